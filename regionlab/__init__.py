@@ -1,0 +1,9 @@
+"""Error exponent regions of active sequential hypothesis tests.
+
+The public names are listed in ``__init__.pyi`` and load on first use, so that the command line
+starts without importing the solvers.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Tables, file formats, figures and the explorer page. Nothing here solves anything."""
