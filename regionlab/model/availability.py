@@ -1,0 +1,85 @@
+"""The law of Z, the set of sources that are up in a slot.
+
+A table of sets is a boolean array with one row per set and one column per source.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from regionlab.model.values import Bools, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class ListedAvailability:
+    """Distinct sets, each with a positive probability."""
+
+    sets: Bools
+    probabilities: Floats
+
+    @property
+    def chances(self) -> Floats:
+        """How often each source is up."""
+        return self.probabilities @ self.sets
+
+    @property
+    def set_count(self) -> int:
+        return len(self.sets)
+
+    def sets_by_size(self) -> dict[int, int]:
+        sizes, counts = np.unique(self.sets.sum(axis=1), return_counts=True)
+        return dict(zip(sizes.tolist(), counts.tolist(), strict=True))
+
+    def listed(self) -> "ListedAvailability":
+        return self
+
+    def priority_usage(self, order: Ints, max_sources: int) -> Floats:
+        """How often each source is taken by "the first `max_sources` of `order` that are up"."""
+        up = self.sets[:, order]
+        usage = np.zeros(self.sets.shape[1])
+        usage[order] = self.probabilities @ (up & (up.cumsum(axis=1) <= max_sources))
+        return usage
+
+
+@dataclass(frozen=True, eq=False)
+class IndependentAvailability:
+    """Each source is up with its own chance, whatever the others do."""
+
+    chances: Floats
+
+    @property
+    def _uncertain(self) -> Ints:
+        return np.flatnonzero((self.chances > 0) & (self.chances < 1))
+
+    @property
+    def set_count(self) -> int:
+        return int(2 ** len(self._uncertain))
+
+    def sets_by_size(self) -> dict[int, int]:
+        certain, uncertain = int((self.chances == 1).sum()), len(self._uncertain)
+        return {certain + up: math.comb(uncertain, up) for up in range(uncertain + 1)}
+
+    def listed(self) -> ListedAvailability:
+        """Every set. Check `set_count` first."""
+        uncertain = self._uncertain
+        down = (np.arange(self.set_count)[:, None] >> np.arange(len(uncertain))[::-1]) & 1 == 1
+        sets = np.tile(self.chances > 0, (self.set_count, 1))
+        sets[:, uncertain] = ~down
+        chances = self.chances[uncertain]
+        return ListedAvailability(sets, np.where(down, 1 - chances, chances).prod(axis=1))
+
+    def priority_usage(self, order: Ints, max_sources: int) -> Floats:
+        """How often each source is taken by "the first `max_sources` of `order` that are up"."""
+        usage = np.zeros(len(self.chances))
+        taken_so_far = np.zeros(max_sources)  # Its law, over the counts that leave room.
+        taken_so_far[0] = 1
+        for source in order:
+            moving = taken_so_far * self.chances[source]
+            usage[source] = moving.sum()
+            taken_so_far *= 1 - self.chances[source]
+            taken_so_far[1:] += moving[:-1]
+        return usage
+
+
+Availability = ListedAvailability | IndependentAvailability

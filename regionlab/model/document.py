@@ -1,0 +1,172 @@
+"""A model as the nested tables of the model file, and back."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from regionlab.errors import InputError, located, unknown
+from regionlab.model import laws, values
+from regionlab.model.budget import Budget
+from regionlab.model.model import Model
+
+FORMAT = "regionlab.model/1"
+LONE_FAMILIES: dict[str, type[laws.Law]] = {
+    law.family: law
+    for law in (
+        laws.Bernoulli,
+        laws.Categorical,
+        laws.Gaussian,
+        laws.Poisson,
+        laws.Exponential,
+        laws.Divergences,
+    )
+}
+JOINT_FAMILIES: dict[str, type[laws.Law]] = {
+    law.family: law for law in (laws.JointCategorical, laws.JointGaussian)
+}
+OPTIONAL_SECTIONS = (
+    "format", "title", "sources", "joint", "actions", "availability", "budgets", "estimate"
+)  # fmt: skip
+
+
+def model_from_json(document: Any) -> Model:
+    stated = _table(document).get("format", FORMAT)
+    if stated != FORMAT:
+        raise InputError(
+            f"format: this is {stated!r}, not {FORMAT!r}. Give a model file, or upgrade regionlab."
+        )
+    top = _fields(document, ["hypotheses"], OPTIONAL_SECTIONS)
+    sources, available = _sources(top)
+    with located("actions"):
+        actions = _fields(top.get("actions", {}), [], ["max_sources", "sets"])
+    budgets = {}
+    for name, entry in _section(top, "budgets").items():
+        with located(f"budgets.{name}"):
+            budgets[name] = Budget(**_fields(entry, ["cost", "rate"], ["norm"]))
+    availability = []
+    for place, entry in _entries(top, "availability"):
+        with located(place):
+            row = _fields(entry, ["sources", "probability"], [])
+            availability.append((values.names("sources", row["sources"]), row["probability"]))
+    if not isinstance(top.get("title", ""), str):
+        raise InputError("title: write some text in quotes.")
+    return Model(
+        top["hypotheses"],
+        sources,
+        available=available,
+        availability=availability or None,
+        budgets=budgets,
+        title=top.get("title", ""),
+        estimate=_section(top, "estimate"),
+        **actions,
+    )
+
+
+def model_to_json(model: Model) -> dict[str, Any]:
+    arguments = model.arguments()
+    available = arguments.get("available", {})
+    sources, joint = {}, []
+    for names, law in arguments["sources"].items():
+        chances = [available.get(name, 1.0) for name in names]
+        entry = law.to_json()
+        is_joint = type(law) in JOINT_FAMILIES.values()
+        if min(chances) < 1:
+            entry["available"] = chances if is_joint else chances[0]
+        if is_joint:
+            joint.append({"sources": list(names)} | entry)
+        else:
+            sources[names[0]] = entry
+    document = {
+        "format": FORMAT,
+        "title": model.title,
+        "hypotheses": list(model.hypotheses),
+        "estimate": model.estimate,
+        "sources": sources,
+        "joint": joint,
+        "actions": (
+            {"max_sources": model.max_sources}
+            if model.action_sets is None
+            else {"sets": [list(action) for action in arguments["sets"]]}
+        ),
+        "availability": [
+            {"sources": list(names), "probability": probability}
+            for names, probability in arguments.get("availability", {}).items()
+        ],
+        "budgets": {name: budget.to_json() for name, budget in model.budgets.items()},
+    }
+    return {key: value for key, value in document.items() if value}
+
+
+def _sources(top: Mapping[str, Any]) -> tuple[dict[Any, laws.Law], dict[str, Any]]:
+    sources: dict[Any, laws.Law] = {}
+    available, named = {}, []
+    for name, entry in _section(top, "sources").items():
+        with located(f"sources.{name}"):
+            sources[name], extra = _law(entry, LONE_FAMILIES, [])
+        named.append(name)
+        if "available" in extra:
+            available[name] = extra["available"]
+    for place, entry in _entries(top, "joint"):
+        with located(place):
+            law, extra = _law(entry, JOINT_FAMILIES, ["sources"])
+            names = values.names("sources", extra["sources"])
+            if not names:
+                raise InputError("sources: the list is empty. Name the group's sources.")
+            if "available" in extra:
+                chances = values.chances("available", extra["available"], dimensions=(0, 1))
+                if chances.ndim and len(chances) != len(names):
+                    raise InputError("available: give one chance, or one for each source.")
+                available |= {n: chances.flat[k % chances.size] for k, n in enumerate(names)}
+        sources[names] = law
+        named += names
+    values.names("sources", named)
+    return sources, available
+
+
+def _law(
+    entry: Any, families: Mapping[str, type[laws.Law]], required: Sequence[str]
+) -> tuple[laws.Law, dict[str, Any]]:
+    """The law in a source's table, and the table's other fields."""
+    every_key = dict.fromkeys(key for law in families.values() for key in law.keys)
+    given = _fields(entry, ["family"], [*required, *every_key, "available"])["family"]
+    family = families.get(str(given).strip().lower())
+    if family is None:
+        raise unknown("family", given, families)
+    needed = [key for key in family.keys if key != "outcomes"]
+    fields = _fields(entry, ["family", *required, *needed], [*family.keys, "available"])
+    return family(**{key: fields.pop(key) for key in family.keys if key in fields}), fields
+
+
+def _table(value: Any) -> Mapping[str, Any]:
+    if not isinstance(value, Mapping):
+        raise InputError(f"{str(value)[:40]} is not a table. Write keys with their values here.")
+    return value
+
+
+def _section(top: Mapping[str, Any], key: str) -> Mapping[str, Any]:
+    with located(key):
+        return _table(top.get(key, {}))
+
+
+def _entries(top: Mapping[str, Any], key: str) -> list[tuple[str, Any]]:
+    entries = top.get(key, [])
+    if not isinstance(entries, list):
+        raise InputError(f"{key}: it must be a list of tables. In TOML, head each [[{key}]].")
+    return [(f"{key}, entry {position + 1}", entry) for position, entry in enumerate(entries)]
+
+
+def _fields(table: Any, required: Sequence[str], optional: Sequence[str]) -> dict[str, Any]:
+    """A table's fields by their lower-case keys. JSON's null counts as left out."""
+    known = list(dict.fromkeys([*required, *optional]))
+    fields = {}
+    for given, value in _table(table).items():
+        key = str(given).strip().lower()
+        if key not in known:
+            raise unknown("key", given, known)
+        if key in fields:
+            raise InputError(f"the key {key!r} is repeated. Remove one.")
+        if value is not None:
+            fields[key] = value
+    for key in required:
+        if key not in fields:
+            raise InputError(f"the key {key!r} is missing. Add it.")
+    return fields
