@@ -75,6 +75,14 @@ def axis_kinds(model: Model) -> tuple[Bools, Bools]:
     return _axis_kinds(model, usable_parts(model))
 
 
+def bounded_pairs(model: Model) -> list[list[tuple[int, int]]]:
+    """For each declared hypothesis, the axes of its sub-region as (declared, truth)."""
+    return [
+        [(m, theta) for theta in np.flatnonzero(~unbounded).tolist() if theta != m]
+        for m, unbounded in enumerate(axis_kinds(model)[1])
+    ]
+
+
 def _axis_kinds(model: Model, parts: list[Group]) -> tuple[Bools, Bools]:
     largest = model.divergences(())
     for part in parts:

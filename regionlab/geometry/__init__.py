@@ -1,0 +1,1 @@
+"""Down-closed polytopes. Nothing here knows of hypotheses."""

@@ -1,0 +1,167 @@
+"""The down-closed convex hull of points that arrive a few at a time."""
+
+import numpy as np
+
+from regionlab.errors import TooLargeError
+from regionlab.geometry import insertion
+from regionlab.geometry.insertion import FACETS, GENERATORS, LINKS, Store
+from regionlab.model.values import Bools, Floats, Ints
+
+MAX_FACETS = 300_000
+FIRST_CAPACITY = 256
+
+
+class Hull:
+    """conv(points) − R₊ᵈ, for points of a convex set scaled to reach exactly 1 on every axis.
+
+    It begins as a double description, which keeps each facet whole and is fast however many
+    vertices a facet has, but needs every "on the facet or not" decided rightly. If rounding could
+    have decided one, the hull is rebuilt from simplices, which stay a closed surface whatever is
+    decided, at the price of splitting facets.
+
+    Facet numbers are valid until the next `add`.
+    """
+
+    def __init__(self, dimension: int, *, simplicial: bool = False) -> None:
+        self.dimension = dimension
+        self.simplicial = simplicial
+        self._start()
+
+    def _start(self) -> None:
+        """A small box, which the set's own points soon swallow."""
+        d = self.dimension
+        corner = 0.5 / d
+        self.points = np.full((1, d), corner)
+        self.labels = np.array([-1])
+        holds = np.ones((d + 1, d + 1), dtype=bool)
+        holds[0, d] = False
+        holds[np.arange(1, d + 1), np.arange(d)] = False
+        normals = np.vstack([np.zeros(d), np.eye(d) / corner])
+        self._store = _new_store(
+            normals, normals.sum(axis=1), np.zeros(d + 1, bool), *np.nonzero(holds), d + 1, 4
+        )
+
+    def add(self, points: Floats, labels: Ints, *, margin: float = 0.0) -> None:
+        """Add the points that lie more than `margin` outside, in order. Each keeps its label."""
+        unclear = self._insert(points, labels, margin)
+        # The thin facets that blurred a decision are often gone once the other points are in.
+        if len(unclear) and len(self._insert(points[unclear], labels[unclear], margin)):
+            known, known_labels = self.points[1:], self.labels[1:]
+            self.simplicial = True
+            self._start()
+            self._insert(known, known_labels, 0.0)
+            self._insert(points[unclear], labels[unclear], margin)
+
+    def _insert(self, points: Floats, labels: Ints, margin: float) -> Ints:
+        points, outcomes, done = np.ascontiguousarray(points), np.empty(len(points), np.int64), 0
+        growth = 3
+        while done < len(points):
+            store = self._store
+            needed = store.used[GENERATORS] + len(points) - done
+            if needed > len(store.local):
+                self._store = store = store._replace(
+                    local=np.zeros(2 * needed, np.int64),
+                    first_of_generator=np.append(
+                        store.first_of_generator, np.full(2 * needed - len(store.local), -1)
+                    ),
+                )
+            step = insertion.insert_all(
+                store, points[done:], margin, self.simplicial, outcomes[done:]
+            )
+            done += step
+            growth = 3 if step else 2 * growth
+            if done < len(points):
+                self._compact(growth)
+        added = outcomes == insertion.ADDED
+        self.points = np.concatenate([self.points, points[added]])
+        self.labels = np.concatenate([self.labels, labels[added]])
+        return np.flatnonzero(outcomes == insertion.UNCLEAR)
+
+    def _compact(self, growth: int) -> None:
+        store = self._store
+        alive = np.flatnonzero(store.alive)
+        if len(alive) > 2 * MAX_FACETS:
+            raise TooLargeError(f"the polytope has more than the limit of {MAX_FACETS:,} facets.")
+        links = store.links[: store.used[LINKS]]
+        links = links[store.alive[links[:, insertion.FACET]]]
+        self._store = _new_store(
+            store.normals[:, alive].T,
+            store.bounds[alive],
+            store.measured[alive],
+            (store.alive.cumsum() - 1)[links[:, insertion.FACET]],
+            links[:, insertion.GENERATOR],
+            store.used[GENERATORS],
+            growth,
+        )
+
+    @property
+    def facets(self) -> Ints:
+        """The numbers of the present facets, without the one at infinity."""
+        return np.flatnonzero(self._store.alive[: self._store.used[FACETS]])[1:]
+
+    @property
+    def bounds(self) -> Floats:
+        """By facet number: an upper bound on h·x over the convex set. 0 for removed facets."""
+        return self._store.bounds[: self._store.used[FACETS]]
+
+    @property
+    def measured(self) -> Bools:
+        """By facet number: whether `measure` gave its bound."""
+        return self._store.measured[: self._store.used[FACETS]]
+
+    def measure(self, facets: Ints, support_values: Floats) -> None:
+        self._store.bounds[facets] = support_values
+        self._store.measured[facets] = True
+
+    def normals(self, facets: Ints) -> Floats:
+        """The h of h·x ≤ 1."""
+        return np.ascontiguousarray(self._store.normals[:, facets].T)
+
+    def anchors(self, facets: Ints) -> Ints:
+        """The label of a point on each facet."""
+        newest = self._store.links[self._store.first_of_facet[facets], insertion.GENERATOR]
+        return self.labels[newest - self.dimension]
+
+    def simplices(self) -> Ints:
+        """For a simplicial hull: the d generators of each of `facets`.
+
+        −1−j stands for the direction −e_j, and anything else is a point's label.
+        """
+        store = self._store
+        links = store.links[: store.used[LINKS]]
+        links = links[store.alive[links[:, insertion.FACET]] & (links[:, insertion.FACET] > 0)]
+        generators = links[np.argsort(links[:, insertion.FACET]), insertion.GENERATOR]
+        names = np.concatenate([-1 - np.arange(self.dimension), self.labels])
+        return names[generators].reshape(-1, self.dimension)
+
+
+def _new_store(
+    normals: Floats,
+    bounds: Floats,
+    measured: Bools,
+    link_facets: Ints,
+    link_generators: Ints,
+    generator_count: int,
+    growth: int,
+) -> Store:
+    count, dimension = normals.shape
+    capacity = max(FIRST_CAPACITY, growth * count)
+    link_capacity = max(FIRST_CAPACITY * dimension, growth * len(link_facets))
+    store = Store(
+        used=np.array([count, 0, generator_count]),
+        normals=np.zeros((dimension, capacity)),
+        alive=np.arange(capacity) < count,
+        bounds=np.zeros(capacity),
+        measured=np.zeros(capacity, bool),
+        links=np.empty((link_capacity, 4), np.int32),
+        first_of_facet=np.full(capacity, -1),
+        first_of_generator=np.full(2 * generator_count, -1),
+        shared=np.zeros(capacity, np.int64),
+        local=np.zeros(2 * generator_count, np.int64),
+        slack=np.empty(capacity),
+    )
+    store.normals[:, :count] = normals.T
+    store.bounds[:count] = bounds
+    store.measured[:count] = measured
+    insertion.link_all(store, link_facets.astype(np.int64), link_generators.astype(np.int64))
+    return store

@@ -1,0 +1,240 @@
+"""The compiled step of the hull: add one point to conv(points) − R₊ᵈ.
+
+A facet is h·x ≤ 1. Its *generators* are the points on it and the directions −e_j that it
+contains; generators 0 to d−1 are the directions. Facet 0, with h = 0, lies at infinity and holds
+every direction. Each new normal is a convex combination of a visible one and a neighbour, so
+rounding errors add up but are never amplified.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit, types
+from numba.extending import intrinsic
+
+from regionlab.model.values import Bools, Floats, Ints
+
+# A point this near a facet lies on it. One beyond CLEAR does not. Between them, rounding may decide.
+NOISE = 1e-12
+CLEAR = 1e-11
+
+ADDED, INSIDE, UNCLEAR, NO_ROOM = range(4)
+FACETS, LINKS, GENERATORS = range(3)
+FACET, GENERATOR, NEXT_OF_FACET, NEXT_OF_GENERATOR = range(4)
+
+
+class Store(NamedTuple):
+    """Facets are appended, and removed by zeroing their normals until the next compaction."""
+
+    used: Ints  # how many FACETS, LINKS and GENERATORS
+    normals: Floats  # [axis, facet]
+    alive: Bools
+    bounds: Floats  # h·x ≤ bound on the convex set that the points come from
+    measured: Bools  # the bound is the set's own support value
+    links: np.ndarray  # one row per incidence, chained by facet and by generator
+    first_of_facet: Ints
+    first_of_generator: Ints
+    # Scratch space, left zeroed: per facet, and per generator.
+    shared: Ints
+    local: Ints
+    slack: Floats
+
+
+@intrinsic
+def _popcount(typing_context: Any, word: Any) -> Any:
+    return types.int64(word), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+@njit(cache=True, nogil=True)
+def link(store: Store, facet: int, generator: int) -> None:
+    links, at = store.links, store.used[LINKS]
+    links[at, FACET] = facet
+    links[at, GENERATOR] = generator
+    links[at, NEXT_OF_FACET] = store.first_of_facet[facet]
+    links[at, NEXT_OF_GENERATOR] = store.first_of_generator[generator]
+    store.first_of_facet[facet] = store.first_of_generator[generator] = at
+    store.used[LINKS] += 1
+
+
+@njit(cache=True, nogil=True)
+def link_all(store: Store, facets: Ints, generators: Ints) -> None:
+    for k in range(len(facets)):
+        link(store, facets[k], generators[k])
+
+
+@njit(cache=True, nogil=True)
+def _near_facets(store: Store, point: Floats) -> Ints:
+    """Fill `slack` with h·point − 1, and list the facets that the point is not clearly beneath."""
+    count, slack = store.used[FACETS], store.slack
+    for facet in range(count):
+        slack[facet] = -1.0
+    for axis in range(len(point)):
+        row, coordinate = store.normals[axis], point[axis]
+        for facet in range(count):
+            slack[facet] += row[facet] * coordinate
+    near, found = np.empty(count, np.int64), 0
+    for facet in range(count):
+        if slack[facet] >= -CLEAR:
+            near[found] = facet
+            found += 1
+    return near[:found]
+
+
+@njit(cache=True, nogil=True)
+def _neighbourhood(store: Store, visible: Ints) -> tuple[Ints, Ints, Ints]:
+    """The visible facets' generators; the facets that hold d−1 or more of them, visible ones
+    first; and, as rows of bits, which of those generators each of these facets holds."""
+    links, local, shared = store.links, store.local, store.shared
+    generators, size = np.empty(store.used[GENERATORS], np.int64), 0
+    for facet in visible:
+        at = store.first_of_facet[facet]
+        while at >= 0:
+            if local[links[at, GENERATOR]] == 0:
+                generators[size] = links[at, GENERATOR]
+                size += 1
+                local[links[at, GENERATOR]] = size
+            at = links[at, NEXT_OF_FACET]
+
+    touched, touched_count = np.zeros(store.used[FACETS] + 1, np.int64), 1  # With infinity.
+    for generator in generators[:size]:
+        at = store.first_of_generator[generator]
+        while at >= 0:
+            facet = links[at, FACET]
+            if store.alive[facet]:
+                if shared[facet] == 0 and facet > 0:
+                    touched[touched_count] = facet
+                    touched_count += 1
+                shared[facet] += 1
+            at = links[at, NEXT_OF_GENERATOR]
+
+    facets, count = np.empty(touched_count, np.int64), len(visible)
+    for k in range(count):
+        facets[k] = visible[k]
+    for facet in touched[:touched_count]:
+        if shared[facet] >= len(store.normals) - 1 and store.slack[facet] <= NOISE:
+            facets[count] = facet
+            count += 1
+        shared[facet] = 0
+
+    masks = np.zeros((count, size // 64 + 1), np.int64)
+    for k in range(count):
+        at = store.first_of_facet[facets[k]]
+        while at >= 0:
+            bit = local[links[at, GENERATOR]] - 1
+            if bit >= 0:
+                masks[k, bit >> 6] |= 1 << (bit & 63)
+            at = links[at, NEXT_OF_FACET]
+    for generator in generators[:size]:
+        local[generator] = 0
+    return generators[:size], facets[:count], masks
+
+
+@njit(cache=True, nogil=True)
+def _horizon(
+    store: Store, facets: Ints, masks: Ints, visible_count: int, simplicial: bool
+) -> list[tuple[int, int]]:
+    """The pairs (visible, not visible) of rows of `masks` that meet in a ridge.
+
+    Whole facets meet in a ridge if no third one holds all that they share. Simplices do if they
+    share d−1 generators; a ridge of more than two is counted modulo 2, which keeps the boundary
+    closed whatever rounding has decided.
+    """
+    ridge_size, words = len(store.normals) - 1, masks.shape[1]
+    horizon = [(0, 0) for _ in range(0)]
+    overlap, meeting = np.empty(len(facets), np.int64), np.empty(len(facets), np.int64)
+    by_word = masks.T.copy()
+    for seen in range(visible_count):
+        overlap[:] = 0
+        for word in range(words):
+            row, bits = by_word[word], masks[seen, word]
+            if bits:
+                for other in range(len(facets)):
+                    overlap[other] += _popcount(row[other] & bits)
+        count = 0
+        for other in range(len(facets)):
+            if overlap[other] >= ridge_size and other != seen:
+                meeting[count] = other
+                count += 1
+        for other in meeting[:count]:
+            if other < visible_count or (not simplicial and store.slack[facets[other]] >= -NOISE):
+                continue
+            is_ridge, odd = True, True
+            for third in meeting[:count]:
+                missing = 0
+                for word in range(words):
+                    missing |= masks[seen, word] & masks[other, word] & ~masks[third, word]
+                if missing or third == other:
+                    continue
+                odd ^= third < visible_count
+                # Of the simplices at one ridge, only the first of each side speaks for it.
+                if not simplicial or third < seen or visible_count <= third < other:
+                    is_ridge = False
+                    break
+            if is_ridge and odd:
+                horizon.append((seen, other))
+    return horizon
+
+
+@njit(cache=True, nogil=True)
+def _insert(store: Store, point: Floats, margin: float, simplicial: bool) -> int:
+    near, slack = _near_facets(store, point), store.slack
+    visible, visible_count, highest, unclear = np.empty_like(near), 0, -1.0, False
+    for facet in near:
+        highest = max(highest, slack[facet])
+        unclear |= NOISE < abs(slack[facet]) <= CLEAR
+        if slack[facet] > NOISE:
+            visible[visible_count] = facet
+            visible_count += 1
+    if highest <= max(margin, NOISE):
+        return INSIDE
+    if unclear and not simplicial:
+        return UNCLEAR
+    generators, facets, masks = _neighbourhood(store, visible[:visible_count])
+    horizon = _horizon(store, facets, masks, visible_count, simplicial)
+
+    used, new_links = store.used, len(near) + len(horizon)
+    for seen, other in horizon:
+        for word in range(masks.shape[1]):
+            new_links += _popcount(masks[seen, word] & masks[other, word])
+    if used[FACETS] + len(horizon) > len(slack) or used[LINKS] + new_links > len(store.links):
+        return NO_ROOM
+
+    normals, newcomer = store.normals, used[GENERATORS]
+    used[GENERATORS] += 1
+    for seen, other in horizon:
+        new, above, below = used[FACETS], facets[seen], facets[other]
+        used[FACETS] += 1
+        depth = max(-slack[below], 0.0)
+        kept, turned = depth / (depth + slack[above]), slack[above] / (depth + slack[above])
+        for axis in range(len(normals)):
+            normals[axis, new] = kept * normals[axis, above] + turned * normals[axis, below]
+        # A support function is convex, so the parents' bounds give the child one for free.
+        store.bounds[new] = kept * store.bounds[above] + turned * store.bounds[below]
+        store.alive[new] = True
+        for word in range(masks.shape[1]):
+            bits = masks[seen, word] & masks[other, word]
+            while bits:
+                link(store, new, generators[64 * word + _popcount((bits & -bits) - 1)])
+                bits &= bits - 1
+        link(store, new, newcomer)
+    for facet in near:
+        if slack[facet] > NOISE:
+            store.alive[facet] = False
+            store.bounds[facet] = 0.0
+            normals[:, facet] = 0.0
+        elif not simplicial:
+            link(store, facet, newcomer)
+    return ADDED
+
+
+@njit(cache=True, nogil=True)
+def insert_all(
+    store: Store, points: Floats, margin: float, simplicial: bool, outcomes: Ints
+) -> int:
+    """Insert the points that lie over `margin` outside, until room runs out. Return how many
+    were dealt with."""
+    for k in range(len(points)):
+        outcomes[k] = _insert(store, points[k], margin, simplicial)
+        if outcomes[k] == NO_ROOM:
+            return k
+    return len(points)

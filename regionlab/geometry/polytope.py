@@ -1,0 +1,186 @@
+"""Down-closed polytopes in the non-negative orthant."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from regionlab.errors import InputError, TooLargeError
+from regionlab.geometry.hull import Hull
+from regionlab.geometry.pruning import TIGHT, prune
+from regionlab.model.values import Bools, Floats, Ints
+
+# What "exact" means: the listed and the true polytope lie within this factor of each other.
+ACCURACY = 1e-9
+MAX_VERTICES = 2_000_000
+MAX_AXES_FOR_ALL_VERTICES = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Polytope:
+    """{x ≥ 0 : normals·x ≤ offsets}, which is also everything below conv(pareto_vertices).
+
+    Normals are non-negative and sum to 1. A flat axis j has the facet x_j ≤ 0.
+    """
+
+    pareto_vertices: Floats
+    normals: Floats
+    offsets: Floats
+
+    @staticmethod
+    def from_points(points: Any) -> "Polytope":
+        """The down-closed hull of one or more points of the orthant."""
+        return hull_of(np.asarray(points, dtype=float))[0]
+
+    @staticmethod
+    def from_inequalities(normals: Floats, offsets: Floats) -> "Polytope":
+        """{x ≥ 0 : normals·x ≤ offsets}, for non-negative data that bound every axis.
+
+        The polar of a down-closed polytope is down-closed too, and swaps facets with vertices.
+        """
+        flat = (normals[offsets <= 0] > 0).any(axis=0)
+        polar_points = normals[offsets > 0][:, ~flat] / offsets[offsets > 0, None]
+        polar = Polytope.from_points(np.vstack([polar_points, np.zeros((~flat).sum())]))
+        if not polar.offsets.all():
+            raise InputError("the inequalities leave an axis unbounded. Leave that axis out.")
+        vertices = polar.normals / polar.offsets[:, None] if polar.dimension else np.zeros((1, 0))
+        facets = polar.pareto_vertices[: None if polar.dimension else 0]
+        return _assemble(vertices, facets, ~flat)[0]
+
+    @property
+    def dimension(self) -> int:
+        return int(self.pareto_vertices.shape[1])
+
+    @cached_property
+    def extent(self) -> Floats:
+        """The largest value on each axis."""
+        return self.pareto_vertices.max(axis=0)
+
+    def support(self, weights: Any) -> float:
+        """The largest weights·x. Negative weights are allowed."""
+        return float((self.pareto_vertices @ np.maximum(weights, 0)).max())
+
+    def gauge(self, point: Any) -> float:
+        """The least t such that a point of the orthant lies in t × this polytope."""
+        heights = self.normals @ np.asarray(point, dtype=float)
+        with np.errstate(divide="ignore"):
+            return float((heights[heights > 0] / self.offsets[heights > 0]).max(initial=0))
+
+    def contains(self, point: Any) -> bool:
+        return bool(np.all(np.asarray(point) >= 0) and self.gauge(point) <= 1 + ACCURACY)
+
+    @property
+    def max_min(self) -> float:
+        """The largest g such that (g, ..., g) lies inside."""
+        return float(self.offsets.min(initial=np.inf))
+
+    def scaled(self, factor: float) -> "Polytope":
+        return Polytope(self.pareto_vertices * factor, self.normals, self.offsets * factor)
+
+    def project(self, axes: Sequence[int]) -> "Polytope":
+        """The shadow on these axes, in this order. It equals the slice with the others at 0."""
+        return Polytope.from_points(self.pareto_vertices[:, list(axes)])
+
+    def slice(self, fixed: Mapping[int, float]) -> "Polytope":
+        """The points whose axes in `fixed` have those values, on the remaining axes."""
+        base = np.zeros(self.dimension)
+        base[list(fixed)] = list(fixed.values())
+        if not self.contains(base):
+            raise InputError("the slice misses the region. Fix those exponents at lower values.")
+        room = self.offsets - self.normals @ base
+        room[room < TIGHT * self.offsets] = 0
+        free = [axis for axis in range(self.dimension) if axis not in fixed]
+        return Polytope.from_inequalities(self.normals[:, free], room)
+
+    @cached_property
+    def vertices(self) -> Floats:
+        """Every vertex, beginning with `pareto_vertices`.
+
+        Those that are positive on just the axes S are the Pareto vertices of the shadow on S.
+        """
+        live = tuple(np.flatnonzero(self.extent > 0).tolist())
+        if len(live) > MAX_AXES_FOR_ALL_VERTICES:
+            raise TooLargeError(
+                f"all vertices of a polytope with {len(live)} axes take 2^{len(live)} shadows, past "
+                f"the limit of {MAX_AXES_FOR_ALL_VERTICES} axes. Use the Pareto vertices."
+            )
+        found = dict.fromkeys(map(bytes, self.pareto_vertices))
+        pareto_supports = set(map(bytes, self.pareto_vertices > 0))
+        # Each shadow is taken from one with a single axis more, which has few points left.
+        pending = [(live, self.pareto_vertices, 0)]
+        while pending:
+            axes, points, first_to_drop = pending.pop()
+            for position in range(first_to_drop, len(axes)):
+                kept = [*axes[:position], *axes[position + 1 :]]
+                shadow = np.zeros_like(points)
+                shadow[:, kept] = points[:, kept]
+                shadow = shadow[hull_of(shadow)[1]]
+                pending.append((tuple(kept), shadow, position))
+                new = shadow[(shadow[:, kept] > TIGHT * self.extent[kept]).all(axis=1)]
+                if len(new) and bytes(new[0] > 0) in pareto_supports:
+                    new = new[~self._is_pareto(new)]
+                found |= dict.fromkeys(map(bytes, new))
+            if len(found) > MAX_VERTICES:
+                raise TooLargeError(
+                    f"the polytope has more than the limit of {MAX_VERTICES:,} vertices. "
+                    "Use the Pareto vertices."
+                )
+        return np.frombuffer(b"".join(found)).reshape(len(found), self.dimension)
+
+    def _is_pareto(self, points: Floats) -> Bools:
+        close = np.abs(points[:, None] - self.pareto_vertices) <= TIGHT * self.extent
+        return np.asarray(close.all(axis=2).any(axis=1))
+
+
+def hull_of(points: Floats) -> tuple[Polytope, Ints]:
+    """The down-closed hull, and which of the points its Pareto vertices are."""
+    extent = points.max(axis=0)
+    live = extent > 0
+    if live.sum() <= 1:
+        top = points.sum(axis=1).argmax(keepdims=True)
+        return _assemble(points[top][:, live], np.diag(1 / extent[live]), live)[0], top
+    scaled = points[:, live] / extent[live]
+    # Far points first, so that few near ones ever enter.
+    order = np.argsort(-(scaled**2).sum(axis=1), kind="stable")
+    hull = Hull(int(live.sum()))
+    hull.add(scaled[order], order, margin=TIGHT)
+    polytope, labels, _ = finish(hull, extent, points)
+    return polytope, labels
+
+
+def finish(hull: Hull, extent: Floats, points_by_label: Floats) -> tuple[Polytope, Ints, Floats]:
+    """Prune a hull of the axes with extent > 0, and return it to the original units.
+
+    Also gives each Pareto vertex's label, and each facet's bound over its offset.
+    """
+    live, facets = extent > 0, hull.facets
+    normals = hull.normals(facets)
+    kept_facets, kept_points = prune(normals, hull.points)
+    labels = hull.labels[kept_points]
+    normals = np.where(normals > TIGHT, normals, 0)[kept_facets] / extent[live]
+    polytope, vertex_order, facet_order = _assemble(points_by_label[labels][:, live], normals, live)
+    ratios = np.concatenate([hull.bounds[facets[kept_facets]], np.ones((~live).sum())])
+    return polytope, labels[vertex_order], ratios[facet_order]
+
+
+def _assemble(vertices: Floats, normals: Floats, live: Bools) -> tuple[Polytope, Ints, Ints]:
+    """Add the flat axes to vertices and facets h·x ≤ 1, and sort both. Gives the two orders."""
+    all_vertices = np.zeros((len(vertices), len(live)))
+    all_vertices[:, live] = vertices
+    all_normals = np.vstack([np.zeros((len(normals), len(live))), np.eye(len(live))[~live]])
+    sums = normals.sum(axis=1)
+    all_normals[: len(normals), live] = normals / sums[:, None]
+    offsets = np.concatenate([1 / sums, np.zeros((~live).sum())])
+    vertex_order, facet_order = _row_order(all_vertices), _row_order(all_normals)
+    polytope = Polytope(all_vertices[vertex_order], all_normals[facet_order], offsets[facet_order])
+    return polytope, vertex_order, facet_order
+
+
+def _row_order(rows: Floats) -> Ints:
+    """Lexicographic, without letting rounding break ties."""
+    if rows.size == 0:
+        return np.arange(len(rows))
+    scale = rows.max(axis=0)
+    return np.lexsort(np.round(rows / np.where(scale > 0, scale, 1), 11).T[::-1])

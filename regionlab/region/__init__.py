@@ -1,0 +1,1 @@
+"""Theorem 1: the CVXPY programs, the oracles, frontier tracing, queries and sweeps."""

@@ -1,0 +1,113 @@
+"""The best rule at given prices. Only the budgets couple the available sets, so once they are
+priced each set is served on its own: by an argmax, or by the top k of independent sources.
+
+A rule takes *items*: single sources where priority orders are optimal, else whole selections.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from regionlab.model.values import Floats, Ints
+
+INDEPENDENT_PRIORITY, LISTED_PRIORITY, LISTED_SELECTIONS = range(3)
+# An order ends where the chance of having room left falls below this.
+NEGLIGIBLE_ROOM = 1e-17
+
+
+class Menu(NamedTuple):
+    kind: int
+    max_sources: int
+    # [item, entry]: the item's divergence for each axis, then its cost in each budget over the rate
+    entries: Floats
+    # by item under INDEPENDENT_PRIORITY, else by available set
+    chances: Floats
+    # LISTED_PRIORITY: [item, set], 1 where the item is up
+    up: Floats
+    # LISTED_SELECTIONS: set z offers offered[offer_starts[z]:offer_starts[z + 1]]
+    offer_starts: Ints
+    offered: Ints
+
+
+@njit(cache=True, nogil=True)
+def respond(menu: Menu, multipliers: Floats, rates: Floats) -> Ints:
+    """Maximize Σ rates × (entries·multipliers), filling in how often each item is taken.
+
+    Returns the rule: a priority order, or each set's item (−1 to idle).
+    """
+    worth = np.zeros(len(menu.entries))
+    for item in range(len(worth)):
+        total = 0.0
+        for entry in range(len(multipliers)):
+            total += menu.entries[item, entry] * multipliers[entry]
+        worth[item] = total
+        rates[item] = 0.0
+    if menu.kind == LISTED_SELECTIONS:
+        return _best_offers(menu, worth, rates)
+    order = _profitable_in_order(worth)
+    if menu.kind == LISTED_PRIORITY:
+        _listed_rates(menu, order, rates)
+        return order
+    return order[: _independent_rates(menu, order, rates)]
+
+
+@njit(cache=True, nogil=True)
+def _profitable_in_order(worth: Floats) -> Ints:
+    """A Shell sort, which compiles in a fraction of the time that numba's own sorts take."""
+    order, count = np.empty(len(worth), np.int64), 0
+    for item in range(len(worth)):
+        if worth[item] > 0:
+            order[count] = item
+            count += 1
+    for gap in (1750, 701, 301, 132, 57, 23, 10, 4, 1):
+        for start in range(gap, count):
+            item, at = order[start], start
+            while at >= gap and worth[order[at - gap]] < worth[item]:
+                order[at] = order[at - gap]
+                at -= gap
+            order[at] = item
+    return order[:count]
+
+
+@njit(cache=True, nogil=True)
+def _best_offers(menu: Menu, worth: Floats, rates: Floats) -> Ints:
+    chosen = np.full(len(menu.chances), -1)
+    for z in range(len(chosen)):
+        best = 0.0
+        for item in menu.offered[menu.offer_starts[z] : menu.offer_starts[z + 1]]:
+            if worth[item] > best:
+                best, chosen[z] = worth[item], item
+        if chosen[z] >= 0:
+            rates[chosen[z]] += menu.chances[z]
+    return chosen
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc"})
+def _listed_rates(menu: Menu, order: Ints, rates: Floats) -> None:
+    chances = menu.chances
+    room = np.full(len(chances), float(menu.max_sources))
+    for item in order:
+        up, rate = menu.up[item], 0.0
+        for z in range(len(chances)):
+            taken = up[z] if room[z] > 0 else 0.0
+            room[z] -= taken
+            rate += taken * chances[z]
+        rates[item] = rate
+
+
+@njit(cache=True, nogil=True)
+def _independent_rates(menu: Menu, order: Ints, rates: Floats) -> int:
+    """Carry the law of how many are taken so far down the order. Returns the length used."""
+    taken = np.zeros(menu.max_sources)
+    taken[0] = room = 1.0
+    for position in range(len(order)):
+        if room < NEGLIGIBLE_ROOM:
+            return position
+        chance = menu.chances[order[position]]
+        rates[order[position]] = chance * room
+        room = 0.0
+        for count in range(min(position + 1, len(taken) - 1), -1, -1):
+            taken[count] = taken[count] * (1 - chance) + (taken[count - 1] * chance if count else 0)
+            room += taken[count]
+    return len(order)
