@@ -1,0 +1,210 @@
+"""The exact error of a schedule, stage by stage."""
+
+import math
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from regionlab.errors import InputError, RegionlabError, TooLargeError
+from regionlab.finite_memory.chain import Chain
+from regionlab.finite_memory.logspace import Floats, log10_json
+from regionlab.finite_memory.schedule import Schedule
+from regionlab.finite_memory.stage import StageAnalysis, analyze_stage
+from regionlab.finite_memory.values import (
+    CountLike,
+    distinct_means,
+    finite,
+    log_count,
+    positive,
+    whole,
+)
+from regionlab.progress import Progress, silent
+
+# One chain is solved for each stage and true mean, in time that grows as m³.
+MAX_CHAINS = 100_000
+MAX_WORK = 3e9
+MAX_STAGE_NUMBER = 10**15
+FAR_STAGES = (100, 10_000, 1_000_000)
+
+
+@dataclass(frozen=True, eq=False)
+class ScheduleAnalysis:
+    """``stages[k][t]`` is stage ``numbers[k]`` when the true mean is ``true_means[t]``.
+
+    The array properties are indexed in the same way.
+    """
+
+    schedule: Schedule
+    means: tuple[float, ...]
+    sd: float
+    true_means: tuple[float, ...]
+    numbers: tuple[int, ...]
+    stages: tuple[tuple[StageAnalysis, ...], ...]
+
+    @property
+    def log_error(self) -> Floats:
+        return np.array([[stage.log_error for stage in row] for row in self.stages])
+
+    @property
+    def log_error_sum(self) -> Floats | None:
+        """The errors' partial sums: wrong decisions expected so far. None if stages are skipped."""
+        return self._running_total(self.log_error)
+
+    @property
+    def log_total_samples(self) -> Floats | None:
+        """Samples expected up to the end of each stage. None if stages are skipped."""
+        return self._running_total(np.array([[s.log_samples for s in row] for row in self.stages]))
+
+    @property
+    def mixed(self) -> tuple[bool, ...]:
+        """Whether each stage is long enough to mix under all of `true_means`."""
+        return tuple(all(stage.mixed for stage in row) for row in self.stages)
+
+    @property
+    def mixed_from(self) -> int | None:
+        """The stage from which all those analysed mix; None if the last one does not."""
+        first = None
+        for number, mixed in zip(self.numbers, self.mixed, strict=True):
+            first = (first or number) if mixed else None
+        return first
+
+    def _running_total(self, logs: Floats) -> Floats | None:
+        return np.logaddexp.accumulate(logs) if self.numbers[-1] == len(self.numbers) else None
+
+    def to_json(self) -> dict[str, Any]:
+        sums, totals = self.log_error_sum, self.log_total_samples
+
+        def outcome(k: int, t: int) -> dict[str, Any]:
+            return {
+                **self.stages[k][t].outcome_json(),
+                "log10_error_sum": None if sums is None else log10_json(sums[k, t]),
+                "log10_total_samples": None if totals is None else log10_json(totals[k, t]),
+            }
+
+        return {
+            "format": "regionlab.finite-memory-schedule/1",
+            "means": list(self.means),
+            "sd": self.sd,
+            "schedule": str(self.schedule),
+            "mixed_from": self.mixed_from,
+            "stages": [
+                {
+                    "stage": self.numbers[k],
+                    "width": self.stages[k][0].chain.width,
+                    "log10_steps": log10_json(self.stages[k][0].log_steps),
+                    "mixed": mixed,
+                    "truths": [outcome(k, t) for t in range(len(self.true_means))],
+                }
+                for k, mixed in enumerate(self.mixed)
+            ],
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorCurve:
+    """Per stage: the samples expected since the start, and the error of that stage's decision."""
+
+    log10_samples: Floats
+    log10_error: Floats
+
+
+def analyze_schedule(
+    means: Iterable[float],
+    schedule: Schedule,
+    *,
+    sd: float,
+    true_mean: float | None = None,
+    stages: CountLike | Iterable[CountLike] = 20,
+    progress: Progress = silent,
+) -> ScheduleAnalysis:
+    """The exact law of stages 1 to `stages`, or of the stages listed.
+
+    Without `true_mean`, each of `means` is taken as true in turn.
+    """
+    means, sd = distinct_means(means), positive("sd", sd)
+    truths = means if true_mean is None else (_among(means, true_mean),)
+    numbers = _stage_numbers(stages, len(means), len(truths))
+    rows = []
+    # From the last, since a schedule that passes a limit usually does so there.
+    for done, number in enumerate(reversed(numbers)):
+        width, steps = schedule.stage(number)
+        row = []
+        for truth in truths:
+            progress(f"{done} of {len(numbers)} stages analysed")
+            row.append(analyze_stage(means, sd=sd, true_mean=truth, width=width, steps=steps))
+        rows.append(tuple(row))
+    return ScheduleAnalysis(schedule, means, sd, truths, numbers, tuple(reversed(rows)))
+
+
+def look_ahead(analysis: ScheduleAnalysis) -> dict[int, float]:
+    """ln(d_n / relaxation time) at a few far stages, under the worst of the true means.
+
+    A schedule can mix at first and fail later, or the reverse. Stages already analysed are left
+    out, and so are those where the schedule is undefined or past the limits.
+    """
+    lengths = {}
+    for number in (number for number in FAR_STAGES if number > analysis.numbers[-1]):
+        with suppress(RegionlabError):
+            width, steps = analysis.schedule.stage(number)
+            lengths[number] = log_count(steps) - max(
+                Chain(
+                    analysis.means, sd=analysis.sd, true_mean=mean, width=width
+                ).log_relaxation_time
+                for mean in analysis.true_means
+            )
+    return lengths
+
+
+def error_against_samples(
+    means: Iterable[float],
+    schedule: Schedule,
+    *,
+    sd: float,
+    true_mean: float | None = None,
+    stages: int = 20,
+) -> ErrorCurve:
+    """What an error costs in samples, exactly, for stages 1 to `stages`.
+
+    Without `true_mean`, the error and the samples are each the largest over the hypotheses.
+    """
+    analysis = analyze_schedule(means, schedule, sd=sd, true_mean=true_mean, stages=stages)
+    totals = analysis.log_total_samples
+    if totals is None:
+        raise InputError(
+            "stages: a total of samples needs every stage. Give the last one's number."
+        )
+    return ErrorCurve(
+        totals.max(axis=1) / math.log(10), analysis.log_error.max(axis=1) / math.log(10)
+    )
+
+
+def _among(means: tuple[float, ...], true_mean: float) -> float:
+    value = finite("the true mean", true_mean)
+    if value not in means:
+        raise InputError(
+            f"the true mean {value!r} is not among the means, so no decision is right. "
+            "Give one of them, or leave it out to try each."
+        )
+    return value
+
+
+def _stage_numbers(
+    stages: CountLike | Iterable[CountLike], states: int, truths: int
+) -> tuple[int, ...]:
+    most = int(min(MAX_CHAINS, MAX_WORK / states**3) / truths)
+    listed = isinstance(stages, Iterable) and not isinstance(stages, str)
+    given: Any = stages if listed else [stages]
+    numbers = sorted({whole("stages", number) for number in given})
+    if not numbers:
+        raise InputError("stages: the list is empty. Give one stage or more.")
+    if numbers[-1] > MAX_STAGE_NUMBER:
+        raise TooLargeError(f"stages: the last can be {MAX_STAGE_NUMBER:g}. Give an earlier one.")
+    if (len(numbers) if listed else numbers[0]) > most:
+        raise TooLargeError(
+            f"stages: at most {most} can be analysed with {states} means, {truths} taken as true. "
+            "List only some stages (--at)" + (", or give the true mean." if truths > 1 else ".")
+        )
+    return tuple(map(int, numbers) if listed else range(1, int(numbers[0]) + 1))

@@ -1,0 +1,119 @@
+"""Non-negative matrices stored as logarithms.
+
+Nothing here subtracts one probability from another, so each entry keeps its relative accuracy
+however small it is.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+# Terms lost to underflow are below 1e-307, so they cannot matter to a sum above this.
+_SAFE_SUM = 1e-280
+
+
+def log10_json(logs: ArrayLike | None) -> Any:
+    """Natural logarithms as base-10 ones for strict JSON. None stays None."""
+    return None if logs is None else (np.asarray(logs) / math.log(10)).tolist()
+
+
+@njit(cache=True)
+def log_add(x: float, y: float) -> float:
+    high, low = max(x, y), min(x, y)
+    return high if low == -math.inf else high + math.log1p(math.exp(low - high))
+
+
+@njit(cache=True)
+def normalize(logs: Floats) -> None:
+    """Scale a law in place to sum to 1. An entry of 1 − 1e-22 keeps its distance from 1."""
+    top = 0
+    for k in range(len(logs)):
+        if logs[k] > logs[top]:
+            top = k
+    peak, rest = logs[top], 0.0
+    for k in range(len(logs)):
+        if k != top:
+            rest += math.exp(logs[k] - peak)
+    for k in range(len(logs)):
+        logs[k] = (logs[k] - peak) - math.log1p(rest)
+
+
+@njit(cache=True)
+def _compose(first: Floats, second: Floats) -> Floats:
+    """The product of two stochastic matrices. Rescaling its rows stops rounding from doubling."""
+    size = len(first)
+    result, scaled, shifts = np.zeros((size, size)), np.empty((size, size)), np.empty(size)
+    for j in range(size):
+        shifts[j] = -math.inf
+        for k in range(size):
+            shifts[j] = max(shifts[j], second[k, j])
+        for k in range(size):
+            scaled[k, j] = math.exp(second[k, j] - shifts[j])
+    for i in range(size):
+        for k in range(size):
+            weight = math.exp(first[i, k])
+            for j in range(size):
+                result[i, j] += weight * scaled[k, j]
+        for j in range(size):
+            if result[i, j] > _SAFE_SUM:
+                result[i, j] = math.log(result[i, j]) + shifts[j]
+            else:
+                result[i, j] = -math.inf
+                for k in range(size):
+                    result[i, j] = log_add(result[i, j], first[i, k] + second[k, j])
+        normalize(result[i])
+    return result
+
+
+@njit(cache=True)
+def _add_expected(earned: Floats, moves: Floats, later: Floats) -> Floats:
+    """earned + moves @ later."""
+    total = earned.copy()
+    for i in range(len(total)):
+        for k in range(len(total)):
+            total[i] = log_add(total[i], moves[i, k] + later[k])
+    return total
+
+
+def power(step: Floats, reward: Floats, count: int) -> tuple[Floats, Floats]:
+    """P^count, and the reward Σ_{t < count} P^t·r expected on the way, by repeated squaring."""
+    moves, earned = step, reward
+    for bit in f"{count:b}"[1:]:
+        moves, earned = _compose(moves, moves), _add_expected(earned, moves, earned)
+        if bit == "1":
+            moves, earned = _compose(step, moves), _add_expected(reward, step, earned)
+    return moves, earned
+
+
+def green(rates: Floats, leak: Floats) -> Floats:
+    """The time expected in state j, from state i, before a leaking chain is lost.
+
+    This is the inverse of the matrix with −rates off the diagonal and row sums `leak`.
+    """
+    size = len(leak)
+    table = np.column_stack([rates, leak, np.where(np.eye(size), 0.0, -np.inf)])
+    _eliminate(table)
+    return table[:, size + 1 :]
+
+
+@njit(cache=True)
+def _eliminate(table: Floats) -> None:
+    """Gauss–Jordan on [rates | leak | identity], with the pivots of Grassmann, Taksar and Heyman.
+
+    A pivot is the sum of the ways out of its state, which needs no subtraction.
+    """
+    size = len(table)
+    for k in range(size):
+        pivot = -math.inf
+        for j in range(k + 1, size + 1):
+            pivot = log_add(pivot, table[k, j])
+        for j in range(k + 1, size + k + 2):
+            table[k, j] -= pivot
+            for i in range(size):
+                if i != k:
+                    table[i, j] = log_add(table[i, j], table[i, k] + table[k, j])

@@ -1,0 +1,126 @@
+"""Schedules: the width l_n and the number of experiments d_n of each stage.
+
+Each stage restarts in the first state. Leaving a wrong state takes up to exp(l_n² / 2σ²)
+experiments, so d_n must outgrow that. The paper asks only that d_n → ∞, which is not enough.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from decimal import MAX_EMAX, ROUND_CEILING, Context, Decimal
+from itertools import pairwise
+
+from regionlab.errors import InputError, located, unknown
+from regionlab.finite_memory.formula import Formula
+from regionlab.finite_memory.values import EXACT_DIGITS, Count, distinct_means, positive, whole
+
+Rule = Callable[[int], Count | float] | str | int | float
+
+# Dropping a formula's guard digits keeps exp(2*log(3)) from being rounded up to 10.
+_WITHOUT_GUARD_DIGITS = Context(prec=EXACT_DIGITS, Emax=MAX_EMAX)
+
+
+class Schedule:
+    """Widths and stage lengths for n = 1, 2, ...
+
+    Each is a function of n, a `Formula`'s text or a constant. Lengths are rounded up.
+    """
+
+    def __init__(self, *, width: Rule, steps: Rule, name: str = "custom") -> None:
+        self.name = name
+        self._width = _as_function("width", width)
+        self._steps = _as_function("steps", steps)
+        self.stage(1)
+
+    def stage(self, n: int) -> tuple[float, Count]:
+        """The pair (l_n, d_n)."""
+        n = int(whole("the stage number", n))
+        with located(f"stage {n} of the schedule"):
+            try:
+                width, steps = self._width(n), self._steps(n)
+            except OverflowError:
+                raise InputError(
+                    "a float overflowed. Compute with Python integers, or give the formula as text."
+                ) from None
+            return positive("width", width), whole("steps", _rounded_up(steps))
+
+    def __str__(self) -> str:
+        width, steps = (
+            rule.text if isinstance(rule, Formula) else "a function of n"
+            for rule in (self._width, self._steps)
+        )
+        return f"{self.name}: width = {width}, steps = {steps}"
+
+    def __repr__(self) -> str:
+        return f"<Schedule {self}>"
+
+
+def default_schedule(scale: float) -> Schedule:
+    """d_n = 2^n and l_n = scale·√(2 ln d_n) / (1 + n/20)^¼, where `scale` is a rough guess of σ.
+
+    The numerator is about the widest window that d_n experiments can mix if the guess is right.
+    The denominator grows without bound, so it absorbs any fixed error in the guess. The width
+    still grows as n^¼, so the errors are summable for every σ and every true hypothesis.
+    """
+    width = f"{_written('scale', scale)}*sqrt(2*n*log(2))/sqrt(sqrt(1+n/20))"
+    return Schedule(width=width, steps="2^n", name="default")
+
+
+def polynomial_schedule(scale: float, *, power: float = 2) -> Schedule:
+    """d_n = n^power and l_n = scale·√(2·power·ln n), with l_1 = l_2.
+
+    The error tends to 0 if scale ≤ σ, too slowly to be summable.
+    """
+    exponent = _written("power", power)
+    width = f"{_written('scale', scale)}*sqrt(2*{exponent}*log(max(n,2)))"
+    return Schedule(width=width, steps=f"n^{exponent}", name="polynomial")
+
+
+def summable_schedule(scale: float, means: Iterable[float]) -> Schedule:
+    """l_n = κ·ln n and d_n = ⌈exp(l_n² / 2·scale²)⌉, with stage 1 like stage 2.
+
+    The error falls as n^(−κδ/σ²), where δ is the smallest gap between means. With
+    κ = 2·scale²/δ it is summable if σ/√2 < scale ≤ σ. κ is kept at `scale` or more, because
+    well-separated means would otherwise get windows far narrower than the noise.
+    """
+    scale = positive("scale", scale)
+    gap = min(high - low for low, high in pairwise(sorted(distinct_means(means))))
+    growth = f"{_written('scale over the smallest gap', max(2 * scale / gap, 1))}*log(max(n,2))"
+    width = f"{_written('scale', scale)}*{growth}"
+    return Schedule(width=width, steps=f"exp(({growth})^2/2)", name="summable")
+
+
+def literal_schedule() -> Schedule:
+    """l_n = d_n = n, which meets the paper's conditions but ends up stuck in the first state."""
+    return Schedule(width="n", steps="n", name="literal")
+
+
+def named_schedule(name: str, *, scale: float, means: Iterable[float]) -> Schedule:
+    """The schedule called "default", "polynomial", "summable" or "literal"."""
+    builders: dict[str, Callable[[], Schedule]] = {
+        "default": lambda: default_schedule(scale),
+        "polynomial": lambda: polynomial_schedule(scale),
+        "summable": lambda: summable_schedule(scale, means),
+        "literal": literal_schedule,
+    }
+    if name.lower() not in builders:
+        raise unknown("schedule", name, builders)
+    return builders[name.lower()]()
+
+
+def _as_function(name: str, rule: Rule) -> Callable[[int], Count | float]:
+    if callable(rule):
+        return rule
+    with located(name):
+        return Formula(str(Decimal(rule) if isinstance(rule, int) else rule))
+
+
+def _rounded_up(steps: Count | float) -> Count | float:
+    if isinstance(steps, Decimal) and steps.is_finite() and steps > 0:
+        return _WITHOUT_GUARD_DIGITS.plus(steps).to_integral_value(ROUND_CEILING)
+    if isinstance(steps, float) and 0 < steps < math.inf:
+        return math.ceil(steps)
+    return steps
+
+
+def _written(name: str, value: float) -> str:
+    return repr(positive(name, value)).removesuffix(".0")
