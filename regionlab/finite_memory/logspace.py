@@ -15,6 +15,8 @@ Floats = NDArray[np.float64]
 
 # Terms lost to underflow are below 1e-307, so they cannot matter to a sum above this.
 _SAFE_SUM = 1e-280
+# The exponential of anything below this is 0 in floats, and slow to compute.
+_UNDERFLOW = -746.0
 
 
 def log10_json(logs: ArrayLike | None) -> Any:
@@ -25,7 +27,7 @@ def log10_json(logs: ArrayLike | None) -> Any:
 @njit(cache=True)
 def log_add(x: float, y: float) -> float:
     high, low = max(x, y), min(x, y)
-    return high if low == -math.inf else high + math.log1p(math.exp(low - high))
+    return high + math.log1p(math.exp(low - high)) if low - high > _UNDERFLOW else high
 
 
 @njit(cache=True)

@@ -10,7 +10,6 @@ from regionlab.finite_memory import ScheduleAnalysis, Simulation, StageAnalysis
 from regionlab.output.text import number, table
 
 MAX_ROWS = 40
-MAX_ERROR_COLUMNS = 4
 MAX_MATRIX_STATES = 6
 
 
@@ -43,7 +42,9 @@ def stage_report(stage: StageAnalysis, simulation: Simulation | None) -> list[Re
         table(list(columns), zip(*columns.values(), strict=True)),
     ]
     if len(names) <= MAX_MATRIX_STATES:
-        rows = [[name, *_cells(row)] for name, row in zip(names, chain.log_transition, strict=True)]
+        rows = [
+            [name, *_cells(row, 3)] for name, row in zip(names, chain.log_transition, strict=True)
+        ]
         parts += ["", table(["from", *(f"to {name}" for name in names)], rows)]
     return [*parts, "", *_stage_summary(stage)]
 
@@ -77,12 +78,8 @@ def schedule_report(
         "width": [f"{row[0].chain.width:.4g}" for row in rows],
         "steps": [_steps(row[0]) for row in rows],
         "mixes": ["yes" if mixed else "no" for mixed in np.array(analysis.mixed)[shown]],
+        "error": _cells(errors.max(axis=1), 3),
     }
-    if len(analysis.true_means) <= MAX_ERROR_COLUMNS:
-        for mean, column in zip(analysis.true_means, errors.T, strict=True):
-            columns[f"error if {_mean(mean)}"] = _cells(column, 3)
-    else:
-        columns["error"] = _cells(errors.max(axis=1), 3)
     if simulation is not None and simulation.error is not None:
         observed = simulation.error[shown, errors.argmax(axis=1)]
         columns["simulated"] = [f"{error:.3g}" for error in observed]
@@ -92,7 +89,10 @@ def schedule_report(
             columns[name] = _cells(logs[shown].max(axis=1), 3)
     notes = []
     if len(analysis.true_means) > 1:
-        notes.append("Columns that name no mean are for the worst true mean.")
+        last = zip(analysis.true_means, _cells(errors[-1], 3), strict=True)
+        each = ", ".join(f"{error} if the mean is {_mean(mean)}" for mean, error in last)
+        notes.append("The table takes the worst true mean at each stage.")
+        notes.append(f"Error at stage {analysis.numbers[-1]}: {each}.")
     if len(shown) < count:
         notes.append(f"{len(shown)} of {count} stages are shown; --json lists all.")
     return [
