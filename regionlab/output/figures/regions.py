@@ -1,0 +1,263 @@
+"""Figures of a region and of its parts. Data coordinates are always the exponents themselves."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from regionlab.errors import InputError, TooLargeError, unknown
+from regionlab.model import values
+from regionlab.output.figures import style, views
+from regionlab.output.figures.drawing import Layer
+from regionlab.output.figures.legend import add_axes_legend, add_figure_legend
+from regionlab.output.figures.panel import Panel
+from regionlab.output.figures.rectangle import rectangle
+from regionlab.output.figures.views import Hold
+from regionlab.region.result import NamedPolytope, Region, SubRegion
+
+# With more cells than this in all, each panel shows its sharpest trade-off alone.
+MAX_CELLS = 66
+MAX_PANELS = 64
+SHARPEST_NOTE = "The pair of axes with the sharpest trade-off."
+POLICY_CAPTION = "Vertex labels: samples per slot of each source, or the leading order of priority."
+
+
+def plot_polytope(
+    part: NamedPolytope | Mapping[str, NamedPolytope],
+    *,
+    ax: Axes | None = None,
+    axes: Sequence[str] | None = None,
+    hold: Hold = None,
+    pairs: bool = False,
+    annotate: bool | None = None,
+    ordered: bool = False,
+    label: str = "",
+    color: str | None = None,
+    note: str = "",
+) -> Axes:
+    """Draw a sub-region, or several overlaid as label → part, and return the Axes.
+
+    Two axes give a polygon, three a solid, and more a matrix of pairs whose cells are the
+    returned Axes' `child_axes`. A second call on the same `ax` draws over the first.
+
+    ax: your own Axes. On 2-D ones, a solid is drawn in a 3-D inset, which is returned.
+    axes: the true hypotheses to draw, in order. By default flat and unbounded ones are left out,
+        and named in a note, as long as two remain.
+    hold: draw a slice instead of a projection, with the other exponents at this number, at
+        "max-min", or at the values given by name.
+    pairs: a matrix even for three axes.
+    annotate: label the max-min point and the vertices' policies. The default is to, unless
+        there is an overlay.
+    ordered: colour an overlay from dark to light, as for a sweep.
+    label, color: the legend's entry and the colour, for a single part.
+    note: a sentence to print under the title.
+    """
+    parts = {label: part} if isinstance(part, NamedPolytope) else dict(part)
+    options: dict[str, Any] = {"hold": hold, "annotate": annotate, "note": note}
+    if ax is None:
+        layers = _layers(parts, ordered, color)
+        figure = _figure([layers], axes=axes, pairs=pairs, title="", legend=True, **options)
+        return figure.axes[0]
+    drawn = [ax, *ax.child_axes][min(len(ax.child_axes), 1)].findobj(_is_region)
+    layers = _layers(parts, ordered, color, first=len(drawn))
+    _check_names(views.rivals(parts.values()), axes, hold)
+    shown = _shown_axes(layers, axes, hold, least=3 if ax.name == "3d" else 2)
+    if ax.name == "3d":
+        shown = shown if axes else shown[:3]
+        if len(shown) != 3:
+            raise InputError(f"3-D Axes need three axes, not {shown}. Give ordinary Axes.")
+    elif len(shown) == 3 and not pairs:
+        ax.set_axis_off()
+        insets = [child for child in ax.child_axes if child.name == "3d"]
+        ax = insets[0] if insets else ax.inset_axes((0, 0, 1, 1), projection="3d")  # type: ignore[assignment]
+    assert ax is not None
+    width = 1.2 * min(ax.bbox.size) / ax.figure.dpi
+    wants_labels = len(layers) == 1 and not drawn and not label if annotate is None else annotate
+    Panel(layers, shown, hold, wants_labels, note, width).draw(ax)
+    if any(parts):
+        add_axes_legend(ax, layers, width)
+    return ax
+
+
+def plot_region(
+    region: Region | Mapping[str, Region],
+    *,
+    declared: str | Sequence[str] | None = None,
+    axes: Sequence[str] | None = None,
+    hold: Hold = None,
+    pairs: bool = False,
+    annotate: bool | None = None,
+    ordered: bool = False,
+    title: str | None = None,
+    legend: bool = True,
+) -> Figure:
+    """A figure of a region, or of several overlaid as label → region.
+
+    It has one panel per declared hypothesis, which `panels(figure)` gives by name. Two hypotheses
+    share one panel, "both". The other options are those of `plot_polytope`.
+
+    declared: only these panels. With `axes`, the default is the hypotheses that are not axes.
+    title: the default is the model's.
+    """
+    regions = {"": region} if isinstance(region, Region) else dict(region)
+    hypotheses = shared_hypotheses(regions)
+    _check_names(hypotheses, axes, hold)
+    groups: list[Mapping[str, NamedPolytope]]
+    if len(hypotheses) == 2 and declared is None:
+        groups = [{label: rectangle(each) for label, each in regions.items()}]
+    else:
+        names = chosen_hypotheses(hypotheses, declared, axes)
+        groups = [{label: each[name] for label, each in regions.items()} for name in names]
+    titles = {each.model.title for each in regions.values()}
+    return _figure(
+        [_layers(group, ordered) for group in groups],
+        axes=axes,
+        hold=hold,
+        pairs=pairs,
+        annotate=annotate,
+        title=(titles.pop() if len(titles) == 1 else "") if title is None else title,
+        legend=legend,
+    )
+
+
+def panels(figure: Figure) -> dict[str, Axes]:
+    """The Axes of a figure from `plot_region`, by declared hypothesis."""
+    return {str(ax.get_label()): ax for ax in figure.axes}
+
+
+def shared_hypotheses(regions: Mapping[str, Region]) -> tuple[str, ...]:
+    if not regions:
+        raise InputError("there is nothing to draw. Give at least one region.")
+    (first_label, first), *others = regions.items()
+    for label, other in others:
+        if set(other) != set(first):
+            raise InputError(
+                f"{label} has the hypotheses {list(other)}, but {first_label} has {list(first)}. "
+                "Overlay only models with the same hypotheses."
+            )
+    return first.model.hypotheses
+
+
+def chosen_hypotheses(
+    hypotheses: Sequence[str], declared: str | Sequence[str] | None, axes: Sequence[str] | None
+) -> Sequence[str]:
+    """The declared hypotheses that get a panel."""
+    if declared is None:
+        return [name for name in hypotheses if name not in (axes or ())] or hypotheses
+    names = values.names("declared", [declared] if isinstance(declared, str) else declared)
+    _check_names(hypotheses, names, None)
+    if not names:
+        raise InputError("declared: the list is empty. Name a hypothesis.")
+    return names
+
+
+def _figure(
+    groups: Sequence[Sequence[Layer]],
+    *,
+    axes: Sequence[str] | None,
+    hold: Hold,
+    pairs: bool,
+    annotate: bool | None,
+    title: str,
+    legend: bool,
+    note: str = "",
+) -> Figure:
+    if len(groups) > MAX_PANELS:
+        raise TooLargeError(
+            f"{len(groups)} panels are past the limit of {MAX_PANELS}. Choose some with --declared."
+        )
+    if len(groups) == 1 and not title:
+        _check_names(
+            [*views.rivals(one.part for one in groups[0]), groups[0][0].part.name], axes, hold
+        )
+    shown = [_shown_axes(layers, axes, hold) for layers in groups]
+    if sum(math.comb(len(names), 2) for names in shown) > MAX_CELLS:
+        note = f"{note} {SHARPEST_NOTE}"
+        shown = [views.sharpest_pair(g[0].part, s) for g, s in zip(groups, shown, strict=True)]
+        annotate = bool(annotate)
+    columns, width, height = _grid(len(groups), max(map(len, shown)), pairs)
+    rows = math.ceil(len(groups) / columns)
+    figure = style.new_figure(columns * width, rows * height + 0.3 * bool(title) + 0.45 * legend)
+    annotate = len(groups[0]) == 1 if annotate is None else annotate
+    for position, (layers, names) in enumerate(zip(groups, shown, strict=True)):
+        projection = "3d" if len(names) == 3 and not pairs else None
+        name = layers[0].part.name
+        ax = figure.add_subplot(rows, columns, position + 1, projection=projection, label=name)
+        Panel(layers, names, hold, annotate, note, width).draw(ax)
+    if title:
+        words = style.wrap(title, columns * width - 0.3, style.TITLE_SIZE + 1, max_lines=2)
+        figure.suptitle(words, fontsize=style.TITLE_SIZE + 1)
+    if legend:
+        caption = POLICY_CAPTION if isinstance(groups[0][0].part, SubRegion) and not hold else ""
+        add_figure_legend(figure, [layer for layers in groups for layer in layers], caption)
+    return figure
+
+
+def _grid(count: int, dimension: int, pairs: bool) -> tuple[int, float, float]:
+    """The number of columns, and each panel's width and height."""
+    if dimension == 1:
+        return min(count, 2), style.COLUMN_WIDTH, 1.5
+    if dimension == 2:
+        columns = 2 if count == 4 else min(count, 3)
+        width = min(style.PAGE_WIDTH / columns, style.COLUMN_WIDTH)
+        return columns, width, width * (1 if columns == 3 else 0.88)
+    if dimension == 3 and not pairs:
+        return min(count, 2), style.COLUMN_WIDTH, 3.3
+    if count == 1 or dimension > 5:
+        width = min(style.PAGE_WIDTH, 1.2 * dimension)
+        return 1, width, width
+    return 2, style.COLUMN_WIDTH, 3.0
+
+
+def _layers(
+    parts: Mapping[str, NamedPolytope], ordered: bool, color: str | None = None, first: int = 0
+) -> list[Layer]:
+    if not parts:
+        raise InputError("there is nothing to draw. Give at least one region.")
+    if len({part.unit for part in parts.values()}) > 1:
+        raise InputError("some regions are in nats and some in bits. Compute them in one unit.")
+    if len({frozenset(views.rivals([part])) for part in parts.values()}) > 1:
+        raise InputError(
+            "the parts have different axes. Overlay one declared hypothesis at a time."
+        )
+    looks: list[tuple[str, Any]]
+    if ordered or len(parts) > len(style.PALETTE):
+        looks = [(shade, "-") for shade in style.shades(len(parts))]
+    else:
+        looks = list(zip(style.PALETTE, style.LINE_STYLES, strict=True))
+        looks = [looks[(first + step) % len(looks)] for step in range(len(parts))]
+    return [
+        Layer(part, str(label), color or own_color, dashes)
+        for (label, part), (own_color, dashes) in zip(parts.items(), looks, strict=True)
+    ]
+
+
+def _check_names(known: Sequence[str], axes: Sequence[str] | None, hold: Hold) -> None:
+    held = list(hold) if isinstance(hold, Mapping) else []
+    for name in [*values.names("axes", axes or []), *held]:
+        if name not in known:
+            raise unknown("hypothesis", name, known)
+    if both := [name for name in held if name in (axes or ())]:
+        raise InputError(f"{both[0]!r} is both drawn and held. Choose one.")
+    if hold is not None and hold != "max-min":
+        levels = list(hold.values()) if isinstance(hold, Mapping) else [hold]
+        values.non_negative("the slice", levels, dimensions=(1,))
+
+
+def _shown_axes(
+    layers: Sequence[Layer], axes: Sequence[str] | None, hold: Hold, least: int = 2
+) -> list[str]:
+    parts = [layer.part for layer in layers]
+    if axes is None:
+        shown = views.default_axes(parts, least=least, hold=hold)
+    else:
+        shown = [truth for truth in axes if truth in views.rivals(parts)]
+    if not shown:
+        raise InputError(f"{parts[0].title}: no axis is left to draw. Name or free another one.")
+    return shown
+
+
+def _is_region(artist: Any) -> bool:
+    return bool(artist.get_gid() == "region")

@@ -1,0 +1,72 @@
+"""The look that every figure shares. Lengths are in inches and font sizes in points."""
+
+import textwrap
+
+import matplotlib
+from matplotlib import pyplot
+from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+# Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+# Overlays differ in dashes too, so that they survive printing in grey.
+LINE_STYLES = ("-", (0, (4, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (2, 1)), (0, (8, 2)), (0, (1, 1)))
+INK, MUTED, FAINT = "#1A1A1A", "#595959", "#C8C8C8"
+
+# One column and the full width of a two-column journal page.
+COLUMN_WIDTH, PAGE_WIDTH = 3.5, 7.16
+TITLE_SIZE, LABEL_SIZE, TICK_SIZE, NOTE_SIZE = 9.0, 8.0, 7.0, 6.5
+LINE_WIDTH = 1.4
+
+
+def literal(text: str) -> str:
+    """Text that matplotlib shows as typed, never as mathematics."""
+    return text.replace("$", r"\$")
+
+
+def shorten(text: str, most: int) -> str:
+    """Cut from the middle, because similar names tend to differ at one end."""
+    if len(text) <= most:
+        return text
+    return f"{text[: most // 2].rstrip()}…{text[-((most - 1) // 2) :].lstrip()}"
+
+
+def text_width(line: str, size: float) -> float:
+    font = FontProperties(size=size)
+    return text_to_path.get_text_width_height_descent(line, font, ismath=False)[0] / 72
+
+
+def wrap(text: str, width: float, size: float, *, max_lines: int = 4) -> str:
+    """`literal` text, broken into lines that fit `width`, and shortened if they are too many."""
+    text = " ".join(text.split())
+    columns = max(len(text), 1)
+    lines = [text]
+    while columns > 4 and (widest := max(text_width(line, size) for line in lines)) > width:
+        columns = max(4, min(columns - 1, int(max(map(len, lines)) * width / widest)))
+        lines = textwrap.wrap(text, columns)
+    if len(lines) > max_lines:
+        return wrap(shorten(text, len(text) * 9 // 10), width, size, max_lines=max_lines)
+    return literal("\n".join(lines))
+
+
+def shades(count: int) -> list[str]:
+    """Colours for an ordered family, from dark to light."""
+    viridis = matplotlib.colormaps["viridis"]
+    return [to_hex(viridis(0.85 * step / max(count - 1, 1))) for step in range(count)]
+
+
+def new_figure(width: float, height: float) -> Figure:
+    return pyplot.figure(figsize=(width, height), layout="constrained")
+
+
+def style_axes(ax: Axes) -> None:
+    """For 2-D Axes."""
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_linewidth(0.6)
+    ax.tick_params(labelsize=TICK_SIZE, length=2.5, width=0.6, pad=2)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.label.set_fontsize(LABEL_SIZE)
+        axis.get_offset_text().set_fontsize(TICK_SIZE)
