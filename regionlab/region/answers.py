@@ -1,0 +1,204 @@
+"""What `optimize` and `check` return."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from regionlab.errors import RegionlabError
+from regionlab.model.model import Model
+from regionlab.model.policy import Policy
+from regionlab.model.values import Floats
+from regionlab.region.goals import Goal
+from regionlab.region.oracle import Pairs
+from regionlab.region.shadow_prices import shadow_prices
+
+
+def finite_or_none(value: float) -> float | None:
+    """Strict JSON has no infinity."""
+    return float(value) if math.isfinite(value) else None
+
+
+def pair_rows(model: Model, exponents: Floats) -> list[dict[str, Any]]:
+    """A [declared, truth] table as JSON, without its diagonal."""
+    return [
+        {"declared": declared, "truth": truth, "exponent": finite_or_none(exponents[m, theta])}
+        for m, declared in enumerate(model.hypotheses)
+        for theta, truth in enumerate(model.hypotheses)
+        if theta != m
+    ]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class HypothesisOptimum:
+    """The best point of one declared hypothesis's sub-region.
+
+    value: the objective's, over the bounded exponents. It is infinite if it names none.
+    exponents: by truth, in model order.
+    binding: the rivals whose exponent, or floor, holds the value down.
+    """
+
+    declared: str
+    objective: str
+    value: float
+    exponents: Floats
+    binding: tuple[str, ...]
+    policy: Policy = field(repr=False)
+    # The program that was solved, and the factor from its value to `value`.
+    _program: tuple[Pairs, Goal, float] = field(repr=False)
+
+    @cached_property
+    def spending(self) -> dict[str, float]:
+        """Expected spending per slot, by budget."""
+        return dict(zip(self.policy.model.budgets, self.policy.spending().tolist(), strict=True))
+
+    @cached_property
+    def shadow_prices(self) -> dict[str, float]:
+        """How fast `value` grows as each budget's rate is raised. Solved on first use."""
+        model, (pairs, goal, factor) = self.policy.model, self._program
+        prices = factor * shadow_prices(model, pairs, goal)
+        return dict(zip(model.budgets, prices.tolist(), strict=True))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "declared": self.declared,
+            "objective": self.objective,
+            "value": finite_or_none(self.value),
+            "binding": list(self.binding),
+            "budgets": [
+                {
+                    "name": name,
+                    "rate": budget.rate,
+                    "spent": self.spending[name],
+                    "shadow_price": finite_or_none(self.shadow_prices[name]),
+                }
+                for name, budget in self.policy.model.budgets.items()
+            ],
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class OperatingPoint:
+    """A Pareto optimal point of the region. `point["leak"]` is one hypothesis's part."""
+
+    model: Model
+    parts: tuple[HypothesisOptimum, ...]
+    unit: str = field(kw_only=True)
+
+    def __getitem__(self, declared: str) -> HypothesisOptimum:
+        return self.parts[self.model.hypothesis_index(declared)]
+
+    def __iter__(self) -> Iterator[HypothesisOptimum]:
+        return iter(self.parts)
+
+    @property
+    def policies(self) -> tuple[Policy, ...]:
+        """What to follow while each hypothesis leads, in model order."""
+        return tuple(part.policy for part in self.parts)
+
+    @property
+    def exponents(self) -> Floats:
+        """[declared, truth], in `unit`: 0 on the diagonal, and infinite on unbounded axes."""
+        return np.array([part.exponents for part in self.parts])
+
+    @property
+    def values(self) -> Floats:
+        return np.array([part.value for part in self.parts])
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": "regionlab.operating-point/1",
+            "unit": self.unit,
+            "hypotheses": list(self.model.hypotheses),
+            "target": pair_rows(self.model, self.exponents),
+            "policies": [policy.to_json() for policy in self.policies],
+            "optima": [part.to_json() for part in self.parts],
+        }
+
+
+@dataclass(frozen=True)
+class Inequality:
+    """Σ normal[truth] × e[declared|truth] ≤ offset holds all over the region. The normal sums
+    to 1, and `asked` is the left side at the target."""
+
+    declared: str
+    normal: dict[str, float]
+    offset: float
+    asked: float
+
+    def __str__(self) -> str:
+        terms = [f"{w:.6g} * e[{self.declared}|{truth}]" for truth, w in self.normal.items()]
+        return f"{' + '.join(terms).removeprefix('1 * ')} <= {self.offset:.9g}"
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Achievability:
+    """Whether a target lies in the region.
+
+    factors: by declared hypothesis, the largest t such that t × its target is achievable.
+    broken: one inequality for each hypothesis that is asked too much, the worst first.
+    point: Pareto optimal, and at least factors × target.
+    """
+
+    target: Floats
+    factors: dict[str, float]
+    broken: tuple[Inequality, ...]
+    point: OperatingPoint
+
+    @property
+    def achievable(self) -> bool:
+        return not self.broken
+
+    @property
+    def factor(self) -> float:
+        """The largest multiple of the whole target that is achievable."""
+        return min(self.factors.values())
+
+    @property
+    def margin(self) -> float:
+        """The share by which the target could grow. It is negative if the target must shrink."""
+        return max(self.factor - 1, 0) if self.achievable else self.factor - 1
+
+    @property
+    def inequality(self) -> Inequality | None:
+        """The worst of `broken`."""
+        return self.broken[0] if self.broken else None
+
+    def __bool__(self) -> bool:
+        return self.achievable
+
+    def to_json(self) -> dict[str, Any]:
+        model = self.point.model
+        return {
+            "format": "regionlab.achievability/1",
+            "unit": self.point.unit,
+            "hypotheses": list(model.hypotheses),
+            "achievable": self.achievable,
+            "factor": finite_or_none(self.factor),
+            "margin": finite_or_none(self.margin),
+            "factors": [finite_or_none(factor) for factor in self.factors.values()],
+            "broken": [inequality.to_json() for inequality in self.broken],
+            "target": pair_rows(model, self.target),
+            "reached": pair_rows(model, self.point.exponents),
+            "policies": [policy.to_json() for policy in self.point.policies],
+        }
+
+
+class NotAchievableError(RegionlabError):
+    """No policy meets the floors. `answer` is what `check` says of them."""
+
+    def __init__(self, answer: Achievability) -> None:
+        super().__init__(answer)
+        self.answer = answer
+
+    def __str__(self) -> str:
+        return (
+            f"the floors cannot be met: they break {self.answer.inequality}. "
+            f"Lower them to {self.answer.factor:.9g} times their size."
+        )

@@ -1,0 +1,56 @@
+"""Remark 4: the exponents of the error probability under each true hypothesis."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from regionlab.geometry.polytope import ACCURACY, Polytope
+from regionlab.region.result import NamedPolytope, Region
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class TruthRegion(NamedPolytope):
+    """The exponents g_θ of π_θ = Σ_m π_{m|θ} that can be had together."""
+
+    @property
+    def name(self) -> str:
+        return "by-truth"
+
+    @property
+    def title(self) -> str:
+        return "Error under each true hypothesis"
+
+    def label(self, truth: str) -> str:
+        return f"error|{truth}"
+
+    def describe(self, truth: str) -> str:
+        return f"any error when {truth} is true"
+
+
+def truth_region(region: Region) -> TruthRegion:
+    """{g : g_θ ≤ e_{m|θ} for all m ≠ θ, for some e in the region}.
+
+    Sub-regions are down-closed, so this says that g, less its own axis m, lies in each of them:
+    their facets are stacked.
+    """
+    parts, names = region.subregions, region.model.hypotheses
+    axes = tuple(truth for truth in names if any(truth in part.axes for part in parts))
+    identity = np.eye(len(axes))
+    normals = np.vstack([p.normals @ identity[[*map(axes.index, p.axes)]] for p in parts])
+    inner = Polytope.from_inequalities(normals, np.concatenate([p.offsets for p in parts]))
+    outer_offsets, gap = inner.offsets, 0.0
+    if region.gap > 0:
+        bounds = np.concatenate([part.outer_offsets for part in parts])
+        outer = Polytope.from_inequalities(normals, bounds)
+        supports = np.array([outer.support(normal) for normal in inner.normals])
+        beyond = supports > inner.offsets * (1 + ACCURACY)
+        outer_offsets = np.where(beyond, supports, inner.offsets)
+        gap = float((supports[beyond] / inner.offsets[beyond]).max(initial=1)) - 1
+    return TruthRegion(
+        axes=axes,
+        unbounded=tuple(truth for truth in names if truth not in axes),
+        polytope=inner,
+        outer_offsets=outer_offsets,
+        gap=gap,
+        unit=region.unit,
+    )

@@ -1,0 +1,66 @@
+"""How fast a goal's value grows as each budget's rate is raised.
+
+The value is concave in the rates, and a dual price is one of its slopes. At a kink there are many,
+and only the least is what more budget would buy. So each price is read just beyond the rate.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from regionlab.model.assumptions import axis_kinds
+from regionlab.model.budget import Budget
+from regionlab.model.budget_rows import budget_rows
+from regionlab.model.model import Model
+from regionlab.model.values import Floats
+from regionlab.region.goals import Goal
+from regionlab.region.oracle import Pairs
+from regionlab.region.pareto import optimum
+from regionlab.region.reach import reach_maker
+
+# How far beyond, as a share of the rate. An interior-point solver blurs any nearer kink.
+LINEAR_STEP, CONIC_STEP = 1e-6, 1e-4
+# A budget whose whole rate is worth less than this share of the value has no price.
+LINEAR_NOISE, CONIC_NOISE = 1e-11, 1e-6
+# From a rate of 0, a gain of this share of the value beyond what the slope explains is a jump.
+JUMP = 1e-3
+
+
+def shadow_prices(model: Model, pairs: Pairs, goal: Goal) -> Floats:
+    """The right derivative of the value in each rate. It is infinite where the value jumps."""
+    if not model.budgets or not goal.weights.any():
+        return np.zeros(len(model.budgets))
+    is_linear = model.is_polyhedral and goal.kind != "fair"
+    step, noise = (LINEAR_STEP, LINEAR_NOISE) if is_linear else (CONIC_STEP, CONIC_NOISE)
+    value, prices = _value_and_prices(model, pairs, goal)
+    prices[prices * model.rates <= noise * value] = 0
+    for index, (name, budget) in enumerate(model.budgets.items()):
+        costs = model.costs[index]
+        if not (prices[index] > 0 or (budget.rate == 0 and costs.any())):
+            continue
+        extra = step * (budget.rate or costs[costs > 0].min())
+        raised = Budget(budget.cost, budget.rate + extra, budget.norm)
+        richer = model.replace(budgets=model.budgets | {name: raised})
+        new_value, new_prices = _value_and_prices(richer, pairs, goal)
+        price = new_prices[index]
+        if budget.rate == 0:
+            jumps = new_value - price * extra > value + JUMP * new_value or math.isinf(new_value)
+            prices[index] = math.inf if jumps else price
+        elif price < prices[index] * (1 - 10 * step):
+            prices[index] = price if price > prices[index] * 10 * step else 0
+    return prices
+
+
+def _value_and_prices(model: Model, pairs: Pairs, goal: Goal) -> tuple[float, Floats]:
+    # A source that a rate of 0 held back may make an axis unbounded.
+    unbounded = axis_kinds(model)[1]
+    kept = np.array([not unbounded[pair] for pair in pairs])
+    prices = np.zeros(len(model.budgets))
+    if not goal.weights[kept].any() or (goal.kind != "ray" and goal.weights[~kept].any()):
+        return math.inf, prices
+    reach = reach_maker(model)([pair for pair in pairs if not unbounded[pair]])
+    best = optimum(reach, replace(goal, weights=goal.weights[kept], floors=goal.floors[kept]))
+    # With the goal's dual weights, the prices of that weighted sum complete a dual solution.
+    np.add.at(prices, budget_rows(model).budgets, reach.oracle.maximize(best.duals[None]).prices[0])
+    return best.value, prices
