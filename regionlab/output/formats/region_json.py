@@ -19,7 +19,16 @@ from regionlab.region.units import per_nat
 
 KIND = "regionlab.region/"
 FORMAT = f"{KIND}1"
+POLYTOPE_FORMAT = "regionlab.polytope/1"
 REMEDY = "Export the region again."
+
+
+def to_json(subject: Region | NamedPolytope) -> dict[str, Any]:
+    """A lone polytope has the keys of one entry of a region's "regions"."""
+    if isinstance(subject, Region):
+        return region_to_json(subject)
+    labels = {"format": POLYTOPE_FORMAT, "unit": subject.unit, "title": subject.title}
+    return labels | polytope_to_json(subject)
 
 
 def region_to_json(region: Region) -> dict[str, Any]:
@@ -68,7 +77,9 @@ def load_region(path: PathLike, *, unit: str | None = None) -> Region:
 
 def region_from_json(document: Any, *, unit: str | None = None) -> Region:
     if not is_region(document):
-        raise InputError("this is not a region. Write one with `regionlab export -o FILE.json`.")
+        raise InputError(
+            "this is not a whole region. Write one with `regionlab export MODEL -o FILE.json`."
+        )
     if document["format"] != FORMAT:
         raise InputError(f"format: {document['format']!r} is not {FORMAT!r}. Upgrade regionlab.")
     with located("model"):

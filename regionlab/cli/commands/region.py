@@ -1,0 +1,50 @@
+from typing import Annotated
+
+import typer
+
+from regionlab.cli import options, regions
+from regionlab.cli.console import note, show, show_json
+from regionlab.output.figures.saving import check_figure_path, save_figure
+
+
+def command(
+    model: regions.ModelOrRegion,
+    as_json: options.Json = False,
+    output: options.FigurePath = None,
+    full: Annotated[
+        bool, typer.Option("--full", help="Every vertex and facet, and each policy set by set.")
+    ] = False,
+    by_truth: regions.ByTruth = False,
+    bits: options.Bits = False,
+    tolerance: options.Tolerance = None,
+    time_limit: options.TimeLimit = None,
+    oracle: regions.OracleName = "auto",
+) -> None:
+    """Compute the error exponent region.
+
+    For each declared hypothesis: its Pareto vertices with their policies, its facets and its
+    max-min exponent. Ctrl-C prints what has been found so far, with its gap.
+    """
+    from regionlab.output.formats.region_json import to_json
+    from regionlab.output.region_report import region_report
+    from regionlab.region.by_truth import truth_region
+
+    if output is not None:
+        check_figure_path(output)
+    region = regions.obtain_region(
+        model,
+        tolerance=tolerance,
+        time_limit=time_limit,
+        bits=bits,
+        oracle=oracle,
+        keep_interrupted=True,
+    )
+    polytope = truth_region(region) if by_truth else None
+    subject = polytope or region
+    if as_json:
+        show_json(to_json(subject))
+    else:
+        show(*region_report(region, [polytope] if polytope else region.subregions, full=full))
+    if output is not None:
+        save_figure(subject.plot(), output)
+        note(f"Wrote {output}")

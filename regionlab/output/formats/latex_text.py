@@ -1,0 +1,62 @@
+"""Users' text and numbers in LaTeX. No name can become a command."""
+
+import unicodedata
+
+ESCAPES = str.maketrans(
+    {sign: f"\\{sign}" for sign in "#$%&_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "^": r"\textasciicircum{}",
+        "~": r"\textasciitilde{}",
+        "`": r"\textasciigrave{}",
+        "'": r"\textquotesingle{}",
+        '"': r"\textquotedbl{}",
+        "|": r"\textbar{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+    }
+    # Braces keep these out of optional arguments, starred commands and ligatures.
+    | {sign: f"{{{sign}}}" for sign in "[]*"}
+)
+SYMBOLS = {"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "≈": r"\approx", "−": "-", "∞": r"\infty"}
+GREEK = dict(
+    zip(
+        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
+        """alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma
+        tau upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega
+        """.split(),  # noqa: SIM905
+        strict=True,
+    )
+)
+
+
+def escaped(text: str) -> str:
+    visible = "".join(c if c.isprintable() else " " for c in unicodedata.normalize("NFC", text))
+    return visible.translate(ESCAPES).replace("--", "-{}-{}").replace(",,", ",{},{}")
+
+
+def number(value: float) -> str:
+    digits, _, power = f"{value:.6g}".partition("e")
+    return rf"${digits}\cdot10^{{{int(power)}}}$" if power else f"${digits}$"
+
+
+def unicode_declarations(text: str) -> list[str]:
+    """pdflatex stops at a character that it does not know. These lines give each one a look."""
+    declarations = [
+        rf"  \ifcsname u8:\detokenize{{{c}}}\endcsname\else"
+        rf"\DeclareUnicodeCharacter{{{ord(c):04X}}}{{{_stand_in(c)}}}\fi"
+        for c in sorted(set(text))
+        if not c.isascii()
+    ]
+    return [r"\ifdefined\DeclareUnicodeCharacter", *declarations, r"\fi"] if declarations else []
+
+
+def _stand_in(character: str) -> str:
+    plain, kind = unicodedata.normalize("NFKC", character), unicodedata.decomposition(character)
+    if character in GREEK:
+        return rf"\ensuremath{{\{GREEK[character]}}}"
+    if character in SYMBOLS:
+        return rf"\ensuremath{{{SYMBOLS[character]}}}"
+    if plain.isascii() and kind.startswith(("<sub>", "<super>")):
+        return rf"\text{kind[1 : kind.index('>')]}script{{{escaped(plain)}}}"
+    return f"{{[U+{ord(character):04X}]}}"

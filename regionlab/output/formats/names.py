@@ -1,0 +1,50 @@
+"""Users' names, made harmless for file systems, spreadsheets and comment lines."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from regionlab.region.result import NamedPolytope
+
+# At up to four bytes a character, these fit a file's name and cddlib's buffer for one word.
+LONGEST_IN_FILE_NAME = 40
+LONGEST_IN_COMMENT = 100
+
+
+def file_safe(names: Iterable[str]) -> list[str]:
+    """Distinct even where a file system ignores case. Names that are safe already go first."""
+    given = list(names)
+    plain = [re.sub(r"[^\w+-]+", "_", unicodedata.normalize("NFC", name)) for name in given]
+    plain = [name[:LONGEST_IN_FILE_NAME] for name in plain]
+    safe, taken = list(plain), set()
+    for position in sorted(range(len(given)), key=lambda k: plain[k] != given[k]):
+        copy = 1
+        while safe[position].casefold() in taken:
+            copy += 1
+            safe[position] = f"{plain[position]}.{copy}"
+        taken.add(safe[position].casefold())
+    return safe
+
+
+def cell(text: str) -> str:
+    """An apostrophe in front stops a spreadsheet from reading a formula. "-1" needs none."""
+    is_formula = re.match(r"\s*[=+@-]|[\t\r]", text) and not re.fullmatch(r"-\d+(\.\d+)?", text)
+    return f"'{text}" if is_formula else text
+
+
+def word(name: str) -> str:
+    """One quoted word. cddlib skips no comment: it obeys any word that starts with `begin`."""
+    visible = (c if c.isprintable() and c != " " else "_" for c in name[:LONGEST_IN_COMMENT])
+    return f'"{"".join(visible)}"'
+
+
+def heading(part: NamedPolytope, column: str) -> list[str]:
+    """Comment lines that say which polytope a file holds, and what each `column` is."""
+    lines = [f"regionlab: {word(part.title)}, error exponents in {part.unit}"]
+    lines += [f"{column} {k}: {word(part.label(truth))}" for k, truth in enumerate(part.axes, 1)]
+    return lines + [f"unbounded, left out: {word(part.label(truth))}" for truth in part.unbounded]
+
+
+def gap_remark(part: NamedPolytope) -> list[str]:
+    remark = f"An inner bound: the true region lies within (1 + {part.gap:.6g}) times this one."
+    return [remark] if part.gap > 0 else []
