@@ -38,16 +38,20 @@ def optimum(reach: Reach, goal: Goal) -> Optimum:
 
 
 def pareto_optimum(reach: Reach, goal: Goal) -> Optimum:
-    """Both stages. The second holds what the first won, and maximizes the scaled sum."""
+    """Both stages."""
     best = optimum(reach, goal)
-    solution, live = best.solution, reach.extent > 0
-    duals = (solution.duals * reach.scale)[live]
-    # What maximizes a sum with positive weights is undominated already. A fair point comes from
-    # an interior-point solver, and still has to be brought to the boundary with few actions.
-    if not live.any() or (goal.kind != "fair" and duals.min() > SMALLEST_DUAL * duals.max()):
-        return best
-    solution = reach.maximize(Goal("weighted", live / reach.scale, solution.needs), solution)
+    solution = undominated(reach, best.solution)
     return replace(best, value=best.value and goal.value(solution.point), solution=solution)
+
+
+def undominated(reach: Reach, solution: Solution) -> Solution:
+    """The second stage: hold what the solution needs, and maximize the scaled sum."""
+    live = reach.extent > 0
+    duals = (solution.duals * reach.scale)[live]
+    # What maximizes a sum with positive weights is undominated already.
+    if not live.any() or duals.min() > SMALLEST_DUAL * duals.max():
+        return solution
+    return reach.maximize(Goal("weighted", live / reach.scale, solution.needs), solution)
 
 
 def _meeting(reach: Reach, floors: Floats) -> Solution:

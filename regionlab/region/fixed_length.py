@@ -1,0 +1,145 @@
+"""The best test of fixed length whose readings are scheduled in advance, for each available set.
+
+Its exponent (see `schedules.py`) is concave in β and in s, but not in both, so the search takes
+turns. Giving every reading its own best s bounds it above; a search that meets the bound is exact.
+"""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+import cvxpy as cp
+import numpy as np
+from scipy import sparse
+
+from regionlab.errors import SolverError
+from regionlab.model.assumptions import usable_parts
+from regionlab.model.coordinates import coordinate_count
+from regionlab.model.laws import Divergences, Law
+from regionlab.model.model import Model
+from regionlab.model.policy import Policy
+from regionlab.model.values import Bools, Floats
+from regionlab.region.chernoff import chernoff_exponents, maximize_over_s
+from regionlab.region.goals import Goal
+from regionlab.region.oracle import Pairs
+from regionlab.region.pareto import pareto_optimum
+from regionlab.region.programs import ConstraintSet, solve
+from regionlab.region.reach import reach_maker
+from regionlab.region.schedules import Tables, schedule_exponents
+
+# A search that comes this near its upper bound is called exact.
+EXACT = 1e-6
+MAX_TURNS = 6
+SMALLEST_GAIN = 1e-6
+# Coordinates × pairs up to which the search itself allows for runs of outages.
+MAX_CONIC_ENTRIES = 20_000
+# Below this exponent, a conic solver's error would pass `EXACT`.
+FAINTEST_CONIC = 2e-3
+# In the search, a reading that settles a pair for good counts as this many times the best other.
+DECISIVE = 1e3
+
+
+@dataclass(frozen=True, eq=False)
+class FixedLength:
+    """`policy` reaches `exponents`[m, θ], in nats. If `exact`, no schedule has a better least."""
+
+    exponents: Floats
+    policy: Policy
+    exact: bool
+
+
+def best_fixed_length(model: Model) -> FixedLength | None:
+    """None if a source is known by its divergences alone, which do not determine the answer."""
+    laws = [part.law for part in usable_parts(model)]
+    if any(isinstance(law, Divergences) for law in laws):
+        return None
+    count = len(model.hypotheses)
+    at_own_best = cache(lambda law: maximize_over_s(partial(chernoff_exponents, law), count)[1])
+    policy, bound = _best_policy(model, laws, at_own_best)
+    first_s, best = _tuned(policy, bound)
+    for s in (first_s, np.full((count, count), 0.5)):
+        reached = -math.inf
+        for _ in range(MAX_TURNS):
+            if best.exact:
+                return best
+            s, found = _tuned(_best_policy(model, laws, _tables_at(s))[0], bound)
+            best = max(best, found, key=lambda result: _least(result.exponents))
+            if _least(found.exponents) <= reached * (1 + SMALLEST_GAIN):
+                break
+            reached = _least(found.exponents)
+    return best
+
+
+def _least(exponents: Floats) -> float:
+    return float(exponents[np.triu_indices(len(exponents), 1)].min())
+
+
+def _tables_at(s: Floats) -> Tables:
+    return cache(partial(chernoff_exponents, s=s))
+
+
+def _tuned(policy: Policy, bound: float) -> tuple[Floats, FixedLength]:
+    """Each pair's best s under this policy, and the result."""
+    exponents, count = schedule_exponents(policy), len(policy.model.hypotheses)
+    s, table = maximize_over_s(lambda s: exponents(_tables_at(s)), count)
+    return s, FixedLength(table, policy, _least(table) >= bound * (1 - EXACT))
+
+
+class _Tabled(Law):
+    """Stands in for a law with c in place of its divergences, so that the oracles serve c."""
+
+    family, keys = "chernoff", ("divergences",)
+
+    def __init__(self, law: Law, c: Tables) -> None:
+        self._law, self._c, self.width = law, c, law.width
+
+    def _divergences(self) -> Floats:
+        return self._c(self._law)
+
+    def unbounded_ratios(self) -> Bools:
+        return self._law.unbounded_ratios()
+
+    def marginal(self, members: Sequence[int]) -> Law:
+        return _Tabled(self._law.marginal(members), self._c)
+
+
+def _best_policy(model: Model, laws: list[Law], c: Tables) -> tuple[Policy, float]:
+    """A good β for these c, and an upper bound on the least exponent that any β has with them."""
+    tables = np.array([c(law) for law in laws])
+    cap = DECISIVE * (tables[np.isfinite(tables)].max(initial=0) or 1)
+
+    def capped(law: Law) -> Floats:
+        return np.minimum(c(law), cap)
+
+    tabled = model.replace(
+        sources={model.source_names(g.members): _Tabled(g.law, capped) for g in model.groups}
+    )
+    pairs = [(m, theta) for theta in range(len(model.hypotheses)) for m in range(theta)]
+    reach = reach_maker(tabled)(pairs)
+    best = pareto_optimum(reach, Goal("ray", np.ones(len(pairs)), np.zeros(len(pairs))))
+    policy, bound = reach.policy(best.solution), best.value
+    is_small = coordinate_count(model) * len(pairs) <= MAX_CONIC_ENTRIES
+    if model.availability.set_count > 1 and is_small and bound > FAINTEST_CONIC:
+        # The policy for the mean still gives a true lower bound, should the conic solver fail.
+        with suppress(SolverError):
+            policy, bound = _against_outages(tabled, pairs, bound)
+    return replace(policy, model=model), math.inf if np.isinf(tables).any() else bound
+
+
+def _against_outages(tabled: Model, pairs: Pairs, bound: float) -> tuple[Policy, float]:
+    """Maximize the least of −ln Σ_z α_z·exp(−x_z), which is at most `bound`."""
+    region = ConstraintSet(tabled)
+    coordinates, least = region.coordinates, cp.Variable()
+    chances, sets = coordinates.availability.probabilities, coordinates.set_of
+    constraints, shape = [*region.constraints], (len(chances), len(sets))
+    for pair in pairs:
+        gains = coordinates.divergences[coordinates.selection_of, *pair] / chances[sets]
+        by_set = sparse.csr_array((gains, (sets, np.arange(len(sets)))), shape=shape)
+        constraints.append(cp.log_sum_exp(np.log(chances) - by_set @ region.frequency) <= -least)
+    problem = cp.Problem(cp.Maximize(least), constraints)
+    if not solve(problem):
+        raise SolverError("the solver found no schedule. Try less extreme numbers.")
+    region.settle()
+    return region.policy(), problem.value if problem.status == cp.OPTIMAL else bound

@@ -1,0 +1,92 @@
+"""How fast a fixed schedule of readings tells two hypotheses apart.
+
+With c(s) Chernoff's exponent and x_z its mean over the schedule of the available set z, a test of
+fixed length that decides by maximum likelihood confuses them with the exponent
+
+    max over s of  −ln Σ_z α_z·exp(−x_z).
+
+Without outages that is the schedule's Chernoff information. With them it is less than the mean
+Σ α_z·x_z, because a run of outages is itself a way to err.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+
+from regionlab.model.laws import Law
+from regionlab.model.model import Selection
+from regionlab.model.policy import FrequencyPolicy, Policy, PriorityPolicy, set_probability
+from regionlab.model.values import Floats
+
+# Past this, 1 − it has lost digits.
+NEARLY_ALL = 0.999
+
+# A table c[m, θ] for the law of any independent part of a selection.
+Tables = Callable[[Law], Floats]
+
+
+def schedule_exponents(policy: Policy) -> Callable[[Tables], Floats]:
+    """−ln Σ_z α_z·exp(−x_z) for every pair, as a function of the readings' c."""
+    if isinstance(policy, PriorityPolicy):
+        return _by_order(policy)
+    assert isinstance(policy, FrequencyPolicy)
+    return _by_set(policy)
+
+
+def _by_set(policy: FrequencyPolicy) -> Callable[[Tables], Floats]:
+    model = policy.model
+    sets: dict[Selection, int] = {}
+    parts: dict[Law, int] = {}
+    rates: dict[tuple[int, int], float] = defaultdict(float)
+    for choice in policy.choices:
+        z = sets.setdefault(model.selection(choice.available), len(sets))
+        for part in model.selection_laws(model.selection(choice.select)):
+            rates[z, parts.setdefault(part.law, len(parts))] += choice.frequency
+    chances = np.array([set_probability(model, up) for up in sets])
+    # Sparse, so that an infinite c is never multiplied by 0. The last row is the idle sets.
+    schedule = sparse.dok_array((len(sets) + 1, len(parts)))
+    for (z, position), rate in rates.items():
+        schedule[z, position] = rate / chances[z]
+    idle = 0 if len(sets) == model.availability.set_count else max(1 - chances.sum(), 0)
+    rows, chances, count = schedule.tocsr(), np.append(chances, idle), len(model.hypotheses)
+
+    def exponents(c: Tables) -> Floats:
+        by_set = rows @ np.reshape([c(law) for law in parts], (len(parts), count**2))
+        return _soft_least(chances[:, None], by_set).reshape(count, count)
+
+    return exponents
+
+
+def _by_order(policy: PriorityPolicy) -> Callable[[Tables], Floats]:
+    """Each order has its share of the slots whatever is up, so their exponents add up."""
+    model = policy.model
+    shares = np.array([order.probability for order in policy.orders])
+    # [place, order]. Short orders end in a source that is never up.
+    places = np.full((max(len(order.priority) for order in policy.orders), len(shares)), -1)
+    for column, order in zip(places.T, policy.orders, strict=True):
+        column[: len(order.priority)] = [*map(model.source_index, order.priority)]
+    up = np.append(model.availability.chances, 0)[places][..., None, None]
+    used, rows = np.unique(places, return_inverse=True)
+
+    def exponents(c: Tables) -> Floats:
+        tables = np.array([c(model.groups[source].law) for source in used])
+        # rest[k] is what the places behind give when there is room for k more sources.
+        rest = np.zeros(((model.max_sources or 0) + 1, len(shares), *tables.shape[1:]))
+        for row, chance in zip(rows[::-1], up[::-1], strict=True):
+            outcomes = np.stack([tables[row] + rest[:-1], rest[1:]])
+            rest[1:] = _soft_least(np.stack([chance, 1 - chance])[:, None], outcomes)
+        return np.asarray((shares[:, None, None] * rest[-1]).sum(axis=0))
+
+    return exponents
+
+
+def _soft_least(chances: Floats, exponents: Floats) -> Floats:
+    """−ln Σ chances·exp(−exponents) over the first axis, accurate when small and when large."""
+    missing = -(chances * np.expm1(-exponents)).sum(axis=0)
+    if missing.max() < NEARLY_ALL:
+        return -np.log1p(-missing)
+    with np.errstate(divide="ignore"):
+        far = -np.logaddexp.reduce(np.log(chances) - exponents, axis=0)
+    return np.where(missing < NEARLY_ALL, -np.log1p(-np.minimum(missing, NEARLY_ALL)), far)
