@@ -9,27 +9,24 @@ from regionlab.model.values import Bools, Floats, Ints
 
 MAX_FACETS = 300_000
 FIRST_CAPACITY = 256
+GROWTH = 3
 
 
 class Hull:
     """conv(points) − R₊ᵈ, for points of a convex set scaled to reach exactly 1 on every axis.
 
-    It begins as a double description, which keeps each facet whole and is fast however many
-    vertices a facet has, but needs every "on the facet or not" decided rightly. If rounding could
-    have decided one, the hull is rebuilt from simplices, which stay a closed surface whatever is
-    decided, at the price of splitting facets.
+    By default this is a double description, which keeps each facet whole and is fast however many
+    vertices a facet has. It needs every "on the facet or not" decided rightly, so it declines a
+    point whose place rounding could decide. A `simplicial` hull takes any point, and stays a closed
+    surface whatever is decided, at the price of splitting facets.
 
     Facet numbers are valid until the next `add`.
     """
 
     def __init__(self, dimension: int, *, simplicial: bool = False) -> None:
-        self.dimension = dimension
+        self.dimension = d = dimension
         self.simplicial = simplicial
-        self._start()
-
-    def _start(self) -> None:
-        """A small box, which the set's own points soon swallow."""
-        d = self.dimension
+        # Begin with a small box, which the set's own points soon swallow.
         corner = 0.5 / d
         self.points = np.full((1, d), corner)
         self.labels = np.array([-1])
@@ -37,24 +34,19 @@ class Hull:
         holds[0, d] = False
         holds[np.arange(1, d + 1), np.arange(d)] = False
         normals = np.vstack([np.zeros(d), np.eye(d) / corner])
+        facets, generators = np.nonzero(holds)
         self._store = _new_store(
-            normals, normals.sum(axis=1), np.zeros(d + 1, bool), *np.nonzero(holds), d + 1, 4
+            normals, normals.sum(axis=1), np.zeros(d + 1, bool), facets, generators, d + 1, GROWTH
         )
 
-    def add(self, points: Floats, labels: Ints, *, margin: float = 0.0) -> None:
-        """Add the points that lie more than `margin` outside, in order. Each keeps its label."""
-        unclear = self._insert(points, labels, margin)
-        # The thin facets that blurred a decision are often gone once the other points are in.
-        if len(unclear) and len(self._insert(points[unclear], labels[unclear], margin)):
-            known, known_labels = self.points[1:], self.labels[1:]
-            self.simplicial = True
-            self._start()
-            self._insert(known, known_labels, 0.0)
-            self._insert(points[unclear], labels[unclear], margin)
+    def add(self, points: Floats, labels: Ints, *, margin: float = 0.0) -> Ints:
+        """Add the points that lie more than `margin` outside, in order. Each keeps its label.
 
-    def _insert(self, points: Floats, labels: Ints, margin: float) -> Ints:
+        Returns the positions of those declined. They are often taken later, once other points have
+        removed the thin facets.
+        """
         points, outcomes, done = np.ascontiguousarray(points), np.empty(len(points), np.int64), 0
-        growth = 3
+        growth = GROWTH
         while done < len(points):
             store = self._store
             needed = store.used[GENERATORS] + len(points) - done
@@ -69,7 +61,7 @@ class Hull:
                 store, points[done:], margin, self.simplicial, outcomes[done:]
             )
             done += step
-            growth = 3 if step else 2 * growth
+            growth = GROWTH if step else 2 * growth
             if done < len(points):
                 self._compact(growth)
         added = outcomes == insertion.ADDED

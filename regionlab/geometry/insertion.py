@@ -9,14 +9,16 @@ rounding errors add up but are never amplified.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
 
+from regionlab.compiled import kernel, subroutine
 from regionlab.model.values import Bools, Floats, Ints
 
-# A point this near a facet lies on it. One beyond CLEAR does not. Between them, rounding may decide.
+# A point within NOISE of a facet lies on it, and one beyond CLEAR does not. In between it is hard
+# to say, because a thin facet magnifies the rounding of its points.
 NOISE = 1e-12
-CLEAR = 1e-11
+CLEAR = 1e-9
 
 ADDED, INSIDE, UNCLEAR, NO_ROOM = range(4)
 FACETS, LINKS, GENERATORS = range(3)
@@ -40,12 +42,14 @@ class Store(NamedTuple):
     slack: Floats
 
 
-@intrinsic
-def _popcount(typing_context: Any, word: Any) -> Any:
+def _popcount_instruction(typing_context: Any, word: Any) -> Any:
     return types.int64(word), lambda context, builder, signature, values: builder.ctpop(values[0])
 
 
-@njit(cache=True, nogil=True)
+_popcount: Any = intrinsic(_popcount_instruction)
+
+
+@subroutine
 def link(store: Store, facet: int, generator: int) -> None:
     links, at = store.links, store.used[LINKS]
     links[at, FACET] = facet
@@ -56,13 +60,13 @@ def link(store: Store, facet: int, generator: int) -> None:
     store.used[LINKS] += 1
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def link_all(store: Store, facets: Ints, generators: Ints) -> None:
     for k in range(len(facets)):
         link(store, facets[k], generators[k])
 
 
-@njit(cache=True, nogil=True)
+@subroutine
 def _near_facets(store: Store, point: Floats) -> Ints:
     """Fill `slack` with h·point − 1, and list the facets that the point is not clearly beneath."""
     count, slack = store.used[FACETS], store.slack
@@ -80,7 +84,7 @@ def _near_facets(store: Store, point: Floats) -> Ints:
     return near[:found]
 
 
-@njit(cache=True, nogil=True)
+@subroutine
 def _neighbourhood(store: Store, visible: Ints) -> tuple[Ints, Ints, Ints]:
     """The visible facets' generators; the facets that hold d−1 or more of them, visible ones
     first; and, as rows of bits, which of those generators each of these facets holds."""
@@ -129,7 +133,7 @@ def _neighbourhood(store: Store, visible: Ints) -> tuple[Ints, Ints, Ints]:
     return generators[:size], facets[:count], masks
 
 
-@njit(cache=True, nogil=True)
+@subroutine
 def _horizon(
     store: Store, facets: Ints, masks: Ints, visible_count: int, simplicial: bool
 ) -> list[tuple[int, int]]:
@@ -175,7 +179,7 @@ def _horizon(
     return horizon
 
 
-@njit(cache=True, nogil=True)
+@subroutine
 def _insert(store: Store, point: Floats, margin: float, simplicial: bool) -> int:
     near, slack = _near_facets(store, point), store.slack
     visible, visible_count, highest, unclear = np.empty_like(near), 0, -1.0, False
@@ -222,12 +226,12 @@ def _insert(store: Store, point: Floats, margin: float, simplicial: bool) -> int
             store.alive[facet] = False
             store.bounds[facet] = 0.0
             normals[:, facet] = 0.0
-        elif not simplicial:
+        elif not simplicial:  # Nothing was unclear, so the point lies on this facet.
             link(store, facet, newcomer)
     return ADDED
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def insert_all(
     store: Store, points: Floats, margin: float, simplicial: bool, outcomes: Ints
 ) -> int:

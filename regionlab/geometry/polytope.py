@@ -40,7 +40,7 @@ class Polytope:
 
         The polar of a down-closed polytope is down-closed too, and swaps facets with vertices.
         """
-        flat = (normals[offsets <= 0] > 0).any(axis=0)
+        flat = normals[offsets <= 0].sum(axis=0) > 0
         polar_points = normals[offsets > 0][:, ~flat] / offsets[offsets > 0, None]
         polar = Polytope.from_points(np.vstack([polar_points, np.zeros((~flat).sum())]))
         if not polar.offsets.all():
@@ -103,8 +103,8 @@ class Polytope:
         live = tuple(np.flatnonzero(self.extent > 0).tolist())
         if len(live) > MAX_AXES_FOR_ALL_VERTICES:
             raise TooLargeError(
-                f"all vertices of a polytope with {len(live)} axes take 2^{len(live)} shadows, past "
-                f"the limit of {MAX_AXES_FOR_ALL_VERTICES} axes. Use the Pareto vertices."
+                f"all vertices of a polytope with {len(live)} axes take 2^{len(live)} shadows, "
+                f"past the limit of {MAX_AXES_FOR_ALL_VERTICES} axes. Use the Pareto vertices."
             )
         found = dict.fromkeys(map(bytes, self.pareto_vertices))
         pareto_supports = set(map(bytes, self.pareto_vertices > 0))
@@ -131,7 +131,7 @@ class Polytope:
 
     def _is_pareto(self, points: Floats) -> Bools:
         close = np.abs(points[:, None] - self.pareto_vertices) <= TIGHT * self.extent
-        return np.asarray(close.all(axis=2).any(axis=1))
+        return np.asarray(np.asarray(close.all(axis=2)).any(axis=1))
 
 
 def hull_of(points: Floats) -> tuple[Polytope, Ints]:
@@ -145,7 +145,12 @@ def hull_of(points: Floats) -> tuple[Polytope, Ints]:
     # Far points first, so that few near ones ever enter.
     order = np.argsort(-(scaled**2).sum(axis=1), kind="stable")
     hull = Hull(int(live.sum()))
-    hull.add(scaled[order], order, margin=TIGHT)
+    waiting = order
+    while len(waiting):
+        declined = waiting[hull.add(scaled[waiting], waiting, margin=TIGHT)]
+        if len(declined) == len(waiting):
+            hull, declined = Hull(hull.dimension, simplicial=True), order
+        waiting = declined
     polytope, labels, _ = finish(hull, extent, points)
     return polytope, labels
 

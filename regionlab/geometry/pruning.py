@@ -1,8 +1,8 @@
 """From a hull's raw facets and points to its true facets and vertices."""
 
 import numpy as np
-from numba import njit
 
+from regionlab.compiled import kernel
 from regionlab.model.values import Bools, Floats, Ints
 
 # In units of each axis's extent. Well above rounding, and well below the promised 1e-9.
@@ -32,7 +32,7 @@ def _grouped(rows: Ints, columns: Ints, sizes: tuple[int, int]) -> tuple[Ints, I
     return row_starts, columns[by_row], column_starts, rows[by_column]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _incidences(normals: Floats, coordinates: Floats) -> tuple[Ints, Ints]:
     dimension, count = coordinates.shape
     pairs = [(0, 0) for _ in range(0)]
@@ -54,7 +54,7 @@ def _incidences(normals: Floats, coordinates: Floats) -> tuple[Ints, Ints]:
     return facets, generators
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _maximal(
     row_starts: Ints, row_entries: Ints, column_starts: Ints, column_entries: Ints
 ) -> Bools:

@@ -50,12 +50,16 @@ class CvxpyOracle:
         self._weights.value = objective / unit
         if not solve(self._problem):
             raise InputError("no policy meets the extra constraints. Loosen them.")
-        bound = unit * self._problem.value * (1 if self._is_linear else 1 + CONIC_ALLOWANCE)
+        bound = (
+            unit
+            * float(self._problem.solution.opt_val)
+            * (1 if self._is_linear else 1 + CONIC_ALLOWANCE)
+        )
         self._set.settle()
         frequency = self._set.solved_frequency()
         self._solutions.append((np.flatnonzero(frequency), frequency[frequency != 0]))
-        point = (self._scale * self._reached.value)[:-1]
-        return point, max(bound, weights @ point), unit * self._set.prices()
+        point = (self._scale * np.asarray(self._reached.value))[:-1]
+        return point, max(bound, float(weights @ point)), unit * self._set.prices()
 
     def policy(self, ticket: int) -> Policy:
         frequency = np.zeros(len(self._set.coordinates))

@@ -7,6 +7,7 @@ expressions in the paper's units. Do not share one program between threads.
 
 import warnings
 from collections.abc import Sequence
+from typing import cast
 
 import cvxpy as cp
 import numpy as np
@@ -96,7 +97,7 @@ class ConstraintSet:
         if norm == 1:
             return (cost @ self._by_source) @ self._shares
         charges = (sparse.diags_array(cost) @ self._by_source)[np.flatnonzero(cost)] @ self._shares
-        return cp.norm2(charges) if norm == 2 else cp.pnorm(charges, norm, approx=False)
+        return cp.norm2(charges) if norm == 2 else cp.pnorm(charges, cast(int, norm), approx=False)
 
     def exponents(self, pairs: Pairs) -> tuple[cp.Expression, Floats]:
         """e*(β) for bounded pairs, as (scaled, scale): nats are scale × scaled.
@@ -133,7 +134,7 @@ class ConstraintSet:
     def solved_frequency(self) -> Floats:
         if self._shares.value is None:
             raise InputError("the program has no solution yet. Solve it first.")
-        return np.asarray(self._limits * self._shares.value[: len(self._limits)])
+        return self._limits * np.asarray(self._shares.value)[: len(self._limits)]
 
     def prices(self) -> Floats:
         """How fast the solved objective grows with the rate of each row of `rows`."""

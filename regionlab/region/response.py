@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from regionlab.compiled import kernel, subroutine
 from regionlab.model.values import Floats, Ints
 
 INDEPENDENT_PRIORITY, LISTED_PRIORITY, LISTED_SELECTIONS = range(3)
@@ -30,7 +31,7 @@ class Menu(NamedTuple):
     offered: Ints
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def respond(menu: Menu, multipliers: Floats, rates: Floats) -> Ints:
     """Maximize Σ rates × (entries·multipliers), filling in how often each item is taken.
 
@@ -52,7 +53,7 @@ def respond(menu: Menu, multipliers: Floats, rates: Floats) -> Ints:
     return order[: _independent_rates(menu, order, rates)]
 
 
-@njit(cache=True, nogil=True)
+@subroutine
 def _profitable_in_order(worth: Floats) -> Ints:
     """A Shell sort, which compiles in a fraction of the time that numba's own sorts take."""
     order, count = np.empty(len(worth), np.int64), 0
@@ -70,7 +71,7 @@ def _profitable_in_order(worth: Floats) -> Ints:
     return order[:count]
 
 
-@njit(cache=True, nogil=True)
+@subroutine
 def _best_offers(menu: Menu, worth: Floats, rates: Floats) -> Ints:
     chosen = np.full(len(menu.chances), -1)
     for z in range(len(chosen)):
@@ -83,7 +84,8 @@ def _best_offers(menu: Menu, worth: Floats, rates: Floats) -> Ints:
     return chosen
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc"})
+# Free to reorder its sum, so that the loop is vectorized.
+@njit(no_cpython_wrapper=True, fastmath={"reassoc"})
 def _listed_rates(menu: Menu, order: Ints, rates: Floats) -> None:
     chances = menu.chances
     room = np.full(len(chances), float(menu.max_sources))
@@ -96,7 +98,7 @@ def _listed_rates(menu: Menu, order: Ints, rates: Floats) -> None:
         rates[item] = rate
 
 
-@njit(cache=True, nogil=True)
+@subroutine
 def _independent_rates(menu: Menu, order: Ints, rates: Floats) -> int:
     """Carry the law of how many are taken so far down the order. Returns the length used."""
     taken = np.zeros(menu.max_sources)

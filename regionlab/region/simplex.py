@@ -10,8 +10,8 @@ every step, so no error builds up.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from regionlab.compiled import kernel, subroutine
 from regionlab.model.values import Floats, Ints
 from regionlab.region.response import Menu, respond
 
@@ -53,7 +53,7 @@ class Basis(NamedTuple):
     pivots: Ints
 
 
-@njit(cache=True, nogil=True)
+@subroutine
 def _factor(basis: Basis, axes: int) -> bool:
     """LU with partial pivoting, of the matrix whose row k is rule k on the tight rows."""
     size, lu = basis.size[0], basis.factors
@@ -78,7 +78,7 @@ def _factor(basis: Basis, axes: int) -> bool:
     return True
 
 
-@njit(cache=True, nogil=True)
+@subroutine
 def _solve_for_rows(basis: Basis, vector: Floats) -> None:
     """In place: from a worth for each rule to the prices of the tight rows that pay for it."""
     size, lu = basis.size[0], basis.factors
@@ -96,7 +96,7 @@ def _solve_for_rows(basis: Basis, vector: Floats) -> None:
         vector[k] = total / lu[k, k]
 
 
-@njit(cache=True, nogil=True)
+@subroutine
 def _solve_for_rules(basis: Basis, axes: int, load: Floats, amounts: Floats, left: Floats) -> None:
     """The scaled amounts of the rules that fill `load` on the tight rows, and what is left."""
     size, lu = basis.size[0], basis.factors
@@ -122,7 +122,7 @@ def _solve_for_rules(basis: Basis, axes: int, load: Floats, amounts: Floats, lef
         left[basis.rows[k]] = 0.0
 
 
-@njit(cache=True, nogil=True)
+@subroutine
 def _leaving(levels: Floats, falls: Floats, shuffle: int) -> int:
     """Harris's ratio test: of the levels that reach 0 first, the fastest. Ties are broken
     differently for each nonzero `shuffle`, which ends a cycle."""
@@ -141,7 +141,7 @@ def _leaving(levels: Floats, falls: Floats, shuffle: int) -> int:
     return leaving
 
 
-@njit(cache=True, nogil=True)
+@subroutine
 def _place(basis: Basis, position: int, rule: Floats, archived: int, axes: int) -> None:
     for entry in range(len(rule)):
         basis.rules[position, entry] = rule[entry]
@@ -152,7 +152,7 @@ def _place(basis: Basis, position: int, rule: Floats, archived: int, axes: int) 
     basis.scales[position] = 1 / largest
 
 
-@njit(cache=True, nogil=True)
+@subroutine
 def _best_rule(menu: Menu, weights: Floats, prices: Floats, rule: Floats, rates: Floats) -> float:
     """Fill in the best rule at the budgets' prices, and return what it earns after paying."""
     axes, width = len(weights), menu.entries.shape[1]
@@ -176,7 +176,7 @@ def _best_rule(menu: Menu, weights: Floats, prices: Floats, rule: Floats, rates:
     return profit
 
 
-@njit(cache=True, nogil=True)
+@subroutine
 def _optimize(menu: Menu, basis: Basis, weights: Floats, best_prices: Floats) -> float:
     """Pivot to the optimum. Returns the least upper bound met, and fills in its prices."""
     axes, row_count = len(weights), len(basis.prices)
@@ -244,7 +244,7 @@ def _optimize(menu: Menu, basis: Basis, weights: Floats, best_prices: Floats) ->
     return bound
 
 
-@njit(cache=True, nogil=True)
+@subroutine
 def _feasible_point(basis: Basis, weights: Floats, point: Floats) -> float:
     """Shrink the shares into C if rounding left them outside. Fill in their exponents."""
     axes, size, shares = len(point), basis.size[0], basis.shares
@@ -266,7 +266,7 @@ def _feasible_point(basis: Basis, weights: Floats, point: Floats) -> float:
     return value
 
 
-@njit(cache=True, nogil=True)
+@subroutine
 def _restore(archive: Archive, ticket: int, basis: Basis, axes: int) -> None:
     first = archive.starts[max(ticket, 0)]
     basis.size[0] = archive.starts[ticket + 1] - first
@@ -276,7 +276,7 @@ def _restore(archive: Archive, ticket: int, basis: Basis, axes: int) -> None:
         basis.rows[k] = archive.member_rows[first + k]
 
 
-@njit(cache=True, nogil=True)
+@subroutine
 def _store(archive: Archive, basis: Basis, start: int) -> int:
     """The basis's ticket: `start` if it never moved from there."""
     used, size, first = archive.used, basis.size[0], archive.starts[max(start, 0)]
@@ -301,7 +301,7 @@ def _store(archive: Archive, basis: Basis, start: int) -> int:
     return used[TICKETS] - 1
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def solve_all(
     menu: Menu,
     archive: Archive,

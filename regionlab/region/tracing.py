@@ -17,8 +17,13 @@ from regionlab.region.oracle import Optima, Oracle
 
 # Tracing to this is "exact": with pruning's error added, it stays below the promised 1e-9.
 EXACT = 1e-10
+# A round takes one in ROUNDS of the open facets.
 # Larger rounds cost less overhead, but waste solves on facets that a new point removes.
-ROUND_SHARE = 0.25
+ROUNDS = 4
+ROUND_WORK = 50_000_000
+# Turn to a simplicial hull once this many points wait, or once they hold the gap this many times
+# above what the other facets leave.
+MAX_WAITING, MAX_LAG = 64, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,16 +43,23 @@ class Tracer:
         self._tolerance = max(tolerance, EXACT)
         # With no axis left to maximize, an empty sum still yields the one point and its policy.
         extremes = oracle.maximize(np.eye(max(oracle.dimension, 1), oracle.dimension))
-        self._points, self._tickets = [extremes.points], [extremes.tickets]
         self._extent = extremes.points.max(axis=0)
         self._live = self._extent > 0
+        self._points = dict(zip(extremes.tickets.tolist(), extremes.points, strict=True))
         self._hull = Hull(max(int(self._live.sum()), 1))
+        # Tickets of points beyond the hull that it has declined so far.
+        self._waiting = extremes.tickets[:0]
+        # A simplicial hull that is being built to take over, and the tickets that it still lacks.
+        self._successor: tuple[Hull, Ints] | None = None
         if self._live.any():
-            self._hull.add(self._scaled(extremes.points), extremes.tickets, margin=EXACT / 2)
+            self._waiting = self._offer(self._hull, extremes.tickets)
+        if len(self._waiting):
+            self._hull = Hull(self._hull.dimension, simplicial=True)
+            self._waiting = self._offer(self._hull, extremes.tickets)
 
     @property
     def facet_count(self) -> int:
-        return len(self._hull.facets)
+        return len((self._successor[0] if self._successor else self._hull).facets)
 
     @property
     def gap(self) -> float:
@@ -55,34 +67,35 @@ class Tracer:
         return float(self._hull.bounds.max()) - 1 if self._live.any() else 0.0
 
     def step(self) -> bool:
-        """Do one round. False if nothing was left to do."""
+        """Do one short round. False if nothing was left to do."""
+        if self._successor:
+            self._build_successor(*self._successor)
+            return True
         facets = self._roomiest(1 + self._tolerance)
-        if not len(facets):
+        if not len(facets) and not len(self._waiting):
             return False
-        optima = self._measure(facets)
-        order = np.argsort(-optima.bounds, kind="stable")
-        beyond = order[optima.bounds[order] > 1 + self._tolerance]
-        if len(beyond):
-            points, tickets = optima.points[beyond], optima.tickets[beyond]
-            self._points.append(points)
-            self._tickets.append(tickets)
-            self._hull.add(self._scaled(points), tickets, margin=self._tolerance / 2)
+        room = self._hull.bounds[facets].max() - 1 if len(facets) else -np.inf
+        offered = np.concatenate([self._points_beyond(facets), self._waiting])
+        self._waiting = np.unique(self._offer(self._hull, offered))
+        is_stuck = len(self._waiting) > 0 and self.gap >= MAX_LAG * room
+        if is_stuck or len(self._waiting) > MAX_WAITING:
+            successor = Hull(self._hull.dimension, simplicial=True)
+            self._successor = successor, np.concatenate([self._hull.labels[1:], self._waiting])
         return True
 
     def frontier(self, *, seconds: float = np.inf) -> Frontier:
         """The result so far. Up to `seconds` go into making the gap the true one, not a bound."""
         hull, deadline = self._hull, time.monotonic() + seconds
         if not self._live.any():
-            inner, _ = hull_of(self._points[0])
-            return Frontier(inner, inner.offsets, 0.0, self._tickets[0][:1])
+            inner, _ = hull_of(self._extent[None])
+            return Frontier(inner, inner.offsets, 0.0, np.array([next(iter(self._points))]))
         while time.monotonic() < deadline:
             facets = self._roomiest(hull.bounds[hull.measured].max(initial=1 + EXACT))
             if not len(facets):
                 break
             self._measure(facets)
-        tickets = np.concatenate(self._tickets)
-        points_by_ticket = np.empty((tickets.max() + 1, self.oracle.dimension))
-        points_by_ticket[tickets] = np.concatenate(self._points)
+        points_by_ticket = np.empty((max(self._points) + 1, self.oracle.dimension))
+        points_by_ticket[list(self._points)] = list(self._points.values())
         inner, tickets, ratios = finish(hull, self._extent, points_by_ticket)
         ratios[ratios <= 1 + 2 * EXACT] = 1
         return Frontier(inner, inner.offsets * ratios, float(ratios.max()) - 1, tickets)
@@ -93,7 +106,7 @@ class Tracer:
             return np.zeros(0, np.int64)
         bounds = self._hull.bounds
         facets = np.flatnonzero((bounds > above) & ~self._hull.measured)
-        size = min(self.oracle.batch_limit, 4 + int(ROUND_SHARE * len(facets)))
+        size = min(self.oracle.batch_limit, _round_limit(self._hull), 4 + len(facets) // ROUNDS)
         if len(facets) <= size:
             return facets
         return facets[np.argpartition(-bounds[facets], size)[:size]]
@@ -105,8 +118,37 @@ class Tracer:
         self._hull.measure(facets, optima.bounds)
         return optima
 
-    def _scaled(self, points: Floats) -> Floats:
-        return points[:, self._live] / self._extent[self._live]
+    def _points_beyond(self, facets: Ints) -> Ints:
+        """Measure the facets. Returns the tickets of the points beyond them, farthest first."""
+        if not len(facets):
+            return facets
+        optima = self._measure(facets)
+        order = np.argsort(-optima.bounds, kind="stable")
+        beyond = order[optima.bounds[order] > 1 + self._tolerance]
+        self._points.update(
+            zip(optima.tickets[beyond].tolist(), optima.points[beyond], strict=True)
+        )
+        return optima.tickets[beyond]
+
+    def _offer(self, hull: Hull, tickets: Ints) -> Ints:
+        """Returns the tickets that the hull declined."""
+        if not len(tickets):
+            return tickets
+        points = np.array([self._points[ticket] for ticket in tickets.tolist()])
+        scaled = points[:, self._live] / self._extent[self._live]
+        return tickets[hull.add(scaled, tickets, margin=self._tolerance / 2)]
+
+    def _build_successor(self, hull: Hull, lacking: Ints) -> None:
+        count = _round_limit(hull)
+        self._offer(hull, lacking[:count])
+        self._successor = hull, lacking[count:]
+        if count >= len(lacking):
+            self._hull, self._waiting, self._successor = hull, lacking[:0], None
+
+
+def _round_limit(hull: Hull) -> int:
+    """Few enough insertions that a time limit or Ctrl-C is heeded soon."""
+    return 8 + ROUND_WORK // (len(hull.bounds) * 2**hull.dimension)
 
 
 def trace(oracle: Oracle, tolerance: float = 0.0) -> Frontier:
