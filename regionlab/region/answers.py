@@ -121,7 +121,7 @@ class OperatingPoint:
 
 @dataclass(frozen=True)
 class Inequality:
-    """Σ normal[truth] × e[declared|truth] ≤ offset holds all over the region. The normal sums
+    """Σ normal[truth] × e(declared|truth) ≤ offset holds all over the region. The normal sums
     to 1, and `asked` is the left side at the target."""
 
     declared: str
@@ -130,8 +130,8 @@ class Inequality:
     asked: float
 
     def __str__(self) -> str:
-        terms = [f"{w:.6g} * e[{self.declared}|{truth}]" for truth, w in self.normal.items()]
-        return f"{' + '.join(terms).removeprefix('1 * ')} <= {self.offset:.9g}"
+        terms = [f"{w:.6g} e({self.declared}|{truth})" for truth, w in self.normal.items()]
+        return f"{' + '.join(terms).removeprefix('1 ')} <= {self.offset:.9g}"
 
     def to_json(self) -> dict[str, Any]:
         return dict(vars(self))

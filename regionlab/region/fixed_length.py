@@ -24,7 +24,7 @@ from regionlab.model.values import Bools, Floats
 from regionlab.region.chernoff import chernoff_exponents, maximize_over_s
 from regionlab.region.goals import Goal
 from regionlab.region.oracle import Pairs
-from regionlab.region.pareto import pareto_optimum
+from regionlab.region.pareto import optimum
 from regionlab.region.programs import ConstraintSet, solve
 from regionlab.region.reach import reach_maker
 from regionlab.region.schedules import Tables, schedule_exponents
@@ -118,7 +118,7 @@ def _best_policy(model: Model, laws: list[Law], c: Tables) -> tuple[Policy, floa
     )
     pairs = [(m, theta) for theta in range(len(model.hypotheses)) for m in range(theta)]
     reach = reach_maker(tabled)(pairs)
-    best = pareto_optimum(reach, Goal("ray", np.ones(len(pairs)), np.zeros(len(pairs))))
+    best = optimum(reach, Goal("ray", np.ones(len(pairs)), np.zeros(len(pairs))))
     policy, bound = reach.policy(best.solution), best.value
     is_small = coordinate_count(model) * len(pairs) <= MAX_CONIC_ENTRIES
     if model.availability.set_count > 1 and is_small and bound > FAINTEST_CONIC:

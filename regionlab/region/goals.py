@@ -1,6 +1,7 @@
 """What `optimize` and `check` maximize, stated in CVXPY."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,10 +12,11 @@ from regionlab.errors import SolverError
 from regionlab.model.values import Floats
 from regionlab.region.programs import solve
 
-# HiGHS accepts no dual tolerance below 1e-10. A larger objective has the effect of one.
-MAGNIFICATION = 1e3
-# An interior-point solver needs some room inside the floors.
-CONIC_ROOM = 2e-9
+# Each attempt gives the objective's size, and the share by which the floors give way. A large
+# objective has the effect of a finer dual tolerance. Floors on the boundary leave a program with no
+# interior, which now and then defeats the simplex method, and always strains an interior-point one.
+LINEAR_ATTEMPTS = ((1e3, 0.0), (1.0, 0.0), (1.0, 1e-10), (1e-3, 3e-10))
+CONIC_ATTEMPTS = ((1.0, 2e-9), (1e-2, 2e-8), (1.0, 1e-7))
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +51,26 @@ class Goal:
         Returns the least e that is optimal and meets the floors, and the dual weights: how fast
         the value would grow with a gift of each exponent.
         """
-        asked, held = np.flatnonzero(self.weights), np.flatnonzero(self.floors)
         is_linear = self.kind != "fair" and all(c.args[0].is_affine() for c in constraints)
+        for size, room in LINEAR_ATTEMPTS if is_linear else CONIC_ATTEMPTS:
+            # CVXPY raises a ValueError when HiGHS ends without a verdict.
+            with suppress(SolverError, ValueError):
+                return self._attempt(reached, scale, constraints, size, room)
+        raise SolverError("the solver found no optimum. Lower the floors a little, if any.")
+
+    def _attempt(
+        self,
+        reached: cp.Expression,
+        scale: Floats,
+        constraints: list[cp.Constraint],
+        size: float,
+        room: float,
+    ) -> tuple[Floats, Floats]:
+        asked, held = np.flatnonzero(self.weights), np.flatnonzero(self.floors)
         exponents, height = cp.Variable(len(scale)), cp.Variable()
         within = exponents <= reached
         constraints = [*constraints, within]
         if len(held):
-            room = 0 if is_linear else CONIC_ROOM
             constraints.append(exponents[held] >= (self.floors / scale)[held] * (1 - room))
         if self.kind == "weighted":
             unit = (self.weights * scale).max()
@@ -66,9 +81,8 @@ class Goal:
             objective = height
         else:
             objective = (self.weights[asked] / self.weights.sum()) @ cp.log(exponents[asked])
-        size = MAGNIFICATION if is_linear else 1
         if not solve(cp.Problem(cp.Maximize(size * objective), constraints)):
-            raise SolverError("the solver lost a feasible point. Lower the floors a little.")
+            raise SolverError("the solver lost a feasible point.")
 
         needs = np.where(self.weights > 0, scale * np.maximum(reached.value, 0), 0)
         if self.kind == "ray":

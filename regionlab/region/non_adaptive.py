@@ -11,7 +11,7 @@ from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.progress import Progress, silent
-from regionlab.region.compute import _sub_region, tracing_tolerance
+from regionlab.region.compute import SMALLEST_CURVED_TOLERANCE, _sub_region, tracing_tolerance
 from regionlab.region.goals import Goal
 from regionlab.region.oracle import Optima
 from regionlab.region.pareto import SMALLEST_DUAL, undominated
@@ -22,8 +22,8 @@ from regionlab.region.units import per_nat
 
 # One program holds all M(M−1) exponents.
 MAX_HYPOTHESES = 24
-# By default, slices of up to 2 axes, and of more. Each of their points costs a program.
-FINE_TOLERANCE, COARSE_TOLERANCE = 1e-6, 1e-2
+# The default for a slice, by its axes: each of its points costs a program, and it is for a figure.
+TOLERANCES, COARSE_TOLERANCE = {2: 1e-4, 3: 2e-3}, 2e-2
 
 
 class Slices(NamedTuple):
@@ -100,7 +100,7 @@ def non_adaptive_slices(
     *,
     share: float = 1.0,
     tolerance: float | None = None,
-    time_limit: float | None = 60,
+    time_limit: float | None = 30,
     unit: str = "nats",
     progress: Progress = silent,
 ) -> Slices:
@@ -121,9 +121,9 @@ def non_adaptive_slices(
         deadline = time.monotonic() + (time_limit or np.inf) / len(common.axes)
         own = common.declared == m
         oracle = SliceOracle(common.reach, own, level * (common.live & ~own), start)
-        default = FINE_TOLERANCE if len(pairs) <= 2 and model.is_polyhedral else None
-        wanted = tracing_tolerance(model, len(pairs), tolerance) or default or COARSE_TOLERANCE
-        tracer = Tracer(oracle, max(wanted, FINE_TOLERANCE))
+        wanted = TOLERANCES.get(len(pairs), COARSE_TOLERANCE) if tolerance is None else tolerance
+        wanted = tracing_tolerance(model, len(pairs), wanted)
+        tracer = Tracer(oracle, max(wanted, SMALLEST_CURVED_TOLERANCE))
         while time.monotonic() < deadline and tracer.step():
             pass
         frontier = tracer.frontier(seconds=max(deadline - time.monotonic(), 0))

@@ -86,7 +86,7 @@ def _soft_least(chances: Floats, exponents: Floats) -> Floats:
     """−ln Σ chances·exp(−exponents) over the first axis, accurate when small and when large."""
     missing = -(chances * np.expm1(-exponents)).sum(axis=0)
     if missing.max() < NEARLY_ALL:
-        return -np.log1p(-missing)
+        return np.abs(np.log1p(-missing))
     with np.errstate(divide="ignore"):
         far = -np.logaddexp.reduce(np.log(chances) - exponents, axis=0)
     return np.where(missing < NEARLY_ALL, -np.log1p(-np.minimum(missing, NEARLY_ALL)), far)

@@ -1,0 +1,38 @@
+from typing import Annotated
+
+import typer
+
+from regionlab.cli import options, pairs
+from regionlab.cli.console import show, show_json
+
+
+def command(
+    model: options.ModelName,
+    target: Annotated[
+        list[str],
+        typer.Option(
+            metavar="PAIR=E", help='A wanted exponent, as "leak|ok=0.2". Repeat it; the rest are 0.'
+        ),
+    ],
+    full: pairs.Full = False,
+    as_json: options.Json = False,
+    bits: options.Bits = False,
+) -> None:
+    """Say whether some exponents can be had together.
+
+    If so, prints the policy and the margin. If not, exits with 1 and prints the inequality that
+    they break and the factor by which they must shrink. "leak|ok" is the error "declare leak when
+    ok is true", and a * stands for every hypothesis.
+    """
+    from regionlab.model.file import load
+    from regionlab.output.queries_report import achievability_report
+    from regionlab.region.queries import check
+
+    loaded = load(model)
+    answer = check(loaded, pairs.parse_pair_values(loaded, target), unit="bits" if bits else "nats")
+    if as_json:
+        show_json(answer.to_json())
+    else:
+        show(*achievability_report(answer, full=full))
+    if not answer.achievable:
+        raise typer.Exit(1)

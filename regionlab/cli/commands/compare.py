@@ -1,0 +1,23 @@
+from regionlab.cli import options
+from regionlab.cli.console import progress, show, show_json
+
+
+def command(
+    model: options.ModelName, as_json: options.Json = False, bits: options.Bits = False
+) -> None:
+    """Show what adaptivity buys.
+
+    For each hypothesis: the max-min exponent of the adaptive test, of a sequential test with one
+    policy for all hypotheses, and of the best test of fixed length. `plot --non-adaptive` draws it.
+    """
+    from regionlab.model.file import load
+    from regionlab.output.queries_report import comparison_report
+    from regionlab.region.adaptivity import compare_adaptivity
+
+    loaded = load(model)
+    with progress("Comparing") as report:
+        comparison = compare_adaptivity(loaded, unit="bits" if bits else "nats", progress=report)
+    if as_json:
+        show_json(comparison.to_json())
+    else:
+        show(*comparison_report(comparison))

@@ -1,0 +1,66 @@
+from typing import Annotated
+
+import typer
+
+from regionlab.cli import options, pairs
+from regionlab.cli.console import show, show_json
+
+
+def command(
+    model: options.ModelName,
+    objective: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="max-min (the default), weighted (the default with --weight), fair, or ray.",
+        ),
+    ] = None,
+    weight: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PAIR=W",
+            help='A weight, or a ray\'s direction, as "leak|ok=2". Repeat it; the rest are 0.',
+        ),
+    ] = None,
+    floor: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PAIR=E", help='A least exponent, as "leak|ok=0.2". Repeat it.'),
+    ] = None,
+    declared: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Optimize and show this hypothesis alone.")
+    ] = None,
+    full: pairs.Full = False,
+    as_json: options.Json = False,
+    bits: options.Bits = False,
+) -> None:
+    """Find the best operating point and its policy.
+
+    Shows each budget's use and shadow price, and the rivals that bind. "leak|ok" is the error
+    "declare leak when ok is true", and a * stands for every hypothesis. Exits with 1 if the
+    floors cannot be met.
+    """
+    from regionlab.model.file import load
+    from regionlab.output.queries_report import achievability_report, operating_point_report
+    from regionlab.region.answers import NotAchievableError
+    from regionlab.region.queries import optimize
+
+    loaded = load(model)
+    try:
+        point = optimize(
+            loaded,
+            objective or ("weighted" if weight else "max-min"),
+            weights=pairs.parse_pair_values(loaded, weight),
+            floors=pairs.parse_pair_values(loaded, floor),
+            declared=declared,
+            unit="bits" if bits else "nats",
+        )
+    except NotAchievableError as refusal:
+        if as_json:
+            show_json(refusal.answer.to_json())
+        else:
+            show(*achievability_report(refusal.answer, subject="floors"))
+        raise typer.Exit(1) from None
+    if as_json:
+        show_json(point.to_json())
+    else:
+        show(*operating_point_report(point, declared=declared, full=full))
