@@ -1,0 +1,1 @@
+"""Estimating a model from a table of labelled rows, and judging the estimate."""

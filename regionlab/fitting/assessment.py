@@ -1,0 +1,115 @@
+"""Each exponent that the fitted model promises, beside the evidence for it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from regionlab.fitting import bootstrap
+from regionlab.fitting.dependence import Dependence, find_dependence
+from regionlab.fitting.held_out import cross_validate
+from regionlab.fitting.sample import Sample
+from regionlab.model.model import Model
+from regionlab.model.values import Floats
+from regionlab.progress import Progress
+from regionlab.region.queries import optimize
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One exponent of the max-min point, in nats. With a `truth` of None, the least of them.
+
+    interval: for what the true laws would promise. None without replicates.
+    drift: the mean log-likelihood ratio per slot on held-out rows of `declared`.
+    delivered: the exponent that this statistic attains against held-out rows of `truth`.
+    extrapolated: one sample is promised an error rarer than one in the rival's rows, which
+        those rows cannot confirm.
+    """
+
+    declared: str
+    truth: str | None
+    promised: float
+    interval: tuple[float, float] | None
+    drift: float
+    delivered: float
+    extrapolated: bool
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"interval": self.interval and list(self.interval)}
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """`max_min` has one entry per declared hypothesis, and `pairs` one per (declared, truth)."""
+
+    max_min: tuple[Estimate, ...]
+    pairs: tuple[Estimate, ...]
+    dependence: tuple[Dependence, ...]
+    level: float
+    replicates: int
+
+    def to_json(self) -> dict[str, Any]:
+        lists = {"max_min": self.max_min, "pairs": self.pairs, "dependence": self.dependence}
+        rows = {key: [entry.to_json() for entry in entries] for key, entries in lists.items()}
+        return {"level": self.level, "replicates": self.replicates} | rows
+
+
+def resampled(sample: Sample, count: int, progress: Progress) -> Iterator[Model]:
+    for done, model in enumerate(sample.replicates(count)):
+        progress(f"Bootstrap replicate {done + 1} of {count}")
+        yield model
+
+
+def assess(
+    sample: Sample, model: Model, *, replicates: int, level: float, progress: Progress
+) -> Assessment:
+    names, point = model.hypotheses, optimize(model)
+    promised, held_out = point.exponents, cross_validate(sample, progress)
+    dependence = tuple(find_dependence(sample, point.policies))
+    busy = np.array([min(policy.usage().sum(), 1) for policy in point.policies])
+    checkable = busy[:, None] * np.log(np.bincount(sample.truths))
+    tilts = held_out.tilts.copy()
+    for found in dependence:
+        pair = model.pair_index((found.declared, found.truth))
+        # Here too few of the rival's rows reach the tail in which the dependence would show.
+        if 2 * promised[pair] > checkable[pair]:
+            tilts[pair] = min(tilts[pair], 1 / found.factor)
+    delivered = tilts * np.maximum(held_out.drifts, 0)
+
+    figures = [_with_least(_by_rival(table)) for table in (promised, held_out.drifts, delivered)]
+    extrapolated = _by_rival(promised > checkable)
+    flags = _with_least(extrapolated)
+    ends = None
+    if replicates:
+        models = resampled(sample, replicates, progress)
+        points = np.array([_with_least(bootstrap.max_min_points(each)) for each in models])
+        ends = np.stack(bootstrap.interval(figures[0], points, level), axis=2)
+    estimates = [
+        Estimate(
+            declared=declared,
+            truth=truth,
+            promised=float(figures[0][m, k]),
+            interval=None if ends is None else tuple(ends[m, k].tolist()),
+            drift=float(figures[1][m, k]),
+            delivered=float(figures[2][m, k]),
+            extrapolated=bool(flags[m, k]),
+        )
+        for m, declared in enumerate(names)
+        for k, truth in enumerate([*names[:m], *names[m + 1 :], None])
+    ]
+    return Assessment(
+        max_min=tuple(estimate for estimate in estimates if estimate.truth is None),
+        pairs=tuple(estimate for estimate in estimates if estimate.truth is not None),
+        dependence=dependence,
+        level=level,
+        replicates=replicates,
+    )
+
+
+def _by_rival(table: np.ndarray) -> np.ndarray:
+    return table[~np.eye(len(table), dtype=bool)].reshape(len(table), -1)
+
+
+def _with_least(by_rival: Floats) -> Floats:
+    return np.column_stack([by_rival, by_rival.min(axis=1)])

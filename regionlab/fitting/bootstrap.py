@@ -1,0 +1,108 @@
+"""Intervals for what the true laws would promise, from replicates of the whole fit."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import highspy
+import numpy as np
+
+from regionlab.errors import SolverError
+from regionlab.geometry.polytope import Polytope
+from regionlab.model.assumptions import bounded_pairs
+from regionlab.model.model import Model
+from regionlab.model.values import Floats
+from regionlab.region.choice import oracle_maker
+from regionlab.region.oracle import Oracle, Pair
+
+# Far below any interval's width. It is also the weight of the sum that breaks ties.
+ACCURACY = 1e-5
+MAX_ROUNDS = 5000
+BAND_DIRECTIONS = 33
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """In each direction, the true region's shadow on two pairs ends between these two."""
+
+    pairs: tuple[Pair, Pair]
+    lower: Polytope
+    upper: Polytope
+
+
+def interval(estimate: Floats, replicates: Floats, level: float) -> tuple[Floats, Floats]:
+    """The basic bootstrap interval, on the scale of square roots.
+
+    Noise and the choice of the best source both raise an estimate, and raise each replicate
+    again. Percentiles would so double the bias; reflecting them about the estimate removes it.
+    A divergence is about the square of a distance, whose spread hardly depends on its size.
+    """
+    tails = [(1 + level) / 2, (1 - level) / 2]
+    quantiles = np.quantile(np.sqrt(replicates), tails, axis=0, method="weibull")
+    low, high = np.maximum(2 * np.sqrt(estimate) - quantiles, 0) ** 2
+    return np.minimum(low, estimate), np.maximum(high, estimate)
+
+
+def max_min_points(model: Model) -> Floats:
+    """[declared, truth] without the diagonal."""
+    make_oracle = oracle_maker(model)
+    return np.array([_max_min_point(make_oracle(pairs)) for pairs in bounded_pairs(model)])
+
+
+def _max_min_point(oracle: Oracle) -> Floats:
+    """`optimize` without its policy and its last digits, which makes it many times faster.
+
+    The max-min is the least of max w·e over weights w that sum to 1. Each point of the oracle
+    cuts that program, and the cuts' duals mix the points.
+    """
+    size = oracle.dimension
+    points = oracle.maximize(np.eye(size)).points
+    extents = np.diagonal(points)
+    if size == 1 or not extents.any():
+        return points[0]
+    unit = max(extents.min(), ACCURACY * extents.max())
+    columns = np.arange(size + 1, dtype=np.int32)
+    program = highspy.Highs()
+    program.silent()
+    least = np.append(ACCURACY * unit / np.maximum(extents, unit), 0)
+    program.addVars(size + 1, least, np.full(size + 1, highspy.kHighsInf))
+    program.changeColCost(size, 1)
+    program.addRow(1, 1, size, columns[:-1], np.ones(size))
+    cuts = points
+    for _ in range(MAX_ROUNDS):
+        for cut in cuts:
+            program.addRow(0, highspy.kHighsInf, size + 1, columns, np.append(-cut / unit, 1))
+        program.run()
+        solution = program.getSolution()
+        weights = np.maximum(solution.col_value[:-1], least[:-1])
+        cuts = oracle.maximize(weights[None]).points
+        if cuts[0] @ weights <= (points @ weights).max() * (1 + ACCURACY**2):
+            return np.asarray(np.maximum(solution.row_dual[1:], 0) @ points)
+        points = np.vstack([points, cuts])
+    raise SolverError("a bootstrap replicate did not settle. Use --replicates 0.")
+
+
+def bands(
+    model: Model, replicates: Iterable[Model], views: Sequence[tuple[Pair, Pair]], level: float
+) -> Iterator[Band]:
+    """An interval for the support function in each direction bounds the region from both sides."""
+    extents = _supports(model, views, [np.eye(2)] * len(views))
+    directions = []
+    for (first, second), extent in zip(views, extents, strict=True):
+        # Exponents of two declared hypotheses do not compete, so their shadow is a rectangle.
+        shares = np.linspace(0, 1, BAND_DIRECTIONS if first[0] == second[0] else 2)
+        directions.append(np.column_stack([shares, 1 - shares]) / np.where(extent > 0, extent, 1))
+    estimates = _supports(model, views, directions)
+    resampled = [_supports(replicate, views, directions) for replicate in replicates]
+    for k, view in enumerate(views):
+        ends = interval(estimates[k], np.array([each[k] for each in resampled]), level)
+        yield Band(view, *(Polytope.from_inequalities(directions[k], end) for end in ends))
+
+
+def _supports(
+    model: Model, views: Sequence[tuple[Pair, Pair]], directions: Sequence[Floats]
+) -> list[Floats]:
+    make_oracle = oracle_maker(model)
+    return [
+        (make_oracle(view).maximize(weights).points * weights).sum(axis=1)
+        for view, weights in zip(views, directions, strict=True)
+    ]

@@ -1,0 +1,69 @@
+"""What the fitted test gets from rows that it was not fitted to.
+
+The test declares m once the fitted log-likelihood ratio S against each θ reaches T × drift, where
+the drift is the mean step under m. Under θ, Wald's martingale puts the chance of that near
+exp(−s × T × drift), where s > 0 solves E_θ[exp(s × step)] = 1. With the true laws s = 1. With
+wrong ones the drift can look as promised while s is far lower: two copies of a source give ½.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import logsumexp
+
+from regionlab.fitting.sample import FOLDS, Sample
+from regionlab.fitting.scoring import at_most_per_class, draws, rows_to_score
+from regionlab.model.values import Floats
+from regionlab.progress import Progress
+from regionlab.region.queries import optimize
+
+SMALLEST_TILT = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """Tables by [declared, truth]. `tilts` holds s, which is never credited above 1."""
+
+    drifts: Floats
+    tilts: Floats
+
+
+def cross_validate(sample: Sample, progress: Progress) -> HeldOut:
+    """Both the laws and the max-min policy are fitted anew without each fold."""
+    count, truths = len(sample.hypotheses), sample.truths
+    folds = []
+    for model, rows in sample.folds():
+        progress(f"Holding out fold {len(folds) + 1} of {FOLDS}")
+        scored = at_most_per_class(rows, truths, rows_to_score(count) // FOLDS)
+        folds.append((optimize(model).policies, scored))
+    sizes = np.bincount(truths[np.concatenate([rows for _, rows in folds])])
+    drifts, tilts = np.zeros((count, count)), np.ones((count, count))
+    for m in range(count):
+        progress(f"Scoring held-out rows for {sample.hypotheses[m]}")
+        found = [np.zeros((3, 0))]
+        for policies, rows in folds:
+            for draw in draws(policies[m], m, sample, rows):
+                steps, own = np.zeros((len(draw.rows), count)), truths[draw.rows]
+                for part in draw.parts:
+                    steps[part.positions] += part.ratios
+                drifts[m] += draw.chances[own == m] @ steps[own == m] / sizes[m]
+                found.append(np.array([own, steps[np.arange(len(own)), own], draw.chances]))
+        own, steps, chances = np.hstack(found)
+        for theta in set(range(count)) - {m}:
+            tilts[m, theta] = tilt(steps[own == theta], chances[own == theta])
+    return HeldOut(drifts, tilts)
+
+
+def tilt(steps: Floats, weights: Floats) -> float:
+    """The largest s in [0, 1] for which the weighted mean of exp(s × step) is at most 1.
+
+    Idle slots are steps of 0, which do not move that root.
+    """
+
+    def log_mean(s: float) -> float:
+        return float(logsumexp(s * steps, b=weights / weights.sum()))
+
+    if not steps.any() or log_mean(1) <= 0:
+        return 1.0
+    return 0.0 if log_mean(SMALLEST_TILT) >= 0 else float(brentq(log_mean, SMALLEST_TILT, 1))

@@ -1,0 +1,110 @@
+"""The availability law, from which cells of each row are filled."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse, stats
+
+from regionlab.errors import TooLargeError
+from regionlab.fitting.estimators import Blocks, Source, round_distribution
+from regionlab.model.values import Bools, Floats
+
+MOST_LISTED_SETS = 64
+# A model with groups is expanded, once for each replicate. This keeps that quick.
+MOST_COORDINATES = 10_000
+DEPENDENCE_LEVEL, NOTICEABLE_SPREAD = 1e-3, 0.1
+
+
+class Presence:
+    """The sets that were observed if they are few, and else each source's own chance.
+
+    With groups, independent chances would expand into every set. So the commonest sets are
+    listed, and any other row counts as the largest of them that it contains.
+    """
+
+    def __init__(
+        self, sources: Sequence[Source], blocks: Blocks, *, max_sources: int, has_groups: bool
+    ) -> None:
+        self.names = tuple(source.name for source in sources)
+        self.up = np.array([source.is_up for source in sources]).T
+        sets, set_of_row, counts = distinct_sets(self.up)
+        self.observed_set_count = len(sets)
+        # The share of the filled cells that the listed sets leave out.
+        self.share_ignored = 0.0
+        self.sets: Bools | None = None
+        self._block_sizes = np.bincount(blocks.of_row)
+        by_source = [np.bincount(blocks.of_row, up, len(blocks.truths)) for up in self.up.T]
+        self._tally = sparse.csr_array(np.array(by_source))
+        self.class_dependent = self._class_dependent(blocks)
+        if has_groups:
+            sets, set_of_row = _fewer_sets(sets, set_of_row, counts, max_sources)
+            self.share_ignored = 1 - sets.sum(axis=1)[set_of_row].sum() / self.up.sum()
+            self.up = sets[set_of_row]
+        # Where at most one source is ever down, its chance states the same law more briefly.
+        if has_groups or (len(sets) <= MOST_LISTED_SETS and (~sets.all(axis=0)).sum() > 1):
+            self.sets = sets
+            self._tally = blocks.tally(np.arange(len(set_of_row)), set_of_row, len(sets))
+
+    def arguments(self, weights: Floats, *, rounded: bool) -> dict[str, Any]:
+        """For `Model`."""
+        chances = self._tally @ weights / (self._block_sizes @ weights)
+        if self.sets is None:
+            if rounded:
+                chances = [round_distribution(np.array([p, 1 - p]))[0] for p in chances]
+            return {"available": dict(zip(self.names, chances, strict=True))}
+        names = np.array(self.names, dtype=object)
+        chances = round_distribution(chances) if rounded else chances
+        sets = (tuple(names[row]) for row in self.sets)
+        return {"availability": list(zip(sets, chances, strict=True))}
+
+    def _class_dependent(self, blocks: Blocks) -> tuple[str, ...]:
+        """Sources whose chance of being up clearly differs by class, by a chi-squared test."""
+        sizes = np.bincount(blocks.truths, self._block_sizes)
+        chances = self._tally @ np.eye(len(sizes))[blocks.truths] / sizes
+        overall = chances @ sizes / sizes.sum()
+        scatter = (chances - overall[:, None]) ** 2 @ sizes
+        critical = stats.chi2.isf(DEPENDENCE_LEVEL / len(self.names), len(sizes) - 1)
+        clear = scatter > critical * overall * (1 - overall)
+        clear &= np.ptp(chances, axis=1) > NOTICEABLE_SPREAD
+        return tuple(self.names[k] for k in np.flatnonzero(clear))
+
+
+def distinct_sets(up: Bools) -> tuple[Bools, np.ndarray, np.ndarray]:
+    """The distinct rows, commonest first; each row's position among them; and their counts."""
+    packed = np.ascontiguousarray(np.packbits(~up, axis=1))
+    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    _, first, inverse, counts = np.unique(
+        keys, return_index=True, return_inverse=True, return_counts=True
+    )
+    order = np.argsort(-counts, kind="stable")
+    return up[first[order]], np.argsort(order)[inverse], counts[order]
+
+
+def _fewer_sets(
+    sets: Bools, set_of_row: np.ndarray, counts: np.ndarray, max_sources: int
+) -> tuple[Bools, np.ndarray]:
+    def coordinates(size: int) -> int:
+        return sum(math.comb(size, k) for k in range(1, max_sources + 1))
+
+    # Every row contains the sources that are never down, so that set is the last resort.
+    kept, room = [sets.all(axis=0)], MOST_COORDINATES
+    for row in sets[:MOST_LISTED_SETS]:
+        needed = coordinates(int(row.sum()))
+        if len(kept) == 1 and needed > room:
+            raise TooLargeError(
+                f"with groups, {max_sources} of {row.sum()} sources at once make {needed:,} "
+                f"selections, past the limit of {room:,}. Choose fewer columns with --columns, "
+                "or lower --max-sources."
+            )
+        if needed <= room:
+            kept.append(row)
+            room -= needed
+    by_size = np.array(sorted(kept, key=np.count_nonzero))
+    within = np.zeros(len(sets), dtype=np.int64)
+    for position, row in enumerate(by_size):
+        within[sets[:, row].all(axis=1)] = position
+    used, numbering = np.unique(within, return_inverse=True)
+    order = np.argsort(-np.bincount(numbering, counts), kind="stable")
+    return by_size[used[order]], np.argsort(order)[numbering][set_of_row]

@@ -1,0 +1,78 @@
+"""What `fit` returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from regionlab.errors import InputError
+from regionlab.fitting import bootstrap
+from regionlab.fitting.assessment import Assessment, resampled
+from regionlab.fitting.bootstrap import Band
+from regionlab.fitting.decisions import Decision
+from regionlab.fitting.sample import Sample
+from regionlab.model.document import model_to_json
+from regionlab.model.model import Model
+from regionlab.progress import Progress, silent
+from regionlab.region.compute import exponent_region
+
+FORMAT = "regionlab.fit/1"
+# A region that takes longer to trace is drawn with its gap.
+TRACING_SECONDS = 10
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fit:
+    """The estimated model, what was decided for each column, and how far to trust it."""
+
+    model: Model
+    decisions: tuple[Decision, ...]
+    assessment: Assessment
+    notes: tuple[str, ...]
+    _sample: Sample = field(repr=False)
+
+    def bands(self, views: Sequence[Sequence[Any]], *, progress: Progress = silent) -> list[Band]:
+        """A bootstrap band for each view, which is two pairs such as ("a|b", "a|c")."""
+        if not self.assessment.replicates:
+            raise InputError("a band needs the bootstrap. Fit with some replicates.")
+        if any(isinstance(view, str) or len(view) != 2 for view in views):
+            raise InputError('views: give each two pairs, as in [("a|b", "a|c")].')
+        pairs = [(self.model.pair_index(x), self.model.pair_index(y)) for x, y in views]
+        models = resampled(self._sample, self.assessment.replicates, progress)
+        return list(bootstrap.bands(self.model, models, pairs, self.assessment.level))
+
+    def plot(self, *, progress: Progress = silent) -> Any:
+        """A figure of the region with its band: each hypothesis against its two nearest rivals."""
+        from regionlab.output.figures.band import plot_band
+
+        region = exponent_region(self.model, time_limit=TRACING_SECONDS, progress=progress)
+        bands = self.bands(self._nearest_rivals(), progress=progress)
+        return plot_band(region, bands, self.assessment)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "unit": "nats",
+            "hypotheses": list(self.model.hypotheses),
+            "columns": [decision.to_json() for decision in self.decisions],
+            **self.assessment.to_json(),
+            "notes": list(self.notes),
+            "model": model_to_json(self.model),
+        }
+
+    def _nearest_rivals(self) -> list[list[tuple[str, Any]]]:
+        pairs = self.assessment.pairs
+        if len(pairs) == 2:
+            return [[(pair.declared, pair.truth) for pair in pairs]]
+        views = []
+        for declared in self.model.hypotheses:
+            own = [pair for pair in pairs if pair.declared == declared]
+            nearest = sorted(own, key=lambda pair: round(pair.promised, 9))[:2]
+            views.append([(declared, pair.truth) for pair in own if pair in nearest])
+        return views
+
+    def __repr__(self) -> str:
+        lines = [
+            f"  {e.declared}: max-min {e.promised:.3g} promised, {e.delivered:.3g} delivered"
+            for e in self.assessment.max_min
+        ]
+        return "\n".join([f"Fit of {self.model!r}, in nats:", *lines, *self.notes])

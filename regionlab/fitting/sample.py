@@ -1,0 +1,123 @@
+"""The encoded table, and the model that any weighting of its rows gives."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from regionlab.errors import InputError, TooLargeError, located
+from regionlab.fitting.cells import as_categories, tidy
+from regionlab.fitting.decisions import BINNED, GAUSSIAN, bin_edges
+from regionlab.fitting.estimators import Blocks, Source, complete_rows, estimator_for
+from regionlab.fitting.observations import Observations
+from regionlab.fitting.presence import Presence
+from regionlab.model.budget import Budget
+from regionlab.model.model import Model
+from regionlab.model.values import Floats, Ints
+
+FOLDS = 10
+FEWEST_BINS, MOST_BINS = 2, 32
+MAX_GROUP_CELLS = 1024
+
+
+def encode(name: str, column: pd.Series, kind: str, truths: Ints, *, group_size: int) -> Source:
+    """`column` is indexed by row. Members of a group get fewer bins, since their cells multiply."""
+    if kind == GAUSSIAN:
+        return Source(name, column.reindex(range(len(truths))).to_numpy(), None)
+    if kind == BINNED:
+        values, own_truths = column.to_numpy(), truths[column.index]
+        count = round(1.5 * np.bincount(own_truths).min() ** (1 / (2 + group_size)))
+        most = min(MOST_BINS, int((MAX_GROUP_CELLS / 4) ** (1 / group_size)))
+        edges = bin_edges(values, own_truths, max(FEWEST_BINS, min(count, most)))
+        codes, cuts = np.searchsorted(edges, values, side="right"), list(map(tidy, edges))
+        between = map("{} to {}".format, cuts, cuts[1:])
+        outcomes = (f"below {cuts[0]}", *between, f"{cuts[-1]} or more")
+    else:
+        categories = as_categories(column).cat
+        codes, outcomes = categories.codes.to_numpy(), tuple(categories.categories)
+    readings = np.full(len(truths), -1, dtype=np.int16)
+    readings[column.index] = codes
+    return Source(name, readings, outcomes)
+
+
+class Sample:
+    def __init__(
+        self,
+        data: Observations,
+        sources: Mapping[str, Source],
+        groups: Sequence[Sequence[str]],
+        *,
+        smoothing: float,
+        min_count: int,
+        max_sources: int,
+        budgets: Mapping[str, Budget],
+        seed: int,
+    ) -> None:
+        self.hypotheses, self.truths = data.hypotheses, data.truths
+        grouped = [name for group in groups for name in group]
+        lone = [[source] for name, source in sources.items() if name not in grouped]
+        joint = [[sources[name] for name in group] for group in groups]
+        for members in joint:
+            with located(f"the group {[member.name for member in members]}"):
+                self._check_group(members, min_count)
+        # In the order of `Model.sources`.
+        self.sources = [source for members in lone + joint for source in members]
+        dealing, self._resampling = np.random.SeedSequence(seed).spawn(2)
+        self.blocks = Blocks.at_random(self.truths, np.random.default_rng(dealing))
+        self.presence = Presence(
+            self.sources, self.blocks, max_sources=max_sources, has_groups=bool(groups)
+        )
+        self._estimators = [estimator_for(m, self.blocks, smoothing) for m in lone + joint]
+        self._options: dict[str, Any] = {"max_sources": max_sources, "budgets": budgets}
+        self._everything = np.ones(len(self.blocks.truths))
+
+    def model(self, **description: Any) -> Model:
+        """From all rows, rounded to be read."""
+        return self._model(self._everything, self._everything, rounded=True, **description)
+
+    def folds(self) -> Iterator[tuple[Model, Ints]]:
+        """A model fitted without some rows, and those rows, in random order within each class.
+
+        Availability uses no label and is kept, so that the policy knows every held-out set.
+        """
+        fold_of_block = np.arange(len(self.blocks.truths)) % FOLDS
+        shuffled = np.argsort(self.blocks.of_row, kind="stable")
+        fold_of_row = fold_of_block[self.blocks.of_row[shuffled]]
+        for fold in np.unique(fold_of_block):
+            model = self._model((fold_of_block != fold).astype(float), self._everything)
+            yield model, shuffled[fold_of_row == fold]
+
+    def replicates(self, count: int) -> Iterator[Model]:
+        """Whole rows are drawn with replacement within each class. Every call gives the same."""
+        rng = np.random.default_rng(self._resampling)
+        sizes = np.bincount(self.blocks.truths)
+        starts = (sizes.cumsum() - sizes)[self.blocks.truths]
+        for _ in range(count):
+            drawn = starts + rng.integers(sizes[self.blocks.truths])
+            weights = np.bincount(drawn, minlength=len(drawn)).astype(float)
+            yield self._model(weights, weights)
+
+    def _model(
+        self, for_laws: Floats, for_presence: Floats, *, rounded: bool = False, **description: Any
+    ) -> Model:
+        laws = {e.names: e.law(for_laws, rounded=rounded) for e in self._estimators}
+        presence = self.presence.arguments(for_presence, rounded=rounded)
+        return Model(self.hypotheses, laws, **presence, **self._options, **description)
+
+    def _check_group(self, members: Sequence[Source], min_count: int) -> None:
+        rows = complete_rows(members)
+        counts = np.bincount(self.truths[rows], minlength=len(self.hypotheses))
+        if counts.min() < min_count:
+            raise InputError(
+                f"its members are seen together in {counts.min()} row(s) under "
+                f"{self.hypotheses[counts.argmin()]}, and {min_count} are needed. "
+                "Make it smaller, or lower --min-count."
+            )
+        cells = math.prod(len(member.outcomes or " ") for member in members)
+        if cells > MAX_GROUP_CELLS:
+            raise TooLargeError(
+                f"the group {[member.name for member in members]} has {cells:,} combinations of "
+                f"outcomes, past the limit of {MAX_GROUP_CELLS:,}. Make it smaller."
+            )

@@ -1,0 +1,116 @@
+"""From columns to sources: the user's wishes first, and then what the cells suggest."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from regionlab.errors import InputError, TooLargeError, located
+from regionlab.fitting.decisions import BINNED, GAUSSIAN, LEFT_OUT, Decision, decide
+from regionlab.fitting.estimators import Source
+from regionlab.fitting.observations import Observations
+from regionlab.fitting.sample import encode
+from regionlab.progress import Progress
+
+# Rows × sources kept.
+MAX_CELLS = 200_000_000
+MAX_FITTED_SOURCES = 2000
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """Columns by their own names. `chosen` is None if all may be used."""
+
+    chosen: frozenset[str] | None
+    excluded: frozenset[str]
+    kinds: Mapping[str, str]
+    groups: tuple[tuple[str, ...], ...]
+
+    @staticmethod
+    def resolve(
+        data: Observations,
+        columns: Sequence[Any],
+        exclude: Sequence[Any],
+        by_kind: Mapping[str, Sequence[Any]],
+        groups: Sequence[Sequence[Any]],
+    ) -> "Wishes":
+        def own(option: str, names: Sequence[Any]) -> tuple[str, ...]:
+            with located(option):
+                return tuple(dict.fromkeys(map(data.resolve, names)))
+
+        kinds: dict[str, str] = {}
+        for kind, names in by_kind.items():
+            for name in own(f"--{kind}", names):
+                if kinds.setdefault(name, kind) != kind:
+                    raise InputError(f"{name!r} cannot be {kinds[name]} and {kind}. Choose one.")
+        own_groups = tuple(own("--group", group) for group in groups)
+        grouped = [name for group in own_groups for name in group]
+        if any(len(group) < 2 for group in own_groups) or len(set(grouped)) < len(grouped):
+            raise InputError("--group: give each two or more columns, and no column two groups.")
+        chosen = frozenset([*own("--columns", columns), *kinds, *grouped]) if columns else None
+        return Wishes(chosen, frozenset(own("--exclude", exclude)), kinds, own_groups)
+
+
+def choose_sources(
+    data: Observations, wishes: Wishes, *, min_count: int, progress: Progress
+) -> tuple[list[Decision], dict[str, Source]]:
+    """A decision for every column, and the sources, both in the table's order."""
+    group_of = {name: group for group in wishes.groups for name in group}
+    decisions: dict[str, Decision] = {}
+    sources: dict[str, Source] = {}
+    for first in data.names:
+        if first in decisions:
+            continue
+        progress(f"Fitting {first}")
+        members = group_of.get(first, (first,))
+        judged = [_judge(name, data, wishes, min_count) for name in members]
+        is_mixed = len({decision.kind == GAUSSIAN for decision, _ in judged}) > 1
+        for name, (decision, column) in zip(members, judged, strict=True):
+            if decision.kind == LEFT_OUT and len(members) > 1:
+                raise InputError(
+                    f"--group: {name!r} is left out ({decision.reason}). Take it out of the group."
+                )
+            if decision.kind == GAUSSIAN and is_mixed:
+                decision = _binned_for_group(decision, wishes)
+            decisions[name] = decision
+            if decision.kind != LEFT_OUT:
+                size = len(members)
+                sources[name] = encode(name, column, decision.kind, data.truths, group_size=size)
+        _check_size(len(sources), len(data.truths))
+    ordered = [decisions[name] for name in data.names]
+    if not sources:
+        reasons = "".join(f"{d.column}: {d.reason}. " for d in ordered[:5])
+        raise InputError(
+            f"no column can serve as a source. {reasons}Add rows, lower --min-count, or name a "
+            "column in --categorical, --gaussian or --binned."
+        )
+    return ordered, {name: sources[name] for name in data.names if name in sources}
+
+
+def _judge(
+    name: str, data: Observations, wishes: Wishes, min_count: int
+) -> tuple[Decision, pd.Series]:
+    if name in wishes.excluded or (wishes.chosen is not None and name not in wishes.chosen):
+        return Decision(name, LEFT_OUT, "as asked"), pd.Series()
+    with located(f"{'column' if data.is_wide else 'source'} {name!r}"):
+        column, wanted = data.readings(name), wishes.kinds.get(name)
+        return decide(name, column, data, wanted=wanted, min_count=min_count), column
+
+
+def _binned_for_group(decision: Decision, wishes: Wishes) -> Decision:
+    if decision.column in wishes.kinds:
+        raise InputError(
+            f"--group: {decision.column!r} is to be Gaussian, but others in its group are not. "
+            "Name them all in --gaussian, or none."
+        )
+    return replace(decision, kind=BINNED, reason="measurements in a group that is not Gaussian")
+
+
+def _check_size(sources: int, rows: int) -> None:
+    if sources > MAX_FITTED_SOURCES or sources * rows > MAX_CELLS:
+        raise TooLargeError(
+            f"{sources:,} or more sources on {rows:,} rows are past the limit of "
+            f"{MAX_FITTED_SOURCES:,} sources and {MAX_CELLS:,} cells. Choose some with --columns, "
+            "or raise --min-count."
+        )
