@@ -1,0 +1,1 @@
+"""The sequential test: its rules, the simulator, the estimates and live use."""

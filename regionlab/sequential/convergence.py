@@ -1,0 +1,105 @@
+"""One target at several horizons: the measured exponents move out to the frontier."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from regionlab.errors import InputError, TooLargeError
+from regionlab.model.model import Model
+from regionlab.model.policy import Policy
+from regionlab.progress import Progress, silent
+from regionlab.region.compute import exponent_region
+from regionlab.sequential.paper import PaperTest, checked_horizon
+from regionlab.sequential.result import Simulation
+from regionlab.sequential.runs import whole_seed
+from regionlab.sequential.simulation import simulate
+from regionlab.sequential.targets import Aim, Target, aim_at
+
+# The paper's guarantee is followed for this many powers of ten after it begins.
+DECADES, POINTS = 4, 60
+# The figure has a panel for each declared hypothesis up to this many. It needs no exact region.
+MAX_PANELS, FIGURE_TOLERANCE = 6, 2e-3
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Convergence:
+    """Simulations by rising horizon, beside what the paper proves of its own test.
+
+    paper_curve: (T, guaranteed share) from the first T at which that test does not guess. It is
+        empty where the paper's test does not apply, and `paper_note` says why.
+    """
+
+    simulations: tuple[Simulation, ...]
+    paper_curve: tuple[tuple[float, float], ...]
+    paper_note: str
+
+    @property
+    def achieved(self) -> bool:
+        """At the longest horizon."""
+        return self.simulations[-1].achieved
+
+    def plot(self) -> Any:
+        """A matplotlib figure: the points over each sub-region, and the share against T."""
+        from regionlab.output.figures.convergence import plot_convergence
+
+        model, region = self.simulations[0].model, None
+        if len(model.hypotheses) <= MAX_PANELS:
+            region = exponent_region(model, tolerance=FIGURE_TOLERANCE)
+        return plot_convergence(self, region)
+
+    def to_json(self) -> dict[str, Any]:
+        """The longest horizon's simulation, with all of them under "horizons"."""
+        documents = [simulation.to_json() for simulation in self.simulations]
+        return documents[-1] | {
+            "format": "regionlab.convergence/1",
+            "horizons": documents,
+            "paper_curve": [{"horizon": t, "guaranteed_share": s} for t, s in self.paper_curve],
+            "paper_note": self.paper_note,
+        }
+
+
+def convergence(
+    model: Model,
+    horizons: Iterable[float],
+    *,
+    target: Target | None = None,
+    policies: Sequence[Policy] | None = None,
+    test: str = "practical",
+    seed: int | np.random.Generator = 0,
+    progress: Progress = silent,
+    **options: Any,
+) -> Convergence:
+    """`simulate` at each horizon, with the same options. Each result equals the lone one."""
+    listed = sorted(set(map(checked_horizon, horizons)))
+    if not listed:
+        raise InputError("horizons: the list is empty. Give some, such as [100, 1000, 10000].")
+    aim = aim_at(model, target, policies, force=test == "forced")
+    options |= {"target": aim.exponents, "policies": aim.policies, "seed": whole_seed(seed)}
+
+    def at(horizon: float) -> Simulation:
+        def report(message: str) -> None:
+            progress(f"T = {horizon:g}. {message}")
+
+        return simulate(model, horizon, test=test, progress=report, **options)
+
+    # The longest goes first, so that one past the limit of work is refused at once.
+    simulations = tuple(reversed([at(horizon) for horizon in reversed(listed)]))
+    curve, note = _paper_curve(model, aim)
+    return Convergence(simulations=simulations, paper_curve=curve, paper_note=note)
+
+
+def _paper_curve(model: Model, aim: Aim) -> tuple[tuple[tuple[float, float], ...], str]:
+    try:
+        paper = PaperTest(model, policies=aim.policies)
+    except InputError:
+        return (), "The paper's test does not apply: the model is outside its assumptions."
+    except TooLargeError:
+        return (), "The paper's test explores every action, and this model has too many to list."
+    if paper.first_horizon is None:
+        return (), "The paper's test guesses at random at every horizon up to 1e200."
+    # Rounded up, since a horizon just short of the first would guess.
+    horizons = float(paper.first_horizon) * (1 + 1e-9) * np.logspace(0, DECADES, POINTS)
+    curve = tuple((t, paper.guaranteed_share(t, aim.exponents)) for t in horizons.tolist())
+    return curve, f"The paper's test guesses at random below T = {paper.first_horizon:.3g}."

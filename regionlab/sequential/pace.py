@@ -1,0 +1,112 @@
+"""How fast a policy pulls one hypothesis ahead of another, and where it needs help.
+
+A divergence is infinite when a reading rules a rival out, however rare that reading is. What
+decides the time taken is the pace toward the lead that is wanted, so such a reading counts here
+as that lead and no more.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from regionlab.model.laws import Law
+from regionlab.model.model import Model
+from regionlab.model.policy import Policy
+from regionlab.model.values import Bools, Floats
+from regionlab.region.choice import oracle_maker
+from regionlab.sequential.procedure import Exploration
+from regionlab.sequential.readings import capped_divergences
+
+# Stands for an infinite lead: only the reading that rules the rival out gets there.
+RULED_OUT = 1e9
+# Exploring may take at most this share of the time.
+ALLOWANCE = 0.25
+# A policy that gains this many times a lead in the time given never waits for it.
+AMPLE = 8
+
+
+class _CappedLaw(Law):
+    family, keys = "capped", ("caps",)
+
+    def __init__(self, law: Law, caps: Floats) -> None:
+        self.law, self.caps, self.width = law, caps, law.width
+
+    def _divergences(self) -> Floats:
+        return capped_divergences(self.law, self.caps)
+
+    def unbounded_ratios(self) -> Bools:
+        return self.law.unbounded_ratios()
+
+    def marginal(self, members: Sequence[int]) -> Law:
+        return _CappedLaw(self.law.marginal(members), self.caps)
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """By [leader, rival]: the lead that can be had in the time, and whether it comes early, by
+    exploring or with time to spare."""
+
+    leads: Floats
+    early: Bools
+    explorations: tuple[Exploration, ...]
+
+
+class Pace:
+    """For one table of wanted leads, in nats by [leader, rival]. Some may be infinite."""
+
+    def __init__(self, model: Model, wanted: Floats) -> None:
+        self.model, self.wanted = model, wanted
+        self._goals = np.where(np.isinf(wanted), RULED_OUT, wanted)
+
+    @cached_property
+    def capped_model(self) -> Model:
+        """The model whose exponents are paces. None of its axes is unbounded."""
+        model, caps = self.model, np.maximum(self._goals, 1)
+        if not any(np.isinf(group.law.divergences).any() for group in model.groups):
+            return model
+        capped = {model.source_names(g.members): _CappedLaw(g.law, caps) for g in model.groups}
+        return model.replace(sources=capped)
+
+    def of(self, policies: Sequence[Policy]) -> Floats:
+        """[leader, rival]: nats per slot under the leader's own policy, when the leader is true."""
+        paced = [replace(policy, model=self.capped_model) for policy in policies]
+        return np.array([policy.exponents()[m] for m, policy in enumerate(paced)])
+
+    def plan(self, policies: Sequence[Policy], slots: Floats, unbounded: Bools) -> Plan:
+        """Explore only where the leader's policy falls short, or would hold the run up.
+
+        slots: the time that each leader has.
+        """
+        make_oracle, paces = oracle_maker(self.capped_model), self.of(policies)
+        leads, early = np.zeros(paces.shape), np.zeros(paces.shape, dtype=bool)
+        explorations = []
+        for m, time in enumerate(slots):
+            rivals = np.flatnonzero(np.arange(len(slots)) != m)
+            goals, own = self._goals[m, rivals], time * paces[m, rivals]
+            oracle = make_oracle([(m, int(rival)) for rival in rivals])
+            best = oracle.maximize(np.eye(len(rivals)))
+            fastest = np.diagonal(best.points)
+            needy = _needy(goals, paces[m, rivals], fastest, time, unbounded[m, rivals])
+            reachable = fastest * time * ALLOWANCE / max(needy.sum(), 1)
+            explored = needy & (reachable > np.minimum(own, goals))
+            early[m, rivals] = explored | (own >= AMPLE * goals)
+            reached = np.minimum(goals, np.where(explored, reachable, own))
+            in_time = early[m, rivals] & (reached == goals)
+            leads[m, rivals] = np.where(in_time, self.wanted[m, rivals], reached)
+            for k, rival in zip(np.flatnonzero(explored), rivals[explored].tolist(), strict=True):
+                policy = replace(oracle.policy(int(best.tickets[k])), model=self.model)
+                explorations.append(Exploration(m, rival, float(leads[m, rival]), policy))
+        return Plan(leads, early, tuple(explorations))
+
+
+def _needy(goals: Floats, pace: Floats, fastest: Floats, time: float, unbounded: Bools) -> Bools:
+    own = time * pace
+    falls_short = goals > own * np.where(unbounded, 1 / AMPLE, 1 + 1e-6)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # A wrong leader takes about 1/pace slots to lose its place. The time to a lead that takes
+        # most of the run varies by about √(time/pace), and the slowest rival decides.
+        delay = np.where(goals > own / 2, np.sqrt(time / pace) / 2, 1 / pace)
+        cheaper = (goals / fastest < delay) & (fastest > 2 * pace)
+    return (falls_short | cheaper) & (goals > 0) & (fastest > 0)
