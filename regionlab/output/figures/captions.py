@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from regionlab.model.policy import Policy, PriorityPolicy
 from regionlab.output.figures.style import shorten
-from regionlab.output.figures.views import Hold, reach, rivals
+from regionlab.output.figures.views import Hold, held_values, reach, rivals
 from regionlab.region.result import NamedPolytope
 
 MAX_POLICY_LINES = 4
@@ -37,13 +37,25 @@ def brief_policy(policy: Policy) -> str:
     return "\n".join(lines) or "idle"
 
 
+def policy_meaning(policy: Policy) -> str:
+    """How to read `brief_policy`."""
+    if isinstance(policy, PriorityPolicy):
+        return "Labels give each policy's likeliest order of priority."
+    return "Labels give each policy's samples per slot."
+
+
 def panel_notes(
-    parts: Sequence[NamedPolytope], axes: Sequence[str], hold: Hold, *, in_pairs: bool
+    parts: Sequence[NamedPolytope],
+    axes: Sequence[str],
+    hold: Hold,
+    *,
+    in_pairs: bool,
+    is_alone: bool,
 ) -> list[str]:
     hidden = [truth for truth in rivals(parts) if truth not in axes]
     live = [truth for truth in hidden if reach(parts, truth) > 0]
-    unbounded = [t for t in hidden if all(t in part.unbounded for part in parts)]
-    flat = [t for t in hidden if all(t in part.flat for part in parts)]
+    unbounded = [t for t in rivals(parts) if all(t in part.unbounded for part in parts)]
+    flat = [t for t in rivals(parts) if all(t in part.flat for part in parts)]
     plural = "s" * in_pairs
     notes = []
     if isinstance(hold, Mapping):
@@ -52,9 +64,14 @@ def panel_notes(
             notes.append(f"Slice{plural} at {', '.join(held)}{rest}.")
     elif hold and (hidden or in_pairs):
         level = "the max-min value" if hold == "max-min" else f"{hold:.3g}"
-        notes.append(f"Slice{plural}: the other exponents are held at {level}.")
+        notes.append(f"Slice{plural}: other exponents held at {level}.")
     if not notes and (live or in_pairs):
-        notes.append(f"Projection{plural}: the other exponents are free.")
+        notes.append(f"Projection{plural}: other exponents free.")
+    if missed := sum(not p.polytope.contains(held_values(p, axes, hold)) for p in parts):
+        notes.append("It is empty." if len(parts) == 1 else f"It is empty for {missed} of them.")
+    if is_alone and parts[0].axes:
+        bound = "at least " * (parts[0].gap > 0)
+        notes.append(f"Max-min {bound}{parts[0].max_min:.3g} {parts[0].unit}.")
     if unbounded:
         notes.append(f"Unbounded against {_listed(unbounded)}.")
     if flat:

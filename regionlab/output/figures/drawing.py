@@ -50,17 +50,24 @@ class Scale:
     def unit(self, unit: str) -> str:
         return f"10{str(self.power).translate(SUPERSCRIPTS)} {unit}" if self.power else unit
 
-    def apply(self, axis: Any, bins: int) -> None:
+    def apply(self, axis: Any, bins: int, *, has_neighbour: bool = False) -> None:
+        """A tick near the end would run into "∞", or into the 0 of a neighbouring cell."""
         getattr(axis.axes, f"set_{axis.axis_name}lim")(0, self.limit)
         locator = MaxNLocator(bins, steps=[1, 2, 5, 10])
         axis.set_major_locator(locator)
-        if self.is_unbounded or not self.has_numbers:
-            ticks = [t for t in locator.tick_values(0, self.limit) if t < 0.85 * self.limit]
+        if has_neighbour or self.is_unbounded or not self.has_numbers:
+            ticks = [t for t in locator.tick_values(0, self.limit) if t < 0.9 * self.limit]
             axis.set_ticks((ticks if self.has_numbers else [0]) + [self.limit] * self.is_unbounded)
         axis.set_major_formatter(FuncFormatter(self._tick))
 
     def _tick(self, value: float, _: object) -> str:
         return "∞" if self.is_unbounded and value == self.limit else f"{value / 10**self.power:g}"
+
+
+def layer_count(ax: Axes) -> int:
+    """How many layers earlier calls have drawn here."""
+    first_cell = (ax.child_axes or [ax])[0]
+    return sum(child.get_gid() == "region" for child in first_cell.get_children())
 
 
 def draw_interval(ax: Axes, layer: Layer, view: View, height: float) -> None:
@@ -88,6 +95,7 @@ def draw_polygon(ax: Axes, layer: Layer, view: View, *, opacity: float, width: f
         ls=layer.dashes,
         lw=2 * width if is_flat else width,
         clip_on=not is_flat,
+        in_layout=False,
         zorder=2.6,
         gid="region",
         label=style.literal(layer.label),
@@ -100,7 +108,7 @@ def draw_solid(ax: Any, layer: Layer, view: View, *, opacity: float) -> None:
     limits = np.array([ax.get_xlim()[1], ax.get_ylim()[1], ax.get_zlim()[1]])
     normals = solid.normals * limits
     brightness = normals @ LIGHT / np.linalg.norm(normals, axis=1)
-    tint = (0.75 - 0.55 * brightness)[:, None]
+    tint = (0.66 - 0.5 * brightness)[:, None]
     colors = 1 - tint * (1 - np.array(to_rgb(layer.color)))
     # Seen from the positive octant, no facet of a down-closed solid hides another.
     surface = Poly3DCollection(polygons, facecolors=colors, alpha=opacity, lw=0, gid="region")
@@ -123,8 +131,8 @@ def _edges(solid: Polytope) -> Floats:
 def style_solid(ax: Any) -> None:
     ax.computed_zorder = False
     ax.set_proj_type("ortho")
-    ax.view_init(elev=24, azim=38)
-    ax.set_box_aspect((1, 1, 0.9), zoom=0.8)
+    ax.view_init(elev=24, azim=40)
+    ax.set_box_aspect((1, 1, 0.9), zoom=0.84)
     ax.patch.set_alpha(0)
     ax.tick_params(labelsize=style.TICK_SIZE, pad=-2)
     ax.grid(False)
@@ -136,4 +144,6 @@ def style_solid(ax: Any) -> None:
 
 def mark(ax: Axes, points: Sequence[Floats] | Floats, color: str, marker: dict[str, Any]) -> None:
     if 0 < len(points) <= MAX_MARKED_VERTICES:
-        ax.plot(*np.transpose(points), color=color, clip_on=False, zorder=10, **marker)
+        ax.plot(
+            *np.transpose(points), color=color, clip_on=False, in_layout=False, zorder=10, **marker
+        )

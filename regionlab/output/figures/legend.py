@@ -1,6 +1,7 @@
 """The key under a figure, or inside a user's own Axes."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,7 +24,7 @@ def add_axes_legend(ax: Axes, layers: Sequence[Layer], width: float) -> None:
     handles = [h for h in (earlier.legend_handles if earlier else []) if h is not None]
     handles += _layer_entries(layers, width / 2)
     labels = [str(handle.get_label()) for handle in handles]
-    place = "upper right" if ax.name == "3d" or ax.child_axes else "best"
+    place: Any = "upper right" if ax.name == "3d" or ax.child_axes else "best"
     ax.legend(handles, labels, loc=place, fontsize=style.NOTE_SIZE, frameon=False)
 
 
@@ -32,8 +33,8 @@ def add_figure_legend(figure: Figure, layers: Sequence[Layer], caption: str) -> 
     width = figure.get_figwidth() - 0.3
     handles = _layer_entries(layers, width - ENTRY_MARGIN)
     cells = [cell for ax in figure.axes for cell in (ax, *ax.child_axes)]
-    markers = {line.get_marker() for cell in cells for line in cell.findobj(Line2D)}
-    color = layers[0].color if len(layers) == 1 else style.MUTED
+    markers = {line.get_marker() for cell in cells for line in cell.lines}
+    color = layers[0].color if len({layer.color for layer in layers}) == 1 else style.MUTED
     marks = {"Pareto vertex": drawing.VERTEX_MARKER, "max-min point": drawing.MAX_MIN_MARKER}
     for label, marker in marks.items():
         if marker["marker"] in markers:
@@ -43,9 +44,8 @@ def add_figure_legend(figure: Figure, layers: Sequence[Layer], caption: str) -> 
     labels = [str(handle.get_label()) for handle in handles]
     lines = [line for label in labels for line in label.split("\n")]
     widest = max((style.text_width(line, style.TICK_SIZE) for line in lines), default=0)
-    if not figure.findobj(PointLabels):
-        caption = ""
-    if handles:
+    meanings = dict.fromkeys(found.meaning for found in figure.findobj(PointLabels))
+    if handles or caption or meanings:
         figure.legend(
             handles,
             labels,
@@ -53,7 +53,7 @@ def add_figure_legend(figure: Figure, layers: Sequence[Layer], caption: str) -> 
             ncols=max(1, min(len(handles), int(width / (widest + ENTRY_MARGIN)))),
             frameon=False,
             fontsize=style.TICK_SIZE,
-            title=style.wrap(caption, width, style.TICK_SIZE),
+            title=style.wrap(" ".join([caption, *meanings]), width, style.TICK_SIZE),
             title_fontsize=style.TICK_SIZE,
             columnspacing=1.5,
         )

@@ -9,13 +9,17 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.output.figures import drawing, style, views
-from regionlab.output.figures.captions import brief_policy, panel_notes
+from regionlab.output.figures.captions import brief_policy, panel_notes, policy_meaning
 from regionlab.output.figures.drawing import Layer, Scale
 from regionlab.output.figures.placement import PointLabels
+from regionlab.output.figures.rectangle import Rectangle
 from regionlab.region.result import NamedPolytope, SubRegion
 
+# What is left of a panel's width beside the vertical axis's ticks and label.
+TEXT_SHARE = 0.68
 MAX_LABELLED_VERTICES = 8
 # Among many vertices, a few labels show the trend and more would only crowd.
 LABELS_AMONG_MANY = 3
@@ -39,19 +43,20 @@ class Panel:
     def draw(self, ax: Axes) -> None:
         """On 3-D Axes a solid; on others an interval, a polygon, or a matrix of polygons."""
         in_pairs = ax.name != "3d" and len(self.axes) > 2
+        is_alone = len(self.layers) == 1 and not drawing.layer_count(ax)
         if in_pairs:
             self._draw_matrix(ax)
         else:
             self._draw_single(ax)
-        notes = panel_notes(self.parts, self.axes, self.hold, in_pairs=in_pairs)
+        notes = panel_notes(self.parts, self.axes, self.hold, in_pairs=in_pairs, is_alone=is_alone)
         title = self.parts[0].title
         if in_pairs:
             title += f": error exponents ({self.parts[0].unit})"
-        self._head(ax, title, " ".join([self.note, *notes]).strip())
+        self._head(ax, title, [self.note, *notes] if self.note else notes, in_corner=in_pairs)
 
     def _draw_single(self, ax: Any) -> None:
         is_solid, is_fresh = ax.name == "3d", not ax.has_data()
-        rulers = [ax.xaxis, ax.yaxis, getattr(ax, "zaxis", None)][: len(self.axes)]
+        rulers = [getattr(ax, f"{letter}axis") for letter in "xyz"[: len(self.axes)]]
         if is_fresh:
             (drawing.style_solid if is_solid else style.style_axes)(ax)
         headroom = 1.05 if is_solid else 1.3 if self.annotate else 1.08
@@ -59,28 +64,35 @@ class Panel:
             self._scale(truth, headroom, 0 if is_fresh else ruler.get_view_interval()[1])
             for truth, ruler in zip(self.axes, rulers, strict=True)
         ]
-        room = self.width * (0.52 if is_solid else 0.72)
-        size = style.TICK_SIZE if is_solid else style.LABEL_SIZE
         for truth, ruler, scale in zip(self.axes, rulers, scales, strict=True):
             scale.apply(ruler, 4 if is_solid else 5)
-            error = style.wrap(self.parts[0].describe(truth), room, size, max_lines=3)
-            unit = scale.unit(self.parts[0].unit)
-            ruler.set_label_text(f"{error}\nerror exponent ({unit})", fontsize=size)
-            if is_solid:
-                ruler.labelpad = 1 + 4 * error.count("\n")
+            part, unit = self.parts[0], scale.unit(self.parts[0].unit)
+            if is_solid:  # Its edges are short, so the title has to say what is declared.
+                error = style.wrap(
+                    f"when {truth} is true", 0.36 * self.width, style.TICK_SIZE, max_lines=2
+                )
+                ruler.set_label_text(f"{error}\nexponent ({unit})", fontsize=style.TICK_SIZE)
+                ruler.labelpad = 4 * error.count("\n") - 1
+            else:
+                room = TEXT_SHARE * self.width
+                error = style.wrap(part.describe(truth), room, style.LABEL_SIZE, max_lines=99)
+                if error.count("\n") > 1:  # Too long to repeat what the title says.
+                    error = style.wrap(f"when {truth} is true", room, style.LABEL_SIZE, max_lines=2)
+                ruler.set_label_text(f"{error}\nerror exponent ({unit})")
         if len(self.axes) == 1:
             ax.set(yticks=[], ylim=(-1, len(self.layers)))
             ax.spines["left"].set_visible(False)
         corners = self._draw_layers(ax, self.axes, scales, style.LINE_WIDTH)
-        if self.annotate and len(self.axes) > 1:
-            PointLabels(ax, self._labels(corners, scales))
+        if self.annotate and len(self.axes) > 1 and (policies := self._policies(corners, scales)):
+            labels = [(point, brief_policy(policy)) for point, policy in policies]
+            PointLabels(ax, labels, policy_meaning(policies[0][1]))
 
     def _draw_matrix(self, host: Axes) -> None:
         """The lower triangle of all pairs. Each cell is an inset, labelled "x|y"."""
         host.set_axis_off()
         count = len(self.axes) - 1
         existing = {cell.get_label(): cell for cell in host.child_axes}
-        room = 0.78 * self.width / count
+        room = 0.62 * self.width / count
         for (column, across), (row, up) in combinations(enumerate(self.axes), 2):
             cell: Any = existing.get(f"{across}|{up}")
             is_fresh = cell is None
@@ -94,7 +106,7 @@ class Panel:
             sides = (across, cell.xaxis, row == count), (up, cell.yaxis, column == 0)
             for truth, ruler, is_outer in sides:
                 scale = self._scale(truth, 1.1, 0 if is_fresh else ruler.get_view_interval()[1])
-                scale.apply(ruler, 3 if room > 0.85 else 2)
+                scale.apply(ruler, 4 if room > 0.65 else 3, has_neighbour=True)
                 scales.append(scale)
                 if is_outer:
                     words = style.wrap(f"{truth} is true", room, style.NOTE_SIZE, max_lines=3)
@@ -105,10 +117,12 @@ class Panel:
     def _scale(self, truth: str, headroom: float, least: float) -> Scale:
         reach = max(views.reach([part], truth) * _outer_stretch(part, truth) for part in self.parts)
         is_unbounded = any(truth in part.unbounded for part in self.parts)
-        # An axis with no numbers borrows a length, so that the max-min point has a place on it.
-        borrowed = max(views.reach(self.parts, other) for other in views.rivals(self.parts)) or 1
-        limit = (reach or borrowed) * (max(headroom, 1.3) if is_unbounded else headroom)
-        return Scale(max(limit, least), has_numbers=reach > 0, is_unbounded=is_unbounded)
+        limit = (reach or 1) * (max(headroom, 1.3) if is_unbounded else headroom)
+        return Scale(
+            max(limit, least) if reach or not least else least,
+            has_numbers=reach > 0,
+            is_unbounded=is_unbounded,
+        )
 
     def _draw_layers(
         self,
@@ -140,58 +154,69 @@ class Panel:
                 if mark_vertices and layer.part.gap == 0:
                     finite = corners[(corners < limits).all(axis=1)]
                     drawing.mark(ax, finite, layer.color, drawing.VERTEX_MARKER)
-                max_min = self._max_min(layer.part, axes, limits)
+                max_min = self._max_min(layer.part, axes)
                 drawing.mark(ax, max_min, layer.color, drawing.MAX_MIN_MARKER)
-        if not ax.has_data():
-            ax.annotate("empty", (0.5, 0.5), xycoords="axes fraction", **_NOTE, ha="center")
         return first_corners
 
-    def _max_min(
-        self, part: NamedPolytope, axes: Sequence[str], limits: Sequence[float]
-    ) -> list[Floats]:
+    def _max_min(self, part: NamedPolytope, axes: Sequence[str]) -> list[Floats]:
         """The max-min point, if this view holds it."""
-        held = views.held_values(part, axes, self.hold)
-        if part.max_min < min(limits) and (held <= part.max_min).all():
-            return [np.full(len(axes), part.max_min)]
-        return []
+        is_inside = (views.held_values(part, axes, self.hold) <= part.max_min).all()
+        is_bounded = set(axes) <= set(part.axes)
+        return [np.full(len(axes), part.max_min)] if is_inside and is_bounded else []
 
-    def _labels(self, corners: Floats, scales: Sequence[Scale]) -> list[tuple[Floats, str]]:
+    def _policies(self, corners: Floats, scales: Sequence[Scale]) -> list[tuple[Floats, Policy]]:
+        """Some points on the first layer's boundary, each with a policy that reaches it."""
         part, limits = self.parts[0], np.array([scale.limit for scale in scales])
-        points = self._max_min(part, self.axes, limits.tolist())
-        labels = [(point, f"max-min {part.max_min:.3g}") for point in points]
-        if not isinstance(part, SubRegion) or views.held_values(part, self.axes, self.hold).any():
-            return labels
-        shown = [position for position, truth in enumerate(self.axes) if truth in part.axes]
-        shadows = part.pareto_vertices[:, [part.axes.index(self.axes[p]) for p in shown]]
-        policies: dict[str, Floats] = {}
-        # A policy of the bounded axes says nothing about reaching an unbounded one.
-        for corner in _spread(corners / limits) * limits if shown else []:
-            distance = (np.abs(shadows - corner[shown]) / limits[shown]).sum(axis=1)
-            point = np.where([truth in part.axes for truth in self.axes], corner, limits / 2)
-            policies.setdefault(brief_policy(part.policies[int(distance.argmin())]), point)
-        return labels + [(point, text) for text, point in policies.items()]
+        # A policy is found for the bounded axes, and need not reach far along an unbounded one.
+        if set(self.axes) - set(part.axes) or views.held_values(part, self.axes, self.hold).any():
+            return []
+        if isinstance(part, Rectangle):
+            return [
+                (np.where([t == truth for t in self.axes], 1, 0.5) * corners[0], side.policies[0])
+                for truth, side in part.sides.items()
+            ]
+        is_crowded_solid = len(self.axes) == 3 and len(corners) > MAX_LABELLED_VERTICES
+        if not isinstance(part, SubRegion) or is_crowded_solid:
+            return []
+        shadows = part.pareto_vertices[:, [*map(part.axes.index, self.axes)]] / limits
+        return [
+            (corner * limits, part.policies[int(np.abs(shadows - corner).sum(axis=1).argmin())])
+            for corner in _spread(corners / limits)
+        ]
 
-    def _head(self, ax: Axes, title: str, note: str) -> None:
-        room = 0.74 * self.width
+    def _head(self, ax: Axes, title: str, notes: Sequence[str], *, in_corner: bool) -> None:
+        """Notes stand under the title, or in the empty corner of a matrix."""
         for earlier in [text for text in ax.texts if text.get_gid() == "note"]:
             earlier.remove()
-        lines = 0
-        if note:
-            note = style.wrap(note, room, style.NOTE_SIZE, max_lines=6)
-            lines = note.count("\n") + 1
-            above: Any = {"xycoords": "axes fraction", "textcoords": "offset points"}
-            ax.annotate(
-                note, (0.5, 1), (0, 4), ha="center", va="bottom", gid="note", **above, **_NOTE
-            )
-        ax.set_title(
-            style.wrap(title, room, style.TITLE_SIZE, max_lines=3),
+        room = self.width * (0.4 if in_corner else TEXT_SHARE)
+        note = "\n".join(style.wrap(note, room, style.NOTE_SIZE) for note in notes)
+        ax.annotate(
+            note,
+            (1 if in_corner else 0.5, 1),
+            (0, -2 if in_corner else 4),
+            xycoords="axes fraction",
+            textcoords="offset points",
+            ha="right" if in_corner else "center",
+            va="top" if in_corner else "bottom",
+            fontsize=style.NOTE_SIZE,
+            color=style.MUTED,
+            gid="note",
+        )
+        # Axes3D.set_title would move the title down onto the note.
+        Axes.set_title(
+            ax,
+            style.wrap(title, TEXT_SHARE * self.width, style.TITLE_SIZE, max_lines=3),
             fontsize=style.TITLE_SIZE,
             y=1,
-            pad=7 + 1.3 * style.NOTE_SIZE * lines,
+            pad=7 + (0 if in_corner else 1.3 * style.NOTE_SIZE * len(note.splitlines())),
         )
 
 
-_NOTE: dict[str, Any] = {"fontsize": style.NOTE_SIZE, "color": style.MUTED}
+def text_lines(ax: Axes) -> int:
+    """How many lines of text stand above and below a drawn panel."""
+    notes = [text.get_text() for text in ax.texts if text.get_gid() == "note" and not ax.child_axes]
+    below = max(len(cell.get_xlabel().splitlines()) for cell in ax.child_axes or [ax])
+    return below + sum(len(text.splitlines()) for text in [ax.get_title(), *notes])
 
 
 def _outer_stretch(part: NamedPolytope, truth: str) -> float:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import PathCollection
+from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.path import Path
 from matplotlib.text import Annotation, Text
 from matplotlib.transforms import Bbox
@@ -15,8 +15,8 @@ from mpl_toolkits.mplot3d import proj3d
 from regionlab.model.values import Floats
 from regionlab.output.figures.style import INK, MUTED, NOTE_SIZE, literal
 
-# In points. Only the nearest ring needs no leader line.
-DISTANCES = (5, 13, 24, 38)
+# In points.
+DISTANCES = (8, 15, 25, 38)
 CLEARANCE = 1.5
 # Outward first, since the region lies below and to the left.
 ANGLES = np.radians([45, 20, 70, 0, 90, -25, 115, 225, 200, 250, 180, 270, -50, 140])
@@ -25,15 +25,17 @@ ANGLES = np.radians([45, 20, 70, 0, 90, -25, 115, 225, 200, 250, 180, 270, -50, 
 class PointLabels(Artist):
     """Places its labels at each draw, when the final layout and every other artist are known.
 
-    Earlier labels have the first choice.
+    Earlier labels have the first choice. `meaning` is for the legend.
     """
 
-    def __init__(self, ax: Axes, labels: Sequence[tuple[Floats, str]]) -> None:
+    def __init__(self, ax: Axes, labels: Sequence[tuple[Floats, str]], meaning: str) -> None:
         super().__init__()
+        self.meaning = meaning
         self._ax = ax
         self._points = [point for point, _ in labels]
         self._texts = [self._annotate(text) for _, text in labels]
-        self.set(zorder=-1, in_layout=False)
+        # After the lines, which are projected by then, and before the labels themselves.
+        self.set(zorder=19, in_layout=False)
         ax.add_artist(self)
 
     def _annotate(self, text: str) -> Annotation:
@@ -50,7 +52,6 @@ class PointLabels(Artist):
             color=INK,
             zorder=20,
             arrowprops={"arrowstyle": "-", "lw": 0.5, "color": MUTED, "shrinkA": 0, "shrinkB": 2},
-            bbox={"boxstyle": "square,pad=0.1", "fc": "white", "ec": "none", "alpha": 0.75},
         )
         annotation.set(in_layout=False, visible=False)
         return annotation
@@ -68,8 +69,8 @@ class PointLabels(Artist):
         for text, xy, anchor in zip(self._texts, flat, anchors, strict=True):
             text.xy = xy
             text.set(position=(0, 0), visible=True)
-            size = Text.get_window_extent(text, renderer).size
-            for box, is_far in _candidates(anchor, size, point_size):
+            size = np.array(Text.get_window_extent(text, renderer).size)
+            for box in _candidates(anchor, size, point_size):
                 room = box.padded(CLEARANCE * point_size)
                 centre = box.get_points().mean(axis=0)
                 leader = Path([anchor, centre])
@@ -82,10 +83,6 @@ class PointLabels(Artist):
                     and not any(leader.intersects_path(other, filled=False) for other in leaders)
                 ):
                     text.set_position(tuple((centre - anchor) / point_size))
-                    # Among close neighbours, even a near label must say which point is its own.
-                    is_crowded = room.padded(9 * point_size).count_contains(np.unique(dots, axis=0))
-                    assert text.arrow_patch is not None
-                    text.arrow_patch.set_visible(is_far or is_crowded > 1)
                     boxes.append(box)
                     leaders.append(leader)
                     break
@@ -110,26 +107,38 @@ class PointLabels(Artist):
                 lines.append(Path(pixels))
             if line.get_marker() != "None":
                 dots.append(pixels)
+        for ruler in self._rulers_inside():
+            lines.append(Path(ruler.line.get_transform().transform(ruler.line.get_xydata())))
         for points in self._ax.collections:
             if isinstance(points, PathCollection):
                 dots.append(points.get_offset_transform().transform(points.get_offsets()))
+            elif isinstance(points, LineCollection) and points.get_segments():
+                pixels = points.get_transform().transform(np.vstack(points.get_segments()))
+                codes = [
+                    [Path.MOVETO] + [Path.LINETO] * (len(s) - 1) for s in points.get_segments()
+                ]
+                lines.append(Path(pixels, np.concatenate(codes)))
         return lines, np.vstack(dots)
+
+    def _rulers_inside(self) -> list[Any]:
+        """The axis lines, ticks and labels of 3-D Axes lie inside the Axes' own box."""
+        ax: Any = self._ax
+        return [ax.xaxis, ax.yaxis, ax.zaxis] if ax.name == "3d" else []
 
     def _taken(self, renderer: Any) -> list[Bbox]:
         texts: list[Text] = list(self._ax.texts)
-        if self._ax.name == "3d":  # Its ticks and axis labels lie inside the Axes' own box.
-            for axis in (self._ax.xaxis, self._ax.yaxis, self._ax.zaxis):  # type: ignore[attr-defined]
-                texts += [axis.label, *axis.get_ticklabels()]
+        for ruler in self._rulers_inside():
+            texts += [ruler.label, *(tick.label1 for tick in ruler.majorTicks)]
         boxes = [Text.get_window_extent(t, renderer) for t in texts if t.get_visible()]
         if legend := self._ax.get_legend():
             boxes.append(legend.get_window_extent(renderer))
         return boxes
 
 
-def _candidates(anchor: Floats, size: Floats, point_size: float) -> Iterator[tuple[Bbox, bool]]:
+def _candidates(anchor: Floats, size: Floats, point_size: float) -> Iterator[Bbox]:
     for distance in DISTANCES:
         for angle in ANGLES:
             direction = np.array([np.cos(angle), np.sin(angle)])
             centre = anchor + distance * point_size * direction
             centre += size / 2 * direction / np.abs(direction).max()
-            yield Bbox([centre - size / 2, centre + size / 2]), distance > DISTANCES[0]
+            yield Bbox([centre - size / 2, centre + size / 2])

@@ -1,27 +1,23 @@
 """Figures of a region and of its parts. Data coordinates are always the exponents themselves."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from regionlab.errors import InputError, TooLargeError, unknown
+from regionlab.errors import InputError, unknown
 from regionlab.model import values
 from regionlab.output.figures import style, views
-from regionlab.output.figures.drawing import Layer
-from regionlab.output.figures.legend import add_axes_legend, add_figure_legend
+from regionlab.output.figures.drawing import Layer, layer_count
+from regionlab.output.figures.layout import panel_figure, shown_axes
+from regionlab.output.figures.legend import add_axes_legend
 from regionlab.output.figures.panel import Panel
 from regionlab.output.figures.rectangle import rectangle
 from regionlab.output.figures.views import Hold
-from regionlab.region.result import NamedPolytope, Region, SubRegion
+from regionlab.region.result import NamedPolytope, Region
 
-# With more cells than this in all, each panel shows its sharpest trade-off alone.
-MAX_CELLS = 66
-MAX_PANELS = 64
-SHARPEST_NOTE = "The pair of axes with the sharpest trade-off."
-POLICY_CAPTION = "Vertex labels: samples per slot of each source, or the leading order of priority."
+MAX_SOLIDS = 3
 
 
 def plot_polytope(
@@ -30,12 +26,13 @@ def plot_polytope(
     ax: Axes | None = None,
     axes: Sequence[str] | None = None,
     hold: Hold = None,
-    pairs: bool = False,
+    pairs: bool | None = None,
     annotate: bool | None = None,
     ordered: bool = False,
     label: str = "",
     color: str | None = None,
     note: str = "",
+    title: str | None = None,
 ) -> Axes:
     """Draw a sub-region, or several overlaid as label → part, and return the Axes.
 
@@ -47,23 +44,27 @@ def plot_polytope(
         and named in a note, as long as two remain.
     hold: draw a slice instead of a projection, with the other exponents at this number, at
         "max-min", or at the values given by name.
-    pairs: a matrix even for three axes.
-    annotate: label the max-min point and the vertices' policies. The default is to, unless
+    pairs: a matrix even for three axes. The default is a solid, unless more than three overlap.
+    annotate: label vertices with their policies, where there is room. The default is to, unless
         there is an overlay.
     ordered: colour an overlay from dark to light, as for a sweep.
     label, color: the legend's entry and the colour, for a single part.
-    note: a sentence to print under the title.
+    note: a sentence to print under the panel's title.
+    title: a heading for the figure, if `ax` is not given.
     """
     parts = {label: part} if isinstance(part, NamedPolytope) else dict(part)
+    _check_names(views.rivals(parts.values()), axes, hold)
+    pairs = len(parts) > MAX_SOLIDS if pairs is None else pairs
     options: dict[str, Any] = {"hold": hold, "annotate": annotate, "note": note}
     if ax is None:
         layers = _layers(parts, ordered, color)
-        figure = _figure([layers], axes=axes, pairs=pairs, title="", legend=True, **options)
+        figure = panel_figure(
+            [layers], axes=axes, pairs=pairs, title=title or "", legend=True, **options
+        )
         return figure.axes[0]
-    drawn = [ax, *ax.child_axes][min(len(ax.child_axes), 1)].findobj(_is_region)
-    layers = _layers(parts, ordered, color, first=len(drawn))
-    _check_names(views.rivals(parts.values()), axes, hold)
-    shown = _shown_axes(layers, axes, hold, least=3 if ax.name == "3d" else 2)
+    drawn = layer_count(ax)
+    layers = _layers(parts, ordered, color, first=drawn)
+    shown = shown_axes(layers, axes, hold, least=3 if ax.name == "3d" else 2)
     if ax.name == "3d":
         shown = shown if axes else shown[:3]
         if len(shown) != 3:
@@ -87,10 +88,11 @@ def plot_region(
     declared: str | Sequence[str] | None = None,
     axes: Sequence[str] | None = None,
     hold: Hold = None,
-    pairs: bool = False,
+    pairs: bool | None = None,
     annotate: bool | None = None,
     ordered: bool = False,
     title: str | None = None,
+    caption: str = "",
     legend: bool = True,
 ) -> Figure:
     """A figure of a region, or of several overlaid as label → region.
@@ -100,6 +102,7 @@ def plot_region(
 
     declared: only these panels. With `axes`, the default is the hypotheses that are not axes.
     title: the default is the model's.
+    caption: a sentence to print with the legend, under the panels.
     """
     regions = {"": region} if isinstance(region, Region) else dict(region)
     hypotheses = shared_hypotheses(regions)
@@ -111,14 +114,15 @@ def plot_region(
         names = chosen_hypotheses(hypotheses, declared, axes)
         groups = [{label: each[name] for label, each in regions.items()} for name in names]
     titles = {each.model.title for each in regions.values()}
-    return _figure(
+    return panel_figure(
         [_layers(group, ordered) for group in groups],
         axes=axes,
         hold=hold,
-        pairs=pairs,
+        pairs=len(regions) > MAX_SOLIDS if pairs is None else pairs,
         annotate=annotate,
         title=(titles.pop() if len(titles) == 1 else "") if title is None else title,
         legend=legend,
+        caption=caption,
     )
 
 
@@ -151,64 +155,6 @@ def chosen_hypotheses(
     if not names:
         raise InputError("declared: the list is empty. Name a hypothesis.")
     return names
-
-
-def _figure(
-    groups: Sequence[Sequence[Layer]],
-    *,
-    axes: Sequence[str] | None,
-    hold: Hold,
-    pairs: bool,
-    annotate: bool | None,
-    title: str,
-    legend: bool,
-    note: str = "",
-) -> Figure:
-    if len(groups) > MAX_PANELS:
-        raise TooLargeError(
-            f"{len(groups)} panels are past the limit of {MAX_PANELS}. Choose some with --declared."
-        )
-    if len(groups) == 1 and not title:
-        _check_names(
-            [*views.rivals(one.part for one in groups[0]), groups[0][0].part.name], axes, hold
-        )
-    shown = [_shown_axes(layers, axes, hold) for layers in groups]
-    if sum(math.comb(len(names), 2) for names in shown) > MAX_CELLS:
-        note = f"{note} {SHARPEST_NOTE}"
-        shown = [views.sharpest_pair(g[0].part, s) for g, s in zip(groups, shown, strict=True)]
-        annotate = bool(annotate)
-    columns, width, height = _grid(len(groups), max(map(len, shown)), pairs)
-    rows = math.ceil(len(groups) / columns)
-    figure = style.new_figure(columns * width, rows * height + 0.3 * bool(title) + 0.45 * legend)
-    annotate = len(groups[0]) == 1 if annotate is None else annotate
-    for position, (layers, names) in enumerate(zip(groups, shown, strict=True)):
-        projection = "3d" if len(names) == 3 and not pairs else None
-        name = layers[0].part.name
-        ax = figure.add_subplot(rows, columns, position + 1, projection=projection, label=name)
-        Panel(layers, names, hold, annotate, note, width).draw(ax)
-    if title:
-        words = style.wrap(title, columns * width - 0.3, style.TITLE_SIZE + 1, max_lines=2)
-        figure.suptitle(words, fontsize=style.TITLE_SIZE + 1)
-    if legend:
-        caption = POLICY_CAPTION if isinstance(groups[0][0].part, SubRegion) and not hold else ""
-        add_figure_legend(figure, [layer for layers in groups for layer in layers], caption)
-    return figure
-
-
-def _grid(count: int, dimension: int, pairs: bool) -> tuple[int, float, float]:
-    """The number of columns, and each panel's width and height."""
-    if dimension == 1:
-        return min(count, 2), style.COLUMN_WIDTH, 1.5
-    if dimension == 2:
-        columns = 2 if count == 4 else min(count, 3)
-        width = min(style.PAGE_WIDTH / columns, style.COLUMN_WIDTH)
-        return columns, width, width * (1 if columns == 3 else 0.88)
-    if dimension == 3 and not pairs:
-        return min(count, 2), style.COLUMN_WIDTH, 3.3
-    if count == 1 or dimension > 5:
-        width = min(style.PAGE_WIDTH, 1.2 * dimension)
-        return 1, width, width
-    return 2, style.COLUMN_WIDTH, 3.0
 
 
 def _layers(
@@ -244,20 +190,3 @@ def _check_names(known: Sequence[str], axes: Sequence[str] | None, hold: Hold) -
     if hold is not None and hold != "max-min":
         levels = list(hold.values()) if isinstance(hold, Mapping) else [hold]
         values.non_negative("the slice", levels, dimensions=(1,))
-
-
-def _shown_axes(
-    layers: Sequence[Layer], axes: Sequence[str] | None, hold: Hold, least: int = 2
-) -> list[str]:
-    parts = [layer.part for layer in layers]
-    if axes is None:
-        shown = views.default_axes(parts, least=least, hold=hold)
-    else:
-        shown = [truth for truth in axes if truth in views.rivals(parts)]
-    if not shown:
-        raise InputError(f"{parts[0].title}: no axis is left to draw. Name or free another one.")
-    return shown
-
-
-def _is_region(artist: Any) -> bool:
-    return bool(artist.get_gid() == "region")

@@ -49,6 +49,13 @@ def wrap(text: str, width: float, size: float, *, max_lines: int = 4) -> str:
         lines = textwrap.wrap(text, columns)
     if len(lines) > max_lines:
         return wrap(shorten(text, len(text) * 9 // 10), width, size, max_lines=max_lines)
+    # Even lines, so that no single word is left on the last.
+    while columns > max(map(len, text.split()), default=columns) and len(lines) > 1:
+        columns -= 1
+        if len(narrower := textwrap.wrap(text, columns)) > len(lines):
+            break
+        if max(text_width(line, size) for line in narrower) <= width:
+            lines = narrower
     return literal("\n".join(lines))
 
 

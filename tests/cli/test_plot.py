@@ -1,0 +1,65 @@
+import matplotlib
+import pytest
+
+
+@pytest.fixture
+def plot(cli, tmp_path):
+    """The figure as SVG, with its words kept as text."""
+
+    def run(*arguments):
+        with matplotlib.rc_context({"svg.fonttype": "none"}):
+            outcome = cli("plot", *arguments, "-o", tmp_path / "figure.svg")
+        assert outcome.status == 0, outcome.err
+        return (tmp_path / "figure.svg").read_text()
+
+    return run
+
+
+def test_every_format_is_written(cli, tmp_path):
+    starts = {"a.png": b"\x89PNG", "a.PDF": b"%PDF", "a.svg": b"<?xml"}
+    flags = [word for name in starts for word in ("-o", tmp_path / name)]
+    assert cli("plot", "chernoff", "--declared", "viral", *flags).status == 0
+    for name, start in starts.items():
+        assert (tmp_path / name).read_bytes().startswith(start)
+    assert b"/Type3" not in (tmp_path / "a.PDF").read_bytes()
+
+
+def test_an_exported_region_is_overlaid_on_a_model(cli, plot, tmp_path):
+    cli("export", "pipeline", "-o", tmp_path / "stored.json")
+    figure = plot("pipeline", tmp_path / "stored.json", "--bits", "--declared", "ok")
+    assert all(text in figure for text in (">stored<", ">pipeline<", "(bits)"))
+
+
+def test_chosen_axes_and_slice(plot):
+    figure = plot("raters", "--declared", "wren", "--axes", "finch, robin", "--slice", "thrush=1/4")
+    assert "when finch is true" in figure
+    assert "0.25 against thrush" in figure
+
+
+def test_by_truth(plot):
+    assert "Error under each true hypothesis" in plot("chernoff", "--by-truth")
+
+
+def test_the_non_adaptive_slice_is_stated(plot):
+    figure = plot("chernoff", "--non-adaptive")
+    assert ">non-adaptive<" in figure
+    assert "sliced where" in figure
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["chernoff", "-o", "a.jpg"], ".png, .pdf or .svg"),
+        (["chernoff", "-o", "missing/a.png"], "does not exist"),
+        (["chernoff", "pipeline", "-o", "a.png"], "same hypotheses"),
+        (["chernoff", "--axes", "virl,healthy", "-o", "a.png"], "Did you mean 'viral'"),
+        (["chernoff", "--slice", "high", "-o", "a.png"], "--slice"),
+        (["chernoff", "--label", "a", "--label", "b", "-o", "a.png"], "--label"),
+    ],
+)
+def test_bad_input_writes_nothing(cli, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    outcome = cli("plot", *arguments)
+    assert outcome.status == 2
+    assert message in outcome.err
+    assert not list(tmp_path.iterdir())
