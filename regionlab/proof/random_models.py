@@ -1,19 +1,111 @@
-"""Seeded random models, rich in the cases that break polytope code."""
+"""Seeded random models, rich in the cases that break polytope code, and `verify` on many."""
 
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
+from regionlab.errors import InputError
+from regionlab.files import PathLike
 from regionlab.model import laws
 from regionlab.model.budget import Budget
+from regionlab.model.file import save
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
+from regionlab.progress import Progress, silent
+from regionlab.proof.verification import Verification, verify
 
 # "tied" draws every number from a few values, and "nearly tied" then disturbs the laws a little.
 # "extreme" spreads divergences, costs, rates and chances over many orders of magnitude.
 STYLES = ("plain", "tied", "nearly tied", "extreme")
 FAMILIES = ("bernoulli", "categorical", "gaussian", "poisson", "exponential", "divergences")
+# Keeps each model to a fraction of a second.
+MAX_VERTICES = 2_000
+
+
+@dataclass(frozen=True)
+class Failure:
+    """`path` is where the model was saved, if it was."""
+
+    seed: int
+    reason: str
+    path: Path | None
+
+
+@dataclass(frozen=True)
+class RandomVerification:
+    """`gap` and `difference` are the largest among the models that were verified.
+
+    V_c was listed for `enumerated` of them, and cddlib's list was not V_c for `cddlib_faults`.
+    """
+
+    count: int
+    seed: int
+    gap: float
+    difference: float
+    enumerated: int
+    cddlib_faults: int
+    failures: tuple[Failure, ...]
+
+    @property
+    def verified(self) -> bool:
+        return not self.failures
+
+    def __bool__(self) -> bool:
+        return self.verified
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": "regionlab.random-verification/1",
+            "verified": self.verified,
+            "count": self.count,
+            "seed": self.seed,
+            "gap": self.gap,
+            "largest_difference": self.difference,
+            "enumerated": self.enumerated,
+            "cddlib_faults": self.cddlib_faults,
+            "failures": [
+                {"seed": f.seed, "reason": f.reason, "path": f.path and str(f.path)}
+                for f in self.failures
+            ],
+        }
+
+
+def verify_random(
+    count: int, *, seed: int = 0, folder: PathLike | None = None, progress: Progress = silent
+) -> RandomVerification:
+    """Verify `random_model(seed)` and the `count` − 1 after it. Save any that fails in `folder`."""
+    if count < 1 or seed < 0:
+        raise InputError("give a count of random models from 1 up, and a seed from 0 up.")
+    if folder is not None and not Path(folder).is_dir():
+        raise InputError(f"{folder}: there is no such folder. Make it, or choose another.")
+    failures: list[Failure] = []
+    gap = difference = 0.0
+    enumerated = cddlib_faults = 0
+    for current in range(seed, seed + count):
+        progress(f"Random model {current - seed + 1:,} of {count:,}; {len(failures)} failed")
+        model = random_model(current)
+        try:
+            result = verify(model, max_vertices=MAX_VERTICES)
+        except Exception as error:  # A crash on a valid model is what this search is for.
+            result = Verification(reasons=(f"{type(error).__name__}: {error}",))
+        if not result.verified:
+            path = None if folder is None else Path(folder) / f"failed-random-{current}.toml"
+            if path:
+                save(model, path)
+            failures.append(Failure(current, " ".join(result.reasons), path))
+            continue
+        gap = max(gap, result.gap or 0.0)
+        if result.enumeration:
+            tally = result.enumeration.vertices.cddlib
+            enumerated += 1
+            cddlib_faults += bool(tally and (tally.missed or tally.spurious))
+            difference = max(difference, result.enumeration.difference)
+    return RandomVerification(
+        count, seed, gap, difference, enumerated, cddlib_faults, tuple(failures)
+    )
 
 
 def random_model(seed: int) -> Model:

@@ -1,0 +1,185 @@
+"""A model file's structure, read into exact numbers."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import combinations, product
+from typing import Any
+
+from flint import arb, fmpq
+
+from regionlab.errors import TooLargeError, located
+from regionlab.proof.checker.laws import Divergence, normalized, read_law
+from regionlab.proof.checker.reading import amount, chance, expect, fields, items, names, table
+
+MAX_COORDINATES = 500_000
+SECTIONS = "format", "title", "estimate", "sources", "joint", "actions", "availability", "budgets"
+
+Sources = frozenset[str]
+# A budget's name, and for a budget in the maximum norm the one source that the row is about.
+RowName = tuple[str, str | None]
+
+
+@dataclass(frozen=True)
+class Row:
+    """Σ cost × usage ≤ rate."""
+
+    cost: dict[str, fmpq]
+    rate: fmpq
+
+    def charge(self, selection: Sources) -> fmpq:
+        return sum((self.cost.get(source, 0) for source in selection), fmpq(0))
+
+
+class ExactModel:
+    """Hypotheses, laws, availability, actions and linear budgets.
+
+    `listed` is the law of Z set by set, or None if each source is up with its own `chances`.
+    `actions` are the allowed sets, or None for any set of at most `max_sources`.
+    """
+
+    def __init__(self, document: Any) -> None:
+        fields(document, ["hypotheses", "actions"], SECTIONS)
+        expect(document.get("format") == "regionlab.model/1", "its format is not supported.")
+        self.hypotheses = names(document["hypotheses"])
+        expect(len(self.hypotheses) >= 2, "it has fewer than two hypotheses.")
+        self.chances: dict[str, fmpq] = {}
+        self._laws: list[Divergence] = []
+        self._places: dict[str, tuple[int, int]] = {}  # source → (group, position within it)
+        for source, entry in table(document.get("sources", {})).items():
+            with located(f"sources.{source}"):
+                self._add_group([source], dict(table(entry)), None)
+        for entry in items(document.get("joint", [])):
+            with located("joint"):
+                entry = dict(table(entry))
+                members = names(entry.pop("sources", None))
+                self._add_group(members, entry, len(members))
+        with located("availability"):
+            self.listed = self._read_availability(document.get("availability"))
+        with located("actions"):
+            self.max_sources, self.actions = self._read_actions(document["actions"])
+        self.rows: dict[RowName, Row] = {}
+        for budget, entry in table(document.get("budgets", {})).items():
+            with located(f"budgets.{budget}"):
+                self._add_budget(budget, entry)
+        # No feasible policy selects a source that a budget of rate 0 charges for.
+        self.forbidden = {s for row in self.rows.values() if row.rate == 0 for s in row.cost}
+        self.has_priority_policies = self.actions is None and len(self._laws) == len(self.chances)
+        self.divergence = cache(self._divergence)
+        self.probability = cache(self._probability)
+        self._law_divergence = cache(lambda group, *rest: self._laws[group](*rest))
+
+    def allows(self, up: Sources, selection: Sources) -> bool:
+        """Whether `selection` is a∩z for some action a, with z = `up`."""
+        if self.actions is None:
+            return selection <= up and len(selection) <= self.max_sources
+        return any(action & up == selection for action in self.actions)
+
+    @cached_property
+    def available_sets(self) -> dict[Sources, fmpq]:
+        """Every set that has a positive probability."""
+        if self.listed is not None:
+            return self.listed
+        states = [[{s}] * (p > 0) + [set()] * (p < 1) for s, p in self.chances.items()]
+        _limit(math.prod(map(len, states)))
+        sets = (frozenset[str]().union(*state) for state in product(*states))
+        return {up: self.probability(up) for up in sets}
+
+    @cached_property
+    def offers(self) -> dict[Sources, list[Sources]]:
+        """For each available set, its distinct non-empty a∩z that hold no forbidden source."""
+        offers, total = {}, 0
+        known: dict[Sources, Sources] = {}  # Equal selections share one object, to save memory.
+        for up in self.available_sets:
+            if self.actions is None:
+                sizes = range(1, min(self.max_sources, len(up)) + 1)
+                _limit(total + sum(math.comb(len(up), size) for size in sizes))
+                met = [frozenset(s) for size in sizes for s in combinations(sorted(up), size)]
+            else:
+                met = list(dict.fromkeys(action & up for action in self.actions))
+            offers[up] = [known.setdefault(s, s) for s in met if s and not s & self.forbidden]
+            _limit(total := total + len(offers[up]))
+        return offers
+
+    @cached_property
+    def usable(self) -> list[Sources]:
+        """What a feasible policy can sample: single sources if priority orders are optimal."""
+        if not self.has_priority_policies:
+            return list(dict.fromkeys(s for offered in self.offers.values() for s in offered))
+        ever_up = self.chances.keys() if self.listed is None else set().union(*self.listed)
+        return [frozenset([s]) for s in sorted(ever_up - self.forbidden) if self.chances[s] > 0]
+
+    def rivals(self, m: int) -> tuple[list[int], list[int]]:
+        """The truths θ against which declaring m has a bounded exponent, and the others."""
+        others = [theta for theta in range(len(self.hypotheses)) if theta != m]
+        bounded = [
+            t for t in others if all(self.divergence(s, m, t).is_finite() for s in self.usable)
+        ]
+        return bounded, [theta for theta in others if theta not in bounded]
+
+    def _probability(self, up: Sources) -> fmpq:
+        if self.listed is not None:
+            return self.listed.get(up, fmpq(0))
+        return math.prod((p if s in up else 1 - p for s, p in self.chances.items()), start=fmpq(1))
+
+    def _divergence(self, selection: Sources, m: int, theta: int) -> arb:
+        """Groups are independent, so their divergences add."""
+        members = defaultdict(list)
+        for group, position in sorted(self._places[source] for source in selection):
+            members[group].append(position)
+        parts = (self._law_divergence(g, tuple(kept), m, theta) for g, kept in members.items())
+        return sum(parts, arb(0))
+
+    def _add_group(self, members: list[str], entry: dict[str, Any], width: int | None) -> None:
+        expect(members and not self.chances.keys() & members, "its sources are missing or taken.")
+        chances = [1] * len(members)
+        if "available" in entry:
+            chances = items(entry.pop("available"), width) if width else [entry.pop("available")]
+        self.chances.update(zip(members, map(chance, chances), strict=True))
+        self._places |= {source: (len(self._laws), k) for k, source in enumerate(members)}
+        self._laws.append(read_law(entry, len(self.hypotheses), width))
+
+    def _read_availability(self, entries: Any) -> dict[Sources, fmpq] | None:
+        if entries is None:
+            return None
+        expect(all(p == 1 for p in self.chances.values()), "it is also given by source.")
+        law: dict[Sources, fmpq] = defaultdict(fmpq)
+        for entry in items(entries):
+            fields(entry, ["sources", "probability"])
+            law[self._known(names(entry["sources"]))] += chance(entry["probability"])
+        return {up: p for up, p in normalized(law).items() if p > 0}
+
+    def _read_actions(self, entry: Any) -> tuple[int, list[Sources] | None]:
+        if "sets" in table(entry):
+            return 0, [self._known(names(a)) for a in items(fields(entry, ["sets"])["sets"])]
+        most = fields(entry, ["max_sources"])["max_sources"]
+        expect(type(most) is int and most >= 1, "max_sources is not a whole number from 1 up.")
+        return min(most, len(self.chances)), None
+
+    def _add_budget(self, budget: str, entry: Any) -> None:
+        fields(entry, ["cost", "rate"], ["norm"])
+        self._known(table(entry["cost"]))
+        cost = {source: amount(c) for source, c in entry["cost"].items() if amount(c) > 0}
+        rate, norm = amount(entry["rate"]), entry.get("norm", 1)
+        if norm == "inf":
+            self.rows |= {(budget, source): Row({source: c}, rate) for source, c in cost.items()}
+            return
+        # Every norm of a single charge is that charge, and every norm of 0 forbids the same.
+        is_linear = amount(norm) == 1 or (norm > 1 and (len(cost) <= 1 or rate == 0))
+        expect(is_linear, "it is not linear, so no certificate can hold it.")
+        self.rows[budget, None] = Row(cost, rate)
+
+    def _known(self, sources: Iterable[str]) -> Sources:
+        for source in sources:
+            expect(source in self.chances, f"the source {source!r} is unknown.")
+        return frozenset(sources)
+
+
+def _limit(count: int) -> None:
+    if count > MAX_COORDINATES:
+        raise TooLargeError(
+            f"the model has more than the limit of {MAX_COORDINATES:,} pairs of an available set "
+            "and a selection. Use fewer sources that can fail or fewer actions."
+        )

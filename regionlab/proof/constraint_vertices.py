@@ -1,0 +1,176 @@
+"""V_c, the vertices of the constraint set C: listed by cddlib, and confirmed exactly."""
+
+import json
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from flint import fmpq
+from scipy.sparse import csr_array
+
+from regionlab.errors import InputError, TooLargeError
+from regionlab.model.coordinates import coordinate_count
+from regionlab.model.document import model_to_json
+from regionlab.model.model import Model
+from regionlab.progress import Progress, silent
+from regionlab.proof.checker.model import ExactModel, Sources
+from regionlab.proof.edge_walk import Point, Support, walk
+
+MAX_COORDINATES = 2_000
+MAX_MATRIX_ENTRIES = 20_000
+MAX_VERTICES = 50_000
+SECONDS = 30.0
+# The operating system takes no infinite timeout.
+LONGEST_WAIT = 1e6
+WORKER = Path(__file__).with_name("cddlib_worker.py")
+
+
+@dataclass(frozen=True)
+class Coordinate:
+    """β_{a,z}: how often `available` is up and `select` is sampled."""
+
+    available: tuple[str, ...]
+    select: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class CddlibTally:
+    """How cddlib's list, made in floats, compares with the exact V_c."""
+
+    confirmed: int
+    missed: int
+    spurious: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ConstraintVertices:
+    """Exactly V_c. `vertices[i]` maps positions in `coordinates` to its non-zero frequencies.
+
+    Coordinates that a budget of rate 0 holds at 0 are left out. `cddlib` is None if cddlib gave
+    up or ran out of time; the list is complete all the same.
+    """
+
+    coordinates: tuple[Coordinate, ...]
+    vertices: tuple[dict[int, Fraction], ...]
+    cddlib: CddlibTally | None
+
+    @cached_property
+    def frequencies(self) -> csr_array:
+        """In floats, with one row per vertex."""
+        values = np.array([value for v in self.vertices for value in v.values()], dtype=float)
+        columns = np.array([column for v in self.vertices for column in v], dtype=np.int64)
+        starts = np.cumsum([0, *map(len, self.vertices)])
+        return csr_array((values, columns, starts), shape=(len(self), len(self.coordinates)))
+
+    def __len__(self) -> int:
+        return len(self.vertices)
+
+    def __repr__(self) -> str:
+        return f"<V_c: {len(self):,} vertices, {len(self.coordinates):,} coordinates>"
+
+
+def constraint_vertices(
+    model: Model,
+    *,
+    max_vertices: int = MAX_VERTICES,
+    seconds: float = SECONDS,
+    progress: Progress = silent,
+) -> ConstraintVertices:
+    """List V_c, or raise `TooLargeError` once it is plain that the limits will be passed."""
+    if not model.is_polyhedral:
+        raise InputError("a budget is curved, so C has no list of vertices. Use norm 1 or inf.")
+    if max(coordinate_count(model), model.availability.set_count) > MAX_COORDINATES:
+        raise TooLargeError(f"C has more than the limit of {MAX_COORDINATES:,} coordinates.")
+    deadline = time.monotonic() + seconds
+    exact = ExactModel(model_to_json(model))
+    pairs = [(up, selection) for up, offered in exact.offers.items() for selection in offered]
+    matrix, limits = _inequalities(exact, pairs)
+    too_many = TooLargeError(f"C has more than the limit of {max_vertices:,} vertices or bases.")
+    if _has_more_corners(exact, max_vertices):
+        raise too_many
+    found: dict[Support, Point] = {}
+    for point, bases in walk(matrix, limits):
+        found[frozenset(point)] = point
+        if bases > max_vertices:
+            raise too_many
+        if time.monotonic() > deadline:
+            raise TooLargeError(f"listing took more than the limit of {seconds:g} seconds.")
+        progress(f"Listing V_c: {len(found):,} vertices so far")
+
+    progress(f"Comparing {len(found):,} vertices with cddlib's")
+    listed = _cddlib_supports(matrix, limits, deadline - time.monotonic())
+    tally = None
+    if listed is not None:
+        confirmed = len(found.keys() & listed)
+        tally = CddlibTally(confirmed, len(found) - confirmed, len(listed) - confirmed)
+    vertices = [
+        {k: Fraction(int(x.p), int(x.q)) for k, x in point.items() if k < len(pairs)}
+        for point in found.values()
+    ]
+    coordinates = (Coordinate(*(model.source_names(model.selection(s)) for s in p)) for p in pairs)
+    vertices.sort(key=lambda vertex: (len(vertex), *vertex))
+    return ConstraintVertices(tuple(coordinates), tuple(vertices), tally)
+
+
+def _inequalities(
+    model: ExactModel, pairs: list[tuple[Sources, Sources]]
+) -> tuple[list[list[fmpq]], list[fmpq]]:
+    """A and b of C = {β ≥ 0 : A·β ≤ b}: a row for each available set, then for each budget."""
+    sets = [up for up, offered in model.offers.items() if offered]
+    used = set().union(*model.usable)
+    rows = [row for row in model.rows.values() if used & row.cost.keys()]
+    if (len(sets) + len(rows)) * len(pairs) > MAX_MATRIX_ENTRIES:
+        raise TooLargeError(
+            f"C's {len(pairs):,} coordinates and {len(sets) + len(rows):,} inequalities make more "
+            f"than the limit of {MAX_MATRIX_ENTRIES:,} entries."
+        )
+    matrix = [[fmpq(int(z == up)) for z, _ in pairs] for up in sets]
+    matrix += [[row.charge(selection) for _, selection in pairs] for row in rows]
+    return matrix, [*map(model.probability, sets), *(row.rate for row in rows)]
+
+
+def _has_more_corners(model: ExactModel, count: int) -> bool:
+    """A quick sign of a hopeless V_c: "in each set, idle or always take one selection" is a
+    vertex whenever the budgets allow it."""
+    rows = [row for row in model.rows.values() if row.rate > 0]
+    shares = np.zeros((1, len(rows)))
+    for up, offered in model.offers.items():
+        grown = [shares]
+        for selection in offered:
+            added = [float(model.probability(up) * r.charge(selection) / r.rate) for r in rows]
+            grown.append((shares + added)[(shares + added <= 1).all(axis=1)])
+            if sum(map(len, grown)) > count:
+                return True
+        shares = np.concatenate(grown)
+    return False
+
+
+def _cddlib_supports(
+    matrix: list[list[fmpq]], limits: list[fmpq], seconds: float
+) -> list[Support] | None:
+    """For each vertex that cddlib finds, the inequalities that it is not on."""
+    if not matrix:
+        return None
+    # cddlib's tolerance is absolute, so every limit and each coordinate's range become 1.
+    scaled = np.array([[float(a / b) for a in row] for row, b in zip(matrix, limits, strict=True)])
+    scaled /= scaled.max(axis=0)
+    height, width = scaled.shape
+    rows = np.block([[np.zeros((width, 1)), np.eye(width)], [np.ones((height, 1)), -scaled]])
+    try:
+        run = subprocess.run(
+            [sys.executable, "-P", WORKER],
+            input=json.dumps(rows.tolist()),
+            capture_output=True,
+            text=True,
+            timeout=min(seconds, LONGEST_WAIT),
+            check=True,
+        )
+    except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
+        return None
+    everything = frozenset(range(len(rows)))
+    return [everything.difference(on) for on in json.loads(run.stdout)]
