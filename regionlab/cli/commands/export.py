@@ -5,7 +5,7 @@ import typer
 
 from regionlab.cli import options, regions
 from regionlab.cli.console import note, progress
-from regionlab.errors import InputError
+from regionlab.output.formats.paths import check_output_path
 
 
 def command(
@@ -30,13 +30,11 @@ def command(
     .ine and .ext (cddlib, lrs) and .vlp (Bensolve) hold one polytope each, so -o out.ine writes
     out-<hypothesis>.ine for each hypothesis. An exported .json can be given as MODEL later.
     """
-    from regionlab.output.formats.export import check_export_path, export
+    from regionlab.output.formats.export import EXPORT_SUFFIXES, export
     from regionlab.region.by_truth import truth_region
 
     for path in outputs:
-        check_export_path(path)
-        if path.resolve() == Path(model).resolve():
-            raise InputError(f"{path}: this is the input, which would be lost. Use another name.")
+        check_output_path(path, EXPORT_SUFFIXES, source=model)
     region = regions.obtain_region(
         model, tolerance=tolerance, time_limit=time_limit, bits=bits, oracle=oracle
     )

@@ -7,10 +7,11 @@ from regionlab.errors import InputError
 from regionlab.files import PathLike, write_files
 from regionlab.output.formats import cdd, latex, region_json, tables, vlp
 from regionlab.output.formats.names import file_safe
+from regionlab.output.formats.paths import check_output_path
 from regionlab.region.result import NamedPolytope, Region
 
 WHOLE_REGION_SUFFIXES = (".csv", ".json", ".npz", ".tex")
-ONE_POLYTOPE_SUFFIXES = (".ine", ".ext", ".vlp")
+EXPORT_SUFFIXES = (*WHOLE_REGION_SUFFIXES, ".ine", ".ext", ".vlp")
 
 
 def export(
@@ -26,25 +27,13 @@ def export(
     """
     contents: dict[Path, str | bytes] = {}
     for path in map(Path, paths):
-        check_export_path(path)
+        check_output_path(path, EXPORT_SUFFIXES)
         if path.suffix.lower() in WHOLE_REGION_SUFFIXES:
             contents[path] = _whole(region, path.suffix.lower(), pareto_only)
         else:
             contents |= _one_by_one(region, path, pareto_only)
     write_files(contents)
     return list(contents)
-
-
-def check_export_path(path: Path) -> None:
-    """Refuse a path that `export` would refuse. It is instant: call it before long work."""
-    suffixes = WHOLE_REGION_SUFFIXES + ONE_POLYTOPE_SUFFIXES
-    if path.suffix.lower() not in suffixes:
-        raise InputError(
-            f"{path}: the format is unknown. End the name in one of {', '.join(suffixes)}. "
-            "Figures come from `regionlab plot`."
-        )
-    if not path.parent.is_dir():
-        raise InputError(f"{path}: the folder {path.parent} does not exist. Create it first.")
 
 
 def _parts(region: Region | NamedPolytope) -> tuple[NamedPolytope, ...]:

@@ -44,6 +44,7 @@ def latex_document(subject: Region | NamedPolytope) -> str:
     for part in parts:
         lines += ["", rf"\subsection*{{{escaped(part.title)}}}", *_remarks(part)]
         lines += ([] if is_rectangle else _figure(part)) + _tables(part)
+        lines += [] if is_rectangle else [r"\clearpage"]
     body = "\n".join(lines)
     preamble = [PREAMBLE, *unicode_declarations(body)]
     return "\n".join([*preamble, r"\begin{document}", body, r"\end{document}", ""])
@@ -69,7 +70,7 @@ def _tables(part: NamedPolytope) -> list[str]:
         layout = "r" + r">{\raggedleft\arraybackslash}p{2.25cm}" * (len(shown) - 1)
         if isinstance(part, SubRegion) and len(columns) <= MAX_AXES_BESIDE_POLICY:
             shown += [["Share of slots", *(escaped(sampling_summary(p)) for p in part.policies)]]
-            layout += r">{\raggedright\arraybackslash}p{5.2cm}"
+            layout += rf">{{\raggedright\arraybackslash}}p{{{15.8 - 2.7 * len(columns):.1f}cm}}"
         header, *rows = (" & ".join(row) + r" \\" for row in zip(*shown, strict=True))
         lines += [
             "",
@@ -151,6 +152,7 @@ def _picture(part: NamedPolytope, axes: Sequence[int], options: str, plots: list
         rf"\begin{{axis}}[{options},",
         r"  label style={font=\footnotesize, text width=4cm, align=center},",
         r"  tick label style={font=\footnotesize, /pgf/number format/fixed},",
+        "  max space between ticks=50,",
         *scales,
         "]",
         *plots,

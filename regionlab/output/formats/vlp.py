@@ -17,6 +17,8 @@ from regionlab.region.units import per_nat
 
 # In all of one region's files together, at about 30 bytes each.
 MAX_COEFFICIENTS = 10_000_000
+# Bensolve's tolerances are absolute: far outside this range it silently loses vertices.
+ORDINARY_SIZES = (1e-3, 1e4)
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,8 @@ def _constraint_set(coordinates: Coordinates, columns: Ints) -> Constraints:
         (np.ones(len(columns)), (sets, np.arange(len(columns)))),
         shape=(law.set_count, len(columns)),
     )
-    spending = sparse.csr_array(coordinates.members) @ sparse.csr_array(budgets.costs.T)
+    units = _units(budgets.rates)
+    spending = sparse.csr_array(coordinates.members) @ sparse.csr_array(budgets.costs.T / units)
     words, budget_names = list(map(word, model.sources)), list(model.budgets)
 
     def listed(sources: Iterable[int]) -> str:
@@ -99,14 +102,21 @@ def _constraint_set(coordinates: Coordinates, columns: Ints) -> Constraints:
         for k, (up, selection) in enumerate(zip(sets, selections, strict=True), 1)
     ]
     matrix = sparse.vstack([by_set, spending[selections].T], format="coo")
-    return Constraints(matrix, np.concatenate([law.probabilities, budgets.rates]), comments)
+    return Constraints(matrix, np.concatenate([law.probabilities, budgets.rates / units]), comments)
 
 
 def _text(part: NamedPolytope, gains: Floats, constraints: Constraints) -> str:
-    objectives, matrix = sparse.coo_array(gains), constraints.matrix
+    units = _units(part.polytope.extent)
+    objectives = sparse.coo_array(gains / units[:, None])
+    matrix = constraints.matrix
     rows, columns = matrix.shape
+    comments = heading(part, "objective") + [
+        f"Objective {k} is in units of {unit:g} {part.unit}."
+        for k, unit in enumerate(units.tolist(), 1)
+        if unit != 1
+    ]
     lines = [
-        *(f"c {comment}" for comment in heading(part, "objective") + constraints.comments),
+        *(f"c {comment}" for comment in comments + constraints.comments),
         f"p vlp max {rows} {columns} {matrix.nnz} {len(part.axes)} {objectives.nnz}",
         *_entries("a", matrix),
         *_entries("o", objectives),
@@ -116,6 +126,12 @@ def _text(part: NamedPolytope, gains: Floats, constraints: Constraints) -> str:
         "e",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _units(sizes: Floats) -> Floats:
+    """1 for an ordinary size, and otherwise the power of ten that brings it near 1."""
+    is_extreme = (sizes > 0) & ((sizes < ORDINARY_SIZES[0]) | (sizes > ORDINARY_SIZES[1]))
+    return 10.0 ** np.floor(np.log10(np.where(is_extreme, sizes, 1)))
 
 
 def _entries(kind: str, matrix: sparse.coo_array) -> Iterator[str]:

@@ -1,0 +1,124 @@
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from regionlab.cli import options
+from regionlab.cli.console import note, progress, show, show_json
+from regionlab.errors import InputError
+from regionlab.output.formats.paths import check_output_path
+
+
+def command(
+    model: options.ModelName,
+    vary: Annotated[
+        str,
+        typer.Option(
+            metavar="PATH",
+            help="What to vary, by its path in the model file: budgets.energy.rate, "
+            "sources.camera.available, sources.switch.p.leak.",
+        ),
+    ],
+    values: Annotated[
+        str | None, typer.Option(metavar="A,B,...", help="The values, such as 0.5,1,2.")
+    ] = None,
+    start: Annotated[
+        float | None, typer.Option("--from", help="Instead of --values: an even grid's first.")
+    ] = None,
+    stop: Annotated[float | None, typer.Option("--to", help="The grid's last value.")] = None,
+    points: Annotated[
+        int | None, typer.Option(min=2, help="How many values the grid has. The default is 11.")
+    ] = None,
+    log: Annotated[bool, typer.Option("--log", help="Equal ratios between them.")] = False,
+    pairs: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--pair", metavar="DECLARED|TRUTH", help="Follow this exponent's largest. Repeatable."
+        ),
+    ] = None,
+    regions: Annotated[
+        bool, typer.Option("--regions", help="Trace each region; a figure then nests them.")
+    ] = False,
+    outputs: Annotated[
+        list[Path] | None,
+        typer.Option("--output", "-o", help="A .csv, .json, .png, .pdf or .svg. Repeatable."),
+    ] = None,
+    as_json: options.Json = False,
+    bits: options.Bits = False,
+    tolerance: options.Tolerance = None,
+    checkpoint: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Keep the finished points here, also after the end."),
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="The most local cores to use. The default is all.")
+    ] = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Vary one number of a model, and follow the exponents.
+
+    By default these are each hypothesis's max-min exponent. If a sweep is interrupted, run the
+    same command again: it resumes.
+    """
+    from regionlab.model.file import load
+    from regionlab.output.formats.sweep_files import SWEEP_SUFFIXES, save_sweep
+    from regionlab.output.sweep_report import sweep_report
+    from regionlab.parallel import connect
+    from regionlab.region.sweeps import sweep
+
+    for path in outputs or []:
+        check_output_path(path, SWEEP_SUFFIXES, source=model)
+    grid, loaded = _grid(values, start, stop, points, log), load(model)
+    folder = checkpoint or _cache_folder()
+    try:
+        with connect(scheduler) as client, progress("Sweeping") as report:
+            result = sweep(
+                loaded,
+                vary,
+                grid,
+                pairs=pairs or (),
+                regions=regions,
+                tolerance=tolerance,
+                unit="bits" if bits else "nats",
+                checkpoint=folder,
+                client=client,
+                jobs=jobs,
+                progress=report,
+            )
+    except KeyboardInterrupt:
+        note("Interrupted. The finished points are kept: run the same command again to resume.")
+        raise
+    if result.resumed:
+        note(f"Resumed: {result.resumed} of {len(result.values)} points were already finished.")
+    if as_json:
+        show_json(result.to_json())
+    else:
+        show(*sweep_report(result))
+    for path in outputs or []:
+        save_sweep(result, path)
+        note(f"Wrote {path}")
+    if checkpoint is None:
+        result.discard_checkpoint(folder)
+
+
+def _cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "regionlab" / "sweeps"
+
+
+def _grid(
+    values: str | None, start: float | None, stop: float | None, points: int | None, log: bool
+) -> list[str] | list[float]:
+    from regionlab.region.sweeps import even_grid
+
+    if values is not None:
+        if log or (start, stop, points) != (None, None, None):
+            raise InputError("--values is a whole grid. Drop --from, --to, --points and --log.")
+        if ":" in values:
+            raise InputError("--values is a list. For a range, give --from, --to and --points.")
+        return [
+            entry.strip() for entry in values.strip("[], ").split("," if "," in values else None)
+        ]
+    if start is None or stop is None:
+        raise InputError("the grid is missing. Give --values A,B,..., or --from and --to.")
+    return even_grid(start, stop, points or 11, log=log)

@@ -1,0 +1,164 @@
+"""Changing one number of a model, named by its path in the model file."""
+
+from collections.abc import Iterable, Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from regionlab.errors import InputError, unknown
+from regionlab.model.document import model_from_json, model_to_json
+from regionlab.model.model import Model
+from regionlab.model.values import Bools, Floats
+
+Table = dict[str, Any]
+SECTIONS = ("budgets", "sources", "joint", "availability", "actions")
+
+
+def with_value(model: Model, path: str, value: float) -> Model:
+    """A copy of the model with this value at a path such as "budgets.energy.rate".
+
+    An entry of a list is named by its hypothesis, outcome or source: "sources.switch.p.leak".
+    "*" stands for every name. When one probability of a law moves, the others keep their ratios.
+    """
+    return model_from_json(changed_document(model, path, value))
+
+
+def changed_document(model: Model, path: str, value: float) -> Table:
+    """`with_value` as the model file's tables. It checks the path, but not the value."""
+    document = model_to_json(model)
+    section, rest = _one("section", path.strip(), SECTIONS)
+    if section == "actions":
+        _end(_one("key", rest, ["max_sources"])[1])
+        if model.max_sources is None:
+            raise InputError("the model lists its actions as sets. Give it max_sources instead.")
+        document["actions"] = {"max_sources": value}
+    elif section == "budgets":
+        for name, tail in _step("budget", rest, model.budgets):
+            _set_budget(document["budgets"][name], model, tail, value)
+    elif section == "availability":
+        _set_availability(document.get("availability", []), rest, value)
+    elif section == "joint":
+        groups = {"+".join(entry["sources"]): entry for entry in document.get("joint", [])}
+        for name, tail in _step("group", rest, groups):
+            _set_law(document, groups[name], tail, value)
+    else:
+        for name, tail in _step("source", rest, model.sources):
+            _set_source(document, name, tail, value)
+    return document
+
+
+def _set_budget(budget: Table, model: Model, rest: str, value: float) -> None:
+    key, rest = _one("key", rest, ["rate", "cost", "norm"])
+    if key != "cost":
+        _end(rest)
+        budget[key] = value
+        return
+    for source, tail in _step("source", rest, model.sources):
+        _end(tail)
+        budget["cost"][source] = value
+
+
+def _set_availability(entries: list[Table], rest: str, value: float) -> None:
+    if not entries:
+        raise InputError("the model lists no available sets. Vary sources.NAME.available.")
+    # By name, since a model does not keep the file's repeated or impossible sets.
+    names = ["+".join(entry["sources"]) or "none" for entry in entries]
+    name, rest = _one("set", rest, names)
+    _end(_one("key", rest, ["probability"])[1])
+    chances = np.array([entry["probability"] for entry in entries])
+    _move_probability(chances, np.arange(len(names)) == names.index(name), value)
+    for entry, chance in zip(entries, chances.tolist(), strict=True):
+        entry["probability"] = chance
+
+
+def _set_source(document: Table, name: str, rest: str, value: float) -> None:
+    if name in document.get("sources", {}):
+        _set_law(document, document["sources"][name], rest, value)
+        return
+    group = next(entry for entry in document["joint"] if name in entry["sources"])
+    if rest.lower() != "available":
+        raise InputError(f"{name!r} is correlated. Start with joint.{'+'.join(group['sources'])}.")
+    _set_law(document, group, f"available.{name}", value)
+
+
+def _set_law(document: Table, entry: Table, rest: str, value: float) -> None:
+    fixed = ("family", "outcomes", "sources", "available")
+    key, rest = _one("key", rest, [*(key for key in entry if key not in fixed), "available"])
+    if key == "available" and "availability" in document:
+        raise InputError("the model lists its available sets. Vary availability.SET.probability.")
+    members = entry.get("sources", [])
+    array = np.array(entry.get(key, np.ones(len(members)) if members else 1), dtype=float)
+    chosen = np.zeros(array.shape, dtype=bool)
+    # These may be one number in the file, and so may be named as one.
+    is_whole = not rest and key in ("sd", "available")
+    chosen[() if is_whole else _positions(_axes(document, entry, key), rest)] = True
+    if key == "pmf":
+        for law, cells in zip(array, chosen, strict=True):
+            _move_probability(law, cells, value)
+    else:
+        array[chosen | chosen.mT if key == "cov" else chosen] = value
+    entry[key] = array.tolist()
+
+
+def _axes(document: Table, entry: Table, key: str) -> list[tuple[str, Sequence[str]]]:
+    """What each index of a parameter's array runs over."""
+    hypotheses = ("hypothesis", document["hypotheses"])
+    members = [("source", entry["sources"])] if "sources" in entry else []
+    if key == "available":
+        return members
+    if key == "table":
+        return [hypotheses, hypotheses]
+    if key != "pmf":
+        return [hypotheses, *members * (2 if key == "cov" else 1)]
+    numbered = [[str(k + 1) for k in range(size)] for size in np.shape(entry["pmf"])[1:]]
+    named = entry.get("outcomes")
+    outcomes = numbered if named is None else named if members else [named]
+    return [hypotheses, *(("outcome", names) for names in outcomes)]
+
+
+def _positions(axes: Sequence[tuple[str, Sequence[str]]], rest: str) -> tuple[Any, ...]:
+    """An index for the entries that the rest of a path names."""
+    chosen = []
+    for kind, names in axes:
+        steps = _step(kind, rest, names)
+        chosen.append([names.index(name) for name, _ in steps])
+        rest = steps[0][1]
+    _end(rest)
+    return tuple(zip(*product(*chosen), strict=True))
+
+
+def _move_probability(law: Floats, chosen: Bools, value: float) -> None:
+    if not chosen.any():
+        return
+    left, others = 1 - value * chosen.sum(), law[~chosen].sum()
+    if others == 0 and left > 0:
+        raise InputError("no other outcome has any probability to scale. Give one of them some.")
+    law[~chosen] *= max(left, 0) / (others or 1)
+    law[chosen] = value
+
+
+def _step(kind: str, rest: str, names: Iterable[str]) -> list[tuple[str, str]]:
+    """The names that the path goes on with, each with what follows it."""
+    names = list(names)
+    head, _, tail = rest.partition(".")
+    if head == "*" and names and "*" not in names:
+        return [(name, tail) for name in names]
+    return [_one(kind, rest, names)]
+
+
+def _one(kind: str, rest: str, names: Sequence[str]) -> tuple[str, str]:
+    """Names may hold dots, so the longest that fits is taken. It may be quoted, as in TOML."""
+    for name in sorted(names, key=len, reverse=True):
+        for written in (name, f'"{name}"'):
+            if rest == written or rest.startswith(f"{written}."):
+                return name, rest[len(written) + 1 :]
+    if not rest:
+        listed = ", ".join(f".{name}" for name in names[:12]) + ", ..." * (len(names) > 12)
+        raise InputError(f"the path stops short of its {kind}. Add one of {listed or 'none'}.")
+    raise unknown(kind, rest.partition(".")[0], names)
+
+
+def _end(rest: str) -> None:
+    if rest:
+        raise InputError(f"the path goes past a number. Remove {'.' + rest!r}.")

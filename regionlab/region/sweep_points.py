@@ -1,0 +1,143 @@
+"""One point of a sweep: computing it as plain JSON, and keeping it so that a sweep can resume.
+
+Every point takes this form, wherever it was computed and whether or not it was stored, so all of
+them give the same numbers.
+"""
+
+import hashlib
+import json
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from regionlab.errors import InputError, RegionlabError
+from regionlab.files import read_json, write_file
+from regionlab.model.assumptions import bounded_pairs
+from regionlab.model.document import model_to_json
+from regionlab.model.model import Model
+from regionlab.region.answers import finite_or_none
+from regionlab.region.choice import oracle_maker
+from regionlab.region.compute import exponent_region
+from regionlab.region.parameters import with_value
+from regionlab.region.queries import optimize
+from regionlab.region.result import Region, SubRegion
+from regionlab.region.units import per_nat
+
+FORMAT = "regionlab.sweep-point/1"
+
+Point = dict[str, Any]
+# (declared, truth). No truth stands for the max-min exponent over all of them.
+Series = tuple[str, str | None]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Plan:
+    """Everything but the value that a point's numbers depend on."""
+
+    model: Model
+    parameter: str
+    series: tuple[Series, ...]
+    regions: bool
+    tolerance: float | None
+    unit: str
+
+    def model_at(self, value: float) -> Model:
+        return with_value(self.model, self.parameter, value)
+
+    def trace(self, model: Model) -> Region:
+        return exponent_region(model, tolerance=self.tolerance, unit=self.unit, threads=1)
+
+    def compute(self, value: float) -> Point:
+        try:
+            return self._compute(self.model_at(value))
+        except RegionlabError as error:
+            error.args = (f"at {self.parameter} = {value:g}: {error}",)
+            raise
+
+    def _compute(self, model: Model) -> Point:
+        parts = []
+        if self.regions:
+            region = self.trace(model)
+            exponents = [_read_off(region[declared], truth) for declared, truth in self.series]
+            parts = [_plain(part) for part in region.subregions]
+        elif self.series[0][1] is None:
+            exponents = optimize(model, unit=self.unit).values.tolist()
+        else:
+            exponents = [per_nat(self.unit) * e for e in _largest(model, self.series)]
+        return {"exponents": list(map(finite_or_none, exponents)), "regions": parts}
+
+    def key(self, value: float) -> str:
+        """Equal only for the same model, path, options, value and release of regionlab."""
+        return _digest([self._fingerprint, value])
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        options = [self.parameter, self.series, self.regions, self.tolerance, self.unit]
+        return _digest([FORMAT, version("regionlab"), model_to_json(self.model), options])
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A folder with one file per finished point. Any number of sweeps can share it."""
+
+    folder: Path
+
+    def prepare(self) -> None:
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(
+                f"{self.folder}: finished points cannot be kept there ({error.strerror}). "
+                "Give a writable folder with --checkpoint."
+            ) from None
+
+    def read(self, key: str) -> Point | None:
+        """None if the point is missing or damaged: either way it is computed again."""
+        try:
+            stored = read_json(self._path(key))
+        except InputError:
+            return None
+        point = stored.get("point") if isinstance(stored, dict) else None
+        return point if point and stored.get("digest") == _digest([key, point]) else None
+
+    def write(self, key: str, point: Point) -> None:
+        stored = {"format": FORMAT, "digest": _digest([key, point]), "point": point}
+        write_file(self._path(key), json.dumps(stored, allow_nan=False))
+
+    def discard(self, key: str) -> None:
+        self._path(key).unlink(missing_ok=True)
+
+    def _path(self, key: str) -> Path:
+        return self.folder / f"{key}.json"
+
+
+def _digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, default=str).encode()).hexdigest()
+
+
+def _largest(model: Model, series: tuple[Any, ...]) -> list[float]:
+    """Each pair's largest exponent in nats, from one weighted sum."""
+    bounded, make_oracle = bounded_pairs(model), oracle_maker(model)
+    return [
+        float(make_oracle([pair]).maximize(np.ones((1, 1))).points[0, 0])
+        if pair in bounded[pair[0]]
+        else math.inf
+        for pair in map(model.pair_index, series)
+    ]
+
+
+def _read_off(part: SubRegion, truth: str | None) -> float:
+    if truth is None:
+        return part.max_min
+    return math.inf if truth in part.unbounded else part.support({truth: 1})
+
+
+def _plain(part: SubRegion) -> dict[str, Any]:
+    arrays = ("pareto_vertices", "normals", "offsets", "outer_offsets")
+    names = {"declared": part.declared, "axes": list(part.axes), "unbounded": list(part.unbounded)}
+    return names | {key: getattr(part, key).tolist() for key in arrays} | {"gap": float(part.gap)}
