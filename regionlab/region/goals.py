@@ -51,7 +51,7 @@ class Goal:
         Returns the least e that is optimal and meets the floors, and the dual weights: how fast
         the value would grow with a gift of each exponent.
         """
-        is_linear = self.kind != "fair" and all(c.args[0].is_affine() for c in constraints)
+        is_linear = all(c.args[0].is_affine() for c in constraints)
         for size, room in LINEAR_ATTEMPTS if is_linear else CONIC_ATTEMPTS:
             # CVXPY raises a ValueError when HiGHS ends without a verdict.
             with suppress(SolverError, ValueError):

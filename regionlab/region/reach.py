@@ -15,6 +15,7 @@ from regionlab.model.policy import Policy, mixture
 from regionlab.model.values import Floats
 from regionlab.region.choice import oracle_maker
 from regionlab.region.cvxpy_oracle import CONIC_ALLOWANCE, CvxpyOracle
+from regionlab.region.fair import fairest_shares
 from regionlab.region.goals import Goal
 from regionlab.region.oracle import Optima, Oracle, Pairs
 from regionlab.region.programs import LINEAR_NOISE, ConstraintSet
@@ -24,6 +25,7 @@ IMPROVEMENT = 1e-12
 # A call of the oracle costs far less than a solve of the master, so each round makes many.
 PROBES = 48
 MAX_ROUNDS = 2000
+ENDLESS = "the search for the best policy did not end. Try less extreme numbers."
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +111,8 @@ class Mixtures(Reach):
             self._probe(1 / self.scale, 1 / self.scale, widest=2)
 
     def _maximize(self, goal: Goal, start: Solution) -> Solution:
+        if goal.kind == "fair":
+            return self._fairest(goal, start)
         centre = None
         for _ in range(MAX_ROUNDS):
             found = self._master(goal, start)
@@ -116,7 +120,28 @@ class Mixtures(Reach):
             centre = weights if centre is None else (centre + weights) / 2
             if not self._probe(weights, centre, widest=0.5):
                 return found
-        raise SolverError("the search for the best policy did not end. Try less extreme numbers.")
+        raise SolverError(ENDLESS)
+
+    def _fairest(self, goal: Goal, start: Solution) -> Solution:
+        """Mix points that meet the floors, adding the best one for the objective's gradient."""
+        asked = goal.weights > 0
+        corners = [self.maximize(Goal("ray", asked * self.extent, goal.floors), start)]
+        point, shares = corners[0].point, np.ones(1)
+        for _ in range(MAX_ROUNDS):
+            slopes = np.zeros(len(point))
+            slopes[asked] = (
+                goal.value(point) * (goal.weights / goal.weights.sum())[asked] / point[asked]
+            )
+            best = self.maximize(Goal("weighted", slopes, goal.floors), start)
+            points = np.array([corner.point for corner in corners])
+            if slopes @ best.point <= (points @ slopes).max() * (1 + 10 * IMPROVEMENT):
+                mixed = shares @ np.array([self._shares(corner) for corner in corners])
+                return self._mixed(mixed, np.maximum(asked * point, goal.floors), best.duals)
+            corners.append(best)
+            points = np.vstack([points, best.point])
+            shares = fairest_shares(points[:, asked], goal.weights[asked], np.append(shares, 0))
+            point = shares @ points
+        raise SolverError(ENDLESS)
 
     def _master(self, goal: Goal, start: Solution) -> Solution:
         # Stated as moves from the start, which so stays feasible whatever the rounding.

@@ -31,8 +31,7 @@ def shadow_prices(model: Model, pairs: Pairs, goal: Goal) -> Floats:
     """The right derivative of the value in each rate. It is infinite where the value jumps."""
     if not model.budgets or not goal.weights.any():
         return np.zeros(len(model.budgets))
-    is_linear = model.is_polyhedral and goal.kind != "fair"
-    step, noise = (LINEAR_STEP, LINEAR_NOISE) if is_linear else (CONIC_STEP, CONIC_NOISE)
+    step, noise = (LINEAR_STEP, LINEAR_NOISE) if model.is_polyhedral else (CONIC_STEP, CONIC_NOISE)
     value, prices = _value_and_prices(model, pairs, goal)
     prices[prices * model.rates <= noise * value] = 0
     for index, (name, budget) in enumerate(model.budgets.items()):
