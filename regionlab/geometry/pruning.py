@@ -13,7 +13,8 @@ def prune(normals: Floats, points: Floats) -> tuple[Bools, Bools]:
     """Which facets h·x ≤ 1 and which points are needed.
 
     A facet is redundant if another holds all of its generators; then so is a point, if another
-    generator lies on all of its facets. Neither removal moves the boundary by more than TIGHT.
+    generator lies on all of its facets. Last go the facets that only touch the orthant's boundary,
+    which x ≥ 0 and the others imply. No removal moves an axis by more than TIGHT.
     """
     dimension = points.shape[1]
     facets, generators = _incidences(normals, np.ascontiguousarray(points.T))
@@ -21,6 +22,10 @@ def prune(normals: Floats, points: Floats) -> tuple[Bools, Bools]:
     kept_facets = _maximal(*_grouped(facets, generators, sizes))
     on_kept = kept_facets[facets]
     kept_generators = _maximal(*_grouped(generators[on_kept], facets[on_kept], sizes[::-1]))
+    is_point = generators >= dimension
+    for is_positive in points.T > TIGHT:
+        inside = is_positive[generators[is_point] - dimension]
+        kept_facets &= np.bincount(facets[is_point][inside], minlength=len(normals)) > 0
     return kept_facets, kept_generators[dimension:]
 
 
