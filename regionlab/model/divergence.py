@@ -73,14 +73,16 @@ def gaussian(mean: Floats, sd: Floats) -> Floats:
 
 
 def joint_gaussian(mean: Floats, cov: Floats) -> Floats:
-    """With cov = L·Lᵀ and T = L_θ⁻¹·L_m, twice the divergence is a sum of non-negative terms."""
+    """In the axes where P_θ is standard and P_m has no correlation, a sum of scalar divergences."""
+    count, width = mean.shape
     factor = np.linalg.cholesky(cov)
-    shift = np.stack([_differences(column) for column in mean.T], axis=2)
-    whitened_shift = np.linalg.solve(factor[None], shift[..., None])
-    change = np.linalg.solve(factor[None], factor[:, None] - factor[None])  # T − I
-    pivots = np.diagonal(factor, axis1=1, axis2=2)
-    ratio = pivots[:, None] / pivots[None]
-    growth = np.diagonal(change, axis1=2, axis2=3) * (ratio + 1)
-    diagonal = _excess(np.ones_like(ratio), ratio**2, -growth).sum(axis=2)
-    rest = (np.tril(change, -1) ** 2).sum(axis=(2, 3)) + (whitened_shift**2).sum(axis=(2, 3))
-    return (diagonal + rest) / 2
+    whitening = np.linalg.inv(factor)
+    shift = np.stack([_differences(entry) for entry in mean.T], axis=2)
+    change = np.stack([_differences(entry) for entry in cov.reshape(count, -1).T], axis=2)
+    # Variances near 1 are accurate as differences from 1, and those near 0 only as they are.
+    growth = np.linalg.eigvalsh(
+        whitening @ change.reshape(count, count, width, width) @ whitening.mT
+    )
+    variance = np.linalg.svd(whitening @ factor[:, None], compute_uv=False)[..., ::-1] ** 2
+    spread = _excess(np.ones_like(variance), variance, -growth)
+    return (spread + (whitening @ shift[..., None])[..., 0] ** 2).sum(axis=2) / 2

@@ -77,8 +77,7 @@ class Tracer:
         room = self._hull.bounds[facets].max() - 1 if len(facets) else -np.inf
         offered = np.concatenate([self._points_beyond(facets), self._waiting])
         self._waiting = np.unique(self._offer(self._hull, offered))
-        is_stuck = len(self._waiting) > 0 and self.gap >= MAX_LAG * room
-        if is_stuck or len(self._waiting) > MAX_WAITING:
+        if self._needs_simplices(room):
             successor = Hull(self._hull.dimension, simplicial=True)
             self._successor = successor, np.concatenate([self._hull.labels[1:], self._waiting])
         return True
@@ -137,6 +136,11 @@ class Tracer:
         points = np.array([self._points[ticket] for ticket in tickets.tolist()])
         scaled = points[:, self._live] / self._extent[self._live]
         return tickets[hull.add(scaled, tickets, margin=self._tolerance / 2)]
+
+    def _needs_simplices(self, room: float) -> bool:
+        """`room` is the gap that the facets without a waiting point leave."""
+        waiting = len(self._waiting)
+        return waiting > MAX_WAITING or (waiting > 0 and self.gap >= MAX_LAG * room)
 
     def _build_successor(self, hull: Hull, lacking: Ints) -> None:
         count = _round_limit(hull)

@@ -1,0 +1,133 @@
+import json
+import tomllib
+
+import pytest
+
+import regionlab as rl
+from tests.reference import EXPECTED, MODELS, model_path
+
+CLEAN = """\
+hypotheses = ["ok", "leak", "jam"]
+
+[sources.switch]
+family = "bernoulli"
+p = [0.5, 0.8, 0.25]
+available = 0.7
+
+[sources.camera]
+family = "categorical"
+pmf = [[0.6, 0.3, 0.1], [0.2, 0.3, 0.5], ["1/3", "1/3", "1/3"]]
+
+[budgets.energy]
+cost = { switch = 1, camera = 4 }
+rate = 1.5
+"""
+THIRDS = '["1/3", "1/3", "1/3"]'
+
+
+@pytest.fixture
+def load_text(tmp_path):
+    def load(text, name="model.toml"):
+        (tmp_path / name).write_bytes(text.encode())
+        return rl.load(tmp_path / name)
+
+    return load
+
+
+@pytest.mark.parametrize("suffix", ["toml", "json"])
+@pytest.mark.parametrize(
+    "source", [*map(model_path, EXPECTED), *rl.example_files(), MODELS / "format-1.toml"], ids=str
+)
+def test_saving_and_loading_changes_nothing(source, suffix, tmp_path):
+    model = rl.load(source)
+    rl.save(model, tmp_path / f"copy.{suffix}")
+    assert rl.load(tmp_path / f"copy.{suffix}") == model
+
+
+def test_every_feature_of_format_1_opens():
+    model = rl.load(MODELS / "format-1.toml")
+    assert model.sources == ("a b", "count", "gap", "given", "x", "y", "left", "right")
+    assert model.availability.chances.tolist() == [0.5, 1, 1, 1, 0.9, 0.8, 1, 1]
+    assert model.divergences([3]).tolist() == [[0, float("inf")], [0.25, 0]]
+    assert [budget.norm for budget in model.budgets.values()] == [2, float("inf")]
+    assert model.estimate == {"rows": 10}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("family", "Family").replace("bernoulli", " Bernoulli"),
+        CLEAN.replace("[sources.", "[Sources.").replace("[budgets", "[BUDGETS"),
+        CLEAN.replace("0.25", '"1/4"').replace("1.5", '" 3 / 2 "'),
+    ],
+)
+def test_a_file_as_people_type_it(load_text, text):
+    assert load_text(text) == load_text(CLEAN)
+
+
+def test_json_is_the_same_structure(load_text):
+    assert load_text(json.dumps(tomllib.loads(CLEAN)), "MODEL.JSON") == load_text(CLEAN)
+
+
+@pytest.mark.parametrize("third", ["0.33", "0.333", "0.3333333"])
+def test_rounded_probabilities_are_rescaled(load_text, third):
+    model = load_text(CLEAN.replace(THIRDS, f"[{third}, {third}, {third}]"))
+    assert model.groups[1].law.pmf[2] == pytest.approx([1 / 3] * 3, rel=1e-15)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("available", "availible", ["sources.switch", "'availible'", "'available'"]),
+        ("hypotheses", "hypothesis", ["'hypothesis'", "'hypotheses'"]),
+        ("bernoulli", "bernouli", ["sources.switch", "'bernoulli'"]),
+        ("camera = 4", "camra = 4", ["budgets.energy.cost", "'camera'"]),
+        ("0.8, 0.25", "0.8", ["sources.switch: p", "2 entries for 3 hypotheses"]),
+        ("0.8, 0.25", "0.8, nan", ["sources.switch: p", "nan"]),
+        ("0.8, 0.25", "0.8, 1.2", ["sources.switch: p", "between 0 and 1"]),
+        ("0.8, 0.25", "0.8, true", ["sources.switch: p", "not a number"]),
+        ("0.8, 0.25", '0.8, "1/0"', ["sources.switch: p", "not a number"]),
+        ("0.8, 0.25", "0.8, 1/4", ["line 5", "quotes"]),
+        ("camera = 4", "camera = -4", ["budgets.energy: cost.camera", "negative"]),
+        ("rate = 1.5", "", ["budgets.energy", "'rate' is missing"]),
+        ("rate = 1.5", "rate = 1.5\nnorm = 0.5", ["budgets.energy: norm"]),
+        ('"jam"', '"ok"', ["hypotheses", "'ok' is repeated"]),
+        ("sources.camera", "sources.switch", ["repeated", "switch"]),
+        (THIRDS, "[0.3, 0.3, 0.3]", ["sources.camera: pmf, row 3", "sum to 0.9"]),
+        (THIRDS, "[0.5, 0.49, 0]", ["sources.camera: pmf, row 3", "sum to 0.99"]),
+        (THIRDS, "[0.5, 0.5]", ["sources.camera: pmf", "differ in length"]),
+        ("[budgets.energy]", "[[budgets]]", ["budgets", "not a table"]),
+        ("rate = 1.5", "rate = 1.5\n[actions]\nmax_sources = 0", ["actions.max_sources"]),
+        ("rate = 1.5", "rate = 1.5\n[actions]\nsets = ['switch']", ["actions.sets", "list"]),
+        (
+            "rate = 1.5",
+            "rate = 1.5\n[[availability]]\nsources = []\nprobability = 1",
+            ["availability", "both"],
+        ),
+        ("hypotheses", 'format = "regionlab.model/2"\nhypotheses', ["format", "upgrade"]),
+    ],
+)
+def test_bad_input_names_the_file_and_the_cause(load_text, old, new, words):
+    with pytest.raises(rl.InputError) as error:
+        load_text(CLEAN.replace(old, new))
+    for word in ["model.toml", *words]:
+        assert word in str(error.value)
+
+
+def test_a_repeated_name_in_json_is_not_lost(load_text):
+    text = json.dumps(tomllib.loads(CLEAN)).replace('"camera": {', '"switch": {')
+    with pytest.raises(rl.InputError, match="'switch' is repeated"):
+        load_text(text, "model.json")
+
+
+def test_a_misspelt_example_is_suggested():
+    with pytest.raises(rl.InputError, match="Did you mean 'pipeline'"):
+        rl.load("pipline")
+
+
+def test_a_failed_save_leaves_nothing(tmp_path):
+    with pytest.raises(rl.InputError, match="cannot be written"):
+        rl.save(rl.load("chernoff"), tmp_path / "absent" / "model.toml")
+    assert not list(tmp_path.iterdir())
