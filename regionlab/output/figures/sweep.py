@@ -15,6 +15,8 @@ from regionlab.region.sweeps import Sweep
 
 MARKERS = "os^Dv<>p"
 MAX_MARKED_POINTS = 25
+# More would hide one another, so they are drawn as projections.
+MAX_NESTED_SOLIDS = 3
 LEGEND_COLUMNS, LEGEND_ROW_HEIGHT = 2, 0.16
 
 
@@ -65,7 +67,7 @@ def plot_sweep_regions(sweep: Sweep, **options: Any) -> Figure:
     if len(shown) < len(order):
         title += f" ({len(shown)} of {len(order)} values)"
     regions = {names[k]: sweep.regions[k] for k in shown}
-    options = {"ordered": True, "title": title} | options
+    options = {"ordered": True, "title": title, "pairs": len(shown) > MAX_NESTED_SOLIDS} | options
     return plot_region(regions, **options)
 
 
