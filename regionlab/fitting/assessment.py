@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -50,9 +51,13 @@ class Assessment:
     replicates: int
 
     def to_json(self) -> dict[str, Any]:
-        lists = {"max_min": self.max_min, "pairs": self.pairs, "dependence": self.dependence}
-        rows = {key: [entry.to_json() for entry in entries] for key, entries in lists.items()}
-        return {"level": self.level, "replicates": self.replicates} | rows
+        return {
+            "level": self.level,
+            "replicates": self.replicates,
+            "max_min": [estimate.to_json() for estimate in self.max_min],
+            "pairs": [estimate.to_json() for estimate in self.pairs],
+            "dependence": [found.to_json() for found in self.dependence],
+        }
 
 
 def resampled(sample: Sample, count: int, progress: Progress) -> Iterator[Model]:
@@ -78,13 +83,8 @@ def assess(
     delivered = tilts * np.maximum(held_out.drifts, 0)
 
     figures = [_with_least(_by_rival(table)) for table in (promised, held_out.drifts, delivered)]
-    extrapolated = _by_rival(promised > checkable)
-    flags = _with_least(extrapolated)
-    ends = None
-    if replicates:
-        models = resampled(sample, replicates, progress)
-        points = np.array([_with_least(bootstrap.max_min_points(each)) for each in models])
-        ends = np.stack(bootstrap.interval(figures[0], points, level), axis=2)
+    flags = _with_least(_by_rival(promised > checkable))
+    ends = _intervals(sample, figures[0], replicates, level, progress) if replicates else None
     estimates = [
         Estimate(
             declared=declared,
@@ -105,6 +105,21 @@ def assess(
         level=level,
         replicates=replicates,
     )
+
+
+def _intervals(
+    sample: Sample, promised: Floats, replicates: int, level: float, progress: Progress
+) -> Floats:
+    """[declared, each rival and then the least, end]."""
+    models = [sample.less_smoothed()], resampled(sample, replicates, progress)
+    points = np.array([_with_least(bootstrap.max_min_points(each)) for each in chain(*models)])
+    low, high = bootstrap.interval(promised, points[0], points[1:], level)
+    if len(promised) > 2:
+        # Unlike the least exponent, a pair's jumps when the policy does. Reflection then points
+        # the wrong way, so its interval takes in the percentiles too.
+        bottom, top = bootstrap.percentiles(points[1:], level)
+        low[:, :-1], high[:, :-1] = np.minimum(low, bottom)[:, :-1], np.maximum(high, top)[:, :-1]
+    return np.stack([low, high], axis=2)
 
 
 def _by_rival(table: np.ndarray) -> np.ndarray:

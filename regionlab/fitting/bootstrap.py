@@ -29,17 +29,28 @@ class Band:
     upper: Polytope
 
 
-def interval(estimate: Floats, replicates: Floats, level: float) -> tuple[Floats, Floats]:
-    """The basic bootstrap interval, on the scale of square roots.
+def percentiles(replicates: Floats, level: float) -> Floats:
+    tails = [(1 - level) / 2, (1 + level) / 2]
+    return np.asarray(np.quantile(replicates, tails, axis=0, method="weibull"))
 
-    Noise and the choice of the best source both raise an estimate, and raise each replicate
-    again. Percentiles would so double the bias; reflecting them about the estimate removes it.
-    A divergence is about the square of a distance, whose spread hardly depends on its size.
+
+def interval(
+    estimate: Floats, less_smoothed: Floats, replicates: Floats, level: float
+) -> tuple[Floats, Floats]:
+    """The basic bootstrap interval, widened at each end for the bias that it misses there.
+
+    It is taken on square roots: a divergence is about the square of a distance, whose spread
+    hardly depends on its size. Noise and the choice of the best source raise an estimate, and
+    raise each replicate again, so percentiles alone would double the bias. Reflected, they
+    remove it, except that among tied sources they see only half, since the sample has broken the
+    tie. Smoothing lowers an estimate, by about its distance from a less smoothed one.
     """
-    tails = [(1 + level) / 2, (1 - level) / 2]
-    quantiles = np.quantile(np.sqrt(replicates), tails, axis=0, method="weibull")
-    low, high = np.maximum(2 * np.sqrt(estimate) - quantiles, 0) ** 2
-    return np.minimum(low, estimate), np.maximum(high, estimate)
+    centre, roots = np.sqrt(estimate), np.sqrt(replicates)
+    bottom, top = percentiles(roots, level)
+    bias = np.maximum(roots.mean(axis=0) - centre, 0)
+    low = np.maximum(2 * centre - top - bias, 0)
+    high = np.maximum(centre + np.sqrt(less_smoothed) - bottom, 0)
+    return np.minimum(low**2, estimate), np.maximum(high**2, estimate)
 
 
 def max_min_points(model: Model) -> Floats:
@@ -82,7 +93,11 @@ def _max_min_point(oracle: Oracle) -> Floats:
 
 
 def bands(
-    model: Model, replicates: Iterable[Model], views: Sequence[tuple[Pair, Pair]], level: float
+    model: Model,
+    less_smoothed: Model,
+    replicates: Iterable[Model],
+    views: Sequence[tuple[Pair, Pair]],
+    level: float,
 ) -> Iterator[Band]:
     """An interval for the support function in each direction bounds the region from both sides."""
     extents = _supports(model, views, [np.eye(2)] * len(views))
@@ -91,10 +106,10 @@ def bands(
         # Exponents of two declared hypotheses do not compete, so their shadow is a rectangle.
         shares = np.linspace(0, 1, BAND_DIRECTIONS if first[0] == second[0] else 2)
         directions.append(np.column_stack([shares, 1 - shares]) / np.where(extent > 0, extent, 1))
-    estimates = _supports(model, views, directions)
+    estimates, bolder = (_supports(each, views, directions) for each in (model, less_smoothed))
     resampled = [_supports(replicate, views, directions) for replicate in replicates]
     for k, view in enumerate(views):
-        ends = interval(estimates[k], np.array([each[k] for each in resampled]), level)
+        ends = interval(estimates[k], bolder[k], np.array([each[k] for each in resampled]), level)
         yield Band(view, *(Polytope.from_inequalities(directions[k], end) for end in ends))
 
 

@@ -22,7 +22,9 @@ _GROUPED = {
     decimal: re.compile(rf"[+-]?[1-9]\d{{0,2}}([{other} '’]\d{{3}})+([{decimal}]\d*)?")
     for decimal, other in (".,", ",.")
 }
-_UNIT_SIGNS = "$€£¥%"
+_UNIT = re.compile(r"[$€£¥]|(?<=\d) ?[^\d\s.,]+$")
+# Fewer values than this keep their unit and are categories, as "2 doors" and "4 doors" are.
+FEW_VALUES = 10
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,8 @@ def tidy(cell: Any) -> str:
     if isinstance(cell, float | np.floating):
         if cell != cell:
             return ""
-        return str(int(cell)) if cell.is_integer() and abs(cell) < LARGEST_EXACT else str(cell)
+        is_whole = cell.is_integer() and abs(float(cell)) < LARGEST_EXACT
+        return str(int(cell) if is_whole else cell)
     text = "" if cell is None else unicodedata.normalize("NFKC", str(cell))
     return " ".join(text.replace("\u200b", "").replace("\ufeff", "").split())
 
@@ -72,7 +75,7 @@ def read_as(text: str, decimal: str) -> float | None:
 
 def decimal_marks(texts: Iterable[str]) -> set[str]:
     """The marks that some text cannot be read without: "1,5" needs a comma, "1,500" does not."""
-    marks = set()
+    marks: set[str] = set()
     for text in texts:
         if "," in text or "." in text:
             readable = [mark for mark in ".," if read_as(text, mark) is not None]
@@ -118,15 +121,15 @@ def as_categories(column: pd.Series) -> pd.Series:
     return column.astype("category").cat.rename_categories(tidy)
 
 
-def identifiers(cells: pd.Series) -> pd.Series:
-    """Text, in which letter case matters and long numbers keep every digit."""
+def identifiers(cells: pd.Series, *, keep_case: bool) -> np.ndarray:
+    """Text, in which long numbers keep every digit, and NaN for an empty cell."""
     codes, distinct = pd.factorize(cells)
-    names = [re.sub(r"^(\d+)\.0+$", r"\1", tidy(cell)) or None for cell in distinct]
-    return pd.Series(np.array([*names, None], dtype=object)[codes], cells.index, dtype=object)
+    names = [re.sub(r"^(\d+)\.0+$", r"\1", tidy(cell)) for cell in distinct]
+    return np.asarray(_categories(codes, names, keep_case), dtype=object)
 
 
 def _numbers(cells: list[Any], texts: list[str], decimal: str | None) -> np.ndarray:
-    """NaN for what is no number. A currency or percent sign may be on all cells or on none."""
+    """NaN for what is no number. A unit or a currency sign may be on all cells or on none."""
     numbers = np.full(len(cells), np.nan)
     typed = {}
     for position, (cell, text) in enumerate(zip(cells, texts, strict=True)):
@@ -134,9 +137,10 @@ def _numbers(cells: list[Any], texts: list[str], decimal: str | None) -> np.ndar
             numbers[position] = cell
         elif text:
             typed[position] = text
-    for sign in _UNIT_SIGNS if np.isnan(numbers).all() else "":
-        if all(sign in text for text in typed.values()):
-            typed = {position: text.replace(sign, "").strip() for position, text in typed.items()}
+    if len(typed) > FEW_VALUES and np.isnan(numbers).all():
+        units = {"".join(_UNIT.findall(text)).strip() for text in typed.values()}
+        if len(units) == 1:
+            typed = {position: _UNIT.sub("", text).strip() for position, text in typed.items()}
     if decimal is None and decimal_marks(typed.values()) == {","}:
         decimal = ","
     first, second = ",." if decimal == "," else ".,"
@@ -149,10 +153,13 @@ def _numbers(cells: list[Any], texts: list[str], decimal: str | None) -> np.ndar
 
 
 def _categories(codes: np.ndarray, names: list[str], keep_case: bool) -> pd.Categorical:
-    """Spellings that differ only in case become the commonest of them."""
+    """Spellings that differ only in case or a final full stop become the commonest of them."""
     counts = pd.Series(np.bincount(codes[codes >= 0], minlength=len(names)), index=names)
     by_use = counts.groupby(level=0).sum().sort_values(ascending=False, kind="stable")
-    key = str if keep_case else str.casefold
+
+    def key(name: str) -> str:
+        return name if keep_case else name.casefold().removesuffix(".") or name
+
     spelt = {key(name): name for name in reversed(by_use.index.tolist()) if name}
     positions = {folded: position for position, folded in enumerate(sorted(spelt))}
     new_codes = np.array([*(positions.get(key(name), -1) for name in names), -1])[codes]

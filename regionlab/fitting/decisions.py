@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from regionlab.errors import InputError
-from regionlab.fitting.cells import as_categories, tidy
+from regionlab.fitting.cells import FEW_VALUES, as_categories, tidy
 from regionlab.fitting.observations import Observations
 from regionlab.model.values import LARGEST_NUMBER, Floats, Ints
 
 CATEGORICAL, GAUSSIAN, BINNED, LEFT_OUT = "categorical", "gaussian", "binned", "left out"
-# Numbers are categories up to the first count, and up to the second if each has enough rows.
-FEW_VALUES, MOST_NUMERIC_CATEGORIES, ROWS_PER_VALUE = 10, 32, 50
+# Numbers are categories up to `FEW_VALUES`, and up to this many if each has enough rows.
+MOST_NUMERIC_CATEGORIES, ROWS_PER_VALUE = 32, 50
 MOST_TEXT_CATEGORIES, MAX_CATEGORIES = 100, 1000
 # A measurement is binned if a class departs from normal by this many standard errors and by
 # more than these amounts.

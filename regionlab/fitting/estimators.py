@@ -60,12 +60,11 @@ class Blocks:
 class Estimator(ABC):
     """The law of a lone source or a group, from the rows in which all its members are up."""
 
-    def __init__(self, members: Sequence[Source], smoothing: float) -> None:
+    def __init__(self, members: Sequence[Source]) -> None:
         self.names = tuple(member.name for member in members)
-        self.smoothing = smoothing
 
     @abstractmethod
-    def law(self, weights: Floats, *, rounded: bool) -> Law:
+    def law(self, weights: Floats, smoothing: float, *, rounded: bool) -> Law:
         """`weights` has one entry per block."""
 
 
@@ -73,16 +72,16 @@ def complete_rows(members: Sequence[Source]) -> Ints:
     return np.flatnonzero(np.logical_and.reduce([member.is_up for member in members]))
 
 
-def estimator_for(members: Sequence[Source], blocks: Blocks, smoothing: float) -> Estimator:
+def estimator_for(members: Sequence[Source], blocks: Blocks) -> Estimator:
     kind = MomentEstimator if members[0].outcomes is None else CountEstimator
-    return kind(members, blocks, smoothing)
+    return kind(members, blocks)
 
 
 class CountEstimator(Estimator):
     """Adds `smoothing` to every count."""
 
-    def __init__(self, members: Sequence[Source], blocks: Blocks, smoothing: float) -> None:
-        super().__init__(members, smoothing)
+    def __init__(self, members: Sequence[Source], blocks: Blocks) -> None:
+        super().__init__(members)
         self._outcomes = [member.outcomes or () for member in members]
         self._shape = (blocks.truths[-1] + 1, *map(len, self._outcomes))
         rows = complete_rows(members)
@@ -90,8 +89,8 @@ class CountEstimator(Estimator):
         cells = np.ravel_multi_index(places, self._shape)
         self._counts = blocks.tally(rows, cells, math.prod(self._shape))
 
-    def law(self, weights: Floats, *, rounded: bool) -> Law:
-        counts = (self._counts @ weights).reshape(self._shape[0], -1) + self.smoothing
+    def law(self, weights: Floats, smoothing: float, *, rounded: bool) -> Law:
+        counts = (self._counts @ weights).reshape(self._shape[0], -1) + smoothing
         pmf = counts / counts.sum(axis=1, keepdims=True)
         if rounded:
             pmf = np.array([round_distribution(row) for row in pmf])
@@ -104,8 +103,8 @@ class MomentEstimator(Estimator):
     """Pulls each class's log variances toward their mean over the classes, and correlations
     toward 0, as 2 × `smoothing` more rows would."""
 
-    def __init__(self, members: Sequence[Source], blocks: Blocks, smoothing: float) -> None:
-        super().__init__(members, smoothing)
+    def __init__(self, members: Sequence[Source], blocks: Blocks) -> None:
+        super().__init__(members)
         rows = complete_rows(members)
         block = blocks.of_row[rows]
         truths = blocks.truths[block]
@@ -122,8 +121,8 @@ class MomentEstimator(Estimator):
             self._sums[i, j] = self._sums[j, i] = products
         self._class_starts = np.unique(blocks.truths, return_index=True)[1]
 
-    def law(self, weights: Floats, *, rounded: bool) -> Law:
-        mean, sd, correlation = self._moments(weights)
+    def law(self, weights: Floats, smoothing: float, *, rounded: bool) -> Law:
+        mean, sd, correlation = self._moments(weights, smoothing)
         if rounded:
             places = 3 - np.floor(np.log10(sd.min(axis=0))).astype(int)
             mean, sd = _round(mean, places), _round(sd, places)
@@ -134,7 +133,7 @@ class MomentEstimator(Estimator):
             cov = np.vectorize(lambda entry: float(f"{entry:.7g}"))(cov)
         return JointGaussian(mean, cov)
 
-    def _moments(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    def _moments(self, weights: Floats, smoothing: float) -> tuple[Floats, Floats, Floats]:
         sums = np.add.reduceat(self._sums * weights, self._class_starts, axis=2).T
         count = np.maximum(sums[:, 0, :1], 1)
         shift = sums[:, 0, 1:] / count
@@ -143,7 +142,7 @@ class MomentEstimator(Estimator):
         cov = scatter / freedom[..., None]
         variances = np.maximum(np.diagonal(cov, axis1=1, axis2=2), self._least_variances)
         correlation = cov / np.sqrt(variances[:, :, None] * variances[:, None, :])
-        pull = 2 * self.smoothing / (freedom + 2 * self.smoothing)
+        pull = 2 * smoothing / (freedom + 2 * smoothing)
         correlation *= 1 - np.maximum(pull, LEAST_SHRINKAGE)[..., None]
         correlation[:, *np.diag_indices(len(self.names))] = 1
         logs = np.log(variances)
@@ -167,7 +166,7 @@ def log_likelihoods(law: Law, members: Sequence[Source], rows: Ints) -> Floats:
     """[row, hypothesis], up to a constant in each row."""
     readings = [member.readings[rows] for member in members]
     if isinstance(law, Categorical | JointCategorical):
-        return np.asarray(np.log(law.pmf)[:, *readings].T)
+        return np.asarray(np.moveaxis(np.log(law.pmf), 0, -1)[tuple(readings)])
     if isinstance(law, Gaussian):
         return np.asarray(-(((readings[0][:, None] - law.mean) / law.sd) ** 2) / 2 - np.log(law.sd))
     assert isinstance(law, JointGaussian)

@@ -33,8 +33,8 @@ def cross_validate(sample: Sample, progress: Progress) -> HeldOut:
     """Both the laws and the max-min policy are fitted anew without each fold."""
     count, truths = len(sample.hypotheses), sample.truths
     folds = []
-    for model, rows in sample.folds():
-        progress(f"Holding out fold {len(folds) + 1} of {FOLDS}")
+    for number, (model, rows) in enumerate(sample.folds(), 1):
+        progress(f"Holding out fold {number} of {FOLDS}")
         scored = at_most_per_class(rows, truths, rows_to_score(count) // FOLDS)
         folds.append((optimize(model).policies, scored))
     sizes = np.bincount(truths[np.concatenate([rows for _, rows in folds])])

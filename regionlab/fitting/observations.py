@@ -70,7 +70,7 @@ def wide_observations(data: Data, request: Request) -> Observations:
         frame = table.frame
         labels = _clean(table, label)
         notes = []
-        unlabelled = frame[labels.isna().to_numpy()].map(cells.tidy).ne("").any(axis=1).sum()
+        unlabelled = frame[labels.isna().to_numpy()].notna().any(axis=1).sum()
         if unlabelled:
             notes.append(f"Rows without a label are left out: {unlabelled:,}.")
         hypotheses, truths = _classes(label, labels, request)
@@ -102,8 +102,10 @@ def long_observations(
         item, source, reading = map(table.column, long or _long_columns(table))
         entries = pd.DataFrame(
             {
-                "item": cells.identifiers(table.frame[item]).to_numpy(),
-                "source": cells.identifiers(table.frame[source]).to_numpy(),
+                "item": cells.identifiers(table.frame[item], keep_case=True),
+                "source": cells.identifiers(
+                    table.frame[source], keep_case=table.spelling.keep_case
+                ),
                 "reading": table.frame[reading].to_numpy(object),
             }
         ).dropna(subset=["item", "source"])
@@ -172,8 +174,8 @@ def _labels_by_item(table: Table, item: str, label: Any) -> tuple[str, pd.Series
     elif label is None:
         raise InputError(f"say which of {_some(names)} holds each item's class, with --label.")
     label = table.column(label)
-    items = cells.identifiers(table.frame[table.column(item)])
-    pairs = pd.DataFrame({"item": items.to_numpy(), "label": _clean(table, label).array})
+    items = cells.identifiers(table.frame[table.column(item)], keep_case=True)
+    pairs = pd.DataFrame({"item": items, "label": _clean(table, label).array})
     by_item = pairs.dropna().drop_duplicates().set_index("item")["label"]
     if not by_item.index.is_unique:
         first = by_item.index[by_item.index.duplicated()][0]

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile
 
@@ -20,10 +20,10 @@ from regionlab.files import PathLike
 from regionlab.fitting import cells
 from regionlab.fitting.cells import Spelling, name_key, tidy
 
-Data = pd.DataFrame | PathLike
+Data: TypeAlias = pd.DataFrame | PathLike
 Rows = list[list[str]]
 
-MAX_BYTES = 2_000_000_000
+MAX_BYTES = 1_000_000_000
 # The layout is decided from this many rows.
 LEADING_ROWS = 300
 # In order of preference: a comma or a space may also be part of a cell.
@@ -74,11 +74,14 @@ def read_table(
             rows = _leading_rows(frame)
             start, names = _find_header(rows, landmark, header)
             frame = frame.iloc[start:].infer_objects()
+            typed = [cell for cell in frame.head(LEADING_ROWS).to_numpy().flat if type(cell) is str]
+            spelling = _with_decimal_mark(spelling, typed, points_may_group=True)
         else:
             separator, rows = _split_leading_lines(path, landmark)
             start, names = _find_header(rows, landmark, header)
-            if spelling.decimal is None:
-                spelling = replace(spelling, decimal=_decimal_mark(rows[start:], separator))
+            typed = [cell for row in rows[start:] for cell in row]
+            # Semicolons are at home where a point may group thousands.
+            spelling = _with_decimal_mark(spelling, typed, points_may_group=separator == ";")
             width = max(map(len, rows))
             frame = _read_text(path, separator, start, width, spelling.decimal, keep_text)
     frame.index = pd.RangeIndex(start + 1, start + 1 + len(frame))
@@ -122,7 +125,7 @@ def _read_sheet(path: Path, sheet: str | None, landmark: Any) -> pd.DataFrame:
     with book:
         if sheet is None:
             tops = {
-                name: _leading_rows(book.parse(name, nrows=LEADING_ROWS, **options))
+                name: _leading_rows(pd.read_excel(book, name, nrows=LEADING_ROWS, **options))
                 for name in book.sheet_names
             }
             filled = [name for name, rows in tops.items() if any(map(any, rows))]
@@ -130,7 +133,7 @@ def _read_sheet(path: Path, sheet: str | None, landmark: Any) -> pd.DataFrame:
             if len(fitting) > 1:
                 raise InputError(f"the sheets {fitting} all hold data. Choose one with --sheet.")
             sheet = (fitting or book.sheet_names)[0]
-        return book.parse(cells.find_name("sheet", sheet, book.sheet_names), **options)
+        return pd.read_excel(book, cells.find_name("sheet", sheet, book.sheet_names), **options)
 
 
 def _leading_rows(frame: pd.DataFrame) -> Rows:
@@ -173,15 +176,14 @@ def _read_text(
     )
 
 
-def _decimal_mark(rows: Rows, separator: str) -> str | None:
-    texts = list(dict.fromkeys(cell for row in rows for cell in row))
+def _with_decimal_mark(spelling: Spelling, typed: list[str], *, points_may_group: bool) -> Spelling:
+    if spelling.decimal is not None:
+        return spelling
+    texts = list(map(tidy, dict.fromkeys(typed)))
     marks = cells.decimal_marks(texts)
-    if len(marks) == 1:
-        return marks.pop()
-    # Semicolons are at home where a point may group thousands.
-    if not marks and separator == ";" and (text := next(filter(cells.is_ambiguous, texts), None)):
+    if not marks and points_may_group and (text := next(filter(cells.is_ambiguous, texts), None)):
         raise cells.ambiguous_number(text)
-    return None
+    return replace(spelling, decimal=marks.pop()) if len(marks) == 1 else spelling
 
 
 def _position(name: Any, width: int) -> int | None:

@@ -38,7 +38,8 @@ class Fit:
             raise InputError('views: give each two pairs, as in [("a|b", "a|c")].')
         pairs = [(self.model.pair_index(x), self.model.pair_index(y)) for x, y in views]
         models = resampled(self._sample, self.assessment.replicates, progress)
-        return list(bootstrap.bands(self.model, models, pairs, self.assessment.level))
+        bolder, level = self._sample.less_smoothed(), self.assessment.level
+        return list(bootstrap.bands(self.model, bolder, models, pairs, level))
 
     def plot(self, *, progress: Progress = silent) -> Any:
         """A figure of the region with its band: each hypothesis against its two nearest rivals."""

@@ -69,13 +69,19 @@ class Sample:
         self.presence = Presence(
             self.sources, self.blocks, max_sources=max_sources, has_groups=bool(groups)
         )
-        self._estimators = [estimator_for(m, self.blocks, smoothing) for m in lone + joint]
+        self._estimators = [estimator_for(m, self.blocks) for m in lone + joint]
+        self._smoothing = smoothing
         self._options: dict[str, Any] = {"max_sources": max_sources, "budgets": budgets}
         self._everything = np.ones(len(self.blocks.truths))
 
     def model(self, **description: Any) -> Model:
         """From all rows, rounded to be read."""
-        return self._model(self._everything, self._everything, rounded=True, **description)
+        weights = self._everything
+        return self._model(weights, weights, self._smoothing, rounded=True, **description)
+
+    def less_smoothed(self) -> Model:
+        """Shows how much smoothing has lowered an exponent."""
+        return self._model(self._everything, self._everything, self._smoothing / 4)
 
     def folds(self) -> Iterator[tuple[Model, Ints]]:
         """A model fitted without some rows, and those rows, in random order within each class.
@@ -86,7 +92,8 @@ class Sample:
         shuffled = np.argsort(self.blocks.of_row, kind="stable")
         fold_of_row = fold_of_block[self.blocks.of_row[shuffled]]
         for fold in np.unique(fold_of_block):
-            model = self._model((fold_of_block != fold).astype(float), self._everything)
+            kept = (fold_of_block != fold).astype(float)
+            model = self._model(kept, self._everything, self._smoothing)
             yield model, shuffled[fold_of_row == fold]
 
     def replicates(self, count: int) -> Iterator[Model]:
@@ -97,12 +104,18 @@ class Sample:
         for _ in range(count):
             drawn = starts + rng.integers(sizes[self.blocks.truths])
             weights = np.bincount(drawn, minlength=len(drawn)).astype(float)
-            yield self._model(weights, weights)
+            yield self._model(weights, weights, self._smoothing)
 
     def _model(
-        self, for_laws: Floats, for_presence: Floats, *, rounded: bool = False, **description: Any
+        self,
+        for_laws: Floats,
+        for_presence: Floats,
+        smoothing: float,
+        *,
+        rounded: bool = False,
+        **description: Any,
     ) -> Model:
-        laws = {e.names: e.law(for_laws, rounded=rounded) for e in self._estimators}
+        laws = {e.names: e.law(for_laws, smoothing, rounded=rounded) for e in self._estimators}
         presence = self.presence.arguments(for_presence, rounded=rounded)
         return Model(self.hypotheses, laws, **presence, **self._options, **description)
 

@@ -18,7 +18,7 @@ from regionlab.output.figures.regions import plot_polytope
 from regionlab.region.result import Region
 
 FITTED = style.PALETTE[0]
-BAND: dict[str, Any] = {"color": style.PALETTE[4], "alpha": 0.35, "lw": 0}
+BAND: dict[str, Any] = {"color": FITTED, "alpha": 0.28, "lw": 0}
 PROMISED: dict[str, Any] = {"marker": "+", "ms": 8, "mew": 1.1, "ls": "none", "color": style.INK}
 DELIVERED: dict[str, Any] = {"marker": "X", "ms": 5.5, "mew": 0, "ls": "none", "color": "#B2182B"}
 HEADROOM = 1.06

@@ -1,0 +1,160 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from regionlab import InputError
+from regionlab.fitting.cells import read_as
+from tests.fitting.tables import law_of, two_classes
+
+
+def _table():
+    table = two_classes(30)
+    table["gauge"] = (1000 + 300 * table["gauge"]).round(2)
+    table["grade"] = pd.array([1, 2, 3, 3, None] * 12, dtype="Int64")
+    table["colour"] = ["red", "blue", "red"] * 20
+    return table
+
+
+TABLE = _table()
+CLEAN = TABLE.to_csv(index=False, lineterminator="\n")
+SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+AS_SAVED = {
+    "decimal commas": SEMICOLONS,
+    "thousands": re.sub(r";1(\d{3},)", r";1.\1", SEMICOLONS),
+    "quoted decimal commas": re.sub(r"(\d+)\.(\d+)", r'"\1,\2"', CLEAN),
+    "semicolons with points": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces": CLEAN.replace(",,", ",?,").replace(",", "  "),
+    "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "empty rows": "\n" + CLEAN.replace("\nb", "\n\n,,,\n  \nb", 2),
+    "title": "Trial 7, spring; all sites\n\n" + CLEAN,
+    "title above semicolons": "Trial 7, spring\nSites A, B\n" + SEMICOLONS,
+    "footnote": CLEAN + ",Measured in spring\n",
+    "stray spaces": CLEAN.replace(",", " , "),
+    "3.0 beside 3": CLEAN.replace(",3,", ",3.0,", 5),
+    "missing marks": CLEAN.replace(",,", ",NA,", 3).replace(",,", ", ? ,", 3),
+    "case": CLEAN.replace("red", "RED", 2).replace("\na", "\nA", 1).replace("blue", "Blue.", 1),
+    "units": re.sub(r"(\.\d+)", r"\1 kPa", CLEAN),
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+}
+
+
+def laws(result):
+    return result.model.replace(estimate=None, title="")
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="table.csv"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize("form", AS_SAVED)
+def test_a_file_as_people_save_it_gives_the_same_model(unassessed, saved, form):
+    assert laws(unassessed(saved(AS_SAVED[form]), "Label")) == laws(unassessed(TABLE, "label"))
+
+
+def test_a_workbook_with_notes_and_an_offset_table(unassessed, tmp_path):
+    path = tmp_path / "book.xlsx"
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"About": ["a trial"]}).to_excel(book, sheet_name="Notes")
+        TABLE.to_excel(book, sheet_name="Data", index=False, startrow=3, startcol=1)
+    assert laws(unassessed(path, "label")) == laws(unassessed(TABLE, "label"))
+    with pytest.raises(InputError, match="--sheet"):
+        unassessed(path, 1)
+    assert unassessed(path, 1, sheet="data").model.sources == ("gauge", "grade", "colour")
+
+
+@pytest.mark.parametrize("title", ["", "Trial 7\n\n"])
+def test_a_file_without_a_header_keeps_its_first_row(unassessed, saved, title):
+    model = unassessed(saved(title + CLEAN.partition("\n")[2]), "1").model
+    assert model.sources == ("column2", "column3", "column4")
+    assert model.estimate["rows"] == [30, 30]
+
+
+@pytest.mark.parametrize(
+    ("content", "label", "message"),
+    [
+        ("label;mass\n" + "a;950\nb;1.050\n" * 10, "label", "'1.050' may be 1.05 or 1050"),
+        ("label,mass\n" + 'a,950\nb,"1,050"\n' * 10, "label", "column 'mass'.*--decimal"),
+        ("0,1,2\n" + "0,1,2\n1,0,2\n" * 10, "last", "--header or --no-header"),
+        (CLEAN + "a,1,2,red,extra\n", "label", "row 62 has more cells"),
+        (CLEAN + CLEAN.partition("\n")[2] * 6 + "a,1,2,red,x\n", "label", "row 422 has more"),
+        (CLEAN + 'a,1,2,"red\n', "label", "quote is not closed"),
+        (CLEAN + "a,<0.1,2,red\n", "label", "column 'gauge': '<0.1' is not a usable number"),
+        (CLEAN + "a,inf,2,red\n", "label", "'inf' is not a usable number"),
+        (CLEAN + "Total,1,2,red\n", "label", "the class 'Total' has 1 row"),
+        (CLEAN.replace("grade", "gauge"), "label", "two columns are named 'gauge'"),
+        (CLEAN, "lable", "Did you mean 'label'"),
+        (CLEAN, None, "--label"),
+        (CLEAN.encode("utf-16"), "label", "not UTF-8"),
+        ("", "label", "no table"),
+    ],
+    ids=lambda value: str(value)[-20:],
+)
+def test_what_cannot_be_read_names_the_file_and_the_cause(
+    unassessed, saved, content, label, message
+):
+    with pytest.raises(InputError, match=f"table.csv: .*{message}"):
+        unassessed(saved(content), label)
+
+
+def test_options_settle_what_is_ambiguous(unassessed, saved):
+    path = saved("label;mass;gene\n" + "a;950;Aa\nb;1.050;AA\n" * 10 + "b;-999;-\n")
+    model = unassessed(path, "label", decimal=",", missing=[-999, "-"], keep_case=True).model
+    assert law_of(model, "mass").outcomes == ("950", "1050")
+    assert law_of(model, "gene").outcomes == ("AA", "Aa")
+
+
+@given(st.integers(-(10**12), 10**12), st.booleans())
+def test_numbers_are_read_in_either_convention(cents, grouped):
+    text = format(cents / 100, ",.2f" if grouped else ".2f")
+    assert read_as(text, ".") == cents / 100
+    assert read_as(text.translate(str.maketrans(",.", ".,")), ",") == cents / 100
+
+
+def long_tables():
+    # Neighbours among these differ by less than a float can tell.
+    wide = TABLE.assign(item=[str(10**18 + row) for row in range(len(TABLE))]).astype(object)
+    long = wide.melt("item", ["colour", "gauge", "grade"], "source", "reading").dropna()
+    return long.sample(frac=1, random_state=0), pd.concat([wide[["item", "label"]]] * 2)
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_a_long_table_gives_the_model_of_the_wide_one(unassessed, saved, header):
+    long, labels = (table.to_csv(index=False, header=header) + ",\n" for table in long_tables())
+    result = unassessed(saved(long), labels=saved(labels, "labels.csv"))
+    assert laws(result) == laws(unassessed(TABLE[sorted(TABLE)], "label"))
+
+
+def test_a_long_table_may_hold_its_own_labels(unassessed):
+    long, labels = long_tables()
+    merged = long.merge(labels).rename(columns={"source": "rater"})
+    result = unassessed(merged, "label", long=["item", "rater", "reading"])
+    assert laws(result) == laws(unassessed(long, labels=labels))
+
+
+def test_conflicts_in_long_tables_are_not_settled_silently(unassessed):
+    long, labels = long_tables()
+    with pytest.raises(InputError, match=r"item '10+' has the labels 'a', 'b'"):
+        unassessed(long, labels=pd.concat([labels, labels[:1].assign(label="b")]))
+    again = pd.concat([long, long.query("source == 'colour'")[:1].assign(reading="green")])
+    with pytest.raises(InputError, match=r"source 'colour'.*--repeats"):
+        unassessed(again, labels=labels)
+    for repeats, count in (("first", 2), ("last", 3)):
+        model = unassessed(again, labels=labels, repeats=repeats).model
+        assert len(law_of(model, "colour").outcomes) == count
+
+
+def test_rows_without_a_label_are_counted(unassessed):
+    table = TABLE.assign(label=TABLE["label"].mask(np.arange(60) < 3))
+    result = unassessed(table.set_axis([7] * 60), "label")
+    assert result.model.estimate["rows"] == [27, 30]
+    assert result.notes == ("Rows without a label are left out: 3.",)
