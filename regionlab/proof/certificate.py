@@ -113,13 +113,14 @@ def _simplices_by_facet(part: SubRegion, room: int) -> list[list[list[int]]]:
     points = part.pareto_vertices[:, live] / extent[live]
     normals = part.normals[solid][:, live] * extent[live] / part.offsets[solid, None]
     simplices = _triangulate(points, room)
-    # Row −1−j is the direction −e_j. No generator lies above a facet, so the best sum fits best.
-    generators = np.vstack([points, -np.eye(len(live))[::-1]])
+    # Row −1−j is the direction −e_j, and clears axis j. Each point so cleared is at most 1 high on
+    # any facet, so the highest sum fits best.
+    generators = np.vstack([points, -len(live) * np.eye(len(live))[::-1]])
     renumbered = np.concatenate([np.arange(len(points)), -1 - live[::-1]])
     step = max(1, SCORES_PER_STEP // max(len(normals), len(live) ** 2))
     for start in range(0, len(simplices), step):
         some = simplices[start : start + step]
-        owners = solid[(generators[some].sum(axis=1) @ normals.T).argmax(axis=1)]
+        owners = solid[(generators[some].sum(axis=1).clip(0) @ normals.T).argmax(axis=1)]
         for owner, simplex in zip(owners, np.sort(renumbered[some]).tolist(), strict=True):
             by_facet[owner].append(simplex)
     return by_facet
@@ -132,6 +133,7 @@ def _triangulate(points: Floats, room: int) -> Ints:
         hull.add(points[labels], labels)
         if len(hull.facets) > room:
             raise TooLargeError(
-                f"the certificate needs more than the limit of {MAX_SIMPLICES:,} simplices. {REMEDY}"
+                f"the certificate needs more than the limit of {MAX_SIMPLICES:,} simplices. "
+                f"{REMEDY}"
             )
     return hull.simplices()

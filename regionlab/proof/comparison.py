@@ -80,7 +80,8 @@ class _DownClosedHull:
         solver.setOptionValue("dual_feasibility_tolerance", 1e-9)
         solver.changeObjectiveSense(highspy.ObjSense.kMaximize)
         # A true h is at most 1. The bound only keeps the program finite while rows are missing.
-        solver.addVars(len(self._axes), 0 * self._axes, np.full(len(self._axes), 2 * MAGNIFICATION))
+        lowest = np.zeros(len(self._axes))
+        solver.addVars(len(lowest), lowest, lowest + 2 * MAGNIFICATION)
         self._points = points
         self._rows: dict[int, int] = {}  # kept point → its row in the program
         self._grow()

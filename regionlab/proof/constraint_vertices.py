@@ -88,16 +88,22 @@ def constraint_vertices(
         raise TooLargeError(f"C has more than the limit of {MAX_COORDINATES:,} coordinates.")
     deadline = time.monotonic() + seconds
     exact = ExactModel(model_to_json(model))
-    pairs = [(up, selection) for up, offered in exact.offers.items() for selection in offered]
+    pairs = [
+        (up, selection)
+        for up, offered in exact.offers.items()
+        for selection in sorted(offered, key=lambda s: (len(s), model.selection(s)))
+    ]
     matrix, limits = _inequalities(exact, pairs)
-    too_many = TooLargeError(f"C has more than the limit of {max_vertices:,} vertices or bases.")
     if _has_more_corners(exact, max_vertices):
-        raise too_many
+        raise TooLargeError(f"C has more than the limit of {max_vertices:,} vertices.")
     found: dict[Support, Point] = {}
     for point, bases in walk(matrix, limits):
         found[frozenset(point)] = point
         if bases > max_vertices:
-            raise too_many
+            raise TooLargeError(
+                f"C has more than the limit of {max_vertices:,} vertices, "
+                "counting a degenerate one once for each basis."
+            )
         if time.monotonic() > deadline:
             raise TooLargeError(f"listing took more than the limit of {seconds:g} seconds.")
         progress(f"Listing V_c: {len(found):,} vertices so far")

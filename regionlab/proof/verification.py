@@ -2,12 +2,12 @@
 
 import json
 import math
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeGuard
 
 from flint import ctx
 
-from regionlab.errors import InputError, SolverError, TooLargeError, located
+from regionlab.errors import InputError, SolverError, TooLargeError
 from regionlab.files import PathLike, read_json, write_file
 from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.document import model_to_json
@@ -26,6 +26,7 @@ from regionlab.proof.constraint_vertices import (
 )
 from regionlab.region.compute import exponent_region
 from regionlab.region.result import Region
+from regionlab.region.units import per_nat
 
 FORMAT = "regionlab.verification/1"
 
@@ -37,12 +38,8 @@ class Proof:
     certificate: dict[str, Any]
     gaps: dict[str, float]
 
-    @property
-    def text(self) -> str:
-        return json.dumps(self.certificate, allow_nan=False, separators=(",", ":")) + "\n"
-
     def save(self, path: PathLike) -> None:
-        write_file(path, self.text)
+        write_file(path, json.dumps(self.certificate, separators=(",", ":")) + "\n")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -160,8 +157,7 @@ def verify(
         return Verification(reasons=(_why_curved(model),))
     if region is None:
         region = exponent_region(model, tolerance=tolerance, progress=progress)
-    if region.unit != "nats":
-        raise InputError("a certificate is in nats. Give the model, or its region in nats.")
+    region = _in_nats(region)
 
     proof, reasons = _checked(build_certificate(region, progress), allowed, progress)
     try:
@@ -191,15 +187,21 @@ def verify_certificate(
     """
     allowed = _allowed_gap(tolerance)
     certificate = source if isinstance(source, dict) else read_json(source)
+    place = "" if isinstance(source, dict) else f"{source}: "
     try:
         proof, reasons = _checked(certificate, allowed, progress)
     except InputError as error:
-        with located("certificate" if isinstance(source, dict) else source):
-            raise InputError(
-                f"{error} This version cannot read it as a certificate: upgrade regionlab, or "
-                "write it again with `regionlab verify MODEL --certificate FILE`."
-            ) from None
-    return Verification(reasons=reasons, proof=proof, skipped="a certificate needs none.")
+        raise InputError(
+            f"{place}not a certificate that this version reads: {error} Write it again with "
+            "`regionlab verify MODEL --certificate FILE`, or upgrade regionlab."
+        ) from None
+    return Verification(reasons=reasons, proof=proof, skipped="a certificate does not need it.")
+
+
+def is_certificate(document: Any) -> TypeGuard[dict[str, Any]]:
+    """Whether parsed JSON says that it is a certificate, of whatever version."""
+    kind = check.FORMAT.rpartition("/")[0]
+    return isinstance(document, dict) and str(document.get("format")).startswith(kind)
 
 
 def _checked(
@@ -219,6 +221,20 @@ def _compared(listed: ConstraintVertices, region: Region, progress: Progress) ->
             progress(f"Taking the hull of V_c's images: {part.title}")
             comparisons[declared] = compare(model, listed, part)
     return Enumeration(listed, comparisons)
+
+
+def _in_nats(region: Region) -> Region:
+    factor = 1 / per_nat(region.unit)
+    parts = (
+        replace(
+            part,
+            polytope=part.polytope.scaled(factor),
+            outer_offsets=part.outer_offsets * factor,
+            unit="nats",
+        )
+        for part in region.subregions
+    )
+    return Region(region.model, tuple(parts), unit="nats")
 
 
 def _allowed_gap(tolerance: float | None) -> float:

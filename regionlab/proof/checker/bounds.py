@@ -116,7 +116,7 @@ def _order_rates(model: ExactModel, order: list[str]) -> Rates:
             is_up, is_down = arb(model.chances[source]), arb(1 - model.chances[source])
             moving = [is_up * chance for chance in taken]
             rates[source] = sum(moving, arb(0))
-            steps = zip([*taken, 0], [0, *moving], strict=True)
+            steps = zip([*taken, arb(0)], [arb(0), *moving], strict=True)
             taken = [is_down * stay + arrive for stay, arrive in steps][: model.max_sources]
     return {frozenset([source]): rate for source, rate in rates.items()}
 

@@ -73,22 +73,19 @@ def _sub_region_gap(model: ExactModel, m: int, part: dict[str, Any], tolerance: 
         with _at(f"vertex {index}"):
             points.append(_vector(fields(vertex, ["point", "policy"])["point"], len(axes)))
             exponents.append(reached(model, vertex["policy"], m, axes))
-    extent = [max(column) for column in zip(*points, strict=True)]
+    live = {j for j in range(len(axes)) if any(point[j] for point in points)}
     vertices = [[*map(arb, point)] for point in points]
 
     a = _vertex_factor(vertices, exponents, tolerance)
     b = c = arb(1)
-    cover, open_axes = (
-        Cover(vertices, [*map(arb, extent)]),
-        {j for j, x in enumerate(extent) if not x},
-    )
+    cover, open_axes = Cover(vertices, live), set(range(len(axes))) - live
     for index, facet in enumerate(items(part["facets"])):
         with _at(f"facet {index}"):
             fields(facet, ["normal", "offset", "prices", "simplices"])
             normal, offset = _vector(facet["normal"], len(axes)), number(facet["offset"])
             bound = dual_bound(model, normal, facet["prices"], m, axes)
             support = [j for j, weight in enumerate(normal) if weight]
-            if offset == 0 and len(support) == 1 and not extent[support[0]]:
+            if offset == 0 and len(support) == 1 and support[0] not in live:
                 claim(bound <= FLAT_ALLOWANCE * sum(normal), "its axis is not flat")
                 claim(not items(facet["simplices"]), "it is flat, and cannot hold simplices")
                 open_axes.discard(support[0])

@@ -1,13 +1,12 @@
 """No facet is missing: whatever lies under the listed facets lies near the listed vertices' hull.
 
-Work on the d axes where the largest listed coordinate X_j is positive. A *generator* is a listed
-vertex v or a direction −X_j·e_j. Each facet h·x ≤ 1 lists *simplices* of d generators, and each
-simplex spans a cone. Let its facet's *height* be the least h·v less Σ h_j·X_j over the vertices
-and directions that the facet's simplices use. A direction in a true facet has h_j = 0, and a
-vertex on it has h·v = 1, so an honest height is 1 up to rounding.
+Work on the d axes where some listed vertex is positive. A *generator* is a listed vertex v or a
+direction −e_j. Each facet h·x ≤ 1 lists *simplices* of d generators, and each simplex spans a cone.
+A simplex's *height* is the least Σ h_j·v_j over its vertices, where the sum leaves out the axes of
+its own directions. For a piece of the hull's boundary, and the right facet, it is 1 up to rounding.
 
-1. Let x = Σ λ_v·v − Σ μ_j·X_j·e_j ≥ 0 lie in a cone, with Λ = Σ λ_v. Then μ_j ≤ Λ, because no
-   vertex exceeds X_j. So h·x ≥ Λ·height.
+1. Let x = Σ λ_v·v − Σ μ_j·e_j ≥ 0 lie in a cone, with Λ = Σ λ_v. On the directions' axes
+   h_j·x_j ≥ 0, and on the others x agrees with Σ λ_v·v. So h·x ≥ Λ·height.
 2. If the height is positive, x = 0 forces Λ = 0 and then μ = 0: the simplex misses the origin.
    Add the simplex of all d directions. If each ridge (d − 1 generators of a simplex) now occurs
    an even number of times, the simplices form a cycle modulo 2 in Rᵈ without the origin. The
@@ -18,7 +17,8 @@ vertex on it has h·v = 1, so an honest height is 1 up to rounding.
    x lies in Λ × the down-closed hull of the vertices.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from flint import arb
@@ -29,36 +29,33 @@ from regionlab.proof.checker.reading import claim, expect, items
 class Cover:
     """Generator i ≥ 0 is vertex i, and generator −1−j is the direction of axis j."""
 
-    def __init__(self, vertices: Sequence[Sequence[arb]], extent: Sequence[arb]) -> None:
-        self._vertices, self._extent = vertices, extent
-        self._directions = frozenset(-1 - j for j, x in enumerate(extent) if not x.is_zero())
+    def __init__(self, vertices: Sequence[Sequence[arb]], live_axes: Iterable[int]) -> None:
+        self._vertices = vertices
+        self._directions = frozenset(-1 - j for j in live_axes)
+        self._generators = self._directions.union(range(len(vertices)))
         self._odd_ridges: set[tuple[int, ...]] = set()
         self._toggle_ridges(sorted(self._directions))
 
     def add(self, normal: Sequence[arb], simplices: Any) -> arb:
         """Take the simplices of the facet normal·x ≤ 1. Gives an upper bound on 1/height."""
-        used: set[int] = set()
+        by_directions: dict[frozenset[int], set[int]] = defaultdict(set)
         for simplex in items(simplices):
-            expect(all(type(g) is int for g in items(simplex)), "a simplex holds no whole numbers.")
+            expect(all(type(g) is int for g in items(simplex)), "a simplex needs whole numbers.")
+            claim(self._generators.issuperset(simplex), "it uses a vertex or axis not listed")
             is_simplex = len(set(simplex)) == len(simplex) == len(self._directions)
             claim(is_simplex and max(simplex, default=-1) >= 0, "it lists a false simplex")
-            used.update(simplex)
+            by_directions[self._directions.intersection(simplex)].update(simplex)
             self._toggle_ridges(sorted(simplex))
-        if not used:
-            return arb(1)
-        exist = all(g in self._directions or 0 <= g < len(self._vertices) for g in used)
-        claim(exist, "a simplex uses a vertex or an axis that is not listed")
-        lowest = min(_dot(normal, self._vertices[g]).lower() for g in used if g >= 0)
-        height = lowest - sum(normal[-1 - g] * self._extent[-1 - g] for g in used if g < 0)
-        claim(height > 0, "its simplices do not lie on it")
-        return (1 / height).upper()
+        lowest = arb(1)
+        for directions, generators in by_directions.items():
+            axes = [-1 - g for g in self._directions - directions]
+            for vertex in (self._vertices[g] for g in generators - directions):
+                lowest = min(lowest, sum((normal[j] * vertex[j] for j in axes), arb(0)).lower())
+        claim(lowest > 0, "it lies beyond the vertices that span it")
+        return (1 / lowest).upper()
 
     def require_closed(self) -> None:
         claim(not self._odd_ridges, "the facets do not close up, so one is missing")
 
     def _toggle_ridges(self, simplex: list[int]) -> None:
         self._odd_ridges ^= {(*simplex[:k], *simplex[k + 1 :]) for k in range(len(simplex))}
-
-
-def _dot(left: Sequence[arb], right: Sequence[arb]) -> arb:
-    return sum((a * b for a, b in zip(left, right, strict=True)), arb(0))

@@ -93,7 +93,7 @@ def _gaussian(means: list[list[fmpq]], covs: list[list[list[fmpq]]]) -> Divergen
         p, q = (fmpq_mat([[covs[h][i][j] for j in members] for i in members]) for h in (m, theta))
         shift = fmpq_mat([[means[m][i] - means[theta][i]] for i in members])
         ratio = q.solve(p + shift * shift.transpose())
-        trace = sum(ratio[i, i] - 1 for i in range(len(members)))
+        trace = sum((ratio[i, i] - 1 for i in range(len(members))), fmpq(0))
         return _enclose(trace / 2, [(fmpq(1, 2), q.det() / p.det())])
 
     return divergence

@@ -30,7 +30,7 @@ class Row:
     rate: fmpq
 
     def charge(self, selection: Sources) -> fmpq:
-        return sum((self.cost.get(source, 0) for source in selection), fmpq(0))
+        return sum((self.cost[source] for source in selection if source in self.cost), fmpq(0))
 
 
 class ExactModel:

@@ -1,0 +1,124 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from regionlab.cli import options
+from regionlab.cli.console import note, progress, show, show_json
+from regionlab.errors import InputError, located
+from regionlab.files import read_json
+from regionlab.progress import Progress
+
+if TYPE_CHECKING:
+    from regionlab.proof.verification import Verification
+
+
+def command(
+    source: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[MODEL | FILE]",
+            help="A model file, a packaged example's name, an exported region or a certificate.",
+        ),
+    ] = None,
+    certificate: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the certificate here, as .json.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="PATH",
+            help="Save V_c here, as .csv or .json. With --random: the folder for failing models.",
+        ),
+    ] = None,
+    tolerance: Annotated[
+        float | None, typer.Option(metavar="REL", help="Accept this relative gap, beyond 1e-9.")
+    ] = None,
+    max_vertices: Annotated[
+        int | None, typer.Option(min=0, help="Skip V_c past this size. The default is 50000.")
+    ] = None,
+    vertex_seconds: Annotated[
+        float | None, typer.Option(min=0, help="Skip V_c past this time. The default is 30.")
+    ] = None,
+    random: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Verify N seeded random models instead.")
+    ] = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Prove that the region is the listed polytope, or re-check a certificate.
+
+    A certificate, checked in exact and interval arithmetic, proves the region to a relative 1e-9.
+    Where V_c is small enough, the hull of its images is compared with the region too. Exits with
+    1 if the claim is not verified.
+    """
+    given = {"tolerance": tolerance, "max_vertices": max_vertices, "vertex_seconds": vertex_seconds}
+    limits = {name: value for name, value in given.items() if value is not None}
+    if random is not None:
+        if source or certificate or limits:
+            raise InputError("--random makes its own models. Give only --seed and -o with it.")
+        verified = _random(random, seed, output, as_json)
+    elif source:
+        verified = _single(source, certificate, output, limits, as_json)
+    else:
+        raise InputError("nothing to verify. Give a model, a certificate, or --random N.")
+    if not verified:
+        raise typer.Exit(1)
+
+
+def _random(count: int, seed: int, folder: Path | None, as_json: bool) -> bool:
+    from regionlab.output.proof_report import random_report
+    from regionlab.proof.random_models import verify_random
+
+    with progress("Verifying") as report:
+        result = verify_random(count, seed=seed, folder=folder or Path(), progress=report)
+    if as_json:
+        show_json(result.to_json())
+    else:
+        show(*random_report(result))
+    return result.verified
+
+
+def _single(
+    source: str, certificate: Path | None, output: Path | None, limits: Any, as_json: bool
+) -> bool:
+    from regionlab.output.formats.constraint_vertices import SUFFIXES, export_constraint_vertices
+    from regionlab.output.formats.paths import check_output_path
+    from regionlab.output.proof_report import verification_report
+
+    if certificate:
+        check_output_path(certificate, [".json"], source=source)
+    if output:
+        check_output_path(output, SUFFIXES, source=source)
+    if certificate and output and certificate.resolve() == output.resolve():
+        raise InputError(f"{output}: --certificate and -o name one file. Use two names.")
+    with progress("Verifying") as report:
+        result = _verification(source, limits, report)
+    if certificate and result.proof:
+        result.proof.save(certificate)
+    elif certificate:
+        note(f"{certificate}: not written, because there is no proof.")
+    if as_json:
+        show_json(result.to_json())
+    else:
+        show(*verification_report(result))
+    if output and (result.verified or result.enumeration):
+        export_constraint_vertices(result, output)
+    return result.verified
+
+
+def _verification(source: str, limits: Any, report: Progress) -> "Verification":
+    from regionlab.model.file import load
+    from regionlab.output.formats.region_json import is_region, region_from_json
+    from regionlab.proof.verification import is_certificate, verify, verify_certificate
+
+    document = read_json(source) if Path(source).suffix.lower() == ".json" else None
+    if is_certificate(document):
+        with located(source):
+            return verify_certificate(document, tolerance=limits.get("tolerance"), progress=report)
+    if not is_region(document):
+        return verify(load(source), progress=report, **limits)
+    with located(source):
+        return verify(region_from_json(document), progress=report, **limits)

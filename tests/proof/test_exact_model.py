@@ -1,0 +1,59 @@
+"""The checker's enclosures, against mpmath, the float code and a listing of every set."""
+
+import math
+
+import mpmath
+import numpy as np
+import pytest
+from flint import ctx, fmpq
+from hypothesis import given
+from hypothesis import strategies as st
+
+import regionlab as rl
+from regionlab.model.document import model_to_json
+from regionlab.proof.checker.bounds import dual_bound, reached
+from regionlab.proof.checker.laws import read_law
+from regionlab.proof.checker.model import ExactModel
+from regionlab.proof.random_models import random_model
+
+
+@pytest.mark.parametrize(("p", "q"), [(0.3, 0.7), (0.5, 0.5000000000000001), (1e-300, 3e-300)])
+def test_a_divergence_is_enclosed_tightly_however_close_the_laws(p, q):
+    enclosure = read_law({"family": "bernoulli", "p": [p, q]}, 2, None)([0], 0, 1)
+    with mpmath.workdps(700), ctx.workdps(700):
+        p, q = mpmath.mpf(repr(p)), mpmath.mpf(repr(q))
+        truth = p * mpmath.log(p / q) + (1 - p) * mpmath.log((1 - p) / (1 - q))
+        assert enclosure.contains(type(enclosure)(str(truth)))
+    assert enclosure.rel_accuracy_bits() >= 100
+
+
+@given(st.integers(0, 10**6))
+def test_divergences_agree_with_the_float_code(seed):
+    model = random_model(seed)
+    exact, count = ExactModel(model_to_json(model)), len(model.hypotheses)
+    for selection in exact.usable:
+        table = [[exact.divergence(selection, m, t) for t in range(count)] for m in range(count)]
+        expected = model.divergences(model.selection(selection))
+        assert np.array(table, dtype=float) == pytest.approx(expected, rel=1e-6, abs=1e-25)
+
+
+@given(st.integers(0, 10**6), st.integers(1, 3))
+def test_the_priority_recursion_equals_the_best_choice_in_every_set(seed, most):
+    rng = np.random.default_rng(seed)
+    laws = {f"s{k}": rl.Bernoulli(rng.integers(1, 4, 2) / 4) for k in range(5)}
+    available = dict(zip(laws, rng.integers(0, 5, 5) / 4, strict=True))
+    budgets = {"b": rl.Budget(dict.fromkeys(laws, 1), 5)}
+    model = rl.Model(["a", "b"], laws, available=available, max_sources=most, budgets=budgets)
+    by_priority, by_set = (ExactModel(model_to_json(model)) for _ in range(2))
+    by_set.has_priority_policies = False
+    prices = [{"budget": "b", "price": 0.135}]
+    bounds = [float(dual_bound(m, [fmpq(1)], prices, 0, [1])) for m in (by_priority, by_set)]
+    assert bounds[0] == pytest.approx(bounds[1], rel=1e-13)
+
+
+def test_a_priority_policy_reaches_its_closed_form():
+    tables = {"x": [[0, 3], [1, 0]], "y": [[0, 1], [1, 0]]}
+    model = rl.Model.from_divergences(tables, available={"x": 0.25, "y": 0.5})
+    policy = [{"priority": ["x", "y"], "probability": 0.5}]
+    [exponent] = reached(ExactModel(model_to_json(model)), policy, 0, [1])
+    assert math.isclose(exponent, 0.5 * (0.25 * 3 + 0.75 * 0.5 * 1))

@@ -1,0 +1,99 @@
+from dataclasses import replace
+
+import pytest
+
+import regionlab as rl
+from regionlab.proof import certificate, random_models
+from regionlab.proof.random_models import random_model
+from tests.reference import EXPECTED, SMALL_AND_HARD, model_path
+
+
+@pytest.mark.parametrize("name", [*SMALL_AND_HARD, "ladder/fleet-m3"])
+def test_reference_models_verify(name):
+    result, expected = rl.verify(rl.load(model_path(name))), EXPECTED[name]
+    assert result.verified
+    assert 0 <= result.gap < 1e-11
+    assert result.constraint_vertex_count == expected.get("constraint_vertex_count")
+    if result.enumeration:
+        matter = [row["vertices_that_matter"] for row in result.sub_regions()]
+        assert matter == [len(vertices) for vertices in expected["pareto_vertices"]]
+    else:
+        assert "limit" in result.skipped
+
+
+def with_first_part(region, **changes):
+    first, *others = region.subregions
+    return replace(region, subregions=(replace(first, **changes), *others))
+
+
+@pytest.mark.parametrize(("factor", "side"), [(1.001, "traced_excess"), (1 / 1.001, "hull_excess")])
+def test_both_routes_notice_a_region_of_the_wrong_size(factor, side):
+    region = rl.exponent_region(rl.load(model_path("small/correlated")))
+    first = region.subregions[0]
+    result = rl.verify(with_first_part(region, polytope=first.polytope.scaled(factor)))
+    assert len(result.reasons) == 2
+    assert result.proof is None
+    assert getattr(result.enumeration.comparisons[first.declared], side) == pytest.approx(0.001)
+
+
+def test_both_routes_notice_a_lost_vertex():
+    region = rl.exponent_region(rl.load(model_path("small/odd-one-out")))
+    first = region.subregions[0]
+    ends = rl.Polytope.from_points(first.pareto_vertices[[0, 2]])
+    result = rl.verify(with_first_part(region, polytope=ends, policies=first.policies[::2]))
+    assert len(result.reasons) == 2
+
+
+def test_a_region_in_bits_is_proved_in_nats():
+    result = rl.verify(rl.exponent_region(rl.load(model_path("small/tradeoff")), unit="bits"))
+    assert result.gap < 1e-14
+
+
+def test_a_wider_gap_is_proved_only_to_those_who_accept_it():
+    result = rl.verify(rl.load(model_path("ladder/fleet-m3")), tolerance=0.01)
+    assert 1e-4 < result.gap <= 0.01
+    assert rl.verify_certificate(result.proof.certificate, tolerance=0.01).gap == result.gap
+    assert not rl.verify_certificate(result.proof.certificate)
+
+
+@pytest.mark.parametrize("rate", [0, 1e-50, 1e-12, 1e50])
+def test_budgets_of_any_tightness(rate):
+    model = rl.load(model_path("small/families"))
+    cost = {source: 1 + k for k, source in enumerate(model.sources)}
+    assert rl.verify(model.replace(budgets={"b": rl.Budget(cost, rate)})).verified
+
+
+def test_laws_that_differ_by_rounding_count_as_flat():
+    law = rl.Categorical([[0.3, 0.7], [0.1 + 0.2, 0.7], [0.5, 0.5]])
+    assert rl.verify(rl.Model.chernoff([law])).sub_regions()[0]["flat"] == ["H1"]
+
+
+def test_proposition_1_does_not_apply_to_a_curved_budget():
+    model = rl.load(model_path("small/tradeoff"))
+    result = rl.verify(
+        model.replace(budgets={"heat": rl.Budget(dict.fromkeys(model.sources, 1), 0.8, norm=2)})
+    )
+    assert not result
+    assert "Proposition 1 does not apply: the budget 'heat' has norm = 2" in result.reasons[0]
+
+
+@pytest.mark.parametrize("limit", ["MAX_SIMPLICES", "MAX_POLICY_NAMES"])
+def test_a_certificate_past_a_limit_is_refused(monkeypatch, limit):
+    monkeypatch.setattr(certificate, limit, 5)
+    with pytest.raises(rl.TooLargeError, match="limit of 5"):
+        rl.verify(rl.load(model_path("small/families")))
+
+
+def test_random_models_verify():
+    # Seed 398 has vertices 1e-8 apart, between which HiGHS overstates a gauge.
+    result = rl.verify_random(30, seed=380)
+    assert result.failures == ()
+    assert result.enumerated > 15
+    assert 0 < result.gap <= 1e-9
+
+
+def test_a_random_model_that_fails_is_saved(monkeypatch, tmp_path):
+    monkeypatch.setattr(random_models, "verify", lambda *_, **__: 1 / 0)
+    [failure] = rl.verify_random(1, seed=7, folder=tmp_path).failures
+    assert "ZeroDivisionError" in failure.reason
+    assert rl.load(failure.path) == random_model(7) != random_model(8)
