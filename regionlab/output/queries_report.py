@@ -115,7 +115,7 @@ def _verdict(answer: Achievability, subject: str) -> list[RenderableType]:
         lines += [f"Every test has {broken}, but the {subject} would make it {broken.asked:.9g}."]
     if answer.factor == 0:
         return [*lines, "No shrinking helps: no source that can be used separates that pair."]
-    return [*lines, f"Shrink the {subject} by a factor of {answer.factor:.9g}."]
+    return [*lines, f"Shrink the {subject} by a factor of {answer.factor:.10g}."]
 
 
 def _room(margin: float) -> str:

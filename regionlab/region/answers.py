@@ -36,7 +36,7 @@ def pair_rows(model: Model, exponents: Floats) -> list[dict[str, Any]]:
 class HypothesisOptimum:
     """The best point of one declared hypothesis's sub-region.
 
-    value: the objective's, over the bounded exponents. It is infinite if it names none.
+    value: the objective's, over the bounded exponents. It is infinite if there are none.
     exponents: by truth, in model order.
     binding: the rivals whose exponent, or floor, holds the value down.
     """
@@ -200,5 +200,5 @@ class NotAchievableError(RegionlabError):
     def __str__(self) -> str:
         return (
             f"the floors cannot be met: they break {self.answer.inequality}. "
-            f"Lower them to {self.answer.factor:.9g} times their size."
+            f"Lower them to {self.answer.factor:.10g} times their size."
         )

@@ -142,4 +142,6 @@ def _against_outages(tabled: Model, pairs: Pairs, bound: float) -> tuple[Policy,
     if not solve(problem):
         raise SolverError("the solver found no schedule. Try less extreme numbers.")
     region.settle()
-    return region.policy(), problem.value if problem.status == cp.OPTIMAL else bound
+    return region.policy(), float(
+        np.asarray(least.value)
+    ) if problem.status == cp.OPTIMAL else bound

@@ -84,7 +84,7 @@ class Goal:
         if not solve(cp.Problem(cp.Maximize(size * objective), constraints)):
             raise SolverError("the solver lost a feasible point.")
 
-        needs = np.where(self.weights > 0, scale * np.maximum(reached.value, 0), 0)
+        needs = np.where(self.weights > 0, scale * np.asarray(reached.value).clip(0), 0)
         if self.kind == "ray":
             needs = max(float(np.asarray(height.value)), 0) * unit * self.weights
         elif self.kind == "fair":

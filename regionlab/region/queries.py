@@ -52,7 +52,8 @@ def optimize(
         `NotAchievableError`.
     declared: apply the objective to this hypothesis alone.
 
-    A hypothesis with no weight gets its max-min point.
+    Unbounded exponents are left out of the objective. A hypothesis with no weight on a bounded
+    one gets its max-min point.
     """
     per_nat(unit)
     wishes = _weights(model, objective, weights, declared)
@@ -77,7 +78,7 @@ def check(model: Model, target: PairValues, *, unit: str = "nats") -> Achievabil
         reach = make_reach(pairs)
         part, best = _serve(model, m, pairs, reach, "ray", wanted[m], no_floors, unit)
         parts.append(part)
-        factors[part.declared] = part.value if wanted[m].any() else math.inf
+        factors[part.declared] = part.value if part.objective == "ray" else math.inf
         if factors[part.declared] < 1 - reach.accuracy:
             broken.append(_inequality(model, pairs, reach, best, wanted, unit))
     broken.sort(key=lambda inequality: factors[inequality.declared])
@@ -143,9 +144,9 @@ def _serve(
     unit: str,
 ) -> tuple[HypothesisOptimum, Optimum]:
     """Solve for hypothesis m. `weights` and `floors` are by truth."""
-    if not weights.any():
-        objective, weights = "max-min", np.ones(len(weights))
     axes, factor = [theta for _, theta in pairs], per_nat(unit)
+    if not weights[axes].any():
+        objective, weights = "max-min", np.ones(len(weights))
     kind: Any = "ray" if objective == "max-min" else objective
     goal = Goal(kind, weights[axes], floors[axes] / factor)
     best = pareto_optimum(reach, goal)
@@ -180,9 +181,10 @@ def _inequality(
     terms = best.duals * asked
     normal = np.where(terms > reach.accuracy / 10 * terms.sum(), best.duals, 0)
     normal /= normal.sum()
+    used = np.flatnonzero(normal).tolist()
     return Inequality(
         declared=model.hypotheses[pairs[0][0]],
-        normal={model.hypotheses[pairs[k][1]]: float(normal[k]) for k in np.flatnonzero(normal)},
+        normal={model.hypotheses[pairs[k][1]]: float(normal[k]) for k in used},
         offset=per_nat(unit) * float(reach.oracle.maximize(normal[None]).bounds[0]),
         asked=float(normal @ asked),
     )

@@ -188,7 +188,7 @@ class Conic(Reach):
         reached = cp.multiply(scale / self.scale, scaled)
         needs, duals = goal.maximize(reached, self.scale, self._set.constraints)
         self._set.settle()
-        point = self.scale * reached.value
+        point = self.scale * np.asarray(reached.value, dtype=float)
         self._points = np.vstack([self._points, point])
         self._policies.append(partial(self._set.policy, self._set.solved_frequency()))
         return Solution({len(self._points) - 1: 1.0}, point, needs, duals)

@@ -39,16 +39,11 @@ def _ruling_out(model: Model, pair: Pair) -> Policy:
         listed = coordinates.availability
         useful = np.isinf(coordinates.divergences[:, *pair]) & coordinates.affordable
         usable = np.flatnonzero(useful[coordinates.selection_of])
-        by_set = dict(
-            zip(coordinates.set_of[usable], coordinates.selection_of[usable], strict=True)
-        )
+        chosen = {int(coordinates.set_of[c]): coordinates.selection_of[c] for c in usable}
+        ups = {z: tuple(np.flatnonzero(listed.sets[z]).tolist()) for z in chosen}
         entries = [
-            (
-                tuple(np.flatnonzero(listed.sets[z])),
-                coordinates.selections[s],
-                listed.probabilities[z],
-            )
-            for z, s in by_set.items()
+            (ups[z], coordinates.selections[s], float(listed.probabilities[z]))
+            for z, s in chosen.items()
         ]
         policy = frequency_policy(model, entries)
     paid = model.rates > 0

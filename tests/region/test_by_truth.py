@@ -1,0 +1,44 @@
+"""Remark 4's region, against its definition."""
+
+import math
+
+import numpy as np
+import pytest
+
+import regionlab as rl
+from regionlab.region.by_truth import truth_region
+from regionlab.region.queries import check
+from tests.reference import model_path
+
+
+@pytest.mark.parametrize("name", ["small/tradeoff", "hard/faint", "hard/mixed-scales", "hard/flat"])
+def test_each_vertex_is_on_the_boundary_of_the_definition(name):
+    model = rl.load(model_path(name))
+    part = truth_region(rl.exponent_region(model))
+    for vertex in part.pareto_vertices:
+        assert check(model, np.tile(vertex, (3, 1))).factor == pytest.approx(1, rel=1e-8)
+
+
+def test_one_source_for_each_rival_gives_pairwise_sums():
+    tables = [[[float(theta == j != m) for theta in range(3)] for m in range(3)] for j in range(3)]
+    part = truth_region(rl.exponent_region(rl.Model.from_divergences(tables)))
+    corners = [[0, 0, 1], [0, 1, 0], [0.5, 0.5, 0.5], [1, 0, 0]]
+    assert part.pareto_vertices == pytest.approx(np.array(corners))
+
+
+def test_an_axis_is_unbounded_only_if_every_error_under_it_is():
+    part = truth_region(rl.exponent_region(rl.load(model_path("hard/impossible-outcome"))))
+    assert (part.axes, part.unbounded) == (("H0", "H1"), ("H2",))
+    everything = rl.Model.from_divergences([[[0, math.inf], [math.inf, 0]]])
+    assert truth_region(rl.exponent_region(everything)).unbounded == ("H0", "H1")
+
+
+def test_a_gap_carries_over_as_a_true_bound():
+    model = rl.load(model_path("ladder/fleet-m3"))
+    exact = truth_region(rl.exponent_region(model))
+    region = rl.exponent_region(model, tolerance=0.02)
+    rough = truth_region(region)
+    assert 0 < rough.gap <= region.gap * (1 + 1e-9)
+    assert all(map(exact.contains, rough.pareto_vertices))
+    assert all(map(rough.outer.contains, exact.pareto_vertices))
+    assert all(map(rough.contains, rough.outer.pareto_vertices / (1 + rough.gap)))
