@@ -1,0 +1,35 @@
+"""Every Python block in the manual, and every `regionlab` line of a shell block, runs."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run(page, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("webbrowser.open", lambda *_, **__: True)
+    namespace = {}
+    for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if language == "python":
+            exec(compile(code, page.name, "exec"), namespace)
+        elif language == "sh":
+            for line in code.replace("\\\n", " ").splitlines():
+                command, _, saved_as = line.removeprefix("uv run ").partition(" > ")
+                if command.startswith("regionlab "):
+                    outcome = cli(*shlex.split(command, comments=True)[1:])
+                    assert outcome.status == (1 if "# exits 1" in line else 0), (line, outcome.err)
+                    if saved_as:
+                        Path(saved_as.split()[0]).write_text(outcome.out, encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", BLOCK.sub("", page.read_text("utf-8")))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
