@@ -13,7 +13,7 @@ from regionlab.model.model import Model
 from regionlab.model.values import Floats
 from regionlab.progress import Progress, silent
 from regionlab.region.queries import PairValues, optimize, pair_table
-from regionlab.sequential.measurement import asymptotic_times, measure
+from regionlab.sequential.measurement import as_given, asymptotic_times, measure
 from regionlab.sequential.pace import Pace
 from regionlab.sequential.practical import slot_cap
 from regionlab.sequential.procedure import SequentialTest
@@ -82,15 +82,7 @@ def design(
     slots = float(asymptotic.max()) + EXTRA_SLOTS
     # Small thresholds are soon reached by chance, but a run may then wait for one rare reading.
     truths = measure(test, slots, 10 * slot_cap(slots), runner)
-    horizon = max(runs.time.mean for runs in truths)
-    simulation = Simulation(
-        test=test,
-        horizon=horizon,
-        target=test.thresholds / horizon,
-        required_share=1,
-        truths=truths,
-        seed=runner.seed,
-    )
+    simulation = as_given(test, max(runs.time.mean for runs in truths), truths, runner)
     return Design(errors=errors, asymptotic_time=asymptotic, simulation=simulation)
 
 

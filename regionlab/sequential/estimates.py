@@ -14,8 +14,10 @@ from regionlab.sequential.runs import Batch, Simulator
 UPPER_QUANTILE = 0.975
 # With fewer effective samples, a few lucky runs decide an estimate and its error alike.
 LEAST_EFFECTIVE_SAMPLES = 100
-# What none of N runs shows may still happen 3 times in N, so no interval is narrower than that.
+# What none of N runs shows may still happen 3 times in N: two standard errors of 1.5.
 UNSEEN = 1.5
+# The relative error from that cause past which there is no estimate.
+MOST_UNSEEN = 0.2
 JACKKNIFE_GROUPS = 32
 
 
@@ -177,12 +179,18 @@ def _spending(simulator: Simulator, batches: list[Batch]) -> dict[str, Estimate]
     }
 
 
-def change_of_measure(runs: TruthRuns, rival: int) -> tuple[float | None, float | None, float]:
+def change_of_measure(
+    runs: TruthRuns, rival: int, threshold: float
+) -> tuple[float | None, float | None, float]:
     """ln π[m|θ] = ln E_m[1{declare m}·exp(−S[m, θ])], its error and the effective sample size."""
-    log_sum, log_squares = runs.log_weights[:, rival]
+    log_sum, log_squares = runs.log_weights[:, rival].tolist()
     effective = math.exp(2 * log_sum - log_squares) if log_sum > -math.inf else 0.0
     if round(effective) < LEAST_EFFECTIVE_SAMPLES:
         return None, None, effective
+    log_mean = min(log_sum - math.log(runs.trials), -threshold, 0.0)
+    # Runs too rare to have been seen may weigh up to exp(−threshold), however alike the rest are.
+    log_unseen = math.log(UNSEEN / runs.trials) - threshold - log_mean
+    if log_unseen > math.log(MOST_UNSEEN):
+        return None, None, effective
     variance = max(runs.trials / effective - 1, 0) / (runs.trials - 1)
-    error = math.sqrt(variance + (UNSEEN / runs.trials) ** 2)
-    return min(float(log_sum) - math.log(runs.trials), 0.0), error, effective
+    return log_mean, math.sqrt(variance + math.exp(2 * log_unseen)), effective

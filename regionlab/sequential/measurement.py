@@ -7,6 +7,7 @@ from regionlab.sequential import tables
 from regionlab.sequential.estimates import TruthRuns, summarize
 from regionlab.sequential.pace import RULED_OUT, Pace
 from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.result import Simulation
 from regionlab.sequential.runs import VALIDATION, Runner, Simulator
 
 
@@ -17,6 +18,16 @@ def measure(test: SequentialTest, slots: float, cap: int, runner: Runner) -> tup
     simulator = Simulator(test, tables.stopping_tables(test, cap), runner)
     by_truth = simulator.batches(trials, slots, VALIDATION)
     return tuple(summarize(simulator, truth, batches) for truth, batches in enumerate(by_truth))
+
+
+def as_given(
+    test: SequentialTest, horizon: float, truths: tuple[TruthRuns, ...], runner: Runner
+) -> Simulation:
+    """The result for a test whose target is its own thresholds."""
+    target = np.maximum(test.thresholds, 0) / horizon
+    return Simulation(
+        test=test, horizon=horizon, target=target, required_share=1, truths=truths, seed=runner.seed
+    )
 
 
 def asymptotic_times(test: SequentialTest) -> Floats:

@@ -104,8 +104,9 @@ def _calibrated(
     )
     # The clock TRUTH bounds the time under a truth whatever rungs the others take.
     shared, own = highest[:, kernel.ANYONE].min(), highest[:, kernel.TRUTH]
-    if shared < 0:
+    if shared < 0 and lowest.any():
         return None
+    shared = max(shared, 0)
     rungs = own if own.min() >= max(shared - SACRIFICE, 0) else np.full(len(own), shared)
     thresholds = lowest + rungs[:, None] * step
     return SequentialTest(model, policies, thresholds, explorations=plan.explorations)
@@ -115,6 +116,7 @@ def _highest_rungs(ladder: Floats, trials: int, margin: float, horizon: float) -
     """For each clock, the last rung up to which all are safely in time, or −1."""
     sums = ladder.cumsum(axis=2)[:, :, :-1] / trials
     mean = sums[:, kernel.TIME]
-    spread = np.sqrt(np.maximum(sums[:, kernel.SQUARED_TIME] - mean**2, 0))
+    # Runs that all took equally long do not show that none takes longer.
+    spread = np.sqrt(np.maximum(sums[:, kernel.SQUARED_TIME] - mean**2, 0) + 1 / trials)
     in_time = (mean + margin * spread <= horizon) & (sums[:, kernel.CAPPED] == 0)
     return in_time.cumprod(axis=1).sum(axis=1) - 1

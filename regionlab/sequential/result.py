@@ -13,8 +13,9 @@ from regionlab.model.values import Floats
 from regionlab.sequential.estimates import ErrorEstimate, TruthRuns, change_of_measure
 from regionlab.sequential.procedure import SequentialTest
 
-# Spending that meets its limit exactly is measured above it half of the time.
-SPENDING_STANDARD_ERRORS = 5
+# Spending that meets its limit exactly is measured above it half of the time. It breaks the limit
+# once it is this many half-widths of its interval above.
+SPENDING_DOUBT = 2.5
 ROUNDING = 1e-9
 
 
@@ -24,12 +25,14 @@ class Simulation:
 
     target: exponents in nats per slot, by [declared, truth].
     required_share: how much of every target exponent must be guaranteed for `achieved`.
+    least_threshold: below this, a pair's bound says too little for `achieved`.
     """
 
     test: SequentialTest
     horizon: float
     target: Floats
     required_share: float
+    least_threshold: float = 0
     truths: tuple[TruthRuns, ...]
     seed: int
 
@@ -78,9 +81,8 @@ class Simulation:
                 )
             for name, spent in runs.spending.items():
                 limit = self.model.budgets[name].rate * self.horizon
-                least = spent.mean - SPENDING_STANDARD_ERRORS * spent.standard_error
-                # In time, a test cannot overspend: only a few runs can make it seem to.
-                if least > limit * (1 + ROUNDING) and runs.trials >= SPENDING_STANDARD_ERRORS**2:
+                doubt = SPENDING_DOUBT * (spent.interval[1] - spent.mean)
+                if spent.mean - doubt > limit * (1 + ROUNDING):
                     found.append(
                         f"{under} budget {name!r} spends {spent.mean:.6g}, above {limit:.6g}."
                     )
@@ -89,7 +91,14 @@ class Simulation:
     @property
     def achieved(self) -> bool:
         """Constraint (3) holds, and the thresholds guarantee `required_share` of the target."""
-        return not self.violations and self.guaranteed_share >= self.required_share - ROUNDING
+        enough = self.guaranteed_share >= self.required_share - ROUNDING
+        return enough and not self.violations and not self.weak_errors
+
+    @property
+    def weak_errors(self) -> tuple[ErrorEstimate, ...]:
+        """Those with a target whose bound is no better than a guess: the horizon is too short."""
+        aimed = (error for error in self.errors if error.target_exponent > 0)
+        return tuple(error for error in aimed if error.threshold <= self.least_threshold)
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
@@ -114,18 +123,19 @@ class Simulation:
         return tuple(notes)
 
     def _error(self, m: int, theta: int) -> ErrorEstimate:
-        log_probability, relative_error, effective = change_of_measure(self.truths[m], theta)
+        runs, threshold = self.truths[m], float(self.test.thresholds[m, theta])
+        log_probability, relative_error, effective = change_of_measure(runs, theta, threshold)
         return ErrorEstimate(
             declared=self.model.hypotheses[m],
             truth=self.model.hypotheses[theta],
             horizon=self.horizon,
             target_exponent=float(self.target[m, theta]),
-            threshold=float(self.test.thresholds[m, theta]),
+            threshold=threshold,
             log_probability=log_probability,
             relative_error=relative_error,
             effective_samples=effective,
             observed=int(self.truths[theta].declared[m]),
-            information=float(self.truths[m].information[theta]),
+            information=float(runs.information[theta]),
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -141,6 +151,7 @@ class Simulation:
             "guaranteed_share": self.guaranteed_share,
             "required_share": self.required_share,
             "violations": list(self.violations),
+            "weak_errors": [[error.declared, error.truth] for error in self.weak_errors],
             "mean_stopping_time": self.mean_stopping_time.tolist(),
             "errors": [error.to_json() for error in self.errors],
             "truths": [

@@ -69,10 +69,12 @@ class Runner:
         affordable = int(float(f"{DEFAULT_WORK / work:.1e}"))
         trials = self.trials or min(max(affordable, LEAST_DEFAULT_TRIALS), MOST_DEFAULT_TRIALS)
         if trials * work > (MAX_WORK if self.trials else MAX_DEFAULT_WORK):
-            remedy = "Ask for less" if 2 * work > MAX_WORK or self.trials else "Give --trials"
+            remedy = "Ask for fewer trials, a shorter horizon or larger errors."
+            if not self.trials and 2 * work <= MAX_WORK:
+                remedy = "That limit is the default's: give --trials to run all the same."
             raise TooLargeError(
-                f"{trials:,} runs of about {slots:.3g} slots under each of {count} hypotheses are "
-                f"past the limit of work. {remedy}: fewer trials, a shorter horizon or larger errors."
+                f"{trials:,} runs of about {slots:.3g} slots under each of {count} hypotheses "
+                f"are past the limit of work. {remedy}"
             )
         most = MAX_KEPT_NUMBERS // (1 + len(test.model.budgets))
         if trials > most:

@@ -1,6 +1,8 @@
 """`simulate`: build a test for a target, run it, and measure what it reaches."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,10 +11,9 @@ from regionlab.errors import InputError, unknown
 from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
-from regionlab.model.values import Floats
 from regionlab.progress import Progress, silent
 from regionlab.sequential.design import Errors, design
-from regionlab.sequential.measurement import measure
+from regionlab.sequential.measurement import as_given, measure
 from regionlab.sequential.paper import PaperTest, checked_horizon
 from regionlab.sequential.practical import forced_test, practical_test, slot_cap
 from regionlab.sequential.procedure import SequentialTest
@@ -69,7 +70,12 @@ def simulate(
         built = forced_test(model, aim.policies, aim.exponents, slots)
     else:
         built = practical_test(model, aim.policies, aim.exponents, slots, runner)
-    return _simulation(built, slots, aim.exponents, share, runner)
+    return replace(
+        _run(built, slots, runner),
+        target=aim.exponents,
+        required_share=share,
+        least_threshold=math.log(len(model.hypotheses)),
+    )
 
 
 def run_test(
@@ -84,21 +90,11 @@ def run_test(
 ) -> Simulation:
     """Run a test exactly as given. Its target is its own thresholds over the horizon."""
     runner = Runner(trials=trials, seed=seed, client=client, threads=threads, progress=progress)
-    slots = checked_horizon(horizon)
-    return _simulation(test, slots, np.maximum(test.thresholds, 0) / slots, 1, runner)
+    return _run(test, checked_horizon(horizon), runner)
 
 
-def _simulation(
-    test: SequentialTest, horizon: float, target: Floats, share: float, runner: Runner
-) -> Simulation:
-    return Simulation(
-        test=test,
-        horizon=horizon,
-        target=target,
-        required_share=share,
-        truths=measure(test, horizon, slot_cap(horizon), runner),
-        seed=runner.seed,
-    )
+def _run(test: SequentialTest, horizon: float, runner: Runner) -> Simulation:
+    return as_given(test, horizon, measure(test, horizon, slot_cap(horizon), runner), runner)
 
 
 def _checked_share(share: Any) -> float:

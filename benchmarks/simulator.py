@@ -1,0 +1,121 @@
+"""The simulator against a plain Python loop, on one and two threads, and its memory against T.
+
+Run with `python benchmarks/simulator.py` on an idle machine. Rates are the best of a few rounds.
+"""
+
+import math
+import random
+import subprocess
+import sys
+import time
+
+import numpy as np
+
+import regionlab as rl
+from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.simulation import run_test
+
+HORIZON, ROUNDS = 2000, 3
+PEAK_MEMORY = """
+import resource, regionlab as rl
+rl.simulate(rl.load("chernoff"), {horizon}, trials=32)
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+"""
+
+
+def tight_test(model):
+    point = rl.optimize(model)
+    return SequentialTest(model, point.policies, HORIZON * point.exponents)
+
+
+def python_loop(test, trials):
+    """The same rules for Bernoulli sources, on lists and with the logarithms taken beforehand."""
+    model, thresholds = test.model, test.thresholds.tolist()
+    hypotheses = range(len(model.hypotheses))
+    chances = [group.law.p.tolist() for group in model.groups]
+    logs = [([math.log(1 - p) for p in row], [math.log(p) for p in row]) for row in chances]
+    rates = [policy.selection_rates() for policy in test.policies]
+    selections = [list(rate) for rate in rates]
+    cumulative = [np.cumsum(list(rate.values())).tolist() for rate in rates]
+    times = []
+    for truth in hypotheses:
+        for _ in range(trials):
+            scores, counts = [0.0 for _ in hypotheses], [0 for _ in chances]
+            slots = leader = 0
+            while True:
+                slots += 1
+                for source in random.choices(selections[leader], cum_weights=cumulative[leader])[0]:
+                    counts[source] += 1
+                    row = logs[source][random.random() < chances[source][truth]]
+                    scores = [score + log for score, log in zip(scores, row, strict=True)]
+                leader = scores.index(max(scores))
+                if all(scores[leader] - scores[m] >= thresholds[leader][m] for m in hypotheses):
+                    break
+            times.append(slots)
+    return times
+
+
+def compiled(test, trials, threads):
+    return run_test(test, HORIZON, trials=trials, threads=threads).mean_stopping_time
+
+
+def timed(function, *arguments):
+    start = time.perf_counter()
+    result = function(*arguments)
+    return result, time.perf_counter() - start
+
+
+def slots_per_second(test, trials, threads):
+    means, seconds = timed(compiled, test, trials, threads)
+    return trials * means.sum() / seconds
+
+
+def speed():
+    test = tight_test(rl.load("chernoff"))
+    compiled(test, 2, 1)
+    rates = {"plain Python": [], "kernel, 1 thread": [], "kernel, 2 threads": []}
+    for _ in range(ROUNDS):
+        times, seconds = timed(python_loop, test, 60)
+        rates["plain Python"].append(sum(times) / seconds)
+        rates["kernel, 1 thread"].append(slots_per_second(test, 10_000, 1))
+        rates["kernel, 2 threads"].append(slots_per_second(test, 10_000, 2))
+    python, one, _ = best = [max(measured) for measured in rates.values()]
+    print("| `chernoff` | Slots a second | Against Python | Against 1 thread |\n|---|---|---|---|")
+    for name, rate in zip(rates, best, strict=True):
+        print(f"| {name} | {rate:.3g} | {rate / python:.1f} | {rate / one:.2f} |")
+    first, second = compiled(test, 1000, 1), compiled(test, 1000, 2)
+    print(f"\nMean stopping time: {np.mean(times):.0f} in Python, {first.mean():.0f} compiled.")
+    print(f"One and two threads give identical means: {np.array_equal(first, second)}.")
+
+
+def memory():
+    print("\n| Horizon | Peak memory against the first row |\n|---|---|")
+    peaks = []
+    for horizon in (1e2, 1e4, 1e6):
+        command = [sys.executable, "-c", PEAK_MEMORY.format(horizon=horizon)]
+        peaks.append(int(subprocess.run(command, capture_output=True, check=True).stdout))
+        print(f"| {horizon:g} | {peaks[-1] / peaks[0]:.2f} |")
+
+
+def fleets():
+    print(
+        "\n| Sources | `simulate`, T = 1000 (s) | `design`, 1e-9 (s) | Share |\n|---|---|---|---|"
+    )
+    for count in (100, 1000):
+        draw, names = np.random.default_rng(0), [f"s{k}" for k in range(count)]
+        model = rl.Model(
+            ["a", "b", "c"],
+            {name: rl.Bernoulli(draw.uniform(0.1, 0.9, 3)) for name in names},
+            available={name: draw.uniform(0.2, 0.9) for name in names},
+            max_sources=5,
+            budgets={"energy": rl.Budget({name: draw.uniform(0.5, 2) for name in names}, 5)},
+        )
+        simulation, simulating = timed(rl.simulate, model, 1000)
+        _, designing = timed(rl.design, model, 1e-9)
+        print(f"| {count} | {simulating:.1f} | {designing:.1f} | {simulation.share:.3f} |")
+
+
+if __name__ == "__main__":
+    speed()
+    memory()
+    fleets()

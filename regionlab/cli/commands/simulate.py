@@ -1,0 +1,152 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from regionlab.cli import options, sequential
+from regionlab.cli.console import progress, show, show_json
+from regionlab.errors import InputError
+
+if TYPE_CHECKING:
+    from regionlab.model.model import Model
+
+
+def command(
+    model_name: options.ModelName,
+    horizon: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="T",
+            help="The bound on the mean stopping time. Repeat it, or write 100,1e3,1e4, to see "
+            "convergence.",
+        ),
+    ] = None,
+    error: sequential.Errors = None,
+    target: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PAIR=E|FILE",
+            help='Exponents in nats such as "leak|ok=0.2", repeated; or a file from optimize '
+            "--json or check --json. The default is the max-min point.",
+        ),
+    ] = None,
+    test: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="practical; paper (Section IV as printed); or forced (thresholds T × target).",
+        ),
+    ] = "practical",
+    table_only: Annotated[
+        bool, typer.Option("--table-only", help="Print the paper's Table I, and run nothing.")
+    ] = False,
+    share: Annotated[
+        float | None,
+        typer.Option(help="The share of each target that must be guaranteed. The default is 0.8."),
+    ] = None,
+    trials: sequential.Trials = None,
+    seed: options.Seed = 0,
+    threads: sequential.Threads = None,
+    scheduler: options.Scheduler = None,
+    output: options.FigurePath = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run the sequential test, and measure how much of a target it achieves.
+
+    The exit status is 1 if the target is outside the region, or is not achieved.
+    """
+    from regionlab.model.file import load
+    from regionlab.output.figures.saving import check_figure_path
+    from regionlab.parallel import connect
+
+    horizons = sequential.parse_horizons(horizon or [])
+    if bool(horizons) == bool(error):
+        raise InputError("give either a horizon (--horizon 1000) or an error (--error 1e-3).")
+    if error and (target or output or table_only or share is not None or test != "practical"):
+        raise InputError("--error decides the test. Drop --target, --test, --share and -o.")
+    if table_only and (output or len(horizons) > 1):
+        raise InputError("--table-only prints one table. Give one horizon, and drop -o.")
+    if output is not None:
+        check_figure_path(output)
+    model = load(model_name)
+    with sequential.refusing_the_unreachable(as_json), connect(scheduler) as client:
+        aim = _aim(model, target or [])
+        running = sequential.running(trials, seed, threads, client)
+        running |= {"test": test} | ({} if share is None else {"share": share})
+        if table_only:
+            achieved = _show_table(model, horizons[0], aim, as_json)
+        elif len(horizons) > 1 or output is not None:
+            achieved = _show_convergence(model, horizons, aim | running, output, as_json)
+        else:
+            asked = {"error": sequential.parse_errors(model, error)} if error else {}
+            achieved = _show_simulation(model, horizons, aim, asked | running, as_json)
+    if not achieved:
+        raise typer.Exit(1)
+
+
+def _aim(model: "Model", texts: list[str]) -> dict[str, Any]:
+    from regionlab.cli.pairs import parse_pair_values
+    from regionlab.sequential.targets import read_target
+
+    files = [text for text in texts if "|" not in text and ("=" not in text or Path(text).exists())]
+    if not files:
+        return {"target": parse_pair_values(model, texts) or None}
+    if len(texts) > 1:
+        raise InputError(f'--target: give one file or pairs such as "a|b=0.2", not {texts}.')
+    exponents, policies = read_target(model, files[0])
+    return {"target": exponents, "policies": policies}
+
+
+def _show_table(model: "Model", horizon: float, aim: dict[str, Any], as_json: bool) -> bool:
+    from regionlab.output.sequential_report import paper_report
+    from regionlab.sequential.paper import PaperTest
+
+    paper = PaperTest(model, **aim)
+    if as_json:
+        show_json({"paper": paper.to_json(horizon)})
+    else:
+        show(*paper_report(paper, horizon))
+    return True
+
+
+def _show_simulation(
+    model: "Model",
+    horizons: list[float],
+    aim: dict[str, Any],
+    running: dict[str, Any],
+    as_json: bool,
+) -> bool:
+    from regionlab.output.sequential_report import paper_report, simulation_report
+    from regionlab.sequential.paper import PaperTest
+    from regionlab.sequential.simulation import simulate
+
+    with progress("Building the test") as report:
+        simulation = simulate(model, *horizons, progress=report, **aim, **running)
+        paper = PaperTest(model, **aim) if running["test"] == "paper" else None
+    if as_json:
+        show_json(simulation.to_json() | ({"paper": paper.to_json(*horizons)} if paper else {}))
+    else:
+        show(*(paper_report(paper, *horizons) if paper else ()), *simulation_report(simulation))
+    return simulation.achieved
+
+
+def _show_convergence(
+    model: "Model",
+    horizons: list[float],
+    running: dict[str, Any],
+    output: Path | None,
+    as_json: bool,
+) -> bool:
+    from regionlab.output.figures.saving import save_figure
+    from regionlab.output.sequential_report import convergence_report
+    from regionlab.sequential.convergence import convergence
+
+    with progress("Building the test") as report:
+        result = convergence(model, horizons, progress=report, **running)
+    if as_json:
+        show_json(result.to_json())
+    else:
+        show(*convergence_report(result))
+    if output is not None:
+        save_figure(result.plot(), output)
+    return result.achieved

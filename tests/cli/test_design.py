@@ -1,0 +1,59 @@
+import math
+
+import pytest
+
+import regionlab as rl
+from tests.reference import model_path
+
+ERRORS = ("--error", "1e-3", "--error", "ok|leak=1e-9", "--trials", 500)
+
+
+def test_simulate_runs_the_designed_test(cli):
+    designed = cli("design", "pipeline", *ERRORS, "--json").json
+    simulated = cli("simulate", "pipeline", *ERRORS, "--json").json
+    assert designed["test"]["thresholds"][0] == pytest.approx([0, math.log(1e9), math.log(1e3)])
+    assert simulated["achieved"]
+    assert simulated["test"] == designed["test"]
+    assert simulated["mean_stopping_time"] == designed["mean_stopping_time"]
+    assert [row["allowed_probability"] for row in designed["errors"]] == [1e-9] + [1e-3] * 5
+
+
+def test_the_report_on_an_estimated_model(cli, tmp_path):
+    path = tmp_path / "fitted.toml"
+    rl.save(rl.load("pipeline").replace(estimate={"rows": 100}), path)
+    outcome = cli("design", path, *ERRORS)
+    assert outcome.status == 0
+    for words in ("95th percentile", "cost in energy", "fresh, independent readings"):
+        assert words in outcome.out
+
+
+def test_a_fleet(cli):
+    arguments = ("design", model_path("ladder/fleet-m3"), "--error", "1e-30", "--trials", 300)
+    document = cli(*arguments, "--json").json
+    assert "priority" in document["test"]["policies"][0][0]
+    for asymptotic, mean in zip(
+        document["asymptotic_time"], document["mean_stopping_time"], strict=True
+    ):
+        assert asymptotic < mean < 1.2 * asymptotic
+
+
+def test_errors_that_no_test_meets(cli):
+    outcome = cli("design", model_path("hard/flat"), "--error", 0.01)
+    assert outcome.status == 1
+    assert "separates 'H0' from 'H2'" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("errors", "message"),
+    [
+        ([], "--error 1e-3"),
+        (["5%"], "not a number"),
+        (["0.1", "0.2"], "Keep one"),
+        (["ok|leak=1e-3"], "has no probability"),
+        (["0.1", "ok|leak"], "has no value"),
+    ],
+)
+def test_bad_input(cli, errors, message):
+    outcome = cli("design", "pipeline", *(f"--error={error}" for error in errors))
+    assert (outcome.status, outcome.out) == (2, "")
+    assert message in outcome.err

@@ -1,0 +1,86 @@
+import math
+
+import numpy as np
+import pytest
+from scipy.optimize import linprog
+
+import regionlab as rl
+from regionlab.sequential.design import design_test
+from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.simulation import run_test
+from regionlab.sequential.targets import UnreachableError
+from tests.reference import model_path
+from tests.sequential.cases import small
+
+
+def test_the_time_is_that_of_a_direct_program():
+    model = small("tradeoff").with_budgets(individual={"a": 0.3})
+    result = rl.design(model, {"*": 1e-3, "H0|H1": 1e-9}, trials=2000)
+    thresholds = result.test.thresholds
+    assert thresholds[0].tolist() == pytest.approx([0, math.log(1e9), math.log(1e3)])
+    for m, runs in enumerate(result.simulation.truths):
+        # The least time T over expected counts (a, b), with a + b ≤ T and a ≤ 0.3 T.
+        gains = np.column_stack([-model.source_divergences[:, m].T, np.zeros(3)])
+        rows = np.vstack([gains, [1, 1, -1], [1, 0, -0.3]])
+        least = linprog([0, 0, 1], rows, [*-thresholds[m], 0, 0]).fun
+        assert result.asymptotic_time[m] == pytest.approx(least)
+        assert least < runs.time.mean < 1.6 * least
+        assert runs.time.mean < runs.time.percentile_95
+        assert runs.spending["cap_a"].mean < 0.3 * runs.time.mean * 1.02
+    for error in result.simulation.errors:
+        assert error.observed <= 6  # The bound allows 2 on average.
+
+
+def test_the_percentile_of_a_known_law():
+    # The only useful reading rules "off" out, so the time is geometric.
+    model = rl.Model(["on", "off"], {"flag": rl.Bernoulli([0.1, 0])})
+    time = rl.design(model, 1e-9, trials=20_000).simulation.truths[0].time
+    assert time.mean == pytest.approx(10, rel=0.03)
+    assert time.percentile_95 == math.ceil(math.log(0.05) / math.log(0.9))
+
+
+def test_a_rare_ruling_out_reading_is_not_taken_as_free():
+    model = rl.Model.chernoff({"good": [0.3, 0.7], "rare": [1e-6, 0]})
+    result = rl.design(model, 1e-3, trials=500)
+    assert result.test.policies[0].usage() == pytest.approx([1, 0])
+    assert result.simulation.mean_stopping_time.max() < 25
+
+
+def test_a_slow_wrong_leader_does_not_hold_an_easy_truth_up():
+    # H0 and H1 are near twins. Their policy has barely a slot for the source that shows H2.
+    model = rl.Model.chernoff({"fine": [0.47, 0.53, 0.5], "coarse": [0.1, 0.1, 0.9]})
+    result = rl.design(model, 1e-3, trials=300)
+    test = result.test
+    plain = run_test(SequentialTest(model, test.policies, test.thresholds), 1000, trials=300)
+    assert result.simulation.mean_stopping_time[2] < 8 < 25 < plain.mean_stopping_time[2]
+    assert result.simulation.mean_stopping_time[0] < plain.mean_stopping_time[0]
+
+
+def test_an_inseparable_pair_is_refused_unless_waived():
+    model = rl.load(model_path("hard/flat"))
+    with pytest.raises(UnreachableError, match="'H0' from 'H2'"):
+        rl.design(model, 1e-3)
+    assert rl.design(model, {"*": 1e-3, "H0|H2": 1, "H2|H0": 1}, trials=100).simulation.achieved
+
+
+def test_an_estimated_model_gets_a_warning():
+    model = small("binary")
+    assert not rl.design(model, 0.1, trials=50).notes
+    (note,) = rl.design(model.replace(estimate={"rows": 40}), 0.1, trials=50).notes
+    assert "fresh, independent readings from these laws" in note
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        (0, "above 0"),
+        (5, "at most 1"),
+        (1, "no test is needed"),
+        ({"H0|H1": 0.1}, r"H0\|H2 has no probability"),
+        ({"*": 0.1, "H0|H1": 0}, "above 0"),
+        ({"*": 0.1, "H0|H9": 0.1}, "unknown hypothesis"),
+    ],
+)
+def test_bad_errors(error, message):
+    with pytest.raises(rl.InputError, match=message):
+        design_test(small("tradeoff"), error)

@@ -1,0 +1,157 @@
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import regionlab as rl
+from regionlab.sequential.design import design_test
+from regionlab.sequential.procedure import Exploration, SequentialTest
+from regionlab.sequential.readings import log_likelihoods
+from regionlab.sequential.simulation import run_test
+from tests.reference import model_path
+from tests.sequential.cases import every_family, small, split
+
+STORED = Path(__file__).parent / "live-test-1.json"
+
+
+def step(live, truth, random):
+    """One slot of a model of independent Bernoulli sources, with its outages."""
+    model = live.model
+    up = np.flatnonzero(random.random(len(model.sources)) < model.availability.chances)
+    selected = live.select(model.source_names(up))
+    assert set(model.selection(selected)) <= set(up)
+    chances = {name: model.groups[model.source_index(name)].law.p[truth] for name in selected}
+    return live.observe({name: random.random() < p for name, p in chances.items()})
+
+
+def exploring_test():
+    model = small("lattice").replace(available={"a": 0.7}).with_budgets(individual={"b": 0.6})
+    only = {name: rl.optimize(model, "ray", weights={name: 1}) for name in ("H0|H1", "H0|H2")}
+    exploration = Exploration(0, 2, 2.0, only["H0|H2"].policies[0])
+    return SequentialTest(model, only["H0|H1"].policies, 1.5, explorations=[exploration])
+
+
+@pytest.mark.parametrize(
+    "make_test", [exploring_test, lambda: design_test(rl.load(model_path("ladder/fleet-m3")), 0.1)]
+)
+def test_live_runs_have_the_simulators_law(make_test):
+    test, random, runs = make_test(), np.random.default_rng(0), []
+    for _ in range(600):
+        runs.append(rl.LiveTest(test, seed=random))
+        while step(runs[-1], 0, random) is None:
+            pass
+    simulated = run_test(test, 50, trials=20_000).truths[0]
+    live = np.array(
+        [
+            [run.slots, run.decision == "H0", *(run.selections[s] for s in test.model.sources)]
+            for run in runs
+        ]
+    )
+    expected = [simulated.time.mean, simulated.declared[0] / 20_000, *simulated.selections]
+    assert (np.abs(live.mean(axis=0) - expected) < 4 * stats.sem(live) + 0.005).all()
+
+
+def test_it_stops_exactly_at_the_threshold():
+    model = rl.Model.chernoff({"coin": [0.3, 0.7]})
+    live = rl.LiveTest(SequentialTest(model, [split(model, 1)] * 2, 3 * math.log(7 / 3)))
+    decisions = []
+    for reading in (0, 1, True, 1.0, "1"):
+        assert live.select() == ("coin",)
+        decisions.append(live.observe({"coin": reading}))
+    assert decisions == [None, None, None, None, "H1"]
+    with pytest.raises(rl.InputError, match="has declared 'H1'"):
+        live.select()
+
+
+def test_likelihoods_match_scipy():
+    model = every_family()
+    count, wait, level, pair, table = (group.law for group in model.groups)
+    cases = [
+        ({"count": 19}, stats.poisson.logpmf(19, count.rate)),
+        ({"wait": 0.4}, stats.expon.logpdf(0.4, scale=1 / wait.rate)),
+        ({"level": 1e9 + 1}, stats.norm.logpdf(1e9 + 1, level.mean, level.sd)),
+        ({"y": 2}, stats.norm.logpdf(2, pair.mean[:, 1], np.sqrt(pair.cov[:, 1, 1]))),
+        (
+            {"x": 1, "y": 2},
+            [*map(stats.multivariate_normal.logpdf, [[1, 2]] * 3, pair.mean, pair.cov)],
+        ),
+        ({"u": 1, "v": 0}, np.log(table.pmf[:, 1, 0])),
+    ]
+    for readings, expected in cases:
+        (part,) = model.selection_laws(model.selection(list(readings)))
+        found = log_likelihoods(model, part, list(readings.values()))
+        assert np.diff(found) == pytest.approx(np.diff(expected))
+
+
+@pytest.mark.parametrize(
+    ("readings", "message"),
+    [
+        ({"light": "blue"}, "no hypothesis allows"),
+        ({"light": "amber"}, "along with the earlier ones"),
+        ({"light": "gren"}, "Did you mean 'green'"),
+        ({"light": math.nan}, "unknown outcome"),
+        ({}, "one reading for each"),
+        ({"light": "red", "other": 1}, "no others"),
+    ],
+)
+def test_a_bad_reading_leaves_the_state_as_it_was(readings, message):
+    pmf = [[0.5, 0.5, 0, 0], [0.4, 0.6, 0, 0], [0.5, 0, 0.5, 0]]
+    model = rl.Model.chernoff({"light": rl.Categorical(pmf, ["red", "green", "amber", "blue"])})
+    live = rl.LiveTest(design_test(model, 1e-3), seed=0)
+    live.select()
+    live.observe({"light": "green"})
+    live.select()
+    before = live.to_json()
+    with pytest.raises(rl.InputError, match=message):
+        live.observe(readings)
+    assert live.to_json() == before
+    assert live.observe({"light": None}) is None
+    assert live.log_likelihoods == pytest.approx({"H0": math.log(5 / 6), "H1": 0, "H2": -math.inf})
+
+
+def test_an_outage_that_the_model_does_not_expect():
+    live = rl.LiveTest(design_test(small("tradeoff"), 1e-3), seed=0)
+    for _ in range(30):
+        live.observe(dict.fromkeys(live.select(["b"])))
+    assert set(live.selections) == {"b"}
+
+
+def test_a_resumed_test_goes_on_as_the_original(tmp_path):
+    test = exploring_test()
+    test = SequentialTest(test.model, test.policies, 9, explorations=test.explorations)
+    original, path = rl.LiveTest(test, seed=3), tmp_path / "state.json"
+    original.save(path)
+    first, second = np.random.default_rng(1), np.random.default_rng(1)
+    while original.decision is None:
+        resumed = rl.LiveTest.load(path)
+        assert step(original, 0, first) == step(resumed, 0, second)
+        assert resumed.to_json() == original.to_json()
+        resumed.save(path)
+    assert original.slots > 20
+
+
+def test_the_stored_sample_opens():
+    live = rl.LiveTest.load(STORED)
+    assert (live.slots, live.pending, live.leader) == (2, ("a",), "H1")
+    assert live.log_likelihoods == pytest.approx({"H0": math.log(5 / 8), "H1": 0, "H2": -math.inf})
+    assert live.observe({"a": 1}) is None
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format": "regionlab.live-test/2"}, "upgrade regionlab"),
+        ({"log_likelihoods": [0]}, "one for each hypothesis"),
+        ({"random": {}}, "damaged"),
+        ({"test": None}, "damaged"),
+        ({"pending": ["z"]}, "unknown source"),
+    ],
+)
+def test_a_damaged_state_is_refused(tmp_path, change, message):
+    path = tmp_path / "state.json"
+    path.write_text(json.dumps(json.loads(STORED.read_text()) | change))
+    with pytest.raises(rl.InputError, match=rf"state\.json: .*{message}"):
+        rl.LiveTest.load(path)
