@@ -49,7 +49,7 @@ def test_the_non_adaptive_slice_is_stated(plot):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["chernoff", "-o", "a.jpg"], ".png, .pdf or .svg"),
+        (["chernoff", "-o", "a.jpg"], ".png, .pdf, .svg"),
         (["chernoff", "-o", "missing/a.png"], "does not exist"),
         (["chernoff", "pipeline", "-o", "a.png"], "same hypotheses"),
         (["chernoff", "--axes", "virl,healthy", "-o", "a.png"], "Did you mean 'viral'"),

@@ -51,7 +51,7 @@ class Panel:
         notes = panel_notes(self.parts, self.axes, self.hold, in_pairs=in_pairs, is_alone=is_alone)
         title = self.parts[0].title
         if in_pairs:
-            title += f": error exponents ({self.parts[0].unit})"
+            title += f": exponents ({self.parts[0].unit})"
         self._head(ax, title, [self.note, *notes] if self.note else notes, in_corner=in_pairs)
 
     def _draw_single(self, ax: Any) -> None:

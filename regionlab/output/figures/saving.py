@@ -4,8 +4,8 @@ import io
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from regionlab.errors import InputError
 from regionlab.files import PathLike, write_file
+from regionlab.output.formats.paths import check_output_path
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,11 +23,7 @@ FIGURE_SUFFIXES = tuple(METADATA)
 
 def check_figure_path(path: PathLike) -> None:
     """Refuse a path that `save_figure` would refuse. It is instant: call it before long work."""
-    target = Path(path)
-    if target.suffix.lower() not in FIGURE_SUFFIXES:
-        raise InputError(f"{path}: not a figure's name. End it in .png, .pdf or .svg.")
-    if not target.parent.is_dir():
-        raise InputError(f"{path}: the folder {target.parent} does not exist. Create it first.")
+    check_output_path(Path(path), FIGURE_SUFFIXES)
 
 
 def save_figure(figure: "Figure | Axes", path: PathLike) -> None:

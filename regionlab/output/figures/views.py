@@ -84,11 +84,14 @@ def outline(polygon: Polytope) -> Floats:
 
 
 def faces(solid: Polytope) -> list[Ints]:
-    """For each facet, its corners in order around it, as rows of `solid.vertices`."""
+    """For each facet of up to three axes, its corners in order around it, as rows of `solid.vertices`."""
     scale = np.where(solid.extent > 0, solid.extent, 1)
     rings = []
     for normal, offset in zip(solid.normals, solid.offsets, strict=True):
         touching = np.flatnonzero(solid.vertices @ normal >= offset * (1 - ACCURACY))
+        if solid.dimension < 3:  # A segment's ends, or a point, are in order already.
+            rings.append(touching)
+            continue
         # A facet casts a faithful shadow along the axis that it faces most.
         shadow = np.delete(solid.vertices[touching] / scale, (normal * scale).argmax(), axis=1)
         across, up = (shadow - shadow.mean(axis=0)).T
