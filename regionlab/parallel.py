@@ -1,5 +1,6 @@
 """Running independent tasks on local cores or on a Dask cluster, with the same results."""
 
+import logging
 import os
 import pickle
 import signal
@@ -190,9 +191,14 @@ def connect(address: str | None) -> Iterator[Any]:
             f"--scheduler: no Dask scheduler answers at {address!r} ({error}). "
             "Start one with `dask scheduler`, and give the address that it prints."
         ) from None
-    with client:
-        _require_workers(client, address)
-        yield client
+    # Dask logs a lost connection as pages of tracebacks; `run_tasks` gives it one line.
+    logging.disable(logging.ERROR)
+    try:
+        with client:
+            _require_workers(client, address)
+            yield client
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 def _require_workers(client: Any, address: str) -> None:

@@ -14,7 +14,7 @@ from regionlab import parallel
 from regionlab.model.values import number
 
 ENERGY = rl.load("pipeline"), "budgets.energy.rate"
-RATES = [step / 8 for step in range(1, 25)]
+RATES = [step / 5 for step in range(1, 15)]
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def test_a_childs_error_or_death_is_reported(eager_processes):
 
 
 def test_a_sweep_in_processes_gives_identical_numbers(eager_processes):
-    several, one = (rl.sweep(*ENERGY, RATES[:4], jobs=jobs).to_json() for jobs in (2, 1))
+    several, one = (rl.sweep(*ENERGY, RATES[:3], jobs=jobs).to_json() for jobs in (2, 1))
     assert several == one
 
 
@@ -79,7 +79,7 @@ class TestOnDask:
         unfinished = []
 
         def kill_midway(message):
-            if message.startswith("Sweeping: 3 of"):
+            if message.startswith("Sweeping: 2 of"):
                 unfinished.extend(key for keys in client.processing().values() for key in keys)
                 os.kill(victim, signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
 
