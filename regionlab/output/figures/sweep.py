@@ -67,8 +67,9 @@ def plot_sweep_regions(sweep: Sweep, **options: Any) -> Figure:
     if len(shown) < len(order):
         title += f" ({len(shown)} of {len(order)} values)"
     regions = {names[k]: sweep.regions[k] for k in shown}
-    options = {"ordered": True, "title": title, "pairs": len(shown) > MAX_NESTED_SOLIDS} | options
-    return plot_region(regions, **options)
+    options.setdefault("title", title)
+    options.setdefault("pairs", len(shown) > MAX_NESTED_SOLIDS)
+    return plot_region(regions, ordered=True, **options)
 
 
 def _is_geometric(values: Floats) -> bool:
