@@ -148,8 +148,9 @@ def test_random_optima_meet_their_floors_on_the_traced_frontier(seed, objective,
     assert (point.exponents >= floors * (1 - 1e-9)).all()
     for part, row in zip(region.values(), point.exponents, strict=True):
         reached = row[[*map(model.hypothesis_index, part.axes)]]
-        for step in np.diag(1e-5 * part.polytope.extent)[part.polytope.extent > 0]:
-            assert part.polytope.gauge(reached + step) > 1 - 1e-10
+        # A point is undominated if every axis is held back by a facet that it lies on.
+        touched = part.normals @ reached >= part.offsets * (1 - 1e-8)
+        assert (part.normals[touched] > 0).any(axis=0).all()
 
 
 def test_a_tiny_need_beside_a_large_one_is_met():
