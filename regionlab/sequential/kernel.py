@@ -128,7 +128,8 @@ def _record(ladder: Floats, clock: int, first: int, end: int, time: float) -> No
     ladder[clock, SQUARED_TIME, end] -= time * time
 
 
-@njit(_nrt=True)  # The sampler allocates.
+# The sampler allocates, so it needs the reference counting that `run_batch` turns off.
+@njit(_nrt=True)  # type: ignore[call-overload]
 def _poisson(random: np.random.Generator, rate: float) -> float:
     return float(random.poisson(rate))
 
@@ -163,7 +164,7 @@ def _read_unbounded(
 
 
 # Without reference counting, which would take most of the time. So nothing is allocated here.
-@njit(cache=True, nogil=True, _nrt=False)
+@njit(cache=True, nogil=True, _nrt=False)  # type: ignore[call-overload]
 def run_batch(
     actions: Actions,
     readings: Readings,

@@ -1,8 +1,8 @@
 """How fast a policy pulls one hypothesis ahead of another, and where it needs help.
 
-A divergence is infinite when a reading rules a rival out, however rare that reading is. What
-decides the time taken is the pace toward the lead that is wanted, so such a reading counts here
-as that lead and no more.
+A divergence can be huge because of a reading that is seldom had: one from a dear source, or one
+that rules a rival out. What decides the time taken is the pace toward the lead that is wanted, so
+a reading counts here as that lead and no more.
 """
 
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats
 from regionlab.region.choice import oracle_maker
-from regionlab.sequential.procedure import Exploration
+from regionlab.sequential.procedure import Exploration, own_exponents
 from regionlab.sequential.readings import capped_divergences
 
 # Stands for an infinite lead: only the reading that rules the rival out gets there.
@@ -64,15 +64,14 @@ class Pace:
     def capped_model(self) -> Model:
         """The model whose exponents are paces. None of its axes is unbounded."""
         model, caps = self.model, np.maximum(self._goals, 1)
-        if not any(np.isinf(group.law.divergences).any() for group in model.groups):
+        if not any((group.law.divergences > caps).any() for group in model.groups):
             return model
         capped = {model.source_names(g.members): _CappedLaw(g.law, caps) for g in model.groups}
         return model.replace(sources=capped)
 
     def of(self, policies: Sequence[Policy]) -> Floats:
         """[leader, rival]: nats per slot under the leader's own policy, when the leader is true."""
-        paced = [replace(policy, model=self.capped_model) for policy in policies]
-        return np.array([policy.exponents()[m] for m, policy in enumerate(paced)])
+        return own_exponents([replace(policy, model=self.capped_model) for policy in policies])
 
     def plan(self, policies: Sequence[Policy], slots: Floats, unbounded: Bools) -> Plan:
         """Explore only where the leader's policy falls short, or would hold the run up.
@@ -90,7 +89,9 @@ class Pace:
             fastest = np.diagonal(best.points)
             needy = _needy(goals, paces[m, rivals], fastest, time, unbounded[m, rivals])
             reachable = fastest * time * ALLOWANCE / max(needy.sum(), 1)
-            explored = needy & (reachable > np.minimum(own, goals))
+            # Under a nat is not worth having, and a rival cannot be partly ruled out.
+            worthwhile = reachable >= np.where(unbounded[m, rivals], goals, np.minimum(goals, 1))
+            explored = needy & worthwhile & (reachable > np.minimum(own, goals))
             early[m, rivals] = explored | (own >= AMPLE * goals)
             reached = np.minimum(goals, np.where(explored, reachable, own))
             in_time = early[m, rivals] & (reached == goals)

@@ -21,7 +21,7 @@ from regionlab.model.model import Model
 from regionlab.model.policy import Policy, frequency_policy, mixture
 from regionlab.model.values import Floats
 from regionlab.region.answers import finite_or_none
-from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.procedure import SequentialTest, own_exponents
 from regionlab.sequential.readings import largest_ratios
 from regionlab.sequential.targets import Target, aim_at
 
@@ -87,13 +87,13 @@ class PaperTest:
         aim = aim_at(model, target, policies)
         _require_assumptions(model)
         self.model, self.target, self.policies = model, aim.exponents, aim.policies
-        self.e_star = np.array([p.exponents()[m] for m, p in enumerate(self.policies)])
+        self.e_star = own_exponents(self.policies)
         self._coordinates = coordinates = expand(model)
         # Actions that a budget of rate 0 forbids are left out: the paper has no such budgets.
         self._actions = (
             _action_counts(coordinates) * coordinates.affordable[coordinates.selection_of]
         )
-        by_selection = np.bincount(coordinates.selection_of, self._actions)
+        by_selection = np.bincount(coordinates.selection_of, self._actions).astype(float)
         used = np.flatnonzero(by_selection)
         spent = model.spending(by_selection @ coordinates.members)
         least_chance = coordinates.availability.probabilities.min()

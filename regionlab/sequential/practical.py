@@ -12,7 +12,7 @@ from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
 from regionlab.sequential import kernel, tables
 from regionlab.sequential.pace import Pace, Plan
-from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.procedure import SequentialTest, own_exponents
 from regionlab.sequential.runs import CALIBRATION, Runner, Simulator
 
 RUNGS = 4097
@@ -21,6 +21,8 @@ LEAST_CALIBRATION_TRIALS = 100
 RISK = 0.002
 # Rungs that the worst hypothesis may give up so that each can have its own.
 SACRIFICE = 8
+# A lead under one nat is given up if it is also under this share of the largest.
+NEGLIGIBLE = 0.01
 
 
 def slot_cap(slots: float) -> int:
@@ -64,10 +66,10 @@ def _plan(
 ) -> Plan:
     unbounded, slots = axis_kinds(model)[1], np.full(len(target), horizon)
     floors = np.full(target.shape, _floor(horizon))
-    paces = Pace(model, floors).of(policies)
+    paces, reached = Pace(model, floors).of(policies), own_exponents(policies)
     # A target inside the region is stretched out to what the policy gives.
     aimed = (target > 0) & ~unbounded
-    stretch = np.divide(paces, target, out=np.full(target.shape, np.inf), where=aimed).min(axis=1)
+    stretch = np.divide(reached, target, out=np.full(target.shape, np.inf), where=aimed).min(axis=1)
     stretch = np.where(aimed.any(axis=1), stretch, 1)[:, None]
     wanted = np.maximum(horizon * np.where(aimed, stretch, 1) * target, floors)
     given_up = np.isinf(wanted) & (not ruling_out)
@@ -91,6 +93,8 @@ def _calibrated(
     them. None if the lowest rung already takes too long."""
     test = SequentialTest(model, policies, lowest, explorations=plan.explorations)
     rise = np.subtract(plan.leads, lowest, out=np.zeros(lowest.shape), where=lowest < plan.leads)
+    # Waiting for a lead too small to bound anything would hold every other threshold down with it.
+    rise[rise < min(1, NEGLIGIBLE * rise.max())] = 0
     step = rise / (RUNGS - 1)
     fresh = runner.trials_for(test, horizon)
     trials = max(fresh, LEAST_CALIBRATION_TRIALS)
@@ -98,7 +102,9 @@ def _calibrated(
     margin = -ndtri(RISK / len(policies)) * math.sqrt(1 / trials + 1 / fresh)
     highest = np.array(
         [
-            _highest_rungs(sum(batch.ladder for batch in batches), trials, margin, horizon)
+            _highest_rungs(
+                np.sum([batch.ladder for batch in batches], axis=0), trials, margin, horizon
+            )
             for batches in Simulator(test, stopping, runner).batches(trials, horizon, CALIBRATION)
         ]
     )

@@ -115,6 +115,11 @@ class SequentialTest:
         )
 
 
+def own_exponents(policies: Sequence[Policy]) -> Floats:
+    """e*[m, θ], with each hypothesis served by its own policy."""
+    return np.array([policy.exponents()[m] for m, policy in enumerate(policies)])
+
+
 def feasible_policies(model: Model, policies: Sequence[Policy]) -> tuple[Policy, ...]:
     """One policy of this model for each hypothesis, each a point of C."""
     count = len(model.hypotheses)

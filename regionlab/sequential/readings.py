@@ -34,7 +34,7 @@ def gaussian_factors(law: laws.Gaussian | laws.JointGaussian) -> tuple[Floats, F
     """By hypothesis, the mean vector and the Cholesky factor of the covariance."""
     if isinstance(law, laws.Gaussian):
         return law.mean[:, None], law.sd[:, None, None]
-    return law.mean, np.linalg.cholesky(law.cov)
+    return law.mean, np.linalg.cholesky(law.cov).astype(float)
 
 
 def log_determinants(factors: Floats) -> Floats:
@@ -42,10 +42,8 @@ def log_determinants(factors: Floats) -> Floats:
 
 
 def capped_divergences(law: laws.Law, caps: Floats) -> Floats:
-    """D[m, θ], with a reading that rules θ out counted as caps[m, θ] ≥ 1 nats, not as infinite.
-
-    This is the pace at which the log-likelihood ratio approaches that cap.
-    """
+    """The pace toward a lead of caps[m, θ] ≥ 1 nats: D[m, θ], but no more than the cap, and with
+    a reading that rules θ out counted as the cap."""
     table = np.array(law.divergences)
     for m, theta in np.argwhere(np.isinf(table)):
         if isinstance(law, laws.Poisson):  # The rival's rate is 0, so only a count of 0 is shared.
@@ -56,7 +54,7 @@ def capped_divergences(law: laws.Law, caps: Floats) -> Floats:
             both = (p > 0) & (q > 0)
             shared, ruling = p[both] @ np.log(p[both] / q[both]), p[q == 0].sum()
         table[m, theta] = max(shared + ruling * caps[m, theta], ruling / 2)
-    return table
+    return np.minimum(table, caps)
 
 
 def largest_ratios(law: laws.Law) -> Floats:

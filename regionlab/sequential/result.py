@@ -112,8 +112,8 @@ class Simulation:
         if waiting:
             listed = ", ".join(f"{e.declared}|{e.truth}" for e in waiting)
             notes.append(
-                f"The target for {listed} is unbounded, but at this horizon the test does not "
-                "wait for the reading that rules the rival out."
+                f"The target for {listed} is unbounded, but the reading that rules the rival out "
+                "is too rare to wait for. Raise the horizon, or give a finite target."
             )
         if self.model.estimate:
             notes.append(

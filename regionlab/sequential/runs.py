@@ -26,7 +26,7 @@ LEAST_BATCHES = 32
 BATCH_SLOTS, BATCH_NUMBERS = 20_000_000, 1_000_000
 # Work is in slots of a small model, of which one core does some tens of millions a second.
 DEFAULT_WORK, MAX_DEFAULT_WORK, MAX_WORK = 1.2e8, 1e10, 1e13
-LEAST_DEFAULT_TRIALS, MOST_DEFAULT_TRIALS = 500, 20_000
+LEAST_DEFAULT_TRIALS, MOST_DEFAULT_TRIALS = 500, 10_000
 # Times and costs are kept run by run, for their percentiles.
 MAX_KEPT_NUMBERS = 50_000_000
 

@@ -16,7 +16,7 @@ from regionlab.model.values import Floats
 from regionlab.region.answers import Achievability, OperatingPoint
 from regionlab.region.queries import PairValues, check, optimize, pair_table
 from regionlab.region.units import per_nat
-from regionlab.sequential.procedure import feasible_policies
+from regionlab.sequential.procedure import feasible_policies, own_exponents
 from regionlab.sequential.readings import require_readings
 
 FILE_FORMATS = ("regionlab.operating-point/1", "regionlab.achievability/1")
@@ -55,7 +55,7 @@ def aim_at(
         wanted = pair_table(model, "target", target)
         return Aim(wanted, _policies_for(model, wanted, force))
     policies = feasible_policies(model, policies)
-    reached = np.array([policy.exponents()[m] for m, policy in enumerate(policies)])
+    reached = own_exponents(policies)
     wanted = reached if target is None else pair_table(model, "target", target)
     short = np.argwhere((reached < wanted * (1 - SHORTFALL)) & ~axis_kinds(model)[1])
     if len(short) and not force:

@@ -18,10 +18,6 @@ def split(model, *shares):
     return frequency_policy(model, [(up, (j,), share) for j, share in enumerate(shares)])
 
 
-def exponents_of(policies):
-    return np.array([policy.exponents()[m] for m, policy in enumerate(policies)])
-
-
 def every_family():
     """Outages, two sources at once, both kinds of group, and a curved budget."""
     cov = [[[1, 0.5], [0.5, 1]], [[1, -0.2], [-0.2, 1.5]], [[2, 0.5], [0.5, 1]]]

@@ -46,6 +46,15 @@ def test_a_rare_ruling_out_reading_is_not_taken_as_free():
     assert result.simulation.mean_stopping_time.max() < 25
 
 
+def test_a_dear_decisive_source_counts_for_no_more_than_the_threshold():
+    # By divergence the lab gives 50 nats a slot, but its one reading takes 1,000 slots to afford.
+    sources = {"strip": rl.Bernoulli([0.3, 0.7]), "lab": rl.Gaussian([0, 316], 1)}
+    model = rl.Model(
+        ["ok", "ill"], sources, budgets={"fee": rl.Budget({"strip": 1, "lab": 1e3}, 1)}
+    )
+    assert rl.design(model, 1e-3, trials=500).simulation.mean_stopping_time.max() < 25
+
+
 def test_a_slow_wrong_leader_does_not_hold_an_easy_truth_up():
     # H0 and H1 are near twins. Their policy has barely a slot for the source that shows H2.
     model = rl.Model.chernoff({"fine": [0.47, 0.53, 0.5], "coarse": [0.1, 0.1, 0.9]})

@@ -10,9 +10,9 @@ from scipy.special import rel_entr
 
 import regionlab as rl
 from regionlab.model.policy import frequency_policy
-from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.procedure import SequentialTest, own_exponents
 from regionlab.sequential.simulation import run_test
-from tests.sequential.cases import even_policy, every_family, exponents_of, small, split
+from tests.sequential.cases import even_policy, every_family, small, split
 
 ODDS = 7 / 3
 # The gambler's ruin, with a lead of 5 to win.
@@ -27,7 +27,7 @@ def ruin():
 
 def scaled(model, shares, horizon):
     policies = [split(model, *each) for each in shares]
-    return SequentialTest(model, policies, horizon * exponents_of(policies))
+    return SequentialTest(model, policies, horizon * own_exponents(policies))
 
 
 def holds(interval, value):
@@ -148,7 +148,7 @@ def test_negative_thresholds_let_the_first_hypothesis_stop():
     assert [runs.declared.tolist() for runs in result.truths] == [[100, 0], [100, 0]]
 
 
-def test_one_seed_gives_one_result_on_any_threads_or_cluster(tmp_path):
+def test_one_seed_gives_one_result_on_any_threads_or_cluster(cli, tmp_path):
     model = rl.load("pipeline")
 
     def numbers(**options):
@@ -168,4 +168,5 @@ def test_one_seed_gives_one_result_on_any_threads_or_cluster(tmp_path):
             set_as_default=False,
         ) as client,
     ):
-        assert numbers(client=client) == alone
+        arguments = ("--horizon", 50, "--trials", 200, "--scheduler", client.scheduler.address)
+        assert cli("simulate", "pipeline", *arguments, "--json").json == alone

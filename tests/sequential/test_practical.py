@@ -87,6 +87,7 @@ def test_a_horizon_too_short_to_rule_out_says_so():
     assert not result.violations
     assert not result.achieved
     assert "rules the rival out" in result.notes[0]
+    assert result["H0|H1"].guaranteed_share > 0.9
 
 
 def test_a_count_that_rules_out():

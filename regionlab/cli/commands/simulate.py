@@ -79,7 +79,8 @@ def command(
             achieved = _show_convergence(model, horizons, aim | running, output, as_json)
         else:
             asked = {"error": sequential.parse_errors(model, error)} if error else {}
-            achieved = _show_simulation(model, horizons, aim, asked | running, as_json)
+            lone = horizons[0] if horizons else None
+            achieved = _show_simulation(model, lone, aim, asked | running, as_json)
     if not achieved:
         raise typer.Exit(1)
 
@@ -111,7 +112,7 @@ def _show_table(model: "Model", horizon: float, aim: dict[str, Any], as_json: bo
 
 def _show_simulation(
     model: "Model",
-    horizons: list[float],
+    horizon: float | None,
     aim: dict[str, Any],
     running: dict[str, Any],
     as_json: bool,
@@ -121,12 +122,17 @@ def _show_simulation(
     from regionlab.sequential.simulation import simulate
 
     with progress("Building the test") as report:
-        simulation = simulate(model, *horizons, progress=report, **aim, **running)
+        simulation = simulate(model, horizon, progress=report, **aim, **running)
         paper = PaperTest(model, **aim) if running["test"] == "paper" else None
     if as_json:
-        show_json(simulation.to_json() | ({"paper": paper.to_json(*horizons)} if paper else {}))
+        show_json(
+            simulation.to_json() | ({"paper": paper.to_json(simulation.horizon)} if paper else {})
+        )
     else:
-        show(*(paper_report(paper, *horizons) if paper else ()), *simulation_report(simulation))
+        show(
+            *(paper_report(paper, simulation.horizon) if paper else ()),
+            *simulation_report(simulation),
+        )
     return simulation.achieved
 
 
