@@ -81,7 +81,8 @@ def simulated(region: Region, seed: int, seconds: float, progress: Progress) -> 
     horizons = sorted({max(float(f"{size / hardest:.1g}"), 5) for size in SIMULATED_LOG_ERRORS})
     if horizons[0] > MAX_HORIZON:
         raise TooLargeError(f"a useful test would take about {horizons[0]:.0e} slots.")
-    report, runs = within(seconds, progress), []
+    report = within(seconds, progress)
+    runs: list[dict[str, Any]] = []
     for horizon in (horizon for horizon in horizons if horizon <= MAX_HORIZON):
         try:
             run = simulate(model, horizon, target=target, trials=TRIALS, seed=seed, progress=report)

@@ -126,7 +126,8 @@ def _sliders(
     region: Region, choices: Choices, seconds: float, progress: Progress, left_out: list[str]
 ) -> list[dict[str, Any]]:
     """Budgets on many sources come first. A slider that runs out of time keeps its stops."""
-    budgets, sliders, report = region.model.budgets, [], within(seconds, progress)
+    budgets, report = region.model.budgets, within(seconds, progress)
+    sliders: list[dict[str, Any]] = []
     waiting = sorted(budgets, key=lambda name: -sum(map(bool, budgets[name].cost.values())))
     reason = f"the limit is {MAX_SLIDERS} sliders. Use `regionlab sweep`."
     while waiting and len(sliders) < MAX_SLIDERS:

@@ -117,7 +117,7 @@ function sceneTraces(scene, limits) {
   const isSolid = scene.axes.length === 3;
   const traces = [];
   if (scene.ghost) {
-    traces.push(edges(scene, layerOf(scene, scene.ghost), "before", { color: GREY, width: 1.5 }));
+    traces.push(edges(scene, layerOf(scene, scene.ghost), "own rates", { color: GREY, width: 1.5 }));
   }
   // A surface would keep the pointer from a solid inside it, so only its edges are drawn then.
   const opacity = scene.nonAdaptive ? 0 : scene.runs.length || scene.ghost ? 0.45 : 0.75;
@@ -165,7 +165,7 @@ function sceneLayout(scene, limits, width) {
     return { ...layout, margin: { l: 50, r: 16, t: 36, b: 50 }, xaxis: { ...xaxis, ...flat }, yaxis: vertical };
   }
   const [x, y, z] = [xaxis, yaxis, zaxis].map((axis) => ({ ...axis, showspikes: false }));
-  const distance = isNarrow ? 1.95 : 1.45;
+  const distance = isNarrow ? 2.1 : 1.45;
   const camera = { eye: { x: distance, y: 0.85 * distance, z: 0.55 * distance }, center: { x: 0, y: 0, z: -0.15 } };
   return { ...layout, margin: { l: 0, r: 0, t: 36, b: 0 }, scene: { xaxis: x, yaxis: y, zaxis: z, aspectmode: "cube", camera } };
 }

@@ -45,12 +45,7 @@ def policy_meaning(policy: Policy) -> str:
 
 
 def panel_notes(
-    parts: Sequence[NamedPolytope],
-    axes: Sequence[str],
-    hold: Hold,
-    *,
-    in_pairs: bool,
-    is_alone: bool,
+    parts: Sequence[NamedPolytope], axes: Sequence[str], hold: Hold, *, in_pairs: bool
 ) -> list[str]:
     hidden = [truth for truth in rivals(parts) if truth not in axes]
     live = [truth for truth in hidden if reach(parts, truth) > 0]
@@ -69,7 +64,7 @@ def panel_notes(
         notes.append(f"Projection{plural}: other exponents free.")
     if missed := sum(not p.polytope.contains(held_values(p, axes, hold)) for p in parts):
         notes.append("It is empty." if len(parts) == 1 else f"It is empty for {missed} of them.")
-    if is_alone and parts[0].axes:
+    if len(parts) == 1 and parts[0].axes:
         bound = "at least " * (parts[0].gap > 0)
         notes.append(f"Max-min {bound}{parts[0].max_min:.3g} {parts[0].unit}.")
     if unbounded:

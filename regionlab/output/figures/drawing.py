@@ -44,7 +44,7 @@ class Scale:
 
     @property
     def power(self) -> int:
-        is_plain = not self.has_numbers or 0.01 <= self.limit < 10_000
+        is_plain = not self.has_numbers or 0.05 <= self.limit < 1000
         return 0 if is_plain else math.floor(math.log10(self.limit))
 
     def unit(self, unit: str) -> str:
@@ -56,18 +56,13 @@ class Scale:
         locator = MaxNLocator(bins, steps=[1, 2, 5, 10])
         axis.set_major_locator(locator)
         if has_neighbour or self.is_unbounded or not self.has_numbers:
-            ticks = [t for t in locator.tick_values(0, self.limit) if t < 0.9 * self.limit]
+            last = self.limit * (0.7 if self.is_unbounded else 0.9)
+            ticks = [tick for tick in locator.tick_values(0, self.limit) if tick < last]
             axis.set_ticks((ticks if self.has_numbers else [0]) + [self.limit] * self.is_unbounded)
         axis.set_major_formatter(FuncFormatter(self._tick))
 
     def _tick(self, value: float, _: object) -> str:
         return "∞" if self.is_unbounded and value == self.limit else f"{value / 10**self.power:g}"
-
-
-def layer_count(ax: Axes) -> int:
-    """How many layers earlier calls have drawn here."""
-    first_cell = (ax.child_axes or [ax])[0]
-    return sum(child.get_gid() == "region" for child in first_cell.get_children())
 
 
 def draw_interval(ax: Axes, layer: Layer, view: View, height: float) -> None:
@@ -132,14 +127,24 @@ def style_solid(ax: Any) -> None:
     ax.computed_zorder = False
     ax.set_proj_type("ortho")
     ax.view_init(elev=24, azim=40)
-    ax.set_box_aspect((1, 1, 0.9), zoom=0.84)
     ax.patch.set_alpha(0)
-    ax.tick_params(labelsize=style.TICK_SIZE, pad=-2)
+    ax.tick_params(labelsize=style.TICK_SIZE)
     ax.grid(False)
     for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
         axis.pane.set(facecolor="#F6F6F6", edgecolor=style.FAINT, alpha=1, linewidth=0.5)
         axis.line.set_linewidth(0.6)
-        axis.labelpad = 1
+
+
+def fit_solid(ax: Any) -> None:
+    """Shrink the solid to leave room for its labels, which the layout engine overlooks."""
+    zoom = 0.86 - 0.04 * ax.get_zlabel().count("\n")
+    ax.set_box_aspect((1, 1, 0.9), zoom=zoom)
+    # Matplotlib adds 8 to a tick's pad and 21 to a label's, and then scales both by the zoom.
+    ax.tick_params(pad=5.2 / zoom - 8)
+    for axis, distance in ((ax.xaxis, 14), (ax.yaxis, 14), (ax.zaxis, 17)):
+        axis.labelpad = (distance + 4 * axis.get_label_text().count("\n")) / zoom - 21
+    # The foot of the upright axis would repeat its neighbour's 0.
+    ax.set_zticks([tick for tick in ax.get_zticks() if 0 < tick <= ax.get_zlim()[1]])
 
 
 def mark(ax: Axes, points: Sequence[Floats] | Floats, color: str, marker: dict[str, Any]) -> None:

@@ -16,6 +16,8 @@ from regionlab.output.figures.views import Hold
 MAX_CELLS = 66
 MAX_PANELS = 64
 TEXT_LINE = 0.135
+# The label of a solid's upright axis sticks out of its Axes, to the left.
+SOLID_MARGIN = 0.25
 SHARPEST_CAPTION = "Each panel shows the two axes with the sharpest trade-off."
 
 
@@ -44,7 +46,9 @@ def panel_figure(
     columns, width, height = _grid(len(groups), max(map(len, shown)), pairs)
     rows = math.ceil(len(groups) / columns)
     figure = style.new_figure(columns * width, rows * height)
-    figure.set_layout_engine("constrained", w_pad=0.06)
+    has_solid = not pairs and 3 in map(len, shown)
+    margin = SOLID_MARGIN * has_solid / figure.get_figwidth()
+    figure.set_layout_engine("constrained", w_pad=0.06, rect=(margin, 0, 1 - margin, 1))
     annotate = len(groups[0]) == 1 if annotate is None else annotate
     for position, (layers, names) in enumerate(zip(groups, shown, strict=True)):
         projection = "3d" if len(names) == 3 and not pairs else None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -27,7 +28,8 @@ LABELS_AMONG_MANY = 3
 
 @dataclass(frozen=True)
 class Panel:
-    """`width` is the room, in inches, that the panel's text must fit."""
+    """`width` is the room, in inches, that the panel's text must fit. `earlier` are the parts that
+    the Axes show already."""
 
     layers: Sequence[Layer]
     axes: Sequence[str]
@@ -35,20 +37,21 @@ class Panel:
     annotate: bool
     note: str
     width: float
+    earlier: Sequence[NamedPolytope] = ()
 
     @cached_property
     def parts(self) -> list[NamedPolytope]:
-        return [layer.part for layer in self.layers]
+        return [*(layer.part for layer in self.layers), *self.earlier]
 
     def draw(self, ax: Axes) -> None:
         """On 3-D Axes a solid; on others an interval, a polygon, or a matrix of polygons."""
         in_pairs = ax.name != "3d" and len(self.axes) > 2
-        is_alone = len(self.layers) == 1 and not drawing.layer_count(ax)
+        DRAWN[ax] = self
         if in_pairs:
             self._draw_matrix(ax)
         else:
             self._draw_single(ax)
-        notes = panel_notes(self.parts, self.axes, self.hold, in_pairs=in_pairs, is_alone=is_alone)
+        notes = panel_notes(self.parts, self.axes, self.hold, in_pairs=in_pairs)
         title = self.parts[0].title
         if in_pairs:
             title += f": exponents ({self.parts[0].unit})"
@@ -72,13 +75,14 @@ class Panel:
                     f"when {truth} is true", 0.36 * self.width, style.TICK_SIZE, max_lines=2
                 )
                 ruler.set_label_text(f"{error}\nexponent ({unit})", fontsize=style.TICK_SIZE)
-                ruler.labelpad = 4 * error.count("\n") - 1
             else:
                 room = TEXT_SHARE * self.width
                 error = style.wrap(part.describe(truth), room, style.LABEL_SIZE, max_lines=99)
                 if error.count("\n") > 1:  # Too long to repeat what the title says.
                     error = style.wrap(f"when {truth} is true", room, style.LABEL_SIZE, max_lines=2)
                 ruler.set_label_text(f"{error}\nerror exponent ({unit})")
+        if is_solid:
+            drawing.fit_solid(ax)
         if len(self.axes) == 1:
             ax.set(yticks=[], ylim=(-1, len(self.layers)))
             ax.spines["left"].set_visible(False)
@@ -117,9 +121,11 @@ class Panel:
     def _scale(self, truth: str, headroom: float, least: float) -> Scale:
         reach = max(views.reach([part], truth) * _outer_stretch(part, truth) for part in self.parts)
         is_unbounded = any(truth in part.unbounded for part in self.parts)
-        limit = (reach or 1) * (max(headroom, 1.3) if is_unbounded else headroom)
+        if self.earlier and not views.reach(self.earlier, truth):
+            least = 0  # The axis had no numbers so far, so its length meant nothing.
+        limit = reach * (max(headroom, 1.3) if is_unbounded else headroom) or least or 1
         return Scale(
-            max(limit, least) if reach or not least else least,
+            max(limit, least),
             has_numbers=reach > 0,
             is_unbounded=is_unbounded,
         )
@@ -210,6 +216,10 @@ class Panel:
             y=1,
             pad=7 + (0 if in_corner else 1.3 * style.NOTE_SIZE * len(note.splitlines())),
         )
+
+
+# What each Axes shows, so that a later call draws on the same axes and scale.
+DRAWN: WeakKeyDictionary[Axes, Panel] = WeakKeyDictionary()
 
 
 def text_lines(ax: Axes) -> int:

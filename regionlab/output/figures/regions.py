@@ -1,6 +1,6 @@
 """Figures of a region and of its parts. Data coordinates are always the exponents themselves."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from regionlab.errors import InputError, unknown
 from regionlab.model import values
 from regionlab.output.figures import style, views
-from regionlab.output.figures.drawing import Layer, layer_count
+from regionlab.output.figures.drawing import Layer
 from regionlab.output.figures.layout import panel_figure, shown_axes
 from regionlab.output.figures.legend import add_axes_legend
-from regionlab.output.figures.panel import Panel
+from regionlab.output.figures.panel import DRAWN, Panel
 from regionlab.output.figures.rectangle import rectangle
 from regionlab.output.figures.views import Hold
 from regionlab.region.result import NamedPolytope, Region
@@ -62,21 +62,24 @@ def plot_polytope(
             [layers], axes=axes, pairs=pairs, title=title or "", legend=True, **options
         )
         return figure.axes[0]
-    drawn = layer_count(ax)
-    layers = _layers(parts, ordered, color, first=drawn)
+    before = _drawn_on(ax)
+    earlier = before.parts if before else []
+    _require_comparable([*earlier, *parts.values()])
+    layers = _layers(parts, ordered, color, first=len(earlier))
+    if before:
+        if axes is not None and list(axes) != list(before.axes):
+            raise InputError(f"these Axes show {list(before.axes)}. Keep to those, or use others.")
+        axes, pairs = before.axes, any(cell.name != "3d" for cell in ax.child_axes)
     shown = shown_axes(layers, axes, hold, least=3 if ax.name == "3d" else 2)
     if ax.name == "3d":
         shown = shown if axes else shown[:3]
         if len(shown) != 3:
             raise InputError(f"3-D Axes need three axes, not {shown}. Give ordinary Axes.")
     elif len(shown) == 3 and not pairs:
-        ax.set_axis_off()
-        insets = [child for child in ax.child_axes if child.name == "3d"]
-        ax = insets[0] if insets else ax.inset_axes((0, 0, 1, 1), projection="3d")  # type: ignore[assignment]
-    assert ax is not None
+        ax = _solid_inset(ax)
     width = 1.2 * min(ax.bbox.size) / ax.figure.dpi
-    wants_labels = len(layers) == 1 and not drawn and not label if annotate is None else annotate
-    Panel(layers, shown, hold, wants_labels, note, width).draw(ax)
+    annotate = len(layers) == 1 and not earlier and not label if annotate is None else annotate
+    Panel(layers, shown, hold, annotate, note, width, earlier).draw(ax)
     if any(parts):
         add_axes_legend(ax, layers, width)
     return ax
@@ -157,17 +160,33 @@ def chosen_hypotheses(
     return names
 
 
+def _drawn_on(ax: Axes) -> Panel | None:
+    """What earlier calls left on these Axes or their 3-D inset. Cleared Axes have nothing."""
+    holders: Iterator[Any] = (
+        one for one in (ax, *ax.child_axes) if one.has_data() or one.child_axes
+    )
+    return next((DRAWN[holder] for holder in holders if holder in DRAWN), None)
+
+
+def _solid_inset(ax: Axes) -> Axes:
+    ax.set_axis_off()
+    insets: list[Any] = [child for child in ax.child_axes if child.name == "3d"]
+    return insets[0] if insets else ax.inset_axes((0, 0, 1, 1), projection="3d")
+
+
+def _require_comparable(parts: Sequence[NamedPolytope]) -> None:
+    if not parts:
+        raise InputError("there is nothing to draw. Give at least one region.")
+    if len({part.unit for part in parts}) > 1:
+        raise InputError("some regions are in nats and some in bits. Compute them in one unit.")
+    if len({frozenset(views.rivals([part])) for part in parts}) > 1:
+        raise InputError("these parts have different axes. Give each hypothesis its own Axes.")
+
+
 def _layers(
     parts: Mapping[str, NamedPolytope], ordered: bool, color: str | None = None, first: int = 0
 ) -> list[Layer]:
-    if not parts:
-        raise InputError("there is nothing to draw. Give at least one region.")
-    if len({part.unit for part in parts.values()}) > 1:
-        raise InputError("some regions are in nats and some in bits. Compute them in one unit.")
-    if len({frozenset(views.rivals([part])) for part in parts.values()}) > 1:
-        raise InputError(
-            "the parts have different axes. Overlay one declared hypothesis at a time."
-        )
+    _require_comparable(list(parts.values()))
     looks: list[tuple[str, Any]]
     if ordered or len(parts) > len(style.PALETTE):
         looks = [(shade, "-") for shade in style.shades(len(parts))]

@@ -84,7 +84,7 @@ def outline(polygon: Polytope) -> Floats:
 
 
 def faces(solid: Polytope) -> list[Ints]:
-    """For each facet of up to three axes, its corners in order around it, as rows of `solid.vertices`."""
+    """Each facet's corners in order, as rows of `solid.vertices`. For up to three axes."""
     scale = np.where(solid.extent > 0, solid.extent, 1)
     rings = []
     for normal, offset in zip(solid.normals, solid.offsets, strict=True):

@@ -157,6 +157,14 @@ def test_overlays_match_axes_by_name():
     figure = rl.plot_region({"a": rl.exponent_region(model), "_b": rl.exponent_region(mirrored)})
     np.testing.assert_allclose(*boundaries(panels(figure)["healthy"]))
     assert {"a", "_b"} <= set(words(figure))
+    ax = rl.exponent_region(model)["healthy"].plot()
+    rl.exponent_region(mirrored)["healthy"].plot(ax=ax)
+    np.testing.assert_allclose(*boundaries(ax))
+    with pytest.raises(rl.InputError, match="different axes"):
+        rl.exponent_region(model)["viral"].plot(ax=ax)
+    ax.clear()
+    rl.exponent_region(model)["viral"].plot(ax=ax)
+    assert len(boundaries(ax)) == 1
 
 
 def test_a_second_call_adds_to_the_users_axes():
@@ -171,6 +179,15 @@ def test_a_second_call_adds_to_the_users_axes():
     assert dict(matplotlib.rcParams) == before
 
 
+@pytest.mark.parametrize("rates", [(0, 0.1), (0.1, 0)])
+def test_a_flat_region_leaves_the_scale_to_the_other(rates):
+    _, ax = pyplot.subplots()
+    for rate in rates:
+        with_energy(rate)["ok"].plot(ax=ax)
+    assert 1 < ax.get_xlim()[1] / with_energy(0.1)["ok"].polytope.extent[0] < 1.5
+    assert len(ax.get_xticks()) > 2
+
+
 def test_solids_go_into_either_kind_of_axes():
     figure = pyplot.figure(figsize=(7, 3.5), layout="constrained")
     plain, solid = figure.add_subplot(121), figure.add_subplot(122, projection="3d")
@@ -178,7 +195,7 @@ def test_solids_go_into_either_kind_of_axes():
     assert region_of("raters")["wren"].plot(ax=solid) is solid
     assert any("Projection" in text for text in words(figure))
     with pytest.raises(rl.InputError, match="three axes"):
-        region_of("chernoff")["viral"].plot(ax=solid)
+        region_of("chernoff")["viral"].plot(ax=pyplot.figure().add_subplot(projection="3d"))
 
 
 FIGURES = {
@@ -189,6 +206,9 @@ FIGURES = {
     "long names, M = 3": lambda: random_region(3, LONG).plot(),
     "long names, M = 4": lambda: random_region(4, LONG).plot(),
     "long names, M = 5": lambda: random_region(5, LONG).plot(),
+    "small exponents in a solid": lambda: rl.exponent_region(
+        rl.load("machine-faults").with_budgets(total=0.15)
+    ).plot(),
     "M = 12": lambda: random_region(12).plot(),
     "twenty nested": lambda: rl.plot_region({f"r = {r}": with_energy(r / 8) for r in range(20)}),
 }
