@@ -161,6 +161,11 @@ def _categories(codes: np.ndarray, names: list[str], keep_case: bool) -> pd.Cate
         return name if keep_case else name.casefold().removesuffix(".") or name
 
     spelt = {key(name): name for name in reversed(by_use.index.tolist()) if name}
-    positions = {folded: position for position, folded in enumerate(sorted(spelt))}
+    positions = {folded: position for position, folded in enumerate(sorted(spelt, key=_in_order))}
     new_codes = np.array([*(positions.get(key(name), -1) for name in names), -1])[codes]
     return pd.Categorical.from_codes(new_codes, [spelt[folded] for folded in positions])
+
+
+def _in_order(name: str) -> str:
+    """Puts "stage 2" before "stage 10"."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name) + "\0" + name

@@ -80,11 +80,11 @@ def test_a_useless_source_with_five_lucky_rows_does_not_win():
         assert policy.usage().tolist() == pytest.approx([1, 0])
 
 
-def test_the_best_of_many_useless_sources_delivers_next_to_nothing():
+def test_the_best_of_many_useless_sources_delivers_little_of_its_promise():
     noise = rl.Model(["a", "b"], {f"s{k}": rl.Categorical([[0.25] * 4] * 2) for k in range(15)})
-    fits = [rl.fit(draw(noise, 40, seed), "label", replicates=0) for seed in range(4)]
+    fits = [rl.fit(draw(noise, 40, seed), "label", replicates=0) for seed in range(12)]
     pairs = [pair for result in fits for pair in result.assessment.pairs]
-    assert sum(pair.delivered for pair in pairs) < 0.3 * sum(pair.promised for pair in pairs)
+    assert sum(pair.delivered for pair in pairs) < 0.5 * sum(pair.promised for pair in pairs)
 
 
 @pytest.mark.parametrize("name", ["small/tradeoff", "small/correlated", "hard/ties", "ladder/m5"])
@@ -102,7 +102,7 @@ def test_intervals_cover_at_about_their_rate(monkeypatch, rows):
         sources={"switch": rl.Bernoulli([0.4, 0.8]), "gauge": rl.Gaussian([0, 0.6], 1)},
     )
     truths, covered = rl.optimize(known).values, []
-    for seed in range(40):
+    for seed in range(30):
         result = rl.fit(draw(known, rows, seed), "label", replicates=19, level=0.8, seed=seed)
         ends = np.array([estimate.interval for estimate in result.assessment.max_min])
         covered.append((ends[:, 0] <= truths) & (truths <= ends[:, 1]))

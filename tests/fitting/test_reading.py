@@ -153,6 +153,19 @@ def test_conflicts_in_long_tables_are_not_settled_silently(unassessed):
         assert len(law_of(model, "colour").outcomes) == count
 
 
+def test_numbered_classes_keep_their_order(unassessed):
+    table = TABLE.replace({"label": {"a": "stage 10", "b": "stage 2"}})
+    assert unassessed(table, "label").model.hypotheses == ("stage 2", "stage 10")
+
+
+def test_text_cells_of_a_workbook_show_their_decimal_mark(unassessed, tmp_path):
+    typed = [f"{value:,.2f}".translate(str.maketrans(",.", ".,")) for value in TABLE["gauge"]]
+    table = TABLE.assign(gauge=typed, mass=["950", "1.050"] * 30)
+    table.to_excel(tmp_path / "book.xlsx", index=False)
+    expected = unassessed(TABLE.assign(mass=[950, 1050] * 30), "label")
+    assert laws(unassessed(tmp_path / "book.xlsx", "label")) == laws(expected)
+
+
 def test_rows_without_a_label_are_counted(unassessed):
     table = TABLE.assign(label=TABLE["label"].mask(np.arange(60) < 3))
     result = unassessed(table.set_axis([7] * 60), "label")
