@@ -2,16 +2,12 @@
 
 import logging
 import os
-import pickle
 import signal
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
 from importlib.metadata import PackageNotFoundError, version
-from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from regionlab.errors import InputError, RegionlabError
@@ -50,24 +46,25 @@ def run_tasks(
         return _on_cluster(function, tasks, client)
     if holds_lock:
         return _here_then_in_processes(function, tasks, threads or core_count())
-    return _on_threads(function, dict(enumerate(tasks)), threads or core_count())
+    return _on_threads(function, tasks, threads or core_count())
 
 
 def _on_threads(
-    function: Callable[[Task], Result],
-    tasks: dict[int, Task],
-    count: int,
-    stop_running: Callable[[], None] = lambda: None,
+    function: Callable[[Task], Result], tasks: Sequence[Task], count: int
 ) -> Finished[Result]:
     pool = ThreadPoolExecutor(count)
     try:
-        positions = {pool.submit(function, task): k for k, task in tasks.items()}
-        for future in as_completed(positions):
-            yield positions.pop(future), future.result()
+        yield from _as_finished(pool, function, dict(enumerate(tasks)))
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-        stop_running()
-        pool.shutdown()
+        pool.shutdown(cancel_futures=True)
+
+
+def _as_finished(
+    pool: Executor, function: Callable[[Task], Result], tasks: dict[int, Task]
+) -> Finished[Result]:
+    positions = {pool.submit(function, task): k for k, task in tasks.items()}
+    for future in as_completed(positions):
+        yield positions.pop(future), future.result()
 
 
 def _here_then_in_processes(
@@ -90,63 +87,21 @@ def _here_then_in_processes(
 def _in_processes(
     function: Callable[[Task], Result], tasks: dict[int, Task], count: int
 ) -> Finished[Result]:
-    """Not `multiprocessing`, whose children would run the user's script again from its top."""
-    command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    # In sessions of their own, so that Ctrl-C reaches this process alone.
-    children = [
-        subprocess.Popen(command, env=environment, start_new_session=True, **pipes)
-        for _ in range(count)
-    ]
-    idle: SimpleQueue[Any] = SimpleQueue()
-    for child in children:
-        idle.put(child)
+    """With loky, because `multiprocessing` would run the user's script again from its top."""
+    import loky
 
-    def call(task: Task) -> Result:
-        child = idle.get()
-        try:
-            pickle.dump((function, task), child.stdin)
-            child.stdin.flush()
-            result, error = pickle.load(child.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            raise RegionlabError(
-                "a worker process died, perhaps for lack of memory. Try again with fewer --jobs."
-            ) from None
-        finally:
-            idle.put(child)
-        if error is not None:
-            raise error
-        return result
-
-    def kill() -> None:
-        for child in children:
-            child.kill()
-
+    # Ctrl-C is for this process alone to answer.
+    pool = loky.ProcessPoolExecutor(
+        count, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+    )
     try:
-        yield from _on_threads(call, tasks, count, kill)
+        yield from _as_finished(pool, function, tasks)
+    except loky.BrokenProcessPool:
+        raise RegionlabError(
+            "a worker process died, perhaps for lack of memory. Try again with fewer --jobs."
+        ) from None
     finally:
-        for child in children:
-            with suppress(OSError), child:  # Closes the pipes, and waits.
-                pass
-
-
-def serve() -> None:
-    """A child of `_in_processes`: answer pickled calls until the parent has gone."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    # Whatever a solver prints must stay out of the answers.
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    answer: tuple[Any, Exception | None]
-    with suppress(EOFError, BrokenPipeError), answers:
-        while True:
-            function, task = pickle.load(sys.stdin.buffer)
-            try:
-                answer = function(task), None
-            except Exception as error:
-                answer = None, error
-            pickle.dump(answer, answers)
-            answers.flush()
+        pool.shutdown(kill_workers=True)
 
 
 def _on_cluster(

@@ -53,8 +53,7 @@ class Goal:
         """
         is_linear = all(c.args[0].is_affine() for c in constraints)
         for size, room in LINEAR_ATTEMPTS if is_linear else CONIC_ATTEMPTS:
-            # CVXPY raises a ValueError when HiGHS ends without a verdict.
-            with suppress(SolverError, ValueError):
+            with suppress(SolverError):
                 return self._attempt(reached, scale, constraints, size, room)
         raise SolverError("the solver found no optimum. Lower the floors a little, if any.")
 

@@ -40,7 +40,7 @@ def solve(problem: cp.Problem) -> bool:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Solution may be inaccurate")
             problem.solve(**(LINEAR_SOLVER if problem.is_lp() else CONIC_SOLVER))
-    except cp.SolverError as error:
+    except (cp.SolverError, ValueError) as error:  # The latter when HiGHS ends with no verdict.
         raise SolverError(f"the solver failed ({error}). Try less extreme numbers.") from None
     if problem.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
         return True
