@@ -24,13 +24,14 @@ from regionlab.region.result import Region, SubRegion
 # Both for a whole certificate, which then takes some hundreds of megabytes in memory.
 MAX_SIMPLICES = 1_000_000
 MAX_POLICY_NAMES = 20_000_000
-POINTS_PER_STEP = 4
+# For one sub-region. A symmetric one can have few facets that take millions of simplices.
+SPARE_SIMPLICES, SIMPLICES_PER_FACET = 50_000, 20
 SCORES_PER_STEP = 4_000_000
 # Where one selection is charged many times the bound, gain and charge nearly cancel, and a price
 # that rounding left too low spoils the bound. Raising all prices by a share s costs at most s.
 MARKUPS = (0, 1e-14, 1e-12, 1e-10)
 HARMLESS_CHARGE = 10
-REMEDY = "Accept a gap with --tolerance, such as 0.01, which needs fewer vertices."
+REMEDY = "Use fewer hypotheses, or accept a gap with --tolerance, such as 0.01."
 
 
 def build_certificate(region: Region, progress: Progress) -> dict[str, Any]:
@@ -40,7 +41,8 @@ def build_certificate(region: Region, progress: Progress) -> dict[str, Any]:
     progress("Triangulating the facets")
     triangulations, room = [], MAX_SIMPLICES
     for part in region.subregions:
-        triangulations.append(_simplices_by_facet(part, room))
+        allowance = SPARE_SIMPLICES + SIMPLICES_PER_FACET * len(part.offsets)
+        triangulations.append(_simplices_by_facet(part, min(room, allowance)))
         room -= sum(map(len, triangulations[-1]))
     exact, make_oracle = ExactModel(document), oracle_maker(model)
     parts = []
@@ -127,13 +129,15 @@ def _simplices_by_facet(part: SubRegion, room: int) -> list[list[list[int]]]:
 
 
 def _triangulate(points: Floats, room: int) -> Ints:
-    hull = Hull(points.shape[1], simplicial=True)
-    for start in range(0, len(points), POINTS_PER_STEP):
-        labels = np.arange(len(points))[start : start + POINTS_PER_STEP]
+    hull, done = Hull(points.shape[1], simplicial=True), 0
+    while done < len(points):
+        # Small steps at first, when one point can double the count.
+        labels = np.arange(done, min(len(points), done + 1 + done // 100))
         hull.add(points[labels], labels)
+        done += len(labels)
         if len(hull.facets) > room:
             raise TooLargeError(
-                f"the certificate needs more than the limit of {MAX_SIMPLICES:,} simplices. "
-                f"{REMEDY}"
+                f"triangulating a sub-region for the certificate takes more than its limit of "
+                f"{room:,} simplices. {REMEDY}"
             )
     return hull.simplices()

@@ -25,6 +25,7 @@ MAX_COORDINATES = 2_000
 MAX_MATRIX_ENTRIES = 20_000
 MAX_VERTICES = 50_000
 SECONDS = 30.0
+SECONDS_TO_FIND_PACE = 1.0
 # The operating system takes no infinite timeout.
 LONGEST_WAIT = 1e6
 WORKER = Path(__file__).with_name("cddlib_worker.py")
@@ -97,15 +98,18 @@ def constraint_vertices(
     if _has_more_corners(exact, max_vertices):
         raise TooLargeError(f"C has more than the limit of {max_vertices:,} vertices.")
     found: dict[Support, Point] = {}
-    for point, bases in walk(matrix, limits):
+    started = time.monotonic()
+    for visited, (point, bases) in enumerate(walk(matrix, limits), 1):
         found[frozenset(point)] = point
         if bases > max_vertices:
             raise TooLargeError(
                 f"C has more than the limit of {max_vertices:,} vertices, "
                 "counting a degenerate one once for each basis."
             )
-        if time.monotonic() > deadline:
-            raise TooLargeError(f"listing took more than the limit of {seconds:g} seconds.")
+        # Every known basis has yet to be visited, so the pace so far foretells a lost race.
+        spent = time.monotonic() - started
+        if started + spent * (bases / visited if spent > SECONDS_TO_FIND_PACE else 1) > deadline:
+            raise TooLargeError(f"listing would take more than the limit of {seconds:g} seconds.")
         progress(f"Listing V_c: {len(found):,} vertices so far")
 
     progress(f"Comparing {len(found):,} vertices with cddlib's")
