@@ -137,7 +137,8 @@ def style_solid(ax: Any) -> None:
 
 def fit_solid(ax: Any) -> None:
     """Shrink the solid to leave room for its labels, which the layout engine overlooks."""
-    zoom = 0.86 - 0.04 * ax.get_zlabel().count("\n")
+    labels = ax.get_xlabel(), ax.get_ylabel(), ax.get_zlabel()
+    zoom = 0.86 - 0.04 * max(label.count("\n") for label in labels)
     ax.set_box_aspect((1, 1, 0.9), zoom=zoom)
     # Matplotlib adds 8 to a tick's pad and 21 to a label's, and then scales both by the zoom.
     ax.tick_params(pad=5.2 / zoom - 8)

@@ -48,7 +48,12 @@ def panel_figure(
     figure = style.new_figure(columns * width, rows * height)
     has_solid = not pairs and 3 in map(len, shown)
     margin = SOLID_MARGIN * has_solid / figure.get_figwidth()
-    figure.set_layout_engine("constrained", w_pad=0.06, rect=(margin, 0, 1 - margin, 1))
+    figure.set_layout_engine(
+        "constrained",
+        w_pad=0.06,
+        h_pad=0.08 if has_solid else 0.045,
+        rect=(margin, 0, 1 - margin, 1),
+    )
     annotate = len(groups[0]) == 1 if annotate is None else annotate
     for position, (layers, names) in enumerate(zip(groups, shown, strict=True)):
         projection = "3d" if len(names) == 3 and not pairs else None
