@@ -33,7 +33,7 @@ def plot_convergence(result: Convergence, region: Region | None = None) -> Figur
         rows = math.ceil(len(views) / columns)
         heights = [rows * ROW_HEIGHT + 0.25, SHARE_HEIGHT]
         figure = style.new_figure(style.PAGE_WIDTH, sum(heights) + 0.25)
-        upper, lower = figure.subfigures(2, height_ratios=heights)
+        upper, lower = figure.subfigures(2, height_ratios=heights, squeeze=False).flat
         for position, (part, pairs) in enumerate(views, start=1):
             _plot_points(result, part, pairs, upper.add_subplot(rows, columns, position))
         _add_key(result, upper)
@@ -111,6 +111,6 @@ def _add_key(result: Convergence, figure: SubFigure) -> None:
         for run, shade in zip(runs, style.shades(len(runs)), strict=True)
     ]
     handles.append(Line2D([], [], label="target", **TARGET))
-    if any(line.get_mfc() == "none" for ax in figure.axes for line in ax.lines):
+    if any(line.get_markerfacecolor() == "none" for ax in figure.axes for line in ax.lines):
         handles.append(Line2D([], [], color=style.MUTED, mfc="none", label="a bound", **POINT))
     figure.legend(handles=handles, loc="outside lower center", ncols=min(len(handles), 6), **KEY)
