@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import logsumexp, ndtri, stdtrit
+from scipy.special import ndtri, stdtrit
 
 from regionlab.model.values import Floats, Ints
 from regionlab.region.answers import finite_or_none
@@ -152,7 +152,7 @@ def summarize(simulator: Simulator, truth: int, batches: list[Batch]) -> TruthRu
         spending=_spending(simulator, batches),
         selections=counts @ simulator.members,
         information=information,
-        log_weights=logsumexp([batch.log_weights for batch in batches], axis=0),
+        log_weights=np.logaddexp.reduce([batch.log_weights for batch in batches], axis=0),
     )
 
 

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import logsumexp
 
 from regionlab.errors import InputError, TooLargeError
 from regionlab.model.model import Group
@@ -176,13 +175,13 @@ def _run(job: _Job, task: tuple[int, list[Any]]) -> Batch:
             job.actions, job.readings, job.stopping, truth, reach, random, normals, tally
         )
     right = tally.scores[tally.declared == truth]
-    log_weights = np.vstack([right - right[:, [truth]], np.full(count, -np.inf)])
+    log_weights = right - right[:, [truth]]
     return Batch(
         times=tally.times,
         spending=_spending(tally.counts @ job.members, job.costs, job.norms),
         declared=np.bincount(tally.declared[tally.declared != kernel.UNDECIDED], minlength=count),
         counts=tally.counts.sum(axis=0),
-        log_weights=logsumexp([log_weights, 2 * log_weights], axis=1),
+        log_weights=np.logaddexp.reduce([log_weights, 2 * log_weights], axis=1),
         ladder=tally.ladder,
     )
 
