@@ -6,6 +6,7 @@ from .errors import TooLargeError as TooLargeError
 from .explorer.page import Page as Page
 from .explorer.page import explore as explore
 from .fitting.fit import fit as fit
+from .fitting.result import Fit as Fit
 from .geometry.polytope import Polytope as Polytope
 from .model.assumptions import check_assumptions as check_assumptions
 from .model.budget import Budget as Budget
@@ -22,16 +23,22 @@ from .model.laws import JointGaussian as JointGaussian
 from .model.laws import Poisson as Poisson
 from .model.model import Model as Model
 from .model.policy import Policy as Policy
+from .output.figures.band import plot_band as plot_band
 from .output.figures.regions import panels as panels
 from .output.figures.regions import plot_polytope as plot_polytope
 from .output.figures.regions import plot_region as plot_region
 from .output.figures.saving import save_figure as save_figure
 from .output.figures.sweep import plot_sweep as plot_sweep
 from .output.figures.sweep import plot_sweep_regions as plot_sweep_regions
+from .output.formats.constraint_vertices import (
+    export_constraint_vertices as export_constraint_vertices,
+)
 from .output.formats.export import export as export
 from .output.formats.region_json import load_region as load_region
 from .output.formats.sweep_files import save_sweep as save_sweep
+from .proof.random_models import random_model as random_model
 from .proof.random_models import verify_random as verify_random
+from .proof.verification import Verification as Verification
 from .proof.verification import verify as verify
 from .proof.verification import verify_certificate as verify_certificate
 from .region.adaptivity import Comparison as Comparison
@@ -53,6 +60,16 @@ from .region.result import Region as Region
 from .region.result import SubRegion as SubRegion
 from .region.sweeps import Sweep as Sweep
 from .region.sweeps import sweep as sweep
+from .sequential.convergence import Convergence as Convergence
+from .sequential.convergence import convergence as convergence
+from .sequential.design import Design as Design
 from .sequential.design import design as design
+from .sequential.design import design_test as design_test
 from .sequential.live import LiveTest as LiveTest
+from .sequential.paper import PaperTest as PaperTest
+from .sequential.procedure import Exploration as Exploration
+from .sequential.procedure import SequentialTest as SequentialTest
+from .sequential.result import Simulation as Simulation
+from .sequential.simulation import run_test as run_test
 from .sequential.simulation import simulate as simulate
+from .sequential.targets import UnreachableError as UnreachableError

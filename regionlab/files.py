@@ -34,7 +34,9 @@ def read_json(path: PathLike) -> Any:
 
     try:
         return json.loads(read_text(path), object_pairs_hook=without_repeats)
-    except (json.JSONDecodeError, RecursionError) as error:
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON ({error}). Mend the text there.") from None
 
 

@@ -45,35 +45,43 @@ class Hull:
         Returns the positions of those declined. They are often taken later, once other points have
         removed the thin facets.
         """
-        points, outcomes, done = np.ascontiguousarray(points), np.empty(len(points), np.int64), 0
-        growth = GROWTH
-        while done < len(points):
-            store = self._store
-            needed = store.used[GENERATORS] + len(points) - done
-            if needed > len(store.local):
-                self._store = store = store._replace(
-                    local=np.zeros(2 * needed, np.int64),
-                    first_of_generator=np.append(
-                        store.first_of_generator, np.full(2 * needed - len(store.local), -1)
-                    ),
+        points, outcomes = np.ascontiguousarray(points), np.full(len(points), insertion.INSIDE)
+        done, growth = 0, GROWTH
+        try:
+            while done < len(points):
+                self._make_room_for(len(points) - done)
+                step = insertion.insert_all(
+                    self._store, points[done:], margin, self.simplicial, outcomes[done:]
                 )
-            step = insertion.insert_all(
-                store, points[done:], margin, self.simplicial, outcomes[done:]
-            )
-            done += step
-            growth = GROWTH if step else 2 * growth
-            if done < len(points):
+                done += step
+                if done == len(points):
+                    break
+                if outcomes[done] == insertion.TOO_LONG or len(self.facets) > 2 * MAX_FACETS:
+                    raise TooLargeError(
+                        f"a polytope with {self.dimension} axes has too many facets to list: "
+                        f"{len(self.facets):,} so far. Use fewer hypotheses or a larger tolerance."
+                    )
+                growth = GROWTH if step else 2 * growth
                 self._compact(growth)
-        added = outcomes == insertion.ADDED
-        self.points = np.concatenate([self.points, points[added]])
-        self.labels = np.concatenate([self.labels, labels[added]])
+        finally:  # The hull stays whole, so a caller can keep what it has.
+            added = outcomes == insertion.ADDED
+            self.points = np.concatenate([self.points, points[added]])
+            self.labels = np.concatenate([self.labels, labels[added]])
         return np.flatnonzero(outcomes == insertion.UNCLEAR)
+
+    def _make_room_for(self, count: int) -> None:
+        store = self._store
+        needed = store.used[GENERATORS] + count
+        if needed > len(store.local):
+            unlinked = np.full(2 * needed - len(store.local), -1)
+            self._store = store._replace(
+                local=np.zeros(2 * needed, np.int64),
+                first_of_generator=np.append(store.first_of_generator, unlinked),
+            )
 
     def _compact(self, growth: int) -> None:
         store = self._store
         alive = np.flatnonzero(store.alive)
-        if len(alive) > 2 * MAX_FACETS:
-            raise TooLargeError(f"the polytope has more than the limit of {MAX_FACETS:,} facets.")
         links = store.links[: store.used[LINKS]]
         links = links[store.alive[links[:, insertion.FACET]]]
         self._store = _new_store(
@@ -147,9 +155,9 @@ def _new_store(
         measured=np.zeros(capacity, bool),
         links=np.empty((link_capacity, 4), np.int32),
         first_of_facet=np.full(capacity, -1),
-        first_of_generator=np.full(2 * generator_count, -1),
+        first_of_generator=np.full(generator_count, -1),
         shared=np.zeros(capacity, np.int64),
-        local=np.zeros(2 * generator_count, np.int64),
+        local=np.zeros(generator_count, np.int64),
         slack=np.empty(capacity),
     )
     store.normals[:, :count] = normals.T

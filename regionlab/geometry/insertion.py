@@ -20,7 +20,10 @@ from regionlab.model.values import Bools, Floats, Ints
 NOISE = 1e-12
 CLEAR = 1e-9
 
-ADDED, INSIDE, UNCLEAR, NO_ROOM = range(4)
+# Pairs of facets compared for one point: about a second.
+MAX_COMPARISONS = 1_000_000_000
+
+ADDED, INSIDE, UNCLEAR, NO_ROOM, TOO_LONG = range(5)
 FACETS, LINKS, GENERATORS = range(3)
 FACET, GENERATOR, NEXT_OF_FACET, NEXT_OF_GENERATOR = range(4)
 
@@ -134,49 +137,67 @@ def _neighbourhood(store: Store, visible: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 @subroutine
+def _is_simplex(store: Store, facet: int) -> bool:
+    at = store.first_of_facet[facet]
+    for _ in range(len(store.normals)):
+        at = store.links[at, NEXT_OF_FACET]
+    return bool(at < 0)
+
+
+@subroutine
+def _is_ridge(
+    masks: Ints, meeting: Ints, seen: int, other: int, visible_count: int, simplicial: bool
+) -> bool:
+    """Whole facets meet in a ridge if no third one holds all that they share. Simplices do if they
+    share d−1 generators; a ridge of more than two is counted modulo 2, which keeps the boundary
+    closed whatever rounding has decided."""
+    odd = True
+    for third in meeting:
+        missing = 0
+        for word in range(masks.shape[1]):
+            missing |= masks[seen, word] & masks[other, word] & ~masks[third, word]
+        if missing or third == other:
+            continue
+        odd ^= third < visible_count
+        # Of the simplices at one ridge, only the first of each side speaks for it.
+        if not simplicial or third < seen or visible_count <= third < other:
+            return False
+    return odd
+
+
+@subroutine
 def _horizon(
     store: Store, facets: Ints, masks: Ints, visible_count: int, simplicial: bool
-) -> list[tuple[int, int]]:
-    """The pairs (visible, not visible) of rows of `masks` that meet in a ridge.
-
-    Whole facets meet in a ridge if no third one holds all that they share. Simplices do if they
-    share d−1 generators; a ridge of more than two is counted modulo 2, which keeps the boundary
-    closed whatever rounding has decided.
-    """
-    ridge_size, words = len(store.normals) - 1, masks.shape[1]
+) -> tuple[list[tuple[int, int]], bool]:
+    """The pairs (visible, not visible) of rows of `masks` that meet in a ridge, and whether the
+    search for them was completed."""
     horizon = [(0, 0) for _ in range(0)]
     overlap, meeting = np.empty(len(facets), np.int64), np.empty(len(facets), np.int64)
-    by_word = masks.T.copy()
+    by_word, comparisons = masks.T.copy(), visible_count * len(facets)
     for seen in range(visible_count):
         overlap[:] = 0
-        for word in range(words):
+        for word in range(len(by_word)):
             row, bits = by_word[word], masks[seen, word]
             if bits:
                 for other in range(len(facets)):
                     overlap[other] += _popcount(row[other] & bits)
         count = 0
         for other in range(len(facets)):
-            if overlap[other] >= ridge_size and other != seen:
+            if overlap[other] >= len(store.normals) - 1 and other != seen:
                 meeting[count] = other
                 count += 1
         for other in meeting[:count]:
+            if comparisons > MAX_COMPARISONS:
+                return horizon, False
             if other < visible_count or (not simplicial and store.slack[facets[other]] >= -NOISE):
                 continue
-            is_ridge, odd = True, True
-            for third in meeting[:count]:
-                missing = 0
-                for word in range(words):
-                    missing |= masks[seen, word] & masks[other, word] & ~masks[third, word]
-                if missing or third == other:
+            # Among whole facets, any d−1 generators of a simplex are a ridge.
+            if simplicial or not _is_simplex(store, facets[other]):
+                comparisons += count
+                if not _is_ridge(masks, meeting[:count], seen, other, visible_count, simplicial):
                     continue
-                odd ^= third < visible_count
-                # Of the simplices at one ridge, only the first of each side speaks for it.
-                if not simplicial or third < seen or visible_count <= third < other:
-                    is_ridge = False
-                    break
-            if is_ridge and odd:
-                horizon.append((seen, other))
-    return horizon
+            horizon.append((seen, other))
+    return horizon, True
 
 
 @subroutine
@@ -194,7 +215,9 @@ def _insert(store: Store, point: Floats, margin: float, simplicial: bool) -> int
     if unclear and not simplicial:
         return UNCLEAR
     generators, facets, masks = _neighbourhood(store, visible[:visible_count])
-    horizon = _horizon(store, facets, masks, visible_count, simplicial)
+    horizon, is_complete = _horizon(store, facets, masks, visible_count, simplicial)
+    if not is_complete:
+        return TOO_LONG
 
     used, new_links = store.used, len(near) + len(horizon)
     for seen, other in horizon:
@@ -235,10 +258,10 @@ def _insert(store: Store, point: Floats, margin: float, simplicial: bool) -> int
 def insert_all(
     store: Store, points: Floats, margin: float, simplicial: bool, outcomes: Ints
 ) -> int:
-    """Insert the points that lie over `margin` outside, until room runs out. Return how many
-    were dealt with."""
+    """Insert the points that lie over `margin` outside, until room or time runs out. Returns how
+    many were dealt with."""
     for k in range(len(points)):
         outcomes[k] = _insert(store, points[k], margin, simplicial)
-        if outcomes[k] == NO_ROOM:
+        if outcomes[k] >= NO_ROOM:
             return k
     return len(points)

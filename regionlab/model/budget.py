@@ -36,7 +36,8 @@ class Budget:
     @property
     def is_linear(self) -> bool:
         """Whether finitely many linear inequalities state this budget."""
-        return self.norm in (1, math.inf) or sum(price > 0 for price in self.cost.values()) <= 1
+        charged = sum(price > 0 for price in self.cost.values())
+        return self.norm in (1, math.inf) or self.rate == 0 or charged <= 1
 
     def to_json(self) -> dict[str, Any]:
         document: dict[str, Any] = {"cost": dict(self.cost), "rate": self.rate}

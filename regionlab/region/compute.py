@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from regionlab.errors import InputError, TooLargeError
@@ -16,7 +16,7 @@ from regionlab.model.model import Model
 from regionlab.parallel import core_count
 from regionlab.progress import Progress, silent
 from regionlab.region.choice import oracle_maker
-from regionlab.region.oracle import Pairs
+from regionlab.region.oracle import Oracle, Pairs
 from regionlab.region.result import OraclePolicies, Region, SubRegion
 from regionlab.region.tracing import Frontier, Tracer
 from regionlab.region.units import per_nat
@@ -62,7 +62,7 @@ def exponent_region(
     # CVXPY's oracles share their variables, and would gain nothing from threads.
     workers = (threads or core_count()) if model.is_polyhedral and oracle != "cvxpy" else 1
     progress("Starting (the first run after installing compiles for some seconds)")
-    tracers = [Tracer(make_oracle(p), t) for p, t in zip(axes, tolerances, strict=True)]
+    tracers = _start([make_oracle(pairs) for pairs in axes], tolerances)
 
     started = time.monotonic()
     with ThreadPoolExecutor(workers) as pool, _deferred_interrupt() as interrupted:
@@ -72,7 +72,7 @@ def exponent_region(
         seconds = math.inf if finished else closing * workers / len(tracers)
         frontiers = list(pool.map(partial(Tracer.frontier, seconds=seconds), tracers))
     parts = [
-        _sub_region(model, m, axes[m], tracer, frontier, unit)
+        sub_region(model, m, axes[m], tracer, frontier, unit)
         for m, (tracer, frontier) in enumerate(zip(tracers, frontiers, strict=True))
     ]
     region = Region(model, tuple(parts), unit=unit)
@@ -97,6 +97,21 @@ def tracing_tolerance(model: Model, dimension: int, requested: float | None) -> 
     return requested
 
 
+def _start(oracles: list[Oracle], tolerances: list[float]) -> list[Tracer]:
+    tracers: list[Tracer] = []
+    with suppress(TooLargeError):
+        for oracle, tolerance in zip(oracles, tolerances, strict=True):
+            if sum(tracer.facet_count for tracer in tracers) > MAX_FACETS:
+                break
+            tracers.append(Tracer(oracle, tolerance))
+    if len(tracers) < len(oracles):
+        raise TooLargeError(
+            f"with {len(oracles)} hypotheses, even the roughest outline of this region has too "
+            "many facets to list. Use fewer hypotheses, or ask `optimize` and `check`."
+        )
+    return tracers
+
+
 def _take_turns(
     tracers: list[Tracer],
     pool: ThreadPoolExecutor,
@@ -106,11 +121,17 @@ def _take_turns(
 ) -> bool:
     """Whether every tracer reached its tolerance."""
 
+    overflowed = threading.Event()
+
     def take_turn(tracer: Tracer) -> bool:
         until = min(time.monotonic() + SECONDS_PER_TURN, deadline)
         while time.monotonic() < until and not interrupted.is_set():
-            if not tracer.step():
-                return False
+            try:
+                if not tracer.step():
+                    return False
+            except TooLargeError:
+                overflowed.set()
+                break
         return True
 
     unfinished = tracers
@@ -119,11 +140,11 @@ def _take_turns(
         unfinished = [tracer for tracer, more in zip(unfinished, has_more, strict=True) if more]
         facets, gap = sum(t.facet_count for t in tracers), max(t.gap for t in tracers)
         progress(f"Tracing: {facets:,} facets, gap at most {max(gap, 0):.2g}")
-        if unfinished and facets > MAX_FACETS:
+        if overflowed.is_set() or (unfinished and facets > MAX_FACETS):
             if deadline < math.inf:
                 break
             raise TooLargeError(
-                f"the region has more than the limit of {MAX_FACETS:,} facets, and its gap is "
+                f"the region has too many facets to list: after {facets:,}, its gap is "
                 f"still up to {gap:.2g}. Accept a gap with --tolerance {2 * gap:.1g}, or stop "
                 "early with --time-limit SECONDS. `optimize` and `check` need no tracing."
             )
@@ -150,7 +171,7 @@ def _deferred_interrupt() -> Iterator[threading.Event]:
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-def _sub_region(
+def sub_region(
     model: Model, m: int, pairs: Pairs, tracer: Tracer, frontier: Frontier, unit: str
 ) -> SubRegion:
     declared, axes = model.hypotheses[m], tuple(model.hypotheses[theta] for _, theta in pairs)

@@ -11,7 +11,7 @@ from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.progress import Progress, silent
-from regionlab.region.compute import SMALLEST_CURVED_TOLERANCE, _sub_region, tracing_tolerance
+from regionlab.region.compute import SMALLEST_CURVED_TOLERANCE, sub_region, tracing_tolerance
 from regionlab.region.goals import Goal
 from regionlab.region.oracle import Optima
 from regionlab.region.pareto import SMALLEST_DUAL, undominated
@@ -127,7 +127,7 @@ def non_adaptive_slices(
         while time.monotonic() < deadline and tracer.step():
             pass
         frontier = tracer.frontier(seconds=max(deadline - time.monotonic(), 0))
-        parts.append(_sub_region(model, m, pairs, tracer, frontier, unit))
+        parts.append(sub_region(model, m, pairs, tracer, frontier, unit))
     which = "exponents" if common.live.all() else "exponents that can be positive"
     statement = (
         "Non-adaptive test (one policy for every hypothesis), sliced where the other "

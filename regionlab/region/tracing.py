@@ -20,7 +20,7 @@ EXACT = 1e-10
 # A round takes one in ROUNDS of the open facets.
 # Larger rounds cost less overhead, but waste solves on facets that a new point removes.
 ROUNDS = 4
-ROUND_WORK = 50_000_000
+ROUND_WORK = 40_000_000
 # Turn to a simplicial hull once this many points wait, or once they hold the gap this many times
 # above what the other facets leave.
 MAX_WAITING, MAX_LAG = 64, 10
@@ -52,10 +52,10 @@ class Tracer:
         # A simplicial hull that is being built to take over, and the tickets that it still lacks.
         self._successor: tuple[Hull, Ints] | None = None
         if self._live.any():
-            self._waiting = self._offer(self._hull, extremes.tickets)
+            self._waiting = self._offer(self._hull, extremes.tickets, EXACT / 2)
         if len(self._waiting):
             self._hull = Hull(self._hull.dimension, simplicial=True)
-            self._waiting = self._offer(self._hull, extremes.tickets)
+            self._waiting = self._offer(self._hull, extremes.tickets, EXACT / 2)
 
     @property
     def facet_count(self) -> int:
@@ -76,7 +76,7 @@ class Tracer:
             return False
         room = self._hull.bounds[facets].max() - 1 if len(facets) else -np.inf
         offered = np.concatenate([self._points_beyond(facets), self._waiting])
-        self._waiting = np.unique(self._offer(self._hull, offered))
+        self._waiting = np.unique(self._offer(self._hull, offered, self._tolerance / 2))
         if self._needs_simplices(room):
             successor = Hull(self._hull.dimension, simplicial=True)
             self._successor = successor, np.concatenate([self._hull.labels[1:], self._waiting])
@@ -129,13 +129,13 @@ class Tracer:
         )
         return optima.tickets[beyond]
 
-    def _offer(self, hull: Hull, tickets: Ints) -> Ints:
+    def _offer(self, hull: Hull, tickets: Ints, margin: float) -> Ints:
         """Returns the tickets that the hull declined."""
         if not len(tickets):
             return tickets
         points = np.array([self._points[ticket] for ticket in tickets.tolist()])
         scaled = points[:, self._live] / self._extent[self._live]
-        return tickets[hull.add(scaled, tickets, margin=self._tolerance / 2)]
+        return tickets[hull.add(scaled, tickets, margin=margin)]
 
     def _needs_simplices(self, room: float) -> bool:
         """`room` is the gap that the facets without a waiting point leave."""
@@ -144,15 +144,17 @@ class Tracer:
 
     def _build_successor(self, hull: Hull, lacking: Ints) -> None:
         count = _round_limit(hull)
-        self._offer(hull, lacking[:count])
+        self._offer(hull, lacking[:count], margin=0.0)
         self._successor = hull, lacking[count:]
         if count >= len(lacking):
+            # It holds the old hull, so the old gap still bounds its facets.
+            np.minimum(hull.bounds, 1 + self.gap, out=hull.bounds)
             self._hull, self._waiting, self._successor = hull, lacking[:0], None
 
 
 def _round_limit(hull: Hull) -> int:
     """Few enough insertions that a time limit or Ctrl-C is heeded soon."""
-    return 8 + ROUND_WORK // (len(hull.bounds) * 2**hull.dimension)
+    return 4 + ROUND_WORK // (len(hull.bounds) * hull.dimension**2)
 
 
 def trace(oracle: Oracle, tolerance: float = 0.0) -> Frontier:

@@ -117,3 +117,9 @@ def test_a_program_takes_new_rates_and_constraints():
     assert problem.value == pytest.approx(rl.exponent_region(changed)["ok"].support([2, 1]))
     reached = program.constraint_set.policy().exponents()[0, 1:]
     assert reached == pytest.approx(program.exponents.value)
+
+
+def test_an_outline_with_too_many_facets_is_refused(monkeypatch):
+    monkeypatch.setattr(compute, "MAX_FACETS", 1000)
+    with pytest.raises(rl.TooLargeError, match="roughest outline"):
+        rl.exponent_region(rl.Model.chernoff(np.where(np.eye(12), 0.6, 0.1)).replace(max_sources=2))
