@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import geometric_mean, median
@@ -100,6 +101,7 @@ def fresh_process(path, cache=None):
 
 
 def main():
+    warnings.filterwarnings("ignore", r"\s*Pre image was not saved")
     paths = [LADDER / f"{rung}.toml" for rung in RUNGS]
     rl.exponent_region(rl.load(paths[0]))
     # Before Bensolve runs: a child's peak memory starts from its parent's.

@@ -44,9 +44,8 @@ def main():
     for name, case in cases.items():
         region, seconds = timed(*case)
         vertices = sum(len(part.pareto_vertices) for part in region.values())
-        print(
-            f"| {name} | {seconds:.3f} | {seconds / reference:.1f} | {vertices:,} | {region.gap:.2g} |"
-        )
+        ratio = seconds / reference
+        print(f"| {name} | {seconds:.3f} | {ratio:.1f} | {vertices:,} | {region.gap:.2g} |")
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ EXACT = 1e-10
 # A round takes one in ROUNDS of the open facets.
 # Larger rounds cost less overhead, but waste solves on facets that a new point removes.
 ROUNDS = 4
+FEW_FACETS = 4000
 ROUND_WORK = 40_000_000
 # Turn to a simplicial hull once this many points wait, or once they hold the gap this many times
 # above what the other facets leave.
@@ -75,7 +76,7 @@ class Tracer:
         if not len(facets) and not len(self._waiting):
             return False
         room = self._hull.bounds[facets].max() - 1 if len(facets) else -np.inf
-        offered = np.concatenate([self._points_beyond(facets), self._waiting])
+        offered = np.concatenate([self._points_beyond(facets, room), self._waiting])
         self._waiting = np.unique(self._offer(self._hull, offered, self._tolerance / 2))
         if self._needs_simplices(room):
             successor = Hull(self._hull.dimension, simplicial=True)
@@ -117,13 +118,18 @@ class Tracer:
         self._hull.measure(facets, optima.bounds)
         return optima
 
-    def _points_beyond(self, facets: Ints) -> Ints:
-        """Measure the facets. Returns the tickets of the points beyond them, farthest first."""
+    def _points_beyond(self, facets: Ints, room: float) -> Ints:
+        """Measure the facets. Returns the tickets of the points to add now, farthest first."""
         if not len(facets):
             return facets
         optima = self._measure(facets)
         order = np.argsort(-optima.bounds, kind="stable")
         beyond = order[optima.bounds[order] > 1 + self._tolerance]
+        if len(self._hull.bounds) > FEW_FACETS:
+            # Fine detail waits its turn: its facets would crowd out those that set the gap.
+            is_early = optima.bounds[beyond] - 1 < room / 2
+            self._hull.measured[facets[beyond[is_early]]] = False
+            beyond = beyond[~is_early]
         self._points.update(
             zip(optima.tickets[beyond].tolist(), optima.points[beyond], strict=True)
         )
