@@ -33,11 +33,11 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 """
 
 
-def our_seconds(path, threads):
+def our_seconds(path, cores):
     seconds = []
     for _ in range(REPEATS):
         started = time.perf_counter()
-        rl.exponent_region(rl.load(path), threads=threads)
+        rl.exponent_region(rl.load(path), cores=cores)
         seconds.append(time.perf_counter() - started)
     return median(seconds)
 

@@ -26,7 +26,7 @@ def random_fleet(sources, budgets):
 
 def timed(make_model, tolerance=None):
     started = time.perf_counter()
-    region = rl.exponent_region(make_model(), tolerance=tolerance, threads=1)
+    region = rl.exponent_region(make_model(), tolerance=tolerance, cores=1)
     return region, time.perf_counter() - started
 
 

@@ -55,8 +55,8 @@ def python_loop(test, trials):
     return times
 
 
-def compiled(test, trials, threads):
-    return run_test(test, HORIZON, trials=trials, threads=threads).mean_stopping_time
+def compiled(test, trials, cores):
+    return run_test(test, HORIZON, trials=trials, cores=cores).mean_stopping_time
 
 
 def timed(function, *arguments):
@@ -65,8 +65,8 @@ def timed(function, *arguments):
     return result, time.perf_counter() - start
 
 
-def slots_per_second(test, trials, threads):
-    means, seconds = timed(compiled, test, trials, threads)
+def slots_per_second(test, trials, cores):
+    means, seconds = timed(compiled, test, trials, cores)
     return trials * means.sum() / seconds
 
 

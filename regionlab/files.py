@@ -1,6 +1,7 @@
 """Reading text and JSON, and writing files whole or not at all."""
 
 import json
+import math
 import os
 import uuid
 from collections.abc import Mapping
@@ -38,6 +39,11 @@ def read_json(path: PathLike) -> Any:
         raise
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON ({error}). Mend the text there.") from None
+
+
+def finite_or_none(value: float) -> float | None:
+    """Strict JSON has no infinity."""
+    return float(value) if math.isfinite(value) else None
 
 
 def write_files(contents: Mapping[Path, str | bytes]) -> None:

@@ -31,7 +31,7 @@ def run_tasks(
     tasks: Sequence[Task],
     *,
     client: Any = None,
-    threads: int | None = None,
+    cores: int | None = None,
     holds_lock: bool = False,
 ) -> Finished[Result]:
     """Yield (position, result) as each task ends. `client` is a `distributed.Client`.
@@ -40,13 +40,13 @@ def run_tasks(
     A function that `holds_lock` gets as many processes instead, once the work repays their start.
     Tasks that have not begun are dropped when the caller stops or one task fails.
     """
-    if threads is not None and threads < 1:
-        raise InputError(f"{threads} cores can run nothing. Give 1 or more.")
+    if cores is not None and cores < 1:
+        raise InputError(f"{cores} cores can run nothing. Give 1 or more.")
     if client is not None:
         return _on_cluster(function, tasks, client)
     if holds_lock:
-        return _here_then_in_processes(function, tasks, threads or core_count())
-    return _on_threads(function, tasks, threads or core_count())
+        return _here_then_in_processes(function, tasks, cores or core_count())
+    return _on_threads(function, tasks, cores or core_count())
 
 
 def _on_threads(
@@ -98,7 +98,7 @@ def _in_processes(
         yield from _as_finished(pool, function, tasks)
     except loky.BrokenProcessPool:
         raise RegionlabError(
-            "a worker process died, perhaps for lack of memory. Try again with fewer --jobs."
+            "a worker process died, perhaps for lack of memory. Try again with fewer --cores."
         ) from None
     finally:
         pool.shutdown(kill_workers=True)

@@ -23,7 +23,7 @@ def eager_processes(monkeypatch):
 
 
 def in_processes(function, tasks):
-    return parallel.run_tasks(function, tasks, threads=2, holds_lock=True)
+    return parallel.run_tasks(function, tasks, cores=2, holds_lock=True)
 
 
 def test_short_work_stays_in_this_process():
@@ -51,7 +51,7 @@ def test_a_childs_error_or_death_is_reported(eager_processes):
 
 
 def test_a_sweep_in_processes_gives_identical_numbers(eager_processes):
-    several, one = (rl.sweep(*ENERGY, RATES[:3], jobs=jobs).to_json() for jobs in (2, 1))
+    several, one = (rl.sweep(*ENERGY, RATES[:3], cores=cores).to_json() for cores in (2, 1))
     assert several == one
 
 
@@ -86,7 +86,7 @@ class TestOnDask:
         remote = rl.sweep(*ENERGY, RATES, client=client, progress=kill_midway)
         assert unfinished
         assert address not in client.nthreads()
-        assert remote.to_json() == rl.sweep(*ENERGY, RATES, jobs=1).to_json()
+        assert remote.to_json() == rl.sweep(*ENERGY, RATES, cores=1).to_json()
 
     def test_the_command_gives_identical_regions(self, client, cli, tmp_path):
         command = "sweep", "raters", "--vary", "budgets.fees.rate", "--values", "1,2,3", "--regions"

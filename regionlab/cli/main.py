@@ -1,32 +1,53 @@
 """The `regionlab` command. Exit status: 0 done, 1 the answer is no, 2 bad input."""
 
 import importlib
-import pkgutil
 import sys
+from typing import Annotated
 
 import typer
 
-from regionlab.cli import commands
 from regionlab.cli.console import note
 from regionlab.errors import RegionlabError
+
+# In the order of --help.
+COMMANDS = (
+    *("examples", "explore", "region", "plot", "export", "verify"),
+    *("optimize", "check", "compare", "sweep", "design", "simulate", "fit", "finite-memory"),
+)
 
 app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
 
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"regionlab {version('regionlab')}")
+        raise typer.Exit
+
+
 @app.callback()
-def regionlab() -> None:
-    """Error exponent regions of active sequential hypothesis tests."""
+def regionlab(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Error exponent regions of active sequential hypothesis tests.
+
+    Begin with: regionlab explore pipeline -o page.html --open
+    """
 
 
-for module in pkgutil.iter_modules(commands.__path__):
-    command = importlib.import_module(f"{commands.__name__}.{module.name}").command
-    app.command(module.name.replace("_", "-"))(command)
+for name in COMMANDS:
+    module = importlib.import_module(f"regionlab.cli.commands.{name.replace('-', '_')}")
+    # The first line whole: by default it is cut to fit.
+    app.command(name, short_help=(module.command.__doc__ or "").partition("\n")[0])(module.command)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -26,3 +26,7 @@ Scheduler = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler instead of local cores."),
 ]
+Full = Annotated[bool, typer.Option("--full", help="Print everything, however long.")]
+Cores = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Local cores to use. The default is all.")
+]

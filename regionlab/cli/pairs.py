@@ -1,16 +1,12 @@
-"""Repeated options of the form "leak|ok=0.2", and the flag that their commands share."""
+"""Repeated options of the form "leak|ok=0.2"."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from regionlab.errors import InputError, located
 
 if TYPE_CHECKING:
     from regionlab.model.model import Model
-
-Full = Annotated[bool, typer.Option("--full", help="Spell out long policies and every budget.")]
 
 
 def parse_pair_values(model: "Model", texts: Iterable[str] | None) -> dict[tuple[str, str], float]:

@@ -25,13 +25,10 @@ Trials = Annotated[
     float | None,
     typer.Option(metavar="N", help="Runs under each truth. The default takes seconds."),
 ]
-Threads = Annotated[
-    int | None, typer.Option(metavar="N", help="Local threads. The default is one per core.")
-]
 
 
-def running(trials: float | None, seed: int, threads: int | None, client: Any) -> dict[str, Any]:
-    return {"trials": trials, "seed": seed, "threads": threads, "client": client}
+def running(trials: float | None, seed: int, cores: int | None, client: Any) -> dict[str, Any]:
+    return {"trials": trials, "seed": seed, "cores": cores, "client": client}
 
 
 def parse_horizons(texts: list[str]) -> list[float]:

@@ -20,7 +20,7 @@ from regionlab.files import PathLike, write_file
 from regionlab.model.file import model_to_toml
 from regionlab.model.model import Model
 from regionlab.output.figures.style import PALETTE
-from regionlab.output.region_report import _assumption_lines
+from regionlab.output.region_report import assumption_lines
 from regionlab.progress import Progress, silent
 from regionlab.region.result import Region
 from regionlab.sequential.runs import whole_seed
@@ -118,7 +118,7 @@ def _description(region: Region) -> dict[str, Any]:
         "hypotheses": model.hypotheses,
         "palette": PALETTE,
         "model": model_to_toml(model),
-        "assumptions": _assumption_lines(region.assumptions, full=False),
+        "assumptions": assumption_lines(region.assumptions, full=False),
     }
 
 

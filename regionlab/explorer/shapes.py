@@ -11,7 +11,8 @@ from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.output.figures.views import faces
 from regionlab.output.formats.tables import csv_text, vertex_rows
-from regionlab.output.region_report import _spelt_out, _summary, sampling_summary
+from regionlab.output.policy_text import sampling_summary, spelt_out
+from regionlab.output.region_report import summary_lines
 from regionlab.progress import Progress
 from regionlab.region.result import Region, SubRegion
 
@@ -53,7 +54,7 @@ def region_shapes(region: Region, choices: Choices, progress: Progress) -> list[
                 "views": views,
                 "maxMin": part.max_min if part.axes else None,
                 "gap": part.gap,
-                "summary": _summary(part),
+                "summary": summary_lines(part),
             }
         )
     return shapes
@@ -91,5 +92,5 @@ def _view(part: SubRegion, axes: Sequence[str]) -> dict[str, Any]:
 
 def _policy(policy: Policy) -> list[str]:
     """A summary, and the policy in full if that is short."""
-    in_full = _spelt_out(policy)
+    in_full = spelt_out(policy)
     return [sampling_summary(policy), in_full if len(in_full) <= MAX_POLICY_CHARACTERS else ""]

@@ -8,8 +8,9 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
+
+from regionlab.compiled import kernel
 
 Floats = NDArray[np.float64]
 
@@ -24,13 +25,13 @@ def log10_json(logs: ArrayLike | None) -> Any:
     return None if logs is None else (np.asarray(logs) / math.log(10)).tolist()
 
 
-@njit(cache=True)
+@kernel
 def log_add(x: float, y: float) -> float:
     high, low = max(x, y), min(x, y)
     return high + math.log1p(math.exp(low - high)) if low - high > _UNDERFLOW else high
 
 
-@njit(cache=True)
+@kernel
 def normalize(logs: Floats) -> None:
     """Scale a law in place to sum to 1. An entry of 1 − 1e-22 keeps its distance from 1."""
     top = 0
@@ -45,7 +46,7 @@ def normalize(logs: Floats) -> None:
         logs[k] = (logs[k] - peak) - math.log1p(rest)
 
 
-@njit(cache=True)
+@kernel
 def _compose(first: Floats, second: Floats) -> Floats:
     """The product of two stochastic matrices. Rescaling its rows stops rounding from doubling."""
     size = len(first)
@@ -72,7 +73,7 @@ def _compose(first: Floats, second: Floats) -> Floats:
     return result
 
 
-@njit(cache=True)
+@kernel
 def _add_expected(earned: Floats, moves: Floats, later: Floats) -> Floats:
     """earned + moves @ later."""
     total = earned.copy()
@@ -103,7 +104,7 @@ def green(rates: Floats, leak: Floats) -> Floats:
     return table[:, size + 1 :]
 
 
-@njit(cache=True)
+@kernel
 def _eliminate(table: Floats) -> None:
     """Gauss–Jordan on [rates | leak | identity], with the pivots of Grassmann, Taksar and Heyman.
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from regionlab.compiled import kernel
 from regionlab.errors import InputError, TooLargeError
 from regionlab.finite_memory.analysis import ScheduleAnalysis
 from regionlab.finite_memory.logspace import Floats, log10_json
@@ -128,7 +128,7 @@ def _run_stage(
     )
 
 
-@njit(cache=True)
+@kernel
 def _walk(
     offsets: Floats,
     width: float,

@@ -84,5 +84,5 @@ def joint_gaussian(mean: Floats, cov: Floats) -> Floats:
         whitening @ change.reshape(count, count, width, width) @ whitening.mT
     )
     variance = np.linalg.svd(whitening @ factor[:, None], compute_uv=False)[..., ::-1] ** 2
-    spread = _excess(np.ones_like(variance), variance, -growth)
+    spread = _excess(np.ones_like(variance), variance, -growth.astype(float))
     return (spread + (whitening @ shift[..., None])[..., 0] ** 2).sum(axis=2) / 2

@@ -1,28 +1,15 @@
 """Printed tables for the finite-memory test."""
 
-import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from rich.console import RenderableType
 
 from regionlab.finite_memory import ScheduleAnalysis, Simulation, StageAnalysis
-from regionlab.output.text import number, table
+from regionlab.output.text import from_log, number, table
 
 MAX_ROWS = 40
 MAX_MATRIX_STATES = 6
-
-
-def from_log(log_value: float, digits: int = 3) -> str:
-    """A number given by its natural logarithm, which may lie far outside the range of floats."""
-    if abs(log_value) < 700:
-        return f"{math.exp(log_value):.{digits}g}"
-    log10 = log_value / math.log(10)
-    if abs(log10) > 1e9:
-        return f"10^({log10:.6g})"
-    exponent = math.floor(log10)
-    mantissa, carry = f"{10 ** (log10 - exponent):.{digits - 1}e}".split("e")
-    return f"{float(mantissa):g}e{exponent + int(carry):+d}"
 
 
 def stage_report(stage: StageAnalysis, simulation: Simulation | None) -> list[RenderableType]:

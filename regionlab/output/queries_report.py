@@ -6,15 +6,12 @@ from collections.abc import Sequence
 from rich.console import RenderableType
 from rich.text import Text
 
-from regionlab.model.policy import Policy
-from regionlab.output.region_report import _spelt_out, sampling_summary
+from regionlab.output.policy_text import policy_lines, sampling_summary
 from regionlab.output.text import number, table
 from regionlab.region.adaptivity import Comparison
 from regionlab.region.answers import Achievability, HypothesisOptimum, OperatingPoint
 
-# Past these, a policy is summed up and only the budgets that matter are listed, unless asked.
-MAX_POLICY_ENTRIES = 24
-MAX_POLICY_CHARACTERS = 1500
+# Past this, only the budgets that matter are listed, unless all are asked for.
 MAX_BUDGETS = 8
 
 VALUE_NAMES = {
@@ -41,7 +38,7 @@ def operating_point_report(
         value = number(part.value) if math.isfinite(part.value) else "unbounded"
         lines += ["", Text(f"Declare {part.declared}", "bold underline")]
         lines += [f"{VALUE_NAMES[part.objective]}: {value}", ""]
-        lines += [table(["error", "exponent", "rival"], rows), "", *_policy(part.policy, full)]
+        lines += [table(["error", "exponent", "rival"], rows), "", *policy_lines(part.policy, full)]
         lines += _budgets(part, full)
     if point.model.budgets:
         lines += ["", "A shadow price is what the objective gains per unit of extra rate."]
@@ -65,7 +62,10 @@ def achievability_report(
         for part, row in zip(point.parts, answer.target, strict=True):
             if row.any():
                 lines += ["", Text(f"Declare {part.declared}", "bold underline")]
-                lines += [_room(answer.factors[part.declared] - 1), *_policy(part.policy, full)]
+                lines += [
+                    _room(answer.factors[part.declared] - 1),
+                    *policy_lines(part.policy, full),
+                ]
     return lines
 
 
@@ -124,13 +124,6 @@ def _room(margin: float) -> str:
     if margin < 1e-9:
         return "Margin: none. The target lies on the boundary."
     return f"Margin: the target could grow by {100 * margin:.6g}%."
-
-
-def _policy(policy: Policy, full: bool) -> list[str]:
-    text = _spelt_out(policy)
-    if full or (len(policy.to_json()) <= MAX_POLICY_ENTRIES and len(text) <= MAX_POLICY_CHARACTERS):
-        return ["Policy, as shares of all slots:", *(f"  {line}" for line in text.splitlines())]
-    return [f"Policy, summed up (--full spells it out): {sampling_summary(policy)}"]
 
 
 def _budgets(part: HypothesisOptimum, full: bool) -> list[RenderableType]:

@@ -1,6 +1,5 @@
 """The printed report of a region."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,14 +8,13 @@ from rich.text import Text
 
 from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.assumptions import Assumptions
-from regionlab.model.policy import FrequencyPolicy, Policy, PriorityPolicy
-from regionlab.output.text import number, table
+from regionlab.output.policy_text import sampling_summary, spelt_out
+from regionlab.output.text import cut_short, number, table
 from regionlab.region.result import NamedPolytope, Region, SubRegion
 
 # What a report shows unless it is asked for everything.
 MAX_VERTICES = 12
 MAX_FACETS = 12
-MAX_LISTED = 4
 # With more axes than this, a column for each would not fit a terminal.
 MAX_COLUMNS = 4
 
@@ -35,9 +33,9 @@ def region_report(
     lines += [f"{', '.join(counts)}. Exponents are in {region.unit} per slot."]
     if isinstance(parts[0], SubRegion):
         lines += ['"a|b" is the exponent of the error "declare a when b is true".']
-    lines += _assumption_lines(region.assumptions, full)
+    lines += assumption_lines(region.assumptions, full)
     for part in parts:
-        lines += ["", Text(part.title, "bold underline"), *_summary(part)]
+        lines += ["", Text(part.title, "bold underline"), *summary_lines(part)]
         if part.axes:
             lines += ["", *_vertices(part, full), "", *_facets(part, full)]
     if not full:
@@ -45,7 +43,7 @@ def region_report(
     return lines
 
 
-def _assumption_lines(assumptions: Assumptions, full: bool) -> list[str]:
+def assumption_lines(assumptions: Assumptions, full: bool) -> list[str]:
     first = "Assumption 1 (bounded log-likelihood ratios)"
     second = "Assumption 2 (every pair can be told apart)"
     if assumptions.unbounded_ratios:
@@ -54,19 +52,19 @@ def _assumption_lines(assumptions: Assumptions, full: bool) -> list[str]:
             for cause in assumptions.unbounded_ratios
         ]
         lines = [f"{first} fails. The region is defined, but the paper's proof does not cover it."]
-        lines += _cut(causes, full, "  and {} more")
+        lines += cut_short(causes, full, "  and {} more")
     elif assumptions.unchecked:
-        names = ", ".join(_cut(assumptions.unchecked, full))
+        names = ", ".join(cut_short(assumptions.unchecked, full))
         lines = [f"{first} cannot be checked: only divergences are given for {names}."]
     else:
         lines = [f"{first} holds."]
     if assumptions.separable:
         return [*lines, f"{second} holds."]
     pairs = [f"{a} from {b}" for a, b in assumptions.inseparable]
-    return [*lines, f"{second} fails: nothing separates {', '.join(_cut(pairs, full))}."]
+    return [*lines, f"{second} fails: nothing separates {', '.join(cut_short(pairs, full))}."]
 
 
-def _summary(part: NamedPolytope) -> list[str]:
+def summary_lines(part: NamedPolytope) -> list[str]:
     lines = [f"Unbounded: {part.label(t)} ({part.describe(t)})." for t in part.unbounded]
     lines += [f"Flat, always 0: {part.label(t)} ({part.describe(t)})." for t in part.flat]
     if not part.axes:
@@ -110,7 +108,7 @@ def _vertices(part: NamedPolytope, full: bool) -> list[RenderableType]:
         policies = [part.policies[k] for k in shown]
         labels += ["policy" if full else "policy: share of slots"]
         for row, policy in zip(rows, policies, strict=True):
-            row.append(_spelt_out(policy) if full else sampling_summary(policy))
+            row.append(spelt_out(policy) if full else sampling_summary(policy))
     numbered = [[k + 1, *row] for k, row in zip(shown, rows, strict=True)]
     return [title, table(["", *labels], numbered)]
 
@@ -129,49 +127,12 @@ def _facets(part: NamedPolytope, full: bool) -> list[str]:
     return lines
 
 
-def sampling_summary(policy: Policy) -> str:
-    """The commonest selections and the share of all slots that each takes, on one line."""
-    rates = policy.selection_rates()
-    ranked = sorted(rates, key=lambda selection: (-round(rates[selection], 12), selection))
-    entries = [f"{' + '.join(policy.model.source_names(s))}: {rates[s]:.3g}" for s in ranked]
-    idle = 1 - sum(rates.values())
-    # A priority order's rates are per source, and add up to no share of the slots.
-    idling = (
-        [f"idle: {idle:.3g}"] if isinstance(policy, FrequencyPolicy) and idle > ACCURACY else []
-    )
-    return ", ".join(_cut(entries, full=False) + idling) or "idle: 1"
-
-
-def _spelt_out(policy: Policy) -> str:
-    if isinstance(policy, PriorityPolicy):
-        most = policy.model.max_sources
-        lines = [
-            f"with probability {number(order.probability)}, the first {most} that are up of "
-            + " > ".join(order.priority)
-            for order in policy.orders
-        ]
-    else:
-        assert isinstance(policy, FrequencyPolicy)
-        by_set = defaultdict(list)
-        for choice in policy.choices:
-            selected = f"{' + '.join(choice.select)}: {number(choice.frequency)}"
-            by_set[choice.available].append(selected)
-        lines = [f"while {{{', '.join(up)}}} up, {', '.join(row)}" for up, row in by_set.items()]
-    return "\n".join(lines) or "idle"
-
-
 def _sample(count: int, most: int, full: bool, name: str) -> tuple[list[int], str]:
     """Evenly spread rows, the first and the last among them, and a title that says so."""
     if full or count <= most:
         return list(range(count)), f"{name} ({count:,}):"
     rows = np.linspace(0, count - 1, most).round().astype(int).tolist()
     return rows, f"{name} ({most} of {count:,}):"
-
-
-def _cut(entries: Sequence[str], full: bool, rest: str = "{} more") -> list[str]:
-    if full or len(entries) <= MAX_LISTED + 1:
-        return list(entries)
-    return [*entries[:MAX_LISTED], rest.format(len(entries) - MAX_LISTED)]
 
 
 def _counted(count: int, one: str, many: str = "") -> str:

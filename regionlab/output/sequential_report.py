@@ -8,10 +8,8 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from regionlab.model.model import Model
-from regionlab.output.finite_memory_report import from_log
-from regionlab.output.queries_report import _policy
-from regionlab.output.region_report import sampling_summary
-from regionlab.output.text import number, table
+from regionlab.output.policy_text import policy_lines, sampling_summary
+from regionlab.output.text import from_log, number, table
 from regionlab.sequential.convergence import Convergence
 from regionlab.sequential.design import Design
 from regionlab.sequential.estimates import ErrorEstimate, Estimate, TruthRuns
@@ -85,7 +83,7 @@ def design_report(design: Design, *, full: bool = False) -> Iterator[RenderableT
     for m, name in enumerate(model.hypotheses):
         yield ""
         yield Text(f"While {name} is the likeliest", "bold")
-        yield from _policy(design.test.policies[m], full)
+        yield from policy_lines(design.test.policies[m], full)
         yield from _explorations(simulation, [e for e in design.test.explorations if e.leader == m])
     errors, left_out = _shown_errors(simulation, full)
     yield ""

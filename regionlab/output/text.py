@@ -1,14 +1,35 @@
 """The look that every printed table shares."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
+MAX_LISTED = 4
+
 
 def number(value: float) -> str:
     return f"{value:.6g}"
+
+
+def from_log(log_value: float, digits: int = 3) -> str:
+    """A number given by its natural logarithm, which may lie far outside the range of floats."""
+    if abs(log_value) < 700:
+        return f"{math.exp(log_value):.{digits}g}"
+    log10 = log_value / math.log(10)
+    if abs(log10) > 1e9:
+        return f"10^({log10:.6g})"
+    exponent = math.floor(log10)
+    mantissa, carry = f"{10 ** (log10 - exponent):.{digits - 1}e}".split("e")
+    return f"{float(mantissa):g}e{exponent + int(carry):+d}"
+
+
+def cut_short(entries: Sequence[str], full: bool, rest: str = "{} more") -> list[str]:
+    if full or len(entries) <= MAX_LISTED + 1:
+        return list(entries)
+    return [*entries[:MAX_LISTED], rest.format(len(entries) - MAX_LISTED)]
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[str | float]]) -> Table:

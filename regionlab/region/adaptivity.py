@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from regionlab.files import finite_or_none
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.progress import Progress, silent
-from regionlab.region.answers import finite_or_none
 from regionlab.region.fixed_length import best_fixed_length
 from regionlab.region.non_adaptive import CommonPolicies, Slices, non_adaptive_slices
 from regionlab.region.queries import optimize

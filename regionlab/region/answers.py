@@ -1,6 +1,5 @@
 """What `optimize` and `check` return."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,17 +8,13 @@ from typing import Any
 import numpy as np
 
 from regionlab.errors import RegionlabError
+from regionlab.files import finite_or_none
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.region.goals import Goal
 from regionlab.region.oracle import Pairs
 from regionlab.region.shadow_prices import shadow_prices
-
-
-def finite_or_none(value: float) -> float | None:
-    """Strict JSON has no infinity."""
-    return float(value) if math.isfinite(value) else None
 
 
 def pair_rows(model: Model, exponents: Floats) -> list[dict[str, Any]]:

@@ -43,7 +43,7 @@ def exponent_region(
     time_limit: float | None = None,
     unit: str = "nats",
     oracle: str = "auto",
-    threads: int | None = None,
+    cores: int | None = None,
     progress: Progress = silent,
 ) -> Region:
     """Theorem 1: every sub-region's Pareto vertices, policies and facets.
@@ -51,7 +51,7 @@ def exponent_region(
     tolerance: stop once the true region lies within (1 + tolerance) × the one found. By default
         the result is exact, or within `tracing_tolerance` if a budget is curved.
     time_limit: stop tracing after this many seconds, with whatever gap is left.
-    oracle: "fast", "cvxpy", or "auto". `threads` (default: all cores) changes no number.
+    oracle: "fast", "cvxpy", or "auto". `cores` (default: all cores) changes no number.
     """
     per_nat(unit)
     if time_limit is not None and not time_limit > 0:
@@ -60,7 +60,7 @@ def exponent_region(
     tolerances = [tracing_tolerance(model, len(pairs), tolerance) for pairs in axes]
     make_oracle = oracle_maker(model, oracle)
     # CVXPY's oracles share their variables, and would gain nothing from threads.
-    workers = (threads or core_count()) if model.is_polyhedral and oracle != "cvxpy" else 1
+    workers = (cores or core_count()) if model.is_polyhedral and oracle != "cvxpy" else 1
     progress("Starting (the first run after installing compiles for some seconds)")
     tracers = _start([make_oracle(pairs) for pairs in axes], tolerances)
 

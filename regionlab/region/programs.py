@@ -63,7 +63,7 @@ class ConstraintSet:
         self.model = model
         self.coordinates = coordinates = expand(model)
         self.rows = rows = budget_rows(model)
-        self._chances = chances = coordinates.availability.probabilities[coordinates.set_of]
+        chances = coordinates.availability.probabilities[coordinates.set_of]
         # The most that each frequency can be while all others are 0.
         dearest = (coordinates.members @ (rows.costs.T / rows.rates)).max(axis=1, initial=1.0)
         allowed = (coordinates.affordable / dearest)[coordinates.selection_of]

@@ -7,9 +7,8 @@ A rule takes *items*: single sources where priority orders are optimal, else who
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from regionlab.compiled import kernel, subroutine
+from regionlab.compiled import kernel, subroutine, summing_subroutine
 from regionlab.model.values import Floats, Ints
 
 INDEPENDENT_PRIORITY, LISTED_PRIORITY, LISTED_SELECTIONS = range(3)
@@ -84,8 +83,7 @@ def _best_offers(menu: Menu, worth: Floats, rates: Floats) -> Ints:
     return chosen
 
 
-# Free to reorder its sum, so that the loop is vectorized.
-@njit(no_cpython_wrapper=True, fastmath={"reassoc"})
+@summing_subroutine
 def _listed_rates(menu: Menu, order: Ints, rates: Floats) -> None:
     chances = menu.chances
     room = np.full(len(chances), float(menu.max_sources))

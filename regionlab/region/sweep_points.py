@@ -16,11 +16,10 @@ from typing import Any
 import numpy as np
 
 from regionlab.errors import InputError, RegionlabError
-from regionlab.files import read_json, write_file
+from regionlab.files import finite_or_none, read_json, write_file
 from regionlab.model.assumptions import bounded_pairs
 from regionlab.model.document import model_to_json
 from regionlab.model.model import Model
-from regionlab.region.answers import finite_or_none
 from regionlab.region.choice import oracle_maker
 from regionlab.region.compute import exponent_region
 from regionlab.region.parameters import with_value
@@ -50,7 +49,7 @@ class Plan:
         return with_value(self.model, self.parameter, value)
 
     def trace(self, model: Model) -> Region:
-        return exponent_region(model, tolerance=self.tolerance, unit=self.unit, threads=1)
+        return exponent_region(model, tolerance=self.tolerance, unit=self.unit, cores=1)
 
     def compute(self, value: float) -> Point:
         try:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from regionlab.errors import InputError, TooLargeError, located
-from regionlab.files import PathLike
+from regionlab.files import PathLike, finite_or_none
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values as checked
 from regionlab.model.model import Model
@@ -20,7 +20,6 @@ from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.parallel import run_tasks
 from regionlab.progress import Progress, silent
-from regionlab.region.answers import finite_or_none
 from regionlab.region.compute import tracing_tolerance
 from regionlab.region.parameters import changed_document
 from regionlab.region.result import Region, SubRegion
@@ -135,7 +134,7 @@ def sweep(
     unit: str = "nats",
     checkpoint: PathLike | None = None,
     client: Any = None,
-    jobs: int | None = None,
+    cores: int | None = None,
     progress: Progress = silent,
 ) -> Sweep:
     """Each hypothesis's max-min exponent, for each of the values of one parameter.
@@ -146,7 +145,7 @@ def sweep(
     regions: trace and keep the whole region at each value, to `tolerance`. Otherwise none is.
     checkpoint: a folder that keeps each finished point. A later sweep reuses those of the same
         model, parameter, value and options.
-    client: a `distributed.Client` to run on. Otherwise up to `jobs` local cores are used, by
+    client: a `distributed.Client` to run on. Otherwise up to `cores` local cores are used, by
         default all. The numbers are the same.
     """
     per_nat(unit)
@@ -169,7 +168,7 @@ def sweep(
         points = {value: point for value in grid if (point := store.read(plan.key(value)))}
     resumed, pending = len(points), [value for value in grid if value not in points]
     progress(f"Sweeping: {resumed} of {len(grid)} points")
-    finished = run_tasks(plan.compute, pending, client=client, threads=jobs, holds_lock=True)
+    finished = run_tasks(plan.compute, pending, client=client, cores=cores, holds_lock=True)
     with closing(finished):
         for position, point in finished:
             points[pending[position]] = point

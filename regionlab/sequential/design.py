@@ -71,11 +71,11 @@ def design(
     trials: int | None = None,
     seed: int | np.random.Generator = 0,
     client: Any = None,
-    threads: int | None = None,
+    cores: int | None = None,
     progress: Progress = silent,
 ) -> Design:
     """The test of `design_test`, with its time and cost simulated. See `simulate` for the rest."""
-    runner = Runner(trials=trials, seed=seed, client=client, threads=threads, progress=progress)
+    runner = Runner(trials=trials, seed=seed, client=client, cores=cores, progress=progress)
     errors = _error_table(model, error)
     test = design_test(model, errors)
     asymptotic = asymptotic_times(test)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
+from regionlab.files import finite_or_none
 from regionlab.model.values import Floats, Ints
-from regionlab.region.answers import finite_or_none
 from regionlab.sequential.runs import Batch, Simulator
 
 UPPER_QUANTILE = 0.975

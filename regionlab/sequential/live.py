@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from regionlab.errors import InputError, located
-from regionlab.files import PathLike, read_json, write_file
+from regionlab.files import PathLike, finite_or_none, read_json, write_file
 from regionlab.model.document import model_from_json, model_to_json
 from regionlab.model.model import Selection
 from regionlab.model.policy import FrequencyPolicy, Policy, PriorityPolicy, set_probability
 from regionlab.model.values import Floats
-from regionlab.region.answers import finite_or_none
 from regionlab.sequential import kernel, tables
 from regionlab.sequential.design import Design
 from regionlab.sequential.procedure import SequentialTest

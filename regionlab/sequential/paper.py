@@ -14,13 +14,13 @@ import numpy as np
 from scipy.optimize import brentq
 
 from regionlab.errors import InputError
+from regionlab.files import finite_or_none
 from regionlab.model import values
 from regionlab.model.assumptions import check_assumptions
 from regionlab.model.coordinates import Coordinates, expand
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy, frequency_policy, mixture
 from regionlab.model.values import Floats
-from regionlab.region.answers import finite_or_none
 from regionlab.sequential.procedure import SequentialTest, own_exponents
 from regionlab.sequential.readings import largest_ratios
 from regionlab.sequential.targets import Target, aim_at

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from regionlab.errors import InputError, located
+from regionlab.files import finite_or_none
 from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy, policy_from_json
 from regionlab.model.values import Floats
-from regionlab.region.answers import finite_or_none
 from regionlab.sequential.readings import require_readings
 
 

@@ -53,11 +53,11 @@ class Runner:
         trials: int | None = None,
         seed: int | np.random.Generator = 0,
         client: Any = None,
-        threads: int | None = None,
+        cores: int | None = None,
         progress: Progress = silent,
     ) -> None:
         self.trials = None if trials is None else whole_number("trials", trials, 2)
-        self.threads = None if threads is None else whole_number("threads", threads, 1)
+        self.cores = None if cores is None else whole_number("cores", cores, 1)
         self.seed, self.client, self.progress = whole_seed(seed), client, progress
 
     def trials_for(self, test: SequentialTest, slots: float) -> int:
@@ -140,7 +140,7 @@ class Simulator:
             ]
             done: dict[int, Batch] = {}
             for position, batch in run_tasks(
-                partial(_run, job), tasks, client=runner.client, threads=runner.threads
+                partial(_run, job), tasks, client=runner.client, cores=runner.cores
             ):
                 done[position] = batch
                 doing = "Calibrating" if phase == CALIBRATION else "Simulating"

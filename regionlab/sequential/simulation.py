@@ -37,7 +37,7 @@ def simulate(
     trials: int | None = None,
     seed: int | np.random.Generator = 0,
     client: Any = None,
-    threads: int | None = None,
+    cores: int | None = None,
     progress: Progress = silent,
 ) -> Simulation:
     """Run a test under every truth, and estimate its errors, time and spending.
@@ -50,9 +50,9 @@ def simulate(
         "forced" takes horizon × target as thresholds, even outside the region.
     share: how much of every target exponent must be guaranteed for `achieved`.
     trials: runs under each truth. The default keeps the work to seconds.
-    client: a Dask client, to use instead of `threads` local ones. Neither changes the numbers.
+    client: a Dask client, to use instead of `cores` local ones. Neither changes the numbers.
     """
-    running: dict[str, Any] = {"trials": trials, "seed": seed, "client": client, "threads": threads}
+    running: dict[str, Any] = {"trials": trials, "seed": seed, "client": client, "cores": cores}
     if (horizon is None) == (error is None):
         raise InputError("give either a horizon (--horizon 1000) or an error (--error 1e-3).")
     if test not in TESTS:
@@ -85,11 +85,11 @@ def run_test(
     trials: int | None = None,
     seed: int | np.random.Generator = 0,
     client: Any = None,
-    threads: int | None = None,
+    cores: int | None = None,
     progress: Progress = silent,
 ) -> Simulation:
     """Run a test exactly as given. Its target is its own thresholds over the horizon."""
-    runner = Runner(trials=trials, seed=seed, client=client, threads=threads, progress=progress)
+    runner = Runner(trials=trials, seed=seed, client=client, cores=cores, progress=progress)
     return _run(test, checked_horizon(horizon), runner)
 
 

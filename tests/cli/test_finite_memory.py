@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from regionlab.output.finite_memory_report import from_log
+from regionlab.output.text import from_log
 
 BASE = "--means 0,1,2.5 --sd 1"
 
@@ -41,12 +41,12 @@ def test_means_as_people_type_them(cli, means):
 
 
 def test_the_default_schedule_is_reported_for_every_truth(run):
-    result = run(f"{BASE} --runs 200 --json").json
+    result = run(f"{BASE} --trials 200 --json").json
     assert [stage["stage"] for stage in result["stages"]] == list(range(1, 21))
     assert [truth["true_mean"] for truth in result["stages"][-1]["truths"]] == [0, 1, 2.5]
     assert sum(result["simulation"]["counts"][19][2]) == 200
     assert min(far["log10_relaxation_times"] for far in result["look_ahead"]) > 1
-    assert f"mix from stage {result['mixed_from']} on" in run(f"{BASE} --runs 200").out
+    assert f"mix from stage {result['mixed_from']} on" in run(f"{BASE} --trials 200").out
 
 
 def test_the_literal_schedule_is_reported_as_too_short(run):
@@ -66,7 +66,7 @@ def test_chosen_stages(run):
 
 
 def test_a_true_mean_between_the_hypotheses_has_a_law_but_no_error(run):
-    line = f"{BASE} --true-mean 0.4 --width 2 --steps 9 --runs 10"
+    line = f"{BASE} --true-mean 0.4 --width 2 --steps 9 --trials 10"
     result = run(f"{line} --json").json
     assert result["log10_error"] is result["simulation"]["error"] is None
     assert "Error: undefined" in run(line).out
@@ -90,8 +90,8 @@ def test_a_true_mean_between_the_hypotheses_has_a_law_but_no_error(run):
         (f"{BASE} --true-mean 7", "not among the means"),
         (f"{BASE} --stages 0", "stages is '0'"),
         (f"{BASE} --stages 3 --at 5", "Give one"),
-        (f"{BASE} --runs 0", "runs is '0'"),
-        (f"{BASE} --runs 1e12", "at most"),
+        (f"{BASE} --trials 0", "runs is '0'"),
+        (f"{BASE} --trials 1e12", "at most"),
     ],
 )
 def test_bad_input(run, line, message):

@@ -7,7 +7,7 @@ from matplotlib import pyplot
 import regionlab as rl
 from regionlab.region.sweep_points import Plan
 
-ENERGY = ("sweep", "pipeline", "--vary", "budgets.energy.rate", "--jobs", 1)
+ENERGY = ("sweep", "pipeline", "--vary", "budgets.energy.rate", "--cores", 1)
 
 
 @pytest.fixture(autouse=True)

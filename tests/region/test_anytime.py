@@ -42,9 +42,9 @@ def test_tolerance(model, tolerance):
 
 
 def test_time_limit(model, one_round_per_turn):
-    rough = rl.exponent_region(model, time_limit=1.5, threads=1)
+    rough = rl.exponent_region(model, time_limit=1.5, cores=1)
     assert rough.gap > 0
-    assert_brackets(rough, rl.exponent_region(model, threads=1))
+    assert_brackets(rough, rl.exponent_region(model, cores=1))
 
 
 def test_ctrl_c_keeps_what_was_found(model, one_round_per_turn):
@@ -54,10 +54,10 @@ def test_ctrl_c_keeps_what_was_found(model, one_round_per_turn):
 
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(rl.Interrupted) as stop:
-        rl.exponent_region(model, progress=interrupt, threads=1)
+        rl.exponent_region(model, progress=interrupt, cores=1)
     assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
     assert stop.value.region.gap > 0
-    assert_brackets(stop.value.region, rl.exponent_region(model, threads=1))
+    assert_brackets(stop.value.region, rl.exponent_region(model, cores=1))
 
 
 def test_too_many_facets_offers_the_remedies(monkeypatch):
@@ -67,7 +67,7 @@ def test_too_many_facets_offers_the_remedies(monkeypatch):
 
 
 def test_threads_change_no_number(model):
-    one, two = (rl.exponent_region(model, threads=count) for count in (1, 2))
+    one, two = (rl.exponent_region(model, cores=count) for count in (1, 2))
     assert all(np.array_equal(one[name].normals, two[name].normals) for name in one)
 
 

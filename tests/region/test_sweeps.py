@@ -45,7 +45,7 @@ def test_exponent_against_budget_has_its_closed_form(options):
 
 def test_an_exponent_sweep_traces_nothing(monkeypatch):
     monkeypatch.setattr(sweep_points, "exponent_region", pytest.fail)
-    result = rl.sweep(LONE, "sources.s.available", [0.25], jobs=1)
+    result = rl.sweep(LONE, "sources.s.available", [0.25], cores=1)
     assert result.exponents[0, 0] == pytest.approx(0.25 * DIVERGENCE)
     with pytest.raises(rl.InputError, match="regions=True"):
         _ = result.regions
@@ -75,7 +75,7 @@ def test_an_interrupted_sweep_resumes_without_redoing_points(computed, tmp_path)
         if "2 of" in message:
             raise KeyboardInterrupt
 
-    rates, options = [0.1, 0.2, 0.3, 0.4], {"regions": True, "jobs": 1}
+    rates, options = [0.1, 0.2, 0.3, 0.4], {"regions": True, "cores": 1}
     with pytest.raises(KeyboardInterrupt):
         rl.sweep(LONE, RATE, rates, checkpoint=tmp_path, progress=interrupt, **options)
     resumed = rl.sweep(LONE, RATE, rates, checkpoint=tmp_path, **options)

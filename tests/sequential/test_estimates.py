@@ -58,7 +58,7 @@ def test_intervals_cover_at_their_stated_rate():
     samples = 2 * (1 - 2 * error) / 0.4
     covered = []
     for seed in range(60):
-        result = run_test(test, 20, trials=400, seed=seed, threads=1)
+        result = run_test(test, 20, trials=400, seed=seed, cores=1)
         covered += [
             [
                 holds(estimate.log_interval, math.log(error)),
@@ -154,8 +154,8 @@ def test_one_seed_gives_one_result_on_any_threads_or_cluster(cli, tmp_path):
     def numbers(**options):
         return rl.simulate(model, 50, trials=200, **options).to_json()
 
-    alone = numbers(threads=1)
-    assert numbers(threads=3) == alone
+    alone = numbers(cores=1)
+    assert numbers(cores=3) == alone
     assert numbers(seed=1)["mean_stopping_time"] != alone["mean_stopping_time"]
     with (
         dask.config.set({"temporary-directory": str(tmp_path)}),

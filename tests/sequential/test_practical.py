@@ -138,7 +138,7 @@ chances = st.sampled_from([0, 0.05, 0.3, 0.3, 0.6, 0.9, 1])
 )
 def test_any_model_and_horizon_meet_constraint_3_and_the_bounds(table, horizon, rate):
     model = rl.Model.chernoff(table).with_budgets(total=rate)
-    result = rl.simulate(model, horizon, trials=200, threads=1)
+    result = rl.simulate(model, horizon, trials=200, cores=1)
     assert not result.violations
     for error in result.errors:
         most = 200 * math.exp(-error.threshold)

@@ -14,7 +14,7 @@ def command(
             metavar="PAIR=E", help='A wanted exponent, as "leak|ok=0.2". Repeat it; the rest are 0.'
         ),
     ],
-    full: pairs.Full = False,
+    full: options.Full = False,
     as_json: options.Json = False,
     bits: options.Bits = False,
 ) -> None:

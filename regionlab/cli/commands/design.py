@@ -1,5 +1,3 @@
-from typing import Annotated
-
 import typer
 
 from regionlab.cli import options, sequential
@@ -12,11 +10,9 @@ def command(
     error: sequential.Errors = None,
     trials: sequential.Trials = None,
     seed: options.Seed = 0,
-    threads: sequential.Threads = None,
+    cores: options.Cores = None,
     scheduler: options.Scheduler = None,
-    full: Annotated[
-        bool, typer.Option("--full", help="Spell out every policy, pair and budget.")
-    ] = False,
+    full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:
     """Find the quickest test that meets error probabilities, and simulate its time and cost.
@@ -37,7 +33,7 @@ def command(
         connect(scheduler) as client,
         progress("Finding the policy") as report,
     ):
-        running = sequential.running(trials, seed, threads, client)
+        running = sequential.running(trials, seed, cores, client)
         result = design(model, errors, progress=report, **running)
     if as_json:
         show_json(result.to_json())

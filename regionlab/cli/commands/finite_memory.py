@@ -44,7 +44,7 @@ def command(
     ] = None,
     runs: Annotated[
         str | None,
-        typer.Option("--runs", "--trials", metavar="N", help="Also simulate this many runs."),
+        typer.Option("--trials", metavar="N", help="Also simulate this many runs."),
     ] = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,

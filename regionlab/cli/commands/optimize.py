@@ -29,7 +29,7 @@ def command(
     declared: Annotated[
         str | None, typer.Option(metavar="NAME", help="Optimize and show this hypothesis alone.")
     ] = None,
-    full: pairs.Full = False,
+    full: options.Full = False,
     as_json: options.Json = False,
     bits: options.Bits = False,
 ) -> None:

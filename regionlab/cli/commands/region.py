@@ -1,7 +1,3 @@
-from typing import Annotated
-
-import typer
-
 from regionlab.cli import options, regions
 from regionlab.cli.console import note, show, show_json
 from regionlab.output.figures.saving import check_figure_path, save_figure
@@ -11,9 +7,7 @@ def command(
     model: regions.ModelOrRegion,
     as_json: options.Json = False,
     output: options.FigurePath = None,
-    full: Annotated[
-        bool, typer.Option("--full", help="Every vertex and facet, and each policy set by set.")
-    ] = False,
+    full: options.Full = False,
     by_truth: regions.ByTruth = False,
     bits: options.Bits = False,
     tolerance: options.Tolerance = None,

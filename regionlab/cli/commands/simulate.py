@@ -46,7 +46,7 @@ def command(
     ] = None,
     trials: sequential.Trials = None,
     seed: options.Seed = 0,
-    threads: sequential.Threads = None,
+    cores: options.Cores = None,
     scheduler: options.Scheduler = None,
     output: options.FigurePath = None,
     as_json: options.Json = False,
@@ -71,7 +71,7 @@ def command(
     model = load(model_name)
     with sequential.refusing_the_unreachable(as_json), connect(scheduler) as client:
         aim = _aim(model, target or [])
-        running = sequential.running(trials, seed, threads, client)
+        running = sequential.running(trials, seed, cores, client)
         running |= {"test": test} | ({} if share is None else {"share": share})
         if table_only:
             achieved = _show_table(model, horizons[0], aim, as_json)

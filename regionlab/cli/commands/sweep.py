@@ -51,9 +51,7 @@ def command(
         Path | None,
         typer.Option(metavar="FOLDER", help="Keep the finished points here, also after the end."),
     ] = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, help="The most local cores to use. The default is all.")
-    ] = None,
+    cores: options.Cores = None,
     scheduler: options.Scheduler = None,
 ) -> None:
     """Vary one number of a model, and follow the exponents.
@@ -83,7 +81,7 @@ def command(
                 unit="bits" if bits else "nats",
                 checkpoint=folder,
                 client=client,
-                jobs=jobs,
+                cores=cores,
                 progress=report,
             )
     except KeyboardInterrupt:

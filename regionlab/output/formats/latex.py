@@ -11,7 +11,7 @@ from regionlab.output.figures.rectangle import rectangle
 from regionlab.output.figures.views import faces, outline
 from regionlab.output.formats.latex_text import escaped, number, unicode_declarations
 from regionlab.output.formats.names import gap_remark
-from regionlab.output.region_report import sampling_summary
+from regionlab.output.policy_text import sampling_summary
 from regionlab.region.result import NamedPolytope, Region, SubRegion
 
 # Past these, pdflatex takes minutes or runs out of memory.
