@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import regionlab
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -33,3 +35,15 @@ def test_examples_run(page, cli, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", BLOCK.sub("", page.read_text("utf-8")))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_theorem_map_names_real_tests():
+    named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs" / "mathematics.md").read_text("utf-8")))
+    sources = "".join(path.read_text("utf-8") for path in (ROOT / "tests").rglob("test_*.py"))
+    assert named - set(re.findall(r"def (test_\w+)", sources)) == set()
+
+
+def test_every_public_name_loads_and_is_listed():
+    listed = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "python.md").read_text("utf-8")))
+    assert all(getattr(regionlab, name) for name in regionlab.__all__)
+    assert set(regionlab.__all__) - listed == set()
