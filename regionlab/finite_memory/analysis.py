@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from regionlab.displayed import Displayed
 from regionlab.errors import InputError, RegionlabError, TooLargeError
 from regionlab.finite_memory.chain import Chain
 from regionlab.finite_memory.logspace import Floats, log10_json
@@ -30,8 +31,8 @@ MAX_STAGE_NUMBER = 10**15
 FAR_STAGES = (100, 10_000, 1_000_000)
 
 
-@dataclass(frozen=True, eq=False)
-class ScheduleAnalysis:
+@dataclass(frozen=True, eq=False, repr=False)
+class ScheduleAnalysis(Displayed):
     """``stages[k][t]`` is stage ``numbers[k]`` when the true mean is ``true_means[t]``.
 
     The array properties are indexed in the same way.

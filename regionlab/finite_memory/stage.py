@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from regionlab.displayed import Displayed
 from regionlab.finite_memory.chain import Chain
 from regionlab.finite_memory.logspace import Floats, log10_json
 from regionlab.finite_memory.values import Count, CountLike, log_count, whole
@@ -14,8 +15,8 @@ from regionlab.finite_memory.values import Count, CountLike, log_count, whole
 MIXED_WITHIN = 0.01
 
 
-@dataclass(frozen=True, eq=False)
-class StageAnalysis:
+@dataclass(frozen=True, eq=False, repr=False)
+class StageAnalysis(Displayed):
     """A stage of `steps` experiments on `chain`, begun in the first state.
 
     Attributes:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from regionlab.displayed import Displayed
 from regionlab.errors import InputError
 from regionlab.fitting import bootstrap
 from regionlab.fitting.assessment import Assessment, resampled
@@ -21,7 +22,7 @@ TRACING_SECONDS = 10
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Fit:
+class Fit(Displayed):
     """The estimated model, what was decided for each column, and how far to trust it."""
 
     model: Model

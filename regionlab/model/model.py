@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from regionlab.displayed import Displayed
 from regionlab.errors import InputError, TooLargeError, located, unknown
 from regionlab.model import values
 from regionlab.model.availability import Availability, IndependentAvailability, ListedAvailability
@@ -33,7 +34,7 @@ class Group:
     law: Law
 
 
-class Model:
+class Model(Displayed):
     """Hypotheses, sources, availability, actions and budgets. Treat it as immutable.
 
     sources: name → law. A law is a `Law`, an array, or a list of frozen scipy.stats laws. A

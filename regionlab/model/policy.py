@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from regionlab.displayed import Displayed
 from regionlab.errors import InputError
 from regionlab.model import values
 from regionlab.model.availability import ListedAvailability
@@ -37,8 +38,8 @@ class Priority:
     probability: float
 
 
-@dataclass(frozen=True)
-class Policy(ABC):
+@dataclass(frozen=True, repr=False)
+class Policy(Displayed, ABC):
     """Whatever share of the slots a policy leaves over is spent idle."""
 
     model: Model
@@ -77,7 +78,7 @@ class Policy(ABC):
                 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class FrequencyPolicy(Policy):
     choices: tuple[Choice, ...]
 
@@ -112,11 +113,8 @@ class FrequencyPolicy(Policy):
                 )
         super().require_feasible()
 
-    def __repr__(self) -> str:
-        return f"FrequencyPolicy({self.to_json()})"
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class PriorityPolicy(Policy):
     orders: tuple[Priority, ...]
 
@@ -138,9 +136,6 @@ class PriorityPolicy(Policy):
         if total > 1 + FEASIBILITY_TOLERANCE:
             raise InputError(f"the orders' probabilities sum to {total:.9g}. Keep them within 1.")
         super().require_feasible()
-
-    def __repr__(self) -> str:
-        return f"PriorityPolicy({self.to_json()})"
 
 
 def set_probability(model: Model, up: Selection) -> float:

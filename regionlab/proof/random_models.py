@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from regionlab.displayed import Displayed
 from regionlab.errors import InputError
 from regionlab.files import PathLike
 from regionlab.model import laws
@@ -34,8 +35,8 @@ class Failure:
     path: Path | None
 
 
-@dataclass(frozen=True)
-class RandomVerification:
+@dataclass(frozen=True, repr=False)
+class RandomVerification(Displayed):
     """`gap` and `difference` are the largest among the models that were verified.
 
     V_c was listed for `enumerated` of them, and cddlib's list was not V_c for `cddlib_faults`.

@@ -7,6 +7,7 @@ from typing import Any, TypeGuard
 
 from flint import ctx
 
+from regionlab.displayed import Displayed
 from regionlab.errors import InputError, SolverError, TooLargeError
 from regionlab.files import PathLike, read_json, write_file
 from regionlab.geometry.polytope import ACCURACY
@@ -60,7 +61,7 @@ class Enumeration:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Verification:
+class Verification(Displayed):
     """`reasons` say why the claim is not verified, and are empty if it is.
 
     `proof` is None if no certificate was accepted. `enumeration` is None if V_c was not listed,

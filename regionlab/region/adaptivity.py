@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from regionlab.displayed import Displayed
 from regionlab.files import finite_or_none
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
@@ -19,8 +20,8 @@ from regionlab.region.units import per_nat
 __all__ = ["Comparison", "Slices", "compare_adaptivity", "non_adaptive_slices"]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Comparison:
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Comparison(Displayed):
     """For each declared hypothesis in model order, its least exponent over the rivals.
 
     adaptive: Corollary 2. The policy follows the likeliest hypothesis.

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from regionlab.displayed import Displayed
 from regionlab.errors import RegionlabError
 from regionlab.files import finite_or_none
 from regionlab.model.model import Model
@@ -27,8 +28,8 @@ def pair_rows(model: Model, exponents: Floats) -> list[dict[str, Any]]:
     ]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class HypothesisOptimum:
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class HypothesisOptimum(Displayed):
     """The best point of one declared hypothesis's sub-region.
 
     value: the objective's, over the bounded exponents. It is infinite if there are none.
@@ -75,8 +76,8 @@ class HypothesisOptimum:
         }
 
 
-@dataclass(frozen=True, eq=False)
-class OperatingPoint:
+@dataclass(frozen=True, eq=False, repr=False)
+class OperatingPoint(Displayed):
     """A Pareto optimal point of the region. `point["leak"]` is one hypothesis's part."""
 
     model: Model
@@ -132,8 +133,8 @@ class Inequality:
         return dict(vars(self))
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Achievability:
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Achievability(Displayed):
     """Whether a target lies in the region.
 
     factors: by declared hypothesis, the largest t such that t × its target is achievable.

@@ -8,6 +8,7 @@ from typing import Any, overload
 
 import numpy as np
 
+from regionlab.displayed import Displayed
 from regionlab.errors import InputError, unknown
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
@@ -22,7 +23,7 @@ Point = Sequence[float] | Floats | Mapping[str, float]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class NamedPolytope(ABC):
+class NamedPolytope(Displayed, ABC):
     """A down-closed set of exponents with one axis per true hypothesis.
 
     polytope ⊆ the true set ⊆ `outer` ⊆ (1 + gap) × polytope. A gap of 0 means exact to 1e-9,
@@ -169,7 +170,7 @@ class SubRegion(NamedPolytope):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Region(Mapping[str, SubRegion]):
+class Region(Displayed, Mapping[str, SubRegion]):
     """Theorem 1's region: the product of one sub-region per declared hypothesis."""
 
     model: Model

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from regionlab.displayed import Displayed
 from regionlab.errors import InputError, TooLargeError, located
 from regionlab.files import PathLike, finite_or_none
 from regionlab.geometry.polytope import Polytope
@@ -31,7 +32,7 @@ MAX_POINTS = 10_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class Sweep:
+class Sweep(Displayed):
     """exponents[i, j] belongs to values[i] and series[j]. It is infinite where unbounded.
 
     resumed: how many points were read from the checkpoint instead of computed.

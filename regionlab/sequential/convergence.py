@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from regionlab.displayed import Displayed
 from regionlab.errors import InputError, TooLargeError
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
@@ -23,8 +24,8 @@ DECADES, POINTS = 4, 60
 MAX_PANELS, FIGURE_TOLERANCE = 6, 2e-3
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Convergence:
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Convergence(Displayed):
     """Simulations by rising horizon, beside what the paper proves of its own test.
 
     paper_curve: (T, guaranteed share) from the first T at which that test does not guess. It is

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from regionlab.displayed import Displayed
 from regionlab.errors import InputError
 from regionlab.model import values
 from regionlab.model.assumptions import axis_kinds
@@ -30,7 +31,7 @@ EXTRA_SLOTS = 10
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Design:
+class Design(Displayed):
     """A test that meets the error probabilities, and what it takes.
 
     errors: the probabilities asked for, by [declared, truth].

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from regionlab.displayed import Displayed
 from regionlab.errors import InputError, located
 from regionlab.files import finite_or_none
 from regionlab.model import values
@@ -28,8 +29,8 @@ class Exploration:
     policy: Policy
 
 
-@dataclass(frozen=True, eq=False, init=False)
-class SequentialTest:
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class SequentialTest(Displayed):
     """With S[m, θ] the log-likelihood ratio of m against θ, in each slot:
 
     1. The likeliest hypothesis leads; the first in model order wins a tie.

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from regionlab.displayed import Displayed
 from regionlab.model.assumptions import axis_kinds
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
@@ -20,7 +21,7 @@ ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Simulation:
+class Simulation(Displayed):
     """Fresh runs of `test` under every truth. `simulation["leak|ok"]` is one error's estimate.
 
     target: exponents in nats per slot, by [declared, truth].

@@ -1,0 +1,90 @@
+"""A report as plain text or as HTML, of bounded length."""
+
+import html
+import io
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+MAX_LINES, MAX_TABLE_ROWS, MAX_LINE_LENGTH = 200, 60, 1000
+TEXT_WIDTH = 120
+FLAG = re.compile(r"(?<![\w-])--[a-z]")
+FLAG_NOTE = "Flags are the command line's. In Python, use keywords, and to_json() for everything."
+CUT_NOTE = "... and more, which to_json() lists."
+
+
+def to_text(report: Iterable[RenderableType]) -> str:
+    page = io.StringIO()
+    console = Console(
+        file=page, width=TEXT_WIDTH, color_system=None, force_jupyter=False, highlight=False
+    )
+    for part in _bounded(report):
+        console.print(part, soft_wrap=isinstance(part, Text))
+    return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
+
+
+def to_html(report: Iterable[RenderableType]) -> str:
+    body = "".join(
+        _html_table(part) if isinstance(part, Table) else _html_line(part)
+        for part in _bounded(report)
+    )
+    # The classes keep MathJax from reading a name such as "$a$" as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+
+
+def _bounded(report: Iterable[RenderableType]) -> Iterator[Table | Text]:
+    """The report's first lines. Every string becomes `Text`, which is never read as markup."""
+    lines, names_flags = 0, False
+    for part in report:
+        if lines >= MAX_LINES:
+            yield Text(CUT_NOTE)
+            break
+        if isinstance(part, Table):
+            yield _first_rows(part)
+            if part.row_count > MAX_TABLE_ROWS:
+                yield Text(f"... and {part.row_count - MAX_TABLE_ROWS:,} more rows.")
+            lines += min(part.row_count, MAX_TABLE_ROWS)
+        else:
+            line = part.copy() if isinstance(part, Text) else Text(str(part))
+            line.truncate(MAX_LINE_LENGTH, overflow="ellipsis")
+            names_flags |= bool(FLAG.search(line.plain))
+            lines += 1
+            yield line
+    if names_flags:
+        yield from (Text(), Text(FLAG_NOTE))
+
+
+def _first_rows(whole: Table) -> Table:
+    columns = (column.copy() for column in whole.columns)
+    part = Table(*columns, box=whole.box, show_edge=whole.show_edge, pad_edge=whole.pad_edge)
+    for row in islice(_rows(whole), MAX_TABLE_ROWS):
+        part.add_row(*row)
+    return part
+
+
+def _rows(table: Table) -> Iterator[tuple[RenderableType, ...]]:
+    return zip(*(column.cells for column in table.columns), strict=True)
+
+
+def _html_line(line: Text) -> str:
+    if not line.plain:
+        return '<div style="height:0.6em"></div>'
+    weight = ";font-weight:bold" if "bold" in str(line.style) else ""
+    return f'<div style="white-space:pre-wrap{weight}">{html.escape(line.plain)}</div>'
+
+
+def _html_table(table: Table) -> str:
+    def row(tag: str, cells: Iterable[RenderableType]) -> str:
+        entries = (
+            f'<{tag} style="text-align:{column.justify}">{html.escape(str(cell))}</{tag}>'
+            for column, cell in zip(table.columns, cells, strict=True)
+        )
+        return f"<tr>{''.join(entries)}</tr>"
+
+    head = row("th", (column.header for column in table.columns))
+    body = "".join(row("td", cells) for cells in _rows(table))
+    return f'<table style="margin:0"><thead>{head}</thead><tbody>{body}</tbody></table>'
