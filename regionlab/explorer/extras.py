@@ -14,8 +14,8 @@ from regionlab.model.budget import Budget
 from regionlab.model.model import Model
 from regionlab.progress import Progress
 from regionlab.proof.verification import verify
-from regionlab.region.adaptivity import non_adaptive_slices
-from regionlab.region.queries import optimize
+from regionlab.region.adaptivity.comparison import non_adaptive_slices
+from regionlab.region.queries.solve import optimize
 from regionlab.region.result import Region
 from regionlab.region.units import per_nat
 from regionlab.sequential.simulation import simulate

@@ -14,7 +14,7 @@ from regionlab.fitting.sample import Sample
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
 from regionlab.progress import Progress
-from regionlab.region.queries import optimize
+from regionlab.region.queries.solve import optimize
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from regionlab.fitting.sample import FOLDS, Sample
 from regionlab.fitting.scoring import at_most_per_class, draws, rows_to_score
 from regionlab.model.values import Floats
 from regionlab.progress import Progress
-from regionlab.region.queries import optimize
+from regionlab.region.queries.solve import optimize
 
 SMALLEST_TILT = 1e-6
 

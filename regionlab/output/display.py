@@ -8,11 +8,13 @@ from rich.text import Text
 
 from regionlab.finite_memory import ScheduleAnalysis, StageAnalysis
 from regionlab.fitting.result import Fit
+from regionlab.memory_cost import MemoryCost
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.output import rendering
 from regionlab.output.finite_memory_report import schedule_report, stage_report
 from regionlab.output.fit_report import fit_report
+from regionlab.output.memory_cost_report import cost_setting, memory_cost_report
 from regionlab.output.model_report import model_report
 from regionlab.output.policy_text import sampling_summary, spelt_out
 from regionlab.output.proof_report import random_report, verification_report
@@ -28,10 +30,10 @@ from regionlab.output.sweep_report import sweep_report
 from regionlab.output.text import cut_short, from_log, number, table
 from regionlab.proof.random_models import RandomVerification
 from regionlab.proof.verification import Verification
-from regionlab.region.adaptivity import Comparison
-from regionlab.region.answers import Achievability, HypothesisOptimum, OperatingPoint
+from regionlab.region.adaptivity.comparison import Comparison
+from regionlab.region.queries.answers import Achievability, HypothesisOptimum, OperatingPoint
 from regionlab.region.result import NamedPolytope, Region
-from regionlab.region.sweeps import Sweep
+from regionlab.region.sweeps.sweep import Sweep
 from regionlab.sequential.convergence import Convergence
 from regionlab.sequential.design import Design
 from regionlab.sequential.procedure import SequentialTest
@@ -89,6 +91,8 @@ def report(result: object) -> Iterable[RenderableType]:
             return stage_report(result, None)
         case ScheduleAnalysis():
             return schedule_report(result, {}, None)
+        case MemoryCost():
+            return memory_cost_report(result)
     raise TypeError(f"{type(result).__name__} has no report")
 
 
@@ -117,6 +121,8 @@ def summary(result: object) -> str:
         case ScheduleAnalysis():
             error = from_log(result.log_error[-1].max())
             return f"{result.schedule.name} schedule, error {error} at stage {result.numbers[-1]}"
+        case MemoryCost():
+            return cost_setting(result)
     raise TypeError(f"{type(result).__name__} has no summary")
 
 

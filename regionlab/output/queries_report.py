@@ -8,8 +8,8 @@ from rich.text import Text
 
 from regionlab.output.policy_text import policy_lines, sampling_summary
 from regionlab.output.text import number, table
-from regionlab.region.adaptivity import Comparison
-from regionlab.region.answers import Achievability, HypothesisOptimum, OperatingPoint
+from regionlab.region.adaptivity.comparison import Comparison
+from regionlab.region.queries.answers import Achievability, HypothesisOptimum, OperatingPoint
 
 # Past this, only the budgets that matter are listed, unless all are asked for.
 MAX_BUDGETS = 8

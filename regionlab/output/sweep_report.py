@@ -5,8 +5,8 @@ import math
 from rich.console import RenderableType
 
 from regionlab.output.text import number, table
-from regionlab.region.sweep_points import Series
-from regionlab.region.sweeps import Sweep
+from regionlab.region.sweeps.points import Series
+from regionlab.region.sweeps.sweep import Sweep
 
 MAX_COLUMNS = 5
 

@@ -13,7 +13,7 @@ from regionlab.model.assumptions import axis_kinds
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
 from regionlab.progress import Progress, silent
-from regionlab.region.queries import PairValues, optimize, pair_table
+from regionlab.region.queries.solve import PairValues, optimize, pair_table
 from regionlab.sequential.measurement import as_given, asymptotic_times, measure
 from regionlab.sequential.pace import Pace
 from regionlab.sequential.practical import slot_cap

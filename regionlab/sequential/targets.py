@@ -13,8 +13,8 @@ from regionlab.model.assumptions import axis_kinds
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy, policy_from_json
 from regionlab.model.values import Floats
-from regionlab.region.answers import Achievability, OperatingPoint
-from regionlab.region.queries import PairValues, check, optimize, pair_table
+from regionlab.region.queries.answers import Achievability, OperatingPoint
+from regionlab.region.queries.solve import PairValues, check, optimize, pair_table
 from regionlab.region.units import per_nat
 from regionlab.sequential.procedure import feasible_policies, own_exponents
 from regionlab.sequential.readings import require_readings

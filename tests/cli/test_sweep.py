@@ -5,7 +5,7 @@ import pytest
 from matplotlib import pyplot
 
 import regionlab as rl
-from regionlab.region.sweep_points import Plan
+from regionlab.region.sweeps.points import Plan
 
 ENERGY = ("sweep", "pipeline", "--vary", "budgets.energy.rate", "--cores", 1)
 

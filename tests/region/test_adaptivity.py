@@ -12,9 +12,9 @@ from scipy.special import logsumexp
 import regionlab as rl
 from regionlab.model import laws
 from regionlab.model.policy import Priority, PriorityPolicy, priority_policy
-from regionlab.region.adaptivity import compare_adaptivity, non_adaptive_slices
-from regionlab.region.chernoff import chernoff_exponents
-from regionlab.region.schedules import schedule_exponents
+from regionlab.region.adaptivity.chernoff import chernoff_exponents
+from regionlab.region.adaptivity.comparison import compare_adaptivity, non_adaptive_slices
+from regionlab.region.adaptivity.schedules import schedule_exponents
 from tests.reference import model_path
 
 # D(Bern(0.9) ‖ Bern(0.1)), and the Chernoff information of the two.

@@ -7,7 +7,7 @@ import pytest
 
 import regionlab as rl
 from regionlab.region.by_truth import truth_region
-from regionlab.region.queries import check
+from regionlab.region.queries.solve import check
 from tests.reference import model_path
 
 

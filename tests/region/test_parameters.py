@@ -3,7 +3,7 @@ import pytest
 
 import regionlab as rl
 from regionlab.model.document import model_to_json
-from regionlab.region.parameters import with_value
+from regionlab.region.sweeps.parameters import with_value
 
 PIPELINE, MICROPHONES = rl.load("pipeline"), rl.load("microphones")
 LISTED = PIPELINE.replace(availability={("switch", "camera"): 0.5, ("switch",): 0.3, (): 0.2})

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import regionlab as rl
 from regionlab.proof.random_models import random_model
-from regionlab.region.answers import NotAchievableError
-from regionlab.region.queries import check, optimize
+from regionlab.region.queries.answers import NotAchievableError
+from regionlab.region.queries.solve import check, optimize
 from tests.reference import EXPECTED, SMALL_AND_HARD, model_path
 
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import regionlab as rl
-from regionlab.region import sweep_points
-from regionlab.region.sweeps import even_grid
+from regionlab.region.sweeps import points as sweep_points
+from regionlab.region.sweeps.sweep import even_grid
 
 RATE = "budgets.total.rate"
 # One source, up 80% of the time: every exponent is min(rate, 0.8) × 0.8·ln 9.

@@ -26,7 +26,7 @@ def command(
     """
     from regionlab.model.file import load
     from regionlab.output.queries_report import achievability_report
-    from regionlab.region.queries import check
+    from regionlab.region.queries.solve import check
 
     loaded = load(model)
     answer = check(loaded, pairs.parse_pair_values(loaded, target), unit="bits" if bits else "nats")

@@ -12,7 +12,7 @@ def command(
     """
     from regionlab.model.file import load
     from regionlab.output.queries_report import comparison_report
-    from regionlab.region.adaptivity import compare_adaptivity
+    from regionlab.region.adaptivity.comparison import compare_adaptivity
 
     loaded = load(model)
     with progress("Comparing") as report:

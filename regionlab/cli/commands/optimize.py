@@ -41,8 +41,8 @@ def command(
     """
     from regionlab.model.file import load
     from regionlab.output.queries_report import achievability_report, operating_point_report
-    from regionlab.region.answers import NotAchievableError
-    from regionlab.region.queries import optimize
+    from regionlab.region.queries.answers import NotAchievableError
+    from regionlab.region.queries.solve import optimize
 
     loaded = load(model)
     try:

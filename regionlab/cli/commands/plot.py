@@ -106,7 +106,7 @@ def command(
 def _with_non_adaptive(
     region: "Region", tolerance: float | None, time_limit: float | None
 ) -> tuple[dict[str, "Region"], str]:
-    from regionlab.region.adaptivity import non_adaptive_slices
+    from regionlab.region.adaptivity.comparison import non_adaptive_slices
 
     limit: dict[str, Any] = {} if time_limit is None else {"time_limit": time_limit}
     with progress("Slicing the non-adaptive region") as report:

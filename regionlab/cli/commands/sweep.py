@@ -63,7 +63,7 @@ def command(
     from regionlab.output.formats.sweep_files import SWEEP_SUFFIXES, save_sweep
     from regionlab.output.sweep_report import sweep_report
     from regionlab.parallel import connect
-    from regionlab.region.sweeps import sweep
+    from regionlab.region.sweeps.sweep import sweep
 
     for path in outputs or []:
         check_output_path(path, SWEEP_SUFFIXES, source=model)
@@ -107,7 +107,7 @@ def _cache_folder() -> Path:
 def _grid(
     values: str | None, start: float | None, stop: float | None, points: int | None, log: bool
 ) -> list[str] | list[float]:
-    from regionlab.region.sweeps import even_grid
+    from regionlab.region.sweeps.sweep import even_grid
 
     if values is not None:
         if log or (start, stop, points) != (None, None, None):

@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 
 from regionlab.model.values import Floats
 from regionlab.output.figures import style
-from regionlab.output.figures.legend import MAX_ENTRIES
+from regionlab.output.figures.legend import MAX_ENTRIES, add_curve_legend
 from regionlab.output.figures.regions import plot_region
 from regionlab.output.sweep_report import quantity, series_name, value_names
-from regionlab.region.sweeps import Sweep
+from regionlab.region.sweeps.sweep import Sweep
 
 MARKERS = "os^Dv<>p"
 MAX_MARKED_POINTS = 25
@@ -51,7 +51,7 @@ def plot_sweep(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
     ax.set_xlabel(style.wrap(sweep.parameter, style.COLUMN_WIDTH - 0.8, style.LABEL_SIZE))
     ax.set_ylabel(f"{quantity(sweep)} ({sweep.unit})")
     style.style_axes(ax)
-    _add_legend(ax, figure, len(sweep.series))
+    add_curve_legend(ax, figure, len(sweep.series), columns=LEGEND_COLUMNS)
     if figure is not None and sweep.plan.model.title:
         title = style.wrap(sweep.plan.model.title, style.COLUMN_WIDTH - 0.3, style.TITLE_SIZE)
         figure.suptitle(title, fontsize=style.TITLE_SIZE)
@@ -78,14 +78,3 @@ def _is_geometric(values: Floats) -> bool:
         return False
     linear, logarithmic = np.diff(values), np.diff(np.log(values))
     return bool(logarithmic.max() / logarithmic.sum() < linear.max() / linear.sum())
-
-
-def _add_legend(ax: Axes, own_figure: Figure | None, count: int) -> None:
-    look: dict[str, Any] = {"frameon": False, "fontsize": style.TICK_SIZE, "handlelength": 2.8}
-    # Given in full, since matplotlib would pass over a label that starts with "_".
-    lines = list(ax.lines)[-count:]
-    labels = [str(line.get_label()) for line in lines]
-    if own_figure is None:
-        ax.legend(lines, labels, **look)
-    else:
-        own_figure.legend(lines, labels, loc="outside lower center", ncols=LEGEND_COLUMNS, **look)

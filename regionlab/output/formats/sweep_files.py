@@ -7,7 +7,7 @@ from regionlab.files import PathLike, write_file
 from regionlab.output.figures.saving import FIGURE_SUFFIXES, save_figure
 from regionlab.output.formats.paths import check_output_path
 from regionlab.output.formats.tables import csv_text
-from regionlab.region.sweeps import Sweep
+from regionlab.region.sweeps.sweep import Sweep
 
 SWEEP_SUFFIXES = (".csv", ".json", *FIGURE_SUFFIXES)
 

@@ -15,10 +15,10 @@ from regionlab.model.policy import Policy, mixture
 from regionlab.model.values import Floats
 from regionlab.region.choice import oracle_maker
 from regionlab.region.cvxpy_oracle import CONIC_ALLOWANCE, CvxpyOracle
-from regionlab.region.fair import fairest_shares
-from regionlab.region.goals import Goal
 from regionlab.region.oracle import Optima, Oracle, Pairs
 from regionlab.region.programs import LINEAR_NOISE, ConstraintSet
+from regionlab.region.queries.fair import fairest_shares
+from regionlab.region.queries.goals import Goal
 
 # A point is worth adding if it beats every known one by this share.
 IMPROVEMENT = 1e-12

@@ -21,13 +21,13 @@ from regionlab.model.laws import Divergences, Law
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats
-from regionlab.region.chernoff import chernoff_exponents, maximize_over_s
-from regionlab.region.goals import Goal
+from regionlab.region.adaptivity.chernoff import chernoff_exponents, maximize_over_s
+from regionlab.region.adaptivity.schedules import Tables, schedule_exponents
 from regionlab.region.oracle import Pairs
-from regionlab.region.pareto import optimum
 from regionlab.region.programs import ConstraintSet, solve
-from regionlab.region.reach import reach_maker
-from regionlab.region.schedules import Tables, schedule_exponents
+from regionlab.region.queries.goals import Goal
+from regionlab.region.queries.pareto import optimum
+from regionlab.region.queries.reach import reach_maker
 
 # A search that comes this near its upper bound is called exact.
 EXACT = 1e-6

@@ -22,9 +22,9 @@ from regionlab.model.values import Floats
 from regionlab.parallel import run_tasks
 from regionlab.progress import Progress, silent
 from regionlab.region.compute import tracing_tolerance
-from regionlab.region.parameters import changed_document
 from regionlab.region.result import Region, SubRegion
-from regionlab.region.sweep_points import Checkpoint, Plan, Point, Series
+from regionlab.region.sweeps.parameters import changed_document
+from regionlab.region.sweeps.points import Checkpoint, Plan, Point, Series
 from regionlab.region.units import per_nat
 
 FORMAT = "regionlab.sweep/1"

@@ -13,9 +13,9 @@ from regionlab.files import finite_or_none
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
-from regionlab.region.goals import Goal
 from regionlab.region.oracle import Pairs
-from regionlab.region.shadow_prices import shadow_prices
+from regionlab.region.queries.goals import Goal
+from regionlab.region.queries.shadow_prices import shadow_prices
 
 
 def pair_rows(model: Model, exponents: Floats) -> list[dict[str, Any]]:

@@ -12,18 +12,18 @@ from regionlab.model import values
 from regionlab.model.assumptions import bounded_pairs
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
-from regionlab.region.answers import (
+from regionlab.region.oracle import Pairs
+from regionlab.region.queries.answers import (
     Achievability,
     HypothesisOptimum,
     Inequality,
     NotAchievableError,
     OperatingPoint,
 )
-from regionlab.region.goals import Goal
-from regionlab.region.oracle import Pairs
-from regionlab.region.pareto import FloorsTooHighError, Optimum, pareto_optimum
-from regionlab.region.reach import Reach, reach_maker
-from regionlab.region.unbounded import reaching_unbounded
+from regionlab.region.queries.goals import Goal
+from regionlab.region.queries.pareto import FloorsTooHighError, Optimum, pareto_optimum
+from regionlab.region.queries.reach import Reach, reach_maker
+from regionlab.region.queries.unbounded import reaching_unbounded
 from regionlab.region.units import per_nat
 
 __all__ = ["Achievability", "OperatingPoint", "check", "optimize", "pair_table"]

@@ -12,10 +12,10 @@ from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.progress import Progress, silent
 from regionlab.region.compute import SMALLEST_CURVED_TOLERANCE, sub_region, tracing_tolerance
-from regionlab.region.goals import Goal
 from regionlab.region.oracle import Optima
-from regionlab.region.pareto import SMALLEST_DUAL, undominated
-from regionlab.region.reach import Reach, Solution, reach_maker
+from regionlab.region.queries.goals import Goal
+from regionlab.region.queries.pareto import SMALLEST_DUAL, undominated
+from regionlab.region.queries.reach import Reach, Solution, reach_maker
 from regionlab.region.result import Region
 from regionlab.region.tracing import Tracer
 from regionlab.region.units import per_nat

@@ -22,9 +22,9 @@ from regionlab.model.document import model_to_json
 from regionlab.model.model import Model
 from regionlab.region.choice import oracle_maker
 from regionlab.region.compute import exponent_region
-from regionlab.region.parameters import with_value
-from regionlab.region.queries import optimize
+from regionlab.region.queries.solve import optimize
 from regionlab.region.result import Region, SubRegion
+from regionlab.region.sweeps.parameters import with_value
 from regionlab.region.units import per_nat
 
 FORMAT = "regionlab.sweep-point/1"

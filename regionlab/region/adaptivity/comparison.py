@@ -11,10 +11,10 @@ from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.progress import Progress, silent
-from regionlab.region.fixed_length import best_fixed_length
-from regionlab.region.non_adaptive import CommonPolicies, Slices, non_adaptive_slices
-from regionlab.region.queries import optimize
-from regionlab.region.unbounded import reaching_unbounded
+from regionlab.region.adaptivity.fixed_length import best_fixed_length
+from regionlab.region.adaptivity.non_adaptive import CommonPolicies, Slices, non_adaptive_slices
+from regionlab.region.queries.solve import optimize
+from regionlab.region.queries.unbounded import reaching_unbounded
 from regionlab.region.units import per_nat
 
 __all__ = ["Comparison", "Slices", "compare_adaptivity", "non_adaptive_slices"]

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regionlab.model.values import Bools, Floats
-from regionlab.region.goals import Goal
-from regionlab.region.reach import Reach, Solution
+from regionlab.region.queries.goals import Goal
+from regionlab.region.queries.reach import Reach, Solution
 
 # Beside the largest, a dual weight below this may be the solver's noise.
 SMALLEST_DUAL = 1e-6

@@ -1,0 +1,1 @@
+"""Tests that do not adapt, beside the one that does. Start with `comparison.py`."""

@@ -1,0 +1,1 @@
+"""The exponents as one number of the model moves. Start with `sweep.py`."""
