@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from regionlab.cli.console import note, show_json
+from regionlab.cli.console import note, progress, show, show_json
 from regionlab.cli.pairs import parse_pair_values
 from regionlab.errors import InputError, located
 
@@ -27,12 +27,8 @@ Trials = Annotated[
 ]
 
 
-def running(trials: float | None, seed: int, cores: int | None, client: Any) -> dict[str, Any]:
-    return {"trials": trials, "seed": seed, "cores": cores, "client": client}
-
-
 def parse_horizons(texts: list[str]) -> list[float]:
-    from regionlab.sequential.paper import checked_horizon
+    from regionlab.sequential.runs import checked_horizon
 
     for text in texts:
         if re.search(r",0\d\d", text):
@@ -40,7 +36,24 @@ def parse_horizons(texts: list[str]) -> list[float]:
     return [checked_horizon(entry) for text in texts for entry in text.strip(", ").split(",")]
 
 
-def parse_errors(model: "Model", texts: list[str]) -> dict[Any, float]:
+def show_design(
+    model: "Model", texts: list[str], running: dict[str, Any], as_json: bool, *, full: bool = False
+) -> bool:
+    """Whether the errors are achieved."""
+    from regionlab.output.sequential_report import design_report
+    from regionlab.sequential.design import design
+
+    errors = _parse_errors(model, texts)
+    with progress("Finding the policy") as report:
+        result = design(model, errors, progress=report, **running)
+    if as_json:
+        show_json(result.to_json())
+    else:
+        show(*design_report(result, full=full))
+    return result.simulation.achieved
+
+
+def _parse_errors(model: "Model", texts: list[str]) -> dict[Any, float]:
     from regionlab.model import values
     from regionlab.sequential.design import OTHER_PAIRS
 

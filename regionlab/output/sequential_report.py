@@ -8,7 +8,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from regionlab.model.model import Model
-from regionlab.output.policy_text import policy_lines, sampling_summary
+from regionlab.output.policy_text import policy_lines, sampling_summary, spelt_out
 from regionlab.output.text import from_log, number, table
 from regionlab.sequential.convergence import Convergence
 from regionlab.sequential.design import Design
@@ -20,6 +20,8 @@ from regionlab.sequential.result import Simulation
 # Past these, only the pairs and budgets nearest their limits are printed. The JSON has all.
 MAX_PAIRS, MAX_BUDGETS, MAX_SENTENCES = 56, 6, 6
 NO_ESTIMATE = "unreliable"
+# Against a target near 0, a larger share says nothing more.
+LARGEST_SHARE = 10
 
 
 def simulation_report(simulation: Simulation) -> Iterator[RenderableType]:
@@ -84,7 +86,8 @@ def design_report(design: Design, *, full: bool = False) -> Iterator[RenderableT
         yield ""
         yield Text(f"While {name} is the likeliest", "bold")
         yield from policy_lines(design.test.policies[m], full)
-        yield from _explorations(simulation, [e for e in design.test.explorations if e.leader == m])
+        own = [each for each in design.test.explorations if each.leader == m]
+        yield from _explorations(simulation, own, full)
     errors, left_out = _shown_errors(simulation, full)
     yield ""
     yield "Declare a hypothesis once its log-likelihood leads every rival's by the threshold."
@@ -108,7 +111,8 @@ def design_report(design: Design, *, full: bool = False) -> Iterator[RenderableT
     headers = ["truth", "", "mean", "95th percentile", "asymptotic", "rate"]
     width = max(map(len, rows))
     yield table(headers[:width], [[*row, ""][:width] for row in rows])
-    yield from _few(simulation.violations)
+    yield ""
+    yield from _outcome(simulation, "Every error is within its bound, and every budget holds.")
     yield from (f"\nNote: {note}" for note in design.notes)
 
 
@@ -155,28 +159,41 @@ def _heading(simulation: Simulation, subject: str) -> Iterator[RenderableType]:
     yield '"a|b" is the error "declare a when b is true". ± gives 95% intervals.'
 
 
-def _explorations(simulation: Simulation, explorations: Sequence[Exploration]) -> Iterator[str]:
+def _explorations(
+    simulation: Simulation, explorations: Sequence[Exploration], full: bool = False
+) -> Iterator[str]:
     names = simulation.model.hypotheses
     for each in explorations:
+        rival = names[each.rival]
         until = "is ruled out" if each.lead == math.inf else f"is {each.lead:.3g} nats behind"
-        yield (
-            f"While {names[each.leader]} leads and until {names[each.rival]} {until}, "
-            f"sample instead {sampling_summary(each.policy)}"
-        )
+        when = f"only {rival} is short of its threshold" if each.last else f"until {rival} {until}"
+        what = sampling_summary(each.policy)
+        yield f"While {names[each.leader]} leads and {when}, sample instead {what}"
+        if full:
+            yield from (f"  {line}" for line in spelt_out(each.policy).splitlines())
+
+
+def _outcome(simulation: Simulation, unbroken: str) -> Iterator[RenderableType]:
+    yield Text("Achieved." if simulation.achieved else "Not achieved.", "bold")
+    yield from _few(simulation.violations) or [unbroken]
 
 
 def _verdict(simulation: Simulation) -> Iterator[RenderableType]:
-    yield Text("Achieved." if simulation.achieved else "Not achieved.", "bold")
-    yield from _few(simulation.violations) or ["Constraint (3) holds, and no run was cut off."]
-    yield (
-        f"The worst pair reaches {simulation.share:.1%} of its target exponent, and "
-        f"{simulation.guaranteed_share:.1%} is guaranteed; "
-        f"the verdict asks for {100 * simulation.required_share:g}% guaranteed."
-    )
-    if weak := _few([*map(_label, simulation.weak_errors)]):
+    yield from _outcome(simulation, "Constraint (3) holds, and no run was cut off.")
+    aimed = [error for error in simulation.errors if error.share is not None]
+    if simulation.test.guesses:
+        yield "At this horizon the test only guesses. Use the practical test."
+    elif weak := _few([*map(_label, simulation.weak_errors)]):
         yield f"The bound is no better than a guess for {', '.join(weak)}. Raise --horizon."
-    elif not simulation.achieved and not simulation.violations:
-        yield "Raise --horizon, or lower the target or --share."
+    elif aimed:
+        worst = min(aimed, key=lambda error: error.guaranteed_share or 0)
+        yield (
+            f"Every pair reaches {_percent(simulation.share)} of its target exponent or more. "
+            f"The least guaranteed is {_percent(simulation.guaranteed_share)}, for "
+            f"{_label(worst)}; the verdict asks for {100 * simulation.required_share:g}%."
+        )
+        if not simulation.achieved and not simulation.violations:
+            yield "This horizon is too short. Raise --horizon, or lower the target or --share."
     yield from (f"Note: {note}" for note in simulation.notes)
 
 
@@ -237,7 +254,11 @@ def _share(error: ErrorEstimate) -> str:
     if error.share is None:
         return "-"
     is_bound = error.exponent is None and error.threshold < math.inf
-    return f"{'≥' if is_bound else ''}{error.share:.1%}"
+    return "≥" * (is_bound and error.share <= LARGEST_SHARE) + _percent(error.share)
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}" if share <= LARGEST_SHARE else f">{LARGEST_SHARE:.0%}"
 
 
 def _with_interval(estimate: Estimate) -> str:

@@ -12,9 +12,9 @@ from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.progress import Progress, silent
 from regionlab.region.compute import exponent_region
-from regionlab.sequential.paper import PaperTest, checked_horizon
+from regionlab.sequential.paper import PaperTest
 from regionlab.sequential.result import Simulation
-from regionlab.sequential.runs import whole_seed
+from regionlab.sequential.runs import checked_horizon, whole_seed
 from regionlab.sequential.simulation import simulate
 from regionlab.sequential.targets import Aim, Target, aim_at
 

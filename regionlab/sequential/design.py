@@ -16,11 +16,10 @@ from regionlab.progress import Progress, silent
 from regionlab.region.queries.solve import PairValues, optimize, pair_table
 from regionlab.sequential.measurement import as_given, asymptotic_times, measure
 from regionlab.sequential.pace import Pace
-from regionlab.sequential.practical import slot_cap
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.readings import require_readings
 from regionlab.sequential.result import Simulation
-from regionlab.sequential.runs import Runner
+from regionlab.sequential.runs import Runner, slot_cap
 from regionlab.sequential.targets import UnreachableError
 
 # One probability for every pair; or by pair, where the key "*" stands for the pairs left out.
@@ -28,6 +27,8 @@ Errors = float | PairValues
 OTHER_PAIRS = "*"
 # At moderate errors a run overshoots its thresholds, and spends time behind wrong leaders.
 EXTRA_SLOTS = 10
+# A policy for each last rival makes M² policies, which is too many to store past this M.
+MOST_HYPOTHESES_TO_FINISH = 12
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -91,8 +92,9 @@ def design_test(model: Model, error: Errors) -> SequentialTest:
     """The test that errs at most this often, in the least expected time within the budgets.
 
     Its thresholds are ln(1/δ). Each policy goes as far as it can along the ray through them,
-    which is the least time as δ → 0. `error` is one δ for all pairs, or a mapping such as
-    {"*": 1e-3, "ok|leak": 1e-9}. A δ of 1 waives a pair.
+    which is the least time as δ → 0, and the last rival left is finished off by the fastest one.
+    `error` is one δ for all pairs, or a mapping such as {"*": 1e-3, "ok|leak": 1e-9}. A δ of 1
+    waives a pair.
     """
     require_readings(model)
     thresholds = np.abs(np.log(_error_table(model, error)))
@@ -108,8 +110,11 @@ def design_test(model: Model, error: Errors) -> SequentialTest:
     policies = [replace(policy, model=model) for policy in point.policies]
     slots = asymptotic_times(SequentialTest(model, policies, thresholds))
     # The ray already counts on readings that rule a rival out, so they need no exploration.
-    plan = pace.plan(policies, slots, np.zeros_like(unbounded))
-    return SequentialTest(model, policies, thresholds, explorations=plan.explorations)
+    explorations = [*pace.plan(policies, slots, np.zeros_like(unbounded)).explorations]
+    if len(policies) <= MOST_HYPOTHESES_TO_FINISH:
+        explored = {(each.leader, each.rival) for each in explorations}
+        explorations += [e for e in pace.finishes(policies) if (e.leader, e.rival) not in explored]
+    return SequentialTest(model, policies, thresholds, explorations=explorations)
 
 
 def _error_table(model: Model, error: Errors) -> Floats:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from regionlab.model.values import Floats, Ints
+from regionlab.model.values import Bools, Floats, Ints
 
 # On a lattice a ratio can equal a threshold or another ratio, and rounding must not decide which.
 TIE = 1e-7
@@ -51,7 +51,8 @@ class Readings(NamedTuple):
 class Stopping(NamedTuple):
     """A ladder of tests, run at once: rung r has the thresholds `lowest + r * step`.
 
-    leads, modes: by [leader, rival], the lead up to which to explore, and with which mode.
+    leads, modes, lasts: by [leader, rival], the lead up to which to explore, with which mode, and
+        whether only once every other rival is past its lowest threshold.
     """
 
     lowest: Floats
@@ -59,6 +60,7 @@ class Stopping(NamedTuple):
     rungs: int
     leads: Floats
     modes: Ints
+    lasts: Bools
     slot_cap: int
 
 
@@ -88,9 +90,16 @@ def leader_of(scores: Floats) -> int:
 
 
 @njit(cache=True)
-def mode_of(scores: Floats, leader: int, leads: Floats, modes: Ints) -> int:
+def mode_of(
+    scores: Floats, leader: int, lowest: Floats, leads: Floats, modes: Ints, lasts: Bools
+) -> int:
+    short = 0
+    for rival in range(len(scores)):
+        short += scores[leader] - scores[rival] < lowest[leader, rival] - TIE
     mode, nearest = leader, -np.inf
     for rival in range(len(scores)):
+        if lasts[leader, rival] and short > 1:
+            continue
         if scores[leader] - scores[rival] < leads[leader, rival] - TIE and scores[rival] > nearest:
             mode, nearest = modes[leader, rival], scores[rival] + TIE
     return mode
@@ -178,7 +187,7 @@ def run_batch(
     """Fill a zeroed `tally`. No hypothesis further than `reach` behind the leader can stop."""
     rule_starts, cumulative, limits, entry_starts, parts, chances = actions
     families, starts, sizes, parameters, rows = readings
-    lowest, step, rungs, leads, modes, slot_cap = stopping
+    lowest, step, rungs, leads, modes, lasts, slot_cap = stopping
     ladder, explores = tally.ladder, len(rule_starts) - 1 > len(lowest)
     for run in range(len(tally.times)):
         scores, counts = tally.scores[run], tally.counts[run]
@@ -186,7 +195,7 @@ def run_batch(
         declared = UNDECIDED
         while declared == UNDECIDED and time < slot_cap:
             time += 1
-            mode = mode_of(scores, leader, leads, modes) if explores else leader
+            mode = mode_of(scores, leader, lowest, leads, modes, lasts) if explores else leader
             rule, choices = rule_starts[mode], rule_starts[mode + 1] - rule_starts[mode]
             if choices > 1:
                 rule = _search(cumulative, rule, choices, random.random())

@@ -70,13 +70,11 @@ class LiveTest:
             raise InputError(
                 f"the readings of {list(self.pending)} are awaited. Observe them first."
             )
-        model, stopping = self.model, self._stopping
+        model, scores, rules = self.model, self._scores, self._stopping
         up = model.selection(model.sources if available is None else available)
-        leader = kernel.leader_of(self._scores)
-        policy = self.test.modes[
-            kernel.mode_of(self._scores, leader, stopping.leads, stopping.modes)
-        ]
-        self.pending = model.source_names(self._selection(policy, up))
+        leader = kernel.leader_of(scores)
+        mode = kernel.mode_of(scores, leader, rules.lowest, rules.leads, rules.modes, rules.lasts)
+        self.pending = model.source_names(self._selection(self.test.modes[mode], up))
         self.slots += 1
         self.selections.update(self.pending)
         return self.pending
@@ -183,9 +181,9 @@ class LiveTest:
             names = set(model.source_names(up))
             choices = tuple(choice for choice in choices if set(choice.available) == names)
         # A set that the model never expects has no rule: take what is up of any selection.
-        chosen = self._draw(
-            [(choice.select, choice.frequency / (chance or 1)) for choice in choices]
-        )
+        options = [(tuple(sorted(c.select)), c.frequency / (chance or 1)) for c in choices]
+        # By name, since the sources' order is lost when a tool sorts a saved file's keys.
+        chosen = self._draw(sorted(options))
         return tuple(source for source in model.selection(chosen) if source in up)
 
     def _draw(self, options: Sequence[tuple[tuple[str, ...], float]]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ that rules a rival out. What decides the time taken is the pace toward the lead 
 a reading counts here as that lead and no more.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,6 +16,7 @@ from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats
 from regionlab.region.choice import oracle_maker
+from regionlab.region.oracle import Oracle, Pair
 from regionlab.sequential.procedure import Exploration, own_exponents
 from regionlab.sequential.readings import capped_divergences
 
@@ -25,6 +26,8 @@ RULED_OUT = 1e9
 ALLOWANCE = 0.25
 # A policy that gains this many times a lead in the time given never waits for it.
 AMPLE = 8
+# The last rival gets a policy of its own if that is this many times faster.
+WORTH_SWITCHING = 1.1
 
 
 class _CappedLaw(Law):
@@ -53,6 +56,23 @@ class Plan:
     explorations: tuple[Exploration, ...]
 
 
+class _Fastest:
+    """For each rival of one leader, the policy of the highest pace. `paces` is in their order."""
+
+    def __init__(
+        self, model: Model, leader: int, make_oracle: Callable[[Sequence[Pair]], Oracle]
+    ) -> None:
+        self._model, self.rivals = model, np.delete(np.arange(len(model.hypotheses)), leader)
+        self._oracle = make_oracle([(leader, rival) for rival in self.rivals.tolist()])
+        self._best = self._oracle.maximize(np.eye(len(self.rivals)))
+        self.paces = np.diagonal(self._best.points)
+
+    def policies(self, chosen: Bools) -> Iterator[tuple[int, Policy]]:
+        for k in np.flatnonzero(chosen):
+            policy = self._oracle.policy(int(self._best.tickets[k]))
+            yield int(self.rivals[k]), replace(policy, model=self._model)
+
+
 class Pace:
     """For one table of wanted leads, in nats by [leader, rival]. Some may be infinite."""
 
@@ -78,17 +98,14 @@ class Pace:
 
         slots: the time that each leader has.
         """
-        make_oracle, paces = oracle_maker(self.capped_model), self.of(policies)
+        paces = self.of(policies)
         leads, early = np.zeros(paces.shape), np.zeros(paces.shape, dtype=bool)
         explorations = []
-        for m, time in enumerate(slots):
-            rivals = np.flatnonzero(np.arange(len(slots)) != m)
+        for m, fastest in enumerate(self._fastest):
+            time, rivals = slots[m], fastest.rivals
             goals, own = self._goals[m, rivals], time * paces[m, rivals]
-            oracle = make_oracle([(m, int(rival)) for rival in rivals])
-            best = oracle.maximize(np.eye(len(rivals)))
-            fastest = np.diagonal(best.points)
-            needy = _needy(goals, paces[m, rivals], fastest, time, unbounded[m, rivals])
-            reachable = fastest * time * ALLOWANCE / max(needy.sum(), 1)
+            needy = _needy(goals, paces[m, rivals], fastest.paces, time, unbounded[m, rivals])
+            reachable = fastest.paces * time * ALLOWANCE / max(needy.sum(), 1)
             # Under a nat is not worth having, and a rival cannot be partly ruled out.
             worthwhile = reachable >= np.where(unbounded[m, rivals], goals, np.minimum(goals, 1))
             explored = needy & worthwhile & (reachable > np.minimum(own, goals))
@@ -96,10 +113,28 @@ class Pace:
             reached = np.minimum(goals, np.where(explored, reachable, own))
             in_time = early[m, rivals] & (reached == goals)
             leads[m, rivals] = np.where(in_time, self.wanted[m, rivals], reached)
-            for k, rival in zip(np.flatnonzero(explored), rivals[explored].tolist(), strict=True):
-                policy = replace(oracle.policy(int(best.tickets[k])), model=self.model)
+            for rival, policy in fastest.policies(explored):
                 explorations.append(Exploration(m, rival, float(leads[m, rival]), policy))
         return Plan(leads, early, tuple(explorations))
+
+    def finishes(self, policies: Sequence[Policy]) -> Iterator[Exploration]:
+        """Once only one rival is short of the wanted lead, samples spent on the rest are wasted.
+
+        Chance leaves that rival about √lead short, so the switch must pay over that stretch too.
+        """
+        stretch = Pace(self.model, np.sqrt(self._goals))
+        paces, short_paces = self.of(policies), stretch.of(policies)
+        for m, fastest in enumerate(self._fastest):
+            is_faster = fastest.paces > WORTH_SWITCHING * paces[m, fastest.rivals]
+            for rival, policy in fastest.policies(is_faster & (self.wanted[m, fastest.rivals] > 0)):
+                pace = replace(policy, model=stretch.capped_model).exponents()[m, rival]
+                if pace > short_paces[m, rival]:
+                    yield Exploration(m, rival, float(self.wanted[m, rival]), policy, last=True)
+
+    @cached_property
+    def _fastest(self) -> list[_Fastest]:
+        make_oracle = oracle_maker(self.capped_model)
+        return [_Fastest(self.model, m, make_oracle) for m in range(len(self.wanted))]
 
 
 def _needy(goals: Floats, pace: Floats, fastest: Floats, time: float, unbounded: Bools) -> Bools:

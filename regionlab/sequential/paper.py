@@ -15,7 +15,6 @@ from scipy.optimize import brentq
 
 from regionlab.errors import InputError
 from regionlab.files import finite_or_none
-from regionlab.model import values
 from regionlab.model.assumptions import check_assumptions
 from regionlab.model.coordinates import Coordinates, expand
 from regionlab.model.model import Model
@@ -23,6 +22,7 @@ from regionlab.model.policy import Policy, frequency_policy, mixture
 from regionlab.model.values import Floats
 from regionlab.sequential.procedure import SequentialTest, own_exponents
 from regionlab.sequential.readings import largest_ratios
+from regionlab.sequential.runs import checked_horizon
 from regionlab.sequential.targets import Target, aim_at
 
 # The search for the first horizon with no guessing ends here.
@@ -195,12 +195,6 @@ class PaperTest:
             "guaranteed_share": self.guaranteed_share(horizon),
             "table": table and table.to_json(),
         }
-
-
-def checked_horizon(horizon: Any) -> float:
-    slots = values.number("horizon", horizon)
-    values.require("horizon", slots, slots >= 1, "A test takes at least one slot: use 1 or more.")
-    return slots
 
 
 def _require_assumptions(model: Model) -> None:

@@ -13,7 +13,7 @@ from regionlab.model.values import Floats, Ints
 from regionlab.sequential import kernel, tables
 from regionlab.sequential.pace import Pace, Plan
 from regionlab.sequential.procedure import SequentialTest, own_exponents
-from regionlab.sequential.runs import CALIBRATION, Runner, Simulator
+from regionlab.sequential.runs import CALIBRATION, Runner, Simulator, slot_cap
 
 RUNGS = 4097
 LEAST_CALIBRATION_TRIALS = 100
@@ -23,11 +23,6 @@ RISK = 0.002
 SACRIFICE = 8
 # A lead under one nat is given up if it is also under this share of the largest.
 NEGLIGIBLE = 0.01
-
-
-def slot_cap(slots: float) -> int:
-    """Where a run that should take about this many slots is cut off."""
-    return int(min(50 * slots + 1000, 2.0**62))
 
 
 def practical_test(

@@ -21,12 +21,15 @@ class Exploration:
     """While `leader` is the likeliest but less than `lead` nats ahead of `rival`, follow `policy`.
 
     Hypotheses are positions in `Model.hypotheses`. An infinite lead means until ruled out.
+
+    last: only while no other rival is short of its threshold.
     """
 
     leader: int
     rival: int
     lead: float
     policy: Policy
+    last: bool = False
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -91,6 +94,7 @@ class SequentialTest(Displayed):
                     "rival": names[each.rival],
                     "lead": finite_or_none(each.lead),
                     "policy": each.policy.to_json(),
+                    "last": each.last,
                 }
                 for each in self.explorations
             ],
@@ -104,6 +108,7 @@ class SequentialTest(Displayed):
                 *model.pair_index((each["leader"], each["rival"])),
                 np.inf if each["lead"] is None else values.number("lead", each["lead"]),
                 policy_from_json(model, each["policy"]),
+                bool(each.get("last")),
             )
             for each in document["explorations"]
         ]

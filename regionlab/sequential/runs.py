@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from regionlab.errors import InputError, TooLargeError
+from regionlab.model import values
 from regionlab.model.model import Group
 from regionlab.model.values import Floats, Ints
 from regionlab.parallel import run_tasks
@@ -28,6 +29,17 @@ DEFAULT_WORK, MAX_DEFAULT_WORK, MAX_WORK = 1.2e8, 1e10, 1e13
 LEAST_DEFAULT_TRIALS, MOST_DEFAULT_TRIALS = 500, 10_000
 # Times and costs are kept run by run, for their percentiles.
 MAX_KEPT_NUMBERS = 50_000_000
+
+
+def checked_horizon(horizon: Any) -> float:
+    slots = values.number("horizon", horizon)
+    values.require("horizon", slots, slots >= 1, "A test takes at least one slot: use 1 or more.")
+    return slots
+
+
+def slot_cap(slots: float) -> int:
+    """Where a run that should take about this many slots is cut off."""
+    return int(min(50 * slots + 1000, 2.0**62))
 
 
 def whole_seed(seed: int | np.random.Generator) -> int:

@@ -14,11 +14,11 @@ from regionlab.model.policy import Policy
 from regionlab.progress import Progress, silent
 from regionlab.sequential.design import Errors, design
 from regionlab.sequential.measurement import as_given, measure
-from regionlab.sequential.paper import PaperTest, checked_horizon
-from regionlab.sequential.practical import forced_test, practical_test, slot_cap
+from regionlab.sequential.paper import PaperTest
+from regionlab.sequential.practical import forced_test, practical_test
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.result import Simulation
-from regionlab.sequential.runs import Runner
+from regionlab.sequential.runs import Runner, checked_horizon, slot_cap
 from regionlab.sequential.targets import Target, aim_at
 
 TESTS = ("practical", "paper", "forced")

@@ -113,9 +113,10 @@ def stopping_tables(
 ) -> kernel.Stopping:
     """The test's own thresholds are the lowest rung."""
     leads = np.full(test.thresholds.shape, -np.inf)
-    modes = np.zeros(leads.shape, dtype=np.int64)
+    modes, lasts = np.zeros(leads.shape, dtype=np.int64), np.zeros(leads.shape, dtype=bool)
     for mode, each in enumerate(test.explorations, start=len(test.policies)):
-        leads[each.leader, each.rival], modes[each.leader, each.rival] = each.lead, mode
+        pair = each.leader, each.rival
+        leads[pair], modes[pair], lasts[pair] = each.lead, mode, each.last
     step = np.zeros(leads.shape) if step is None else np.ascontiguousarray(step)
     lowest = np.ascontiguousarray(test.thresholds)
-    return kernel.Stopping(lowest, step, rungs, leads, modes, slot_cap)
+    return kernel.Stopping(lowest, step, rungs, leads, modes, lasts, slot_cap)

@@ -13,8 +13,11 @@ def test_simulate_runs_the_designed_test(cli):
     simulated = cli("simulate", "pipeline", *ERRORS, "--json").json
     assert designed["test"]["thresholds"][0] == pytest.approx([0, math.log(1e9), math.log(1e3)])
     assert simulated["achieved"]
-    assert simulated["test"] == designed["test"]
-    assert simulated["mean_stopping_time"] == designed["mean_stopping_time"]
+    assert simulated == designed
+    for row in simulated["errors"]:
+        assert row["guaranteed_exponent"] == row["target_exponent"] > 0
+        assert row["log_probability"] < math.log(row["allowed_probability"])
+        assert 0 < row["relative_error"] < 0.2
     assert [row["allowed_probability"] for row in designed["errors"]] == [1e-9] + [1e-3] * 5
 
 
@@ -23,7 +26,7 @@ def test_the_report_on_an_estimated_model(cli, tmp_path):
     rl.save(rl.load("pipeline").replace(estimate={"rows": 100}), path)
     outcome = cli("design", path, *ERRORS)
     assert outcome.status == 0
-    for words in ("95th percentile", "cost in energy", "fresh, independent readings"):
+    for words in ("Achieved.", "95th percentile", "cost in energy", "fresh, independent readings"):
         assert words in outcome.out
 
 

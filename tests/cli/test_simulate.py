@@ -109,3 +109,17 @@ def test_bad_target_files(cli, tmp_path, document, message):
     assert outcome.status == 2
     assert "point.json" in outcome.err
     assert message in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("model", "flags", "reason"),
+    [
+        ("hard/ties", (), "for H0|H1; the verdict asks for 80%"),
+        ("hard/faint", (), "no better than a guess for H0|H1"),
+        ("small/tradeoff", ("--test", "paper"), "the test only guesses"),
+    ],
+)
+def test_a_verdict_of_no_gives_its_reason(cli, model, flags, reason):
+    outcome = cli("simulate", model_path(model), "--horizon", 100, "--trials", 300, *flags)
+    assert outcome.status == 1
+    assert reason in " ".join(outcome.out.split())

@@ -31,6 +31,18 @@ def test_the_time_is_that_of_a_direct_program():
         assert error.observed <= 6  # The bound allows 2 on average.
 
 
+def test_the_last_rival_is_finished_off_at_full_pace():
+    # Each source tells H0 from one rival, by a walk that needs 9 steps net at a drift of 0.4. No
+    # rule is quicker than the two walks together. Sampling both to the end takes a tenth longer.
+    model = small("lattice")
+    result = rl.design(model, 1e-3, trials=4000)
+    test = result.test
+    plain = run_test(SequentialTest(model, test.policies, test.thresholds), 100, trials=4000)
+    assert result.simulation.mean_stopping_time[0] == pytest.approx(2 * 9 / 0.4, rel=0.03)
+    assert plain.mean_stopping_time[0] > 1.1 * 2 * 9 / 0.4
+    assert all(each.last for each in test.explorations)
+
+
 def test_the_percentile_of_a_known_law():
     # The only useful reading rules "off" out, so the time is geometric.
     model = rl.Model(["on", "off"], {"flag": rl.Bernoulli([0.1, 0])})

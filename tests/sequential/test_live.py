@@ -34,9 +34,15 @@ def exploring_test():
     return SequentialTest(model, only["H0|H1"].policies, 1.5, explorations=[exploration])
 
 
-@pytest.mark.parametrize(
-    "make_test", [exploring_test, lambda: design_test(rl.load(model_path("ladder/fleet-m3")), 0.1)]
-)
+def finishing_test():
+    return design_test(small("lattice"), 0.2)
+
+
+def fleet_test():
+    return design_test(rl.load(model_path("ladder/fleet-m3")), 0.1)
+
+
+@pytest.mark.parametrize("make_test", [exploring_test, finishing_test, fleet_test])
 def test_live_runs_have_the_simulators_law(make_test):
     test, random, runs = make_test(), np.random.default_rng(0), []
     for _ in range(600):
@@ -131,6 +137,18 @@ def test_a_resumed_test_goes_on_as_the_original(tmp_path):
         assert resumed.to_json() == original.to_json()
         resumed.save(path)
     assert original.slots > 20
+
+
+def test_the_order_of_a_saved_files_keys_changes_nothing():
+    original = rl.LiveTest(design_test(rl.load("pipeline"), 1e-9), seed=1)
+    resumed = rl.LiveTest.from_json(json.loads(json.dumps(original.to_json(), sort_keys=True)))
+    assert resumed.model.sources != original.model.sources
+    assert all(each.last for each in resumed.test.explorations)
+    for _ in range(40):
+        selected = original.select()
+        assert set(resumed.select()) == set(selected)
+        for live in (original, resumed):
+            live.observe(dict.fromkeys(selected))
 
 
 def test_the_stored_sample_opens():

@@ -1,7 +1,6 @@
 import typer
 
 from regionlab.cli import options, sequential
-from regionlab.cli.console import progress, show, show_json
 from regionlab.errors import InputError
 
 
@@ -20,24 +19,13 @@ def command(
     The exit status is 1 if no test can meet them.
     """
     from regionlab.model.file import load
-    from regionlab.output.sequential_report import design_report
     from regionlab.parallel import connect
-    from regionlab.sequential.design import design
 
     if not error:
         raise InputError("say how often the test may err, such as --error 1e-3.")
     model = load(model_name)
-    errors = sequential.parse_errors(model, error)
-    with (
-        sequential.refusing_the_unreachable(as_json),
-        connect(scheduler) as client,
-        progress("Finding the policy") as report,
-    ):
-        running = sequential.running(trials, seed, cores, client)
-        result = design(model, errors, progress=report, **running)
-    if as_json:
-        show_json(result.to_json())
-    else:
-        show(*design_report(result, full=full))
-    if not result.simulation.achieved:
+    with sequential.refusing_the_unreachable(as_json), connect(scheduler) as client:
+        running = {"trials": trials, "seed": seed, "cores": cores, "client": client}
+        achieved = sequential.show_design(model, error, running, as_json, full=full)
+    if not achieved:
         raise typer.Exit(1)

@@ -71,16 +71,16 @@ def command(
     model = load(model_name)
     with sequential.refusing_the_unreachable(as_json), connect(scheduler) as client:
         aim = _aim(model, target or [])
-        running = sequential.running(trials, seed, cores, client)
-        running |= {"test": test} | ({} if share is None else {"share": share})
-        if table_only:
+        running = {"trials": trials, "seed": seed, "cores": cores, "client": client}
+        asked = running | {"test": test} | ({} if share is None else {"share": share})
+        if error:
+            achieved = sequential.show_design(model, error, running, as_json)
+        elif table_only:
             achieved = _show_table(model, horizons[0], aim, as_json)
         elif len(horizons) > 1 or output is not None:
-            achieved = _show_convergence(model, horizons, aim | running, output, as_json)
+            achieved = _show_convergence(model, horizons, aim | asked, output, as_json)
         else:
-            asked = {"error": sequential.parse_errors(model, error)} if error else {}
-            lone = horizons[0] if horizons else None
-            achieved = _show_simulation(model, lone, aim, asked | running, as_json)
+            achieved = _show_simulation(model, horizons[0], aim, asked, as_json)
     if not achieved:
         raise typer.Exit(1)
 
@@ -111,11 +111,7 @@ def _show_table(model: "Model", horizon: float, aim: dict[str, Any], as_json: bo
 
 
 def _show_simulation(
-    model: "Model",
-    horizon: float | None,
-    aim: dict[str, Any],
-    running: dict[str, Any],
-    as_json: bool,
+    model: "Model", horizon: float, aim: dict[str, Any], running: dict[str, Any], as_json: bool
 ) -> bool:
     from regionlab.output.sequential_report import paper_report, simulation_report
     from regionlab.sequential.paper import PaperTest
@@ -125,14 +121,9 @@ def _show_simulation(
         simulation = simulate(model, horizon, progress=report, **aim, **running)
         paper = PaperTest(model, **aim) if running["test"] == "paper" else None
     if as_json:
-        show_json(
-            simulation.to_json() | ({"paper": paper.to_json(simulation.horizon)} if paper else {})
-        )
+        show_json(simulation.to_json() | ({"paper": paper.to_json(horizon)} if paper else {}))
     else:
-        show(
-            *(paper_report(paper, simulation.horizon) if paper else ()),
-            *simulation_report(simulation),
-        )
+        show(*(paper_report(paper, horizon) if paper else ()), *simulation_report(simulation))
     return simulation.achieved
 
 
