@@ -43,13 +43,16 @@ def interval(
     hardly depends on its size. Noise and the choice of the best source raise an estimate, and
     raise each replicate again, so percentiles alone would double the bias. Reflected, they
     remove it, except that among tied sources they see only half, since the sample has broken the
-    tie. Smoothing lowers an estimate, by about its distance from a less smoothed one.
+    tie. Tied rivals lower an estimate in the same way, and so does smoothing, by about its distance
+    from a less smoothed one. A rare outcome that came too often both lowers the estimate and
+    shortens the replicates' lower tail, so the upper end takes the longer tail.
     """
     centre, roots = np.sqrt(estimate), np.sqrt(replicates)
     bottom, top = percentiles(roots, level)
-    bias = np.maximum(roots.mean(axis=0) - centre, 0)
-    low = np.maximum(2 * centre - top - bias, 0)
-    high = np.maximum(centre + np.sqrt(less_smoothed) - bottom, 0)
+    bias = roots.mean(axis=0) - centre
+    low = np.maximum(2 * centre - top - np.maximum(bias, 0), 0)
+    tail = np.maximum(centre - bottom, top - centre - bias)
+    high = np.sqrt(less_smoothed) + tail + np.maximum(-bias, 0)
     return np.minimum(low**2, estimate), np.maximum(high**2, estimate)
 
 

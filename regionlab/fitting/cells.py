@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -62,6 +62,12 @@ def find_name(kind: str, name: Any, known: Iterable[str]) -> str:
     return matches[0]
 
 
+def first_and_last(names: Sequence[Any]) -> str:
+    """For a message. A label is usually at one end of a table."""
+    shown = [*map(repr, names)]
+    return ", ".join(shown if len(shown) <= 12 else [*shown[:6], "...", *shown[-6:]])
+
+
 def read_as(text: str, decimal: str) -> float | None:
     """The number that a text spells with this decimal mark, if any."""
     text = text.replace("−", "-")
@@ -102,7 +108,7 @@ def clean(cells: pd.Series, spelling: Spelling) -> pd.Series:
     if cells.dtype.kind in "iuf":
         values = cells.astype(float)
         return values.mask(values.isin(no_readings)) if no_readings else values
-    codes, distinct = pd.factorize(cells)
+    codes, distinct = _distinct(cells)
     folded = {marker.casefold() for marker in markers}
     texts = ["" if text.casefold() in folded else text for text in map(tidy, distinct)]
     numbers = _numbers(list(distinct), texts, spelling.decimal)
@@ -123,9 +129,18 @@ def as_categories(column: pd.Series) -> pd.Series:
 
 def identifiers(cells: pd.Series, *, keep_case: bool) -> np.ndarray:
     """Text, in which long numbers keep every digit, and NaN for an empty cell."""
-    codes, distinct = pd.factorize(cells)
+    codes, distinct = _distinct(cells)
     names = [re.sub(r"^(\d+)\.0+$", r"\1", tidy(cell)) for cell in distinct]
     return np.asarray(_categories(codes, names, keep_case), dtype=object)
+
+
+def _distinct(cells: pd.Series) -> tuple[np.ndarray, Any]:
+    try:
+        return pd.factorize(cells)
+    except TypeError as error:
+        raise InputError(
+            f"a cell holds several values ({error}). Give each its own column, or use --exclude."
+        ) from None
 
 
 def _numbers(cells: list[Any], texts: list[str], decimal: str | None) -> np.ndarray:

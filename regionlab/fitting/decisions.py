@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from regionlab.errors import InputError
 from regionlab.fitting.cells import FEW_VALUES, as_categories, tidy
@@ -19,6 +20,8 @@ MOST_TEXT_CATEGORIES, MAX_CATEGORIES = 100, 1000
 # A measurement is binned if a class departs from normal by this many standard errors and by
 # more than these amounts.
 SHAPE_SCORE, TOLERATED_SKEWNESS, TOLERATED_KURTOSIS = 3.5, 0.2, 0.4
+# The correlation with normal quantiles that makes a bell. An even spread has 0.977.
+BELL_CORRELATION = 0.99
 
 _ID_NAME = re.compile(r"(.* )?(id|uuid|guid)|id .*|unnamed 0")
 _COUNTER_NAME = re.compile(
@@ -53,7 +56,7 @@ def decide(
     distinct = column.nunique()
     if distinct < 2:
         return decision(LEFT_OUT, "constant" if distinct else "empty")
-    if wanted is None and data.is_wide and (sign := _identifier_sign(name, column, distinct)):
+    if wanted is None and data.is_wide and (sign := _identifier_sign(name, column, truths)):
         return decision(LEFT_OUT, f"an identifier: {sign}")
     counts = np.bincount(truths, minlength=len(data.hypotheses))
     if counts.min() < min_count:
@@ -102,10 +105,11 @@ def _kind_of_text(column: pd.Series, wanted: str | None) -> tuple[str, str]:
     return CATEGORICAL, f"{len(names)} categories: {shown}"
 
 
-def _identifier_sign(name: str, column: pd.Series, distinct: int) -> str | None:
+def _identifier_sign(name: str, column: pd.Series, truths: Ints) -> str | None:
     words = " ".join(re.findall(r"[^\W_]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name))).casefold()
     if _ID_NAME.fullmatch(words):
         return "named as one"
+    distinct = column.nunique()
     if isinstance(column.dtype, pd.CategoricalDtype):
         is_counter = distinct > FEW_VALUES and _COUNTER_NAME.fullmatch(words)
         return "named as one" if is_counter else None
@@ -124,7 +128,7 @@ def _identifier_sign(name: str, column: pd.Series, distinct: int) -> str | None:
         return None
     if (steps > 0).mean() > 0.9 or (steps < 0).mean() > 0.9:
         return "whole numbers in order that hardly repeat"
-    if np.median(values) >= 1e5 or _is_evenly_spread(values):
+    if _is_evenly_spread(values) or (np.median(values) >= 1e5 and not _is_bell(values, truths)):
         return "whole numbers that hardly repeat"
     return None
 
@@ -135,6 +139,18 @@ def _is_evenly_spread(values: Floats) -> bool:
     shares = (ordered - ordered[0]) / np.ptp(ordered)
     distance = np.abs(shares - np.linspace(0, 1, len(shares))).max()
     return bool((np.diff(ordered) == 1).mean() > 0.5 or distance * np.sqrt(len(shares)) < 1.63)
+
+
+def _is_bell(values: Floats, truths: Ints) -> bool:
+    """About each class's mean, as they are or as logarithms: so are prices, but no numbering."""
+    quantiles = ndtri((np.arange(len(values)) + 0.5) / len(values))
+    sizes = np.maximum(np.bincount(truths), 1)
+    for scaled in (values, np.log(np.maximum(values, 1))):
+        residuals = np.sort(scaled - (np.bincount(truths, scaled) / sizes)[truths])
+        norms = np.linalg.norm(residuals) * np.linalg.norm(quantiles)
+        if residuals @ quantiles > BELL_CORRELATION * norms:
+            return True
+    return False
 
 
 def _departure_from_normal(values: Floats) -> str | None:

@@ -64,8 +64,12 @@ class Estimator(ABC):
         self.names = tuple(member.name for member in members)
 
     @abstractmethod
-    def law(self, weights: Floats, smoothing: float, *, rounded: bool) -> Law:
+    def law(self, weights: Floats, smoothing: float, *, rounded: bool = False) -> Law:
         """`weights` has one entry per block."""
+
+    def replicate(self, weights: Floats, smoothing: float, rng: np.random.Generator) -> Law:
+        """The law of a bootstrap replicate."""
+        return self.law(weights, smoothing)
 
 
 def complete_rows(members: Sequence[Source]) -> Ints:
@@ -89,8 +93,12 @@ class CountEstimator(Estimator):
         cells = np.ravel_multi_index(places, self._shape)
         self._counts = blocks.tally(rows, cells, math.prod(self._shape))
 
-    def law(self, weights: Floats, smoothing: float, *, rounded: bool) -> Law:
-        counts = (self._counts @ weights).reshape(self._shape[0], -1) + smoothing
+    def replicate(self, weights: Floats, smoothing: float, rng: np.random.Generator) -> Law:
+        """What is added varies too, or an outcome that no row has would seem exactly known."""
+        return self.law(weights, rng.exponential(smoothing, math.prod(self._shape)))
+
+    def law(self, weights: Floats, smoothing: float | Floats, *, rounded: bool = False) -> Law:
+        counts = (self._counts @ weights + smoothing).reshape(self._shape[0], -1)
         pmf = counts / counts.sum(axis=1, keepdims=True)
         if rounded:
             pmf = np.array([round_distribution(row) for row in pmf])
@@ -121,7 +129,7 @@ class MomentEstimator(Estimator):
             self._sums[i, j] = self._sums[j, i] = products
         self._class_starts = np.unique(blocks.truths, return_index=True)[1]
 
-    def law(self, weights: Floats, smoothing: float, *, rounded: bool) -> Law:
+    def law(self, weights: Floats, smoothing: float, *, rounded: bool = False) -> Law:
         mean, sd, correlation = self._moments(weights, smoothing)
         if rounded:
             places = 3 - np.floor(np.log10(sd.min(axis=0))).astype(int)

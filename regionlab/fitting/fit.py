@@ -87,7 +87,7 @@ def fit(
     min_count: a source needs this many readings under every class.
     replicates, level: of the bootstrap. With no replicates there are no intervals.
     """
-    _check_tables(data, labels, repeats, decimal)
+    _check_tables(data, label, labels, repeats, decimal)
     _check_numbers(smoothing, min_count, replicates, level, seed, max_sources)
     spelling = Spelling(decimal, tuple(map(str, _listed(missing))), keep_case)
     request = Request(label, _listed(classes), header, sheet, spelling, repeats, min_count)
@@ -125,7 +125,7 @@ def fit(
         model=model,
         decisions=tuple(decisions),
         assessment=assess(sample, model, replicates=replicates, level=level, progress=progress),
-        notes=(*rows.notes, *_availability_notes(sample.presence)),
+        notes=(*rows.notes, *_copy_notes(sample), *_availability_notes(sample.presence)),
         _sample=sample,
     )
 
@@ -134,7 +134,9 @@ def _listed(names: Names) -> Sequence[Any]:
     return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
 
 
-def _check_tables(data: Any, labels: Any, repeats: str | None, decimal: str | None) -> None:
+def _check_tables(data: Any, label: Any, labels: Any, repeats: Any, decimal: Any) -> None:
+    if isinstance(label, pd.Series | np.ndarray | list):
+        raise InputError('label: give a column\'s name, as in fit(table.assign(y=classes), "y").')
     for role, table in (("data", data), ("labels", "" if labels is None else labels)):
         if not isinstance(table, pd.DataFrame | str | os.PathLike):
             raise InputError(f"{role}: give a pandas DataFrame or a file's path.")
@@ -180,6 +182,19 @@ def _budgets(
     with located("--cost and --budget"):
         prices = {rows.resolve(name): price for name, price in costs.items()}
         return {"cost": Budget({n: price for n, price in prices.items() if n in sources}, rate)}
+
+
+def _copy_notes(sample: Sample) -> Iterator[str]:
+    """No held-out row can tell a perfect source from the label under another name."""
+    count = len(sample.hypotheses)
+    for source in sample.sources:
+        if len(source.outcomes or ()) == count:
+            cells = (count * sample.truths + source.readings)[source.is_up]
+            if np.count_nonzero(np.bincount(cells)) == count:
+                yield (
+                    f"{source.name} matches the class in every row. If it is a copy of the label, "
+                    "leave it out with --exclude."
+                )
 
 
 def _availability_notes(presence: Presence) -> Iterator[str]:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from regionlab.errors import InputError, TooLargeError, located
 from regionlab.fitting import cells
-from regionlab.fitting.cells import Spelling
+from regionlab.fitting.cells import Spelling, first_and_last
 from regionlab.fitting.reading import Data, Table, read_table
 from regionlab.model.model import MAX_HYPOTHESES
 from regionlab.model.values import Ints
@@ -63,8 +63,7 @@ def wide_observations(data: Data, request: Request) -> Observations:
         table = _read(data, request.label, request)
         if request.label is None:
             raise InputError(
-                "name the column that holds each row's class with --label. "
-                f"The columns are {_some(list(table.frame.columns))}."
+                f"name the column that holds each row's class with --label. {table.listing()}"
             )
         label = table.column(request.label)
         frame = table.frame
@@ -148,10 +147,6 @@ def _clean(table: Table, name: str) -> pd.Series:
         return cells.clean(table.frame[name], table.spelling)
 
 
-def _some(names: Sequence[Any]) -> str:
-    return ", ".join(map(repr, names[:12])) + (", ..." if len(names) > 12 else "")
-
-
 def _long_columns(table: Table) -> Sequence[str]:
     names = list(table.frame.columns)
     if set(LONG_ROLES) <= set(map(cells.name_key, names)):
@@ -159,8 +154,8 @@ def _long_columns(table: Table) -> Sequence[str]:
     if names == ["column1", "column2", "column3"]:
         return names
     raise InputError(
-        f"say which of the columns {_some(names)} hold the item, the source and the reading, "
-        "with --long ITEM,SOURCE,READING."
+        "say which columns hold the item, the source and the reading, "
+        f"with --long ITEM,SOURCE,READING. {table.listing()}"
     )
 
 
@@ -172,7 +167,7 @@ def _labels_by_item(table: Table, item: str, label: Any) -> tuple[str, pd.Series
             label = names[0] if same == names[1:] else names[1]
         item = names[1] if table.column(label) == names[0] else names[0]
     elif label is None:
-        raise InputError(f"say which of {_some(names)} holds each item's class, with --label.")
+        raise InputError(f"name the column of each item's class with --label. {table.listing()}")
     label = table.column(label)
     items = cells.identifiers(table.frame[table.column(item)], keep_case=True)
     pairs = pd.DataFrame({"item": items, "label": _clean(table, label).array})
@@ -180,7 +175,7 @@ def _labels_by_item(table: Table, item: str, label: Any) -> tuple[str, pd.Series
     if not by_item.index.is_unique:
         first = by_item.index[by_item.index.duplicated()][0]
         given = [cells.tidy(value) for value in by_item[first]]
-        raise InputError(f"item {first!r} has the labels {_some(given)}. Keep one of them.")
+        raise InputError(f"item {first!r} has the labels {first_and_last(given)}. Keep one.")
     return label, by_item
 
 

@@ -47,7 +47,7 @@ class Presence:
             self.sets = sets
             self._tally = blocks.tally(np.arange(len(set_of_row)), set_of_row, len(sets))
 
-    def arguments(self, weights: Floats, *, rounded: bool) -> dict[str, Any]:
+    def arguments(self, weights: Floats, *, rounded: bool = False) -> dict[str, Any]:
         """For `Model`."""
         chances = self._tally @ weights / (self._block_sizes @ weights)
         if self.sets is None:

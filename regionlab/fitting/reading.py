@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -40,10 +41,24 @@ class Table:
     def column(self, name: Any) -> str:
         """A column's own name, given that name, its position from 1, or "last"."""
         names = list(self.frame.columns)
-        position = _position(name, len(names))
-        if position is not None and name_key(name) not in map(name_key, names):
-            return str(names[position])
+        key, keys = name_key(name), [*map(name_key, names)]
+        if key not in keys:
+            if (position := _position(name, len(names))) is not None:
+                return str(names[position])
+            if not self._has_names or not get_close_matches(key, keys):
+                raise InputError(f"unknown column {tidy(name)!r}. {self.listing()}")
         return cells.find_name("column", name, names)
+
+    def listing(self) -> str:
+        """A sentence on how to name a column."""
+        names = list(self.frame.columns)
+        if self._has_names:
+            return f"The columns are {cells.first_and_last(names)}."
+        return f"The table has no header: give a position from 1 to {len(names)}, or last."
+
+    @property
+    def _has_names(self) -> bool:
+        return any(name != f"column{k}" for k, name in enumerate(self.frame.columns, 1))
 
 
 def read_table(
@@ -198,7 +213,12 @@ def _rows_with(landmark: Any, rows: Rows) -> list[int]:
     if landmark is None or tidy(landmark).isdigit():
         return []
     key = name_key(landmark)
-    return [k for k, row in enumerate(rows) if key in map(name_key, row) and _filled(row) > 1]
+    marked = [k for k, row in enumerate(rows) if key in map(name_key, row) and _filled(row) > 1]
+    # One of a column's values, given by mistake for its name, is on many rows that look like data.
+    is_value = len({tuple(rows[k]) for k in marked}) > 2
+    if is_value and _is_header(rows[marked[0]], rows[marked[0] + 1 :]) is False:
+        return []
+    return marked
 
 
 def _filled(row: Sequence[str]) -> int:
@@ -224,8 +244,9 @@ def _find_header(rows: Rows, landmark: Any, header: bool | None) -> tuple[int, l
         or _is_header(rows[k], rows[k + 1 :]) is False
     )
     if header is None:
-        is_named = landmark is not None and _position(landmark, width) is None
-        header = is_named or _is_header(rows[first], rows[first + 1 :])
+        header = _is_header(rows[first], rows[first + 1 :])
+    if header is None and landmark is not None and _position(landmark, width) is None:
+        header = True  # The name is not there, and its error will show the names that are.
     if header is None:
         raise InputError(
             f"row {first + 1} may be the header or data. Say which with --header or --no-header."

@@ -14,6 +14,7 @@ from regionlab.fitting.estimators import Blocks, Source, complete_rows, estimato
 from regionlab.fitting.observations import Observations
 from regionlab.fitting.presence import Presence
 from regionlab.model.budget import Budget
+from regionlab.model.laws import Law
 from regionlab.model.model import Model
 from regionlab.model.values import Floats, Ints
 
@@ -76,12 +77,13 @@ class Sample:
 
     def model(self, **description: Any) -> Model:
         """From all rows, rounded to be read."""
-        weights = self._everything
-        return self._model(weights, weights, self._smoothing, rounded=True, **description)
+        laws = [e.law(self._everything, self._smoothing, rounded=True) for e in self._estimators]
+        presence = self.presence.arguments(self._everything, rounded=True)
+        return self._model(laws, **presence, **description)
 
     def less_smoothed(self) -> Model:
         """Shows how much smoothing has lowered an exponent."""
-        return self._model(self._everything, self._everything, self._smoothing / 4)
+        return self._smoothed(self._everything, self._smoothing / 4)
 
     def folds(self) -> Iterator[tuple[Model, Ints]]:
         """A model fitted without some rows, and those rows, in random order within each class.
@@ -93,8 +95,7 @@ class Sample:
         fold_of_row = fold_of_block[self.blocks.of_row[shuffled]]
         for fold in np.unique(fold_of_block):
             kept = (fold_of_block != fold).astype(float)
-            model = self._model(kept, self._everything, self._smoothing)
-            yield model, shuffled[fold_of_row == fold]
+            yield self._smoothed(kept, self._smoothing), shuffled[fold_of_row == fold]
 
     def replicates(self, count: int) -> Iterator[Model]:
         """Whole rows are drawn with replacement within each class. Every call gives the same."""
@@ -104,20 +105,16 @@ class Sample:
         for _ in range(count):
             drawn = starts + rng.integers(sizes[self.blocks.truths])
             weights = np.bincount(drawn, minlength=len(drawn)).astype(float)
-            yield self._model(weights, weights, self._smoothing)
+            laws = [e.replicate(weights, self._smoothing, rng) for e in self._estimators]
+            yield self._model(laws, **self.presence.arguments(weights))
 
-    def _model(
-        self,
-        for_laws: Floats,
-        for_presence: Floats,
-        smoothing: float,
-        *,
-        rounded: bool = False,
-        **description: Any,
-    ) -> Model:
-        laws = {e.names: e.law(for_laws, smoothing, rounded=rounded) for e in self._estimators}
-        presence = self.presence.arguments(for_presence, rounded=rounded)
-        return Model(self.hypotheses, laws, **presence, **self._options, **description)
+    def _smoothed(self, weights: Floats, smoothing: float) -> Model:
+        laws = [estimator.law(weights, smoothing) for estimator in self._estimators]
+        return self._model(laws, **self.presence.arguments(self._everything))
+
+    def _model(self, laws: Sequence[Law], **arguments: Any) -> Model:
+        named = {e.names: law for e, law in zip(self._estimators, laws, strict=True)}
+        return Model(self.hypotheses, named, **self._options, **arguments)
 
     def _check_group(self, members: Sequence[Source], min_count: int) -> None:
         rows = complete_rows(members)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import regionlab as rl
@@ -93,10 +94,23 @@ def test_the_quick_max_min_agrees_with_the_reference(name):
     assert points.min(axis=1) == pytest.approx(EXPECTED[name]["max_min"], rel=1e-3)
 
 
-@pytest.mark.parametrize("rows", [150, 3000])  # Single rows, and blocks of three.
-def test_intervals_cover_at_about_their_rate(monkeypatch, rows):
+@pytest.fixture
+def no_folds(monkeypatch):
     unused = HeldOut(np.zeros((2, 2)), np.ones((2, 2)))
     monkeypatch.setattr("regionlab.fitting.assessment.cross_validate", lambda *_: unused)
+
+
+@pytest.mark.parametrize("mistakes", [0, 2, 4])
+def test_an_interval_allows_for_a_raters_rare_mistakes(no_folds, mistakes):
+    # A rater who is 95% right makes from 0 to 4 mistakes in 40 with chance 0.95.
+    right = np.arange(40) >= mistakes
+    table = pd.DataFrame({"label": ["a"] * 40 + ["b"] * 40, "rater": [*right, *~right]})
+    low, high = rl.fit(table, "label").assessment.max_min[0].interval
+    assert low < 0.9 * np.log(19) < high
+
+
+@pytest.mark.parametrize("rows", [150, 3000])  # Single rows, and blocks of three.
+def test_intervals_cover_at_about_their_rate(no_folds, rows):
     known = KNOWN.replace(
         hypotheses=["a", "b"],
         sources={"switch": rl.Bernoulli([0.4, 0.8]), "gauge": rl.Gaussian([0, 0.6], 1)},
@@ -115,7 +129,7 @@ def test_the_band_holds_the_true_region_and_is_drawn(tmp_path):
     truth = rl.exponent_region(KNOWN)["a"]
     assert all(map(truth.contains, band.lower.pareto_vertices))
     assert all(map(band.upper.contains, truth.pareto_vertices))
-    assert (band.upper.extent < 2 * band.lower.extent).all()
+    assert (band.upper.extent < 2.5 * band.lower.extent).all()
 
     figure = result.plot()
     (ring,) = [patch for patch in panels(figure)["a"].patches if patch.get_gid() == "band"]

@@ -142,3 +142,18 @@ def test_joint_likelihoods_agree_with_scipy():
     assert logs[:, 0] - logs[:, 1] == pytest.approx(
         first.logpdf(points.T) - second.logpdf(points.T)
     )
+
+
+def test_large_whole_measurements_are_told_from_identifiers(unassessed):
+    table, rng = two_classes(200), np.random.default_rng(1)
+    table["platelets"] = (250_000 + 40_000 * table["gauge"]).round()
+    table["price"] = (3e5 * np.exp(table["gauge"] / 2)).round()
+    table["ticket"] = rng.integers(10**6, 10**7, 400)
+    table["file"] = rng.choice([10**5, 10**6, 9 * 10**6], 400) + rng.integers(10**5, size=400)
+    assert unassessed(table, "label").model.sources == ("gauge", "platelets", "price")
+
+
+def test_a_copy_of_the_label_is_pointed_out(unassessed):
+    table = two_classes(30).assign(code=[1] * 30 + [0] * 30, rater=[1] * 29 + [0] * 31)
+    (note,) = unassessed(table, "label").notes
+    assert note.startswith("code matches the class in every row")

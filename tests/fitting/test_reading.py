@@ -94,6 +94,11 @@ def test_a_file_without_a_header_keeps_its_first_row(unassessed, saved, title):
         (CLEAN.replace("grade", "gauge"), "label", "two columns are named 'gauge'"),
         (CLEAN, "lable", "Did you mean 'label'"),
         (CLEAN, None, "--label"),
+        (CLEAN, "a", "unknown column 'a'. The columns are 'label'"),
+        (CLEAN.partition("\n")[2], "a", "no header: give a position from 1 to 4"),
+        (CLEAN.partition("\n")[2], "class", "no header: give a position from 1 to 4"),
+        (CLEAN.partition("\n")[2], 0, "no header: give a position from 1 to 4"),
+        (",".join("abcdefghijklm") + ",Outcome\n" + "1," * 13 + "0\n", "y", "'m', 'Outcome'"),
         (CLEAN.encode("utf-16"), "label", "not UTF-8"),
         ("", "label", "no table"),
     ],
@@ -171,3 +176,15 @@ def test_rows_without_a_label_are_counted(unassessed):
     result = unassessed(table.set_axis([7] * 60), "label")
     assert result.model.estimate["rows"] == [27, 30]
     assert result.notes == ("Rows without a label are left out: 3.",)
+
+
+def test_a_label_may_be_named_as_one_of_its_classes(unassessed, saved):
+    path = saved(CLEAN.replace("label", "a"))
+    assert unassessed(path, "a").model.estimate["rows"] == [30, 30]
+
+
+def test_objects_that_are_no_cells_or_names(unassessed):
+    with pytest.raises(InputError, match="column 'tags': a cell holds several values"):
+        unassessed(TABLE.assign(tags=[["x"]] * 60), "label")
+    with pytest.raises(InputError, match="give a column's name"):
+        unassessed(TABLE, TABLE["label"])
