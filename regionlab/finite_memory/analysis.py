@@ -104,12 +104,25 @@ class ScheduleAnalysis(Displayed):
         }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ErrorCurve:
     """Per stage: the samples expected since the start, and the error of that stage's decision."""
 
     log10_samples: Floats
     log10_error: Floats
+
+    def log10_samples_for(self, log10_error: float) -> float | None:
+        """At the first point from which the error stays this low; None if the last is higher."""
+        worst_ahead = np.maximum.accumulate(self.log10_error[::-1])[::-1]
+        reached = self.log10_samples[worst_ahead <= log10_error]
+        return float(reached[0]) if len(reached) else None
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: values.tolist() for name, values in vars(self).items()}
+
+    def __repr__(self) -> str:
+        error, samples = self.log10_error[-1], self.log10_samples[-1]
+        return f"<ErrorCurve ending at an error of 10^{error:.3g} for 10^{samples:.3g} samples>"
 
 
 def analyze_schedule(

@@ -27,7 +27,7 @@ _DRAWS_PER_BATCH = 1e7
 _COUNTABLE = 2**52
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Simulation:
     """What `runs` runs did. For a schedule, each array starts with the axes (stage, true mean).
 
@@ -59,6 +59,10 @@ class Simulation:
             "standard_error": np.asarray(self.standard_error).tolist(),
             "log10_samples": log10_json(self.log_samples),
         }
+
+    def __repr__(self) -> str:
+        error = "undefined" if self.error is None else f"{np.atleast_2d(self.error)[-1].max():.3g}"
+        return f"<Simulation of {self.runs:,} runs: the last stage's error is {error}>"
 
 
 def simulate(

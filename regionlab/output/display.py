@@ -142,7 +142,9 @@ def _region(region: Region) -> Iterator[RenderableType]:
         [p.declared, len(p.pareto_vertices), len(p.offsets), p.max_min, p.gap]
         for p in region.subregions
     ]
-    yield from ["", table(["declare", "Pareto vertices", "facets", "max-min", "gap"], rows), ""]
+    yield ""
+    yield table(["declare", "Pareto vertices", "facets", "max-min", "gap"], rows)
+    yield ""
     yield f"region[{region.model.hypotheses[0]!r}] shows one hypothesis's vertices and facets."
 
 

@@ -41,7 +41,8 @@ def _section(
     headers: Sequence[str], rows: Sequence[Sequence[Any]], count: int
 ) -> Iterator[RenderableType]:
     if rows:
-        yield from ["", table(headers, rows)]
+        yield ""
+        yield table(headers, rows)
     if count > len(rows):
         yield f"... and {count - len(rows):,} more."
 

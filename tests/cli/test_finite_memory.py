@@ -112,3 +112,28 @@ def test_bad_input(run, line, message):
 )
 def test_numbers_outside_the_range_of_floats_are_printed(log10, text):
     assert from_log(log10 * math.log(10)) == text
+
+
+def test_the_figure_adds_the_chosen_schedule(run, tmp_path):
+    path = tmp_path / "cost.svg"
+    result = run(f"{BASE} --schedule literal --stages 6 -o {path} --json").json
+    curves = {curve["name"]: curve for curve in result["memory_cost"]["schedules"]}
+    assert list(curves) == ["default", "summable", "literal"]
+    worst = [max(truth["log10_error"] for truth in stage["truths"]) for stage in result["stages"]]
+    assert curves["literal"]["log10_error"] == pytest.approx(worst)
+    assert "literal schedule" in path.read_text("utf-8")
+    assert "sequential, σ known" in run(f"{BASE} --stages 6 -o {path}").out
+
+
+@pytest.mark.parametrize(
+    ("flags", "name", "message"),
+    [
+        ("--at 5,9", "cost.png", "without --at"),
+        ("--true-mean 1 --width 3 --steps 9", "cost.png", "--stages"),
+        ("", "cost.txt", ".png"),
+    ],
+)
+def test_figures_that_cannot_be_drawn(run, tmp_path, flags, name, message):
+    outcome = run(f"{BASE} {flags} -o {tmp_path / name}")
+    assert (outcome.status, outcome.out, list(tmp_path.iterdir())) == (2, "", [])
+    assert message in outcome.err

@@ -4,11 +4,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from regionlab.cli import options
-from regionlab.cli.console import progress, show, show_json
+from regionlab.cli.console import note, progress, show, show_json
 from regionlab.errors import InputError, located
+from regionlab.output.figures.saving import check_figure_path, save_figure
+from regionlab.progress import Progress
 
 if TYPE_CHECKING:
     from regionlab.finite_memory import Schedule, ScheduleAnalysis, Simulation, StageAnalysis
+    from regionlab.memory_cost import MemoryCost
 
 
 def command(
@@ -46,6 +49,7 @@ def command(
         str | None,
         typer.Option("--trials", metavar="N", help="Also simulate this many runs."),
     ] = None,
+    output: options.FigurePath = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
@@ -53,11 +57,15 @@ def command(
 
     With numbers for --width and --steps, give the exact law of one stage. Otherwise report on a
     schedule stage by stage: a named one, or your own as formulas in n.
+
+    -o draws error against samples, beside the sequential test that knows the noise.
     """
     from regionlab import finite_memory as fm
     from regionlab.output.finite_memory_report import schedule_report, stage_report
 
     _check_flags(width, steps, schedule, scale, stages, at)
+    if output is not None:
+        check_figure_path(output)
     hypotheses = _split(means)
     analysis: fm.StageAnalysis | fm.ScheduleAnalysis | None = None
     with progress("Analysing") as report:
@@ -72,16 +80,24 @@ def command(
                 stages=(20 if stages is None else stages) if at is None else _split(at),
                 progress=report,
             )
+        cost = None if output is None else _cost(analysis, true_mean, scale, seed, report)
         simulation = None
         if runs is not None:
             simulation = fm.simulate(analysis, runs=runs, seed=seed, progress=report)
         far = fm.look_ahead(analysis) if isinstance(analysis, fm.ScheduleAnalysis) else None
     if as_json:
-        show_json(_document(analysis, far, simulation))
+        show_json(_document(analysis, far, simulation, cost))
     elif isinstance(analysis, fm.StageAnalysis):
         show(*stage_report(analysis, simulation))
     else:
         show(*schedule_report(analysis, far or {}, simulation))
+    if cost is not None and output is not None:
+        from regionlab.output.memory_cost_report import memory_cost_report
+
+        if not as_json:
+            show("", *memory_cost_report(cost))
+        save_figure(cost.plot(), output)
+        note(f"Wrote {output}")
 
 
 def _check_flags(
@@ -135,10 +151,35 @@ def _schedule(
     return named_schedule(name or "default", scale=guess, means=means)
 
 
+def _cost(
+    analysis: "StageAnalysis | ScheduleAnalysis",
+    true_mean: float | None,
+    scale: float | None,
+    seed: int,
+    report: Progress,
+) -> "MemoryCost":
+    from regionlab.finite_memory import StageAnalysis
+    from regionlab.memory_cost import compare_memory
+
+    if isinstance(analysis, StageAnalysis) or analysis.log_total_samples is None:
+        raise InputError("-o follows a schedule from stage 1. Give --stages N, without --at.")
+    return compare_memory(
+        analysis.means,
+        sd=analysis.sd,
+        true_mean=true_mean,
+        scale=scale,
+        others={analysis.schedule.name: analysis.schedule},
+        stages=analysis.numbers[-1],
+        seed=seed,
+        progress=report,
+    )
+
+
 def _document(
     analysis: "StageAnalysis | ScheduleAnalysis",
     far: dict[int, float] | None,
     simulation: "Simulation | None",
+    cost: "MemoryCost | None",
 ) -> dict[str, Any]:
     document = analysis.to_json()
     if far is not None:
@@ -148,6 +189,8 @@ def _document(
         ]
     if simulation is not None:
         document["simulation"] = simulation.to_json()
+    if cost is not None:
+        document["memory_cost"] = cost.to_json()
     return document
 
 

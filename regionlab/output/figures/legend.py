@@ -59,6 +59,18 @@ def add_figure_legend(figure: Figure, layers: Sequence[Layer], caption: str) -> 
         )
 
 
+def add_curve_legend(ax: Axes, own_figure: Figure | None, count: int, *, columns: int) -> None:
+    """For the last `count` lines drawn: under a figure of our own, or else inside the Axes."""
+    look: dict[str, Any] = {"frameon": False, "fontsize": style.TICK_SIZE, "handlelength": 2.8}
+    # Given in full, since matplotlib would pass over a label that starts with "_".
+    lines = list(ax.lines)[-count:]
+    labels = [str(line.get_label()) for line in lines]
+    if own_figure is None:
+        ax.legend(lines, labels, **look)
+    else:
+        own_figure.legend(lines, labels, loc="outside lower center", ncols=columns, **look)
+
+
 def _layer_entries(layers: Sequence[Layer], width: float) -> list[Line2D]:
     named = list({layer.label: layer for layer in layers if layer.label}.values())
     picks = np.linspace(0, len(named) - 1, min(len(named), MAX_ENTRIES)).round().astype(int)

@@ -21,6 +21,8 @@ from regionlab.region.result import NamedPolytope, SubRegion
 
 # What is left of a panel's width beside the vertical axis's ticks and label.
 TEXT_SHARE = 0.68
+# In inches. Three panels across a page are narrower, and two are not.
+NARROW = 2.5
 MAX_LABELLED_VERTICES = 8
 # Among many vertices, a few labels show the trend and more would only crowd.
 LABELS_AMONG_MANY = 3
@@ -69,18 +71,14 @@ class Panel:
         ]
         for truth, ruler, scale in zip(self.axes, rulers, scales, strict=True):
             scale.apply(ruler, 4 if is_solid else 5)
-            part, unit = self.parts[0], scale.unit(self.parts[0].unit)
+            unit = scale.unit(self.parts[0].unit)
             if is_solid:  # Its edges are short, so the title has to say what is declared.
                 error = style.wrap(
                     f"when {truth} is true", 0.36 * self.width, style.TICK_SIZE, max_lines=2
                 )
                 ruler.set_label_text(f"{error}\nexponent ({unit})", fontsize=style.TICK_SIZE)
             else:
-                room = TEXT_SHARE * self.width
-                error = style.wrap(part.describe(truth), room, style.LABEL_SIZE, max_lines=99)
-                if error.count("\n") > 1:  # Too long to repeat what the title says.
-                    error = style.wrap(f"when {truth} is true", room, style.LABEL_SIZE, max_lines=2)
-                ruler.set_label_text(f"{error}\nerror exponent ({unit})")
+                ruler.set_label_text(f"{self._error_words(truth)}\nerror exponent ({unit})")
         if is_solid:
             drawing.fit_solid(ax)
         if len(self.axes) == 1:
@@ -90,6 +88,13 @@ class Panel:
         if self.annotate and len(self.axes) > 1 and (policies := self._policies(corners, scales)):
             labels = [(point, brief_policy(policy)) for point, policy in policies]
             PointLabels(ax, labels, policy_meaning(policies[0][1]))
+
+    def _error_words(self, truth: str) -> str:
+        """Narrow panels and long names leave it to the title to say what is declared."""
+        room, words = TEXT_SHARE * self.width, self.parts[0].describe(truth)
+        if self.width < NARROW or style.text_width(words, style.LABEL_SIZE) > room:
+            words = f"when {truth} is true"
+        return style.wrap(words, room, style.LABEL_SIZE, max_lines=2)
 
     def _draw_matrix(self, host: Axes) -> None:
         """The lower triangle of all pairs. Each cell is an inset, labelled "x|y"."""
