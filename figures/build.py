@@ -1,0 +1,61 @@
+"""Rebuild the gallery: python figures/build.py [FOLDER]"""
+
+import sys
+from pathlib import Path
+
+from PIL import Image
+
+import regionlab as rl
+
+
+def region(example):
+    return rl.exponent_region(rl.load(example))
+
+
+def budget_sweep():
+    rates = [0.25 * step for step in range(13)]
+    return rl.sweep(rl.load("pipeline"), "budgets.energy.rate", rates, cores=1).plot()
+
+
+def nested_regions():
+    rates = [0.5, 1, 1.5, 2, 2.5]
+    sweep = rl.sweep(rl.load("pipeline"), "budgets.energy.rate", rates, regions=True, cores=1)
+    return rl.plot_sweep_regions(sweep)
+
+
+def adaptivity():
+    slices, statement = rl.non_adaptive_slices(rl.load("chernoff"), share=0.8)
+    regions = {"adaptive": region("chernoff"), "non-adaptive": slices}
+    return rl.plot_region(regions, caption=statement)
+
+
+def convergence():
+    return rl.convergence(rl.load("chernoff"), [30, 100, 300, 1000, 3000], trials=2000).plot()
+
+
+GALLERY = {
+    "region-m3": lambda: region("pipeline").plot(),
+    "region-m4": lambda: region("machine-faults").plot(),
+    "region-m5": lambda: region("raters").plot(declared=["wren", "thrush"]),
+    "budget-sweep": budget_sweep,
+    "budget-regions": nested_regions,
+    "adaptivity": adaptivity,
+    "convergence": convergence,
+    "finite-memory": lambda: rl.compare_memory([0, 1, 2.5], sd=1, stages=45).plot(),
+}
+
+
+def build(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, draw in GALLERY.items():
+        path = folder / f"{name}.png"
+        rl.save_figure(draw(), path)
+        # A palette takes a third of the bytes, and these figures have few colours.
+        Image.open(path).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(
+            path, optimize=True
+        )
+        print(f"Wrote {path}")
+
+
+if __name__ == "__main__":
+    build(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent)
