@@ -4,11 +4,17 @@ A table of sets is a boolean array with one row per set and one column per sourc
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from regionlab.model.values import Bools, Floats, Ints
+
+# Up to this many sets of independent sources, a policy names every source that is up. Past it,
+# policies are priority orders where they can be, and leave out what no action can observe.
+MAX_LISTED_SETS = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +33,12 @@ class ListedAvailability:
     def set_count(self) -> int:
         return len(self.sets)
 
-    def sets_by_size(self) -> dict[int, int]:
+    def sets_by_size(self) -> Iterator[tuple[int, int]]:
         sizes, counts = np.unique(self.sets.sum(axis=1), return_counts=True)
-        return dict(zip(sizes.tolist(), counts.tolist(), strict=True))
+        return zip(sizes.tolist(), counts.tolist(), strict=True)
+
+    def probability(self, up: Bools) -> float:
+        return float(self.probabilities[(self.sets == up).all(axis=1)].sum())
 
     def listed(self) -> "ListedAvailability":
         return self
@@ -44,27 +53,40 @@ class ListedAvailability:
 
 @dataclass(frozen=True, eq=False)
 class IndependentAvailability:
-    """Each source is up with its own chance, whatever the others do."""
+    """Each source is up with its own chance, whatever the others do.
+
+    No set holds an `ignored` source: each stands for all sets that differ from it only in those.
+    """
 
     chances: Floats
+    ignored: frozenset[int] = frozenset()
+
+    @cached_property
+    def _in_set(self) -> Floats:
+        chances = self.chances.copy()
+        chances[list(self.ignored)] = 0
+        return chances
 
     @property
     def _uncertain(self) -> Ints:
-        return np.flatnonzero((self.chances > 0) & (self.chances < 1))
+        return np.flatnonzero((self._in_set > 0) & (self._in_set < 1))
 
     @property
     def set_count(self) -> int:
         return int(2 ** len(self._uncertain))
 
-    def sets_by_size(self) -> dict[int, int]:
-        certain, uncertain = int((self.chances == 1).sum()), len(self._uncertain)
-        return {certain + up: math.comb(uncertain, up) for up in range(uncertain + 1)}
+    def sets_by_size(self) -> Iterator[tuple[int, int]]:
+        certain, uncertain = int((self._in_set == 1).sum()), len(self._uncertain)
+        return ((certain + up, math.comb(uncertain, up)) for up in range(uncertain + 1))
+
+    def probability(self, up: Bools) -> float:
+        return float(np.where(up, self._in_set, 1 - self._in_set).prod())
 
     def listed(self) -> ListedAvailability:
         """Every set. Check `set_count` first."""
         uncertain = self._uncertain
         down = (np.arange(self.set_count)[:, None] >> np.arange(len(uncertain))[::-1]) & 1 == 1
-        sets = np.tile(self.chances > 0, (self.set_count, 1))
+        sets = np.tile(self._in_set > 0, (self.set_count, 1))
         sets[:, uncertain] = ~down
         chances = self.chances[uncertain]
         return ListedAvailability(sets, np.where(down, 1 - chances, chances).prod(axis=1))

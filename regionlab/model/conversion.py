@@ -1,6 +1,6 @@
-"""Laws from numpy arrays and frozen scipy.stats distributions."""
+"""Laws from numpy arrays, pandas tables and frozen scipy.stats distributions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from regionlab.model import values
 from regionlab.model.laws import (
     Bernoulli,
     Categorical,
+    Divergences,
     Exponential,
     Gaussian,
     JointCategorical,
@@ -21,7 +22,52 @@ from regionlab.model.laws import (
 MAX_OUTCOMES = 100_000
 
 
-def as_law(given: Any) -> Law:
+def by_source(given: Any) -> Mapping[Any, Any]:
+    """Names for a list of laws. The columns of a pandas table are sources already."""
+    if hasattr(given, "items"):
+        return dict(given.items())
+    if not isinstance(given, Iterable):
+        raise InputError("sources: give a list of them, or a dict by name.")
+    return {f"s{position + 1}": law for position, law in enumerate(given)}
+
+
+def is_one_table(given: Any) -> bool:
+    if isinstance(given, list | tuple) and given and isinstance(given[0], list | tuple):
+        return not any(isinstance(entry, list | tuple | np.ndarray) for entry in given[0])
+    return getattr(given, "ndim", None) == 2
+
+
+def first_labels(laws: Iterable[Any]) -> list[str] | None:
+    """The hypotheses that some pandas rows are labelled with."""
+    return next((_labels(law.index) for law in laws if _is_labelled(law)), None)
+
+
+def _is_labelled(given: Any) -> bool:
+    return hasattr(given, "iloc") and given.index.tolist() != list(range(len(given)))
+
+
+def _labels(index: Any) -> list[str]:
+    return [str(label) for label in index]
+
+
+def _positions(index: Any, hypotheses: Any) -> list[int]:
+    labels, names = _labels(index), values.ordered_names("hypotheses", hypotheses)
+    if sorted(labels) != sorted(names):
+        raise InputError(
+            f"its labels {labels} are not the hypotheses {list(names)}. "
+            "Make them agree, or go by position with .to_numpy()."
+        )
+    return [labels.index(name) for name in names]
+
+
+def as_divergences(given: Any, hypotheses: Any, unit: str) -> Divergences:
+    if _is_labelled(given) and given.ndim == 2:
+        rows, columns = (_positions(axis, hypotheses) for axis in given.axes)
+        given = given.iloc[rows, columns]
+    return Divergences(given, unit)
+
+
+def as_law(given: Any, hypotheses: Any) -> Law:
     """A list of chances is Bernoulli, a table is categorical, and a deeper array is a group."""
     if isinstance(given, Law):
         return given
@@ -29,6 +75,8 @@ def as_law(given: Any) -> Law:
         return _from_scipy(given)
     if hasattr(given, "rvs"):
         raise InputError("give a list of frozen scipy.stats laws, one per hypothesis.")
+    if _is_labelled(given):
+        given = given.iloc[_positions(given.index, hypotheses)]
     array = values.numbers("law", given)
     if array.ndim <= 1:
         return Bernoulli(array)

@@ -60,10 +60,11 @@ def coordinate_count(model: Model) -> int:
     if model.max_sources is None:
         return model.availability.set_count * len(model.action_sets or ())
     total = 0
-    for size, sets in model.availability.sets_by_size().items():
-        total += sets * sum(math.comb(size, k) for k in range(1, model.max_sources + 1))
-        if total > 10**300:  # No need to be exact, and the sum itself would take long.
-            break
+    for size, sets in model.availability.sets_by_size():
+        for taken in range(1, min(model.max_sources, size) + 1):
+            total += sets * math.comb(size, taken)
+            if total > 10**300:  # No need to be exact, and the sum itself would take long.
+                return total
     return total
 
 

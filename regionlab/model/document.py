@@ -126,14 +126,15 @@ def _law(
     entry: Any, families: Mapping[str, type[laws.Law]], required: Sequence[str]
 ) -> tuple[laws.Law, dict[str, Any]]:
     """The law in a source's table, and the table's other fields."""
-    every_key = dict.fromkeys(key for law in families.values() for key in law.keys)
+    every_key = [key for law in families.values() for key in (*law.keys, *law.reading_keys)]
     given = _fields(entry, ["family"], [*required, *every_key, "available"])["family"]
     family = families.get(str(given).strip().lower())
     if family is None:
         raise unknown("family", given, families)
     needed = [key for key in family.keys if key != "outcomes"]
-    fields = _fields(entry, ["family", *required, *needed], [*family.keys, "available"])
-    return family(**{key: fields.pop(key) for key in family.keys if key in fields}), fields
+    accepted = [*family.keys, *family.reading_keys]
+    fields = _fields(entry, ["family", *required, *needed], [*accepted, "available"])
+    return family(**{key: fields.pop(key) for key in accepted if key in fields}), fields
 
 
 def _table(value: Any) -> Mapping[str, Any]:

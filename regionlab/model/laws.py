@@ -4,6 +4,7 @@ The first axis of every parameter runs over the hypotheses. A law's constructor 
 keys as its entry in the model file.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,7 +12,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from regionlab.errors import InputError
+from regionlab.errors import InputError, unknown
 from regionlab.model import divergence, values
 from regionlab.model.values import Bools, Floats
 
@@ -20,6 +21,8 @@ class Law(ABC):
     family: ClassVar[str]
     # The first is the one that must hold an entry per hypothesis.
     keys: ClassVar[tuple[str, ...]]
+    # Keys that say how to read the others, and are not kept.
+    reading_keys: ClassVar[tuple[str, ...]] = ()
     width = 1
 
     @property
@@ -68,7 +71,7 @@ def _pmf_rows(pmf: Floats) -> Floats:
 
 
 def _outcome_names(outcomes: Any, count: int) -> tuple[str, ...]:
-    result = values.names("outcomes", outcomes)
+    result = values.ordered_names("outcomes", outcomes)
     if len(result) != count:
         raise InputError(f"outcomes: {len(result)} names for {count} outcomes. Give one each.")
     return result
@@ -152,17 +155,27 @@ class Exponential(Law):
 
 
 class Divergences(Law):
-    """A source known only by table[m][θ] = D(P_m ‖ P_θ) in nats. It cannot be sampled."""
+    """A source known only by table[m][θ] = D(P_m ‖ P_θ), kept in nats. It cannot be sampled."""
 
-    family, keys = "divergences", ("table",)
+    family, keys, reading_keys = "divergences", ("table",), ("unit",)
+    NATS_PER_UNIT: ClassVar = {"nats": 1.0, "bits": math.log(2)}
+    # What computing the divergence of a law from itself may leave of 0.
+    DIAGONAL_ROUNDING = 1e-12
 
-    def __init__(self, table: Any) -> None:
-        self.table = values.numbers("table", table, dimensions=(2,), infinite=True)
-        if self.table.shape[0] != self.table.shape[1]:
+    def __init__(self, table: Any, unit: str = "nats") -> None:
+        given = values.numbers("table", table, dimensions=(2,), infinite=True)
+        if given.shape[0] != given.shape[1]:
             raise InputError("table: it is not square. Give one row and column per hypothesis.")
-        values.require("table", self.table, self.table >= 0, "A divergence is 0 or more.")
-        diagonal = np.diagonal(self.table)
-        values.require("table", diagonal, diagonal == 0, "Put 0 on the diagonal.")
+        factor = self.NATS_PER_UNIT.get(str(unit).strip().lower())
+        if factor is None:
+            raise unknown("unit", unit, self.NATS_PER_UNIT)
+        diagonal = np.diagonal(given)
+        is_zero = np.abs(diagonal) <= self.DIAGONAL_ROUNDING
+        values.require("table", diagonal, is_zero, "Put 0 on the diagonal.")
+        self.table = table = factor * (given - np.diag(diagonal))
+        values.require("table", table, table >= 0, "A divergence is 0 or more.")
+        is_usable = (table == 0) | (table >= values.SMALLEST_SCALE)
+        values.require("table", table, is_usable, "It is too small: write 0.")
 
     def _divergences(self) -> Floats:
         return self.table

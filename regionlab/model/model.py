@@ -3,8 +3,7 @@ expands neither: `coordinates.py` does that on request."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from numbers import Integral
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,10 +11,15 @@ import numpy as np
 from regionlab.displayed import Displayed
 from regionlab.errors import InputError, TooLargeError, located, unknown
 from regionlab.model import values
-from regionlab.model.availability import Availability, IndependentAvailability, ListedAvailability
+from regionlab.model.availability import (
+    MAX_LISTED_SETS,
+    Availability,
+    IndependentAvailability,
+    ListedAvailability,
+)
 from regionlab.model.budget import Budget
-from regionlab.model.conversion import as_law
-from regionlab.model.laws import Divergences, Law
+from regionlab.model.conversion import as_divergences, as_law, by_source, first_labels, is_one_table
+from regionlab.model.laws import Law
 from regionlab.model.values import Bools, Floats
 
 MAX_HYPOTHESES = 64
@@ -40,6 +44,7 @@ class Model(Displayed):
     sources: name → law. A law is a `Law`, an array, or a list of frozen scipy.stats laws. A
         tuple of names is a correlated group.
     available: name → the chance that the source is up, independently. Others are always up.
+        One number stands for every source.
     availability: instead, the law of Z: set of names → probability.
     max_sources, sets: the actions, either "at most this many" (default 1) or a list of sets.
         Idling is always allowed.
@@ -51,7 +56,7 @@ class Model(Displayed):
         hypotheses: Sequence[str],
         sources: Mapping[Any, Any],
         *,
-        available: Mapping[str, Any] | None = None,
+        available: Mapping[str, Any] | float | None = None,
         availability: Mapping[Any, Any] | Iterable[tuple[Iterable[str], Any]] | None = None,
         max_sources: int | None = None,
         sets: Iterable[Iterable[str]] | None = None,
@@ -61,23 +66,28 @@ class Model(Displayed):
     ) -> None:
         self.title = title
         self.estimate = dict(estimate or {})
-        self.hypotheses = values.names("hypotheses", hypotheses)
+        self.hypotheses = values.ordered_names("hypotheses", hypotheses)
         if len(self.hypotheses) < 2:
             raise InputError("hypotheses: name at least two.")
         if not isinstance(sources, Mapping) or not sources:
             raise InputError("sources: there are none. Give at least one, with its name and law.")
+        if not isinstance(budgets, Mapping | None):
+            raise InputError("budgets: give a dict of name → Budget(cost, rate).")
         _limit("hypotheses", len(self.hypotheses), MAX_HYPOTHESES)
         _limit("sources", len(sources), MAX_SOURCES)
         _limit("budgets", len(budgets or {}), MAX_BUDGETS)
 
         # Lone sources come first, as they do in the file.
-        named = sorted(((_as_tuple(key), law) for key, law in sources.items()), key=_is_group)
+        named = sorted(((_members(key), law) for key, law in sources.items()), key=_is_group)
         self.sources = values.names("sources", [name for names, _ in named for name in names])
         self._positions = {name: position for position, name in enumerate(self.sources)}
-        self.groups = tuple(self._group(names, law) for names, law in named)
+        self._stated_groups = self.groups = tuple(self._group(names, law) for names, law in named)
         self.availability = self._availability(available, availability)
         # Exactly one of the two is None.
         self.max_sources, self.action_sets = self._actions(max_sources, sets)
+        # Sources that the available sets leave out, whether or not they are up.
+        self.ignored: frozenset[int] = frozenset()
+        self._drop_unobservable()
         self.budgets = dict(budgets or {})
         values.names("budgets", list(self.budgets))
         # costs[i, j] is what budget i is charged for one selection of source j.
@@ -93,21 +103,35 @@ class Model(Displayed):
     @classmethod
     def chernoff(cls, laws: Any, *, hypotheses: Sequence[str] | None = None) -> "Model":
         """Corollary 1: one source per slot, always up, no budgets. `laws` is a list or a dict."""
-        return cls._from_laws(laws, as_law, hypotheses)
+        laws = by_source(laws)
+        hypotheses = first_labels(laws.values()) if hypotheses is None else hypotheses
+        return cls._from_laws(laws, partial(as_law, hypotheses=hypotheses), hypotheses)
 
     @classmethod
     def from_divergences(
-        cls, tables: Any, *, hypotheses: Sequence[str] | None = None, **options: Any
+        cls,
+        tables: Any,
+        *,
+        hypotheses: Sequence[str] | None = None,
+        unit: str = "nats",
+        **options: Any,
     ) -> "Model":
-        """tables[source][m][θ] = D(P_m ‖ P_θ) in nats. `options` are those of `Model`."""
-        return cls._from_laws(tables, Divergences, hypotheses, **options)
+        """tables[source][m][θ] = D(P_m ‖ P_θ), in `unit`. `options` are those of `Model`.
+
+        `tables` is a dict by source, a list, or one table. A table with pandas labels is read by
+        them, and they name the hypotheses.
+        """
+        if is_one_table(tables):
+            tables = [tables]
+        tables = by_source(tables)
+        hypotheses = first_labels(tables.values()) if hypotheses is None else hypotheses
+        convert = partial(as_divergences, hypotheses=hypotheses, unit=unit)
+        return cls._from_laws(tables, convert, hypotheses, **options)
 
     @classmethod
     def _from_laws(
-        cls, given: Any, convert: Any, hypotheses: Sequence[str] | None, **options: Any
+        cls, given: Mapping[Any, Any], convert: Any, hypotheses: Any, **options: Any
     ) -> "Model":
-        if not isinstance(given, Mapping):
-            given = {f"s{position + 1}": law for position, law in enumerate(given)}
         laws = {}
         for name, law in given.items():
             with located(f"sources.{name}"):
@@ -144,7 +168,9 @@ class Model(Displayed):
         """The constructor's arguments that rebuild this model."""
         arguments: dict[str, Any] = {
             "hypotheses": self.hypotheses,
-            "sources": {self.source_names(group.members): group.law for group in self.groups},
+            "sources": {
+                self.source_names(group.members): group.law for group in self._stated_groups
+            },
             "budgets": self.budgets,
             "title": self.title,
             "estimate": self.estimate,
@@ -247,8 +273,9 @@ class Model(Displayed):
         )
 
     def _comparable(self) -> dict[str, Any]:
-        laws = [(self.source_names(group.members), group.law.to_json()) for group in self.groups]
-        return self.arguments() | {"sources": laws}
+        arguments = self.arguments()
+        laws = [(names, law.to_json()) for names, law in arguments["sources"].items()]
+        return arguments | {"sources": laws}
 
     @cached_property
     def _group_of(self) -> list[int]:
@@ -256,7 +283,7 @@ class Model(Displayed):
 
     def _group(self, names: tuple[str, ...], given: Any) -> Group:
         with located(f"sources.{names[0]}" if len(names) == 1 else f"joint {list(names)}"):
-            law = as_law(given)
+            law = as_law(given, self.hypotheses)
             if law.hypothesis_count != len(self.hypotheses):
                 raise InputError(
                     f"{law.keys[0]}: {law.hypothesis_count} entries for {len(self.hypotheses)} "
@@ -272,12 +299,16 @@ class Model(Displayed):
     def _availability(self, available: Any, listed: Any) -> Availability:
         if listed is None:
             chances = np.ones(len(self.sources))
+            if not isinstance(available, Mapping | None):
+                available = dict.fromkeys(self.sources, available)
             for name, chance in (available or {}).items():
                 field = f"sources.{name}: available"
                 chances[self.source_index(name)] = values.chances(field, chance, dimensions=(0,))
             return IndependentAvailability(chances)
         if available:
             raise InputError("availability: it is given both by set and by source. Keep one.")
+        if not isinstance(listed, Iterable):
+            raise InputError("availability: give a dict of set → probability, or use available=.")
         entries = list(listed.items() if isinstance(listed, Mapping) else listed)
         with located("availability"):
             given = values.chances("probability", [p for _, p in entries], dimensions=(1,))
@@ -293,12 +324,10 @@ class Model(Displayed):
 
     def _actions(self, most: Any, sets: Any) -> tuple[int | None, tuple[Selection, ...] | None]:
         if sets is None:
-            most = 1 if most is None else most
-            if isinstance(most, float) and most.is_integer():
-                most = int(most)
-            if isinstance(most, bool) or not isinstance(most, Integral) or int(most) < 1:
+            count = 1.0 if most is None else values.number("actions.max_sources", most)
+            if not count.is_integer() or count < 1:
                 raise InputError(f"actions.max_sources: {most!r} is not a whole number from 1 up.")
-            return min(int(most), len(self.sources)), None
+            return min(int(count), len(self.sources)), None
         if most is not None:
             raise InputError("actions: both max_sources and sets are given. Keep one.")
         with located("actions.sets"):
@@ -306,6 +335,25 @@ class Model(Displayed):
                 raise InputError('write a list of lists of sources, such as [["a"], ["a", "b"]].')
             actions = dict.fromkeys(self.selection(action) for action in sets)
         return None, tuple(action for action in actions if action)
+
+    def _drop_unobservable(self) -> None:
+        """Where the sets are many, spare the expansion what cannot change the region."""
+        law = self.availability
+        if isinstance(law, ListedAvailability) or law.set_count <= MAX_LISTED_SETS:
+            return
+        if self.action_sets is not None:
+            self.ignored = frozenset(range(len(self.sources))).difference(*self.action_sets)
+            self.availability = IndependentAvailability(law.chances, self.ignored)
+        elif self.max_sources == 1:  # One source at a time never sees a correlation.
+            self.groups = tuple(
+                Group((source,), group.law.marginal([position]))
+                for group in self.groups
+                for position, source in enumerate(group.members)
+            )
+
+
+def _members(key: Any) -> tuple[str, ...]:
+    return values.ordered_names("sources", key if isinstance(key, tuple | frozenset) else [key])
 
 
 def _as_tuple(names: Any) -> tuple[Any, ...]:

@@ -11,13 +11,11 @@ import numpy as np
 from regionlab.displayed import Displayed
 from regionlab.errors import InputError
 from regionlab.model import values
-from regionlab.model.availability import ListedAvailability
+from regionlab.model.availability import MAX_LISTED_SETS, ListedAvailability
 from regionlab.model.coordinates import selections_within
 from regionlab.model.model import Model, Selection
 from regionlab.model.values import Floats
 
-# A policy is spelt out set by set up to this many available sets, and as priority orders beyond.
-MAX_LISTED_SETS = 1024
 FEASIBILITY_TOLERANCE = 1e-9
 
 
@@ -142,10 +140,7 @@ def set_probability(model: Model, up: Selection) -> float:
     """α_z: the chance that exactly these sources are up."""
     row = np.zeros(len(model.sources), dtype=bool)
     row[list(up)] = True
-    law = model.availability
-    if isinstance(law, ListedAvailability):
-        return float(law.probabilities[(law.sets == row).all(axis=1)].sum())
-    return float(np.where(row, law.chances, 1 - law.chances).prod())
+    return model.availability.probability(row)
 
 
 def _is_allowed(model: Model, up: Selection, selection: Selection) -> bool:

@@ -36,10 +36,11 @@ def numbers(
     field: str, values: Any, *, dimensions: tuple[int, ...] | None = None, infinite: bool = False
 ) -> Floats:
     """A read-only array of finite numbers, with one of the given counts of dimensions."""
-    nested = _parse(field, values)
     try:
-        array = np.array(nested, dtype=float)
-    except ValueError:
+        array = np.array(_parse(field, values), dtype=float)
+    except InputError:
+        raise
+    except (ValueError, RecursionError):
         raise InputError(f"{field}: the rows differ in length. Make them equally long.") from None
     if dimensions is not None and array.ndim not in dimensions:
         shapes = ["one number", "a list of numbers", "a list of rows", "a list of tables"]
@@ -125,3 +126,10 @@ def names(field: str, values: Any) -> tuple[str, ...]:
         repeated = Counter(result).most_common(1)[0][0]
         raise InputError(f"{field}: the name {repeated!r} is repeated. Rename or remove one.")
     return result
+
+
+def ordered_names(field: str, values: Any) -> tuple[str, ...]:
+    """`names` whose order says which entry of a parameter belongs to each."""
+    if isinstance(values, set | frozenset):
+        raise InputError(f"{field}: a set has no order. Give the names as a list or a tuple.")
+    return names(field, values)

@@ -5,7 +5,7 @@ from typing import Any
 from rich.console import RenderableType
 from rich.text import Text
 
-from regionlab.output.text import table
+from regionlab.output.text import cut_short, table
 from regionlab.proof.checker.check import FLAT_ALLOWANCE
 from regionlab.proof.random_models import RandomVerification
 from regionlab.proof.verification import Enumeration, Verification
@@ -15,8 +15,9 @@ def verification_report(result: Verification) -> list[RenderableType]:
     lines: list[RenderableType] = [_verdict(result.verified), *result.reasons]
     if result.proof:
         lines += [
+            _subject(result.proof.certificate["model"]),
             "Certificate: checked in exact and interval arithmetic. The listed polytope and the "
-            f"true region lie within a relative {result.gap:.2g} of each other."
+            f"true region lie within a relative {result.gap:.2g} of each other.",
         ]
     if result.enumeration:
         lines += _enumeration_lines(result.enumeration)
@@ -46,6 +47,18 @@ def random_report(result: RandomVerification) -> list[RenderableType]:
         saved = f" Saved as {failure.path}." if failure.path else ""
         lines += [f"Seed {failure.seed}: {failure.reason}{saved}"]
     return lines
+
+
+def _subject(model: dict[str, Any]) -> str:
+    """A certificate brings its own model, and proves nothing of any other."""
+    joint = [name for group in model.get("joint", []) for name in group["sources"]]
+    names = {
+        "hypotheses": model["hypotheses"],
+        "sources": [*model.get("sources", {}), *joint],
+        "budgets": [*model.get("budgets", {})] or ["none"],
+    }
+    listed = (f"{kind} {', '.join(cut_short(some, full=False))}" for kind, some in names.items())
+    return f"Model: {'; '.join(listed)}."
 
 
 def _verdict(verified: bool) -> Text:

@@ -85,7 +85,9 @@ def constraint_vertices(
     """List V_c, or raise `TooLargeError` once it is plain that the limits will be passed."""
     if not model.is_polyhedral:
         raise InputError("a budget is curved, so C has no list of vertices. Use norm 1 or inf.")
-    if max(coordinate_count(model), model.availability.set_count) > MAX_COORDINATES:
+    # Without the ignored sources, the list would be that of a smaller set than the paper's C.
+    size = max(coordinate_count(model), model.availability.set_count)
+    if size > MAX_COORDINATES or model.ignored:
         raise TooLargeError(f"C has more than the limit of {MAX_COORDINATES:,} coordinates.")
     deadline = time.monotonic() + seconds
     exact = ExactModel(model_to_json(model))
@@ -167,8 +169,8 @@ def _cddlib_supports(
     if not matrix:
         return None
     # cddlib's tolerance is absolute, so every limit and each coordinate's range become 1.
-    scaled = np.array([[float(a / b) for a in row] for row, b in zip(matrix, limits, strict=True)])
-    scaled /= scaled.max(axis=0)
+    ratios = np.array(matrix, dtype=object) / np.array(limits, dtype=object)[:, None]
+    scaled = (ratios / ratios.max(axis=0)).astype(float)
     height, width = scaled.shape
     rows = np.block([[np.zeros((width, 1)), np.eye(width)], [np.ones((height, 1)), -scaled]])
     try:

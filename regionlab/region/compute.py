@@ -56,6 +56,8 @@ def exponent_region(
     per_nat(unit)
     if time_limit is not None and not time_limit > 0:
         raise InputError(f"time limit: {time_limit} is not allowed. Give a positive number.")
+    if cores is not None and cores < 1:
+        raise InputError(f"cores: {cores} is not allowed. Give 1 or more.")
     axes = bounded_pairs(model)
     tolerances = [tracing_tolerance(model, len(pairs), tolerance) for pairs in axes]
     make_oracle = oracle_maker(model, oracle)

@@ -102,3 +102,8 @@ def test_bad_input(cli, arguments, why):
     assert outcome.status == 2
     assert why in outcome.err
     assert rl.load("m.json") == rl.load(CORRELATED)
+
+
+def test_a_certificate_names_the_model_that_it_is_about(cli):
+    cli("verify", "pipeline", "--certificate", "proof.json", "--max-vertices", 0)
+    assert "hypotheses ok, leak, jam; sources switch, camera" in cli("verify", "proof.json").out

@@ -15,6 +15,7 @@ from regionlab.proof.checker.laws import Divergence, normalized, read_law
 from regionlab.proof.checker.reading import amount, chance, expect, fields, items, names, table
 
 MAX_COORDINATES = 500_000
+MAX_LISTED_SETS = 1024
 SECTIONS = "format", "title", "estimate", "sources", "joint", "actions", "availability", "budgets"
 
 Sources = frozenset[str]
@@ -60,13 +61,19 @@ class ExactModel:
             self.listed = self._read_availability(document.get("availability"))
         with located("actions"):
             self.max_sources, self.actions = self._read_actions(document["actions"])
+        uncertain = sum(0 < p < 1 for p in self.chances.values())
+        if self.actions is not None and 2**uncertain > MAX_LISTED_SETS:
+            # No a∩z depends on a source that is in no action, so it may as well be down.
+            self.chances |= dict.fromkeys(set(self.chances).difference(*self.actions), fmpq(0))
         self.rows: dict[RowName, Row] = {}
         for budget, entry in table(document.get("budgets", {})).items():
             with located(f"budgets.{budget}"):
                 self._add_budget(budget, entry)
         # No feasible policy selects a source that a budget of rate 0 charges for.
         self.forbidden = {s for row in self.rows.values() if row.rate == 0 for s in row.cost}
-        self.has_priority_policies = self.actions is None and len(self._laws) == len(self.chances)
+        # Divergences add up over a selection, unless it can hold two members of one group.
+        adds_up = self.max_sources == 1 or len(self._laws) == len(self.chances)
+        self.has_priority_policies = self.actions is None and adds_up
         self.divergence = cache(self._divergence)
         self.probability = cache(self._probability)
         self._law_divergence = cache(lambda group, *rest: self._laws[group](*rest))
