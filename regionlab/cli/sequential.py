@@ -31,8 +31,11 @@ def parse_horizons(texts: list[str]) -> list[float]:
     from regionlab.sequential.runs import checked_horizon
 
     for text in texts:
-        if re.search(r",0\d\d", text):
-            raise InputError(f"--horizon: commas separate horizons. Write {text!r} without them.")
+        if re.search(r",0\d\d|^\s*\d,\d{3}\b", text):  # As in 10,000 or 2,500.
+            raise InputError(
+                f"--horizon: commas separate horizons. Write {text!r} without them, "
+                "or repeat --horizon for each."
+            )
     return [checked_horizon(entry) for text in texts for entry in text.strip(", ").split(",")]
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -70,7 +69,7 @@ def assess(
     sample: Sample, model: Model, *, replicates: int, level: float, progress: Progress
 ) -> Assessment:
     names, point = model.hypotheses, optimize(model)
-    promised, held_out = point.exponents, cross_validate(sample, progress)
+    held_out = cross_validate(sample, progress)
     dependence = tuple(find_dependence(sample, point.policies))
     busy = np.array([min(policy.usage().sum(), 1) for policy in point.policies])
     checkable = busy[:, None] * np.log(np.bincount(sample.truths))
@@ -78,22 +77,22 @@ def assess(
     for found in dependence:
         pair = model.pair_index((found.declared, found.truth))
         # Here too few of the rival's rows reach the tail in which the dependence would show.
-        if 2 * promised[pair] > checkable[pair]:
+        if 2 * point.exponents[pair] > checkable[pair]:
             tilts[pair] = min(tilts[pair], 1 / found.factor)
-    delivered = tilts * np.maximum(held_out.drifts, 0)
 
-    figures = [_with_least(_by_rival(table)) for table in (promised, held_out.drifts, delivered)]
-    flags = _with_least(_by_rival(promised > checkable))
-    ends = _intervals(sample, figures[0], replicates, level, progress) if replicates else None
+    promised, drifts = _by_rival(point.exponents), _by_rival(held_out.drifts)
+    delivered = _by_rival(tilts * np.maximum(held_out.drifts, 0))
+    extrapolated = _by_rival(point.exponents > checkable)
+    ends = _intervals(sample, promised, replicates, level, progress) if replicates else None
     estimates = [
         Estimate(
             declared=declared,
             truth=truth,
-            promised=float(figures[0][m, k]),
+            promised=float(promised[m, k]),
             interval=None if ends is None else tuple(ends[m, k].tolist()),
-            drift=float(figures[1][m, k]),
-            delivered=float(figures[2][m, k]),
-            extrapolated=bool(flags[m, k]),
+            drift=float(drifts[m, k]),
+            delivered=float(delivered[m, k]),
+            extrapolated=bool(extrapolated[m, k]),
         )
         for m, declared in enumerate(names)
         for k, truth in enumerate([*names[:m], *names[m + 1 :], None])
@@ -111,19 +110,23 @@ def _intervals(
     sample: Sample, promised: Floats, replicates: int, level: float, progress: Progress
 ) -> Floats:
     """[declared, each rival and then the least, end]."""
-    models = [sample.less_smoothed()], resampled(sample, replicates, progress)
-    points = np.array([_with_least(bootstrap.max_min_points(each)) for each in chain(*models)])
-    low, high = bootstrap.interval(promised, points[0], points[1:], level)
+
+    def promise(model: Model) -> Floats:
+        return _with_least(bootstrap.max_min_points(model))
+
+    points = np.array([*map(promise, resampled(sample, replicates, progress))])
+    low, high = bootstrap.interval(promised, promise(sample.less_smoothed()), points, level)
     if len(promised) > 2:
         # Unlike the least exponent, a pair's jumps when the policy does. Reflection then points
         # the wrong way, so its interval takes in the percentiles too.
-        bottom, top = bootstrap.percentiles(points[1:], level)
+        bottom, top = bootstrap.percentiles(points, level)
         low[:, :-1], high[:, :-1] = np.minimum(low, bottom)[:, :-1], np.maximum(high, top)[:, :-1]
     return np.stack([low, high], axis=2)
 
 
 def _by_rival(table: np.ndarray) -> np.ndarray:
-    return table[~np.eye(len(table), dtype=bool)].reshape(len(table), -1)
+    """From [declared, truth] to [declared, each rival and then the least]."""
+    return _with_least(table[~np.eye(len(table), dtype=bool)].reshape(len(table), -1))
 
 
 def _with_least(by_rival: Floats) -> Floats:

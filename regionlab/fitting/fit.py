@@ -65,7 +65,7 @@ def fit(
     min_count: int = 10,
     replicates: int = 200,
     level: float = 0.95,
-    seed: int = 0,
+    seed: int | np.random.Generator = 0,
     progress: Progress = silent,
 ) -> Fit:
     """Estimate a model from a DataFrame or a CSV, TSV or xlsx file, and assess it.
@@ -88,6 +88,7 @@ def fit(
     replicates, level: of the bootstrap. With no replicates there are no intervals.
     """
     _check_tables(data, label, labels, repeats, decimal)
+    seed = int(seed.integers(2**63)) if isinstance(seed, np.random.Generator) else seed
     _check_numbers(smoothing, min_count, replicates, level, seed, max_sources)
     spelling = Spelling(decimal, tuple(map(str, _listed(missing))), keep_case)
     request = Request(label, _listed(classes), header, sheet, spelling, repeats, min_count)

@@ -141,11 +141,17 @@ class Simulator:
         width = count + len(model.sources) + len(self.parts) + len(norms)
         largest = max(1, int(min(BATCH_SLOTS / slots, BATCH_NUMBERS / width)))
         pieces = min(trials, max(LEAST_BATCHES, math.ceil(trials / largest)))
+        doing = "Calibrating" if phase == CALIBRATION else "Simulating"
         for truth, name in enumerate(model.hypotheses):
-            readings = tables.reading_tables(self.parts, truth, count)
             job = _Job(
-                *(self._actions, readings, self._stopping, truth, self.test.guesses),
-                *(self.members, model.costs, np.array(norms)),
+                actions=self._actions,
+                readings=tables.reading_tables(self.parts, truth, count),
+                stopping=self._stopping,
+                truth=truth,
+                guesses=self.test.guesses,
+                members=self.members,
+                costs=model.costs,
+                norms=np.array(norms),
             )
             tasks = [
                 ((trials + k) // pieces, [runner.seed, phase, truth, k]) for k in range(pieces)
@@ -155,7 +161,6 @@ class Simulator:
                 partial(_run, job), tasks, client=runner.client, cores=runner.cores
             ):
                 done[position] = batch
-                doing = "Calibrating" if phase == CALIBRATION else "Simulating"
                 runner.progress(f"{doing} with {name!r} true: {len(done)} of {pieces} batches")
             yield [done[position] for position in range(pieces)]
 
