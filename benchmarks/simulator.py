@@ -1,6 +1,7 @@
 """The simulator against a plain Python loop, on one and two threads, and its memory against T.
 
-Run with `python benchmarks/simulator.py` on an idle machine. Rates are the best of a few rounds.
+Run with `python benchmarks/simulator.py` on an idle machine. A virtual core's speed drifts from
+second to second, so each ratio is taken within a short round, and the median of them is shown.
 """
 
 import math
@@ -15,7 +16,7 @@ import regionlab as rl
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.simulation import run_test
 
-HORIZON, ROUNDS = 2000, 3
+HORIZON, ROUNDS, TRIALS = 2000, 11, 8000
 PEAK_MEMORY = """
 import resource, regionlab as rl
 rl.simulate(rl.load("chernoff"), {horizon}, trials=32)
@@ -65,26 +66,31 @@ def timed(function, *arguments):
     return result, time.perf_counter() - start
 
 
-def slots_per_second(test, trials, cores):
-    means, seconds = timed(compiled, test, trials, cores)
-    return trials * means.sum() / seconds
+def in_kernel(test, cores):
+    """Slots a second, and how many cores were busy."""
+    started = time.process_time()
+    means, seconds = timed(compiled, test, TRIALS, cores)
+    return TRIALS * means.sum() / seconds, (time.process_time() - started) / seconds
 
 
 def speed():
     test = tight_test(rl.load("chernoff"))
     compiled(test, 2, 1)
-    rates = {"plain Python": [], "kernel, 1 thread": [], "kernel, 2 threads": []}
+    rounds, times = [], []
     for _ in range(ROUNDS):
-        times, seconds = timed(python_loop, test, 60)
-        rates["plain Python"].append(sum(times) / seconds)
-        rates["kernel, 1 thread"].append(slots_per_second(test, 10_000, 1))
-        rates["kernel, 2 threads"].append(slots_per_second(test, 10_000, 2))
-    python, one, _ = best = [max(measured) for measured in rates.values()]
-    print("| `chernoff` | Slots a second | Against Python | Against 1 thread |\n|---|---|---|---|")
-    for name, rate in zip(rates, best, strict=True):
-        print(f"| {name} | {rate:.3g} | {rate / python:.1f} | {rate / one:.2f} |")
+        slots, seconds = timed(python_loop, test, 20)
+        times += slots
+        rounds.append([(sum(slots) / seconds, 1), in_kernel(test, 1), in_kernel(test, 2)])
+    rates, busy = np.array(rounds).T
+    print("| `chernoff` | Slots a second | Against Python | Against 1 thread | Cores busy |")
+    print("|---|---|---|---|---|")
+    for k, name in enumerate(["plain Python", "kernel, 1 thread", "kernel, 2 threads"]):
+        figures = np.median([rates[k], rates[k] / rates[0], rates[k] / rates[1], busy[k]], axis=1)
+        print("| {} | {:.3g} | {:.1f} | {:.2f} | {:.2f} |".format(name, *figures))
+    gains = rates[2] / rates[1]
+    print(f"\nTwo threads against one, over {ROUNDS} rounds: {min(gains):.2f} to {max(gains):.2f}.")
     first, second = compiled(test, 1000, 1), compiled(test, 1000, 2)
-    print(f"\nMean stopping time: {np.mean(times):.0f} in Python, {first.mean():.0f} compiled.")
+    print(f"Mean stopping time: {np.mean(times):.0f} in Python, {first.mean():.0f} compiled.")
     print(f"One and two threads give identical means: {np.array_equal(first, second)}.")
 
 
