@@ -39,8 +39,8 @@ from regionlab.sequential.design import Design
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.result import Simulation
 
-# With more hypotheses, each gets one row: spelling out policies and prices takes solver time.
-MAX_HYPOTHESES_IN_FULL = 4
+# Past these, each hypothesis gets one row: policies and shadow prices take solver time.
+MAX_HYPOTHESES_IN_FULL, MAX_BUDGETS_PRICED = 4, 8
 
 
 def as_text(result: object) -> str:
@@ -61,7 +61,7 @@ def report(result: object) -> Iterable[RenderableType]:
             return _region(result)
         case NamedPolytope():
             return _polytope(result)
-        case OperatingPoint() if len(result.parts) <= MAX_HYPOTHESES_IN_FULL:
+        case OperatingPoint() if _is_small(result.model):
             return operating_point_report(result)
         case OperatingPoint():
             return _optima(result)
@@ -124,6 +124,11 @@ def summary(result: object) -> str:
         case MemoryCost():
             return cost_setting(result)
     raise TypeError(f"{type(result).__name__} has no summary")
+
+
+def _is_small(model: Model) -> bool:
+    few_budgets = len(model.budgets) <= MAX_BUDGETS_PRICED
+    return few_budgets and len(model.hypotheses) <= MAX_HYPOTHESES_IN_FULL
 
 
 def _listed(entries: Iterable[str]) -> str:

@@ -104,6 +104,13 @@ def test_big_results_are_cut_short_and_say_so():
         assert len(result._repr_html_()) < 100_000
 
 
+def test_many_budgets_are_not_priced_for_a_display():
+    model = rl.Model.chernoff([rl.Bernoulli([0.1, p / 20]) for p in range(5, 15)])
+    point = rl.optimize(model.with_budgets(individual=0.2))
+    assert "s6: 0.2" in str(point)
+    assert not any("shadow_prices" in vars(part) for part in point)
+
+
 def test_unbounded_exponents():
     model = rl.Model.chernoff([rl.Bernoulli([0, 0.5])])
     assert "unbounded" in str(rl.optimize(model)["H1"])
