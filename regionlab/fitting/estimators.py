@@ -20,6 +20,8 @@ from regionlab.model.values import Bools, Floats, Ints
 BLOCKS_PER_CLASS = 1000
 # Keeps a group with two copies of one column positive definite.
 LEAST_SHRINKAGE = 1e-4
+# A count of 0 allows a mean of up to 3.7 at 95%. A log-normal factor of this spread reaches as far.
+SMOOTHING_SPREAD = 2 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +97,8 @@ class CountEstimator(Estimator):
 
     def replicate(self, weights: Floats, smoothing: float, rng: np.random.Generator) -> Law:
         """What is added varies too, or an outcome that no row has would seem exactly known."""
-        return self.law(weights, rng.exponential(smoothing, math.prod(self._shape)))
+        factors = rng.lognormal(0, SMOOTHING_SPREAD, math.prod(self._shape))
+        return self.law(weights, smoothing * factors)
 
     def law(self, weights: Floats, smoothing: float | Floats, *, rounded: bool = False) -> Law:
         counts = (self._counts @ weights + smoothing).reshape(self._shape[0], -1)
