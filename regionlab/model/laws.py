@@ -23,6 +23,7 @@ class Law(ABC):
     keys: ClassVar[tuple[str, ...]]
     # Keys that say how to read the others, and are not kept.
     reading_keys: ClassVar[tuple[str, ...]] = ()
+    has_unbounded_readings: ClassVar[bool] = False
     width = 1
 
     @property
@@ -39,9 +40,10 @@ class Law(ABC):
     @abstractmethod
     def _divergences(self) -> Floats: ...
 
-    @abstractmethod
     def unbounded_ratios(self) -> Bools:
         """For each pair of hypotheses, whether the log-likelihood ratio has no finite bound."""
+        table = self.divergences
+        return table > 0 if self.has_unbounded_readings else np.isinf(table + table.T)
 
     def marginal(self, members: Sequence[int]) -> "Law":
         """The law of some of a group's members, given by their positions in ascending order."""
@@ -90,9 +92,6 @@ class Bernoulli(Law):
     def _divergences(self) -> Floats:
         return divergence.bernoulli(self.p)
 
-    def unbounded_ratios(self) -> Bools:
-        return np.isinf(self.divergences + self.divergences.T)
-
 
 class Categorical(Law):
     family, keys = "categorical", ("pmf", "outcomes")
@@ -104,12 +103,10 @@ class Categorical(Law):
     def _divergences(self) -> Floats:
         return divergence.categorical(self.pmf)
 
-    def unbounded_ratios(self) -> Bools:
-        return np.isinf(self.divergences + self.divergences.T)
-
 
 class Gaussian(Law):
     family, keys = "gaussian", ("mean", "sd")
+    has_unbounded_readings = True
 
     def __init__(self, mean: Any, sd: Any) -> None:
         self.mean = values.numbers("mean", mean, dimensions=(1,))
@@ -124,12 +121,10 @@ class Gaussian(Law):
     def _divergences(self) -> Floats:
         return divergence.gaussian(self.mean, self.sd)
 
-    def unbounded_ratios(self) -> Bools:
-        return self.divergences > 0
-
 
 class Poisson(Law):
     family, keys = "poisson", ("rate",)
+    has_unbounded_readings = True
 
     def __init__(self, rate: Any) -> None:
         self.rate = values.non_negative("rate", rate, dimensions=(1,))
@@ -137,21 +132,16 @@ class Poisson(Law):
     def _divergences(self) -> Floats:
         return divergence.poisson(self.rate)
 
-    def unbounded_ratios(self) -> Bools:
-        return self.divergences > 0
-
 
 class Exponential(Law):
     family, keys = "exponential", ("rate",)
+    has_unbounded_readings = True
 
     def __init__(self, rate: Any) -> None:
         self.rate = values.positive("rate", rate, dimensions=(1,))
 
     def _divergences(self) -> Floats:
         return divergence.exponential(self.rate)
-
-    def unbounded_ratios(self) -> Bools:
-        return self.divergences > 0
 
 
 class Divergences(Law):
@@ -180,9 +170,6 @@ class Divergences(Law):
     def _divergences(self) -> Floats:
         return self.table
 
-    def unbounded_ratios(self) -> Bools:
-        return np.isinf(self.table + self.table.T)
-
 
 class JointCategorical(Law):
     """pmf[m] has one axis per member of the group; so has `outcomes` one list."""
@@ -204,9 +191,6 @@ class JointCategorical(Law):
     def _divergences(self) -> Floats:
         return divergence.categorical(self.pmf.reshape(len(self.pmf), -1))
 
-    def unbounded_ratios(self) -> Bools:
-        return np.isinf(self.divergences + self.divergences.T)
-
     def marginal(self, members: Sequence[int]) -> "JointCategorical":
         if len(members) == self.width:
             return self
@@ -224,6 +208,7 @@ class JointGaussian(Law):
     """mean[m] has one entry per member. `cov` is one matrix, or one per hypothesis."""
 
     family, keys = "gaussian", ("mean", "cov")
+    has_unbounded_readings = True
     # Nearer to singular than this, rounding would cost the divergences their ninth digit.
     SMALLEST_CORRELATION_EIGENVALUE = 1e-6
 
@@ -250,9 +235,6 @@ class JointGaussian(Law):
 
     def _divergences(self) -> Floats:
         return divergence.joint_gaussian(self.mean, self.cov)
-
-    def unbounded_ratios(self) -> Bools:
-        return self.divergences > 0
 
     def marginal(self, members: Sequence[int]) -> "JointGaussian":
         kept = list(members)

@@ -20,7 +20,7 @@ from regionlab.model.coordinates import coordinate_count
 from regionlab.model.laws import Divergences, Law
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
-from regionlab.model.values import Bools, Floats
+from regionlab.model.values import Floats
 from regionlab.region.adaptivity.chernoff import chernoff_exponents, maximize_over_s
 from regionlab.region.adaptivity.schedules import Tables, schedule_exponents
 from regionlab.region.oracle import Pairs
@@ -97,9 +97,6 @@ class _Tabled(Law):
 
     def _divergences(self) -> Floats:
         return self._c(self._law)
-
-    def unbounded_ratios(self) -> Bools:
-        return self._law.unbounded_ratios()
 
     def marginal(self, members: Sequence[int]) -> Law:
         return _Tabled(self._law.marginal(members), self._c)
