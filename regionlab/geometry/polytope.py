@@ -11,11 +11,13 @@ from regionlab.errors import InputError, TooLargeError
 from regionlab.geometry.hull import Hull
 from regionlab.geometry.pruning import TIGHT, prune
 from regionlab.model.values import Bools, Floats, Ints
+from regionlab.progress import Progress, silent
 
 # What "exact" means: the listed and the true polytope lie within this factor of each other.
 ACCURACY = 1e-9
 MAX_VERTICES = 2_000_000
 MAX_AXES_FOR_ALL_VERTICES = 16
+POINTS_PER_REPORT = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +37,16 @@ class Polytope:
         return hull_of(np.asarray(points, dtype=float))[0]
 
     @staticmethod
-    def from_inequalities(normals: Floats, offsets: Floats) -> "Polytope":
+    def from_inequalities(
+        normals: Floats, offsets: Floats, progress: Progress = silent
+    ) -> "Polytope":
         """{x ≥ 0 : normals·x ≤ offsets}, for non-negative data that bound every axis.
 
         The polar of a down-closed polytope is down-closed too, and swaps facets with vertices.
         """
         flat = normals[offsets <= 0].sum(axis=0) > 0
         polar_points = normals[offsets > 0][:, ~flat] / offsets[offsets > 0, None]
-        polar = Polytope.from_points(np.vstack([polar_points, np.zeros((~flat).sum())]))
+        polar = hull_of(np.vstack([polar_points, np.zeros((~flat).sum())]), progress)[0]
         if not polar.offsets.all():
             raise InputError("the inequalities leave an axis unbounded. Leave that axis out.")
         vertices = polar.normals / polar.offsets[:, None] if polar.dimension else np.zeros((1, 0))
@@ -134,7 +138,7 @@ class Polytope:
         return np.asarray(np.asarray(close.all(axis=2)).any(axis=1))
 
 
-def hull_of(points: Floats) -> tuple[Polytope, Ints]:
+def hull_of(points: Floats, progress: Progress = silent) -> tuple[Polytope, Ints]:
     """The down-closed hull, and which of the points its Pareto vertices are."""
     extent = points.max(axis=0)
     live = extent > 0
@@ -147,10 +151,15 @@ def hull_of(points: Floats) -> tuple[Polytope, Ints]:
     hull = Hull(int(live.sum()))
     waiting = order
     while len(waiting):
-        declined = waiting[hull.add(scaled[waiting], waiting, margin=TIGHT)]
+        declined = waiting[:0]
+        for start in range(0, len(waiting), POINTS_PER_REPORT):
+            progress(f"Taking a hull: {start:,} of {len(waiting):,} added")
+            some = waiting[start : start + POINTS_PER_REPORT]
+            declined = np.append(declined, some[hull.add(scaled[some], some, margin=TIGHT)])
         if len(declined) == len(waiting):
             hull, declined = Hull(hull.dimension, simplicial=True), order
         waiting = declined
+    progress("Pruning the hull")
     polytope, labels, _ = finish(hull, extent, points)
     return polytope, labels
 

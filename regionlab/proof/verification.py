@@ -1,7 +1,6 @@
 """`verify`: Proposition 1 for one model, by both routes."""
 
 import json
-import math
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeGuard
 
@@ -9,7 +8,7 @@ from flint import ctx
 
 from regionlab.displayed import Displayed
 from regionlab.errors import InputError, SolverError, TooLargeError
-from regionlab.files import PathLike, read_json, write_file
+from regionlab.files import PathLike, finite_or_none, read_json, write_file
 from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.document import model_to_json
 from regionlab.model.model import Model
@@ -25,7 +24,7 @@ from regionlab.proof.constraint_vertices import (
     ConstraintVertices,
     constraint_vertices,
 )
-from regionlab.region.compute import exponent_region
+from regionlab.region.compute import check_tolerance, exponent_region
 from regionlab.region.result import Region
 from regionlab.region.units import per_nat
 
@@ -106,7 +105,7 @@ class Verification(Displayed):
             "gap": self.gap,
             "constraint_vertex_count": self.constraint_vertex_count,
             "vertices_that_matter": len(listed.extreme) if listed else None,
-            "largest_difference": _finite(listed.difference) if listed else None,
+            "largest_difference": finite_or_none(listed.difference) if listed else None,
             "cddlib": vars(tally) if tally else None,
             "skipped": self.skipped or None,
             "regions": self.sub_regions(),
@@ -130,7 +129,7 @@ class Verification(Displayed):
                     "facet_count": len(part["facets"]),
                     "gap": self.proof.gaps[declared],
                     "vertices_that_matter": len(found.extreme) if found else None,
-                    "largest_difference": _finite(found.difference) if found else None,
+                    "largest_difference": finite_or_none(found.difference) if found else None,
                 }
             )
         return rows
@@ -239,8 +238,7 @@ def _in_nats(region: Region) -> Region:
 
 
 def _allowed_gap(tolerance: float | None) -> float:
-    if tolerance is not None and not 0 <= tolerance < math.inf:
-        raise InputError(f"tolerance: {tolerance} is not allowed. Give 0 or more, such as 0.001.")
+    check_tolerance(tolerance)
     return (tolerance or 0.0) + ACCURACY
 
 
@@ -252,7 +250,3 @@ def _why_curved(model: Model) -> str:
         "then curved, has no finite V_c, and need not map to a polytope. `regionlab region` "
         "traces it between an inner and an outer bound."
     )
-
-
-def _finite(value: float) -> float | None:
-    return value if math.isfinite(value) else None

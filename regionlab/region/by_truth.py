@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from regionlab.geometry.polytope import ACCURACY, Polytope
+from regionlab.progress import Progress, silent
 from regionlab.region.result import NamedPolytope, Region
 
 
@@ -27,7 +28,7 @@ class TruthRegion(NamedPolytope):
         return f"any error when {truth} is true"
 
 
-def truth_region(region: Region) -> TruthRegion:
+def truth_region(region: Region, *, progress: Progress = silent) -> TruthRegion:
     """{g : g_θ ≤ e_{m|θ} for all m ≠ θ, for some e in the region}.
 
     Sub-regions are down-closed, so this says that g, less its own axis m, lies in each of them:
@@ -37,11 +38,12 @@ def truth_region(region: Region) -> TruthRegion:
     axes = tuple(truth for truth in names if any(truth in part.axes for part in parts))
     identity = np.eye(len(axes))
     normals = np.vstack([p.normals @ identity[[*map(axes.index, p.axes)]] for p in parts])
-    inner = Polytope.from_inequalities(normals, np.concatenate([p.offsets for p in parts]))
+    offsets = np.concatenate([part.offsets for part in parts])
+    inner = Polytope.from_inequalities(normals, offsets, progress)
     outer_offsets, gap = inner.offsets, 0.0
     if region.gap > 0:
         bounds = np.concatenate([part.outer_offsets for part in parts])
-        outer = Polytope.from_inequalities(normals, bounds)
+        outer = Polytope.from_inequalities(normals, bounds, progress)
         supports = np.array([outer.support(normal) for normal in inner.normals])
         beyond = supports > inner.offsets * (1 + ACCURACY)
         outer_offsets = np.where(beyond, supports, inner.offsets)

@@ -83,10 +83,14 @@ def exponent_region(
     return region
 
 
+def check_tolerance(tolerance: float | None) -> None:
+    if tolerance is not None and not 0 <= tolerance < math.inf:
+        raise InputError(f"tolerance: {tolerance} is not allowed. Give 0 or more, such as 0.001.")
+
+
 def tracing_tolerance(model: Model, dimension: int, requested: float | None) -> float:
     """A curved region has no last vertex, and needs about tolerance^((1 − dimension)/2) points."""
-    if requested is not None and not 0 <= requested < math.inf:
-        raise InputError(f"tolerance: {requested} is not allowed. Give 0 or more, such as 0.001.")
+    check_tolerance(requested)
     if model.is_polyhedral:
         return requested or 0.0
     if requested is None:

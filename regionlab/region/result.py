@@ -1,7 +1,7 @@
 """The error exponent region and its parts, in the user's names."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, overload
@@ -135,7 +135,7 @@ class NamedPolytope(Displayed, ABC):
             for truth, value in given.items():
                 vector[self.axis_index(truth)] = values.number(f"{role}: {truth}", value)
             return vector
-        if len(given) != len(self.axes):
+        if not isinstance(given, Sized) or len(given) != len(self.axes):
             raise InputError(f"{role}: give one number for each of the axes {list(self.axes)}.")
         return values.numbers(role, given, dimensions=(1,)) if self.axes else np.zeros(0)
 
@@ -182,6 +182,9 @@ class Region(Displayed, Mapping[str, SubRegion]):
 
     def __contains__(self, declared: object) -> bool:
         return declared in self.model.hypotheses
+
+    def get(self, declared: str, default: Any = None) -> Any:
+        return dict(self).get(declared, default)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.model.hypotheses)

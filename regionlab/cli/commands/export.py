@@ -38,9 +38,9 @@ def command(
     region = regions.obtain_region(
         model, tolerance=tolerance, time_limit=time_limit, bits=bits, oracle=oracle
     )
-    with progress("Writing"):
-        subject = truth_region(region) if by_truth else region
-        written = export(subject, *outputs, pareto_only=pareto_only)
+    with progress("Writing") as report:
+        subject = truth_region(region, progress=report) if by_truth else region
+        written = export(subject, *outputs, pareto_only=pareto_only, progress=report)
     for path in written:
         note(f"Wrote {path}")
     if not by_truth:

@@ -1,5 +1,5 @@
 from regionlab.cli import options, regions
-from regionlab.cli.console import note, show, show_json
+from regionlab.cli.console import note, progress, show, show_json
 from regionlab.output.figures.saving import check_figure_path, save_figure
 
 
@@ -33,7 +33,8 @@ def command(
         oracle=oracle,
         keep_interrupted=True,
     )
-    polytope = truth_region(region) if by_truth else None
+    with progress("Stacking the facets") as report:
+        polytope = truth_region(region, progress=report) if by_truth else None
     subject = polytope or region
     if as_json:
         show_json(to_json(subject))

@@ -3,19 +3,25 @@
 import json
 from pathlib import Path
 
-from regionlab.errors import InputError
+from regionlab.errors import InputError, TooLargeError
 from regionlab.files import PathLike, write_files
+from regionlab.geometry.polytope import MAX_VERTICES
 from regionlab.output.formats import cdd, latex, region_json, tables, vlp
 from regionlab.output.formats.names import file_safe
 from regionlab.output.formats.paths import check_output_path
+from regionlab.progress import Progress, silent
 from regionlab.region.result import NamedPolytope, Region
 
 WHOLE_REGION_SUFFIXES = (".csv", ".json", ".npz", ".tex")
 EXPORT_SUFFIXES = (*WHOLE_REGION_SUFFIXES, ".ine", ".ext", ".vlp")
+VERTEX_SUFFIXES = (".csv", ".npz", ".ext")
 
 
 def export(
-    region: Region | NamedPolytope, *paths: PathLike, pareto_only: bool = False
+    region: Region | NamedPolytope,
+    *paths: PathLike,
+    pareto_only: bool = False,
+    progress: Progress = silent,
 ) -> list[Path]:
     """Write a region, or one polytope such as `region["leak"]`, and return the files written.
 
@@ -25,9 +31,14 @@ def export(
 
     pareto_only: leave the dominated vertices out of .csv, .npz and .ext.
     """
-    contents: dict[Path, str | bytes] = {}
-    for path in map(Path, paths):
+    targets = [*map(Path, paths)]
+    for path in targets:
         check_output_path(path, EXPORT_SUFFIXES)
+    if not pareto_only and any(path.suffix.lower() in VERTEX_SUFFIXES for path in targets):
+        _list_vertices(region, progress)
+    contents: dict[Path, str | bytes] = {}
+    for path in targets:
+        progress(f"Writing {path}")
         if path.suffix.lower() in WHOLE_REGION_SUFFIXES:
             contents[path] = _whole(region, path.suffix.lower(), pareto_only)
         else:
@@ -38,6 +49,18 @@ def export(
 
 def _parts(region: Region | NamedPolytope) -> tuple[NamedPolytope, ...]:
     return region.subregions if isinstance(region, Region) else (region,)
+
+
+def _list_vertices(region: Region | NamedPolytope, progress: Progress) -> None:
+    """The slow step, done ahead of the writers, which find the lists cached."""
+    count = 0
+    for part in _parts(region):
+        progress(f"Listing every vertex: {count:,} so far (--pareto-only is quicker)")
+        count += len(part.vertices)
+        if count > MAX_VERTICES:
+            raise TooLargeError(
+                f"there are more than the limit of {MAX_VERTICES:,} vertices. Add --pareto-only."
+            )
 
 
 def _whole(region: Region | NamedPolytope, suffix: str, pareto_only: bool) -> str | bytes:

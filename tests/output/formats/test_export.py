@@ -201,3 +201,13 @@ def test_one_bad_path_leaves_every_file_unwritten(tmp_path):
     with pytest.raises(rl.InputError, match=r"r\.xls: no such format"):
         rl.export(region_of("chernoff"), tmp_path / "r.csv", tmp_path / "r.xls")
     assert not list(tmp_path.iterdir())
+
+
+def test_listing_every_vertex_reports_progress_and_has_one_limit_in_all(tmp_path, monkeypatch):
+    region, messages = region_of("small/tradeoff"), []
+    total = sum(len(part.vertices) for part in region.subregions)
+    monkeypatch.setattr("regionlab.output.formats.export.MAX_VERTICES", total - 1)
+    with pytest.raises(rl.TooLargeError, match="--pareto-only"):
+        rl.export(region, tmp_path / "all.csv", progress=messages.append)
+    assert len(messages) == len(region)
+    assert rl.export(region, tmp_path / "few.csv", pareto_only=True) == [*tmp_path.iterdir()]
