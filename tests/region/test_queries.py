@@ -217,6 +217,16 @@ def test_shadow_prices_match_finite_differences(name, objective, options):
 
 
 @pytest.mark.parametrize(
+    ("total", "prices"), [(0.7, [4, 3, 2, 1, 0]), (0.5, [3, 2, 1, 0, 1]), (0.6, [3, 2, 1, 0, 0])]
+)
+def test_many_binding_budgets_are_priced_on_and_off_a_kink(total, prices):
+    """A source's own budget buys its gain, less that of the worst source if the total binds."""
+    model = corner_model((4, 4), (3, 3), (2, 2), (1, 1))
+    model = model.with_budgets(individual=dict.fromkeys(model.sources, 0.15), total=total)
+    assert list(optimize(model)["H0"].shadow_prices.values()) == pytest.approx(prices, rel=1e-6)
+
+
+@pytest.mark.parametrize(
     ("budgets", "prices"),
     [
         ([({"s1": 1}, 0.5)], [2]),
@@ -227,6 +237,8 @@ def test_shadow_prices_match_finite_differences(name, objective, options):
         # The cheap source fills every slot at this rate: the slope falls from 1 to 2/3.
         ([({"s1": 4, "s2": 1}, 1)], [2 / 3]),
         ([({"s1": 4}, 0)], [0.5]),
+        # Both sources' budgets bind, and so does their total, exactly.
+        ([({"s1": 1}, 0.3), ({"s2": 1}, 0.2), ({"s1": 1, "s2": 1}, 0.5)], [2, 0, 0]),
         ([({"s1": 4}, 0), ({"s1": 1}, 0)], [0, 0]),
     ],
 )

@@ -16,7 +16,7 @@ from regionlab.model.model import Model
 from regionlab.model.values import Floats
 from regionlab.region.oracle import Pairs
 from regionlab.region.queries.goals import Goal
-from regionlab.region.queries.pareto import optimum
+from regionlab.region.queries.pareto import FloorsTooHighError, optimum
 from regionlab.region.queries.reach import reach_maker
 
 # How far beyond, as a share of the rate. An interior-point solver blurs any nearer kink.
@@ -34,21 +34,43 @@ def shadow_prices(model: Model, pairs: Pairs, goal: Goal) -> Floats:
     step, noise = (LINEAR_STEP, LINEAR_NOISE) if model.is_polyhedral else (CONIC_STEP, CONIC_NOISE)
     value, prices = _value_and_prices(model, pairs, goal)
     prices[prices * model.rates <= noise * value] = 0
-    for index, (name, budget) in enumerate(model.budgets.items()):
-        costs = model.costs[index]
-        if not (prices[index] > 0 or (budget.rate == 0 and costs.any())):
-            continue
-        extra = step * (budget.rate or costs[costs > 0].min())
-        raised = Budget(budget.cost, budget.rate + extra, budget.norm)
-        richer = model.replace(budgets=model.budgets | {name: raised})
+    doubtful = prices > 0
+    if doubtful.sum() > 2 and _is_smooth(model, pairs, goal, prices, step):
+        doubtful[:] = False
+    for index in np.flatnonzero(doubtful | ((model.rates == 0) & model.costs.any(axis=1))):
+        rate, costs = model.rates[index], model.costs[index]
+        extra = step * (rate or costs[costs > 0].min())
+        richer = _with_rates(model, model.rates + extra * np.eye(1, len(prices), index)[0])
         new_value, new_prices = _value_and_prices(richer, pairs, goal)
         price = new_prices[index]
-        if budget.rate == 0:
+        if rate == 0:
             jumps = new_value - price * extra > value + JUMP * new_value or math.isinf(new_value)
             prices[index] = math.inf if jumps else price
         elif price < prices[index] * (1 - 10 * step):
             prices[index] = price if price > prices[index] * 10 * step else 0
     return prices
+
+
+def _is_smooth(model: Model, pairs: Pairs, goal: Goal, prices: Floats, step: float) -> bool:
+    """Two solves in place of one a budget. Moving the rates up and down a random direction picks
+    the two extreme slopes along it, and these agree only where there is no kink."""
+    priced = prices > 0
+    move = step * priced * np.random.default_rng(0).uniform(0.5, 1.5, len(prices))
+    for factors in (1 + move, 1 - move):
+        try:
+            slopes = _value_and_prices(_with_rates(model, factors * model.rates), pairs, goal)[1]
+        except FloorsTooHighError:
+            return False
+        if not np.allclose(slopes[priced], prices[priced], rtol=10 * step, atol=0):
+            return False
+    return True
+
+
+def _with_rates(model: Model, rates: Floats) -> Model:
+    budgets = zip(model.budgets.items(), rates.tolist(), strict=True)
+    return model.replace(
+        budgets={name: Budget(b.cost, rate, b.norm) for (name, b), rate in budgets}
+    )
 
 
 def _value_and_prices(model: Model, pairs: Pairs, goal: Goal) -> tuple[float, Floats]:
