@@ -24,7 +24,12 @@ from regionlab.output.queries_report import (
     comparison_report,
     operating_point_report,
 )
-from regionlab.output.region_report import _facets, _vertices, assumption_lines, summary_lines
+from regionlab.output.region_report import (
+    assumption_lines,
+    facet_lines,
+    summary_lines,
+    vertex_table,
+)
 from regionlab.output.sequential_report import convergence_report, design_report, simulation_report
 from regionlab.output.sweep_report import sweep_report
 from regionlab.output.text import cut_short, from_log, number, table
@@ -157,7 +162,7 @@ def _polytope(part: NamedPolytope) -> Iterator[RenderableType]:
     yield Text(f"{part.title} ({part.unit} per slot)", "bold")
     yield from summary_lines(part)
     if part.axes:
-        yield from ["", *_vertices(part, False), "", *_facets(part, False)]
+        yield from ["", *vertex_table(part, False), "", *facet_lines(part, False)]
 
 
 def _optima(point: OperatingPoint) -> Iterator[RenderableType]:

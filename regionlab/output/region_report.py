@@ -37,7 +37,7 @@ def region_report(
     for part in parts:
         lines += ["", Text(part.title, "bold underline"), *summary_lines(part)]
         if part.axes:
-            lines += ["", *_vertices(part, full), "", *_facets(part, full)]
+            lines += ["", *vertex_table(part, full), "", *facet_lines(part, full)]
     if not full:
         lines += ["", "--full prints every vertex and facet, and each policy in full."]
     return lines
@@ -84,7 +84,8 @@ def summary_lines(part: NamedPolytope) -> list[str]:
 def _verdict(part: NamedPolytope) -> str:
     best = part.polytope.extent
     if len(part.axes) == 1:
-        return "There is no trade-off: only one exponent is bounded."
+        cause = "only one exponent is bounded" if part.unbounded else "there is only one rival"
+        return f"There is no trade-off: {cause}."
     if part.gap == 0 and not part.has_tradeoff:
         return "There is no trade-off: every exponent can have its largest value at once."
     if part.gap > 0 and (part.normals @ best <= part.outer_offsets * (1 + ACCURACY)).all():
@@ -98,7 +99,7 @@ def _verdict(part: NamedPolytope) -> str:
     )
 
 
-def _vertices(part: NamedPolytope, full: bool) -> list[RenderableType]:
+def vertex_table(part: NamedPolytope, full: bool) -> list[RenderableType]:
     shown, title = _sample(len(part.pareto_vertices), MAX_VERTICES, full, "Pareto vertices")
     labels = [part.label(truth) for truth in part.axes]
     rows = part.pareto_vertices[shown].tolist()
@@ -113,7 +114,7 @@ def _vertices(part: NamedPolytope, full: bool) -> list[RenderableType]:
     return [title, table(["", *labels], numbered)]
 
 
-def _facets(part: NamedPolytope, full: bool) -> list[str]:
+def facet_lines(part: NamedPolytope, full: bool) -> list[str]:
     shown, title = _sample(len(part.offsets), MAX_FACETS, full, "Facets, besides e >= 0")
     lines = [title]
     for k in shown:
