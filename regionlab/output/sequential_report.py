@@ -106,7 +106,7 @@ def design_report(design: Design, *, full: bool = False) -> Iterator[RenderableT
             cost = runs.spending[name]
             per_slot = f"{cost.mean / time.mean:.3g} a slot, of {rate:.3g}"
             rows += [
-                ["", f"cost in {name}", _with_interval(cost), cost.percentile_95, "", per_slot]
+                ["", f"{name} spent", _with_interval(cost), cost.percentile_95, "", per_slot]
             ]
     headers = ["truth", "", "mean", "95th percentile", "asymptotic", "rate"]
     width = max(map(len, rows))

@@ -26,7 +26,7 @@ def test_the_report_on_an_estimated_model(cli, tmp_path):
     rl.save(rl.load("pipeline").replace(estimate={"rows": 100}), path)
     outcome = cli("design", path, *ERRORS)
     assert outcome.status == 0
-    for words in ("Achieved.", "95th percentile", "cost in energy", "fresh, independent readings"):
+    for words in ("Achieved.", "95th percentile", "energy spent", "fresh, independent readings"):
         assert words in outcome.out
 
 
