@@ -105,9 +105,7 @@ def design_report(design: Design, *, full: bool = False) -> Iterator[RenderableT
         for name, rate in _shown_budgets(model, runs, full):
             cost = runs.spending[name]
             per_slot = f"{cost.mean / time.mean:.3g} a slot, of {rate:.3g}"
-            rows += [
-                ["", f"{name} spent", _with_interval(cost), cost.percentile_95, "", per_slot]
-            ]
+            rows += [["", f"{name} spent", _with_interval(cost), cost.percentile_95, "", per_slot]]
     headers = ["truth", "", "mean", "95th percentile", "asymptotic", "rate"]
     width = max(map(len, rows))
     yield table(headers[:width], [[*row, ""][:width] for row in rows])

@@ -1,6 +1,7 @@
 """Labels that find free room beside their points, or stay away if there is none."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from regionlab.output.figures.style import INK, MUTED, NOTE_SIZE, literal
 
 # In points.
 DISTANCES = (8, 15, 25, 38)
+FAR_DISTANCES = (50, 65)
 CLEARANCE = 1.5
 # Outward first, since the region lies below and to the left.
 ANGLES = np.radians([45, 20, 70, 0, 90, -25, 115, 225, 200, 250, 180, 270, -50, 140])
@@ -70,7 +72,7 @@ class PointLabels(Artist):
             text.xy = xy
             text.set(position=(0, 0), visible=True)
             size = np.array(Text.get_window_extent(text, renderer).size)
-            for box in _candidates(anchor, size, point_size):
+            for box in _candidates(anchor, size, point_size, self._ax.bbox):
                 room = box.padded(CLEARANCE * point_size)
                 centre = box.get_points().mean(axis=0)
                 leader = Path([anchor, centre])
@@ -135,10 +137,14 @@ class PointLabels(Artist):
         return boxes
 
 
-def _candidates(anchor: Floats, size: Floats, point_size: float) -> Iterator[Bbox]:
-    for distance in DISTANCES:
-        for angle in ANGLES:
+def _candidates(anchor: Floats, size: Floats, point_size: float, frame: Bbox) -> Iterator[Bbox]:
+    """Nearby places first. Then places slid inside the frame, for a wide label near its edge."""
+    margin = size / 2 + (CLEARANCE + 1) * point_size
+    for slides in (False, True):
+        for distance, angle in product(DISTANCES + FAR_DISTANCES * slides, ANGLES):
             direction = np.array([np.cos(angle), np.sin(angle)])
             centre = anchor + distance * point_size * direction
             centre += size / 2 * direction / np.abs(direction).max()
+            if slides:
+                centre = np.clip(centre, frame.min + margin, frame.max - margin)
             yield Bbox([centre - size / 2, centre + size / 2])

@@ -74,6 +74,15 @@ def test_each_vertex_is_labelled_with_the_source_that_reaches_it():
         np.testing.assert_allclose(labelled[f"{name}: 1"], bits)
 
 
+def test_wide_labels_find_room_for_vertices_in_the_corners():
+    laws = {"upstream pressure gauge": [0.5, 0.9, 0.52], "downstream flow meter": [0.5, 0.52, 0.9]}
+    figure = rl.exponent_region(rl.Model.chernoff(laws)).plot()
+    assert not faults(figure)
+    shown = [text.get_text() for text in figure.axes[0].texts if text.get_visible()]
+    for ending in ("gauge: 1", "meter: 1"):
+        assert any(label.endswith(ending) for label in shown)
+
+
 def test_two_hypotheses_give_one_rectangle():
     (ax,) = region_of("small/binary").plot().axes
     width, height = EXPECTED["small/binary"]["max_min"]
