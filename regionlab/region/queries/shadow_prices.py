@@ -40,7 +40,7 @@ def shadow_prices(model: Model, pairs: Pairs, goal: Goal) -> Floats:
     for index in np.flatnonzero(doubtful | ((model.rates == 0) & model.costs.any(axis=1))):
         rate, costs = model.rates[index], model.costs[index]
         extra = step * (rate or costs[costs > 0].min())
-        richer = _with_rates(model, model.rates + extra * np.eye(1, len(prices), index)[0])
+        richer = _with_rates(model, model.rates + extra * (np.arange(len(prices)) == index))
         new_value, new_prices = _value_and_prices(richer, pairs, goal)
         price = new_prices[index]
         if rate == 0:
