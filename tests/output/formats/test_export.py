@@ -185,8 +185,8 @@ def test_pdflatex_compiles_awkward_names(awkward, tmp_path):
     rl.export(awkward[AWKWARD_NAMES[2]], tmp_path / "r.tex")
     command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "r.tex"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
-    if b"pgfplots.sty' not found" in run.stdout:
-        pytest.skip("needs pgfplots")
+    if re.search(rb"`(pgfplots|lmodern|booktabs|geometry)\.sty' not found", run.stdout):
+        pytest.skip("needs the LaTeX packages that docs/formats.md lists")
     assert run.returncode == 0, run.stdout[-2000:]
 
 
