@@ -72,6 +72,7 @@ class LiveTest:
             )
         model, scores, rules = self.model, self._scores, self._stopping
         up = model.selection(model.sources if available is None else available)
+        up = tuple(source for source in up if source not in model.ignored)
         leader = kernel.leader_of(scores)
         mode = kernel.mode_of(scores, leader, rules.lowest, rules.leads, rules.modes, rules.lasts)
         self.pending = model.source_names(self._selection(self.test.modes[mode], up))

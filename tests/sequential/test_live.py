@@ -38,11 +38,18 @@ def finishing_test():
     return design_test(small("lattice"), 0.2)
 
 
+def ignoring_test():
+    """Ten sources are in no action, so the policy's available sets leave them out."""
+    model = rl.Model.chernoff([[0.3, 0.7]] * 11).replace(available=0.5, sets=[["s1"]])
+    assert len(model.ignored) == 10
+    return design_test(model, 0.1)
+
+
 def fleet_test():
     return design_test(rl.load(model_path("ladder/fleet-m3")), 0.1)
 
 
-@pytest.mark.parametrize("make_test", [exploring_test, finishing_test, fleet_test])
+@pytest.mark.parametrize("make_test", [exploring_test, finishing_test, ignoring_test, fleet_test])
 def test_live_runs_have_the_simulators_law(make_test):
     test, random, runs = make_test(), np.random.default_rng(0), []
     for _ in range(600):
