@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from regionlab.cli import options, sequential
-from regionlab.cli.console import progress, show, show_json
+from regionlab.cli.console import note, progress, show, show_json
 from regionlab.errors import InputError
 
 if TYPE_CHECKING:
@@ -146,4 +146,5 @@ def _show_convergence(
         show(*convergence_report(result))
     if output is not None:
         save_figure(result.plot(), output)
+        note(f"Wrote {output}")
     return result.achieved

@@ -98,6 +98,7 @@ def _single(
         result = _verification(source, limits, report)
     if certificate and result.proof:
         result.proof.save(certificate)
+        note(f"Wrote {certificate}")
     elif certificate:
         note(f"{certificate}: not written, because there is no proof.")
     if as_json:
@@ -106,6 +107,7 @@ def _single(
         show(*verification_report(result))
     if output and (result.verified or result.enumeration):
         export_constraint_vertices(result, output)
+        note(f"Wrote {output}")
     return result.verified
 
 
