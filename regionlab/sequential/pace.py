@@ -7,13 +7,13 @@ a reading counts here as that lead and no more.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from regionlab.model.laws import Law
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
+from regionlab.model.stand_in import with_tables
 from regionlab.model.values import Bools, Floats
 from regionlab.region.choice import oracle_maker
 from regionlab.region.oracle import Oracle, Pair
@@ -28,22 +28,6 @@ ALLOWANCE = 0.25
 AMPLE = 8
 # The last rival gets a policy of its own if that is this many times faster.
 WORTH_SWITCHING = 1.1
-
-
-class _CappedLaw(Law):
-    family, keys = "capped", ("caps",)
-
-    def __init__(self, law: Law, caps: Floats) -> None:
-        self.law, self.caps, self.width = law, caps, law.width
-
-    def _divergences(self) -> Floats:
-        return capped_divergences(self.law, self.caps)
-
-    def unbounded_ratios(self) -> Bools:
-        return self.law.unbounded_ratios()
-
-    def marginal(self, members: Sequence[int]) -> Law:
-        return _CappedLaw(self.law.marginal(members), self.caps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +70,7 @@ class Pace:
         model, caps = self.model, np.maximum(self._goals, 1)
         if not any((group.law.divergences > caps).any() for group in model.groups):
             return model
-        capped = {model.source_names(g.members): _CappedLaw(g.law, caps) for g in model.groups}
-        return model.replace(sources=capped)
+        return with_tables(model, partial(capped_divergences, caps=caps))
 
     def of(self, policies: Sequence[Policy]) -> Floats:
         """[leader, rival]: nats per slot under the leader's own policy, when the leader is true."""

@@ -5,7 +5,6 @@ turns. Giving every reading its own best s bounds it above; a search that meets 
 """
 
 import math
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -20,9 +19,10 @@ from regionlab.model.coordinates import coordinate_count
 from regionlab.model.laws import Divergences, Law
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
+from regionlab.model.stand_in import Tables, with_tables
 from regionlab.model.values import Floats
 from regionlab.region.adaptivity.chernoff import chernoff_exponents, maximize_over_s
-from regionlab.region.adaptivity.schedules import Tables, schedule_exponents
+from regionlab.region.adaptivity.schedules import schedule_exponents
 from regionlab.region.oracle import Pairs
 from regionlab.region.programs import ConstraintSet, solve
 from regionlab.region.queries.goals import Goal
@@ -87,21 +87,6 @@ def _tuned(policy: Policy, bound: float) -> tuple[Floats, FixedLength]:
     return s, FixedLength(table, policy, _least(table) >= bound * (1 - EXACT))
 
 
-class _Tabled(Law):
-    """Stands in for a law with c in place of its divergences, so that the oracles serve c."""
-
-    family, keys = "chernoff", ("divergences",)
-
-    def __init__(self, law: Law, c: Tables) -> None:
-        self._law, self._c, self.width = law, c, law.width
-
-    def _divergences(self) -> Floats:
-        return self._c(self._law)
-
-    def marginal(self, members: Sequence[int]) -> Law:
-        return _Tabled(self._law.marginal(members), self._c)
-
-
 def _best_policy(model: Model, laws: list[Law], c: Tables) -> tuple[Policy, float]:
     """A good β for these c, and an upper bound on the least exponent that any β has with them."""
     tables = np.array([c(law) for law in laws])
@@ -110,9 +95,7 @@ def _best_policy(model: Model, laws: list[Law], c: Tables) -> tuple[Policy, floa
     def capped(law: Law) -> Floats:
         return np.minimum(c(law), cap)
 
-    tabled = model.replace(
-        sources={model.source_names(g.members): _Tabled(g.law, capped) for g in model.groups}
-    )
+    tabled = with_tables(model, capped)
     pairs = [(m, theta) for theta in range(len(model.hypotheses)) for m in range(theta)]
     reach = reach_maker(tabled)(pairs)
     best = optimum(reach, Goal("ray", np.ones(len(pairs)), np.zeros(len(pairs))))
@@ -139,6 +122,5 @@ def _against_outages(tabled: Model, pairs: Pairs, bound: float) -> tuple[Policy,
     if not solve(problem):
         raise SolverError("the solver found no schedule. Try less extreme numbers.")
     region.settle()
-    return region.policy(), float(
-        np.asarray(least.value)
-    ) if problem.status == cp.OPTIMAL else bound
+    reached = float(np.asarray(least.value))
+    return region.policy(), reached if problem.status == cp.OPTIMAL else bound

@@ -18,13 +18,11 @@ from scipy import sparse
 from regionlab.model.laws import Law
 from regionlab.model.model import Selection
 from regionlab.model.policy import FrequencyPolicy, Policy, PriorityPolicy, set_probability
+from regionlab.model.stand_in import Tables
 from regionlab.model.values import Floats
 
 # Past this, 1 − it has lost digits.
 NEARLY_ALL = 0.999
-
-# A table c[m, θ] for the law of any independent part of a selection.
-Tables = Callable[[Law], Floats]
 
 
 def schedule_exponents(policy: Policy) -> Callable[[Tables], Floats]:
