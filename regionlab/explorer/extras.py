@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -33,8 +32,7 @@ TRIALS, MAX_HORIZON = 1000, 100_000
 def slider_rates(model: Model, name: str) -> list[float]:
     """Other rates: up to twice the budget's own, or to the most that any action costs."""
     budget = model.budgets[name]
-    at_once = model.max_sources or max(map(len, model.action_sets or ()), default=0)
-    dearest = sum(sorted(budget.cost.values(), reverse=True)[:at_once])
+    dearest = sum(sorted(budget.cost.values(), reverse=True)[: model.most_at_once])
     top = min(2 * budget.rate, dearest) or dearest
     rates = dict.fromkeys(float(f"{share * top:.3g}") for share in SLIDER_SHARES)
     return [rate for rate in rates if not math.isclose(rate, budget.rate, rel_tol=0.01)]
@@ -107,7 +105,7 @@ def simulated(region: Region, seed: int, seconds: float, progress: Progress) -> 
 
 def verdict(region: Region, seconds: float, progress: Progress) -> dict[str, Any]:
     result = verify(
-        _in_nats(region),
+        region,
         tolerance=1.01 * region.gap or None,
         vertex_seconds=seconds / 5,
         progress=within(seconds, progress),
@@ -127,15 +125,3 @@ def verdict(region: Region, seconds: float, progress: Progress) -> dict[str, Any
             else "The constraint set's vertices were too many to list here; the proof needs none.",
         ],
     }
-
-
-def _in_nats(region: Region) -> Region:
-    """Certificates are in nats."""
-    back = 1 / per_nat(region.unit)
-    parts = (
-        replace(
-            p, polytope=p.polytope.scaled(back), outer_offsets=p.outer_offsets * back, unit="nats"
-        )
-        for p in region.subregions
-    )
-    return Region(region.model, tuple(parts), unit="nats")

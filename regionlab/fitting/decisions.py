@@ -56,7 +56,11 @@ def decide(
     distinct = column.nunique()
     if distinct < 2:
         return decision(LEFT_OUT, "constant" if distinct else "empty")
-    if wanted is None and data.is_wide and (sign := _identifier_sign(name, column, truths)):
+    if (
+        wanted is None
+        and data.is_wide
+        and (sign := _identifier_sign(name, column, distinct, truths))
+    ):
         return decision(LEFT_OUT, f"an identifier: {sign}")
     counts = np.bincount(truths, minlength=len(data.hypotheses))
     if counts.min() < min_count:
@@ -105,11 +109,10 @@ def _kind_of_text(column: pd.Series, wanted: str | None) -> tuple[str, str]:
     return CATEGORICAL, f"{len(names)} categories: {shown}"
 
 
-def _identifier_sign(name: str, column: pd.Series, truths: Ints) -> str | None:
+def _identifier_sign(name: str, column: pd.Series, distinct: int, truths: Ints) -> str | None:
     words = " ".join(re.findall(r"[^\W_]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name))).casefold()
     if _ID_NAME.fullmatch(words):
         return "named as one"
-    distinct = column.nunique()
     if isinstance(column.dtype, pd.CategoricalDtype):
         is_counter = distinct > FEW_VALUES and _COUNTER_NAME.fullmatch(words)
         return "named as one" if is_counter else None

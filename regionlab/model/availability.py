@@ -33,6 +33,11 @@ class ListedAvailability:
     def set_count(self) -> int:
         return len(self.sets)
 
+    @cached_property
+    def members(self) -> list[tuple[int, ...]]:
+        """Each set as the positions of its sources."""
+        return [tuple(np.flatnonzero(row).tolist()) for row in self.sets]
+
     def sets_by_size(self) -> Iterator[tuple[int, int]]:
         sizes, counts = np.unique(self.sets.sum(axis=1), return_counts=True)
         return zip(sizes.tolist(), counts.tolist(), strict=True)

@@ -5,8 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from regionlab.errors import InputError
 from regionlab.model import values
+from regionlab.model.values import Floats
 
 
 @dataclass(frozen=True, init=False)
@@ -44,3 +47,15 @@ class Budget:
         if self.norm != 1:
             document["norm"] = "inf" if self.norm == math.inf else self.norm
         return document
+
+
+def spending(usages: Floats, costs: Floats, norms: Floats) -> Floats:
+    """[row of `usages`, budget]: the left-hand side of (7)."""
+    spent = np.zeros((len(usages), len(norms)))
+    for budget, (cost, norm) in enumerate(zip(costs, norms, strict=True)):
+        charges = usages[:, cost > 0] * cost[cost > 0]
+        # Divided out, so that high powers stay in range.
+        largest = charges.max(axis=1, initial=0, keepdims=True)
+        scaled = np.divide(charges, largest, out=np.zeros_like(charges), where=largest > 0)
+        spent[:, budget] = largest[:, 0] * np.linalg.norm(scaled, norm, axis=1)
+    return spent

@@ -81,8 +81,8 @@ def expand(model: Model) -> Coordinates:
     availability = model.availability.listed()
     numbering: dict[Selection, int] = {}
     set_of, selection_of = [], []
-    for index, row in enumerate(availability.sets):
-        for selection in selections_within(model, tuple(np.flatnonzero(row).tolist())):
+    for index, up in enumerate(availability.members):
+        for selection in selections_within(model, up):
             set_of.append(index)
             selection_of.append(numbering.setdefault(selection, len(numbering)))
     if len(numbering) * (len(model.hypotheses) ** 2 + len(model.sources)) > MAX_TABLE_ENTRIES:

@@ -17,7 +17,7 @@ from regionlab.model.availability import (
     IndependentAvailability,
     ListedAvailability,
 )
-from regionlab.model.budget import Budget
+from regionlab.model.budget import Budget, spending
 from regionlab.model.conversion import as_divergences, as_law, by_source, first_labels, is_one_table
 from regionlab.model.laws import Law
 from regionlab.model.values import Bools, Floats
@@ -98,6 +98,7 @@ class Model(Displayed):
             with located(f"budgets.{name}.cost"):
                 row[[self.source_index(source) for source in budget.cost]] = [*budget.cost.values()]
         self.rates = np.array([budget.rate for budget in self.budgets.values()])
+        self.norms = np.array([budget.norm for budget in self.budgets.values()])
         self._marginals: dict[Selection, Law] = {}
 
     @classmethod
@@ -177,7 +178,7 @@ class Model(Displayed):
         }
         law = self.availability
         if isinstance(law, ListedAvailability):
-            sets = [self.source_names(np.flatnonzero(row)) for row in law.sets]
+            sets = [*map(self.source_names, law.members)]
             arguments["availability"] = dict(zip(sets, law.probabilities.tolist(), strict=True))
         else:
             chances = zip(self.sources, law.chances.tolist(), strict=True)
@@ -215,6 +216,11 @@ class Model(Displayed):
 
     def source_names(self, positions: Iterable[Any]) -> tuple[str, ...]:
         return tuple(self.sources[position] for position in positions)
+
+    @property
+    def most_at_once(self) -> int:
+        """The size of the largest action."""
+        return self.max_sources or max(map(len, self.action_sets or ()), default=0)
 
     @property
     def is_polyhedral(self) -> bool:
@@ -256,12 +262,7 @@ class Model(Displayed):
 
     def spending(self, usage: Floats) -> Floats:
         """Each budget's left-hand side in (7), given how often each source is selected."""
-        norms = [budget.norm for budget in self.budgets.values()]
-        spent = np.zeros(len(norms))
-        for row, (charges, norm) in enumerate(zip(self.costs * usage, norms, strict=True)):
-            if largest := charges.max():  # Divided out, so that high powers stay in range.
-                spent[row] = largest * np.linalg.norm(charges / largest, norm)
-        return spent
+        return spending(np.atleast_2d(usage), self.costs, self.norms)[0]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self._comparable() == other._comparable()

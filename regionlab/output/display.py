@@ -1,6 +1,5 @@
 """Which report each result shows for `print`, Jupyter and `repr`. See `regionlab.displayed`."""
 
-import math
 from collections.abc import Iterable, Iterator
 
 from rich.console import RenderableType
@@ -32,7 +31,7 @@ from regionlab.output.region_report import (
 )
 from regionlab.output.sequential_report import convergence_report, design_report, simulation_report
 from regionlab.output.sweep_report import sweep_report
-from regionlab.output.text import cut_short, from_log, number, table
+from regionlab.output.text import cut_short, from_log, number, or_unbounded, table
 from regionlab.proof.random_models import RandomVerification
 from regionlab.proof.verification import Verification
 from regionlab.region.adaptivity.comparison import Comparison
@@ -198,7 +197,7 @@ def _by_rival(
     return table(
         ["error", heading],
         [
-            [f"{name}|{truth}", value if value < math.inf else "unbounded"]
+            [f"{name}|{truth}", or_unbounded(value)]
             for name, row in zip(declared, values, strict=True)
             for truth, value in zip(model.hypotheses, row, strict=True)
             if truth != name

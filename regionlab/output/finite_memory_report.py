@@ -6,7 +6,7 @@ import numpy as np
 from rich.console import RenderableType
 
 from regionlab.finite_memory import ScheduleAnalysis, Simulation, StageAnalysis
-from regionlab.output.text import from_log, number, table
+from regionlab.output.text import evenly_spread, from_log, number, table
 
 MAX_ROWS = 40
 MAX_MATRIX_STATES = 6
@@ -57,7 +57,7 @@ def schedule_report(
     analysis: ScheduleAnalysis, far_lengths: Mapping[int, float], simulation: Simulation | None
 ) -> list[RenderableType]:
     count = len(analysis.numbers)
-    shown = np.unique(np.linspace(0, count - 1, MAX_ROWS).round().astype(int))
+    shown = evenly_spread(count, MAX_ROWS)
     rows = [analysis.stages[k] for k in shown]
     errors = analysis.log_error[shown]
     columns = {

@@ -7,7 +7,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from regionlab.output.policy_text import policy_lines, sampling_summary
-from regionlab.output.text import number, table
+from regionlab.output.text import number, or_unbounded, table
 from regionlab.region.adaptivity.comparison import Comparison
 from regionlab.region.queries.answers import Achievability, HypothesisOptimum, OperatingPoint
 
@@ -31,7 +31,11 @@ def operating_point_report(
     lines: list[RenderableType] = [*_title(point.model.title), KEY.format(point.unit)]
     for part in point.parts if declared is None else [point[declared]]:
         rows = [
-            [f"{part.declared}|{truth}", _size(exponent), "binds" if truth in part.binding else ""]
+            [
+                f"{part.declared}|{truth}",
+                or_unbounded(exponent),
+                "binds" if truth in part.binding else "",
+            ]
             for truth, exponent in zip(names, part.exponents.tolist(), strict=True)
             if truth != part.declared
         ]
@@ -52,7 +56,7 @@ def achievability_report(
     point, names = answer.point, answer.point.model.hypotheses
     lines: list[RenderableType] = [*_title(point.model.title), *_verdict(answer, subject), ""]
     rows = [
-        [f"{names[m]}|{names[theta]}", _size(asked), _size(point.exponents[m, theta])]
+        [f"{names[m]}|{names[theta]}", or_unbounded(asked), or_unbounded(point.exponents[m, theta])]
         for m, row in enumerate(answer.target.tolist())
         for theta, asked in enumerate(row)
         if asked > 0
@@ -76,10 +80,10 @@ def comparison_report(comparison: Comparison) -> list[RenderableType]:
         label = "" if comparison.fixed_length_exact else " (lower bound)"
         columns[f"fixed-length{label}"] = fixed
     rows: list[Sequence[str | float]] = [
-        [name, *(_size(column[m]) for column in columns.values())]
+        [name, *(or_unbounded(column[m]) for column in columns.values())]
         for m, name in enumerate(comparison.model.hypotheses)
     ]
-    rows += [["(the least)", *(_size(column.min()) for column in columns.values())]]
+    rows += [["(the least)", *(or_unbounded(column.min()) for column in columns.values())]]
     lines: list[RenderableType] = [
         *_title(comparison.model.title),
         f"Each hypothesis's least exponent over its rivals, in {comparison.unit} per slot.",
@@ -101,10 +105,6 @@ def comparison_report(comparison: Comparison) -> list[RenderableType]:
 
 def _title(title: str) -> list[RenderableType]:
     return [Text(title, "bold")] if title else []
-
-
-def _size(exponent: float) -> str | float:
-    return float(exponent) if math.isfinite(exponent) else "unbounded"
 
 
 def _verdict(answer: Achievability, subject: str) -> list[RenderableType]:
@@ -132,7 +132,7 @@ def _budgets(part: HypothesisOptimum, full: bool) -> list[RenderableType]:
         return []
     lists_all = full or len(budgets) <= MAX_BUDGETS
     rows = [
-        [name, part.spending[name], budget.rate, _size(part.shadow_prices[name])]
+        [name, part.spending[name], budget.rate, or_unbounded(part.shadow_prices[name])]
         for name, budget in budgets.items()
         if lists_all or part.shadow_prices[name] > 0
     ]

@@ -9,7 +9,7 @@ from rich.text import Text
 from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.assumptions import Assumptions
 from regionlab.output.policy_text import sampling_summary, spelt_out
-from regionlab.output.text import cut_short, number, table
+from regionlab.output.text import cut_short, evenly_spread, number, table
 from regionlab.region.result import NamedPolytope, Region, SubRegion
 
 # What a report shows unless it is asked for everything.
@@ -132,8 +132,7 @@ def _sample(count: int, most: int, full: bool, name: str) -> tuple[list[int], st
     """Evenly spread rows, the first and the last among them, and a title that says so."""
     if full or count <= most:
         return list(range(count)), f"{name} ({count:,}):"
-    rows = np.linspace(0, count - 1, most).round().astype(int).tolist()
-    return rows, f"{name} ({most} of {count:,}):"
+    return evenly_spread(count, most), f"{name} ({most} of {count:,}):"
 
 
 def _counted(count: int, one: str, many: str = "") -> str:

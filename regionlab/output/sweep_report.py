@@ -1,10 +1,8 @@
 """A sweep as printed tables: a row per value, and a column per series."""
 
-import math
-
 from rich.console import RenderableType
 
-from regionlab.output.text import number, table
+from regionlab.output.text import number, or_unbounded, table
 from regionlab.region.sweeps.points import Series
 from regionlab.region.sweeps.sweep import Sweep
 
@@ -34,7 +32,7 @@ def sweep_report(sweep: Sweep) -> list[RenderableType]:
     for first in range(0, len(sweep.series), MAX_COLUMNS):
         shown = slice(first, first + MAX_COLUMNS)
         rows = [
-            [name, *("unbounded" if math.isinf(e) else e for e in exponents)]
+            [name, *map(or_unbounded, exponents)]
             for name, exponents in zip(
                 value_names(sweep), sweep.exponents[:, shown].tolist(), strict=True
             )

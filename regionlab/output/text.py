@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 
+import numpy as np
 from rich import box
 from rich.table import Table
 from rich.text import Text
@@ -30,6 +31,15 @@ def cut_short(entries: Sequence[str], full: bool, rest: str = "{} more") -> list
     if full or len(entries) <= MAX_LISTED + 1:
         return list(entries)
     return [*entries[:MAX_LISTED], rest.format(len(entries) - MAX_LISTED)]
+
+
+def or_unbounded(exponent: float) -> str | float:
+    return float(exponent) if math.isfinite(exponent) else "unbounded"
+
+
+def evenly_spread(count: int, most: int) -> list[int]:
+    """Up to `most` of `count` positions, with the first and the last among them."""
+    return list(np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist())
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[str | float]]) -> Table:

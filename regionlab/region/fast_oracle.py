@@ -46,7 +46,7 @@ class Items:
         coordinates = expand(model)
         usable, listed = coordinates.affordable, coordinates.availability
         self.selections = [coordinates.selections[s] for s in np.flatnonzero(usable)]
-        self.sets = [tuple(np.flatnonzero(row).tolist()) for row in listed.sets]
+        self.sets = listed.members
         self.divergences = coordinates.divergences[usable]
         self.costs = coordinates.members[usable] @ shares_of_rate
         on_offer = usable[coordinates.selection_of]

@@ -126,9 +126,8 @@ class ConstraintSet:
         """These frequencies, or else the solved ones, in the user's names."""
         coordinates = self.coordinates
         beta = self.solved_frequency() if frequency is None else frequency
-        sets = coordinates.availability.sets[coordinates.set_of[beta > 0]]
         selections = [coordinates.selections[s] for s in coordinates.selection_of[beta > 0]]
-        ups = [tuple(np.flatnonzero(row).tolist()) for row in sets]
+        ups = [coordinates.availability.members[z] for z in coordinates.set_of[beta > 0]]
         return frequency_policy(self.model, zip(ups, selections, beta[beta > 0], strict=True))
 
     def solved_frequency(self) -> Floats:

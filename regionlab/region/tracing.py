@@ -161,10 +161,3 @@ class Tracer:
 def _round_limit(hull: Hull) -> int:
     """Few enough insertions that a time limit or Ctrl-C is heeded soon."""
     return 4 + ROUND_WORK // (len(hull.bounds) * hull.dimension**2)
-
-
-def trace(oracle: Oracle, tolerance: float = 0.0) -> Frontier:
-    tracer = Tracer(oracle, tolerance)
-    while tracer.step():
-        pass
-    return tracer.frontier()

@@ -170,7 +170,7 @@ class PaperTest:
             idle = [frequency_policy(model, [])] * len(self.policies)
             return SequentialTest(model, idle, math.log(len(idle)), guesses=True)
         coordinates = self._coordinates
-        sets = [tuple(np.flatnonzero(row).tolist()) for row in coordinates.availability.sets]
+        sets = coordinates.availability.members
         entries = zip(coordinates.set_of, coordinates.selection_of, self._actions, strict=True)
         uniform = frequency_policy(
             model,

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from regionlab.errors import InputError, TooLargeError
 from regionlab.model import values
+from regionlab.model.budget import spending
 from regionlab.model.model import Group
 from regionlab.model.values import Floats, Ints
 from regionlab.parallel import run_tasks
@@ -137,8 +138,8 @@ class Simulator:
     def batches(self, trials: int, slots: float, phase: int) -> Iterator[list[Batch]]:
         """The batches under each truth in turn. Phases never share random numbers."""
         model, runner = self.test.model, self._runner
-        count, norms = len(model.hypotheses), [budget.norm for budget in model.budgets.values()]
-        width = count + len(model.sources) + len(self.parts) + len(norms)
+        count = len(model.hypotheses)
+        width = count + len(model.sources) + len(self.parts) + len(model.budgets)
         largest = max(1, int(min(BATCH_SLOTS / slots, BATCH_NUMBERS / width)))
         pieces = min(trials, max(LEAST_BATCHES, math.ceil(trials / largest)))
         doing = "Calibrating" if phase == CALIBRATION else "Simulating"
@@ -151,7 +152,7 @@ class Simulator:
                 guesses=self.test.guesses,
                 members=self.members,
                 costs=model.costs,
-                norms=np.array(norms),
+                norms=model.norms,
             )
             tasks = [
                 ((trials + k) // pieces, [runner.seed, phase, truth, k]) for k in range(pieces)
@@ -195,20 +196,9 @@ def _run(job: _Job, task: tuple[int, list[Any]]) -> Batch:
     log_weights = right - right[:, [truth]]
     return Batch(
         times=tally.times,
-        spending=_spending(tally.counts @ job.members, job.costs, job.norms),
+        spending=spending(tally.counts @ job.members, job.costs, job.norms),
         declared=np.bincount(tally.declared[tally.declared != kernel.UNDECIDED], minlength=count),
         counts=tally.counts.sum(axis=0),
         log_weights=np.logaddexp.reduce([log_weights, 2 * log_weights], axis=1),
         ladder=tally.ladder,
     )
-
-
-def _spending(selections: Floats, costs: Floats, norms: Floats) -> Floats:
-    """`Model.spending` of many runs at once."""
-    spent = np.zeros((len(selections), len(norms)))
-    for budget, (cost, norm) in enumerate(zip(costs, norms, strict=True)):
-        charges = selections[:, cost > 0] * cost[cost > 0]
-        largest = charges.max(axis=1, initial=0, keepdims=True)
-        scaled = np.divide(charges, largest, out=np.zeros_like(charges), where=largest > 0)
-        spent[:, budget] = largest[:, 0] * np.linalg.norm(scaled, norm, axis=1)
-    return spent

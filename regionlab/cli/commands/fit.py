@@ -7,6 +7,9 @@ import typer
 from regionlab.cli import options
 from regionlab.cli.console import note, progress, show, show_json
 from regionlab.errors import InputError
+from regionlab.output.formats.paths import check_output_path
+
+MODEL_SUFFIXES = (".toml", ".json")
 
 
 def _names(help_text: str, metavar: str = "A,B,...") -> Any:
@@ -119,12 +122,11 @@ def command(
 
 
 def _check_output(path: Path, force: bool) -> None:
-    if path.suffix.lower() not in (".toml", ".json"):
+    if path.suffix.lower() not in MODEL_SUFFIXES:
         raise InputError(
             f"{path}: -o names the model, a .toml or .json file. To draw, use --figure."
         )
-    if not path.parent.is_dir():
-        raise InputError(f"{path}: the folder {path.parent} does not exist. Create it first.")
+    check_output_path(path, MODEL_SUFFIXES)
     if path.exists() and not force:
         raise InputError(f"{path}: this file exists. Choose another name, or add --force.")
 

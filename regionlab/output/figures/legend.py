@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -11,6 +10,7 @@ from matplotlib.lines import Line2D
 from regionlab.output.figures import drawing, style
 from regionlab.output.figures.drawing import Layer
 from regionlab.output.figures.placement import PointLabels
+from regionlab.output.text import evenly_spread
 
 # Of a longer family, evenly spaced members are listed.
 MAX_ENTRIES = 12
@@ -73,7 +73,7 @@ def add_curve_legend(ax: Axes, own_figure: Figure | None, count: int, *, columns
 
 def _layer_entries(layers: Sequence[Layer], width: float) -> list[Line2D]:
     named = list({layer.label: layer for layer in layers if layer.label}.values())
-    picks = np.linspace(0, len(named) - 1, min(len(named), MAX_ENTRIES)).round().astype(int)
+    picks = evenly_spread(len(named), MAX_ENTRIES)
     return [
         Line2D(
             [],

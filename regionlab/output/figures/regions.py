@@ -17,6 +17,7 @@ from regionlab.output.figures.rectangle import rectangle
 from regionlab.output.figures.views import Hold
 from regionlab.region.result import NamedPolytope, Region
 
+# More would hide one another, so they are drawn as projections.
 MAX_SOLIDS = 3
 
 

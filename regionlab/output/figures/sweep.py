@@ -11,12 +11,11 @@ from regionlab.output.figures import style
 from regionlab.output.figures.legend import MAX_ENTRIES, add_curve_legend
 from regionlab.output.figures.regions import plot_region
 from regionlab.output.sweep_report import quantity, series_name, value_names
+from regionlab.output.text import evenly_spread
 from regionlab.region.sweeps.sweep import Sweep
 
 MARKERS = "os^Dv<>p"
 MAX_MARKED_POINTS = 25
-# More would hide one another, so they are drawn as projections.
-MAX_NESTED_SOLIDS = 3
 LEGEND_COLUMNS, LEGEND_ROW_HEIGHT = 2, 0.16
 
 
@@ -62,13 +61,12 @@ def plot_sweep_regions(sweep: Sweep, **options: Any) -> Figure:
     """The regions overlaid, from dark to light as the value grows. Of a long sweep, evenly spread
     ones are drawn. `options` are those of `plot_region`."""
     order, names = np.argsort(sweep.values), value_names(sweep)
-    shown = order[np.linspace(0, len(order) - 1, min(len(order), MAX_ENTRIES)).round().astype(int)]
+    shown = order[evenly_spread(len(order), MAX_ENTRIES)]
     title = f"The region as {sweep.parameter} varies"
     if len(shown) < len(order):
         title += f" ({len(shown)} of {len(order)} values)"
     regions = {names[k]: sweep.regions[k] for k in shown}
     options.setdefault("title", title)
-    options.setdefault("pairs", len(shown) > MAX_NESTED_SOLIDS)
     return plot_region(regions, ordered=True, **options)
 
 

@@ -12,6 +12,7 @@ from regionlab.output.figures.views import faces, outline
 from regionlab.output.formats.latex_text import escaped, number, unicode_declarations
 from regionlab.output.formats.names import gap_remark
 from regionlab.output.policy_text import sampling_summary
+from regionlab.output.text import evenly_spread
 from regionlab.region.result import NamedPolytope, Region, SubRegion
 
 # Past these, pdflatex takes minutes or runs out of memory.
@@ -107,7 +108,7 @@ def _figure(part: NamedPolytope) -> list[str]:
 def _polygon(part: NamedPolytope, axes: Sequence[int], width: str) -> list[str]:
     shadow = part.polytope.project(axes)
     boundary = outline(shadow)
-    kept = np.unique(np.linspace(0, len(boundary) - 1, MAX_CURVE_POINTS).round().astype(int))
+    kept = evenly_spread(len(boundary), MAX_CURVE_POINTS)
     plots = [
         rf"\addplot[region, thick, fill=region!15] {_points(boundary[kept])} \closedcycle;",
         *_marks(r"\addplot", shadow, part.max_min),

@@ -68,8 +68,7 @@ def polytope_program(part: NamedPolytope, *reasons: str) -> str:
 def _fits(model: Model) -> bool:
     """A column has an entry per axis, one for its set, and one per budget row that charges it."""
     charged = budget_rows(model).costs > 0
-    width = model.max_sources or max(map(len, model.action_sets or ()), default=0)
-    charges = min(len(charged), width * int(charged.sum(axis=0).max()))
+    charges = min(len(charged), model.most_at_once * int(charged.sum(axis=0).max()))
     count = len(model.hypotheses)
     return coordinate_count(model) * (count + charges) * count <= MAX_COEFFICIENTS
 

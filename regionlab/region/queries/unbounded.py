@@ -40,9 +40,8 @@ def _ruling_out(model: Model, pair: Pair) -> Policy:
         useful = np.isinf(coordinates.divergences[:, *pair]) & coordinates.affordable
         usable = np.flatnonzero(useful[coordinates.selection_of])
         chosen = {int(coordinates.set_of[c]): coordinates.selection_of[c] for c in usable}
-        ups = {z: tuple(np.flatnonzero(listed.sets[z]).tolist()) for z in chosen}
         entries = [
-            (ups[z], coordinates.selections[s], float(listed.probabilities[z]))
+            (listed.members[z], coordinates.selections[s], float(listed.probabilities[z]))
             for z, s in chosen.items()
         ]
         policy = frequency_policy(model, entries)
