@@ -1,15 +1,24 @@
 from . import finite_memory as finite_memory
-from .errors import InputError as InputError
-from .errors import RegionlabError as RegionlabError
-from .errors import SolverError as SolverError
-from .errors import TooLargeError as TooLargeError
 from .explorer.page import Page as Page
 from .explorer.page import explore as explore
+from .figures.band import plot_band as plot_band
+from .figures.regions import panels as panels
+from .figures.regions import plot_polytope as plot_polytope
+from .figures.regions import plot_region as plot_region
+from .figures.saving import save_figure as save_figure
+from .figures.sweep import plot_sweep as plot_sweep
+from .figures.sweep import plot_sweep_regions as plot_sweep_regions
+from .finite_memory.memory_cost import MemoryCost as MemoryCost
+from .finite_memory.memory_cost import compare_memory as compare_memory
 from .fitting.fit import fit as fit
 from .fitting.result import Fit as Fit
+from .formats.constraint_vertices import (
+    export_constraint_vertices as export_constraint_vertices,
+)
+from .formats.export import export as export
+from .formats.region_json import load_region as load_region
+from .formats.sweep_files import save_sweep as save_sweep
 from .geometry.polytope import Polytope as Polytope
-from .memory_cost import MemoryCost as MemoryCost
-from .memory_cost import compare_memory as compare_memory
 from .model.assumptions import check_assumptions as check_assumptions
 from .model.budget import Budget as Budget
 from .model.file import example_files as example_files
@@ -25,19 +34,6 @@ from .model.laws import JointGaussian as JointGaussian
 from .model.laws import Poisson as Poisson
 from .model.model import Model as Model
 from .model.policy import Policy as Policy
-from .output.figures.band import plot_band as plot_band
-from .output.figures.regions import panels as panels
-from .output.figures.regions import plot_polytope as plot_polytope
-from .output.figures.regions import plot_region as plot_region
-from .output.figures.saving import save_figure as save_figure
-from .output.figures.sweep import plot_sweep as plot_sweep
-from .output.figures.sweep import plot_sweep_regions as plot_sweep_regions
-from .output.formats.constraint_vertices import (
-    export_constraint_vertices as export_constraint_vertices,
-)
-from .output.formats.export import export as export
-from .output.formats.region_json import load_region as load_region
-from .output.formats.sweep_files import save_sweep as save_sweep
 from .proof.random_models import random_model as random_model
 from .proof.random_models import verify_random as verify_random
 from .proof.verification import Verification as Verification
@@ -75,3 +71,7 @@ from .sequential.result import Simulation as Simulation
 from .sequential.simulation import run_test as run_test
 from .sequential.simulation import simulate as simulate
 from .sequential.targets import UnreachableError as UnreachableError
+from .support.errors import InputError as InputError
+from .support.errors import RegionlabError as RegionlabError
+from .support.errors import SolverError as SolverError
+from .support.errors import TooLargeError as TooLargeError

@@ -6,7 +6,7 @@ from matplotlib import pyplot
 from PIL import Image
 
 from figures import build
-from tests.output.figures.legibility import faults
+from tests.figures.legibility import faults
 
 FOLDER = Path(build.__file__).parent
 

@@ -10,7 +10,7 @@ from typing import Any
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from regionlab.progress import Progress
+from regionlab.support.progress import Progress
 
 SECONDS_BETWEEN_LOGGED_LINES = 5
 # Wide enough that a table sent to a file or a pipe is never folded.

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from regionlab.cli.console import note
-from regionlab.errors import RegionlabError
+from regionlab.support.errors import RegionlabError
+from regionlab.support.spelling import command_line
 
 # In the order of --help.
 COMMANDS = (
@@ -52,7 +53,8 @@ for name in COMMANDS:
 
 def main(arguments: list[str] | None = None) -> None:
     try:
-        app(arguments, prog_name="regionlab")
+        with command_line():
+            app(arguments, prog_name="regionlab")
     except RegionlabError as error:
         note(f"error: {error}")
         sys.exit(2)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from regionlab.errors import InputError, located
+from regionlab.support.errors import InputError, located
 
 if TYPE_CHECKING:
     from regionlab.model.model import Model

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from regionlab.cli.console import note, progress
-from regionlab.errors import located
-from regionlab.files import read_json
+from regionlab.support.errors import located
+from regionlab.support.files import read_json
 
 if TYPE_CHECKING:
     from regionlab.region.result import Region
@@ -69,7 +69,7 @@ def obtain_region(
 
 
 def _stored_region(source: str, unit: str) -> "Region | None":
-    from regionlab.output.formats.region_json import is_region, region_from_json
+    from regionlab.formats.region_json import is_region, region_from_json
 
     if Path(source).suffix.lower() != ".json" or not is_region(document := read_json(source)):
         return None

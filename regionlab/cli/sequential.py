@@ -9,7 +9,7 @@ import typer
 
 from regionlab.cli.console import note, progress, show, show_json
 from regionlab.cli.pairs import parse_pair_values
-from regionlab.errors import InputError, located
+from regionlab.support.errors import InputError, located
 
 if TYPE_CHECKING:
     from regionlab.model.model import Model
@@ -43,8 +43,8 @@ def show_design(
     model: "Model", texts: list[str], running: dict[str, Any], as_json: bool, *, full: bool = False
 ) -> bool:
     """Whether the errors are achieved."""
-    from regionlab.output.sequential_report import design_report
     from regionlab.sequential.design import design
+    from regionlab.sequential.report import design_report
 
     errors = _parse_errors(model, texts)
     with progress("Finding the policy") as report:

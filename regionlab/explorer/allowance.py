@@ -2,11 +2,11 @@
 
 import time
 
-from regionlab.errors import TooLargeError
 from regionlab.model.model import Model
-from regionlab.progress import Progress
 from regionlab.region.compute import exponent_region
 from regionlab.region.result import Region
+from regionlab.support.errors import TooLargeError
+from regionlab.support.progress import Progress
 
 COARSER_TOLERANCES = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
 

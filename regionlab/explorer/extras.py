@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.errors import InputError, TooLargeError
 from regionlab.explorer.allowance import small_region, vertex_count, within
 from regionlab.explorer.shapes import Choices, region_shapes, vertex_file
 from regionlab.model.budget import Budget
 from regionlab.model.model import Model
-from regionlab.progress import Progress
 from regionlab.proof.verification import verify
 from regionlab.region.adaptivity.comparison import non_adaptive_slices
 from regionlab.region.queries.solve import optimize
 from regionlab.region.result import Region
 from regionlab.region.units import per_nat
 from regionlab.sequential.simulation import simulate
+from regionlab.support.errors import InputError, TooLargeError
+from regionlab.support.progress import Progress
 
 # Shares of a slider's range, the most telling first, in case time runs out.
 SLIDER_SHARES = (0.25, 1, 0.125, 0.75, 0.375, 0.5, 0, 0.625, 0.875)

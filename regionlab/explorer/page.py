@@ -12,18 +12,18 @@ from typing import Any
 
 from plotly.offline import get_plotlyjs
 
-from regionlab.errors import InputError, RegionlabError, TooLargeError
 from regionlab.explorer import extras
 from regionlab.explorer.allowance import small_region, within
 from regionlab.explorer.shapes import Choices, axis_choices, region_shapes, vertex_file
-from regionlab.files import PathLike, write_file
+from regionlab.figures.style import PALETTE
 from regionlab.model.file import model_to_toml
 from regionlab.model.model import Model
-from regionlab.output.figures.style import PALETTE
-from regionlab.output.region_report import assumption_lines
-from regionlab.progress import Progress, silent
+from regionlab.region.report import assumption_lines
 from regionlab.region.result import Region
 from regionlab.sequential.runs import whole_seed
+from regionlab.support.errors import InputError, RegionlabError, TooLargeError
+from regionlab.support.files import PathLike, write_file
+from regionlab.support.progress import Progress, silent
 
 ASSETS = Path(__file__).parent / "assets"
 SCRIPTS = ("words.js", "traces.js", "page.js")

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from regionlab.figures.views import faces
+from regionlab.formats.tables import csv_text, vertex_rows
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.policy import Policy
+from regionlab.model.policy_text import sampling_summary, spelt_out
 from regionlab.model.values import Floats
-from regionlab.output.figures.views import faces
-from regionlab.output.formats.tables import csv_text, vertex_rows
-from regionlab.output.policy_text import sampling_summary, spelt_out
-from regionlab.output.region_report import summary_lines
-from regionlab.progress import Progress
+from regionlab.region.report import summary_lines
 from regionlab.region.result import Region, SubRegion
+from regionlab.support.progress import Progress
 
 DIGITS = 7
 MAX_POLICY_CHARACTERS = 500

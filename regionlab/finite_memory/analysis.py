@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.displayed import Displayed
-from regionlab.errors import InputError, RegionlabError, TooLargeError
 from regionlab.finite_memory.chain import Chain
 from regionlab.finite_memory.logspace import Floats, log10_json
+from regionlab.finite_memory.report import schedule_report
 from regionlab.finite_memory.schedule import Schedule
 from regionlab.finite_memory.stage import StageAnalysis, analyze_stage
 from regionlab.finite_memory.values import (
@@ -22,7 +21,10 @@ from regionlab.finite_memory.values import (
     positive,
     whole,
 )
-from regionlab.progress import Progress, silent
+from regionlab.support.displayed import Displayed, Report
+from regionlab.support.errors import InputError, RegionlabError, TooLargeError
+from regionlab.support.progress import Progress, silent
+from regionlab.support.text import from_log
 
 # One chain is solved for each stage and true mean, in time that grows as m³.
 MAX_CHAINS = 100_000
@@ -102,6 +104,13 @@ class ScheduleAnalysis(Displayed):
                 for k, mixed in enumerate(self.mixed)
             ],
         }
+
+    def _report(self) -> Report:
+        return schedule_report(self, {}, None)
+
+    def _summary(self) -> str:
+        error = from_log(self.log_error[-1].max())
+        return f"{self.schedule.name} schedule, error {error} at stage {self.numbers[-1]}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,7 +7,6 @@ from functools import cache, cached_property
 import numpy as np
 from scipy.special import erf, erfcx, log_ndtr
 
-from regionlab.errors import TooLargeError
 from regionlab.finite_memory import logspace
 from regionlab.finite_memory.logspace import Floats
 from regionlab.finite_memory.values import (
@@ -19,6 +18,7 @@ from regionlab.finite_memory.values import (
     positive,
     whole,
 )
+from regionlab.support.errors import TooLargeError
 
 MAX_HYPOTHESES = 500
 # In units of σ. The logarithms grow as the square of these, and carry 16 digits in all.

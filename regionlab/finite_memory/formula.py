@@ -5,8 +5,8 @@ import operator
 from collections.abc import Callable
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal, InvalidOperation, localcontext
 
-from regionlab.errors import InputError
 from regionlab.finite_memory.values import WIDE
+from regionlab.support.errors import InputError
 
 _OPERATORS: dict[type, Callable[..., Decimal]] = {
     ast.Add: operator.add,

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from regionlab.compiled import kernel
+from regionlab.support.compiled import kernel
 
 Floats = NDArray[np.float64]
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from regionlab.errors import InputError
 from regionlab.finite_memory.schedule import Schedule, default_schedule
 from regionlab.finite_memory.values import distinct_means, finite, whole
+from regionlab.support.errors import InputError
 
 
 class Procedure:

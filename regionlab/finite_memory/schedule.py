@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable
 from decimal import MAX_EMAX, ROUND_CEILING, Context, Decimal
 from itertools import pairwise
 
-from regionlab.errors import InputError, located, unknown
 from regionlab.finite_memory.formula import Formula
 from regionlab.finite_memory.values import EXACT_DIGITS, Count, distinct_means, positive, whole
+from regionlab.support.errors import InputError, located, unknown
 
 Rule = Callable[[int], Count | float] | str | int | float
 

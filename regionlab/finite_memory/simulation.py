@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regionlab.compiled import kernel
-from regionlab.errors import InputError, TooLargeError
 from regionlab.finite_memory.analysis import ScheduleAnalysis
 from regionlab.finite_memory.logspace import Floats, log10_json
 from regionlab.finite_memory.stage import StageAnalysis
 from regionlab.finite_memory.values import CountLike, log_count, whole
-from regionlab.progress import Progress, silent
+from regionlab.support.compiled import kernel
+from regionlab.support.errors import InputError, TooLargeError
+from regionlab.support.progress import Progress, silent
 
 MAX_DRAWS = 5e9
 # Compiled code cannot be interrupted, so it returns after about this many draws.

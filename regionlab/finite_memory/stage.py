@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.displayed import Displayed
 from regionlab.finite_memory.chain import Chain
 from regionlab.finite_memory.logspace import Floats, log10_json
+from regionlab.finite_memory.report import stage_report
 from regionlab.finite_memory.values import Count, CountLike, log_count, whole
+from regionlab.support.displayed import Displayed, Report
+from regionlab.support.text import from_log, number
 
 MIXED_WITHIN = 0.01
 
@@ -91,6 +93,12 @@ class StageAnalysis(Displayed):
             "log10_rejection": log10_json(self.chain.log_rejection),
             "log10_transition": log10_json(self.chain.log_transition),
         }
+
+    def _report(self) -> Report:
+        return stage_report(self, None)
+
+    def _summary(self) -> str:
+        return f"width {number(self.chain.width)}, {from_log(self.log_steps)} steps"
 
 
 def analyze_stage(

@@ -7,7 +7,7 @@ from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from numbers import Integral
 from typing import Any
 
-from regionlab.errors import InputError
+from regionlab.support.errors import InputError
 
 # A count of more than EXACT_DIGITS digits may be a Decimal, so that 1e1000000000 takes no room.
 Count = int | Decimal

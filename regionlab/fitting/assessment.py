@@ -12,8 +12,8 @@ from regionlab.fitting.held_out import cross_validate
 from regionlab.fitting.sample import Sample
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
-from regionlab.progress import Progress
 from regionlab.region.queries.solve import optimize
+from regionlab.support.progress import Progress
 
 
 @dataclass(frozen=True)

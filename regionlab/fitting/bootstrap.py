@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import highspy
 import numpy as np
 
-from regionlab.errors import SolverError
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.assumptions import bounded_pairs
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
-from regionlab.region.choice import oracle_maker
-from regionlab.region.oracle import Oracle, Pair
+from regionlab.region.oracles.choice import oracle_maker
+from regionlab.region.oracles.protocol import Oracle, Pair
+from regionlab.support.errors import SolverError
 
 # Far below any interval's width. It is also the weight of the sum that breaks ties.
 ACCURACY = 1e-5

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regionlab.errors import InputError, unknown
+from regionlab.support.errors import InputError, unknown
 
 # "None" and "-" are not here: they are often categories.
 MISSING = ("", "?", "NA", "N/A", "NaN", "NULL", "#N/A", "<NA>")

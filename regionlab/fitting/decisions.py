@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from regionlab.errors import InputError
 from regionlab.fitting.cells import FEW_VALUES, as_categories, tidy
 from regionlab.fitting.observations import Observations
 from regionlab.model.values import LARGEST_NUMBER, Floats, Ints
+from regionlab.support.errors import InputError
 
 CATEGORICAL, GAUSSIAN, BINNED, LEFT_OUT = "categorical", "gaussian", "binned", "left out"
 # Numbers are categories up to `FEW_VALUES`, and up to this many if each has enough rows.

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regionlab.errors import InputError, located, unknown
 from regionlab.fitting.assessment import assess
 from regionlab.fitting.cells import Spelling
 from regionlab.fitting.decisions import BINNED, CATEGORICAL, GAUSSIAN, LEFT_OUT
@@ -28,7 +27,8 @@ from regionlab.fitting.sample import Sample
 from regionlab.fitting.selection import Wishes, choose_sources
 from regionlab.model import values
 from regionlab.model.budget import Budget
-from regionlab.progress import Progress, silent
+from regionlab.support.errors import InputError, located, unknown
+from regionlab.support.progress import Progress, silent
 
 __all__ = ["Fit", "fit"]
 

@@ -15,8 +15,8 @@ from scipy.special import logsumexp
 from regionlab.fitting.sample import FOLDS, Sample
 from regionlab.fitting.scoring import at_most_per_class, draws, rows_to_score
 from regionlab.model.values import Floats
-from regionlab.progress import Progress
 from regionlab.region.queries.solve import optimize
+from regionlab.support.progress import Progress
 
 SMALLEST_TILT = 1e-6
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regionlab.errors import InputError, TooLargeError, located
 from regionlab.fitting import cells
 from regionlab.fitting.cells import Spelling, first_and_last
 from regionlab.fitting.reading import Data, Table, read_table
 from regionlab.model.model import MAX_HYPOTHESES
 from regionlab.model.values import Ints
+from regionlab.support.errors import InputError, TooLargeError, located
 
 LONG_ROLES = ("item", "source", "reading")
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse, stats
 
-from regionlab.errors import TooLargeError
 from regionlab.fitting.estimators import Blocks, Source, round_distribution
 from regionlab.model.values import Bools, Floats
+from regionlab.support.errors import TooLargeError
 
 MOST_LISTED_SETS = 64
 # A model with groups is expanded, once for each replicate. This keeps that quick.

@@ -16,10 +16,10 @@ from zipfile import BadZipFile
 
 import pandas as pd
 
-from regionlab.errors import InputError, TooLargeError
-from regionlab.files import PathLike
 from regionlab.fitting import cells
 from regionlab.fitting.cells import Spelling, name_key, tidy
+from regionlab.support.errors import InputError, TooLargeError
+from regionlab.support.files import PathLike
 
 Data: TypeAlias = pd.DataFrame | PathLike
 Rows = list[list[str]]

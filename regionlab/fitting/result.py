@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from regionlab.displayed import Displayed
-from regionlab.errors import InputError
 from regionlab.fitting import bootstrap
 from regionlab.fitting.assessment import Assessment, resampled
 from regionlab.fitting.bootstrap import Band
 from regionlab.fitting.decisions import Decision
+from regionlab.fitting.report import fit_report
 from regionlab.fitting.sample import Sample
 from regionlab.model.document import model_to_json
 from regionlab.model.model import Model
-from regionlab.progress import Progress, silent
 from regionlab.region.compute import exponent_region
+from regionlab.support.displayed import Displayed, Report
+from regionlab.support.errors import InputError
+from regionlab.support.progress import Progress, silent
 
 FORMAT = "regionlab.fit/1"
 # A region that takes longer to trace is drawn with its gap.
@@ -44,7 +45,7 @@ class Fit(Displayed):
 
     def plot(self, *, progress: Progress = silent) -> Any:
         """A figure of the region with its band: each hypothesis against its two nearest rivals."""
-        from regionlab.output.figures.band import plot_band
+        from regionlab.figures.band import plot_band
 
         region = exponent_region(self.model, time_limit=TRACING_SECONDS, progress=progress)
         bands = self.bands(self._nearest_rivals(), progress=progress)
@@ -78,3 +79,6 @@ class Fit(Displayed):
             for e in self.assessment.max_min
         ]
         return "\n".join([f"Fit of {self.model!r}, in nats:", *lines, *self.notes])
+
+    def _report(self) -> Report:
+        return fit_report(self)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regionlab.errors import InputError, TooLargeError, located
 from regionlab.fitting.cells import as_categories, tidy
 from regionlab.fitting.decisions import BINNED, GAUSSIAN, bin_edges
 from regionlab.fitting.estimators import Blocks, Source, complete_rows, estimator_for
@@ -17,6 +16,7 @@ from regionlab.model.budget import Budget
 from regionlab.model.laws import Law
 from regionlab.model.model import Model
 from regionlab.model.values import Floats, Ints
+from regionlab.support.errors import InputError, TooLargeError, located
 
 FOLDS = 10
 FEWEST_BINS, MOST_BINS = 2, 32

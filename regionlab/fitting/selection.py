@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from regionlab.errors import InputError, TooLargeError, located
 from regionlab.fitting.decisions import BINNED, GAUSSIAN, LEFT_OUT, Decision, decide
 from regionlab.fitting.estimators import Source
 from regionlab.fitting.observations import Observations
 from regionlab.fitting.sample import encode
-from regionlab.progress import Progress
+from regionlab.support.errors import InputError, TooLargeError, located
+from regionlab.support.progress import Progress
 
 # Rows × sources kept.
 MAX_CELLS = 200_000_000

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from regionlab.errors import TooLargeError
 from regionlab.geometry import insertion
 from regionlab.geometry.insertion import FACETS, GENERATORS, LINKS, Store
 from regionlab.model.values import Bools, Floats, Ints
+from regionlab.support.errors import TooLargeError
 
 MAX_FACETS = 300_000
 FIRST_CAPACITY = 256

@@ -12,8 +12,8 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from regionlab.compiled import kernel, subroutine
 from regionlab.model.values import Bools, Floats, Ints
+from regionlab.support.compiled import kernel, subroutine
 
 # A point within NOISE of a facet lies on it, and one beyond CLEAR does not. In between it is hard
 # to say, because a thin facet magnifies the rounding of its points.

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.errors import InputError, TooLargeError
 from regionlab.geometry.hull import Hull
 from regionlab.geometry.pruning import TIGHT, prune
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.progress import Progress, silent
+from regionlab.support.errors import InputError, TooLargeError
+from regionlab.support.progress import Progress, silent
 
 # What "exact" means: the listed and the true polytope lie within this factor of each other.
 ACCURACY = 1e-9

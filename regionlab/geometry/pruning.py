@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from regionlab.compiled import kernel
 from regionlab.model.values import Bools, Floats, Ints
+from regionlab.support.compiled import kernel
 
 # In units of each axis's extent. Well above rounding, and well below the promised 1e-9.
 TIGHT = 2e-11

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.errors import InputError
 from regionlab.model import values
 from regionlab.model.values import Floats
+from regionlab.support.errors import InputError
 
 
 @dataclass(frozen=True, init=False)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.errors import InputError
 from regionlab.model import values
 from regionlab.model.laws import (
     Bernoulli,
@@ -18,6 +17,7 @@ from regionlab.model.laws import (
     Law,
     Poisson,
 )
+from regionlab.support.errors import InputError
 
 MAX_OUTCOMES = 100_000
 

@@ -8,10 +8,10 @@ from itertools import combinations
 
 import numpy as np
 
-from regionlab.errors import TooLargeError
 from regionlab.model.availability import ListedAvailability
 from regionlab.model.model import Model, Selection
 from regionlab.model.values import Bools, Floats, Ints
+from regionlab.support.errors import TooLargeError
 
 MAX_COORDINATES = 500_000
 # Numbers held for the divergences and the members of all distinct selections.

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from regionlab.errors import InputError, located, unknown
 from regionlab.model import laws, values
 from regionlab.model.budget import Budget
 from regionlab.model.model import Model
+from regionlab.support.errors import InputError, located, unknown
 
 FORMAT = "regionlab.model/1"
 LONE_FAMILIES: dict[str, type[laws.Law]] = {

@@ -6,10 +6,10 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from regionlab.errors import InputError, located, unknown
-from regionlab.files import PathLike, read_json, read_text, write_file
 from regionlab.model.document import model_from_json, model_to_json
 from regionlab.model.model import Model
+from regionlab.support.errors import InputError, located, unknown
+from regionlab.support.files import PathLike, read_json, read_text, write_file
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 

@@ -12,9 +12,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from regionlab.errors import InputError, unknown
 from regionlab.model import divergence, values
 from regionlab.model.values import Bools, Floats
+from regionlab.support.errors import InputError, unknown
 
 
 class Law(ABC):

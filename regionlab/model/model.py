@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.displayed import Displayed
-from regionlab.errors import InputError, TooLargeError, located, unknown
 from regionlab.model import values
 from regionlab.model.availability import (
     MAX_LISTED_SETS,
@@ -20,7 +18,10 @@ from regionlab.model.availability import (
 from regionlab.model.budget import Budget, spending
 from regionlab.model.conversion import as_divergences, as_law, by_source, first_labels, is_one_table
 from regionlab.model.laws import Law
+from regionlab.model.report import model_report
 from regionlab.model.values import Bools, Floats
+from regionlab.support.displayed import Displayed, Report
+from regionlab.support.errors import InputError, TooLargeError, located, unknown
 
 MAX_HYPOTHESES = 64
 MAX_SOURCES = 10_000
@@ -351,6 +352,9 @@ class Model(Displayed):
                 for group in self.groups
                 for position, source in enumerate(group.members)
             )
+
+    def _report(self) -> Report:
+        return model_report(self)
 
 
 def _members(key: Any) -> tuple[str, ...]:

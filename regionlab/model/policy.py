@@ -8,13 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.displayed import Displayed
-from regionlab.errors import InputError
 from regionlab.model import values
 from regionlab.model.availability import MAX_LISTED_SETS, ListedAvailability
 from regionlab.model.coordinates import selections_within
 from regionlab.model.model import Model, Selection
+from regionlab.model.policy_text import sampling_summary, spelt_out
 from regionlab.model.values import Floats
+from regionlab.support.displayed import Displayed, Report
+from regionlab.support.errors import InputError
+from regionlab.support.text import number
 
 FEASIBILITY_TOLERANCE = 1e-9
 
@@ -75,6 +77,19 @@ class Policy(Displayed, ABC):
                     f"{budget.rate:.9g}. Sample less."
                 )
 
+    @abstractmethod
+    def rules_in_words(self) -> list[str]: ...
+
+    def idle_share(self) -> float | None:
+        """The share of slots in which nothing is read. None where rates are kept by source."""
+        return None
+
+    def _report(self) -> Report:
+        return ["Policy, as shares of all slots:", *spelt_out(self).splitlines()]
+
+    def _summary(self) -> str:
+        return sampling_summary(self)
+
 
 @dataclass(frozen=True, repr=False)
 class FrequencyPolicy(Policy):
@@ -111,6 +126,16 @@ class FrequencyPolicy(Policy):
                 )
         super().require_feasible()
 
+    def idle_share(self) -> float:
+        return 1 - sum(self.selection_rates().values())
+
+    def rules_in_words(self) -> list[str]:
+        by_set = defaultdict(list)
+        for choice in self.choices:
+            selected = f"{' + '.join(choice.select)}: {number(choice.frequency)}"
+            by_set[choice.available].append(selected)
+        return [f"while {{{', '.join(up)}}} up, {', '.join(row)}" for up, row in by_set.items()]
+
 
 @dataclass(frozen=True, repr=False)
 class PriorityPolicy(Policy):
@@ -134,6 +159,14 @@ class PriorityPolicy(Policy):
         if total > 1 + FEASIBILITY_TOLERANCE:
             raise InputError(f"the orders' probabilities sum to {total:.9g}. Keep them within 1.")
         super().require_feasible()
+
+    def rules_in_words(self) -> list[str]:
+        most = self.model.max_sources
+        return [
+            f"with probability {number(order.probability)}, the first {most} that are up of "
+            + " > ".join(order.priority)
+            for order in self.orders
+        ]
 
 
 def set_probability(model: Model, up: Selection) -> float:

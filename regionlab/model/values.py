@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regionlab.errors import InputError
+from regionlab.support.errors import InputError
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]

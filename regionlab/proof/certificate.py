@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 from flint import ctx
 
-from regionlab.errors import TooLargeError
 from regionlab.geometry.hull import Hull
 from regionlab.model.budget_rows import budget_rows
 from regionlab.model.document import model_to_json
 from regionlab.model.model import Model
 from regionlab.model.values import Floats, Ints
-from regionlab.progress import Progress
 from regionlab.proof.checker import check
 from regionlab.proof.checker.bounds import dual_bound
 from regionlab.proof.checker.model import ExactModel
 from regionlab.proof.checker.reading import number
-from regionlab.region.choice import oracle_maker
-from regionlab.region.oracle import Oracle
+from regionlab.region.oracles.choice import oracle_maker
+from regionlab.region.oracles.protocol import Oracle
 from regionlab.region.result import Region, SubRegion
+from regionlab.support.errors import TooLargeError
+from regionlab.support.progress import Progress
 
 # Both for a whole certificate, which then takes some hundreds of megabytes in memory.
 MAX_SIMPLICES = 1_000_000

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import highspy
 import numpy as np
 
-from regionlab.errors import SolverError
 from regionlab.model.values import Floats, Ints
 from regionlab.proof.checker.check import FLAT_ALLOWANCE
 from regionlab.proof.checker.model import ExactModel
 from regionlab.proof.constraint_vertices import ConstraintVertices
 from regionlab.region.result import SubRegion
+from regionlab.support.errors import SolverError
 
 # A point this near the hull of the others is no vertex of it.
 MARGIN = 2e-11

@@ -13,13 +13,13 @@ import numpy as np
 from flint import fmpq
 from scipy.sparse import csr_array
 
-from regionlab.errors import InputError, TooLargeError
 from regionlab.model.coordinates import coordinate_count
 from regionlab.model.document import model_to_json
 from regionlab.model.model import Model
-from regionlab.progress import Progress, silent
 from regionlab.proof.checker.model import ExactModel, Sources
 from regionlab.proof.edge_walk import Point, Support, walk
+from regionlab.support.errors import InputError, TooLargeError
+from regionlab.support.progress import Progress, silent
 
 MAX_COORDINATES = 2_000
 MAX_MATRIX_ENTRIES = 20_000

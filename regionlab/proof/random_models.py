@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from regionlab.displayed import Displayed
-from regionlab.errors import InputError
-from regionlab.files import PathLike
 from regionlab.model import laws
 from regionlab.model.budget import Budget
 from regionlab.model.file import save
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
-from regionlab.progress import Progress, silent
+from regionlab.proof.report import random_report
 from regionlab.proof.verification import Verification, verify
+from regionlab.support.displayed import Displayed, Report
+from regionlab.support.errors import InputError
+from regionlab.support.files import PathLike
+from regionlab.support.progress import Progress, silent
 
 # "tied" draws every number from a few values, and "nearly tied" then disturbs the laws a little.
 # "extreme" spreads divergences, costs, rates and chances over many orders of magnitude.
@@ -72,6 +73,12 @@ class RandomVerification(Displayed):
                 for f in self.failures
             ],
         }
+
+    def _report(self) -> Report:
+        return random_report(self)
+
+    def _summary(self) -> str:
+        return f"{self.count - len(self.failures):,} of {self.count:,} hold"
 
 
 def verify_random(

@@ -6,13 +6,9 @@ from typing import Any, TypeGuard
 
 from flint import ctx
 
-from regionlab.displayed import Displayed
-from regionlab.errors import InputError, SolverError, TooLargeError
-from regionlab.files import PathLike, finite_or_none, read_json, write_file
 from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.document import model_to_json
 from regionlab.model.model import Model
-from regionlab.progress import Progress, silent
 from regionlab.proof.certificate import build_certificate
 from regionlab.proof.checker import check
 from regionlab.proof.checker.model import ExactModel
@@ -24,9 +20,14 @@ from regionlab.proof.constraint_vertices import (
     ConstraintVertices,
     constraint_vertices,
 )
+from regionlab.proof.report import verification_report
 from regionlab.region.compute import check_tolerance, exponent_region
 from regionlab.region.result import Region
 from regionlab.region.units import per_nat
+from regionlab.support.displayed import Displayed, Report
+from regionlab.support.errors import InputError, SolverError, TooLargeError
+from regionlab.support.files import PathLike, finite_or_none, read_json, write_file
+from regionlab.support.progress import Progress, silent
 
 FORMAT = "regionlab.verification/1"
 
@@ -133,6 +134,9 @@ class Verification(Displayed):
                 }
             )
         return rows
+
+    def _report(self) -> Report:
+        return verification_report(self)
 
 
 def verify(

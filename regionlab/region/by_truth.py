@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from regionlab.geometry.polytope import ACCURACY, Polytope
-from regionlab.progress import Progress, silent
 from regionlab.region.result import NamedPolytope, Region
+from regionlab.support.progress import Progress, silent
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

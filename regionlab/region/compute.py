@@ -9,17 +9,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from regionlab.errors import InputError, TooLargeError
 from regionlab.geometry.hull import MAX_FACETS
 from regionlab.model.assumptions import bounded_pairs
 from regionlab.model.model import Model
-from regionlab.parallel import core_count
-from regionlab.progress import Progress, silent
-from regionlab.region.choice import oracle_maker
-from regionlab.region.oracle import Oracle, Pairs
+from regionlab.region.oracles.choice import oracle_maker
+from regionlab.region.oracles.protocol import Oracle, Pairs
 from regionlab.region.result import OraclePolicies, Region, SubRegion
 from regionlab.region.tracing import Frontier, Tracer
 from regionlab.region.units import per_nat
+from regionlab.support.errors import InputError, TooLargeError
+from regionlab.support.parallel import core_count
+from regionlab.support.progress import Progress, silent
 
 SECONDS_PER_TURN = 0.05
 # After an early stop, making the gap the true one may take this share of the time spent.
@@ -189,5 +189,5 @@ def sub_region(
         outer_offsets=frontier.outer_offsets * per_nat(unit),
         gap=frontier.gap,
         unit=unit,
-        policies=OraclePolicies(tracer.oracle, frontier.tickets),
+        policies=OraclePolicies(tracer.oracle, frontier.solution_ids),
     )

@@ -13,14 +13,14 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
-from regionlab.errors import InputError, SolverError
 from regionlab.model.assumptions import bounded_pairs
 from regionlab.model.budget_rows import budget_rows
 from regionlab.model.coordinates import expand
 from regionlab.model.model import Model
 from regionlab.model.policy import FrequencyPolicy, frequency_policy
 from regionlab.model.values import Floats
-from regionlab.region.oracle import Pairs
+from regionlab.region.oracles.protocol import Pairs
+from regionlab.support.errors import InputError, SolverError
 
 # HiGHS returns a vertex of a tied face; an interior-point solver would return its middle.
 LINEAR_SOLVER = {

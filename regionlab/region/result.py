@@ -4,19 +4,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, overload
+from typing import Any, ClassVar, overload
 
 import numpy as np
 
-from regionlab.displayed import Displayed
-from regionlab.errors import InputError, unknown
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.model.assumptions import Assumptions, check_assumptions
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
-from regionlab.region.oracle import Oracle
+from regionlab.region.oracles.protocol import Oracle
+from regionlab.region.report import polytope_report, region_overview
+from regionlab.support.displayed import Displayed, Report
+from regionlab.support.errors import InputError, unknown
 
 # Values for each axis in order, or by name.
 Point = Sequence[float] | Floats | Mapping[str, float]
@@ -36,6 +37,7 @@ class NamedPolytope(Displayed, ABC):
     outer_offsets: Floats
     gap: float
     unit: str
+    has_policies: ClassVar[bool] = False
 
     @property
     @abstractmethod
@@ -124,7 +126,7 @@ class NamedPolytope(Displayed, ABC):
 
     def plot(self, ax: Any = None, **options: Any) -> Any:
         """Draw on matplotlib `Axes` and return them. See `regionlab.plot_polytope`."""
-        from regionlab.output.figures.regions import plot_polytope
+        from regionlab.figures.regions import plot_polytope
 
         return plot_polytope(self, ax=ax, **options)
 
@@ -145,6 +147,9 @@ class NamedPolytope(Displayed, ABC):
             f"{len(self.offsets)} facets, gap {self.gap:.3g}>"
         )
 
+    def _report(self) -> Report:
+        return polytope_report(self)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class SubRegion(NamedPolytope):
@@ -153,6 +158,7 @@ class SubRegion(NamedPolytope):
 
     declared: str
     policies: Sequence[Policy]
+    has_policies = True
 
     @property
     def name(self) -> str:
@@ -202,22 +208,25 @@ class Region(Displayed, Mapping[str, SubRegion]):
 
     def plot(self, **options: Any) -> Any:
         """A figure with one panel per declared hypothesis. See `regionlab.plot_region`."""
-        from regionlab.output.figures.regions import plot_region
+        from regionlab.figures.regions import plot_region
 
         return plot_region(self, **options)
 
     def __repr__(self) -> str:
         return "\n".join([f"Region in {self.unit}:", *map(repr, self.subregions)])
 
+    def _report(self) -> Report:
+        return region_overview(self)
+
 
 class OraclePolicies(Sequence[Policy]):
     """Spelt out on request, which takes far longer than finding the vertices did."""
 
-    def __init__(self, oracle: Oracle, tickets: Ints) -> None:
-        self._oracle, self._tickets = oracle, tickets
+    def __init__(self, oracle: Oracle, solution_ids: Ints) -> None:
+        self._oracle, self._solution_ids = oracle, solution_ids
 
     def __len__(self) -> int:
-        return len(self._tickets)
+        return len(self._solution_ids)
 
     @overload
     def __getitem__(self, index: int) -> Policy: ...
@@ -225,5 +234,5 @@ class OraclePolicies(Sequence[Policy]):
     def __getitem__(self, index: slice) -> Sequence[Policy]: ...
     def __getitem__(self, index: int | slice) -> Policy | Sequence[Policy]:
         if isinstance(index, slice):
-            return OraclePolicies(self._oracle, self._tickets[index])
-        return self._oracle.policy(int(self._tickets[index]))
+            return OraclePolicies(self._oracle, self._solution_ids[index])
+        return self._oracle.policy(int(self._solution_ids[index]))

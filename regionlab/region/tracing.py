@@ -13,7 +13,7 @@ import numpy as np
 from regionlab.geometry.hull import Hull
 from regionlab.geometry.polytope import Polytope, finish, hull_of
 from regionlab.model.values import Floats, Ints
-from regionlab.region.oracle import Optima, Oracle
+from regionlab.region.oracles.protocol import Optima, Oracle
 
 # Tracing to this is "exact": with pruning's error added, it stays below the promised 1e-9.
 EXACT = 1e-10
@@ -34,8 +34,8 @@ class Frontier:
     inner: Polytope
     outer_offsets: Floats
     gap: float
-    # The oracle's ticket for each Pareto vertex.
-    tickets: Ints
+    # The oracle's solution id for each Pareto vertex.
+    solution_ids: Ints
 
 
 class Tracer:
@@ -46,17 +46,17 @@ class Tracer:
         extremes = oracle.maximize(np.eye(max(oracle.dimension, 1), oracle.dimension))
         self._extent = extremes.points.max(axis=0)
         self._live = self._extent > 0
-        self._points = dict(zip(extremes.tickets.tolist(), extremes.points, strict=True))
+        self._points = dict(zip(extremes.solution_ids.tolist(), extremes.points, strict=True))
         self._hull = Hull(max(int(self._live.sum()), 1))
-        # Tickets of points beyond the hull that it has declined so far.
-        self._waiting = extremes.tickets[:0]
-        # A simplicial hull that is being built to take over, and the tickets that it still lacks.
+        # Solution ids of points beyond the hull that it has declined so far.
+        self._waiting = extremes.solution_ids[:0]
+        # A simplicial hull that is being built to take over, and the solutions that it lacks.
         self._successor: tuple[Hull, Ints] | None = None
         if self._live.any():
-            self._waiting = self._offer(self._hull, extremes.tickets, EXACT / 2)
+            self._waiting = self._offer(self._hull, extremes.solution_ids, EXACT / 2)
         if len(self._waiting):
             self._hull = Hull(self._hull.dimension, simplicial=True)
-            self._waiting = self._offer(self._hull, extremes.tickets, EXACT / 2)
+            self._waiting = self._offer(self._hull, extremes.solution_ids, EXACT / 2)
 
     @property
     def facet_count(self) -> int:
@@ -94,11 +94,11 @@ class Tracer:
             if not len(facets):
                 break
             self._measure(facets)
-        points_by_ticket = np.empty((max(self._points) + 1, self.oracle.dimension))
-        points_by_ticket[list(self._points)] = list(self._points.values())
-        inner, tickets, ratios = finish(hull, self._extent, points_by_ticket)
+        points_by_solution_id = np.empty((max(self._points) + 1, self.oracle.dimension))
+        points_by_solution_id[list(self._points)] = list(self._points.values())
+        inner, solution_ids, ratios = finish(hull, self._extent, points_by_solution_id)
         ratios[ratios <= 1 + 2 * EXACT] = 1
-        return Frontier(inner, inner.offsets * ratios, float(ratios.max()) - 1, tickets)
+        return Frontier(inner, inner.offsets * ratios, float(ratios.max()) - 1, solution_ids)
 
     def _roomiest(self, above: float) -> Ints:
         """A round's worth of the unmeasured facets whose bounds exceed `above`."""
@@ -119,7 +119,7 @@ class Tracer:
         return optima
 
     def _points_beyond(self, facets: Ints, room: float) -> Ints:
-        """Measure the facets. Returns the tickets of the points to add now, farthest first."""
+        """Measure the facets. Returns the solution ids of the points to add now, farthest first."""
         if not len(facets):
             return facets
         optima = self._measure(facets)
@@ -131,17 +131,17 @@ class Tracer:
             self._hull.measured[facets[beyond[is_early]]] = False
             beyond = beyond[~is_early]
         self._points.update(
-            zip(optima.tickets[beyond].tolist(), optima.points[beyond], strict=True)
+            zip(optima.solution_ids[beyond].tolist(), optima.points[beyond], strict=True)
         )
-        return optima.tickets[beyond]
+        return optima.solution_ids[beyond]
 
-    def _offer(self, hull: Hull, tickets: Ints, margin: float) -> Ints:
-        """Returns the tickets that the hull declined."""
-        if not len(tickets):
-            return tickets
-        points = np.array([self._points[ticket] for ticket in tickets.tolist()])
+    def _offer(self, hull: Hull, solution_ids: Ints, margin: float) -> Ints:
+        """Returns the solution ids that the hull declined."""
+        if not len(solution_ids):
+            return solution_ids
+        points = np.array([self._points[solution_id] for solution_id in solution_ids.tolist()])
         scaled = points[:, self._live] / self._extent[self._live]
-        return tickets[hull.add(scaled, tickets, margin=margin)]
+        return solution_ids[hull.add(scaled, solution_ids, margin=margin)]
 
     def _needs_simplices(self, room: float) -> bool:
         """`room` is the gap that the facets without a waiting point leave."""

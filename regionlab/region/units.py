@@ -2,7 +2,7 @@
 
 import math
 
-from regionlab.errors import unknown
+from regionlab.support.errors import unknown
 
 PER_NAT = {"nats": 1.0, "bits": 1 / math.log(2)}
 

@@ -6,17 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.displayed import Displayed
-from regionlab.errors import InputError, TooLargeError
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
-from regionlab.progress import Progress, silent
 from regionlab.region.compute import exponent_region
 from regionlab.sequential.paper import PaperTest
+from regionlab.sequential.report import convergence_report
 from regionlab.sequential.result import Simulation
 from regionlab.sequential.runs import checked_horizon, whole_seed
 from regionlab.sequential.simulation import simulate
 from regionlab.sequential.targets import Aim, Target, aim_at
+from regionlab.support.displayed import Displayed, Report
+from regionlab.support.errors import InputError, TooLargeError
+from regionlab.support.progress import Progress, silent
+from regionlab.support.text import short_list
 
 # The paper's guarantee is followed for this many powers of ten after it begins.
 DECADES, POINTS = 4, 60
@@ -43,7 +45,7 @@ class Convergence(Displayed):
 
     def plot(self) -> Any:
         """A matplotlib figure: the points over each sub-region, and the share against T."""
-        from regionlab.output.figures.convergence import plot_convergence
+        from regionlab.figures.convergence import plot_convergence
 
         model, region = self.simulations[0].model, None
         if len(model.hypotheses) <= MAX_PANELS:
@@ -59,6 +61,12 @@ class Convergence(Displayed):
             "paper_curve": [{"horizon": t, "guaranteed_share": s} for t, s in self.paper_curve],
             "paper_note": self.paper_note,
         }
+
+    def _report(self) -> Report:
+        return convergence_report(self)
+
+    def _summary(self) -> str:
+        return short_list(f"{s.share:.1%} at T = {s.horizon:g}" for s in self.simulations)
 
 
 def convergence(

@@ -6,21 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.displayed import Displayed
-from regionlab.errors import InputError
 from regionlab.model import values
 from regionlab.model.assumptions import axis_kinds
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
-from regionlab.progress import Progress, silent
 from regionlab.region.queries.solve import PairValues, optimize, pair_table
 from regionlab.sequential.measurement import as_given, asymptotic_times, measure
 from regionlab.sequential.pace import Pace
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.readings import require_readings
+from regionlab.sequential.report import design_report
 from regionlab.sequential.result import Simulation
 from regionlab.sequential.runs import Runner, slot_cap
 from regionlab.sequential.targets import UnreachableError
+from regionlab.support.displayed import Displayed, Report
+from regionlab.support.errors import InputError
+from regionlab.support.progress import Progress, silent
 
 # One probability for every pair; or by pair, where the key "*" stands for the pairs left out.
 Errors = float | PairValues
@@ -64,6 +65,9 @@ class Design(Displayed):
     def __repr__(self) -> str:
         times = ", ".join(f"{r.truth}: {r.time.mean:.4g}" for r in self.simulation.truths)
         return f"<Design with mean stopping times {times}>"
+
+    def _report(self) -> Report:
+        return design_report(self)
 
 
 def design(

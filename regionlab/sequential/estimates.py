@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from regionlab.files import finite_or_none
 from regionlab.model.values import Floats, Ints
 from regionlab.sequential.runs import Batch, Simulator
+from regionlab.support.files import finite_or_none
 
 UPPER_QUANTILE = 0.975
 # With fewer effective samples, a few lucky runs decide an estimate and its error alike.

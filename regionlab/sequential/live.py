@@ -7,8 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.errors import InputError, located
-from regionlab.files import PathLike, finite_or_none, read_json, write_file
 from regionlab.model.document import model_from_json, model_to_json
 from regionlab.model.model import Selection
 from regionlab.model.policy import FrequencyPolicy, Policy, PriorityPolicy, set_probability
@@ -19,6 +17,8 @@ from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.readings import log_likelihoods
 from regionlab.sequential.result import Simulation
 from regionlab.sequential.runs import whole_number, whole_seed
+from regionlab.support.errors import InputError, located
+from regionlab.support.files import PathLike, finite_or_none, read_json, write_file
 
 FORMAT = "regionlab.live-test/1"
 

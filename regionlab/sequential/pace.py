@@ -13,10 +13,10 @@ import numpy as np
 
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
-from regionlab.model.stand_in import with_tables
+from regionlab.model.surrogate import with_tables
 from regionlab.model.values import Bools, Floats
-from regionlab.region.choice import oracle_maker
-from regionlab.region.oracle import Oracle, Pair
+from regionlab.region.oracles.choice import oracle_maker
+from regionlab.region.oracles.protocol import Oracle, Pair
 from regionlab.sequential.procedure import Exploration, own_exponents
 from regionlab.sequential.readings import capped_divergences
 
@@ -53,7 +53,7 @@ class _Fastest:
 
     def policies(self, chosen: Bools) -> Iterator[tuple[int, Policy]]:
         for k in np.flatnonzero(chosen):
-            policy = self._oracle.policy(int(self._best.tickets[k]))
+            policy = self._oracle.policy(int(self._best.solution_ids[k]))
             yield int(self.rivals[k]), replace(policy, model=self._model)
 
 

@@ -13,8 +13,6 @@ from typing import Any
 import numpy as np
 from scipy.optimize import brentq
 
-from regionlab.errors import InputError
-from regionlab.files import finite_or_none
 from regionlab.model.assumptions import check_assumptions
 from regionlab.model.coordinates import Coordinates, expand
 from regionlab.model.model import Model
@@ -24,6 +22,8 @@ from regionlab.sequential.procedure import SequentialTest, own_exponents
 from regionlab.sequential.readings import largest_ratios
 from regionlab.sequential.runs import checked_horizon
 from regionlab.sequential.targets import Target, aim_at
+from regionlab.support.errors import InputError
+from regionlab.support.files import finite_or_none
 
 # The search for the first horizon with no guessing ends here.
 LAST_HORIZON = 10**200

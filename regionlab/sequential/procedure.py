@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.displayed import Displayed
-from regionlab.errors import InputError, located
-from regionlab.files import finite_or_none
 from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy, policy_from_json
 from regionlab.model.values import Floats
 from regionlab.sequential.readings import require_readings
+from regionlab.sequential.report import procedure_report
+from regionlab.support.displayed import Displayed, Report
+from regionlab.support.errors import InputError, located
+from regionlab.support.files import finite_or_none
+from regionlab.support.text import short_list
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,12 @@ class SequentialTest(Displayed):
             explorations=explorations,
             guesses=bool(document["guesses"]),
         )
+
+    def _report(self) -> Report:
+        return procedure_report(self)
+
+    def _summary(self) -> str:
+        return short_list(self.model.hypotheses)
 
 
 def own_exponents(policies: Sequence[Policy]) -> Floats:

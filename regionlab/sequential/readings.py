@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy.special import xlogy
 
-from regionlab.errors import InputError, located, unknown
 from regionlab.model import laws, values
 from regionlab.model.model import Group, Model
 from regionlab.model.values import Floats
+from regionlab.support.errors import InputError, located, unknown
 
 FINITE_LAWS = (laws.Bernoulli, laws.Categorical, laws.JointCategorical)
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.displayed import Displayed
 from regionlab.model.assumptions import axis_kinds
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
 from regionlab.sequential.estimates import ErrorEstimate, TruthRuns, change_of_measure
 from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.report import simulation_report
+from regionlab.support.displayed import Displayed, Report
 
 # Spending that meets its limit exactly is measured above it half of the time. It breaks the limit
 # once it is this many half-widths of its interval above.
@@ -177,3 +178,6 @@ class Simulation(Displayed):
             f"<Simulation at T = {self.horizon:.6g}: {'' if self.achieved else 'not '}achieved, "
             f"share {self.share:.4g}, guaranteed {self.guaranteed_share:.4g}>"
         )
+
+    def _report(self) -> Report:
+        return simulation_report(self)

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from regionlab.errors import InputError, TooLargeError
 from regionlab.model import values
 from regionlab.model.budget import spending
 from regionlab.model.model import Group
 from regionlab.model.values import Floats, Ints
-from regionlab.parallel import run_tasks
-from regionlab.progress import Progress, silent
 from regionlab.sequential import kernel, tables
 from regionlab.sequential.procedure import SequentialTest
+from regionlab.support.errors import InputError, TooLargeError
+from regionlab.support.parallel import run_tasks
+from regionlab.support.progress import Progress, silent
 
 CALIBRATION, VALIDATION = range(2)
 # Enough batches to share out, and to give intervals by the jackknife.

@@ -7,11 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.errors import InputError, unknown
 from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
-from regionlab.progress import Progress, silent
 from regionlab.sequential.design import Errors, design
 from regionlab.sequential.measurement import as_given, measure
 from regionlab.sequential.paper import PaperTest
@@ -20,6 +18,8 @@ from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.result import Simulation
 from regionlab.sequential.runs import Runner, checked_horizon, slot_cap
 from regionlab.sequential.targets import Target, aim_at
+from regionlab.support.errors import InputError, unknown
+from regionlab.support.progress import Progress, silent
 
 TESTS = ("practical", "paper", "forced")
 DEFAULT_SHARE = 0.8

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regionlab.errors import TooLargeError
 from regionlab.model import laws
 from regionlab.model.availability import IndependentAvailability
 from regionlab.model.model import Group
@@ -13,6 +12,7 @@ from regionlab.model.policy import Policy, PriorityPolicy, priority_policy
 from regionlab.model.values import Floats
 from regionlab.sequential import kernel, readings
 from regionlab.sequential.procedure import SequentialTest
+from regionlab.support.errors import TooLargeError
 
 # Past this a count no longer fits a float exactly.
 MAX_POISSON_RATE = 1e15

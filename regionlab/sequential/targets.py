@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.errors import InputError, RegionlabError, located
-from regionlab.files import PathLike, read_json
 from regionlab.model import values
 from regionlab.model.assumptions import axis_kinds
 from regionlab.model.model import Model
@@ -18,6 +16,8 @@ from regionlab.region.queries.solve import PairValues, check, optimize, pair_tab
 from regionlab.region.units import per_nat
 from regionlab.sequential.procedure import feasible_policies, own_exponents
 from regionlab.sequential.readings import require_readings
+from regionlab.support.errors import InputError, RegionlabError, located
+from regionlab.support.files import PathLike, read_json
 
 FILE_FORMATS = ("regionlab.operating-point/1", "regionlab.achievability/1")
 # The accuracy of the least accurate solver behind `optimize` and `check`.

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from regionlab.output.text import from_log
+from regionlab.support.text import from_log
 
 BASE = "--means 0,1,2.5 --sd 1"
 

@@ -13,7 +13,7 @@ import regionlab as rl
 from regionlab.explorer import page as page_module
 from regionlab.explorer.allowance import within
 from regionlab.explorer.page import explore
-from regionlab.progress import silent
+from regionlab.support.progress import silent
 from tests.reference import EXPECTED, model_path
 
 # Time limits must not decide a test on a busy machine.

@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 
 import regionlab as rl
+from regionlab.figures.regions import panels
+from regionlab.figures.saving import save_figure
 from regionlab.fitting.bootstrap import max_min_points
 from regionlab.fitting.held_out import HeldOut, tilt
 from regionlab.fitting.scoring import draws
 from regionlab.model.policy import PriorityPolicy
-from regionlab.output.figures.regions import panels
-from regionlab.output.figures.saving import save_figure
 from tests.fitting.tables import KNOWN, draw, two_classes
 from tests.reference import EXPECTED, model_path
 

@@ -148,7 +148,7 @@ def test_large_whole_measurements_are_told_from_identifiers(unassessed):
     table, rng = two_classes(200), np.random.default_rng(1)
     table["platelets"] = (250_000 + 40_000 * table["gauge"]).round()
     table["price"] = (3e5 * np.exp(table["gauge"] / 2)).round()
-    table["ticket"] = rng.integers(10**6, 10**7, 400)
+    table["solution_id"] = rng.integers(10**6, 10**7, 400)
     table["file"] = rng.choice([10**5, 10**6, 9 * 10**6], 400) + rng.integers(10**5, size=400)
     assert unassessed(table, "label").model.sources == ("gauge", "platelets", "price")
 

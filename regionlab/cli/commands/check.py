@@ -25,7 +25,7 @@ def command(
     ok is true", and a * stands for every hypothesis.
     """
     from regionlab.model.file import load
-    from regionlab.output.queries_report import achievability_report
+    from regionlab.region.queries.report import achievability_report
     from regionlab.region.queries.solve import check
 
     loaded = load(model)

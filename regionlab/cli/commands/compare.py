@@ -11,8 +11,8 @@ def command(
     policy for all hypotheses, and of the best test of fixed length. `plot --non-adaptive` draws it.
     """
     from regionlab.model.file import load
-    from regionlab.output.queries_report import comparison_report
     from regionlab.region.adaptivity.comparison import compare_adaptivity
+    from regionlab.region.adaptivity.report import comparison_report
 
     loaded = load(model)
     with progress("Comparing") as report:

@@ -1,7 +1,7 @@
 import typer
 
 from regionlab.cli import options, sequential
-from regionlab.errors import InputError
+from regionlab.support.errors import InputError
 
 
 def command(
@@ -19,7 +19,7 @@ def command(
     The exit status is 1 if no test can meet them.
     """
     from regionlab.model.file import load
-    from regionlab.parallel import connect
+    from regionlab.support.parallel import connect
 
     if not error:
         raise InputError("say how often the test may err, such as --error 1e-3.")

@@ -5,8 +5,8 @@ import typer
 
 from regionlab.cli import options
 from regionlab.cli.console import note, show, show_json
-from regionlab.errors import InputError, unknown
-from regionlab.files import read_text, write_file
+from regionlab.support.errors import InputError, unknown
+from regionlab.support.files import read_text, write_file
 
 
 def command(
@@ -46,7 +46,7 @@ def command(
 
 def _list(files: dict[str, Path], as_json: bool) -> None:
     from regionlab.model.file import load
-    from regionlab.output.text import table
+    from regionlab.support.text import table
 
     headers = ["name", "hypotheses", "sources", "budgets", "title"]
     models = {name: load(path) for name, path in files.items()}

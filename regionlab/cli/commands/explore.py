@@ -6,7 +6,7 @@ import typer
 
 from regionlab.cli import options
 from regionlab.cli.console import note, progress
-from regionlab.output.formats.paths import check_output_path
+from regionlab.support.paths import check_output_path
 
 
 def command(

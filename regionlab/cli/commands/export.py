@@ -5,7 +5,7 @@ import typer
 
 from regionlab.cli import options, regions
 from regionlab.cli.console import note, progress
-from regionlab.output.formats.paths import check_output_path
+from regionlab.support.paths import check_output_path
 
 
 def command(
@@ -30,7 +30,7 @@ def command(
     .ine and .ext (cddlib, lrs) and .vlp (Bensolve) hold one polytope each, so -o out.ine writes
     out-<hypothesis>.ine for each hypothesis. An exported .json can be given as MODEL later.
     """
-    from regionlab.output.formats.export import EXPORT_SUFFIXES, export
+    from regionlab.formats.export import EXPORT_SUFFIXES, export
     from regionlab.region.by_truth import truth_region
 
     for path in outputs:

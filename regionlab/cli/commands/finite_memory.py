@@ -5,13 +5,13 @@ import typer
 
 from regionlab.cli import options
 from regionlab.cli.console import note, progress, show, show_json
-from regionlab.errors import InputError, located
-from regionlab.output.figures.saving import check_figure_path, save_figure
-from regionlab.progress import Progress
+from regionlab.figures.saving import check_figure_path, save_figure
+from regionlab.support.errors import InputError, located
+from regionlab.support.progress import Progress
 
 if TYPE_CHECKING:
     from regionlab.finite_memory import Schedule, ScheduleAnalysis, Simulation, StageAnalysis
-    from regionlab.memory_cost import MemoryCost
+    from regionlab.finite_memory.memory_cost import MemoryCost
 
 
 def command(
@@ -61,7 +61,7 @@ def command(
     -o draws error against samples, beside the sequential test that knows the noise.
     """
     from regionlab import finite_memory as fm
-    from regionlab.output.finite_memory_report import schedule_report, stage_report
+    from regionlab.finite_memory.report import schedule_report, stage_report
 
     _check_flags(width, steps, schedule, scale, stages, at)
     if output is not None:
@@ -92,7 +92,7 @@ def command(
     else:
         show(*schedule_report(analysis, far or {}, simulation))
     if cost is not None and output is not None:
-        from regionlab.output.memory_cost_report import memory_cost_report
+        from regionlab.finite_memory.memory_cost_report import memory_cost_report
 
         if not as_json:
             show("", *memory_cost_report(cost))
@@ -159,7 +159,7 @@ def _cost(
     report: Progress,
 ) -> "MemoryCost":
     from regionlab.finite_memory import StageAnalysis
-    from regionlab.memory_cost import compare_memory
+    from regionlab.finite_memory.memory_cost import compare_memory
 
     if isinstance(analysis, StageAnalysis) or analysis.log_total_samples is None:
         raise InputError("-o follows a schedule from stage 1. Give --stages N, without --at.")

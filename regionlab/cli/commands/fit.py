@@ -6,8 +6,8 @@ import typer
 
 from regionlab.cli import options
 from regionlab.cli.console import note, progress, show, show_json
-from regionlab.errors import InputError
-from regionlab.output.formats.paths import check_output_path
+from regionlab.support.errors import InputError
+from regionlab.support.paths import check_output_path
 
 MODEL_SUFFIXES = (".toml", ".json")
 
@@ -70,10 +70,10 @@ def command(
     Prints what each column became, and beside each exponent that the model promises, an interval
     and what held-out rows deliver.
     """
+    from regionlab.figures.saving import check_figure_path, save_figure
     from regionlab.fitting.fit import fit
+    from regionlab.fitting.report import fit_report
     from regionlab.model.file import save
-    from regionlab.output.figures.saving import check_figure_path, save_figure
-    from regionlab.output.fit_report import fit_report
 
     if output is not None:
         _check_output(output, force)

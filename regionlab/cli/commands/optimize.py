@@ -40,8 +40,8 @@ def command(
     floors cannot be met.
     """
     from regionlab.model.file import load
-    from regionlab.output.queries_report import achievability_report, operating_point_report
     from regionlab.region.queries.answers import NotAchievableError
+    from regionlab.region.queries.report import achievability_report, operating_point_report
     from regionlab.region.queries.solve import optimize
 
     loaded = load(model)

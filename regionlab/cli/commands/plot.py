@@ -6,11 +6,11 @@ import typer
 
 from regionlab.cli import options, regions
 from regionlab.cli.console import note, progress
-from regionlab.errors import InputError, located
-from regionlab.output.figures.saving import check_figure_path, save_figure
+from regionlab.figures.saving import check_figure_path, save_figure
+from regionlab.support.errors import InputError, located
 
 if TYPE_CHECKING:
-    from regionlab.output.figures.views import Hold
+    from regionlab.figures.views import Hold
     from regionlab.region.result import Region
 
 
@@ -69,8 +69,8 @@ def command(
     Three hypotheses give curves, four give solids, and more give a matrix of projections. From
     seven on, each panel shows its sharpest trade-off; --declared NAME gives that one's matrix.
     """
+    from regionlab.figures.regions import plot_polytope, plot_region, shared_hypotheses
     from regionlab.model.values import names
-    from regionlab.output.figures.regions import plot_polytope, plot_region, shared_hypotheses
     from regionlab.region.by_truth import truth_region
 
     for path in outputs:

@@ -1,6 +1,6 @@
 from regionlab.cli import options, regions
 from regionlab.cli.console import note, progress, show, show_json
-from regionlab.output.figures.saving import check_figure_path, save_figure
+from regionlab.figures.saving import check_figure_path, save_figure
 
 
 def command(
@@ -19,9 +19,9 @@ def command(
     For each declared hypothesis: its Pareto vertices with their policies, its facets and its
     max-min exponent. Ctrl-C prints what has been found so far, with its gap.
     """
-    from regionlab.output.formats.region_json import to_json
-    from regionlab.output.region_report import region_report
+    from regionlab.formats.region_json import to_json
     from regionlab.region.by_truth import truth_region
+    from regionlab.region.report import region_report
 
     if output is not None:
         check_figure_path(output)

@@ -5,7 +5,7 @@ import typer
 
 from regionlab.cli import options, sequential
 from regionlab.cli.console import note, progress, show, show_json
-from regionlab.errors import InputError
+from regionlab.support.errors import InputError
 
 if TYPE_CHECKING:
     from regionlab.model.model import Model
@@ -55,9 +55,9 @@ def command(
 
     The exit status is 1 if the target is outside the region, or is not achieved.
     """
+    from regionlab.figures.saving import check_figure_path
     from regionlab.model.file import load
-    from regionlab.output.figures.saving import check_figure_path
-    from regionlab.parallel import connect
+    from regionlab.support.parallel import connect
 
     horizons = sequential.parse_horizons(horizon or [])
     if bool(horizons) == bool(error):
@@ -99,8 +99,8 @@ def _aim(model: "Model", texts: list[str]) -> dict[str, Any]:
 
 
 def _show_table(model: "Model", horizon: float, aim: dict[str, Any], as_json: bool) -> bool:
-    from regionlab.output.sequential_report import paper_report
     from regionlab.sequential.paper import PaperTest
+    from regionlab.sequential.report import paper_report
 
     paper = PaperTest(model, **aim)
     if as_json:
@@ -113,8 +113,8 @@ def _show_table(model: "Model", horizon: float, aim: dict[str, Any], as_json: bo
 def _show_simulation(
     model: "Model", horizon: float, aim: dict[str, Any], running: dict[str, Any], as_json: bool
 ) -> bool:
-    from regionlab.output.sequential_report import paper_report, simulation_report
     from regionlab.sequential.paper import PaperTest
+    from regionlab.sequential.report import paper_report, simulation_report
     from regionlab.sequential.simulation import simulate
 
     with progress("Building the test") as report:
@@ -134,9 +134,9 @@ def _show_convergence(
     output: Path | None,
     as_json: bool,
 ) -> bool:
-    from regionlab.output.figures.saving import save_figure
-    from regionlab.output.sequential_report import convergence_report
+    from regionlab.figures.saving import save_figure
     from regionlab.sequential.convergence import convergence
+    from regionlab.sequential.report import convergence_report
 
     with progress("Building the test") as report:
         result = convergence(model, horizons, progress=report, **running)

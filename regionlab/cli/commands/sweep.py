@@ -6,8 +6,8 @@ import typer
 
 from regionlab.cli import options
 from regionlab.cli.console import note, progress, show, show_json
-from regionlab.errors import InputError
-from regionlab.output.formats.paths import check_output_path
+from regionlab.support.errors import InputError
+from regionlab.support.paths import check_output_path
 
 
 def command(
@@ -59,11 +59,11 @@ def command(
     By default these are each hypothesis's max-min exponent. If a sweep is interrupted, run the
     same command again: it resumes.
     """
+    from regionlab.formats.sweep_files import SWEEP_SUFFIXES, save_sweep
     from regionlab.model.file import load
-    from regionlab.output.formats.sweep_files import SWEEP_SUFFIXES, save_sweep
-    from regionlab.output.sweep_report import sweep_report
-    from regionlab.parallel import connect
+    from regionlab.region.sweeps.report import sweep_report
     from regionlab.region.sweeps.sweep import sweep
+    from regionlab.support.parallel import connect
 
     for path in outputs or []:
         check_output_path(path, SWEEP_SUFFIXES, source=model)

@@ -5,9 +5,9 @@ import typer
 
 from regionlab.cli import options
 from regionlab.cli.console import note, progress, show, show_json
-from regionlab.errors import InputError, located
-from regionlab.files import read_json
-from regionlab.progress import Progress
+from regionlab.support.errors import InputError, located
+from regionlab.support.files import read_json
+from regionlab.support.progress import Progress
 
 if TYPE_CHECKING:
     from regionlab.proof.verification import Verification
@@ -69,8 +69,8 @@ def command(
 
 
 def _random(count: int, seed: int, folder: Path | None, as_json: bool) -> bool:
-    from regionlab.output.proof_report import random_report
     from regionlab.proof.random_models import verify_random
+    from regionlab.proof.report import random_report
 
     with progress("Verifying") as report:
         result = verify_random(count, seed=seed, folder=folder or Path(), progress=report)
@@ -84,9 +84,9 @@ def _random(count: int, seed: int, folder: Path | None, as_json: bool) -> bool:
 def _single(
     source: str, certificate: Path | None, output: Path | None, limits: Any, as_json: bool
 ) -> bool:
-    from regionlab.output.formats.constraint_vertices import SUFFIXES, export_constraint_vertices
-    from regionlab.output.formats.paths import check_output_path
-    from regionlab.output.proof_report import verification_report
+    from regionlab.formats.constraint_vertices import SUFFIXES, export_constraint_vertices
+    from regionlab.proof.report import verification_report
+    from regionlab.support.paths import check_output_path
 
     if certificate:
         check_output_path(certificate, [".json"], source=source)
@@ -112,8 +112,8 @@ def _single(
 
 
 def _verification(source: str, limits: Any, report: Progress) -> "Verification":
+    from regionlab.formats.region_json import is_region, region_from_json
     from regionlab.model.file import load
-    from regionlab.output.formats.region_json import is_region, region_from_json
     from regionlab.proof.verification import is_certificate, verify, verify_certificate
 
     document = read_json(source) if Path(source).suffix.lower() == ".json" else None

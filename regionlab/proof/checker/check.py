@@ -18,7 +18,6 @@ from typing import Any
 
 from flint import arb, ctx, fmpq
 
-from regionlab.errors import InputError, located
 from regionlab.proof.checker.bounds import dual_bound, reached
 from regionlab.proof.checker.cover import Cover
 from regionlab.proof.checker.model import ExactModel
@@ -33,6 +32,7 @@ from regionlab.proof.checker.reading import (
     number,
     table,
 )
+from regionlab.support.errors import InputError, located
 
 FORMAT = "regionlab.certificate/1"
 BITS = 128

@@ -12,8 +12,8 @@ from typing import Any
 
 from flint import arb, ctx, fmpq, fmpq_mat
 
-from regionlab.errors import InputError
 from regionlab.proof.checker.reading import amount, chance, expect, fields, items, name, number
+from regionlab.support.errors import InputError
 
 ACCURATE_BITS = 100
 INFINITY = arb.pos_inf()

@@ -10,9 +10,9 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from regionlab.errors import TooLargeError, located
 from regionlab.proof.checker.laws import Divergence, normalized, read_law
 from regionlab.proof.checker.reading import amount, chance, expect, fields, items, names, table
+from regionlab.support.errors import TooLargeError, located
 
 MAX_COORDINATES = 500_000
 MAX_LISTED_SETS = 1024

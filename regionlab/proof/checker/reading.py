@@ -11,7 +11,7 @@ from typing import Any
 
 from flint import fmpq
 
-from regionlab.errors import InputError, RegionlabError
+from regionlab.support.errors import InputError, RegionlabError
 
 
 class FalseProof(RegionlabError):

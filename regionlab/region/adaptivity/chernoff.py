@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from regionlab.errors import InputError
 from regionlab.model import laws
 from regionlab.model.values import Floats
+from regionlab.support.errors import InputError
 
 # Golden-section steps: they place s within 1e-10, and a smooth maximum far closer.
 STEPS = 48

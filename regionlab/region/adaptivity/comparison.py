@@ -5,17 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.displayed import Displayed
-from regionlab.files import finite_or_none
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
-from regionlab.progress import Progress, silent
 from regionlab.region.adaptivity.fixed_length import best_fixed_length
 from regionlab.region.adaptivity.non_adaptive import CommonPolicies, Slices, non_adaptive_slices
+from regionlab.region.adaptivity.report import comparison_report
 from regionlab.region.queries.solve import optimize
 from regionlab.region.queries.unbounded import reaching_unbounded
 from regionlab.region.units import per_nat
+from regionlab.support.displayed import Displayed, Report
+from regionlab.support.files import finite_or_none
+from regionlab.support.progress import Progress, silent
+from regionlab.support.text import number
 
 __all__ = ["Comparison", "Slices", "compare_adaptivity", "non_adaptive_slices"]
 
@@ -55,6 +57,13 @@ class Comparison(Displayed):
             "non_adaptive_policy": self.non_adaptive_policy.to_json(),
             "fixed_length_policy": None if schedule is None else schedule.to_json(),
         }
+
+    def _report(self) -> Report:
+        return comparison_report(self)
+
+    def _summary(self) -> str:
+        least = self.adaptive.min(), self.non_adaptive.min()
+        return "adaptive {}, non-adaptive {}".format(*map(number, least))
 
 
 def compare_adaptivity(

@@ -13,21 +13,21 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
-from regionlab.errors import SolverError
 from regionlab.model.assumptions import usable_parts
 from regionlab.model.coordinates import coordinate_count
 from regionlab.model.laws import Divergences, Law
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
-from regionlab.model.stand_in import Tables, with_tables
+from regionlab.model.surrogate import Tables, with_tables
 from regionlab.model.values import Floats
 from regionlab.region.adaptivity.chernoff import chernoff_exponents, maximize_over_s
 from regionlab.region.adaptivity.schedules import schedule_exponents
-from regionlab.region.oracle import Pairs
+from regionlab.region.oracles.protocol import Pairs
 from regionlab.region.programs import ConstraintSet, solve
+from regionlab.region.queries.achievable_set import reach_maker
 from regionlab.region.queries.goals import Goal
 from regionlab.region.queries.pareto import optimum
-from regionlab.region.queries.reach import reach_maker
+from regionlab.support.errors import SolverError
 
 # A search that comes this near its upper bound is called exact.
 EXACT = 1e-6

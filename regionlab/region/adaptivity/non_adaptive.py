@@ -5,20 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regionlab.errors import InputError, TooLargeError
 from regionlab.model.assumptions import bounded_pairs
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.progress import Progress, silent
 from regionlab.region.compute import SMALLEST_CURVED_TOLERANCE, sub_region, tracing_tolerance
-from regionlab.region.oracle import Optima
+from regionlab.region.oracles.protocol import Optima
+from regionlab.region.queries.achievable_set import AchievableSet, Solution, reach_maker
 from regionlab.region.queries.goals import Goal
 from regionlab.region.queries.pareto import SMALLEST_DUAL, undominated
-from regionlab.region.queries.reach import Reach, Solution, reach_maker
 from regionlab.region.result import Region
 from regionlab.region.tracing import Tracer
 from regionlab.region.units import per_nat
+from regionlab.support.errors import InputError, TooLargeError
+from regionlab.support.progress import Progress, silent
 
 # One program holds all M(M−1) exponents.
 MAX_HYPOTHESES = 24
@@ -72,7 +72,7 @@ class SliceOracle:
 
     batch_limit = 1
 
-    def __init__(self, reach: Reach, own: Bools, floors: Floats, start: Solution) -> None:
+    def __init__(self, reach: AchievableSet, own: Bools, floors: Floats, start: Solution) -> None:
         self.dimension = int(own.sum())
         self._reach, self._own, self._floors, self._start = reach, own, floors, start
         self._solutions: list[Solution] = []
@@ -81,11 +81,13 @@ class SliceOracle:
         first = len(self._solutions)
         self._solutions += map(self._solve, weights)
         points = np.array([solution.point[self._own] for solution in self._solutions[first:]])
-        tickets = np.arange(first, len(self._solutions))
-        return Optima(points, (points * weights).sum(axis=1), np.zeros((len(points), 0)), tickets)
+        solution_ids = np.arange(first, len(self._solutions))
+        return Optima(
+            points, (points * weights).sum(axis=1), np.zeros((len(points), 0)), solution_ids
+        )
 
-    def policy(self, ticket: int) -> Policy:
-        return self._reach.policy(self._solutions[ticket])
+    def policy(self, solution_id: int) -> Policy:
+        return self._reach.policy(self._solutions[solution_id])
 
     def _solve(self, own_weights: Floats) -> Solution:
         weights = np.zeros(len(self._own))

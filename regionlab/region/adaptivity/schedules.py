@@ -18,7 +18,7 @@ from scipy import sparse
 from regionlab.model.laws import Law
 from regionlab.model.model import Selection
 from regionlab.model.policy import FrequencyPolicy, Policy, PriorityPolicy, set_probability
-from regionlab.model.stand_in import Tables
+from regionlab.model.surrogate import Tables
 from regionlab.model.values import Floats
 
 # Past this, 1 − it has lost digits.

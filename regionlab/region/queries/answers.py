@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.displayed import Displayed
-from regionlab.errors import RegionlabError
-from regionlab.files import finite_or_none
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
-from regionlab.region.oracle import Pairs
+from regionlab.region.oracles.protocol import Pairs
 from regionlab.region.queries.goals import Goal
+from regionlab.region.queries.report import achievability_report, optima_report, optimum_report
 from regionlab.region.queries.shadow_prices import shadow_prices
+from regionlab.support.displayed import Displayed, Report
+from regionlab.support.errors import RegionlabError
+from regionlab.support.files import finite_or_none
+from regionlab.support.text import number, short_list
 
 
 def pair_rows(model: Model, exponents: Floats) -> list[dict[str, Any]]:
@@ -75,6 +77,12 @@ class HypothesisOptimum(Displayed):
             ],
         }
 
+    def _report(self) -> Report:
+        return optimum_report(self)
+
+    def _summary(self) -> str:
+        return f"declare {self.declared}, {self.objective} {number(self.value)}"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class OperatingPoint(Displayed):
@@ -113,6 +121,12 @@ class OperatingPoint(Displayed):
             "policies": [policy.to_json() for policy in self.policies],
             "optima": [part.to_json() for part in self.parts],
         }
+
+    def _report(self) -> Report:
+        return optima_report(self)
+
+    def _summary(self) -> str:
+        return short_list(f"{part.declared}: {number(part.value)}" for part in self)
 
 
 @dataclass(frozen=True)
@@ -184,6 +198,12 @@ class Achievability(Displayed):
             "reached": pair_rows(model, self.point.exponents),
             "policies": [policy.to_json() for policy in self.point.policies],
         }
+
+    def _report(self) -> Report:
+        return achievability_report(self)
+
+    def _summary(self) -> str:
+        return f"{'' if self else 'not '}achievable, factor {number(self.factor)}"
 
 
 class NotAchievableError(RegionlabError):

@@ -8,9 +8,9 @@ from typing import Literal
 import cvxpy as cp
 import numpy as np
 
-from regionlab.errors import SolverError
 from regionlab.model.values import Floats
 from regionlab.region.programs import solve
+from regionlab.support.errors import SolverError
 
 # Each attempt gives the objective's size, and the share by which the floors give way. A large
 # objective has the effect of a finer dual tolerance. Floors on the boundary leave a program with no

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regionlab.model.values import Bools, Floats
+from regionlab.region.queries.achievable_set import AchievableSet, Solution
 from regionlab.region.queries.goals import Goal
-from regionlab.region.queries.reach import Reach, Solution
 
 # Beside the largest, a dual weight below this may be the solver's noise.
 SMALLEST_DUAL = 1e-6
@@ -25,7 +25,7 @@ class Optimum:
     duals: Floats
 
 
-def optimum(reach: Reach, goal: Goal) -> Optimum:
+def optimum(reach: AchievableSet, goal: Goal) -> Optimum:
     """The first stage. Axes that must be 0 are left out, so that the rest are still served."""
     start = _meeting(reach, goal.floors)
     dead = _dead_axes(reach, goal, start) & (goal.weights > 0)
@@ -37,14 +37,14 @@ def optimum(reach: Reach, goal: Goal) -> Optimum:
     return Optimum(goal.value(solution.point), solution, duals)
 
 
-def pareto_optimum(reach: Reach, goal: Goal) -> Optimum:
+def pareto_optimum(reach: AchievableSet, goal: Goal) -> Optimum:
     """Both stages."""
     best = optimum(reach, goal)
     solution = undominated(reach, best.solution)
     return replace(best, value=best.value and goal.value(solution.point), solution=solution)
 
 
-def undominated(reach: Reach, solution: Solution) -> Solution:
+def undominated(reach: AchievableSet, solution: Solution) -> Solution:
     """The second stage: hold what the solution needs, and maximize the scaled sum."""
     live = reach.extent > 0
     duals = (solution.duals * reach.scale)[live]
@@ -54,7 +54,7 @@ def undominated(reach: Reach, solution: Solution) -> Solution:
     return reach.maximize(Goal("weighted", live / reach.scale, solution.needs), solution)
 
 
-def _meeting(reach: Reach, floors: Floats) -> Solution:
+def _meeting(reach: AchievableSet, floors: Floats) -> Solution:
     if not floors.any():
         return reach.anywhere()
     along = optimum(reach, Goal("ray", floors, np.zeros(len(floors))))
@@ -63,7 +63,7 @@ def _meeting(reach: Reach, floors: Floats) -> Solution:
     return replace(along.solution, needs=floors, duals=np.zeros(len(floors)))
 
 
-def _dead_axes(reach: Reach, goal: Goal, start: Solution) -> Bools:
+def _dead_axes(reach: AchievableSet, goal: Goal, start: Solution) -> Bools:
     """The flat axes, and those whose logarithm the floors would hold at −∞."""
     dead = reach.extent == 0
     if goal.kind == "fair" and goal.floors.any():

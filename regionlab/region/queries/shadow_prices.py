@@ -14,10 +14,10 @@ from regionlab.model.budget import Budget
 from regionlab.model.budget_rows import budget_rows
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
-from regionlab.region.oracle import Pairs
+from regionlab.region.oracles.protocol import Pairs
+from regionlab.region.queries.achievable_set import reach_maker
 from regionlab.region.queries.goals import Goal
 from regionlab.region.queries.pareto import FloorsTooHighError, optimum
-from regionlab.region.queries.reach import reach_maker
 
 # How far beyond, as a share of the rate. An interior-point solver blurs any nearer kink.
 LINEAR_STEP, CONIC_STEP = 1e-6, 1e-4

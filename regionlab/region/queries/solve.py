@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.errors import InputError, located, unknown
 from regionlab.model import values
 from regionlab.model.assumptions import bounded_pairs
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
-from regionlab.region.oracle import Pairs
+from regionlab.region.oracles.protocol import Pairs
+from regionlab.region.queries.achievable_set import AchievableSet, reach_maker
 from regionlab.region.queries.answers import (
     Achievability,
     HypothesisOptimum,
@@ -22,9 +22,9 @@ from regionlab.region.queries.answers import (
 )
 from regionlab.region.queries.goals import Goal
 from regionlab.region.queries.pareto import FloorsTooHighError, Optimum, pareto_optimum
-from regionlab.region.queries.reach import Reach, reach_maker
 from regionlab.region.queries.unbounded import reaching_unbounded
 from regionlab.region.units import per_nat
+from regionlab.support.errors import InputError, located, unknown
 
 __all__ = ["Achievability", "OperatingPoint", "check", "optimize", "pair_table"]
 
@@ -137,7 +137,7 @@ def _serve(
     model: Model,
     m: int,
     pairs: Pairs,
-    reach: Reach,
+    reach: AchievableSet,
     objective: str,
     weights: Floats,
     floors: Floats,
@@ -174,7 +174,7 @@ def _binding(goal: Goal, best: Optimum, accuracy: float) -> list[int]:
 
 
 def _inequality(
-    model: Model, pairs: Pairs, reach: Reach, best: Optimum, target: Floats, unit: str
+    model: Model, pairs: Pairs, reach: AchievableSet, best: Optimum, target: Floats, unit: str
 ) -> Inequality:
     """The ray leaves the region through the face whose normal is its dual weights."""
     asked = np.array([target[pair] for pair in pairs])

@@ -9,7 +9,7 @@ import numpy as np
 from regionlab.model.coordinates import expand
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy, frequency_policy, mixture, priority_policy
-from regionlab.region.oracle import Pair, Pairs
+from regionlab.region.oracles.protocol import Pair, Pairs
 
 # Too little to show in any bounded exponent.
 SLIVER = 1e-11

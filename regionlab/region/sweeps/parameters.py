@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.errors import InputError, unknown
 from regionlab.model.document import model_from_json, model_to_json
 from regionlab.model.model import Model
 from regionlab.model.values import Bools, Floats
+from regionlab.support.errors import InputError, unknown
 
 Table = dict[str, Any]
 SECTIONS = ("budgets", "sources", "joint", "availability", "actions")

@@ -15,17 +15,17 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.errors import InputError, RegionlabError
-from regionlab.files import finite_or_none, read_json, write_file
 from regionlab.model.assumptions import bounded_pairs
 from regionlab.model.document import model_to_json
 from regionlab.model.model import Model
-from regionlab.region.choice import oracle_maker
 from regionlab.region.compute import exponent_region
+from regionlab.region.oracles.choice import oracle_maker
 from regionlab.region.queries.solve import optimize
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.sweeps.parameters import with_value
 from regionlab.region.units import per_nat
+from regionlab.support.errors import InputError, RegionlabError
+from regionlab.support.files import finite_or_none, read_json, write_file
 
 FORMAT = "regionlab.sweep-point/1"
 

@@ -11,21 +11,22 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.displayed import Displayed
-from regionlab.errors import InputError, TooLargeError, located
-from regionlab.files import PathLike, finite_or_none
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values as checked
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
-from regionlab.parallel import run_tasks
-from regionlab.progress import Progress, silent
 from regionlab.region.compute import tracing_tolerance
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.sweeps.parameters import changed_document
 from regionlab.region.sweeps.points import Checkpoint, Plan, Point, Series
+from regionlab.region.sweeps.report import sweep_report
 from regionlab.region.units import per_nat
+from regionlab.support.displayed import Displayed, Report
+from regionlab.support.errors import InputError, TooLargeError, located
+from regionlab.support.files import PathLike, finite_or_none
+from regionlab.support.parallel import run_tasks
+from regionlab.support.progress import Progress, silent
 
 FORMAT = "regionlab.sweep/1"
 MAX_POINTS = 10_000
@@ -105,7 +106,7 @@ class Sweep(Displayed):
 
     def plot(self, ax: Any = None) -> Any:
         """Draw exponent against value, and return the Axes. See `regionlab.plot_sweep`."""
-        from regionlab.output.figures.sweep import plot_sweep
+        from regionlab.figures.sweep import plot_sweep
 
         return plot_sweep(self, ax=ax)
 
@@ -122,6 +123,9 @@ class Sweep(Displayed):
         trace = cache(lambda: self.plan.trace(model))
         parts = tuple(_sub_region(part, self.unit, trace) for part in point["regions"])
         return Region(model, parts, unit=self.unit)
+
+    def _report(self) -> Report:
+        return sweep_report(self)
 
 
 def sweep(

@@ -1,0 +1,116 @@
+"""Measured exponents moving out to the frontier, and the worst pair's share against T."""
+
+import math
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.lines import Line2D
+
+from regionlab.figures import style
+from regionlab.figures.rectangle import rectangle
+from regionlab.figures.regions import plot_polytope
+from regionlab.region.result import NamedPolytope, Region
+from regionlab.sequential.convergence import Convergence
+from regionlab.sequential.result import Simulation
+
+ROW_HEIGHT, SHARE_HEIGHT = 2.45, 2.1
+TARGET: dict[str, Any] = {"marker": "*", "ms": 11, "color": style.PALETTE[1], "ls": "", "mew": 0}
+POINT: dict[str, Any] = {"marker": "o", "ms": 3.5, "ls": "", "mew": 1}
+KEY: dict[str, Any] = {"fontsize": style.TICK_SIZE, "frameon": False}
+
+Pair = tuple[str, str]
+
+
+def plot_convergence(result: Convergence, region: Region | None = None) -> Figure:
+    """With a region in nats, a panel for each sub-region stands above the shares."""
+    views = [] if region is None else _views(result.simulations[-1], region)
+    columns = 2 if len(views) == 4 else min(len(views), 3)
+    if not views:
+        figure = style.new_figure(style.PAGE_WIDTH, SHARE_HEIGHT + 0.5)
+        plot_shares(result, figure.add_subplot())
+    else:
+        rows = math.ceil(len(views) / columns)
+        heights = [rows * ROW_HEIGHT + 0.25, SHARE_HEIGHT]
+        figure = style.new_figure(style.PAGE_WIDTH, sum(heights) + 0.25)
+        upper, lower = figure.subfigures(2, height_ratios=heights, squeeze=False).flat
+        for position, (part, pairs) in enumerate(views, start=1):
+            _plot_points(result, part, pairs, upper.add_subplot(rows, columns, position))
+        _add_key(result, upper)
+        plot_shares(result, lower.add_subplot())
+    if title := result.simulations[0].model.title:
+        words = style.wrap(title, style.PAGE_WIDTH - 0.3, style.TITLE_SIZE + 1, max_lines=2)
+        figure.suptitle(words, fontsize=style.TITLE_SIZE + 1)
+    return figure
+
+
+def plot_shares(result: Convergence, ax: Axes) -> Axes:
+    """The worst pair's share of its target against T, beside the paper's guarantee."""
+    runs, horizons = result.simulations, [s.horizon for s in result.simulations]
+    blue, red, green = style.PALETTE[:3]
+    line: dict[str, Any] = {"lw": style.LINE_WIDTH, "ms": 3.5}
+    ax.axhline(1, color=style.FAINT, lw=0.8)
+    ax.plot(horizons, [s.share for s in runs], "o-", color=blue, label="measured", **line)
+    guaranteed = [s.guaranteed_share for s in runs]
+    ax.plot(horizons, guaranteed, "s--", color=green, label="guaranteed by the thresholds", **line)
+    if broken := [(s.horizon, s.share) for s in runs if s.violations]:
+        ax.plot(*zip(*broken, strict=True), "x", color=style.INK, label="breaks constraint (3)")
+    if result.paper_curve:
+        first = result.paper_curve[0][0]
+        curve = [(min(horizons[0], first), 0), (first, 0), *result.paper_curve]
+        label = "guaranteed for the paper's test"
+        ax.plot(*zip(*curve, strict=True), "-.", color=red, label=label, clip_on=False, **line)
+    style.style_axes(ax)
+    ax.set(xscale="log", xlabel="horizon T (slots)", ylabel="worst share of the target")
+    ax.tick_params(which="minor", labelsize=style.TICK_SIZE)
+    ax.set_ylim(0, 1.05 * max(1, *(s.share for s in runs)))
+    ax.set_title(result.paper_note, fontsize=style.NOTE_SIZE, color=style.MUTED, loc="right")
+    ax.legend(loc="best", **KEY)
+    return ax
+
+
+def _views(last: Simulation, region: Region) -> list[tuple[NamedPolytope, list[Pair]]]:
+    """Each panel's polytope, and the two errors on its axes: those with the least share."""
+    names = last.model.hypotheses
+    if len(names) == 2:
+        return [(rectangle(region), [(names[0], names[1]), (names[1], names[0])])]
+
+    def interest(pair: Pair) -> tuple[bool, float]:
+        error = last[pair]
+        return pair[1] in region[pair[0]].unbounded, error.share or math.inf
+
+    views: list[tuple[NamedPolytope, list[Pair]]] = []
+    for name in names:
+        pairs = [(name, truth) for truth in names if truth != name]
+        views += [(region[name], [p for p in pairs if p in sorted(pairs, key=interest)[:2]])]
+    return views
+
+
+def _plot_points(result: Convergence, part: NamedPolytope, pairs: list[Pair], ax: Axes) -> None:
+    plot_polytope(part, ax=ax, axes=[truth for _, truth in pairs], annotate=False)
+    for line in ax.lines:  # Marks on the vertices would hide the points that near them.
+        line.set_marker("")
+    limits = ax.get_xlim()[1], ax.get_ylim()[1]
+
+    def mark(exponents: list[float], **look: Any) -> None:
+        # An unbounded exponent sits at its axis's end, which is marked ∞.
+        ax.plot(*map(min, exponents, limits), clip_on=False, scalex=False, scaley=False, **look)
+
+    mark([result.simulations[-1][pair].target_exponent for pair in pairs], zorder=8, **TARGET)
+    for run, shade in zip(result.simulations, style.shades(len(result.simulations)), strict=True):
+        errors = [run[pair] for pair in pairs]
+        is_bound = any(e.exponent is None and e.threshold < math.inf for e in errors)
+        fill = "none" if is_bound else shade
+        mark([e.best_known_exponent for e in errors], color=shade, mfc=fill, zorder=9, **POINT)
+
+
+def _add_key(result: Convergence, figure: SubFigure) -> None:
+    runs = result.simulations
+    handles = [
+        Line2D([], [], color=shade, label=f"T = {run.horizon:,.10g}", **POINT)
+        for run, shade in zip(runs, style.shades(len(runs)), strict=True)
+    ]
+    handles.append(Line2D([], [], label="target", **TARGET))
+    if any(line.get_markerfacecolor() == "none" for ax in figure.axes for line in ax.lines):
+        handles.append(Line2D([], [], color=style.MUTED, mfc="none", label="a bound", **POINT))
+    figure.legend(handles=handles, loc="outside lower center", ncols=min(len(handles), 6), **KEY)

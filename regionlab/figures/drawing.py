@@ -1,0 +1,155 @@
+"""Drawing layers on one set of Axes: an interval, a polygon or a solid."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
+
+from regionlab.figures import style
+from regionlab.figures.views import View, faces, outline
+from regionlab.geometry.polytope import Polytope
+from regionlab.model.values import Floats
+from regionlab.region.result import NamedPolytope
+
+# Past this many, markers would merge into a thick line.
+MAX_MARKED_VERTICES = 40
+VERTEX_MARKER: dict[str, Any] = {"marker": "o", "ms": 3.2, "ls": "none"}
+MAX_MIN_MARKER: dict[str, Any] = {"marker": "D", "ms": 4.5, "mfc": "white", "mew": 1, "ls": "none"}
+OUTER_LINE: dict[str, Any] = {"lw": 0.8, "ls": (0, (1, 1.5))}
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+LIGHT = np.array([0.25, 0.5, 0.83])
+
+
+@dataclass(frozen=True)
+class Layer:
+    part: NamedPolytope
+    label: str
+    color: str
+    dashes: Any
+
+
+@dataclass(frozen=True)
+class Scale:
+    """An axis from 0 to `limit`. Data keep their true values; only the ticks are rescaled."""
+
+    limit: float
+    has_numbers: bool
+    is_unbounded: bool
+
+    @property
+    def power(self) -> int:
+        is_plain = not self.has_numbers or 0.05 <= self.limit < 1000
+        return 0 if is_plain else math.floor(math.log10(self.limit))
+
+    def unit(self, unit: str) -> str:
+        return f"10{str(self.power).translate(SUPERSCRIPTS)} {unit}" if self.power else unit
+
+    def apply(self, axis: Any, bins: int, *, has_neighbour: bool = False) -> None:
+        """A tick near the end would run into "∞", or into the 0 of a neighbouring cell."""
+        getattr(axis.axes, f"set_{axis.axis_name}lim")(0, self.limit)
+        locator = MaxNLocator(bins, steps=[1, 2, 5, 10])
+        axis.set_major_locator(locator)
+        if has_neighbour or self.is_unbounded or not self.has_numbers:
+            last = self.limit * (0.7 if self.is_unbounded else 0.9)
+            ticks = [tick for tick in locator.tick_values(0, self.limit) if tick < last]
+            axis.set_ticks((ticks if self.has_numbers else [0]) + [self.limit] * self.is_unbounded)
+        axis.set_major_formatter(FuncFormatter(self._tick))
+
+    def _tick(self, value: float, _: object) -> str:
+        return "∞" if self.is_unbounded and value == self.limit else f"{value / 10**self.power:g}"
+
+
+def draw_interval(ax: Axes, layer: Layer, view: View, height: float) -> None:
+    end, bound = view.inner.extent[0], view.outer.extent[0]
+    ax.plot([0, end], [height] * 2, color=layer.color, lw=4, solid_capstyle="butt", gid="region")
+    if bound > end:
+        ax.plot([end, bound], [height] * 2, color=layer.color, **OUTER_LINE)
+
+
+def draw_polygon(ax: Axes, layer: Layer, view: View, *, opacity: float, width: float) -> None:
+    boundary = outline(view.inner)
+    ax.fill(*np.vstack([boundary, [0, 0]]).T, color=layer.color, alpha=opacity, lw=0)
+    if view.outer is not view.inner:
+        ax.plot(*outline(view.outer).T, color=layer.color, **OUTER_LINE)
+    # An unbounded side has no edge.
+    for column, truth_is_cut in enumerate(
+        view.inner.extent >= (ax.get_xlim()[1], ax.get_ylim()[1])
+    ):
+        if truth_is_cut:
+            boundary = boundary[:-1] if column == 0 else boundary[1:]
+    is_flat = not view.inner.extent.all()
+    ax.plot(
+        *boundary.T,
+        color=layer.color,
+        ls=layer.dashes,
+        lw=2 * width if is_flat else width,
+        clip_on=not is_flat,
+        in_layout=False,
+        zorder=2.6,
+        gid="region",
+        label=style.literal(layer.label),
+    )
+
+
+def draw_solid(ax: Any, layer: Layer, view: View, *, opacity: float) -> None:
+    solid = view.inner
+    polygons = [solid.vertices[ring] for ring in faces(solid)]
+    limits = np.array([ax.get_xlim()[1], ax.get_ylim()[1], ax.get_zlim()[1]])
+    normals = solid.normals * limits
+    brightness = normals @ LIGHT / np.linalg.norm(normals, axis=1)
+    tint = (0.66 - 0.5 * brightness)[:, None]
+    colors = 1 - tint * (1 - np.array(to_rgb(layer.color)))
+    # Seen from the positive octant, no facet of a down-closed solid hides another.
+    surface = Poly3DCollection(polygons, facecolors=colors, alpha=opacity, lw=0, gid="region")
+    ax.add_collection3d(surface, autolim=False)
+    width = float(np.clip(4 / math.sqrt(len(polygons)), 0.12, 0.9))
+    lines = Line3DCollection(_edges(solid), colors=layer.color, lw=width, ls=layer.dashes)
+    ax.add_collection3d(lines, autolim=False)
+    if view.outer is not solid:
+        bound = Line3DCollection(_edges(view.outer), colors=style.MUTED, **OUTER_LINE)
+        bound.set_linewidth(min(width, 0.5))
+        ax.add_collection3d(bound, autolim=False)
+
+
+def _edges(solid: Polytope) -> Floats:
+    """Each edge once, so that dashes are not drawn over one another."""
+    pairs = np.vstack([np.column_stack([ring, np.roll(ring, 1)]) for ring in faces(solid)])
+    return np.asarray(solid.vertices[np.unique(np.sort(pairs, axis=1), axis=0)])
+
+
+def style_solid(ax: Any) -> None:
+    ax.computed_zorder = False
+    ax.set_proj_type("ortho")
+    ax.view_init(elev=24, azim=40)
+    ax.patch.set_alpha(0)
+    ax.tick_params(labelsize=style.TICK_SIZE)
+    ax.grid(False)
+    for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
+        axis.pane.set(facecolor="#F6F6F6", edgecolor=style.FAINT, alpha=1, linewidth=0.5)
+        axis.line.set_linewidth(0.6)
+
+
+def fit_solid(ax: Any) -> None:
+    """Shrink the solid to leave room for its labels, which the layout engine overlooks."""
+    labels = ax.get_xlabel(), ax.get_ylabel(), ax.get_zlabel()
+    zoom = 0.86 - 0.04 * max(label.count("\n") for label in labels)
+    ax.set_box_aspect((1, 1, 0.9), zoom=zoom)
+    # Matplotlib adds 8 to a tick's pad and 21 to a label's, and then scales both by the zoom.
+    ax.tick_params(pad=5.2 / zoom - 8)
+    for axis, distance in ((ax.xaxis, 14), (ax.yaxis, 14), (ax.zaxis, 17)):
+        axis.labelpad = (distance + 4 * axis.get_label_text().count("\n")) / zoom - 21
+    # The foot of the upright axis would repeat its neighbour's 0.
+    ax.set_zticks([tick for tick in ax.get_zticks() if 0 < tick <= ax.get_zlim()[1]])
+
+
+def mark(ax: Axes, points: Sequence[Floats] | Floats, color: str, marker: dict[str, Any]) -> None:
+    if 0 < len(points) <= MAX_MARKED_VERTICES:
+        ax.plot(
+            *np.transpose(points), color=color, clip_on=False, in_layout=False, zorder=10, **marker
+        )

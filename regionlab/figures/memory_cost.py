@@ -1,0 +1,51 @@
+"""Error against samples, for the finite-memory test and the sequential one."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from regionlab.figures import style
+from regionlab.figures.legend import add_curve_legend
+from regionlab.finite_memory.memory_cost import MemoryCost
+from regionlab.finite_memory.memory_cost_report import cost_setting
+
+MAX_MARKED_STAGES = 60
+
+
+def plot_memory_cost(cost: MemoryCost, *, ax: Axes | None = None) -> Axes:
+    """Data coordinates are log10 of the samples and of the error, which can pass any float."""
+    figure = None
+    if ax is None:
+        figure = style.new_figure(style.COLUMN_WIDTH, 3.1 + 0.15 * len(cost.schedules))
+        figure.suptitle("What finite memory costs", fontsize=style.TITLE_SIZE)
+        ax = figure.add_subplot()
+    for k, (name, curve) in enumerate(cost.schedules.items()):
+        words = f"finite memory, {name} schedule (exact)"
+        look: dict[str, Any] = {
+            "color": style.PALETTE[k % len(style.PALETTE)],
+            "ls": style.LINE_STYLES[k % len(style.LINE_STYLES)],
+            "marker": "os^Dv"[k % 5] if len(curve.log10_error) <= MAX_MARKED_STAGES else "none",
+            "label": style.wrap(words, style.COLUMN_WIDTH - 0.8, style.TICK_SIZE, max_lines=2),
+        }
+        ax.plot(curve.log10_samples, curve.log10_error, lw=1, ms=2.2, **look)
+    ax.plot(
+        cost.sequential.log10_samples,
+        cost.sequential.log10_error,
+        "*-",
+        color=style.INK,
+        lw=1,
+        ms=4,
+        label="sequential, σ known (error bound, simulated samples)",
+    )
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(lambda power, _: f"$10^{{{power:.6g}}}$" if power else "1")
+    ax.set_xlim(left=-0.02 * ax.get_xlim()[1])
+    ax.set_ylim(top=max(0, -0.02 * ax.get_ylim()[0]))
+    ax.set(xlabel="expected samples", ylabel="chance of a wrong decision")
+    setting = style.wrap(cost_setting(cost), style.COLUMN_WIDTH - 0.8, style.NOTE_SIZE, max_lines=2)
+    ax.set_title(setting, fontsize=style.NOTE_SIZE, color=style.MUTED)
+    style.style_axes(ax)
+    add_curve_legend(ax, figure, len(cost.schedules) + 1, columns=1)
+    return ax

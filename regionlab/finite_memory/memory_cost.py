@@ -1,0 +1,134 @@
+"""What finite memory costs: the tests of the two papers on the same Gaussian hypotheses."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from regionlab import finite_memory as fm
+from regionlab.finite_memory.memory_cost_report import cost_setting, memory_cost_report
+from regionlab.finite_memory.values import CountLike, distinct_means, positive, whole
+from regionlab.model.laws import Gaussian
+from regionlab.model.model import MAX_HYPOTHESES, Model
+from regionlab.sequential.design import design
+from regionlab.sequential.runs import whole_seed
+from regionlab.support.displayed import Displayed, Report
+from regionlab.support.errors import InputError, TooLargeError, located
+from regionlab.support.progress import Progress, silent
+
+# The sequential test is run at up to LEVELS errors, from 0.1 down to the schedules' least. That
+# end is kept between these two powers of ten; a float holds little below the second.
+LEVELS, LEAST_DECADES, MOST_DECADES = 8, 6, 300
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class MemoryCost(Displayed):
+    """Error against expected samples, under `true_mean` or else the worst over the hypotheses.
+
+    schedules: the finite-memory test by schedule, a point per stage. Both coordinates are exact.
+    sequential: the test that knows σ and keeps its likelihood ratios. Each error is a guaranteed
+        bound, and the samples are a simulated mean with `relative_error` as its standard error.
+    """
+
+    means: tuple[float, ...]
+    sd: float
+    true_mean: float | None
+    schedules: dict[str, fm.ErrorCurve]
+    sequential: fm.ErrorCurve
+    relative_error: float
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw on matplotlib `Axes` and return them."""
+        from regionlab.figures.memory_cost import plot_memory_cost
+
+        return plot_memory_cost(self, ax=ax)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": "regionlab.memory-cost/1",
+            "means": list(self.means),
+            "sd": self.sd,
+            "true_mean": self.true_mean,
+            "schedules": [{"name": n, **curve.to_json()} for n, curve in self.schedules.items()],
+            "sequential": {**self.sequential.to_json(), "relative_error": self.relative_error},
+        }
+
+    def _report(self) -> Report:
+        return memory_cost_report(self)
+
+    def _summary(self) -> str:
+        return cost_setting(self)
+
+
+def compare_memory(
+    means: Iterable[float],
+    *,
+    sd: float,
+    true_mean: float | None = None,
+    scale: float | None = None,
+    others: Mapping[str, fm.Schedule] | None = None,
+    stages: CountLike = 20,
+    seed: int | np.random.Generator = 0,
+    progress: Progress = silent,
+) -> MemoryCost:
+    """The default and summable schedules, and any `others` by name, against the sequential test.
+
+    `scale` is the two schedules' guess of σ. By default it is right.
+    """
+    means, sd = distinct_means(means), positive("sd", sd)
+    if len(means) > MAX_HYPOTHESES:
+        raise TooLargeError(f"means: the sequential test takes {MAX_HYPOTHESES}. Give fewer.")
+    scale, last = sd if scale is None else scale, int(whole("stages", stages))
+    schedules = {n: fm.named_schedule(n, scale=scale, means=means) for n in ("default", "summable")}
+    curves = {}
+    for name, schedule in (schedules | dict(others or {})).items():
+        if not isinstance(schedule, fm.Schedule):
+            raise InputError(f"others: {name!r} is no schedule. Give a finite_memory.Schedule.")
+        progress(f"Analysing the {name} schedule")
+        with located(f"the {name} schedule"):
+            curves[name] = fm.error_against_samples(
+                means, schedule, sd=sd, true_mean=true_mean, stages=last
+            )
+    least = min(curve.log10_error.min() for curve in curves.values())
+    true_mean = None if true_mean is None else float(true_mean)
+    sequential, error = _sequential(means, sd, true_mean, least, whole_seed(seed), progress)
+    return MemoryCost(
+        means=means,
+        sd=sd,
+        true_mean=true_mean,
+        schedules=curves,
+        sequential=sequential,
+        relative_error=error,
+    )
+
+
+def _sequential(
+    means: tuple[float, ...],
+    sd: float,
+    true_mean: float | None,
+    log10_least: float,
+    seed: int,
+    progress: Progress,
+) -> tuple[fm.ErrorCurve, float]:
+    """The curve, and the largest relative standard error of its samples."""
+    model = Model(list(map(repr, means)), {"sample": Gaussian(mean=means, sd=sd)})
+    depth = math.ceil(np.clip(-log10_least, LEAST_DECADES, MOST_DECADES))
+    decades = np.unique(np.linspace(1, depth, LEVELS).round())
+    times = []
+    # The smallest error goes first, so that one past the limit of work is refused at once.
+    for decade in decades[::-1]:
+        progress(f"Simulating the sequential test for an error of 1e-{decade:g}")
+        try:
+            # Each of the wrong hypotheses gets an equal part of the error.
+            runs = design(model, 10**-decade / (len(means) - 1), seed=seed).simulation.truths
+        except TooLargeError:
+            raise TooLargeError(
+                "means: two are so close, for this sd, that the sequential test is too long to "
+                "simulate. Move them apart."
+            ) from None
+        shown = runs if true_mean is None else [runs[means.index(true_mean)]]
+        times.append(max((each.time for each in shown), key=lambda time: time.mean))
+    curve = fm.ErrorCurve(np.log10([time.mean for time in times[::-1]]), -decades)
+    return curve, max(time.standard_error / time.mean for time in times)

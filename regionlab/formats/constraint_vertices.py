@@ -1,0 +1,53 @@
+"""V_c as CSV, in floats, or as JSON, in exact fractions."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from regionlab.formats.tables import csv_text
+from regionlab.proof.verification import Enumeration, Verification
+from regionlab.support.errors import InputError
+from regionlab.support.files import PathLike, write_file
+from regionlab.support.paths import check_output_path
+
+FORMAT = "regionlab.constraint-vertices/1"
+SUFFIXES = (".csv", ".json")
+
+
+def export_constraint_vertices(result: Verification, path: PathLike) -> None:
+    """Write the V_c that `verify` listed. The suffix, .csv or .json, decides the format."""
+    path = Path(path)
+    check_output_path(path, SUFFIXES)
+    if result.enumeration is None:
+        raise InputError(
+            f"{path}: not written, because V_c was not listed: {result.skipped} Use a smaller "
+            "model with linear budgets, or raise --max-vertices and --vertex-seconds."
+        )
+    if path.suffix.lower() == ".csv":
+        write_file(path, csv_text(_rows(result.enumeration)))
+    else:
+        write_file(path, json.dumps(_document(result.enumeration)) + "\n")
+
+
+def _rows(enumeration: Enumeration) -> Iterator[list[Any]]:
+    coordinates = enumeration.vertices.coordinates
+    labels = [f"select {'+'.join(c.select)} of {'+'.join(c.available)}" for c in coordinates]
+    yield [*labels, *(f"matters to {declared}" for declared in enumeration.comparisons)]
+    extremes = [set(comparison.extreme) for comparison in enumeration.comparisons.values()]
+    for index, vertex in enumerate(enumeration.vertices.vertices):
+        frequencies = [float(vertex[k]) if k in vertex else 0 for k in range(len(coordinates))]
+        yield [*frequencies, *(index in extreme for extreme in extremes)]
+
+
+def _document(enumeration: Enumeration) -> dict[str, Any]:
+    coordinates = enumeration.vertices.coordinates
+    return {
+        "format": FORMAT,
+        "coordinates": [vars(coordinate) for coordinate in coordinates],
+        "vertices": [
+            [str(vertex.get(k, 0)) for k in range(len(coordinates))]
+            for vertex in enumeration.vertices.vertices
+        ],
+        "matter": {declared: c.extreme for declared, c in enumeration.comparisons.items()},
+    }

@@ -1,0 +1,28 @@
+"""Writing a sweep in the format that the file's name asks for."""
+
+import json
+from pathlib import Path
+
+from regionlab.figures.saving import FIGURE_SUFFIXES, save_figure
+from regionlab.formats.tables import csv_text
+from regionlab.region.sweeps.sweep import Sweep
+from regionlab.support.files import PathLike, write_file
+from regionlab.support.paths import check_output_path
+
+SWEEP_SUFFIXES = (".csv", ".json", *FIGURE_SUFFIXES)
+
+
+def save_sweep(sweep: Sweep, path: PathLike) -> None:
+    """The table as .csv or .json, or a figure: of the regions if they were traced, and otherwise
+    of exponent against value."""
+    check_output_path(Path(path), SWEEP_SUFFIXES)
+    suffix = Path(path).suffix.lower()
+    if suffix == ".csv":
+        rows = sweep.rows()
+        write_file(path, csv_text([list(rows[0]), *(list(row.values()) for row in rows)]))
+    elif suffix == ".json":
+        write_file(path, json.dumps(sweep.to_json(), allow_nan=False) + "\n")
+    else:
+        from regionlab.figures.sweep import plot_sweep, plot_sweep_regions
+
+        save_figure(plot_sweep_regions(sweep) if sweep.plan.regions else plot_sweep(sweep), path)

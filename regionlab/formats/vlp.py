@@ -1,0 +1,138 @@
+"""Bensolve's .vlp: maximize the vector Px, subject to Ax ≤ b and x ≥ 0."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from regionlab.formats.names import gap_remark, heading, word
+from regionlab.model.budget_rows import budget_rows
+from regionlab.model.coordinates import Coordinates, coordinate_count, expand
+from regionlab.model.model import Model
+from regionlab.model.values import Floats, Ints
+from regionlab.region.result import NamedPolytope, SubRegion
+from regionlab.region.units import per_nat
+from regionlab.support.errors import TooLargeError
+
+# In all of one region's files together, at about 30 bytes each.
+MAX_COEFFICIENTS = 10_000_000
+# Bensolve's tolerances are absolute: far outside this range it silently loses vertices.
+ORDINARY_SIZES = (1e-3, 1e4)
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """matrix·x ≤ limits, and comments that say what the rows and columns are."""
+
+    matrix: sparse.coo_array
+    limits: Floats
+    comments: list[str]
+
+
+def model_programs(model: Model, parts: Sequence[SubRegion]) -> list[str]:
+    """Theorem 1's program for each declared hypothesis, or else that of the computed polytope."""
+    try:
+        coordinates = expand(model) if model.is_polyhedral and _fits(model) else None
+    except TooLargeError:
+        coordinates = None
+    if coordinates is None or not coordinates.affordable.any():
+        reason = (
+            "The model has a curved budget, and so no linear program."
+            if not model.is_polyhedral
+            else "The model's own program is too large to write."
+            if coordinates is None
+            else "The model can sample nothing."
+        )
+        return [polytope_program(part, reason) for part in parts]
+    columns = np.flatnonzero(coordinates.affordable[coordinates.selection_of])
+    constraints = _constraint_set(coordinates, columns)
+    programs = []
+    for part in parts:
+        declared, *truths = map(model.hypothesis_index, (part.declared, *part.axes))
+        gains = coordinates.divergences[:, declared, truths][coordinates.selection_of[columns]]
+        programs.append(_text(part, gains.T * per_nat(part.unit), constraints))
+    return programs
+
+
+def polytope_program(part: NamedPolytope, *reasons: str) -> str:
+    comments = [
+        *reasons,
+        "This is the computed polytope, not the model: column j weighs Pareto vertex j.",
+        *gap_remark(part),
+    ]
+    weights = sparse.coo_array(np.ones((1, len(part.pareto_vertices))))
+    return _text(part, part.pareto_vertices.T, Constraints(weights, np.ones(1), comments))
+
+
+def _fits(model: Model) -> bool:
+    """A column has an entry per axis, one for its set, and one per budget row that charges it."""
+    charged = budget_rows(model).costs > 0
+    charges = min(len(charged), model.most_at_once * int(charged.sum(axis=0).max()))
+    count = len(model.hypotheses)
+    return coordinate_count(model) * (count + charges) * count <= MAX_COEFFICIENTS
+
+
+def _constraint_set(coordinates: Coordinates, columns: Ints) -> Constraints:
+    """C: a row per available set (8) and per budget (7). Idling is the slack."""
+    model, law, budgets = (
+        coordinates.model,
+        coordinates.availability,
+        budget_rows(coordinates.model),
+    )
+    sets, selections = coordinates.set_of[columns], coordinates.selection_of[columns]
+    by_set = sparse.coo_array(
+        (np.ones(len(columns)), (sets, np.arange(len(columns)))),
+        shape=(law.set_count, len(columns)),
+    )
+    units = _units(budgets.rates)
+    spending = sparse.csr_array(coordinates.members) @ sparse.csr_array(budgets.costs.T / units)
+    words, budget_names = list(map(word, model.sources)), list(model.budgets)
+
+    def listed(sources: Iterable[int]) -> str:
+        return " ".join(words[source] for source in sources) or "nothing"
+
+    rows = [f"available {listed(np.flatnonzero(up))}" for up in law.sets]
+    rows += [f"budget {word(budget_names[budget])}" for budget in budgets.budgets]
+    comments = ["The model's own program. A column is the frequency of one selection."]
+    comments += [f"row {k}: {row}" for k, row in enumerate(rows, 1)]
+    comments += [
+        f"column {k}: in row {up + 1}, select {listed(coordinates.selections[selection])}"
+        for k, (up, selection) in enumerate(zip(sets, selections, strict=True), 1)
+    ]
+    matrix = sparse.vstack([by_set, spending[selections].T], format="coo")
+    return Constraints(matrix, np.concatenate([law.probabilities, budgets.rates / units]), comments)
+
+
+def _text(part: NamedPolytope, gains: Floats, constraints: Constraints) -> str:
+    units = _units(part.polytope.extent)
+    objectives = sparse.coo_array(gains / units[:, None])
+    matrix = constraints.matrix
+    rows, columns = matrix.shape
+    comments = heading(part, "objective") + [
+        f"Objective {k} is in units of {unit:g} {part.unit}."
+        for k, unit in enumerate(units.tolist(), 1)
+        if unit != 1
+    ]
+    lines = [
+        *(f"c {comment}" for comment in comments + constraints.comments),
+        f"p vlp max {rows} {columns} {matrix.nnz} {len(part.axes)} {objectives.nnz}",
+        *_entries("a", matrix),
+        *_entries("o", objectives),
+        *(f"i {row} u {limit!r}" for row, limit in enumerate(constraints.limits.tolist(), 1)),
+        # A column with no such line would be fixed at 0.
+        *(f"j {column} l 0" for column in range(1, columns + 1)),
+        "e",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _units(sizes: Floats) -> Floats:
+    """1 for an ordinary size, and otherwise the power of ten that brings it near 1."""
+    is_extreme = (sizes > 0) & ((sizes < ORDINARY_SIZES[0]) | (sizes > ORDINARY_SIZES[1]))
+    return 10.0 ** np.floor(np.log10(np.where(is_extreme, sizes, 1)))
+
+
+def _entries(kind: str, matrix: sparse.coo_array) -> Iterator[str]:
+    entries = zip(matrix.row.tolist(), matrix.col.tolist(), matrix.data.tolist(), strict=True)
+    return (f"{kind} {row + 1} {column + 1} {value!r}" for row, column, value in entries)

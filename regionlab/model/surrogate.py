@@ -1,0 +1,32 @@
+"""A model with other tables in place of its divergences, so that the oracles serve those."""
+
+from collections.abc import Callable, Sequence
+
+from regionlab.model.laws import Law
+from regionlab.model.model import Model
+from regionlab.model.values import Bools, Floats
+
+# A table by [declared, truth] for the law of any independent part of a selection.
+Tables = Callable[[Law], Floats]
+
+
+class _SurrogateLaw(Law):
+    family, keys = "surrogate", ("divergences",)
+
+    def __init__(self, law: Law, tables: Tables) -> None:
+        self._law, self._tables, self.width = law, tables, law.width
+
+    def _divergences(self) -> Floats:
+        return self._tables(self._law)
+
+    def unbounded_ratios(self) -> Bools:
+        return self._law.unbounded_ratios()
+
+    def marginal(self, members: Sequence[int]) -> Law:
+        return _SurrogateLaw(self._law.marginal(members), self._tables)
+
+
+def with_tables(model: Model, tables: Tables) -> Model:
+    return model.replace(
+        sources={model.source_names(g.members): _SurrogateLaw(g.law, tables) for g in model.groups}
+    )

@@ -1,1 +1,0 @@
-"""Tables, file formats, figures and the explorer page. Nothing here solves anything."""

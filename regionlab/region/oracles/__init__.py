@@ -1,0 +1,1 @@
+"""Solvers of one question: which policy maximizes this weighted sum of exponents?"""

@@ -1,0 +1,42 @@
+"""The seam between frontier tracing and whatever solves the weighted sums."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from regionlab.model.policy import Policy
+from regionlab.model.values import Floats, Ints
+
+# (declared, truth), as positions in `Model.hypotheses`.
+Pair = tuple[int, int]
+Pairs = Sequence[Pair]
+
+
+@dataclass(frozen=True, eq=False)
+class Optima:
+    """One row for each row of weights w.
+
+    points: e*(β) of a feasible β that maximizes w·e*.
+    bounds: an upper bound on w·e* over C. It meets w·point to the solver's accuracy.
+    prices: how fast the optimum grows with the rate of each row of `budget_rows`.
+    solution_ids: what to hand to `Oracle.policy` for β.
+    """
+
+    points: Floats
+    bounds: Floats
+    prices: Floats
+    solution_ids: Ints
+
+
+class Oracle(Protocol):
+    """Maximizes weighted sums of some bounded exponents over C. One thread may use it at a time."""
+
+    dimension: int
+    # How many sums to ask for at once, so that one call stays short.
+    batch_limit: int
+
+    def maximize(self, weights: Floats, starts: Ints | None = None) -> Optima:
+        """`weights` ≥ 0. `starts` are solution ids of nearly optimal points, or −1: hints only."""
+        ...
+
+    def policy(self, solution_id: int) -> Policy: ...

@@ -1,0 +1,1 @@
+"""What every package needs: errors, files, progress, parallel work, and the look of reports."""

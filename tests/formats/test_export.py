@@ -1,0 +1,213 @@
+"""Each file is read back by something that shares no code with its writer."""
+
+import csv
+import math
+import re
+import shutil
+import subprocess
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import linprog
+
+import regionlab as rl
+from regionlab.formats.names import file_safe, word
+from tests.reference import EXPECTED, model_path
+
+AWKWARD_NAMES = ["=1+1", "the beginner\nlinearity 1 1", r"θ₀ [x] \input{y} 字 50%", "../A", "../a"]
+
+
+def region_of(name, **options):
+    return rl.exponent_region(rl.load(model_path(name) if "/" in name else name), **options)
+
+
+@pytest.fixture(scope="module")
+def awkward():
+    sources = {"*s_1 $": [0.1, 0.5, 0.7, 0.3, 0.9], "[b]^~#&": [0.6, 0.2, 0.3, 0.8, 0.5]}
+    laws = {name: rl.Bernoulli(p) for name, p in sources.items()}
+    return rl.exponent_region(rl.Model(AWKWARD_NAMES, laws, title="} \\bye %"))
+
+
+def cdd_matrix(text):
+    """As cddlib reads it: word by word, from the first that starts with "begin"."""
+    words = text.split()
+    start = next(k for k, found in enumerate(words) if found.startswith("begin"))
+    assert not any(found.startswith(("linearity", "equality")) for found in words[:start])
+    rows, columns, kind, *numbers, end = words[start + 1 :]
+    assert (kind, end) == ("rational", "end")
+    assert all(re.fullmatch(r"-?\d+(/\d+)?", entry) for entry in numbers)
+    assert max(int(part) for entry in numbers for part in re.findall(r"\d+", entry)) < 2**63
+    return np.array([*map(Fraction, numbers)]).reshape(int(rows), int(columns))
+
+
+def vlp_support(path, weights):
+    """The largest weighted sum in the file's program, with objectives in their stated units."""
+    text = path.read_text()
+    lines = [line.split() for line in text.splitlines() if not line.startswith("c ")]
+    assert (lines[0][:3], lines[-1]) == (["p", "vlp", "max"], ["e"])
+    rows, columns, a_count, objectives, o_count = map(int, lines[0][3:])
+    tables = {"a": np.zeros((rows, columns)), "o": np.zeros((objectives, columns))}
+    for kind, row, column, value in (line for line in lines if line[0] in tables):
+        tables[kind][int(row) - 1, int(column) - 1] = float(value)
+    assert [np.count_nonzero(table) for table in tables.values()] == [a_count, o_count]
+    assert [line[2:] for line in lines if line[0] == "j"] == [["l", "0"]] * columns
+    limits = [float(line[3]) for line in lines if line[0] == "i" and line[2] == "u"]
+    for k, unit in re.findall(r"^c Objective (\d+) is in units of (\S+)", text, re.MULTILINE):
+        tables["o"][int(k) - 1] *= float(unit)
+    return -linprog(-weights @ tables["o"], A_ub=tables["a"], b_ub=limits).fun
+
+
+def test_csv_has_every_vertex_at_full_precision(tmp_path):
+    region = region_of("small/families")
+    exactly = {f"e|{name}": lambda cell: float(cell or "nan") for name in region}
+    table = pd.read_csv(*rl.export(region, tmp_path / "v.csv"), converters=exactly)
+    for part, expected in zip(
+        region.subregions, EXPECTED["small/families"]["pareto_vertices"], strict=True
+    ):
+        rows, columns = table[table.declared == part.declared], [f"e|{t}" for t in part.axes]
+        np.testing.assert_array_equal(rows[columns], part.vertices)
+        np.testing.assert_allclose(rows[rows.pareto][columns], expected, rtol=1e-8)
+        assert rows[f"e|{part.declared}"].isna().all()
+
+
+def test_csv_marks_unbounded_axes_and_can_keep_to_pareto_vertices(tmp_path):
+    region = region_of("hard/impossible-outcome")
+    table = pd.read_csv(*rl.export(region, tmp_path / "v.csv", pareto_only=True))
+    assert table.pareto.tolist() == [True] * 3
+    assert table[f"e|{region['H0'].unbounded[0]}"][0] == math.inf
+
+
+def test_no_csv_cell_is_a_formula(awkward, tmp_path):
+    with rl.export(awkward, tmp_path / "v.csv")[0].open(newline="", encoding="utf-8") as file:
+        rows = list(csv.reader(file))
+    assert {row[0] for row in rows[1:]} == {"'=1+1", *AWKWARD_NAMES[1:]}
+    assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row)
+
+
+def test_npz_opens_without_pickle(awkward, tmp_path):
+    arrays = np.load(*rl.export(awkward, tmp_path / "v.npz"))
+    assert arrays["names"].tolist() == AWKWARD_NAMES
+    for key, part in zip(arrays["keys"], awkward.subregions, strict=True):
+        assert tuple(arrays[f"{key}/axes"]) == part.axes
+        for field in ("vertices", "pareto_vertices", "normals", "offsets", "max_min"):
+            np.testing.assert_array_equal(arrays[f"{key}/{field}"], getattr(part, field))
+
+
+@pytest.mark.parametrize("name", ["small/families", "hard/mixed-scales", "hard/faint", "hard/flat"])
+def test_cdd_files_hold_the_polytope_in_short_fractions(name, tmp_path):
+    region = region_of(name)
+    files = rl.export(region, tmp_path / "r.ine"), rl.export(region, tmp_path / "r.ext")
+    for part, ine, ext in zip(region.subregions, *files, strict=True):
+        facets, vertices = (cdd_matrix(path.read_text()).astype(float) for path in (ine, ext))
+        np.testing.assert_allclose(vertices[:, 1:], part.vertices, rtol=1e-12)
+        assert len(facets) == len(part.offsets) + len(part.axes)
+        np.testing.assert_allclose((facets @ vertices.T).min(axis=1), 0, atol=1e-11)
+
+
+def test_ties_stay_exact_in_fractions(tmp_path):
+    """The four Pareto vertices of the first hypothesis lie on one plane, x + y + z = constant."""
+    path = rl.export(region_of("hard/ties")["H0"], tmp_path / "r.ext", pareto_only=True)[0]
+    rows = cdd_matrix(path.read_text())
+    assert len({sum(row[1:]) for row in rows[:4]}) == 1
+    assert rows[4:].tolist() == [[0, -1, 0, 0], [0, 0, -1, 0], [0, 0, 0, -1]]
+
+
+def test_names_cannot_leave_the_folder_or_a_comment(awkward, tmp_path):
+    written = rl.export(awkward, tmp_path / "r.ine", tmp_path / "r.vlp")
+    assert sorted(written) == sorted(tmp_path.iterdir())
+    assert len({path.name.casefold() for path in written}) == 10
+    for part, ine, vlp in zip(awkward.subregions, written[:5], written[5:], strict=True):
+        assert cdd_matrix(ine.read_text(encoding="utf-8")).shape[1] == 5
+        assert vlp_support(vlp, np.ones(4)) == pytest.approx(part.support(np.ones(4)))
+
+
+@given(st.lists(st.text(min_size=1) | st.text("aA.2_/ ", min_size=1, max_size=3), unique=True))
+def test_any_names_become_distinct_file_names_and_single_words(names):
+    safe = file_safe(names)
+    assert len({name.casefold() for name in safe}) == len(names)
+    assert all(re.fullmatch(r"[\w+-]+(\.\d+)?", name) for name in safe)
+    assert all(len(word(name).split()) == 1 for name in names)
+
+
+@pytest.mark.parametrize(
+    "name", ["pipeline", "small/correlated", "hard/mixed-scales", "hard/impossible-outcome"]
+)
+def test_vlp_is_the_models_own_program(name, tmp_path):
+    region, random = region_of(name, unit="bits"), np.random.default_rng(0)
+    for part, path in zip(region.subregions, rl.export(region, tmp_path / "r.vlp"), strict=True):
+        assert "The model's own program" in path.read_text()
+        for weights in random.random((3, len(part.axes))) / part.polytope.extent:
+            assert vlp_support(path, weights) == pytest.approx(part.support(weights), rel=1e-7)
+
+
+def test_vlp_has_one_column_per_distinct_selection(tmp_path):
+    """Four available sets with 3, 2, 2 and 1 sources give 6 + 3 + 3 + 1; two budgets add rows."""
+    assert (
+        "\np vlp max 6 13 " in rl.export(region_of("pipeline"), tmp_path / "r.vlp")[0].read_text()
+    )
+
+
+@pytest.mark.parametrize("reason", ["too large to write", "curved budget"])
+def test_vlp_holds_the_polytope_where_the_model_has_no_program(reason, tmp_path):
+    model = rl.load(model_path("ladder/fleet-m3"))
+    if reason == "curved budget":
+        budget = rl.Budget({"swab": 1, "culture": 1}, 0.5, norm=2)
+        model = rl.load("chernoff").replace(budgets={"peak": budget})
+    region = rl.exponent_region(model, tolerance=0.01)
+    path, weights = rl.export(region, tmp_path / "r.vlp")[0], np.array([1.0, 2.0])
+    assert reason in path.read_text()
+    assert "An inner bound" in path.read_text()
+    assert vlp_support(path, weights) == pytest.approx(region.subregions[0].support(weights))
+
+
+@pytest.mark.skipif(not shutil.which("lrs"), reason="needs lrs")
+def test_lrs_finds_the_same_vertices(tmp_path):
+    part = region_of("pipeline")["ok"]
+    path = rl.export(part, tmp_path / "r.ine")[0]
+    printed = subprocess.run(["lrs", path], capture_output=True, text=True, check=True).stdout
+    rows = printed.split("\nbegin\n")[-1].split("\nend")[0].splitlines()[1:]
+    found = np.array([[float(Fraction(entry)) for entry in row.split()[1:]] for row in rows])
+    assert sorted(found.round(9).tolist()) == sorted(part.vertices.round(9).tolist())
+
+
+def test_no_name_becomes_a_latex_command(awkward, tmp_path):
+    text = rl.export(awkward, tmp_path / "r.tex")[0].read_text(encoding="utf-8")
+    assert r"\textbackslash{}input\{y\} 字 50\%" in text
+    assert not re.search(r"\\input|\\bye", text)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_pdflatex_compiles_awkward_names(awkward, tmp_path):
+    rl.export(awkward[AWKWARD_NAMES[2]], tmp_path / "r.tex")
+    command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "r.tex"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
+    if re.search(rb"`(pgfplots|lmodern|booktabs|geometry)\.sty' not found", run.stdout):
+        pytest.skip("needs the LaTeX packages that docs/formats.md lists")
+    assert run.returncode == 0, run.stdout[-2000:]
+
+
+def test_latex_draws_each_true_face_of_a_solid_once(tmp_path):
+    """Three Pareto vertices make a triangle, with three bevels and three sides around it."""
+    text = rl.export(region_of("anomaly-search")["1 busy"], tmp_path / "r.tex")[0].read_text()
+    assert text.count("-- cycle") == 7
+    assert "The max-min exponent is $0.934237$ nats." in text
+
+
+def test_one_bad_path_leaves_every_file_unwritten(tmp_path):
+    with pytest.raises(rl.InputError, match=r"r\.xls: no such format"):
+        rl.export(region_of("chernoff"), tmp_path / "r.csv", tmp_path / "r.xls")
+    assert not list(tmp_path.iterdir())
+
+
+def test_listing_every_vertex_reports_progress_and_has_one_limit_in_all(tmp_path, monkeypatch):
+    region, messages = region_of("small/tradeoff"), []
+    total = sum(len(part.vertices) for part in region.subregions)
+    monkeypatch.setattr("regionlab.formats.export.MAX_VERTICES", total - 1)
+    with pytest.raises(rl.TooLargeError, match="--pareto-only"):
+        rl.export(region, tmp_path / "all.csv", progress=messages.append)
+    assert len(messages) == len(region)
+    assert rl.export(region, tmp_path / "few.csv", pareto_only=True) == [*tmp_path.iterdir()]

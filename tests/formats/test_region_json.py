@@ -1,0 +1,73 @@
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import regionlab as rl
+from regionlab.formats.region_json import region_to_json
+from tests.reference import EXPECTED, model_path
+
+STORED = Path(__file__).parent / "stored" / "region-1.json"
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["small/families", "small/correlated", "hard/flat", "hard/impossible-outcome", "hard/faint"],
+)
+def test_a_region_loads_back_whole(name, tmp_path):
+    region = rl.exponent_region(rl.load(model_path(name)))
+    loaded = rl.load_region(*rl.export(region, tmp_path / "region.json"))
+    assert loaded.model == region.model
+    assert region_to_json(loaded) == region_to_json(region)
+    for m, part in enumerate(loaded.subregions):
+        columns = [loaded.model.hypothesis_index(truth) for truth in part.axes]
+        reached = [policy.exponents()[m, columns] for policy in part.policies]
+        np.testing.assert_allclose(reached, part.pareto_vertices, rtol=1e-9)
+
+
+def test_priority_policies_and_the_gap_load_back(tmp_path):
+    region = rl.exponent_region(rl.load(model_path("ladder/fleet-m3")), tolerance=0.01)
+    loaded = rl.load_region(*rl.export(region, tmp_path / "region.json"))
+    assert 0 < loaded.gap == region.gap
+    assert loaded["H0"].policies[0].orders == region["H0"].policies[0].orders
+    np.testing.assert_array_equal(loaded["H0"].outer_offsets, region["H0"].outer_offsets)
+
+
+def test_a_region_with_no_bounded_axis_loads_back(tmp_path):
+    region = rl.exponent_region(rl.Model.chernoff([rl.Bernoulli([0, 1])]))
+    loaded = rl.load_region(*rl.export(region, tmp_path / "region.json"))
+    assert (loaded["H0"].unbounded, loaded["H0"].max_min) == (("H1",), math.inf)
+
+
+def test_the_first_format_still_opens_in_either_unit():
+    nats = np.array(EXPECTED["small/tradeoff"]["pareto_vertices"][0])
+    np.testing.assert_allclose(rl.load_region(STORED)["H0"].pareto_vertices, nats, rtol=1e-8)
+    in_bits = rl.load_region(STORED, unit="bits")["H0"]
+    np.testing.assert_allclose(in_bits.pareto_vertices, nats / math.log(2), rtol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda d: d.update(format="regionlab.region/2"), "Upgrade regionlab"),
+        (lambda d: d.update(format="regionlab.model/1"), "not a whole region"),
+        (lambda d: d.pop("model"), "model: it is missing"),
+        (lambda d: d["regions"].pop(), "one for each hypothesis"),
+        (lambda d: d["regions"].reverse(), "not those of the model"),
+        (lambda d: d["regions"][0]["policies"].pop(), "policies"),
+        (lambda d: d["regions"][0]["pareto_vertices"][0].pop(), "2 numbers"),
+        (lambda d: d["regions"][0]["pareto_vertices"].pop(), "different sets"),
+        (lambda d: d["regions"][0]["facets"][0].update(offset=9), "different sets"),
+        (lambda d: d["regions"][0]["facets"][0].update(offset=math.nan), "finite number"),
+        (lambda d: d["regions"][0]["policies"][0][0].update(select=["z"]), "unknown source"),
+    ],
+)
+def test_a_damaged_file_is_refused_by_name(damage, message, tmp_path):
+    document = json.loads(STORED.read_text())
+    damage(document)
+    path = tmp_path / "damaged.json"
+    path.write_text(json.dumps(document))
+    with pytest.raises(rl.InputError, match=f"damaged.json: .*{message}"):
+        rl.load_region(path)
