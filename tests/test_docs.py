@@ -9,7 +9,7 @@ import pytest
 import regionlab
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -38,12 +38,18 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_theorem_map_names_real_tests():
-    named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs" / "mathematics.md").read_text("utf-8")))
+    named = set(
+        re.findall(
+            r"`(test_\w+)`", (ROOT / "docs" / "reference" / "mathematics.md").read_text("utf-8")
+        )
+    )
     sources = "".join(path.read_text("utf-8") for path in (ROOT / "tests").rglob("test_*.py"))
     assert named - set(re.findall(r"def (test_\w+)", sources)) == set()
 
 
 def test_every_public_name_loads_and_is_listed():
-    listed = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "python.md").read_text("utf-8")))
+    listed = set(
+        re.findall(r"`(\w+)`", (ROOT / "docs" / "reference" / "python.md").read_text("utf-8"))
+    )
     assert all(getattr(regionlab, name) for name in regionlab.__all__)
     assert set(regionlab.__all__) - listed == set()
