@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from types import UnionType
 
 
 class RegionlabError(Exception):
@@ -41,3 +42,9 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
         return InputError(f"unknown {kind} {name!r}. There are none to choose from.")
     listed = ", ".join(map(repr, choices[:12])) + (", ..." if len(choices) > 12 else "")
     return InputError(f"unknown {kind} {name!r}. Use one of {listed}.")
+
+
+def require_type(role: str, value: object, kind: type | UnionType, remedy: str) -> None:
+    """Refuse the wrong kind of object at an entry point, before it fails somewhere deep inside."""
+    if not isinstance(value, kind):
+        raise InputError(f"{role}: a {type(value).__name__} cannot be used here. {remedy}")
