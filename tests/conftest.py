@@ -18,6 +18,13 @@ def private_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
 
 
+@pytest.fixture(autouse=True)
+def steady_console(monkeypatch):
+    """Sentences stay on one line, and a slow machine prints no more than a quick one."""
+    monkeypatch.setenv("COLUMNS", "200")
+    monkeypatch.setattr("regionlab.cli.console.SECONDS_BEFORE_PROGRESS", 3600)
+
+
 @dataclass
 class Outcome:
     status: int

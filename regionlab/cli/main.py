@@ -1,13 +1,15 @@
-"""The `regionlab` command. Exit status: 0 done, 1 the answer is no, 2 bad input."""
+"""The `regionlab` command. `status.py` says how it can end."""
 
 import importlib
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
 
 import typer
 
-from regionlab.cli.console import note
-from regionlab.support.errors import RegionlabError
+from regionlab.cli.console import accept_any_encoding
+from regionlab.cli.status import explain
 from regionlab.support.spelling import command_line
 
 # In the order of --help.
@@ -45,16 +47,44 @@ def regionlab(
     """
 
 
+def _never_aborted(command: Callable[..., None]) -> Callable[..., None]:
+    """typer takes an `EOFError`, as from a truncated cache, for a closed prompt: status 1."""
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        try:
+            command(**arguments)
+        except EOFError as error:
+            raise RuntimeError(f"some data ended early ({error})") from error
+
+    return run
+
+
 for name in COMMANDS:
     module = importlib.import_module(f"regionlab.cli.commands.{name.replace('-', '_')}")
     # The first line whole: by default it is cut to fit.
-    app.command(name, short_help=(module.command.__doc__ or "").partition("\n")[0])(module.command)
+    summary = (module.command.__doc__ or "").partition("\n")[0]
+    app.command(name, short_help=summary)(_never_aborted(module.command))
 
 
 def main(arguments: list[str] | None = None) -> None:
+    accept_any_encoding()
     try:
         with command_line():
-            app(arguments, prog_name="regionlab")
-    except RegionlabError as error:
-        note(f"error: {error}")
-        sys.exit(2)
+            status = _run(arguments)
+        # Here a full disk or a closed pipe can still be reported; on exit it could not.
+        sys.stdout.flush()
+    except (Exception, KeyboardInterrupt) as failure:
+        status = explain(failure)
+    sys.exit(status)
+
+
+def _run(arguments: list[str] | None) -> int | str | None:
+    try:
+        app(arguments, prog_name="regionlab")
+    except SystemExit as stop:
+        # typer and rich turn a closed pipe into status 1, which here means "the answer is no".
+        if isinstance(stop.__context__, BrokenPipeError):
+            raise stop.__context__ from None
+        return stop.code
+    return 0

@@ -1,13 +1,22 @@
 """How hot loops are compiled. A `kernel` is called from Python, cached on disk, and lets other
 threads run. A `subroutine` is called from kernels only, and compiles faster for it."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from numba import njit
 
-kernel = njit(cache=True, nogil=True, error_model="numpy")
 # numba accepts these options, but its type stubs lack them.
 _WITHOUT_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 subroutine = njit(error_model="numpy", **_WITHOUT_WRAPPERS)
 # Free to reorder its sums, so that their loops are vectorized.
 summing_subroutine = njit(fastmath={"reassoc"}, **_WITHOUT_WRAPPERS)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    compiled = njit(nogil=True, error_model="numpy")(function)
+    # With a read-only install and a read-only home there is no cache, and each run compiles.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return compiled

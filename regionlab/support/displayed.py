@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from rich.console import RenderableType
 
 from regionlab.support import rendering
+from regionlab.support.text import printable
 
 # Lines and tables, in the order in which they are printed.
 Report = Iterable[RenderableType]
@@ -26,4 +27,4 @@ class Displayed:
         return rendering.to_html(self._report())
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self._summary()}>"
+        return f"<{type(self).__name__}: {printable(self._summary())}>"

@@ -14,6 +14,10 @@ class InputError(RegionlabError, ValueError):
     """A model, a file or an option is wrong."""
 
 
+class DiskFullError(InputError):
+    """An output found no room. The file that it would have replaced is unchanged."""
+
+
 class TooLargeError(RegionlabError):
     """The job is past a stated limit of size."""
 

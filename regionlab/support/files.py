@@ -1,25 +1,40 @@
 """Reading text and JSON, and writing files whole or not at all."""
 
+import errno
 import json
 import math
 import os
+import shutil
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from regionlab.support.errors import InputError
+import charset_normalizer
+
+from regionlab.support.errors import DiskFullError, InputError, require_type
 
 PathLike = str | os.PathLike[str]
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 def read_text(path: PathLike) -> str:
+    """A text file as an editor or a spreadsheet saves it, with "\\n" for every line end."""
+    require_type("path", path, str | os.PathLike, "Give a file's name.")
     try:
-        return Path(path).read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from None
+        content = Path(path).read_bytes()
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
+    matches = charset_normalizer.from_bytes(
+        content, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    if not matches:
+        raise InputError(f"{path}: this is not text in UTF-8 or UTF-16. Save it as UTF-8.")
+    # Ranked by how natural the text looks, valid UTF-8 with unusual names could come second.
+    match = min(matches, key=lambda candidate: ENCODINGS.index(candidate.encoding))
+    return str(match).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_json(path: PathLike) -> Any:
@@ -51,22 +66,46 @@ def write_files(contents: Mapping[Path, str | bytes]) -> None:
     drafts: dict[Path, Path] = {}
     try:
         for path, content in contents.items():
-            if path.is_dir():
-                raise InputError(f"{path}: this is a folder. Give a file's name.")
-            target = path.resolve()
+            target = Path(os.path.realpath(path))
             drafts[target] = target.with_name(f".regionlab-{uuid.uuid4().hex}")
-            drafts[target].write_bytes(content.encode() if isinstance(content, str) else content)
+            _write_draft(drafts[target], target, _encoded(path, content))
         for path, draft in drafts.items():
             draft.replace(path)
     except OSError as error:
+        if error.errno in NO_ROOM:
+            raise DiskFullError(
+                f"{path}: cannot be written ({error.strerror}). Make room, or write elsewhere."
+            ) from None
         raise InputError(
-            f"{path}: cannot be written ({error.strerror}). Choose an existing, writable folder."
+            f"{path}: cannot be written ({error.strerror}). Check its name and its folder."
         ) from None
     finally:
         for draft in drafts.values():
-            if draft.exists():
+            if os.path.exists(draft):
                 draft.unlink()
 
 
+def _encoded(path: Path, content: str | bytes) -> bytes:
+    try:
+        return content.encode() if isinstance(content, str) else content
+    except UnicodeEncodeError as error:
+        broken = error.object[error.start : error.end]
+        raise InputError(f"{path}: {broken!r} is not a character. Retype that name.") from None
+
+
+def _write_draft(draft: Path, target: Path, content: bytes) -> None:
+    """The draft takes the target's mode while still empty, so a private file stays private."""
+    replaces = target.exists()
+    if replaces and not target.is_file():
+        raise InputError(f"{target}: this is a folder or a device. Give a file's name.")
+    if replaces and not os.access(target, os.W_OK):
+        raise InputError(f"{target}: this file is read-only. Use another name.")
+    with draft.open("xb") as stream:
+        if replaces:
+            shutil.copymode(target, draft)
+        stream.write(content)
+
+
 def write_file(path: PathLike, content: str | bytes) -> None:
+    require_type("path", path, str | os.PathLike, "Give a file's name.")
     write_files({Path(path): content})

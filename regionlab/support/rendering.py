@@ -10,6 +10,8 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from regionlab.support.text import as_text
+
 MAX_LINES, MAX_TABLE_ROWS, MAX_LINE_LENGTH = 200, 60, 1000
 TEXT_WIDTH = 120
 FLAG = re.compile(r"(?<![\w-])--[a-z]")
@@ -49,7 +51,7 @@ def _bounded(report: Iterable[RenderableType]) -> Iterator[Table | Text]:
                 yield Text(f"... and {part.row_count - MAX_TABLE_ROWS:,} more rows.")
             lines += min(part.row_count, MAX_TABLE_ROWS)
         else:
-            line = part.copy() if isinstance(part, Text) else Text(str(part))
+            line = as_text(part if isinstance(part, Text) else str(part))
             line.truncate(MAX_LINE_LENGTH, overflow="ellipsis")
             names_flags |= bool(FLAG.search(line.plain))
             lines += 1

@@ -1,6 +1,7 @@
 """The look that every printed table shares."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -9,6 +10,19 @@ from rich.table import Table
 from rich.text import Text
 
 MAX_LISTED = 4
+# Control codes, overrides of the writing direction, and what XML and UTF-8 cannot hold.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str, *, keep: str = "") -> str:
+    """The text with each unprintable character, except those to `keep`, as a visible escape."""
+    return UNPRINTABLE.sub(lambda hit: hit[0] if hit[0] in keep else ascii(hit[0])[1:-1], text)
+
+
+def as_text(line: str | Text) -> Text:
+    """A line of a report that is neither read as markup nor obeyed by a terminal."""
+    style = line.style if isinstance(line, Text) else ""
+    return Text(printable(str(line), keep="\n"), style)
 
 
 def number(value: float) -> str:
@@ -38,7 +52,7 @@ def short_list(entries: Iterable[str]) -> str:
 
 
 def title_lines(title: str) -> list[Text]:
-    return [Text(title, "bold")] if title else []
+    return [Text(printable(title), "bold")] if title else []
 
 
 def or_unbounded(exponent: float) -> str | float:
@@ -56,7 +70,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[str | float]]) -> Tabl
     result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for column, header in enumerate(headers):
         numeric = any(not isinstance(row[column], str) for row in body)
-        result.add_column(Text(header), justify="right" if numeric else "left", overflow="fold")
+        result.add_column(as_text(header), justify="right" if numeric else "left", overflow="fold")
     for row in body:
-        result.add_row(*(Text(number(c) if isinstance(c, float) else str(c)) for c in row))
+        result.add_row(*(as_text(number(c) if isinstance(c, float) else str(c)) for c in row))
     return result

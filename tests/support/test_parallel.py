@@ -11,51 +11,40 @@ import pytest
 
 import regionlab as rl
 from regionlab.model.values import number
+from regionlab.support import cluster as clusters
 from regionlab.support import parallel
 
 ENERGY = rl.load("pipeline"), "budgets.energy.rate"
 RATES = [step / 5 for step in range(1, 15)]
 
 
-@pytest.fixture
-def eager_processes(monkeypatch):
-    monkeypatch.setattr(parallel, "STARTUP_SECONDS", 1e-12)
-
-
 def in_processes(function, tasks):
     return parallel.run_tasks(function, tasks, cores=2, holds_lock=True)
 
 
-def test_short_work_stays_in_this_process():
-    assert dict(in_processes(operator.call, [os.getpid] * 3)) == dict.fromkeys(
-        range(3), os.getpid()
-    )
-
-
-def test_long_work_moves_to_processes_which_end_with_the_caller(eager_processes):
-    finished = in_processes(operator.call, [os.getpid, partial(time.sleep, 600), os.getpid])
-    assert next(finished) == (0, os.getpid())
+def test_processes_end_with_the_caller():
+    finished = in_processes(operator.call, [partial(time.sleep, 600), os.getpid])
     position, child = next(finished)
-    assert position == 2
+    assert position == 1
     assert child != os.getpid()
     finished.close()
     with pytest.raises(ProcessLookupError):
         os.kill(child, 0)
 
 
-def test_a_childs_error_or_death_is_reported(eager_processes):
+def test_a_childs_error_or_death_is_reported():
     with pytest.raises(rl.InputError, match="'x' is not a number"):
         list(in_processes(partial(number, "task"), [1, 2, "x"]))
     with pytest.raises(rl.RegionlabError, match="worker process died"):
         list(in_processes(operator.call, [int, int, partial(os._exit, 1)]))
 
 
-def test_a_sweep_in_processes_gives_identical_numbers(eager_processes):
+def test_a_sweep_in_processes_gives_identical_numbers():
     several, one = (rl.sweep(*ENERGY, RATES[:3], cores=cores).to_json() for cores in (2, 1))
     assert several == one
 
 
-def local_cluster(workers):
+def local_cluster(workers, **options):
     distributed = pytest.importorskip("distributed")
     return distributed.LocalCluster(
         n_workers=workers,
@@ -64,12 +53,13 @@ def local_cluster(workers):
         dashboard_address="127.0.0.1:0",
         worker_dashboard_address="127.0.0.1:0",
         scheduler_kwargs={"dashboard": False},
+        **options,
     )
 
 
 @pytest.fixture(scope="module")
 def client():
-    with local_cluster(2) as cluster, parallel.connect(cluster.scheduler_address) as connected:
+    with local_cluster(2) as cluster, clusters.connect(cluster.scheduler_address) as connected:
         yield connected
 
 
@@ -106,17 +96,35 @@ class TestOnDask:
 
 
 def test_a_missing_scheduler_or_worker_is_explained(monkeypatch):
-    monkeypatch.setattr(parallel, "CONNECTION_SECONDS", 1)
+    monkeypatch.setattr(clusters, "CONNECTION_SECONDS", 1)
     with (
         local_cluster(0) as cluster,
         pytest.raises(rl.InputError, match="no workers"),
-        parallel.connect(cluster.scheduler_address),
+        clusters.connect(cluster.scheduler_address),
     ):
         pass
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         with (
             pytest.raises(rl.InputError, match="no Dask scheduler answers"),
-            parallel.connect(f"tcp://127.0.0.1:{reserved.getsockname()[1]}"),
+            clusters.connect(f"tcp://127.0.0.1:{reserved.getsockname()[1]}"),
         ):
             pass
+
+
+def test_the_last_workers_death_and_another_dask_are_explained(monkeypatch):
+    monkeypatch.setattr(clusters, "CONNECTION_SECONDS", 1)
+    with local_cluster(1, processes=False) as cluster, cluster.get_client() as client:
+        reported = client.get_versions()
+        reported["scheduler"]["packages"]["distributed"] = "2020.1"
+        monkeypatch.setattr(type(client), "get_versions", lambda _: reported)
+        with (
+            pytest.raises(rl.InputError, match=r"runs Dask 2020\.1"),
+            clusters.connect(cluster.scheduler_address),
+        ):
+            pass
+        finished = parallel.run_tasks(time.sleep, [0] + [0.1] * 200, client=client)
+        next(finished)
+        cluster.scale(0)
+        with pytest.raises(rl.RegionlabError, match="no worker"):
+            list(finished)
