@@ -23,7 +23,7 @@ POINTS_PER_STEP = 256
 
 
 @dataclass(frozen=True)
-class Comparison:
+class HullComparison:
     """One sub-region, as the hull of V_c's images and as traced.
 
     extreme: the members of V_c that matter, one for each Pareto vertex of that hull.
@@ -39,7 +39,7 @@ class Comparison:
         return max(self.hull_excess, self.traced_excess)
 
 
-def compare(model: ExactModel, listed: ConstraintVertices, part: SubRegion) -> Comparison:
+def compare(model: ExactModel, listed: ConstraintVertices, part: SubRegion) -> HullComparison:
     m, *axes = map(model.hypotheses.index, [part.declared, *part.axes])
     selections = [frozenset(coordinate.select) for coordinate in listed.coordinates]
     gains = [[float(model.divergence(s, m, theta)) for theta in axes] for s in selections]
@@ -47,9 +47,9 @@ def compare(model: ExactModel, listed: ConstraintVertices, part: SubRegion) -> C
     traced, extent = part.pareto_vertices, points.max(axis=0)
     live = traced.max(axis=0) > 0
     if (extent[~live] > float(FLAT_ALLOWANCE)).any() or not extent[live].all():
-        return Comparison((), np.inf, np.inf)  # They disagree on which axes are flat.
+        return HullComparison((), np.inf, np.inf)  # They disagree on which axes are flat.
     if not live.any():
-        return Comparison((0,), 0.0, 0.0)
+        return HullComparison((0,), 0.0, 0.0)
     solid = part.offsets > 0
     facets = (part.normals[solid] / part.offsets[solid, None])[:, live] * extent[live]
     points, traced = points[:, live] / extent[live], traced[:, live] / extent[live]
@@ -59,7 +59,9 @@ def compare(model: ExactModel, listed: ConstraintVertices, part: SubRegion) -> C
         for start in range(0, len(points), POINTS_PER_STEP)
     )
     beyond_hull = max(hull.gauge(vertex)[0] for vertex in traced)
-    return Comparison(hull.extreme, max(float(above_facets) - 1, 0.0), max(beyond_hull - 1, 0.0))
+    return HullComparison(
+        hull.extreme, max(float(above_facets) - 1, 0.0), max(beyond_hull - 1, 0.0)
+    )
 
 
 class _DownClosedHull:

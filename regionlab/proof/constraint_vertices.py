@@ -1,23 +1,18 @@
 """V_c, the vertices of the constraint set C: listed by cddlib, and confirmed exactly."""
 
-import json
-import subprocess
-import sys
-import time
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 from flint import fmpq
 from scipy.sparse import csr_array
 
+from regionlab.geometry.enumeration import CddlibTally, enumerate_vertices
 from regionlab.model.coordinates import coordinate_count
 from regionlab.model.document import model_to_json
 from regionlab.model.model import Model
 from regionlab.proof.checker.model import ExactModel, Sources
-from regionlab.proof.edge_walk import Point, Support, walk
 from regionlab.support.errors import InputError, TooLargeError
 from regionlab.support.progress import Progress, silent
 
@@ -25,10 +20,6 @@ MAX_COORDINATES = 2_000
 MAX_MATRIX_ENTRIES = 20_000
 MAX_VERTICES = 50_000
 SECONDS = 30.0
-SECONDS_TO_FIND_PACE = 1.0
-# The operating system takes no infinite timeout.
-LONGEST_WAIT = 1e6
-WORKER = Path(__file__).with_name("cddlib_worker.py")
 
 
 @dataclass(frozen=True)
@@ -37,15 +28,6 @@ class Coordinate:
 
     available: tuple[str, ...]
     select: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class CddlibTally:
-    """How cddlib's list, made in floats, compares with the exact V_c."""
-
-    confirmed: int
-    missed: int
-    spurious: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,7 +71,6 @@ def constraint_vertices(
     size = max(coordinate_count(model), model.availability.set_count)
     if size > MAX_COORDINATES or model.ignored:
         raise TooLargeError(f"C has more than the limit of {MAX_COORDINATES:,} coordinates.")
-    deadline = time.monotonic() + seconds
     exact = ExactModel(model_to_json(model))
     pairs = [
         (up, selection)
@@ -99,31 +80,14 @@ def constraint_vertices(
     matrix, limits = _inequalities(exact, pairs)
     if _has_more_corners(exact, max_vertices):
         raise TooLargeError(f"C has more than the limit of {max_vertices:,} vertices.")
-    found: dict[Support, Point] = {}
-    started = time.monotonic()
-    for visited, (point, bases) in enumerate(walk(matrix, limits), 1):
-        found[frozenset(point)] = point
-        if bases > max_vertices:
-            raise TooLargeError(
-                f"C has more than the limit of {max_vertices:,} vertices, "
-                "counting a degenerate one once for each basis."
-            )
-        # Every known basis has yet to be visited, so the pace so far foretells a lost race.
-        spent = time.monotonic() - started
-        if started + spent * (bases / visited if spent > SECONDS_TO_FIND_PACE else 1) > deadline:
-            raise TooLargeError(f"listing would take more than the limit of {seconds:g} seconds.")
-        progress(f"Listing V_c: {len(found):,} vertices so far")
-
-    progress(f"Comparing {len(found):,} vertices with cddlib's")
-    listed = _cddlib_supports(matrix, limits, deadline - time.monotonic())
-    tally = None
-    if listed is not None:
-        confirmed = len(found.keys() & listed)
-        tally = CddlibTally(confirmed, len(found) - confirmed, len(listed) - confirmed)
-    vertices = [
-        {k: Fraction(int(x.p), int(x.q)) for k, x in point.items() if k < len(pairs)}
-        for point in found.values()
-    ]
+    found, tally = enumerate_vertices(
+        matrix,
+        limits,
+        max_vertices=max_vertices,
+        seconds=seconds,
+        progress=progress,
+    )
+    vertices = [{k: Fraction(int(x.p), int(x.q)) for k, x in point.items()} for point in found]
     coordinates = (Coordinate(*(model.source_names(model.selection(s)) for s in p)) for p in pairs)
     vertices.sort(key=lambda vertex: (len(vertex), *vertex))
     return ConstraintVertices(tuple(coordinates), tuple(vertices), tally)
@@ -160,29 +124,3 @@ def _has_more_corners(model: ExactModel, count: int) -> bool:
                 return True
         shares = np.concatenate(grown)
     return False
-
-
-def _cddlib_supports(
-    matrix: list[list[fmpq]], limits: list[fmpq], seconds: float
-) -> list[Support] | None:
-    """For each vertex that cddlib finds, the inequalities that it is not on."""
-    if not matrix:
-        return None
-    # cddlib's tolerance is absolute, so every limit and each coordinate's range become 1.
-    ratios = np.array(matrix, dtype=object) / np.array(limits, dtype=object)[:, None]
-    scaled = (ratios / ratios.max(axis=0)).astype(float)
-    height, width = scaled.shape
-    rows = np.block([[np.zeros((width, 1)), np.eye(width)], [np.ones((height, 1)), -scaled]])
-    try:
-        run = subprocess.run(
-            [sys.executable, "-P", WORKER],
-            input=json.dumps(rows.tolist()),
-            capture_output=True,
-            text=True,
-            timeout=min(seconds, LONGEST_WAIT),
-            check=True,
-        )
-    except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
-        return None
-    everything = frozenset(range(len(rows)))
-    return [everything.difference(on) for on in json.loads(run.stdout)]

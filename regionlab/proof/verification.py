@@ -13,7 +13,7 @@ from regionlab.proof.certificate import build_certificate
 from regionlab.proof.checker import check
 from regionlab.proof.checker.model import ExactModel
 from regionlab.proof.checker.reading import FalseProof
-from regionlab.proof.comparison import Comparison, compare
+from regionlab.proof.comparison import HullComparison, compare
 from regionlab.proof.constraint_vertices import (
     MAX_VERTICES,
     SECONDS,
@@ -48,7 +48,7 @@ class Enumeration:
     """V_c, and how the hull of its images compares with each traced sub-region."""
 
     vertices: ConstraintVertices
-    comparisons: dict[str, Comparison]
+    comparisons: dict[str, HullComparison]
 
     @property
     def difference(self) -> float:

@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import regionlab as rl
-from regionlab.proof import constraint_vertices as module
-from regionlab.proof.constraint_vertices import CddlibTally, constraint_vertices
-from regionlab.proof.edge_walk import walk
+from regionlab.geometry import enumeration as module
+from regionlab.geometry.edge_walk import walk
+from regionlab.geometry.enumeration import CddlibTally
+from regionlab.proof.constraint_vertices import constraint_vertices
 from tests.reference import model_path
 
 
