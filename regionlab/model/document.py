@@ -1,6 +1,7 @@
 """A model as the nested tables of the model file, and back."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from regionlab.model import laws, values
@@ -8,7 +9,15 @@ from regionlab.model.budget import Budget
 from regionlab.model.model import Model
 from regionlab.support.errors import InputError, located, unknown
 
-FORMAT = "regionlab.model/1"
+FIRST_FORMAT, FORMAT = "regionlab.model/1", "regionlab.model/2"
+# All that the first format can say of a source. A model that needs no more is still written in
+# it, so that earlier releases can read the file.
+FIRST_FAMILIES = {"bernoulli", "categorical", "gaussian", "poisson", "exponential", "divergences"}
+FIRST_KEYS = {
+    "sources", "family", "available", "p", "pmf", "outcomes", "mean", "sd", "cov", "rate", "table"
+}  # fmt: skip
+# Keys that a source of any family may have, with the value that leaving one out stands for.
+SOURCE_OPTIONS = {"available": 1.0, "readings": "inf"}
 LONE_FAMILIES: dict[str, type[laws.Law]] = {
     law.family: law
     for law in (
@@ -28,14 +37,14 @@ OPTIONAL_SECTIONS = (
 )  # fmt: skip
 
 
-def model_from_json(document: Any) -> Model:
+def model_from_json(document: Any, origin: Path | None = None) -> Model:
     stated = _table(document).get("format", FORMAT)
-    if stated != FORMAT:
+    if stated not in (FIRST_FORMAT, FORMAT):
         raise InputError(
             f"format: this is {stated!r}, not {FORMAT!r}. Give a model file, or upgrade regionlab."
         )
     top = _fields(document, ["hypotheses"], OPTIONAL_SECTIONS)
-    sources, available = _sources(top)
+    sources, options = _sources(top)
     with located("actions"):
         actions = _fields(top.get("actions", {}), [], ["max_sources", "sets"])
     budgets = {}
@@ -52,31 +61,32 @@ def model_from_json(document: Any) -> Model:
     return Model(
         top["hypotheses"],
         sources,
-        available=available,
         availability=availability or None,
         budgets=budgets,
         title=top.get("title", ""),
         estimate=_section(top, "estimate"),
+        origin=origin,
+        **options,
         **actions,
     )
 
 
 def model_to_json(model: Model) -> dict[str, Any]:
     arguments = model.arguments()
-    available = arguments.get("available", {})
     sources, joint = {}, []
     for names, law in arguments["sources"].items():
-        chances = [available.get(name, 1.0) for name in names]
         entry = law.to_json()
         is_joint = type(law) in JOINT_FAMILIES.values()
-        if min(chances) < 1:
-            entry["available"] = chances if is_joint else chances[0]
+        for key, default in SOURCE_OPTIONS.items():
+            by_member = [arguments.get(key, {}).get(name, default) for name in names]
+            if set(by_member) != {default}:
+                entry[key] = by_member if is_joint else by_member[0]
         if is_joint:
             joint.append({"sources": list(names)} | entry)
         else:
             sources[names[0]] = entry
     document = {
-        "format": FORMAT,
+        "format": _earliest_format([*sources.values(), *joint]),
         "title": model.title,
         "hypotheses": list(model.hypotheses),
         "estimate": model.estimate,
@@ -96,30 +106,42 @@ def model_to_json(model: Model) -> dict[str, Any]:
     return {key: value for key, value in document.items() if value}
 
 
+def _earliest_format(entries: Sequence[Mapping[str, Any]]) -> str:
+    fits = all(each["family"] in FIRST_FAMILIES and each.keys() <= FIRST_KEYS for each in entries)
+    return FIRST_FORMAT if fits else FORMAT
+
+
 def _sources(top: Mapping[str, Any]) -> tuple[dict[Any, laws.Law], dict[str, Any]]:
+    """The laws, and each of `SOURCE_OPTIONS` by source."""
     sources: dict[Any, laws.Law] = {}
-    available, named = {}, []
+    options: dict[str, dict[str, Any]] = {key: {} for key in SOURCE_OPTIONS}
+    named = []
     for name, entry in _section(top, "sources").items():
         with located(f"sources.{name}"):
             sources[name], extra = _law(entry, LONE_FAMILIES, [])
         named.append(name)
-        if "available" in extra:
-            available[name] = extra["available"]
+        for key in options.keys() & extra.keys():
+            options[key][name] = extra[key]
     for place, entry in _entries(top, "joint"):
         with located(place):
             law, extra = _law(entry, JOINT_FAMILIES, ["sources"])
             names = values.names("sources", extra["sources"])
             if not names:
                 raise InputError("sources: the list is empty. Name the group's sources.")
-            if "available" in extra:
-                chances = values.chances("available", extra["available"], dimensions=(0, 1))
-                if chances.ndim and len(chances) != len(names):
-                    raise InputError("available: give one chance, or one for each source.")
-                available |= {n: chances.flat[k % chances.size] for k, n in enumerate(names)}
+            for key in options.keys() & extra.keys():
+                options[key] |= _by_member(key, extra[key], names)
         sources[names] = law
         named += names
     values.names("sources", named)
-    return sources, available
+    return sources, options
+
+
+def _by_member(key: str, value: Any, names: Sequence[str]) -> dict[str, Any]:
+    if not isinstance(value, list | tuple):
+        return dict.fromkeys(names, value)
+    if len(value) != len(names):
+        raise InputError(f"{key}: give one number, or one for each source.")
+    return dict(zip(names, value, strict=True))
 
 
 def _law(
@@ -127,13 +149,13 @@ def _law(
 ) -> tuple[laws.Law, dict[str, Any]]:
     """The law in a source's table, and the table's other fields."""
     every_key = [key for law in families.values() for key in (*law.keys, *law.reading_keys)]
-    given = _fields(entry, ["family"], [*required, *every_key, "available"])["family"]
+    given = _fields(entry, ["family"], [*required, *every_key, *SOURCE_OPTIONS])["family"]
     family = families.get(str(given).strip().lower())
     if family is None:
         raise unknown("family", given, families)
     needed = [key for key in family.keys if key != "outcomes"]
     accepted = [*family.keys, *family.reading_keys]
-    fields = _fields(entry, ["family", *required, *needed], [*accepted, "available"])
+    fields = _fields(entry, ["family", *required, *needed], [*accepted, *SOURCE_OPTIONS])
     return family(**{key: fields.pop(key) for key in accepted if key in fields}), fields
 
 

@@ -30,7 +30,7 @@ def load(source: PathLike) -> Model:
         path = example_files()[path.name]
     document = read_json(path) if path.suffix.lower() == ".json" else _read_toml(path)
     with located(path):
-        return model_from_json(document)
+        return model_from_json(document, path.absolute())
 
 
 def save(model: Model, path: PathLike) -> None:

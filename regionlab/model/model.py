@@ -4,6 +4,7 @@ expands neither: `coordinates.py` does that on request."""
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from regionlab.model.values import Bools, Floats
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, TooLargeError, located, unknown
 
-MAX_HYPOTHESES = 64
+MAX_HYPOTHESES = 256
 MAX_SOURCES = 10_000
 MAX_BUDGETS = 2_000
 
@@ -49,6 +50,9 @@ class Model(Displayed):
     availability: instead, the law of Z: set of names → probability.
     max_sources, sets: the actions, either "at most this many" (default 1) or a list of sets.
         Idling is always allowed.
+    readings: name → the most readings of that source in one test. Others have no limit. One
+        number stands for every source.
+    origin: the file that the model was read from. It is neither saved nor compared.
     estimate: how the laws were estimated, if they were. It is stored with the model.
     """
 
@@ -62,10 +66,12 @@ class Model(Displayed):
         max_sources: int | None = None,
         sets: Iterable[Iterable[str]] | None = None,
         budgets: Mapping[str, Budget] | None = None,
+        readings: Mapping[str, Any] | int | None = None,
         title: str = "",
         estimate: Mapping[str, Any] | None = None,
+        origin: Path | None = None,
     ) -> None:
-        self.title = title
+        self.title, self.origin = title, origin
         self.estimate = dict(estimate or {})
         self.hypotheses = values.ordered_names("hypotheses", hypotheses)
         if len(self.hypotheses) < 2:
@@ -84,6 +90,7 @@ class Model(Displayed):
         self._positions = {name: position for position, name in enumerate(self.sources)}
         self._stated_groups = self.groups = tuple(self._group(names, law) for names, law in named)
         self.availability = self._availability(available, availability)
+        self.readings = self._reading_limits(readings)
         # Exactly one of the two is None.
         self.max_sources, self.action_sets = self._actions(max_sources, sets)
         # Sources that the available sets leave out, whether or not they are up.
@@ -174,8 +181,14 @@ class Model(Displayed):
                 self.source_names(group.members): group.law for group in self._stated_groups
             },
             "budgets": self.budgets,
+            "readings": {
+                name: int(limit)
+                for name, limit in zip(self.sources, self.readings, strict=True)
+                if limit < np.inf
+            },
             "title": self.title,
             "estimate": self.estimate,
+            "origin": self.origin,
         }
         law = self.availability
         if isinstance(law, ListedAvailability):
@@ -222,6 +235,11 @@ class Model(Displayed):
     def most_at_once(self) -> int:
         """The size of the largest action."""
         return self.max_sources or max(map(len, self.action_sets or ()), default=0)
+
+    @property
+    def limits_readings(self) -> bool:
+        """Whether some source can be read only so often in one test."""
+        return bool(np.isfinite(self.readings).any())
 
     @property
     def is_polyhedral(self) -> bool:
@@ -277,7 +295,7 @@ class Model(Displayed):
     def _comparable(self) -> dict[str, Any]:
         arguments = self.arguments()
         laws = [(names, law.to_json()) for names, law in arguments["sources"].items()]
-        return arguments | {"sources": laws}
+        return arguments | {"sources": laws, "origin": None}
 
     @cached_property
     def _group_of(self) -> list[int]:
@@ -323,6 +341,20 @@ class Model(Displayed):
         for row, up in zip(sets, merged, strict=True):
             row[list(up)] = True
         return ListedAvailability(sets, np.array(list(merged.values()), dtype=float))
+
+    def _reading_limits(self, given: Any) -> Floats:
+        limits = np.full(len(self.sources), np.inf)
+        if not isinstance(given, Mapping | None):
+            given = dict.fromkeys(self.sources, given)
+        for name, limit in (given or {}).items():
+            field = f"sources.{name}: readings"
+            count = values.numbers(field, limit, dimensions=(0,), infinite=True)
+            is_whole = (count >= 1) & (count == np.floor(count))
+            values.require(field, count, is_whole, "Use a whole number from 1 up, or leave it out.")
+            with located("readings"):
+                limits[self.source_index(name)] = count
+        limits.flags.writeable = False
+        return limits
 
     def _actions(self, most: Any, sets: Any) -> tuple[int | None, tuple[Selection, ...] | None]:
         if sets is None:

@@ -1,9 +1,11 @@
 import json
 import tomllib
+from math import inf
 
 import pytest
 
 import regionlab as rl
+from regionlab.model.document import model_to_json
 from tests.reference import EXPECTED, MODELS, model_path
 
 CLEAN = """\
@@ -67,6 +69,22 @@ def test_a_file_as_people_type_it(load_text, text):
     assert load_text(text) == load_text(CLEAN)
 
 
+@pytest.mark.parametrize("suffix", ["toml", "json"])
+def test_limits_on_readings_are_kept(suffix, tmp_path):
+    unlimited = rl.load(MODELS / "format-1.toml")
+    model = unlimited.replace(readings={"count": 1, "y": 3})
+    assert model.readings.tolist() == [inf, 1, inf, inf, inf, 3, inf, inf]
+    assert model != unlimited
+    rl.save(model.replace(title=model.title), tmp_path / f"copy.{suffix}")
+    assert rl.load(tmp_path / f"copy.{suffix}") == model
+    assert model_to_json(model)["format"] == "regionlab.model/2"
+    assert model_to_json(unlimited)["format"] == "regionlab.model/1"
+
+
+def test_a_model_knows_its_file(load_text, tmp_path):
+    assert load_text(CLEAN).replace(max_sources=2).origin == tmp_path / "model.toml"
+
+
 def test_json_is_the_same_structure(load_text):
     assert load_text(json.dumps(tomllib.loads(CLEAN)), "MODEL.JSON") == load_text(CLEAN)
 
@@ -98,6 +116,8 @@ def test_rounded_probabilities_are_rescaled(load_text, third):
         (THIRDS, "[0.3, 0.3, 0.3]", ["sources.camera: pmf, row 3", "sum to 0.9"]),
         (THIRDS, "[0.5, 0.49, 0]", ["sources.camera: pmf, row 3", "sum to 0.99"]),
         (THIRDS, "[0.5, 0.5]", ["sources.camera: pmf", "differ in length"]),
+        ("available = 0.7", "readings = 0", ["sources.switch: readings", "from 1 up"]),
+        ("available = 0.7", "readings = 1.5", ["sources.switch: readings", "whole number"]),
         ("[budgets.energy]", "[[budgets]]", ["budgets", "not a table"]),
         ("rate = 1.5", "rate = 1.5\n[actions]\nmax_sources = 0", ["actions.max_sources"]),
         ("rate = 1.5", "rate = 1.5\n[actions]\nsets = ['switch']", ["actions.sets", "list"]),
@@ -106,7 +126,7 @@ def test_rounded_probabilities_are_rescaled(load_text, third):
             "rate = 1.5\n[[availability]]\nsources = []\nprobability = 1",
             ["availability", "both"],
         ),
-        ("hypotheses", 'format = "regionlab.model/2"\nhypotheses', ["format", "upgrade"]),
+        ("hypotheses", 'format = "regionlab.model/3"\nhypotheses', ["format", "upgrade"]),
     ],
 )
 def test_bad_input_names_the_file_and_the_cause(load_text, old, new, words):
