@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from regionlab.figures import style, views
 from regionlab.figures.drawing import Layer
+from regionlab.figures.fonts import fit_fonts
 from regionlab.figures.legend import add_figure_legend
 from regionlab.figures.panel import Panel, text_lines
 from regionlab.figures.views import Hold
@@ -65,6 +66,7 @@ def panel_figure(
         figure.suptitle(words, fontsize=style.TITLE_SIZE + 1)
     if legend:
         add_figure_legend(figure, [layer for layers in groups for layer in layers], caption)
+    fit_fonts(figure)
     _make_room_for_text(figure, rows)
     return figure
 

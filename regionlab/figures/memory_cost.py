@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from regionlab.figures import style
+from regionlab.figures.fonts import fit_fonts
 from regionlab.figures.legend import add_curve_legend
 from regionlab.finite_memory.memory_cost import MemoryCost
 from regionlab.finite_memory.memory_cost_report import cost_setting
@@ -48,4 +49,5 @@ def plot_memory_cost(cost: MemoryCost, *, ax: Axes | None = None) -> Axes:
     ax.set_title(setting, fontsize=style.NOTE_SIZE, color=style.MUTED)
     style.style_axes(ax)
     add_curve_legend(ax, figure, len(cost.schedules) + 1, columns=1)
+    fit_fonts(figure or ax)
     return ax

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from regionlab.figures import style, views
 from regionlab.figures.drawing import Layer
+from regionlab.figures.fonts import fit_fonts
 from regionlab.figures.layout import panel_figure, shown_axes
 from regionlab.figures.legend import add_axes_legend
 from regionlab.figures.panel import DRAWN, Panel
@@ -83,6 +84,7 @@ def plot_polytope(
     Panel(layers, shown, hold, annotate, note, width, earlier).draw(ax)
     if any(parts):
         add_axes_legend(ax, layers, width)
+    fit_fonts(ax)
     return ax
 
 

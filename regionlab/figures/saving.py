@@ -4,6 +4,7 @@ import io
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from regionlab.support.errors import require_type
 from regionlab.support.files import PathLike, write_file
 from regionlab.support.paths import check_output_path
 
@@ -27,15 +28,27 @@ def check_figure_path(path: PathLike) -> None:
 
 
 def save_figure(figure: "Figure | Axes", path: PathLike) -> None:
-    """Save a figure, or the one that some Axes are in, as PNG, PDF or SVG, and close it."""
+    """Save a figure, whole or not at all, and close it.
+
+    Args:
+        figure: A matplotlib figure, or any Axes in it.
+        path: A .png (300 dots per inch), .pdf or .svg file.
+    """
     check_figure_path(path)
     from matplotlib import pyplot, rc_context
+    from matplotlib.axes import Axes
+    from matplotlib.figure import FigureBase
 
+    from regionlab.figures.fonts import fit_fonts, has_only_truetype
+
+    require_type("figure", figure, FigureBase | Axes, "Give what a result's .plot() returns.")
     whole = figure.get_figure(root=True)
     assert whole is not None
     suffix, content = Path(path).suffix.lower(), io.BytesIO()
-    # Journals refuse the Type 3 fonts that matplotlib embeds by default.
-    with rc_context({"pdf.fonttype": 42, "svg.hashsalt": "regionlab"}):
+    fit_fonts(whole)
+    # Journals refuse Type 3 fonts, but matplotlib has no other valid way to embed PostScript ones.
+    font_type = 42 if has_only_truetype(whole) else 3
+    with rc_context({"pdf.fonttype": font_type, "svg.hashsalt": "regionlab"}):
         whole.savefig(content, format=suffix[1:], dpi=DOTS_PER_INCH, metadata=METADATA[suffix])
     write_file(path, content.getvalue())
     pyplot.close(whole)

@@ -10,6 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
+from regionlab.figures.fonts import drawable, extra_families
+from regionlab.support.text import printable
+
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 # Overlays differ in dashes too, so that they survive printing in grey.
@@ -23,8 +26,8 @@ LINE_WIDTH = 1.4
 
 
 def literal(text: str) -> str:
-    """Text that matplotlib shows as typed, never as mathematics."""
-    return text.replace("$", r"\$")
+    """Text that matplotlib shows as typed, never as mathematics. Control codes become escapes."""
+    return printable(text, keep="\n").replace("$", r"\$")
 
 
 def shorten(text: str, most: int) -> str:
@@ -35,13 +38,15 @@ def shorten(text: str, most: int) -> str:
 
 
 def text_width(line: str, size: float) -> float:
-    font = FontProperties(size=size)
+    line = drawable(printable(line))
+    families = [*matplotlib.rcParams["font.family"], *extra_families(line)]
+    font = FontProperties(family=families, size=size)
     return text_to_path.get_text_width_height_descent(line, font, ismath=False)[0] / 72
 
 
 def wrap(text: str, width: float, size: float, *, max_lines: int = 4) -> str:
     """`literal` text, broken into lines that fit `width`, and shortened if they are too many."""
-    text = " ".join(text.split())
+    text = printable(" ".join(text.split()))
     columns = max(len(text), 1)
     lines = [text]
     while columns > 4 and (widest := max(text_width(line, size) for line in lines)) > width:
