@@ -22,7 +22,7 @@ from regionlab.finite_memory.schedule import (
     polynomial_schedule,
     summable_schedule,
 )
-from regionlab.finite_memory.simulation import Simulation, simulate
+from regionlab.finite_memory.simulation import SimulatedStages, simulate
 from regionlab.finite_memory.stage import StageAnalysis, analyze_stage
 
 __all__ = [
@@ -32,7 +32,7 @@ __all__ = [
     "Procedure",
     "Schedule",
     "ScheduleAnalysis",
-    "Simulation",
+    "SimulatedStages",
     "StageAnalysis",
     "analyze_schedule",
     "analyze_stage",

@@ -22,8 +22,9 @@ from regionlab.finite_memory.values import (
     whole,
 )
 from regionlab.support.displayed import Displayed, Report
-from regionlab.support.errors import InputError, RegionlabError, TooLargeError
+from regionlab.support.errors import InputError, RegionlabError, TooLargeError, require_type
 from regionlab.support.progress import Progress, silent
+from regionlab.support.spelling import spelt
 from regionlab.support.text import from_log
 
 # One chain is solved for each stage and true mean, in time that grows as m³.
@@ -145,8 +146,21 @@ def analyze_schedule(
 ) -> ScheduleAnalysis:
     """The exact law of stages 1 to `stages`, or of the stages listed.
 
-    Without `true_mean`, each of `means` is taken as true in turn.
+    Args:
+        means: The samples' mean under each hypothesis.
+        schedule: The width and the length of each stage.
+        sd: The samples' true standard deviation.
+        true_mean: One of `means`. Without it, each is taken as true in turn.
+        stages: The last stage, or a list of stages.
+        progress: Called with a line of text now and then.
+
+    Examples:
+        >>> from regionlab import finite_memory as fm
+        >>> analysis = fm.analyze_schedule([0, 1, 2.5], fm.default_schedule(1), sd=1, stages=10)
+        >>> analysis.log_error.shape  # by stage, then by true mean
+        (10, 3)
     """
+    require_type("schedule", schedule, Schedule, "Give one such as default_schedule(scale).")
     means, sd = distinct_means(means), positive("sd", sd)
     truths = means if true_mean is None else (_among(means, true_mean),)
     numbers = _stage_numbers(stages, len(means), len(truths))
@@ -168,6 +182,7 @@ def look_ahead(analysis: ScheduleAnalysis) -> dict[int, float]:
     A schedule can mix at first and fail later, or the reverse. Stages already analysed are left
     out, and so are those where the schedule is undefined or past the limits.
     """
+    require_type("analysis", analysis, ScheduleAnalysis, "Give what analyze_schedule returns.")
     lengths = {}
     for number in (number for number in FAR_STAGES if number > analysis.numbers[-1]):
         with suppress(RegionlabError):
@@ -228,6 +243,7 @@ def _stage_numbers(
     if (len(numbers) if listed else numbers[0]) > most:
         raise TooLargeError(
             f"stages: at most {most} can be analysed with {states} means, {truths} taken as true. "
-            "List only some stages (--at)" + (", or give the true mean." if truths > 1 else ".")
+            f"List only some stages, as in {spelt(python='stages=[10, 1000]', flag='--at 10,1000')}"
+            + (", or give the true mean." if truths > 1 else ".")
         )
     return tuple(map(int, numbers) if listed else range(1, int(numbers[0]) + 1))

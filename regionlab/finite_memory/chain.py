@@ -46,9 +46,9 @@ class Chain:
         self.true_mean = finite("the true mean", true_mean)
         self.width = positive("width", width)
         distances = [abs(mean - self.true_mean) / self.sd for mean in self.means]
-        reach = self.width / self.sd
-        _check_limits(distances, reach)
-        tails = np.array([_log_tails(distance, reach) for distance in distances])
+        width_in_sd = self.width / self.sd
+        _check_limits(distances, width_in_sd)
+        tails = np.array([_log_tails(distance, width_in_sd) for distance in distances])
         self.log_rejection: Floats = tails[:, 0].copy()
         self.log_acceptance: Floats = tails[:, 1].copy()
         self.log_stationary: Floats = self.log_acceptance - self.log_rejection

@@ -11,7 +11,7 @@ from regionlab import finite_memory as fm
 from regionlab.finite_memory.memory_cost_report import cost_setting, memory_cost_report
 from regionlab.finite_memory.values import CountLike, distinct_means, positive, whole
 from regionlab.model.laws import Gaussian
-from regionlab.model.model import MAX_HYPOTHESES, Model
+from regionlab.model.model import Model
 from regionlab.sequential.design import design
 from regionlab.sequential.runs import whole_seed
 from regionlab.support.displayed import Displayed, Report
@@ -21,15 +21,23 @@ from regionlab.support.progress import Progress, silent
 # The sequential test is run at up to LEVELS errors, from 0.1 down to the schedules' least. That
 # end is kept between these two powers of ten; a float holds little below the second.
 LEVELS, LEAST_DECADES, MOST_DECADES = 8, 6, 300
+# The sequential test is designed and simulated once for each of the errors.
+MAX_MEANS = 64
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class MemoryCost(Displayed):
     """Error against expected samples, under `true_mean` or else the worst over the hypotheses.
 
-    schedules: the finite-memory test by schedule, a point per stage. Both coordinates are exact.
-    sequential: the test that knows σ and keeps its likelihood ratios. Each error is a guaranteed
-        bound, and the samples are a simulated mean with `relative_error` as its standard error.
+    Attributes:
+        means: The samples' mean under each hypothesis.
+        sd: Their standard deviation σ.
+        true_mean: The mean that is taken as true, or None for the worst.
+        schedules: The finite-memory test's curve for each schedule, with a point per stage. Both
+            coordinates are exact.
+        sequential: The curve of the test that knows σ and keeps its likelihood ratios. Each error
+            is a guaranteed bound, and the samples are a simulated mean.
+        relative_error: The largest relative standard error of those means.
     """
 
     means: tuple[float, ...]
@@ -73,13 +81,21 @@ def compare_memory(
     seed: int | np.random.Generator = 0,
     progress: Progress = silent,
 ) -> MemoryCost:
-    """The default and summable schedules, and any `others` by name, against the sequential test.
+    """How many samples an error costs with finite memory, and with the sequential test.
 
-    `scale` is the two schedules' guess of σ. By default it is right.
+    Args:
+        means: The samples' mean under each hypothesis.
+        sd: Their true standard deviation σ.
+        true_mean: One of `means`. Without it, each figure is the worst over them.
+        scale: The default and summable schedules' guess of σ. By default it is right.
+        others: More schedules to compare, by name.
+        stages: How many stages of each schedule to follow.
+        seed: The seed for simulating the sequential test.
+        progress: Called with a line of text now and then.
     """
     means, sd = distinct_means(means), positive("sd", sd)
-    if len(means) > MAX_HYPOTHESES:
-        raise TooLargeError(f"means: the sequential test takes {MAX_HYPOTHESES}. Give fewer.")
+    if len(means) > MAX_MEANS:
+        raise TooLargeError(f"means: the sequential test takes {MAX_MEANS}. Give fewer.")
     scale, last = sd if scale is None else scale, int(whole("stages", stages))
     schedules = {n: fm.named_schedule(n, scale=scale, means=means) for n in ("default", "summable")}
     curves = {}

@@ -6,7 +6,7 @@ import numpy as np
 
 from regionlab.finite_memory.schedule import Schedule, default_schedule
 from regionlab.finite_memory.values import distinct_means, finite, whole
-from regionlab.support.errors import InputError
+from regionlab.support.errors import InputError, require_type
 
 
 class Procedure:
@@ -41,6 +41,7 @@ class Procedure:
             raise InputError(
                 "give either scale, a rough guess of the noise's standard deviation, or schedule."
             )
+        require_type("schedule", schedule, Schedule, "Give one such as default_schedule(scale).")
         self.schedule = schedule
         self.decision: int | None = None
         self._random = np.random.default_rng(seed)

@@ -8,16 +8,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 from rich.console import RenderableType
 
-from regionlab.support.text import evenly_spread, from_log, number, table
+from regionlab.support.spelling import spelt
+from regionlab.support.text import cut_short, evenly_spread, from_log, number, table
 
 if TYPE_CHECKING:
-    from regionlab.finite_memory import ScheduleAnalysis, Simulation, StageAnalysis
+    from regionlab.finite_memory import ScheduleAnalysis, SimulatedStages, StageAnalysis
 
-MAX_ROWS = 40
+MAX_ROWS = 10
 MAX_MATRIX_STATES = 6
 
 
-def stage_report(stage: StageAnalysis, simulation: Simulation | None) -> list[RenderableType]:
+def stage_report(
+    stage: StageAnalysis, simulation: SimulatedStages | None, *, full: bool = False
+) -> list[RenderableType]:
     chain = stage.chain
     names = [_mean(mean) for mean in chain.means]
     columns = {
@@ -28,17 +31,27 @@ def stage_report(stage: StageAnalysis, simulation: Simulation | None) -> list[Re
     }
     if simulation is not None:
         columns[f"in {simulation.runs} runs"] = [number(f) for f in simulation.frequencies]
+    states = list(zip(*columns.values(), strict=True))
+    shown = sorted(np.argsort(-stage.log_law)[: None if full else MAX_ROWS])
     parts: list[RenderableType] = [
         f"One stage from the first state: width {number(chain.width)}, steps {_steps(stage)}, "
         f"true mean {_mean(chain.true_mean)}, sd {number(chain.sd)}\n",
-        table(list(columns), zip(*columns.values(), strict=True)),
+        *_stage_summary(stage),
+        "",
+        table(list(columns), [states[state] for state in shown]),
     ]
+    if len(shown) < len(names):
+        parts += [f"These are the likeliest of {len(names)} states; {_for_everything()} lists all."]
     if len(names) <= MAX_MATRIX_STATES:
         rows = [
             [name, *_cells(row, 3)] for name, row in zip(names, chain.log_transition, strict=True)
         ]
         parts += ["", table(["from", *(f"to {name}" for name in names)], rows)]
-    return [*parts, "", *_stage_summary(stage)]
+    return parts
+
+
+def _for_everything() -> str:
+    return spelt(python="to_json()", flag="--full")
 
 
 def _stage_summary(stage: StageAnalysis) -> list[str]:
@@ -59,10 +72,14 @@ def _stage_summary(stage: StageAnalysis) -> list[str]:
 
 
 def schedule_report(
-    analysis: ScheduleAnalysis, far_lengths: Mapping[int, float], simulation: Simulation | None
+    analysis: ScheduleAnalysis,
+    far_lengths: Mapping[int, float],
+    simulation: SimulatedStages | None,
+    *,
+    full: bool = False,
 ) -> list[RenderableType]:
     count = len(analysis.numbers)
-    shown = evenly_spread(count, MAX_ROWS)
+    shown = evenly_spread(count, count if full else MAX_ROWS)
     rows = [analysis.stages[k] for k in shown]
     errors = analysis.log_error[shown]
     columns = {
@@ -79,20 +96,21 @@ def schedule_report(
     for name, logs in totals.items():
         if logs is not None:
             columns[name] = _cells(logs[shown].max(axis=1), 3)
+    last = zip(analysis.true_means, _cells(errors[-1], 3), strict=True)
+    each = [f"{error} if the mean is {_mean(mean)}" for mean, error in last]
     notes = []
     if len(analysis.true_means) > 1:
-        last = zip(analysis.true_means, _cells(errors[-1], 3), strict=True)
-        each = ", ".join(f"{error} if the mean is {_mean(mean)}" for mean, error in last)
         notes.append("The table takes the worst true mean at each stage.")
-        notes.append(f"Error at stage {analysis.numbers[-1]}: {each}.")
     if len(shown) < count:
-        notes.append(f"{len(shown)} of {count} stages are shown; --json lists all.")
+        notes.append(f"{len(shown)} of {count} stages are shown; {_for_everything()} lists all.")
     return [
-        f"Schedule {analysis.schedule}\nTrue sd {number(analysis.sd)}\n",
+        f"Error at stage {analysis.numbers[-1]}: {', '.join(cut_short(each, full))}.",
+        _mixing_verdict(analysis),
+        "",
         table(list(columns), zip(*columns.values(), strict=True)),
         "",
+        f"Schedule {analysis.schedule}\nTrue sd {number(analysis.sd)}",
         *notes,
-        _mixing_verdict(analysis),
         *_outlook(far_lengths),
     ]
 

@@ -102,7 +102,7 @@ def named_schedule(name: str, *, scale: float, means: Iterable[float]) -> Schedu
         "summable": lambda: summable_schedule(scale, means),
         "literal": literal_schedule,
     }
-    if name.lower() not in builders:
+    if str(name).lower() not in builders:
         raise unknown("schedule", name, builders)
     return builders[name.lower()]()
 

@@ -17,7 +17,7 @@ from regionlab.finite_memory.logspace import Floats, log10_json
 from regionlab.finite_memory.stage import StageAnalysis
 from regionlab.finite_memory.values import CountLike, log_count, whole
 from regionlab.support.compiled import kernel
-from regionlab.support.errors import InputError, TooLargeError
+from regionlab.support.errors import InputError, TooLargeError, require_type
 from regionlab.support.progress import Progress, silent
 
 MAX_DRAWS = 5e9
@@ -28,7 +28,7 @@ _COUNTABLE = 2**52
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Simulation:
+class SimulatedStages:
     """What `runs` runs did. For a schedule, each array starts with the axes (stage, true mean).
 
     Attributes:
@@ -62,7 +62,7 @@ class Simulation:
 
     def __repr__(self) -> str:
         error = "undefined" if self.error is None else f"{np.atleast_2d(self.error)[-1].max():.3g}"
-        return f"<Simulation of {self.runs:,} runs: the last stage's error is {error}>"
+        return f"<SimulatedStages, {self.runs:,} runs: the last stage's error is {error}>"
 
 
 def simulate(
@@ -71,8 +71,10 @@ def simulate(
     runs: CountLike = 1000,
     seed: int | np.random.Generator = 0,
     progress: Progress = silent,
-) -> Simulation:
+) -> SimulatedStages:
     """Run the stages of `analysis` on random samples. Their exact law only sizes the job."""
+    remedy = "Give what analyze_stage or analyze_schedule returns."
+    require_type("analysis", analysis, StageAnalysis | ScheduleAnalysis, remedy)
     grid = np.array(analysis if isinstance(analysis, StageAnalysis) else analysis.stages, object)
     stages: list[StageAnalysis] = list(grid.flat)
     runs = _affordable(runs, stages)
@@ -92,7 +94,7 @@ def simulate(
         log_samples[k] = stage.log_steps + math.log1p(extra * math.exp(-stage.log_steps))
     shape = grid.shape
     error = (wrong / runs).reshape(shape) if stages[0].has_truth else None
-    return Simulation(runs, counts.reshape(*shape, -1), error, log_samples.reshape(shape))
+    return SimulatedStages(runs, counts.reshape(*shape, -1), error, log_samples.reshape(shape))
 
 
 def _log_draws(stage: StageAnalysis) -> float:

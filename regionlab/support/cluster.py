@@ -1,9 +1,10 @@
 """Running tasks on a Dask cluster, and saying in one line what is wrong with one."""
 
+import asyncio
 import logging
 import time
 import warnings
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from importlib.metadata import PackageNotFoundError, version
@@ -88,15 +89,20 @@ def connect(address: str | None) -> Iterator[Any]:
 
 
 def _client(distributed: Any, address: str) -> Any:
+    async def scheduler_versions() -> Any:
+        security = distributed.Security().get_connection_args("client")
+        options = {"timeout": CONNECTION_SECONDS, "connection_args": security}
+        async with distributed.rpc(address, **options) as scheduler:
+            return await scheduler.versions()
+
     try:
+        # Asked before a client exists, since one cannot even start against another version.
+        _require_same_dask([asyncio.run(scheduler_versions())])
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", distributed.versions.VersionMismatchWarning)
             return distributed.Client(address, timeout=CONNECTION_SECONDS, set_as_default=False)
-    except distributed.comm.CommClosedError:
-        raise InputError(
-            f"--scheduler: {address!r} answered and hung up, as a scheduler with another version "
-            f"of Dask does. Install distributed {version('distributed')} there too."
-        ) from None
+    except InputError:
+        raise
     except (OSError, ValueError) as error:
         raise InputError(
             f"--scheduler: no Dask scheduler answers at {address!r} ({error}). "
@@ -106,13 +112,13 @@ def _client(distributed: Any, address: str) -> Any:
 
 def _require_workers(client: Any, address: str) -> None:
     """Without one the work would wait for ever, and another release could give other numbers."""
-    _require_same_dask(client)
     try:
         client.wait_for_workers(1, timeout=CONNECTION_SECONDS)
     except TimeoutError:
         raise InputError(
             f"--scheduler: it has no workers. Start one with `dask worker {address}`."
         ) from None
+    _require_same_dask(client.get_versions()["workers"].values())
     ours = version("regionlab")
     try:
         is_same = set(client.run(version, "regionlab").values()) <= {ours}
@@ -122,11 +128,10 @@ def _require_workers(client: Any, address: str) -> None:
         raise InputError(f"--scheduler: a worker lacks regionlab {ours}. Install it on every one.")
 
 
-def _require_same_dask(client: Any) -> None:
+def _require_same_dask(machines: Iterable[Any]) -> None:
     """Dask's messages change between its releases."""
-    reported = client.get_versions()
-    ours = reported["client"]["packages"]["distributed"]
-    for machine in [reported["scheduler"], *reported["workers"].values()]:
+    ours = version("distributed")
+    for machine in machines:
         theirs = machine["packages"]["distributed"]
         if theirs != ours:
             raise InputError(

@@ -53,7 +53,7 @@ def test_the_literal_schedule_is_reported_as_too_short(run):
     named = run(f"{BASE} --schedule literal --stages 50").out
     assert "Stage 50 is too short to mix" in named
     assert "1 if the mean is 1, 1 if the mean is 2.5." in named
-    assert "40 of 50 stages" in named
+    assert "10 of 50 stages" in named
     own = run(f"{BASE} --width n --steps n --stages 50").out
     assert own == named.replace("literal", "custom")
 

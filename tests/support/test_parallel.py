@@ -44,7 +44,7 @@ def test_a_sweep_in_processes_gives_identical_numbers():
     assert several == one
 
 
-def local_cluster(workers, **options):
+def local_cluster(workers):
     distributed = pytest.importorskip("distributed")
     return distributed.LocalCluster(
         n_workers=workers,
@@ -53,7 +53,6 @@ def local_cluster(workers, **options):
         dashboard_address="127.0.0.1:0",
         worker_dashboard_address="127.0.0.1:0",
         scheduler_kwargs={"dashboard": False},
-        **options,
     )
 
 
@@ -114,12 +113,10 @@ def test_a_missing_scheduler_or_worker_is_explained(monkeypatch):
 
 def test_the_last_workers_death_and_another_dask_are_explained(monkeypatch):
     monkeypatch.setattr(clusters, "CONNECTION_SECONDS", 1)
-    with local_cluster(1, processes=False) as cluster, cluster.get_client() as client:
-        reported = client.get_versions()
-        reported["scheduler"]["packages"]["distributed"] = "2020.1"
-        monkeypatch.setattr(type(client), "get_versions", lambda _: reported)
+    with local_cluster(1) as cluster, cluster.get_client() as client:
+        monkeypatch.setattr(clusters, "version", lambda _: "2020.1")
         with (
-            pytest.raises(rl.InputError, match=r"runs Dask 2020\.1"),
+            pytest.raises(rl.InputError, match=r"this computer 2020\.1"),
             clusters.connect(cluster.scheduler_address),
         ):
             pass

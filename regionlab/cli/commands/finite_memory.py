@@ -10,7 +10,7 @@ from regionlab.support.errors import InputError, located
 from regionlab.support.progress import Progress
 
 if TYPE_CHECKING:
-    from regionlab.finite_memory import Schedule, ScheduleAnalysis, Simulation, StageAnalysis
+    from regionlab.finite_memory import Schedule, ScheduleAnalysis, SimulatedStages, StageAnalysis
     from regionlab.finite_memory.memory_cost import MemoryCost
 
 
@@ -51,6 +51,7 @@ def command(
     ] = None,
     output: options.FigurePath = None,
     seed: options.Seed = 0,
+    full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:
     """Analyse the finite-memory test of a normal mean.
@@ -88,9 +89,9 @@ def command(
     if as_json:
         show_json(_document(analysis, far, simulation, cost))
     elif isinstance(analysis, fm.StageAnalysis):
-        show(*stage_report(analysis, simulation))
+        show(*stage_report(analysis, simulation, full=full))
     else:
-        show(*schedule_report(analysis, far or {}, simulation))
+        show(*schedule_report(analysis, far or {}, simulation, full=full))
     if cost is not None and output is not None:
         from regionlab.finite_memory.memory_cost_report import memory_cost_report
 
@@ -178,7 +179,7 @@ def _cost(
 def _document(
     analysis: "StageAnalysis | ScheduleAnalysis",
     far: dict[int, float] | None,
-    simulation: "Simulation | None",
+    simulation: "SimulatedStages | None",
     cost: "MemoryCost | None",
 ) -> dict[str, Any]:
     document = analysis.to_json()

@@ -1,0 +1,107 @@
+"""Run regionlab, or its tests, from a clone. It needs only Python and a C compiler.
+
+    python run.py explore pipeline -o page.html --open    any regionlab command
+    python run.py pytest                                  the tests; also the other TOOLS
+
+What a command needs is installed into .venv the first time, and nothing outside it is changed.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+# The dependency groups of pyproject.toml that each of the contributors' tools needs.
+TOOLS = {
+    "pytest": ["dev"],
+    "python": ["dev"],
+    "ruff": ["lint"],
+    "mypy": ["dev", "lint"],
+    "lint-imports": ["lint"],
+    "sphinx-build": ["docs"],
+}
+# Status 1 would mean that regionlab's answer is no.
+CANNOT_INSTALL = 2
+
+
+def main(arguments):
+    command = arguments if arguments and arguments[0] in TOOLS else ["regionlab", *arguments]
+    wanted = (ROOT / "pyproject.toml").read_bytes()
+    groups = TOOLS.get(command[0], [])
+    # A copy of the pyproject.toml that was installed from, so that a later change is noticed.
+    records = [ENVIRONMENT / f"installed-{name}.toml" for name in ("regionlab", *groups)]
+    if not all(record.exists() and record.read_bytes() == wanted for record in records):
+        install(groups)
+        for record in records:
+            record.write_bytes(wanted)
+    # Libraries are compiled to bytecode as they are first imported, which is worth keeping.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    command = [str(PROGRAMS / command[0]), *command[1:]]
+    if os.name == "nt":  # There, exec would return to the prompt at once.
+        import subprocess
+
+        sys.exit(subprocess.call(command))
+    os.execv(command[0], command)
+
+
+def install(groups):
+    import shutil
+    import subprocess
+
+    lacking = missing_prerequisite()
+    if lacking:
+        stop(lacking)
+    print("Installing into .venv. This is done once.", file=sys.stderr)
+    python = str(PROGRAMS / "python")
+    steps = []
+    if not shutil.which("uv", path=PROGRAMS):
+        # uv installs the rest several times as fast as pip does.
+        steps += [[sys.executable, "-m", "venv", str(ENVIRONMENT)]]
+        steps += [[python, "-m", "pip", "install", "-q", "--disable-pip-version-check", "uv"]]
+    options = ["--quiet", "--no-compile-bytecode", *(f"--group={group}" for group in groups)]
+    steps += [[str(PROGRAMS / "uv"), "pip", "install", "--python", python, *options, "-e", "."]]
+    for step in steps:
+        if subprocess.call(step, cwd=ROOT, stdout=sys.stderr):
+            stop("installing failed, for the reason above. Mend that, and run this again.")
+
+
+def missing_prerequisite():
+    """What to install, in one line, or None. pycddlib is built from source except on Windows."""
+    import importlib.util
+    import shlex
+    import shutil
+    import subprocess
+    import sysconfig
+
+    if sys.version_info < (3, 11):  # noqa: UP036 (any Python may be given this file)
+        return "Python 3.11 or later is needed. Install it, and run this file with it."
+    if importlib.util.find_spec("ensurepip") is None:
+        return "Python's venv module is missing. Install python3-venv."
+    if os.name == "nt":
+        return None
+    compiler = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC") or "cc")
+    tools = "build-essential (Debian, Ubuntu), gcc (Fedora) or `xcode-select --install` (macOS)"
+    if not shutil.which(compiler[0]):
+        return f"the C compiler {compiler[0]} was not found. Install {tools}."
+
+    def finds(header):
+        preprocess = [*compiler, "-I", sysconfig.get_path("include"), "-E", "-x", "c", "-"]
+        source = f"#include <{header}>\n".encode()
+        return subprocess.run(preprocess, input=source, capture_output=True).returncode == 0
+
+    if not finds("stdlib.h"):
+        return f"the C compiler does not work, or lacks its headers. Install {tools}."
+    if not finds("Python.h"):
+        return "Python.h is missing. Install python3-dev (Debian) or python3-devel (Fedora)."
+    return None
+
+
+def stop(message):
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(CANNOT_INSTALL)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
