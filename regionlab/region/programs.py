@@ -1,17 +1,16 @@
 """Theorem 1 as parametric (DPP) CVXPY programs, to take and extend.
 
-Solvers have absolute tolerances, and divergences and costs range over many orders of magnitude.
-So the variables and constraints are scaled to about 1, and the attributes that users combine are
-expressions in the paper's units. Do not share one program between threads.
+`theorem1.py` states the program. Solvers have absolute tolerances, while divergences and costs
+range over many orders of magnitude, so this file states it in units that bring every variable and
+row to about 1. The attributes that users combine are in the paper's units. Do not share one
+program between threads.
 """
 
-import warnings
-from collections.abc import Sequence
-from typing import cast
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import cvxpy as cp
 import numpy as np
-from scipy import sparse
 
 from regionlab.model.assumptions import bounded_pairs
 from regionlab.model.budget_rows import budget_rows
@@ -19,108 +18,122 @@ from regionlab.model.coordinates import expand
 from regionlab.model.model import Model
 from regionlab.model.policy import FrequencyPolicy, frequency_policy
 from regionlab.model.values import Floats
+from regionlab.region import theorem1
+from regionlab.region.constraints import AddedConstraints, ConstraintFunction, LinearRow
+from regionlab.region.oracles.items import finite_gains, frequency_weights, usage_weights
 from regionlab.region.oracles.protocol import Pairs
-from regionlab.support.errors import InputError, SolverError
+from regionlab.region.oracles.solving import solve as solve
+from regionlab.support.errors import InputError, require_type
 
-# HiGHS returns a vertex of a tied face; an interior-point solver would return its middle.
-LINEAR_SOLVER = {
-    "solver": cp.HIGHS,
-    "primal_feasibility_tolerance": 1e-10,
-    "dual_feasibility_tolerance": 1e-10,
-    "small_matrix_value": 1e-12,
-}
-CONIC_SOLVER = {"solver": cp.CLARABEL, "tol_gap_abs": 1e-9, "tol_gap_rel": 1e-9, "tol_feas": 1e-9}
 # A share of its own limit below which a frequency is the solver's noise.
 LINEAR_NOISE, CONIC_NOISE = 1e-13, 1e-9
-
-
-def solve(problem: cp.Problem) -> bool:
-    """Solve with the solver that suits the problem. False if it is infeasible."""
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Solution may be inaccurate")
-            problem.solve(**(LINEAR_SOLVER if problem.is_lp() else CONIC_SOLVER))
-    except (cp.SolverError, ValueError) as error:  # The latter when HiGHS ends with no verdict.
-        raise SolverError(f"the solver failed ({error}). Try less extreme numbers.") from None
-    if problem.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
-        return True
-    if problem.status in (cp.INFEASIBLE, cp.INFEASIBLE_INACCURATE):
-        return False
-    raise SolverError(f"the solver ended as {problem.status!r}. Try less extreme numbers.")
 
 
 class ConstraintSet:
     """C: the frequencies β ≥ 0 that meet the budgets (7) and the availability (8).
 
-    frequency: β, with one entry per coordinate of `coordinates`.
-    usage: how often each source is selected per slot.
-    rates: a parameter, with one entry per budget. A budget whose rate is 0 in the model removes
-        its sources for good.
-    constraints: the list that defines C.
+    It is also the `c` of `constraints=lambda c: [...]`, which `exponent_region`, `optimize` and
+    `check` take.
+
+    Args:
+        model: The model whose policies C holds.
+
+    Attributes:
+        usage: How often each source is selected per slot, in the order of `model.sources`.
+        frequency: β, the share of all slots in which a set is up and a selection is sampled. It
+            has one entry for each coordinate of `coordinates`.
+        rates: A parameter with one entry for each budget. A budget whose rate is 0 in the model
+            removes its sources for good.
+        constraints: The list that defines C.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> import cvxpy as cp
+        >>> c = rl.ConstraintSet(rl.load("pipeline"))
+        >>> most = cp.Problem(cp.Maximize(c.usage_of("switch")), c.constraints)
+        >>> round(float(most.solve(solver=cp.HIGHS)), 6)
+        1.0
     """
 
     def __init__(self, model: Model) -> None:
+        require_type("model", model, Model, "Give a Model, such as rl.load(FILE).")
         self.model = model
         self.coordinates = coordinates = expand(model)
         self.rows = rows = budget_rows(model)
-        chances = coordinates.availability.probabilities[coordinates.set_of]
-        # The most that each frequency can be while all others are 0.
-        dearest = (coordinates.members @ (rows.costs.T / rows.rates)).max(axis=1, initial=1.0)
-        allowed = (coordinates.affordable / dearest)[coordinates.selection_of]
-        self._limits = np.minimum(chances, allowed)
-        # CVXPY has no empty variables, so a model with no action gets one entry that does nothing.
-        count, every = len(coordinates), np.arange(len(coordinates))
-        self._shares = cp.Variable(max(count, 1), nonneg=True)
-
-        def on_shares(weights: Floats, targets: np.ndarray, height: int) -> sparse.csr_array:
-            return sparse.csr_array((weights, (targets, every)), shape=(height, max(count, 1)))
-
-        self.frequency = cp.multiply(self._limits, self._shares[:count])
-        self._by_selection = on_shares(
-            self._limits, coordinates.selection_of, len(coordinates.selections)
-        )
-        self._by_source = sparse.csr_array(coordinates.members.T.astype(float)) @ self._by_selection
-        self.usage = self._by_source @ self._shares
         self.rates = cp.Parameter(len(model.rates), nonneg=True, value=model.rates)
 
-        busy = np.divide(self._limits, chances, out=np.zeros(count), where=chances > 0)
-        self._by_set = on_shares(busy, coordinates.set_of, coordinates.availability.set_count)
-        self._budgets = [
-            self._spending(cost / rate, norm) <= self.rates[budget] / rate
-            for cost, rate, norm, budget in zip(
-                rows.costs, rows.rates, rows.norms, rows.budgets, strict=True
+        # Each frequency is measured against the most that it can be while all others are 0.
+        alpha = coordinates.availability.probabilities
+        dearest = (coordinates.members @ (rows.costs.T / rows.rates)).max(axis=1, initial=1.0)
+        allowed = (coordinates.affordable / dearest)[coordinates.selection_of]
+        self._limits = np.minimum(alpha[coordinates.set_of], allowed)
+        # CVXPY has no empty variables, so a model with no action gets one entry that does nothing.
+        self._shares = cp.Variable(max(len(coordinates), 1), nonneg=True)
+        self.frequency = cp.multiply(self._limits, self._shares[: len(coordinates)])
+        self.usage = theorem1.usage(coordinates, self.frequency)
+
+        # Each budget is measured against its rate in the model, and each set against its chance.
+        relative = replace(rows, costs=rows.costs / rows.rates[:, None])
+        self._budgets = theorem1.budgets(
+            relative, self.usage, self.rates[rows.budgets] / rows.rates
+        )
+        busy, chances = theorem1.availability(coordinates, self.frequency).args
+        self._busy = cp.multiply(1 / np.where(alpha > 0, chances.value, 1), busy)
+        self.constraints: list[cp.Constraint] = [self._busy <= 1, *self._budgets]
+        if not len(coordinates):
+            self.constraints = [self._shares <= 1]
+
+    def usage_of(self, source: str) -> cp.Expression:
+        """The entry of `usage` for the source of this name."""
+        return self.usage[self.model.source_index(source)]
+
+    def added(self, added: AddedConstraints | None) -> list[cp.Constraint]:
+        """Added constraints, stated on this set's variables."""
+        if added is None:
+            return []
+        if added.rows is not None:
+            return [self._row(row) for row in added.rows]
+        if added.function is None:
+            raise InputError(
+                "constraints: a file does not keep constraints that are not plain rows. "
+                "Give their function again."
             )
-        ]
-        self.constraints: list[cp.Constraint] = [self._by_set @ self._shares <= 1, *self._budgets]
+        return stated_constraints(added.function, self)
 
-    def _spending(self, cost: Floats, norm: float) -> cp.Expression:
-        if norm == 1:
-            return (cost @ self._by_source) @ self._shares
-        charges = (sparse.diags_array(cost) @ self._by_source)[np.flatnonzero(cost)] @ self._shares
-        return cp.norm2(charges) if norm == 2 else cp.pnorm(charges, cast(int, norm), approx=False)
+    def _row(self, row: LinearRow) -> cp.Constraint:
+        coordinates = self.coordinates
+        by_selection = coordinates.members @ usage_weights(self.model, [row])[0]
+        weights = by_selection[coordinates.selection_of] + frequency_weights(coordinates, [row])[0]
+        unit = np.abs(weights * self._limits).max(initial=0) or 1
+        return (weights / unit) @ self.frequency <= row.bound / unit
 
-    def exponents(self, pairs: Pairs) -> tuple[cp.Expression, Floats]:
+    def exponents(self, pairs: Pairs, *, closed: Pairs = ()) -> tuple[cp.Expression, Floats]:
         """e*(β) for bounded pairs, as (scaled, scale): nats are scale × scaled.
 
-        Each scaled exponent can reach at least 1, unless it is always 0.
+        Each scaled exponent can reach at least 1, unless it is always 0. The pairs in `closed`
+        are bounded only because added constraints forbid the readings that would settle them.
         """
-        declared, truths = [m for m, _ in pairs], [theta for _, theta in pairs]
-        divergences = self.coordinates.divergences[:, declared, truths]
-        divergences = np.where(self.coordinates.affordable[:, None], divergences, 0)
-        if np.isinf(divergences).any():
-            raise InputError("an unbounded exponent has no maximum. Leave that pair out.")
-        gains = divergences.T @ self._by_selection
-        scale = gains.max(axis=1)
+        coordinates = self.coordinates
+        divergences = coordinates.divergences[:, [m for m, _ in pairs], [t for _, t in pairs]]
+        divergences = np.where(coordinates.affordable[:, None], divergences, 0)
+        divergences = finite_gains(divergences, pairs, closed)
+        most_often = np.zeros(len(divergences))
+        np.maximum.at(most_often, coordinates.selection_of, self._limits)
+        scale = (divergences * most_often[:, None]).max(axis=0, initial=0)
         scale[scale == 0] = 1
-        return (gains / scale[:, None]) @ self._shares, scale
+        if not len(coordinates):
+            return np.zeros((len(pairs), 1)) @ self._shares, scale
+        return theorem1.best_exponents(coordinates, divergences / scale, self.frequency), scale
 
-    def settle(self) -> None:
+    def settle(self, *, curved: bool = False) -> None:
         """Clear the solver's noise from the solution, and shrink it into C if it lies outside."""
         shares = np.array(self._shares.value)
-        shares[shares < (LINEAR_NOISE if self.model.is_polyhedral else CONIC_NOISE)] = 0
-        rates = np.asarray(self.rates.value)
-        spent = self.model.spending(self._by_source @ shares)[rates > 0] / rates[rates > 0]
-        self._shares.value = shares / max(1, *spent, (self._by_set @ shares).max())
+        noise = CONIC_NOISE if curved or not self.model.is_polyhedral else LINEAR_NOISE
+        self._shares.value = shares = np.where(shares < noise, 0, shares)
+        if len(self.coordinates):
+            rates = np.asarray(self.rates.value)
+            spent = self.model.spending(np.asarray(self.usage.value))[rates > 0] / rates[rates > 0]
+            self._shares.value = shares / max(1, *spent, np.asarray(self._busy.value).max())
 
     def policy(self, frequency: Floats | None = None) -> FrequencyPolicy:
         """These frequencies, or else the solved ones, in the user's names."""
@@ -137,29 +150,76 @@ class ConstraintSet:
 
     def prices(self) -> Floats:
         """How fast the solved objective grows with the rate of each row of `rows`."""
-        duals = [float(np.squeeze(budget.dual_value)) for budget in self._budgets]
+        duals = np.zeros(len(self.rows.rates))
+        if len(duals) and len(self.coordinates):
+            linear_first = np.argsort(self.rows.norms != 1, kind="stable")
+            duals[linear_first] = np.hstack([np.ravel(row.dual_value) for row in self._budgets])
         return np.maximum(duals, 0) / self.rows.rates
+
+
+def stated_constraints(function: ConstraintFunction, c: ConstraintSet) -> list[cp.Constraint]:
+    """Call a user's function, and make sure that it gave convex constraints."""
+    example = "such as lambda c: [c.usage[0] <= c.usage[1]]"
+    try:
+        given = function(c)
+        constraints = list(given) if isinstance(given, Iterable) else [given]
+    except (IndexError, AttributeError, TypeError) as error:
+        raise InputError(
+            f"constraints: the function failed ({error}). It gets one argument, whose .usage has "
+            f"an entry for each of the {len(c.model.sources)} sources, {example}."
+        ) from error
+    for position, constraint in enumerate(constraints, start=1):
+        require_type("constraints", constraint, cp.Constraint, f"Return CVXPY's, {example}.")
+        is_discrete = any(
+            variable.attributes["boolean"] or variable.attributes["integer"]
+            for variable in constraint.variables()
+        )
+        if is_discrete or not constraint.is_dcp():
+            raise InputError(
+                f"constraints: number {position} is not convex by CVXPY's rules. Write it as "
+                "convex <= concave, or as affine == affine, in continuous variables."
+            )
+        if any(parameter.value is None for parameter in constraint.parameters()):
+            raise InputError(
+                f"constraints: number {position} has a parameter with no value. Set it."
+            )
+    return constraints
 
 
 class RegionProgram:
     """The sub-region of one declared hypothesis: 0 ≤ e ≤ e*(β) for some β in C.
 
-    exponents: e in nats, one entry for each truth in `axes`. Unbounded axes are left out.
-    weights: the parameter of `weighted_sum`.
-    constraints: the list that defines the sub-region, including those of `constraint_set`.
+    Args:
+        model: The model.
+        declared: The name of the declared hypothesis, m.
+
+    Attributes:
+        axes: The truths θ whose exponents are bounded. The others are left out.
+        exponents: e in nats per slot, with one entry for each of `axes`.
+        weights: The parameter of `weighted_sum`, with one entry for each of `axes`.
+        constraint_set: C, with its `usage`, `frequency` and `rates`.
+        constraints: The list that defines the sub-region, including those of `constraint_set`.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> program = rl.RegionProgram(rl.load("pipeline"), "leak")
+        >>> usage = program.constraint_set.usage
+        >>> problem = program.weighted_sum([usage[0] <= usage[1]])
+        >>> round(float(problem.solve(solver="HIGHS")), 4)
+        0.9
     """
 
     def __init__(self, model: Model, declared: str) -> None:
+        self.constraint_set = ConstraintSet(model)
         pairs = bounded_pairs(model)[model.hypothesis_index(declared)]
         if not pairs:
             raise InputError(f"every exponent of {declared!r} is unbounded: it needs no program.")
         self.axes = tuple(model.hypotheses[theta] for _, theta in pairs)
-        self.constraint_set = ConstraintSet(model)
         reached, scale = self.constraint_set.exponents(pairs)
-        scaled = cp.Variable(len(pairs), nonneg=True)
+        scaled = cp.Variable(len(pairs))
         self.exponents = cp.multiply(scale, scaled)
         self.weights = cp.Parameter(len(pairs), nonneg=True, value=np.ones(len(pairs)))
-        self.constraints = [*self.constraint_set.constraints, scaled <= reached]
+        self.constraints = [*self.constraint_set.constraints, *theorem1.sub_region(scaled, reached)]
 
     def weighted_sum(self, extra: Sequence[cp.Constraint] = ()) -> cp.Problem:
         """Maximize weights·exponents, under `extra` constraints too."""

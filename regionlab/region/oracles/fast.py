@@ -3,85 +3,37 @@
 import numpy as np
 
 from regionlab.model.availability import ListedAvailability
-from regionlab.model.budget_rows import budget_rows
-from regionlab.model.coordinates import expand
-from regionlab.model.model import Model, Selection
-from regionlab.model.policy import Policy, frequency_policy, priority_policy
+from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
 from regionlab.region.oracles import best_response, simplex
 from regionlab.region.oracles.best_response import ActionTable
+from regionlab.region.oracles.items import Items
 from regionlab.region.oracles.protocol import Optima, Pairs
-from regionlab.support.errors import InputError
 
 MAX_BATCH = 2048
 # Arithmetic in one batch, roughly a few hundredths of a second.
 BATCH_WORK = 1e8
 
 
-class Items:
-    """What a model's rules choose from. One instance serves every declared hypothesis."""
-
-    def __init__(self, model: Model) -> None:
-        if not model.is_polyhedral:
-            raise InputError('the fast oracle needs linear budgets. Use the oracle "cvxpy".')
-        self.model = model
-        self.rows = budget_rows(model)
-        shares_of_rate = self.rows.costs.T / self.rows.rates
-        law = model.availability
-        no_table, no_offers = np.zeros((0, 0)), np.zeros(0, np.int64)
-        self.selections: list[Selection]
-        if model.has_priority_policies:
-            sources = np.flatnonzero(model.affordable & (law.chances > 0))
-            self.selections = [(source,) for source in sources.tolist()]
-            self.divergences = model.source_divergences[sources]
-            self.costs = shares_of_rate[sources]
-            if isinstance(law, ListedAvailability):
-                kind, chances = best_response.LISTED_PRIORITY, np.array(law.probabilities)
-                up = np.ascontiguousarray(law.sets.T[sources], dtype=float)
-            else:
-                kind, chances, up = (
-                    best_response.INDEPENDENT_PRIORITY,
-                    law.chances[sources],
-                    no_table,
-                )
-            most = model.max_sources or 0
-            self.actions = ActionTable(kind, most, no_table, chances, up, no_offers, no_offers)
-            return
-        coordinates = expand(model)
-        usable, listed = coordinates.affordable, coordinates.availability
-        self.selections = [coordinates.selections[s] for s in np.flatnonzero(usable)]
-        self.sets = listed.members
-        self.divergences = coordinates.divergences[usable]
-        self.costs = coordinates.members[usable] @ shares_of_rate
-        on_offer = usable[coordinates.selection_of]
-        self.actions = ActionTable(
-            kind=best_response.LISTED_SELECTIONS,
-            max_sources=0,
-            entries=no_table,
-            chances=np.array(listed.probabilities),
-            up=no_table,
-            offer_starts=np.searchsorted(coordinates.set_of[on_offer], range(listed.set_count + 1)),
-            offered=(usable.cumsum() - 1)[coordinates.selection_of[on_offer]],
-        )
-
-    def actions_for(self, pairs: Pairs) -> ActionTable:
-        gains = self.divergences[:, [m for m, _ in pairs], [theta for _, theta in pairs]]
-        if np.isinf(gains).any():
-            raise InputError("an unbounded exponent has no maximum. Leave that pair out.")
-        return self.actions._replace(entries=np.ascontiguousarray(np.hstack([gains, self.costs])))
-
-    def policy(self, rules: list[tuple[Ints, float]]) -> Policy:
-        """From rules as `best_response` gives them, each with its share of the slots."""
-        if self.model.has_priority_policies:
-            orders = [([self.selections[i][0] for i in rule], share) for rule, share in rules]
-            return priority_policy(self.model, orders)
-        entries = [
-            (up, self.selections[rule[z]], share * self.actions.chances[z])
-            for z, up in enumerate(self.sets)
-            for rule, share in rules
-            if rule[z] >= 0
-        ]
-        return frequency_policy(self.model, entries)
+def action_table(items: Items, entries: Floats) -> ActionTable:
+    """The items as `best_response` takes them, with these entries by [item, entry]."""
+    no_table, no_offers = np.zeros((0, 0)), np.zeros(0, np.int64)
+    entries, law = np.ascontiguousarray(entries), items.model.availability
+    if not items.are_sources:
+        (sets, offered), listed = items.offers, items.availability
+        starts = np.searchsorted(sets, np.arange(listed.set_count + 1))
+        chances = np.array(listed.probabilities)
+        kind = best_response.LISTED_SELECTIONS
+        return ActionTable(kind, 0, entries, chances, no_table, starts, offered)
+    sources = [source for (source,) in items.selections]
+    if isinstance(law, ListedAvailability):
+        kind, chances = best_response.LISTED_PRIORITY, np.array(law.probabilities)
+        up = np.ascontiguousarray(law.sets.T[sources], dtype=float)
+    else:
+        kind, chances, up = best_response.INDEPENDENT_PRIORITY, law.chances[sources], no_table
+    return ActionTable(
+        kind, items.model.max_sources or 0, entries, chances, up, no_offers, no_offers
+    )
 
 
 class FastOracle:
@@ -91,7 +43,7 @@ class FastOracle:
     def __init__(self, items: Items, pairs: Pairs) -> None:
         self.dimension = len(pairs)
         self._items = items
-        self._actions = actions = items.actions_for(pairs)
+        self._actions = actions = action_table(items, np.hstack([items.gains(pairs), items.costs]))
         self._row_count = rows = len(items.rows.rates) + 1
         step_work = (
             actions.entries.size + actions.up.size + actions.offered.size + min(rows, 100) ** 3

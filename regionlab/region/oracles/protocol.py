@@ -6,6 +6,7 @@ from typing import Protocol
 
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
+from regionlab.support.errors import InputError
 
 # (declared, truth), as positions in `Model.hypotheses`.
 Pair = tuple[int, int]
@@ -20,12 +21,27 @@ class Optima:
     bounds: an upper bound on w·e* over C. It meets w·point to the solver's accuracy.
     prices: how fast the optimum grows with the rate of each row of `budget_rows`.
     solution_ids: what to hand to `Oracle.policy` for β.
+    row_prices, floor_prices: how fast it grows as each added row, or each floor, is loosened.
+        They are None where the oracle was given no such rows, or is not a linear program.
     """
 
     points: Floats
     bounds: Floats
     prices: Floats
     solution_ids: Ints
+    row_prices: Floats | None = None
+    floor_prices: Floats | None = None
+
+
+class FloorsTooHighError(InputError):
+    """No policy meets some floors. `factor` is the largest multiple of them that one does."""
+
+    def __init__(self, factor: float) -> None:
+        super().__init__(factor)
+        self.factor = factor
+
+    def __str__(self) -> str:
+        return f"no policy meets the floors. Lower them to {self.factor:.10g} times their size."
 
 
 class Oracle(Protocol):

@@ -13,7 +13,7 @@ from regionlab.model.model import Model
 from regionlab.model.policy import Policy, mixture
 from regionlab.model.values import Floats
 from regionlab.region.oracles.choice import oracle_maker
-from regionlab.region.oracles.cvxpy_oracle import CONIC_ALLOWANCE, CvxpyOracle
+from regionlab.region.oracles.cvxpy_oracle import CONIC_ERROR, CvxpyOracle
 from regionlab.region.oracles.protocol import Optima, Oracle, Pairs
 from regionlab.region.programs import LINEAR_NOISE, ConstraintSet
 from regionlab.region.queries.fair import fairest_shares
@@ -179,7 +179,7 @@ class Mixtures(AchievableSet):
 class Conic(AchievableSet):
     """For curved budgets, which no finite mixture exhausts: one program on C itself."""
 
-    accuracy = 2 * CONIC_ALLOWANCE
+    accuracy = 2 * CONIC_ERROR
 
     def __init__(self, constraint_set: ConstraintSet, pairs: Pairs) -> None:
         super().__init__(CvxpyOracle(constraint_set, pairs))

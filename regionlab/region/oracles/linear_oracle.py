@@ -1,0 +1,56 @@
+"""The oracle for floors, added rows and very many budgets, which are all rows of one program."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from regionlab.geometry.polytope import ACCURACY
+from regionlab.model.policy import Policy
+from regionlab.model.values import Floats, Ints
+from regionlab.region.oracles.items import Items
+from regionlab.region.oracles.linear_program import LinearProgram, LinearSolution, columns_for
+from regionlab.region.oracles.protocol import FloorsTooHighError, Optima, Pair, Pairs
+from regionlab.support.progress import Progress, silent
+
+
+class LinearOracle:
+    """An `Oracle` on `pairs`, among the policies that keep to the items' rows and to `floors`."""
+
+    batch_limit = 16
+
+    def __init__(
+        self,
+        items: Items,
+        pairs: Pairs,
+        floors: Mapping[Pair, float] | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        self.dimension, self._rates = len(pairs), items.rows.rates
+        floors = floors or {}
+        every = [*pairs, *(pair for pair in floors if pair not in pairs)]
+        self._held = [every.index(pair) for pair in floors]
+        self.program = LinearProgram(columns_for(items, every), len(items.model.rates), progress)
+        self._solutions: list[LinearSolution] = []
+        least = np.array([floors.get(pair, 0.0) for pair in every])
+        if least.any():
+            factor = self.program.ray(least).value
+            if factor < 1 - ACCURACY:
+                raise FloorsTooHighError(factor)
+            self.program.set_floors(least * min(factor, 1))
+
+    def maximize(self, weights: Floats, starts: Ints | None = None) -> Optima:
+        first, held_alone = len(self._solutions), len(self.program.scale) - self.dimension
+        solutions = [*map(self.program.weighted_sum, np.pad(weights, [(0, 0), (0, held_alone)]))]
+        self._solutions += solutions
+        points = np.array([solution.point[: self.dimension] for solution in solutions])
+        return Optima(
+            points=points,
+            bounds=np.maximum([s.value for s in solutions], (points * weights).sum(axis=1)),
+            prices=np.array([s.budget_prices for s in solutions]) / self._rates,
+            solution_ids=np.arange(first, len(self._solutions)),
+            row_prices=np.array([s.row_prices for s in solutions]),
+            floor_prices=np.array([s.floor_prices[self._held] for s in solutions]),
+        )
+
+    def policy(self, solution_id: int) -> Policy:
+        return self.program.policy(self._solutions[solution_id])

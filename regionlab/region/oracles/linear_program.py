@@ -1,0 +1,248 @@
+"""Theorem 1 as one linear program in HiGHS, with floors, a ray, and rates that can be set free.
+
+    maximize   weights·e + t − rate_costs·ρ
+    such that  floors ≤ e ≤ gains @ x,   t × direction ≤ e,
+               spending @ x ≤ ρ,   added rows,   and the rows of the columns x themselves
+
+ρ is each budget's rate as a multiple of the model's, and is held at 1 unless it is set free.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from regionlab.model.policy import Policy
+from regionlab.model.values import Floats, Ints
+from regionlab.region.oracles.columns import Columns, ListedColumns
+from regionlab.region.oracles.highs import HighsProgram, Vertex
+from regionlab.region.oracles.items import Items
+from regionlab.region.oracles.protocol import Pairs
+from regionlab.support.errors import InputError, SolverError
+from regionlab.support.progress import Progress, silent
+
+# An amount of a column below this is the solver's noise.
+NOISE = 1e-13
+# A row or a bound this near its limit is tight.
+TIGHT = 1e-11
+# Floors on the boundary leave no interior, which now and then defeats the simplex method. They
+# then give way by each of these shares in turn.
+FLOOR_ROOMS = (0.0, 1e-11, 1e-10, 4e-10)
+# Sets are listed while they are few, or few beside the program's other rows.
+FEW_SETS, SETS_PER_ROW, MAX_LISTED_ENTRIES = 64, 4, 30_000_000
+UNMET = "constraints: no policy meets them together with the model's budgets. Loosen them."
+
+
+@dataclass(frozen=True, eq=False)
+class LinearSolution:
+    """An optimum, in nats. Every price is how fast `value` grows as its limit is loosened.
+
+    Attributes:
+        value: The objective.
+        point: The exponents of the policy.
+        rates: ρ, by budget.
+        duals: The price of a gift of each exponent.
+        budget_prices: By budget row, for a rise of its whole rate.
+        row_prices, floor_prices: By added row, and by exponent.
+        used, amounts: The policy's columns, and how much it has of each.
+    """
+
+    value: float
+    point: Floats
+    rates: Floats
+    duals: Floats
+    budget_prices: Floats
+    row_prices: Floats
+    floor_prices: Floats
+    used: Ints
+    amounts: Floats
+
+
+def columns_for(items: Items, pairs: Pairs) -> Columns:
+    """Listed columns where they are few or single frequencies matter, and else generated ones."""
+    set_count = items.model.availability.set_count
+    rows = len(pairs) + items.costs.shape[1] + len(items.added)
+    are_few = set_count <= max(FEW_SETS, SETS_PER_ROW * rows) and (
+        set_count == 1 or len(items.offers[0]) * rows <= MAX_LISTED_ENTRIES
+    )
+    if are_few or items.weighs_frequencies:
+        return ListedColumns(items, pairs)
+    # Imported here, since it loads numba.
+    from regionlab.region.oracles.generated_columns import RuleColumns
+
+    return RuleColumns(items, pairs)
+
+
+class LinearProgram:
+    """One thread may use it at a time. Raises `InputError` if the added rows cannot be met."""
+
+    def __init__(
+        self, columns: Columns, budget_count: int = 0, progress: Progress = silent
+    ) -> None:
+        self.columns, self.scale, self._progress = columns, columns.scale, progress
+        axes, budget_rows = len(self.scale), len(columns.budget_of)
+        # The rows are those of the ray, and then those of `Columns`.
+        self._exponent_rows = axes + np.arange(axes)
+        self._budget_rows = 2 * axes + np.arange(budget_rows)
+        self._added_rows = 2 * axes + budget_rows + np.arange(len(columns.added_limits))
+        limits = np.hstack(
+            [np.zeros(2 * axes + budget_rows), columns.added_limits, columns.own_limits]
+        )
+        # A row reads e − gains @ x ≤ 0, so gains enter it with a minus sign.
+        self._signs = np.where(np.arange(len(limits) - axes) < axes, -1.0, 1.0)
+        self._highs = HighsProgram(limits, progress)
+
+        every, ones = np.arange(axes), np.ones(axes)
+        self._e = self._add(
+            np.r_[every, axes + every], np.r_[every, every], np.r_[-ones, ones], axes
+        )
+        self._t = self._add([], [], [], 1)
+        self._rho = self._add(
+            self._budget_rows, columns.budget_of, -np.ones(budget_rows), budget_count
+        )
+        self._highs.set_bounds(self._rho, 1, 1)
+        # Idling breaks the rows with a negative bound. One unit of this column excuses that.
+        broken = np.flatnonzero(limits < 0)
+        self._excuse = self._add(broken, 0 * broken, limits[broken], 1)
+        self._first_x = int(self._excuse[0]) + 1
+        self._direction, self._is_tangent = np.zeros(axes), False
+        self._take_new_columns()
+        if len(broken):
+            self._highs.set_objective(self._excuse, -np.ones(1))
+            if self._solve().value < -1e-10:
+                raise InputError(UNMET)
+        self._highs.set_bounds(self._excuse, 0, 0)
+
+    def set_floors(self, floors: Floats) -> None:
+        """They must be met by some solution that this program has given."""
+        self._highs.set_bounds(self._e, floors / self.scale, np.inf)
+
+    def set_rate(self, budget: int, least: float, most: float) -> None:
+        self._highs.set_bounds(self._rho[[budget]], least, most)
+
+    def weighted_sum(self, weights: Floats, rate_costs: Floats | None = None) -> LinearSolution:
+        return self._maximize(weights, 0 * weights, 0.0, rate_costs)
+
+    def ray(
+        self, direction: Floats, weight: float = 1.0, rate_costs: Floats | None = None
+    ) -> LinearSolution:
+        """Maximize weight × t, where e ≥ t × direction."""
+        return self._maximize(0 * direction, direction, weight, rate_costs)
+
+    def policy(self, solution: LinearSolution) -> Policy:
+        return self.columns.policy(solution.used, solution.amounts)
+
+    def has_one_set_of_prices(self) -> bool:
+        """Whether the last optimum is a vertex at which no more limits meet than have to."""
+        tight_rows, at_lower, at_upper = self._tight()
+        return bool(tight_rows.sum() + (at_lower | at_upper).sum() == len(at_lower))
+
+    @contextmanager
+    def tangent(self) -> Iterator[None]:
+        """Inside, every variable is a rate of change from the last optimum, and only the limits
+        that are tight there remain. With one ρ set to 1, an optimum is the exact right derivative
+        in that rate (the program is piecewise linear, and this is its piece at the optimum)."""
+        highs, (tight_rows, at_lower, at_upper) = self._highs, self._tight()
+        limits, lower, upper = highs.limits, highs.lower.copy(), highs.upper.copy()
+        known = np.arange(len(lower))
+        highs.set_limits(np.where(tight_rows, 0, np.inf))
+        highs.set_bounds(known, np.where(at_lower, 0, -np.inf), np.where(at_upper, 0, np.inf))
+        self._is_tangent, last = True, self._last
+        try:
+            yield
+        finally:
+            self._is_tangent, self._last = False, last
+            highs.set_limits(limits)
+            highs.set_bounds(known, lower, upper)
+
+    def _tight(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        highs, last = self._highs, self._last
+        return (
+            highs.limits - last.loads <= TIGHT,
+            last.amounts - highs.lower <= TIGHT,
+            highs.upper - last.amounts <= TIGHT,
+        )
+
+    def _maximize(
+        self, weights: Floats, direction: Floats, t_weight: float, rate_costs: Floats | None
+    ) -> LinearSolution:
+        # t is measured against the most that any one axis allows.
+        slopes = direction / self.scale
+        t_unit = 1 / slopes.max() if slopes.any() else 0.0
+        changed = np.flatnonzero(slopes * t_unit != self._direction)
+        self._direction = slopes * t_unit
+        self._highs.set_entries(changed, int(self._t[0]), self._direction[changed])
+        costs = np.zeros(len(self._rho)) if rate_costs is None else rate_costs
+        objective = np.hstack([weights * self.scale, t_weight * t_unit, -costs])
+        unit = np.abs(objective).max() or 1.0
+        self._highs.set_objective(np.r_[self._e, self._t, self._rho], objective / unit)
+        return self._solution(self._solve_with_room(), unit)
+
+    def _solve_with_room(self) -> Vertex:
+        floors = self._highs.lower[self._e]
+        for room in FLOOR_ROOMS[:-1]:
+            try:
+                return self._solve_above(floors * (1 - room), floors)
+            except SolverError:
+                if not (floors > 0).any():
+                    raise
+        return self._solve_above(floors * (1 - FLOOR_ROOMS[-1]), floors)
+
+    def _solve_above(self, floors: Floats, restored: Floats) -> Vertex:
+        if (floors == restored).all():
+            return self._solve()
+        self._highs.set_bounds(self._e, floors, np.inf)
+        try:
+            return self._solve()
+        finally:
+            self._highs.set_bounds(self._e, restored, np.inf)
+
+    def _solve(self) -> Vertex:
+        axes = len(self.scale)
+        while True:
+            self._last = vertex = self._highs.solve()
+            if not self.columns.extend(-self._signs * vertex.worth[axes:], vertex.value):
+                return vertex
+            self._take_new_columns()
+            self._progress(f"Solving: {len(self.columns.upper):,} rules tried")
+
+    def _solution(self, vertex: Vertex, unit: float) -> LinearSolution:
+        axes, matrix = len(self.scale), self.columns.matrix
+        amounts, rates = vertex.amounts[self._first_x :], vertex.amounts[self._rho]
+        if not self._is_tangent:
+            amounts = np.where(amounts > NOISE, np.minimum(amounts, self.columns.upper), 0)
+            amounts /= self._overshoot(matrix @ amounts, rates)
+        used, worth = np.flatnonzero(amounts), unit * vertex.worth
+        return LinearSolution(
+            value=unit * vertex.value,
+            point=self.scale * (matrix @ amounts)[:axes],
+            rates=rates,
+            duals=worth[self._exponent_rows] / self.scale,
+            budget_prices=worth[self._budget_rows],
+            row_prices=worth[self._added_rows] / self.columns.added_units,
+            floor_prices=unit * np.maximum(-vertex.profits[self._e], 0) / self.scale,
+            used=used,
+            amounts=amounts[used],
+        )
+
+    def _overshoot(self, loads: Floats, rates: Floats) -> float:
+        """The factor, at least 1, by which rounding took a solution past a budget or a slot."""
+        own, allowed = self.columns.own_limits, rates[self.columns.budget_of]
+        spent = loads[self._budget_rows - len(self.scale)]
+        held = allowed == 1
+        return float(max(1, (loads[-len(own) :] / own).max(), spent[held].max(initial=0)))
+
+    def _take_new_columns(self) -> None:
+        known = len(self._highs.lower) - self._first_x
+        new = self.columns.matrix[:, known:] if known else self.columns.matrix
+        shifted = (new.data * self._signs[new.indices], new.indices + len(self.scale), new.indptr)
+        shape = (len(self._highs.limits), new.shape[1])
+        self._highs.add_columns(sparse.csc_array(shifted, shape), self.columns.upper[known:])
+
+    def _add(self, rows: ArrayLike, columns: ArrayLike, entries: ArrayLike, count: int) -> Ints:
+        places = np.array(rows, dtype=np.int64), np.array(columns, dtype=np.int64)
+        matrix = sparse.csc_array((np.array(entries), places), (len(self._highs.limits), count))
+        return self._highs.add_columns(matrix, np.full(count, np.inf))

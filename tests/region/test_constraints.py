@@ -1,0 +1,143 @@
+"""Added constraints and floors, against a plain linear program and closed forms."""
+
+import math
+
+import cvxpy as cp
+import numpy as np
+import pytest
+
+import regionlab as rl
+from regionlab.region.constraints import AddedConstraints, added_constraints
+from regionlab.region.oracles import linear_program
+from regionlab.region.oracles.choice import oracle_maker
+from regionlab.region.oracles.protocol import FloorsTooHighError
+from tests.reference import model_path
+from tests.region.plain_program import plain_optimum, small_model
+
+# Fairness, an equality, and a least duty cycle that forbids idling.
+ROWS = [([1, -1, 0, 0], 0), ([0, 0, 2, -1], 0), ([0, 0, -2, 1], 0), ([-1, 0, -1, 0], -0.15)]
+PAIRS = [(0, 1), (0, 2)]
+
+
+def stated(c):
+    return [c.usage[0] <= c.usage[1], 2 * c.usage[2] == c.usage[3], c.usage[[0, 2]].sum() >= 0.15]
+
+
+@pytest.fixture(params=["listed", "generated", "cvxpy"])
+def route(request, monkeypatch):
+    if request.param == "generated":
+        monkeypatch.setattr(linear_program, "FEW_SETS", 0)
+        monkeypatch.setattr(linear_program, "SETS_PER_ROW", 0)
+    return "cvxpy" if request.param == "cvxpy" else "auto"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_added_rows_and_floors_agree_with_a_plain_program(seed, route):
+    model, weights = small_model(seed), np.random.default_rng(seed).random((3, 2))
+    maker = oracle_maker(model, route, stated)
+    floor = 0.99 * plain_optimum(model, 0, np.array([0, 1]), rows=ROWS)
+    for floors in (None, [0, floor]):
+        oracle = maker(PAIRS, floors and {(0, 2): floor})
+        optima = oracle.maximize(weights)
+        expected = [plain_optimum(model, 0, w, rows=ROWS, floors=floors) for w in weights]
+        assert (optima.points * weights).sum(axis=1) == pytest.approx(expected, rel=1e-9)
+        assert optima.bounds == pytest.approx(expected, rel=1e-9)
+        policy = oracle.policy(optima.solution_ids[0])
+        policy.require_feasible()
+        assert policy.exponents()[0, 1:] == pytest.approx(optima.points[0], rel=1e-9)
+        assert all(row.load(policy) <= row.bound + 1e-10 for row in maker.constraints.rows)
+
+
+def test_floors_may_lie_on_the_boundary_but_not_past_it(route):
+    model = small_model(5)
+    most = plain_optimum(model, 0)
+    oracle = oracle_maker(model, route)([(0, 1)], {(0, 2): most})
+    assert oracle.maximize(np.ones((1, 1))).points[0, 0] >= most * (1 - 1e-9)
+    with pytest.raises(FloorsTooHighError) as refusal:
+        oracle_maker(model, route)([(0, 1)], dict.fromkeys(PAIRS, 2 * most))
+    assert refusal.value.factor == pytest.approx(0.5, rel=1e-9)
+
+
+def test_a_row_on_a_fleet_equals_the_same_budget():
+    model = rl.load(model_path("ladder/fleet-m3"))
+    weights = np.random.default_rng(0).random((3, 2))
+    half = dict.fromkeys(model.sources[::2], 1)
+    capped = model.replace(budgets=model.budgets | {"half": rl.Budget(half, 0.3)})
+    added = oracle_maker(model, constraints=lambda c: cp.sum(c.usage[::2]) <= 0.3)(PAIRS)
+    expected = oracle_maker(capped)(PAIRS).maximize(weights).bounds
+    assert added.maximize(weights).bounds == pytest.approx(expected, rel=1e-10)
+    assert (expected < oracle_maker(model)(PAIRS).maximize(weights).bounds).all()
+
+
+@pytest.mark.parametrize(
+    ("function", "descriptions"),
+    [
+        (lambda c: c.usage_of("switch") <= c.usage[1], ["usage(switch) <= usage(camera)"]),
+        (lambda c: [c.usage[2] >= 0.1], ["usage(vibration) >= 0.1"]),
+        (lambda c: [c.usage[0] <= c.rates[1] * 0 + 0.5], ["usage(switch) <= 0.5"]),
+        (
+            lambda c: [cp.abs(c.usage[0] - 2 * c.usage[1]) <= 0.1],
+            ["usage(switch) - 2 usage(camera) <= 0.1", "2 usage(camera) - usage(switch) <= 0.1"],
+        ),
+        (lambda c: [cp.min(c.usage[:2]) >= 0.1], ["usage(switch) >= 0.1", "usage(camera) >= 0.1"]),
+    ],
+)
+def test_linear_constraints_become_rows_in_the_models_names(function, descriptions):
+    model = rl.load("pipeline")
+    added = added_constraints(model, function)
+    assert list(added.descriptions) == descriptions
+    assert AddedConstraints.from_json(model, added.to_json()) == added
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda c: [cp.max(c.usage) - cp.min(c.usage) <= 0.05],
+        lambda c: [cp.norm1(c.usage - 0.2) <= 0.3, cp.norm_inf(c.usage[:2] - 0.3) <= 0.2],
+        lambda c: [2 * cp.pos(c.usage[:2] - c.usage[2:]) + cp.abs(c.usage[3] - 0.2) / 3 <= 0.1],
+        lambda c: [c.frequency[:8] <= 0.01, cp.sum(c.frequency) >= 0.5],
+    ],
+)
+def test_rows_state_what_cvxpy_understands_by_a_constraint(function):
+    model = small_model(1)
+    program = rl.RegionProgram(model, "H0")
+    expected = program.weighted_sum(function(program.constraint_set)).solve(solver=cp.HIGHS)
+    maker = oracle_maker(model, constraints=function)
+    assert maker.constraints.rows
+    assert maker(PAIRS).maximize(np.ones((1, 2))).bounds[0] == pytest.approx(expected, rel=1e-7)
+
+
+def test_a_curved_constraint_is_bounded_from_both_sides():
+    model = rl.Model.from_divergences([[[0, 1], [1, 0]]] * 2)
+    maker = oracle_maker(model, constraints=lambda c: [cp.sum_squares(c.usage) <= 0.18])
+    optima = maker([(0, 1)]).maximize(np.ones((1, 1)))
+    assert not maker.is_exact
+    assert 0.6 - 1e-7 < optima.points[0, 0] <= 0.6 + 1e-9 < optima.bounds[0] < 0.6 + 1e-6
+
+
+def test_forbidding_a_decisive_source_bounds_its_axis(route):
+    model = rl.Model.from_divergences([[[0, 2], [1, 0]], [[0, math.inf], [1, 0]]])
+    assert oracle_maker(model, route, lambda c: c.usage[1] <= 0.01).bounded_pairs[0] == []
+    maker = oracle_maker(model, route, lambda c: c.usage[1] == 0)
+    assert maker.bounded_pairs[0] == [(0, 1)]
+    assert maker([(0, 1)]).maximize(np.ones((1, 1))).points[0, 0] == pytest.approx(2)
+
+
+@pytest.mark.parametrize(
+    ("constraints", "message"),
+    [
+        (lambda c: [c.usage[0] >= 3], "no policy meets them"),
+        (lambda c: [cp.sqrt(c.usage[0]) >= 3], "no policy meets them"),
+        (lambda c: [c.usage[0] <= 1, cp.square(c.usage[0]) >= 0.1], "number 2 is not convex"),
+        (lambda c: [c.usage[0] <= cp.Variable(boolean=True)], "not convex"),
+        (lambda c: [c.usage[7] <= 1], "each of the 3 sources"),
+        (lambda c: [c.usage_of("camra") <= 1], "Did you mean 'camera'"),
+        (lambda c: [True], "a bool cannot be used"),
+        (lambda c: None, "a NoneType cannot be used"),
+        (lambda c: c.usage[0], "cannot be used"),
+        (["usage <= 1"], "give a function"),
+    ],
+)
+def test_bad_constraints_are_named(constraints, message):
+    with pytest.raises(rl.InputError, match=message):
+        oracle_maker(rl.load("pipeline"), constraints=constraints)
