@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from regionlab.model.coordinates import expand
-from regionlab.model.laws import Divergences
 from regionlab.model.model import Group, Model
 from regionlab.model.values import Bools
 
@@ -25,7 +24,8 @@ class Assumptions:
     """Only sources that some feasible policy can sample are considered."""
 
     unbounded_ratios: tuple[UnboundedRatio, ...]
-    # Sources known by their divergences alone, for which Assumption 1 cannot be checked.
+    # Sources known by their divergences alone, or by a user's own law, for
+    # which Assumption 1 cannot be checked.
     unchecked: tuple[str, ...]
     # Pairs (declared, truth) that nothing separates, against Assumption 2.
     inseparable: tuple[tuple[str, str], ...]
@@ -106,7 +106,7 @@ def check_assumptions(model: Model) -> Assumptions:
             reason = f"{part.law.family} readings have no bound"
             pair = (names[pairs[0, 0]], names[pairs[0, 1]])
             unbounded.append(UnboundedRatio(sources, pair, reason))
-        elif isinstance(part.law, Divergences):
+        elif part.law.has_unbounded_ratios is None:
             unchecked += sources
     separated, _ = _axis_kinds(model, parts)
     inseparable = [(names[m], names[theta]) for m, theta in np.argwhere(~separated) if m != theta]

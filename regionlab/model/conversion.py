@@ -5,21 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.model import values
-from regionlab.model.laws import (
-    Bernoulli,
-    Categorical,
-    Divergences,
-    Exponential,
-    Gaussian,
-    JointCategorical,
-    JointGaussian,
-    Law,
-    Poisson,
-)
+from regionlab.model import scipy_laws, values
+from regionlab.model.families import all_families
+from regionlab.model.families.bernoulli import Bernoulli
+from regionlab.model.families.categorical import Categorical
+from regionlab.model.families.divergences import Divergences
+from regionlab.model.families.joint_categorical import JointCategorical
+from regionlab.model.finite_law import require_table_fits
+from regionlab.model.law import Law
 from regionlab.support.errors import InputError
-
-MAX_OUTCOMES = 100_000
 
 
 def by_source(given: Any) -> Mapping[Any, Any]:
@@ -83,32 +77,33 @@ def as_law(given: Any, hypotheses: Any) -> Law:
     return Categorical(array) if array.ndim == 2 else JointCategorical(array)
 
 
-def _scipy_family(law: Any) -> str:
-    if hasattr(law, "dist"):
-        return str(law.dist.name)
-    return type(law).__name__.removesuffix("_frozen")
-
-
 def _from_scipy(laws: Sequence[Any]) -> Law:
-    families = {_scipy_family(law) for law in laws}
-    if families == {"multivariate_normal"}:
-        return JointGaussian([law.mean for law in laws], [law.cov for law in laws])
-    if families == {"norm"}:
-        return Gaussian([law.mean() for law in laws], [law.std() for law in laws])
-    if all(hasattr(law, "dist") or hasattr(law, "xk") for law in laws):
-        starts, ends = np.array([law.support() for law in laws], dtype=float).T
-        if not starts.any():
-            if families == {"bernoulli"}:
-                return Bernoulli([law.mean() for law in laws])
-            if families == {"poisson"}:
-                return Poisson([law.mean() for law in laws])
-            if families == {"expon"}:
-                return Exponential([1 / law.mean() for law in laws])
-        if all(hasattr(law, "pmf") for law in laws) and ends.max() - starts.min() < MAX_OUTCOMES:
-            outcomes = np.arange(int(starts.min()), int(ends.max()) + 1)
-            return Categorical([law.pmf(outcomes) for law in laws], list(map(str, outcomes)))
+    names = sorted({scipy_laws.family_name(law) for law in laws})
+    # A family that was never frozen has no parameters. A table of values needs none.
+    frozen = [law for law in laws if hasattr(law, "dist") or hasattr(law, "xk")]
+    supports = np.array([law.support() for law in frozen], dtype=float).reshape(-1, 2)
+    if np.isnan(supports).any():
+        raise InputError(f"scipy.stats does not allow these parameters of {names[0]}. Mend them.")
+    is_shifted = (np.isfinite(supports[:, 0]) & (supports[:, 0] != 0)).any()
+    if len(names) == 1 and not is_shifted:
+        for family in all_families():
+            if law := family.from_scipy(names[0], laws):
+                return law
+    is_discrete = len(frozen) == len(laws) and all(hasattr(law, "pmf") for law in laws)
+    if is_discrete and np.isfinite(supports).all():
+        return _on_whole_numbers(laws, int(supports.min()), int(supports.max()))
     raise InputError(
-        f"the scipy.stats laws {', '.join(sorted(families))} cannot be used here. Freeze one of "
+        f"the scipy.stats laws {', '.join(names)} cannot be used here. Freeze one of "
         "norm, multivariate_normal, poisson or expon (the last two unshifted) for every "
-        "hypothesis, or use laws on finitely many whole numbers."
+        "hypothesis, use laws on finitely many whole numbers, or write a subclass of Law."
     )
+
+
+def _on_whole_numbers(laws: Sequence[Any], first: int, last: int) -> Categorical:
+    require_table_fits("scipy.stats", len(laws), last - first + 1, "Use laws of a smaller range.")
+    outcomes = np.arange(first, last + 1)
+    names = list(map(str, outcomes))
+    logs = np.array([scipy_laws.finite_log_pmf(law, outcomes) for law in laws])
+    if logs[logs > -np.inf].min() < np.log(scipy_laws.SMALLEST_SAFE):
+        return Categorical(outcomes=names, log_pmf=np.minimum(logs, 0))
+    return Categorical([law.pmf(outcomes) for law in laws], names)

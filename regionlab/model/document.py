@@ -1,11 +1,16 @@
 """A model as the nested tables of the model file, and back."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
+from inspect import Parameter, signature
 from pathlib import Path
 from typing import Any
 
-from regionlab.model import laws, values
+from regionlab.model import values
 from regionlab.model.budget import Budget
+from regionlab.model.families import all_families, joint_families, lone_families
+from regionlab.model.families.divergences import Divergences
+from regionlab.model.law import Law
 from regionlab.model.model import Model
 from regionlab.support.errors import InputError, located, unknown
 
@@ -18,20 +23,6 @@ FIRST_KEYS = {
 }  # fmt: skip
 # Keys that a source of any family may have, with the value that leaving one out stands for.
 SOURCE_OPTIONS = {"available": 1.0, "readings": "inf"}
-LONE_FAMILIES: dict[str, type[laws.Law]] = {
-    law.family: law
-    for law in (
-        laws.Bernoulli,
-        laws.Categorical,
-        laws.Gaussian,
-        laws.Poisson,
-        laws.Exponential,
-        laws.Divergences,
-    )
-}
-JOINT_FAMILIES: dict[str, type[laws.Law]] = {
-    law.family: law for law in (laws.JointCategorical, laws.JointGaussian)
-}
 OPTIONAL_SECTIONS = (
     "format", "title", "sources", "joint", "actions", "availability", "budgets", "estimate"
 )  # fmt: skip
@@ -75,8 +66,8 @@ def model_to_json(model: Model) -> dict[str, Any]:
     arguments = model.arguments()
     sources, joint = {}, []
     for names, law in arguments["sources"].items():
-        entry = law.to_json()
-        is_joint = type(law) in JOINT_FAMILIES.values()
+        entry = _stored_law(names, law).to_json()
+        is_joint = law.is_joint and is_storable(law)
         for key, default in SOURCE_OPTIONS.items():
             by_member = [arguments.get(key, {}).get(name, default) for name in names]
             if set(by_member) != {default}:
@@ -106,25 +97,42 @@ def model_to_json(model: Model) -> dict[str, Any]:
     return {key: value for key, value in document.items() if value}
 
 
+def is_storable(law: Law) -> bool:
+    """Whether a file can name this law's family, as it cannot for a user's own class."""
+    return type(law) in all_families()
+
+
+def _stored_law(names: Sequence[str], law: Law) -> Law:
+    """A user's own law is stored by its divergences, which are all that a region depends on."""
+    if is_storable(law):
+        return law
+    if len(names) > 1:
+        raise InputError(
+            f"joint {list(names)}: a file cannot hold a group of the class {type(law).__name__}. "
+            "Describe the group as JointCategorical or JointGaussian."
+        )
+    return Divergences(law.divergences)
+
+
 def _earliest_format(entries: Sequence[Mapping[str, Any]]) -> str:
     fits = all(each["family"] in FIRST_FAMILIES and each.keys() <= FIRST_KEYS for each in entries)
     return FIRST_FORMAT if fits else FORMAT
 
 
-def _sources(top: Mapping[str, Any]) -> tuple[dict[Any, laws.Law], dict[str, Any]]:
+def _sources(top: Mapping[str, Any]) -> tuple[dict[Any, Law], dict[str, Any]]:
     """The laws, and each of `SOURCE_OPTIONS` by source."""
-    sources: dict[Any, laws.Law] = {}
+    sources: dict[Any, Law] = {}
     options: dict[str, dict[str, Any]] = {key: {} for key in SOURCE_OPTIONS}
     named = []
     for name, entry in _section(top, "sources").items():
         with located(f"sources.{name}"):
-            sources[name], extra = _law(entry, LONE_FAMILIES, [])
+            sources[name], extra = _law(entry, lone_families(), [])
         named.append(name)
         for key in options.keys() & extra.keys():
             options[key][name] = extra[key]
     for place, entry in _entries(top, "joint"):
         with located(place):
-            law, extra = _law(entry, JOINT_FAMILIES, ["sources"])
+            law, extra = _law(entry, joint_families(), ["sources"])
             names = values.names("sources", extra["sources"])
             if not names:
                 raise InputError("sources: the list is empty. Name the group's sources.")
@@ -145,18 +153,25 @@ def _by_member(key: str, value: Any, names: Sequence[str]) -> dict[str, Any]:
 
 
 def _law(
-    entry: Any, families: Mapping[str, type[laws.Law]], required: Sequence[str]
-) -> tuple[laws.Law, dict[str, Any]]:
+    entry: Any, families: Mapping[str, type[Law]], required: Sequence[str]
+) -> tuple[Law, dict[str, Any]]:
     """The law in a source's table, and the table's other fields."""
-    every_key = [key for law in families.values() for key in (*law.keys, *law.reading_keys)]
+    every_key = [key for law in families.values() for key in (*law.keys, *law.input_keys)]
     given = _fields(entry, ["family"], [*required, *every_key, *SOURCE_OPTIONS])["family"]
     family = families.get(str(given).strip().lower())
     if family is None:
         raise unknown("family", given, families)
-    needed = [key for key in family.keys if key != "outcomes"]
-    accepted = [*family.keys, *family.reading_keys]
-    fields = _fields(entry, ["family", *required, *needed], [*accepted, *SOURCE_OPTIONS])
+    accepted = [*family.keys, *family.input_keys]
+    fields = _fields(
+        entry, ["family", *required, *_required_keys(family)], [*accepted, *SOURCE_OPTIONS]
+    )
     return family(**{key: fields.pop(key) for key in accepted if key in fields}), fields
+
+
+@cache
+def _required_keys(family: type[Law]) -> list[str]:
+    parameters = signature(family).parameters.values()
+    return [each.name for each in parameters if each.default is Parameter.empty]
 
 
 def _table(value: Any) -> Mapping[str, Any]:

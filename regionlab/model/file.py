@@ -6,8 +6,9 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from regionlab.model.document import model_from_json, model_to_json
+from regionlab.model.document import is_storable, model_from_json, model_to_json
 from regionlab.model.model import Model
+from regionlab.model.values import float_unless_tiny
 from regionlab.support.errors import InputError, located, unknown
 from regionlab.support.files import PathLike, read_json, read_text, write_file
 
@@ -35,6 +36,13 @@ def load(source: PathLike) -> Model:
 
 def save(model: Model, path: PathLike) -> None:
     """Write a model that `load` reads back unchanged. The suffix, .toml or .json, decides."""
+    for group in model.groups:
+        if not is_storable(group.law):
+            raise InputError(
+                f"sources.{model.sources[group.members[0]]}: a file cannot hold a law of the "
+                f"class {type(group.law).__name__}. Keep the code that builds this model, or "
+                "save it with Divergences(law.divergences) in that law's place."
+            )
     suffix = Path(path).suffix.lower()
     if suffix == ".json":
         write_file(path, json.dumps(model_to_json(model), indent=1, allow_nan=False) + "\n")
@@ -58,7 +66,7 @@ def model_to_toml(model: Model) -> str:
 def _read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path)
     try:
-        return tomllib.loads(text)
+        return tomllib.loads(text, parse_float=float_unless_tiny)
     except (ValueError, RecursionError) as error:
         where = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(where[1]) - 1].strip() if where else ""

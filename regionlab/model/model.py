@@ -18,8 +18,9 @@ from regionlab.model.availability import (
 )
 from regionlab.model.budget import Budget, spending
 from regionlab.model.conversion import as_divergences, as_law, by_source, first_labels, is_one_table
-from regionlab.model.laws import Law
+from regionlab.model.law import Law
 from regionlab.model.report import model_report
+from regionlab.model.rescaling import distribution
 from regionlab.model.values import Bools, Floats
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, TooLargeError, located, unknown
@@ -279,6 +280,23 @@ class Model(Displayed):
         """`divergences` of each source alone, stacked."""
         return np.array([self.divergences([source]) for source in range(len(self.sources))])
 
+    def require_readings(self) -> None:
+        """Raise an `InputError` unless every source's readings can be drawn and weighed."""
+        for group in self.groups:
+            if not group.law.has_readings:
+                raise InputError(
+                    f"sources.{self.sources[group.members[0]]}: only its divergences are known, "
+                    "so it has no readings to draw or weigh. Give its law, or leave it out."
+                )
+
+    def log_likelihoods(self, part: Group, raw_values: Sequence[Any]) -> Floats:
+        """By hypothesis, of one raw value from each member of `part`, up to a shared term."""
+        reading = []
+        for member, (source, raw) in enumerate(zip(part.members, raw_values, strict=True)):
+            with located(f"the reading of {self.sources[source]!r}"):
+                reading.append(part.law.encode_one(raw, member))
+        return part.law.log_likelihoods(np.array([reading] if part.law.is_joint else reading))[0]
+
     def spending(self, usage: Floats) -> Floats:
         """Each budget's left-hand side in (7), given how often each source is selected."""
         return spending(np.atleast_2d(usage), self.costs, self.norms)[0]
@@ -294,7 +312,10 @@ class Model(Displayed):
 
     def _comparable(self) -> dict[str, Any]:
         arguments = self.arguments()
-        laws = [(names, law.to_json()) for names, law in arguments["sources"].items()]
+        laws = [
+            (names, (type(law), law.to_json()) if law.keys else law)
+            for names, law in arguments["sources"].items()
+        ]
         return arguments | {"sources": laws, "origin": None}
 
     @cached_property
@@ -304,14 +325,15 @@ class Model(Displayed):
     def _group(self, names: tuple[str, ...], given: Any) -> Group:
         with located(f"sources.{names[0]}" if len(names) == 1 else f"joint {list(names)}"):
             law = as_law(given, self.hypotheses)
+            key = law.parameter_keys[0] if law.parameter_keys else type(law).__name__
             if law.hypothesis_count != len(self.hypotheses):
                 raise InputError(
-                    f"{law.keys[0]}: {law.hypothesis_count} entries for {len(self.hypotheses)} "
+                    f"{key}: {law.hypothesis_count} entries for {len(self.hypotheses)} "
                     "hypotheses. Give one per hypothesis."
                 )
             if law.width != len(names):
                 raise InputError(
-                    f"{law.keys[0]}: it describes {law.width} source(s), but {len(names)} are "
+                    f"{key}: it describes {law.width} source(s), but {len(names)} are "
                     "named. Make the two agree."
                 )
         return Group(tuple(self._positions[str(name)] for name in names), law)
@@ -333,7 +355,7 @@ class Model(Displayed):
         with located("availability"):
             given = values.chances("probability", [p for _, p in entries], dimensions=(1,))
             merged: dict[Selection, float] = {}
-            for (names, _), p in zip(entries, values.distribution("all sets", given), strict=True):
+            for (names, _), p in zip(entries, distribution("all sets", given), strict=True):
                 if p > 0:
                     up = self.selection(_as_tuple(names))
                     merged[up] = min(1, merged.get(up, 0) + p)

@@ -53,12 +53,11 @@ def _section(
 
 def _source_row(model: Model, group: Group) -> list[str]:
     law, chances = group.law, model.availability.chances[list(group.members)]
-    parameters = {key: getattr(law, key) for key in law.keys if key != "outcomes"}
     return [
         " & ".join(model.source_names(group.members)),
         " & ".join(f"{chance:.3g}" for chance in chances),
         law.family,
-        "; ".join(f"{key} = {_numbers(np.asarray(value))}" for key, value in parameters.items()),
+        "; ".join(f"{key} = {_numbers(value)}" for key, value in law.parameters.items()),
     ]
 
 

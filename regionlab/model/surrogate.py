@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from regionlab.model.laws import Law
+from regionlab.model.law import Law
 from regionlab.model.model import Model
 from regionlab.model.values import Bools, Floats
 
@@ -11,12 +11,16 @@ Tables = Callable[[Law], Floats]
 
 
 class _SurrogateLaw(Law):
-    family, keys = "surrogate", ("divergences",)
+    family = "surrogate"
 
     def __init__(self, law: Law, tables: Tables) -> None:
         self._law, self._tables, self.width = law, tables, law.width
 
-    def _divergences(self) -> Floats:
+    @property
+    def hypothesis_count(self) -> int:
+        return self._law.hypothesis_count
+
+    def divergence_table(self) -> Floats:
         return self._tables(self._law)
 
     def unbounded_ratios(self) -> Bools:

@@ -1,6 +1,8 @@
 """Turning what users type into checked numbers and names."""
 
 import math
+import re
+import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
@@ -20,15 +22,32 @@ Bools = NDArray[np.bool_]
 # Past these, squares and ratios of parameters leave the range of a float.
 LARGEST_NUMBER = 1e60
 SMALLEST_SCALE = 1e-60
+# Below this, floats have fewer digits.
+SMALLEST_NORMAL = sys.float_info.min
+# Stands for any number in a file that is not 0, but too small for a float.
+TOO_SMALL = Decimal("1e-400")
+
+
+def typed(value: float) -> Decimal:
+    """The number that a float stands for in a model: its shortest decimal."""
+    return Decimal(repr(float(value)))
 
 
 def exact(value: float) -> Fraction:
-    """The number that a float stands for in a model: its shortest decimal, so 0.1 is 1/10."""
-    return Fraction(Decimal(repr(float(value))))
+    """`typed` as a fraction, so 0.1 is 1/10."""
+    return Fraction(typed(value))
+
+
+def float_unless_tiny(text: str) -> float | Decimal:
+    """For a file's parser: a number that a float would turn into 0 is kept, to be refused."""
+    value = float(text)
+    return value if value or not re.match("[^eE]*[1-9]", text) else TOO_SMALL
 
 
 def number(field: str, value: Any) -> float:
     """A finite number, which may be written as text such as "1/3"."""
+    if isinstance(value, float) and abs(value) <= LARGEST_NUMBER:
+        return float(value)
     return float(numbers(field, value, dimensions=(0,)))
 
 
@@ -36,6 +55,17 @@ def numbers(
     field: str, values: Any, *, dimensions: tuple[int, ...] | None = None, infinite: bool = False
 ) -> Floats:
     """A read-only array of finite numbers, with one of the given counts of dimensions."""
+    array = _array(field, values, dimensions)
+    usable = (np.abs(array) <= LARGEST_NUMBER) | (infinite & (array == math.inf))
+    if not usable.all():
+        raise InputError(
+            f"{field}: {array[~usable].flat[0]} cannot be used. "
+            f"Write a finite number of size at most {LARGEST_NUMBER:g}."
+        )
+    return array
+
+
+def _array(field: str, values: Any, dimensions: tuple[int, ...] | None) -> Floats:
     try:
         array = np.array(_parse(field, values), dtype=float)
     except InputError:
@@ -47,12 +77,6 @@ def numbers(
         raise InputError(f"{field}: write {' or '.join(shapes[d] for d in dimensions)}.")
     if array.size == 0:
         raise InputError(f"{field}: the list is empty. Fill it in.")
-    usable = (np.abs(array) <= LARGEST_NUMBER) | (infinite & (array == math.inf))
-    if not usable.all():
-        raise InputError(
-            f"{field}: {array[~usable].flat[0]} cannot be used. "
-            f"Write a finite number of size at most {LARGEST_NUMBER:g}."
-        )
     array.flags.writeable = False
     return array
 
@@ -61,9 +85,23 @@ def _parse(field: str, value: Any) -> Any:
     if isinstance(value, float):
         return value
     if hasattr(value, "__array__"):
-        value = np.asarray(value).tolist()
+        array = np.asarray(value)
+        if array.dtype.kind in "fiu":
+            return array
+        value = array.tolist()
     if isinstance(value, list | tuple | range):
-        return [_parse(field, entry) for entry in value]
+        return [entry if type(entry) is float else _parse(field, entry) for entry in value]
+    result = _scalar(field, value)
+    numerator = float_unless_tiny(value.partition("/")[0]) if isinstance(value, str) else value
+    if result == 0 and numerator != 0:
+        raise InputError(
+            f"{field}: a number below 1e-323 would be read as 0. Write 0 if that is meant. "
+            "A categorical source can give smaller probabilities by their logarithms, in log_pmf."
+        )
+    return result
+
+
+def _scalar(field: str, value: Any) -> float:
     try:
         if isinstance(value, Real | Decimal) and not isinstance(value, bool):
             return float(value)
@@ -72,11 +110,11 @@ def _parse(field: str, value: Any) -> Any:
             return float(top) / float(bottom) if slash else float(top)
     except (ValueError, ArithmeticError):
         pass
-    raise InputError(f'{field}: {value!r} is not a number. Write one such as 0.25 or "1/3".')
+    raise InputError(f'{field}: {value!r:.60} is not a number. Write one such as 0.25 or "1/3".')
 
 
 def require(field: str, values: Floats | float, holds: Bools | bool, remedy: str) -> None:
-    if not np.all(holds):
+    if not np.asarray(holds).all():
         first_wrong = np.asarray(values)[~np.asarray(holds)].flat[0]
         raise InputError(f"{field}: {first_wrong:g} is not allowed. {remedy}")
 
@@ -100,17 +138,37 @@ def chances(field: str, values: Any, *, dimensions: tuple[int, ...] | None) -> F
     return array
 
 
-def distribution(field: str, probabilities: Floats) -> Floats:
-    """Rescale probabilities whose sum misses 1 only because they were rounded when typed."""
-    total = math.fsum(probabilities.flat)
-    miss = abs(total - 1)
-    if miss <= 1e-14:  # Left as they are, so that saving and loading changes nothing.
-        return probabilities
-    decimals = max(len(f"{p:.9f}".rstrip("0").partition(".")[2]) for p in probabilities.flat)
-    rounding = 0.5 * 10.0**-decimals * np.count_nonzero(probabilities)
-    if miss > 1.001e-3 and miss >= 0.999 * min(rounding, 0.025):
-        raise InputError(f"{field}: the probabilities sum to {total:.6g}. Make them sum to 1.")
-    return probabilities / total
+def log_chances(field: str, values: Any, *, dimensions: tuple[int, ...] | None) -> Floats:
+    """Natural logarithms of probabilities, which may be −inf."""
+    array = _array(field, values, dimensions)
+    is_usable = (array <= 0) & ((array >= -LARGEST_NUMBER) | (array == -math.inf))
+    require(field, array, is_usable, "The logarithm of a probability is 0 or less, or -inf.")
+    return array
+
+
+def by_hypothesis(field: str, array: np.ndarray, count: int) -> np.ndarray:
+    """A parameter that may be given once for all of `count` hypotheses."""
+    if array.ndim and len(array) != count:
+        raise InputError(
+            f"{field}: {len(array)} entries for {count} hypotheses. "
+            "Give one number, or one per hypothesis."
+        )
+    return np.broadcast_to(array, (count,))
+
+
+def column(raw: Any) -> np.ndarray:
+    """Raw values as a flat array. In a list that mixes text and numbers, each keeps its kind."""
+    array = np.asarray(raw)
+    return np.ravel(np.asarray(raw, dtype=object) if array.dtype.kind == "U" else array)
+
+
+def plain(value: Any) -> Any:
+    """Arrays and tuples as lists. Strict JSON has no infinity, so that becomes text."""
+    if isinstance(value, np.ndarray):
+        return value.tolist() if np.isfinite(value).all() else plain(value.tolist())
+    if isinstance(value, list | tuple):
+        return [plain(entry) for entry in value]
+    return str(value) if value in (math.inf, -math.inf) else value
 
 
 def names(field: str, values: Any) -> tuple[str, ...]:

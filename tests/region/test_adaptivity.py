@@ -10,9 +10,7 @@ from scipy import integrate, stats
 from scipy.special import logsumexp
 
 import regionlab as rl
-from regionlab.model import laws
 from regionlab.model.policy import Priority, PriorityPolicy, priority_policy
-from regionlab.region.adaptivity.chernoff import chernoff_exponents
 from regionlab.region.adaptivity.comparison import compare_adaptivity, non_adaptive_slices
 from regionlab.region.adaptivity.schedules import schedule_exponents
 from tests.reference import model_path
@@ -22,7 +20,7 @@ DIVERGENCE, CHERNOFF = 0.8 * math.log(9), -math.log(0.6)
 
 
 def search_model(**options):
-    sources = {f"s{j}": laws.Bernoulli(0.1 + 0.8 * np.eye(3)[j].round()) for j in range(3)}
+    sources = {f"s{j}": rl.Bernoulli(0.1 + 0.8 * np.eye(3)[j].round()) for j in range(3)}
     return rl.Model(["H0", "H1", "H2"], sources, **options)
 
 
@@ -38,12 +36,12 @@ def test_the_search_model_has_its_closed_forms(rate):
 @pytest.mark.parametrize(
     ("law", "p", "q"),
     [
-        (laws.Gaussian([0, 1], [1, 2]), stats.norm(0, 1), stats.norm(1, 2)),
-        (laws.Exponential([1, 3]), stats.expon(scale=1), stats.expon(scale=1 / 3)),
-        (laws.Poisson([1, 4]), stats.poisson(1), stats.poisson(4)),
-        (laws.Poisson([0, 4]), stats.poisson(0), stats.poisson(4)),
-        (laws.Bernoulli([0.2, 0.3]), stats.bernoulli(0.2), stats.bernoulli(0.3)),
-        (laws.Bernoulli([1e-9, 1]), stats.bernoulli(1e-9), stats.bernoulli(1)),
+        (rl.Gaussian([0, 1], [1, 2]), stats.norm(0, 1), stats.norm(1, 2)),
+        (rl.Exponential([1, 3]), stats.expon(scale=1), stats.expon(scale=1 / 3)),
+        (rl.Poisson([1, 4]), stats.poisson(1), stats.poisson(4)),
+        (rl.Poisson([0, 4]), stats.poisson(0), stats.poisson(4)),
+        (rl.Bernoulli([0.2, 0.3]), stats.bernoulli(0.2), stats.bernoulli(0.3)),
+        (rl.Bernoulli([1e-9, 1]), stats.bernoulli(1e-9), stats.bernoulli(1)),
     ],
 )
 def test_chernoff_exponents_match_their_integrals(law, p, q):
@@ -51,7 +49,7 @@ def test_chernoff_exponents_match_their_integrals(law, p, q):
         overlap = (p.pmf(range(60)) ** 0.3 * q.pmf(range(60)) ** 0.7).sum()
     else:
         overlap = integrate.quad(lambda x: p.pdf(x) ** 0.3 * q.pdf(x) ** 0.7, *p.support())[0]
-    table = chernoff_exponents(law, np.array([[0.5, 0.3], [0.7, 0.5]]))
+    table = law.chernoff_exponents(np.array([[0.5, 0.3], [0.7, 0.5]]))
     assert table == pytest.approx(-math.log(overlap) * (1 - np.eye(2)))
 
 
@@ -60,17 +58,17 @@ def test_a_correlated_gaussian_matches_its_integral():
     p, q = map(stats.multivariate_normal, means, covariances)
     grid = np.stack(np.meshgrid(*[np.arange(-12, 12, 0.2)] * 2), axis=-1)
     overlap = (p.pdf(grid) ** 0.3 * q.pdf(grid) ** 0.7).sum() * 0.2**2
-    table = chernoff_exponents(laws.JointGaussian(means, covariances), np.full((2, 2), 0.3))
+    table = rl.JointGaussian(means, covariances).chernoff_exponents(np.full((2, 2), 0.3))
     assert table[0, 1] == pytest.approx(-math.log(overlap))
 
 
 def test_close_laws_keep_their_digits():
-    model = rl.Model.chernoff([laws.Bernoulli([0.5 - 1e-7, 0.5 + 1e-7])])
+    model = rl.Model.chernoff([rl.Bernoulli([0.5 - 1e-7, 0.5 + 1e-7])])
     assert compare_adaptivity(model).fixed_length == pytest.approx([2e-14] * 2, rel=1e-6, abs=0)
 
 
 def test_outages_cost_a_fixed_length_test_more_than_their_share():
-    model = rl.Model(["H0", "H1"], {"s": laws.Bernoulli([0.1, 0.9])}, available={"s": 0.5})
+    model = rl.Model(["H0", "H1"], {"s": rl.Bernoulli([0.1, 0.9])}, available={"s": 0.5})
 
     def log_error(slots):
         up, ones = np.ogrid[: slots + 1, : slots + 1]
@@ -102,7 +100,7 @@ def test_the_search_matches_a_grid_and_does_not_claim_too_much():
 
 def test_a_priority_order_has_the_exponent_of_its_listed_form():
     model = search_model(available={"s0": 0.3, "s1": 0.8}, max_sources=2)
-    c = partial(chernoff_exponents, s=np.full((3, 3), 0.4))
+    c = partial(rl.Bernoulli.chernoff_exponents, s=np.full((3, 3), 0.4))
     by_order = schedule_exponents(PriorityPolicy(model, (Priority(("s1", "s0", "s2"), 1),)))
     by_set = schedule_exponents(priority_policy(model, [([1, 0, 2], 1)]))
     assert by_order(c) == pytest.approx(by_set(c), rel=1e-12)

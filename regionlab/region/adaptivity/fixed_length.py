@@ -7,7 +7,7 @@ turns. Giving every reading its own best s bounds it above; a search that meets 
 import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 
 import cvxpy as cp
 import numpy as np
@@ -15,12 +15,12 @@ from scipy import sparse
 
 from regionlab.model.assumptions import usable_parts
 from regionlab.model.coordinates import coordinate_count
-from regionlab.model.laws import Divergences, Law
+from regionlab.model.law import Law
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.surrogate import Tables, with_tables
 from regionlab.model.values import Floats
-from regionlab.region.adaptivity.chernoff import chernoff_exponents, maximize_over_s
+from regionlab.region.adaptivity.chernoff import maximize_over_s
 from regionlab.region.adaptivity.schedules import schedule_exponents
 from regionlab.region.oracles.protocol import Pairs
 from regionlab.region.programs import ConstraintSet, solve
@@ -53,10 +53,10 @@ class FixedLength:
 def best_fixed_length(model: Model) -> FixedLength | None:
     """None if a source is known by its divergences alone, which do not determine the answer."""
     laws = [part.law for part in usable_parts(model)]
-    if any(isinstance(law, Divergences) for law in laws):
+    if not all(law.has_chernoff_exponents for law in laws):
         return None
     count = len(model.hypotheses)
-    at_own_best = cache(lambda law: maximize_over_s(partial(chernoff_exponents, law), count)[1])
+    at_own_best = cache(lambda law: maximize_over_s(law.chernoff_exponents, count)[1])
     policy, bound = _best_policy(model, laws, at_own_best)
     first_s, best = _tuned(policy, bound)
     for s in (first_s, np.full((count, count), 0.5)):
@@ -77,7 +77,7 @@ def _least(exponents: Floats) -> float:
 
 
 def _tables_at(s: Floats) -> Tables:
-    return cache(partial(chernoff_exponents, s=s))
+    return cache(lambda law: law.chernoff_exponents(s))
 
 
 def _tuned(policy: Policy, bound: float) -> tuple[Floats, FixedLength]:

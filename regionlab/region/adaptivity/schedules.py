@@ -15,7 +15,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from regionlab.model.laws import Law
+from regionlab.model.law import Law
 from regionlab.model.model import Selection
 from regionlab.model.policy import FrequencyPolicy, Policy, PriorityPolicy, set_probability
 from regionlab.model.surrogate import Tables

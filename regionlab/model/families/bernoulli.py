@@ -1,0 +1,48 @@
+"""A reading that is 0 or 1."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from regionlab.model import values
+from regionlab.model.divergence import differences, excess, logs
+from regionlab.model.finite_law import FiniteLaw
+from regionlab.model.values import Floats
+
+
+class Bernoulli(FiniteLaw):
+    """A source that reads 0 or 1.
+
+    Args:
+        p: The chance of reading 1, under each hypothesis.
+    """
+
+    family = "bernoulli"
+    keys = parameter_keys = ("p",)
+
+    def __init__(self, p: Any) -> None:
+        self.p = values.chances("p", p, dimensions=(1,))
+
+    @classmethod
+    def from_scipy(cls, name: str, laws: Any) -> "Bernoulli | None":
+        return cls([law.mean() for law in laws]) if name == "bernoulli" else None
+
+    @cached_property
+    def pmf(self) -> Floats:
+        """[hypothesis, reading]: the chances of 0 and of 1."""
+        # Subtracted as typed, since a float near 1 has lost the digits of its complement.
+        return np.array([[float(1 - values.typed(chance)), chance] for chance in self.p.tolist()])
+
+    @property
+    def table(self) -> Floats:
+        return self.pmf
+
+    @cached_property
+    def log_table(self) -> Floats:
+        return logs(self.pmf)
+
+    def divergence_table(self) -> Floats:
+        zero, one = self.pmf.T
+        difference = differences(one)
+        return excess(one[:, None], one, difference) + excess(zero[:, None], zero, -difference)

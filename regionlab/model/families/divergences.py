@@ -1,0 +1,49 @@
+"""A source that is known only by its divergences."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from regionlab.model import values
+from regionlab.model.law import ROUNDING, Law
+from regionlab.model.values import Floats, Ints
+from regionlab.support.errors import InputError, unknown
+
+NATS_PER_UNIT = {"nats": 1.0, "bits": math.log(2)}
+
+
+class Divergences(Law):
+    """A source known only by its divergences. It has a region, but no readings to simulate.
+
+    Args:
+        table: table[m][θ] = D(P_m ‖ P_θ), with 0 on the diagonal. It may hold inf.
+        unit: The unit of `table`, "nats" or "bits". The attribute `table` is always in nats.
+    """
+
+    family = "divergences"
+    keys = parameter_keys = ("table",)
+    input_keys = ("unit",)
+
+    def __init__(self, table: Any, unit: str = "nats") -> None:
+        given = values.numbers("table", table, dimensions=(2,), infinite=True)
+        if given.shape[0] != given.shape[1]:
+            raise InputError("table: it is not square. Give one row and column per hypothesis.")
+        factor = NATS_PER_UNIT.get(str(unit).strip().lower())
+        if factor is None:
+            raise unknown("unit", unit, NATS_PER_UNIT)
+        diagonal = np.diagonal(given)
+        values.require("table", diagonal, np.abs(diagonal) <= ROUNDING, "Put 0 on the diagonal.")
+        self.table = table = factor * (given - np.diag(diagonal))
+        values.require("table", table, table >= 0, "A divergence is 0 or more.")
+        is_usable = (table == 0) | (table >= values.SMALLEST_SCALE)
+        values.require("table", table, is_usable, "It is too small: write 0.")
+
+    @cached_property
+    def variants(self) -> Ints:
+        """Two hypotheses with equal rows may still differ in their columns."""
+        return np.arange(len(self.table))
+
+    def divergence_table(self) -> Floats:
+        return self.table

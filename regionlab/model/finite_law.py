@@ -1,0 +1,142 @@
+"""Laws on finitely many outcomes, for which everything follows from one table."""
+
+from abc import abstractmethod
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from regionlab.model import pmf_divergence, values
+from regionlab.model.bins import bin_edges
+from regionlab.model.divergence import mean_gap
+from regionlab.model.law import MOST_NODES, Law
+from regionlab.model.values import Floats, Ints
+from regionlab.support.errors import InputError, TooLargeError, unknown
+
+# Hypotheses × outcomes, which is the memory; and hypotheses² × outcomes, which is the work.
+MAX_PROBABILITIES, MAX_TERMS = 2**21, 2**27
+
+
+def require_table_fits(field: str, hypotheses: int, outcomes: int, remedy: str) -> None:
+    most = min(MAX_PROBABILITIES // hypotheses, MAX_TERMS // hypotheses**2)
+    if outcomes > most:
+        raise TooLargeError(
+            f"{field}: {outcomes:,} outcomes is past the limit of {most:,} for {hypotheses} "
+            f"hypotheses. {remedy}"
+        )
+
+
+class FiniteLaw(Law):
+    """A subclass gives `log_table`. A reading is the position of an outcome, counted from 0."""
+
+    has_unbounded_ratios = False
+
+    @property
+    @abstractmethod
+    def log_table(self) -> Floats:
+        """[hypothesis, outcome]: log-probabilities, which are −inf only for the impossible.
+
+        A group's outcomes are its members' combinations, with the last member changing fastest.
+        """
+
+    @property
+    def table(self) -> Floats:
+        """[hypothesis, outcome]: probabilities. The very smallest may have become 0."""
+        return np.exp(self.log_table)
+
+    @property
+    def outcome_counts(self) -> tuple[int, ...]:
+        """How many outcomes each member has."""
+        return (self.log_table.shape[1],)
+
+    def divergence_table(self) -> Floats:
+        return pmf_divergence.from_logs(self.log_table)
+
+    def chernoff_table(self, s: Floats) -> Floats:
+        log_q, rows = self.log_table, []
+        for log_p, weights in zip(self.log_table, s[..., None], strict=True):
+            missing = mean_gap(log_p, log_q, weights).sum(axis=1)
+            row = -np.log1p(-np.minimum(missing, 0.5))
+            far = missing > 0.5
+            if far.any():
+                mixed = weights[far] * log_p + (1 - weights[far]) * log_q[far]
+                row[far] = -np.logaddexp.reduce(mixed, axis=1)
+            rows.append(row)
+        return np.array(rows)
+
+    def sample(self, truth: int, count: int, rng: np.random.Generator) -> Ints:
+        return self.quantiles(truth, rng.random(count))
+
+    def quantiles(self, truth: int, levels: Floats) -> Ints:
+        cumulative = self.table[truth].cumsum()
+        outcomes = np.searchsorted(cumulative, levels * cumulative[-1], side="right")
+        if self.is_joint:
+            return np.column_stack(np.unravel_index(outcomes, self.outcome_counts))
+        return outcomes
+
+    def log_likelihoods(self, readings: np.ndarray) -> Floats:
+        by_member = np.asarray(readings, dtype=np.int64).reshape(-1, self.width).T
+        return self.log_table.T[np.ravel_multi_index(tuple(by_member), self.outcome_counts)]
+
+    @cached_property
+    def outcome_grid(self) -> Floats:
+        return self.table if self.log_table.shape[1] <= MOST_NODES else super().outcome_grid
+
+    def largest_log_ratios(self) -> Floats:
+        def largest(log_p: Floats) -> Floats:
+            possible = log_p > -np.inf
+            return (log_p[possible] - self.log_table[:, possible]).max(axis=1)
+
+        return np.array([largest(log_p) for log_p in self.log_table])
+
+    def ruling_out(self) -> tuple[Floats, Floats]:
+        pmf, possible = self.table, self.log_table > -np.inf
+        finite_logs = np.where(possible, self.log_table, 0)
+        shared = (pmf * finite_logs) @ possible.T - pmf @ finite_logs.T
+        return pmf @ ~possible.T, np.where(np.isinf(self.divergences), shared, self.divergences)
+
+    def outcome_names(self, member: int = 0) -> tuple[str, ...] | None:
+        return tuple(map(str, range(self.outcome_counts[member])))
+
+    def encode(self, raw: Any, member: int = 0) -> Floats:
+        column, edges = values.column(raw), self._edges[member]
+        if not self._positions[member]:
+            return super().encode(column, member)
+        if column.dtype.kind not in "fiu":
+            return self._encode_each(column, member)
+        if edges is not None:
+            bins = np.searchsorted(edges, column, side="right")
+            return np.where(np.isfinite(column), bins, np.nan)
+        distinct, places = np.unique(column, return_inverse=True)
+        return self._encode_each(distinct, member)[places]
+
+    def encode_one(self, raw: Any, member: int = 0) -> float:
+        """The position of the outcome that `raw` names, or of the bin in which it lies."""
+        positions, edges = self._positions[member], self._edges[member]
+        if not positions:
+            return super().encode_one(raw, member)
+        for spelling in _spellings(raw):
+            if spelling in positions:
+                return positions[spelling]
+        if edges is None:
+            raise unknown("outcome", raw, positions)
+        return int(np.searchsorted(edges, values.number("value", raw), side="right"))
+
+    @cached_property
+    def _positions(self) -> list[dict[str, int]]:
+        names = (self.outcome_names(member) or () for member in range(self.width))
+        return [{name: position for position, name in enumerate(each)} for each in names]
+
+    @cached_property
+    def _edges(self) -> list[Floats | None]:
+        return [bin_edges(list(positions)) for positions in self._positions]
+
+
+def _spellings(raw: Any) -> list[str]:
+    """True, 1, 1.0 and "1.0" are one outcome."""
+    try:
+        number = float(raw) if isinstance(raw, Real | np.bool_) else values.number("value", raw)
+    except (InputError, OverflowError):
+        return [str(raw)]
+    return [str(raw), str(int(number) if number.is_integer() else number)]
