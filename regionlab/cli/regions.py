@@ -1,16 +1,19 @@
 """The one way for a command to get a region: trace a model's, or read an exported one."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from regionlab.cli.console import note, progress
-from regionlab.support.errors import located
+from regionlab.support.errors import InputError, located
 from regionlab.support.files import read_json
 
 if TYPE_CHECKING:
     from regionlab.region.result import Region
+    from regionlab.region.views.request import Hold
 
 ModelOrRegion = Annotated[
     str,
@@ -25,10 +28,40 @@ ByTruth = Annotated[
     bool,
     typer.Option("--by-truth", help="One exponent per true hypothesis, over all its errors."),
 ]
+Declared = Annotated[
+    list[str] | None,
+    typer.Option("--declared", metavar="A,B,...", help="Only these declared hypotheses."),
+]
+Axes = Annotated[
+    list[str] | None,
+    typer.Option("--axes", metavar="A,B,...", help="Project on these true hypotheses."),
+]
+Slice = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--slice",
+        metavar="AT",
+        help="Slice instead of projecting: hold the other exponents at a number, at max-min, "
+        "or by name as TRUTH=VALUE (repeatable).",
+    ),
+]
 
 
-def obtain_region(
+def obtain_region(source: str, *, lists: bool = True, **options: Any) -> "Region":
+    """The whole region. With `lists` False, a model's is not traced until a view is asked for.
+
+    `options` are those of `obtain_view`.
+    """
+    if lists:
+        return obtain_view(source, None, None, None, **options)
+    return _opened(source, options.get("bits", False), options.get("oracle", "auto"))
+
+
+def obtain_view(
     source: str,
+    declared: list[str] | None,
+    axes: list[str] | None,
+    held: list[str] | None,
     *,
     tolerance: float | None = None,
     time_limit: float | None = None,
@@ -36,28 +69,19 @@ def obtain_region(
     oracle: str = "auto",
     keep_interrupted: bool = False,
 ) -> "Region":
-    """An exported region is traced again only if its gap is wider than `tolerance`.
+    """What --declared, --axes and --slice ask for. Nothing else is traced.
 
-    Ctrl-C ends the command, or with `keep_interrupted` gives what had been found, with its gap.
+    An exported region's own lists serve unless their gap is wider than `tolerance`. Ctrl-C ends
+    the command, or with `keep_interrupted` gives what had been found, with its gap.
     """
-    from regionlab.model.file import load
-    from regionlab.region.compute import Interrupted, exponent_region
+    from regionlab.region.result import Interrupted
 
-    unit = "bits" if bits else "nats"
-    stored = _stored_region(source, unit)
-    if stored is not None and (tolerance is None or stored.gap <= tolerance):
-        return stored
-    model = load(source) if stored is None else stored.model
+    whole = _opened(source, bits, oracle)
+    hypotheses = whole.model.hypotheses
+    view = names(declared, hypotheses), names(axes, hypotheses), hold(held)
     try:
         with progress("Tracing") as report:
-            region = exponent_region(
-                model,
-                tolerance=tolerance,
-                time_limit=time_limit,
-                unit=unit,
-                oracle=oracle,
-                progress=report,
-            )
+            region = whole.view(*view, tolerance=tolerance, time_limit=time_limit, progress=report)
     except Interrupted as stop:
         if not keep_interrupted:
             raise
@@ -68,10 +92,43 @@ def obtain_region(
     return region
 
 
-def _stored_region(source: str, unit: str) -> "Region | None":
-    from regionlab.formats.region_json import is_region, region_from_json
-
-    if Path(source).suffix.lower() != ".json" or not is_region(document := read_json(source)):
+def names(given: list[str] | None, hypotheses: Sequence[str]) -> list[str] | None:
+    """Commas separate names, except within the whole name of a hypothesis."""
+    if not given:
         return None
-    with located(source):
-        return region_from_json(document, unit=unit)
+    entries = ([entry] if entry in hypotheses else entry.split(",") for entry in given)
+    return [name if name in hypotheses else name.strip() for entry in entries for name in entry]
+
+
+def hold(given: list[str] | None) -> "Hold":
+    """What the --slice options say."""
+    from regionlab.model.values import number
+
+    if not given:
+        return None
+    with located("--slice"):
+        if all("=" in entry for entry in given):
+            parts = [entry.rpartition("=") for entry in given]
+            held = {name.strip(): number(name, value.strip()) for name, _, value in parts}
+            if len(held) == len(given):
+                return held
+        elif len(given) == 1:
+            return "max-min" if given[0].lower() == "max-min" else number("value", given[0])
+        raise InputError("give one number, or max-min, or one --slice TRUTH=VALUE for each truth.")
+
+
+def _opened(source: str, bits: bool, oracle: str) -> "Region":
+    """An exported region with the lists that it holds, or a model's with none."""
+    from regionlab.formats.region_json import is_region, region_from_json
+    from regionlab.model.file import load
+    from regionlab.region.compute import exponent_region
+    from regionlab.region.problem import RegionProblem
+
+    unit = "bits" if bits else "nats"
+    if Path(source).suffix.lower() == ".json" and is_region(document := read_json(source)):
+        with located(source):
+            stored = region_from_json(document, unit=unit)
+        problem = RegionProblem(stored.model, unit, oracle)
+        parts = (replace(part, problem=part.problem or problem) for part in stored.subregions)
+        return replace(stored, subregions=tuple(parts))
+    return exponent_region(load(source), lists=False, unit=unit, oracle=oracle)

@@ -57,6 +57,16 @@ class Polytope:
     def dimension(self) -> int:
         return int(self.pareto_vertices.shape[1])
 
+    @property
+    def lists_vertices(self) -> bool:
+        """False only where a region's vertices are too many to list."""
+        return True
+
+    @property
+    def lists_facets(self) -> bool:
+        """False only where a region's facets are too many to list."""
+        return True
+
     @cached_property
     def extent(self) -> Floats:
         """The largest value on each axis."""
@@ -64,7 +74,12 @@ class Polytope:
 
     def support(self, weights: Any) -> float:
         """The largest weights·x. Negative weights are allowed."""
-        return float((self.pareto_vertices @ np.maximum(weights, 0)).max())
+        weights = np.maximum(weights, 0.0)
+        return float(self.best_points(weights[None])[0] @ weights)
+
+    def best_points(self, weights: Floats) -> Floats:
+        """For each row of non-negative weights, a point with the largest weighted sum."""
+        return np.asarray(self.pareto_vertices[(weights @ self.pareto_vertices.T).argmax(axis=1)])
 
     def gauge(self, point: Any) -> float:
         """The least t such that a point of the orthant lies in t × this polytope."""
@@ -133,6 +148,12 @@ class Polytope:
                 )
         return np.frombuffer(b"".join(found)).reshape(len(found), self.dimension)
 
+    def plot(self, ax: Any = None, **options: Any) -> Any:
+        """Draw on matplotlib `Axes` and return them. See `regionlab.plot_polytope`."""
+        from regionlab.figures.regions import plot_polytope
+
+        return plot_polytope(self, ax=ax, **options)
+
     def _is_pareto(self, points: Floats) -> Bools:
         close = np.abs(points[:, None] - self.pareto_vertices) <= TIGHT * self.extent
         return np.asarray(np.asarray(close.all(axis=2)).any(axis=1))
@@ -162,6 +183,16 @@ def hull_of(points: Floats, progress: Progress = silent) -> tuple[Polytope, Ints
     progress("Pruning the hull")
     polytope, labels, _ = finish(hull, extent, points)
     return polytope, labels
+
+
+def offsets_around(inner: Polytope, outer: Polytope) -> tuple[Floats, float]:
+    """How far the outer polytope reaches along each normal of the inner one, and the gap: the
+    least g for which it lies within (1 + g) × the inner."""
+    supports = np.array([outer.support(normal) for normal in inner.normals])
+    beyond = supports > inner.offsets * (1 + ACCURACY)
+    with np.errstate(divide="ignore"):
+        gap = float((supports[beyond] / inner.offsets[beyond]).max(initial=1)) - 1
+    return np.where(beyond, supports, inner.offsets), gap
 
 
 def finish(hull: Hull, extent: Floats, points_by_label: Floats) -> tuple[Polytope, Ints, Floats]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regionlab.geometry.polytope import ACCURACY, Polytope
+from regionlab.geometry.polytope import Polytope, offsets_around
 from regionlab.region.result import NamedPolytope, Region
 from regionlab.support.progress import Progress, silent
 
@@ -44,10 +44,7 @@ def truth_region(region: Region, *, progress: Progress = silent) -> TruthRegion:
     if region.gap > 0:
         bounds = np.concatenate([part.outer_offsets for part in parts])
         outer = Polytope.from_inequalities(normals, bounds, progress)
-        supports = np.array([outer.support(normal) for normal in inner.normals])
-        beyond = supports > inner.offsets * (1 + ACCURACY)
-        outer_offsets = np.where(beyond, supports, inner.offsets)
-        gap = float((supports[beyond] / inner.offsets[beyond]).max(initial=1)) - 1
+        outer_offsets, gap = offsets_around(inner, outer)
     return TruthRegion(
         axes=axes,
         unbounded=tuple(truth for truth in names if truth not in axes),
@@ -55,4 +52,5 @@ def truth_region(region: Region, *, progress: Progress = silent) -> TruthRegion:
         outer_offsets=outer_offsets,
         gap=gap,
         unit=region.unit,
+        constraints=region.constraints,
     )

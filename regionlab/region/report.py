@@ -43,7 +43,7 @@ def region_report(
     lines += assumption_lines(region.assumptions, full)
     for part in parts:
         lines += ["", Text(part.title, "bold underline"), *summary_lines(part)]
-        if part.axes:
+        if part.axes and not part.why_unlisted:
             lines += ["", *vertex_table(part, full), "", *facet_lines(part, full)]
     if not full:
         lines += ["", "--full prints every vertex and facet, and each policy in full."]
@@ -76,6 +76,8 @@ def summary_lines(part: NamedPolytope) -> list[str]:
     lines += [f"Flat, always 0: {part.label(t)} ({part.describe(t)})." for t in part.flat]
     if not part.axes:
         return [*lines, "No exponent is bounded, so there is no trade-off."]
+    if part.why_unlisted:
+        return [*lines, part.why_unlisted]
     lines += [_verdict(part)]
     max_min = f"Max-min exponent: {number(part.max_min)}"
     if part.gap == 0:
@@ -158,6 +160,7 @@ def region_overview(region: Region) -> Iterator[RenderableType]:
     rows: list[list[str | float]] = [
         [p.declared, len(p.pareto_vertices), len(p.offsets), p.max_min, p.gap]
         for p in region.subregions
+        if not p.why_unlisted
     ]
     yield ""
     yield table(["declare", "Pareto vertices", "facets", "max-min", "gap"], rows)
@@ -168,5 +171,5 @@ def region_overview(region: Region) -> Iterator[RenderableType]:
 def polytope_report(part: NamedPolytope) -> Iterator[RenderableType]:
     yield Text(f"{part.title} ({part.unit} per slot)", "bold")
     yield from summary_lines(part)
-    if part.axes:
+    if part.axes and not part.why_unlisted:
         yield from ["", *vertex_table(part, False), "", *facet_lines(part, False)]

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import regionlab as rl
-from regionlab.region import compute, tracing
+from regionlab.region import tracing, turns
+from regionlab.region.views import together
 from tests.reference import EXPECTED, model_path
 
 
@@ -29,9 +30,9 @@ def model():
 @pytest.fixture
 def one_round_per_turn(monkeypatch):
     """A clock that moves on whenever it is read, so that no test depends on real time."""
-    ticks = iter(np.arange(10**5) * 0.6 * compute.SECONDS_PER_TURN)
-    monkeypatch.setattr(compute, "time", type("Clock", (), {"monotonic": lambda: next(ticks)}))
-    monkeypatch.setattr(compute, "LEAST_CLOSING_SECONDS", 1e3)
+    ticks = iter(np.arange(10**5) * 0.6 * turns.SECONDS_PER_TURN)
+    monkeypatch.setattr(turns, "time", type("Clock", (), {"monotonic": lambda: next(ticks)}))
+    monkeypatch.setattr(turns, "LEAST_CLOSING_SECONDS", 1e3)
 
 
 @pytest.mark.parametrize("tolerance", [0.1, 0.003])
@@ -61,9 +62,10 @@ def test_ctrl_c_keeps_what_was_found(model, one_round_per_turn):
 
 
 def test_too_many_facets_offers_the_remedies(monkeypatch):
-    monkeypatch.setattr(compute, "MAX_FACETS", 1000)
-    with pytest.raises(rl.TooLargeError, match=r"--tolerance.*--time-limit"):
-        rl.exponent_region(rl.load(model_path("ladder/fleet-m5")))
+    monkeypatch.setattr(together, "MAX_FACETS", 1000)
+    part = rl.exponent_region(rl.load(model_path("ladder/fleet-m5"))).subregions[0]
+    with pytest.raises(rl.TooLargeError, match=r"limit of 1,000.*Projections and slices"):
+        _ = part.pareto_vertices
 
 
 def test_threads_change_no_number(model):
@@ -117,9 +119,3 @@ def test_a_program_takes_new_rates_and_constraints():
     assert problem.value == pytest.approx(rl.exponent_region(changed)["ok"].support([2, 1]))
     reached = program.constraint_set.policy().exponents()[0, 1:]
     assert reached == pytest.approx(program.exponents.value)
-
-
-def test_an_outline_with_too_many_facets_is_refused(monkeypatch):
-    monkeypatch.setattr(compute, "MAX_FACETS", 1000)
-    with pytest.raises(rl.TooLargeError, match="roughest outline"):
-        rl.exponent_region(rl.Model.chernoff(np.where(np.eye(12), 0.6, 0.1)).replace(max_sources=2))

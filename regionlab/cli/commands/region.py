@@ -5,6 +5,9 @@ from regionlab.figures.saving import check_figure_path, save_figure
 
 def command(
     model: regions.ModelOrRegion,
+    declared: regions.Declared = None,
+    axes: regions.Axes = None,
+    held: regions.Slice = None,
     as_json: options.Json = False,
     output: options.FigurePath = None,
     full: options.Full = False,
@@ -25,8 +28,11 @@ def command(
 
     if output is not None:
         check_figure_path(output)
-    region = regions.obtain_region(
+    region = regions.obtain_view(
         model,
+        declared,
+        axes,
+        held,
         tolerance=tolerance,
         time_limit=time_limit,
         bits=bits,

@@ -1,0 +1,1 @@
+"""Relabellings that leave a model as it is, and the work that they spare."""

@@ -1,0 +1,47 @@
+"""A renaming of hypotheses and sources, and what it makes of a policy."""
+
+from dataclasses import dataclass
+from typing import cast
+
+from regionlab.model.policy import (
+    FrequencyPolicy,
+    Policy,
+    Priority,
+    PriorityPolicy,
+    frequency_policy,
+)
+
+
+@dataclass(frozen=True)
+class Relabelling:
+    """Hypothesis i becomes `hypotheses[i]` and source j becomes `sources[j]`, by position.
+
+    It keeps availability, actions and budgets, and the divergences from a declared hypothesis m:
+    D_j(m ‖ θ) equals D_sources[j](hypotheses[m] ‖ hypotheses[θ]).
+    """
+
+    hypotheses: tuple[int, ...]
+    sources: tuple[int, ...]
+
+    def then(self, other: "Relabelling") -> "Relabelling":
+        return Relabelling(
+            tuple(other.hypotheses[h] for h in self.hypotheses),
+            tuple(other.sources[s] for s in self.sources),
+        )
+
+    def policy(self, policy: Policy) -> Policy:
+        """The policy that does with the new sources what this one does with the old."""
+        model = policy.model
+        image = dict(zip(model.sources, self.sources, strict=True))
+
+        def moved(names: tuple[str, ...]) -> list[int]:
+            return [image[name] for name in names]
+
+        if isinstance(policy, PriorityPolicy):
+            orders = [(model.source_names(moved(o.priority)), o.probability) for o in policy.orders]
+            return PriorityPolicy(model, tuple(Priority(*order) for order in orders))
+        entries = [
+            (tuple(sorted(moved(c.available))), tuple(sorted(moved(c.select))), c.frequency)
+            for c in cast(FrequencyPolicy, policy).choices
+        ]
+        return frequency_policy(model, entries)

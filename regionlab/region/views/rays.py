@@ -1,0 +1,56 @@
+"""How far a ray from the origin stays in an oracle's set, and the facet through which it leaves."""
+
+import numpy as np
+
+from regionlab.geometry.normals import NormalProgram
+from regionlab.model.values import Floats
+from regionlab.region.oracles.protocol import Optima, Oracle
+from regionlab.support.errors import SolverError
+
+# A normal is valid once no point lies further beyond it than this.
+VALID = 1e-12
+MAX_ROUNDS = 20_000
+
+
+class Rays:
+    """Cutting planes: take the best normal for the points known so far, and let the oracle add a
+    point beyond it, until there is none.
+
+    All vectors are on the `live` axes, those that can be positive, in units of their `extent`.
+    """
+
+    def __init__(self, oracle: Oracle) -> None:
+        self.oracle = oracle
+        extremes = oracle.maximize(np.eye(oracle.dimension)).points
+        self.extent = extremes.max(axis=0)
+        self.live = self.extent > 0
+        self._program = NormalProgram(int(self.live.sum()))
+        self._known: set[bytes] = set()
+        for point in self.scaled(extremes):
+            self._learn(point)
+
+    def scaled(self, points: Floats) -> Floats:
+        return points[:, self.live] / self.extent[self.live]
+
+    def maximize(self, normals: Floats) -> Optima:
+        weights = np.zeros((len(normals), self.oracle.dimension))
+        weights[:, self.live] = normals / self.extent[self.live]
+        return self.oracle.maximize(weights)
+
+    def exit_facet(self, direction: Floats) -> Floats:
+        """The n of a facet n·x ≤ 1 with the largest n·direction."""
+        for _ in range(MAX_ROUNDS):
+            normal = self._program.best_normal(direction)
+            (point,) = self.scaled(self.maximize(normal[None]).points)
+            if normal @ point <= 1 + VALID or not self._learn(point):
+                return np.asarray(normal / (normal @ point))
+        raise SolverError("the search for a facet did not end. Try less extreme numbers.")
+
+    def _learn(self, point: Floats) -> bool:
+        """False if the point was known: the program's own rounding had left it outside."""
+        key = point.round(12).tobytes()
+        if key in self._known:
+            return False
+        self._known.add(key)
+        self._program.add(point)
+        return True

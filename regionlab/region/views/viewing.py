@@ -1,0 +1,94 @@
+"""Taking views of sub-regions: from their lists where those serve, and else by tracing."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.optimize import linprog
+
+from regionlab.model import values
+from regionlab.model.values import Floats
+from regionlab.region.problem import ViewProblem
+from regionlab.region.views.effort import Effort
+from regionlab.region.views.from_lists import listing_from_lists
+from regionlab.region.views.listing import Listing
+from regionlab.region.views.request import Hold, ViewRequest, view_request
+from regionlab.region.views.together import list_together
+from regionlab.support.errors import InputError
+
+if TYPE_CHECKING:
+    from regionlab.region.result import NamedPolytope, SubRegion
+
+# With more axes a plain hull can be far larger than the view, and tracing knows better ways.
+MAX_AXES_FROM_LISTS = 3
+
+
+def requests_for(
+    parts: Sequence[SubRegion], axes: Sequence[str] | None, hold: Hold
+) -> list[ViewRequest]:
+    """One request for each part, which leaves out the part's own name."""
+    requests = []
+    for part in parts:
+        own = part.declared
+        others = None if axes is None else [t for t in values.names("axes", axes) if t != own]
+        if others == [] and len(parts) == 1:
+            raise InputError(f"axes: name a true hypothesis other than {own!r}.")
+        held = {t: e for t, e in hold.items() if t != own} if isinstance(hold, Mapping) else hold
+        requests.append(view_request(part, others, held))
+    return requests
+
+
+def take_views(
+    parts: Sequence[SubRegion], requests: Sequence[ViewRequest], effort: Effort
+) -> tuple[list[SubRegion], bool]:
+    """The views, and whether Ctrl-C cut their tracing short."""
+    asked = list(zip(parts, requests, strict=True))
+    to_trace = {
+        part.declared: ViewProblem(part.problem, part.declared, r.axes, {**part.held, **r.held})
+        for part, r in asked
+        if part.problem is not None and not _lists_serve(part, r, effort.tolerance)
+    }
+    traced, was_interrupted = list_together(list(to_trace.values()), effort)
+    listings = dict(zip(to_trace, traced, strict=True))
+    return [_view(p, request, listings.get(p.declared)) for p, request in asked], was_interrupted
+
+
+def _lists_serve(part: SubRegion, request: ViewRequest, tolerance: float | None) -> bool:
+    if not (part.lists_vertices and part.lists_facets):
+        return False
+    if request.axes == part.axes:
+        return tolerance is None or part.gap <= tolerance
+    return part.gap == 0 and len(request.axes) <= MAX_AXES_FROM_LISTS
+
+
+def _view(part: SubRegion, request: ViewRequest, traced: Listing | None) -> SubRegion:
+    if traced is None and request.axes == part.axes:
+        return replace(part, unbounded=request.unbounded, given_up=_given_up(part, request))
+    return replace(
+        part,
+        axes=request.axes,
+        unbounded=request.unbounded,
+        held={**part.held, **request.held},
+        given_up=_given_up(part, request),
+        **vars(traced or listing_from_lists(part, request)),
+    )
+
+
+def _given_up(part: SubRegion, request: ViewRequest) -> tuple[str, ...]:
+    kept = {*request.axes, *request.unbounded, *request.held}
+    return (*part.given_up, *(t for t in (*part.axes, *part.unbounded) if t not in kept))
+
+
+def max_min_point_of(part: NamedPolytope) -> Floats:
+    vertices = part.pareto_vertices
+    shares = linprog(
+        -(vertices / np.where(part.extent > 0, part.extent, 1)).sum(axis=1),
+        A_ub=-vertices.T,
+        b_ub=np.full(len(part.axes), -part.max_min * (1 - 1e-12)),
+        A_eq=np.ones((1, len(vertices))),
+        b_eq=[1],
+    ).x
+    return np.asarray(shares @ vertices)
