@@ -1,4 +1,4 @@
-"""A fitted region with its bootstrap band, and the point that held-out rows deliver."""
+"""A fitted region with its bootstrap band, and the point that held-out cases deliver."""
 
 import math
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from regionlab.figures import drawing, style, views
+from regionlab.figures.fonts import fit_fonts
 from regionlab.figures.rectangle import rectangle
 from regionlab.figures.regions import plot_polytope
 from regionlab.fitting.assessment import Assessment
@@ -39,7 +40,7 @@ def plot_band(region: Region, bands: Sequence[Band], assessment: Assessment) -> 
         Patch(label=f"{100 * assessment.level:g}% bootstrap band", **BAND),
         Line2D([], [], color=FITTED, label="max-min point", **drawing.MAX_MIN_MARKER),
         Line2D([], [], label="promised by its policy", **PROMISED),
-        Line2D([], [], label="delivered on held-out rows", **DELIVERED),
+        Line2D([], [], label="delivered on held-out cases", **DELIVERED),
     ]
     figure.legend(
         handles=handles,
@@ -49,6 +50,7 @@ def plot_band(region: Region, bands: Sequence[Band], assessment: Assessment) -> 
         fontsize=style.TICK_SIZE,
         columnspacing=1.2,
     )
+    fit_fonts(figure)
     return figure
 
 

@@ -17,14 +17,18 @@ from regionlab.support.progress import Progress
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """One exponent of the max-min point, in nats. With a `truth` of None, the least of them.
+class ExponentEstimate:
+    """One exponent of the max-min point, in nats a slot.
 
-    interval: for what the true laws would promise. None without replicates.
-    drift: the mean log-likelihood ratio per slot on held-out rows of `declared`.
-    delivered: the exponent that this statistic attains against held-out rows of `truth`.
-    extrapolated: one sample is promised an error rarer than one in the rival's rows, which
-        those rows cannot confirm.
+    Attributes:
+        declared: The hypothesis that is wrongly declared.
+        truth: The true one. None stands for the least exponent over all truths.
+        promised: What the fitted model gives.
+        interval: For what the true laws would promise. None without replicates.
+        drift: The mean log-likelihood ratio per slot on held-out cases of `declared`.
+        delivered: The exponent that this statistic attains against held-out cases of `truth`.
+        extrapolated: One reading is promised an error rarer than one in the truth's cases,
+            which those cases cannot confirm.
     """
 
     declared: str
@@ -41,10 +45,18 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Assessment:
-    """`max_min` has one entry per declared hypothesis, and `pairs` one per (declared, truth)."""
+    """How far a fitted model's exponents can be trusted.
 
-    max_min: tuple[Estimate, ...]
-    pairs: tuple[Estimate, ...]
+    Attributes:
+        max_min: For each declared hypothesis, its least exponent.
+        pairs: The exponent of each (declared, truth).
+        dependence: Pairs whose exponent is overstated because sources are dependent.
+        level: The confidence of the intervals.
+        replicates: How often the bootstrap fitted the model again.
+    """
+
+    max_min: tuple[ExponentEstimate, ...]
+    pairs: tuple[ExponentEstimate, ...]
     dependence: tuple[Dependence, ...]
     level: float
     replicates: int
@@ -72,7 +84,7 @@ def assess(
     held_out = cross_validate(sample, progress)
     dependence = tuple(find_dependence(sample, point.policies))
     busy = np.array([min(policy.usage().sum(), 1) for policy in point.policies])
-    checkable = busy[:, None] * np.log(np.bincount(sample.truths))
+    checkable = busy[:, None] * np.log(np.bincount(sample.data.cases.truths))
     tilts = held_out.tilts.copy()
     for found in dependence:
         pair = model.pair_index((found.declared, found.truth))
@@ -85,7 +97,7 @@ def assess(
     extrapolated = _by_rival(point.exponents > checkable)
     ends = _intervals(sample, promised, replicates, level, progress) if replicates else None
     estimates = [
-        Estimate(
+        ExponentEstimate(
             declared=declared,
             truth=truth,
             promised=float(promised[m, k]),

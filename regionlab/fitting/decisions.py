@@ -6,12 +6,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from regionlab.fitting.cells import FEW_VALUES, as_categories, tidy
+from regionlab.fitting.classes import code_option
+from regionlab.fitting.identifiers import are_dates, identifier_sign
 from regionlab.fitting.observations import Observations
 from regionlab.model.values import LARGEST_NUMBER, Floats, Ints
 from regionlab.support.errors import InputError
+from regionlab.support.spelling import option
+from regionlab.tables.cells import as_categories
+from regionlab.tables.names import tidy
+from regionlab.tables.numbers import FEW_VALUES
 
 CATEGORICAL, GAUSSIAN, BINNED, LEFT_OUT = "categorical", "gaussian", "binned", "left out"
 # Numbers are categories up to `FEW_VALUES`, and up to this many if each has enough rows.
@@ -20,24 +24,22 @@ MOST_TEXT_CATEGORIES, MAX_CATEGORIES = 100, 1000
 # A measurement is binned if a class departs from normal by this many standard errors and by
 # more than these amounts.
 SHAPE_SCORE, TOLERATED_SKEWNESS, TOLERATED_KURTOSIS = 3.5, 0.2, 0.4
-# The correlation with normal quantiles that makes a bell. An even spread has 0.977.
-BELL_CORRELATION = 0.99
-
-_ID_NAME = re.compile(r"(.* )?(id|uuid|guid)|id .*|unnamed 0")
-_COUNTER_NAME = re.compile(
-    r"(index|idx|row|rowname|key|serial|no|nr|subject|patient|participant|respondent|customer"
-    r"|user|item|case|record|sample|obs) ?(id|no|nr|num|number|code)?"
-)
 
 
 @dataclass(frozen=True)
 class Decision:
-    """`kind` is "categorical", "gaussian", "binned" or "left out"."""
+    """What `fit` made of one column.
+
+    Attributes:
+        column: Its name.
+        kind: "categorical", "gaussian", "binned" or "left out".
+        reason: Why, in words.
+        seen: The share of the rows that have a reading. None for a column that was never read.
+    """
 
     column: str
     kind: str
     reason: str
-    # The share of the rows that have a reading. None for a column that was never read.
     seen: float | None = None
 
     def to_json(self) -> dict[str, Any]:
@@ -56,12 +58,11 @@ def decide(
     distinct = column.nunique()
     if distinct < 2:
         return decision(LEFT_OUT, "constant" if distinct else "empty")
-    if (
-        wanted is None
-        and data.is_wide
-        and (sign := _identifier_sign(name, column, distinct, truths))
-    ):
-        return decision(LEFT_OUT, f"an identifier: {sign}")
+    if wanted is None and data.table.is_wide:
+        if are_dates(column):
+            return decision(LEFT_OUT, "dates")
+        if sign := identifier_sign(name, column, distinct, truths):
+            return decision(LEFT_OUT, f"an identifier: {sign}")
     counts = np.bincount(truths, minlength=len(data.hypotheses))
     if counts.min() < min_count:
         rarest = data.hypotheses[counts.argmin()]
@@ -70,14 +71,19 @@ def decide(
         if distinct > MAX_CATEGORIES:
             raise InputError(
                 f"{distinct:,} categories are past the limit of {MAX_CATEGORIES:,}. "
-                "Merge some, or use --binned for numbers."
+                f"Merge some, or use {option('binned')} for numbers."
             )
         return decision(CATEGORICAL, "as asked")
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return decision(*_kind_of_text(as_categories(column), wanted))
+        column = as_categories(column)
+        names = column.cat.categories
+        is_number = pd.to_numeric(names, errors="coerce").notna() & (names.str.casefold() != "inf")
+        if wanted is not None or is_number.sum() > max(FEW_VALUES, len(names) / 2):
+            raise _not_a_number(name, column[~is_number[column.cat.codes]], data)
+        return decision(*_kind_of_text(column))
     values = column.to_numpy()
     if np.abs(values).max() > LARGEST_NUMBER:
-        raise _not_a_number(tidy(values[np.abs(values).argmax()]))
+        raise _not_a_number(name, column[np.abs(values) > LARGEST_NUMBER], data)
     if wanted is not None:
         return decision(wanted, "as asked")
     most = np.clip(len(values) // ROWS_PER_VALUE, FEW_VALUES, MOST_NUMERIC_CATEGORIES)
@@ -89,71 +95,23 @@ def decide(
     return decision(GAUSSIAN, "measurements, close to normal in each class")
 
 
-def _not_a_number(text: str) -> InputError:
+def _not_a_number(name: str, faulty: pd.Series, data: Observations) -> InputError:
+    ids, text = data.table.ids, tidy(faulty.iloc[0])
     return InputError(
-        f"{text!r} is not a usable number. Mend that cell, mark it as no reading with "
-        f"--missing {text!r}, or name the column in --categorical or --exclude."
+        f"{text!r} is not a usable number, in {ids.name} {ids[data.cases.rows[faulty.index[0]]]}. "
+        f"Mend that cell, mark it as no reading with {code_option(name, text)}, or name the "
+        f"column in {option('categorical')} or {option('exclude')}."
     )
 
 
-def _kind_of_text(column: pd.Series, wanted: str | None) -> tuple[str, str]:
+def _kind_of_text(column: pd.Series) -> tuple[str, str]:
     names = column.cat.categories
-    is_number = pd.to_numeric(names, errors="coerce").notna() & (names.str.casefold() != "inf")
-    if wanted is not None or is_number.sum() > max(FEW_VALUES, len(names) / 2):
-        raise _not_a_number(names[np.argmin(is_number)])
     if len(names) > min(MOST_TEXT_CATEGORIES, len(column) / 2):
         return LEFT_OUT, f"an identifier or free text: {len(names):,} values such as {names[0]!r}"
     if all(re.search(r"\d", name) for name in names) and len(names) > MOST_NUMERIC_CATEGORIES:
         return LEFT_OUT, f"codes, dates or numbers with units, such as {names[0]!r}"
     shown = ", ".join(names[:4]) + (", ..." if len(names) > 4 else "")
     return CATEGORICAL, f"{len(names)} categories: {shown}"
-
-
-def _identifier_sign(name: str, column: pd.Series, distinct: int, truths: Ints) -> str | None:
-    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name))).casefold()
-    if _ID_NAME.fullmatch(words):
-        return "named as one"
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        is_counter = distinct > FEW_VALUES and _COUNTER_NAME.fullmatch(words)
-        return "named as one" if is_counter else None
-    values = column.to_numpy()
-    if distinct <= FEW_VALUES or not np.isfinite(values).all():
-        return None
-    steps = np.diff(values)
-    step = np.median(steps)
-    if step and np.isclose(steps, step, rtol=1e-6, atol=0).mean() > 0.75:
-        return "it counts the rows"
-    if (values != np.round(values)).any():
-        return None
-    if _COUNTER_NAME.fullmatch(words):
-        return "named as one"
-    if distinct < 0.9 * len(values):
-        return None
-    if (steps > 0).mean() > 0.9 or (steps < 0).mean() > 0.9:
-        return "whole numbers in order that hardly repeat"
-    if _is_evenly_spread(values) or (np.median(values) >= 1e5 and not _is_bell(values, truths)):
-        return "whole numbers that hardly repeat"
-    return None
-
-
-def _is_evenly_spread(values: Floats) -> bool:
-    """Serial numbers fill their runs, and random ones pass Kolmogorov's test of uniformity."""
-    ordered = np.sort(values)
-    shares = (ordered - ordered[0]) / np.ptp(ordered)
-    distance = np.abs(shares - np.linspace(0, 1, len(shares))).max()
-    return bool((np.diff(ordered) == 1).mean() > 0.5 or distance * np.sqrt(len(shares)) < 1.63)
-
-
-def _is_bell(values: Floats, truths: Ints) -> bool:
-    """About each class's mean, as they are or as logarithms: so are prices, but no numbering."""
-    quantiles = ndtri((np.arange(len(values)) + 0.5) / len(values))
-    sizes = np.maximum(np.bincount(truths), 1)
-    for scaled in (values, np.log(np.maximum(values, 1))):
-        residuals = np.sort(scaled - (np.bincount(truths, scaled) / sizes)[truths])
-        norms = np.linalg.norm(residuals) * np.linalg.norm(quantiles)
-        if residuals @ quantiles > BELL_CORRELATION * norms:
-            return True
-    return False
 
 
 def _departure_from_normal(values: Floats) -> str | None:
@@ -174,7 +132,7 @@ def bin_edges(values: Floats, truths: Ints, count: int) -> Floats:
     """Up to count − 1 cuts at quantiles of the classes' even mixture, none equal to a value."""
     distinct, positions = np.unique(values, return_inverse=True)
     mass = np.bincount(positions, weights=1 / np.bincount(truths)[truths]).cumsum()
-    # The allowance keeps the rows' order from deciding a quantile that falls between two values.
+    # The margin keeps the rows' order from deciding a quantile that falls between two values.
     below = np.searchsorted(mass, mass[-1] * (np.arange(1, count) / count - 1e-9))
     below = np.unique(np.minimum(below, len(distinct) - 2))
     return np.array([_short_number_between(*distinct[k : k + 2]) for k in below])

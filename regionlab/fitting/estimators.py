@@ -1,6 +1,6 @@
 """Smoothed laws from sums over rows, and the likelihood of readings under them.
 
-Rows are gathered into blocks of one class each. An estimator keeps its sums block by block, so
+Whole cases are dealt into blocks of one class each. An estimator keeps its sums block by block, so
 that a fold or a bootstrap replicate is just a weight for each block.
 """
 
@@ -13,10 +13,11 @@ from itertools import combinations_with_replacement
 import numpy as np
 from scipy import sparse
 
+from regionlab.fitting.observations import Cases
 from regionlab.model.laws import Categorical, Gaussian, JointCategorical, JointGaussian, Law
 from regionlab.model.values import Bools, Floats, Ints
 
-# Rows of a larger class share blocks. Resampling this many still gives the spread of single rows.
+# Cases of a larger class share blocks. Resampling this many still gives the spread of single ones.
 BLOCKS_PER_CLASS = 1000
 # Keeps a group with two copies of one column positive definite.
 LEAST_SHRINKAGE = 1e-4
@@ -37,6 +38,11 @@ class Source:
     def is_up(self) -> Bools:
         return ~np.isnan(self.readings) if self.outcomes is None else self.readings >= 0
 
+    @property
+    def values(self) -> Floats:
+        """The readings as floats, with NaN for an empty cell."""
+        return np.where(self.is_up, self.readings, np.nan)
+
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
@@ -45,13 +51,13 @@ class Blocks:
     truths: Ints
 
     @staticmethod
-    def at_random(truths: Ints, rng: np.random.Generator) -> "Blocks":
-        sizes = np.minimum(np.bincount(truths), BLOCKS_PER_CLASS)
-        of_row = np.empty_like(truths)
+    def at_random(cases: Cases, rng: np.random.Generator) -> "Blocks":
+        sizes = np.minimum(np.bincount(cases.truths), BLOCKS_PER_CLASS)
+        of_case = np.empty_like(cases.truths)
         for truth, (size, end) in enumerate(zip(sizes, sizes.cumsum(), strict=True)):
-            rows = np.flatnonzero(truths == truth)
-            of_row[rows] = end - size + rng.permutation(len(rows)) % size
-        return Blocks(of_row, np.repeat(np.arange(len(sizes)), sizes))
+            own = np.flatnonzero(cases.truths == truth)
+            of_case[own] = end - size + rng.permutation(len(own)) % size
+        return Blocks(of_case[cases.of_row], np.repeat(np.arange(len(sizes)), sizes))
 
     def tally(self, rows: Ints, cells: Ints, cell_count: int) -> sparse.csr_array:
         """[cell, block]: how many of these rows fall there."""

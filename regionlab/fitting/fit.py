@@ -1,57 +1,64 @@
 """`fit`: from a table of labelled rows to a model, with an honest account of it."""
 
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from numbers import Integral
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from regionlab.fitting import doubts
 from regionlab.fitting.assessment import assess
-from regionlab.fitting.cells import Spelling
 from regionlab.fitting.decisions import BINNED, CATEGORICAL, GAUSSIAN, LEFT_OUT
 from regionlab.fitting.estimators import Source
-from regionlab.fitting.observations import (
-    Observations,
-    Request,
-    file_name,
-    located_in,
-    long_observations,
-    wide_observations,
+from regionlab.fitting.observations import observe
+from regionlab.fitting.recipe import (
+    Codes,
+    Names,
+    Recipe,
+    checked_layout,
+    listed,
+    option_name,
+    split_codes,
+    texts,
+    texts_by_name,
 )
-from regionlab.fitting.presence import Presence
-from regionlab.fitting.reading import Data
+from regionlab.fitting.record import file_records
 from regionlab.fitting.result import Fit
+from regionlab.fitting.rows import Rows, read_rows
 from regionlab.fitting.sample import Sample
 from regionlab.fitting.selection import Wishes, choose_sources
 from regionlab.model import values
 from regionlab.model.budget import Budget
-from regionlab.support.errors import InputError, located, unknown
+from regionlab.support.errors import InputError, located, require_type
 from regionlab.support.progress import Progress, silent
-
-__all__ = ["Fit", "fit"]
+from regionlab.support.spelling import spelt
+from regionlab.tables.names import tidy
+from regionlab.tables.reading import Data, located_in, require_table
 
 LEAST_SMOOTHING = 1e-6
-MAX_REPLICATES = 100_000
-
-# One name or position, or several.
-Names = str | int | Iterable[str | int]
+MAX_REPLICATES = 10_000
 
 
 def fit(
     data: Data,
     label: str | int | None = None,
     *,
+    case: str | int | None = None,
+    stream: bool = False,
     labels: Data | None = None,
     long: Names = (),
     repeats: str | None = None,
     header: bool | None = None,
     sheet: str | None = None,
+    separator: str | None = None,
     decimal: str | None = None,
-    missing: Names = (),
+    missing: Codes = (),
+    literal: Names = (),
     keep_case: bool = False,
     classes: Names = (),
+    merge: Mapping[str, Names] | None = None,
     columns: Names = (),
     exclude: Names = (),
     categorical: Names = (),
@@ -68,151 +75,171 @@ def fit(
     seed: int | np.random.Generator = 0,
     progress: Progress = silent,
 ) -> Fit:
-    """Estimate a model from a DataFrame or a CSV, TSV or xlsx file, and assess it.
+    """Estimate a model from a table of labelled rows, and say how far to trust it.
 
-    A column is given by its name, by its position from 1, or as "last".
+    A column is given by its name, by its position from 1, or as "last". By default each row is
+    one case, in which each source can be read once.
 
-    label: the column that holds each row's class. `classes` chooses and orders some of them.
-    long: the (item, source, reading) columns of a table with one reading to a row. `labels` is a
-        second table of items and their classes. `repeats`, "first" or "last", says which to keep
-        of a source's different readings of one item.
-    header, sheet, decimal: settle what a file leaves ambiguous.
-    missing: more cells that mean "unavailable". keep_case: "Aa" and "AA" are two categories.
-    columns, exclude: use only these sources, or leave these out.
-    categorical, gaussian, binned: fit these sources so, whatever their cells suggest.
-    groups: lists of sources to fit with a joint law.
-    max_sources: how many may be selected in a slot. The default is 1, or the largest group's size.
-    costs, budget: the price of selecting each source, and the most to spend per slot on average.
-    smoothing: what is added to every count.
-    min_count: a source needs this many readings under every class.
-    replicates, level: of the bootstrap. With no replicates there are no intervals.
+    Args:
+        data: A DataFrame, or a CSV, TSV, xlsx, xls, ods, ARFF or Parquet file.
+        label: The column that holds each row's class.
+        case: A column that names each row's case. A case is then a run of rows, one to a slot,
+            and its sources can be read again in each.
+        stream: The rows are in time order, and each stretch of one label is such a case.
+        labels: For a long table, a second table of items and their classes.
+        long: The (item, source, reading) columns of a table with one reading to a row.
+        repeats: "first" or "last": which to keep of a source's different readings of one item.
+        header: Whether the table's first row holds names. By default the file decides.
+        sheet: The sheet of a workbook.
+        separator: The character between the cells of a text file.
+        decimal: The decimal mark, "." or ",".
+        missing: More cells that mean "no reading": a list for every column, or a dict by column,
+            such as `{"insulin": 0}`.
+        literal: Cells such as "NA" that are categories, and not marks of an empty cell.
+        keep_case: "Aa" and "AA" are two categories.
+        classes: Use only these classes, in this order.
+        merge: Classes to join, under their new name: `{"disease": [1, 2, 3, 4]}`.
+        columns: Use only these columns as sources.
+        exclude: Leave these columns out.
+        categorical: Fit these columns as categories, whatever their cells suggest.
+        gaussian: Fit these columns as Gaussian.
+        binned: Cut these columns into bins.
+        groups: Lists of columns to fit with a joint law.
+        max_sources: How many sources may be read in a slot. The default is 1, or the size of the
+            largest group.
+        costs: The price of one reading, by source. Other sources are free.
+        budget: The most to spend per slot on average. By default it pays for any slot.
+        smoothing: What is added to every count.
+        min_count: A source needs this many readings under every class.
+        replicates: How often the bootstrap fits again. With 0 there are no intervals.
+        level: The confidence of the intervals.
+        seed: For the folds and the bootstrap. It does not change the model.
+        progress: Is called with a line of text at each step.
+
+    Returns:
+        The model, what became of each column, and its exponents on held-out cases.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> import pandas as pd
+        >>> table = pd.DataFrame({"state": ["ill", "well"] * 20, "cough": ["yes", "no"] * 20})
+        >>> table.loc[:5, "cough"] = "no"
+        >>> fitted = rl.fit(table, "state", replicates=0)
+        >>> fitted.model.hypotheses, fitted.model.sources
+        (('ill', 'well'), ('cough',))
     """
-    _check_tables(data, label, labels, repeats, decimal)
+    _check_tables(data, label, labels)
     seed = int(seed.integers(2**63)) if isinstance(seed, np.random.Generator) else seed
     _check_numbers(smoothing, min_count, replicates, level, seed, max_sources)
-    spelling = Spelling(decimal, tuple(map(str, _listed(missing))), keep_case)
-    request = Request(label, _listed(classes), header, sheet, spelling, repeats, min_count)
+    everywhere, by_column = split_codes(missing)
+    recipe = Recipe(
+        label=None if label is None else tidy(label),
+        classes=texts(classes),
+        merge=texts_by_name("merge", merge or {}),
+        case=None if case is None else tidy(case),
+        stream=bool(stream),
+        long=texts(long),
+        repeats=repeats,
+        missing=everywhere,
+        missing_by_column=by_column,
+        literal=texts(literal),
+        keep_case=bool(keep_case),
+        layout=checked_layout(header, sheet, separator, decimal),
+    )
     progress("Reading the table")
-    if labels is not None or _listed(long):
-        rows = long_observations(data, _listed(long), labels, request)
-    else:
-        rows = wide_observations(data, request)
-    kinds = {CATEGORICAL: categorical, GAUSSIAN: gaussian, BINNED: binned}
+    table = read_rows(data, labels, recipe)
+    with located_in(data if labels is None else labels):
+        rows = observe(table, min_count)
+    kinds = {CATEGORICAL: listed(categorical), GAUSSIAN: listed(gaussian), BINNED: listed(binned)}
     with located_in(data):
-        by_kind = {kind: _listed(names) for kind, names in kinds.items()}
-        joint = [_listed(group) for group in groups]
-        wishes = Wishes.resolve(rows, _listed(columns), _listed(exclude), by_kind, joint)
-        decisions, sources = choose_sources(rows, wishes, min_count=min_count, progress=progress)
+        joint = [listed(group) for group in listed(groups)]
+        wishes = Wishes.resolve(rows, listed(columns), listed(exclude), kinds, joint)
+        decisions, sources, notes = choose_sources(
+            rows, wishes, min_count=min_count, progress=progress
+        )
+        at_once = int(max_sources or max(map(len, wishes.groups), default=1))
         sample = Sample(
             rows,
             sources,
             wishes.groups,
             smoothing=smoothing,
             min_count=min_count,
-            max_sources=int(max_sources or max(map(len, wishes.groups), default=1)),
-            budgets=_budgets(rows, sources, costs, budget),
+            max_sources=at_once,
+            budgets=_budgets(table, sources, costs, budget, at_once),
             seed=seed,
         )
+    if not recipe.has_runs and table.is_wide:
+        notes += doubts.serial_doubts([*sources], (s.values for s in sources.values()), rows.truths)
     record = {
-        "data": file_name(data) or "a DataFrame",
-        "label": rows.label,
+        "data": "a DataFrame" if isinstance(data, pd.DataFrame) else Path(data).name,
+        "label": table.recipe.label,
         "rows": np.bincount(rows.truths).tolist(),
+        "cases": np.bincount(rows.cases.truths).tolist(),
         "smoothing": float(smoothing),
         "min_count": int(min_count),
         "left_out": [decision.column for decision in decisions if decision.kind == LEFT_OUT],
+        **({} if table.width is None else {"width": table.width}),
+        "reading": table.recipe.to_json(),
+        "files": file_records(data, labels),
     }
-    model = sample.model(title=f"{rows.label}, from {len(rows.truths):,} rows", estimate=record)
+    title = f"{table.recipe.label}, from {len(rows.truths):,} rows"
+    model = sample.model(title=title, estimate=record)
     return Fit(
         model=model,
         decisions=tuple(decisions),
         assessment=assess(sample, model, replicates=replicates, level=level, progress=progress),
-        notes=(*rows.notes, *_copy_notes(sample), *_availability_notes(sample.presence)),
+        notes=(*rows.notes, *notes, *doubts.availability_doubts(sample.presence)),
         _sample=sample,
     )
 
 
-def _listed(names: Names) -> Sequence[Any]:
-    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
-
-
-def _check_tables(data: Any, label: Any, labels: Any, repeats: Any, decimal: Any) -> None:
+def _check_tables(data: Any, label: Any, labels: Any) -> None:
     if isinstance(label, pd.Series | np.ndarray | list):
         raise InputError('label: give a column\'s name, as in fit(table.assign(y=classes), "y").')
-    for role, table in (("data", data), ("labels", "" if labels is None else labels)):
-        if not isinstance(table, pd.DataFrame | str | os.PathLike):
-            raise InputError(f"{role}: give a pandas DataFrame or a file's path.")
-    if repeats not in (None, "first", "last"):
-        raise unknown("value of --repeats", repeats, ["first", "last"])
-    if decimal not in (None, ".", ","):
-        raise unknown("decimal mark", decimal, [".", ","])
+    require_table("data", data)
+    if labels is not None:
+        require_table("labels", labels)
 
 
 def _check_numbers(
     smoothing: float, min_count: int, replicates: int, level: float, seed: int, most: int | None
 ) -> None:
     wholes = {
-        "--min-count": (min_count, 2),
-        "--replicates": (replicates, 0),
-        "--seed": (seed, 0),
-        "--max-sources": (1 if most is None else most, 1),
+        "min_count": (min_count, 2),
+        "replicates": (replicates, 0),
+        "seed": (seed, 0),
+        "max_sources": (1 if most is None else most, 1),
     }
-    for option, (value, least) in wholes.items():
+    for keyword, (value, least) in wholes.items():
         if not isinstance(value, Integral) or value < least:
-            raise InputError(f"{option}: {value!r} is not a whole number from {least} up.")
-    is_enough = values.number("--smoothing", smoothing) >= LEAST_SMOOTHING
+            raise InputError(
+                f"{option_name(keyword)}: {value!r} is not a whole number from {least} up."
+            )
+    is_enough = values.number(option_name("smoothing"), smoothing) >= LEAST_SMOOTHING
     remedy = f"Raw counts make divergences infinite: use {LEAST_SMOOTHING:g} or more."
-    values.require("--smoothing", smoothing, is_enough, remedy)
-    is_share = 0 < values.number("--level", level) < 1
-    values.require("--level", level, is_share, "Use a share between 0 and 1, such as 0.95.")
+    values.require(option_name("smoothing"), smoothing, is_enough, remedy)
+    is_share = 0 < values.number(option_name("level"), level) < 1
+    values.require(
+        option_name("level"), level, is_share, "Use a share between 0 and 1, such as 0.95."
+    )
     fewest = int(np.ceil(round(2 / (1 - level), 6))) - 1
     remedy = f"At a level of {level:g} use {fewest} to {MAX_REPLICATES:,}, or 0 for no intervals."
     is_usable = replicates == 0 or fewest <= replicates <= MAX_REPLICATES
-    values.require("--replicates", replicates, is_usable, remedy)
+    values.require(option_name("replicates"), replicates, is_usable, remedy)
 
 
 def _budgets(
-    rows: Observations,
-    sources: Mapping[str, Source],
-    costs: Mapping[str, Any] | None,
-    rate: float | None,
+    table: Rows, sources: Mapping[str, Source], costs: Any, rate: float | None, at_once: int
 ) -> dict[str, Budget]:
-    if not costs and rate is None:
+    costs_option = spelt(python="costs", flag="--cost")
+    require_type(costs_option, costs, Mapping | None, 'Give a dict, such as {"camera": 4}.')
+    if not costs:
+        if rate is not None:
+            raise InputError(f"a budget needs prices. Give them with {costs_option}.")
         return {}
-    if not costs or rate is None:
-        raise InputError("give --cost and --budget together: the prices, and the rate per slot.")
-    with located("--cost and --budget"):
-        prices = {rows.resolve(name): price for name, price in costs.items()}
-        return {"cost": Budget({n: price for n, price in prices.items() if n in sources}, rate)}
-
-
-def _copy_notes(sample: Sample) -> Iterator[str]:
-    """No held-out row can tell a perfect source from the label under another name."""
-    count = len(sample.hypotheses)
-    for source in sample.sources:
-        if len(source.outcomes or ()) == count:
-            cells = (count * sample.truths + source.readings)[source.is_up]
-            if np.count_nonzero(np.bincount(cells)) == count:
-                yield (
-                    f"{source.name} matches the class in every row. If it is a copy of the label, "
-                    "leave it out with --exclude."
-                )
-
-
-def _availability_notes(presence: Presence) -> Iterator[str]:
-    if presence.share_ignored:
-        yield (
-            f"Availability lists the commonest of {presence.observed_set_count:,} observed sets, "
-            f"to keep a model with groups small. It counts {presence.share_ignored:.1%} of the "
-            "readings as unavailable, which understates the exponents."
-        )
-    elif presence.sets is None and presence.observed_set_count > 2:
-        yield (
-            f"{presence.observed_set_count:,} different sets of sources were observed, so each "
-            "source is taken to be available independently. Held-out rows keep their own sets."
-        )
-    if names := presence.class_dependent:
-        shown = ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
-        yield (
-            f"The share of empty cells clearly depends on the class for {shown}. The model "
-            "assumes that it does not; the held-out figures make no such assumption."
-        )
+    with located(costs_option):
+        prices = {table.resolve(name): price for name, price in costs.items()}
+        prices = Budget({n: price for n, price in prices.items() if n in sources}, 0).cost
+    dearest_slot = sum(sorted(prices.values())[-at_once:])
+    with located(option_name("budget")):
+        return {"cost": Budget(prices, dearest_slot if rate is None else rate)}

@@ -1,9 +1,10 @@
-"""What the fitted test gets from rows that it was not fitted to.
+"""What the fitted test gets from cases that it was not fitted to.
 
 The test declares m once the fitted log-likelihood ratio S against each θ reaches T × drift, where
 the drift is the mean step under m. Under θ, Wald's martingale puts the chance of that near
 exp(−s × T × drift), where s > 0 solves E_θ[exp(s × step)] = 1. With the true laws s = 1. With
 wrong ones the drift can look as promised while s is far lower: two copies of a source give ½.
+The rows of one case are not independent steps, so s must also hold for the sums over cases.
 """
 
 from dataclasses import dataclass
@@ -48,10 +49,16 @@ def cross_validate(sample: Sample, progress: Progress) -> HeldOut:
                 for part in draw.parts:
                     steps[part.positions] += part.ratios
                 drifts[m] += draw.chances[own == m] @ steps[own == m] / sizes[m]
-                found.append(np.array([own, steps[np.arange(len(own)), own], draw.chances]))
-        own, steps, chances = np.hstack(found)
+                found.append(np.array([draw.rows, steps[np.arange(len(own)), own], draw.chances]))
+        scored_rows, steps, chances = np.hstack(found)
+        case = sample.data.cases.of_row[scored_rows.astype(int)]
+        own = sample.data.cases.truths[case]
         for theta in set(range(count)) - {m}:
-            tilts[m, theta] = tilt(steps[own == theta], chances[own == theta])
+            its = own == theta
+            tilts[m, theta] = tilt(steps[its], chances[its])
+            if sample.data.table.recipe.has_runs:
+                sums = np.bincount(case[its], (steps * chances)[its])[np.unique(case[its])]
+                tilts[m, theta] = min(tilts[m, theta], tilt(sums, np.ones(len(sums))))
     return HeldOut(drifts, tilts)
 
 

@@ -1,219 +1,121 @@
-"""Wide and long tables as one thing: labelled rows, and each source's readings by row."""
+"""The labelled rows of a table, gathered into cases.
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+A case is what one test decides: a row, the rows that share a name, or a stretch of one label.
+Cases are taken to be independent of each other, and the rows of one case are not.
+"""
+
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from regionlab.fitting import cells
-from regionlab.fitting.cells import Spelling, first_and_last
-from regionlab.fitting.reading import Data, Table, read_table
-from regionlab.model.model import MAX_HYPOTHESES
+from regionlab.fitting.classes import NO_LABEL, find_classes
+from regionlab.fitting.rows import Rows
 from regionlab.model.values import Ints
-from regionlab.support.errors import InputError, TooLargeError, located
+from regionlab.support.errors import InputError
+from regionlab.support.spelling import option
 
-LONG_ROLES = ("item", "source", "reading")
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """Some rows of a table, in an order that keeps each case together.
+
+    Attributes:
+        rows: Positions in the table.
+        first: By case, where its rows begin in `rows`.
+        truths: By case, its hypothesis or `NO_LABEL`.
+    """
+
+    rows: Ints
+    first: Ints
+    truths: Ints
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return np.diff(self.first, append=len(self.rows))
+
+    @property
+    def last(self) -> Ints:
+        """By case, where its rows end, exclusively."""
+        return self.first + self.lengths
+
+    @cached_property
+    def of_row(self) -> Ints:
+        return np.repeat(np.arange(len(self.first)), self.lengths)
+
+
+def gather_cases(table: Rows, truths: Ints, *, labelled_only: bool) -> Cases:
+    """`truths` is by row. Cases come in the table's order, and so do the rows of each."""
+    if table.case_names is not None:
+        numbers, truths = _named_cases(table, truths)
+    else:
+        numbers = np.arange(len(truths))
+    is_kept = (truths != NO_LABEL) if labelled_only else np.ones(len(truths), dtype=bool)
+    rows = np.flatnonzero(is_kept & (numbers >= 0))
+    rows = rows[np.argsort(numbers[rows], kind="stable")]
+    changing = truths[rows] if table.recipe.stream else numbers[rows]
+    first = np.flatnonzero(np.diff(changing, prepend=-2))
+    return Cases(rows, first, truths[rows[first]])
+
+
+def _named_cases(table: Rows, truths: Ints) -> tuple[Ints, Ints]:
+    """By row, its case or −1, and its case's label, which need not be on every row."""
+    numbers, names = pd.factorize(table.case_names)
+    is_labelled = truths != NO_LABEL
+    if (nameless := is_labelled & (numbers < 0)).any():
+        raise InputError(
+            f"row {table.ids[nameless.argmax()]} has a label, but no case in column "
+            f"{table.recipe.case!r}. Fill in that cell on every row."
+        )
+    by_case = np.full(len(names) + 1, NO_LABEL)
+    by_case[numbers[is_labelled]] = truths[is_labelled]
+    if (differing := is_labelled & (by_case[numbers] != truths)).any():
+        raise InputError(
+            f"column {table.recipe.case!r}: the case {names[numbers[differing.argmax()]]!r} has "
+            "more than one label. Give each case its own name, or take stretches of one label "
+            f"with {option('stream', True)}."
+        )
+    return numbers, by_case[numbers]
 
 
 @dataclass(frozen=True, eq=False)
 class Observations:
-    """`readings(name)` is a cleaned column without its missing cells, indexed by row from 0."""
+    """What a model is fitted to. Rows are numbered as in `cases.rows`."""
 
-    label: str
+    table: Rows
     hypotheses: tuple[str, ...]
-    truths: Ints
-    names: tuple[str, ...]
-    readings: Callable[[str], pd.Series]
-    # From a name as the user typed it to one of `names`.
-    resolve: Callable[[Any], str]
-    # A wide table's columns may be anything; a long one's sources are known to be sources.
-    is_wide: bool
+    cases: Cases
     notes: tuple[str, ...]
 
+    @cached_property
+    def truths(self) -> Ints:
+        """By row."""
+        return self.cases.truths[self.cases.of_row]
 
-@dataclass(frozen=True)
-class Request:
-    """What the user said about reading the tables. `fit` describes each field."""
-
-    label: Any
-    classes: Sequence[Any]
-    header: bool | None
-    sheet: str | None
-    spelling: Spelling
-    repeats: str | None
-    min_count: int
+    def readings(self, name: str) -> pd.Series:
+        return self.table.readings(name, self.cases.rows)
 
 
-def file_name(data: Data) -> str | None:
-    return None if isinstance(data, pd.DataFrame) else Path(data).name
-
-
-@contextmanager
-def located_in(data: Data) -> Iterator[None]:
-    with located("the DataFrame" if isinstance(data, pd.DataFrame) else data):
-        yield
-
-
-def wide_observations(data: Data, request: Request) -> Observations:
-    with located_in(data):
-        table = _read(data, request.label, request)
-        if request.label is None:
-            raise InputError(
-                f"name the column that holds each row's class with --label. {table.listing()}"
-            )
-        label = table.column(request.label)
-        frame = table.frame
-        labels = _clean(table, label)
-        notes = []
-        unlabelled = frame[labels.isna().to_numpy()].notna().any(axis=1).sum()
-        if unlabelled:
-            notes.append(f"Rows without a label are left out: {unlabelled:,}.")
-        hypotheses, truths = _classes(label, labels, request)
-    rows = np.flatnonzero(truths >= 0)
-
-    def readings(name: str) -> pd.Series:
-        column = frame[name].iloc[rows].reset_index(drop=True)
-        return cells.clean(column, table.spelling).dropna()
-
-    def resolve(name: Any) -> str:
-        if table.column(name) == label:
-            raise InputError(f"{label!r} is the label, so it is no source. Name another column.")
-        return table.column(name)
-
-    names = tuple(name for name in frame.columns if name != label)
-    return Observations(
-        label, hypotheses, truths[rows], names, readings, resolve, True, tuple(notes)
-    )
-
-
-def long_observations(
-    data: Data, long: Sequence[Any], labels: Data | None, request: Request
-) -> Observations:
-    """One row per item that has a label and a reading."""
-    if long and len(long) != len(LONG_ROLES):
-        raise InputError("--long: name three columns: the item, the source and the reading.")
-    with located_in(data):
-        table = _read(data, long[0] if long else None, request, keep_text=True)
-        item, source, reading = map(table.column, long or _long_columns(table))
-        entries = pd.DataFrame(
-            {
-                "item": cells.identifiers(table.frame[item], keep_case=True),
-                "source": cells.identifiers(
-                    table.frame[source], keep_case=table.spelling.keep_case
-                ),
-                "reading": table.frame[reading].to_numpy(object),
-            }
-        ).dropna(subset=["item", "source"])
-    with located_in(data if labels is None else labels):
-        if labels is None:
-            label, by_item = _labels_by_item(table, item, request.label)
-        else:
-            second = _read(labels, request.label, request, keep_text=True, sheet=None)
-            label, by_item = _labels_by_item(second, item, request.label)
-        by_item = by_item[by_item.index.isin(entries["item"])].sort_index()
-        if by_item.empty:
-            raise InputError(f"no item of column {item!r} has a label. Spell the items alike.")
-        hypotheses, truths = _classes(label, by_item, request)
-    unlabelled = entries["item"].nunique() - len(by_item)
-    notes = (f"Items without a label are left out: {unlabelled:,}.",) if unlabelled else ()
-    items = by_item.index[truths >= 0]
-    entries = entries.assign(row=items.get_indexer(entries["item"])).query("row >= 0")
-    by_source = entries.set_index("row").groupby("source")["reading"]
-    names = tuple(by_source.size().index)
-
-    def readings(name: str) -> pd.Series:
-        column = cells.clean(by_source.get_group(name), table.spelling).dropna()
-        return _one_per_item(column, items, request.repeats)
-
-    def resolve(name: Any) -> str:
-        return cells.find_name("source", name, names)
-
-    return Observations(
-        label, hypotheses, truths[truths >= 0], names, readings, resolve, False, notes
-    )
-
-
-def _read(data: Data, landmark: Any, request: Request, **options: Any) -> Table:
-    options = {"header": request.header, "sheet": request.sheet} | options
-    return read_table(data, landmark=landmark, spelling=request.spelling, **options)
-
-
-def _clean(table: Table, name: str) -> pd.Series:
-    with located(f"column {name!r}"):
-        return cells.clean(table.frame[name], table.spelling)
-
-
-def _long_columns(table: Table) -> Sequence[str]:
-    names = list(table.frame.columns)
-    if set(LONG_ROLES) <= set(map(cells.name_key, names)):
-        return LONG_ROLES
-    if names == ["column1", "column2", "column3"]:
-        return names
-    raise InputError(
-        "say which columns hold the item, the source and the reading, "
-        f"with --long ITEM,SOURCE,READING. {table.listing()}"
-    )
-
-
-def _labels_by_item(table: Table, item: str, label: Any) -> tuple[str, pd.Series]:
-    names = list(table.frame.columns)
-    if len(names) == 2:
-        same = [name for name in names if cells.name_key(name) == cells.name_key(item)]
-        if label is None:
-            label = names[0] if same == names[1:] else names[1]
-        item = names[1] if table.column(label) == names[0] else names[0]
-    elif label is None:
-        raise InputError(f"name the column of each item's class with --label. {table.listing()}")
-    label = table.column(label)
-    items = cells.identifiers(table.frame[table.column(item)], keep_case=True)
-    pairs = pd.DataFrame({"item": items, "label": _clean(table, label).array})
-    by_item = pairs.dropna().drop_duplicates().set_index("item")["label"]
-    if not by_item.index.is_unique:
-        first = by_item.index[by_item.index.duplicated()][0]
-        given = [cells.tidy(value) for value in by_item[first]]
-        raise InputError(f"item {first!r} has the labels {first_and_last(given)}. Keep one.")
-    return label, by_item
-
-
-def _one_per_item(column: pd.Series, items: pd.Index, repeats: str | None) -> pd.Series:
-    single = column[~column.index.duplicated(keep=repeats or "first")].sort_index()
-    if repeats is None and len(single) < len(column):
-        differing = column.index[column.to_numpy() != single.loc[column.index].to_numpy()]
-        if len(differing):
-            raise InputError(
-                f"it has different readings of item {items[differing[0]]!r}. Keep one with "
-                "--repeats first or --repeats last, or give each pass its own source name."
-            )
-    return single
-
-
-def _classes(label: str, labels: pd.Series, request: Request) -> tuple[tuple[str, ...], Ints]:
-    """The hypotheses, and each row's position among them, or −1."""
-    labels = cells.as_categories(labels)
-    if request.classes:
-        with located("--classes"):
-            known = labels.cat.categories
-            chosen = dict.fromkeys(cells.find_name("class", c, known) for c in request.classes)
-        labels = labels.cat.set_categories(list(chosen))
-    counts = labels.value_counts(sort=False)
-    if len(counts) < 2:
+def observe(table: Rows, min_count: int) -> Observations:
+    assert table.labels is not None and table.recipe.label is not None
+    hypotheses, truths = find_classes(table.labels, table.recipe.label, table.recipe, min_count)
+    cases = gather_cases(table, truths, labelled_only=True)
+    if not table.is_wide:  # The order of a long table's lines must not change the folds.
+        order = np.argsort(table.ids[cases.rows].to_numpy())
+        cases = Cases(cases.rows[order], cases.first, cases.truths[order])
+    counts = np.bincount(cases.truths)
+    if counts.min() < 2:
         raise InputError(
-            f"column {label!r} holds {'one class' if len(counts) else 'no labels'}. "
-            "Give labelled rows of at least two classes."
+            f"all rows of {hypotheses[counts.argmin()]!r} are one case, so none can be held out. "
+            "Give at least two cases of each class."
         )
-    if len(counts) > MAX_HYPOTHESES:
-        raise TooLargeError(
-            f"column {label!r} holds {len(counts):,} classes, past the limit of "
-            f"{MAX_HYPOTHESES}. Check --label, or choose some with --classes."
+    is_unlabelled = table.labels.isna().to_numpy() & ~table.is_blank
+    is_unlabelled[cases.rows] = False
+    notes = list(table.notes)
+    if is_unlabelled.any():
+        notes.append(
+            f"{'Rows' if table.is_wide else 'Items'} without a label are left out: "
+            f"{is_unlabelled.sum():,}."
         )
-    if counts.min() < request.min_count:
-        raise InputError(
-            f"column {label!r}: the class {counts.idxmin()!r} has {counts.min()} row(s), and "
-            f"each needs {request.min_count}. Mend its spelling, choose the classes with "
-            "--classes, or lower --min-count."
-        )
-    return tuple(counts.index), labels.cat.codes.to_numpy(np.int64)
+    return Observations(table, hypotheses, cases, tuple(notes))

@@ -10,6 +10,7 @@ from scipy import sparse, stats
 from regionlab.fitting.estimators import Blocks, Source, round_distribution
 from regionlab.model.values import Bools, Floats
 from regionlab.support.errors import TooLargeError
+from regionlab.support.spelling import option
 
 MOST_LISTED_SETS = 64
 # A model with groups is expanded, once for each replicate. This keeps that quick.
@@ -95,8 +96,8 @@ def _fewer_sets(
         if len(kept) == 1 and needed > room:
             raise TooLargeError(
                 f"with groups, {max_sources} of {row.sum()} sources at once make {needed:,} "
-                f"selections, past the limit of {room:,}. Choose fewer columns with --columns, "
-                "or lower --max-sources."
+                f"selections, past the limit of {room:,}. Choose fewer with {option('columns')}, "
+                f"or lower {option('max_sources')}."
             )
         if needed <= room:
             kept.append(row)

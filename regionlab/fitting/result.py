@@ -24,7 +24,14 @@ TRACING_SECONDS = 10
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Fit(Displayed):
-    """The estimated model, what was decided for each column, and how far to trust it."""
+    """What `fit` returns. `design` takes it in place of a model, and then needs no table.
+
+    Attributes:
+        model: The estimated model.
+        decisions: What became of each column, and why.
+        assessment: The model's exponents, with intervals and what held-out cases deliver.
+        notes: What was left out, and what is doubtful, in sentences.
+    """
 
     model: Model
     decisions: tuple[Decision, ...]
@@ -33,7 +40,15 @@ class Fit(Displayed):
     _sample: Sample = field(repr=False)
 
     def bands(self, views: Sequence[Sequence[Any]], *, progress: Progress = silent) -> list[Band]:
-        """A bootstrap band for each view, which is two pairs such as ("a|b", "a|c")."""
+        """Bootstrap bands around the region.
+
+        Args:
+            views: For each band, its two axes, such as `("a|b", "a|c")`.
+            progress: Is called with a line of text at each replicate.
+
+        Returns:
+            For each view, a `lower` and an `upper` polytope, in nats.
+        """
         if not self.assessment.replicates:
             raise InputError("a band needs the bootstrap. Fit with some replicates.")
         if any(isinstance(view, str) or len(view) != 2 for view in views):
@@ -52,6 +67,7 @@ class Fit(Displayed):
         return plot_band(region, bands, self.assessment)
 
     def to_json(self) -> dict[str, Any]:
+        """What `regionlab fit --json` prints."""
         return {
             "format": FORMAT,
             "unit": "nats",

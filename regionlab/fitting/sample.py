@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regionlab.fitting.cells import as_categories, tidy
 from regionlab.fitting.decisions import BINNED, GAUSSIAN, bin_edges
 from regionlab.fitting.estimators import Blocks, Source, complete_rows, estimator_for
 from regionlab.fitting.observations import Observations
 from regionlab.fitting.presence import Presence
+from regionlab.model.bins import bin_names
 from regionlab.model.budget import Budget
 from regionlab.model.laws import Law
 from regionlab.model.model import Model
 from regionlab.model.values import Floats, Ints
 from regionlab.support.errors import InputError, TooLargeError, located
+from regionlab.support.spelling import option
+from regionlab.tables.cells import as_categories
 
 FOLDS = 10
 FEWEST_BINS, MOST_BINS = 2, 32
@@ -32,9 +34,7 @@ def encode(name: str, column: pd.Series, kind: str, truths: Ints, *, group_size:
         count = round(1.5 * np.bincount(own_truths).min() ** (1 / (2 + group_size)))
         most = min(MOST_BINS, int((MAX_GROUP_CELLS / 4) ** (1 / group_size)))
         edges = bin_edges(values, own_truths, max(FEWEST_BINS, min(count, most)))
-        codes, cuts = np.searchsorted(edges, values, side="right"), list(map(tidy, edges))
-        between = map("{} to {}".format, cuts, cuts[1:])
-        outcomes = (f"below {cuts[0]}", *between, f"{cuts[-1]} or more")
+        codes, outcomes = np.searchsorted(edges, values, side="right"), bin_names(edges)
     else:
         categories = as_categories(column).cat
         codes, outcomes = categories.codes.to_numpy(), tuple(categories.categories)
@@ -56,7 +56,7 @@ class Sample:
         budgets: Mapping[str, Budget],
         seed: int,
     ) -> None:
-        self.hypotheses, self.truths = data.hypotheses, data.truths
+        self.data, self.hypotheses, self.truths = data, data.hypotheses, data.truths
         grouped = [name for group in groups for name in group]
         lone = [[source] for name, source in sources.items() if name not in grouped]
         joint = [[sources[name] for name in group] for group in groups]
@@ -66,7 +66,7 @@ class Sample:
         # In the order of `Model.sources`.
         self.sources = [source for members in lone + joint for source in members]
         dealing, self._resampling = np.random.SeedSequence(seed).spawn(2)
-        self.blocks = Blocks.at_random(self.truths, np.random.default_rng(dealing))
+        self.blocks = Blocks.at_random(data.cases, np.random.default_rng(dealing))
         self.presence = Presence(
             self.sources, self.blocks, max_sources=max_sources, has_groups=bool(groups)
         )
@@ -79,14 +79,15 @@ class Sample:
         """From all rows, rounded to be read."""
         laws = [e.law(self._everything, self._smoothing, rounded=True) for e in self._estimators]
         presence = self.presence.arguments(self._everything, rounded=True)
-        return self._model(laws, **presence, **description)
+        readings = None if self.data.table.recipe.has_runs else 1
+        return self._model(laws, **presence, readings=readings, **description)
 
     def less_smoothed(self) -> Model:
         """Shows how much smoothing has lowered an exponent."""
         return self._smoothed(self._everything, self._smoothing / 4)
 
     def folds(self) -> Iterator[tuple[Model, Ints]]:
-        """A model fitted without some rows, and those rows, in random order within each class.
+        """A model fitted without some cases, and their rows, in random order within each class.
 
         Availability uses no label and is kept, so that the policy knows every held-out set.
         """
@@ -98,7 +99,7 @@ class Sample:
             yield self._smoothed(kept, self._smoothing), shuffled[fold_of_row == fold]
 
     def replicates(self, count: int) -> Iterator[Model]:
-        """Whole rows are drawn with replacement within each class. Every call gives the same."""
+        """Whole cases are drawn with replacement within each class. Every call gives the same."""
         rng = np.random.default_rng(self._resampling)
         sizes = np.bincount(self.blocks.truths)
         starts = (sizes.cumsum() - sizes)[self.blocks.truths]
@@ -123,7 +124,7 @@ class Sample:
             raise InputError(
                 f"its members are seen together in {counts.min()} row(s) under "
                 f"{self.hypotheses[counts.argmin()]}, and {min_count} are needed. "
-                "Make it smaller, or lower --min-count."
+                f"Make it smaller, or lower {option('min_count')}."
             )
         cells = math.prod(len(member.outcomes or " ") for member in members)
         if cells > MAX_GROUP_CELLS:

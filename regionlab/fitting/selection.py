@@ -6,16 +6,23 @@ from typing import Any
 
 import pandas as pd
 
-from regionlab.fitting.decisions import BINNED, GAUSSIAN, LEFT_OUT, Decision, decide
+from regionlab.fitting.decisions import BINNED, CATEGORICAL, GAUSSIAN, LEFT_OUT, Decision, decide
+from regionlab.fitting.doubts import column_doubts
 from regionlab.fitting.estimators import Source
 from regionlab.fitting.observations import Observations
+from regionlab.fitting.recipe import option_name
 from regionlab.fitting.sample import encode
 from regionlab.support.errors import InputError, TooLargeError, located
 from regionlab.support.progress import Progress
+from regionlab.support.spelling import option, spelt
 
 # Rows × sources kept.
 MAX_CELLS = 200_000_000
 MAX_FITTED_SOURCES = 2000
+
+
+def group_option() -> str:
+    return spelt(python="groups", flag="--group")
 
 
 @dataclass(frozen=True)
@@ -35,31 +42,38 @@ class Wishes:
         by_kind: Mapping[str, Sequence[Any]],
         groups: Sequence[Sequence[Any]],
     ) -> "Wishes":
-        def own(option: str, names: Sequence[Any]) -> tuple[str, ...]:
-            with located(option):
-                return tuple(dict.fromkeys(map(data.resolve, names)))
+        def own(keyword: str, names: Sequence[Any]) -> tuple[str, ...]:
+            with located(keyword):
+                return tuple(dict.fromkeys(map(data.table.resolve, names)))
 
         kinds: dict[str, str] = {}
         for kind, names in by_kind.items():
-            for name in own(f"--{kind}", names):
+            for name in own(option_name(kind), names):
                 if kinds.setdefault(name, kind) != kind:
                     raise InputError(f"{name!r} cannot be {kinds[name]} and {kind}. Choose one.")
-        own_groups = tuple(own("--group", group) for group in groups)
+        own_groups = tuple(own(group_option(), group) for group in groups)
         grouped = [name for group in own_groups for name in group]
         if any(len(group) < 2 for group in own_groups) or len(set(grouped)) < len(grouped):
-            raise InputError("--group: give each two or more columns, and no column two groups.")
-        chosen = frozenset([*own("--columns", columns), *kinds, *grouped]) if columns else None
-        return Wishes(chosen, frozenset(own("--exclude", exclude)), kinds, own_groups)
+            raise InputError(
+                f"{group_option()}: give each two or more columns, and no column two groups."
+            )
+        chosen = (
+            frozenset([*own(option_name("columns"), columns), *kinds, *grouped])
+            if columns
+            else None
+        )
+        return Wishes(chosen, frozenset(own(option_name("exclude"), exclude)), kinds, own_groups)
 
 
 def choose_sources(
     data: Observations, wishes: Wishes, *, min_count: int, progress: Progress
-) -> tuple[list[Decision], dict[str, Source]]:
-    """A decision for every column, and the sources, both in the table's order."""
+) -> tuple[list[Decision], dict[str, Source], list[str]]:
+    """A decision for every column and the sources, both in the table's order; and any doubts."""
+    doubts: list[str] = []
     group_of = {name: group for group in wishes.groups for name in group}
     decisions: dict[str, Decision] = {}
     sources: dict[str, Source] = {}
-    for first in data.names:
+    for first in data.table.names:
         if first in decisions:
             continue
         progress(f"Fitting {first}")
@@ -69,7 +83,7 @@ def choose_sources(
         for name, (decision, column) in zip(members, judged, strict=True):
             if decision.kind == LEFT_OUT and len(members) > 1:
                 raise InputError(
-                    f"--group: {name!r} is left out ({decision.reason}). Take it out of the group."
+                    f"{name!r} is left out ({decision.reason}). Take it out of its group."
                 )
             if decision.kind == GAUSSIAN and is_mixed:
                 decision = _binned_for_group(decision, wishes)
@@ -77,15 +91,16 @@ def choose_sources(
             if decision.kind != LEFT_OUT:
                 size = len(members)
                 sources[name] = encode(name, column, decision.kind, data.truths, group_size=size)
+                doubts += column_doubts(name, column, data)
         _check_size(len(sources), len(data.truths))
-    ordered = [decisions[name] for name in data.names]
+    ordered = [decisions[name] for name in data.table.names]
     if not sources:
         reasons = "".join(f"{d.column}: {d.reason}. " for d in ordered[:5])
         raise InputError(
-            f"no column can serve as a source. {reasons}Add rows, lower --min-count, or name a "
-            "column in --categorical, --gaussian or --binned."
+            f"no column can serve as a source. {reasons}Add rows, lower {option('min_count')}, "
+            f"or name a column in {option(CATEGORICAL)}, {option(GAUSSIAN)} or {option(BINNED)}."
         )
-    return ordered, {name: sources[name] for name in data.names if name in sources}
+    return ordered, {name: sources[name] for name in data.table.names if name in sources}, doubts
 
 
 def _judge(
@@ -93,7 +108,7 @@ def _judge(
 ) -> tuple[Decision, pd.Series]:
     if name in wishes.excluded or (wishes.chosen is not None and name not in wishes.chosen):
         return Decision(name, LEFT_OUT, "as asked"), pd.Series()
-    with located(f"{'column' if data.is_wide else 'source'} {name!r}"):
+    with located(f"{'column' if data.table.is_wide else 'source'} {name!r}"):
         column, wanted = data.readings(name), wishes.kinds.get(name)
         return decide(name, column, data, wanted=wanted, min_count=min_count), column
 
@@ -101,8 +116,8 @@ def _judge(
 def _binned_for_group(decision: Decision, wishes: Wishes) -> Decision:
     if decision.column in wishes.kinds:
         raise InputError(
-            f"--group: {decision.column!r} is to be Gaussian, but others in its group are not. "
-            "Name them all in --gaussian, or none."
+            f"{decision.column!r} is to be Gaussian, but others in its group are not. "
+            f"Name them all in {option(GAUSSIAN)}, or none."
         )
     return replace(decision, kind=BINNED, reason="measurements in a group that is not Gaussian")
 
@@ -111,6 +126,6 @@ def _check_size(sources: int, rows: int) -> None:
     if sources > MAX_FITTED_SOURCES or sources * rows > MAX_CELLS:
         raise TooLargeError(
             f"{sources:,} or more sources on {rows:,} rows are past the limit of "
-            f"{MAX_FITTED_SOURCES:,} sources and {MAX_CELLS:,} cells. Choose some with --columns, "
-            "or raise --min-count."
+            f"{MAX_FITTED_SOURCES:,} sources and {MAX_CELLS:,} cells. Choose some with "
+            f"{option('columns')}, or raise {option('min_count')}."
         )

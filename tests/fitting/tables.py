@@ -1,10 +1,13 @@
 """Tables drawn from known laws."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
 import regionlab as rl
 
+FAULTS = Path(__file__).parents[1] / "faults" / "tables"
 KNOWN = rl.Model(
     ["a", "b", "c"],
     {

@@ -156,4 +156,4 @@ def test_large_whole_measurements_are_told_from_identifiers(unassessed):
 def test_a_copy_of_the_label_is_pointed_out(unassessed):
     table = two_classes(30).assign(code=[1] * 30 + [0] * 30, rater=[1] * 29 + [0] * 31)
     (note,) = unassessed(table, "label").notes
-    assert note.startswith("code matches the class in every row")
+    assert note.startswith("code fixes the class in every row")

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from regionlab import InputError
-from regionlab.fitting.cells import read_as
-from tests.fitting.tables import law_of, two_classes
+from regionlab.tables.numbers import read_as
+from tests.fitting.tables import FAULTS, law_of, two_classes
 
 
 def _table():
@@ -39,6 +39,12 @@ AS_SAVED = {
     "missing marks": CLEAN.replace(",,", ",NA,", 3).replace(",,", ", ? ,", 3),
     "case": CLEAN.replace("red", "RED", 2).replace("\na", "\nA", 1).replace("blue", "Blue.", 1),
     "units": re.sub(r"(\.\d+)", r"\1 kPa", CLEAN),
+    "one space, with empty cells": CLEAN.replace(",", " "),
+    "UTF-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "Excel's errors": CLEAN.replace(",,", ",#DIV/0!,", 3).replace(",,", ",#VALUE!,", 3),
+    "Excel's hint": "sep=;\n" + SEMICOLONS,
+    "old Mac lines": CLEAN.replace("\n", "\r"),
+    "R's row names": TABLE.to_csv(sep=" ", na_rep="NA", index_label=False, quoting=2),
     "trailing separator": CLEAN.replace("\n", ",\n"),
 }
 
@@ -67,9 +73,7 @@ def test_a_workbook_with_notes_and_an_offset_table(unassessed, tmp_path):
         pd.DataFrame({"About": ["a trial"]}).to_excel(book, sheet_name="Notes")
         TABLE.to_excel(book, sheet_name="Data", index=False, startrow=3, startcol=1)
     assert laws(unassessed(path, "label")) == laws(unassessed(TABLE, "label"))
-    with pytest.raises(InputError, match="--sheet"):
-        unassessed(path, 1)
-    assert unassessed(path, 1, sheet="data").model.sources == ("gauge", "grade", "colour")
+    assert unassessed(path, 1).model.sources == ("gauge", "grade", "colour")
 
 
 @pytest.mark.parametrize("title", ["", "Trial 7\n\n"])
@@ -83,8 +87,8 @@ def test_a_file_without_a_header_keeps_its_first_row(unassessed, saved, title):
     ("content", "label", "message"),
     [
         ("label;mass\n" + "a;950\nb;1.050\n" * 10, "label", "'1.050' may be 1.05 or 1050"),
-        ("label,mass\n" + 'a,950\nb,"1,050"\n' * 10, "label", "column 'mass'.*--decimal"),
-        ("0,1,2\n" + "0,1,2\n1,0,2\n" * 10, "last", "--header or --no-header"),
+        ("label,mass\n" + 'a,950\nb,"1,050"\n' * 10, "label", "column 'mass'.*decimal=','"),
+        ("0,1,2\n" + "0,1,2\n1,0,2\n" * 10, "last", "header=True or header=False"),
         (CLEAN + "a,1,2,red,extra\n", "label", "row 62 has more cells"),
         (CLEAN + CLEAN.partition("\n")[2] * 6 + "a,1,2,red,x\n", "label", "row 422 has more"),
         (CLEAN + 'a,1,2,"red\n', "label", "quote is not closed"),
@@ -93,13 +97,14 @@ def test_a_file_without_a_header_keeps_its_first_row(unassessed, saved, title):
         (CLEAN + "Total,1,2,red\n", "label", "the class 'Total' has 1 row"),
         (CLEAN.replace("grade", "gauge"), "label", "two columns are named 'gauge'"),
         (CLEAN, "lable", "Did you mean 'label'"),
-        (CLEAN, None, "--label"),
+        (CLEAN, None, "label="),
         (CLEAN, "a", "unknown column 'a'. The columns are 'label'"),
         (CLEAN.partition("\n")[2], "a", "no header: give a position from 1 to 4"),
         (CLEAN.partition("\n")[2], "class", "no header: give a position from 1 to 4"),
         (CLEAN.partition("\n")[2], 0, "no header: give a position from 1 to 4"),
         (",".join("abcdefghijklm") + ",Outcome\n" + "1," * 13 + "0\n", "y", "'m', 'Outcome'"),
-        (CLEAN.encode("utf-16"), "label", "not UTF-8"),
+        (b"PK\3\4\0\0\0", "label", "not a text file"),
+        ("label  x  y\n" + "a  1  2\nb   3   4\n" * 9 + "b      4\n", "label", "row 20 has fewer"),
         ("", "label", "no table"),
     ],
     ids=lambda value: str(value)[-20:],
@@ -151,7 +156,7 @@ def test_conflicts_in_long_tables_are_not_settled_silently(unassessed):
     with pytest.raises(InputError, match=r"item '10+' has the labels 'a', 'b'"):
         unassessed(long, labels=pd.concat([labels, labels[:1].assign(label="b")]))
     again = pd.concat([long, long.query("source == 'colour'")[:1].assign(reading="green")])
-    with pytest.raises(InputError, match=r"source 'colour'.*--repeats"):
+    with pytest.raises(InputError, match=r"source 'colour'.*repeats='first'"):
         unassessed(again, labels=labels)
     for repeats, count in (("first", 2), ("last", 3)):
         model = unassessed(again, labels=labels, repeats=repeats).model
@@ -188,3 +193,86 @@ def test_objects_that_are_no_cells_or_names(unassessed):
         unassessed(TABLE.assign(tags=[["x"]] * 60), "label")
     with pytest.raises(InputError, match="give a column's name"):
         unassessed(TABLE, TABLE["label"])
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "classes", "sources"),
+    [
+        ("shift.data", 3, {"ill": 12, "well": 12}, ["column1", "column4"]),
+        ("pipe.data", 2, {"ill": 12, "well": 12}, ["column1", "column3"]),
+        ("null-class.csv", "state", dict.fromkeys(["alt1", "alt2", "null"], 100), None),
+        ("merged.xlsx", "state", dict.fromkeys(["jam", "leak", "ok"], 100), None),
+        ("utf16.txt", 1, dict.fromkeys(["jam", "leak", "ok"], 100), ["température", "flow"]),
+        ("rtable.txt", 1, dict.fromkeys(["jam", "leak", "ok"], 100), ["a", "b"]),
+        ("rownames.txt", "state", {"0": 12, "1": 12}, ["lux"]),
+        ("tiny.arff", "last", {"ill": 12, "well": 12}, ["level", "pain"]),
+        ("windows.csv", "state", {"a": 12, "b": 12}, ["temp °C"]),
+        ("days.csv", "state", {"a": 200, "b": 200}, ["sensor"]),
+    ],
+)
+def test_tables_that_are_easy_to_misread(unassessed, name, label, classes, sources):
+    model = unassessed(FAULTS / name, label).model
+    assert dict(zip(model.hypotheses, model.estimate["rows"], strict=True)) == classes
+    assert sources is None or list(model.sources) == sources
+
+
+def test_empty_cells_between_spaces_keep_their_columns(unassessed, saved):
+    with_commas = saved((FAULTS / "spaces.txt").read_bytes().replace(b" ", b","))
+    assert laws(unassessed(FAULTS / "spaces.txt", "state")) == laws(
+        unassessed(with_commas, "state")
+    )
+
+
+def test_a_mistyped_number_is_named_with_its_row(unassessed):
+    with pytest.raises(InputError, match=r"'4\.25\.' is not a usable number, in row 19"):
+        unassessed(FAULTS / "typo.csv", "state")
+
+
+@pytest.mark.parametrize("missing", ["Insulin=0", {"insulin": 0}, {1: [0, 999]}])
+def test_a_missing_code_may_be_for_one_column(unassessed, missing):
+    table = pd.read_csv(FAULTS / "zeros.csv")
+    expected = table.assign(insulin=table["insulin"].replace(0, np.nan))
+    result = unassessed(FAULTS / "zeros.csv", "sick", missing=missing, min_count=3)
+    assert laws(result) == laws(unassessed(expected, "sick", min_count=3))
+    assert "0" in law_of(result.model, "children").outcomes
+
+
+def test_a_missing_code_erases_no_numbered_class(unassessed):
+    table = TABLE.assign(label=[0, 1, -9] * 20)
+    result = unassessed(table, "label", missing=[0, -9])
+    assert result.model.hypotheses == ("0", "1")
+    assert "0 stays a class" in result.notes[0]
+
+
+def test_words_that_look_like_marks_of_an_empty_cell(unassessed, saved):
+    table = TABLE.assign(
+        label=["Na", "K", "NA"] * 20, gene=["null", "wild"] * 15 + ["wild", "hyper"] * 15
+    )
+    path = saved(table.to_csv(index=False))
+    result = unassessed(path, "label")
+    assert result.model.hypotheses == ("K", "Na")
+    assert law_of(result.model, "gene").outcomes == ("hyper", "wild")
+    assert any("literal='null'" in note for note in result.notes)
+    model = unassessed(path, "label", literal=["null", "NA"], keep_case=True).model
+    assert model.hypotheses == ("K", "NA", "Na")
+    assert law_of(model, "gene").outcomes == ("hyper", "null", "wild")
+
+
+def test_classes_are_merged(unassessed):
+    graded = TABLE.assign(label=[0] * 30 + [1, 2, 3] * 10)
+    merged = unassessed(graded, "label", merge={"a": 0, "b": [1, 2, 3]})
+    assert laws(merged) == laws(unassessed(TABLE, "label"))
+    with pytest.raises(InputError, match="'2' is in 'x' and 'y'"):
+        unassessed(graded, "label", merge={"x": [1, 2], "y": [2, 3]})
+
+
+def test_a_total_that_fixes_the_label_is_pointed_out(unassessed):
+    (note,) = unassessed(FAULTS / "total.csv", "result").notes
+    assert note.startswith("total fixes the class")
+
+
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d/%m/%Y", "%d-%b-%y", "%b %d, %Y", None])
+def test_a_date_is_no_source(unassessed, spelling):
+    days = pd.Series(pd.date_range("2030-05-01", periods=4).repeat(15))
+    table = TABLE.assign(day=days.dt.strftime(spelling) if spelling else days)
+    assert unassessed(table, "label").decisions[-1].reason == "dates"

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from regionlab.cli import options
+from regionlab.cli import options, tables
 from regionlab.cli.console import note, progress, show, show_json
 from regionlab.support.errors import InputError
 from regionlab.support.paths import check_output_path
@@ -17,7 +17,10 @@ def _names(help_text: str, metavar: str = "A,B,...") -> Any:
 
 
 def command(
-    data: Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV, TSV or xlsx file.")],
+    data: Annotated[
+        Path,
+        typer.Argument(metavar="TABLE", help="A CSV, TSV, xlsx, xls, ods, ARFF or Parquet file."),
+    ],
     label: Annotated[
         str | None, _names("The column of classes: a name, a position from 1, or last.", "COLUMN")
     ] = None,
@@ -28,6 +31,13 @@ def command(
     figure: Annotated[
         Path | None, typer.Option(help="Draw the region with its band: .png, .pdf or .svg.")
     ] = None,
+    case: Annotated[
+        str | None, _names("Rows that share this column's value are one case.", "COLUMN")
+    ] = None,
+    stream: Annotated[
+        bool,
+        typer.Option("--stream", help="Rows are in time order; a stretch of one label is a case."),
+    ] = False,
     long: Annotated[
         list[str] | None, _names("The table has one reading to a row.", "ITEM,SOURCE,READING")
     ] = None,
@@ -37,16 +47,21 @@ def command(
     repeats: Annotated[
         str | None, _names("Which of a source's readings of one item to keep.", "first|last")
     ] = None,
-    header: Annotated[
-        bool | None, typer.Option("--header/--no-header", help="Whether columns have names.")
+    header: tables.Header = None,
+    sheet: tables.Sheet = None,
+    separator: tables.Separator = None,
+    decimal: tables.Decimal = None,
+    missing: Annotated[
+        list[str] | None, _names("More cells that mean no reading.", "[COLUMN=]CODE,...")
     ] = None,
-    sheet: Annotated[str | None, _names("The workbook's sheet.", "NAME")] = None,
-    decimal: Annotated[str | None, _names("The decimal mark: . or ,", "MARK")] = None,
-    missing: Annotated[list[str] | None, _names("More cells that mean unavailable.")] = None,
+    literal: Annotated[list[str] | None, _names("Cells such as NA that are categories.")] = None,
     keep_case: Annotated[
         bool, typer.Option("--keep-case", help="Aa and AA are different categories.")
     ] = False,
     classes: Annotated[list[str] | None, _names("Only these classes, in this order.")] = None,
+    merge: Annotated[
+        list[str] | None, _names("Join classes into one. Repeat for more.", "NAME=A,B,...")
+    ] = None,
     columns: Annotated[list[str] | None, _names("Only these sources.")] = None,
     exclude: Annotated[list[str] | None, _names("Leave these out.")] = None,
     categorical: Annotated[list[str] | None, _names("Fit these as categories.")] = None,
@@ -57,21 +72,25 @@ def command(
         int | None, typer.Option(help="Sources per slot. The default is 1, or the largest group.")
     ] = None,
     cost: Annotated[list[str] | None, _names("Prices. Others are free.", "A=4,B=1,...")] = None,
-    budget: Annotated[float | None, _names("Expected spending per slot.", "RATE")] = None,
+    budget: Annotated[
+        float | None, _names("Expected spending per slot. By default, enough.", "RATE")
+    ] = None,
     smoothing: Annotated[float, typer.Option(help="Added to every count.")] = 1.0,
     min_count: Annotated[int, typer.Option(help="Readings a source needs in every class.")] = 10,
     replicates: Annotated[int, typer.Option(help="Of the bootstrap; 0 for no intervals.")] = 200,
     level: Annotated[float, typer.Option(help="Of the intervals.")] = 0.95,
     seed: options.Seed = 0,
+    full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:
     """Estimate a model from a table of labelled data.
 
     Prints what each column became, and beside each exponent that the model promises, an interval
-    and what held-out rows deliver.
+    and what held-out cases deliver.
     """
     from regionlab.figures.saving import check_figure_path, save_figure
     from regionlab.fitting.fit import fit
+    from regionlab.fitting.record import for_folder
     from regionlab.fitting.report import fit_report
     from regionlab.model.file import save
 
@@ -83,15 +102,20 @@ def command(
         result = fit(
             data,
             label,
+            case=case,
+            stream=stream,
             labels=labels,
             long=_split(long),
             repeats=repeats,
             header=header,
             sheet=sheet,
             decimal=decimal,
-            missing=_split(missing),
+            separator=separator,
+            missing=[code for text in missing or () for code in _codes(text)],
+            literal=_split(literal),
             keep_case=keep_case,
             classes=_split(classes),
+            merge=_merges(merge or []),
             columns=_split(columns),
             exclude=_split(exclude),
             categorical=_split(categorical),
@@ -111,11 +135,11 @@ def command(
         if figure is not None:
             save_figure(result.plot(progress=report), figure)
     if output is not None:
-        save(result.model, output)
+        save(for_folder(result.model, output.parent), output)
     if as_json:
         show_json(result.to_json())
     else:
-        show(*fit_report(result))
+        show(*fit_report(result, full=full))
     if figure is not None:
         note(f"Wrote {figure}")
     note("No model was written: name a file with -o." if output is None else f"Wrote {output}")
@@ -145,3 +169,25 @@ def _costs(entries: list[str]) -> dict[str, str]:
             raise InputError(f"--cost: cannot use {entry!r}. Give each source once, as camera=4.")
         costs[name] = price
     return costs
+
+
+def _codes(text: str) -> list[str]:
+    """In "insulin=0,999" both codes are insulin's, and in "999,insulin=0" the first is for all."""
+    column, codes = "", []
+    for entry in _split([text]):
+        named, equals, code = entry.rpartition("=")
+        column = named + equals if named else column
+        codes.append(column + (code if named else entry))
+    return codes
+
+
+def _merges(texts: list[str]) -> dict[str, list[str]]:
+    """Without a name, the joined class is called "A+B"."""
+    merges: dict[str, list[str]] = {}
+    for text in texts:
+        name, equals, rest = text.partition("=")
+        members = _split([rest if equals else text])
+        if not members or not name.strip():
+            raise InputError(f"--merge: cannot use {text!r}. Write it as disease=1,2,3.")
+        merges.setdefault(name if equals else "+".join(members), []).extend(members)
+    return merges

@@ -1,0 +1,265 @@
+"""Wide and long tables as one thing: rows, each with its cells and perhaps a label.
+
+A wide table has a column for each source. A long one has a line for each reading, and its
+items become the rows.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from regionlab.fitting.classes import class_words, read_labels
+from regionlab.fitting.recipe import Recipe, option_name
+from regionlab.model.values import Bools, Ints
+from regionlab.support.errors import InputError, located
+from regionlab.support.spelling import option, spelt
+from regionlab.tables import cells
+from regionlab.tables.names import find_name, first_and_last, name_key, tidy
+from regionlab.tables.reading import Data, located_in, read_table
+from regionlab.tables.table import Table
+
+LONG_ROLES = ("item", "source", "reading")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Rows:
+    """Every row of a table, labelled or not.
+
+    Attributes:
+        recipe: How it was read, with each column under its own name.
+        ids: Each row's number in the file, or its item's name in a long table.
+        names: The columns that may be sources.
+        cells: A source's cells as they were read, indexed by row from 0.
+        resolve: From a name as the user typed it to one of `names`.
+        labels: Categories by row, or None if the table has no labels.
+        case_names: By row, the cell of the column that names its case, if there is one.
+        is_blank: By row, whether it has no cell at all.
+        width: How many columns a wide table without a header has, and else None.
+    """
+
+    recipe: Recipe
+    ids: pd.Index
+    names: tuple[str, ...]
+    cells: Callable[[str], pd.Series]
+    resolve: Callable[[Any], str]
+    labels: pd.Series | None
+    decimal: str | None
+    notes: tuple[str, ...]
+    is_blank: Bools
+    case_names: np.ndarray | None = None
+    width: int | None = None
+
+    @property
+    def is_wide(self) -> bool:
+        return not self.recipe.long
+
+    def readings(
+        self, name: str, chosen: Ints, *, outcomes: Sequence[str] = (), measured: bool = False
+    ) -> pd.Series:
+        """A cleaned column without its empty cells, indexed by position in `chosen`.
+
+        A model's `outcomes` are never empty. `measured` is as for `cells.clean`.
+        """
+        positions = np.full(len(self.ids), -1)
+        positions[chosen] = np.arange(len(chosen))
+        column = self.cells(name)
+        column = column.set_axis(positions[column.index])
+        spelling = self.recipe.spelling(name, self.decimal)
+        spelling = replace(spelling, literal=(*spelling.literal, *outcomes))
+        column = cells.clean(column[column.index >= 0], spelling, measured=measured).dropna()
+        if self.is_wide:
+            return column.sort_index()
+        return _one_per_item(column, self.ids[chosen], self.recipe.repeats)
+
+
+def read_rows(
+    data: Data, labels: Data | None, recipe: Recipe, *, sources: Sequence[str] | None = None
+) -> Rows:
+    """With `sources`, the table is read for a model that has them, and may lack its labels."""
+    if labels is None and not recipe.long:
+        return _wide_rows(data, recipe, sources)
+    if recipe.has_runs:
+        raise InputError(
+            f"in a long table each item is a case, so {option('case')} and "
+            f"{option('stream', True)} do not apply. Leave them out, or make the table wide."
+        )
+    return _long_rows(data, labels, recipe, needs_labels=sources is None)
+
+
+def _wide_rows(data: Data, recipe: Recipe, sources: Sequence[str] | None) -> Rows:
+    landmarks = [name for name in (recipe.label, *(sources or ())) if name is not None]
+    table = read_table(data, landmarks, recipe.layout, literal=class_words(recipe))
+    frame = table.frame.reset_index(drop=True)
+    with located_in(data):
+        if sources is None and recipe.label is None:
+            raise InputError(
+                f"name the column that holds each row's class with {option('label')}. "
+                + table.listing()
+            )
+        label = _label_column(table, recipe.label, is_needed=sources is None)
+        with located(option_name("case")):
+            case = None if recipe.case is None else table.column(recipe.case)
+        if case is not None and case == label:
+            raise InputError(
+                f"{case!r} cannot be the label and the case. For stretches of one label, use "
+                f"{option('stream', True)}."
+            )
+        recipe = _with_own_names(replace(recipe, label=label, case=case), table.column, sources)
+        labels, notes = None, []
+        if label is not None:
+            labels, notes = read_labels(frame[label], label, recipe, table.decimal)
+
+    def resolve(name: Any) -> str:
+        for role, column in (("label", label), ("case", case)):
+            if table.column(name) == column:
+                raise InputError(
+                    f"{column!r} is the {role}, so it is no source. Name another column."
+                )
+        return table.column(name)
+
+    return Rows(
+        recipe=recipe,
+        ids=table.frame.index.rename("row"),
+        names=tuple(name for name in table.names if name not in (label, case)),
+        cells=frame.__getitem__,
+        resolve=resolve,
+        labels=labels,
+        decimal=table.decimal,
+        notes=tuple(notes),
+        is_blank=frame.isna().all(axis=1).to_numpy(),
+        case_names=None if case is None else cells.identifiers(frame[case], keep_case=True),
+        width=None if table.has_header else frame.shape[1],
+    )
+
+
+def _long_rows(data: Data, labels: Data | None, recipe: Recipe, *, needs_labels: bool) -> Rows:
+    if recipe.long and len(recipe.long) != len(LONG_ROLES):
+        raise InputError(
+            f"{option('long')} takes three columns: the item, the source and the reading."
+        )
+    words = class_words(recipe)
+    table = read_table(data, recipe.long[:1], recipe.layout, literal=words, as_text=True)
+    with located_in(data):
+        item, source, reading = map(table.column, recipe.long or _long_columns(table))
+        entries = pd.DataFrame(
+            {
+                "item": cells.identifiers(table.frame[item], keep_case=True),
+                "source": cells.identifiers(table.frame[source], keep_case=recipe.keep_case),
+                "reading": table.frame[reading].to_numpy(object),
+            }
+        ).dropna(subset=["item", "source"])
+    entries.index, items = pd.factorize(entries["item"])
+    by_source = entries.groupby("source")["reading"]
+    names = tuple(by_source.size().index)
+
+    label_table = table
+    if labels is not None:
+        landmarks = [recipe.label] if recipe.label else []
+        layout = replace(recipe.layout, sheet=None, separator=None)
+        label_table = read_table(labels, landmarks, layout, literal=words, as_text=True)
+    with located_in(data if labels is None else labels):
+        is_needed = needs_labels or labels is not None
+        label_item, label = _item_and_label(label_table, item, recipe.label, is_needed)
+
+        def own_name(name: Any) -> str:
+            is_label = label is not None and name_key(name) == name_key(label)
+            return str(label) if is_label else find_name("source", name, names)
+
+        recipe = replace(recipe, label=label, long=(item, source, reading))
+        recipe = _with_own_names(recipe, own_name, None if needs_labels else names)
+        by_row, notes = None, []
+        if label is not None:
+            by_item, notes = _labels_by_item(label_table, label_item, label, recipe)
+            by_row = by_item.reindex(items).reset_index(drop=True)
+            if is_needed and by_row.isna().all():
+                raise InputError(f"no item of column {item!r} has a label. Spell the items alike.")
+    return Rows(
+        recipe=recipe,
+        ids=pd.Index(items, name=item),
+        names=names,
+        cells=by_source.get_group,
+        resolve=lambda name: find_name("source", name, names),
+        labels=by_row,
+        decimal=table.decimal,
+        notes=tuple(notes),
+        is_blank=np.zeros(len(items), dtype=bool),
+    )
+
+
+def _label_column(table: Table, label: str | None, *, is_needed: bool) -> str | None:
+    is_there = label is not None and name_key(label) in map(name_key, table.frame.columns)
+    return table.column(label) if is_needed or is_there else None
+
+
+def _with_own_names(
+    recipe: Recipe, own_name: Callable[[Any], str], sources: Sequence[str] | None
+) -> Recipe:
+    """A recorded recipe has them already, and a later table need not have every column."""
+    if sources is not None:
+        return recipe
+    by_column: dict[str, tuple[str, ...]] = {}
+    with located(option_name("missing")):
+        for name, codes in recipe.missing_by_column.items():
+            by_column[own_name(name)] = (*by_column.get(own_name(name), ()), *codes)
+    return replace(recipe, missing_by_column=by_column)
+
+
+def _long_columns(table: Table) -> Sequence[str]:
+    if set(LONG_ROLES) <= set(map(name_key, table.names)):
+        return LONG_ROLES
+    if len(table.names) == len(LONG_ROLES) and not table.has_header:
+        return table.names
+    how = spelt(python="long=[ITEM, SOURCE, READING]", flag="--long ITEM,SOURCE,READING")
+    raise InputError(
+        f"say which columns hold the item, the source and the reading, with {how}. "
+        + table.listing()
+    )
+
+
+def _item_and_label(
+    table: Table, item: str, label: str | None, is_needed: bool
+) -> tuple[str, str | None]:
+    """Of two columns, one is the item and the other the label, whatever they are called."""
+    names = table.names
+    if len(names) == 2:
+        if label is None:
+            label = names[0] if name_key(names[1]) == name_key(item) else names[1]
+        label = table.column(label)
+        return names[1] if label == names[0] else names[0], label
+    if label is None and is_needed:
+        raise InputError(
+            f"name the column of each item's class with {option('label')}, or a table of them "
+            f"with {option('labels')}. {table.listing()}"
+        )
+    label = _label_column(table, label, is_needed=is_needed)
+    return table.column(item), label
+
+
+def _labels_by_item(
+    table: Table, item: str, label: str, recipe: Recipe
+) -> tuple[pd.Series, list[str]]:
+    labels, notes = read_labels(table.frame[label], label, recipe, table.decimal)
+    items = cells.identifiers(table.frame[item], keep_case=True)
+    pairs = pd.DataFrame({"item": items, "label": labels.array})
+    by_item = pairs.dropna().drop_duplicates().set_index("item")["label"]
+    if not by_item.index.is_unique:
+        first = by_item.index[by_item.index.duplicated()][0]
+        given = [*map(tidy, by_item[first])]
+        raise InputError(f"item {first!r} has the labels {first_and_last(given)}. Keep one.")
+    return by_item, notes
+
+
+def _one_per_item(column: pd.Series, items: pd.Index, repeats: str | None) -> pd.Series:
+    single = column[~column.index.duplicated(keep=repeats or "first")].sort_index()
+    if repeats is None and len(single) < len(column):
+        differing = column.index[column.to_numpy() != single.loc[column.index].to_numpy()]
+        if len(differing):
+            raise InputError(
+                f"it has different readings of item {items[differing[0]]!r}. Keep one with "
+                f"{option('repeats', 'first')} or {option('repeats', 'last')}, or give each pass "
+                "its own source name."
+            )
+    return single

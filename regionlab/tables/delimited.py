@@ -1,0 +1,144 @@
+"""CSV, TSV and their kin. clevercsv finds the separator, and pandas reads the cells."""
+
+import csv
+import io
+import re
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+import clevercsv
+import numpy as np
+import pandas as pd
+
+from regionlab.support.errors import InputError
+from regionlab.support.spelling import option
+from regionlab.tables.cells import MISSING
+from regionlab.tables.header import LEADING_ROWS, Grid, filled, find_header, has_row_names
+from regionlab.tables.names import tidy
+from regionlab.tables.numbers import decimal_mark
+from regionlab.tables.table import Layout, Table
+
+SEPARATORS = [",", ";", "\t", "|", " "]
+# clevercsv tries every dialect on its sample, so a wide table gives it fewer lines.
+SAMPLE_CHARACTERS, FEWEST_SAMPLE_LINES = 30_000, 12
+
+
+def read_delimited(
+    content: bytes, landmarks: Sequence[Any], layout: Layout, literal: Sequence[str], as_text: bool
+) -> Table:
+    """`content` is UTF-8. The other arguments are those of `read_table`."""
+    if b"\0" in content:
+        raise InputError("this is not a text file. Save the table as .csv or .xlsx.")
+    lines = [line.decode() for line in islice(io.BytesIO(content), LEADING_ROWS)]
+    try:
+        dialect = _dialect(lines, layout.separator)
+        rows = _split(lines, dialect)
+        start, names = find_header(rows, landmarks, layout.header)
+        body, separator = rows[start:], dialect["delimiter"]
+        # Semicolons are at home where a point may group thousands.
+        typed = (cell for row in body for cell in row)
+        decimal = layout.decimal or decimal_mark(typed, points_may_group=separator == ";")
+        row_names = int(has_row_names(names, body))
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = pd.read_csv(
+                io.BytesIO(content),
+                header=None,
+                names=range(max(map(len, rows))),
+                skiprows=start,
+                skip_blank_lines=False,
+                decimal="," if decimal == "," and separator != "," else ".",
+                dtype=object if as_text or decimal == separator else None,
+                keep_default_na=False,
+                na_values=[mark for mark in MISSING if mark not in literal],
+                **dialect,
+            )
+    except (pd.errors.ParserError, csv.Error, clevercsv.Error) as error:
+        if line := re.search(r"fields in line (\d+)", str(error)):
+            raise too_many_cells(line[1]) from None
+        raise InputError(f"a quote is not closed ({str(error).strip()}). Close it.") from None
+    frame.index = pd.RangeIndex(start + 1, start + 1 + len(frame))
+    frame = _without_blank_lines(frame, content, dialect).iloc[:, row_names:]
+    if separator == " " and dialect["skipinitialspace"]:
+        _require_full_rows(content, dialect, start)
+    return within_header(frame, names, [row[row_names:] for row in body], decimal)
+
+
+def within_header(frame: pd.DataFrame, names: list[str], body: Grid, decimal: str | None) -> Table:
+    """The columns up to the last that has a name or a cell. `body` is the first rows' text."""
+    overflowing = frame.iloc[:, len(names) :].notna().any(axis=1)
+    if overflowing.any():
+        raise too_many_cells(overflowing.idxmax())
+    width = len(names)
+    while not (
+        names[width - 1]
+        or any(row[width - 1] for row in body if len(row) >= width)
+        or frame.iloc[:, width - 1].notna().any()
+    ):
+        width -= 1
+    return Table.named(frame.iloc[:, :width], names[:width], decimal)
+
+
+def too_many_cells(row: Any) -> InputError:
+    return InputError(
+        f"row {row} has more cells than the table has columns. Name every column, put quotes "
+        f"around any cell that holds the separator, or name the separator with "
+        f"{option('separator')}."
+    )
+
+
+def _dialect(lines: list[str], separator: str | None) -> dict[str, Any]:
+    """Keywords that `csv` and pandas share."""
+    count = np.searchsorted(np.cumsum([*map(len, lines)]), SAMPLE_CHARACTERS)
+    sample = "".join(lines[: max(count, FEWEST_SAMPLE_LINES)])
+    found = clevercsv.Sniffer().sniff(sample, [separator] if separator else SEPARATORS)
+    dialect = {
+        "delimiter": separator or (found and found.delimiter) or ",",
+        "quotechar": "'" if found and found.quotechar == "'" else '"',
+        "escapechar": "\\" if '\\"' in sample and found and found.escapechar == "\\" else None,
+        "skipinitialspace": True,
+    }
+    if dialect["delimiter"] != " ":
+        return dialect
+    # Two spaces either pad a column or enclose an empty cell. The right reading has even rows.
+    strict = dialect | {"skipinitialspace": False}
+    padded_rows, strict_rows = _split(lines, dialect), _split(lines, strict)
+    is_padded = padded_rows != strict_rows and _even_rows(padded_rows) >= _even_rows(strict_rows)
+    return dialect if is_padded else strict
+
+
+def _split(lines: list[str], dialect: dict[str, Any]) -> Grid:
+    return [[tidy(cell) for cell in row] for row in csv.reader(lines, **dialect)]
+
+
+def _even_rows(rows: Grid) -> int:
+    return max(Counter(len(row) for row in rows if filled(row)).values(), default=0)
+
+
+def _cell_counts(content: bytes, dialect: dict[str, Any]) -> np.ndarray:
+    """By row, from 0. pandas pads short rows, so it cannot tell."""
+    lines = (line.decode().strip(" \n") for line in io.BytesIO(content))
+    return np.fromiter(map(len, csv.reader(lines, **dialect)), dtype=int)
+
+
+def _without_blank_lines(
+    frame: pd.DataFrame, content: bytes, dialect: dict[str, Any]
+) -> pd.DataFrame:
+    """A row of separators alone stays: it may be a case of which nothing was measured."""
+    if not frame.isna().all(axis=1).any():
+        return frame
+    blank = np.flatnonzero(_cell_counts(content, dialect) == 0) + 1
+    return frame.drop(index=blank, errors="ignore")
+
+
+def _require_full_rows(content: bytes, dialect: dict[str, Any], start: int) -> None:
+    """Among padded columns an empty cell leaves no trace, and would shift the cells after it."""
+    counts = _cell_counts(content, dialect)
+    short = np.flatnonzero((counts[start:] > 1) & (counts[start:] < np.median(counts[start:])))
+    if len(short):
+        raise InputError(
+            f"row {start + short[0] + 1} has fewer cells than the others, and spaces do not show "
+            "which is empty. Write NA there, or save the table with commas."
+        )

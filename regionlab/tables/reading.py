@@ -1,0 +1,113 @@
+"""`read_table`: from a file of any supported kind, or a DataFrame, to a `Table`."""
+
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import arff
+import pandas as pd
+
+from regionlab.support.errors import InputError, TooLargeError, located, require_type
+from regionlab.support.files import PathLike, read_text
+from regionlab.tables import workbook
+from regionlab.tables.delimited import read_delimited
+from regionlab.tables.names import tidy
+from regionlab.tables.table import Layout, Table
+
+Data: TypeAlias = pd.DataFrame | PathLike
+
+MAX_BYTES = 500_000_000
+
+
+def read_table(
+    data: Data,
+    landmarks: Sequence[Any] = (),
+    layout: Layout = Layout(),  # noqa: B008
+    *,
+    literal: Sequence[str] = (),
+    as_text: bool = False,
+) -> Table:
+    """Read a table. A file's suffix says what kind it is, and any other suffix means text.
+
+    Args:
+        data: A file's path, or a DataFrame.
+        landmarks: Columns that the user named. The row that holds one is the header.
+        layout: What the user said about the file.
+        literal: Cells such as "NA" that are not to be read as empty.
+        as_text: No cell of a text file becomes a float, which would round a long identifier.
+    """
+    require_table("data", data)
+    if isinstance(data, pd.DataFrame):
+        with located_in(data):
+            return _typed(data, layout)
+    path = Path(data)
+    _check_size(path)
+    suffix = path.suffix.lower()
+    if suffix in workbook.SUFFIXES:
+        with located(path):
+            return workbook.read_workbook(path, landmarks, layout)
+    if suffix == ".parquet":
+        with located(path):
+            return _typed(_read_parquet(path), layout)
+    content = read_text(path).encode()
+    with located(path):
+        if suffix == ".arff":
+            return _typed(_read_arff(content.decode()), layout)
+        return read_delimited(content, landmarks, layout, literal, as_text)
+
+
+def require_table(role: str, data: Any) -> None:
+    remedy = "Give a pandas DataFrame or a file's path."
+    require_type(role, data, pd.DataFrame | str | os.PathLike, remedy)
+
+
+def located_in(data: Data) -> AbstractContextManager[None]:
+    return located("the DataFrame" if isinstance(data, pd.DataFrame) else data)
+
+
+def file_hash(path: PathLike) -> str:
+    """SHA-256 of the file's bytes."""
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _check_size(path: Path) -> None:
+    try:
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
+    if size > MAX_BYTES:
+        raise TooLargeError(
+            f"{path} is past the limit of {MAX_BYTES:,} bytes. Use a sample of its rows."
+        )
+
+
+def _typed(frame: pd.DataFrame, layout: Layout) -> Table:
+    """A table whose columns come with their names."""
+    numbered = frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
+    return Table.named(numbered, [tidy(name) for name in frame.columns], layout.decimal)
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    try:
+        frame = pd.read_parquet(path, engine="pyarrow")
+    except ImportError:
+        raise InputError('Parquet needs an extra: pip install "regionlab[parquet]".') from None
+    except (ValueError, OSError) as error:
+        raise InputError(f"this is not a Parquet file ({error}). Save it again.") from None
+    return frame.reset_index(drop=None in frame.index.names, allow_duplicates=True)
+
+
+def _read_arff(text: str) -> pd.DataFrame:
+    # liac-arff has no type for dates, and their text is all that is needed here.
+    text = re.sub(r"""(?im)^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*$""", r"\1string", text)
+    try:
+        content = arff.loads(text)
+    except arff.ArffException as error:
+        raise InputError(f"this is not valid ARFF: {error} Mend the file there.") from None
+    return pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
