@@ -10,7 +10,7 @@ import numpy as np
 from regionlab import finite_memory as fm
 from regionlab.finite_memory.memory_cost_report import cost_setting, memory_cost_report
 from regionlab.finite_memory.values import CountLike, distinct_means, positive, whole
-from regionlab.model.laws import Gaussian
+from regionlab.model.families.gaussian import Gaussian
 from regionlab.model.model import Model
 from regionlab.sequential.design import design
 from regionlab.sequential.runs import whole_seed

@@ -14,8 +14,8 @@ subroutine = njit(error_model="numpy", **_WITHOUT_WRAPPERS)
 summing_subroutine = njit(fastmath={"reassoc"}, **_WITHOUT_WRAPPERS)
 
 
-def kernel(function: Callable[..., Any]) -> Any:
-    compiled = njit(nogil=True, error_model="numpy")(function)
+def kernel(function: Callable[..., Any], **options: Any) -> Any:
+    compiled = njit(nogil=True, error_model="numpy", **options)(function)
     # With a read-only install and a read-only home there is no cache, and each run compiles.
     with suppress(RuntimeError):
         compiled.enable_caching()

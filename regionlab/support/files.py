@@ -6,7 +6,7 @@ import math
 import os
 import shutil
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,7 @@ def read_text(path: PathLike) -> str:
     return str(match).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_json(path: PathLike) -> Any:
+def read_json(path: PathLike, *, parse_float: Callable[[str], Any] = float) -> Any:
     """Parse a JSON file. A repeated key is refused, because one of its values would be lost."""
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -49,7 +49,9 @@ def read_json(path: PathLike) -> Any:
         return table
 
     try:
-        return json.loads(read_text(path), object_pairs_hook=without_repeats)
+        return json.loads(
+            read_text(path), object_pairs_hook=without_repeats, parse_float=parse_float
+        )
     except InputError:
         raise
     except (ValueError, RecursionError) as error:
