@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from regionlab.model.coordinates import expand
+from regionlab.model.law import Law
 from regionlab.model.model import Group, Model
 from regionlab.model.values import Bools
+from regionlab.support.errors import require_type
 
 
 @dataclass(frozen=True)
@@ -21,13 +23,18 @@ class UnboundedRatio:
 
 @dataclass(frozen=True)
 class Assumptions:
-    """Only sources that some feasible policy can sample are considered."""
+    """Which of the paper's assumptions a model meets, among the sources that it can read.
+
+    Attributes:
+        unbounded_ratios: Against Assumption 1: sources whose log-likelihood ratio has no bound,
+            each with its `sources`, one such `pair` of hypotheses, and the `reason`.
+        unchecked: Sources for which Assumption 1 cannot be checked, since they are known only by
+            their divergences or by a user's own law.
+        inseparable: Against Assumption 2: pairs (declared, truth) that nothing tells apart.
+    """
 
     unbounded_ratios: tuple[UnboundedRatio, ...]
-    # Sources known by their divergences alone, or by a user's own law, for
-    # which Assumption 1 cannot be checked.
     unchecked: tuple[str, ...]
-    # Pairs (declared, truth) that nothing separates, against Assumption 2.
     inseparable: tuple[tuple[str, str], ...]
 
     @property
@@ -57,7 +64,7 @@ def usable_parts(model: Model) -> list[Group]:
     """The independent parts of every selection that some feasible policy makes."""
     if model.has_priority_policies:
         usable = model.affordable & (model.availability.chances > 0)
-        return [model.groups[source] for source in np.flatnonzero(usable)]
+        return [model.part(source) for source in np.flatnonzero(usable).tolist()]
     coordinates = expand(model)
     parts = {
         part.members: part
@@ -84,30 +91,53 @@ def bounded_pairs(model: Model) -> list[list[tuple[int, int]]]:
 
 
 def _axis_kinds(model: Model, parts: list[Group]) -> tuple[Bools, Bools]:
-    largest = model.divergences(())
+    count = len(model.hypotheses)
+    positive, unbounded = np.zeros((2, count, count), dtype=bool)
+    all_positive = False
     for part in parts:
-        np.maximum(largest, part.law.divergences, out=largest)
-    return largest > 0, np.isinf(largest)
+        # With many hypotheses a whole table takes long to spell out, and most add nothing.
+        if not all_positive:
+            positive |= part.law.divergences > 0
+            all_positive = np.count_nonzero(positive) == count * (count - 1)
+        if part.law.rules_out:
+            unbounded |= np.isinf(part.law.divergences)
+    return positive, unbounded
 
 
 def check_assumptions(model: Model) -> Assumptions:
+    """Check the paper's two assumptions, which its theorems need.
+
+    Assumption 1 is that log-likelihood ratios are bounded. Assumption 2 is that some source that
+    can be read tells each pair of hypotheses apart.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> found = rl.check_assumptions(rl.Model.chernoff([[0.2, 0.6, 0.6]]))
+        >>> found.bounded_ratios, found.inseparable
+        (True, (('H1', 'H2'), ('H2', 'H1')))
+    """
+    require_type("model", model, Model, "Give a Model, such as rl.load(...).")
     names, parts = model.hypotheses, usable_parts(model)
     unbounded = []
     unchecked: list[str] = []
     for part in parts:
-        sources = model.source_names(part.members)
-        impossible = np.argwhere(np.isinf(part.law.divergences))
-        pairs = np.argwhere(part.law.unbounded_ratios())
-        if len(impossible):
-            m, theta = impossible[0]
+        law, sources = part.law, model.source_names(part.members)
+        if law.rules_out:
+            m, theta = _first_pair(law, np.isinf(law.variant_divergences))
             reason = f"a reading that {names[m]} allows is impossible under {names[theta]}"
             unbounded.append(UnboundedRatio(sources, (names[m], names[theta]), reason))
-        elif len(pairs):
-            reason = f"{part.law.family} readings have no bound"
-            pair = (names[pairs[0, 0]], names[pairs[0, 1]])
-            unbounded.append(UnboundedRatio(sources, pair, reason))
-        elif part.law.has_unbounded_ratios is None:
+        elif law.has_unbounded_ratios and law.variant_divergences.any():
+            m, theta = _first_pair(law, law.variant_divergences > 0)
+            reason = f"{law.family} readings have no bound"
+            unbounded.append(UnboundedRatio(sources, (names[m], names[theta]), reason))
+        elif law.has_unbounded_ratios is None:
             unchecked += sources
     separated, _ = _axis_kinds(model, parts)
     inseparable = [(names[m], names[theta]) for m, theta in np.argwhere(~separated) if m != theta]
     return Assumptions(tuple(unbounded), tuple(unchecked), tuple(inseparable))
+
+
+def _first_pair(law: Law, by_variant: Bools) -> tuple[int, int]:
+    """The first pair of hypotheses whose variants are marked."""
+    row, column = np.unravel_index(by_variant.argmax(), by_variant.shape)
+    return int(np.argmax(law.variants == row)), int(np.argmax(law.variants == column))

@@ -17,6 +17,14 @@ from regionlab.model.values import Bools, Floats, Ints
 MAX_LISTED_SETS = 1024
 
 
+def first_up(up: Bools, most: int | Ints) -> Bools:
+    """What a priority order selects: the first `most` sources that are up.
+
+    The last axis of `up`, and of the result, runs through the sources in order of priority.
+    """
+    return up & (up.cumsum(axis=-1) <= most)
+
+
 @dataclass(frozen=True, eq=False)
 class ListedAvailability:
     """Distinct sets, each with a positive probability."""
@@ -50,48 +58,37 @@ class ListedAvailability:
 
     def priority_usage(self, order: Ints, max_sources: int) -> Floats:
         """How often each source is taken by "the first `max_sources` of `order` that are up"."""
-        up = self.sets[:, order]
         usage = np.zeros(self.sets.shape[1])
-        usage[order] = self.probabilities @ (up & (up.cumsum(axis=1) <= max_sources))
+        usage[order] = self.probabilities @ first_up(self.sets[:, order], max_sources)
         return usage
 
 
 @dataclass(frozen=True, eq=False)
 class IndependentAvailability:
-    """Each source is up with its own chance, whatever the others do.
-
-    No set holds an `ignored` source: each stands for all sets that differ from it only in those.
-    """
+    """Each source is up with its own chance, whatever the others do."""
 
     chances: Floats
-    ignored: frozenset[int] = frozenset()
-
-    @cached_property
-    def _in_set(self) -> Floats:
-        chances = self.chances.copy()
-        chances[list(self.ignored)] = 0
-        return chances
 
     @property
     def _uncertain(self) -> Ints:
-        return np.flatnonzero((self._in_set > 0) & (self._in_set < 1))
+        return np.flatnonzero((self.chances > 0) & (self.chances < 1))
 
     @property
     def set_count(self) -> int:
         return int(2 ** len(self._uncertain))
 
     def sets_by_size(self) -> Iterator[tuple[int, int]]:
-        certain, uncertain = int((self._in_set == 1).sum()), len(self._uncertain)
+        certain, uncertain = int((self.chances == 1).sum()), len(self._uncertain)
         return ((certain + up, math.comb(uncertain, up)) for up in range(uncertain + 1))
 
     def probability(self, up: Bools) -> float:
-        return float(np.where(up, self._in_set, 1 - self._in_set).prod())
+        return float(np.where(up, self.chances, 1 - self.chances).prod())
 
     def listed(self) -> ListedAvailability:
         """Every set. Check `set_count` first."""
         uncertain = self._uncertain
         down = (np.arange(self.set_count)[:, None] >> np.arange(len(uncertain))[::-1]) & 1 == 1
-        sets = np.tile(self._in_set > 0, (self.set_count, 1))
+        sets = np.tile(self.chances > 0, (self.set_count, 1))
         sets[:, uncertain] = ~down
         chances = self.chances[uncertain]
         return ListedAvailability(sets, np.where(down, 1 - chances, chances).prod(axis=1))

@@ -1,6 +1,6 @@
 """Laws from numpy arrays, pandas tables and frozen scipy.stats distributions."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,26 @@ from regionlab.model.families.divergences import Divergences
 from regionlab.model.families.joint_categorical import JointCategorical
 from regionlab.model.finite_law import require_table_fits
 from regionlab.model.law import Law
-from regionlab.support.errors import InputError
+from regionlab.support.errors import InputError, located
 
 
-def by_source(given: Any) -> Mapping[Any, Any]:
+def hypotheses_and_laws(
+    given: Any, hypotheses: Any, convert: Callable[[Any, Any], Law]
+) -> tuple[Sequence[str], dict[Any, Law]]:
+    """Names and laws for a list or a dict of sources. `convert` takes one, and the hypotheses."""
+    sources = _by_source(given)
+    hypotheses = _first_labels(sources.values()) if hypotheses is None else hypotheses
+    laws = {}
+    for name, law in sources.items():
+        with located(f"sources.{name}"):
+            laws[name] = convert(law, hypotheses)
+    if hypotheses is None:
+        count = next((law.hypothesis_count for law in laws.values()), 2)
+        hypotheses = [f"H{m}" for m in range(count)]
+    return hypotheses, laws
+
+
+def _by_source(given: Any) -> Mapping[Any, Any]:
     """Names for a list of laws. The columns of a pandas table are sources already."""
     if hasattr(given, "items"):
         return dict(given.items())
@@ -31,7 +47,7 @@ def is_one_table(given: Any) -> bool:
     return getattr(given, "ndim", None) == 2
 
 
-def first_labels(laws: Iterable[Any]) -> list[str] | None:
+def _first_labels(laws: Iterable[Any]) -> list[str] | None:
     """The hypotheses that some pandas rows are labelled with."""
     return next((_labels(law.index) for law in laws if _is_labelled(law)), None)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from regionlab.model.availability import ListedAvailability
 from regionlab.model.model import Model, Selection
+from regionlab.model.observable import observable_availability
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.errors import TooLargeError
 
@@ -58,7 +59,7 @@ class Coordinates:
 def coordinate_count(model: Model) -> int:
     """The count without expanding anything: exact under `max_sources`, else an upper bound."""
     if model.max_sources is None:
-        return model.availability.set_count * len(model.action_sets or ())
+        return observable_availability(model).set_count * len(model.action_sets or ())
     total = 0
     for size, sets in model.availability.sets_by_size():
         for taken in range(1, min(model.max_sources, size) + 1):
@@ -69,16 +70,17 @@ def coordinate_count(model: Model) -> int:
 
 
 def expand(model: Model) -> Coordinates:
-    count = coordinate_count(model)
-    if max(count, model.availability.set_count) > MAX_COORDINATES:
+    """The coordinates of C, over the sets of `observable_availability`."""
+    law, count = observable_availability(model), coordinate_count(model)
+    if max(count, law.set_count) > MAX_COORDINATES:
         raise TooLargeError(
             f"this needs the model expanded, and it has {_size(count)} pairs of an available set "
-            f"and a selection ({_size(model.availability.set_count)} available sets), past the "
+            f"and a selection ({_size(law.set_count)} available sets), past the "
             f"limit of {MAX_COORDINATES:,}. Use fewer sources that can fail or fewer actions. "
             "The region of independent sources with max_sources and linear budgets needs no "
             "expansion."
         )
-    availability = model.availability.listed()
+    availability = law.listed()
     numbering: dict[Selection, int] = {}
     set_of, selection_of = [], []
     for index, up in enumerate(availability.members):

@@ -11,6 +11,7 @@ from regionlab.model.budget import Budget
 from regionlab.model.families import all_families, joint_families, lone_families
 from regionlab.model.families.divergences import Divergences
 from regionlab.model.law import Law
+from regionlab.model.limits import require_few
 from regionlab.model.model import Model
 from regionlab.support.errors import InputError, located, unknown
 
@@ -35,6 +36,10 @@ def model_from_json(document: Any, origin: Path | None = None) -> Model:
             f"format: this is {stated!r}, not {FORMAT!r}. Give a model file, or upgrade regionlab."
         )
     top = _fields(document, ["hypotheses"], OPTIONAL_SECTIONS)
+    # Before any law is read, so that a refusal comes at once.
+    require_few("hypotheses", len(values.names("hypotheses", top["hypotheses"])))
+    require_few("sources", len(_section(top, "sources")))
+    require_few("budgets", len(_section(top, "budgets")))
     sources, options = _sources(top)
     with located("actions"):
         actions = _fields(top.get("actions", {}), [], ["max_sources", "sets"])
@@ -47,8 +52,6 @@ def model_from_json(document: Any, origin: Path | None = None) -> Model:
         with located(place):
             row = _fields(entry, ["sources", "probability"], [])
             availability.append((values.names("sources", row["sources"]), row["probability"]))
-    if not isinstance(top.get("title", ""), str):
-        raise InputError("title: write some text in quotes.")
     return Model(
         top["hypotheses"],
         sources,

@@ -1,41 +1,63 @@
 """Model files, in TOML or JSON, and the packaged examples."""
 
 import json
-import re
-import tomllib
+import os
 from pathlib import Path
-from typing import Any
 
 from regionlab.model.document import is_storable, model_from_json, model_to_json
 from regionlab.model.model import Model
+from regionlab.model.toml_text import from_toml, to_toml
 from regionlab.model.values import float_unless_tiny
-from regionlab.support.errors import InputError, located, unknown
+from regionlab.support.errors import InputError, TooLargeError, located, require_type, unknown
 from regionlab.support.files import PathLike, read_json, read_text, write_file
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
+MAX_FILE_BYTES = 100_000_000
 
 
 def example_files() -> dict[str, Path]:
-    """The packaged models: name → file."""
+    """The packaged models, as a dict from the name that `load` takes to the model's file."""
     return {path.stem: path for path in sorted(EXAMPLES.glob("*.toml"))}
 
 
 def load(source: PathLike) -> Model:
-    """Read a model from a .toml or .json file, or by a packaged example's name."""
-    path = Path(source)
-    if not path.is_file() and not path.suffix and len(path.parts) == 1:
-        if path.name not in example_files():
-            raise InputError(
-                f"{path}: no such file, and an {unknown('example', path.name, example_files())}"
-            )
-        path = example_files()[path.name]
-    document = read_json(path) if path.suffix.lower() == ".json" else _read_toml(path)
+    """Read a model.
+
+    Args:
+        source: A TOML or JSON file, or the name of a packaged example.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> rl.load("pipeline").hypotheses
+        ('ok', 'leak', 'jam')
+    """
+    require_type("source", source, str | os.PathLike, "Give a file's or an example's name.")
+    path = _find(Path(source))
+    # Unlike Path's methods, os.path.isfile takes a name that is too long for a missing file.
+    if os.path.isfile(path) and path.stat().st_size > MAX_FILE_BYTES:
+        raise TooLargeError(
+            f"{path}: it is past the limit of {MAX_FILE_BYTES // 10**6} MB for a model file. "
+            "If it is a table of data, fit a model to it first."
+        )
+    if path.suffix.lower() == ".json":
+        document = read_json(path, parse_float=float_unless_tiny)
+    else:
+        text = read_text(path)
+        with located(path):
+            document = from_toml(text)
     with located(path):
         return model_from_json(document, path.absolute())
 
 
 def save(model: Model, path: PathLike) -> None:
-    """Write a model that `load` reads back unchanged. The suffix, .toml or .json, decides."""
+    """Write a model so that `load` reads it back unchanged.
+
+    Args:
+        model: A model whose laws are all of regionlab's own families.
+        path: The file to write. Its suffix, .toml or .json, chooses the format.
+    """
+    require_type("model", model, Model, "Give a Model first, and then the file's name.")
+    require_type("path", path, str | os.PathLike, "Give a file's name.")
     for group in model.groups:
         if not is_storable(group.law):
             raise InputError(
@@ -45,34 +67,29 @@ def save(model: Model, path: PathLike) -> None:
             )
     suffix = Path(path).suffix.lower()
     if suffix == ".json":
-        write_file(path, json.dumps(model_to_json(model), indent=1, allow_nan=False) + "\n")
+        text = json.dumps(model_to_json(model), indent=1, allow_nan=False) + "\n"
     elif suffix == ".toml":
-        write_file(path, model_to_toml(model))
+        text = model_to_toml(model)
     else:
         raise InputError(f"{path}: a model file's name ends in .toml or .json. Use one of them.")
+    if len(text.encode()) > MAX_FILE_BYTES:
+        raise TooLargeError(
+            f"{path}: it would be past the limit of {MAX_FILE_BYTES // 10**6} MB for a model "
+            "file. Keep the code that builds this model."
+        )
+    write_file(path, text)
 
 
 def model_to_toml(model: Model) -> str:
-    import tomlkit
-
-    document = model_to_json(model)
-    for budget in document.get("budgets", {}).values():
-        cost = tomlkit.inline_table()
-        cost.update(budget["cost"])
-        budget["cost"] = cost
-    return tomlkit.dumps(document)
+    return to_toml(model_to_json(model))
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path)
-    try:
-        return tomllib.loads(text, parse_float=float_unless_tiny)
-    except (ValueError, RecursionError) as error:
-        where = re.search(r"at line (\d+)", str(error))
-        line = text.split("\n")[int(where[1]) - 1].strip() if where else ""
-        if re.search("twice|overwrite|Duplicate", str(error)):
-            remedy = "A name is repeated: rename or remove one."
-        else:
-            remedy = 'Put text and fractions in straight quotes ("1/3"), and write decimals as 0.5.'
-        shown = f" in {line[:80]!r}" if line else ""
-        raise InputError(f"{path}: not valid TOML{shown}: {error}. {remedy}") from None
+def _find(path: Path) -> Path:
+    """The file itself, or the packaged example that a bare name stands for."""
+    if path.suffix or len(path.parts) != 1 or os.path.isfile(path):
+        return path
+    if path.name not in example_files():
+        raise InputError(
+            f"{path}: no such file, and an {unknown('example', path.name, example_files())}"
+        )
+    return example_files()[path.name]

@@ -1,7 +1,7 @@
 """What every family of laws provides. The families themselves are in `families/`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -131,6 +131,14 @@ class Law(ABC):
             rest[m, rivals] = np.where(impossible, 0, ratios).mean(axis=0)[rivals]
         return chance, rest
 
+    def pair_key(self, m: int, theta: int) -> Hashable:
+        """Equal for two pairs of laws only if their divergences are exactly equal in the model's
+        numbers. Symmetry is found by it, so the more such pairs share a key, the better."""
+        if not self.parameter_keys:
+            return float(self.divergences[m, theta])
+        pairs = (np.asarray(value)[[m, theta]] for value in self.parameters.values())
+        return type(self), *(pair.tobytes() for pair in pairs)
+
     def encode(self, raw: Any, member: int = 0) -> Floats:
         """A column of a member's raw values as readings, with NaN where `encode_one` refuses."""
         column = values.column(raw)
@@ -175,14 +183,20 @@ class Law(ABC):
     @cached_property
     def variant_divergences(self) -> Floats:
         """The divergences between the `variants`, in nats."""
-        law = self.among(np.unique(self.variants, return_index=True)[1])
+        are_distinct = self.variants[-1] == self.hypothesis_count - 1
+        law = self if are_distinct else self.under(self._first_of_each_variant)
         return _checked_divergences(law.divergence_table(), law)
 
     @property
     def divergences(self) -> Floats:
         """D[m, θ] = D(P_m ‖ P_θ), in nats. It is infinite if P_m allows what P_θ does not."""
         table, variants = self.variant_divergences, self.variants
-        return table if len(table) == len(variants) else table[variants][:, variants]
+        return table if len(table) == len(variants) else table[:, variants][variants]
+
+    @cached_property
+    def rules_out(self) -> bool:
+        """Whether some reading is possible under one hypothesis and impossible under another."""
+        return bool(np.isinf(self.variant_divergences).any())
 
     def chernoff_exponents(self, s: Floats) -> Floats:
         """`chernoff_table`, without rounding errors about 0. It is concave in s and adds up over
@@ -199,7 +213,7 @@ class Law(ABC):
         """[hypothesis, node]: a law on few outcomes that stands for this one in integrals, such
         as mutual information. The nodes are quantiles of every hypothesis, weighted by importance.
         """
-        truths = np.unique(self.variants, return_index=True)[1]
+        truths = self._first_of_each_variant
         per_law = int(np.clip(MOST_NODES // len(truths), 1, NODES_PER_LAW))
         # Staggered, so that even with one node each, similar laws cover their whole range.
         offsets = (np.random.default_rng(0).permutation(len(truths)) + 0.5) / len(truths)
@@ -220,12 +234,12 @@ class Law(ABC):
         """The constructor's arguments that rebuild this law."""
         return {key: getattr(self, key) for key in self.keys if getattr(self, key) is not None}
 
-    def among(self, hypotheses: Ints) -> "Law":
-        """The law under only these hypotheses, given in ascending order."""
-        if len(hypotheses) == self.hypothesis_count:
-            return self
-        kept = {key: value[hypotheses] for key, value in self.parameters.items()}
-        return type(self)(**(self.arguments() | kept))
+    def under(self, hypotheses: Ints) -> "Law":
+        """The law whose hypothesis k is this one's `hypotheses[k]`."""
+        if not self.parameter_keys:
+            raise self._missing("keys and parameter_keys")
+        chosen = {key: np.asarray(value)[hypotheses] for key, value in self.parameters.items()}
+        return type(self)(**(self.arguments() | chosen))
 
     def to_json(self) -> dict[str, Any]:
         """The law's entry in a model file."""
@@ -235,6 +249,10 @@ class Law(ABC):
     def __repr__(self) -> str:
         arguments = (f"{key}={values.plain(value)}" for key, value in self.arguments().items())
         return f"{type(self).__name__}({', '.join(arguments)})"
+
+    @property
+    def _first_of_each_variant(self) -> Ints:
+        return np.unique(self.variants, return_index=True)[1]
 
     def _encode_each(self, column: np.ndarray, member: int) -> Floats:
         known: dict[Any, float] = {}

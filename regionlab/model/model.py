@@ -4,33 +4,26 @@ expands neither: `coordinates.py` does that on request."""
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from regionlab.model import arguments as checked
 from regionlab.model import values
-from regionlab.model.availability import (
-    MAX_LISTED_SETS,
-    Availability,
-    IndependentAvailability,
-    ListedAvailability,
-)
+from regionlab.model.arguments import Selection as Selection
+from regionlab.model.availability import ListedAvailability
 from regionlab.model.budget import Budget, spending
-from regionlab.model.conversion import as_divergences, as_law, by_source, first_labels, is_one_table
+from regionlab.model.conversion import as_divergences, as_law, hypotheses_and_laws, is_one_table
 from regionlab.model.law import Law
+from regionlab.model.limits import MAX_HYPOTHESES as MAX_HYPOTHESES
+from regionlab.model.limits import require_few, require_few_divergences
 from regionlab.model.report import model_report
-from regionlab.model.rescaling import distribution
+from regionlab.model.source_tables import SourceTables
 from regionlab.model.values import Bools, Floats
 from regionlab.support.displayed import Displayed, Report
-from regionlab.support.errors import InputError, TooLargeError, located, unknown
-
-MAX_HYPOTHESES = 256
-MAX_SOURCES = 10_000
-MAX_BUDGETS = 2_000
-
-# Positions in `Model.sources`, in ascending order.
-Selection = tuple[int, ...]
+from regionlab.support.errors import InputError, located, require_type, unknown
 
 
 @dataclass(frozen=True)
@@ -42,20 +35,44 @@ class Group:
 
 
 class Model(Displayed):
-    """Hypotheses, sources, availability, actions and budgets. Treat it as immutable.
+    """A testing problem: hypotheses, sources, availability, actions and budgets.
 
-    sources: name → law. A law is a `Law`, an array, or a list of frozen scipy.stats laws. A
-        tuple of names is a correlated group.
-    available: name → the chance that the source is up, independently. Others are always up.
-        One number stands for every source.
-    availability: instead, the law of Z: set of names → probability.
-    max_sources, sets: the actions, either "at most this many" (default 1) or a list of sets.
-        Idling is always allowed.
-    readings: name → the most readings of that source in one test. Others have no limit. One
-        number stands for every source.
-    origin: the file that the model was read from. It is neither saved nor compared.
-    estimate: how the laws were estimated, if they were. It is stored with the model.
+    Time runs in slots. In each, some sources are up, and the test selects which of them to read.
+    Treat a model as immutable, and use `replace` to change it.
+
+    Args:
+        hypotheses: The hypotheses' names. Every law has one entry for each, in this order.
+        sources: Each source's law, by name: a `Law`, a list of frozen scipy.stats laws, a list of
+            chances (Bernoulli) or a table of them (categorical). A tuple of names is a correlated
+            group.
+        available: The chance that a source is up in a slot, independently of the others: a dict
+            by name, or one number for all. Sources left out are always up.
+        availability: In place of `available`, the probability of each set of sources that are up.
+        max_sources: The most sources that can be read in a slot. The default is 1.
+        sets: In place of `max_sources`, the sets of sources that can be read together.
+        budgets: Limits on the mean spending per slot, by name.
+        readings: The most readings of a source within one test: a dict by name, or one number for
+            all. Sources left out have no limit. Exponents take each slot for a fresh case.
+        title: A heading for reports and figures.
+        estimate: A free table that says how the laws were estimated. It is saved with the model.
+        origin: The file that the model was read from. It is neither saved nor compared.
+
+    Attributes:
+        sources: The sources' names, lone ones first. Arrays by source are in this order.
+        groups: The independent parts of `sources`, each with its law.
+        action_sets: `sets` as positions in `sources`. It is None unless `max_sources` is.
+        readings: By source, the most readings in one test, or inf.
+        costs: [budget, source]: the charge for one selection.
+        rates: By budget, the most that may be spent per slot.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> model = rl.Model(["ok", "leak"], {"switch": [0.1, 0.6], "flow": rl.Gaussian([0, 1], 2)})
+        >>> model.divergences(model.selection(["flow"])).tolist()
+        [[0.0, 0.125], [0.125, 0.0]]
     """
+
+    ignored: frozenset[int] = frozenset()
 
     def __init__(
         self,
@@ -72,50 +89,46 @@ class Model(Displayed):
         estimate: Mapping[str, Any] | None = None,
         origin: Path | None = None,
     ) -> None:
-        self.title, self.origin = title, origin
-        self.estimate = dict(estimate or {})
+        self.title, self.origin = values.text("title", title), origin
+        require_type("estimate", estimate, Mapping | None, "Give a dict.")
+        self.estimate: dict[str, Any] = checked.estimate(estimate or {})
         self.hypotheses = values.ordered_names("hypotheses", hypotheses)
         if len(self.hypotheses) < 2:
             raise InputError("hypotheses: name at least two.")
-        if not isinstance(sources, Mapping) or not sources:
+        require_type("sources", sources, Mapping, "Give a dict of name → law.")
+        if not sources:
             raise InputError("sources: there are none. Give at least one, with its name and law.")
         if not isinstance(budgets, Mapping | None):
             raise InputError("budgets: give a dict of name → Budget(cost, rate).")
-        _limit("hypotheses", len(self.hypotheses), MAX_HYPOTHESES)
-        _limit("sources", len(sources), MAX_SOURCES)
-        _limit("budgets", len(budgets or {}), MAX_BUDGETS)
+        budgets = budgets or {}
+        require_few("hypotheses", len(self.hypotheses))
+        require_few("sources", len(sources))
+        require_few("budgets", len(budgets))
 
-        # Lone sources come first, as they do in the file.
-        named = sorted(((_members(key), law) for key, law in sources.items()), key=_is_group)
+        named = checked.named_laws(sources, self.hypotheses)
         self.sources = values.names("sources", [name for names, _ in named for name in names])
-        self._positions = {name: position for position, name in enumerate(self.sources)}
-        self._stated_groups = self.groups = tuple(self._group(names, law) for names, law in named)
-        self.availability = self._availability(available, availability)
-        self.readings = self._reading_limits(readings)
-        # Exactly one of the two is None.
-        self.max_sources, self.action_sets = self._actions(max_sources, sets)
-        # Sources that the available sets leave out, whether or not they are up.
-        self.ignored: frozenset[int] = frozenset()
-        self._drop_unobservable()
-        self.budgets = dict(budgets or {})
-        values.names("budgets", list(self.budgets))
-        # costs[i, j] is what budget i is charged for one selection of source j.
-        self.costs = np.zeros((len(self.budgets), len(self.sources)))
-        for row, (name, budget) in zip(self.costs, self.budgets.items(), strict=True):
-            if not isinstance(budget, Budget):
-                raise InputError(f"budgets.{name}: give a Budget(cost, rate).")
-            with located(f"budgets.{name}.cost"):
-                row[[self.source_index(source) for source in budget.cost]] = [*budget.cost.values()]
+        require_few("sources", len(self.sources))
+        require_few_divergences([law for _, law in named], len(self.hypotheses))
+        self._index = index = checked.SourceIndex(self.sources)
+        self.groups = tuple(Group(tuple(map(index.position, names)), law) for names, law in named)
+        self.availability = checked.availability(index, available, availability)
+        self.readings = checked.reading_limits(index, readings)
+        self.max_sources, self.action_sets = checked.actions(index, max_sources, sets)
+        self.budgets = dict(zip(values.names("budgets", [*budgets]), budgets.values(), strict=True))
+        self.costs = checked.costs(index, self.budgets)
         self.rates = np.array([budget.rate for budget in self.budgets.values()])
         self.norms = np.array([budget.norm for budget in self.budgets.values()])
         self._marginals: dict[Selection, Law] = {}
 
     @classmethod
     def chernoff(cls, laws: Any, *, hypotheses: Sequence[str] | None = None) -> "Model":
-        """Corollary 1: one source per slot, always up, no budgets. `laws` is a list or a dict."""
-        laws = by_source(laws)
-        hypotheses = first_labels(laws.values()) if hypotheses is None else hypotheses
-        return cls._from_laws(laws, partial(as_law, hypotheses=hypotheses), hypotheses)
+        """Chernoff's problem (Corollary 1): one source in a slot, all always up, no budgets.
+
+        Args:
+            laws: The sources' laws, as a dict by name, or as a list for "s1", "s2", ...
+            hypotheses: Their names. By default a pandas table's labels, or "H0", "H1", ...
+        """
+        return cls(*hypotheses_and_laws(laws, hypotheses, as_law))
 
     @classmethod
     def from_divergences(
@@ -126,33 +139,23 @@ class Model(Displayed):
         unit: str = "nats",
         **options: Any,
     ) -> "Model":
-        """tables[source][m][θ] = D(P_m ‖ P_θ), in `unit`. `options` are those of `Model`.
+        """A model whose sources are known only by their divergences. It cannot be simulated.
 
-        `tables` is a dict by source, a list, or one table. A table with pandas labels is read by
-        them, and they name the hypotheses.
+        Args:
+            tables: tables[source][m][θ] = D(P_m ‖ P_θ), as a dict by source, a list, or one table.
+                A pandas table is read by its labels.
+            hypotheses: Their names. By default a pandas table's labels, or "H0", "H1", ...
+            unit: The unit of the tables, "nats" or "bits".
+            **options: Those of `Model`.
         """
-        if is_one_table(tables):
-            tables = [tables]
-        tables = by_source(tables)
-        hypotheses = first_labels(tables.values()) if hypotheses is None else hypotheses
-        convert = partial(as_divergences, hypotheses=hypotheses, unit=unit)
-        return cls._from_laws(tables, convert, hypotheses, **options)
-
-    @classmethod
-    def _from_laws(
-        cls, given: Mapping[Any, Any], convert: Any, hypotheses: Any, **options: Any
-    ) -> "Model":
-        laws = {}
-        for name, law in given.items():
-            with located(f"sources.{name}"):
-                laws[name] = convert(law)
-        if hypotheses is None:
-            count = next((law.hypothesis_count for law in laws.values()), 2)
-            hypotheses = [f"H{m}" for m in range(count)]
-        return cls(hypotheses, laws, **options)
+        listed = [tables] if is_one_table(tables) else tables
+        convert = partial(as_divergences, unit=unit)
+        return cls(*hypotheses_and_laws(listed, hypotheses, convert), **options)
 
     def replace(self, **changes: Any) -> "Model":
         """A copy in which some of the constructor's arguments are changed."""
+        for name in changes.keys() - signature(Model).parameters.keys():
+            raise unknown("argument", name, signature(Model).parameters)
         arguments = self.arguments()
         for rivals in ({"available", "availability"}, {"max_sources", "sets"}):
             if rivals & changes.keys():
@@ -162,7 +165,10 @@ class Model(Displayed):
     def with_budgets(self, *, individual: Any = None, total: float | None = None) -> "Model":
         """Example 1: add a limit on each source's selections per slot, and one on their sum.
 
-        `individual` is one rate for all sources, a list in their order, or a dict by name.
+        Args:
+            individual: The most selections of each source per slot: one rate for all sources, a
+                list in their order, or a dict by name. The budgets are named "cap_SOURCE".
+            total: The most selections per slot in all. The budget is named "total".
         """
         if individual is not None and not isinstance(individual, Mapping):
             rates = values.numbers("individual", individual, dimensions=(0, 1))
@@ -178,9 +184,7 @@ class Model(Displayed):
         """The constructor's arguments that rebuild this model."""
         arguments: dict[str, Any] = {
             "hypotheses": self.hypotheses,
-            "sources": {
-                self.source_names(group.members): group.law for group in self._stated_groups
-            },
+            "sources": {self.source_names(group.members): group.law for group in self.groups},
             "budgets": self.budgets,
             "readings": {
                 name: int(limit)
@@ -203,6 +207,7 @@ class Model(Displayed):
         return arguments | {"sets": [self.source_names(action) for action in self.action_sets]}
 
     def hypothesis_index(self, name: str) -> int:
+        """The position of a hypothesis in `hypotheses`."""
         if name not in self.hypotheses:
             raise unknown("hypothesis", name, self.hypotheses)
         return self.hypotheses.index(name)
@@ -216,20 +221,23 @@ class Model(Displayed):
                 raise InputError(f"{pair!r} is not a pair. Write declared|truth, as {example!r}.")
             cuts += [(declared.strip(), truth.strip()) for declared, truth in cuts]
             pair = next((cut for cut in cuts if set(cut) <= set(self.hypotheses)), cuts[-1])
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise InputError(f"{pair!r:.60} is not a pair. Give (declared, truth), by name.")
         declared, truth = map(self.hypothesis_index, pair)
         if declared == truth:
             raise InputError(f"{'|'.join(pair)!r} is no error. Name two different hypotheses.")
         return declared, truth
 
     def source_index(self, name: str) -> int:
-        if name not in self._positions:
-            raise unknown("source", name, self.sources)
-        return self._positions[name]
+        """The position of a source in `sources`."""
+        return self._index.position(name)
 
     def selection(self, names: Iterable[str]) -> Selection:
-        return tuple(sorted(map(self.source_index, values.names("sources", names))))
+        """The positions of these sources, in ascending order."""
+        return self._index.selection(names)
 
     def source_names(self, positions: Iterable[Any]) -> tuple[str, ...]:
+        """The names of the sources at these positions."""
         return tuple(self.sources[position] for position in positions)
 
     @property
@@ -249,8 +257,20 @@ class Model(Displayed):
 
     @property
     def has_priority_policies(self) -> bool:
-        """Whether independent sources and "at most k at once" make priority orders optimal."""
-        return self.max_sources is not None and len(self.groups) == len(self.sources)
+        """Whether some priority order is optimal for any weights on the exponents.
+
+        That needs "at most k at once" and divergences that add up over the selected sources.
+        They do if the sources are independent, or if no two can be read together.
+        """
+        are_independent = len(self.groups) == len(self.sources)
+        return self.max_sources == 1 or (self.max_sources is not None and are_independent)
+
+    @cached_property
+    def selectable(self) -> Bools:
+        """Sources that are in some action."""
+        if self.action_sets is None:
+            return np.ones(len(self.sources), dtype=bool)
+        return np.isin(np.arange(len(self.sources)), list(set[int]().union(*self.action_sets)))
 
     @cached_property
     def affordable(self) -> Bools:
@@ -270,15 +290,34 @@ class Model(Displayed):
             parts.append(Group(members, self._marginals[members]))
         return parts
 
+    def part(self, source: int) -> Group:
+        """One source by itself, with its marginal law if it belongs to a correlated group."""
+        return self.selection_laws([source])[0]
+
     def divergences(self, selection: Iterable[int]) -> Floats:
         """D[m, θ] = D(P_m ‖ P_θ) for one joint sample of these sources, in nats."""
         nothing = np.zeros((len(self.hypotheses),) * 2)
         return sum((part.law.divergences for part in self.selection_laws(selection)), nothing)
 
+    def divergences_from(self, declared: int, selection: Iterable[int]) -> Floats:
+        """Row `declared` of `divergences`, without the work for the other rows."""
+        laws = (part.law for part in self.selection_laws(selection))
+        rows = (law.variant_divergences[law.variants[declared], law.variants] for law in laws)
+        return sum(rows, np.zeros(len(self.hypotheses)))
+
+    def pair_divergences(self, pairs: Sequence[tuple[int, int]]) -> Floats:
+        """[source, pair]: each source's own divergence for these (declared, truth), in nats."""
+        return self._source_tables.at(*np.array(pairs, dtype=np.int64).reshape(-1, 2).T)
+
     @cached_property
     def source_divergences(self) -> Floats:
-        """`divergences` of each source alone, stacked."""
-        return np.array([self.divergences([source]) for source in range(len(self.sources))])
+        """[source, m, θ]: `divergences` of each source alone. For many hypotheses this is large,
+        and `pair_divergences` gives just the part that is needed."""
+        count = len(self.hypotheses)
+        table = np.empty((len(self.sources), count, count))
+        for source, entry in enumerate(table):
+            entry[:] = self.part(source).law.divergences
+        return table
 
     def require_readings(self) -> None:
         """Raise an `InputError` unless every source's readings can be drawn and weighed."""
@@ -322,107 +361,9 @@ class Model(Displayed):
     def _group_of(self) -> list[int]:
         return [index for index, group in enumerate(self.groups) for _ in group.members]
 
-    def _group(self, names: tuple[str, ...], given: Any) -> Group:
-        with located(f"sources.{names[0]}" if len(names) == 1 else f"joint {list(names)}"):
-            law = as_law(given, self.hypotheses)
-            key = law.parameter_keys[0] if law.parameter_keys else type(law).__name__
-            if law.hypothesis_count != len(self.hypotheses):
-                raise InputError(
-                    f"{key}: {law.hypothesis_count} entries for {len(self.hypotheses)} "
-                    "hypotheses. Give one per hypothesis."
-                )
-            if law.width != len(names):
-                raise InputError(
-                    f"{key}: it describes {law.width} source(s), but {len(names)} are "
-                    "named. Make the two agree."
-                )
-        return Group(tuple(self._positions[str(name)] for name in names), law)
-
-    def _availability(self, available: Any, listed: Any) -> Availability:
-        if listed is None:
-            chances = np.ones(len(self.sources))
-            if not isinstance(available, Mapping | None):
-                available = dict.fromkeys(self.sources, available)
-            for name, chance in (available or {}).items():
-                field = f"sources.{name}: available"
-                chances[self.source_index(name)] = values.chances(field, chance, dimensions=(0,))
-            return IndependentAvailability(chances)
-        if available:
-            raise InputError("availability: it is given both by set and by source. Keep one.")
-        if not isinstance(listed, Iterable):
-            raise InputError("availability: give a dict of set → probability, or use available=.")
-        entries = list(listed.items() if isinstance(listed, Mapping) else listed)
-        with located("availability"):
-            given = values.chances("probability", [p for _, p in entries], dimensions=(1,))
-            merged: dict[Selection, float] = {}
-            for (names, _), p in zip(entries, distribution("all sets", given), strict=True):
-                if p > 0:
-                    up = self.selection(_as_tuple(names))
-                    merged[up] = min(1, merged.get(up, 0) + p)
-        sets = np.zeros((len(merged), len(self.sources)), dtype=bool)
-        for row, up in zip(sets, merged, strict=True):
-            row[list(up)] = True
-        return ListedAvailability(sets, np.array(list(merged.values()), dtype=float))
-
-    def _reading_limits(self, given: Any) -> Floats:
-        limits = np.full(len(self.sources), np.inf)
-        if not isinstance(given, Mapping | None):
-            given = dict.fromkeys(self.sources, given)
-        for name, limit in (given or {}).items():
-            field = f"sources.{name}: readings"
-            count = values.numbers(field, limit, dimensions=(0,), infinite=True)
-            is_whole = (count >= 1) & (count == np.floor(count))
-            values.require(field, count, is_whole, "Use a whole number from 1 up, or leave it out.")
-            with located("readings"):
-                limits[self.source_index(name)] = count
-        limits.flags.writeable = False
-        return limits
-
-    def _actions(self, most: Any, sets: Any) -> tuple[int | None, tuple[Selection, ...] | None]:
-        if sets is None:
-            count = 1.0 if most is None else values.number("actions.max_sources", most)
-            if not count.is_integer() or count < 1:
-                raise InputError(f"actions.max_sources: {most!r} is not a whole number from 1 up.")
-            return min(int(count), len(self.sources)), None
-        if most is not None:
-            raise InputError("actions: both max_sources and sets are given. Keep one.")
-        with located("actions.sets"):
-            if isinstance(sets, str | Mapping) or not isinstance(sets, Iterable):
-                raise InputError('write a list of lists of sources, such as [["a"], ["a", "b"]].')
-            actions = dict.fromkeys(self.selection(action) for action in sets)
-        return None, tuple(action for action in actions if action)
-
-    def _drop_unobservable(self) -> None:
-        """Where the sets are many, spare the expansion what cannot change the region."""
-        law = self.availability
-        if isinstance(law, ListedAvailability) or law.set_count <= MAX_LISTED_SETS:
-            return
-        if self.action_sets is not None:
-            self.ignored = frozenset(range(len(self.sources))).difference(*self.action_sets)
-            self.availability = IndependentAvailability(law.chances, self.ignored)
-        elif self.max_sources == 1:  # One source at a time never sees a correlation.
-            self.groups = tuple(
-                Group((source,), group.law.marginal([position]))
-                for group in self.groups
-                for position, source in enumerate(group.members)
-            )
+    @cached_property
+    def _source_tables(self) -> SourceTables:
+        return SourceTables([self.part(source).law for source in range(len(self.sources))])
 
     def _report(self) -> Report:
         return model_report(self)
-
-
-def _members(key: Any) -> tuple[str, ...]:
-    return values.ordered_names("sources", key if isinstance(key, tuple | frozenset) else [key])
-
-
-def _as_tuple(names: Any) -> tuple[Any, ...]:
-    return tuple(names) if isinstance(names, tuple | list | set | frozenset) else (names,)
-
-
-def _is_group(entry: tuple[tuple[str, ...], Any]) -> bool:
-    return len(entry[0]) > 1
-
-
-def _limit(field: str, count: int, most: int) -> None:
-    if count > most:
-        raise TooLargeError(f"{field}: {count:,} is past the limit of {most:,}. Use fewer.")

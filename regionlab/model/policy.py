@@ -4,18 +4,21 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from regionlab.model import values
-from regionlab.model.availability import MAX_LISTED_SETS, ListedAvailability
-from regionlab.model.coordinates import selections_within
+from regionlab.model.availability import MAX_LISTED_SETS, ListedAvailability, first_up
+from regionlab.model.coordinates import expand, selections_within
 from regionlab.model.model import Model, Selection
+from regionlab.model.observable import observable_availability, observable_set
 from regionlab.model.policy_text import sampling_summary, spelt_out
-from regionlab.model.values import Floats
+from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.displayed import Displayed, Report
-from regionlab.support.errors import InputError
+from regionlab.support.errors import InputError, located, require_type
 from regionlab.support.text import number
 
 FEASIBILITY_TOLERANCE = 1e-9
@@ -40,7 +43,13 @@ class Priority:
 
 @dataclass(frozen=True, repr=False)
 class Policy(Displayed, ABC):
-    """Whatever share of the slots a policy leaves over is spent idle."""
+    """A rule for choosing which sources to read in each slot, given which are up.
+
+    Whatever share of the slots a policy leaves over is spent idle.
+
+    Attributes:
+        model: The model whose sources it selects.
+    """
 
     model: Model
 
@@ -49,7 +58,15 @@ class Policy(Displayed, ABC):
         """Parts whose divergences add up to this policy's, and how often each is sampled."""
 
     @abstractmethod
-    def to_json(self) -> list[dict[str, Any]]: ...
+    def selections_when(self, up: Selection) -> list[tuple[Selection, float]]:
+        """What is selected while exactly these sources are up, and with what chances.
+
+        The order is fixed, so that a saved test draws the same selections when it is resumed.
+        """
+
+    @abstractmethod
+    def to_json(self) -> list[dict[str, Any]]:
+        """The policy's rules, as they are stored in files."""
 
     def usage(self) -> Floats:
         """How often each source is selected, per slot."""
@@ -68,6 +85,12 @@ class Policy(Displayed, ABC):
         nothing = np.zeros((len(self.model.hypotheses),) * 2)
         return sum((rate * self.model.divergences(part) for part, rate in rates if rate), nothing)
 
+    def exponents_for(self, declared: int) -> Floats:
+        """Row `declared` of `exponents`, without the work for the other rows."""
+        rates = self.selection_rates().items()
+        rows = (rate * self.model.divergences_from(declared, part) for part, rate in rates if rate)
+        return sum(rows, np.zeros(len(self.model.hypotheses)))
+
     def require_feasible(self) -> None:
         """Raise an `InputError` that names the first constraint of C which this policy breaks."""
         for (name, budget), spent in zip(self.model.budgets.items(), self.spending(), strict=True):
@@ -78,7 +101,8 @@ class Policy(Displayed, ABC):
                 )
 
     @abstractmethod
-    def rules_in_words(self) -> list[str]: ...
+    def rules_in_words(self) -> list[str]:
+        """One line for each of the policy's rules."""
 
     def idle_share(self) -> float | None:
         """The share of slots in which nothing is read. None where rates are kept by source."""
@@ -93,7 +117,31 @@ class Policy(Displayed, ABC):
 
 @dataclass(frozen=True, repr=False)
 class FrequencyPolicy(Policy):
+    """A policy that says, for each set of sources that can be up, how often to read what.
+
+    Attributes:
+        choices: Each has the names `available` and `select`, and `frequency`, the share of all
+            slots in which exactly the first are up and the second are read.
+    """
+
     choices: tuple[Choice, ...]
+
+    def selections_when(self, up: Selection) -> list[tuple[Selection, float]]:
+        model, up = self.model, observable_set(self.model, up)
+        chance = set_probability(model, up)
+        # A set that the model never expects has no rule: take what is up of any selection.
+        choices = self._choices_by_set.get(up, []) if chance > 0 else self.choices
+        # By name, since the sources' order is lost when a tool sorts a saved file's keys.
+        options = sorted((sorted(c.select), c.frequency / (chance or 1)) for c in choices)
+        is_up = set(up).__contains__
+        return [(tuple(filter(is_up, model.selection(names))), share) for names, share in options]
+
+    @cached_property
+    def _choices_by_set(self) -> dict[Selection, list[Choice]]:
+        by_set = defaultdict(list)
+        for choice in self.choices:
+            by_set[self.model.selection(choice.available)].append(choice)
+        return by_set
 
     def selection_rates(self) -> dict[Selection, float]:
         by_name: dict[tuple[str, ...], float] = defaultdict(float)
@@ -139,12 +187,29 @@ class FrequencyPolicy(Policy):
 
 @dataclass(frozen=True, repr=False)
 class PriorityPolicy(Policy):
+    """A policy that draws an order of the sources, and reads the first ones that are up.
+
+    Attributes:
+        orders: Each has `priority`, the names from the most wanted on, and its `probability`.
+    """
+
     orders: tuple[Priority, ...]
+
+    def selections_when(self, up: Selection) -> list[tuple[Selection, float]]:
+        is_up = _as_row(self.model, up)[None]
+        return [
+            (_selected_by_set(self.model, sources, is_up)[0], order.probability)
+            for order, sources in zip(self.orders, self._positions, strict=True)
+        ]
+
+    @cached_property
+    def _positions(self) -> list[Ints]:
+        by_order = ([*map(self.model.source_index, order.priority)] for order in self.orders)
+        return [np.array(sources, dtype=np.int64) for sources in by_order]
 
     def selection_rates(self) -> dict[Selection, float]:
         usage = np.zeros(len(self.model.sources))
-        for order in self.orders:
-            sources = np.array([*map(self.model.source_index, order.priority)], dtype=np.int64)
+        for order, sources in zip(self.orders, self._positions, strict=True):
             taken = self.model.availability.priority_usage(sources, self.model.max_sources or 0)
             usage += order.probability * taken
         return {(source,): rate for source, rate in enumerate(usage.tolist()) if rate}
@@ -170,10 +235,19 @@ class PriorityPolicy(Policy):
 
 
 def set_probability(model: Model, up: Selection) -> float:
-    """α_z: the chance that exactly these sources are up."""
+    """α_z: the chance that exactly these sources are up, of those that policies name."""
+    return observable_availability(model).probability(_as_row(model, up))
+
+
+def _selected_by_set(model: Model, order: Ints, sets: Bools) -> list[Selection]:
+    taken, sources = first_up(sets[:, order], model.max_sources or 0), order.tolist()
+    return [tuple(sorted(compress(sources, row))) for row in taken.tolist()]
+
+
+def _as_row(model: Model, up: Selection) -> Bools:
     row = np.zeros(len(model.sources), dtype=bool)
     row[list(up)] = True
-    return model.availability.probability(row)
+    return row
 
 
 def _is_allowed(model: Model, up: Selection, selection: Selection) -> bool:
@@ -208,13 +282,47 @@ def priority_policy(model: Model, orders: Iterable[tuple[Sequence[int], float]])
         named = (Priority(model.source_names(order), p) for order, p in merged.items())
         return PriorityPolicy(model, tuple(named))
     listed = law.listed()
-    entries = []
-    for row, chance in zip(listed.sets.tolist(), listed.probabilities.tolist(), strict=True):
-        up = tuple(source for source, is_up in enumerate(row) if is_up)
-        for order, probability in merged.items():
-            taken = [source for source in order if row[source]][: model.max_sources]
-            entries.append((up, tuple(sorted(taken)), chance * probability))
+    selections = [_selected_by_set(model, np.array(order), listed.sets) for order in merged]
+    entries = (
+        (up, by_set[z], chance * probability)
+        for z, (up, chance) in enumerate(zip(listed.members, listed.probabilities, strict=True))
+        for by_set, probability in zip(selections, merged.values(), strict=True)
+    )
     return frequency_policy(model, entries)
+
+
+def typed_policy(model: Model, shares: Mapping[Any, Any]) -> Policy:
+    """In each slot, pick an action with its share as the chance, and read what is up of it.
+
+    An action is a source's name, a tuple of names, or names joined by "+".
+    """
+    require_type("policy", shares, Mapping, 'Give a dict such as {"a": 0.5, "a+b": 0.5}.')
+    chosen = [
+        (_typed_action(model, key), float(values.chances(f"policy: {key}", share, dimensions=(0,))))
+        for key, share in shares.items()
+    ]
+    if (total := sum(share for _, share in chosen)) > 1 + FEASIBILITY_TOLERANCE:
+        raise InputError(f"policy: the shares sum to {total:.9g}. Keep them within 1.")
+    if model.has_priority_policies:
+        return priority_policy(model, chosen)
+    listed = expand(model).availability
+    entries = (
+        (up, tuple(source for source in action if source in up), chance * share)
+        for up, chance in zip(listed.members, listed.probabilities, strict=True)
+        for action, share in chosen
+    )
+    return frequency_policy(model, entries)
+
+
+def _typed_action(model: Model, key: Any) -> Selection:
+    if isinstance(key, str):
+        key = [key] if key in model.sources else [name.strip() for name in key.split("+")]
+    with located("policy"):
+        action = model.selection(key)
+    if not _is_allowed(model, tuple(range(len(model.sources))), action):
+        names = " + ".join(model.source_names(action))
+        raise InputError(f"policy: no action reads {names} in a slot. Use the model's actions.")
+    return action
 
 
 def mixture(policies: Sequence[Policy], shares: Iterable[float]) -> Policy:

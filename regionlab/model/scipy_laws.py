@@ -77,7 +77,7 @@ def _poisson_binomial(k: Ints, p: Any) -> Floats:
         for chance in np.ravel(p):
             failed, succeeded = logs + np.log1p(-chance), logs + np.log(chance)
             logs = np.logaddexp(np.append(failed, -np.inf), np.append(-np.inf, succeeded))
-    return logs[k]
+    return np.asarray(logs[k], dtype=float)
 
 
 # Log-probabilities, up to a constant, of the laws whose `logpmf` in scipy is only log(pmf).

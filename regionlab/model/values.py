@@ -146,14 +146,14 @@ def log_chances(field: str, values: Any, *, dimensions: tuple[int, ...] | None) 
     return array
 
 
-def by_hypothesis(field: str, array: np.ndarray, count: int) -> np.ndarray:
-    """A parameter that may be given once for all of `count` hypotheses."""
-    if array.ndim and len(array) != count:
+def by_hypothesis(field: str, array: np.ndarray, hypotheses: int) -> np.ndarray:
+    """A parameter that may be given once for all the hypotheses."""
+    if array.ndim and len(array) != hypotheses:
         raise InputError(
-            f"{field}: {len(array)} entries for {count} hypotheses. "
+            f"{field}: {len(array)} entries for {hypotheses} hypotheses. "
             "Give one number, or one per hypothesis."
         )
-    return np.broadcast_to(array, (count,))
+    return np.broadcast_to(array, (hypotheses,))
 
 
 def column(raw: Any) -> np.ndarray:
@@ -171,6 +171,22 @@ def plain(value: Any) -> Any:
     return str(value) if value in (math.inf, -math.inf) else value
 
 
+def count(field: str, value: Any, *, least: int = 1) -> int:
+    result = number(field, value)
+    if not result.is_integer() or result < least:
+        raise InputError(f"{field}: {value!r} is not a whole number from {least} up.")
+    return int(result)
+
+
+def text(field: str, value: Any) -> str:
+    """Text that can be written to any file, as half of a surrogate pair cannot."""
+    if not isinstance(value, str):
+        raise InputError(f"{field}: write some text in quotes.")
+    if not value.isascii() and re.search("[\ud800-\udfff]", value):
+        raise InputError(f"{field}: {value!a:.60} holds half of a character. Retype it.")
+    return value
+
+
 def names(field: str, values: Any) -> tuple[str, ...]:
     """Distinct, non-empty names. Whole numbers serve as names too."""
     if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
@@ -179,7 +195,7 @@ def names(field: str, values: Any) -> tuple[str, ...]:
     for name in given:
         if not isinstance(name, str | Integral) or not str(name).strip():
             raise InputError(f"{field}: {name!r} is not a name. Write some text in quotes.")
-    result = tuple(str(name) for name in given)
+    result = tuple(text(field, str(name)) for name in given)
     if len(set(result)) < len(result):
         repeated = Counter(result).most_common(1)[0][0]
         raise InputError(f"{field}: the name {repeated!r} is repeated. Rename or remove one.")

@@ -9,7 +9,7 @@ import numpy as np
 
 from regionlab.model.document import model_from_json, model_to_json
 from regionlab.model.model import Selection
-from regionlab.model.policy import FrequencyPolicy, Policy, PriorityPolicy, set_probability
+from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.sequential import kernel, tables
 from regionlab.sequential.design import Design
@@ -72,7 +72,6 @@ class LiveTest:
             )
         model, scores, rules = self.model, self._scores, self._stopping
         up = model.selection(model.sources if available is None else available)
-        up = tuple(source for source in up if source not in model.ignored)
         leader = kernel.leader_of(scores)
         mode = kernel.mode_of(scores, leader, rules.lowest, rules.leads, rules.modes, rules.lasts)
         self.pending = model.source_names(self._selection(self.test.modes[mode], up))
@@ -171,23 +170,9 @@ class LiveTest:
             raise InputError(f"this test has declared {self.decision!r}. Start a new one.")
 
     def _selection(self, policy: Policy, up: Selection) -> Selection:
-        model = self.model
-        if isinstance(policy, PriorityPolicy):
-            order = self._draw([(order.priority, order.probability) for order in policy.orders])
-            names = set(model.source_names(up))
-            return model.selection([name for name in order if name in names][: model.max_sources])
-        assert isinstance(policy, FrequencyPolicy)
-        choices, chance = policy.choices, set_probability(model, up)
-        if chance > 0:
-            names = set(model.source_names(up))
-            choices = tuple(choice for choice in choices if set(choice.available) == names)
-        # A set that the model never expects has no rule: take what is up of any selection.
-        options = [(tuple(sorted(c.select)), c.frequency / (chance or 1)) for c in choices]
-        # By name, since the sources' order is lost when a tool sorts a saved file's keys.
-        chosen = self._draw(sorted(options))
-        return tuple(source for source in model.selection(chosen) if source in up)
+        return self._draw(policy.selections_when(up))
 
-    def _draw(self, options: Sequence[tuple[tuple[str, ...], float]]) -> tuple[str, ...]:
+    def _draw(self, options: Sequence[tuple[Selection, float]]) -> Selection:
         """What the probabilities leave over is idling."""
         cumulative = np.cumsum([probability for _, probability in options])
         position = int(np.searchsorted(cumulative, self._random.random(), side="right"))

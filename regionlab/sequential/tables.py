@@ -63,7 +63,7 @@ def _rules(policy: Policy) -> list[_Rule]:
         if isinstance(model.availability, IndependentAvailability):
             chances, limit = model.availability.chances, model.max_sources or 0
             return [
-                _Rule(share, limit, [(model.groups[source], chances[source]) for source in order])
+                _Rule(share, limit, [(model.part(source), chances[source]) for source in order])
                 for order, share in orders
             ]
         policy = priority_policy(model, orders)

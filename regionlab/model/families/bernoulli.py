@@ -1,5 +1,6 @@
 """A reading that is 0 or 1."""
 
+from collections.abc import Hashable
 from functools import cached_property
 from typing import Any
 
@@ -46,3 +47,8 @@ class Bernoulli(FiniteLaw):
         zero, one = self.pmf.T
         difference = differences(one)
         return excess(one[:, None], one, difference) + excess(zero[:, None], zero, -difference)
+
+    def pair_key(self, m: int, theta: int) -> Hashable:
+        """Exchanging the readings 0 and 1 changes nothing."""
+        p, q = values.exact(self.p[m]), values.exact(self.p[theta])
+        return self.family, min((p, q), (1 - p, 1 - q))

@@ -1,7 +1,7 @@
 """A reading that is one of several outcomes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -62,6 +62,12 @@ class Categorical(FiniteLaw):
         if self.log_pmf is None:
             return pmf_divergence.from_probabilities(self.table)
         return super().divergence_table()
+
+    def pair_key(self, m: int, theta: int) -> Hashable:
+        """The order of the outcomes changes nothing."""
+        ((key, stored),) = self.parameters.items()
+        columns = stored[[m, theta]].reshape(2, -1)
+        return key, columns[:, np.lexsort(columns)].tobytes()
 
     def outcome_names(self, member: int = 0) -> tuple[str, ...] | None:
         return self.outcomes or super().outcome_names(member)

@@ -1,6 +1,7 @@
 """A source that is known only by its divergences."""
 
 import math
+from collections.abc import Hashable
 from functools import cached_property
 from typing import Any
 
@@ -44,6 +45,12 @@ class Divergences(Law):
     def variants(self) -> Ints:
         """Two hypotheses with equal rows may still differ in their columns."""
         return np.arange(len(self.table))
+
+    def under(self, hypotheses: Ints) -> "Divergences":
+        return Divergences(self.table[np.ix_(hypotheses, hypotheses)])
+
+    def pair_key(self, m: int, theta: int) -> Hashable:
+        return float(self.table[m, theta])
 
     def divergence_table(self) -> Floats:
         return self.table

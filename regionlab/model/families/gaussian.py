@@ -1,5 +1,6 @@
 """A measurement with normal noise."""
 
+from collections.abc import Hashable
 from statistics import NormalDist
 from typing import Any
 
@@ -43,6 +44,11 @@ class Gaussian(Law):
     def chernoff_table(self, s: Floats) -> Floats:
         sd = self.sd[:, None]
         return chernoff_along_axis(differences(self.mean) / sd, (self.sd / sd) ** 2, s)
+
+    def pair_key(self, m: int, theta: int) -> Hashable:
+        """Only the distance between the means matters."""
+        distance = abs(values.exact(self.mean[m]) - values.exact(self.mean[theta]))
+        return self.family, distance, float(self.sd[m]), float(self.sd[theta])
 
     def sample(self, truth: int, count: int, rng: np.random.Generator) -> Floats:
         return rng.normal(self.mean[truth], self.sd[truth], count)

@@ -17,6 +17,7 @@ from regionlab.model.assumptions import usable_parts
 from regionlab.model.coordinates import coordinate_count
 from regionlab.model.law import Law
 from regionlab.model.model import Model
+from regionlab.model.observable import observable_availability
 from regionlab.model.policy import Policy
 from regionlab.model.surrogate import Tables, with_tables
 from regionlab.model.values import Floats
@@ -101,7 +102,7 @@ def _best_policy(model: Model, laws: list[Law], c: Tables) -> tuple[Policy, floa
     best = optimum(reach, Goal("ray", np.ones(len(pairs)), np.zeros(len(pairs))))
     policy, bound = reach.policy(best.solution), best.value
     is_small = coordinate_count(model) * len(pairs) <= MAX_CONIC_ENTRIES
-    if model.availability.set_count > 1 and is_small and bound > FAINTEST_CONIC:
+    if observable_availability(model).set_count > 1 and is_small and bound > FAINTEST_CONIC:
         # The policy for the mean still gives a true lower bound, should the conic solver fail.
         with suppress(SolverError):
             policy, bound = _against_outages(tabled, pairs, bound)

@@ -17,6 +17,7 @@ from scipy import sparse
 
 from regionlab.model.law import Law
 from regionlab.model.model import Selection
+from regionlab.model.observable import observable_availability
 from regionlab.model.policy import FrequencyPolicy, Policy, PriorityPolicy, set_probability
 from regionlab.model.surrogate import Tables
 from regionlab.model.values import Floats
@@ -47,7 +48,7 @@ def _by_set(policy: FrequencyPolicy) -> Callable[[Tables], Floats]:
     schedule = sparse.dok_array((len(sets) + 1, len(parts)))
     for (z, position), rate in rates.items():
         schedule[z, position] = rate / chances[z]
-    idle = 0 if len(sets) == model.availability.set_count else max(1 - chances.sum(), 0)
+    idle = 0 if len(sets) == observable_availability(model).set_count else max(1 - chances.sum(), 0)
     rows, chances, count = schedule.tocsr(), np.append(chances, idle), len(model.hypotheses)
 
     def exponents(c: Tables) -> Floats:
@@ -69,7 +70,7 @@ def _by_order(policy: PriorityPolicy) -> Callable[[Tables], Floats]:
     used, rows = np.unique(places, return_inverse=True)
 
     def exponents(c: Tables) -> Floats:
-        tables = np.array([c(model.groups[source].law) for source in used])
+        tables = np.array([c(model.part(source).law) for source in np.maximum(used, 0).tolist()])
         # rest[k] is what the places behind give when there is room for k more sources.
         rest = np.zeros(((model.max_sources or 0) + 1, len(shares), *tables.shape[1:]))
         for row, chance in zip(rows[::-1], up[::-1], strict=True):

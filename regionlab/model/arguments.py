@@ -1,0 +1,168 @@
+"""Checking the arguments of `Model`, and putting each into the one form in which it is kept."""
+
+import datetime
+import math
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from regionlab.model import values
+from regionlab.model.availability import Availability, IndependentAvailability, ListedAvailability
+from regionlab.model.budget import Budget
+from regionlab.model.conversion import as_law
+from regionlab.model.law import Law
+from regionlab.model.rescaling import distribution
+from regionlab.model.values import Floats
+from regionlab.support.errors import InputError, located, require_type, unknown
+
+# Positions in `Model.sources`, in ascending order.
+Selection = tuple[int, ...]
+MAX_ESTIMATE_DEPTH = 16
+
+
+class SourceIndex:
+    """Finds sources by name."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self._positions = {name: position for position, name in enumerate(names)}
+
+    def position(self, name: str) -> int:
+        # Whole numbers serve as names too.
+        if str(name) not in self._positions:
+            raise unknown("source", name, self.names)
+        return self._positions[str(name)]
+
+    def selection(self, names: Iterable[str]) -> Selection:
+        return tuple(sorted(map(self.position, values.names("sources", names))))
+
+    def by_name(self, given: Any) -> Mapping[str, Any]:
+        """A setting by source, where one value stands for every source and None for none."""
+        if given is None:
+            return {}
+        return dict(given.items()) if hasattr(given, "items") else dict.fromkeys(self.names, given)
+
+
+def named_laws(
+    sources: Mapping[Any, Any], hypotheses: Sequence[str]
+) -> list[tuple[tuple[str, ...], Law]]:
+    """Each group's names and law. Lone sources come first, as they do in the file."""
+    named = []
+    for key, given in sources.items():
+        members = key if isinstance(key, tuple | frozenset) else [key]
+        names = values.ordered_names("sources", members)
+        with located(f"sources.{names[0]}" if len(names) == 1 else f"joint {list(names)}"):
+            named.append((names, _law(given, hypotheses, len(names))))
+    return sorted(named, key=lambda entry: len(entry[0]) > 1)
+
+
+def _law(given: Any, hypotheses: Sequence[str], width: int) -> Law:
+    law = as_law(given, hypotheses)
+    key = law.parameter_keys[0] if law.parameter_keys else type(law).__name__
+    if law.hypothesis_count != len(hypotheses):
+        raise InputError(
+            f"{key}: {law.hypothesis_count} entries for {len(hypotheses)} hypotheses. "
+            "Give one per hypothesis."
+        )
+    if law.width != width:
+        raise InputError(
+            f"{key}: it describes {law.width} source(s), but {width} are named. Make the two agree."
+        )
+    return law
+
+
+def availability(index: SourceIndex, by_source: Any, by_set: Any) -> Availability:
+    chances_by_name = index.by_name(by_source)
+    if by_set is not None:
+        if chances_by_name:
+            raise InputError("availability: it is given both by set and by source. Keep one.")
+        return _listed_availability(index, by_set)
+    chances = np.ones(len(index.names))
+    for name, chance in chances_by_name.items():
+        with located("available"):
+            position = index.position(name)
+        chances[position] = values.chances(f"sources.{name}: available", chance, dimensions=(0,))
+    return IndependentAvailability(chances)
+
+
+def _listed_availability(index: SourceIndex, given: Any) -> ListedAvailability:
+    pairs = given.items() if isinstance(given, Mapping) else given
+    entries = list(pairs) if isinstance(pairs, Iterable) else [pairs]
+    if not all(isinstance(entry, tuple | list) and len(entry) == 2 for entry in entries):
+        raise InputError("availability: give a dict of set → probability, or use available=.")
+    merged: dict[Selection, float] = {}
+    with located("availability"):
+        chances = values.chances("probability", [p for _, p in entries], dimensions=(1,))
+        for (names, _), chance in zip(entries, distribution("all sets", chances), strict=True):
+            if chance > 0:
+                is_set = isinstance(names, tuple | list | set | frozenset)
+                up = index.selection(names if is_set else [names])
+                merged[up] = min(1, merged.get(up, 0) + chance)
+    sets = np.zeros((len(merged), len(index.names)), dtype=bool)
+    for row, up in zip(sets, merged, strict=True):
+        row[list(up)] = True
+    return ListedAvailability(sets, np.array(list(merged.values()), dtype=float))
+
+
+def reading_limits(index: SourceIndex, given: Any) -> Floats:
+    limits = np.full(len(index.names), np.inf)
+    for name, limit in index.by_name(given).items():
+        field = f"sources.{name}: readings"
+        count = values.numbers(field, limit, dimensions=(0,), infinite=True)
+        is_whole = (count >= 1) & (count == np.floor(count))
+        values.require(field, count, is_whole, "Use a whole number from 1 up, or leave it out.")
+        with located("readings"):
+            limits[index.position(name)] = count
+    limits.flags.writeable = False
+    return limits
+
+
+def actions(
+    index: SourceIndex, max_sources: Any, sets: Any
+) -> tuple[int | None, tuple[Selection, ...] | None]:
+    """The most sources in a slot, or else the allowed sets. The other of the two is None."""
+    if sets is None:
+        most = 1 if max_sources is None else values.count("actions.max_sources", max_sources)
+        return min(most, len(index.names)), None
+    if max_sources is not None:
+        raise InputError("actions: both max_sources and sets are given. Keep one.")
+    with located("actions.sets"):
+        if isinstance(sets, str | Mapping) or not isinstance(sets, Iterable):
+            raise InputError('write a list of lists of sources, such as [["a"], ["a", "b"]].')
+        distinct = dict.fromkeys(index.selection(action) for action in sets)
+    return None, tuple(action for action in distinct if action)
+
+
+def costs(index: SourceIndex, budgets: Mapping[str, Budget]) -> Floats:
+    """[budget, source]: the charge for one selection."""
+    table = np.zeros((len(budgets), len(index.names)))
+    for row, (name, budget) in zip(table, budgets.items(), strict=True):
+        require_type(f"budgets.{name}", budget, Budget, "Give a Budget(cost, rate).")
+        with located(f"budgets.{name}.cost"):
+            row[[*map(index.position, budget.cost)]] = [*budget.cost.values()]
+    return table
+
+
+def estimate(value: Any, depth: int = 0) -> Any:
+    """The free table in a form that JSON and TOML both hold: dates and infinities become text."""
+    if depth > MAX_ESTIMATE_DEPTH:
+        raise InputError(f"estimate: it is nested over {MAX_ESTIMATE_DEPTH} deep. Flatten it.")
+    match value:
+        case np.ndarray() | np.generic():
+            return estimate(value.tolist(), depth)
+        case Mapping():
+            kept = ((key, entry) for key, entry in value.items() if entry is not None)
+            return {estimate(str(key)): estimate(entry, depth + 1) for key, entry in kept}
+        case list() | tuple():
+            return [estimate(entry, depth + 1) for entry in value]
+        case datetime.date() | datetime.time():
+            return value.isoformat()
+        case str() | os.PathLike():
+            return os.fspath(value).encode(errors="backslashreplace").decode()
+        case float():
+            return value if math.isfinite(value) else str(value)
+        case int() | None:
+            return value
+    return estimate(values.number("estimate", value))
