@@ -36,6 +36,8 @@ from .model.file import save as save
 from .model.law import Law as Law
 from .model.model import Model as Model
 from .model.policy import Policy as Policy
+from .model.searches import anomaly_search as anomaly_search
+from .model.searches import bisection_search as bisection_search
 from .proof.random_models import random_model as random_model
 from .proof.random_models import verify_random as verify_random
 from .proof.verification import Verification as Verification
