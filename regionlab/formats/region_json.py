@@ -1,154 +1,203 @@
-"""A region as JSON, and back. The file holds its model, so it can stand in for one."""
+"""A region as JSON, and back. The file holds its model, so it can stand in for one.
 
+Version 1 is a whole region of the bare model, with every list. Anything else is version 2, so that
+a reader of version 1 never takes it for that.
+"""
+
+import hashlib
+import json
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
-from regionlab.geometry.polytope import ACCURACY, Polytope
-from regionlab.model import values
-from regionlab.model.assumptions import bounded_pairs
+from regionlab.formats.region_claims import FalseClaimError, check_keys, claims_about
+from regionlab.formats.stored_lists import REMEDY, field
+from regionlab.formats.stored_parts import PartReader
 from regionlab.model.document import model_from_json, model_to_json
-from regionlab.model.model import Model
-from regionlab.model.policy import policy_from_json
-from regionlab.model.values import Floats
+from regionlab.region.constraints import AddedConstraints
+from regionlab.region.exact.formulas import vertex_formulas
+from regionlab.region.problem import RegionProblem
 from regionlab.region.result import NamedPolytope, Region, SubRegion
 from regionlab.region.units import per_nat
 from regionlab.support.errors import InputError, located
 from regionlab.support.files import PathLike, read_json
+from regionlab.support.progress import Progress, silent
+from regionlab.support.spelling import spelt
 
-KIND = "regionlab.region/"
-FORMAT = f"{KIND}1"
-POLYTOPE_FORMAT = "regionlab.polytope/1"
-REMEDY = "Export the region again."
+REGION, POLYTOPE = "regionlab.region", "regionlab.polytope"
+VERSIONS = ("1", "2")
 
 
-def to_json(subject: Region | NamedPolytope) -> dict[str, Any]:
-    """A lone polytope has the keys of one entry of a region's "regions"."""
+def to_json(
+    subject: Region | NamedPolytope, *, formulas: bool = False, progress: Progress = silent
+) -> dict[str, Any]:
+    """A lone polytope has the keys of one entry of a region's "regions".
+
+    With `formulas`, each sub-region has its vertices as exact formulas too.
+    """
     if isinstance(subject, Region):
-        return region_to_json(subject)
-    labels = {"format": POLYTOPE_FORMAT, "unit": subject.unit, "title": subject.title}
-    return labels | polytope_to_json(subject)
-
-
-def region_to_json(region: Region) -> dict[str, Any]:
-    return {
-        "format": FORMAT,
-        "unit": region.unit,
-        "hypotheses": list(region),
-        "regions": [polytope_to_json(part) for part in region.subregions],
-        "gap": float(region.gap),
-        "assumptions": region.assumptions.to_json(),
-        "model": model_to_json(region.model),
-    }
-
-
-def polytope_to_json(part: NamedPolytope) -> dict[str, Any]:
-    facets = zip(
-        part.normals.tolist(), part.offsets.tolist(), part.outer_offsets.tolist(), strict=True
-    )
-    document = {
-        "axes": list(part.axes),
-        "unbounded": list(part.unbounded),
-        "flat": list(part.flat),
-        "pareto_vertices": part.pareto_vertices.tolist(),
-        "facets": [{"normal": n, "offset": c, "outer_offset": outer} for n, c, outer in facets],
-        "max_min": part.max_min if part.axes else None,
-        "tradeoff": part.has_tradeoff,
-        "gap": float(part.gap),
-    }
-    if not isinstance(part, SubRegion):
-        return document
-    policies = [policy.to_json() for policy in part.policies]
-    return {"declared": part.declared, **document, "policies": policies}
+        is_plain = subject.is_whole and all(map(_is_plain, subject.subregions))
+        document = {
+            "format": f"{REGION}/{1 if is_plain else 2}",
+            "unit": subject.unit,
+            "hypotheses": list(subject.model.hypotheses),
+            "regions": [_entry(part, formulas, progress) for part in subject.subregions],
+            "gap": float(subject.gap),
+            "assumptions": subject.assumptions.to_json(),
+            "model": model_to_json(subject.model),
+        }
+    else:
+        version = 1 if _is_plain(subject) else 2
+        document = {"format": f"{POLYTOPE}/{version}", "unit": subject.unit, "title": subject.title}
+        document |= _entry(subject, formulas, progress)
+        if isinstance(subject, SubRegion):
+            model = subject.problem.model if subject.problem else subject.policies[0].model
+            document["model"] = model_to_json(model)
+    if subject.constraints is not None:
+        document["constraints"] = subject.constraints.to_json()
+        if subject.constraints.rows is None:
+            document["checksum"] = _checksum(document)
+    return document
 
 
 def is_region(document: Any) -> bool:
-    """Whether parsed JSON says that it is a region, of whatever version."""
-    return isinstance(document, Mapping) and str(document.get("format")).startswith(KIND)
+    """Whether parsed JSON says that it is a region or one polytope, of whatever version."""
+    kinds = f"{REGION}/", f"{POLYTOPE}/"
+    return isinstance(document, Mapping) and str(document.get("format")).startswith(kinds)
 
 
-def load_region(path: PathLike, *, unit: str | None = None) -> Region:
-    """Read back an exported region, with its model and policies, in `unit` or else its own."""
+def load_region(path: PathLike, *, unit: str | None = None, progress: Progress = silent) -> Region:
+    """Read back an exported region, with its model and policies.
+
+    Whatever the file claims is checked against its model, which takes about as long as tracing.
+
+    Args:
+        path: A .json file from `export`. One of a single sub-region gives a region of one part.
+        unit: "nats" or "bits". The default is the file's.
+        progress: Called now and then with one line of text.
+
+    Raises:
+        InputError: The file is damaged, or its region is not that of its model.
+    """
     document = read_json(path)
     with located(path):
-        return region_from_json(document, unit=unit)
+        return region_from_json(document, unit=unit, progress=progress)
 
 
-def region_from_json(document: Any, *, unit: str | None = None) -> Region:
-    if not is_region(document):
-        raise InputError(
-            "this is not a whole region. Write one with `regionlab export MODEL -o FILE.json`."
-        )
-    if document["format"] != FORMAT:
-        raise InputError(f"format: {document['format']!r} is not {FORMAT!r}. Upgrade regionlab.")
+def region_from_json(
+    document: Any, *, unit: str | None = None, oracle: str = "auto", progress: Progress = silent
+) -> Region:
+    """Raises `FalseClaimError` for a well-formed document that is not true of its model."""
+    entries = _entries(document)
     with located("model"):
-        model = model_from_json(_field(document, "model", dict))
-    stored_unit = _field(document, "unit", str)
+        model = model_from_json(field(document, "model", dict))
+    stored_unit = field(document, "unit", str)
     unit = unit or stored_unit
     factor = per_nat(unit) / per_nat(stored_unit)
-    entries = _field(document, "regions", list)
-    if len(entries) != len(model.hypotheses):
-        raise InputError(f"regions: there must be one for each hypothesis. {REMEDY}")
-    parts = []
-    for declared, pairs, entry in zip(model.hypotheses, bounded_pairs(model), entries, strict=True):
-        with located(f"regions, {declared!r}"):
-            axes = tuple(model.hypotheses[truth] for _, truth in pairs)
-            parts.append(_sub_region(entry, model, declared, axes, unit, factor))
-    return Region(model, tuple(parts), unit=unit)
+    constraints = None
+    if document.get("constraints") is not None:
+        constraints = AddedConstraints.from_json(model, document["constraints"])
+    problem = None
+    if constraints is None or constraints.rows is not None:
+        problem = RegionProblem(model, unit, oracle, constraints)
+    elif document.get("checksum") != _checksum(document):
+        raise FalseClaimError("the file was changed after it was written")
+    parts = PartReader(model, constraints, problem, unit, factor, progress).parts(entries)
+    region = Region(model, tuple(parts), unit=unit)
+    if document["format"] == f"{REGION}/1" and not region.is_whole:
+        raise InputError(f"regions: there must be one for each hypothesis, in order. {REMEDY}")
+    _check_summaries(document, entries, region, factor, progress)
+    return region
 
 
-def _sub_region(
-    entry: Any, model: Model, declared: str, axes: tuple[str, ...], unit: str, factor: float
-) -> SubRegion:
-    if _field(entry, "declared", str) != declared or tuple(_field(entry, "axes", list)) != axes:
-        raise InputError(f"its name and axes are not those of the model. {REMEDY}")
-    facets = _field(entry, "facets", list)
-    polytope = Polytope(
-        _rows("pareto_vertices", _field(entry, "pareto_vertices", list), len(axes)),
-        _rows("normal", [_field(facet, "normal", list) for facet in facets], len(axes)),
-        _column(facets, "offset"),
+def _is_plain(part: NamedPolytope) -> bool:
+    """Whether version 1 can hold it."""
+    if part.constraints is not None or not (part.lists_vertices and part.lists_facets):
+        return False
+    if not isinstance(part, SubRegion):
+        return True
+    in_order = part.problem is None or list(part.axes) == part.problem.whole(part.declared).axes
+    return in_order and not part.is_view
+
+
+def _entry(part: NamedPolytope, formulas: bool, progress: Progress) -> dict[str, Any]:
+    progress(f"{part.title}: writing its lists")
+    entry = {"axes": list(part.axes), "unbounded": list(part.unbounded), **_summary(part)}
+    entry["pareto_vertices"] = part.pareto_vertices.tolist() if part.lists_vertices else None
+    entry["facets"] = _facets(part) if part.lists_facets else None
+    entry["gap"] = float(part.gap)
+    if isinstance(part, SubRegion):
+        entry = {"declared": part.declared, **entry}
+        entry["policies"] = [p.to_json() for p in part.policies] if part.lists_vertices else None
+        entry["orbits"] = part.orbits.to_json() if part.orbits and part.gap == 0 else None
+        if part.is_view:
+            entry |= {"held": dict(part.held), "given_up": list(part.given_up)}
+        if part.why_unlisted:
+            entry["why_unlisted"] = part.why_unlisted
+        if formulas:
+            entry["formulas"] = vertex_formulas(part, progress=progress).to_json()
+    return entry
+
+
+def _summary(part: NamedPolytope, factor: float = 1) -> dict[str, Any]:
+    """What follows from the rest of an entry. Exponents are divided by `factor`."""
+    return {
+        "flat": list(part.flat),
+        "max_min": float(part.max_min / factor) if part.axes else None,
+        "tradeoff": part.has_tradeoff,
+    }
+
+
+def _facets(part: NamedPolytope) -> list[dict[str, Any]]:
+    columns = part.normals.tolist(), part.offsets.tolist(), part.outer_offsets.tolist()
+    rows = zip(*columns, strict=True)
+    return [{"normal": n, "offset": c, "outer_offset": outer} for n, c, outer in rows]
+
+
+def _entries(document: Any) -> list[Any]:
+    write_one = spelt(
+        python='rl.export(region, "FILE.json")', flag="`regionlab export MODEL -o FILE.json`"
     )
-    _require_agreement(polytope)
-    policies = _field(entry, "policies", list)
-    if len(policies) != len(polytope.pareto_vertices) or not all(type(p) is list for p in policies):
-        raise InputError(f"policies: there must be a list for each Pareto vertex. {REMEDY}")
-    return SubRegion(
-        declared=declared,
-        axes=axes,
-        unbounded=tuple(name for name in model.hypotheses if name not in (declared, *axes)),
-        polytope=polytope.scaled(factor),
-        outer_offsets=_column(facets, "outer_offset") * factor,
-        gap=float(_column([entry], "gap")[0]),
-        unit=unit,
-        policies=tuple(policy_from_json(model, rows) for rows in policies),
-    )
+    if not is_region(document):
+        raise InputError(f"this is not an exported region. Write one with {write_one}.")
+    kind, _, version = document["format"].partition("/")
+    if version not in VERSIONS:
+        raise InputError(f"format: {document['format']!r} is too new. Upgrade regionlab.")
+    if kind == REGION:
+        return list(field(document, "regions", list))
+    if "model" not in document:
+        by_truth = spelt(python="rl.truth_region", flag="--by-truth")
+        raise InputError(
+            "this is one polytope with no model, so it cannot stand in for a region. Write the "
+            f"region itself with {write_one}; {by_truth} can be applied to that later."
+        )
+    return [document]
 
 
-def _require_agreement(polytope: Polytope) -> None:
-    """Every facet touches the hull of the vertices, and every axis has a facet."""
-    if len(polytope.pareto_vertices) and polytope.normals.any(axis=0).all():
-        heights = [polytope.support(normal) for normal in polytope.normals]
-        if np.allclose(heights, polytope.offsets, rtol=ACCURACY, atol=0):
-            return
-    raise InputError(f"its vertices and its facets describe different sets. {REMEDY}")
+def _check_summaries(
+    document: Mapping[str, Any],
+    entries: list[Any],
+    region: Region,
+    factor: float,
+    progress: Progress,
+) -> None:
+    """The keys that a `Region` works out for itself, and so does not keep."""
+    check_keys(document, {"hypotheses": list(region.model.hypotheses), "gap": float(region.gap)})
+    if "assumptions" in document:
+        assumptions = region.assumptions.to_json()
+        for ratio in assumptions["unbounded_ratios"]:
+            del ratio["reason"]  # Its wording is no part of the format.
+        check_keys(document, {"assumptions": assumptions})
+    for entry, part in zip(entries, region.subregions, strict=True):
+        with claims_about(part.declared):
+            check_keys(entry, _summary(part, factor))
+            if "formulas" in entry:
+                formulas = vertex_formulas(part, progress=progress).to_json()
+                for vertex in formulas:
+                    vertex["exponents"] = [e / factor for e in vertex["exponents"]]
+                check_keys(entry, {"formulas": formulas})
 
 
-def _field(table: Any, key: str, kind: Any) -> Any:
-    if not isinstance(table, Mapping) or not isinstance(table.get(key), kind):
-        raise InputError(f"{key}: it is missing or of the wrong kind. {REMEDY}")
-    return table[key]
-
-
-def _column(tables: list[Any], key: str) -> Floats:
-    return _rows(key, [[_field(table, key, float | int)] for table in tables], 1)[:, 0]
-
-
-def _rows(field: str, rows: list[Any], width: int) -> Floats:
-    if any(not isinstance(row, list) or len(row) != width for row in rows):
-        raise InputError(f"{field}: each row needs {width} numbers, one per axis. {REMEDY}")
-    if not rows or not width:
-        return np.zeros((len(rows), width))
-    array = values.numbers(field, rows, dimensions=(2,))
-    values.require(field, array, array >= 0, REMEDY)
-    return array
+def _checksum(document: Mapping[str, Any]) -> str:
+    """Where the constraints cannot be stored, nothing can be solved again to show an edit."""
+    rest = {key: value for key, value in document.items() if key != "checksum"}
+    return hashlib.sha256(json.dumps(rest, sort_keys=True).encode()).hexdigest()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import regionlab as rl
-from regionlab.formats.region_json import region_to_json
+from regionlab.formats.region_json import to_json
 from tests.reference import EXPECTED, model_path
 
 STORED = Path(__file__).parent / "stored" / "region-1.json"
@@ -20,7 +20,7 @@ def test_a_region_loads_back_whole(name, tmp_path):
     region = rl.exponent_region(rl.load(model_path(name)))
     loaded = rl.load_region(*rl.export(region, tmp_path / "region.json"))
     assert loaded.model == region.model
-    assert region_to_json(loaded) == region_to_json(region)
+    assert to_json(loaded) == to_json(region)
     for m, part in enumerate(loaded.subregions):
         columns = [loaded.model.hypothesis_index(truth) for truth in part.axes]
         reached = [policy.exponents()[m, columns] for policy in part.policies]
@@ -51,15 +51,15 @@ def test_the_first_format_still_opens_in_either_unit():
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda d: d.update(format="regionlab.region/2"), "Upgrade regionlab"),
-        (lambda d: d.update(format="regionlab.model/1"), "not a whole region"),
+        (lambda d: d.update(format="regionlab.region/3"), "Upgrade regionlab"),
+        (lambda d: d.update(format="regionlab.model/1"), "not an exported region"),
         (lambda d: d.pop("model"), "model: it is missing"),
         (lambda d: d["regions"].pop(), "one for each hypothesis"),
-        (lambda d: d["regions"].reverse(), "not those of the model"),
+        (lambda d: d["regions"].reverse(), "in order"),
         (lambda d: d["regions"][0]["policies"].pop(), "policies"),
         (lambda d: d["regions"][0]["pareto_vertices"][0].pop(), "2 numbers"),
-        (lambda d: d["regions"][0]["pareto_vertices"].pop(), "different sets"),
-        (lambda d: d["regions"][0]["facets"][0].update(offset=9), "different sets"),
+        (lambda d: d["regions"][0]["pareto_vertices"].pop(), "policies"),
+        (lambda d: d["regions"][0]["facets"][0].update(offset=9), "not that of its model"),
         (lambda d: d["regions"][0]["facets"][0].update(offset=math.nan), "finite number"),
         (lambda d: d["regions"][0]["policies"][0][0].update(select=["z"]), "unknown source"),
     ],

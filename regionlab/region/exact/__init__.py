@@ -1,0 +1,7 @@
+"""Pareto vertices as exact fractions of named divergences.
+
+The tracer gives each vertex a policy in floats. That policy shows which choices are made and which
+constraints bind, and so which face of the constraint set C reaches the vertex. `rules.py` lists
+pure rules on that face, `mixing.py` finds their shares in rational arithmetic, and `formulas.py`
+confirms the result and names it.
+"""

@@ -1,0 +1,160 @@
+"""Vertices as formulas, in the user's names."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from rich.text import Text
+
+from regionlab.support.displayed import Displayed, Report
+from regionlab.support.errors import unknown
+from regionlab.support.spelling import option
+from regionlab.support.text import cut_short, number
+
+# With more axes, one line with θ for the true hypothesis stands for them all.
+MAX_AXES_WRITTEN_OUT = 3
+MAX_VERTICES_SHOWN = 4
+CONFIRMED = (
+    "Each policy meets every constraint in rational arithmetic, and its formulas agree with the "
+    "traced vertex to 1e-9."
+)
+
+Sources = tuple[str, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class VertexFormula(Displayed):
+    """One Pareto vertex, as e(declared|θ) = Σ coefficient × D_sources(declared‖θ) for every θ.
+
+    Attributes:
+        declared: The declared hypothesis.
+        exponents: The formula's value against each true hypothesis, in the region's unit.
+        coefficients: How often per slot each source, or each correlated set of them, is sampled.
+        uninformative: For each true hypothesis, the sources whose divergence from it is 0.
+        frequencies: The policy, as (sources up, sources sampled) → the share of all slots. The
+            remaining slots are idle. Empty where the policy is given by `orders`.
+        orders: The policy, as a priority order → its probability. An order samples the first
+            `max_sources` of its sources that are up.
+    """
+
+    declared: str
+    exponents: Mapping[str, float]
+    coefficients: Mapping[Sources, Fraction]
+    uninformative: Mapping[str, frozenset[Sources]]
+    frequencies: Mapping[tuple[Sources, Sources], Fraction]
+    orders: Mapping[Sources, Fraction]
+
+    def terms(self, truth: str | None = None) -> dict[Sources, Fraction]:
+        """The coefficients of the divergences that are not 0 against `truth`, or else all."""
+        if truth is not None and truth not in self.exponents:
+            raise unknown("axis", truth, self.exponents)
+        zero = frozenset() if truth is None else self.uninformative[truth]
+        return {sources: c for sources, c in self.coefficients.items() if sources not in zero}
+
+    def formula(self, truth: str | None = None) -> str:
+        """Such as "e(ok|leak) = 3/20·D_camera(ok‖leak)". With no truth, θ stands for any."""
+        rival = "θ" if truth is None else truth
+        written = [
+            f"{'' if c == 1 else f'{c}·'}D_{_subscript(sources)}({self.declared}‖{rival})"
+            for sources, c in self.terms(truth).items()
+        ]
+        return f"e({self.declared}|{rival}) = {' + '.join(written) or 0}"
+
+    def policy_lines(self) -> list[str]:
+        """The policy in words, with one line for each available set or priority order."""
+        by_set = defaultdict(list)
+        for (up, chosen), share in self.frequencies.items():
+            by_set[up].append(f"{' + '.join(chosen)}: {share}")
+        lines = [f"while {{{', '.join(up)}}} up, {', '.join(row)}" for up, row in by_set.items()]
+        lines += [f"in order {' > '.join(order)}: {p}" for order, p in self.orders.items()]
+        return lines or ["idle: 1"]
+
+    def lines(self, *, full: bool = True) -> list[str]:
+        """The formulas with their values, and then the policy."""
+        if full or len(self.exponents) <= MAX_AXES_WRITTEN_OUT:
+            lines = [f"{self.formula(t)} ≈ {number(e)}" for t, e in self.exponents.items()]
+        else:
+            lines = [f"{self.formula()}, for each of the {len(self.exponents)} axes θ"]
+        policy = cut_short(self.policy_lines(), full, rest="and {} more lines")
+        return [*lines, "Policy, as shares of all slots:", *(f"  {line}" for line in policy)]
+
+    def to_json(self) -> dict[str, Any]:
+        """Fractions are text, such as "3/20". "formulas" and "exponents" follow the axes."""
+        policy: list[dict[str, Any]] = [
+            {"available": list(up), "select": list(chosen), "frequency": str(share)}
+            for (up, chosen), share in self.frequencies.items()
+        ]
+        policy += [{"priority": list(o), "probability": str(p)} for o, p in self.orders.items()]
+        return {
+            "formulas": [*map(self.formula, self.exponents)],
+            "exponents": list(self.exponents.values()),
+            "terms": [{"sources": list(s), "coefficient": str(c)} for s, c in self.terms().items()],
+            "policy": policy,
+        }
+
+    def _report(self) -> Report:
+        return self.lines()
+
+    def _summary(self) -> str:
+        return self.formula()
+
+
+@dataclass(frozen=True, repr=False)
+class Formulas(Displayed):
+    """The Pareto vertices of one sub-region as formulas. Index it or loop over it like a list.
+
+    Attributes:
+        title: The sub-region's title.
+        unit: That of the exponents and of the divergences.
+        vertices: One for each row of the sub-region's `pareto_vertices`, in order.
+        by_orbit: Whether the vertices are too many to list, so that these are the rows of
+            `orbits.pareto_vertices` instead.
+    """
+
+    title: str
+    unit: str
+    vertices: Sequence[VertexFormula]
+    by_orbit: bool
+
+    def __len__(self) -> int:
+        return len(self.vertices)
+
+    def __getitem__(self, index: int) -> VertexFormula:
+        return self.vertices[index]
+
+    def __iter__(self) -> Iterator[VertexFormula]:
+        return iter(self.vertices)
+
+    @property
+    def heading(self) -> str:
+        which = "one Pareto vertex of each orbit" if self.by_orbit else "each Pareto vertex"
+        return f"{self.title}: {which} as a formula, in {self.unit}"
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [vertex.to_json() for vertex in self]
+
+    def _report(self) -> Report:
+        return formulas_report([self], full=True)
+
+    def _summary(self) -> str:
+        return f"{self.title}, {len(self)} {'orbits' if self.by_orbit else 'Pareto vertices'}"
+
+
+def formulas_report(parts: Sequence[Formulas], *, full: bool) -> list[str | Text]:
+    lines: list[str | Text] = []
+    for part in parts:
+        lines.append(Text(part.heading, "bold"))
+        shown = part.vertices if full else part.vertices[:MAX_VERTICES_SHOWN]
+        for position, vertex in enumerate(shown, start=1):
+            lines += [f"Vertex {position}", *(f"  {line}" for line in vertex.lines(full=full))]
+        if len(shown) < len(part):
+            lines.append(f"And {len(part) - len(shown):,} more: {option('full', True)} lists all.")
+        lines.append("")
+    meaning = "D_s(a‖b) is the Kullback-Leibler divergence of source s between a and b."
+    return [*lines, f"{meaning} {CONFIRMED}"]
+
+
+def _subscript(sources: Sources) -> str:
+    return sources[0] if len(sources) == 1 and sources[0].isalnum() else f"{{{', '.join(sources)}}}"
