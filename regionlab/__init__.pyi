@@ -49,6 +49,9 @@ from .region.adaptivity.comparison import non_adaptive_slices as non_adaptive_sl
 from .region.by_truth import TruthRegion as TruthRegion
 from .region.by_truth import truth_region as truth_region
 from .region.compute import exponent_region as exponent_region
+from .region.exact.formulas import vertex_formulas as vertex_formulas
+from .region.exact.result import Formulas as Formulas
+from .region.exact.result import VertexFormula as VertexFormula
 from .region.programs import ConstraintSet as ConstraintSet
 from .region.programs import RegionProgram as RegionProgram
 from .region.queries.answers import Achievability as Achievability
