@@ -73,15 +73,21 @@ class ConstraintSet:
         self.usage = theorem1.usage(coordinates, self.frequency)
 
         # Each budget is measured against its rate in the model, and each set against its chance.
-        relative = replace(rows, costs=rows.costs / rows.rates[:, None])
-        self._budgets = theorem1.budgets(
-            relative, self.usage, self.rates[rows.budgets] / rows.rates
-        )
+        self._budgets = self._relative_budgets(self.rates[rows.budgets] / rows.rates)
         busy, chances = theorem1.availability(coordinates, self.frequency).args
         self._busy = cp.multiply(1 / np.where(alpha > 0, chances.value, 1), busy)
         self.constraints: list[cp.Constraint] = [self._busy <= 1, *self._budgets]
         if not len(coordinates):
             self.constraints = [self._shares <= 1]
+
+    def _relative_budgets(self, multiples: cp.Expression) -> list[cp.Constraint]:
+        relative = replace(self.rows, costs=self.rows.costs / self.rows.rates[:, None])
+        return theorem1.budgets(relative, self.usage, multiples)
+
+    def with_rate(self, budget: int, multiple: cp.Expression) -> list[cp.Constraint]:
+        """`constraints`, with the rate of the budget at this position multiplied by a variable."""
+        chosen = (self.rows.budgets == budget).astype(float)
+        return [self._busy <= 1, *self._relative_budgets(1 - chosen + chosen * multiple)]
 
     def usage_of(self, source: str) -> cp.Expression:
         """The entry of `usage` for the source of this name."""

@@ -28,7 +28,7 @@ def test_the_json_holds_policies_that_reach_its_target(cli, arguments):
 
 def test_optimize_shows_the_policy_the_rivals_and_the_prices(cli):
     out = cli("optimize", "pipeline", "--declared", "leak").out
-    for expected in ("Least exponent: 0.366669", "binds", "switch + camera", "shadow price"):
+    for expected in ("Least exponent: 0.366669", "binds", "switch + vibration", "shadow price"):
         assert expected in out
     assert "Declare ok" not in out
 

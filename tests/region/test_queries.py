@@ -175,8 +175,10 @@ def test_the_policy_reaches_an_unbounded_exponent(actions, first):
     model = corner_model(first, (1, math.inf), budgets=budgets, **actions)
     answer = check(model, {"H0|H2": 1e6})
     assert answer.achievable
-    assert answer.point.exponents[0, 1:] == pytest.approx([first[0], math.inf])
+    assert answer.point.exponents[0, 2] == math.inf
+    assert answer.point["H0"].policy.usage()[1] >= 0.125
     assert_policies_deliver(answer.point)
+    assert optimize(model).exponents[0, 1:] == pytest.approx([first[0], math.inf])
 
 
 def test_a_curved_budget_has_its_closed_forms():

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from regionlab.cli import options, pairs
-from regionlab.cli.console import show, show_json
+from regionlab.cli.console import progress, show, show_json
 
 
 def command(
@@ -21,15 +21,18 @@ def command(
     """Say whether some exponents can be had together.
 
     If so, prints the policy and the margin. If not, exits with 1 and prints the inequality that
-    they break and the factor by which they must shrink. "leak|ok" is the error "declare leak when
-    ok is true", and a * stands for every hypothesis.
+    they break, the factor by which they must shrink, and the rate of each budget that would reach
+    them. "leak|ok" is the error "declare leak when ok is true", and a * stands for every
+    hypothesis.
     """
     from regionlab.model.file import load
     from regionlab.region.queries.report import achievability_report
     from regionlab.region.queries.solve import check
 
     loaded = load(model)
-    answer = check(loaded, pairs.parse_pair_values(loaded, target), unit="bits" if bits else "nats")
+    wanted = pairs.parse_pair_values(loaded, target)
+    with progress("Checking") as report:
+        answer = check(loaded, wanted, unit="bits" if bits else "nats", progress=report)
     if as_json:
         show_json(answer.to_json())
     else:

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from regionlab.cli import options, pairs
-from regionlab.cli.console import show, show_json
+from regionlab.cli.console import progress, show, show_json
 
 
 def command(
@@ -46,19 +46,21 @@ def command(
 
     loaded = load(model)
     try:
-        point = optimize(
-            loaded,
-            objective or ("weighted" if weight else "max-min"),
-            weights=pairs.parse_pair_values(loaded, weight),
-            floors=pairs.parse_pair_values(loaded, floor),
-            declared=declared,
-            unit="bits" if bits else "nats",
-        )
+        with progress("Optimizing") as report:
+            point = optimize(
+                loaded,
+                objective or ("weighted" if weight else "max-min"),
+                weights=pairs.parse_pair_values(loaded, weight),
+                floors=pairs.parse_pair_values(loaded, floor),
+                declared=declared,
+                unit="bits" if bits else "nats",
+                progress=report,
+            )
     except NotAchievableError as refusal:
         if as_json:
             show_json(refusal.answer.to_json())
         else:
-            show(*achievability_report(refusal.answer, subject="floors"))
+            show(*achievability_report(refusal.answer, subject="floors", full=full))
         raise typer.Exit(1) from None
     if as_json:
         show_json(point.to_json())

@@ -24,20 +24,25 @@ class Columns(ABC):
     """The ways to spend slots.
 
     Attributes:
-        scale: Nats per unit of each exponent's row. Every exponent can reach about 1 unit.
+        rough_extent: The most of each exponent, in nats, that one item alone can give.
         budget_of: The budget of each budget row. The row's unit is that budget's rate.
         added_units, added_limits: Each added row's unit, and its bound in that unit.
         own_limits: The limits of the rows that the columns bring.
         matrix, upper: The columns known so far, and the most of each.
     """
 
-    scale: Floats
+    rough_extent: Floats
     budget_of: Ints
     added_units: Floats
     added_limits: Floats
     own_limits: Floats
     matrix: sparse.csc_array
     upper: Floats
+
+    @property
+    def scale(self) -> Floats:
+        """Nats per unit of each exponent's row."""
+        return np.where(self.rough_extent > 0, self.rough_extent, 1)
 
     def extend(self, worth: Floats, value: float) -> int:
         """Add columns that gain at this worth of each row, and return how many. A gain is
@@ -47,11 +52,11 @@ class Columns(ABC):
     @abstractmethod
     def policy(self, used: Ints, amounts: Floats) -> Policy: ...
 
-    def _scaled_rows(self, items: Items, gains: Floats, loads: Floats, most: Floats) -> None:
-        """Choose the units, given the [column, row] gains and loads at `most` of each column."""
-        scale = (gains * most[:, None]).max(axis=0, initial=0)
+    def _choose_units(self, items: Items, gains: Floats, loads: Floats, most: Floats) -> None:
+        """From the gains and loads by [item, row], and the `most` of each item."""
+        self.rough_extent = (gains * most[:, None]).max(axis=0, initial=0)
         units = np.abs(loads * most[:, None]).max(axis=0, initial=0)
-        self.scale, self.added_units = np.where(scale > 0, scale, 1), np.where(units > 0, units, 1)
+        self.added_units = np.where(units > 0, units, 1)
         self.added_limits = np.array([row.bound for row in items.added]) / self.added_units
         self.budget_of = items.rows.budgets
 
@@ -66,7 +71,7 @@ class ListedColumns(Columns):
         chances = law.probabilities[sets]
         self._most = most = np.minimum(chances, 1 / items.costs.max(axis=1, initial=1)[offered])
         gains, loads = items.gains(pairs)[offered], items.offer_loads()
-        self._scaled_rows(items, gains, loads, most)
+        self._choose_units(items, gains, loads, most)
         # Where several sources are taken at once, none is taken twice.
         alone = np.divide(most, chances, out=np.ones(len(most)), where=most > 0)
         self.upper = 1 / alone if at_once > 1 else np.full(len(most), np.inf)

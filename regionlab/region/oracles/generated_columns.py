@@ -29,6 +29,8 @@ class _GeneratedColumns(Columns):
         self._known: set[bytes] = set()
         # The share of the slots that one unit of each column stands for.
         self._shares = np.zeros(0)
+        # How far the best column found may fall short of the best that there is.
+        self._error = 0.0
         self._centre: Floats | None = None
         self._random = np.random.default_rng(0)
 
@@ -39,7 +41,7 @@ class _GeneratedColumns(Columns):
     def extend(self, worth: Floats, value: float) -> int:
         columns = []
         for rank, (column, keep) in enumerate(self._best(self._probes(worth[:-1]))):
-            gains = column @ worth[:-1] + worth[-1] > IMPROVEMENT * abs(value)
+            gains = column @ worth[:-1] + worth[-1] > IMPROVEMENT * abs(value) + self._error
             if gains and column.tobytes() not in self._known:
                 self._known.add(column.tobytes())
                 columns.append(np.append(column, 1))
@@ -70,7 +72,7 @@ class RuleColumns(_GeneratedColumns):
     def __init__(self, items: Items, pairs: Pairs) -> None:
         gains, most = items.gains(pairs), 1 / items.costs.max(axis=1, initial=1)
         rarest = [items.model.availability.chances[list(s)].min() for s in items.selections]
-        self._scaled_rows(items, gains, items.loads, np.minimum(most, rarest))
+        self._choose_units(items, gains, items.loads, np.minimum(most, rarest))
         entries = np.hstack([gains / self.scale, items.costs, items.loads / self.added_units])
         super().__init__(entries.shape[1])
         self._items, self._entries = items, sparse.csr_array(entries)
@@ -90,17 +92,21 @@ class RuleColumns(_GeneratedColumns):
 
 
 class PointColumns(_GeneratedColumns):
-    """One column for each point that an oracle has found. `extent` is its most on each axis."""
+    """One column for each point that an oracle has found."""
 
-    def __init__(self, oracle: Oracle, extent: Floats) -> None:
+    def __init__(self, oracle: Oracle) -> None:
         super().__init__(oracle.dimension)
-        self._oracle, self.scale = oracle, np.where(extent > 0, extent, 1)
+        self._oracle = oracle
+        axes = np.eye(max(oracle.dimension, 1), oracle.dimension)
+        self.rough_extent = oracle.maximize(axes).points.max(axis=0)
         self.budget_of = np.zeros(0, np.int64)
         self.added_units = self.added_limits = np.zeros(0)
         self._solution_ids: list[int] = []
 
     def _best(self, probes: Floats) -> Iterable[tuple[Floats, Callable[[], None]]]:
-        optima = self._oracle.maximize(probes[: self._oracle.batch_limit] / self.scale)
+        weights = probes[: self._oracle.batch_limit] / self.scale
+        optima = self._oracle.maximize(weights)
+        self._error = float(optima.bounds[0] - weights[0] @ optima.points[0])
         for point, solution_id in zip(optima.points, optima.solution_ids.tolist(), strict=True):
             yield point / self.scale, partial(self._solution_ids.append, solution_id)
 

@@ -43,22 +43,27 @@ class Items:
         if self.are_sources:
             self._kept = np.flatnonzero(model.affordable & (model.availability.chances > 0))
             self.selections = [(source,) for source in self._kept.tolist()]
-            self._divergences = model.source_divergences
             members = sparse.eye_array(len(model.sources), format="csr")[self._kept]
         else:
             self.coordinates = coordinates = expand(model)
             self._kept = np.flatnonzero(coordinates.affordable)
             self.selections = [coordinates.selections[s] for s in self._kept]
-            self._divergences = coordinates.divergences
             members = sparse.csr_array(coordinates.members[self._kept], dtype=float)
         self.costs: Floats = members @ (self.rows.costs.T / self.rows.rates)
         self.loads: Floats = members @ usage_weights(model, added).T
 
     def gains(self, pairs: Pairs) -> Floats:
         """[item, pair]: the divergence of one reading."""
-        declared, truths = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
-        gains = self._divergences[self._kept[:, None], declared, truths]
+        if self.are_sources:
+            gains = self.model.pair_divergences(pairs)[self._kept]
+        else:
+            declared, truths = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
+            gains = self.coordinates.divergences[self._kept[:, None], declared, truths]
         return finite_gains(gains, pairs, self.closed)
+
+    @property
+    def set_count(self) -> int:
+        return (self.model.availability if self.are_sources else self.availability).set_count
 
     @cached_property
     def availability(self) -> ListedAvailability:

@@ -8,13 +8,14 @@
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from regionlab.model.availability import MAX_LISTED_SETS
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
 from regionlab.region.oracles.columns import Columns, ListedColumns
@@ -63,9 +64,9 @@ class LinearSolution:
 
 def columns_for(items: Items, pairs: Pairs) -> Columns:
     """Listed columns where they are few or single frequencies matter, and else generated ones."""
-    set_count = items.model.availability.set_count
+    set_count = items.set_count
     rows = len(pairs) + items.costs.shape[1] + len(items.added)
-    are_few = set_count <= max(FEW_SETS, SETS_PER_ROW * rows) and (
+    are_few = set_count <= min(max(FEW_SETS, SETS_PER_ROW * rows), MAX_LISTED_SETS) and (
         set_count == 1 or len(items.offers[0]) * rows <= MAX_LISTED_ENTRIES
     )
     if are_few or items.weighs_frequencies:
@@ -83,6 +84,7 @@ class LinearProgram:
         self, columns: Columns, budget_count: int = 0, progress: Progress = silent
     ) -> None:
         self.columns, self.scale, self._progress = columns, columns.scale, progress
+        self.budget_count = budget_count
         axes, budget_rows = len(self.scale), len(columns.budget_of)
         # The rows are those of the ray, and then those of `Columns`.
         self._exponent_rows = axes + np.arange(axes)
@@ -120,8 +122,26 @@ class LinearProgram:
         """They must be met by some solution that this program has given."""
         self._highs.set_bounds(self._e, floors / self.scale, np.inf)
 
-    def set_rate(self, budget: int, least: float, most: float) -> None:
-        self._highs.set_bounds(self._rho[[budget]], least, most)
+    def floors(self, floors: Floats) -> AbstractContextManager[None]:
+        """As `set_floors`, for the length of a `with` block."""
+        return self._bounded(self._e, floors / self.scale, np.inf)
+
+    def rate_between(
+        self, budgets: int | Ints, least: Floats | float, most: Floats | float
+    ) -> AbstractContextManager[None]:
+        """Let the ρ of these budgets range so, for the length of a `with` block."""
+        return self._bounded(np.atleast_1d(self._rho[budgets]), least, most)
+
+    @contextmanager
+    def _bounded(
+        self, columns: Ints, lower: Floats | float, upper: Floats | float
+    ) -> Iterator[None]:
+        before = self._highs.lower[columns], self._highs.upper[columns]
+        self._highs.set_bounds(columns, lower, upper)
+        try:
+            yield
+        finally:
+            self._highs.set_bounds(columns, *before)
 
     def weighted_sum(self, weights: Floats, rate_costs: Floats | None = None) -> LinearSolution:
         return self._maximize(weights, 0 * weights, 0.0, rate_costs)
@@ -135,36 +155,22 @@ class LinearProgram:
     def policy(self, solution: LinearSolution) -> Policy:
         return self.columns.policy(solution.used, solution.amounts)
 
-    def has_one_set_of_prices(self) -> bool:
-        """Whether the last optimum is a vertex at which no more limits meet than have to."""
-        tight_rows, at_lower, at_upper = self._tight()
-        return bool(tight_rows.sum() + (at_lower | at_upper).sum() == len(at_lower))
-
     @contextmanager
     def tangent(self) -> Iterator[None]:
         """Inside, every variable is a rate of change from the last optimum, and only the limits
         that are tight there remain. With one ρ set to 1, an optimum is the exact right derivative
         in that rate (the program is piecewise linear, and this is its piece at the optimum)."""
-        highs, (tight_rows, at_lower, at_upper) = self._highs, self._tight()
-        limits, lower, upper = highs.limits, highs.lower.copy(), highs.upper.copy()
-        known = np.arange(len(lower))
-        highs.set_limits(np.where(tight_rows, 0, np.inf))
-        highs.set_bounds(known, np.where(at_lower, 0, -np.inf), np.where(at_upper, 0, np.inf))
-        self._is_tangent, last = True, self._last
+        highs, last, limits = self._highs, self._last, self._highs.limits
+        lower = np.where(last.amounts - highs.lower <= TIGHT, 0, -np.inf)
+        upper = np.where(highs.upper - last.amounts <= TIGHT, 0, np.inf)
+        highs.set_limits(np.where(limits - last.loads <= TIGHT, 0, np.inf))
+        self._is_tangent = True
         try:
-            yield
+            with self._bounded(np.arange(len(lower)), lower, upper):
+                yield
         finally:
-            self._is_tangent, self._last = False, last
+            self._is_tangent = False
             highs.set_limits(limits)
-            highs.set_bounds(known, lower, upper)
-
-    def _tight(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        highs, last = self._highs, self._last
-        return (
-            highs.limits - last.loads <= TIGHT,
-            last.amounts - highs.lower <= TIGHT,
-            highs.upper - last.amounts <= TIGHT,
-        )
 
     def _maximize(
         self, weights: Floats, direction: Floats, t_weight: float, rate_costs: Floats | None
@@ -183,22 +189,13 @@ class LinearProgram:
 
     def _solve_with_room(self) -> Vertex:
         floors = self._highs.lower[self._e]
+        if not (floors > 0).any():
+            return self._solve()
         for room in FLOOR_ROOMS[:-1]:
-            try:
-                return self._solve_above(floors * (1 - room), floors)
-            except SolverError:
-                if not (floors > 0).any():
-                    raise
-        return self._solve_above(floors * (1 - FLOOR_ROOMS[-1]), floors)
-
-    def _solve_above(self, floors: Floats, restored: Floats) -> Vertex:
-        if (floors == restored).all():
+            with suppress(SolverError), self._bounded(self._e, floors * (1 - room), np.inf):
+                return self._solve()
+        with self._bounded(self._e, floors * (1 - FLOOR_ROOMS[-1]), np.inf):
             return self._solve()
-        self._highs.set_bounds(self._e, floors, np.inf)
-        try:
-            return self._solve()
-        finally:
-            self._highs.set_bounds(self._e, restored, np.inf)
 
     def _solve(self) -> Vertex:
         axes = len(self.scale)

@@ -3,36 +3,34 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
-import cvxpy as cp
 import numpy as np
 
 from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy, mixture
 from regionlab.model.values import Floats
-from regionlab.region.oracles.choice import oracle_maker
-from regionlab.region.oracles.cvxpy_oracle import CONIC_ERROR, CvxpyOracle
-from regionlab.region.oracles.protocol import Optima, Oracle, Pairs
-from regionlab.region.programs import LINEAR_NOISE, ConstraintSet
-from regionlab.region.queries.fair import fairest_shares
+from regionlab.region.oracles.choice import OracleMaker, oracle_maker
+from regionlab.region.oracles.linear_oracle import LinearOracle
+from regionlab.region.oracles.linear_program import LinearProgram, LinearSolution
+from regionlab.region.oracles.protocol import Oracle, Pairs
 from regionlab.region.queries.goals import Goal
-from regionlab.support.errors import SolverError
+from regionlab.support.progress import Progress, silent
 
-# A point is worth adding if it beats every known one by this share.
-IMPROVEMENT = 1e-12
-# A call of the oracle costs far less than a solve of the master, so each round makes many.
-PROBES = 48
-MAX_ROUNDS = 2000
-ENDLESS = "the search for the best policy did not end. Try less extreme numbers."
+# With more axes than this, the fast oracle repays the time that it takes to load.
+FEW_AXES = 24
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """A mixture of known achievable points: `shares` by position, and its exponents.
+    """A mixture of known achievable points.
 
-    needs: the least exponents that are as good. duals: see `Goal.maximize`.
+    Attributes:
+        shares: The share of each, by its position among the known points.
+        point: The mixture's exponents.
+        needs: The least exponents that meet the goal's floors and give the same value.
+        duals: How fast the goal's value would grow with a gift of each exponent.
     """
 
     shares: dict[int, float]
@@ -44,160 +42,153 @@ class Solution:
 class AchievableSet(ABC):
     """The set of e*(β) on some bounded pairs, known through points that policies reach.
 
-    Point j is the best for axis j. One thread may use it at a time.
+    One thread may use it at a time.
+
+    Attributes:
+        oracle: An oracle on the same pairs.
+        accuracy: The relative error of its answers.
     """
 
-    # The relative error of its answers.
-    accuracy: float
-
-    def __init__(self, oracle: Oracle) -> None:
-        self.oracle = oracle
-        self._points = np.zeros((0, oracle.dimension))
+    def __init__(self, oracle: Oracle, accuracy: float) -> None:
+        self.oracle, self.accuracy = oracle, accuracy
+        self._points: list[Floats] = []
         self._policies: list[Callable[[], Policy]] = []
-        extremes = oracle.maximize(np.eye(max(oracle.dimension, 1), oracle.dimension))
-        self._add(extremes, list(range(len(extremes.points))))
-        self.extent = self._points.max(axis=0)
-        self.scale = np.where(self.extent > 0, self.extent, 1)
+
+    @cached_property
+    def extent(self) -> Floats:
+        """The most of each exponent."""
+        return np.array([self._points[position] for position in self._extremes]).max(axis=0)
+
+    @property
+    def rough_extent(self) -> Floats:
+        """0 exactly where `extent` is, and otherwise of its size. It may be quicker to get."""
+        return self.extent
 
     def anywhere(self) -> Solution:
-        nothing = np.zeros(len(self.extent))
-        return Solution({0: 1.0}, self._points[0], nothing, nothing)
+        nothing = np.zeros(self.oracle.dimension)
+        return self._mixed({self._extremes[0]: 1.0}, nothing, nothing)
 
     def maximize(self, goal: Goal, start: Solution) -> Solution:
         """`start` meets the floors, to `accuracy`. No flat axis may have a weight."""
         goal = replace(goal, floors=np.minimum(goal.floors, start.point))
-        return self._made_up(self._maximize(goal, start))
+        if goal.kind == "fair" and self.accuracy <= ACCURACY:
+            return self._fairest(goal, start)
+        return self._made_up(self._maximize(goal))
 
     def policy(self, solution: Solution) -> Policy:
         policies = [self._policies[position]() for position in solution.shares]
         return policies[0] if len(policies) == 1 else mixture(policies, solution.shares.values())
 
     @abstractmethod
-    def _maximize(self, goal: Goal, start: Solution) -> Solution: ...
+    def least_rate(self, budget: int, target: Floats) -> float | None:
+        """The least multiple of this budget's rate at which `target` is achievable, if any is."""
 
-    def _add(self, optima: Optima, rows: list[int]) -> None:
-        self._points = np.vstack([self._points, optima.points[rows]])
-        self._policies += [
-            partial(self.oracle.policy, int(optima.solution_ids[row])) for row in rows
-        ]
+    @abstractmethod
+    def _maximize(self, goal: Goal) -> Solution: ...
 
-    def _shares(self, solution: Solution) -> Floats:
-        shares = np.zeros(len(self._points))
-        shares[list(solution.shares)] = list(solution.shares.values())
-        return shares
+    @cached_property
+    def _extremes(self) -> list[int]:
+        """The position of the best point for each axis."""
+        oracle, positions = self.oracle, []
+        axes = np.eye(max(oracle.dimension, 1), oracle.dimension)
+        for first in range(0, len(axes), oracle.batch_limit):
+            optima = oracle.maximize(axes[first : first + oracle.batch_limit])
+            for point, solution_id in zip(optima.points, optima.solution_ids.tolist(), strict=True):
+                positions.append(self._add(point, partial(oracle.policy, solution_id)))
+        return positions
 
-    def _mixed(self, shares: Floats, needs: Floats, duals: Floats) -> Solution:
-        shares = shares / shares.sum()
-        used = {position: float(shares[position]) for position in np.flatnonzero(shares).tolist()}
-        return Solution(used, shares @ self._points, needs, duals)
+    def _add(self, point: Floats, policy: Callable[[], Policy]) -> int:
+        self._points.append(point)
+        self._policies.append(policy)
+        return len(self._points) - 1
+
+    def _mixed(self, amounts: dict[int, float], needs: Floats, duals: Floats) -> Solution:
+        total = sum(amounts.values())
+        shares = {position: amount / total for position, amount in amounts.items() if amount > 0}
+        point = np.array(list(shares.values())) @ np.array([self._points[k] for k in shares])
+        return Solution(shares, point, needs, duals)
 
     def _made_up(self, found: Solution) -> Solution:
         """A solver's error is small beside an axis's extent, but may be all of a tiny need. A
         sliver of that axis's best point makes it up, at no visible cost to the others."""
-        short = np.flatnonzero(found.point < found.needs * (1 - self.accuracy / 10))
-        shares = self._shares(found)
-        shares[short] += ((found.needs - found.point) / self.scale)[short]
-        return self._mixed(shares, found.needs, found.duals)
-
-
-class Mixtures(AchievableSet):
-    """For linear budgets: a small master program mixes the points known so far, and the oracle
-    adds its best point at the master's dual weights until it has no better one."""
-
-    accuracy = ACCURACY
-
-    def __init__(self, oracle: Oracle) -> None:
-        super().__init__(oracle)
-        self._random = np.random.default_rng(0)
-        if len(self.extent) > 1:
-            self._probe(1 / self.scale, 1 / self.scale, widest=2)
-
-    def _maximize(self, goal: Goal, start: Solution) -> Solution:
-        if goal.kind == "fair":
-            return self._fairest(goal, start)
-        centre = None
-        for _ in range(MAX_ROUNDS):
-            found = self._master(goal, start)
-            weights = found.duals / (found.duals @ self.scale)
-            centre = weights if centre is None else (centre + weights) / 2
-            if not self._probe(weights, centre, widest=0.5):
-                return found
-        raise SolverError(ENDLESS)
+        amounts, lacking = dict(found.shares), found.needs - found.point
+        for axis in np.flatnonzero(lacking > found.needs * self.accuracy / 10).tolist():
+            if self.extent[axis] > 0:
+                amounts[self._extremes[axis]] = lacking[axis] / self.extent[axis]
+        return self._mixed(amounts, found.needs, found.duals)
 
     def _fairest(self, goal: Goal, start: Solution) -> Solution:
-        """Mix points that meet the floors, adding the best one for the objective's gradient."""
+        # Imported here, since SciPy's optimizers are slow to load.
+        from regionlab.region.queries.fair import fairest_mixture
+
         asked = goal.weights > 0
-        corners = [self.maximize(Goal("ray", asked * self.extent, goal.floors), start)]
-        point, shares = corners[0].point, np.ones(1)
-        for _ in range(MAX_ROUNDS):
-            slopes = np.zeros(len(point))
-            slopes[asked] = (
-                goal.value(point) * (goal.weights / goal.weights.sum())[asked] / point[asked]
-            )
-            best = self.maximize(Goal("weighted", slopes, goal.floors), start)
-            points = np.array([corner.point for corner in corners])
-            if slopes @ best.point <= (points @ slopes).max() * (1 + 10 * IMPROVEMENT):
-                mixed = shares @ np.array([self._shares(corner) for corner in corners])
-                return self._mixed(mixed, np.maximum(asked * point, goal.floors), best.duals)
-            corners.append(best)
-            points = np.vstack([points, best.point])
-            shares = fairest_shares(points[:, asked], goal.weights[asked], np.append(shares, 0))
-            point = shares @ points
-        raise SolverError(ENDLESS)
+        corners = [self.maximize(Goal("ray", asked * self.rough_extent, goal.floors), start)]
 
-    def _master(self, goal: Goal, start: Solution) -> Solution:
-        # Stated as moves from the start, which so stays feasible whatever the rounding.
-        moves = cp.Variable(len(self._points), nonneg=True)
-        steps = (self._points - start.point) / self.scale
-        reached = start.point / self.scale + steps.T @ moves
-        needs, duals = goal.maximize(reached, self.scale, [cp.sum(moves) <= 1])
-        shares = np.maximum(np.asarray(moves.value), 0)
-        shares += max(1 - shares.sum(), 0) * self._shares(start)
-        return self._mixed(np.where(shares > LINEAR_NOISE, shares, 0), needs, duals)
+        def best_for(weights: Floats) -> Floats:
+            corners.append(self.maximize(Goal("weighted", weights, goal.floors), start))
+            return corners[-1].point
 
-    def _probe(self, weights: Floats, centre: Floats, *, widest: float) -> bool:
-        """Add the best points at and around `weights`. True if they held a better one for it.
-
-        Dual weights swing from round to round, so the probes lean toward their running mean.
-        """
-        count = min(PROBES, self.oracle.batch_limit + 3)
-        lean = np.linspace(0, 1, count)[:, None]
-        spread = widest * lean * self._random.random((count, 1))
-        noise = np.exp(spread * self._random.standard_normal((count, len(weights))))
-        probes = ((1 - lean) * weights + lean * centre) * noise
-        optima = self.oracle.maximize(probes)
-        to_beat = (self._points @ probes.T).max(axis=0) * (1 + IMPROVEMENT)
-        heights, better = optima.points @ probes.T, []
-        for row in range(count):
-            if heights[row, row] > to_beat[row]:
-                better.append(row)
-                to_beat = np.maximum(to_beat, heights[row] * (1 + IMPROVEMENT))
-        self._add(optima, better)
-        return 0 in better
+        point, shares = fairest_mixture(goal, corners[0].point, best_for)
+        amounts: dict[int, float] = {}
+        for corner, share in zip(corners[:-1], shares.tolist(), strict=True):
+            for position, part in corner.shares.items():
+                amounts[position] = amounts.get(position, 0) + share * part
+        return self._mixed(amounts, np.maximum(asked * point, goal.floors), corners[-1].duals)
 
 
-class Conic(AchievableSet):
-    """For curved budgets, which no finite mixture exhausts: one program on C itself."""
+class LinearSet(AchievableSet):
+    """For linear constraints: each goal is one solve of a `LinearProgram`."""
 
-    accuracy = 2 * CONIC_ERROR
+    def __init__(
+        self, oracle: Oracle, program: LinearProgram, rough_extent: Floats | None = None
+    ) -> None:
+        super().__init__(oracle, ACCURACY)
+        self.program, self._rough_extent = program, rough_extent
 
-    def __init__(self, constraint_set: ConstraintSet, pairs: Pairs) -> None:
-        super().__init__(CvxpyOracle(constraint_set, pairs))
-        self._set, self._pairs = constraint_set, pairs
+    @property
+    def rough_extent(self) -> Floats:
+        return self.extent if self._rough_extent is None else self._rough_extent
 
-    def _maximize(self, goal: Goal, start: Solution) -> Solution:
-        scaled, scale = self._set.exponents(self._pairs)
-        reached = cp.multiply(scale / self.scale, scaled)
-        needs, duals = goal.maximize(reached, self.scale, self._set.constraints)
-        self._set.settle()
-        point = self.scale * np.asarray(reached.value, dtype=float)
-        self._points = np.vstack([self._points, point])
-        self._policies.append(partial(self._set.policy, self._set.solved_frequency()))
-        return Solution({len(self._points) - 1: 1.0}, point, needs, duals)
+    def anywhere(self) -> Solution:
+        nothing = np.zeros(self.oracle.dimension)
+        return self._solution(self.program.weighted_sum(nothing), nothing)
+
+    def least_rate(self, budget: int, target: Floats) -> float | None:
+        program = self.program
+        with program.rate_between(budget, 0, np.inf):
+            factor = program.ray(target).value if target.any() else 1.0
+            if factor < 1 - self.accuracy:
+                return None
+            with program.floors(target * min(factor, 1)):
+                costs = np.eye(1, program.budget_count, budget)[0]
+                return max(float(program.weighted_sum(0 * target, costs).rates[budget]), 0)
+
+    def _maximize(self, goal: Goal) -> Solution:
+        with self.program.floors(goal.floors):
+            if goal.kind == "ray":
+                found = self.program.ray(goal.weights)
+                needs = max(found.value, 0) * goal.weights
+            else:
+                found = self.program.weighted_sum(goal.weights)
+                needs = np.where(goal.weights > 0, found.point, 0)
+        return self._solution(found, np.maximum(needs, goal.floors))
+
+    def _solution(self, found: LinearSolution, needs: Floats) -> Solution:
+        position = self._add(found.point, partial(self.program.policy, found))
+        return Solution({position: 1.0}, found.point, needs, found.duals)
+
+
+def achievable_set(maker: OracleMaker, pairs: Pairs, progress: Progress = silent) -> AchievableSet:
+    if maker.uses_cvxpy:
+        from regionlab.region.queries.cvxpy_set import CvxpySet
+
+        return CvxpySet(maker, pairs)
+    linear = LinearOracle(maker.items, pairs, progress=progress)
+    oracle = maker(pairs) if maker.suits_fast_oracle and len(pairs) > FEW_AXES else linear
+    # Only a solve can tell which axes added constraints make flat.
+    rough_extent = None if maker.constraints else linear.program.columns.rough_extent
+    return LinearSet(oracle, linear.program, rough_extent)
 
 
 def reach_maker(model: Model) -> Callable[[Pairs], AchievableSet]:
-    if not model.is_polyhedral:
-        return partial(Conic, ConstraintSet(model))
-    make_oracle = oracle_maker(model)
-    return lambda pairs: Mixtures(make_oracle(pairs))
+    return partial(achievable_set, oracle_maker(model))

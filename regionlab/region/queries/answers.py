@@ -10,14 +10,16 @@ import numpy as np
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
-from regionlab.region.oracles.protocol import Pairs
-from regionlab.region.queries.goals import Goal
-from regionlab.region.queries.report import achievability_report, optima_report, optimum_report
-from regionlab.region.queries.shadow_prices import shadow_prices
+from regionlab.region.constraints import AddedConstraints
+from regionlab.region.queries.report import (
+    achievability_report,
+    operating_point_report,
+    optimum_report,
+)
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import RegionlabError
 from regionlab.support.files import finite_or_none
-from regionlab.support.text import number, short_list
+from regionlab.support.text import cut_short, number, short_list
 
 
 def pair_rows(model: Model, exponents: Floats) -> list[dict[str, Any]]:
@@ -34,9 +36,16 @@ def pair_rows(model: Model, exponents: Floats) -> list[dict[str, Any]]:
 class HypothesisOptimum(Displayed):
     """The best point of one declared hypothesis's sub-region.
 
-    value: the objective's, over the bounded exponents. It is infinite if there are none.
-    exponents: by truth, in model order.
-    binding: the rivals whose exponent, or floor, holds the value down.
+    Attributes:
+        declared: The hypothesis.
+        objective: What was maximized for it.
+        value: The objective's value, over the bounded exponents. It is infinite if there are none.
+        exponents: By truth, in model order, in the point's unit per slot.
+        binding: The rivals whose exponent, or floor, holds the value down.
+        policy: What to follow while this hypothesis leads.
+        shadow_prices: By budget, how fast `value` grows as its rate is raised.
+        waits_for: The rivals whose unbounded exponent the policy reaches only in the limit, since
+            it almost never reads the sources that can rule them out; and those sources.
     """
 
     declared: str
@@ -44,21 +53,14 @@ class HypothesisOptimum(Displayed):
     value: float
     exponents: Floats
     binding: tuple[str, ...]
-    policy: Policy = field(repr=False)
-    # The program that was solved, and the factor from its value to `value`.
-    _program: tuple[Pairs, Goal, float] = field(repr=False)
+    policy: Policy
+    shadow_prices: dict[str, float]
+    waits_for: dict[str, tuple[str, ...]]
 
     @cached_property
     def spending(self) -> dict[str, float]:
         """Expected spending per slot, by budget."""
         return dict(zip(self.policy.model.budgets, self.policy.spending().tolist(), strict=True))
-
-    @cached_property
-    def shadow_prices(self) -> dict[str, float]:
-        """How fast `value` grows as each budget's rate is raised. Solved on first use."""
-        model, (pairs, goal, factor) = self.policy.model, self._program
-        prices = factor * shadow_prices(model, pairs, goal)
-        return dict(zip(model.budgets, prices.tolist(), strict=True))
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -66,6 +68,7 @@ class HypothesisOptimum(Displayed):
             "objective": self.objective,
             "value": finite_or_none(self.value),
             "binding": list(self.binding),
+            "waits_for": {truth: list(sources) for truth, sources in self.waits_for.items()},
             "budgets": [
                 {
                     "name": name,
@@ -86,11 +89,19 @@ class HypothesisOptimum(Displayed):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class OperatingPoint(Displayed):
-    """A Pareto optimal point of the region. `point["leak"]` is one hypothesis's part."""
+    """A Pareto optimal point of the region. `point["leak"]` is one hypothesis's part.
+
+    Attributes:
+        model: The model.
+        parts: Each declared hypothesis's value, exponents, policy and prices, in model order.
+        unit: "nats" or "bits" per slot.
+        constraints: What was added to the model's constraints, if anything.
+    """
 
     model: Model
     parts: tuple[HypothesisOptimum, ...]
     unit: str = field(kw_only=True)
+    constraints: AddedConstraints | None = field(default=None, kw_only=True)
 
     def __getitem__(self, declared: str) -> HypothesisOptimum:
         return self.parts[self.model.hypothesis_index(declared)]
@@ -110,6 +121,7 @@ class OperatingPoint(Displayed):
 
     @property
     def values(self) -> Floats:
+        """The objective's value for each declared hypothesis."""
         return np.array([part.value for part in self.parts])
 
     def to_json(self) -> dict[str, Any]:
@@ -120,13 +132,17 @@ class OperatingPoint(Displayed):
             "target": pair_rows(self.model, self.exponents),
             "policies": [policy.to_json() for policy in self.policies],
             "optima": [part.to_json() for part in self.parts],
-        }
+        } | _constraints_entry(self)
 
     def _report(self) -> Report:
-        return optima_report(self)
+        return operating_point_report(self)
 
     def _summary(self) -> str:
         return short_list(f"{part.declared}: {number(part.value)}" for part in self)
+
+
+def _constraints_entry(point: OperatingPoint) -> dict[str, Any]:
+    return {} if point.constraints is None else {"constraints": point.constraints.to_json()}
 
 
 @dataclass(frozen=True)
@@ -140,8 +156,13 @@ class Inequality:
     asked: float
 
     def __str__(self) -> str:
+        return self.text()
+
+    def text(self, *, full: bool = False) -> str:
+        """The inequality on one line. Unless `full`, a long one is cut short."""
         terms = [f"{w:.6g} e({self.declared}|{truth})" for truth, w in self.normal.items()]
-        return f"{' + '.join(terms).removeprefix('1 ')} <= {self.offset:.9g}"
+        left = " + ".join(cut_short(terms, full, rest="{} more terms")).removeprefix("1 ")
+        return f"{left} <= {self.offset:.9g}"
 
     def to_json(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -151,18 +172,25 @@ class Inequality:
 class Achievability(Displayed):
     """Whether a target lies in the region.
 
-    factors: by declared hypothesis, the largest t such that t × its target is achievable.
-    broken: one inequality for each hypothesis that is asked too much, the worst first.
-    point: Pareto optimal, and at least factors × target.
+    Attributes:
+        target: What was asked, by [declared, truth].
+        factors: By declared hypothesis, the largest t such that t × its target is achievable.
+        broken: One inequality for each hypothesis that is asked too much, the worst first.
+        least_rates: If the target is out of reach, the least rate of each budget that would alone
+            bring it within reach, or None if no rate would. It is empty otherwise.
+        point: A Pareto optimal point that is at least `factors` × `target`. Where the target asks
+            for an unbounded exponent, up to half of the margin is spent on reading for it.
     """
 
     target: Floats
     factors: dict[str, float]
     broken: tuple[Inequality, ...]
+    least_rates: dict[str, float | None]
     point: OperatingPoint
 
     @property
     def achievable(self) -> bool:
+        """Whether the whole target can be had."""
         return not self.broken
 
     @property
@@ -197,7 +225,8 @@ class Achievability(Displayed):
             "target": pair_rows(model, self.target),
             "reached": pair_rows(model, self.point.exponents),
             "policies": [policy.to_json() for policy in self.point.policies],
-        }
+            "least_rates": [{"name": name, "rate": r} for name, r in self.least_rates.items()],
+        } | _constraints_entry(self.point)
 
     def _report(self) -> Report:
         return achievability_report(self)

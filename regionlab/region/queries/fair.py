@@ -1,20 +1,46 @@
-"""The proportionally fair mixture of a few points, by Newton's method.
+"""The proportionally fair point of a polytope, as a mixture of a few corners, by Newton's method.
 
 A conic solver places the peak of so flat an objective to five digits, and uses every point a
 little. This places it to rounding, and uses only the points that matter.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.optimize import nnls
 
 from regionlab.model.values import Floats
+from regionlab.region.queries.goals import Goal
+from regionlab.support.errors import SolverError
 
-MAX_STEPS = 200
+MAX_CORNERS, MAX_STEPS = 2000, 200
+# A corner is worth adding if it beats every known one by this share.
+IMPROVEMENT = 1e-11
 # From a relative move this small, one full step ends at rounding.
 LAST_MOVE = 1e-7
 
 
-def fairest_shares(points: Floats, weights: Floats, shares: Floats) -> Floats:
+def fairest_mixture(
+    goal: Goal, first: Floats, best_for: Callable[[Floats], Floats]
+) -> tuple[Floats, Floats]:
+    """The fair point of a polytope, which `best_for` gives the best corner of for any weights.
+
+    `first` is positive wherever the goal has a weight. Returns the point, and the shares in it of
+    `first` and of each answer of `best_for` but the last.
+    """
+    asked, corners, shares = goal.weights > 0, first[None], np.ones(1)
+    for _ in range(MAX_CORNERS):
+        point = shares @ corners
+        slopes = goal.gradient(point)
+        best = best_for(slopes)
+        if slopes @ best <= (corners @ slopes).max() * (1 + IMPROVEMENT):
+            return point, shares
+        corners = np.vstack([corners, best])
+        shares = _fairest_shares(corners[:, asked], goal.weights[asked], np.append(shares, 0))
+    raise SolverError("the search for the fair point did not end. Try weights of similar sizes.")
+
+
+def _fairest_shares(points: Floats, weights: Floats, shares: Floats) -> Floats:
     """Maximize Σ weights·ln(shares @ points), from shares that make every coordinate positive."""
     roots = np.sqrt(weights / weights.sum())
     for _ in range(MAX_STEPS):

@@ -5,19 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regionlab.model.values import Bools, Floats
+from regionlab.region.oracles.protocol import FloorsTooHighError
 from regionlab.region.queries.achievable_set import AchievableSet, Solution
 from regionlab.region.queries.goals import Goal
 
 # Beside the largest, a dual weight below this may be the solver's noise.
 SMALLEST_DUAL = 1e-6
-
-
-class FloorsTooHighError(Exception):
-    """No policy meets a goal's floors."""
+# Among points that tie in the second stage, earlier rivals weigh up to this share more.
+TIE_BREAK = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
-class Optimum:
+class GoalOptimum:
     """A goal's value, a solution that has it, and the goal's dual weights there."""
 
     value: float
@@ -25,50 +24,54 @@ class Optimum:
     duals: Floats
 
 
-def optimum(reach: AchievableSet, goal: Goal) -> Optimum:
+def optimum(achievable: AchievableSet, goal: Goal) -> GoalOptimum:
     """The first stage. Axes that must be 0 are left out, so that the rest are still served."""
-    start = _meeting(reach, goal.floors)
-    dead = _dead_axes(reach, goal, start) & (goal.weights > 0)
+    start = _meeting(achievable, goal.floors)
+    dead = _dead_axes(achievable, goal, start) & (goal.weights > 0)
     rest = replace(goal, weights=np.where(dead, 0, goal.weights))
-    solution = reach.maximize(rest, start) if rest.weights.any() else start
+    solution = achievable.maximize(rest, start) if rest.weights.any() else start
     if dead.any() and (goal.kind != "weighted" or not rest.weights.any()):
-        return Optimum(0.0, solution, np.eye(1, len(dead), int(dead.argmax()))[0])
+        return GoalOptimum(0.0, solution, np.eye(1, len(dead), int(dead.argmax()))[0])
     duals = solution.duals if rest.weights.any() else np.zeros(len(dead))
-    return Optimum(goal.value(solution.point), solution, duals)
+    return GoalOptimum(goal.value(solution.point), solution, duals)
 
 
-def pareto_optimum(reach: AchievableSet, goal: Goal) -> Optimum:
+def pareto_optimum(achievable: AchievableSet, goal: Goal) -> GoalOptimum:
     """Both stages."""
-    best = optimum(reach, goal)
-    solution = undominated(reach, best.solution)
+    best = optimum(achievable, goal)
+    solution = undominated(achievable, best.solution)
     return replace(best, value=best.value and goal.value(solution.point), solution=solution)
 
 
-def undominated(reach: AchievableSet, solution: Solution) -> Solution:
-    """The second stage: hold what the solution needs, and maximize the scaled sum."""
-    live = reach.extent > 0
-    duals = (solution.duals * reach.scale)[live]
+def undominated(achievable: AchievableSet, solution: Solution) -> Solution:
+    """The second stage: hold what the solution needs, and maximize the sum of the exponents,
+    each as a share of its largest value."""
+    live = achievable.rough_extent > 0
+    duals = (solution.duals * achievable.rough_extent)[live]
     # What maximizes a sum with positive weights is undominated already.
     if not live.any() or duals.min() > SMALLEST_DUAL * duals.max():
         return solution
-    return reach.maximize(Goal("weighted", live / reach.scale, solution.needs), solution)
+    # Unequal weights leave one best point, so that every solver finds the same.
+    weights = 1 + TIE_BREAK * (np.arange(len(live), 0, -1) / len(live)) ** 1.5
+    weights = np.divide(weights, achievable.extent, out=0 * weights, where=achievable.extent > 0)
+    return achievable.maximize(Goal("weighted", weights, solution.needs), solution)
 
 
-def _meeting(reach: AchievableSet, floors: Floats) -> Solution:
+def _meeting(achievable: AchievableSet, floors: Floats) -> Solution:
     if not floors.any():
-        return reach.anywhere()
-    along = optimum(reach, Goal("ray", floors, np.zeros(len(floors))))
-    if along.value < 1 - reach.accuracy:
-        raise FloorsTooHighError
+        return achievable.anywhere()
+    along = optimum(achievable, Goal("ray", floors, np.zeros(len(floors))))
+    if along.value < 1 - achievable.accuracy:
+        raise FloorsTooHighError(along.value)
     return replace(along.solution, needs=floors, duals=np.zeros(len(floors)))
 
 
-def _dead_axes(reach: AchievableSet, goal: Goal, start: Solution) -> Bools:
+def _dead_axes(achievable: AchievableSet, goal: Goal, start: Solution) -> Bools:
     """The flat axes, and those whose logarithm the floors would hold at −∞."""
-    dead = reach.extent == 0
+    dead = achievable.rough_extent == 0
     if goal.kind == "fair" and goal.floors.any():
-        least = 10 * reach.accuracy * reach.scale
+        least = 10 * achievable.accuracy * achievable.extent
         for axis in np.flatnonzero(~dead & (start.point < least)).tolist():
             alone = Goal("weighted", np.eye(1, len(dead), axis)[0], goal.floors)
-            dead[axis] = reach.maximize(alone, start).point[axis] < least[axis]
+            dead[axis] = achievable.maximize(alone, start).point[axis] < least[axis]
     return dead

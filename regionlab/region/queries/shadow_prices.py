@@ -1,87 +1,155 @@
-"""How fast a goal's value grows as each budget's rate is raised.
+"""How fast a goal's value grows as each budget's rate is raised: its right derivative.
 
 The value is concave in the rates, and a dual price is one of its slopes. At a kink there are many,
-and only the least is what more budget would buy. So each price is read just beyond the rate.
+and only the least is what more budget would buy. A linear program gives that one exactly, through
+`LinearProgram.tangent`. For curved programs, see `curved_prices.py`.
 """
 
 import math
+from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
 
-from regionlab.model.assumptions import axis_kinds
-from regionlab.model.budget import Budget
-from regionlab.model.budget_rows import budget_rows
-from regionlab.model.model import Model
-from regionlab.model.values import Floats
+from regionlab.geometry.polytope import ACCURACY
+from regionlab.model.values import Floats, Ints
+from regionlab.region.oracles.choice import OracleMaker
+from regionlab.region.oracles.highs import InfeasibleError
+from regionlab.region.oracles.linear_oracle import LinearOracle
+from regionlab.region.oracles.linear_program import LinearProgram, LinearSolution
 from regionlab.region.oracles.protocol import Pairs
-from regionlab.region.queries.achievable_set import reach_maker
+from regionlab.region.queries.achievable_set import AchievableSet, LinearSet
+from regionlab.region.queries.curved_prices import curved_prices, price_past_rate
 from regionlab.region.queries.goals import Goal
-from regionlab.region.queries.pareto import FloorsTooHighError, optimum
+from regionlab.region.queries.pareto import GoalOptimum
+from regionlab.region.queries.rates import ZeroRates
+from regionlab.support.progress import Progress
 
-# How far beyond, as a share of the rate. An interior-point solver blurs any nearer kink.
-LINEAR_STEP, CONIC_STEP = 1e-6, 1e-4
 # A budget whose whole rate is worth less than this share of the value has no price.
-LINEAR_NOISE, CONIC_NOISE = 1e-11, 1e-6
-# From a rate of 0, a gain of this share of the value beyond what the slope explains is a jump.
-JUMP = 1e-3
+NOISE = 1e-12
 
 
-def shadow_prices(model: Model, pairs: Pairs, goal: Goal) -> Floats:
-    """The right derivative of the value in each rate. It is infinite where the value jumps."""
+def shadow_prices(
+    maker: OracleMaker,
+    zero_rates: ZeroRates,
+    pairs: Pairs,
+    achievable: AchievableSet,
+    goal: Goal,
+    best: GoalOptimum,
+    progress: Progress,
+) -> Floats:
+    """By budget, per unit of its rate. A price is infinite where the value jumps."""
+    model = maker.model
+    prices = np.zeros(len(model.budgets))
     if not model.budgets or not goal.weights.any():
-        return np.zeros(len(model.budgets))
-    step, noise = (LINEAR_STEP, LINEAR_NOISE) if model.is_polyhedral else (CONIC_STEP, CONIC_NOISE)
-    value, prices = _value_and_prices(model, pairs, goal)
-    prices[prices * model.rates <= noise * value] = 0
-    doubtful = prices > 0
-    if doubtful.sum() > 2 and _is_smooth(model, pairs, goal, prices, step):
-        doubtful[:] = False
-    for index in np.flatnonzero(doubtful | ((model.rates == 0) & model.costs.any(axis=1))):
-        rate, costs = model.rates[index], model.costs[index]
-        extra = step * (rate or costs[costs > 0].min())
-        richer = _with_rates(model, model.rates + extra * (np.arange(len(prices)) == index))
-        new_value, new_prices = _value_and_prices(richer, pairs, goal)
-        price = new_prices[index]
-        if rate == 0:
-            jumps = new_value - price * extra > value + JUMP * new_value or math.isinf(new_value)
-            prices[index] = math.inf if jumps else price
-        elif price < prices[index] * (1 - 10 * step):
-            prices[index] = price if price > prices[index] * 10 * step else 0
+        return prices
+    goal = replace(goal, floors=np.minimum(goal.floors, best.solution.point))
+    paid, closed = np.flatnonzero(model.rates > 0), np.flatnonzero(zero_rates.closed)
+    if not isinstance(achievable, LinearSet):
+        prices = curved_prices(maker, pairs, achievable, goal, best)
+    elif len(paid):
+        slopes = _derivatives(achievable.program, goal, best, paid, progress)
+        prices[paid] = slopes / model.rates[paid]
+
+    if len(closed) and zero_rates.share_a_program(pairs):
+        prices[closed] = _from_zero(zero_rates.all_opened, closed, pairs, goal, best, progress)
+        return prices
+    for budget in closed.tolist():
+        opened = zero_rates.opened(budget)
+        # A source that the rate of 0 held back may make an axis unbounded.
+        kept = np.array([pair in opened.bounded_pairs[pair[0]] for pair in pairs])
+        rest = replace(goal, weights=goal.weights[kept], floors=goal.floors[kept])
+        bounded = [pair for pair, is_kept in zip(pairs, kept, strict=True) if is_kept]
+        if not rest.weights.any() or (goal.kind != "ray" and goal.weights[~kept].any()):
+            prices[budget] = math.inf
+        elif opened.uses_cvxpy:
+            prices[budget] = price_past_rate(maker, budget, bounded, rest, best.value)
+        else:
+            at = replace(best, solution=replace(best.solution, point=best.solution.point[kept]))
+            prices[budget] = _from_zero(opened, np.array([budget]), bounded, rest, at, progress)[0]
     return prices
 
 
-def _is_smooth(model: Model, pairs: Pairs, goal: Goal, prices: Floats, step: float) -> bool:
-    """Two solves in place of one a budget. Moving the rates up and down a random direction picks
-    the two extreme slopes along it, and these agree only where there is no kink."""
-    priced = prices > 0
-    move = step * priced * np.random.default_rng(0).uniform(0.5, 1.5, len(prices))
-    for factors in (1 + move, 1 - move):
-        try:
-            slopes = _value_and_prices(_with_rates(model, factors * model.rates), pairs, goal)[1]
-        except FloorsTooHighError:
-            return False
-        if not np.allclose(slopes[priced], prices[priced], rtol=10 * step, atol=0):
-            return False
-    return True
+def _from_zero(
+    opened: OracleMaker,
+    budgets: Ints,
+    pairs: Pairs,
+    goal: Goal,
+    best: GoalOptimum,
+    progress: Progress,
+) -> Floats:
+    program = LinearOracle(opened.items, pairs, progress=progress).program
+    with program.rate_between(budgets, 0, 0):
+        return _derivatives(program, goal, best, budgets, progress) / opened.model.rates[budgets]
 
 
-def _with_rates(model: Model, rates: Floats) -> Model:
-    budgets = zip(model.budgets.items(), rates.tolist(), strict=True)
-    return model.replace(
-        budgets={name: Budget(b.cost, rate, b.norm) for (name, b), rate in budgets}
-    )
+def _derivatives(
+    program: LinearProgram, goal: Goal, best: GoalOptimum, budgets: Ints, progress: Progress
+) -> Floats:
+    """The right derivative in each of these budgets' ρ."""
+    is_cusp = goal.kind == "fair" and best.value == 0
+    linear = goal
+    if goal.kind == "fair" and not is_cusp:
+        # The fair point has the same optimality conditions as the sum along its gradient.
+        linear = Goal("weighted", goal.gradient(best.solution.point), goal.floors)
+    with ExitStack() as stack:
+        stack.enter_context(program.floors(goal.floors))
+        at_rate = _solve(program, linear)
+        if at_rate.value > best.value + 100 * ACCURACY * at_rate.value and not is_cusp:
+            return np.full(len(budgets), math.inf)
+        stack.enter_context(program.tangent())
+        # Any dual solution bounds the derivatives from above.
+        slopes = _by_budget(program, at_rate)[budgets]
+        slopes[slopes <= NOISE * best.value] = 0
+        priced = np.flatnonzero(slopes)
+        if len(priced) > 2 and not is_cusp and _has_no_kink(program, linear, budgets[priced]):
+            return slopes
+        for done, k in enumerate(priced.tolist()):
+            progress(f"Pricing budget {done + 1:,} of {len(priced):,}")
+            if slopes[k] > 0:
+                with program.rate_between(budgets[k], 1, 1):
+                    raised = _solve(program, linear)
+                    slopes[_by_budget(program, raised)[budgets] <= NOISE * slopes] = 0
+                    if slopes[k] > 0:
+                        slopes[k] = (
+                            _at_cusp(program, goal, best, raised) if is_cusp else raised.value
+                        )
+    return slopes
 
 
-def _value_and_prices(model: Model, pairs: Pairs, goal: Goal) -> tuple[float, Floats]:
-    # A source that a rate of 0 held back may make an axis unbounded.
-    unbounded = axis_kinds(model)[1]
-    kept = np.array([not unbounded[pair] for pair in pairs])
-    prices = np.zeros(len(model.budgets))
-    if not goal.weights[kept].any() or (goal.kind != "ray" and goal.weights[~kept].any()):
-        return math.inf, prices
-    reach = reach_maker(model)([pair for pair in pairs if not unbounded[pair]])
-    best = optimum(reach, replace(goal, weights=goal.weights[kept], floors=goal.floors[kept]))
-    # With the goal's dual weights, the prices of that weighted sum complete a dual solution.
-    np.add.at(prices, budget_rows(model).budgets, reach.oracle.maximize(best.duals[None]).prices[0])
-    return best.value, prices
+def _solve(program: LinearProgram, goal: Goal) -> LinearSolution:
+    solve = program.weighted_sum if goal.kind == "weighted" else program.ray
+    return solve(goal.weights)
+
+
+def _by_budget(program: LinearProgram, solution: LinearSolution) -> Floats:
+    rows = program.columns.budget_of
+    return np.bincount(rows, solution.budget_prices, program.budget_count).astype(float)
+
+
+def _has_no_kink(program: LinearProgram, goal: Goal, budgets: Ints) -> bool:
+    """Two solves in place of one a budget. Moving all rates up and down a random direction picks
+    the two extreme dual solutions along it, and these agree only where there is just one."""
+    move = np.random.default_rng(0).uniform(0.5, 1.5, len(budgets))
+    duals = []
+    for change in (move, -move):
+        with program.rate_between(budgets, change, change):
+            try:
+                duals.append(_by_budget(program, _solve(program, goal))[budgets])
+            except InfeasibleError:
+                return False
+    return bool(np.allclose(*duals, rtol=ACCURACY, atol=0))
+
+
+def _at_cusp(
+    program: LinearProgram, goal: Goal, best: GoalOptimum, raised: LinearSolution
+) -> float:
+    """A geometric mean of 0 that starts to rise does so like a root, unless every one of its
+    exponents starts from 0. It then rises in proportion, at the fair point of the rates of change.
+    """
+    from regionlab.region.queries.fair import fairest_mixture
+
+    if best.solution.point[goal.weights > 0].any():
+        return math.inf
+    fairest = fairest_mixture(goal, raised.point, lambda w: program.weighted_sum(w).point)[0]
+    return goal.value(fairest)

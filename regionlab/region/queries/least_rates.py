@@ -1,0 +1,60 @@
+"""The cheapest way to a target that is out of reach: the rate of one budget that would do."""
+
+import numpy as np
+
+from regionlab.model.values import Floats
+from regionlab.region.oracles.choice import OracleMaker
+from regionlab.region.oracles.protocol import Pairs
+from regionlab.region.queries.achievable_set import AchievableSet, achievable_set
+from regionlab.region.queries.rates import ZeroRates, most_spending
+from regionlab.support.progress import Progress
+
+# The rate given where any positive one would do, as a share of the budget's typical rate.
+LEAST_POSITIVE = 1e-12
+# A price of a curved program is surely within this factor of the true one.
+PRICE_ERROR = 1.01
+
+
+class LeastRates:
+    """Each budget's least rate at which, with the others unchanged, every target so far is met.
+
+    Attributes:
+        rates: By budget. A rate is infinite if none is enough.
+    """
+
+    def __init__(self, maker: OracleMaker, zero_rates: ZeroRates, progress: Progress) -> None:
+        self._maker, self._zero_rates, self._progress = maker, zero_rates, progress
+        self.rates = maker.model.rates.astype(float)
+
+    def require(
+        self,
+        pairs: Pairs,
+        achievable: AchievableSet,
+        target: Floats,
+        factor: float,
+        prices: Floats,
+    ) -> None:
+        """Only `factor` × `target` is achievable now. `prices` are that factor's shadow prices."""
+        model = self._maker.model
+        # The multiple of the target is concave in a rate, so it stays below its tangent.
+        spare = np.maximum(most_spending(model) - model.rates, 0)
+        gain = np.multiply(prices, spare, out=np.zeros(len(spare)), where=spare > 0)
+        self.rates[factor + gain * PRICE_ERROR < 1 - achievable.accuracy] = np.inf
+        hopeful = np.flatnonzero(np.isfinite(self.rates)).tolist()
+        for done, budget in enumerate(hopeful):
+            self._progress(
+                f"Finding the rate that would do: budget {done + 1:,} of {len(hopeful):,}"
+            )
+            if model.rates[budget] > 0:
+                unit, multiple = model.rates[budget], achievable.least_rate(budget, target)
+            else:
+                unit, multiple = self._from_zero(budget, pairs, target)
+            needed = np.inf if multiple is None else unit * max(multiple, LEAST_POSITIVE)
+            self.rates[budget] = max(self.rates[budget], needed)
+
+    def _from_zero(self, budget: int, pairs: Pairs, target: Floats) -> tuple[float, float | None]:
+        opened = self._zero_rates.opened(budget)
+        # Any positive rate meets the target on the axes that it makes unbounded.
+        kept = [k for k, pair in enumerate(pairs) if pair in opened.bounded_pairs[pair[0]]]
+        achievable = achievable_set(opened, [pairs[k] for k in kept], self._progress)
+        return opened.model.rates[budget], achievable.least_rate(budget, target[kept])
