@@ -16,7 +16,13 @@ from regionlab.support.errors import InputError
 class Budget:
     """‖cost × usage‖ ≤ rate, where usage is how often each source is selected per slot.
 
-    The default norm, 1, is the plain sum. Sources left out of `cost` cost nothing.
+    The limit holds for the mean over many slots, and not in each one.
+
+    Args:
+        cost: What one selection of a source costs, by name. Sources left out cost nothing.
+        rate: The most that may be spent per slot, in the unit of the costs.
+        norm: The default, 1, limits the sum over the sources. `inf` limits each source by itself,
+            and anything between makes the region curved.
     """
 
     cost: Mapping[str, float]

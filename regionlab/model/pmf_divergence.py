@@ -16,7 +16,7 @@ BLOCK = 2**16
 # Up to this many terms in all, every pair is summed term by term.
 MAX_SUMMED_TERMS = 2**24
 # A divergence below this share of the cross-entropy loses digits when taken as a difference.
-CANCELLING = 1e-3
+CANCELLING = 1e-5
 
 # (declared, truths) → the divergence of each of these pairs.
 PairDivergences = Callable[[Ints, Ints], Floats]
@@ -87,7 +87,9 @@ def _table(pmf: Floats, log_pmf: Floats, term_by_term: PairDivergences) -> Float
     needs_care = ~ruled_out & ~np.eye(count, dtype=bool)
     if count**2 * outcomes > MAX_SUMMED_TERMS:
         cross_entropy = -pmf @ np.where(possible, log_pmf, 0).T
-        table = cross_entropy - np.diagonal(cross_entropy)[:, None]
+        # The rows' sums miss 1 by rounding, which would show beside a small divergence.
+        totals = pmf.sum(axis=1)
+        table = cross_entropy - np.diagonal(cross_entropy)[:, None] + (totals - totals[:, None])
         needs_care &= table < CANCELLING * (1 + cross_entropy)
     declared, truths = np.nonzero(needs_care)
     step = max(BLOCK // outcomes, 1)

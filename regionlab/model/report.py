@@ -7,29 +7,29 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from rich.console import RenderableType
-from rich.text import Text
 
 from regionlab.model.availability import ListedAvailability
 from regionlab.model.budget import Budget
-from regionlab.support.text import cut_short, number, or_unbounded, table
+from regionlab.support.text import cut_short, number, or_unbounded, table, title_lines
 
 if TYPE_CHECKING:
     from regionlab.model.model import Group, Model
 
-MAX_ROWS = 20
-# A parameter with more numbers than this is given by its shape.
+MAX_ROWS = 12
+# A parameter with more numbers than this is given by their range.
 MAX_NUMBERS = 24
 
 
 def model_report(model: Model) -> Iterator[RenderableType]:
-    if model.title:
-        yield Text(model.title, "bold")
-    yield f"Hypotheses: {', '.join(model.hypotheses)}."
+    yield from title_lines(model.title)
+    names = model.hypotheses
+    yield f"Hypotheses: {', '.join(cut_short(names, full=len(names) <= MAX_ROWS))}."
     yield _actions(model)
     if isinstance(model.availability, ListedAvailability):
         yield f"Sets of sources that can be up together: {model.availability.set_count:,}."
     sources = [_source_row(model, group) for group in model.groups[:MAX_ROWS]]
-    yield from _section(["source", "up", "family", "by hypothesis"], sources, len(model.groups))
+    headers = ["source", "up", *["readings"] * model.limits_readings, "family", "by hypothesis"]
+    yield from _section(headers, sources, len(model.groups))
     budgets = [[name, b.rate, _costs(b)] for name, b in [*model.budgets.items()][:MAX_ROWS]]
     yield from _section(["budget", "rate", "cost of a selection"], budgets, len(model.budgets))
 
@@ -53,17 +53,21 @@ def _section(
 
 def _source_row(model: Model, group: Group) -> list[str]:
     law, chances = group.law, model.availability.chances[list(group.members)]
+    limits = [f"{most:g}" if most < np.inf else "any" for most in model.readings[[*group.members]]]
     return [
         " & ".join(model.source_names(group.members)),
         " & ".join(f"{chance:.3g}" for chance in chances),
+        *[" & ".join(limits)] * model.limits_readings,
         law.family,
-        "; ".join(f"{key} = {_numbers(value)}" for key, value in law.parameters.items()),
+        "; ".join(
+            f"{key} = {_numbers(np.asarray(value))}" for key, value in law.parameters.items()
+        ),
     ]
 
 
 def _numbers(array: np.ndarray) -> str:
     if array.size > MAX_NUMBERS:
-        return f"{' × '.join(map(str, array.shape))} numbers"
+        return f"{array.size:,} numbers from {array.min():.4g} to {array.max():.4g}"
     return f"[{', '.join(map(_numbers, array))}]" if array.ndim else f"{array:.4g}"
 
 

@@ -51,6 +51,11 @@ def test_shorthands():
         ({"sources": {frozenset("xy"): np.full((2, 2, 2), 0.25)}}, "a set has no order"),
         ({"budgets": [rl.Budget({"x": 1}, 1)]}, "budgets: give a dict"),
         ({"availability": 0.5}, "availability: give a dict"),
+        ({"availability": [0.5, 0.5]}, "availability: give a dict"),
+        ({"sources": [[0.1, 0.2]]}, "sources: a list cannot"),
+        ({"estimate": "by eye"}, "estimate: a str cannot"),
+        ({"title": 3}, "title"),
+        ({"readings": {"y": 1}}, "readings: unknown source 'y'"),
         ({"max_sources": True}, "max_sources"),
     ],
 )

@@ -2,10 +2,16 @@ import json
 import tomllib
 from math import inf
 
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
 
 import regionlab as rl
-from regionlab.model.document import model_to_json
+from regionlab.model.document import model_from_json, model_to_json
+from regionlab.model.file import model_to_toml
+from regionlab.model.toml_text import from_toml
 from tests.reference import EXPECTED, MODELS, model_path
 
 CLEAN = """\
@@ -151,3 +157,89 @@ def test_a_failed_save_leaves_nothing(tmp_path):
     with pytest.raises(rl.InputError, match="cannot be written"):
         rl.save(rl.load("chernoff"), tmp_path / "absent" / "model.toml")
     assert not list(tmp_path.iterdir())
+
+
+FAULTS = MODELS.parent / "faults" / "models"
+
+
+def test_a_mistyped_probability_is_refused():
+    with pytest.raises(rl.InputError, match=r"sources\.s: pmf, row 1: .* sum to 0\.9991"):
+        rl.load(FAULTS / "mistyped-pmf.toml")
+
+
+@pytest.mark.parametrize(
+    "row", [[0.999999, 1e-7], [0.5, 0.4999], [0.9, 0.099], [0.99, 0.0095], [0.5, 0.5, 0.0005]]
+)
+def test_a_miss_that_the_decimals_cannot_explain(row):
+    with pytest.raises(rl.InputError, match=r"sum to \d\.\d"):
+        rl.Categorical([row, row])
+    with pytest.raises(rl.InputError, match="availability"):
+        sets = [[], ["x"], ["x"]]
+        rl.Model(["a", "b"], {"x": [0.1, 0.2]}, availability=zip(sets, row, strict=False))
+
+
+@pytest.mark.parametrize("written", ["{:.2f}", "{:.4f}", "{:.7f}", "{:.7g}", "single"])
+def test_rounded_distributions_are_accepted(written):
+    pmf = np.random.default_rng(0).dirichlet(np.full(4, 3), 100)
+    if written == "single":
+        rounded = pmf.astype(np.float32)
+    else:
+        rounded = [[written.format(p) for p in row] for row in pmf]
+    assert rl.Categorical(rounded).pmf == pytest.approx(pmf, abs=0.02)
+
+
+@pytest.mark.parametrize("suffix", ["toml", "json"])
+def test_an_estimate_holds_only_what_both_formats_can(suffix, tmp_path):
+    dated = rl.load(FAULTS / "dated.toml")
+    assert dated.estimate == {"fitted_on": "2026-01-01"}
+    odd = {"rows": np.arange(2), 1: {"worst": inf, "none": None}, "file": "a\udcff", "x": [{}, []]}
+    model = dated.replace(estimate=odd)
+    rl.save(model, tmp_path / f"copy.{suffix}")
+    assert rl.load(tmp_path / f"copy.{suffix}") == model
+
+
+@given(st.lists(st.text(' ,[]{}"\n\\#=.aé\x7f\u2028').filter(str.strip), min_size=2, unique=True))
+def test_any_name_survives_toml(names):
+    law = rl.Categorical(np.eye(len(names)), names)
+    model = rl.Model(names, {names[0]: law}, sets=[names[:1]], title=names[1])
+    assert model_from_json(from_toml(model_to_toml(model))) == model
+
+
+def test_toml_has_a_row_to_a_line():
+    assert "p = [0.3, 0.7, 0.4]\n" in model_to_toml(rl.load("pipeline"))
+
+
+@pytest.mark.parametrize("name", ["ok", "switch", "energy"])
+def test_half_a_character_in_a_name(load_text, name):
+    text = json.dumps(tomllib.loads(CLEAN)).replace(name, name + "\\ud800")
+    with pytest.raises(rl.InputError, match="half of a character") as error:
+        load_text(text, "model.json")
+    assert str(error.value).isascii()
+
+
+@pytest.mark.parametrize("line", ["{} = 1", "[{}]", "x = {{ {} = 1 }}"])
+@pytest.mark.parametrize("part", ["a.", '"a" . ', "'.'."])
+def test_an_endless_dotted_key(load_text, line, part):
+    with pytest.raises(rl.InputError, match="line 2: a dotted key"):
+        load_text("\n" + line.format(part * 40_000 + "b"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_the_encodings_of_ordinary_editors(load_text, encoding, tmp_path):
+    text = CLEAN.replace("leak", "fuite d’été")
+    (tmp_path / "saved.toml.txt").write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    assert rl.load(tmp_path / "saved.toml.txt") == load_text(text)
+
+
+@pytest.mark.parametrize(
+    ("hypotheses", "law", "count", "message"),
+    [
+        (257, lambda m: np.full(m, 0.5), 1, "hypotheses: 257"),
+        (256, lambda m: rl.Poisson(np.arange(m)), 641, "640 always fit"),
+        (256, lambda m: np.full((m, 4096), 1 / 4096), 1, "limit of 2,048"),
+        (256, lambda m: [stats.randint(0, 10**9)] * m, 1, "limit of 2,048"),
+    ],
+)
+def test_past_a_limit(hypotheses, law, count, message):
+    with pytest.raises(rl.TooLargeError, match=message):
+        rl.Model.chernoff([law(hypotheses)] * count)

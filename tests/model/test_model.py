@@ -6,7 +6,13 @@ from scipy import stats
 
 import regionlab as rl
 from regionlab.model.coordinates import coordinate_count, expand
-from regionlab.model.policy import Priority, PriorityPolicy, policy_from_json, priority_policy
+from regionlab.model.policy import (
+    Priority,
+    PriorityPolicy,
+    policy_from_json,
+    priority_policy,
+    typed_policy,
+)
 from tests.reference import model_path
 
 
@@ -131,3 +137,33 @@ def test_overspending_is_named():
     ]
     with pytest.raises(rl.InputError, match="budget 'a'"):
         policy_from_json(rl.load(model_path("small/binary")), rows).require_feasible()
+
+
+def test_a_priority_order_selects_the_first_that_are_up():
+    model = rl.Model.chernoff([[0.2, 0.6]] * 4).replace(available=0.5, max_sources=2)
+    by_order = PriorityPolicy(model, (Priority(("s3", "s1", "s4"), 0.75),))
+    for policy in (by_order, priority_policy(model, [([2, 0, 3], 0.75)])):
+        assert policy.selections_when((0, 1, 2, 3)) == [((0, 2), 0.75)]
+        assert policy.selections_when((1, 3)) == [((3,), 0.75)]
+        assert policy.exponents_for(1).tolist() == policy.exponents()[1].tolist()
+
+
+@pytest.mark.parametrize("actions", [{"max_sources": 2}, {"sets": [["s1"], ["s1", "s2"]]}])
+@pytest.mark.parametrize("sources", [2, 30])
+def test_a_typed_policy_reads_what_is_up(actions, sources):
+    model = rl.Model.chernoff([[0.2, 0.6]] * sources).replace(available=0.5, **actions)
+    policy = typed_policy(model, {"s1": 0.25, "s2 + s1": "1/2"})
+    policy.require_feasible()
+    assert policy.usage()[:2] == pytest.approx([0.375, 0.25])
+    everything = tuple(range(sources))
+    assert dict(policy.selections_when(everything)) == pytest.approx({(0,): 0.25, (0, 1): 0.5})
+    with pytest.raises(rl.InputError, match=r"sum to 1\.2"):
+        typed_policy(model, {"s1": 0.6, ("s1", "s2"): 0.6})
+    with pytest.raises(rl.InputError, match=r"no action reads s1 \+ s2"):
+        typed_policy(model.replace(max_sources=1), {"s1+s2": 1})
+
+
+def test_only_the_expansion_drops_what_no_action_observes():
+    model = rl.Model.chernoff([[0.2, 0.6]] * 30).replace(available=0.5, sets=[["s1", "s2"]])
+    assert model.availability.set_count == 2**30
+    assert expand(model).availability.members == [(0, 1), (0,), (1,), ()]

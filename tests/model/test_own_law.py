@@ -1,0 +1,64 @@
+"""A law that the user writes works wherever a packaged one does, except in a model file."""
+
+import numpy as np
+import pytest
+
+import regionlab as rl
+
+RATES = np.array([1.0, 2.0, 4.0])
+
+
+class Table(rl.Law):
+    hypothesis_count = 3
+
+    def divergence_table(self):
+        ratio = RATES / RATES[:, None]
+        return ratio - 1 - np.log(ratio)
+
+
+class Waiting(Table):
+    """The exponential family again, so that the packaged one is a reference."""
+
+    def sample(self, truth, count, rng):
+        return rng.exponential(1 / RATES[truth], count)
+
+    def log_likelihoods(self, readings):
+        return np.log(RATES) - np.outer(readings, RATES)
+
+
+def model(law):
+    return rl.Model(["a", "b", "c"], {"wait": law, "coin": [0.5, 0.1, 0.6]})
+
+
+def test_its_region_is_verified_and_stored(tmp_path):
+    region, expected = (rl.exponent_region(model(law)) for law in (Table(), rl.Exponential(RATES)))
+    assert rl.verify(region).verified
+    rl.export(region, tmp_path / "region.json")
+    for name, part in rl.load_region(tmp_path / "region.json").items():
+        assert part.pareto_vertices == pytest.approx(expected[name].pareto_vertices)
+    assert rl.check_assumptions(region.model).unchecked == ("wait",)
+
+
+def test_what_it_lacks_is_named(tmp_path):
+    with pytest.raises(rl.InputError, match=r"sources\.wait: only its divergences"):
+        model(Table()).require_readings()
+    with pytest.raises(rl.InputError, match=r"sources\.wait: .* class Waiting"):
+        rl.save(model(Waiting()), tmp_path / "model.toml")
+    assert rl.compare_adaptivity(model(Waiting())).fixed_length is None
+
+
+@pytest.mark.parametrize(
+    "table", [np.ones((3, 3)), -1 + np.eye(3), [0, 1], np.full((3, 3), np.nan)]
+)
+def test_a_table_that_is_no_divergence_is_refused(table):
+    class Wrong(Table):
+        def divergence_table(self):
+            return table
+
+    with pytest.raises(rl.InputError, match=r"Wrong\.divergence_table"):
+        model(Wrong()).divergences([0])
+
+
+def test_two_own_laws_are_not_taken_for_equal():
+    law = Waiting()
+    assert model(law) == model(law) != model(Waiting())
