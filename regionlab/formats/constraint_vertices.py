@@ -6,23 +6,31 @@ from pathlib import Path
 from typing import Any
 
 from regionlab.formats.tables import csv_text
-from regionlab.proof.verification import Enumeration, Verification
-from regionlab.support.errors import InputError
+from regionlab.proof.result import Enumeration, Verification
+from regionlab.support.errors import InputError, require_type
 from regionlab.support.files import PathLike, write_file
 from regionlab.support.paths import check_output_path
+from regionlab.support.spelling import option
 
 FORMAT = "regionlab.constraint-vertices/1"
 SUFFIXES = (".csv", ".json")
 
 
 def export_constraint_vertices(result: Verification, path: PathLike) -> None:
-    """Write the V_c that `verify` listed. The suffix, .csv or .json, decides the format."""
+    """Write V_c, the vertices of the constraint set, as `verify` listed them.
+
+    Args:
+        result: What `verify` returned.
+        path: A .csv file for floats, or a .json file for exact fractions.
+    """
+    require_type("result", result, Verification, "Give what rl.verify(model) returned.")
     path = Path(path)
     check_output_path(path, SUFFIXES)
     if result.enumeration is None:
         raise InputError(
             f"{path}: not written, because V_c was not listed: {result.skipped} Use a smaller "
-            "model with linear budgets, or raise --max-vertices and --vertex-seconds."
+            f"model with linear budgets, or raise {option('max_vertices')} and "
+            f"{option('vertex_seconds')}."
         )
     if path.suffix.lower() == ".csv":
         write_file(path, csv_text(_rows(result.enumeration)))

@@ -12,13 +12,17 @@ from flint import fmpq, fmpq_mat
 # The positive entries of x and then of the slack b − A·x, by position. They determine a vertex.
 Support = frozenset[int]
 Point = dict[int, fmpq]
+# One position for each row. All other entries are 0. Several bases can give one vertex.
+Basis = frozenset[int]
 
 
-def walk(matrix: Sequence[Sequence[fmpq]], limits: Sequence[fmpq]) -> Iterator[tuple[Point, int]]:
-    """Yield each basis's vertex, some more than once, and how many bases are known by then."""
+def walk(
+    matrix: Sequence[Sequence[fmpq]], limits: Sequence[fmpq]
+) -> Iterator[tuple[Basis, Point, int]]:
+    """Yield each basis, its vertex, and how many bases are known by then."""
     height, width = len(matrix), len(matrix[0]) if matrix else 0
     if not height:
-        yield {}, 1
+        yield frozenset(), {}, 1
         return
     columns = [list(column) for column in zip(*matrix, strict=True)]
     columns += [[fmpq(int(i == k)) for i in range(height)] for k in range(height)]
@@ -37,7 +41,8 @@ def walk(matrix: Sequence[Sequence[fmpq]], limits: Sequence[fmpq]) -> Iterator[t
                 if neighbour not in known:
                     known.add(neighbour)
                     pending.append(neighbour)
-        yield {k: value for k, value in zip(basic, values, strict=True) if value}, len(known)
+        point = {k: value for k, value in zip(basic, values, strict=True) if value}
+        yield basis, point, len(known)
 
 
 def _leaving(column: list[fmpq], tie_breakers: list[list[fmpq]]) -> int:

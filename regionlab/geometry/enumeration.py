@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from flint import fmpq
 
-from regionlab.geometry.edge_walk import Point, Support, walk
+from regionlab.geometry.edge_walk import Basis, Point, Support, walk
 from regionlab.support.errors import TooLargeError
 from regionlab.support.progress import Progress, silent
 
@@ -42,22 +42,9 @@ def enumerate_vertices(
     The tally is None if cddlib gave up or ran out of time; the list is complete all the same.
     Raises `TooLargeError` once it is plain that a limit will be passed.
     """
-    found: dict[Support, Point] = {}
-    started = time.monotonic()
-    deadline = started + seconds
-    for visited, (point, bases) in enumerate(walk(matrix, limits), 1):
-        found[frozenset(point)] = point
-        if bases > max_vertices:
-            raise TooLargeError(
-                f"C has more than the limit of {max_vertices:,} vertices, "
-                "counting a degenerate one once for each basis."
-            )
-        # Every known basis has yet to be visited, so the speed so far foretells a lost race.
-        spent = time.monotonic() - started
-        if started + spent * (bases / visited if spent > SECONDS_BEFORE_FORECAST else 1) > deadline:
-            raise TooLargeError(f"listing would take more than the limit of {seconds:g} seconds.")
-        progress(f"Listing V_c: {len(found):,} vertices so far")
-
+    deadline = time.monotonic() + seconds
+    bases = feasible_bases(matrix, limits, max_vertices, seconds, progress)
+    found = {frozenset(point): point for point in bases.values()}
     progress(f"Comparing {len(found):,} vertices with cddlib's")
     listed = _cddlib_supports(matrix, limits, deadline - time.monotonic())
     tally = None
@@ -66,6 +53,31 @@ def enumerate_vertices(
         tally = CddlibTally(confirmed, len(found) - confirmed, len(listed) - confirmed)
     width = len(matrix[0]) if matrix else 0
     return [{k: x for k, x in point.items() if k < width} for point in found.values()], tally
+
+
+def feasible_bases(
+    matrix: list[list[fmpq]],
+    limits: list[fmpq],
+    max_vertices: int,
+    seconds: float,
+    progress: Progress,
+) -> dict[Basis, Point]:
+    """The exact walk alone, within the same limits. Slacks follow x among a point's entries."""
+    found: dict[Basis, Point] = {}
+    started = time.monotonic()
+    for visited, (basis, point, bases) in enumerate(walk(matrix, limits), 1):
+        found[basis] = point
+        if bases > max_vertices:
+            raise TooLargeError(
+                f"C has more than the limit of {max_vertices:,} vertices, "
+                "counting a degenerate one once for each basis."
+            )
+        # Every known basis has yet to be visited, so the speed so far foretells a lost race.
+        spent = time.monotonic() - started
+        if spent * (bases / visited if spent > SECONDS_BEFORE_FORECAST else 1) > seconds:
+            raise TooLargeError(f"listing would take more than the limit of {seconds:g} seconds.")
+        progress(f"Listing V_c: {len(found):,} vertices so far")
+    return found
 
 
 def _cddlib_supports(

@@ -3,31 +3,35 @@
 The divergences come from the checker and the hull from HiGHS, so neither is the tracer's.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
-import highspy
 import numpy as np
 
 from regionlab.model.values import Floats, Ints
-from regionlab.proof.checker.check import FLAT_ALLOWANCE
-from regionlab.proof.checker.model import ExactModel
+from regionlab.proof.checker.intervals import FLAT_ALLOWANCE, precision
+from regionlab.proof.checker.model import ExactModel, Sources
 from regionlab.proof.constraint_vertices import ConstraintVertices
+from regionlab.proof.gauge import HullGauge, scaled_to_one
+from regionlab.proof.lists import full_lists, unit_normals
 from regionlab.region.result import SubRegion
-from regionlab.support.errors import SolverError
+from regionlab.support.errors import TooLargeError
+from regionlab.support.progress import Progress
 
 # A point this near the hull of the others is no vertex of it.
 MARGIN = 2e-11
-# HiGHS accepts no tolerance below 1e-10. Larger limits and costs have the effect of one.
-MAGNIFICATION = 1e3
+ROUNDING = 1e-13
 POINTS_PER_STEP = 256
 
 
 @dataclass(frozen=True)
 class HullComparison:
-    """One sub-region, as the hull of V_c's images and as traced.
+    """One sub-region, as the hull of V_c's images and as listed.
 
-    extreme: the members of V_c that matter, one for each Pareto vertex of that hull.
-    hull_excess, traced_excess: how far each sticks out of the other, as a factor less 1.
+    Attributes:
+        extreme: The members of V_c that matter, one for each Pareto vertex of that hull.
+        hull_excess: How far that hull sticks out of the listed region, as a factor less 1.
+        traced_excess: How far the listed region sticks out of that hull, likewise.
     """
 
     extreme: tuple[int, ...]
@@ -39,89 +43,85 @@ class HullComparison:
         return max(self.hull_excess, self.traced_excess)
 
 
-def compare(model: ExactModel, listed: ConstraintVertices, part: SubRegion) -> HullComparison:
-    m, *axes = map(model.hypotheses.index, [part.declared, *part.axes])
+def compare(
+    model: ExactModel, listed: ConstraintVertices, part: SubRegion, progress: Progress
+) -> HullComparison:
+    lists = full_lists(part)
+    if lists.vertices is None:
+        raise TooLargeError("the region's own vertices are too many to compare with it.")
     selections = [frozenset(coordinate.select) for coordinate in listed.coordinates]
-    gains = [[float(model.divergence(s, m, theta)) for theta in axes] for s in selections]
-    points = listed.frequencies @ np.reshape(gains, (len(selections), len(axes)))
-    traced, extent = part.pareto_vertices, points.max(axis=0)
-    live = traced.max(axis=0) > 0
+    points = listed.frequencies @ divergence_table(model, selections, part)
+    extent, live = points.max(axis=0), lists.vertices.max(axis=0) > 0
     if (extent[~live] > float(FLAT_ALLOWANCE)).any() or not extent[live].all():
         return HullComparison((), np.inf, np.inf)  # They disagree on which axes are flat.
     if not live.any():
         return HullComparison((0,), 0.0, 0.0)
-    solid = part.offsets > 0
-    facets = (part.normals[solid] / part.offsets[solid, None])[:, live] * extent[live]
-    points, traced = points[:, live] / extent[live], traced[:, live] / extent[live]
-    hull = _DownClosedHull(points)
-    above_facets = max(
-        (points[start : start + POINTS_PER_STEP] @ facets.T).max(initial=0)
-        for start in range(0, len(points), POINTS_PER_STEP)
-    )
-    beyond_hull = max(hull.gauge(vertex)[0] for vertex in traced)
-    return HullComparison(
-        hull.extreme, max(float(above_facets) - 1, 0.0), max(beyond_hull - 1, 0.0)
-    )
+    points, traced = scaled_to_one(points * live, lists.vertices)
+    hull = _hull_of(points, lambda: progress(f"Taking the hull of V_c's images: {part.title}"))
+    extreme = sorted(hull.kept)
+    if lists.facets is None:
+        highest = _largest_gauge(points[extreme], traced, HullGauge(traced, range(len(traced))))
+    else:
+        facets = unit_normals(lists.facets)[:, live] * extent[live]
+        highest = max(
+            (points[start : start + POINTS_PER_STEP] @ facets.T).max(initial=0)
+            for start in range(0, len(points), POINTS_PER_STEP)
+        )
+    beyond_hull = _largest_gauge(traced, points[extreme], hull)
+    return HullComparison(tuple(extreme), max(float(highest) - 1, 0.0), max(beyond_hull - 1, 0.0))
 
 
-class _DownClosedHull:
-    """The hull of points that reach 1 on each axis, held as its polar {h ≥ 0 : h·point ≤ 1}.
+def relabelled(
+    comparison: HullComparison, listed: ConstraintVertices, moves: Mapping[str, str]
+) -> HullComparison:
+    """For a sub-region that is the compared one, with these sources in place of those."""
 
-    Clarkson's method: test each point against those kept, and when a direction h separates it,
-    keep the point that goes furthest along h.
-    """
+    def image(names: tuple[str, ...]) -> Sources:
+        return frozenset(moves.get(name, name) for name in names)
 
-    def __init__(self, points: Floats) -> None:
-        self._axes = np.arange(points.shape[1], dtype=np.int32)
-        self._solver = solver = highspy.Highs()
-        solver.silent()
-        solver.setOptionValue("presolve", "off")
-        solver.setOptionValue("simplex_scale_strategy", 0)
-        solver.setOptionValue("small_matrix_value", 1e-12)
-        solver.setOptionValue("primal_feasibility_tolerance", 1e-9)
-        solver.setOptionValue("dual_feasibility_tolerance", 1e-9)
-        solver.changeObjectiveSense(highspy.ObjSense.kMaximize)
-        # A true h is at most 1. The bound only keeps the program finite while rows are missing.
-        lowest = np.zeros(len(self._axes))
-        solver.addVars(len(lowest), lowest, lowest + 2 * MAGNIFICATION)
-        self._points = points
-        self._rows: dict[int, int] = {}  # kept point → its row in the program
-        self._grow()
-        self._prune()
+    def moved(vertex: int) -> int:
+        frequencies = listed.vertices[vertex].items()
+        coordinates = ((listed.coordinates[k], frequency) for k, frequency in frequencies)
+        return listed.position(((image(c.available), image(c.select)), f) for c, f in coordinates)
 
-    @property
-    def extreme(self) -> tuple[int, ...]:
-        return tuple(sorted(self._rows))
+    return replace(comparison, extreme=tuple(sorted(map(moved, comparison.extreme))))
 
-    def gauge(self, point: Floats) -> tuple[float, Floats]:
-        """The least t with the point in t × the hull, and a direction h that shows it."""
-        solver = self._solver
-        solver.changeColsCost(len(point), self._axes, point * MAGNIFICATION)
-        solver.run()
-        if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
-            raise SolverError("HiGHS could not take the hull of its images.")
-        direction = np.maximum(solver.getSolution().col_value, 0) / MAGNIFICATION
-        # Between nearly equal points HiGHS can return an h that is a little too long.
-        direction /= (self._points[list(self._rows)] @ direction).max(initial=1)
-        return float(direction @ point), direction
 
-    def _grow(self) -> None:
-        points, axes = self._points, self._axes
-        pending: Ints = np.argsort(-(points**2).sum(axis=1), kind="stable")
-        while len(pending):
-            settled = int(pending[0])
-            gauge, direction = self.gauge(points[settled])
-            if gauge > 1 + MARGIN:
-                settled = int(pending[(points[pending] @ direction).argmax()])
-                self._rows[settled] = len(self._rows)
-                self._solver.addRow(-np.inf, MAGNIFICATION, len(axes), axes, points[settled])
-            pending = pending[(points[pending] > points[settled]).any(axis=1)]
+def divergence_table(model: ExactModel, selections: list[Sources], part: SubRegion) -> Floats:
+    """[selection, axis], from the checker's enclosures."""
+    m, *axes = map(model.hypotheses.index, [part.declared, *part.axes])
+    with precision():
+        gains = [[float(model.divergence(s, m, theta)) for theta in axes] for s in selections]
+    return np.reshape(gains, (len(selections), len(axes)))
 
-    def _prune(self) -> None:
-        """A tie for the furthest point may have let in the middle of a face."""
-        for index in list(self._rows):
-            row = self._rows.pop(index)
-            self._solver.changeRowBounds(row, -np.inf, np.inf)
-            if self.gauge(self._points[index])[0] > 1 + MARGIN:
-                self._solver.changeRowBounds(row, -np.inf, MAGNIFICATION)
-                self._rows[index] = row
+
+def _hull_of(points: Floats, report: Callable[[], None]) -> HullGauge:
+    """Clarkson's method: test each point against those kept, and when a direction h separates it,
+    keep the point that goes furthest along h."""
+    hull = HullGauge(points)
+    pending: Ints = np.argsort(-(points**2).sum(axis=1), kind="stable")
+    while len(pending):
+        report()
+        settled = int(pending[0])
+        gauge, direction = hull.gauge(points[settled])
+        if gauge > 1 + MARGIN:
+            settled = int(pending[(points[pending] @ direction).argmax()])
+            hull.keep(settled)
+        pending = pending[(points[pending] > points[settled]).any(axis=1)]
+    # A tie for the furthest point may have let in the middle of a face.
+    for index in list(hull.kept):
+        report()
+        with hull.without(index):
+            is_needed = hull.gauge(points[index])[0] > 1 + MARGIN
+        if not is_needed:
+            hull.drop(index)
+    return hull
+
+
+def _largest_gauge(points: Floats, corners: Floats, hull: HullGauge) -> float:
+    """Of `points`, in the hull of `corners`. One that is a corner up to rounding needs no solve."""
+    largest = 0.0
+    for point in points:
+        above = float(np.maximum(point - corners, 0).sum(axis=1).min())
+        largest = max(largest, 1 + above if above < ROUNDING else hull.gauge(point)[0])
+    return largest

@@ -1,17 +1,18 @@
 """V_c, the vertices of the constraint set C: listed by cddlib, and confirmed exactly."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
-from flint import fmpq
 from scipy.sparse import csr_array
 
 from regionlab.geometry.enumeration import CddlibTally, enumerate_vertices
 from regionlab.model.coordinates import coordinate_count
 from regionlab.model.document import model_to_json
 from regionlab.model.model import Model
+from regionlab.proof.checker.corners import inequalities
 from regionlab.proof.checker.model import ExactModel, Sources
 from regionlab.support.errors import InputError, TooLargeError
 from regionlab.support.progress import Progress, silent
@@ -50,6 +51,18 @@ class ConstraintVertices:
         starts = np.cumsum([0, *map(len, self.vertices)])
         return csr_array((values, columns, starts), shape=(len(self), len(self.coordinates)))
 
+    def position(self, frequencies: Iterable[tuple[tuple[Sources, Sources], Fraction]]) -> int:
+        """Which vertex has these non-zero frequencies, each by (available, selected)."""
+        return self._positions[frozenset(frequencies)]
+
+    @cached_property
+    def _positions(self) -> dict[frozenset[tuple[tuple[Sources, Sources], Fraction]], int]:
+        pairs = [(frozenset(c.available), frozenset(c.select)) for c in self.coordinates]
+        return {
+            frozenset((pairs[k], frequency) for k, frequency in vertex.items()): index
+            for index, vertex in enumerate(self.vertices)
+        }
+
     def __len__(self) -> int:
         return len(self.vertices)
 
@@ -67,9 +80,7 @@ def constraint_vertices(
     """List V_c, or raise `TooLargeError` once it is plain that the limits will be passed."""
     if not model.is_polyhedral:
         raise InputError("a budget is curved, so C has no list of vertices. Use norm 1 or inf.")
-    # Without the ignored sources, the list would be that of a smaller set than the paper's C.
-    size = max(coordinate_count(model), model.availability.set_count)
-    if size > MAX_COORDINATES or model.ignored:
+    if max(coordinate_count(model), model.availability.set_count) > MAX_COORDINATES:
         raise TooLargeError(f"C has more than the limit of {MAX_COORDINATES:,} coordinates.")
     exact = ExactModel(model_to_json(model))
     pairs = [
@@ -77,7 +88,8 @@ def constraint_vertices(
         for up, offered in exact.offers.items()
         for selection in sorted(offered, key=lambda s: (len(s), model.selection(s)))
     ]
-    matrix, limits = _inequalities(exact, pairs)
+    _require_small_matrix(exact, len(pairs))
+    matrix, limits = inequalities(exact, pairs)
     if _has_more_corners(exact, max_vertices):
         raise TooLargeError(f"C has more than the limit of {max_vertices:,} vertices.")
     found, tally = enumerate_vertices(
@@ -93,21 +105,15 @@ def constraint_vertices(
     return ConstraintVertices(tuple(coordinates), tuple(vertices), tally)
 
 
-def _inequalities(
-    model: ExactModel, pairs: list[tuple[Sources, Sources]]
-) -> tuple[list[list[fmpq]], list[fmpq]]:
-    """A and b of C = {β ≥ 0 : A·β ≤ b}: a row for each available set, then for each budget."""
-    sets = [up for up, offered in model.offers.items() if offered]
+def _require_small_matrix(model: ExactModel, width: int) -> None:
     used = set().union(*model.usable)
-    rows = [row for row in model.rows.values() if used & row.cost.keys()]
-    if (len(sets) + len(rows)) * len(pairs) > MAX_MATRIX_ENTRIES:
+    height = sum(map(bool, model.offers.values()))
+    height += sum(not used.isdisjoint(row.cost) for row in model.rows.values())
+    if height * width > MAX_MATRIX_ENTRIES:
         raise TooLargeError(
-            f"C's {len(pairs):,} coordinates and {len(sets) + len(rows):,} inequalities make more "
-            f"than the limit of {MAX_MATRIX_ENTRIES:,} entries."
+            f"C's {width:,} coordinates and {height:,} inequalities make more than the limit of "
+            f"{MAX_MATRIX_ENTRIES:,} entries."
         )
-    matrix = [[fmpq(int(z == up)) for z, _ in pairs] for up in sets]
-    matrix += [[row.charge(selection) for _, selection in pairs] for row in rows]
-    return matrix, [*map(model.probability, sets), *(row.rate for row in rows)]
 
 
 def _has_more_corners(model: ExactModel, count: int) -> bool:

@@ -1,46 +1,57 @@
-"""Seeded random models, rich in the cases that break polytope code, and `verify` on many."""
+"""Seeded random models, and `verify` on many of them."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
-from regionlab.model import laws
-from regionlab.model.budget import Budget
 from regionlab.model.file import save
 from regionlab.model.model import Model
-from regionlab.model.values import Floats
+from regionlab.proof.random_draws import STYLES, Draw
+from regionlab.proof.random_kinds import KINDS
 from regionlab.proof.report import random_report
-from regionlab.proof.verification import Verification, verify
+from regionlab.proof.result import Verification
+from regionlab.proof.verification import verify
+from regionlab.region.compute import exponent_region
 from regionlab.support.displayed import Displayed, Report
-from regionlab.support.errors import InputError
+from regionlab.support.errors import InputError, require_type, unknown
 from regionlab.support.files import PathLike
 from regionlab.support.progress import Progress, silent
 
-# "tied" draws every number from a few values, and "nearly tied" then disturbs the laws a little.
-# "extreme" spreads divergences, costs, rates and chances over many orders of magnitude.
-STYLES = ("plain", "tied", "nearly tied", "extreme")
-FAMILIES = ("bernoulli", "categorical", "gaussian", "poisson", "exponential", "divergences")
+# Seeds take the kinds in this rotation.
+ROTATION = ("small", "symmetric", "small", "wide", "small", "nearly symmetric", "small", "small")
 # Keeps each model to a fraction of a second.
 MAX_VERTICES = 2_000
+# A wide model with up to this many sources has a whole sub-region proved too.
+FEW_SOURCES = 3
 
 
 @dataclass(frozen=True)
 class Failure:
-    """`path` is where the model was saved, if it was."""
+    """The model `random_model(seed, kind)` was not verified. `path` is where it was saved."""
 
     seed: int
+    kind: str
     reason: str
     path: Path | None
 
 
 @dataclass(frozen=True, repr=False)
 class RandomVerification(Displayed):
-    """`gap` and `difference` are the largest among the models that were verified.
+    """What `verify_random` found. As a truth value, it is `verified`.
 
-    V_c was listed for `enumerated` of them, and cddlib's list was not V_c for `cddlib_faults`.
+    Attributes:
+        count: How many models were tried.
+        seed: The first one's seed.
+        gap: The largest proved gap among those that were verified.
+        difference: The largest relative difference from the hull of V_c's images.
+        enumerated: For how many V_c was listed.
+        cddlib_faults: For how many of those cddlib's list was not V_c.
+        kinds: How many models of each kind were tried.
+        failures: The models that were not verified.
     """
 
     count: int
@@ -49,29 +60,30 @@ class RandomVerification(Displayed):
     difference: float
     enumerated: int
     cddlib_faults: int
+    kinds: dict[str, int]
     failures: tuple[Failure, ...]
 
     @property
     def verified(self) -> bool:
+        """Whether every model was."""
         return not self.failures
 
     def __bool__(self) -> bool:
         return self.verified
 
     def to_json(self) -> dict[str, Any]:
+        """What `regionlab verify --random N --json` prints."""
         return {
             "format": "regionlab.random-verification/1",
             "verified": self.verified,
             "count": self.count,
             "seed": self.seed,
+            "kinds": self.kinds,
             "gap": self.gap,
             "largest_difference": self.difference,
             "enumerated": self.enumerated,
             "cddlib_faults": self.cddlib_faults,
-            "failures": [
-                {"seed": f.seed, "reason": f.reason, "path": f.path and str(f.path)}
-                for f in self.failures
-            ],
+            "failures": [vars(f) | {"path": f.path and str(f.path)} for f in self.failures],
         }
 
     def _report(self) -> Report:
@@ -81,157 +93,104 @@ class RandomVerification(Displayed):
         return f"{self.count - len(self.failures):,} of {self.count:,} hold"
 
 
+def random_model(seed: int, kind: str = "small") -> Model:
+    """A model with linear budgets, rich in ties and extreme numbers. One seed gives one model.
+
+    Args:
+        seed: A whole number from 0 up.
+        kind: "small" has 2 to 6 hypotheses and every feature of a model. "symmetric" is a search
+            for one odd cell, and "nearly symmetric" is one with a single number slightly off.
+            "wide" has 8 to 32 hypotheses.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> len(rl.random_model(3, "wide").hypotheses) >= 8
+        True
+    """
+    _require_from("seed", seed, 0)
+    if kind not in list(KINDS):
+        raise unknown("kind", kind, KINDS)
+    rng = np.random.default_rng(seed)
+    draw = Draw(rng, STYLES[rng.integers(len(STYLES))])
+    words = draw.style if kind == "small" else f"{kind}, {draw.style}"
+    return KINDS[kind](draw, f"Random model {seed} ({words})")
+
+
 def verify_random(
     count: int, *, seed: int = 0, folder: PathLike | None = None, progress: Progress = silent
 ) -> RandomVerification:
-    """Verify `random_model(seed)` and the `count` − 1 after it. Save any that fails in `folder`."""
-    if count < 1 or seed < 0:
-        raise InputError("give a count of random models from 1 up, and a seed from 0 up.")
+    """Verify many random models: small, symmetric, nearly symmetric and wide ones in rotation.
+
+    Of a wide model, a projection and a slice are proved. Of the others, the whole region.
+
+    Args:
+        count: How many models to try.
+        seed: The first model's seed. The others follow it.
+        folder: Where to save each model that fails, as `failed-random-SEED.toml`.
+        progress: Called now and then with one line of text.
+    """
+    _require_from("count", count, 1)
+    _require_from("seed", seed, 0)
     if folder is not None and not Path(folder).is_dir():
         raise InputError(f"{folder}: there is no such folder. Make it, or choose another.")
     failures: list[Failure] = []
+    kinds: Counter[str] = Counter()
     gap = difference = 0.0
     enumerated = cddlib_faults = 0
     for current in range(seed, seed + count):
         progress(f"Random model {current - seed + 1:,} of {count:,}; {len(failures)} failed")
-        model = random_model(current)
-        try:
-            result = verify(model, max_vertices=MAX_VERTICES)
-        except Exception as error:  # A crash on a valid model is what this search is for.
-            result = Verification(reasons=(f"{type(error).__name__}: {error}",))
-        if not result.verified:
+        kind = ROTATION[current % len(ROTATION)]
+        kinds[kind] += 1
+        model = random_model(current, kind)
+        results, reason = _verified(model, kind, current)
+        if reason:
             path = None if folder is None else Path(folder) / f"failed-random-{current}.toml"
             if path:
                 save(model, path)
-            failures.append(Failure(current, " ".join(result.reasons), path))
+            failures.append(Failure(current, kind, reason, path))
             continue
-        gap = max(gap, result.gap or 0.0)
-        if result.enumeration:
-            tally = result.enumeration.vertices.cddlib
+        gap = max(gap, *(result.gap or 0.0 for result in results))
+        if listed := [result.enumeration for result in results if result.enumeration]:
+            tally = listed[0].vertices.cddlib
             enumerated += 1
             cddlib_faults += bool(tally and (tally.missed or tally.spurious))
-            difference = max(difference, result.enumeration.difference)
+            difference = max(difference, *(enumeration.difference for enumeration in listed))
     return RandomVerification(
-        count, seed, gap, difference, enumerated, cddlib_faults, tuple(failures)
+        count, seed, gap, difference, enumerated, cddlib_faults, dict(kinds), tuple(failures)
     )
 
 
-def random_model(seed: int) -> Model:
-    """A small model with linear budgets. One seed gives one model."""
+def _verified(model: Model, kind: str, seed: int) -> tuple[list[Verification], str]:
+    """The results for a model, and why it failed, if it did."""
+    results = []
+    view: dict[str, Any] = {}
+    try:
+        for view in _views(model, seed) if kind == "wide" else [{}]:
+            results.append(verify(model, max_vertices=MAX_VERTICES, **view))
+            if not results[-1].verified:
+                return results, _with_view(view, " ".join(results[-1].reasons))
+    except Exception as error:  # A crash on a valid model is what this search is for.
+        return results, _with_view(view, f"{type(error).__name__}: {error}")
+    return results, ""
+
+
+def _views(model: Model, seed: int) -> Iterator[dict[str, Any]]:
+    """The keywords of `verify` for a projection, a slice and perhaps one whole sub-region."""
     rng = np.random.default_rng(seed)
-    draw = _Draw(rng, STYLES[rng.integers(len(STYLES))])
-    # A fleet has too many available sets to list, so its policies are priority orders.
-    is_fleet = draw.happens(0.08)
-    count = int(rng.integers(2, 5) if is_fleet else rng.choice([2, 3, 3, 3, 4, 4, 5, 6]))
-    sources: dict[Any, laws.Law] = {}
-    for number in range(rng.integers(11, 15) if is_fleet else rng.integers(1, 6)):
-        is_twin = sources and draw.happens(0.12)
-        sources[f"s{number}"] = sources["s0"] if is_twin else draw.law(count)
-    names = list(sources)
-    if not is_fleet and draw.happens(0.25):
-        members = tuple(f"g{number}" for number in range(rng.integers(2, 4)))
-        sources[members] = draw.joint_law(count, len(members))
-        names += members
-
-    options: dict[str, Any] = {"max_sources": int(rng.integers(1, 4))}
-    if not is_fleet and draw.happens(0.3):
-        options = {"sets": draw.subsets(names, int(rng.integers(1, 6)), empty=False)}
-    if is_fleet:
-        options["available"] = {name: draw.chance() for name in names}
-    elif draw.happens(0.35):
-        unreliable = [name for name in names if draw.happens(0.5)][:3]
-        options["available"] = {n: 0.0 if draw.happens(0.1) else draw.chance() for n in unreliable}
-    elif draw.happens(0.5):
-        sets = draw.subsets(names, int(rng.integers(1, 5)), empty=True)
-        weights = np.array([draw.chance() for _ in sets])
-        options["availability"] = list(zip(sets, weights / weights.sum(), strict=True))
-    return Model(
-        [f"H{m}" for m in range(count)],
-        sources,
-        budgets={f"b{number}": draw.budget(names) for number in range(rng.integers(0, 4))},
-        title=f"Random model {seed} ({draw.style})",
-        **options,
-    )
+    declared, *axes = rng.choice(model.hypotheses, rng.integers(3, 5), replace=False).tolist()
+    projection = {"declared": [declared], "axes": axes}
+    yield projection
+    max_min = exponent_region(model, lists=False)[declared].max_min
+    yield projection | {"hold": min(max_min, 1e300) * float(rng.choice([0.5, 0.9]))}
+    if len(model.sources) <= FEW_SOURCES:
+        yield {"declared": [declared]}
 
 
-class _Draw:
-    def __init__(self, rng: Generator, style: str) -> None:
-        self.rng, self.style = rng, style
+def _with_view(view: dict[str, Any], reason: str) -> str:
+    return f"{reason} The view was {view}." if view else reason
 
-    def happens(self, chance: float) -> bool:
-        return bool(self.rng.random() < chance)
 
-    def fractions(self, *shape: int) -> Floats:
-        """Numbers strictly between 0 and 1."""
-        if "tied" in self.style:
-            return self.rng.integers(1, 4, shape) / 4
-        return self.rng.integers(1, 100, shape) / 100
-
-    def magnitude(self, lowest: int, highest: int) -> float:
-        if self.style == "extreme" and self.happens(0.5):
-            return 10.0 ** int(self.rng.integers(lowest, highest + 1))
-        return 1.0
-
-    def chance(self) -> float:
-        chance = float(self.fractions()) * self.magnitude(-7, 0)
-        return 1 - chance if self.happens(0.3) else chance
-
-    def parameters(self, count: int, *shape: int) -> Floats:
-        """One entry per hypothesis, each strictly between 0 and 1."""
-        entries = self.fractions(count, *shape)
-        entries = entries[0] + (entries - entries[0]) * self.magnitude(-7, 0)
-        if self.style == "nearly tied":
-            entries += self.rng.normal(size=entries.shape) * 10.0 ** self.rng.integers(-14, -6)
-        if self.happens(0.15):
-            entries[self.rng.integers(count)] = entries[0]
-        return entries
-
-    def with_zero(self, entries: Floats) -> Floats:
-        """Now and then, make an outcome impossible."""
-        if self.happens(0.1):
-            entries.flat[self.rng.integers(entries.size)] = 0
-        return entries
-
-    def pmf(self, count: int, *shape: int) -> Floats:
-        weights = self.with_zero(self.parameters(count, *shape))
-        return weights / weights.sum(axis=tuple(range(1, weights.ndim)), keepdims=True)
-
-    def law(self, count: int) -> laws.Law:
-        family, scale = FAMILIES[self.rng.integers(len(FAMILIES))], self.magnitude(-6, 6)
-        if family == "bernoulli":
-            return laws.Bernoulli(self.with_zero(self.parameters(count)) * min(scale, 1))
-        if family == "categorical":
-            return laws.Categorical(self.pmf(count, int(self.rng.integers(2, 5))))
-        if family == "gaussian":
-            sd = self.parameters(count) if self.happens(0.5) else 1
-            return laws.Gaussian((2 * self.parameters(count) - 1) * scale, sd)
-        if family == "poisson":
-            return laws.Poisson(4 * self.with_zero(self.parameters(count)) * scale)
-        if family == "exponential":
-            return laws.Exponential(self.parameters(count) * scale)
-        table = self.parameters(count, count) * scale * (self.rng.random((count, count)) > 0.2)
-        if self.happens(0.1):
-            table[0, -1] = np.inf
-        np.fill_diagonal(table, 0)
-        return laws.Divergences(table)
-
-    def joint_law(self, count: int, width: int) -> laws.Law:
-        if self.happens(0.5):
-            return laws.JointCategorical(self.pmf(count, *[2] * width))
-        factor = self.fractions(count if self.happens(0.5) else 1, width, width) - 0.5
-        cov = np.broadcast_to(factor @ factor.mT + np.eye(width) / 4, (count, width, width))
-        return laws.JointGaussian(self.parameters(count, width), cov)
-
-    def subsets(self, names: list[str], count: int, *, empty: bool) -> list[tuple[str, ...]]:
-        drawn = (tuple(name for name in names if self.happens(0.6)) for _ in range(count))
-        return list(dict.fromkeys(s if s or empty else (names[0],) for s in drawn))
-
-    def budget(self, names: list[str]) -> Budget:
-        unit, is_closed = self.magnitude(-9, 9), self.happens(0.07)
-        cost = {
-            name: 4 * float(self.fractions()) * unit * self.magnitude(-4, 4)
-            for name in names
-            if self.happens(0.25 if is_closed else 0.75)
-        }
-        rate = 0 if is_closed else 2 * float(self.fractions()) * unit * self.magnitude(-8, 2)
-        return Budget(cost, rate, norm=np.inf if self.happens(0.15) else 1)
+def _require_from(role: str, value: int, least: int) -> None:
+    require_type(role, value, int | np.integer, f"Give a whole number from {least} up.")
+    if value < least:
+        raise InputError(f"{role}: {value} is not allowed. Give a whole number from {least} up.")

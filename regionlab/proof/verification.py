@@ -1,147 +1,42 @@
-"""`verify`: Proposition 1 for one model, by both routes."""
+"""`verify`: write a certificate, have it checked, and compare with V_c where that is small."""
 
-import json
-from dataclasses import dataclass, field, replace
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, TypeGuard
 
-from flint import ctx
-
 from regionlab.geometry.polytope import ACCURACY
-from regionlab.model.document import model_to_json
+from regionlab.model.document import is_storable
 from regionlab.model.model import Model
-from regionlab.proof.certificate import build_certificate
+from regionlab.proof import claims
 from regionlab.proof.checker import check
 from regionlab.proof.checker.model import ExactModel
 from regionlab.proof.checker.reading import FalseProof
-from regionlab.proof.comparison import HullComparison, compare
-from regionlab.proof.constraint_vertices import (
-    MAX_VERTICES,
-    SECONDS,
-    ConstraintVertices,
-    constraint_vertices,
-)
-from regionlab.proof.report import verification_report
-from regionlab.region.compute import check_tolerance, exponent_region
-from regionlab.region.result import Region
-from regionlab.region.units import per_nat
-from regionlab.support.displayed import Displayed, Report
-from regionlab.support.errors import InputError, SolverError, TooLargeError
-from regionlab.support.files import PathLike, finite_or_none, read_json, write_file
+from regionlab.proof.comparison import compare, relabelled
+from regionlab.proof.constraint_vertices import MAX_VERTICES, SECONDS, constraint_vertices
+from regionlab.proof.evidence.certificate import CertificateWriter
+from regionlab.proof.result import Enumeration, Proof, Verification
+from regionlab.region.compute import exponent_region
+from regionlab.region.constraints import AddedConstraints, Constraints, added_constraints
+from regionlab.region.result import Region, SubRegion
+from regionlab.region.views.effort import check_tolerance
+from regionlab.region.views.implicit import views_that_work
+from regionlab.region.views.request import Hold
+from regionlab.support.errors import InputError, SolverError, TooLargeError, require_type
+from regionlab.support.files import PathLike, read_json
 from regionlab.support.progress import Progress, silent
-
-FORMAT = "regionlab.verification/1"
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Proof:
-    """A certificate that the checker accepted, and the gap that it proved for each sub-region."""
-
-    certificate: dict[str, Any]
-    gaps: dict[str, float]
-
-    def save(self, path: PathLike) -> None:
-        write_file(path, json.dumps(self.certificate, separators=(",", ":")) + "\n")
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Enumeration:
-    """V_c, and how the hull of its images compares with each traced sub-region."""
-
-    vertices: ConstraintVertices
-    comparisons: dict[str, HullComparison]
-
-    @property
-    def difference(self) -> float:
-        return max(comparison.difference for comparison in self.comparisons.values())
-
-    @property
-    def extreme(self) -> set[int]:
-        """The members of V_c that matter to some sub-region."""
-        return {index for c in self.comparisons.values() for index in c.extreme}
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Verification(Displayed):
-    """`reasons` say why the claim is not verified, and are empty if it is.
-
-    `proof` is None if no certificate was accepted. `enumeration` is None if V_c was not listed,
-    and `skipped` then says why.
-    """
-
-    reasons: tuple[str, ...]
-    skipped: str = ""
-    proof: Proof | None = field(default=None, repr=False)
-    enumeration: Enumeration | None = field(default=None, repr=False)
-
-    @property
-    def verified(self) -> bool:
-        return not self.reasons
-
-    @property
-    def gap(self) -> float | None:
-        """Proved: the listed and the true region each lie within 1 + gap times the other."""
-        return max(self.proof.gaps.values()) if self.proof else None
-
-    @property
-    def constraint_vertex_count(self) -> int | None:
-        return len(self.enumeration.vertices) if self.enumeration else None
-
-    def __bool__(self) -> bool:
-        return self.verified
-
-    def __repr__(self) -> str:
-        if not self.verified:
-            return f"<Not verified: {' '.join(self.reasons)}>"
-        return (
-            f"<Verified: gap {self.gap:.2g}, |V_c| = {self.constraint_vertex_count or 'unknown'}>"
-        )
-
-    def to_json(self) -> dict[str, Any]:
-        listed = self.enumeration
-        tally = listed.vertices.cddlib if listed else None
-        return {
-            "format": FORMAT,
-            "verified": self.verified,
-            "reasons": list(self.reasons),
-            "gap": self.gap,
-            "constraint_vertex_count": self.constraint_vertex_count,
-            "vertices_that_matter": len(listed.extreme) if listed else None,
-            "largest_difference": finite_or_none(listed.difference) if listed else None,
-            "cddlib": vars(tally) if tally else None,
-            "skipped": self.skipped or None,
-            "regions": self.sub_regions(),
-        }
-
-    def sub_regions(self) -> list[dict[str, Any]]:
-        """One row of figures for each sub-region of an accepted certificate."""
-        if not self.proof:
-            return []
-        rows = []
-        for part in self.proof.certificate["regions"]:
-            declared = part["declared"]
-            found = self.enumeration.comparisons[declared] if self.enumeration else None
-            reach = zip(*(vertex["point"] for vertex in part["vertices"]), strict=True)
-            rows.append(
-                {
-                    "declared": declared,
-                    "unbounded": part["unbounded"],
-                    "flat": [a for a, e in zip(part["axes"], reach, strict=True) if not any(e)],
-                    "pareto_vertex_count": len(part["vertices"]),
-                    "facet_count": len(part["facets"]),
-                    "gap": self.proof.gaps[declared],
-                    "vertices_that_matter": len(found.extreme) if found else None,
-                    "largest_difference": finite_or_none(found.difference) if found else None,
-                }
-            )
-        return rows
-
-    def _report(self) -> Report:
-        return verification_report(self)
+from regionlab.support.spelling import option, spelt
+from regionlab.support.text import short_list
 
 
 def verify(
-    model: Model | Region,
+    model: Model | Region | SubRegion,
     *,
+    declared: Sequence[str] | None = None,
+    axes: Sequence[str] | None = None,
+    hold: Hold = None,
+    constraints: Constraints = None,
     tolerance: float | None = None,
     max_vertices: int = MAX_VERTICES,
     vertex_seconds: float = SECONDS,
@@ -149,34 +44,72 @@ def verify(
 ) -> Verification:
     """Prove that a model's region is the polytope that regionlab lists, to a relative 1e-9.
 
-    Give a `Region` to check that very region instead of tracing one.
-    tolerance: trace and prove only to this wider gap, for a region with too many facets.
-    max_vertices, vertex_seconds: past either, V_c is not listed and the certificate decides alone.
+    A false claim is a result, with its `reasons`, and raises nothing.
+
+    Args:
+        model: The model whose region to trace and prove. Give a `Region` or a `SubRegion` to check
+            that very one instead, with its policies, gap and added constraints.
+        declared: Prove only these hypotheses' sub-regions.
+        axes: Prove only the projection on these true hypotheses.
+        hold: Prove a slice, with the other exponents held at a number, at "max-min", or as a dict
+            by true hypothesis.
+        constraints: Linear constraints to add to a model's own, as for `exponent_region`.
+        tolerance: Trace and prove only to this wider gap, for a region with too many facets.
+        max_vertices: The size past which V_c, the vertices of the constraint set, is not listed
+            for the second check. The certificate then decides alone.
+        vertex_seconds: The same limit, in seconds.
+        progress: Called now and then with one line of text.
+
+    Raises:
+        TooLargeError: If the region or its certificate is past a limit. Projections still work.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> result = rl.verify(rl.load("chernoff"))
+        >>> result.verified, result.gap < 1e-9
+        (True, True)
+        >>> faults = rl.load("machine-faults")
+        >>> rl.verify(faults, declared=["bearing"], axes=["normal", "misfeed"]).is_whole
+        False
     """
+    remedy = "Give a Model, such as rl.load(FILE), or a Region. A certificate has its own function."
+    require_type("model", model, Model | Region | SubRegion, remedy)
     allowed = _allowed_gap(tolerance)
     if not vertex_seconds >= 0:
         raise InputError(f"vertex seconds: {vertex_seconds} is not allowed. Give 0 or more.")
-    region, model = (model, model.model) if isinstance(model, Region) else (None, model)
-    if not model.is_polyhedral:
-        return Verification(reasons=(_why_curved(model),))
-    if region is None:
-        region = exponent_region(model, tolerance=tolerance, progress=progress)
-    region = _in_nats(region)
+    if isinstance(model, Model):
+        given, bare, added = None, model, added_constraints(model, constraints)
+    else:
+        given = _as_region(model, constraints)
+        bare, added = given.model, given.constraints
+    if obstacle := _obstacle(bare, added):
+        return Verification(reasons=(obstacle,))
+    region = given or exponent_region(bare, constraints=added, lists=False)
+    if (declared, axes, hold) != (None, None, None) or not any(map(_has_lists, region.values())):
+        region = region.view(declared, axes, hold, tolerance=tolerance, progress=progress)
+    if reasons := _false_claims(region, partial(claims.check_parts_fit, region)):
+        return Verification(reasons=reasons)
 
-    proof, reasons = _checked(build_certificate(region, progress), allowed, progress)
+    writer = CertificateWriter(
+        region, max(max_vertices, MAX_VERTICES), max(vertex_seconds, SECONDS), progress
+    )
+    certificate = _written(writer, region)
+    proof, reasons = _checked(certificate, allowed, progress)
+    if proof:
+        reasons = _false_claims(region, _check_beyond(proof, writer.exact, bool(given), progress))
+    result = Verification(reasons=reasons, proof=proof, caveats=_caveats(region))
     try:
-        listed = constraint_vertices(
-            model, max_vertices=max_vertices, seconds=vertex_seconds, progress=progress
+        enumeration = _enumerated(
+            region, proof, writer.exact, max_vertices, vertex_seconds, progress
         )
-        enumeration = _compared(listed, region, progress)
     except (TooLargeError, SolverError) as error:
-        return Verification(reasons=reasons, proof=proof, skipped=str(error))
+        return replace(result, skipped=str(error))
     if not enumeration.difference <= allowed:
         reasons += (
             f"The hull of V_c's images and the traced region differ by a relative "
             f"{enumeration.difference:.3g}, where {allowed:.3g} is allowed.",
         )
-    return Verification(reasons=reasons, proof=proof, enumeration=enumeration)
+    return replace(result, reasons=reasons, enumeration=enumeration)
 
 
 def verify_certificate(
@@ -185,19 +118,41 @@ def verify_certificate(
     tolerance: float | None = None,
     progress: Progress = silent,
 ) -> Verification:
-    """Re-check a certificate, from its file or as parsed JSON, with the checker alone.
+    """Re-check a certificate with the checker alone. Nothing is traced or solved.
 
-    A false proof is a result. What is no certificate raises `InputError`.
+    The certificate holds its own model, and says nothing of any other. See the result's `is_whole`
+    and `added_rows` for what it covers.
+
+    Args:
+        source: A certificate's file, or its parsed JSON.
+        tolerance: Accept this gap beyond 1e-9, as when the certificate was written.
+        progress: Called now and then with one line of text.
+
+    Raises:
+        InputError: If it is no certificate. A false proof is a result, with its `reasons`.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> certificate = rl.verify(rl.load("chernoff")).proof.certificate
+        >>> rl.verify_certificate(certificate).verified
+        True
     """
+    require_type(
+        "source", source, str | os.PathLike | dict, "Give a certificate's path, or its JSON."
+    )
     allowed = _allowed_gap(tolerance)
     certificate = source if isinstance(source, dict) else read_json(source)
     place = "" if isinstance(source, dict) else f"{source}: "
     try:
         proof, reasons = _checked(certificate, allowed, progress)
     except InputError as error:
+        again = spelt(
+            python="rl.verify(model).proof.save(FILE)",
+            flag="regionlab verify MODEL --certificate FILE",
+        )
         raise InputError(
             f"{place}not a certificate that this version reads: {error} Write it again with "
-            "`regionlab verify MODEL --certificate FILE`, or upgrade regionlab."
+            f"`{again}`, or upgrade regionlab."
         ) from None
     return Verification(reasons=reasons, proof=proof, skipped="a certificate does not need it.")
 
@@ -206,6 +161,34 @@ def is_certificate(document: Any) -> TypeGuard[dict[str, Any]]:
     """Whether parsed JSON says that it is a certificate, of whatever version."""
     kind = check.FORMAT.rpartition("/")[0]
     return isinstance(document, dict) and str(document.get("format")).startswith(kind)
+
+
+def _as_region(subject: Region | SubRegion, constraints: Constraints) -> Region:
+    if constraints is not None:
+        raise InputError("constraints: a region brings its own. Give them with a model instead.")
+    if isinstance(subject, Region):
+        return subject
+    if subject.problem is None:
+        raise InputError("this sub-region does not know its model. Give its whole Region.")
+    return Region(subject.problem.model, (subject,), unit=subject.unit)
+
+
+def _has_lists(part: SubRegion) -> bool:
+    return part.lists_vertices or part.orbits is not None
+
+
+def _written(writer: CertificateWriter, region: Region) -> dict[str, Any]:
+    part = next((part for part in region.values() if not _has_lists(part)), None)
+    try:
+        if part is not None:
+            raise TooLargeError(f"{part.declared!r}: {part.why_unlisted}")
+        return writer.certificate()
+    except TooLargeError as error:
+        part = part or max(region.values(), key=lambda part: len(part.axes))
+        raise TooLargeError(
+            f"{error} {views_that_work(part.declared, part.axes)} A wider gap, such as "
+            f"{option('tolerance', 0.01)}, may also do."
+        ) from None
 
 
 def _checked(
@@ -217,28 +200,58 @@ def _checked(
         return None, (f"The certificate fails: {flaw}.",)
 
 
-def _compared(listed: ConstraintVertices, region: Region, progress: Progress) -> Enumeration:
-    comparisons = {}
-    with ctx.workprec(check.BITS):
-        model = ExactModel(model_to_json(region.model))
-        for declared, part in region.items():
-            progress(f"Taking the hull of V_c's images: {part.title}")
-            comparisons[declared] = compare(model, listed, part)
-    return Enumeration(listed, comparisons)
+def _false_claims(region: Region, check_part: Callable[[SubRegion], None]) -> tuple[str, ...]:
+    for part in region.subregions:
+        try:
+            check_part(part)
+        except FalseProof as flaw:
+            return (f"The region makes a false claim: declare {part.declared}: {flaw}.",)
+    return ()
 
 
-def _in_nats(region: Region) -> Region:
-    factor = 1 / per_nat(region.unit)
-    parts = (
-        replace(
-            part,
-            polytope=part.polytope.scaled(factor),
-            outer_offsets=part.outer_offsets * factor,
-            unit="nats",
-        )
-        for part in region.subregions
+def _check_beyond(
+    proof: Proof, exact: ExactModel, is_given: bool, progress: Progress
+) -> Callable[[SubRegion], None]:
+    """A region that `is_given` may have been edited, so its policies and counts are checked too."""
+    policies = claims.PolicyCheck(exact)
+    entries = {entry["declared"]: entry for entry in proof.certificate["regions"]}
+
+    def check_part(part: SubRegion) -> None:
+        report = partial(progress, f"Checking the lists: {part.title}")
+        report()
+        entry = entries[part.declared]
+        claims.check_full_lists(part)
+        claims.check_bounds(part, proof.proved[part.declared])
+        if is_given and "copy_of" not in entry:
+            claims.check_nothing_needless(part, report)
+        if is_given and entry.keys() & {"copy_of", "symmetry"}:
+            policies.check(part, report)
+
+    return check_part
+
+
+def _enumerated(
+    region: Region,
+    proof: Proof | None,
+    exact: ExactModel,
+    max_vertices: int,
+    seconds: float,
+    progress: Progress,
+) -> Enumeration:
+    if region.constraints or any(part.held for part in region.values()):
+        raise TooLargeError("that of the bare model does not serve a slice, or added constraints.")
+    listed = constraint_vertices(
+        region.model, max_vertices=max_vertices, seconds=seconds, progress=progress
     )
-    return Region(region.model, tuple(parts), unit="nats")
+    entries = proof.certificate["regions"] if proof else []
+    copies = {entry["declared"]: entry["copy_of"] for entry in entries if "copy_of" in entry}
+    found = {
+        m: compare(exact, listed, part, progress) for m, part in region.items() if m not in copies
+    }
+    for declared, copy in copies.items():
+        progress(f"Relabelling V_c for {declared}")
+        found[declared] = relabelled(found[copy["declared"]], listed, copy["sources"])
+    return Enumeration(listed, {declared: found[declared] for declared in region})
 
 
 def _allowed_gap(tolerance: float | None) -> float:
@@ -246,11 +259,50 @@ def _allowed_gap(tolerance: float | None) -> float:
     return (tolerance or 0.0) + ACCURACY
 
 
-def _why_curved(model: Model) -> str:
-    name, budget = next((n, b) for n, b in model.budgets.items() if not b.is_linear)
+def _obstacle(model: Model, added: AddedConstraints | None) -> str:
+    """Why no certificate can hold this problem. Empty if one can."""
+    tracing = spelt(python="`exponent_region`", flag="`regionlab region`")
+    for name, budget in model.budgets.items():
+        if not budget.is_linear:
+            return (
+                f"Proposition 1 does not apply: the budget {name!r} has norm = {budget.norm:g}, "
+                "which stands for infinitely many linear budgets. Theorem 1 still gives the "
+                "region, but C is then curved, has no finite V_c, and need not map to a polytope. "
+                f"{tracing} traces it between an inner and an outer bound."
+            )
+    if added is None or added.rows is not None:
+        return ""
+    if added.is_linear:
+        return (
+            "The added constraints have variables of their own, and a certificate holds only rows "
+            "on the usage and the frequencies. Write them as such rows."
+        )
     return (
-        f"Proposition 1 does not apply: the budget {name!r} has norm = {budget.norm:g}, which "
-        "stands for infinitely many linear budgets. Theorem 1 still gives the region, but C is "
-        "then curved, has no finite V_c, and need not map to a polytope. `regionlab region` "
-        "traces it between an inner and an outer bound."
+        "Proposition 1 does not apply: an added constraint is curved, so the region need not be a "
+        f"polytope. {tracing} traces it between an inner and an outer bound."
     )
+
+
+def _caveats(region: Region) -> tuple[str, ...]:
+    model, assumptions = region.model, region.assumptions
+    groups = (group for group in model.groups if not is_storable(group.law))
+    own = [name for group in groups for name in model.source_names(group.members)]
+    failing = [
+        name
+        for name, holds in (("1", assumptions.bounded_ratios), ("2", assumptions.separable))
+        if holds is False
+    ]
+    caveats = []
+    if own:
+        caveats.append(
+            f"The checker has no formula for your own law of {short_list(own)}. It takes the "
+            "divergences that the law reports as given."
+        )
+    if model.estimate:
+        caveats.append("The laws are estimates. The proof takes them as exact.")
+    if failing:
+        caveats.append(
+            f"The model breaks Assumption {' and '.join(failing)}. What is proved is Theorem 1's "
+            "formula; the paper does not show that tests attain it here."
+        )
+    return tuple(caveats)

@@ -164,8 +164,8 @@ def test_only_a_usable_impossible_outcome_makes_an_axis_unbounded():
     closed = copy.deepcopy(certificate)
     closed["model"]["budgets"] = {"closed": {"cost": {"a": 1}, "rate": 0}}
     certificate["model"]["sources"]["a"]["p"][2] = 1e-300
-    assert "'axes' should be ['H1', 'H2']" in flaw(certificate)
-    assert "'axes' should be ['H1', 'H2']" in flaw(closed)
+    assert "H2 is not shown to be unbounded" in flaw(certificate)
+    assert "H2 is not shown to be unbounded" in flaw(closed)
 
 
 def test_a_flat_axis_must_be_flat_and_have_its_facet():
@@ -198,7 +198,7 @@ def test_a_source_that_a_budget_closes_cannot_be_used_at_all():
 @pytest.mark.parametrize(
     ("path", "value", "why"),
     [
-        (["format"], "regionlab.certificate/2", "upgrade"),
+        (["format"], "regionlab.certificate/3", "upgrade"),
         (["unit"], "bits", "nats"),
         (["regions", 0, "facets", 0, "offset"], float("nan"), "facet 0: nan is not a finite"),
         (["regions", 0, "vertices", 0, "point", 0], "1", "not a finite number"),

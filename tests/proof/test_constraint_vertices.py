@@ -34,7 +34,7 @@ def by_brute_force(matrix, limits):
 def test_the_walk_finds_every_vertex_of_degenerate_polytopes(rows):
     matrix = [[*map(fmpq, row[:4])] for row in [[1] * 5, *rows]]
     limits = [fmpq(max(row[4], 1)) for row in [[1] * 5, *rows]]
-    walked = {tuple(x.get(k, fmpq(0)) for k in range(4)) for x, _ in walk(matrix, limits)}
+    walked = {tuple(x.get(k, fmpq(0)) for k in range(4)) for _, x, _ in walk(matrix, limits)}
     assert walked == by_brute_force(matrix, limits)
 
 

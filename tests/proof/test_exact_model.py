@@ -11,15 +11,18 @@ from hypothesis import strategies as st
 
 import regionlab as rl
 from regionlab.model.document import model_to_json
-from regionlab.proof.checker.bounds import dual_bound, reached
+from regionlab.proof.checker.bounds import DualBounds
 from regionlab.proof.checker.laws import read_law
 from regionlab.proof.checker.model import ExactModel
+from regionlab.proof.checker.policies import reached
 from regionlab.proof.random_models import random_model
 
 
 @pytest.mark.parametrize(("p", "q"), [(0.3, 0.7), (0.5, 0.5000000000000001), (1e-300, 3e-300)])
 def test_a_divergence_is_enclosed_tightly_however_close_the_laws(p, q):
-    enclosure = read_law({"family": "bernoulli", "p": [p, q]}, 2, None)([0], 0, 1)
+    enclosure = (
+        read_law({"family": "bernoulli", "p": [p, q]}, 2, None).divergence((0,), 0, 1).enclosure
+    )
     with mpmath.workdps(700), ctx.workdps(700):
         p, q = mpmath.mpf(repr(p)), mpmath.mpf(repr(q))
         truth = p * mpmath.log(p / q) + (1 - p) * mpmath.log((1 - p) / (1 - q))
@@ -47,7 +50,9 @@ def test_the_priority_recursion_equals_the_best_choice_in_every_set(seed, most):
     by_priority, by_set = (ExactModel(model_to_json(model)) for _ in range(2))
     by_set.has_priority_policies = False
     prices = [{"budget": "b", "price": 0.135}]
-    bounds = [float(dual_bound(m, [fmpq(1)], prices, 0, [1])) for m in (by_priority, by_set)]
+    bounds = [
+        float(DualBounds(m, 0, [1], {}).bound([fmpq(1)], prices)) for m in (by_priority, by_set)
+    ]
     assert bounds[0] == pytest.approx(bounds[1], rel=1e-13)
 
 

@@ -3,7 +3,8 @@ from dataclasses import replace
 import pytest
 
 import regionlab as rl
-from regionlab.proof import certificate, random_models
+from regionlab.proof import random_models
+from regionlab.proof.evidence import certificate, triangulation
 from regionlab.proof.random_models import random_model
 from tests.reference import EXPECTED, SMALL_AND_HARD, model_path
 
@@ -40,7 +41,8 @@ def test_both_routes_notice_a_lost_vertex():
     region = rl.exponent_region(rl.load(model_path("small/odd-one-out")))
     first = region.subregions[0]
     ends = rl.Polytope.from_points(first.pareto_vertices[[0, 2]])
-    result = rl.verify(with_first_part(region, polytope=ends, policies=first.policies[::2]))
+    lists = {"polytope": ends, "policies": first.policies[::2], "outer_offsets": ends.offsets}
+    result = rl.verify(with_first_part(region, **lists, orbits=None))
     assert len(result.reasons) == 2
 
 
@@ -77,9 +79,11 @@ def test_proposition_1_does_not_apply_to_a_curved_budget():
     assert "Proposition 1 does not apply: the budget 'heat' has norm = 2" in result.reasons[0]
 
 
-@pytest.mark.parametrize("limit", ["MAX_SIMPLICES", "MAX_POLICY_NAMES"])
-def test_a_certificate_past_a_limit_is_refused(monkeypatch, limit):
-    monkeypatch.setattr(certificate, limit, 5)
+@pytest.mark.parametrize(
+    ("module", "limit"), [(triangulation, "MAX_SIMPLICES"), (certificate, "MAX_POLICY_NAMES")]
+)
+def test_a_certificate_past_a_limit_is_refused(monkeypatch, module, limit):
+    monkeypatch.setattr(module, limit, 5)
     with pytest.raises(rl.TooLargeError, match="limit of 5"):
         rl.verify(rl.load(model_path("small/families")))
 

@@ -3,14 +3,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from regionlab.cli import options
+from regionlab.cli import options, regions
 from regionlab.cli.console import note, progress, show, show_json
 from regionlab.support.errors import InputError, located
 from regionlab.support.files import read_json
 from regionlab.support.progress import Progress
 
 if TYPE_CHECKING:
-    from regionlab.proof.verification import Verification
+    from regionlab.proof.result import Verification
+
+# What --declared, --axes and --slice were given.
+View = tuple[list[str] | None, list[str] | None, list[str] | None]
 
 
 def command(
@@ -21,6 +24,9 @@ def command(
             help="A model file, a packaged example's name, an exported region or a certificate.",
         ),
     ] = None,
+    declared: regions.Declared = None,
+    axes: regions.Axes = None,
+    held: regions.Slice = None,
     certificate: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the certificate here, as .json.")
     ] = None,
@@ -46,22 +52,29 @@ def command(
         int | None, typer.Option(metavar="N", min=1, help="Verify N seeded random models instead.")
     ] = None,
     seed: options.Seed = 0,
+    full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:
     """Prove that the region is the listed polytope, or re-check a certificate.
 
     A certificate, checked in exact and interval arithmetic, proves the region to a relative 1e-9.
-    Where V_c is small enough, the hull of its images is compared with the region too. Exits with
-    1 if the claim is not verified.
+    With --declared, --axes or --slice it proves that view alone, for any number of hypotheses.
+    Where V_c, the vertices of the constraint set, is small enough, the hull of its images is
+    compared with the region too. Exits with 1 if the claim is not verified.
     """
     given = {"tolerance": tolerance, "max_vertices": max_vertices, "vertex_seconds": vertex_seconds}
     limits = {name: value for name, value in given.items() if value is not None}
+    view = declared, axes, held
     if random is not None:
-        if source or certificate or limits:
+        if source or certificate or limits or any(view):
             raise InputError("--random makes its own models. Give only --seed and -o with it.")
         verified = _random(random, seed, output, as_json)
     elif source:
-        verified = _single(source, certificate, output, limits, as_json)
+        _check_outputs(source, certificate, output)
+        with progress("Verifying") as report:
+            result = _verification(source, view, limits, report)
+        _deliver(result, certificate, output, full, as_json)
+        verified = result.verified
     else:
         raise InputError("nothing to verify. Give a model, a certificate, or --random N.")
     if not verified:
@@ -81,11 +94,8 @@ def _random(count: int, seed: int, folder: Path | None, as_json: bool) -> bool:
     return result.verified
 
 
-def _single(
-    source: str, certificate: Path | None, output: Path | None, limits: Any, as_json: bool
-) -> bool:
-    from regionlab.formats.constraint_vertices import SUFFIXES, export_constraint_vertices
-    from regionlab.proof.report import verification_report
+def _check_outputs(source: str, certificate: Path | None, output: Path | None) -> None:
+    from regionlab.formats.constraint_vertices import SUFFIXES
     from regionlab.support.paths import check_output_path
 
     if certificate:
@@ -94,8 +104,14 @@ def _single(
         check_output_path(output, SUFFIXES, source=source)
     if certificate and output and certificate.resolve() == output.resolve():
         raise InputError(f"{output}: --certificate and -o name one file. Use two names.")
-    with progress("Verifying") as report:
-        result = _verification(source, limits, report)
+
+
+def _deliver(
+    result: "Verification", certificate: Path | None, output: Path | None, full: bool, as_json: bool
+) -> None:
+    from regionlab.formats.constraint_vertices import export_constraint_vertices
+    from regionlab.proof.report import verification_report
+
     if certificate and result.proof:
         result.proof.save(certificate)
         note(f"Wrote {certificate}")
@@ -104,23 +120,43 @@ def _single(
     if as_json:
         show_json(result.to_json())
     else:
-        show(*verification_report(result))
+        show(*verification_report(result, full=full))
     if output and (result.verified or result.enumeration):
         export_constraint_vertices(result, output)
         note(f"Wrote {output}")
-    return result.verified
 
 
-def _verification(source: str, limits: Any, report: Progress) -> "Verification":
+def _verification(source: str, view: View, limits: Any, report: Progress) -> "Verification":
+    from regionlab.formats.region_claims import FalseClaimError
     from regionlab.formats.region_json import is_region, region_from_json
     from regionlab.model.file import load
+    from regionlab.model.model import Model
+    from regionlab.proof.result import Verification
     from regionlab.proof.verification import is_certificate, verify, verify_certificate
 
     document = read_json(source) if Path(source).suffix.lower() == ".json" else None
     if is_certificate(document):
+        if any(view):
+            raise InputError(f"{source}: a certificate is checked whole. Give only the file.")
         with located(source):
             return verify_certificate(document, tolerance=limits.get("tolerance"), progress=report)
-    if not is_region(document):
-        return verify(load(source), progress=report, **limits)
-    with located(source):
-        return verify(region_from_json(document), progress=report, **limits)
+    subject: Any
+    if is_region(document):
+        with located(source):
+            try:
+                subject = region_from_json(document, progress=report)
+            except FalseClaimError as error:
+                return Verification(reasons=(f"The region makes a false claim: {error.reason}.",))
+        del document  # It can take as much memory as the certificate will.
+    else:
+        subject = load(source)
+    hypotheses = (subject if isinstance(subject, Model) else subject.model).hypotheses
+    declared, axes, held = view
+    return verify(
+        subject,
+        declared=regions.names(declared, hypotheses),
+        axes=regions.names(axes, hypotheses),
+        hold=regions.hold(held),
+        progress=report,
+        **limits,
+    )

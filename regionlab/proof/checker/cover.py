@@ -15,6 +15,11 @@ its own directions. For a piece of the hull's boundary, and the right facet, it 
    parity is odd, and the other cones, being closed, cover the orthant.
 4. Hence any x ≥ 0 under all facets lies in a cone, where Λ ≤ 1/height by 1. And x ≤ Σ λ_v·v, so
    x lies in Λ × the down-closed hull of the vertices.
+
+The roles can be swapped, with the facets' normals as generators and each vertex holding simplices.
+That is far smaller where few facets have many vertices each. It shows that any h ≥ 0 with h·v ≤ 1
+at every vertex lies below c × a mixture of the normals. So h·x ≤ c for any x under the facets, no
+such h separates x/c from the vertices' hull, and the conclusion is the same.
 """
 
 from collections import defaultdict
@@ -33,8 +38,9 @@ class Cover:
         self._vertices = vertices
         self._directions = frozenset(-1 - j for j in live_axes)
         self._generators = self._directions.union(range(len(vertices)))
+        # A ridge is a bit for each direction that it lacks, and then its vertices in order.
         self._odd_ridges: set[tuple[int, ...]] = set()
-        self._toggle_ridges(sorted(self._directions))
+        self._toggle_ridges(self._directions, ())
 
     def add(self, normal: Sequence[arb], simplices: Any) -> arb:
         """Take the simplices of the facet normal·x ≤ 1. Gives an upper bound on 1/height."""
@@ -44,18 +50,25 @@ class Cover:
             claim(self._generators.issuperset(simplex), "it uses a vertex or axis not listed")
             is_simplex = len(set(simplex)) == len(simplex) == len(self._directions)
             claim(is_simplex and max(simplex, default=-1) >= 0, "it lists a false simplex")
-            by_directions[self._directions.intersection(simplex)].update(simplex)
-            self._toggle_ridges(sorted(simplex))
+            directions = self._directions.intersection(simplex)
+            vertices = tuple(sorted(simplex)[len(directions) :])
+            by_directions[directions].update(vertices)
+            self._toggle_ridges(directions, vertices)
         lowest = arb(1)
-        for directions, generators in by_directions.items():
+        for directions, used in by_directions.items():
             axes = [-1 - g for g in self._directions - directions]
-            for vertex in (self._vertices[g] for g in generators - directions):
+            for vertex in (self._vertices[g] for g in used):
                 lowest = min(lowest, sum((normal[j] * vertex[j] for j in axes), arb(0)).lower())
         claim(lowest > 0, "it lies beyond the vertices that span it")
         return (1 / lowest).upper()
 
-    def require_closed(self) -> None:
-        claim(not self._odd_ridges, "the facets do not close up, so one is missing")
+    @property
+    def is_closed(self) -> bool:
+        return not self._odd_ridges
 
-    def _toggle_ridges(self, simplex: list[int]) -> None:
-        self._odd_ridges ^= {(*simplex[:k], *simplex[k + 1 :]) for k in range(len(simplex))}
+    def _toggle_ridges(self, directions: frozenset[int], vertices: tuple[int, ...]) -> None:
+        lacking = sum(1 << -g for g in self._directions - directions)
+        self._odd_ridges ^= {(lacking | 1 << -g, *vertices) for g in directions}
+        self._odd_ridges ^= {
+            (lacking, *vertices[:k], *vertices[k + 1 :]) for k in range(len(vertices))
+        }

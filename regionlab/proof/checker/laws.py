@@ -1,133 +1,236 @@
-"""Enclosures of D(P ‖ Q), from the textbook formulas.
+"""The checker's own copy of each family of laws, with D(P ‖ Q) from the textbook formulas.
 
-Each divergence is r + Σ c·ln(q) with rational r, c and q. Cancellation costs only precision, which
-is raised until the enclosure is tight. Equal laws give exactly 0.
+A family is one function, named in `LONE_FAMILIES` or `JOINT_FAMILIES`. It reads a source's entry
+in the model file, and gives each hypothesis's parameters and the formula for two of them.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cache
 from itertools import combinations_with_replacement
 from typing import Any
 
-from flint import arb, ctx, fmpq, fmpq_mat
+from flint import arb, fmpq, fmpq_mat
 
+from regionlab.proof.checker.divergence import INFINITE, ZERO, Divergence
 from regionlab.proof.checker.reading import amount, chance, expect, fields, items, name, number
-from regionlab.support.errors import InputError
 
-ACCURATE_BITS = 100
-INFINITY = arb.pos_inf()
-
-# (the positions of the selected members within their group, m, θ) → D(P_m ‖ P_θ)
-Divergence = Callable[[Sequence[int], int, int], arb]
-Pmf = dict[tuple[int, ...], fmpq]
+# The positions of the selected sources within their group.
+Members = tuple[int, ...]
+Outcome = tuple[int, ...]
+Table = tuple[tuple[Outcome, Any], ...]
+Entry = dict[str, Any]
 
 
-def read_law(entry: dict[str, Any], count: int, width: int | None) -> Divergence:
+class ExactLaw:
+    """The laws of one source or joint group. Hypotheses with one of `kinds` have the same law."""
+
+    def __init__(
+        self, parameters: Sequence[Hashable], formula: Callable[[Any, Any, Members], Divergence]
+    ) -> None:
+        first: dict[Hashable, int] = {}
+        self.kinds = [first.setdefault(given, m) for m, given in enumerate(parameters)]
+        self._between = cache(lambda m, t, members: formula(parameters[m], parameters[t], members))
+
+    def divergence(self, members: Members, m: int, theta: int) -> Divergence:
+        first, second = self.kinds[m], self.kinds[theta]
+        return ZERO if first == second else self._between(first, second, members)
+
+
+def read_law(entry: Entry, count: int, width: int | None) -> ExactLaw:
     """`count` hypotheses. `width` is the size of a joint group, or None for a lone source."""
-
-    def each(key: str, read: Callable[[Any], Any], *other_keys: str) -> list[Any]:
-        fields(entry, ["family", key], other_keys)
-        return [*map(read, items(entry[key], count))]
-
     family = name(entry.get("family"))
-    if family == "categorical":
-        return _categorical(each("pmf", lambda row: _pmf(row, width or 1), "outcomes"))
-    if family == "gaussian" and width:
-        means = each("mean", lambda row: [*map(number, items(row, width))], "cov")
-        return _gaussian(means, [_covariance(c, width) for c in items(entry.get("cov"), count)])
-    expect(width is None, f"a joint group cannot have the family {family!r}.")
-    if family == "gaussian":
-        means = each("mean", lambda mean: [number(mean)], "sd")
-        return _gaussian(means, [[[_positive(sd) ** 2]] for sd in items(entry.get("sd"), count)])
-    if family == "bernoulli":
-        return _categorical([{(0,): 1 - p, (1,): p} for p in each("p", chance)])
-    if family == "poisson":
-        rate = each("rate", amount)
-        return lambda _, m, theta: _log_ratios(rate[theta] - rate[m], [(rate[m], rate[theta])])
-    if family == "exponential":
-        rate = each("rate", _positive)
-        return lambda _, m, t: _enclose(rate[t] / rate[m] - 1, [(fmpq(1), rate[m] / rate[t])])
-    if family == "divergences":
-        rows = each(
-            "table", lambda row: [d if d == "inf" else amount(d) for d in items(row, count)]
-        )
-        return lambda _, m, t: INFINITY if isinstance(rows[m][t], str) else arb(rows[m][t])
-    raise InputError(f"the family {family!r} is unknown.")
+    families = LONE_FAMILIES if width is None else JOINT_FAMILIES
+    expect(family in families, f"the family {family!r} is unknown.")
+    return families[family](entry, count, width or 1)
 
 
-def _enclose(rational: fmpq, logarithms: list[tuple[fmpq, fmpq]]) -> arb:
-    bits = 2 * ACCURATE_BITS
-    while True:
-        with ctx.workprec(bits):
-            total = sum((c * arb(q).log() for c, q in logarithms), arb(rational))
-        if total.is_zero() or total.rel_accuracy_bits() >= ACCURATE_BITS:
-            return total
-        bits *= 2
+def bernoulli(entry: Entry, count: int, _: int) -> ExactLaw:
+    chances = _columns(entry, count, p=chance)
+    return ExactLaw(chances, lambda p, q, _: _log_ratios([(*p, *q), (1 - p[0], 1 - q[0])]))
 
 
-def _log_ratios(rational: fmpq, pairs: list[tuple[fmpq, fmpq]]) -> arb:
-    """rational + Σ p·ln(p/q)."""
-    if any(p > 0 and q == 0 for p, q in pairs):
-        return INFINITY
-    return _enclose(rational, [(p, p / q) for p, q in pairs if p > 0])
+def binomial(entry: Entry, count: int, _: int) -> ExactLaw:
+    def formula(first: tuple[int, fmpq], second: tuple[int, fmpq], _: Members) -> Divergence:
+        (n, p), (other_n, q) = first, second
+        mean, most, least = n * p, n * (p > 0), n * (p == 1)
+        if most > other_n * (q > 0) or least < other_n * (q == 1):
+            return INFINITE
+        logarithms = [(mean, p), (-mean, q), (n - mean, 1 - p), (mean - other_n, 1 - q)]
+        choices = ((_mean_log_choices, (n, other_n, p)),) if n != other_n and p > 0 else ()
+        return Divergence(fmpq(0), tuple((c, x) for c, x in logarithms if c), choices)
+
+    return ExactLaw(_columns(entry, count, n=_trials, p=chance), formula)
 
 
-def _categorical(pmfs: list[Pmf]) -> Divergence:
-    expect(all(pmf.keys() == pmfs[0].keys() for pmf in pmfs), "the rows of pmf differ in shape.")
-
-    def divergence(members: Sequence[int], m: int, theta: int) -> arb:
-        p: Pmf = defaultdict(fmpq)
-        q: Pmf = defaultdict(fmpq)
-        for outcome in pmfs[m]:
-            seen = tuple(outcome[member] for member in members)
-            p[seen] += pmfs[m][outcome]
-            q[seen] += pmfs[theta][outcome]
-        return _log_ratios(fmpq(0), [(p[seen], q[seen]) for seen in p])
-
-    return divergence
+def _mean_log_choices(n: int, larger_n: int, p: fmpq) -> arb:
+    """The mean of ln(C(n, K) / C(larger_n, K)), for K binomial with n and p > 0."""
+    mass, odds_against = arb(p) ** n, arb((1 - p) / p)
+    log_ratio, mean = -arb.bin_uiui(larger_n, n).log(), arb(0)
+    for k in range(n, 0, -1):
+        mean += mass * log_ratio
+        mass *= odds_against * k / (n - k + 1)
+        log_ratio += arb(fmpq(larger_n - k + 1, n - k + 1)).log()
+    return mean
 
 
-def _gaussian(means: list[list[fmpq]], covs: list[list[list[fmpq]]]) -> Divergence:
-    def divergence(members: Sequence[int], m: int, theta: int) -> arb:
-        p, q = (fmpq_mat([[covs[h][i][j] for j in members] for i in members]) for h in (m, theta))
-        shift = fmpq_mat([[means[m][i] - means[theta][i]] for i in members])
-        ratio = q.solve(p + shift * shift.transpose())
-        trace = sum((ratio[i, i] - 1 for i in range(len(members))), fmpq(0))
-        return _enclose(trace / 2, [(fmpq(1, 2), q.det() / p.det())])
+def categorical(entry: Entry, count: int, width: int) -> ExactLaw:
+    """Each row is divided by its exact sum, since three times 0.333… cannot make 1."""
 
-    return divergence
+    def formula(first: Table, second: Table, members: Members) -> Divergence:
+        pairs = _seen_alike(first, second, members)
+        return _log_ratios([(sum(p, fmpq(0)), sum(q, fmpq(0))) for p, q in pairs])
+
+    if "log_pmf" in entry:
+        return _categorical_in_logs(entry, count, width)
+    tables = _tables(entry, "pmf", count, width, chance)
+    return ExactLaw([tuple(normalized(dict(table)).items()) for table in tables], formula)
 
 
-def _pmf(nested: Any, width: int) -> Pmf:
-    """Divided by its exact sum, since decimals such as three times 0.333… cannot sum to 1."""
+def _categorical_in_logs(entry: Entry, count: int, width: int) -> ExactLaw:
+    def formula(first: Table, second: Table, members: Members) -> Divergence:
+        pairs = [
+            tuple(tuple(sorted(x for x in logs if x is not None)) for logs in pair)
+            for pair in _seen_alike(first, second, members)
+        ]
+        if any(p and not q for p, q in pairs):
+            return INFINITE
+        if all(p == q for p, q in pairs):
+            return ZERO
+        return Divergence(fmpq(0), other_terms=((_between_logs, tuple(sorted(pairs))),))
 
-    def cells(value: Any, outcome: tuple[int, ...]) -> Iterator[tuple[tuple[int, ...], fmpq]]:
-        if len(outcome) == width:
-            yield outcome, chance(value)
-        else:
-            for position, entry in enumerate(items(value)):
-                yield from cells(entry, (*outcome, position))
+    tables = _tables(entry, "log_pmf", count, width, lambda x: None if x == "-inf" else number(x))
+    for table in tables:
+        _require_one(float(sum((arb(x).exp() for _, x in table if x is not None), arb(0))), 1e-9)
+    return ExactLaw(tables, formula)
 
-    return normalized(dict(cells(nested, ())))
+
+def _between_logs(*pairs: tuple[Sequence[fmpq], Sequence[fmpq]]) -> arb:
+    """D(P ‖ Q), where an outcome's weight under each is the sum of the exponentials of a list."""
+    weights = [[sum((arb(x).exp() for x in logs), arb(0)) for logs in pair] for pair in pairs]
+    p_total, q_total = (sum(column, arb(0)) for column in zip(*weights, strict=True))
+    terms = (p / p_total * (p * q_total / (q * p_total)).log() for p, q in weights if p > 0)
+    return sum(terms, arb(0))
+
+
+def gaussian(entry: Entry, count: int, _: int) -> ExactLaw:
+    columns = _columns(entry, count, mean=number, sd=_positive)
+    return ExactLaw([((mean,), ((sd**2,),)) for mean, sd in columns], _between_gaussians)
+
+
+def joint_gaussian(entry: Entry, count: int, width: int) -> ExactLaw:
+    def row(value: Any) -> tuple[fmpq, ...]:
+        return tuple(map(number, items(value, width)))
+
+    def covariance(value: Any) -> tuple[tuple[fmpq, ...], ...]:
+        cov = tuple(map(row, items(value, width)))
+        for i, j in combinations_with_replacement(range(width), 2):
+            expect(cov[i][j] == cov[j][i], "cov is not symmetric.")
+        for size in range(1, width + 1):
+            minor = fmpq_mat([list(entries[:size]) for entries in cov[:size]])
+            expect(minor.det() > 0, "cov is not positive definite.")
+        return cov
+
+    return ExactLaw(_columns(entry, count, mean=row, cov=covariance), _between_gaussians)
+
+
+def _between_gaussians(first: Any, second: Any, members: Members) -> Divergence:
+    p, q = (fmpq_mat([[cov[i][j] for j in members] for i in members]) for _, cov in (first, second))
+    shift = fmpq_mat([[first[0][i] - second[0][i]] for i in members])
+    ratio = q.solve(p + shift * shift.transpose())
+    trace = sum((ratio[i, i] - 1 for i in range(len(members))), fmpq(0))
+    return Divergence(trace / 2, ((fmpq(1, 2), q.det() / p.det()),))
+
+
+def poisson(entry: Entry, count: int, _: int) -> ExactLaw:
+    rates = _columns(entry, count, rate=amount)
+    return ExactLaw(rates, lambda p, q, _: _log_ratios([(*p, *q)], plus=q[0] - p[0]))
+
+
+def exponential(entry: Entry, count: int, _: int) -> ExactLaw:
+    rates = _columns(entry, count, rate=_positive)
+    return ExactLaw(rates, lambda p, q, _: Divergence(q[0] / p[0] - 1, ((fmpq(1), p[0] / q[0]),)))
+
+
+def divergences(entry: Entry, count: int, _: int) -> ExactLaw:
+    def row(value: Any) -> list[Divergence]:
+        return [INFINITE if d == "inf" else Divergence(amount(d)) for d in items(value, count)]
+
+    table = [entries for (entries,) in _columns(entry, count, table=row)]
+    return ExactLaw(range(count), lambda m, theta, _: table[m][theta])
+
+
+LONE_FAMILIES = {
+    "bernoulli": bernoulli,
+    "binomial": binomial,
+    "categorical": categorical,
+    "gaussian": gaussian,
+    "poisson": poisson,
+    "exponential": exponential,
+    "divergences": divergences,
+}
+JOINT_FAMILIES = {"categorical": categorical, "gaussian": joint_gaussian}
 
 
 def normalized(law: dict[Any, fmpq]) -> dict[Any, fmpq]:
     total = sum(law.values(), fmpq(0))
-    expect(math.isclose(total, 1, rel_tol=1e-12), f"probabilities sum to {float(total)}, not 1.")
+    _require_one(float(total), 1e-12)
     return {key: p / total for key, p in law.items()}
 
 
-def _covariance(nested: Any, width: int) -> list[list[fmpq]]:
-    cov = [[*map(number, items(row, width))] for row in items(nested, width)]
-    for i, j in combinations_with_replacement(range(width), 2):
-        expect(cov[i][j] == cov[j][i], "cov is not symmetric.")
-    for size in range(1, width + 1):
-        minor = fmpq_mat([row[:size] for row in cov[:size]])
-        expect(minor.det() > 0, "cov is not positive definite.")
-    return cov
+def _require_one(total: float, rounding: float) -> None:
+    expect(math.isclose(total, 1, rel_tol=rounding), f"probabilities sum to {total}, not 1.")
+
+
+def _columns(entry: Entry, count: int, **readers: Callable[[Any], Any]) -> list[Any]:
+    """For each hypothesis, a tuple of its values under these keys."""
+    fields(entry, ["family", *readers])
+    columns = [[*map(read, items(entry[key], count))] for key, read in readers.items()]
+    return list(zip(*columns, strict=True))
+
+
+def _tables(
+    entry: Entry, key: str, count: int, width: int, read: Callable[[Any], Any]
+) -> list[Table]:
+    """Lists nested `width` deep, one for each hypothesis, as (outcome, value)."""
+
+    def cells(value: Any, outcome: Outcome) -> Iterator[tuple[Outcome, Any]]:
+        if len(outcome) == width:
+            yield outcome, read(value)
+        else:
+            for position, inner in enumerate(items(value)):
+                yield from cells(inner, (*outcome, position))
+
+    fields(entry, ["family", key], ["outcomes"])
+    tables = [tuple(cells(row, ())) for row in items(entry[key], count)]
+    shapes = {tuple(outcome for outcome, _ in table) for table in tables}
+    expect(len(shapes) == 1, f"the rows of {key} differ in shape.")
+    return tables
+
+
+def _seen_alike(first: Table, second: Table, members: Members) -> list[tuple[list[Any], list[Any]]]:
+    """The two tables' values, gathered by what the selected members show."""
+    gathered: dict[Outcome, tuple[list[Any], list[Any]]] = defaultdict(lambda: ([], []))
+    for (outcome, p), (_, q) in zip(first, second, strict=True):
+        under_first, under_second = gathered[tuple(outcome[member] for member in members)]
+        under_first.append(p)
+        under_second.append(q)
+    return list(gathered.values())
+
+
+def _log_ratios(pairs: list[tuple[Any, ...]], plus: fmpq | int = 0) -> Divergence:
+    """Σ p·ln(p/q) + plus."""
+    if any(p > 0 and q == 0 for p, q in pairs):
+        return INFINITE
+    return Divergence(fmpq(plus), tuple((p, p / q) for p, q in pairs if p > 0))
 
 
 def _positive(value: Any) -> fmpq:
     expect(number(value) > 0, f"{value} is not positive.")
     return number(value)
+
+
+def _trials(value: Any) -> int:
+    expect(amount(value).q == 1, f"{value} is not a whole number.")
+    return int(amount(value))

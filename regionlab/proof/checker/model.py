@@ -3,32 +3,45 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import combinations, product
 from typing import Any
 
 from flint import arb, fmpq
 
-from regionlab.proof.checker.laws import Divergence, normalized, read_law
-from regionlab.proof.checker.reading import amount, chance, expect, fields, items, names, table
+from regionlab.proof.checker.laws import ExactLaw, Members, normalized, read_law
+from regionlab.proof.checker.reading import (
+    amount,
+    chance,
+    expect,
+    fields,
+    items,
+    names,
+    number,
+    table,
+)
 from regionlab.support.errors import TooLargeError, located
 
+FORMATS = "regionlab.model/1", "regionlab.model/2"
 MAX_COORDINATES = 500_000
 MAX_LISTED_SETS = 1024
 SECTIONS = "format", "title", "estimate", "sources", "joint", "actions", "availability", "budgets"
 
 Sources = frozenset[str]
+# An available set, and a selection from it. C has one frequency β for each.
+Coordinate = tuple[Sources, Sources]
 # A budget's name, and for a budget in the maximum norm the one source that the row is about.
 RowName = tuple[str, str | None]
 
 
 @dataclass(frozen=True)
 class Row:
-    """Σ cost × usage ≤ rate."""
+    """Σ cost × usage + Σ weight × β ≤ rate. Only an added row has weights, or negative numbers."""
 
     cost: dict[str, fmpq]
     rate: fmpq
+    weights: dict[Coordinate, fmpq] = field(default_factory=dict)
 
     def charge(self, selection: Sources) -> fmpq:
         return sum((self.cost[source] for source in selection if source in self.cost), fmpq(0))
@@ -39,15 +52,16 @@ class ExactModel:
 
     `listed` is the law of Z set by set, or None if each source is up with its own `chances`.
     `actions` are the allowed sets, or None for any set of at most `max_sources`.
+    `rows` are the budgets. `added` are the rows that `constraints` adds to C.
     """
 
-    def __init__(self, document: Any) -> None:
+    def __init__(self, document: Any, constraints: Any = None) -> None:
         fields(document, ["hypotheses", "actions"], SECTIONS)
-        expect(document.get("format") == "regionlab.model/1", "its format is not supported.")
+        expect(document.get("format") in FORMATS, "its format is not supported.")
         self.hypotheses = names(document["hypotheses"])
         expect(len(self.hypotheses) >= 2, "it has fewer than two hypotheses.")
         self.chances: dict[str, fmpq] = {}
-        self._laws: list[Divergence] = []
+        self._laws: list[ExactLaw] = []
         self._places: dict[str, tuple[int, int]] = {}  # source → (group, position within it)
         for source, entry in table(document.get("sources", {})).items():
             with located(f"sources.{source}"):
@@ -71,12 +85,15 @@ class ExactModel:
                 self._add_budget(budget, entry)
         # No feasible policy selects a source that a budget of rate 0 charges for.
         self.forbidden = {s for row in self.rows.values() if row.rate == 0 for s in row.cost}
+        with located("constraints"):
+            self.added = [] if constraints is None else [*map(self._read_row, items(constraints))]
         # Divergences add up over a selection, unless it can hold two members of one group.
-        adds_up = self.max_sources == 1 or len(self._laws) == len(self.chances)
-        self.has_priority_policies = self.actions is None and adds_up
+        self.adds_up = self.max_sources == 1 or len(self._laws) == len(self.chances)
+        is_by_usage = not any(row.weights for row in self.added)
+        self.has_priority_policies = self.actions is None and self.adds_up and is_by_usage
         self.divergence = cache(self._divergence)
         self.probability = cache(self._probability)
-        self._law_divergence = cache(lambda group, *rest: self._laws[group](*rest))
+        self.groups = cache(self._groups)
 
     def allows(self, up: Sources, selection: Sources) -> bool:
         """Whether `selection` is a∩z for some action a, with z = `up`."""
@@ -118,29 +135,35 @@ class ExactModel:
         ever_up = self.chances.keys() if self.listed is None else set().union(*self.listed)
         return [frozenset([s]) for s in sorted(ever_up - self.forbidden) if self.chances[s] > 0]
 
-    def rivals(self, m: int) -> tuple[list[int], list[int]]:
-        """The truths θ against which declaring m has a bounded exponent, and the others."""
-        others = [theta for theta in range(len(self.hypotheses)) if theta != m]
-        bounded = [
-            t for t in others if all(self.divergence(s, m, t).is_finite() for s in self.usable)
-        ]
-        return bounded, [theta for theta in others if theta not in bounded]
+    def rules_out(self, selection: Sources, m: int, theta: int) -> bool:
+        """Whether the divergence is infinite: under m, a reading can be impossible under θ."""
+        parts = self.groups(selection)
+        return not all(law.divergence(members, m, theta).is_finite for law, members in parts)
+
+    def kinds(self, selection: Sources, m: int) -> tuple[int, ...]:
+        """Equal for two hypotheses only if they give the selection the same law."""
+        return tuple(law.kinds[m] for law, _ in self.groups(selection))
 
     def _probability(self, up: Sources) -> fmpq:
         if self.listed is not None:
             return self.listed.get(up, fmpq(0))
         return math.prod((p if s in up else 1 - p for s, p in self.chances.items()), start=fmpq(1))
 
-    def _divergence(self, selection: Sources, m: int, theta: int) -> arb:
-        """Groups are independent, so their divergences add."""
+    def _groups(self, selection: Sources) -> list[tuple[ExactLaw, Members]]:
+        """Each independent group that the selection meets, with the members that it holds."""
         members = defaultdict(list)
         for group, position in sorted(self._places[source] for source in selection):
             members[group].append(position)
-        parts = (self._law_divergence(g, tuple(kept), m, theta) for g, kept in members.items())
-        return sum(parts, arb(0))
+        return [(self._laws[group], tuple(kept)) for group, kept in members.items()]
+
+    def _divergence(self, selection: Sources, m: int, theta: int) -> arb:
+        parts = (law.divergence(members, m, theta) for law, members in self.groups(selection))
+        return sum((part.enclosure for part in parts), arb(0))
 
     def _add_group(self, members: list[str], entry: dict[str, Any], width: int | None) -> None:
         expect(members and not self.chances.keys() & members, "its sources are missing or taken.")
+        # It limits the readings of one case. In the region, each slot is a fresh case.
+        entry.pop("readings", None)
         chances = [1] * len(members)
         if "available" in entry:
             chances = items(entry.pop("available"), width) if width else [entry.pop("available")]
@@ -177,6 +200,19 @@ class ExactModel:
         is_linear = amount(norm) == 1 or (norm > 1 and (len(cost) <= 1 or rate == 0))
         expect(is_linear, "it is not linear, so no certificate can hold it.")
         self.rows[budget, None] = Row(cost, rate)
+
+    def _read_row(self, entry: Any) -> Row:
+        fields(entry, ["bound"], ["usage", "frequencies"])
+        usage = table(entry.get("usage", {}))
+        self._known(usage)
+        weights: dict[Coordinate, fmpq] = defaultdict(fmpq)
+        for term in items(entry.get("frequencies", [])):
+            fields(term, ["available", "select", "weight"])
+            up, selection = (self._known(names(term[key])) for key in ("available", "select"))
+            expect(selection and self.allows(up, selection), "a row weighs no allowed action.")
+            weights[up, selection] += number(term["weight"])
+        cost = {source: number(c) for source, c in usage.items()}
+        return Row(cost, number(entry["bound"]), dict(weights))
 
     def _known(self, sources: Iterable[str]) -> Sources:
         for source in sources:

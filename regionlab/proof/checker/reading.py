@@ -5,13 +5,18 @@ that does not hold raises `FalseProof`.
 """
 
 import math
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
-from flint import fmpq
+from flint import fmpq, fmpz
 
 from regionlab.support.errors import InputError, RegionlabError
+
+FRACTION = re.compile(r"([0-9]+)(?:/([1-9][0-9]*))?")
 
 
 class FalseProof(RegionlabError):
@@ -28,13 +33,55 @@ def expect(holds: object, otherwise: str) -> None:
         raise InputError(otherwise)
 
 
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Put the place in front of any complaint from inside."""
+    try:
+        yield
+    except (FalseProof, InputError) as error:
+        raise type(error)(f"{place}: {error}") from None
+
+
 def number(value: Any) -> fmpq:
     """A float stands for its shortest decimal, so 0.1 is 1/10."""
     if type(value) is int:
         return fmpq(value)
     if not isinstance(value, float) or not math.isfinite(value):
         raise InputError(f"{value!r:.40} is not a finite number.")
-    return fmpq(*Decimal(repr(float(value))).as_integer_ratio())
+    return _shortest_decimal(float(value))
+
+
+@lru_cache(maxsize=4096)
+def _shortest_decimal(value: float) -> fmpq:
+    return fmpq(*Decimal(repr(value)).as_integer_ratio())
+
+
+def share(value: Any) -> fmpq:
+    """A frequency, price or multiplier in a proof: a number, or a fraction such as "1/3"."""
+    if isinstance(value, str) and (match := FRACTION.fullmatch(value)):
+        return fmpq(fmpz(match[1]), fmpz(match[2] or 1))
+    result = number(value)
+    claim(result >= 0, "it has a negative share or price")
+    return result
+
+
+def vector(value: Any, length: int) -> list[fmpq]:
+    entries = [*map(number, items(value, length))]
+    claim(all(entry >= 0 for entry in entries), "it has a negative entry")
+    return entries
+
+
+def position(value: Any, count: int) -> int:
+    """An index, from 0, into a list of `count` things."""
+    expect(type(value) is int, f"{value!r:.40} is not a whole number.")
+    claim(0 <= value < count, "it refers to something that is not listed")
+    return int(value)
+
+
+def mixture(value: Any, count: int) -> list[tuple[int, fmpq]]:
+    """A list of [index, share]."""
+    pairs = (items(pair, 2) for pair in items(value))
+    return [(position(index, count), share(part)) for index, part in pairs]
 
 
 def amount(value: Any) -> fmpq:

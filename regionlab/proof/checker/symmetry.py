@@ -1,0 +1,114 @@
+"""Relabellings that leave the model as it is, confirmed in exact arithmetic.
+
+Let π permute the hypotheses and σ the sources. Suppose that σ keeps the availability, the actions
+and the budgets, so that it maps C onto C. Suppose too that for every selection S and truth θ,
+
+    D_σS(π m ‖ π θ) = D_S(m ‖ θ).
+
+Then the sub-region of π m is that of m, with each axis θ renamed π θ. With π m = m and π a swap of
+two rivals, the sub-region is symmetric in their axes. Swaps of neighbours in a list generate every
+permutation of it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cache, cached_property
+from operator import itemgetter
+from typing import Any
+
+from flint import fmpq
+
+from regionlab.proof.checker.divergence import Divergence, total
+from regionlab.proof.checker.model import ExactModel, Sources
+from regionlab.proof.checker.reading import claim, name, table
+
+
+class Symmetries:
+    def __init__(self, model: ExactModel) -> None:
+        self._model = model
+        self._profiles: dict[tuple[Sources, tuple[int, ...]], tuple[Divergence, ...]] = {}
+        self._by_value: dict[float, list[Divergence]] = defaultdict(list)
+        self._first_equal = cache(self._find_first_equal)
+
+    def confirm(self, m: int, hypotheses: Any, sources: Any) -> dict[str, str]:
+        """Check a relabelling, given as the images of the names that move. Returns π in full."""
+        model = self._model
+        claim(not model.added, "a symmetry cannot be used under added constraints")
+        pi, sigma = _permutation(hypotheses, model.hypotheses), _permutation(sources, model.chances)
+        self._confirm_constraint_set(sigma)
+        positions = {hypothesis: k for k, hypothesis in enumerate(model.hypotheses)}
+        images = [positions[pi[hypothesis]] for hypothesis in model.hypotheses]
+        at_images = itemgetter(*images)
+        for piece in self._pieces:
+            theirs = at_images(self._profile(_image(piece, sigma), images[m]))
+            claim(
+                theirs == self._profile(piece, m),
+                f"the symmetry is false: it changes a divergence of {' + '.join(sorted(piece))}",
+            )
+        return pi
+
+    def _confirm_constraint_set(self, sigma: Mapping[str, str]) -> None:
+        model = self._model
+        if model.listed is None:
+            is_kept = all(model.chances[sigma[s]] == p for s, p in model.chances.items())
+        else:
+            is_kept = model.listed == {_image(up, sigma): p for up, p in model.listed.items()}
+        claim(is_kept, "the symmetry is false: it changes the availability")
+        actions = {action for action in model.actions or () if action}
+        is_kept = actions == {_image(action, sigma) for action in actions}
+        claim(is_kept, "the symmetry is false: it changes the actions")
+        moved = {frozenset((sigma[s], cost) for s, cost in row) for row in self._budgets}
+        is_kept = moved == self._budgets and _image(model.forbidden, sigma) == model.forbidden
+        claim(is_kept, "the symmetry is false: it changes the budgets")
+
+    @cached_property
+    def _budgets(self) -> set[frozenset[tuple[str, str]]]:
+        """Each budget of positive rate, as the costs over its rate of the sources in use.
+
+        The fractions are kept as text, which is quicker to hash.
+        """
+        used = set().union(*self._model.usable)
+        return {
+            frozenset((s, str(fmpq(cost / row.rate))) for s, cost in row.cost.items() if s in used)
+            for row in self._model.rows.values()
+            if row.rate > 0
+        }
+
+    @cached_property
+    def _pieces(self) -> list[Sources]:
+        """Selections whose divergences determine those of all that can be sampled."""
+        if not self._model.adds_up:
+            return self._model.usable
+        return [frozenset([source]) for source in sorted(set().union(*self._model.usable))]
+
+    def _profile(self, selection: Sources, m: int) -> tuple[Divergence, ...]:
+        """D(m ‖ θ) for every θ. Divergences that are exactly equal are the very same object."""
+        key = selection, self._model.kinds(selection, m)
+        if key not in self._profiles:
+            groups = self._model.groups(selection)
+            self._profiles[key] = tuple(
+                self._first_equal(*(law.divergence(members, m, theta) for law, members in groups))
+                for theta in range(len(self._model.hypotheses))
+            )
+        return self._profiles[key]
+
+    def _find_first_equal(self, *parts: Divergence) -> Divergence:
+        divergence = total(list(parts))
+        alike = self._by_value[float(divergence.enclosure)]
+        for known in alike:
+            if known.equals(divergence):
+                return known
+        alike.append(divergence)
+        return divergence
+
+
+def _permutation(moves: Any, every: Iterable[str]) -> dict[str, str]:
+    images = {one: one for one in every}
+    given = {one: name(image) for one, image in table(moves).items()}
+    is_permutation = images.keys() >= given.keys() == set(given.values())
+    claim(is_permutation, "its relabelling is no permutation of the model's names")
+    return images | given
+
+
+def _image(sources: Iterable[str], sigma: Mapping[str, str]) -> Sources:
+    return frozenset(map(sigma.__getitem__, sources))

@@ -1,0 +1,1 @@
+"""Writing a certificate. Nothing here has to be trusted: the checker has the last word."""

@@ -1,0 +1,87 @@
+"""The simplices which show that no facet is missing. `checker/cover.py` has the argument."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from regionlab.geometry.hull import Hull
+from regionlab.model.values import Floats, Ints
+from regionlab.support.errors import TooLargeError
+
+# For a whole certificate, which then takes some hundreds of megabytes in memory.
+MAX_SIMPLICES = 1_000_000
+# For one sub-region. A degenerate one can have few facets that take millions of simplices.
+SPARE_SIMPLICES, SIMPLICES_PER_FACET = 50_000, 20
+# Up to this many vertices, triangulating them is cheap however few the facets are.
+FEW_VERTICES = 100
+SCORES_PER_STEP = 4_000_000
+
+Entries = list[dict[str, Any]]
+
+
+class Triangulator:
+    """Keeps count of the simplices in one certificate."""
+
+    def __init__(self, report: Callable[[], None]) -> None:
+        self._room, self._report = MAX_SIMPLICES, report
+
+    def add_simplices(
+        self, points: Floats, normals: Floats, vertices: Entries, facets: Entries
+    ) -> None:
+        """Give "simplices" to each of `facets`, normals·x ≤ 1, or else to each of `vertices`.
+
+        Where few facets have many vertices each, simplices of facets are far fewer.
+        """
+        live = np.flatnonzero(points.max(axis=0) > 0)
+        sides = [(points, normals, facets), (normals, points, vertices)]
+        if len(points) > max(FEW_VERTICES, 2 * len(normals)):
+            sides.reverse()
+        room = min(self._room, SPARE_SIMPLICES + SIMPLICES_PER_FACET * max(map(len, sides[0])))
+        for generators, planes, holders in sides:
+            with suppress(TooLargeError):
+                by_holder = self._by_plane(generators, planes, live, room)
+                for holder, simplices in zip(holders, by_holder, strict=True):
+                    holder["simplices"] = simplices
+                self._room -= sum(map(len, by_holder))
+                return
+        raise TooLargeError(
+            f"triangulating a sub-region for the certificate takes more than its limit of "
+            f"{room:,} simplices."
+        )
+
+    def _by_plane(
+        self, points: Floats, planes: Floats, live: Ints, room: int
+    ) -> list[list[list[int]]]:
+        """Triangulate the boundary, and give each simplex to the plane that fits it best."""
+        by_plane: list[list[list[int]]] = [[] for _ in planes]
+        extent, solid = points[:, live].max(axis=0, initial=0), np.flatnonzero(planes.any(axis=1))
+        if not (len(live) and len(solid) and extent.all()):
+            return by_plane
+        points, planes = points[:, live] / extent, planes[solid][:, live] * extent
+        simplices = self._triangulate(points, room)
+        # Row −1−j is the direction −e_j, and clears axis j. Each point so cleared is at most 1 high
+        # on any plane, so the highest sum fits best.
+        generators = np.vstack([points, -len(live) * np.eye(len(live))[::-1]])
+        renumbered = np.concatenate([np.arange(len(points)), -1 - live[::-1]])
+        step = max(1, SCORES_PER_STEP // max(len(planes), len(live) ** 2))
+        for start in range(0, len(simplices), step):
+            self._report()
+            some = simplices[start : start + step]
+            owners = solid[(generators[some].sum(axis=1).clip(0) @ planes.T).argmax(axis=1)]
+            for owner, simplex in zip(owners, np.sort(renumbered[some]).tolist(), strict=True):
+                by_plane[owner].append(simplex)
+        return by_plane
+
+    def _triangulate(self, points: Floats, room: int) -> Ints:
+        hull, done = Hull(points.shape[1], simplicial=True), 0
+        while done < len(points):
+            self._report()
+            # Small steps at first, when one point can double the count.
+            labels = np.arange(done, min(len(points), done + 1 + done // 100))
+            hull.add(points[labels], labels)
+            done += len(labels)
+            if len(hull.facets) > room:
+                raise TooLargeError
+        return hull.simplices()

@@ -1,0 +1,186 @@
+"""What `verify` returns."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from regionlab.proof.checker.sub_region import Proved
+from regionlab.proof.claims import orbit_size
+from regionlab.proof.comparison import HullComparison
+from regionlab.proof.constraint_vertices import ConstraintVertices
+from regionlab.proof.report import verification_report
+from regionlab.support.displayed import Displayed, Report
+from regionlab.support.files import PathLike, finite_or_none, write_file
+
+FORMAT = "regionlab.verification/1"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Proof:
+    """A certificate that the checker accepted.
+
+    Attributes:
+        certificate: The certificate, as parsed JSON.
+        proved: By declared hypothesis, the gap and the bounds that the checker proved.
+    """
+
+    certificate: dict[str, Any]
+    proved: dict[str, Proved]
+
+    @property
+    def gaps(self) -> dict[str, float]:
+        """The proved relative gap of each sub-region."""
+        return {declared: proved.gap for declared, proved in self.proved.items()}
+
+    def save(self, path: PathLike) -> None:
+        """Write the certificate as JSON, for `verify_certificate` or `regionlab verify`."""
+        write_file(path, json.dumps(self.certificate, separators=(",", ":")) + "\n")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Enumeration:
+    """V_c, the vertices of the constraint set, and how their images compare with the region.
+
+    Attributes:
+        vertices: V_c, in exact fractions.
+        comparisons: By declared hypothesis, how the images' hull and the listed one differ.
+    """
+
+    vertices: ConstraintVertices
+    comparisons: dict[str, HullComparison]
+
+    @property
+    def difference(self) -> float:
+        """The largest factor by which either hull sticks out of the other, less 1."""
+        return max(comparison.difference for comparison in self.comparisons.values())
+
+    @property
+    def extreme(self) -> set[int]:
+        """The members of V_c that matter to some sub-region."""
+        return {index for c in self.comparisons.values() for index in c.extreme}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Verification(Displayed):
+    """Whether a listed region is the true one. As a truth value, it is `verified`.
+
+    Attributes:
+        reasons: Why the claim is not verified. Empty if it is.
+        skipped: Why V_c was not listed, if it was not.
+        proof: The accepted certificate, or None.
+        enumeration: V_c and the comparison with its images, or None.
+        caveats: What the proof takes as given, or does not show, a sentence each.
+    """
+
+    reasons: tuple[str, ...]
+    skipped: str = ""
+    proof: Proof | None = field(default=None, repr=False)
+    enumeration: Enumeration | None = field(default=None, repr=False)
+    caveats: tuple[str, ...] = ()
+
+    @property
+    def verified(self) -> bool:
+        """Whether every claim was proved, and no check disagreed."""
+        return not self.reasons
+
+    @property
+    def gap(self) -> float | None:
+        """Proved: the listed and the true region each lie within 1 + gap times the other."""
+        return max(self.proof.gaps.values()) if self.proof else None
+
+    @property
+    def is_whole(self) -> bool | None:
+        """Whether the proof covers every exponent, and is of no projection or slice."""
+        return "view" not in self.proof.certificate if self.proof else None
+
+    @property
+    def added_rows(self) -> list[dict[str, Any]]:
+        """The constraints under which the proof holds, beyond the model's own."""
+        return list(self.proof.certificate.get("constraints") or []) if self.proof else []
+
+    @property
+    def constraint_vertex_count(self) -> int | None:
+        """The size of V_c, if it was listed."""
+        return len(self.enumeration.vertices) if self.enumeration else None
+
+    def __bool__(self) -> bool:
+        return self.verified
+
+    def __repr__(self) -> str:
+        if not self.verified:
+            return f"<Not verified: {' '.join(self.reasons)}>"
+        scope = " as a view" * (not self.is_whole)
+        scope += " under added constraints" * bool(self.added_rows)
+        count = self.constraint_vertex_count or "unknown"
+        return f"<Verified{scope}: gap {self.gap:.2g}, |V_c| = {count}>"
+
+    def to_json(self) -> dict[str, Any]:
+        """What `regionlab verify --json` prints."""
+        listed = self.enumeration
+        tally = listed.vertices.cddlib if listed else None
+        return {
+            "format": FORMAT,
+            "verified": self.verified,
+            "reasons": list(self.reasons),
+            "gap": self.gap,
+            "whole": self.is_whole,
+            "constraints": self.added_rows or None,
+            "caveats": list(self.caveats),
+            "constraint_vertex_count": self.constraint_vertex_count,
+            "vertices_that_matter": len(listed.extreme) if listed else None,
+            "largest_difference": finite_or_none(listed.difference) if listed else None,
+            "cddlib": vars(tally) if tally else None,
+            "skipped": self.skipped or None,
+            "regions": self.sub_regions(),
+        }
+
+    def sub_regions(self) -> list[dict[str, Any]]:
+        """One row of figures for each sub-region of an accepted certificate."""
+        if not self.proof:
+            return []
+        parts = {part["declared"]: part for part in self.proof.certificate["regions"]}
+        counts = {declared: _counts(part) for declared, part in parts.items() if "vertices" in part}
+        rows = []
+        for declared, part in parts.items():
+            origin = part.get("copy_of", {}).get("declared")
+            found = self.enumeration.comparisons[declared] if self.enumeration else None
+            proved = self.proof.proved[declared]
+            rows.append(
+                {
+                    "declared": declared,
+                    "axes": part["axes"],
+                    "held": part.get("held", {}),
+                    "unbounded": part["unbounded"],
+                    "flat": [truth for truth in part["axes"] if truth in proved.flat],
+                    "flat_bound": max(proved.flat.values(), default=None),
+                    "route": _route(parts[origin or declared]),
+                    "copy_of": origin,
+                    **counts[origin or declared],
+                    "gap": proved.gap,
+                    "vertices_that_matter": len(found.extreme) if found else None,
+                    "largest_difference": finite_or_none(found.difference) if found else None,
+                }
+            )
+        return rows
+
+    def _report(self) -> Report:
+        return verification_report(self)
+
+
+def _route(part: dict[str, Any]) -> str:
+    return "V_c" if "mixtures" in part else "orbits" if "symmetry" in part else "facets"
+
+
+def _counts(part: dict[str, Any]) -> dict[str, int | None]:
+    """Of the listed rows. With a symmetry, each stands for its orbit."""
+    position = {truth: j for j, truth in enumerate(part["axes"])}
+    named = part.get("symmetry", {}).get("classes", [])
+    classes = [[position[truth] for truth in members] for members in named]
+    vertices = [orbit_size(vertex["point"], classes) for vertex in part["vertices"]]
+    facets = [orbit_size(facet["normal"], classes) for facet in part.get("facets", [])]
+    return {
+        "pareto_vertex_count": sum(vertices),
+        "facet_count": sum(facets) if "facets" in part else None,
+        "vertex_orbit_count": len(vertices) if classes else None,
+        "facet_orbit_count": len(facets) if classes else None,
+    }
