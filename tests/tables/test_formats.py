@@ -66,7 +66,7 @@ def test_an_old_workbook_with_merged_cells(tmp_path):
         sheet.write(1, 1, 1.5)
         sheet.write(2, 1, 2)
     book.save(tmp_path / "book.xls")
-    with pytest.raises(InputError, match="'May', 'June'.*sheet="):
+    with pytest.raises(InputError, match=r"'May', 'June'.*sheet="):
         read_table(tmp_path / "book.xls", ["state"])
     table = read_table(tmp_path / "book.xls", ["state"], Layout(sheet="june"))
     assert cells(table.frame) == [["state", "June"], ["ok", "1.5"], ["ok", "2"]]
