@@ -24,6 +24,7 @@ REMEDIES_BY_LINE = {
     ),
     "[\u2212\u2013]\\d": "Write a minus sign as a plain hyphen (-).",
     r"^{\\rtf": "Save the file as plain text.",
+    "^```": "Remove the lines with backticks, which are no part of the model.",
     "^{": "If this is JSON, end the file's name in .json.",
 }
 REPEATED = "twice|overwrite|Duplicate"
