@@ -40,7 +40,7 @@ from .model.searches import anomaly_search as anomaly_search
 from .model.searches import bisection_search as bisection_search
 from .proof.random_models import random_model as random_model
 from .proof.random_models import verify_random as verify_random
-from .proof.verification import Verification as Verification
+from .proof.result import Verification as Verification
 from .proof.verification import verify as verify
 from .proof.verification import verify_certificate as verify_certificate
 from .region.adaptivity.comparison import Comparison as Comparison
