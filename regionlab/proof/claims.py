@@ -166,7 +166,7 @@ def _needless(lists: Lists, rows: Floats, planes: Floats, report: Callable[[], N
         report()
         with hull.without(index):
             shares = hull.mixture(points[index])
-        if shares.sum() + np.maximum(points[index] - shares @ points, 0).sum() <= 1 + ROUNDING:
+        if shares.sum() <= 1 + ROUNDING and (points[index] <= shares @ points + ROUNDING).all():
             return int(index)
     return None
 

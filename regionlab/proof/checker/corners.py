@@ -48,7 +48,7 @@ def confirmed_corners(
     columns = coordinates(model)
     matrix, limits = inequalities(model, columns)
     height, width = len(matrix), len(columns) + len(matrix)
-    rows = [[*row, *(int(i == k) for k in range(height))] for i, row in enumerate(matrix)]
+    rows = [[*row, *(fmpq(int(i == k)) for k in range(height))] for i, row in enumerate(matrix)]
     system = fmpq_mat([[*row, limit] for row, limit in zip(rows, limits, strict=True)])
     listed = [frozenset(position(k, width) for k in items(basis)) for basis in items(bases)]
     claim(listed, "it lists no basis")
@@ -89,6 +89,6 @@ def hull_factor(
             shares = mixture(parts, len(vertices))
             mixed = [sum((share * vertices[v][j] for v, share in shares), arb(0)) for j in live]
             beyond = shortfall([image[j] for j in live], mixed, [extent[j] for j in live])
-            size = sum((share for _, share in shares), beyond)
+            size = beyond + sum((share for _, share in shares), fmpq(0))
             factor = max(factor, within(size, tolerance, "it lies beyond the listed vertices"))
     return factor

@@ -166,7 +166,8 @@ class SubRegionProof:
         keys = ["normal", "offset", "prices"] + ["simplices"] * has_simplices
         allowance = max([FLAT_ALLOWANCE, *(FLAT_SHARE_OF_LEVEL * e for e in self._held.values())])
         facets: list[Point | None] = []
-        b, flat = arb(1), {}
+        flat: dict[int, arb] = {}
+        b = arb(1)
         for place, facet in self._each("facet", self._part["facets"]):
             with at(place):
                 normal = vector(fields(facet, keys)["normal"], len(self._axes))

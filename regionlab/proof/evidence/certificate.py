@@ -148,7 +148,8 @@ class CertificateWriter:
     def _boundedness(self, part: SubRegion, vertices: list[dict[str, Any]]) -> dict[str, Any]:
         """Added rows may or may not forbid the readings that make an exponent unbounded."""
         maker, index = self._problem.maker, self._model.hypothesis_index
-        m, evidence = index(part.declared), {}
+        m = index(part.declared)
+        evidence: dict[str, Any] = {}
         pairs = {(m, index(truth)) for truth in (*part.axes, *part.held)}
         if closed := sorted(pairs.intersection(maker.closed_pairs)):
             evidence["bounded_by"] = self._pricer.of_bounded(closed)

@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 from flint import arb
 
 from regionlab.model.budget_rows import budget_rows
+from regionlab.model.surrogate import with_tables
 from regionlab.model.values import Floats
 from regionlab.proof.checker.bounds import DualBounds
 from regionlab.proof.checker.intervals import precision
 from regionlab.proof.checker.model import ExactModel
 from regionlab.proof.checker.reading import number
 from regionlab.region.oracles.choice import OracleMaker
-from regionlab.region.oracles.protocol import Optima, Pairs
+from regionlab.region.oracles.protocol import Optima, Pair, Pairs
 
 # Where one selection is charged many times the bound, gain and charge nearly cancel, and a price
 # that rounding left too low spoils the bound. Raising all prices by a share s costs at most s.
@@ -67,8 +68,8 @@ class Pricer:
                     yield _named(labels, prices)
                     continue
                 choices = [_named(labels, prices * (1 + markup)) for markup in MARKUPS]
-                if facet[-2] == 0:
-                    choices += [_named(labels, 2 * prices), _shutting_out(labels, prices)]
+                if facet[-2] == 0 and self._exact.added:
+                    choices.append(self._of_flat((m, axes[facet[:-2].argmax()])))
                 normal = [*map(number, facet[:-2].tolist())]
                 with precision():
                     proved = [float(bounds().bound(normal, choice)) for choice in choices]
@@ -78,6 +79,22 @@ class Pricer:
         """Prices which show that the added rows forbid every reading that settles these pairs."""
         optima = self._maker.settling(pairs).maximize(np.ones((1, len(pairs))))
         return _shutting_out(self._labels, _all_prices(optima)[0])
+
+    def _of_flat(self, pair: Pair) -> Prices:
+        """Prices which show that the added rows forbid every reading that tells this pair apart.
+
+        Counting such readings is far better conditioned than adding up their divergences.
+        """
+        optima = self._counting([pair]).maximize(np.ones((1, 1)))
+        with precision():
+            gains = [float(self._exact.divergence(s, *pair)) for s in self._exact.usable]
+        largest = max(filter(np.isfinite, gains), default=0)
+        return _shutting_out(self._labels, largest * _all_prices(optima)[0])
+
+    @cached_property
+    def _counting(self) -> OracleMaker:
+        counting = with_tables(self._maker.model, lambda law: (law.divergences > 0).astype(float))
+        return OracleMaker(counting, constraints=self._maker.constraints)
 
 
 def _all_prices(optima: Optima) -> Floats:

@@ -38,7 +38,8 @@ class Triangulator:
         sides = [(points, normals, facets), (normals, points, vertices)]
         if len(points) > max(FEW_VERTICES, 2 * len(normals)):
             sides.reverse()
-        room = min(self._room, SPARE_SIMPLICES + SIMPLICES_PER_FACET * max(map(len, sides[0])))
+        longest = max(len(points), len(normals))
+        room = min(self._room, SPARE_SIMPLICES + SIMPLICES_PER_FACET * longest)
         for generators, planes, holders in sides:
             with suppress(TooLargeError):
                 by_holder = self._by_plane(generators, planes, live, room)
