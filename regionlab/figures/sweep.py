@@ -1,65 +1,166 @@
 """Figures of a sweep: exponent against the swept value, and nested regions."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from regionlab.figures import style
+from regionlab.figures.fonts import fit_fonts
 from regionlab.figures.legend import MAX_ENTRIES, add_curve_legend
 from regionlab.figures.regions import plot_region
 from regionlab.model.values import Floats
-from regionlab.region.sweeps.report import quantity, series_name, value_names
-from regionlab.region.sweeps.sweep import Sweep
+from regionlab.region.sweeps.report import quantity, value_names
+from regionlab.region.sweeps.result import Sweep
+from regionlab.region.sweeps.series import series_name
+from regionlab.support.errors import require_type
 from regionlab.support.text import evenly_spread
 
 MARKERS = "os^Dv<>p"
 MAX_MARKED_POINTS = 25
+# Of more series than this, the figure draws the lowest and the highest, and shades between.
+MAX_SERIES = 12
 LEGEND_COLUMNS, LEGEND_ROW_HEIGHT = 2, 0.16
+# An exact curve is drawn this far past the last saturation, to show that it stays flat.
+FLAT_TAIL = 1.12
+
+
+class _Line(NamedTuple):
+    name: str
+    values: Floats
+    exponents: Floats
+    # The positions of the points to mark.
+    marked: list[int]
 
 
 def plot_sweep(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
-    """One curve per series, against the swept value. A curve breaks where it is unbounded."""
-    figure = None
+    """Draw each exponent against the swept value. A curve breaks where it is unbounded.
+
+    Args:
+        sweep: The result of `sweep`. The marks are its kinks if it is exact, and else its grid.
+        ax: Where to draw. By default it is a new figure, one column wide.
+
+    Returns:
+        The Axes.
+    """
+    require_type("sweep", sweep, Sweep, "Give the result of rl.sweep.")
+    lines, figure = _exact_lines(sweep) if sweep.curves else _grid_lines(sweep), None
+    is_band = len(lines) > MAX_SERIES
+    lines = _extremes(lines) if is_band else lines
     if ax is None:
-        rows = -(-len(sweep.series) // LEGEND_COLUMNS)
+        rows = -(-len(lines) // LEGEND_COLUMNS) + bool(sweep.curves)
         figure = style.new_figure(style.COLUMN_WIDTH, 2.6 + LEGEND_ROW_HEIGHT * rows)
         ax = figure.add_subplot()
-    order = np.argsort(sweep.values)
-    values, colors = sweep.values[order], style.PALETTE
-    for k, (series, exponents) in enumerate(
-        zip(sweep.series, sweep.exponents[order].T, strict=True)
-    ):
-        is_bounded = np.isfinite(exponents)
-        name = series_name(series) + ("" if is_bounded.all() else " (unbounded where missing)")
-        ax.plot(
-            values,
-            np.where(is_bounded, exponents, np.nan),
-            color=colors[k % len(colors)],
-            ls=style.LINE_STYLES[(k + k // len(colors)) % len(style.LINE_STYLES)],
-            lw=style.LINE_WIDTH,
-            marker=MARKERS[k % len(MARKERS)] if len(values) <= MAX_MARKED_POINTS else "none",
-            ms=3,
-            clip_on=False,
-            label=style.wrap(name, style.COLUMN_WIDTH / LEGEND_COLUMNS - 0.6, style.TICK_SIZE),
+    for k, line in enumerate(lines):
+        _draw(ax, k, line)
+    if is_band:
+        ax.fill_between(
+            lines[0].values,
+            lines[0].exponents,
+            lines[1].exponents,
+            color=style.FAINT,
+            alpha=0.5,
+            lw=0,
         )
-    if _is_geometric(values):
+    entries = len(lines) + (_mark_kinks_and_rate(ax, sweep, lines) if sweep.curves else 0)
+    if not sweep.curves and _is_geometric(np.sort(sweep.values)):
         ax.set_xscale("log")
     ax.set_ylim(bottom=0)
     ax.set_xlabel(style.wrap(sweep.parameter, style.COLUMN_WIDTH - 0.8, style.LABEL_SIZE))
     ax.set_ylabel(f"{quantity(sweep)} ({sweep.unit})")
     style.style_axes(ax)
-    add_curve_legend(ax, figure, len(sweep.series), columns=LEGEND_COLUMNS)
-    if figure is not None and sweep.plan.model.title:
-        title = style.wrap(sweep.plan.model.title, style.COLUMN_WIDTH - 0.3, style.TITLE_SIZE)
+    add_curve_legend(ax, figure, entries, columns=LEGEND_COLUMNS)
+    added = "with added constraints" if sweep.settings.constraints else ""
+    if figure is not None and (
+        title := ", ".join(filter(None, [sweep.settings.model.title, added]))
+    ):
+        title = style.wrap(title, style.COLUMN_WIDTH - 0.3, style.TITLE_SIZE)
         figure.suptitle(title, fontsize=style.TITLE_SIZE)
+    fit_fonts(figure or ax)
     return ax
 
 
+def _grid_lines(sweep: Sweep) -> list[_Line]:
+    order = np.argsort(sweep.values)
+    marked = list(range(len(order))) if len(order) <= MAX_MARKED_POINTS else []
+    return [
+        _Line(series_name(series), sweep.values[order], exponents, marked)
+        for series, exponents in zip(sweep.series, sweep.exponents[order].T, strict=True)
+    ]
+
+
+def _exact_lines(sweep: Sweep) -> list[_Line]:
+    end = FLAT_TAIL * sweep.values[-1] or 1.0
+    return [
+        _Line(
+            series_name(series) + " (above 0)" * curve.jumps,
+            np.append(curve.rates, end),
+            np.append(curve.exponents, curve.exponents[-1]),
+            list(range(1, len(curve.rates))),
+        )
+        for series, curve in zip(sweep.series, sweep.curves, strict=True)
+    ]
+
+
+def _extremes(lines: list[_Line]) -> list[_Line]:
+    values = np.unique(np.hstack([line.values for line in lines]))
+    table = np.array([np.interp(values, line.values, line.exponents) for line in lines])
+    # A mark stays where a line that has it is the extreme.
+    is_marked = np.array([np.isin(values, line.values[line.marked]) for line in lines])
+    extremes = {"lowest": table.min(axis=0), "highest": table.max(axis=0)}
+    return [
+        _Line(
+            f"{word} of {len(lines)}",
+            values,
+            extreme,
+            np.flatnonzero((is_marked & (table == extreme)).any(axis=0)).tolist(),
+        )
+        for word, extreme in extremes.items()
+    ]
+
+
+def _draw(ax: Axes, k: int, line: _Line) -> None:
+    is_bounded, colors = np.isfinite(line.exponents), style.PALETTE
+    missing = " (unbounded where missing)" if is_bounded.any() else " (unbounded)"
+    name = line.name + ("" if is_bounded.all() else missing)
+    ax.plot(
+        line.values,
+        np.where(is_bounded, line.exponents, np.nan),
+        color=colors[k % len(colors)],
+        ls=style.LINE_STYLES[(k + k // len(colors)) % len(style.LINE_STYLES)],
+        lw=style.LINE_WIDTH,
+        marker=MARKERS[k % len(MARKERS)] if line.marked else "none",
+        markevery=line.marked,
+        ms=3 if len(line.marked) <= MAX_MARKED_POINTS else 1.8,
+        clip_on=False,
+        label=style.wrap(name, style.COLUMN_WIDTH / LEGEND_COLUMNS - 0.6, style.TICK_SIZE),
+    )
+
+
+def _mark_kinks_and_rate(ax: Axes, sweep: Sweep, lines: list[_Line]) -> int:
+    """Say what the marks are, and show the model's own rate. Returns how many entries that adds."""
+    ax.set_xlim(0, lines[0].values[-1])
+    ax.plot([], [], ls="none", marker="o", ms=3, color=style.MUTED, label="a mark is a kink")
+    rate = sweep.settings.model.budgets[sweep.curves[0].budget].rate
+    if not 0 < rate < lines[0].values[-1]:
+        return 1
+    ax.axvline(rate, color=style.MUTED, lw=0.6, ls=":", zorder=0, label="the model's rate")
+    return 2
+
+
 def plot_sweep_regions(sweep: Sweep, **options: Any) -> Figure:
-    """The regions overlaid, from dark to light as the value grows. Of a long sweep, evenly spread
-    ones are drawn. `options` are those of `plot_region`."""
+    """Overlay the regions of a sweep, from dark to light as the value grows.
+
+    Args:
+        sweep: The result of `sweep` with `regions=True`. Of a long one, evenly spread values are
+            drawn.
+        **options: Those of `plot_region`.
+
+    Returns:
+        The figure.
+    """
+    require_type("sweep", sweep, Sweep, "Give the result of rl.sweep.")
     order, names = np.argsort(sweep.values), value_names(sweep)
     shown = order[evenly_spread(len(order), MAX_ENTRIES)]
     title = f"The region as {sweep.parameter} varies"

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from regionlab.figures.saving import FIGURE_SUFFIXES, save_figure
 from regionlab.formats.tables import csv_text
-from regionlab.region.sweeps.sweep import Sweep
+from regionlab.region.sweeps.result import Sweep
+from regionlab.support.errors import require_type
 from regionlab.support.files import PathLike, write_file
 from regionlab.support.paths import check_output_path
 
@@ -13,8 +14,14 @@ SWEEP_SUFFIXES = (".csv", ".json", *FIGURE_SUFFIXES)
 
 
 def save_sweep(sweep: Sweep, path: PathLike) -> None:
-    """The table as .csv or .json, or a figure: of the regions if they were traced, and otherwise
-    of exponent against value."""
+    """Write a sweep to a file.
+
+    Args:
+        sweep: The result of `sweep`.
+        path: A .csv or .json gets the table. A .png, .pdf or .svg gets a figure: of the regions if
+            they were traced, and otherwise of exponent against value.
+    """
+    require_type("sweep", sweep, Sweep, "Give the result of rl.sweep.")
     check_output_path(Path(path), SWEEP_SUFFIXES)
     suffix = Path(path).suffix.lower()
     if suffix == ".csv":
@@ -25,4 +32,6 @@ def save_sweep(sweep: Sweep, path: PathLike) -> None:
     else:
         from regionlab.figures.sweep import plot_sweep, plot_sweep_regions
 
-        save_figure(plot_sweep_regions(sweep) if sweep.plan.regions else plot_sweep(sweep), path)
+        save_figure(
+            plot_sweep_regions(sweep) if sweep.settings.regions else plot_sweep(sweep), path
+        )

@@ -5,7 +5,7 @@ import pytest
 from matplotlib import pyplot
 
 import regionlab as rl
-from regionlab.region.sweeps.points import Plan
+from regionlab.region.sweeps.points import SweepSettings
 
 ENERGY = ("sweep", "pipeline", "--vary", "budgets.energy.rate", "--cores", 1)
 
@@ -46,15 +46,18 @@ def test_curves_run_in_order_of_value():
 
 
 def test_the_same_command_resumes_and_then_cleans_up(cli, cache, monkeypatch):
-    command, compute = (*ENERGY, "--values", "1,2,3", "--pair", "ok|jam", "--json"), Plan.compute
+    command, compute = (
+        (*ENERGY, "--values", "1,2,3", "--pair", "ok|jam", "--json"),
+        SweepSettings.compute,
+    )
 
-    def interrupted_at_three(plan, value):
+    def interrupted_at_three(settings, value):
         if value == 3:
             raise KeyboardInterrupt
-        return compute(plan, value)
+        return compute(settings, value)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Plan, "compute", interrupted_at_three)
+        patch.setattr(SweepSettings, "compute", interrupted_at_three)
         stopped = cli(*command)
     assert (stopped.status, stopped.out) == (130, "")
     resumed = cli(*command)
@@ -66,7 +69,7 @@ def test_the_same_command_resumes_and_then_cleans_up(cli, cache, monkeypatch):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ([], "the grid is missing"),
+        (["--from", 1], "the grid is missing an end"),
         (["--values", "0:3:7"], "give --from, --to and --points"),
         (["--values", "1,x"], "'x' is not a number"),
         (["--values", "1,-1"], "at budgets.energy.rate = -1"),

@@ -21,11 +21,11 @@ DIVERGENCE = 0.8 * math.log(9)
 @pytest.fixture
 def computed(monkeypatch):
     """The values at which a point has been computed."""
-    values, compute = [], sweep_points.Plan.compute
+    values, compute = [], sweep_points.SweepSettings.compute
     monkeypatch.setattr(
-        sweep_points.Plan,
+        sweep_points.SweepSettings,
         "compute",
-        lambda plan, value: values.append(value) or compute(plan, value),
+        lambda settings, value: values.append(value) or compute(settings, value),
     )
     return values
 

@@ -37,6 +37,9 @@ def command(
             "--pair", metavar="DECLARED|TRUTH", help="Follow this exponent's largest. Repeatable."
         ),
     ] = None,
+    declared: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Follow this hypothesis alone.")
+    ] = None,
     regions: Annotated[
         bool, typer.Option("--regions", help="Trace each region; a figure then nests them.")
     ] = False,
@@ -44,6 +47,7 @@ def command(
         list[Path] | None,
         typer.Option("--output", "-o", help="A .csv, .json, .png, .pdf or .svg. Repeatable."),
     ] = None,
+    full: options.Full = False,
     as_json: options.Json = False,
     bits: options.Bits = False,
     tolerance: options.Tolerance = None,
@@ -56,14 +60,15 @@ def command(
 ) -> None:
     """Vary one number of a model, and follow the exponents.
 
-    By default these are each hypothesis's max-min exponent. If a sweep is interrupted, run the
-    same command again: it resumes.
+    By default these are each hypothesis's max-min exponent. For a budget's rate, leave out the
+    grid to get the exact curve, with every kink. If a sweep is interrupted, run the same command
+    again: it resumes.
     """
     from regionlab.formats.sweep_files import SWEEP_SUFFIXES, save_sweep
     from regionlab.model.file import load
     from regionlab.region.sweeps.report import sweep_report
     from regionlab.region.sweeps.sweep import sweep
-    from regionlab.support.parallel import connect
+    from regionlab.support.cluster import connect
 
     for path in outputs or []:
         check_output_path(path, SWEEP_SUFFIXES, source=model)
@@ -76,6 +81,7 @@ def command(
                 vary,
                 grid,
                 pairs=pairs or (),
+                declared=declared,
                 regions=regions,
                 tolerance=tolerance,
                 unit="bits" if bits else "nats",
@@ -85,28 +91,36 @@ def command(
                 progress=report,
             )
     except KeyboardInterrupt:
-        note("Interrupted. The finished points are kept: run the same command again to resume.")
+        if folder and (grid or regions):
+            note("Interrupted. The finished points are kept: run the same command again to resume.")
         raise
     if result.resumed:
         note(f"Resumed: {result.resumed} of {len(result.values)} points were already finished.")
     if as_json:
         show_json(result.to_json())
     else:
-        show(*sweep_report(result))
+        show(*sweep_report(result, full=full))
     for path in outputs or []:
         save_sweep(result, path)
         note(f"Wrote {path}")
-    if checkpoint is None:
+    if folder and checkpoint is None:
         result.discard_checkpoint(folder)
 
 
-def _cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "regionlab" / "sweeps"
+def _cache_folder() -> Path | None:
+    """None if it cannot be written to. The sweep then runs all the same, but cannot resume."""
+    try:
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        folder = cache / "regionlab" / "sweeps"
+        folder.mkdir(parents=True, exist_ok=True)
+    except (OSError, RuntimeError):  # The latter if there is no home.
+        return None
+    return folder if os.access(folder, os.W_OK) else None
 
 
 def _grid(
     values: str | None, start: float | None, stop: float | None, points: int | None, log: bool
-) -> list[str] | list[float]:
+) -> list[str] | list[float] | None:
     from regionlab.region.sweeps.sweep import even_grid
 
     if values is not None:
@@ -117,6 +131,8 @@ def _grid(
         return [
             entry.strip() for entry in values.strip("[], ").split("," if "," in values else None)
         ]
+    if not log and (start, stop, points) == (None, None, None):
+        return None
     if start is None or stop is None:
-        raise InputError("the grid is missing. Give --values A,B,..., or --from and --to.")
+        raise InputError("the grid is missing an end. Give both --from and --to.")
     return even_grid(start, stop, points or 11, log=log)

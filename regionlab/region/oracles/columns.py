@@ -16,7 +16,7 @@ from regionlab.model.values import Floats, Ints
 from regionlab.region.oracles.items import Items
 from regionlab.region.oracles.protocol import Pairs
 
-# A piece of a slot shorter than this, beside the shortest share, comes from rounding.
+# A selection this rare, beside the rarest source in it, comes from rounding.
 ROUNDING = 1e-12
 
 
@@ -104,10 +104,10 @@ def together(rates: dict[Selection, float], chance: float, at_once: int) -> dict
     sources = sorted(rates, key=rates.__getitem__)
     ends = np.cumsum([rates[source] for source in sources])
     cuts = np.unique(np.append(ends % chance, [0, chance]))
-    cuts = cuts[np.append(True, np.diff(cuts) > ROUNDING * cuts[1:])]
     selections: dict[Selection, float] = defaultdict(float)
     for start, end in zip(cuts[:-1].tolist(), cuts[1:].tolist(), strict=True):
         covering = np.searchsorted(ends, (start + end) / 2 + chance * np.arange(at_once))
-        taken = {sources[k][0] for k in covering.tolist() if k < len(sources)}
-        selections[tuple(sorted(taken))] += end - start
+        taken = {sources[k] for k in covering.tolist() if k < len(sources)}
+        if end - start > ROUNDING * min((rates[source] for source in taken), default=np.inf):
+            selections[tuple(sorted(source for (source,) in taken))] += end - start
     return selections

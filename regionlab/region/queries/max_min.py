@@ -15,7 +15,7 @@ from regionlab.model.values import Floats, Ints
 from regionlab.region.constraints import Constraints
 from regionlab.region.oracles.choice import OracleMaker, oracle_maker
 from regionlab.region.oracles.linear_program import LinearProgram
-from regionlab.region.oracles.protocol import Optima, Oracle
+from regionlab.region.oracles.protocol import Optima, Oracle, Pairs
 from regionlab.region.queries.achievable_set import AchievableSet, LinearSet, achievable_set
 from regionlab.region.queries.goals import Goal
 from regionlab.region.queries.pareto import optimum, pareto_optimum
@@ -32,10 +32,10 @@ def max_min_point(model: Model, declared: int, constraints: Constraints = None) 
     return _by_truth(oracle_maker(model, constraints=constraints), declared)
 
 
-def max_min_values(maker: OracleMaker) -> Floats:
-    """The least bounded exponent of each hypothesis's max-min point, in nats."""
-    sets = (achievable_set(maker, pairs) for pairs in maker.bounded_pairs)
-    return np.array([optimum(each, _max_min_goal(each)).value for each in sets])
+def max_min_value(maker: OracleMaker, pairs: Pairs) -> float:
+    """The most that the least of these exponents can be, in nats. Infinite if there are none."""
+    achievable = achievable_set(maker, pairs)
+    return optimum(achievable, _max_min_goal(achievable)).value
 
 
 def max_min_of_oracle(oracle: Oracle) -> Floats:

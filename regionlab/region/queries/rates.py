@@ -18,6 +18,10 @@ def with_rates(model: Model, rates: Floats) -> Model:
     )
 
 
+def with_rate(model: Model, budget: int, rate: float) -> Model:
+    return with_rates(model, np.where(np.arange(len(model.rates)) == budget, rate, model.rates))
+
+
 def typical_rates(model: Model) -> Floats:
     """What each budget would spend on its dearest source alone: a unit for its rate."""
     spent = (model.costs * model.availability.chances).max(axis=1)

@@ -13,34 +13,32 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from regionlab.model.assumptions import bounded_pairs
 from regionlab.model.document import model_to_json
 from regionlab.model.model import Model
 from regionlab.region.compute import exponent_region
+from regionlab.region.constraints import AddedConstraints
 from regionlab.region.oracles.choice import oracle_maker
-from regionlab.region.queries.solve import optimize
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.sweeps.parameters import with_value
+from regionlab.region.sweeps.series import Series, series_value
 from regionlab.region.units import per_nat
 from regionlab.support.errors import InputError, RegionlabError
 from regionlab.support.files import finite_or_none, read_json, write_file
+from regionlab.support.spelling import option
 
 FORMAT = "regionlab.sweep-point/1"
 
 Point = dict[str, Any]
-# (declared, truth). No truth stands for the max-min exponent over all of them.
-Series = tuple[str, str | None]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Plan:
+class SweepSettings:
     """Everything but the value that a point's numbers depend on."""
 
     model: Model
     parameter: str
     series: tuple[Series, ...]
+    constraints: AddedConstraints | None
     regions: bool
     tolerance: float | None
     unit: str
@@ -49,7 +47,9 @@ class Plan:
         return with_value(self.model, self.parameter, value)
 
     def trace(self, model: Model) -> Region:
-        return exponent_region(model, tolerance=self.tolerance, unit=self.unit, cores=1)
+        return exponent_region(
+            model, constraints=self.constraints, tolerance=self.tolerance, unit=self.unit, cores=1
+        )
 
     def compute(self, value: float) -> Point:
         try:
@@ -64,10 +64,9 @@ class Plan:
             region = self.trace(model)
             exponents = [_read_off(region[declared], truth) for declared, truth in self.series]
             parts = [_plain(part) for part in region.subregions]
-        elif self.series[0][1] is None:
-            exponents = optimize(model, unit=self.unit).values.tolist()
         else:
-            exponents = [per_nat(self.unit) * e for e in _largest(model, self.series)]
+            maker = oracle_maker(model, constraints=self.constraints)
+            exponents = [per_nat(self.unit) * series_value(maker, each) for each in self.series]
         return {"exponents": list(map(finite_or_none, exponents)), "regions": parts}
 
     def key(self, value: float) -> str:
@@ -76,7 +75,8 @@ class Plan:
 
     @cached_property
     def _fingerprint(self) -> str:
-        options = [self.parameter, self.series, self.regions, self.tolerance, self.unit]
+        added = self.constraints and self.constraints.to_json()
+        options = [self.parameter, self.series, added, self.regions, self.tolerance, self.unit]
         return _digest([FORMAT, version("regionlab"), model_to_json(self.model), options])
 
 
@@ -92,7 +92,7 @@ class Checkpoint:
         except OSError as error:
             raise InputError(
                 f"{self.folder}: finished points cannot be kept there ({error.strerror}). "
-                "Give a writable folder with --checkpoint."
+                f"Give a writable folder with {option('checkpoint')}."
             ) from None
 
     def read(self, key: str) -> Point | None:
@@ -117,17 +117,6 @@ class Checkpoint:
 
 def _digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, default=str).encode()).hexdigest()
-
-
-def _largest(model: Model, series: tuple[Any, ...]) -> list[float]:
-    """Each pair's largest exponent in nats, from one weighted sum."""
-    bounded, make_oracle = bounded_pairs(model), oracle_maker(model)
-    return [
-        float(make_oracle([pair]).maximize(np.ones((1, 1))).points[0, 0])
-        if pair in bounded[pair[0]]
-        else math.inf
-        for pair in map(model.pair_index, series)
-    ]
 
 
 def _read_off(part: SubRegion, truth: str | None) -> float:
