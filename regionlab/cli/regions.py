@@ -1,7 +1,6 @@
 """The one way for a command to get a region: trace a model's, or read an exported one."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -27,6 +26,13 @@ OracleName = Annotated[
 ByTruth = Annotated[
     bool,
     typer.Option("--by-truth", help="One exponent per true hypothesis, over all its errors."),
+]
+Formulas = Annotated[
+    bool,
+    typer.Option(
+        "--formulas",
+        help="Each Pareto vertex as exact fractions of divergences, with its exact policy.",
+    ),
 ]
 Declared = Annotated[
     list[str] | None,
@@ -122,13 +128,9 @@ def _opened(source: str, bits: bool, oracle: str) -> "Region":
     from regionlab.formats.region_json import is_region, region_from_json
     from regionlab.model.file import load
     from regionlab.region.compute import exponent_region
-    from regionlab.region.problem import RegionProblem
 
     unit = "bits" if bits else "nats"
     if Path(source).suffix.lower() == ".json" and is_region(document := read_json(source)):
-        with located(source):
-            stored = region_from_json(document, unit=unit)
-        problem = RegionProblem(stored.model, unit, oracle)
-        parts = (replace(part, problem=part.problem or problem) for part in stored.subregions)
-        return replace(stored, subregions=tuple(parts))
+        with located(source), progress("Checking the stored region") as report:
+            return region_from_json(document, unit=unit, oracle=oracle, progress=report)
     return exponent_region(load(source), lists=False, unit=unit, oracle=oracle)

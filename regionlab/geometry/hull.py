@@ -8,6 +8,7 @@ from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.errors import TooLargeError
 
 MAX_FACETS = 300_000
+AXES_PER_FACET = 16
 FIRST_CAPACITY = 256
 GROWTH = 3
 
@@ -45,6 +46,13 @@ class Hull:
         Returns the positions of those declined. They are often taken later, once other points have
         removed the thin facets.
         """
+        return self.add_until(np.inf, points, labels, margin=margin)[0]
+
+    def add_until(
+        self, facet_count: float, points: Floats, labels: Ints, *, margin: float = 0.0
+    ) -> tuple[Ints, int]:
+        """`add`, but stop soon after the facets pass this count. Also returns how many of the
+        points were dealt with."""
         points, outcomes = np.ascontiguousarray(points), np.full(len(points), insertion.INSIDE)
         done, growth = 0, GROWTH
         try:
@@ -56,18 +64,20 @@ class Hull:
                 done += step
                 if done == len(points):
                     break
-                if outcomes[done] == insertion.TOO_LONG or len(self.facets) > 2 * MAX_FACETS:
+                if outcomes[done] == insertion.TOO_LONG or self.size > 2 * MAX_FACETS:
                     raise TooLargeError(
                         f"a polytope with {self.dimension} axes has too many facets to list: "
-                        f"{len(self.facets):,} so far. Use fewer hypotheses or a larger tolerance."
+                        f"{len(self.facets):,} so far. Use fewer axes."
                     )
+                if step and len(self.facets) > facet_count:
+                    break
                 growth = GROWTH if step else 2 * growth
                 self._compact(growth)
         finally:  # The hull stays whole, so a caller can keep what it has.
             added = outcomes == insertion.ADDED
             self.points = np.concatenate([self.points, points[added]])
             self.labels = np.concatenate([self.labels, labels[added]])
-        return np.flatnonzero(outcomes == insertion.UNCLEAR)
+        return np.flatnonzero(outcomes == insertion.UNCLEAR), done
 
     def _make_room_for(self, count: int) -> None:
         store = self._store
@@ -98,6 +108,11 @@ class Hull:
     def facets(self) -> Ints:
         """The numbers of the present facets, without the one at infinity."""
         return np.flatnonzero(self._store.alive[: self._store.used[FACETS]])[1:]
+
+    @property
+    def size(self) -> int:
+        """The facets as they count against `MAX_FACETS`: with many axes, each counts as several."""
+        return int(self._store.alive.sum() * max(1, self.dimension / AXES_PER_FACET))
 
     @property
     def bounds(self) -> Floats:

@@ -51,7 +51,7 @@ class Polytope:
             raise InputError("the inequalities leave an axis unbounded. Leave that axis out.")
         vertices = polar.normals / polar.offsets[:, None] if polar.dimension else np.zeros((1, 0))
         facets = polar.pareto_vertices[: None if polar.dimension else 0]
-        return _assemble(vertices, facets, ~flat)[0]
+        return assemble(vertices, facets, ~flat)[0]
 
     @property
     def dimension(self) -> int:
@@ -117,36 +117,39 @@ class Polytope:
     def vertices(self) -> Floats:
         """Every vertex, beginning with `pareto_vertices`.
 
-        Those that are positive on just the axes S are the Pareto vertices of the shadow on S.
+        Those that are positive on just the axes S are Pareto vertices of the shadow on S. Each
+        is the shadow of a vertex with more positive axes, so only such sets S are visited.
         """
-        live = tuple(np.flatnonzero(self.extent > 0).tolist())
-        if len(live) > MAX_AXES_FOR_ALL_VERTICES:
+        noise = TIGHT * self.extent
+        widest = int((self.pareto_vertices > noise).sum(axis=1).max())
+        if widest > MAX_AXES_FOR_ALL_VERTICES:
             raise TooLargeError(
-                f"all vertices of a polytope with {len(live)} axes take 2^{len(live)} shadows, "
-                f"past the limit of {MAX_AXES_FOR_ALL_VERTICES} axes. Use the Pareto vertices."
+                f"a vertex with {widest} positive axes has 2^{widest} vertices below it, past the "
+                f"limit of {MAX_AXES_FOR_ALL_VERTICES} such axes. Use the Pareto vertices."
             )
-        found = dict.fromkeys(map(bytes, self.pareto_vertices))
-        pareto_supports = set(map(bytes, self.pareto_vertices > 0))
-        # Each shadow is taken from one with a single axis more, which has few points left.
-        pending = [(live, self.pareto_vertices, 0)]
+        found, count = [self.pareto_vertices], 0
+        pareto_supports = set(map(bytes, self.pareto_vertices > noise))
+        # Each shadow is taken from a slightly larger one, which has few points left.
+        pending = [(self.extent > 0, self.pareto_vertices)]
+        seen = {bytes(pending[0][0])}
         while pending:
-            axes, points, first_to_drop = pending.pop()
-            for position in range(first_to_drop, len(axes)):
-                kept = [*axes[:position], *axes[position + 1 :]]
-                shadow = np.zeros_like(points)
-                shadow[:, kept] = points[:, kept]
-                shadow = shadow[hull_of(shadow)[1]]
-                pending.append((tuple(kept), shadow, position))
-                new = shadow[(shadow[:, kept] > TIGHT * self.extent[kept]).all(axis=1)]
-                if len(new) and bytes(new[0] > 0) in pareto_supports:
-                    new = new[~self._is_pareto(new)]
-                found |= dict.fromkeys(map(bytes, new))
-            if len(found) > MAX_VERTICES:
+            axes, points = pending.pop()
+            for kept in _next_supports(axes, points > noise):
+                if bytes(kept) in seen:
+                    continue
+                seen.add(bytes(kept))
+                shadow = points * kept
+                shadow = shadow[hull_of(shadow)[1]] if len(shadow) > 1 else shadow
+                pending.append((kept, shadow))
+                new = shadow[((shadow > noise) == kept).all(axis=1)]
+                found.append(new[~self._is_pareto(new)] if bytes(kept) in pareto_supports else new)
+                count += len(new)
+            if count > MAX_VERTICES:
                 raise TooLargeError(
                     f"the polytope has more than the limit of {MAX_VERTICES:,} vertices. "
                     "Use the Pareto vertices."
                 )
-        return np.frombuffer(b"".join(found)).reshape(len(found), self.dimension)
+        return np.vstack(found)
 
     def plot(self, ax: Any = None, **options: Any) -> Any:
         """Draw on matplotlib `Axes` and return them. See `regionlab.plot_polytope`."""
@@ -159,13 +162,22 @@ class Polytope:
         return np.asarray(np.asarray(close.all(axis=2)).any(axis=1))
 
 
+def _next_supports(axes: Bools, supports: Bools) -> list[Bools]:
+    """The smaller supports of a shadow's vertices. If one is positive on all of the shadow's
+    `axes`, then also those axes less each one in turn."""
+    distinct = {bytes(row): row for row in supports}
+    if distinct.pop(bytes(axes), None) is None:
+        return list(distinct.values())
+    return [*distinct.values(), *(axes & ~np.eye(len(axes), dtype=bool)[axes])]
+
+
 def hull_of(points: Floats, progress: Progress = silent) -> tuple[Polytope, Ints]:
     """The down-closed hull, and which of the points its Pareto vertices are."""
     extent = points.max(axis=0)
     live = extent > 0
     if live.sum() <= 1:
         top = points.sum(axis=1).argmax(keepdims=True)
-        return _assemble(points[top][:, live], np.diag(1 / extent[live]), live)[0], top
+        return assemble(points[top][:, live], np.diag(1 / extent[live]), live)[0], top
     scaled = points[:, live] / extent[live]
     # Far points first, so that few near ones ever enter.
     order = np.argsort(-(scaled**2).sum(axis=1), kind="stable")
@@ -205,12 +217,12 @@ def finish(hull: Hull, extent: Floats, points_by_label: Floats) -> tuple[Polytop
     kept_facets, kept_points = prune(normals, hull.points)
     labels = hull.labels[kept_points]
     normals = np.where(normals > TIGHT, normals, 0)[kept_facets] / extent[live]
-    polytope, vertex_order, facet_order = _assemble(points_by_label[labels][:, live], normals, live)
+    polytope, vertex_order, facet_order = assemble(points_by_label[labels][:, live], normals, live)
     ratios = np.concatenate([hull.bounds[facets[kept_facets]], np.ones((~live).sum())])
     return polytope, labels[vertex_order], ratios[facet_order]
 
 
-def _assemble(vertices: Floats, normals: Floats, live: Bools) -> tuple[Polytope, Ints, Ints]:
+def assemble(vertices: Floats, normals: Floats, live: Bools) -> tuple[Polytope, Ints, Ints]:
     """Add the flat axes to vertices and facets h·x ≤ 1, and sort both. Gives the two orders."""
     all_vertices = np.zeros((len(vertices), len(live)))
     all_vertices[:, live] = vertices
@@ -218,12 +230,12 @@ def _assemble(vertices: Floats, normals: Floats, live: Bools) -> tuple[Polytope,
     sums = normals.sum(axis=1)
     all_normals[: len(normals), live] = normals / sums[:, None]
     offsets = np.concatenate([1 / sums, np.zeros((~live).sum())])
-    vertex_order, facet_order = _row_order(all_vertices), _row_order(all_normals)
+    vertex_order, facet_order = row_order(all_vertices), row_order(all_normals)
     polytope = Polytope(all_vertices[vertex_order], all_normals[facet_order], offsets[facet_order])
     return polytope, vertex_order, facet_order
 
 
-def _row_order(rows: Floats) -> Ints:
+def row_order(rows: Floats) -> Ints:
     """Lexicographic, without letting rounding break ties."""
     if rows.size == 0:
         return np.arange(len(rows))

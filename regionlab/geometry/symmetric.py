@@ -21,6 +21,11 @@ class Classes:
     def __init__(self, members: Sequence[Sequence[int]]) -> None:
         self.members = [np.array(axes, dtype=np.int64) for axes in members]
 
+    @classmethod
+    def by_name(cls, axes: Sequence[str], classes: Sequence[Sequence[str]]) -> "Classes":
+        position = {name: k for k, name in enumerate(axes)}
+        return cls([[position[name] for name in names] for names in classes])
+
     def falling_order(self, points: Floats) -> Ints:
         """For each row, the axes to read so that its entries fall along every class."""
         order = np.empty(points.shape, np.int64)
@@ -59,7 +64,7 @@ class Classes:
         must not be zero at all of them, or x ≥ 0 and a stronger inequality imply this one.
         """
         scale = TIGHT * self.class_maxima(vertices.max(axis=0))
-        is_facet = np.ones(len(normals), bool)
+        is_facet = (offsets > 0) | (np.count_nonzero(normals, axis=1) == 1)
         for k, (normal, offset) in enumerate(zip(normals, offsets, strict=True)):
             on_face = vertices[vertices @ normal >= offset * (1 - TIGHT)]
             for run in (run for axes in self.members for run in _runs(normal, axes)):

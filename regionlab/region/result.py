@@ -15,7 +15,8 @@ from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.region.constraints import AddedConstraints
-from regionlab.region.problem import RegionProblem
+from regionlab.region.problem import RegionProblem, ViewProblem
+from regionlab.region.queries.max_min import max_min_of_vertices
 from regionlab.region.report import polytope_report, region_overview
 from regionlab.region.symmetry.orbits import Orbits
 from regionlab.region.symmetry.relabelling import Relabelling
@@ -23,7 +24,7 @@ from regionlab.region.views.effort import Effort
 from regionlab.region.views.implicit import ImplicitPolytope
 from regionlab.region.views.request import Hold, view_request
 from regionlab.region.views.tradeoffs import sharpest_pairs
-from regionlab.region.views.viewing import max_min_point_of, requests_for, take_views
+from regionlab.region.views.viewing import requests_for, take_views
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, unknown
 from regionlab.support.progress import Progress, silent
@@ -126,7 +127,7 @@ class NamedPolytope(Displayed, ABC):
     @cached_property
     def max_min_point(self) -> Floats:
         """The point that `optimize` gives: undominated, with every exponent at least `max_min`."""
-        return max_min_point_of(self)
+        return max_min_of_vertices(self.pareto_vertices)
 
     @property
     def extent(self) -> Floats:
@@ -237,6 +238,13 @@ class SubRegion(NamedPolytope):
     def is_view(self) -> bool:
         """Whether this is a projection or a slice, and not the whole sub-region."""
         return bool(self.held or self.given_up)
+
+    @cached_property
+    def max_min_point(self) -> Floats:
+        """The point that `optimize` gives: undominated, with every exponent at least `max_min`."""
+        if self.problem is None or (self.lists_vertices and (self.gap == 0 or self.is_view)):
+            return max_min_of_vertices(self.pareto_vertices)
+        return ViewProblem(self.problem, self.declared, self.axes, self.held).max_min_point()
 
     def view(
         self,

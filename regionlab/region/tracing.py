@@ -22,9 +22,11 @@ EXACT = 1e-10
 ROUNDS = 4
 FEW_FACETS = 4000
 ROUND_WORK = 40_000_000
-# Turn to a simplicial hull once this many points wait, or once they hold the gap this many times
-# above what the other facets leave.
-MAX_WAITING, MAX_LAG = 64, 10
+# New facets × axes, after which a round leaves its other points to the next.
+GROWTH_PER_ROUND = 20_000
+# Turn to a simplicial hull once this many points are declined, or once they hold the gap this many
+# times above what the other facets leave.
+MAX_DECLINED, MAX_LAG = 64, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,8 @@ class Frontier:
 
 
 class Tracer:
+    """Traces the down-closed set of one oracle from inside, a short round at a time."""
+
     def __init__(self, oracle: Oracle, tolerance: float = 0.0) -> None:
         self.oracle = oracle
         self._tolerance = max(tolerance, EXACT)
@@ -48,19 +52,33 @@ class Tracer:
         self._live = self._extent > 0
         self._points = dict(zip(extremes.solution_ids.tolist(), extremes.points, strict=True))
         self._hull = Hull(max(int(self._live.sum()), 1))
-        # Solution ids of points beyond the hull that it has declined so far.
-        self._waiting = extremes.solution_ids[:0]
+        nothing = extremes.solution_ids[:0]
+        # The points of the first outline, until the hull holds them all.
+        self._outline = self._outline_points() if self._live.any() else nothing
+        # Solution ids of points beyond the hull: those not yet offered, and those that it declined.
+        self._queued, self._declined = self._outline, nothing
         # A simplicial hull that is being built to take over, and the solutions that it lacks.
         self._successor: tuple[Hull, Ints] | None = None
-        if self._live.any():
-            self._waiting = self._offer(self._hull, extremes.solution_ids, EXACT / 2)
-        if len(self._waiting):
-            self._hull = Hull(self._hull.dimension, simplicial=True)
-            self._waiting = self._offer(self._hull, extremes.solution_ids, EXACT / 2)
+        self._draw_outline()
+
+    @property
+    def size(self) -> int:
+        """The facets that it holds, as `Hull.size` counts them."""
+        return (self._successor[0] if self._successor else self._hull).size
 
     @property
     def facet_count(self) -> int:
-        return len((self._successor[0] if self._successor else self._hull).facets)
+        return len(self._hull.facets)
+
+    @property
+    def point_count(self) -> int:
+        """How many points the hull has taken."""
+        return len(self._hull.labels) - 1
+
+    @property
+    def has_outline(self) -> bool:
+        """Whether the hull reaches the end of every axis, which `frontier` needs."""
+        return not len(self._outline)
 
     @property
     def gap(self) -> float:
@@ -69,18 +87,45 @@ class Tracer:
 
     def step(self) -> bool:
         """Do one short round. False if nothing was left to do."""
-        if self._successor:
+        if not self.has_outline:
+            self._draw_outline()
+        elif self._successor:
             self._build_successor(*self._successor)
-            return True
+        elif len(self._queued):
+            declined, self._queued = self._offer(self._hull, self._queued, self._tolerance / 2)
+            self._declined = np.union1d(self._declined, declined)
+        else:
+            return self._measure_and_add()
+        return True
+
+    def _outline_points(self) -> Ints:
+        """The axes' best points and a central one, farthest first. Points near the axes alone
+        have 2^axes facets, which a point far out between them spares."""
+        shares = np.divide(1, self._extent, out=np.zeros(len(self._live)), where=self._live)
+        centre = self.oracle.maximize(shares[None])
+        self._points[int(centre.solution_ids[0])] = centre.points[0]
+        sums = np.array(list(self._points.values())) @ shares
+        return np.array(list(self._points))[np.argsort(-sums, kind="stable")]
+
+    def _draw_outline(self) -> None:
+        declined, self._queued = self._offer(self._hull, self._queued, EXACT / 2)
+        if len(declined):
+            self._hull = Hull(self._hull.dimension, simplicial=True)
+            self._queued = self._offer(self._hull, self._outline, EXACT / 2)[1]
+        if not len(self._queued):
+            self._outline = self._queued
+
+    def _measure_and_add(self) -> bool:
         facets = self._roomiest(1 + self._tolerance)
-        if not len(facets) and not len(self._waiting):
+        if not len(facets) and not len(self._declined):
             return False
         room = self._hull.bounds[facets].max() - 1 if len(facets) else -np.inf
-        offered = np.concatenate([self._points_beyond(facets, room), self._waiting])
-        self._waiting = np.unique(self._offer(self._hull, offered, self._tolerance / 2))
+        offered = np.concatenate([self._points_beyond(facets, room), self._declined])
+        declined, self._queued = self._offer(self._hull, offered, self._tolerance / 2)
+        self._declined = np.unique(declined)
         if self._needs_simplices(room):
-            successor = Hull(self._hull.dimension, simplicial=True)
-            self._successor = successor, np.concatenate([self._hull.labels[1:], self._waiting])
+            lacking = np.concatenate([self._hull.labels[1:], self._declined, self._queued])
+            self._successor = Hull(self._hull.dimension, simplicial=True), lacking
         return True
 
     def frontier(self, *, seconds: float = np.inf) -> Frontier:
@@ -135,27 +180,31 @@ class Tracer:
         )
         return optima.solution_ids[beyond]
 
-    def _offer(self, hull: Hull, solution_ids: Ints, margin: float) -> Ints:
-        """Returns the solution ids that the hull declined."""
+    def _offer(self, hull: Hull, solution_ids: Ints, margin: float) -> tuple[Ints, Ints]:
+        """Returns the solution ids that the hull declined, and those left for another round
+        because it had grown so much."""
         if not len(solution_ids):
-            return solution_ids
+            return solution_ids, solution_ids
         points = np.array([self._points[solution_id] for solution_id in solution_ids.tolist()])
         scaled = points[:, self._live] / self._extent[self._live]
-        return solution_ids[hull.add(scaled, solution_ids, margin=margin)]
+        enough = len(hull.bounds) + GROWTH_PER_ROUND / hull.dimension
+        declined, done = hull.add_until(enough, scaled, solution_ids, margin=margin)
+        return solution_ids[declined], solution_ids[done:]
 
     def _needs_simplices(self, room: float) -> bool:
-        """`room` is the gap that the facets without a waiting point leave."""
-        waiting = len(self._waiting)
-        return waiting > MAX_WAITING or (waiting > 0 and self.gap >= MAX_LAG * room)
+        """`room` is the gap that the facets without a declined point leave."""
+        declined = len(self._declined)
+        return declined > MAX_DECLINED or (declined > 0 and self.gap >= MAX_LAG * room)
 
     def _build_successor(self, hull: Hull, lacking: Ints) -> None:
         count = _round_limit(hull)
-        self._offer(hull, lacking[:count], margin=0.0)
-        self._successor = hull, lacking[count:]
-        if count >= len(lacking):
+        lacking = np.concatenate([self._offer(hull, lacking[:count], 0.0)[1], lacking[count:]])
+        self._successor = hull, lacking
+        if not len(lacking):
             # It holds the old hull, so the old gap still bounds its facets.
             np.minimum(hull.bounds, 1 + self.gap, out=hull.bounds)
-            self._hull, self._waiting, self._successor = hull, lacking[:0], None
+            self._hull, self._successor = hull, None
+            self._declined = self._queued = lacking
 
 
 def _round_limit(hull: Hull) -> int:

@@ -56,7 +56,7 @@ def test_renaming_and_reordering_change_nothing(model, random):
     order = random.sample(range(len(model.hypotheses)), len(model.hypotheses))
 
     def reordered(law):
-        given = {key: getattr(law, key) for key in law.keys}
+        given = law.arguments()
         moved = {key: v if key == "outcomes" else v[order] for key, v in given.items()}
         return type(law)(**{key: v[:, order] if key == "table" else v for key, v in moved.items()})
 

@@ -41,13 +41,12 @@ class Orbits:
     normals: Floats
     offsets: Floats
     outer_offsets: Floats
-    swaps: tuple[Relabelling, ...]
+    swaps: Sequence[Relabelling]
 
     @cached_property
     def columns(self) -> Classes:
         """The classes, as positions in `axes`."""
-        position = {truth: k for k, truth in enumerate(self.axes)}
-        return Classes([[position[truth] for truth in names] for names in self.classes])
+        return Classes.by_name(self.axes, self.classes)
 
     @cached_property
     def vertex_counts(self) -> list[int]:

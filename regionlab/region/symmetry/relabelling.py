@@ -1,8 +1,10 @@
 """A renaming of hypotheses and sources, and what it makes of a policy."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import cast
 
+from regionlab.model.model import Model
 from regionlab.model.policy import (
     FrequencyPolicy,
     Policy,
@@ -28,6 +30,10 @@ class Relabelling:
             tuple(other.hypotheses[h] for h in self.hypotheses),
             tuple(other.sources[s] for s in self.sources),
         )
+
+    def renamed(self, model: Model, hypotheses: Iterable[str]) -> list[str]:
+        position = {name: k for k, name in enumerate(model.hypotheses)}
+        return [model.hypotheses[self.hypotheses[position[name]]] for name in hypotheses]
 
     def policy(self, policy: Policy) -> Policy:
         """The policy that does with the new sources what this one does with the old."""

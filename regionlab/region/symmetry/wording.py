@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from decimal import Decimal
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -81,3 +82,8 @@ def _inequality(orbits: Orbits, normal: Floats, offset: float) -> str:
         factor = "" if multiple == "1" else f"{multiple} x "
         words.append(factor + (label if size == 1 else f"({amount}{of})"))
     return f"{' + '.join(words)} is at most {bound}"
+
+
+def large_count(count: int) -> str:
+    """An orbit can have more members than a float can hold."""
+    return f"{count:,}" if count < 10**9 else f"{Decimal(count):.2e}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from regionlab.geometry.polytope import Polytope, hull_of, offsets_around
 from regionlab.geometry.pruning import TIGHT
 from regionlab.model.policy import Policy, mixture
 from regionlab.model.values import Floats
-from regionlab.region.policies import LazyPolicies, chosen_policies
+from regionlab.region.policies import LazyList, chosen_policies
 from regionlab.region.views.listing import Listing
 from regionlab.region.views.request import EmptySliceError, ViewRequest
 
@@ -28,11 +29,12 @@ def listing_from_lists(part: SubRegion, request: ViewRequest) -> Listing:
     held = np.array([request.held.get(truth, 0.0) for truth in part.axes])
     if not part.polytope.contains(held):
         raise EmptySliceError(part.declared, 1 / part.polytope.gauge(held))
+    policies: Sequence[Policy]
     if request.held:
         inner = _section(part, part.offsets, columns, held)
         points = np.tile(held, (len(inner.pareto_vertices), 1))
         points[:, columns] = inner.pareto_vertices
-        policies = LazyPolicies(partial(_policy_that_reaches, part), list(points))
+        policies = LazyList(partial(_policy_that_reaches, part), list(points))
     else:
         inner, rows = hull_of(part.pareto_vertices[:, columns])
         policies = chosen_policies(part.policies, rows)

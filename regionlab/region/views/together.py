@@ -1,55 +1,167 @@
-"""Listing several views at once, within one limit on time and one on memory."""
+"""Listing several views at once, within one limit on time and one on memory.
 
+Relabelled sub-regions are traced once. Where tracing is given up, V_c may still give the vertices.
+"""
+
+from collections import deque
 from collections.abc import Sequence
 
 from regionlab.geometry.hull import MAX_FACETS
 from regionlab.region.problem import ViewProblem
-from regionlab.region.tracing import Tracer
-from regionlab.region.turns import taking_turns
-from regionlab.region.views.effort import Effort, tracing_tolerance
-from regionlab.region.views.listing import Listing, partial_listing, traced_listing
+from regionlab.region.symmetry.copies import copied_listing
+from regionlab.region.symmetry.relabelling import Relabelling
+from regionlab.region.turns import Turns, taking_turns
+from regionlab.region.views.effort import Effort
+from regionlab.region.views.listing import Listing, partial_listing
+from regionlab.region.views.race import Race
+from regionlab.region.views.search import Search
+from regionlab.region.views.vertex_list import vertex_policies
 from regionlab.support.errors import TooLargeError
 from regionlab.support.parallel import core_count
+from regionlab.support.progress import Progress
 
-
-class Search:
-    def __init__(self, view: ViewProblem, tolerance: float) -> None:
-        self.view, self.overflowed = view, False
-        self.tracer = Tracer(view.oracle(), tolerance)
-
-    def step(self) -> bool:
-        try:
-            return self.tracer.step()
-        except TooLargeError:
-            self.overflowed = True
-            return False
-
-    def listing(self, seconds: float) -> Listing:
-        frontier = self.tracer.frontier(seconds=seconds)
-        return traced_listing(self.tracer.oracle, frontier, self.view.region.per_nat)
+# Once this many views have been given up, and none listed, the rest are not tried.
+MAX_FAILURES = 32
+# Vertices of C × views: each such point may need a linear program.
+MAX_IMAGES = 60_000
+STOPPED = "Tracing was stopped before it had a first outline."
+NOT_TRIED = f"It was not traced, since {MAX_FAILURES} others had too many facets."
 
 
 def list_together(views: Sequence[ViewProblem], effort: Effort) -> tuple[list[Listing], bool]:
-    """Each view's listing, and whether Ctrl-C cut the work short."""
+    """Each view's listing, and whether Ctrl-C cut the work short. The views share one problem."""
     if not views:
         return [], False
-    maker = views[0].region.maker
     effort.progress("Starting (the first run after installing compiles for some seconds)")
-    searches = [
-        Search(view, tracing_tolerance(maker.is_exact, len(view.axes), effort.tolerance))
-        for view in views
-    ]
-    workers = (effort.cores or core_count()) if maker.allows_threads else 1
+    copies = _copies(views, effort.progress)
+    tracing = Tracing([view for view in views if view not in copies], effort, 1 / len(views))
+    workers = (effort.cores or core_count()) if views[0].region.maker.allows_threads else 1
     with taking_turns(workers, effort.time_limit) as turns:
-        unfinished, facets = searches, 0
-        while unfinished and not turns.is_over and facets <= MAX_FACETS:
-            unfinished = turns.give_each_a_turn(unfinished)
-            facets = sum(search.tracer.facet_count for search in searches)
-            gap = max(search.tracer.gap for search in searches)
-            effort.progress(f"Tracing: {facets:,} facets, gap at most {max(gap, 0):.2g}")
-        accepts_gap = turns.was_interrupted or effort.time_limit is not None
-        kept = [s for s in searches if accepts_gap or not (s in unfinished or s.overflowed)]
-        listings = dict(zip(kept, turns.close(Search.listing, kept), strict=True))
-    reason = f"Tracing stopped at the limit of {MAX_FACETS:,} facets."
-    found = [listings.get(s) or partial_listing(s.view, reason) for s in searches]
-    return found, turns.was_interrupted
+        tracing.run(turns)
+        was_stopped = turns.is_over
+    listings = tracing.listings | _without_facets(
+        tracing.failures, not was_stopped, effort.progress
+    )
+    for copy, (original, relabelling) in copies.items():
+        listings[copy] = copied_listing(listings[original], original, copy, relabelling)
+    return [listings[view] for view in views], turns.was_interrupted
+
+
+class Tracing:
+    """Starts searches while there is memory for them, and gives up those that outgrow it.
+
+    Attributes:
+        listings: Of the views that were traced.
+        failures: For each of the others, why not.
+    """
+
+    def __init__(self, views: Sequence[ViewProblem], effort: Effort, share: float) -> None:
+        self.listings: dict[ViewProblem, Listing] = {}
+        self.failures: dict[ViewProblem, str] = {}
+        self._waiting, self._count = deque(views), len(views)
+        self._effort, self._share = effort, share
+        self._running: list[Search] = []
+        self._listed_facets, self._most_each = 0, float(MAX_FACETS)
+
+    def run(self, turns: Turns) -> None:
+        has_time_limit = self._effort.time_limit is not None
+        self._start_more(turns)
+        while self._running and not turns.is_over:
+            self._collect(turns.give_each_a_turn(self._running))
+            self._report()
+            if has_time_limit and self._size > MAX_FACETS:
+                break
+            if not has_time_limit and not turns.is_over:
+                self._shed()
+            self._start_more(turns)
+        self._keep_inner_bounds(turns)
+        self.failures |= dict.fromkeys(self._waiting, NOT_TRIED if self._is_hopeless else STOPPED)
+
+    @property
+    def _size(self) -> int:
+        return self._listed_facets + sum(search.race.size for search in self._running)
+
+    @property
+    def _is_hopeless(self) -> bool:
+        return len(self.failures) >= MAX_FAILURES and not self.listings
+
+    def _start_more(self, turns: Turns) -> None:
+        held = sum(search.race.size for search in self._running)
+        while self._waiting and held < MAX_FACETS / 2:
+            if self._is_hopeless or turns.was_interrupted:
+                return
+            self._running.append(Search(self._waiting.popleft(), self._effort.tolerance))
+            held += self._running[-1].race.size
+
+    def _collect(self, unfinished: list[Search]) -> None:
+        for search in self._running:
+            if (frontier := search.race.result) is not None:
+                self.listings[search.view] = search.listing(frontier, self._share)
+                self._listed_facets += len(frontier.outer_offsets)
+            elif search not in unfinished:
+                self.failures[search.view] = search.why_given_up(self._count)
+        self._running = unfinished
+
+    def _shed(self) -> None:
+        """Once all are heading past the limit together, each keeps to an equal share of it."""
+        races = [search.race for search in self._running]
+        if races and self._listed_facets + sum(race.forecast for race in races) > MAX_FACETS:
+            self._most_each = min(self._most_each, (MAX_FACETS - self._listed_facets) / len(races))
+        for race in races:
+            if race.forecast > self._most_each:
+                race.shed()
+
+    def _keep_inner_bounds(self, turns: Turns) -> None:
+        races = [search.race for search in self._running]
+        frontiers = turns.close(Race.inner_bound, races)
+        for search, frontier in zip(self._running, frontiers, strict=True):
+            if frontier is None:
+                self.failures[search.view] = (
+                    search.why_given_up(self._count) if search.race.facts else STOPPED
+                )
+            else:
+                self.listings[search.view] = search.listing(frontier, self._share)
+
+    def _report(self) -> None:
+        gap = max((search.race.gap for search in self._running), default=0)
+        done = len(self.listings) + len(self.failures)
+        self._effort.progress(
+            f"Tracing: {done} of {self._count} done, {self._size:,} facets, "
+            f"gap at most {max(gap, 0):.2g}"
+        )
+
+
+def _copies(
+    views: Sequence[ViewProblem], progress: Progress
+) -> dict[ViewProblem, tuple[ViewProblem, Relabelling]]:
+    """The whole sub-regions that are an earlier one relabelled."""
+    originals: list[ViewProblem] = []
+    copies = {}
+    for done, view in enumerate(view for view in views if view.is_whole):
+        progress(f"Looking for symmetry: {done} of {len(views)}")
+        for original in originals:
+            if found := view.region.symmetry.relabelling(original.declared, view.declared):
+                copies[view] = original, found
+                break
+        else:
+            originals.append(view)
+    return copies
+
+
+def _without_facets(
+    failures: dict[ViewProblem, str], has_time: bool, progress: Progress
+) -> dict[ViewProblem, Listing]:
+    """Listings for views that could not be traced, with their vertices if V_c is small."""
+    listings = {view: partial_listing(view, reason) for view, reason in failures.items()}
+    plain = [view for view in failures if view.is_plain and has_time]
+    if not plain:
+        return listings
+    try:
+        candidates = vertex_policies(plain[0].region.model, MAX_IMAGES // len(plain), progress)
+    except TooLargeError:
+        return listings
+    for done, view in enumerate(plain):
+        progress(f"Listing vertices without facets: {done} of {len(plain)} done")
+        vertices, policies = candidates.pareto_vertices(view)
+        listings[view] = partial_listing(view, failures[view], vertices=vertices, policies=policies)
+    return listings

@@ -6,11 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-from scipy.optimize import linprog
-
 from regionlab.model import values
-from regionlab.model.values import Floats
 from regionlab.region.problem import ViewProblem
 from regionlab.region.views.effort import Effort
 from regionlab.region.views.from_lists import listing_from_lists
@@ -20,7 +16,7 @@ from regionlab.region.views.together import list_together
 from regionlab.support.errors import InputError
 
 if TYPE_CHECKING:
-    from regionlab.region.result import NamedPolytope, SubRegion
+    from regionlab.region.result import SubRegion
 
 # With more axes a plain hull can be far larger than the view, and tracing knows better ways.
 MAX_AXES_FROM_LISTS = 3
@@ -57,11 +53,11 @@ def take_views(
 
 
 def _lists_serve(part: SubRegion, request: ViewRequest, tolerance: float | None) -> bool:
-    if not (part.lists_vertices and part.lists_facets):
-        return False
     if request.axes == part.axes:
-        return tolerance is None or part.gap <= tolerance
-    return part.gap == 0 and len(request.axes) <= MAX_AXES_FROM_LISTS
+        was_traced = part.lists_vertices or part.lists_facets or part.orbits is not None
+        return was_traced and (tolerance is None or part.gap <= tolerance)
+    is_exact = part.lists_vertices and part.lists_facets and part.gap == 0
+    return is_exact and len(request.axes) <= MAX_AXES_FROM_LISTS
 
 
 def _view(part: SubRegion, request: ViewRequest, traced: Listing | None) -> SubRegion:
@@ -80,15 +76,3 @@ def _view(part: SubRegion, request: ViewRequest, traced: Listing | None) -> SubR
 def _given_up(part: SubRegion, request: ViewRequest) -> tuple[str, ...]:
     kept = {*request.axes, *request.unbounded, *request.held}
     return (*part.given_up, *(t for t in (*part.axes, *part.unbounded) if t not in kept))
-
-
-def max_min_point_of(part: NamedPolytope) -> Floats:
-    vertices = part.pareto_vertices
-    shares = linprog(
-        -(vertices / np.where(part.extent > 0, part.extent, 1)).sum(axis=1),
-        A_ub=-vertices.T,
-        b_ub=np.full(len(part.axes), -part.max_min * (1 - 1e-12)),
-        A_eq=np.ones((1, len(vertices))),
-        b_eq=[1],
-    ).x
-    return np.asarray(shares @ vertices)
