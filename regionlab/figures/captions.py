@@ -3,13 +3,18 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from regionlab.figures.rectangle import sub_regions
 from regionlab.figures.style import shorten
-from regionlab.figures.views import Hold, held_values, reach, rivals
+from regionlab.figures.views import View, reach, rivals, whole_of
 from regionlab.model.policy import Policy, PriorityPolicy
-from regionlab.region.result import NamedPolytope
+from regionlab.region.result import NamedPolytope, SubRegion
+from regionlab.region.views.request import Hold
+from regionlab.support.text import short_list
 
 MAX_POLICY_LINES = 4
 LONGEST_SOURCE_NAME = 18
+LONGEST_CONSTRAINTS = 120
+FRESH_CASES = "Each slot is taken for a fresh case, so the limits on readings do not apply."
 
 
 def sampling_rates(policy: Policy) -> list[tuple[tuple[str, ...], float]]:
@@ -45,35 +50,73 @@ def policy_meaning(policy: Policy) -> str:
 
 
 def panel_notes(
-    parts: Sequence[NamedPolytope], axes: Sequence[str], hold: Hold, *, in_pairs: bool
+    parts: Sequence[NamedPolytope],
+    axes: Sequence[str],
+    hold: Hold,
+    drawn: Sequence[Sequence[View | None]],
+    *,
+    in_pairs: bool,
 ) -> list[str]:
-    hidden = [truth for truth in rivals(parts) if truth not in axes]
-    live = [truth for truth in hidden if reach(parts, truth) > 0]
-    unbounded = [t for t in rivals(parts) if all(t in part.unbounded for part in parts)]
-    flat = [t for t in rivals(parts) if all(t in part.flat for part in parts)]
-    plural = "s" * in_pairs
-    notes = []
-    if isinstance(hold, Mapping):
-        if held := [f"{hold[t]:.3g} against {t}" for t in hidden if t in hold]:
-            rest = ", the others free" * (in_pairs or any(t not in hold for t in live))
-            notes.append(f"Slice{plural} at {', '.join(held)}{rest}.")
-    elif hold and (hidden or in_pairs):
-        level = "the max-min value" if hold == "max-min" else f"{hold:.3g}"
-        notes.append(f"Slice{plural}: other exponents held at {level}.")
-    if not notes and (live or in_pairs):
-        notes.append(f"Projection{plural}: other exponents free.")
-    if missed := sum(not p.polytope.contains(held_values(p, axes, hold)) for p in parts):
+    """`drawn` has, for each part that was just drawn, its view in each cell."""
+    notes = _view_notes(parts, axes, hold, in_pairs)
+    if missed := sum(not any(views) for views in drawn):
         notes.append("It is empty." if len(parts) == 1 else f"It is empty for {missed} of them.")
-    if len(parts) == 1 and parts[0].axes:
-        bound = "at least " * (parts[0].gap > 0)
-        notes.append(f"Max-min {bound}{parts[0].max_min:.3g} {parts[0].unit}.")
-    if unbounded:
+    if len(parts) == 1 and (whole := whole_of(parts[0])) and whole.axes:
+        bound = "at least " * (whole.gap > 0)
+        notes.append(f"Max-min {bound}{whole.max_min:.3g} {whole.unit}".rstrip() + ".")
+    if unbounded := [t for t in rivals(parts) if all(t in part.unbounded for part in parts)]:
         notes.append(f"Unbounded against {_listed(unbounded)}.")
-    if flat:
-        notes.append(f"Always 0 against {_listed(flat)}.")
-    if gap := max(part.gap for part in parts):
+    flat_by_part = [set(part.flat) for part in parts]
+    if flat := [t for t in rivals(parts) if all(t in names for names in flat_by_part)]:
+        notes.append(f"Always 0 {'against' if parts[0].unit else 'on'} {_listed(flat)}.")
+    gaps = [view.gap for views in drawn for view in views if view]
+    if gap := max(gaps + [part.gap for part in parts[len(drawn) :]], default=0):
         notes.append(f"Inner and outer bounds, within a gap of {gap:.2g}.")
     return notes
+
+
+def standing_remarks(parts: Sequence[NamedPolytope]) -> list[str]:
+    """What a reader must know of the problem behind any panel of these parts."""
+    remarks = []
+    added = list(dict.fromkeys(part.constraints.description for part in parts if part.constraints))
+    if len(added) == 1:
+        remarks.append(f"Added constraints: {shorten(added[0], LONGEST_CONSTRAINTS)}.")
+    problems = [part.problem for part in sub_regions(parts) if part.problem]
+    if any(problem.model.limits_readings for problem in problems):
+        remarks.append(FRESH_CASES)
+    return remarks
+
+
+def _view_notes(
+    parts: Sequence[NamedPolytope], axes: Sequence[str], hold: Hold, in_pairs: bool
+) -> list[str]:
+    """Whether the panel is a projection or a slice, counting what the parts were taken as."""
+    hidden = [truth for truth in rivals(parts) if truth not in axes]
+    taken = [part for part in parts if isinstance(part, SubRegion)]
+    if len({tuple(part.held.items()) for part in taken}) > 1:
+        return ["Not all are sliced at the same exponents."]
+    held = dict(taken[0].held) if taken else {}
+    if isinstance(hold, Mapping):
+        held |= {truth: hold[truth] for truth in hidden if truth in hold}
+    elif hold and (hidden or in_pairs):
+        level = "the max-min value" if hold == "max-min" else f"{hold:.3g}"
+        besides = f", and {_levels(held)}" if held else ""
+        return [f"Slice{'s' * in_pairs}: other exponents held at {level}{besides}."]
+    is_projected = (
+        in_pairs
+        or any(part.given_up for part in taken)
+        or any(truth not in held and reach(parts, truth) > 0 for truth in hidden)
+    )
+    if held:
+        return [f"Slice{'s' * in_pairs} at {_levels(held)}{', the others free' * is_projected}."]
+    others = "exponents" if parts[0].unit else "axes"
+    return [f"Projection{'s' * in_pairs}: other {others} free."] if is_projected else []
+
+
+def _levels(held: Mapping[str, float]) -> str:
+    if len(levels := {f"{level:.3g}" for level in held.values()}) == 1:
+        return f"{levels.pop()} against {_listed(list(held))}"
+    return short_list(f"{level:.3g} against {truth}" for truth, level in held.items())
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -12,26 +12,24 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 
 from regionlab.figures import style
+from regionlab.figures.layers import Layer
 from regionlab.figures.views import View, faces, outline
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.values import Floats
-from regionlab.region.result import NamedPolytope
 
 # Past this many, markers would merge into a thick line.
 MAX_MARKED_VERTICES = 40
 VERTEX_MARKER: dict[str, Any] = {"marker": "o", "ms": 3.2, "ls": "none"}
-MAX_MIN_MARKER: dict[str, Any] = {"marker": "D", "ms": 4.5, "mfc": "white", "mew": 1, "ls": "none"}
-OUTER_LINE: dict[str, Any] = {"lw": 0.8, "ls": (0, (1, 1.5))}
+MAX_MIN_MARKER: dict[str, Any] = {
+    "marker": "D",
+    "ms": 5.5,
+    "mfc": "white",
+    "mew": 0.9,
+    "ls": "none",
+}
+OUTER_LINE: dict[str, Any] = {"lw": 0.8, "ls": (0, (1, 1.5)), "gid": "outer"}
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 LIGHT = np.array([0.25, 0.5, 0.83])
-
-
-@dataclass(frozen=True)
-class Layer:
-    part: NamedPolytope
-    label: str
-    color: str
-    dashes: Any
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,9 @@ class Scale:
         return 0 if is_plain else math.floor(math.log10(self.limit))
 
     def unit(self, unit: str) -> str:
-        return f"10{str(self.power).translate(SUPERSCRIPTS)} {unit}" if self.power else unit
+        """In brackets after a space, as it follows an axis's name. Empty if there is none."""
+        power = f"10{str(self.power).translate(SUPERSCRIPTS)} " if self.power else ""
+        return f" ({power}{unit}".rstrip() + ")" if power or unit else ""
 
     def apply(self, axis: Any, bins: int, *, has_neighbour: bool = False) -> None:
         """A tick near the end would run into "∞", or into the 0 of a neighbouring cell."""
@@ -75,7 +75,7 @@ def draw_interval(ax: Axes, layer: Layer, view: View, height: float) -> None:
 def draw_polygon(ax: Axes, layer: Layer, view: View, *, opacity: float, width: float) -> None:
     boundary = outline(view.inner)
     ax.fill(*np.vstack([boundary, [0, 0]]).T, color=layer.color, alpha=opacity, lw=0)
-    if view.outer is not view.inner:
+    if view.gap:
         ax.plot(*outline(view.outer).T, color=layer.color, **OUTER_LINE)
     # An unbounded side has no edge.
     for column, truth_is_cut in enumerate(
@@ -111,7 +111,7 @@ def draw_solid(ax: Any, layer: Layer, view: View, *, opacity: float) -> None:
     width = float(np.clip(4 / math.sqrt(len(polygons)), 0.12, 0.9))
     lines = Line3DCollection(_edges(solid), colors=layer.color, lw=width, ls=layer.dashes)
     ax.add_collection3d(lines, autolim=False)
-    if view.outer is not solid:
+    if view.gap:
         bound = Line3DCollection(_edges(view.outer), colors=style.MUTED, **OUTER_LINE)
         bound.set_linewidth(min(width, 0.5))
         ax.add_collection3d(bound, autolim=False)

@@ -2,16 +2,20 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from matplotlib.figure import Figure
 
 from regionlab.figures import style, views
-from regionlab.figures.drawing import Layer
+from regionlab.figures.captions import standing_remarks
 from regionlab.figures.fonts import fit_fonts
+from regionlab.figures.layers import Layer
 from regionlab.figures.legend import add_figure_legend
-from regionlab.figures.panel import Panel, text_lines
-from regionlab.figures.views import Hold
+from regionlab.figures.panel import Panel, PanelOptions, text_lines
+from regionlab.region.result import NamedPolytope
+from regionlab.region.views.request import Hold
 from regionlab.support.errors import InputError, TooLargeError
+from regionlab.support.spelling import option
 
 # With more cells than this in all, each panel shows its sharpest trade-off alone.
 MAX_CELLS = 66
@@ -19,31 +23,30 @@ MAX_PANELS = 64
 TEXT_LINE = 0.135
 # The label of a solid's upright axis sticks out of its Axes, to the left.
 SOLID_MARGIN = 0.25
-SHARPEST_CAPTION = "Each panel shows the two axes with the sharpest trade-off."
+SHARPEST_CAPTION = "Each panel shows the two axes with the sharpest trade-off, if there is one."
 
 
 def panel_figure(
     groups: Sequence[Sequence[Layer]],
+    options: PanelOptions,
     *,
     axes: Sequence[str] | None,
-    hold: Hold,
     pairs: bool,
-    annotate: bool | None,
     title: str,
-    legend: bool,
-    note: str = "",
-    caption: str = "",
+    caption: str | None,
 ) -> Figure:
-    """One panel for each group of layers."""
+    """One panel for each group of layers. With no `caption`, not even "", there is no legend."""
     if len(groups) > MAX_PANELS:
         raise TooLargeError(
-            f"{len(groups)} panels are past the limit of {MAX_PANELS}. Choose some with --declared."
+            f"{len(groups)} panels are past the limit of {MAX_PANELS}. "
+            f"Choose fewer with {option('declared')}."
         )
-    shown = [shown_axes(layers, axes, hold) for layers in groups]
+    annotate = len(groups[0]) == 1 if options.annotate is None else options.annotate
+    shown = [shown_axes(layers, axes, options.hold) for layers in groups]
     if sum(math.comb(len(names), 2) for names in shown) > MAX_CELLS:
-        caption = f"{caption} {SHARPEST_CAPTION}"
-        shown = [views.sharpest_pair(g[0].part, s) for g, s in zip(groups, shown, strict=True)]
-        annotate = bool(annotate)
+        caption = None if caption is None else f"{caption} {SHARPEST_CAPTION}"
+        shown = [sharpest_of(g[0].part, names) for g, names in zip(groups, shown, strict=True)]
+        annotate = annotate if len(groups) == 1 else bool(options.annotate)
     columns, width, height = _grid(len(groups), max(map(len, shown)), pairs)
     rows = math.ceil(len(groups) / columns)
     figure = style.new_figure(columns * width, rows * height)
@@ -55,27 +58,37 @@ def panel_figure(
         h_pad=0.08 if has_solid else 0.045,
         rect=(margin, 0, 1 - margin, 1),
     )
-    annotate = len(groups[0]) == 1 if annotate is None else annotate
     for position, (layers, names) in enumerate(zip(groups, shown, strict=True)):
         projection = "3d" if len(names) == 3 and not pairs else None
         name = layers[0].part.name
         ax = figure.add_subplot(rows, columns, position + 1, projection=projection, label=name)
-        Panel(layers, names, hold, annotate, note, width).draw(ax)
-    if title:
-        words = style.wrap(title, columns * width - 0.3, style.TITLE_SIZE + 1, max_lines=2)
-        figure.suptitle(words, fontsize=style.TITLE_SIZE + 1)
-    if legend:
-        add_figure_legend(figure, [layer for layers in groups for layer in layers], caption)
-    fit_fonts(figure)
-    _make_room_for_text(figure, rows)
+        Panel(layers, names, replace(options, annotate=annotate), width).draw(ax)
+    finish_figure(figure, [layer for layers in groups for layer in layers], rows, title, caption)
     return figure
 
 
-def _make_room_for_text(figure: Figure, rows: int) -> None:
-    """Grow the figure, so that long titles, notes and legends do not squeeze the panels."""
+def finish_figure(
+    figure: Figure, layers: Sequence[Layer], rows: int, title: str, caption: str | None
+) -> None:
+    """Add the heading and the legend, and grow the figure so that text squeezes no panel."""
+    if title:
+        words = style.wrap(title, figure.get_figwidth() - 0.3, style.TITLE_SIZE + 1, max_lines=2)
+        figure.suptitle(words, fontsize=style.TITLE_SIZE + 1)
+    if caption is not None:
+        remarks = standing_remarks([layer.part for layer in layers])
+        add_figure_legend(figure, layers, " ".join([caption, *remarks]).strip())
+    fit_fonts(figure)
     lines = max(map(text_lines, figure.axes))
     bands = sum(band.get_window_extent().height for band in [*figure.texts, *figure.legends])
     figure.set_figheight(figure.get_figheight() + rows * lines * TEXT_LINE + bands / figure.dpi)
+
+
+def sharpest_of(part: NamedPolytope, axes: Sequence[str]) -> list[str]:
+    """Of these axes, the two that are hardest to have together, or else the first two."""
+    live = [truth for truth in part.axes if truth in axes]
+    count = 1 if len(live) == len(part.axes) else math.comb(len(part.axes), 2)
+    among = (pair for pair in part.sharpest_pairs(count) if set(pair) <= set(live))
+    return list(next(among, axes[:2]))
 
 
 def _grid(count: int, dimension: int, pairs: bool) -> tuple[int, float, float]:

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from regionlab.figures import drawing, style
-from regionlab.figures.drawing import Layer
+from regionlab.figures.layers import Layer
 from regionlab.figures.placement import PointLabels
 from regionlab.support.text import evenly_spread
 
@@ -39,7 +39,7 @@ def add_figure_legend(figure: Figure, layers: Sequence[Layer], caption: str) -> 
     for label, marker in marks.items():
         if marker["marker"] in markers:
             handles.append(Line2D([], [], color=color, label=label, **marker))
-    if any(layer.part.gap for layer in layers):
+    if figure.findobj(lambda artist: artist.get_gid() == drawing.OUTER_LINE["gid"]):
         handles.append(Line2D([], [], color=color, label="outer bound", **drawing.OUTER_LINE))
     labels = [str(handle.get_label()) for handle in handles]
     lines = [line for label in labels for line in label.split("\n")]
@@ -53,7 +53,7 @@ def add_figure_legend(figure: Figure, layers: Sequence[Layer], caption: str) -> 
             ncols=max(1, min(len(handles), int(width / (widest + ENTRY_MARGIN)))),
             frameon=False,
             fontsize=style.TICK_SIZE,
-            title=style.wrap(" ".join([caption, *meanings]), width, style.TICK_SIZE),
+            title=style.wrap(" ".join([caption, *meanings]), width, style.TICK_SIZE, max_lines=8),
             title_fontsize=style.TICK_SIZE,
             columnspacing=1.5,
         )

@@ -1,7 +1,7 @@
 """One panel: the layers of one sub-region on the axes chosen for it, with its words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -12,12 +12,16 @@ from matplotlib.axes import Axes
 
 from regionlab.figures import drawing, style, views
 from regionlab.figures.captions import brief_policy, panel_notes, policy_meaning
-from regionlab.figures.drawing import Layer, Scale
+from regionlab.figures.drawing import Scale
+from regionlab.figures.layers import Layer
+from regionlab.figures.notation import Notation, mathtext, symbol
 from regionlab.figures.placement import PointLabels
 from regionlab.figures.rectangle import Rectangle
+from regionlab.figures.views import SharedEffort, View
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
-from regionlab.region.result import NamedPolytope, SubRegion
+from regionlab.region.result import NamedPolytope
+from regionlab.region.views.request import Hold
 
 # What is left of a panel's width beside the vertical axis's ticks and label.
 TEXT_SHARE = 0.68
@@ -27,6 +31,20 @@ MAX_LABELLED_VERTICES = 8
 # Among many vertices, a few labels show the trend and more would only crowd.
 LABELS_AMONG_MANY = 3
 
+# For the axes of each cell, each layer's view there.
+Shown = dict[tuple[str, ...], list[View | None]]
+
+
+@dataclass(frozen=True)
+class PanelOptions:
+    """The arguments of `plot_polytope` that every panel of a figure shares."""
+
+    hold: Hold = None
+    annotate: bool | None = None
+    note: str = ""
+    notation: Notation = "words"
+    effort: SharedEffort = field(default_factory=SharedEffort)
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -35,9 +53,7 @@ class Panel:
 
     layers: Sequence[Layer]
     axes: Sequence[str]
-    hold: views.Hold
-    annotate: bool
-    note: str
+    options: PanelOptions
     width: float
     earlier: Sequence[NamedPolytope] = ()
 
@@ -48,55 +64,73 @@ class Panel:
     def draw(self, ax: Axes) -> None:
         """On 3-D Axes a solid; on others an interval, a polygon, or a matrix of polygons."""
         in_pairs = ax.name != "3d" and len(self.axes) > 2
+        hold, title = self.options.hold, self.parts[0].title
+        self.options.effort.effort.progress(f"Drawing: {title}")
+        cells = combinations(self.axes, 2) if in_pairs else [tuple(self.axes)]
+        shown: Shown = {
+            axes: [views.view(layer.part, axes, hold, self.options.effort) for layer in self.layers]
+            for axes in cells
+        }
         DRAWN[ax] = self
-        if in_pairs:
-            self._draw_matrix(ax)
-        else:
-            self._draw_single(ax)
-        notes = panel_notes(self.parts, self.axes, self.hold, in_pairs=in_pairs)
-        title = self.parts[0].title
-        if in_pairs:
+        (self._draw_matrix if in_pairs else self._draw_single)(ax, shown)
+        by_layer = list(zip(*shown.values(), strict=True))
+        notes = panel_notes(self.parts, self.axes, hold, by_layer, in_pairs=in_pairs)
+        if all(part.constraints for part in self.parts):
+            notes.insert(0, "With added constraints.")
+        if in_pairs and self.parts[0].unit:
             title += f": exponents ({self.parts[0].unit})"
-        self._head(ax, title, [self.note, *notes] if self.note else notes, in_corner=in_pairs)
+        self._head(ax, title, [*filter(None, [self.options.note]), *notes], in_corner=in_pairs)
 
-    def _draw_single(self, ax: Any) -> None:
+    def _draw_single(self, ax: Any, shown: Shown) -> None:
         is_solid, is_fresh = ax.name == "3d", not ax.has_data()
         rulers = [getattr(ax, f"{letter}axis") for letter in "xyz"[: len(self.axes)]]
         if is_fresh:
             (drawing.style_solid if is_solid else style.style_axes)(ax)
-        headroom = 1.05 if is_solid else 1.3 if self.annotate else 1.08
+        headroom = 1.05 if is_solid else 1.3 if self.options.annotate else 1.08
         scales = [
-            self._scale(truth, headroom, 0 if is_fresh else ruler.get_view_interval()[1])
+            self._scale(truth, shown, headroom, 0 if is_fresh else ruler.get_view_interval()[1])
             for truth, ruler in zip(self.axes, rulers, strict=True)
         ]
         for truth, ruler, scale in zip(self.axes, rulers, scales, strict=True):
             scale.apply(ruler, 4 if is_solid else 5)
-            unit = scale.unit(self.parts[0].unit)
-            if is_solid:  # Its edges are short, so the title has to say what is declared.
-                error = style.wrap(
-                    f"when {truth} is true", 0.36 * self.width, style.TICK_SIZE, max_lines=2
-                )
-                ruler.set_label_text(f"{error}\nexponent ({unit})", fontsize=style.TICK_SIZE)
-            else:
-                ruler.set_label_text(f"{self._error_words(truth)}\nerror exponent ({unit})")
+            size = style.TICK_SIZE if is_solid and not self._symbol(truth) else style.LABEL_SIZE
+            ruler.set_label_text(self._axis_label(truth, scale, is_solid), fontsize=size)
         if is_solid:
             drawing.fit_solid(ax)
         if len(self.axes) == 1:
             ax.set(yticks=[], ylim=(-1, len(self.layers)))
             ax.spines["left"].set_visible(False)
-        corners = self._draw_layers(ax, self.axes, scales, style.LINE_WIDTH)
-        if self.annotate and len(self.axes) > 1 and (policies := self._policies(corners, scales)):
+        (cell_views,) = shown.values()
+        self._draw_layers(ax, self.axes, cell_views, scales, style.LINE_WIDTH)
+        if self.options.annotate and (policies := self._policies(cell_views[0], scales)):
             labels = [(point, brief_policy(policy)) for point, policy in policies]
             PointLabels(ax, labels, policy_meaning(policies[0][1]))
 
-    def _error_words(self, truth: str) -> str:
-        """Narrow panels and long names leave it to the title to say what is declared."""
-        room, words = TEXT_SHARE * self.width, self.parts[0].describe(truth)
-        if self.width < NARROW or style.text_width(words, style.LABEL_SIZE) > room:
+    def _axis_label(self, truth: str, scale: Scale, is_solid: bool) -> str:
+        """Solids, narrow panels and long names leave it to the title to say what is declared."""
+        part = self.parts[0]
+        unit, room = scale.unit(part.unit), (0.36 if is_solid else TEXT_SHARE) * self.width
+        size = style.TICK_SIZE if is_solid else style.LABEL_SIZE
+        if written := self._symbol(truth, room):
+            return written + unit
+        words = part.describe(truth)
+        if not part.unit:
+            return style.wrap(words + unit, room, size, max_lines=2)
+        if is_solid or self.width < NARROW or style.text_width(words, size) > room:
             words = f"when {truth} is true"
-        return style.wrap(words, room, style.LABEL_SIZE, max_lines=2)
+        quantity = "exponent" if is_solid else "error exponent"
+        return f"{style.wrap(words, room, size, max_lines=2)}\n{quantity}{unit}"
 
-    def _draw_matrix(self, host: Axes) -> None:
+    def _symbol(self, truth: str, room: float = style.COLUMN_WIDTH) -> str:
+        """The axis in the paper's notation, if that is asked for."""
+        if self.options.notation != "paper" or not (found := symbol(self.parts[0], truth)):
+            return ""
+        letter, names = found
+        plain = f"{letter}({'|'.join(names)})"
+        fits = style.text_width(plain, style.NOTE_SIZE) <= 1.3 * room
+        return (fits and mathtext(letter, names)) or style.wrap(plain, room, style.LABEL_SIZE, max_lines=3)
+
+    def _draw_matrix(self, host: Axes, shown: Shown) -> None:
         """The lower triangle of all pairs. Each cell is an inset, labelled "x|y"."""
         host.set_axis_off()
         count = len(self.axes) - 1
@@ -114,17 +148,31 @@ class Panel:
             scales = []
             sides = (across, cell.xaxis, row == count), (up, cell.yaxis, column == 0)
             for truth, ruler, is_outer in sides:
-                scale = self._scale(truth, 1.1, 0 if is_fresh else ruler.get_view_interval()[1])
+                scale = self._scale(
+                    truth, shown, 1.1, 0 if is_fresh else ruler.get_view_interval()[1]
+                )
                 scale.apply(ruler, 4 if room > 0.65 else 3, has_neighbour=True)
                 scales.append(scale)
                 if is_outer:
-                    words = style.wrap(f"{truth} is true", room, style.NOTE_SIZE, max_lines=3)
-                    power = f"\n({scale.unit(self.parts[0].unit)})" if scale.power else ""
-                    ruler.set_label_text(words + power, fontsize=style.NOTE_SIZE)
-            self._draw_layers(cell, [across, up], scales, 1.0, mark_vertices=False)
+                    words = f"{truth} is true" if self.parts[0].unit else truth
+                    words = self._symbol(truth, room) or style.wrap(
+                        words, room, style.NOTE_SIZE, max_lines=3
+                    )
+                    power = "\n" + scale.unit(self.parts[0].unit).lstrip() if scale.power else ""
+                    size = style.LABEL_SIZE if self._symbol(truth) else style.NOTE_SIZE
+                    ruler.set_label_text(words + power, fontsize=size)
+            self._draw_layers(
+                cell, [across, up], shown[across, up], scales, 1.0, mark_vertices=False
+            )
 
-    def _scale(self, truth: str, headroom: float, least: float) -> Scale:
-        reach = max(views.reach([part], truth) * _outer_stretch(part, truth) for part in self.parts)
+    def _scale(self, truth: str, shown: Shown, headroom: float, least: float) -> Scale:
+        bounds = [
+            float(view.outer.extent[view.axes.index(truth)])
+            for cell_views in shown.values()
+            for view in cell_views
+            if view and truth in view.axes
+        ]
+        reach = max([views.reach(self.parts, truth), *bounds])
         is_unbounded = any(truth in part.unbounded for part in self.parts)
         if self.earlier and not views.reach(self.earlier, truth):
             least = 0  # The axis had no numbers so far, so its length meant nothing.
@@ -139,20 +187,17 @@ class Panel:
         self,
         ax: Axes,
         axes: Sequence[str],
+        cell_views: Sequence[View | None],
         scales: Sequence[Scale],
         line_width: float,
         *,
         mark_vertices: bool = True,
-    ) -> Floats:
-        """Gives the Pareto vertices drawn for the first layer."""
-        limits = [scale.limit for scale in scales]
-        count, first_corners = len(self.layers), np.zeros((0, len(axes)))
-        for position, layer in enumerate(self.layers):
-            view = views.view(layer.part, axes, limits, self.hold)
-            if view is None:
+    ) -> None:
+        limits, count = [scale.limit for scale in scales], len(self.layers)
+        for position, (layer, bounded) in enumerate(zip(self.layers, cell_views, strict=True)):
+            if bounded is None:
                 continue
-            corners = view.inner.pareto_vertices
-            first_corners = corners if position == 0 else first_corners
+            view = bounded.cut_off(axes, limits)
             if len(axes) == 1:
                 drawing.draw_interval(ax, layer, view, count - 1 - position)
                 continue
@@ -162,38 +207,26 @@ class Panel:
                 is_alone = count == 1 and not ax.collections
                 drawing.draw_solid(ax, layer, view, opacity=0.95 if is_alone else 0.6 / count)
             if count <= 3:
-                if mark_vertices and layer.part.gap == 0:
-                    finite = corners[(corners < limits).all(axis=1)]
-                    drawing.mark(ax, finite, layer.color, drawing.VERTEX_MARKER)
-                max_min = self._max_min(layer.part, axes)
+                # The diamond goes first, so that a vertex's dot shows inside it.
+                max_min = views.max_min_mark(layer.part, axes, view.held)
                 drawing.mark(ax, max_min, layer.color, drawing.MAX_MIN_MARKER)
-        return first_corners
+                if mark_vertices and view.gap == 0 and view is bounded:
+                    drawing.mark(ax, view.inner.pareto_vertices, layer.color, drawing.VERTEX_MARKER)
 
-    def _max_min(self, part: NamedPolytope, axes: Sequence[str]) -> list[Floats]:
-        """The max-min point, if this view holds it."""
-        is_inside = (views.held_values(part, axes, self.hold) <= part.max_min).all()
-        is_bounded = set(axes) <= set(part.axes)
-        return [np.full(len(axes), part.max_min)] if is_inside and is_bounded else []
-
-    def _policies(self, corners: Floats, scales: Sequence[Scale]) -> list[tuple[Floats, Policy]]:
+    def _policies(self, view: View | None, scales: Sequence[Scale]) -> list[tuple[Floats, Policy]]:
         """Some points on the first layer's boundary, each with a policy that reaches it."""
-        part, limits = self.parts[0], np.array([scale.limit for scale in scales])
-        # A policy is found for the bounded axes, and need not reach far along an unbounded one.
-        if set(self.axes) - set(part.axes) or views.held_values(part, self.axes, self.hold).any():
+        if view is None or len(view.axes) < max(2, len(self.axes)):
             return []
+        part, corners = self.parts[0], view.inner.pareto_vertices
         if isinstance(part, Rectangle):
             return [
                 (np.where([t == truth for t in self.axes], 1, 0.5) * corners[0], side.policies[0])
                 for truth, side in part.sides.items()
             ]
-        is_crowded_solid = len(self.axes) == 3 and len(corners) > MAX_LABELLED_VERTICES
-        if not isinstance(part, SubRegion) or is_crowded_solid:
+        if view.policies is None or (len(self.axes) == 3 and len(corners) > MAX_LABELLED_VERTICES):
             return []
-        shadows = part.pareto_vertices[:, [*map(part.axes.index, self.axes)]] / limits
-        return [
-            (corner * limits, part.policies[int(np.abs(shadows - corner).sum(axis=1).argmin())])
-            for corner in _spread(corners / limits)
-        ]
+        rows = _spread(corners / [scale.limit for scale in scales])
+        return [(corners[row], view.policies[row]) for row in rows]
 
     def _head(self, ax: Axes, title: str, notes: Sequence[str], *, in_corner: bool) -> None:
         """Notes stand under the title, or in the empty corner of a matrix."""
@@ -234,20 +267,11 @@ def text_lines(ax: Axes) -> int:
     return below + sum(len(text.splitlines()) for text in [ax.get_title(), *notes])
 
 
-def _outer_stretch(part: NamedPolytope, truth: str) -> float:
-    """How much further the outer bound reaches along an axis."""
-    if part.gap == 0 or not views.reach([part], truth):
-        return 1
-    slopes = part.normals[:, part.axes.index(truth)]
-    outer_reach = (part.outer_offsets[slopes > 0] / slopes[slopes > 0]).min()
-    return float(outer_reach / views.reach([part], truth))
-
-
-def _spread(points: Floats) -> Floats:
-    """A few of the points, each as far as can be from those before it."""
+def _spread(points: Floats) -> list[int]:
+    """The rows of a few points, each as far as can be from those before it."""
     count = len(points) if len(points) <= MAX_LABELLED_VERTICES else LABELS_AMONG_MANY
     chosen = [int(points[:, 0].argmax())] if count else []
     while len(chosen) < count:
         distances = np.linalg.norm(points[:, None] - points[chosen], axis=2).min(axis=1)
         chosen.append(int(distances.argmax()))
-    return points[chosen]
+    return chosen

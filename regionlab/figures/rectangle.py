@@ -1,5 +1,6 @@
 """With two hypotheses the whole region fits one panel: it is a rectangle (Remark 2)."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,8 +30,21 @@ class Rectangle(NamedPolytope):
         return self.sides[truth].describe(truth)
 
 
+def is_rectangle(region: Region) -> bool:
+    return len(region) == 2 and region.is_whole
+
+
+def sub_regions(parts: Iterable[NamedPolytope]) -> Iterator[SubRegion]:
+    """Those among the parts, and the sides of any rectangle."""
+    for part in parts:
+        if isinstance(part, Rectangle):
+            yield from part.sides.values()
+        elif isinstance(part, SubRegion):
+            yield part
+
+
 def rectangle(region: Region) -> Rectangle:
-    sides = dict(zip(reversed(region.model.hypotheses), region.subregions, strict=True))
+    sides = dict(zip(reversed(region.model.hypotheses), region.view().subregions, strict=True))
     bounded = {truth: side for truth, side in sides.items() if side.axes}
     polytope = Polytope.from_points([[side.polytope.extent[0] for side in bounded.values()]])
     return Rectangle(
@@ -39,6 +53,7 @@ def rectangle(region: Region) -> Rectangle:
         unbounded=tuple(truth for truth in sides if truth not in bounded),
         polytope=polytope,
         outer_offsets=polytope.normals @ np.array([s.outer_offsets[0] for s in bounded.values()]),
-        gap=region.gap,
+        gap=max(side.gap for side in sides.values()),
+        constraints=region.constraints,
         unit=region.unit,
     )

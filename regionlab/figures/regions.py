@@ -1,73 +1,106 @@
 """Figures of a region and of its parts. Data coordinates are always the exponents themselves."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from regionlab.figures import style, views
-from regionlab.figures.drawing import Layer
+from regionlab.figures import views
+from regionlab.figures.captions import standing_remarks
 from regionlab.figures.fonts import fit_fonts
-from regionlab.figures.layout import panel_figure, shown_axes
+from regionlab.figures.layers import layers_of
+from regionlab.figures.layout import MAX_CELLS, MAX_PANELS, panel_figure, sharpest_of, shown_axes
 from regionlab.figures.legend import add_axes_legend
-from regionlab.figures.panel import DRAWN, Panel
-from regionlab.figures.rectangle import rectangle
-from regionlab.figures.views import Hold
+from regionlab.figures.notation import Notation, check_notation
+from regionlab.figures.overview import overview_figure
+from regionlab.figures.panel import DRAWN, Panel, PanelOptions
+from regionlab.figures.rectangle import is_rectangle, rectangle
+from regionlab.figures.views import SharedEffort
+from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
+from regionlab.region.bare import named_polytope
 from regionlab.region.result import NamedPolytope, Region
-from regionlab.support.errors import InputError, unknown
+from regionlab.region.views.effort import Effort
+from regionlab.region.views.request import Hold
+from regionlab.support.errors import InputError, require_type, unknown
+from regionlab.support.progress import Progress, silent
+from regionlab.support.spelling import option
 
 # More would hide one another, so they are drawn as projections.
 MAX_SOLIDS = 3
+# From here on, the pairs of axes of all sub-regions are too many for one page.
+MANY_HYPOTHESES = 7
+PANELS_OF_TOO_MANY = 12
+
+Part = NamedPolytope | Polytope
 
 
 def plot_polytope(
-    part: NamedPolytope | Mapping[str, NamedPolytope],
+    part: Part | Mapping[str, Part],
     *,
     ax: Axes | None = None,
     axes: Sequence[str] | None = None,
     hold: Hold = None,
     pairs: bool | None = None,
     annotate: bool | None = None,
+    notation: Notation = "words",
     ordered: bool = False,
     label: str = "",
     color: str | None = None,
     note: str = "",
     title: str | None = None,
+    names: Sequence[str] | None = None,
 ) -> Axes:
-    """Draw a sub-region, or several overlaid as label → part, and return the Axes.
+    """Draw a sub-region or a `Polytope`, or several overlaid as label → part.
 
-    Two axes give a polygon, three a solid, and more a matrix of pairs whose cells are the
-    returned Axes' `child_axes`. A second call on the same `ax` draws over the first.
+    Two axes give a polygon, three a solid, and more a matrix of pairs. Only what is drawn is
+    traced. A second call on the same `ax` draws over the first.
 
-    ax: your own Axes. On 2-D ones, a solid is drawn in a 3-D inset, which is returned.
-    axes: the true hypotheses to draw, in order. By default flat and unbounded ones are left out,
-        and named in a note, as long as two remain.
-    hold: draw a slice instead of a projection, with the other exponents at this number, at
-        "max-min", or at the values given by name.
-    pairs: a matrix even for three axes. The default is a solid, unless more than three overlap.
-    annotate: label vertices with their policies, where there is room. The default is to, unless
-        there is an overlay.
-    ordered: colour an overlay from dark to light, as for a sweep.
-    label, color: the legend's entry and the colour, for a single part.
-    note: a sentence to print under the panel's title.
-    title: a heading for the figure, if `ax` is not given.
+    Args:
+        part: Such as `region["leak"]`, a view of it, or a `Polytope` of your own points.
+        ax: Your own Axes. On 2-D ones, a solid is drawn in a 3-D inset.
+        axes: The true hypotheses to draw, in order. By default flat and unbounded ones are left
+            out, and named in a note, as long as two remain.
+        hold: Draw a slice instead of a projection, with the other exponents at this number, at
+            "max-min", or at the values given by name.
+        pairs: A matrix even for three axes. The default is a solid, unless more than three overlap.
+        annotate: Label vertices with their policies, where there is room. The default is to,
+            unless there is an overlay.
+        notation: "words", or "paper" for e_{m|θ} on the axes.
+        ordered: Colour an overlay from dark to light, as for a sweep.
+        label: The legend's entry, for a single part.
+        color: The colour, for a single part.
+        note: A sentence to print under the panel's title.
+        title: A heading for the figure, if `ax` is not given. For a `Polytope`, the panel's title.
+        names: For a `Polytope`, the names of all its axes. The default is x1, x2 and so on.
+
+    Returns:
+        The Axes, or the inset that holds a solid. A matrix's cells are its `child_axes`.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> own = rl.Polytope.from_points([[1, 3], [2, 2.5], [3, 1]])
+        >>> rl.plot_polytope(own, names=["speed", "accuracy"]).get_xlabel()
+        'speed'
     """
-    parts = {label: part} if isinstance(part, NamedPolytope) else dict(part)
+    require_type("ax", ax, Axes | None, "Give one matplotlib Axes.")
+    given = dict(part) if isinstance(part, Mapping) else {label: part}
+    parts = {key: _named(each, names, title) for key, each in given.items()}
     _check_names(views.rivals(parts.values()), axes, hold)
+    check_notation(notation)
     pairs = len(parts) > MAX_SOLIDS if pairs is None else pairs
-    options: dict[str, Any] = {"hold": hold, "annotate": annotate, "note": note}
+    options = PanelOptions(hold, annotate, note, notation)
     if ax is None:
-        layers = _layers(parts, ordered, color)
-        figure = panel_figure(
-            [layers], axes=axes, pairs=pairs, title=title or "", legend=True, **options
-        )
+        layers = layers_of(parts, ordered, color)
+        heading = "" if title in (None, layers[0].part.title) else str(title)
+        figure = panel_figure([layers], options, axes=axes, pairs=pairs, title=heading, caption="")
         return figure.axes[0]
     before = _drawn_on(ax)
     earlier = before.parts if before else []
-    _require_comparable([*earlier, *parts.values()])
-    layers = _layers(parts, ordered, color, first=len(earlier))
+    layers = layers_of(parts, ordered, color, earlier)
     if before:
         if axes is not None and list(axes) != list(before.axes):
             raise InputError(f"these Axes show {list(before.axes)}. Keep to those, or use others.")
@@ -79,10 +112,13 @@ def plot_polytope(
             raise InputError(f"3-D Axes need three axes, not {shown}. Give ordinary Axes.")
     elif len(shown) == 3 and not pairs:
         ax = _solid_inset(ax)
+    elif math.comb(len(shown), 2) > MAX_CELLS:
+        shown = sharpest_of(layers[0].part, shown)
     width = 1.2 * min(ax.bbox.size) / ax.figure.dpi
     annotate = len(layers) == 1 and not earlier and not label if annotate is None else annotate
-    Panel(layers, shown, hold, annotate, note, width, earlier).draw(ax)
-    if any(parts):
+    note = " ".join([note, *standing_remarks([*earlier, *parts.values()])]).strip()
+    Panel(layers, shown, replace(options, annotate=annotate, note=note), width, earlier).draw(ax)
+    if any(layer.label for layer in layers):
         add_axes_legend(ax, layers, width)
     fit_fonts(ax)
     return ax
@@ -96,50 +132,91 @@ def plot_region(
     hold: Hold = None,
     pairs: bool | None = None,
     annotate: bool | None = None,
+    notation: Notation = "words",
     ordered: bool = False,
     title: str | None = None,
     caption: str = "",
     legend: bool = True,
+    tolerance: float | None = None,
+    time_limit: float | None = None,
+    progress: Progress = silent,
 ) -> Figure:
     """A figure of a region, or of several overlaid as label → region.
 
     It has one panel per declared hypothesis, which `panels(figure)` gives by name. Two hypotheses
-    share one panel, "both". The other options are those of `plot_polytope`.
+    share one panel, "both". Seven or more get a map of the largest exponents, beside the sharpest
+    trade-offs. Only what is drawn is traced, so `exponent_region(model, lists=False)` will do.
 
-    declared: only these panels. With `axes`, the default is the hypotheses that are not axes.
-    title: the default is the model's.
-    caption: a sentence to print with the legend, under the panels.
+    Args:
+        region: What `exponent_region` or `load_region` returns, or a dict of them.
+        declared: Only these panels. With `axes`, the default is the hypotheses that are not axes.
+        axes: As for `plot_polytope`.
+        hold: As for `plot_polytope`.
+        pairs: As for `plot_polytope`.
+        annotate: As for `plot_polytope`.
+        notation: As for `plot_polytope`.
+        ordered: As for `plot_polytope`.
+        title: The heading. The default is the model's title.
+        caption: A sentence to print with the legend, under the panels.
+        legend: Whether to draw the legend and the caption.
+        tolerance: As for `exponent_region`, for whatever has to be traced.
+        time_limit: As for `exponent_region`, for all panels together.
+        progress: Called now and then with one line of text.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> region = rl.exponent_region(rl.load("raters"), lists=False)
+        >>> figure = rl.plot_region(region, declared="wren", axes=["robin", "finch"])
+        >>> list(rl.panels(figure))
+        ['wren']
     """
-    regions = {"": region} if isinstance(region, Region) else dict(region)
+    is_overlay = isinstance(region, Mapping) and not isinstance(region, Region)
+    regions: dict[str, Any] = dict(region) if is_overlay else {"": region}
     hypotheses = shared_hypotheses(regions)
     _check_names(hypotheses, axes, hold)
+    check_notation(notation)
+    effort = SharedEffort(Effort(tolerance, time_limit, progress=progress))
+    options = PanelOptions(hold, annotate, "", notation, effort)
+    titles = {each.model.title for each in regions.values()}
+    title = (titles.pop() if len(titles) == 1 else "") if title is None else title
+    (label, first), *others = regions.items()
+    is_default = declared is None and axes is None and hold is None
+    if is_default and not others and first.is_whole and len(first) >= MANY_HYPOTHESES:
+        return overview_figure(first, label, options, title, caption if legend else None)
     groups: list[Mapping[str, NamedPolytope]]
-    if len(hypotheses) == 2 and declared is None:
+    if declared is None and all(map(is_rectangle, regions.values())):
         groups = [{label: rectangle(each) for label, each in regions.items()}]
     else:
-        names = chosen_hypotheses(hypotheses, declared, axes)
+        names = chosen_hypotheses(list(first), declared, axes)
+        if declared is None and len(names) > MAX_PANELS:
+            caption += f" These are the first {PANELS_OF_TOO_MANY} of {len(names)} hypotheses."
+            names = names[:PANELS_OF_TOO_MANY]
         groups = [{label: each[name] for label, each in regions.items()} for name in names]
-    titles = {each.model.title for each in regions.values()}
     return panel_figure(
-        [_layers(group, ordered) for group in groups],
+        [layers_of(group, ordered) for group in groups],
+        options,
         axes=axes,
-        hold=hold,
         pairs=len(regions) > MAX_SOLIDS if pairs is None else pairs,
-        annotate=annotate,
-        title=(titles.pop() if len(titles) == 1 else "") if title is None else title,
-        legend=legend,
-        caption=caption,
+        title=title,
+        caption=caption if legend else None,
     )
 
 
 def panels(figure: Figure) -> dict[str, Axes]:
-    """The Axes of a figure from `plot_region`, by declared hypothesis."""
-    return {str(ax.get_label()): ax for ax in figure.axes}
+    """The Axes of a figure from `plot_region`, by declared hypothesis.
+
+    The map of a figure for many hypotheses is no panel. It is `figure.axes[0]`.
+    """
+    require_type("figure", figure, Figure, "Give what rl.plot_region(region) returns.")
+    return {str(ax.get_label()): ax for ax in figure.axes if not ax.images}
 
 
 def shared_hypotheses(regions: Mapping[str, Region]) -> tuple[str, ...]:
     if not regions:
         raise InputError("there is nothing to draw. Give at least one region.")
+    for each in regions.values():
+        remedy = "Give what rl.exponent_region(model) returns. For one part, use rl.plot_polytope."
+        require_type("region", each, Region, remedy)
     (first_label, first), *others = regions.items()
     for label, other in others:
         if set(other) != set(first):
@@ -159,8 +236,17 @@ def chosen_hypotheses(
     names = values.names("declared", [declared] if isinstance(declared, str) else declared)
     _check_names(hypotheses, names, None)
     if not names:
-        raise InputError("declared: the list is empty. Name a hypothesis.")
+        raise InputError(f"{option('declared')} is an empty list. Name a hypothesis.")
     return names
+
+
+def _named(part: Part, names: Sequence[str] | None, title: str | None) -> NamedPolytope:
+    require_type("part", part, Part, 'Give a sub-region such as region["name"], or a Polytope.')
+    if isinstance(part, Polytope):
+        return named_polytope(part, names, title or "")
+    if names is not None:
+        raise InputError("names: a region's axes have their names already. Use axes= to choose.")
+    return part
 
 
 def _drawn_on(ax: Axes) -> Panel | None:
@@ -175,31 +261,6 @@ def _solid_inset(ax: Axes) -> Axes:
     ax.set_axis_off()
     insets: list[Any] = [child for child in ax.child_axes if child.name == "3d"]
     return insets[0] if insets else ax.inset_axes((0, 0, 1, 1), projection="3d")
-
-
-def _require_comparable(parts: Sequence[NamedPolytope]) -> None:
-    if not parts:
-        raise InputError("there is nothing to draw. Give at least one region.")
-    if len({part.unit for part in parts}) > 1:
-        raise InputError("some regions are in nats and some in bits. Compute them in one unit.")
-    if len({frozenset(views.rivals([part])) for part in parts}) > 1:
-        raise InputError("these parts have different axes. Give each hypothesis its own Axes.")
-
-
-def _layers(
-    parts: Mapping[str, NamedPolytope], ordered: bool, color: str | None = None, first: int = 0
-) -> list[Layer]:
-    _require_comparable(list(parts.values()))
-    looks: list[tuple[str, Any]]
-    if ordered or len(parts) > len(style.PALETTE):
-        looks = [(shade, "-") for shade in style.shades(len(parts))]
-    else:
-        looks = list(zip(style.PALETTE, style.LINE_STYLES, strict=True))
-        looks = [looks[(first + step) % len(looks)] for step in range(len(parts))]
-    return [
-        Layer(part, str(label), color or own_color, dashes)
-        for (label, part), (own_color, dashes) in zip(parts.items(), looks, strict=True)
-    ]
 
 
 def _check_names(known: Sequence[str], axes: Sequence[str] | None, hold: Hold) -> None:

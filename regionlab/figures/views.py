@@ -1,26 +1,69 @@
 """What a panel shows of a polytope: a projection or a slice on a few axes, as plain arrays."""
 
+import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import combinations
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from regionlab.geometry.polytope import ACCURACY, Polytope
+from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
-from regionlab.region.result import NamedPolytope
+from regionlab.region.result import NamedPolytope, SubRegion
+from regionlab.region.views.effort import Effort
+from regionlab.region.views.request import EmptySliceError, Hold, view_request
+from regionlab.region.views.unlisted import unlisted_part
 
-# Where the exponents that are not drawn are held: all at one value, or some by name.
-Hold = float | Literal["max-min"] | Mapping[str, float] | None
+# Once a figure's time is up, each view that is left still gets this long.
+LEAST_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
 class View:
-    """inner ⊆ the true projection or slice ⊆ outer. Unbounded axes are cut off."""
+    """inner ⊆ the true projection or slice ⊆ outer, on those of the asked axes that are bounded.
 
+    `policies`, if there are any, reach the Pareto vertices of `inner`.
+    """
+
+    axes: tuple[str, ...]
     inner: Polytope
     outer: Polytope
+    gap: float
+    held: Mapping[str, float]
+    policies: Sequence[Policy] | None = None
+
+    def cut_off(self, axes: Sequence[str], limits: Sequence[float]) -> "View":
+        """With the unbounded ones among `axes` too, each ending at its limit."""
+        if tuple(axes) == self.axes:
+            return self
+
+        def extended(shape: Polytope) -> Polytope:
+            corners = np.tile(np.array(limits, dtype=float), (len(shape.pareto_vertices), 1))
+            corners[:, [*map(list(axes).index, self.axes)]] = shape.pareto_vertices
+            return Polytope.from_points(corners)
+
+        inner = extended(self.inner)
+        outer = extended(self.outer) if self.gap else inner
+        return View(tuple(axes), inner, outer, self.gap, self.held)
+
+
+@dataclass(frozen=True)
+class SharedEffort:
+    """What all the views of one figure may take between them."""
+
+    effort: Effort = field(default_factory=Effort)
+    started: float = field(default_factory=time.monotonic)
+
+    def keywords(self) -> dict[str, Any]:
+        """For the next call of `SubRegion.view`."""
+        limit = self.effort.time_limit
+        left = limit and max(LEAST_SECONDS, limit - (time.monotonic() - self.started))
+        return {
+            "tolerance": self.effort.tolerance,
+            "time_limit": left,
+            "progress": self.effort.progress,
+        }
 
 
 def rivals(parts: Iterable[NamedPolytope]) -> list[str]:
@@ -32,7 +75,7 @@ def rivals(parts: Iterable[NamedPolytope]) -> list[str]:
 
 def reach(parts: Iterable[NamedPolytope], truth: str) -> float:
     """The largest finite value that any of these has on an axis; 0 if there is none."""
-    extents = [p.polytope.extent[p.axes.index(truth)] for p in parts if truth in p.axes]
+    extents = [p.extent[p.axes.index(truth)] for p in parts if truth in p.axes]
     return float(max(extents, default=0))
 
 
@@ -44,37 +87,59 @@ def default_axes(parts: Sequence[NamedPolytope], *, least: int = 2, hold: Hold =
     return [truth for truth in free if truth in live or truth in filler]
 
 
-def held_values(part: NamedPolytope, axes: Sequence[str], hold: Hold) -> Floats:
-    """A value for each of `part.axes`. Zeros give the projection, since the set is down-closed."""
-    if isinstance(hold, Mapping):
-        levels = [hold.get(truth, 0.0) for truth in part.axes]
-    else:
-        levels = [part.max_min if hold == "max-min" else float(hold or 0)] * len(part.axes)
-    return np.where([truth in axes for truth in part.axes], 0.0, levels)
-
-
 def view(
-    part: NamedPolytope, axes: Sequence[str], cutoffs: Sequence[float], hold: Hold = None
+    part: NamedPolytope, axes: Sequence[str], hold: Hold = None, effort: SharedEffort | None = None
 ) -> View | None:
-    """None if the slice misses the polytope. An unbounded axis ends at its cutoff."""
-    bounded = [position for position, truth in enumerate(axes) if truth in part.axes]
-    columns = [part.axes.index(axes[position]) for position in bounded]
-    held = held_values(part, axes, hold)
-    if not part.polytope.contains(held):
+    """None if the slice misses the polytope. A part with no lists is traced on these axes alone."""
+    if isinstance(hold, Mapping):
+        hold = {truth: level for truth, level in hold.items() if truth in part.axes}
+    request = view_request(part, axes, hold)
+    if not isinstance(part, SubRegion):
+        return _view_of_lists(part, request.axes, request.held)
+    effort = effort or SharedEffort()
+    tolerance = effort.effort.tolerance
+    if part.gap > 0 and (tolerance is None or part.gap <= tolerance):
+        part = replace(part, problem=None)  # Draw the bounds that the caller has, not new ones.
+    try:
+        found = part.view(request.axes, request.held, **effort.keywords())
+    except EmptySliceError:
         return None
+    return View(found.axes, found.polytope, found.outer, found.gap, request.held, found.policies)
 
-    def below(points: Floats) -> Polytope:
-        corners = np.tile(np.array(cutoffs, dtype=float), (len(points), 1))
-        corners[:, bounded] = points
-        return Polytope.from_points(corners)
 
-    def within(offsets: Floats) -> Polytope:
-        room = offsets - part.normals @ held
-        room[room < ACCURACY * offsets] = 0
-        return below(Polytope.from_inequalities(part.normals[:, columns], room).pareto_vertices)
+def _view_of_lists(
+    part: NamedPolytope, axes: tuple[str, ...], held: dict[str, float]
+) -> View | None:
+    if not part.contains(held):
+        return None
+    free = [truth for truth in part.axes if truth not in held]
 
-    inner = within(part.offsets) if held.any() else below(part.pareto_vertices[:, columns])
-    return View(inner, within(part.outer_offsets) if part.gap > 0 else inner)
+    def section(whole: Polytope) -> Polytope:
+        sliced = whole.slice({part.axis_index(t): e for t, e in held.items()}) if held else whole
+        return sliced.project([*map(free.index, axes)])
+
+    inner = section(part.polytope)
+    return View(axes, inner, section(part.outer) if part.gap else inner, part.gap, held)
+
+
+def whole_of(part: NamedPolytope) -> NamedPolytope | None:
+    """The sub-region that a projection or slice was taken from. None if that is not known."""
+    if not isinstance(part, SubRegion) or not part.is_view:
+        return part
+    return unlisted_part(part.problem, part.declared) if part.problem else None
+
+
+def max_min_mark(
+    part: NamedPolytope, axes: Sequence[str], held: Mapping[str, float]
+) -> list[Floats]:
+    """The whole sub-region's max-min point on these axes, if the view holds it."""
+    whole = whole_of(part)
+    if whole is None or not set(axes) <= set(whole.axes):
+        return []
+    point = dict(zip(whole.axes, whole.max_min_point, strict=True))
+    held = {**part.held, **held} if isinstance(part, SubRegion) else held
+    is_inside = all(level <= point[truth] * (1 + ACCURACY) for truth, level in held.items())
+    return [np.array([point[truth] for truth in axes])] if is_inside else []
 
 
 def outline(polygon: Polytope) -> Floats:
@@ -97,14 +162,3 @@ def faces(solid: Polytope) -> list[Ints]:
         across, up = (shadow - shadow.mean(axis=0)).T
         rings.append(touching[np.argsort(np.arctan2(up, across))])
     return rings
-
-
-def sharpest_pair(part: NamedPolytope, axes: Sequence[str]) -> list[str]:
-    """The two axes whose best values are hardest to have together."""
-    live = [truth for truth in axes if reach([part], truth) > 0]
-    if len(live) < 2:
-        return list(axes[:2])
-    share = {t: part.pareto_vertices[:, part.axes.index(t)] / reach([part], t) for t in live}
-    return list(
-        min(combinations(live, 2), key=lambda p: round((share[p[0]] + share[p[1]]).max(), 9))
-    )

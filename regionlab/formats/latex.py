@@ -1,167 +1,137 @@
-"""A LaTeX document with a pgfplots figure and a table of Pareto vertices for each polytope."""
+"""A LaTeX document with a figure and a table of Pareto vertices for each polytope."""
 
 from collections.abc import Sequence
-from itertools import combinations, pairwise
 
-import numpy as np
-
-from regionlab.figures.rectangle import rectangle
-from regionlab.figures.views import faces, outline
+from regionlab.figures.notation import Notation
+from regionlab.figures.rectangle import is_rectangle, rectangle
+from regionlab.formats.latex_figures import figure
+from regionlab.formats.latex_formulas import formula_list
 from regionlab.formats.latex_text import escaped, number, unicode_declarations
-from regionlab.formats.names import gap_remark
-from regionlab.geometry.polytope import Polytope
+from regionlab.formats.names import gap_remark, qualifications
 from regionlab.model.policy_text import sampling_summary
-from regionlab.model.values import Floats
+from regionlab.region.exact.formulas import vertex_formulas
 from regionlab.region.result import NamedPolytope, Region, SubRegion
-from regionlab.support.text import evenly_spread
+from regionlab.region.symmetry.orbits import Orbits
+from regionlab.support.progress import Progress
 
-# Past these, pdflatex takes minutes or runs out of memory.
-MAX_FACES = 600
-MAX_AXES_FOR_ALL_PAIRS = 5
-MAX_CURVE_POINTS = 2000
-MAX_MARKED_VERTICES = 40
 # What fits across the page.
 MAX_COLUMNS = 6
 MAX_AXES_BESIDE_POLICY = 4
+# A longer list is given by its orbits, if it has any.
+MAX_ROWS_WITH_SYMMETRY = 100
 
 PREAMBLE = r"""% Written by regionlab. It compiles as it is; copy any figure or table into a paper.
 \documentclass{article}
 \usepackage[margin=2cm]{geometry}
 \usepackage[T1]{fontenc}
-\usepackage{lmodern,array,booktabs,longtable,pgfplots}
+\usepackage{lmodern,amsmath,array,booktabs,longtable,pgfplots}
 \pgfplotsset{compat=1.16}
 \definecolor{region}{HTML}{0072B2}"""
 
+# A table's column: its LaTeX specification, and its header and cells.
+Column = tuple[str, list[str]]
 
-def latex_document(subject: Region | NamedPolytope) -> str:
+
+def latex_document(
+    subject: Region | NamedPolytope, *, formulas: bool, notation: Notation, progress: Progress
+) -> str:
     parts = list(subject.subregions) if isinstance(subject, Region) else [subject]
-    lines = []
-    if isinstance(subject, Region) and subject.model.title:
-        lines += [rf"\section*{{{escaped(subject.model.title)}}}"]
-    # Two hypotheses have one exponent each, and so one figure between them.
-    is_rectangle = isinstance(subject, Region) and len(subject) == 2
-    if isinstance(subject, Region) and is_rectangle:
-        lines += _figure(rectangle(subject))
+    lines, shared_figure = [], []
+    if isinstance(subject, Region):
+        lines += [rf"\section*{{{escaped(subject.model.title)}}}"] * bool(subject.model.title)
+        # Two hypotheses have one exponent each, and so one figure between them.
+        shared_figure = figure(rectangle(subject), notation) if is_rectangle(subject) else []
+    lines += shared_figure
+    written = {part.name for part in parts}
     for part in parts:
+        progress(f"{part.title}: writing its figure and tables")
         lines += ["", rf"\subsection*{{{escaped(part.title)}}}", *_remarks(part)]
-        lines += ([] if is_rectangle else _figure(part)) + _tables(part)
-        lines += [] if is_rectangle else [r"\clearpage"]
+        orbits = _orbits_instead(part)
+        if orbits and isinstance(part, SubRegion) and part.copy_of and part.copy_of[0] in written:
+            lines += [_relabelling(part)]
+            continue
+        lines += [] if shared_figure else figure(part, notation)
+        lines += _symmetry(orbits) if orbits else []
+        lines += _tables(part, orbits) if orbits or part.lists_vertices else []
+        if formulas and isinstance(part, SubRegion):
+            lines += formula_list(vertex_formulas(part, by_orbit=bool(orbits), progress=progress))
+        lines += [] if shared_figure else [r"\clearpage"]
     body = "\n".join(lines)
     preamble = [PREAMBLE, *unicode_declarations(body)]
     return "\n".join([*preamble, r"\begin{document}", body, r"\end{document}", ""])
 
 
+def _orbits_instead(part: NamedPolytope) -> Orbits | None:
+    is_short = part.lists_vertices and len(part.pareto_vertices) <= MAX_ROWS_WITH_SYMMETRY
+    return part.orbits if isinstance(part, SubRegion) and not is_short else None
+
+
 def _remarks(part: NamedPolytope) -> list[str]:
-    lines = [f"The max-min exponent is {number(part.max_min)} {part.unit}."] if part.axes else []
+    lines = [*map(escaped, qualifications(part))]
+    if part.axes:
+        quantity = f"exponent is {number(part.max_min)} {part.unit}"
+        lines += [f"The max-min {quantity if part.unit else f'value is {number(part.max_min)}'}."]
     if part.unbounded:
         lines += [f"Unbounded: {'; '.join(escaped(part.describe(t)) for t in part.unbounded)}."]
+    if not part.lists_vertices and not _orbits_instead(part):
+        lines += [f"The Pareto vertices are not listed. {escaped(part.why_unlisted)}"]
     return lines + gap_remark(part)
 
 
-def _tables(part: NamedPolytope) -> list[str]:
-    """Wide polytopes are cut into several tables, whose row numbers agree."""
-    columns = [
-        [escaped(part.label(truth)), *map(number, exponents)]
-        for truth, exponents in zip(part.axes, part.pareto_vertices.T.tolist(), strict=True)
+def _relabelling(part: SubRegion) -> str:
+    assert part.copy_of is not None and part.problem is not None
+    (original, relabelling), names = part.copy_of, part.problem.model.hypotheses
+    moves = [
+        rf"{escaped(names[old])}~$\to$~{escaped(names[new])}"
+        for old, new in enumerate(relabelling.hypotheses)
+        if old != new
     ]
-    count = len(part.pareto_vertices)
-    lines = []
-    for first in range(0, len(columns), MAX_COLUMNS):
-        shown = [["", *map(str, range(1, count + 1))], *columns[first : first + MAX_COLUMNS]]
-        layout = "r" + r">{\raggedleft\arraybackslash}p{2.25cm}" * (len(shown) - 1)
-        if isinstance(part, SubRegion) and len(columns) <= MAX_AXES_BESIDE_POLICY:
-            shown += [["Share of slots", *(escaped(sampling_summary(p)) for p in part.policies)]]
-            layout += rf">{{\raggedright\arraybackslash}}p{{{15.8 - 2.7 * len(columns):.1f}cm}}"
-        header, *rows = (" & ".join(row) + r" \\" for row in zip(*shown, strict=True))
-        lines += [
-            "",
-            rf"\begin{{longtable}}{{{layout}}}",
-            rf"\caption{{{escaped(part.title)}: Pareto vertices, in {part.unit}.}} \\",
-            rf"\toprule {header} \midrule \endfirsthead",
-            rf"\toprule {header} \midrule \endhead",
-            *rows,
-            r"\bottomrule",
-            r"\end{longtable}",
-        ]
-    return lines
+    return f"It is the sub-region of {escaped(original)}, relabelled: {', '.join(moves)}."
 
 
-def _figure(part: NamedPolytope) -> list[str]:
-    live = [axis for axis, truth in enumerate(part.axes) if truth not in part.flat]
-    axes = live if len(live) >= 2 else list(range(min(len(part.axes), 2)))
-    if len(axes) < 2:
-        return []
-    remark = ""
-    if len(axes) == 3 and len(part.offsets) <= MAX_FACES:
-        plots = _solid(part, axes)
-    elif len(axes) == 2:
-        plots = _polygon(part, axes, "8cm")
-    else:
-        is_few = len(axes) <= MAX_AXES_FOR_ALL_PAIRS
-        pairs = combinations(axes, 2) if is_few else pairwise(axes)
-        plots = [line for pair in pairs for line in _polygon(part, pair, "5cm")]
-        remark = f"Projections on {'all' if is_few else 'neighbouring'} pairs of axes. "
-    remark += "Dots are Pareto vertices; the diamond is the max-min point."
-    return [r"\begin{center}", *plots, "", remark, r"\end{center}"]
-
-
-def _polygon(part: NamedPolytope, axes: Sequence[int], width: str) -> list[str]:
-    shadow = part.polytope.project(axes)
-    boundary = outline(shadow)
-    kept = evenly_spread(len(boundary), MAX_CURVE_POINTS)
-    plots = [
-        rf"\addplot[region, thick, fill=region!15] {_points(boundary[kept])} \closedcycle;",
-        *_marks(r"\addplot", shadow, part.max_min),
-    ]
-    return _picture(part, axes, f"width={width}, height={width}, axis lines*=left", plots)
-
-
-def _solid(part: NamedPolytope, axes: Sequence[int]) -> list[str]:
-    """Seen from the positive octant, no facet hides another, so their order does not matter."""
-    solid = part.polytope.project(axes)
-    style = "region, line join=round, fill=region!15"
-    plots = [
-        rf"\addplot3[{style}] {_points(solid.vertices[ring])} -- cycle;" for ring in faces(solid)
-    ]
-    plots += _marks(r"\addplot3", solid, part.max_min)
-    options = (
-        "width=9.5cm, view={128}{24}, 3d box=background, "
-        "xlabel style={sloped}, ylabel style={sloped}"
-    )
-    return _picture(part, axes, options, plots)
-
-
-def _marks(command: str, polytope: Polytope, max_min: float) -> list[str]:
-    diagonal = np.full((1, polytope.dimension), max_min)
-    marks = [
-        f"{command}[only marks, mark=diamond*, mark size=3pt, fill=white] {_points(diagonal)};"
-    ]
-    if len(polytope.pareto_vertices) <= MAX_MARKED_VERTICES:
-        vertices = _points(polytope.pareto_vertices)
-        marks += [f"{command}[only marks, region, mark size=1.3pt] {vertices};"]
-    return marks
-
-
-def _picture(part: NamedPolytope, axes: Sequence[int], options: str, plots: list[str]) -> list[str]:
-    scales = [
-        f"  {letter}min=0, {letter}max={1.08 * part.polytope.extent[axis] or 1:.6g}, "
-        f"{letter}label={{{escaped(part.describe(part.axes[axis]))} ({part.unit})}},"
-        for letter, axis in zip("xyz", axes, strict=False)
-    ]
+def _symmetry(orbits: Orbits) -> list[str]:
+    classes = [escaped(", ".join(names)) for names in orbits.classes if len(names) > 1]
     return [
-        r"\begin{tikzpicture}[baseline]",
-        rf"\begin{{axis}}[{options},",
-        r"  label style={font=\footnotesize, text width=4cm, align=center},",
-        r"  tick label style={font=\footnotesize, /pgf/number format/fixed},",
-        "  max space between ticks=50,",
-        *scales,
-        "]",
-        *plots,
-        r"\end{axis}",
-        r"\end{tikzpicture}",
+        "",
+        *(f"These true hypotheses are interchangeable: {names}." for names in classes),
+        "The facets are:",
+        r"\begin{itemize}\raggedright",
+        *(rf"\item {{}}{escaped(sentence)}" for sentence in orbits.in_words()),
+        r"\end{itemize}",
     ]
 
 
-def _points(points: Floats) -> str:
-    listed = " ".join(f"({','.join(f'{x:.9g}' for x in point)})" for point in points.tolist())
-    return f"coordinates {{{listed}}}"
+def _tables(part: NamedPolytope, orbits: Orbits | None) -> list[str]:
+    """Wide polytopes are cut into several tables, whose row numbers agree."""
+    vertices = (orbits or part).pareto_vertices
+    aligned = r">{\raggedleft\arraybackslash}p{2.25cm}"
+    columns = [
+        (aligned, [escaped(part.label(truth)), *map(number, exponents)])
+        for truth, exponents in zip(part.axes, vertices.T.tolist(), strict=True)
+    ]
+    tables = [columns[first : first + MAX_COLUMNS] for first in range(0, len(columns), MAX_COLUMNS)]
+    if isinstance(part, SubRegion) and tables:
+        if len(columns) > MAX_AXES_BESIDE_POLICY:
+            tables.append([])
+        layout = rf">{{\raggedright\arraybackslash}}p{{{15.8 - 2.7 * len(tables[-1]):.1f}cm}}"
+        summaries = [escaped(sampling_summary(policy)) for policy in (orbits or part).policies]
+        tables[-1].append((layout, ["Share of slots", *summaries]))
+    what = "one Pareto vertex of each orbit" if orbits else "Pareto vertices"
+    caption = f"{escaped(part.title)}: {what}" + f", in {part.unit}" * bool(part.unit)
+    numbers = ("r", ["", *map(str, range(1, len(vertices) + 1))])
+    return [line for table in tables for line in _longtable([numbers, *table], caption)]
+
+
+def _longtable(columns: Sequence[Column], caption: str) -> list[str]:
+    layouts, cells = zip(*columns, strict=True)
+    header, *rows = (" & ".join(row) + r" \\" for row in zip(*cells, strict=True))
+    return [
+        "",
+        rf"\begin{{longtable}}{{{''.join(layouts)}}}",
+        rf"\caption{{{caption}.}} \\",
+        rf"\toprule {header} \midrule \endfirsthead",
+        rf"\toprule {header} \midrule \endhead",
+        *rows,
+        r"\bottomrule",
+        r"\end{longtable}",
+    ]

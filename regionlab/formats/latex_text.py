@@ -2,6 +2,8 @@
 
 import unicodedata
 
+from regionlab.support.text import printable
+
 ESCAPES = str.maketrans(
     {sign: f"\\{sign}" for sign in "#$%&_{}"}
     | {
@@ -19,6 +21,7 @@ ESCAPES = str.maketrans(
     | {sign: f"{{{sign}}}" for sign in "[]*"}
 )
 SYMBOLS = {"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "≈": r"\approx", "−": "-", "∞": r"\infty"}
+SYMBOLS |= {"·": r"\cdot", "×": r"\times", "‖": r"\|"}
 GREEK = dict(
     zip(
         "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
@@ -31,7 +34,8 @@ GREEK = dict(
 
 
 def escaped(text: str) -> str:
-    visible = "".join(c if c.isprintable() else " " for c in unicodedata.normalize("NFC", text))
+    text = printable(unicodedata.normalize("NFC", text), keep="\t\n")
+    visible = "".join(c if c.isprintable() else " " for c in text)
     return visible.translate(ESCAPES).replace("--", "-{}-{}").replace(",,", ",{},{}")
 
 

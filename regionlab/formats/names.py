@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-from regionlab.region.result import NamedPolytope
+from regionlab.region.result import NamedPolytope, SubRegion
+from regionlab.support.text import printable
 
 # At up to four bytes a character, these fit a file's name and cddlib's buffer for one word.
 LONGEST_IN_FILE_NAME = 40
@@ -28,7 +29,8 @@ def file_safe(names: Iterable[str]) -> list[str]:
 
 def cell(text: str) -> str:
     """An apostrophe in front stops a spreadsheet from reading a formula. "-1" needs none."""
-    is_formula = re.match(r"\s*[=+@-]|[\t\r]", text) and not re.fullmatch(r"-\d+(\.\d+)?", text)
+    text = printable(text, keep="\n")
+    is_formula = re.match(r"\s*[=+@-]", text) and not re.fullmatch(r"-\d+(\.\d+)?", text)
     return f"'{text}" if is_formula else text
 
 
@@ -40,9 +42,26 @@ def word(name: str) -> str:
 
 def heading(part: NamedPolytope, column: str) -> list[str]:
     """Comment lines that say which polytope a file holds, and what each `column` is."""
-    lines = [f"regionlab: {word(part.title)}, error exponents in {part.unit}"]
+    lines = [
+        f"regionlab: {word(part.title)}" + f", error exponents in {part.unit}" * bool(part.unit)
+    ]
     lines += [f"{column} {k}: {word(part.label(truth))}" for k, truth in enumerate(part.axes, 1)]
-    return lines + [f"unbounded, left out: {word(part.label(truth))}" for truth in part.unbounded]
+    lines += [f"unbounded, left out: {word(part.label(truth))}" for truth in part.unbounded]
+    return lines + qualifications(part, word)
+
+
+def qualifications(part: NamedPolytope, quoted: Callable[[str], str] = str) -> list[str]:
+    """A sentence for each way in which a part is not a whole sub-region of the bare model.
+
+    `quoted` is applied to whatever holds the user's names.
+    """
+    added = part.constraints.descriptions if part.constraints else ()
+    lines = [f"With the added constraint {quoted(description)}." for description in added]
+    if isinstance(part, SubRegion):
+        lines += [f"A slice at {quoted(part.label(t))} = {e:.12g}." for t, e in part.held.items()]
+        if part.given_up:
+            lines.append("A projection: the exponents that are not named are given up.")
+    return lines
 
 
 def gap_remark(part: NamedPolytope) -> list[str]:

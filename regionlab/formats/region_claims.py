@@ -67,7 +67,7 @@ def check_policies(part: SubRegion, model: Model, lists: StoredLists, progress: 
         progress(f"Checking policy {number:,} of {len(lists.policies):,} for {part.declared}")
         if not _is_feasible(part, policy):
             raise FalseClaimError(f"the policy of vertex {number} is not feasible")
-        reached = policy.exponents()[declared, truths] * per_nat(part.unit)
+        reached = policy.exponents_for(declared)[truths] * per_nat(part.unit)
         if (reached < np.append(vertex, held) - slack).any():
             raise FalseClaimError(f"the policy of vertex {number} does not reach it")
 

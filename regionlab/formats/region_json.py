@@ -134,7 +134,8 @@ def _entry(part: NamedPolytope, formulas: bool, progress: Progress) -> dict[str,
         if part.why_unlisted:
             entry["why_unlisted"] = part.why_unlisted
         if formulas:
-            entry["formulas"] = vertex_formulas(part, progress=progress).to_json()
+            found = vertex_formulas(part, progress=progress)
+            (entry["orbits"] if found.by_orbit else entry)["formulas"] = found.to_json()
     return entry
 
 
@@ -190,11 +191,13 @@ def _check_summaries(
     for entry, part in zip(entries, region.subregions, strict=True):
         with claims_about(part.declared):
             check_keys(entry, _summary(part, factor))
-            if "formulas" in entry:
-                formulas = vertex_formulas(part, progress=progress).to_json()
-                for vertex in formulas:
-                    vertex["exponents"] = [e / factor for e in vertex["exponents"]]
-                check_keys(entry, {"formulas": formulas})
+            for table in (entry, entry.get("orbits") or {}):
+                if "formulas" in table:
+                    found = vertex_formulas(part, by_orbit=table is not entry, progress=progress)
+                    formulas = found.to_json()
+                    for vertex in formulas:
+                        vertex["exponents"] = [e / factor for e in vertex["exponents"]]
+                    check_keys(table, {"formulas": formulas})
 
 
 def _checksum(document: Mapping[str, Any]) -> str:

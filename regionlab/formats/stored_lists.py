@@ -36,7 +36,8 @@ def read_lists(
     entry: Mapping[str, Any], model: Model, width: int, factor: float, progress: Progress
 ) -> StoredLists:
     """`width` is the number of axes, and `factor` takes the file's unit to the one wanted."""
-    vertices = policies = facets = None
+    vertices = facets = None
+    policies: list[Policy] | None = None
     if (rows := field(entry, "pareto_vertices", list | None)) is not None:
         vertices = _rows("pareto_vertices", rows, width) * factor
         stored = field(entry, "policies", list)

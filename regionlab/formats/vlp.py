@@ -11,6 +11,7 @@ from regionlab.model.budget_rows import budget_rows
 from regionlab.model.coordinates import Coordinates, coordinate_count, expand
 from regionlab.model.model import Model
 from regionlab.model.values import Floats, Ints
+from regionlab.region.constraints import LinearRow
 from regionlab.region.result import NamedPolytope, SubRegion
 from regionlab.region.units import per_nat
 from regionlab.support.errors import TooLargeError
@@ -22,12 +23,20 @@ ORDINARY_SIZES = (1e-3, 1e4)
 
 
 @dataclass(frozen=True)
-class Constraints:
+class ProgramRows:
     """matrix·x ≤ limits, and comments that say what the rows and columns are."""
 
     matrix: sparse.coo_array
     limits: Floats
     comments: list[str]
+
+    def with_row(self, weights: Floats, limit: float, comment: str) -> "ProgramRows":
+        (unit,) = _units(np.abs(weights).max(keepdims=True))
+        return ProgramRows(
+            sparse.vstack([self.matrix, sparse.coo_array(weights[None] / unit)], format="coo"),
+            np.append(self.limits, limit / unit),
+            [*self.comments, f"row {len(self.limits) + 1}: {comment}"],
+        )
 
 
 def model_programs(model: Model, parts: Sequence[SubRegion]) -> list[str]:
@@ -36,23 +45,49 @@ def model_programs(model: Model, parts: Sequence[SubRegion]) -> list[str]:
         coordinates = expand(model) if model.is_polyhedral and _fits(model) else None
     except TooLargeError:
         coordinates = None
-    if coordinates is None or not coordinates.affordable.any():
-        reason = (
-            "The model has a curved budget, and so no linear program."
-            if not model.is_polyhedral
-            else "The model's own program is too large to write."
-            if coordinates is None
-            else "The model can sample nothing."
-        )
-        return [polytope_program(part, reason) for part in parts]
-    columns = np.flatnonzero(coordinates.affordable[coordinates.selection_of])
-    constraints = _constraint_set(coordinates, columns)
-    programs = []
-    for part in parts:
-        declared, *truths = map(model.hypothesis_index, (part.declared, *part.axes))
-        gains = coordinates.divergences[:, declared, truths][coordinates.selection_of[columns]]
-        programs.append(_text(part, gains.T * per_nat(part.unit), constraints))
-    return programs
+    added = parts[0].constraints
+    if not model.is_polyhedral:
+        reason = "The model has a curved budget, and so no linear program."
+    elif added is not None and added.rows is None:
+        reason = "The added constraints are not plain linear rows."
+    elif coordinates is None:
+        reason = "The model's own program is too large to write."
+    elif not coordinates.affordable.any():
+        reason = "The model can sample nothing."
+    else:
+        columns = np.flatnonzero(coordinates.affordable[coordinates.selection_of])
+        constraints = _constraint_set(coordinates, columns)
+        for row in (added.rows if added else None) or ():
+            weights = _added_weights(coordinates, columns, row)
+            constraints = constraints.with_row(weights, row.bound, f"added {word(str(row))}")
+        return [_part_program(part, coordinates, columns, constraints) for part in parts]
+    return [polytope_program(part, reason) for part in parts]
+
+
+def _part_program(
+    part: SubRegion, coordinates: Coordinates, columns: Ints, constraints: ProgramRows
+) -> str:
+    index = coordinates.model.hypothesis_index
+    declared, *truths = map(index, (part.declared, *part.axes, *part.held))
+    nats = coordinates.divergences[:, declared, truths][coordinates.selection_of[columns]]
+    # An infinite gain on a bounded axis is that of a column which the added rows keep at 0.
+    gains = np.where(np.isinf(nats), 0, nats).T * per_nat(part.unit)
+    for (truth, level), gain in zip(part.held.items(), gains[len(part.axes) :], strict=True):
+        constraints = constraints.with_row(-gain, -level, f"holds {word(part.label(truth))}")
+    return _text(part, gains[: len(part.axes)], constraints)
+
+
+def _added_weights(coordinates: Coordinates, columns: Ints, row: LinearRow) -> Floats:
+    model, sets = coordinates.model, coordinates.availability.members
+    selections = coordinates.selection_of[columns]
+    on_usage = coordinates.members @ np.array([row.usage.get(name, 0) for name in model.sources])
+    terms = {
+        (model.selection(term.available), model.selection(term.select)): term.weight
+        for term in row.frequencies
+    }
+    choices = zip(coordinates.set_of[columns], selections, strict=True)
+    on_frequencies = [terms.get((sets[z], coordinates.selections[s]), 0) for z, s in choices]
+    return np.asarray(on_usage[selections] + on_frequencies)
 
 
 def polytope_program(part: NamedPolytope, *reasons: str) -> str:
@@ -62,7 +97,7 @@ def polytope_program(part: NamedPolytope, *reasons: str) -> str:
         *gap_remark(part),
     ]
     weights = sparse.coo_array(np.ones((1, len(part.pareto_vertices))))
-    return _text(part, part.pareto_vertices.T, Constraints(weights, np.ones(1), comments))
+    return _text(part, part.pareto_vertices.T, ProgramRows(weights, np.ones(1), comments))
 
 
 def _fits(model: Model) -> bool:
@@ -73,7 +108,7 @@ def _fits(model: Model) -> bool:
     return coordinate_count(model) * (count + charges) * count <= MAX_COEFFICIENTS
 
 
-def _constraint_set(coordinates: Coordinates, columns: Ints) -> Constraints:
+def _constraint_set(coordinates: Coordinates, columns: Ints) -> ProgramRows:
     """C: a row per available set (8) and per budget (7). Idling is the slack."""
     model, law, budgets = (
         coordinates.model,
@@ -101,10 +136,10 @@ def _constraint_set(coordinates: Coordinates, columns: Ints) -> Constraints:
         for k, (up, selection) in enumerate(zip(sets, selections, strict=True), 1)
     ]
     matrix = sparse.vstack([by_set, spending[selections].T], format="coo")
-    return Constraints(matrix, np.concatenate([law.probabilities, budgets.rates / units]), comments)
+    return ProgramRows(matrix, np.concatenate([law.probabilities, budgets.rates / units]), comments)
 
 
-def _text(part: NamedPolytope, gains: Floats, constraints: Constraints) -> str:
+def _text(part: NamedPolytope, gains: Floats, constraints: ProgramRows) -> str:
     units = _units(part.polytope.extent)
     objectives = sparse.coo_array(gains / units[:, None])
     matrix = constraints.matrix

@@ -207,7 +207,7 @@ def test_listing_every_vertex_reports_progress_and_has_one_limit_in_all(tmp_path
     region, messages = region_of("small/tradeoff"), []
     total = sum(len(part.vertices) for part in region.subregions)
     monkeypatch.setattr("regionlab.formats.export.MAX_VERTICES", total - 1)
-    with pytest.raises(rl.TooLargeError, match="--pareto-only"):
+    with pytest.raises(rl.TooLargeError, match="pareto_only=True"):
         rl.export(region, tmp_path / "all.csv", progress=messages.append)
     assert len(messages) == len(region)
     assert rl.export(region, tmp_path / "few.csv", pareto_only=True) == [*tmp_path.iterdir()]

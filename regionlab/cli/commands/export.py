@@ -1,10 +1,12 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from regionlab.cli import options, regions
+from regionlab.cli.commands.plot import NotationName
 from regionlab.cli.console import note, progress
+from regionlab.support.errors import InputError
 from regionlab.support.paths import check_output_path
 
 
@@ -16,34 +18,60 @@ def command(
             "--output", "-o", help="A .csv, .json, .npz, .tex, .ine, .ext or .vlp. Repeatable."
         ),
     ],
+    declared: regions.Declared = None,
+    axes: regions.Axes = None,
+    held: regions.Slice = None,
     pareto_only: Annotated[
         bool, typer.Option("--pareto-only", help="No dominated vertices in .csv, .npz or .ext.")
     ] = False,
+    policies: Annotated[
+        bool, typer.Option("--policies", help="Add each Pareto vertex's policy to .csv.")
+    ] = False,
+    formulas: Annotated[
+        bool,
+        typer.Option(
+            "--formulas",
+            help="Add each Pareto vertex to .tex and .json as exact fractions of divergences.",
+        ),
+    ] = False,
+    notation: NotationName = "words",
     by_truth: regions.ByTruth = False,
     bits: options.Bits = False,
     tolerance: options.Tolerance = None,
     time_limit: options.TimeLimit = None,
     oracle: regions.OracleName = "auto",
 ) -> None:
-    """Write the region for other programs.
+    """Write the region, or a projection or slice of it, for other programs.
 
     .ine and .ext (cddlib, lrs) and .vlp (Bensolve) hold one polytope each, so -o out.ine writes
     out-<hypothesis>.ine for each hypothesis. An exported .json can be given as MODEL later.
     """
+    from regionlab.figures.notation import check_notation
     from regionlab.formats.export import EXPORT_SUFFIXES, export
+    from regionlab.formats.requirements import require_options_used
     from regionlab.region.by_truth import truth_region
 
     for path in outputs:
         check_output_path(path, EXPORT_SUFFIXES, source=model)
-    region = regions.obtain_region(
-        model, tolerance=tolerance, time_limit=time_limit, bits=bits, oracle=oracle
-    )
+    check_notation(notation)
+    require_options_used((p.suffix.lower() for p in outputs), policies=policies, formulas=formulas)
+    if by_truth and (declared or axes or held):
+        raise InputError("--by-truth needs the whole region. Drop --declared, --axes and --slice.")
+    tracing: dict[str, Any] = {"tolerance": tolerance, "time_limit": time_limit, "oracle": oracle}
+    region = regions.obtain_view(model, declared, axes, held, bits=bits, **tracing)
+    writing: dict[str, Any] = {"policies": policies, "formulas": formulas, "notation": notation}
     with progress("Writing") as report:
         subject = truth_region(region, progress=report) if by_truth else region
-        written = export(subject, *outputs, pareto_only=pareto_only, progress=report)
+        written = export(subject, *outputs, pareto_only=pareto_only, progress=report, **writing)
     for path in written:
         note(f"Wrote {path}")
-    if not by_truth:
-        for part in region.subregions:
-            if not part.axes:
-                note(f"{part.title}: no exponent is bounded, so it has no polytope to write.")
+    if by_truth:
+        return
+    for part in region.subregions:
+        if not part.axes:
+            note(f"{part.title}: no exponent is bounded, so it has no polytope to write.")
+    if unlisted := [part for part in region.subregions if part.why_unlisted]:
+        note(
+            f"{len(unlisted)} of {len(region)} sub-regions lack a list. For {unlisted[0].name!r}: "
+            f"{unlisted[0].why_unlisted}"
+        )

@@ -22,7 +22,9 @@ from regionlab.support.progress import Progress, silent
 MAX_DIGITS = 4000
 
 
-def vertex_formulas(part: SubRegion, *, progress: Progress = silent) -> Formulas:
+def vertex_formulas(
+    part: SubRegion, *, by_orbit: bool = False, progress: Progress = silent
+) -> Formulas:
     """Each Pareto vertex as exact fractions of named divergences, with its exact policy.
 
     Every policy is confirmed in rational arithmetic to meet the model's constraints, and its
@@ -30,6 +32,8 @@ def vertex_formulas(part: SubRegion, *, progress: Progress = silent) -> Formulas
 
     Args:
         part: An exact sub-region such as `region["ok"]`, or a projection of one.
+        by_orbit: Where rivals are interchangeable, give only one vertex of each orbit. This is
+            also what happens if the vertices are too many to list.
         progress: Called with a line of text for each vertex.
 
     Raises:
@@ -43,8 +47,8 @@ def vertex_formulas(part: SubRegion, *, progress: Progress = silent) -> Formulas
     """
     require_type("part", part, SubRegion, 'Give one declared hypothesis\'s, as region["name"].')
     _require_rational_vertices(part)
-    by_orbit = not part.lists_vertices and part.orbits is not None
-    listed = part.orbits if by_orbit and part.orbits is not None else part
+    orbits = part.orbits if by_orbit or not part.lists_vertices else None
+    listed = orbits or part
     vertices, policies = listed.pareto_vertices, listed.policies
     added = part.constraints.rows if part.constraints else None
     numbers = RationalModel(policies[0].model, added or ())
@@ -53,7 +57,7 @@ def vertex_formulas(part: SubRegion, *, progress: Progress = silent) -> Formulas
     for position, (vertex, policy) in enumerate(zip(vertices, policies, strict=True), start=1):
         progress(f"{part.title}: the formula of vertex {position:,} of {len(vertices):,}")
         found.append(writer.formula(vertex, policy))
-    return Formulas(part.title, part.unit, tuple(found), by_orbit)
+    return Formulas(part.title, part.unit, tuple(found), by_orbit=orbits is not None)
 
 
 def _require_rational_vertices(part: SubRegion) -> None:
@@ -111,8 +115,7 @@ class _FormulaWriter:
     def _divergence(self, sources: Selection) -> Floats:
         """Against each axis, in the part's unit."""
         if sources not in self._divergences:
-            laws = [group.law for group in self._model.selection_laws(sources)]
-            nats = np.sum([law.divergences[self._declared, self._truths] for law in laws], axis=0)
+            nats = self._model.divergences_from(self._declared, sources)[self._truths]
             self._divergences[sources] = nats * per_nat(self._part.unit)
         return self._divergences[sources]
 

@@ -12,6 +12,7 @@ from flint import fmpq
 from regionlab.model.availability import ListedAvailability
 from regionlab.model.budget_rows import budget_rows
 from regionlab.model.model import Model, Selection
+from regionlab.model.observable import observable_availability
 from regionlab.model.values import exact
 from regionlab.region.constraints import LinearRow
 
@@ -62,17 +63,16 @@ class RationalModel:
     @cached_property
     def set_chances(self) -> dict[Selection, fmpq]:
         """α_z: the chance that exactly these sources are up. Only for sets few enough to list."""
-        law = self.model.availability
-        listed = law.listed()
+        law = observable_availability(self.model)
         if isinstance(law, ListedAvailability):
             chances = [*map(rational, law.probabilities.tolist())]
             total = sum(chances, fmpq())
             return {up: chance / total for up, chance in zip(law.members, chances, strict=True)}
-        uncertain = np.flatnonzero(listed.sets.any(axis=0) & ~listed.sets.all(axis=0)).tolist()
+        uncertain = np.flatnonzero((law.chances > 0) & (law.chances < 1)).tolist()
         up_chances = {source: self._source_chances[source] for source in uncertain}
         return {
             up: math.prod((p if j in up else 1 - p for j, p in up_chances.items()), start=fmpq(1))
-            for up in listed.members
+            for up in law.listed().members
         }
 
     def priority_rates(self, order: Sequence[int]) -> dict[Selection, fmpq]:

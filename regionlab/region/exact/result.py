@@ -109,8 +109,7 @@ class Formulas(Displayed):
         title: The sub-region's title.
         unit: That of the exponents and of the divergences.
         vertices: One for each row of the sub-region's `pareto_vertices`, in order.
-        by_orbit: Whether the vertices are too many to list, so that these are the rows of
-            `orbits.pareto_vertices` instead.
+        by_orbit: Whether they are for the rows of `orbits.pareto_vertices` instead.
     """
 
     title: str

@@ -1,0 +1,99 @@
+"""The figure for many hypotheses: a map of the largest exponents, and the sharpest trade-offs."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from regionlab.figures import style, views
+from regionlab.figures.exponent_map import draw_map
+from regionlab.figures.layers import layers_of
+from regionlab.figures.layout import finish_figure
+from regionlab.figures.panel import Panel, PanelOptions
+from regionlab.region.result import Region, SubRegion
+from regionlab.support.progress import Progress
+
+# The map takes the upper left 2 × 2 of a 3 × 3 grid, and the panels the rest in this order.
+PLACES = ((0, 2), (1, 2), (2, 0), (2, 1), (2, 2))
+PANEL_WIDTH = style.PAGE_WIDTH / 3
+ROW_HEIGHT = 0.7 * PANEL_WIDTH
+# The search takes up to one solve for each hypothesis and pair of its rivals.
+MAX_HYPOTHESES_SEARCHED_WHOLE = 32
+HYPOTHESES_SEARCHED_OF_MORE = 8
+
+
+@dataclass(frozen=True)
+class TradeOff:
+    """`score` is the most that the two exponents reach together, each as a share of its own
+    largest value: from 1, the sharpest, up to 2."""
+
+    part: SubRegion
+    axes: tuple[str, ...]
+    score: float
+
+
+def overview_figure(
+    region: Region, label: str, options: PanelOptions, title: str, caption: str | None
+) -> Figure:
+    progress = options.effort.effort.progress
+    searched = _hardest_parts(region, progress)
+    found = _sharpest(searched, progress)
+    shown = [(each.part, list(each.axes)) for each in found]
+    shown = shown or [(searched[0], views.default_axes(searched[:1])[:2])]
+    rows = 2 if len(shown) <= 2 else 3
+    figure = style.new_figure(style.PAGE_WIDTH, rows * ROW_HEIGHT)
+    grid = figure.add_gridspec(rows, 3)
+    colors_meaning = draw_map(figure.add_subplot(grid[:2, :2]), region, options.notation)
+    options = replace(options, annotate=options.annotate is not False)
+    drawn = []
+    for (part, axes), place in zip(shown, PLACES, strict=False):
+        ax = figure.add_subplot(grid[:, 2] if len(shown) == 1 else grid[place], label=part.name)
+        if len(shown) == 1:
+            ax.set_box_aspect(1)
+        layers = layers_of({label: part})
+        Panel(layers, axes, options, PANEL_WIDTH).draw(ax)
+        drawn += layers
+    if caption is not None:
+        caption = f"{caption} {colors_meaning} {_choice(len(searched), len(region), len(found))}"
+    finish_figure(figure, drawn, rows, title, caption)
+    return figure
+
+
+def _hardest_parts(region: Region, progress: Progress) -> list[SubRegion]:
+    """The parts to search for trade-offs: all, or those whose nearest rival is nearest."""
+    nearest = []
+    for position, part in enumerate(region.subregions, start=1):
+        progress(f"The largest exponents of hypothesis {position} of {len(region)}")
+        nearest.append(part.extent[part.extent > 0].min(initial=np.inf))
+    if len(region) <= MAX_HYPOTHESES_SEARCHED_WHOLE:
+        return list(region.subregions)
+    order = np.argsort(_rounded(nearest), kind="stable")
+    return [region.subregions[k] for k in order[:HYPOTHESES_SEARCHED_OF_MORE]]
+
+
+def _sharpest(parts: list[SubRegion], progress: Progress) -> list[TradeOff]:
+    """Each part's sharpest trade-off, sharpest first. Of those that are alike, only the first."""
+    distinct: dict[tuple[float, ...], TradeOff] = {}
+    for part in parts:
+        progress(f"Looking for the sharpest trade-off of {part.declared}")
+        for pair in part.sharpest_pairs():
+            largest = [views.reach([part], truth) for truth in pair]
+            score = part.support({t: 1 / e for t, e in zip(pair, largest, strict=True)})
+            shape = _rounded([score, *sorted(largest)])
+            distinct.setdefault(tuple(shape), TradeOff(part, pair, shape[0]))
+    return sorted(distinct.values(), key=lambda each: each.score)[: len(PLACES)]
+
+
+def _rounded(numbers: list[float]) -> list[float]:
+    """So that rounding errors break no tie."""
+    return [float(f"{number:.7g}") for number in numbers]
+
+
+def _choice(searched: int, count: int, found: int) -> str:
+    """How the panels were chosen."""
+    among = f"all {count} hypotheses"
+    if searched < count:
+        among = f"the {searched} hypotheses that are hardest to tell from a rival"
+    if not found:
+        return f"Among {among}, no two exponents trade off."
+    return f"Panels: the sharpest trade-offs among {among}, one each at most and no two alike."

@@ -1,0 +1,76 @@
+"""Vertices as formulas, in LaTeX. They are set in running text, so that long ones break."""
+
+import textwrap
+from collections import defaultdict
+from fractions import Fraction
+
+from regionlab.formats.latex_text import escaped, number
+from regionlab.region.exact.result import (
+    CONFIRMED,
+    MAX_AXES_WRITTEN_OUT,
+    Formulas,
+    VertexFormula,
+)
+
+# A longer fraction is set on the line, where it can break.
+MAX_STACKED_DIGITS = 40
+DIGITS_BETWEEN_BREAKS = 10
+
+
+def formula_list(formulas: Formulas) -> list[str]:
+    """Its items have the numbers of the table's rows."""
+    lines = [
+        "",
+        rf"\subsubsection*{{{escaped(formulas.heading)}}}",
+        r"$D_s(a\,\|\,b)$ is the Kullback--Leibler divergence of source $s$ between $a$ and $b$.",
+        f"{CONFIRMED.replace('1e-9', '$10^{-9}$')} Policies are given as shares of all slots.",
+        r"\begin{enumerate}\raggedright\setlength{\lineskip}{3pt}\setlength{\lineskiplimit}{3pt}",
+    ]
+    for vertex in formulas:
+        policy = "\\par\n".join(_policy(vertex))
+        lines += [r"\item", *(rf"{line}\par" for line in _equations(vertex))]
+        lines += [rf"{{\footnotesize {policy}\par}}"]
+    return [*lines, r"\end{enumerate}"]
+
+
+def _equations(vertex: VertexFormula) -> list[str]:
+    if len(vertex.exponents) > MAX_AXES_WRITTEN_OUT:
+        return [rf"${_equation(vertex, None)}$, for each axis $\theta$"]
+    return [
+        rf"${_equation(vertex, truth)} \approx {number(value).strip('$')}$"
+        for truth, value in vertex.exponents.items()
+    ]
+
+
+def _equation(vertex: VertexFormula, truth: str | None) -> str:
+    declared, rival = _name(vertex.declared), r"\theta" if truth is None else _name(truth)
+    terms = [
+        ("" if coefficient == 1 else _fraction(coefficient) + r"\,")
+        + rf"D_{{{_name(', '.join(sources))}}}({declared}\,\|\,{rival})"
+        for sources, coefficient in vertex.terms(truth).items()
+    ]
+    return rf"e_{{{declared}\mid{rival}}} = " + ("\n  + ".join(terms) or "0")
+
+
+def _policy(vertex: VertexFormula) -> list[str]:
+    by_set = defaultdict(list)
+    for (up, chosen), share in vertex.frequencies.items():
+        by_set[up].append(f"{escaped(' + '.join(chosen))}:~${_fraction(share)}$")
+    lines = [
+        rf"while \{{{escaped(', '.join(up))}\}} up, {', '.join(row)}" for up, row in by_set.items()
+    ]
+    for order, chance in vertex.orders.items():
+        lines.append(f"in order {escaped(' > '.join(order))}:~${_fraction(chance)}$")
+    return lines or ["idle"]
+
+
+def _fraction(value: Fraction) -> str:
+    if value.denominator == 1:
+        return str(value)
+    if len(str(value)) <= MAX_STACKED_DIGITS:
+        return rf"\frac{{{value.numerator}}}{{{value.denominator}}}"
+    return r"\allowbreak ".join(textwrap.wrap(f"({value})", DIGITS_BETWEEN_BREAKS))
+
+
+def _name(text: str) -> str:
+    return rf"\text{{{escaped(text)}}}"
