@@ -81,8 +81,8 @@ class CertificateWriter:
         for origin in originals:
             if part.copy_of and part.copy_of[0] == origin:
                 relabelling = part.copy_of[1]
-            else:
-                continue
+            else:  # A file does not keep its relabellings.
+                relabelling = self._problem.symmetry.relabelling(origin, part.declared)
             if relabelling is None or self._region[origin].is_view:
                 continue
             hypotheses = _moves(model.hypotheses, relabelling.hypotheses)
