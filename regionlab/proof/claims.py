@@ -99,7 +99,8 @@ def check_bounds(part: SubRegion, proved: Proved) -> None:
 
 
 class PolicyCheck:
-    """For the policies of copies and of whole orbits, which a certificate leaves out."""
+    """For the policies that a certificate leaves out: those of copies and of whole orbits, and
+    those that it replaces by a priority order."""
 
     def __init__(self, model: ExactModel) -> None:
         self._model = model

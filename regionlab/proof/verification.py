@@ -16,6 +16,7 @@ from regionlab.proof.checker.reading import FalseProof
 from regionlab.proof.comparison import compare, relabelled
 from regionlab.proof.constraint_vertices import MAX_VERTICES, SECONDS, constraint_vertices
 from regionlab.proof.evidence.certificate import CertificateWriter
+from regionlab.proof.evidence.orders import suits_orders
 from regionlab.proof.result import Enumeration, Proof, Verification
 from regionlab.region.compute import exponent_region
 from regionlab.region.constraints import AddedConstraints, Constraints, added_constraints
@@ -96,7 +97,8 @@ def verify(
     certificate = _written(writer, region)
     proof, reasons = _checked(certificate, allowed, progress)
     if proof:
-        reasons = _false_claims(region, _check_beyond(proof, writer.exact, bool(given), progress))
+        beyond = _check_beyond(proof, bare, writer.exact, given is not None, progress)
+        reasons = _false_claims(region, beyond)
     result = Verification(reasons=reasons, proof=proof, caveats=_caveats(region))
     try:
         enumeration = _enumerated(
@@ -210,7 +212,7 @@ def _false_claims(region: Region, check_part: Callable[[SubRegion], None]) -> tu
 
 
 def _check_beyond(
-    proof: Proof, exact: ExactModel, is_given: bool, progress: Progress
+    proof: Proof, model: Model, exact: ExactModel, is_given: bool, progress: Progress
 ) -> Callable[[SubRegion], None]:
     """A region that `is_given` may have been edited, so its policies and counts are checked too."""
     policies = claims.PolicyCheck(exact)
@@ -224,7 +226,8 @@ def _check_beyond(
         claims.check_bounds(part, proof.proved[part.declared])
         if is_given and "copy_of" not in entry:
             claims.check_nothing_needless(part, report)
-        if is_given and entry.keys() & {"copy_of", "symmetry"}:
+        is_left_out = entry.keys() & {"copy_of", "symmetry"} or suits_orders(model, part)
+        if is_given and is_left_out:
             policies.check(part, report)
 
     return check_part

@@ -8,7 +8,6 @@ import numpy as np
 
 from regionlab.geometry.enumeration import feasible_bases
 from regionlab.model.document import model_to_json
-from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.proof.checker import check, corners
 from regionlab.proof.checker.model import ExactModel
@@ -16,9 +15,10 @@ from regionlab.proof.claims import is_relabelled
 from regionlab.proof.comparison import divergence_table
 from regionlab.proof.evidence.exact_policies import PolicyRows, exact_policy
 from regionlab.proof.evidence.mixtures import Mixture, chamber_inequalities, mixtures_above
+from regionlab.proof.evidence.orders import single_orders
 from regionlab.proof.evidence.prices import Pricer
 from regionlab.proof.evidence.triangulation import Triangulator
-from regionlab.proof.lists import shortest_lists, unit_normals
+from regionlab.proof.lists import Lists, shortest_lists, unit_normals
 from regionlab.region.problem import RegionProblem
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.symmetry.orbits import Orbits
@@ -122,7 +122,7 @@ class CertificateWriter:
             )
             for facet, priced in zip(facets, prices, strict=True):
                 facet["prices"] = priced
-        for vertex, policy in zip(vertices, self._policies(lists.policies, report), strict=True):
+        for vertex, policy in zip(vertices, self._policies(part, lists, report), strict=True):
             vertex["policy"] = policy
         return entry | (self._boundedness(part, vertices) if part.constraints else {})
 
@@ -130,11 +130,13 @@ class CertificateWriter:
         swaps = [_moves(self._model.sources, swap.sources) for swap in orbits.swaps]
         return {"classes": [list(members) for members in orbits.classes], "swaps": swaps}
 
-    def _policies(self, policies: Sequence[Policy], report: Callable[[], None]) -> list[PolicyRows]:
+    def _policies(
+        self, part: SubRegion, lists: Lists, report: Callable[[], None]
+    ) -> list[PolicyRows]:
         spelt_out = []
-        for policy in policies:
+        for index, order in enumerate(single_orders(self._model, part, lists)):
             report()
-            spelt_out.append(rows := policy.to_json())
+            spelt_out.append(rows := order or lists.policies[index].to_json())
             self._names_left -= sum(len(row.get("available") or row["priority"]) for row in rows)
             if self._names_left < 0:
                 raise TooLargeError(

@@ -77,10 +77,12 @@ class Triangulator:
 
     def _triangulate(self, points: Floats, room: int) -> Ints:
         hull, done = Hull(points.shape[1], simplicial=True), 0
+        # Without the points that are high on many axes, the hull of the rest can be vast.
+        order = np.argsort(-points.sum(axis=1), kind="stable")
         while done < len(points):
             self._report()
             # Small steps at first, when one point can double the count.
-            labels = np.arange(done, min(len(points), done + 1 + done // 100))
+            labels = order[done : done + 1 + done // 100]
             hull.add(points[labels], labels)
             done += len(labels)
             if len(hull.facets) > room:
