@@ -1,96 +1,78 @@
-"""A region as the page's script needs it. All geometry is done here; the script only draws."""
+"""A region as the page draws it. All geometry is done here; the scripts only project and paint."""
 
 from collections.abc import Sequence
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from regionlab.figures.views import faces
-from regionlab.formats.tables import csv_text, vertex_rows
-from regionlab.geometry.polytope import Polytope
-from regionlab.model.policy import Policy
-from regionlab.model.policy_text import sampling_summary, spelt_out
-from regionlab.model.values import Floats
-from regionlab.region.report import summary_lines
-from regionlab.region.result import Region, SubRegion
-from regionlab.support.progress import Progress
-
-DIGITS = 7
-MAX_POLICY_CHARACTERS = 500
-# Beyond this, all vertices can be thousands of times as many as the Pareto ones.
-MAX_AXES_FOR_ALL_VERTICES = 4
-
-# For each declared hypothesis, the sets of axes that the page can show.
-Choices = Sequence[Sequence[tuple[int, ...]]]
+from regionlab.geometry.polytope import ACCURACY, Polytope
+from regionlab.model.values import Floats, Ints
+from regionlab.region.result import Region
 
 
-def axis_choices(region: Region, most: int) -> Choices:
-    """Every set of two to `most` axes, or the lone axis, as positions among the hypotheses."""
-    choices = []
-    for part in region.subregions:
-        axes = [*map(region.model.hypothesis_index, part.axes)]
-        sizes = [1] if len(axes) == 1 else range(2, most + 1)
-        choices.append([chosen for size in sizes for chosen in combinations(axes, size)])
-    return choices
+def region_shape(region: Region, truths: Sequence[str]) -> dict[str, Any]:
+    """One view, or the two sub-regions of two hypotheses, with a column for each of `truths`."""
+    if len(region) == 2:
+        largest = {part.axes[0]: part.extent[0] for part in region.subregions if part.axes}
+        return box_shape([largest.get(truth, np.inf) for truth in truths], region.gap)
+    (part,) = region.subregions
+    return _shape(part.polytope, [*map(truths.index, part.axes)], len(truths), part.gap)
 
 
-def region_shapes(region: Region, choices: Choices, progress: Progress) -> list[dict[str, Any]]:
-    hypotheses, shapes = region.model.hypotheses, []
-    for part, chosen in zip(region.subregions, choices, strict=True):
-        views = {}
-        for axes in chosen:
-            progress(f"Projecting: {part.title}")
-            views[",".join(map(str, axes))] = _view(part, [hypotheses[axis] for axis in axes])
-        policies = {}
-        for row in sorted({row for view in views.values() for row, _ in view["corners"]}):
-            progress(f"Spelling out policies: {part.title}")
-            policies[row] = _policy(part.policies[row])
-        shapes.append(
-            {
-                "axes": [*map(hypotheses.index, part.axes)],
-                "vertices": [rounded(vertex) for vertex in part.pareto_vertices],
-                "policies": policies,
-                "views": views,
-                "maxMin": part.max_min if part.axes else None,
-                "gap": part.gap,
-                "summary": summary_lines(part),
-            }
-        )
-    return shapes
+def box_shape(corner: Sequence[float], gap: float = 0.0) -> dict[str, Any]:
+    """All that lies below one point, whose coordinates may be infinite."""
+    columns = np.flatnonzero(np.isfinite(corner)).tolist()
+    sides = np.array(corner, dtype=float)[columns]
+    return _shape(Polytope(sides[None], np.eye(len(sides)), sides), columns, len(corner), gap)
 
 
-def vertex_file(region: Region) -> dict[str, Any]:
-    """What `regionlab export` would write as CSV."""
-    pareto_only = max(len(part.axes) for part in region.subregions) > MAX_AXES_FOR_ALL_VERTICES
-    rows = vertex_rows(region.subregions, region.model.hypotheses, pareto_only=pareto_only)
-    return {"csv": csv_text(rows), "paretoOnly": pareto_only}
+def _shape(bounded: Polytope, columns: list[int], count: int, gap: float) -> dict[str, Any]:
+    """`bounded` lies on `columns`. On the others it has no limit, which is written as null.
 
-
-def rounded(numbers: Floats) -> list[float]:
-    return [float(f"{number:.{DIGITS}g}") for number in numbers]
-
-
-def _view(part: SubRegion, axes: Sequence[str]) -> dict[str, Any]:
-    """A corner is (row of the Pareto vertex above it, a bit for each axis that it keeps)."""
-    shadows = part.pareto_vertices[:, [*map(part.axes.index, axes)]]
-    shape = Polytope.from_points(shadows)
-    corners = []
-    for corner in shape.vertices:
-        kept = corner > 0
-        row = int((shadows[:, kept] == corner[kept]).all(axis=1).argmax())
-        corners.append([row, int(kept @ 2 ** np.arange(len(axes)))])
+    The corners begin with the Pareto vertices, and `above` names one of these for each corner.
+    A face is a "facet", a "wall" on a coordinate plane, or the "open" end of an unbounded axis.
+    """
+    unbounded = np.isin(np.arange(count), columns, invert=True)
+    solid = _cut_off(bounded, columns, count)
+    corners, pareto = solid.vertices, solid.pareto_vertices
+    kinds = ["facet"] * len(bounded.offsets) + ["open"] * int(unbounded.sum()) + ["wall"] * count
+    normals = np.vstack([solid.normals, -np.eye(count)])
+    offsets = np.concatenate([solid.offsets, np.zeros(count)])
     return {
-        "corners": corners,
-        "paretoCount": len(shape.pareto_vertices),
-        "facets": [
-            {"ring": ring.tolist(), "inequality": rounded(np.append(normal, offset))}
-            for ring, normal, offset in zip(faces(shape), shape.normals, shape.offsets, strict=True)
+        "corners": np.where(unbounded & (corners > 0), np.array(None), corners).tolist(),
+        "paretoCount": len(pareto),
+        "above": [int((pareto >= corner * (1 - ACCURACY)).all(1).argmax()) for corner in corners],
+        "faces": [
+            {
+                "kind": kind,
+                "ring": _ring(solid, normal, offset).tolist(),
+                "normal": normal.tolist(),
+                "offset": float(offset),
+            }
+            for kind, normal, offset in zip(kinds, normals, offsets, strict=True)
         ],
+        "gap": gap,
     }
 
 
-def _policy(policy: Policy) -> list[str]:
-    """A summary, and the policy in full if that is short."""
-    in_full = spelt_out(policy)
-    return [sampling_summary(policy), in_full if len(in_full) <= MAX_POLICY_CHARACTERS else ""]
+def _cut_off(bounded: Polytope, columns: list[int], count: int) -> Polytope:
+    """The polytope with its unbounded axes put in, each ending at 1."""
+    placing = np.eye(count)[columns]
+    ends = np.delete(np.eye(count), columns, axis=0)
+    return Polytope(
+        bounded.pareto_vertices @ placing + ends.sum(axis=0),
+        np.vstack([bounded.normals @ placing, ends]),
+        np.concatenate([bounded.offsets, np.ones(len(ends))]),
+    )
+
+
+def _ring(solid: Polytope, normal: Floats, offset: float) -> Ints:
+    """The corners of a face, in order around it."""
+    touching = np.flatnonzero(solid.vertices @ normal >= offset * (1 - ACCURACY))
+    if solid.dimension < 3:  # A segment's ends are in order already.
+        return touching
+    # A face casts a faithful shadow along the axis that it faces most.
+    scale = np.where(solid.extent > 0, solid.extent, 1)
+    shadow = np.delete(solid.vertices[touching] / scale, abs(normal * scale).argmax(), axis=1)
+    across, up = (shadow - shadow.mean(axis=0)).T
+    return touching[np.argsort(np.arctan2(up, across))]

@@ -1,4 +1,6 @@
+import threading
 import webbrowser
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -6,44 +8,70 @@ import typer
 
 from regionlab.cli import options
 from regionlab.cli.console import note, progress
+from regionlab.support.errors import InputError
 from regionlab.support.paths import check_output_path
 
 
 def command(
     model: options.ModelName,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The page to write: .html.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write an offline page instead: .html.")
+    ] = None,
     show: Annotated[bool, typer.Option("--open", help="Show the page in your browser.")] = False,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, metavar="N", help="Serve on this port, not on any free one."),
+    ] = None,
+    simulate: Annotated[
+        bool, typer.Option("--simulate", help="Put simulated tests in the offline page too.")
+    ] = False,
     bits: options.Bits = False,
     tolerance: options.Tolerance = None,
     time_limit: Annotated[
         float,
-        typer.Option(
-            metavar="SECONDS", help="For each part of the page. A slower one is left out."
-        ),
+        typer.Option(metavar="SECONDS", help="For each part of the page. The rest is left out."),
     ] = 10,
     seed: options.Seed = 0,
 ) -> None:
-    """Write an interactive page about a model.
+    """Explore a model in your browser, live or as an offline page.
 
-    It is one file that works offline: the region with its policies, budget sliders, the
-    non-adaptive region, simulated points and the verification verdict.
+    With no -o, the page is served on this computer until Ctrl-C, and you can drag any number of
+    the model. The model's file is never changed. With -o, the page is one file that works offline.
     """
-    check_output_path(output, (".html", ".htm"), source=model)
-    from regionlab.explorer.page import explore
+    if output is not None:
+        if port is not None:
+            raise InputError("--port is for the live page, and -o for the offline one. Keep one.")
+        check_output_path(output, (".html", ".htm"), source=model)
+    from regionlab.explorer.variant import Settings
     from regionlab.model.file import load
 
+    settings = Settings(tolerance, time_limit, "bits" if bits else "nats", seed)
+    if output is None:
+        from regionlab.explorer.live.server import serve
+
+        loaded = load(model)
+        with suppress(KeyboardInterrupt):
+            serve(loaded, settings, port=port or 0, on_start=lambda url: _announce(url, show))
+        return
+    from regionlab.explorer.page import explore
+
     with progress("Tracing") as report:
-        page = explore(
-            load(model),
-            tolerance=tolerance,
-            time_limit=time_limit,
-            unit="bits" if bits else "nats",
-            seed=seed,
-            progress=report,
-        )
+        page = explore(load(model), **vars(settings), simulate=simulate, progress=report)
     page.save(output)
     for reason in page.left_out:
         note(f"Left out. {reason}")
     note(f"Wrote {output}")
-    if show and not webbrowser.open(output.resolve().as_uri()):
-        note("No browser was found. Open the file yourself.")
+    if show:
+        _open(output.resolve().as_uri())
+
+
+def _announce(url: str, show: bool) -> None:
+    print(url, flush=True)
+    note("Open this address in a browser on this computer. Ctrl-C stops the server.")
+    if show:  # Some browsers return only when they are closed, and the server must go on.
+        threading.Thread(target=_open, args=[url], daemon=True).start()
+
+
+def _open(url: str) -> None:
+    if not webbrowser.open(url):
+        note("No browser was found. Open the page yourself.")

@@ -1,0 +1,75 @@
+// The grid, the ticks and the axes' letters.
+
+import { camera } from "camera";
+import { svg } from "dom";
+import { COLOURS, label, lines } from "marks";
+import { number, roundStep } from "numbers";
+
+const PIXELS_PER_TICK = 70;
+
+// Each is [position in the unit box, text], for the stretch from `low` to `high`.
+function ticks({ limit, label: instead }, pixels, low = 0, high = 1) {
+  if (instead) return instead === "no limit" ? [[0, "0"], [1, "∞"]] : [[0, "0"]];
+  const step = roundStep(((high - low) * limit) / Math.max(pixels / PIXELS_PER_TICK, 3.5));
+  const [first, last] = [Math.ceil((low * limit) / step - 1e-9), Math.floor((high * limit) / step)];
+  const values = Array.from({ length: last - first + 1 }, (_, k) => (first + k) * step);
+  return values.map((value) => [value / limit, number(value, 10)]);
+}
+
+function flatAxes({ frame, place }, scales) {
+  const [left, right, top, bottom] = [frame.x, frame.x + frame.width, frame.y, frame.y + frame.height];
+  const [across, up] = [frame.width, frame.height].map((pixels, k) => {
+    const [low, high] = [-0.5, 0.5].map((side) => camera.centre[k] + side / camera.zoom);
+    return ticks(scales[k], pixels, low, high).map(([at, text]) => [place([at, at])[k], text]);
+  });
+  const grid = [...across.map(([x]) => [[x, top], [x, bottom]]), ...up.map(([y]) => [[left, y], [right, y]])];
+  return [
+    lines(grid, COLOURS.grid),
+    lines([[[left, top], [left, bottom], [right, bottom]]], COLOURS.muted),
+    svg("g", { class: "ticks-x" }, ...across.map(([x, text]) => label([x, bottom + 14], text))),
+    svg("g", { class: "ticks-y" }, ...up.map(([y, text]) => label([left - 8, y], text, "end"))),
+  ];
+}
+
+const withAxis = (unit, axis, value) => unit.with(axis, value);
+
+// The edge of the unit box that carries an axis's ticks: on the floor in front, or at the left.
+function tickedEdge({ eye, place }, axis) {
+  const near = eye.map((towards) => Number(towards > 0));
+  if (axis < 2) return withAxis(near, 2, 1 - near[2]);
+  const sides = [0, 1].map((k) => withAxis(near, k, 1 - near[k]));
+  return place(sides[0])[0] < place(sides[1])[0] ? sides[0] : sides[1];
+}
+
+function solidAxis(view, scale, axis) {
+  const { place, eye } = view;
+  const edge = tickedEdge(view, axis);
+  const ends = [0, 1].map((at) => place(withAxis(edge, axis, at)));
+  const along = [ends[1][0] - ends[0][0], ends[1][1] - ends[0][1]];
+  const length = Math.hypot(...along) || 1;
+  const middle = place([0.5, 0.5, 0.5]);
+  const across = [along[1] / length, -along[0] / length];
+  const side = Math.sign(across[0] * (ends[0][0] - middle[0]) + across[1] * (ends[0][1] - middle[1]));
+  const beside = (at, distance) =>
+    place(withAxis(edge, axis, at)).map((pixel, k) => pixel + side * across[k] * distance * (k ? 1 : 1.5));
+
+  // An axis that is seen almost end on has no room for ticks.
+  const marked = length < 45 ? [] : ticks(scale, length);
+  const far = eye.map((towards) => Number(towards <= 0));
+  const grid = marked.flatMap(([at]) => {
+    const corner = withAxis(far, axis, at);
+    const others = [0, 1, 2].filter((k) => k !== axis);
+    return others.map((k) => [place(corner), place(withAxis(corner, k, 1 - far[k]))]);
+  });
+  return [
+    lines(grid, COLOURS.grid),
+    lines([ends], COLOURS.muted),
+    svg("g", { class: `ticks-${"xyz"[axis]}` }, ...marked.map(([at, text]) => label(beside(at, 13), text))),
+    label(beside(0.5, 34), "xyz"[axis], "middle", { fill: COLOURS.ink, "font-weight": 700, "font-size": 14 }),
+  ];
+}
+
+// `scales` are in the order of the axes.
+export function axisMarks(view, scales) {
+  return view.isSolid ? scales.flatMap((scale, axis) => solidAxis(view, scale, axis)) : flatAxes(view, scales);
+}

@@ -1,0 +1,105 @@
+// The panel that says what the selected point means. A pinned target stays until it is let go.
+
+import { data, mistakeName } from "data";
+import { byId, cell, element, numberCell, paragraph, row, table } from "dom";
+import { follower } from "follower";
+import { horizon, horizonChanged } from "horizon";
+import { chance, number, percent, tellingDigits } from "numbers";
+import { nonAdaptive } from "overlays";
+import { redrawn } from "picture";
+import { pin, selection, selectionChanged } from "selection";
+import { shown } from "shown";
+import { inequality, meaningOf, runOf, titleOf } from "words";
+
+const HINT = "Point at the picture or the table. Click or tap to pin a point and its policy.";
+const ROUGHLY = "These chances are rough: an exponent gives their rate of fall in long tests, not the factor in front.";
+
+const heading = (text) => element("h4", {}, text);
+
+function currentTarget() {
+  const maxMin = shown.view?.maxMin && { kind: "maxMin", point: shown.view.maxMin.point };
+  return selection.pinned ?? selection.pointed ?? maxMin;
+}
+
+const policies = follower(() => {
+  const target = currentTarget();
+  return target?.kind === "vertex" && `policy ${shown.view.shape.above[target.index]}`;
+});
+
+function chanceTable(entries, digits) {
+  const rows = entries.map(([pair, exponent]) =>
+    row(cell(mistakeName(pair)), numberCell(number(exponent, digits)), numberCell(chance(exponent, horizon()))),
+  );
+  return table(["Mistake", "Exponent", "Chance"], rows);
+}
+
+function runParts({ point, measured, violations }) {
+  const rows = shown.view.pairs.map((pair, k) =>
+    row(cell(mistakeName(pair)), numberCell(number(point[k], 3)), numberCell(measured[k] ? "measured" : "guaranteed")),
+  );
+  return [table(["Mistake", "Exponent", "Source"], rows), ...violations.map((line) => paragraph(line, "problem"))];
+}
+
+function pointParts(target) {
+  if (target.kind === "run") return runParts(runOf(target));
+  const { pairs, shape } = shown.view;
+  // A point under the pointer is known only to a pixel.
+  const isFree = ["inside", "outside", "facet"].includes(target.kind);
+  const digits = isFree ? 3 : tellingDigits(shape.corners.slice(0, shape.paretoCount));
+  return [chanceTable(pairs.map((pair, k) => [pair, target.point[k]]), digits), paragraph(ROUGHLY, "hint")];
+}
+
+function readsParagraph(reads) {
+  const shares = reads.map(([source, share]) => `${source} in ${percent(share)}`);
+  return paragraph(shares.length ? `It reads ${shares.join(", ")} of the slots.` : "It reads nothing.");
+}
+
+function policyParts({ declared, reads, spends, alsoGives, headers, rules }) {
+  const spent = spends.map(([budget, used, rate]) => `${number(used, 3)} of ${number(rate)} ${budget}`);
+  const ruleRow = (rule) => row(...rule.slice(0, -1).map(cell), numberCell(percent(rule.at(-1))));
+  return [
+    heading(`Policy: what to read while ${data.shortNames[declared]} leads`),
+    readsParagraph(reads),
+    spent.length && paragraph(`Per slot it spends ${spent.join(", ")}, on average.`),
+    rules.length && Object.assign(table(headers, rules.map(ruleRow)), { className: "rules" }),
+    alsoGives.length && heading("It also gives"),
+    alsoGives.length && chanceTable(alsoGives.map(([truth, exponent]) => [[declared, truth], exponent])),
+  ];
+}
+
+function vertexParts() {
+  const { answer, error } = policies.current();
+  return answer?.flatMap(policyParts) ?? [heading("Policy"), paragraph(error ?? "Spelling it out…", "hint")];
+}
+
+function partsOf(target) {
+  const reads = target.kind === "nonAdaptive" && nonAdaptive.answer().reads[target.index];
+  return [
+    target.kind === "facet" && element("p", {}, element("b", {}, inequality(shown.view.shape.faces[target.index]))),
+    paragraph(meaningOf(target)),
+    ...(target.point ? pointParts(target) : []),
+    ...(target.kind === "vertex" ? vertexParts() : []),
+    reads && readsParagraph(reads),
+  ];
+}
+
+let described = [];
+
+function showDetails() {
+  if (!shown.view) return;
+  const target = currentTarget();
+  // Building the same again would drop the text that the reader is selecting.
+  const about = [shown.view, selection.pinned ?? selection.pointed, selection.pinned, horizon(), policies.current().answer, policies.current().error];
+  if (about.every((part, k) => part === described[k])) return;
+  described = about;
+  byId("details-title").textContent = target ? titleOf(target) : "Nothing is selected";
+  byId("unpin").hidden = !selection.pinned;
+  const hint = !selection.pinned && paragraph(HINT, "hint");
+  byId("details").replaceChildren(...[...(target ? partsOf(target) : []), hint].filter(Boolean));
+}
+
+selectionChanged.listen(policies.refresh);
+policies.onChange(showDetails);
+for (const cause of [redrawn, selectionChanged, horizonChanged]) cause.listen(showDetails);
+byId("unpin").onclick = () => pin(null);
+document.addEventListener("keydown", (event) => event.key === "Escape" && pin(null));

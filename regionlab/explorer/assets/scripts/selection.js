@@ -1,0 +1,36 @@
+// What is pointed at, and what is pinned. The picture, the table and the details all follow it.
+//
+// A target is { kind, index, point }. Its kind is "vertex" (any corner of the region), "facet",
+// "maxMin", "run", "nonAdaptive" (a corner of that region), "inside" or "outside".
+
+import { signal } from "dom";
+import { overlayChanged } from "overlays";
+import { viewShown } from "shown";
+
+export const selection = { pointed: null, pinned: null };
+export const selectionChanged = signal();
+
+const FREE_POINTS = ["inside", "outside"];
+
+export const isSame = (a, b) => Boolean(a && b && a.kind === b.kind && a.index === b.index);
+
+export function pointAt(target) {
+  if (!target && !selection.pointed) return;
+  selection.pointed = target;
+  selectionChanged.emit();
+}
+
+// Pinning the pinned target again lets it go.
+export function pin(target) {
+  const isRepeat = isSame(target, selection.pinned) && !FREE_POINTS.includes(target.kind);
+  selection.pinned = isRepeat ? null : target;
+  selectionChanged.emit();
+}
+
+// Each listens before anything is drawn, so that no target outlives what it belongs to.
+viewShown.listen(() => Object.assign(selection, { pointed: null, pinned: null }));
+overlayChanged.listen(() => {
+  for (const role of ["pointed", "pinned"]) {
+    if (["run", "nonAdaptive"].includes(selection[role]?.kind)) selection[role] = null;
+  }
+});

@@ -1,0 +1,84 @@
+"""The numbers that the reader can change, in the groups and words in which the page lists them."""
+
+import math
+from typing import Any
+
+from regionlab.explorer.names import shown
+from regionlab.model.model import Model
+from regionlab.region.sweeps.parameters import parameters
+
+# Shares of an offline slider's range, the most telling first, in case time runs out.
+SLIDER_SHARES = (0.25, 1, 0.125, 0.75, 0.375, 0.5, 0, 0.625, 0.875)
+CHANCES = {"available", "probability", "p", "pmf"}
+
+
+def live_groups(model: Model) -> list[dict[str, Any]]:
+    """Every number of the model. A group is {title, fields}; a source's also has a switch."""
+    groups: dict[tuple[str, ...], dict[str, Any]] = {("main",): {"title": "", "fields": []}}
+    for position, source in enumerate(model.sources):
+        groups["sources", source] = {"title": shown(source), "source": position, "fields": []}
+    for steps, value in parameters(model):
+        key, title, label = _place(steps)
+        low, high = _range(model, steps, value)
+        field = {"path": ".".join(steps), "label": label, "value": value, "low": low, "high": high}
+        field["isWhole"] = steps[-1] == "max_sources" or steps[2:3] == ("n",)
+        groups.setdefault(key, {"title": title, "fields": []})["fields"].append(field)
+    return list(groups.values())
+
+
+def field_values(model: Model) -> dict[str, float]:
+    return {".".join(steps): value for steps, value in parameters(model)}
+
+
+def rate_field(model: Model, name: str) -> dict[str, Any]:
+    """A budget's rate as an offline slider. Its `stops` are filled in as they are traced."""
+    rate = model.budgets[name].rate
+    return {"path": f"budgets.{name}.rate", "label": _rate_label(name), "value": rate, "stops": []}
+
+
+def slider_rates(model: Model, name: str) -> list[float]:
+    """The other rates at which an offline slider stops."""
+    own, top = model.budgets[name].rate, _top_rate(model, name)
+    rates = dict.fromkeys(float(f"{share * top:.3g}") for share in SLIDER_SHARES)
+    return [rate for rate in rates if not math.isclose(rate, own, rel_tol=0.01)]
+
+
+def _top_rate(model: Model, name: str) -> float:
+    """Twice the budget's own rate, or the most that any action costs."""
+    budget = model.budgets[name]
+    dearest = sum(sorted(budget.cost.values(), reverse=True)[: model.most_at_once])
+    return min(2 * budget.rate, dearest) or dearest
+
+
+def _rate_label(name: str) -> str:
+    return f"{shown(name)} per slot"
+
+
+def _place(steps: tuple[str, ...]) -> tuple[tuple[str, ...], str, str]:
+    """A number's group, that group's title, and its own label."""
+    section, name, *rest = steps
+    if section == "actions":
+        return ("main",), "", "sources per slot"
+    if section == "availability":
+        return (section,), "Chance that just these are up", shown(name)
+    if section == "budgets":
+        if rest == ["rate"]:
+            return ("main",), "", _rate_label(name)
+        return (section, name), f"Costs in {shown(name)}", shown(rest[-1])
+    key, *indices = rest
+    words = "chance that it is up" if key == "available" else key
+    label = f"{words}: {', '.join(map(shown, indices))}" if indices else words
+    return (section, name), shown(name), label
+
+
+def _range(model: Model, steps: tuple[str, ...], value: float) -> tuple[float, float]:
+    """Where a slider runs. Any other value can be typed."""
+    if steps[0] == "actions":
+        return 1, len(model.sources)
+    if steps[0] == "budgets" and steps[2] == "rate":
+        return 0, max(_top_rate(model, steps[1]), value) or 1
+    if steps[2] in CHANCES:
+        return 0, 1
+    reach = abs(value) or 1
+    is_signed = steps[2] in ("mean", "cov")
+    return (value - reach if is_signed else 0), value + reach

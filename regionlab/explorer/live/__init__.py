@@ -1,0 +1,1 @@
+"""The live mode: a local server, and the processes that compute its answers."""

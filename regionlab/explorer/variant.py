@@ -1,0 +1,83 @@
+"""A *variant* is the model after the reader's edits. It keeps what all of its pictures share."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from regionlab.explorer.state import Edit, FieldError
+from regionlab.model import values
+from regionlab.model.model import Model
+from regionlab.region.adaptivity.non_adaptive import Slices, non_adaptive_slices
+from regionlab.region.compute import check_tolerance, exponent_region
+from regionlab.region.result import Region
+from regionlab.region.sweeps.parameters import with_value
+from regionlab.region.units import per_nat
+from regionlab.support.errors import InputError, RegionlabError
+from regionlab.support.progress import Progress
+from regionlab.support.spelling import option
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of `explore` that both modes share."""
+
+    tolerance: float | None
+    time_limit: float
+    unit: str
+    seed: int
+
+    def __post_init__(self) -> None:
+        check_tolerance(self.tolerance)
+        per_nat(self.unit)
+        if not 0 < values.number("time limit", self.time_limit) < math.inf:
+            raise InputError(
+                f"time limit: {self.time_limit} is not allowed. "
+                f"Give a positive number, as in {option('time_limit', 10)}."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    model: Model
+    settings: Settings
+    progress: Progress
+
+    @cached_property
+    def region(self) -> Region:
+        """Nothing is traced until a view of it is asked for."""
+        return exponent_region(self.model, unit=self.settings.unit, lists=False)
+
+    @cached_property
+    def non_adaptive(self) -> Slices:
+        return non_adaptive_slices(
+            self.model,
+            time_limit=self.settings.time_limit / 2,
+            unit=self.settings.unit,
+            progress=self.progress,
+        )
+
+
+def with_edit(model: Model, edit: Edit) -> Model:
+    path, text = edit
+    try:
+        return with_value(model, path, values.number("value", text))
+    except RegionlabError as error:
+        raise FieldError(path, str(error)) from None
+
+
+def switched_off(model: Model, sources: Sequence[int]) -> Model:
+    """The model in which these sources are never up."""
+    if not sources:
+        return model
+    names, arguments = model.source_names(sources), model.arguments()
+    if "available" in arguments:
+        return model.replace(available=arguments["available"] | dict.fromkeys(names, 0))
+    sets = arguments["availability"].items()
+    return model.replace(availability=[([s for s in up if s not in names], p) for up, p in sets])
+
+
+def compile_tracer(progress: Progress) -> None:
+    """Done apart, so that compiling after an install is neither timed nor cancelled."""
+    progress("Starting (the first run after installing compiles for some seconds)")
+    exponent_region(Model.chernoff([[0.2, 0.8, 0.3], [0.2, 0.3, 0.8]]))
