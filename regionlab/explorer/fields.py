@@ -10,6 +10,8 @@ from regionlab.region.sweeps.parameters import parameters
 # Shares of an offline slider's range, the most telling first, in case time runs out.
 SLIDER_SHARES = (0.25, 1, 0.125, 0.75, 0.375, 0.5, 0, 0.625, 0.875)
 CHANCES = {"available", "probability", "p", "pmf"}
+# The keys that a model file may give as one number for all hypotheses.
+SHARED = {"sd", "n"}
 
 
 def live_groups(model: Model) -> list[dict[str, Any]]:
@@ -17,7 +19,7 @@ def live_groups(model: Model) -> list[dict[str, Any]]:
     groups: dict[tuple[str, ...], dict[str, Any]] = {("main",): {"title": "", "fields": []}}
     for position, source in enumerate(model.sources):
         groups["sources", source] = {"title": shown(source), "source": position, "fields": []}
-    for steps, value in parameters(model):
+    for steps, value in _numbers(model).items():
         key, title, label = _place(steps)
         low, high = _range(model, steps, value)
         field = {"path": ".".join(steps), "label": label, "value": value, "low": low, "high": high}
@@ -27,7 +29,8 @@ def live_groups(model: Model) -> list[dict[str, Any]]:
 
 
 def field_values(model: Model) -> dict[str, float]:
-    return {".".join(steps): value for steps, value in parameters(model)}
+    """By path. A number for every hypothesis at once is there, as well as each of its entries."""
+    return {".".join(steps): v for steps, v in (*parameters(model), *_numbers(model).items())}
 
 
 def rate_field(model: Model, name: str) -> dict[str, Any]:
@@ -41,6 +44,18 @@ def slider_rates(model: Model, name: str) -> list[float]:
     own, top = model.budgets[name].rate, _top_rate(model, name)
     rates = dict.fromkeys(float(f"{share * top:.3g}") for share in SLIDER_SHARES)
     return [rate for rate in rates if not math.isclose(rate, own, rel_tol=0.01)]
+
+
+def _numbers(model: Model) -> dict[tuple[str, ...], float]:
+    """`parameters`, with one field for a number that is the same under every hypothesis."""
+    numbers = dict(parameters(model))
+    laws = [steps[:3] for steps in numbers if steps[0] == "sources" and steps[2] in SHARED]
+    for law in dict.fromkeys(laws):
+        entries = [(*law, hypothesis) for hypothesis in model.hypotheses]
+        if len({numbers[steps] for steps in entries}) == 1:
+            for steps in entries:
+                numbers[*law, "*"] = numbers.pop(steps)
+    return numbers
 
 
 def _top_rate(model: Model, name: str) -> float:
@@ -67,7 +82,7 @@ def _place(steps: tuple[str, ...]) -> tuple[tuple[str, ...], str, str]:
         return (section, name), f"Costs in {shown(name)}", shown(rest[-1])
     key, *indices = rest
     words = "chance that it is up" if key == "available" else key
-    label = f"{words}: {', '.join(map(shown, indices))}" if indices else words
+    label = f"{words}: {', '.join(map(shown, indices))}" if indices not in ([], ["*"]) else words
     return (section, name), shown(name), label
 
 

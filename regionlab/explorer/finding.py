@@ -19,6 +19,8 @@ def finding(scene: Scene) -> dict[str, str]:
 def notes(scene: Scene) -> list[str]:
     """What must be known to read the picture rightly."""
     lines = []
+    if not scene.is_rectangle and (share := _shared_best(scene)) < 1 - ACCURACY:
+        lines += [f"These exponents can have {_percent(share)} of their largest values at once."]
     for part in scene.region.subregions:
         declaring = f"declaring {_name(scene, part.declared)} when"
         lines += [
@@ -49,16 +51,21 @@ def _headline(scene: Scene) -> str:
     declared, part = _name(scene, scene.declared), scene.part
     if scene.whole.axes and not scene.whole.extent.any() and not scene.whole.unbounded:
         return f"No reading can support declaring {declared}."
-    share = 1 / max(part.polytope.gauge(part.extent), 1)
+    share = _shared_best(scene)
     mistakes = "these mistakes" if part.given_up or part.held else "its mistakes"
     if share * (1 + part.gap) < 1 - ACCURACY:
         return (
-            f"Declaring {declared} forces a trade-off: {mistakes} can fall at "
-            f"{_percent(share)} of their best rates together, but not all at their best."
+            f"Declaring {declared} forces a trade-off: {mistakes} cannot all be made as rare as "
+            "possible at once."
         )
     if share < 1 - ACCURACY or (part.gap and len(part.axes) > 1):
         return f"Declaring {declared} forces little or no trade-off among {mistakes}."
     return f"Declaring {declared} forces no trade-off among {mistakes}."
+
+
+def _shared_best(scene: Scene) -> float:
+    """The share of its own largest value that every exponent in the picture can have at once."""
+    return 1 / max(scene.part.polytope.gauge(scene.part.extent), 1)
 
 
 def _mistakes(scene: Scene) -> str:

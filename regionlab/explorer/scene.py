@@ -102,7 +102,7 @@ class Scene:
         return {
             truth: float(exponent)
             for part in parts
-            for truth, exponent in zip(part.axes, part.max_min_point, strict=True)
+            for truth, exponent in zip(part.axes, part.view().max_min_point, strict=True)
         }
 
 

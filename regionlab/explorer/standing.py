@@ -44,7 +44,9 @@ def verdict(scene: Scene, *, vertex_seconds: float) -> dict[str, Any]:
         f"gives each lie within 1 + {result.gap:.2g} times the other."
     ]
     if count := result.constraint_vertex_count:
-        lines += [f"The set of policies has {count:,} vertices, and the hull of their images agrees."]
+        lines += [
+            f"The set of policies has {count:,} vertices, and the hull of their images agrees."
+        ]
     heading = "Verified" + " for the estimated laws" * bool(scene.model.estimate)
     heading += f" to a gap of {result.gap:.2g}" if gap else ""
     return {"verified": True, "heading": heading, "lines": lines}

@@ -9,10 +9,11 @@ from regionlab.explorer.state import Edit, FieldError
 from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.region.adaptivity.non_adaptive import Slices, non_adaptive_slices
-from regionlab.region.compute import check_tolerance, exponent_region
+from regionlab.region.compute import exponent_region
 from regionlab.region.result import Region
 from regionlab.region.sweeps.parameters import with_value
 from regionlab.region.units import per_nat
+from regionlab.region.views.effort import check_tolerance
 from regionlab.support.errors import InputError, RegionlabError
 from regionlab.support.progress import Progress
 from regionlab.support.spelling import option

@@ -3,7 +3,7 @@ import pytest
 
 import regionlab as rl
 from regionlab.model.document import model_to_json
-from regionlab.region.sweeps.parameters import with_value
+from regionlab.region.sweeps.parameters import parameters, with_value
 
 PIPELINE, MICROPHONES = rl.load("pipeline"), rl.load("microphones")
 LISTED = PIPELINE.replace(availability={("switch", "camera"): 0.5, ("switch",): 0.3, (): 0.2})
@@ -81,3 +81,14 @@ def test_a_models_own_value_changes_nothing():
 def test_a_wrong_path_is_explained(model, path, message):
     with pytest.raises(rl.InputError, match=message):
         with_value(model, path, 0.25)
+
+
+@pytest.mark.parametrize("model", [PIPELINE, MICROPHONES, LISTED, MIXED])
+def test_every_listed_parameter_is_at_its_path(model):
+    listed = dict(parameters(model))
+    for steps, value in listed.items():
+        moved = 1 if steps[0] == "actions" else 0.999 * value
+        assert dict(parameters(with_value(model, ".".join(steps), moved)))[steps] == pytest.approx(
+            moved
+        )
+    assert {steps[1] for steps in listed if steps[0] == "sources"} == set(model.sources)

@@ -20,7 +20,9 @@ def command(
     show: Annotated[bool, typer.Option("--open", help="Show the page in your browser.")] = False,
     port: Annotated[
         int | None,
-        typer.Option(min=0, max=65535, metavar="N", help="Serve on this port, not on any free one."),
+        typer.Option(
+            min=0, max=65535, metavar="N", help="Serve on this port, not on any free one."
+        ),
     ] = None,
     simulate: Annotated[
         bool, typer.Option("--simulate", help="Put simulated tests in the offline page too.")

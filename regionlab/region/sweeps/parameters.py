@@ -1,6 +1,6 @@
 """Changing one number of a model, named by its path in the model file."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from typing import Any
 
@@ -13,6 +13,8 @@ from regionlab.support.errors import InputError, unknown
 
 Table = dict[str, Any]
 SECTIONS = ("budgets", "sources", "joint", "availability", "actions")
+# The keys of a source's table whose numbers cannot be changed one by one.
+NOT_PARAMETERS = ("family", "outcomes", "sources", "available", "readings", "bins", "log_pmf")
 
 
 def with_value(model: Model, path: str, value: float) -> Model:
@@ -48,6 +50,45 @@ def changed_document(model: Model, path: str, value: float) -> Table:
     return document
 
 
+def parameters(model: Model) -> Iterator[tuple[tuple[str, ...], float]]:
+    """Every finite number that `with_value` can change: the steps of its path, and its value."""
+    document = model_to_json(model)
+    for name, budget in model.budgets.items():
+        yield ("budgets", name, "rate"), budget.rate
+        yield from ((("budgets", name, "cost", s), cost) for s, cost in budget.cost.items())
+        if not budget.is_linear:
+            yield ("budgets", name, "norm"), budget.norm
+    if model.max_sources is not None:
+        yield ("actions", "max_sources"), model.max_sources
+    for entry in document.get("availability", []):
+        yield ("availability", _set_name(entry), "probability"), entry["probability"]
+    for name, entry in document.get("sources", {}).items():
+        yield from _law_parameters(document, ("sources", name), entry)
+    for entry in document.get("joint", []):
+        yield from _law_parameters(document, ("joint", _set_name(entry)), entry)
+
+
+def _law_parameters(
+    document: Table, place: tuple[str, str], entry: Table
+) -> Iterator[tuple[tuple[str, ...], float]]:
+    if "availability" not in document:
+        members = entry.get("sources", place[1:])
+        chances = np.broadcast_to(entry.get("available", 1.0), len(members)).tolist()
+        for member, chance in zip(members, chances, strict=True):
+            yield ("sources", member, "available"), chance
+    for key in (key for key in entry if key not in NOT_PARAMETERS):
+        names = product(*(names for _, names in _axes(document, entry, key)))
+        numbers = np.ravel(np.array(entry[key], dtype=float)).tolist()
+        for steps, number in zip(names, numbers, strict=True):
+            is_diagonal = key == "table" and steps[0] == steps[1]
+            if np.isfinite(number) and not is_diagonal:
+                yield (*place, key, *steps), number
+
+
+def _set_name(entry: Table) -> str:
+    return "+".join(entry["sources"]) or "none"
+
+
 def _set_budget(budget: Table, model: Model, rest: str, value: float) -> None:
     key, rest = _one("key", rest, ["rate", "cost", "norm"])
     if key != "cost":
@@ -63,7 +104,7 @@ def _set_availability(entries: list[Table], rest: str, value: float) -> None:
     if not entries:
         raise InputError("the model lists no available sets. Vary sources.NAME.available.")
     # By name, since a model does not keep the file's repeated or impossible sets.
-    names = ["+".join(entry["sources"]) or "none" for entry in entries]
+    names = [*map(_set_name, entries)]
     name, rest = _one("set", rest, names)
     _end(_one("key", rest, ["probability"])[1])
     chances = np.array([entry["probability"] for entry in entries])
@@ -83,8 +124,8 @@ def _set_source(document: Table, name: str, rest: str, value: float) -> None:
 
 
 def _set_law(document: Table, entry: Table, rest: str, value: float) -> None:
-    fixed = ("family", "outcomes", "sources", "available")
-    key, rest = _one("key", rest, [*(key for key in entry if key not in fixed), "available"])
+    keys = [key for key in entry if key not in NOT_PARAMETERS]
+    key, rest = _one("key", rest, [*keys, "available"])
     if key == "available" and "availability" in document:
         raise InputError("the model lists its available sets. Vary availability.SET.probability.")
     members = entry.get("sources", [])

@@ -6,6 +6,8 @@ import { COLOURS, label, lines } from "marks";
 import { number, roundStep } from "numbers";
 
 const PIXELS_PER_TICK = 70;
+const PIXELS_PER_LETTER = 8;
+const MAX_NAME = 10;
 
 // Each is [position in the unit box, text], for the stretch from `low` to `high`.
 function ticks({ limit, label: instead }, pixels, low = 0, high = 1) {
@@ -31,45 +33,52 @@ function flatAxes({ frame, place }, scales) {
   ];
 }
 
-const withAxis = (unit, axis, value) => unit.with(axis, value);
-
 // The edge of the unit box that carries an axis's ticks: on the floor in front, or at the left.
 function tickedEdge({ eye, place }, axis) {
   const near = eye.map((towards) => Number(towards > 0));
-  if (axis < 2) return withAxis(near, 2, 1 - near[2]);
-  const sides = [0, 1].map((k) => withAxis(near, k, 1 - near[k]));
+  if (axis < 2) return near.with(2, 1 - near[2]);
+  const sides = [0, 1].map((k) => near.with(k, 1 - near[k]));
   return place(sides[0])[0] < place(sides[1])[0] ? sides[0] : sides[1];
 }
 
-function solidAxis(view, scale, axis) {
+// Only a short name is put beside its letter. All are spelt out under the picture.
+function title({ frame }, axis, name, [x, y]) {
+  const text = name.length > MAX_NAME ? "xyz"[axis] : `${"xyz"[axis]}: ${name}`;
+  const half = camera.zoom === 1 ? PIXELS_PER_LETTER * text.length / 2 : -Infinity;
+  const inside = Math.min(Math.max(x, half), frame.width - half);
+  return label([inside, y], text, "middle", { fill: COLOURS.ink, "font-weight": 600 });
+}
+
+function solidAxis(view, scale, axis, name) {
   const { place, eye } = view;
   const edge = tickedEdge(view, axis);
-  const ends = [0, 1].map((at) => place(withAxis(edge, axis, at)));
+  const ends = [0, 1].map((at) => place(edge.with(axis, at)));
   const along = [ends[1][0] - ends[0][0], ends[1][1] - ends[0][1]];
   const length = Math.hypot(...along) || 1;
   const middle = place([0.5, 0.5, 0.5]);
   const across = [along[1] / length, -along[0] / length];
   const side = Math.sign(across[0] * (ends[0][0] - middle[0]) + across[1] * (ends[0][1] - middle[1]));
   const beside = (at, distance) =>
-    place(withAxis(edge, axis, at)).map((pixel, k) => pixel + side * across[k] * distance * (k ? 1 : 1.5));
+    place(edge.with(axis, at)).map((pixel, k) => pixel + side * across[k] * distance * (k ? 1 : 1.5));
 
   // An axis that is seen almost end on has no room for ticks.
   const marked = length < 45 ? [] : ticks(scale, length);
   const far = eye.map((towards) => Number(towards <= 0));
   const grid = marked.flatMap(([at]) => {
-    const corner = withAxis(far, axis, at);
+    const corner = far.with(axis, at);
     const others = [0, 1, 2].filter((k) => k !== axis);
-    return others.map((k) => [place(corner), place(withAxis(corner, k, 1 - far[k]))]);
+    return others.map((k) => [place(corner), place(corner.with(k, 1 - far[k]))]);
   });
   return [
     lines(grid, COLOURS.grid),
     lines([ends], COLOURS.muted),
     svg("g", { class: `ticks-${"xyz"[axis]}` }, ...marked.map(([at, text]) => label(beside(at, 13), text))),
-    label(beside(0.5, 34), "xyz"[axis], "middle", { fill: COLOURS.ink, "font-weight": 700, "font-size": 14 }),
+    title(view, axis, name, axis === 2 ? [ends[1][0], ends[1][1] - 18] : beside(0.5, 34)),
   ];
 }
 
-// `scales` are in the order of the axes.
-export function axisMarks(view, scales) {
-  return view.isSolid ? scales.flatMap((scale, axis) => solidAxis(view, scale, axis)) : flatAxes(view, scales);
+// `scales` and `names` are in the order of the axes.
+export function axisMarks(view, scales, names) {
+  if (!view.isSolid) return flatAxes(view, scales);
+  return scales.flatMap((scale, axis) => solidAxis(view, scale, axis, names[axis]));
 }

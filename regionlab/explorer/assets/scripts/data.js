@@ -7,5 +7,5 @@ export const hypothesisCount = data.hypotheses.length;
 export const exponentName = ([declared, truth]) =>
   `e(${data.shortNames[declared]}|${data.shortNames[truth]})`;
 
-export const mistakeName = ([declared, truth], names = data.shortNames) =>
-  `declare ${names[declared]} when ${names[truth]} is true`;
+export const mistakeName = ([declared, truth]) =>
+  `declare ${data.shortNames[declared]} when ${data.shortNames[truth]} is true`;

@@ -1,6 +1,6 @@
 // The panel that says what the selected point means. A pinned target stays until it is let go.
 
-import { data, mistakeName } from "data";
+import { data, hypothesisCount, mistakeName } from "data";
 import { byId, cell, element, numberCell, paragraph, row, table } from "dom";
 import { follower } from "follower";
 import { horizon, horizonChanged } from "horizon";
@@ -12,7 +12,7 @@ import { shown } from "shown";
 import { inequality, meaningOf, runOf, titleOf } from "words";
 
 const HINT = "Point at the picture or the table. Click or tap to pin a point and its policy.";
-const ROUGHLY = "These chances are rough: an exponent gives their rate of fall in long tests, not the factor in front.";
+const ROUGHLY = "The chances are rough: an exponent gives their rate of fall in long tests, not the factor in front.";
 
 const heading = (text) => element("h4", {}, text);
 
@@ -26,18 +26,22 @@ const policies = follower(() => {
   return target?.kind === "vertex" && `policy ${shown.view.shape.above[target.index]}`;
 });
 
+// Each entry is [pair, ...texts]. Where all pairs declare the same, the header says so once.
+function mistakeTable(headers, entries) {
+  const isShared = hypothesisCount > 2;
+  const name = (pair) => (isShared ? `${data.shortNames[pair[1]]} is true` : mistakeName(pair));
+  const rows = entries.map(([pair, ...texts]) => row(cell(name(pair)), ...texts.map(numberCell)));
+  return table([isShared ? `Declare ${data.shortNames[shown.state.declared]} when` : "Mistake", ...headers], rows);
+}
+
 function chanceTable(entries, digits) {
-  const rows = entries.map(([pair, exponent]) =>
-    row(cell(mistakeName(pair)), numberCell(number(exponent, digits)), numberCell(chance(exponent, horizon()))),
-  );
-  return table(["Mistake", "Exponent", "Chance"], rows);
+  const texts = entries.map(([pair, exponent]) => [pair, number(exponent, digits), chance(exponent, horizon())]);
+  return mistakeTable(["Exponent", "Chance"], texts);
 }
 
 function runParts({ point, measured, violations }) {
-  const rows = shown.view.pairs.map((pair, k) =>
-    row(cell(mistakeName(pair)), numberCell(number(point[k], 3)), numberCell(measured[k] ? "measured" : "guaranteed")),
-  );
-  return [table(["Mistake", "Exponent", "Source"], rows), ...violations.map((line) => paragraph(line, "problem"))];
+  const texts = shown.view.pairs.map((pair, k) => [pair, number(point[k], 3), measured[k] ? "measured" : "guaranteed"]);
+  return [mistakeTable(["Exponent", "Known as"], texts), ...violations.map((line) => paragraph(line, "problem"))];
 }
 
 function pointParts(target) {
@@ -46,7 +50,7 @@ function pointParts(target) {
   // A point under the pointer is known only to a pixel.
   const isFree = ["inside", "outside", "facet"].includes(target.kind);
   const digits = isFree ? 3 : tellingDigits(shape.corners.slice(0, shape.paretoCount));
-  return [chanceTable(pairs.map((pair, k) => [pair, target.point[k]]), digits), paragraph(ROUGHLY, "hint")];
+  return [chanceTable(pairs.map((pair, k) => [pair, target.point[k]]), digits)];
 }
 
 function readsParagraph(reads) {
@@ -58,7 +62,7 @@ function policyParts({ declared, reads, spends, alsoGives, headers, rules }) {
   const spent = spends.map(([budget, used, rate]) => `${number(used, 3)} of ${number(rate)} ${budget}`);
   const ruleRow = (rule) => row(...rule.slice(0, -1).map(cell), numberCell(percent(rule.at(-1))));
   return [
-    heading(`Policy: what to read while ${data.shortNames[declared]} leads`),
+    heading(`Policy, while ${data.shortNames[declared]} is the likeliest`),
     readsParagraph(reads),
     spent.length && paragraph(`Per slot it spends ${spent.join(", ")}, on average.`),
     rules.length && Object.assign(table(headers, rules.map(ruleRow)), { className: "rules" }),
@@ -80,6 +84,7 @@ function partsOf(target) {
     ...(target.point ? pointParts(target) : []),
     ...(target.kind === "vertex" ? vertexParts() : []),
     reads && readsParagraph(reads),
+    target.point && target.kind !== "run" && paragraph(ROUGHLY, "hint"),
   ];
 }
 

@@ -7,7 +7,7 @@ import { ringPixels } from "layers";
 import { COLOURS, disc, lines, polygon } from "marks";
 import { chance, number } from "numbers";
 import { drawn, redrawn } from "picture";
-import { selection, selectionChanged } from "selection";
+import { isSame, selection, selectionChanged } from "selection";
 import { shown } from "shown";
 import { titleOf } from "words";
 
@@ -56,6 +56,7 @@ function highlight() {
   if (!drawn.view) return;
   const { pointed, pinned } = selection;
   byId("highlights").replaceChildren(...(pointed ? marksOf(pointed, false) : []), ...(pinned ? marksOf(pinned, true) : []));
+  byId("readout").classList.toggle("of-pinned", !pointed || isSame(pointed, pinned));
   showReadout(pointed ?? pinned);
 }
 

@@ -1,7 +1,7 @@
 // The table of vertices or of facets. It is one tab stop: the arrows move in it, and Enter pins.
 
-import { exponentName } from "data";
-import { byId, cell, numberCell, row, table } from "dom";
+import { data } from "data";
+import { byId, cell, element, numberCell, row, table } from "dom";
 import { number, tellingDigits } from "numbers";
 import { overlayChanged, simulated } from "overlays";
 import { isSame, pin, pointAt, selection, selectionChanged } from "selection";
@@ -20,6 +20,12 @@ let entries = [];
 
 const facets = () => shown.view.shape.faces.filter((face) => face.kind === "facet");
 
+// Long names break at the bar, before they break anywhere else.
+function columnTitle([declared, truth]) {
+  const { shortNames } = data;
+  return element("span", {}, `e(${shortNames[declared]}|`, element("wbr"), `${shortNames[truth]})`);
+}
+
 function vertexEntries() {
   const { shape, maxMin } = shown.view;
   const vertices = shape.corners.slice(0, shape.paretoCount);
@@ -30,8 +36,8 @@ function vertexEntries() {
   });
   const runs = simulated.answer()?.runs ?? [];
   return [
-    ...vertices.map((point, index) => entry({ kind: "vertex", index, point }, String(index + 1))),
     ...(maxMin ? [entry({ kind: "maxMin", point: maxMin.point }, "max-min")] : []),
+    ...vertices.map((point, index) => entry({ kind: "vertex", index, point }, String(index + 1))),
     ...runs.map(({ point, horizon }, index) => entry({ kind: "run", index, point }, `T = ${horizon}`, 3)),
   ];
 }
@@ -64,7 +70,7 @@ function showList() {
   const isVertices = listing === "vertices";
   entries = isVertices ? vertexEntries() : facetEntries();
   entries.forEach(link);
-  const headers = isVertices ? ["Point", ...shown.view.pairs.map(exponentName)] : ["Facet", "Inequality"];
+  const headers = isVertices ? ["Point", ...shown.view.pairs.map(columnTitle)] : ["Facet", "Inequality"];
   const grid = table(headers, entries.map(({ line }) => line));
   list.replaceChildren(Object.assign(grid, { role: "grid", ariaLabel: listing }));
   byId("list-hint").textContent = HINTS[listing];

@@ -26,8 +26,9 @@ export function chance(exponent, horizon) {
   if (exponent === null) return "0";
   if (exponent === 0) return "does not fall";
   const powerOfTen = (exponent * horizon) / data.perNat / Math.LN10;
-  if (powerOfTen >= 6) return `1 in 10${superscript(Math.round(powerOfTen))}`;
-  return `1 in ${Number((10 ** powerOfTen).toPrecision(2)).toLocaleString("en")}`;
+  if (powerOfTen < 6) return `1 in ${Number((10 ** powerOfTen).toPrecision(2)).toLocaleString("en")}`;
+  const [factor, carry] = (10 ** (powerOfTen % 1)).toExponential(0).split("e").map(Number);
+  return `1 in ${factor > 1 ? `${factor}×` : ""}10${superscript(Math.floor(powerOfTen) + carry)}`;
 }
 
 const superscript = (whole) => BigInt(whole).toString().replace(/\d/g, (digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[digit]);

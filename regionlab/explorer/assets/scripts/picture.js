@@ -3,6 +3,7 @@
 import { axisMarks } from "axes";
 import { camera, goHome, projection } from "camera";
 import { showCaptions } from "captions";
+import { data } from "data";
 import { byId, signal, svg } from "dom";
 import { filledLayer, outlineLayer, stretched } from "layers";
 import { COLOURS, diamond, label, lines, square } from "marks";
@@ -77,7 +78,7 @@ export function draw() {
   showCaptions(order, scales, layers);
   const { width, height } = plot.getBoundingClientRect();
   const view = projection(width, height, order, scales.map((scale) => scale.limit));
-  const grid = axisMarks(view, order.map((column) => scales[column]));
+  const grid = axisMarks(view, order.map((column) => scales[column]), axes.map((truth) => data.shortNames[truth]));
   byId("drawing").replaceChildren(...grid, ...clipped(view, layerMarks(view, layers)));
   plot.classList.toggle("movable", view.isSolid || camera.zoom > 1);
   Object.assign(drawn, { view, layers });

@@ -12,7 +12,10 @@ export const selectionChanged = signal();
 
 const FREE_POINTS = ["inside", "outside"];
 
-export const isSame = (a, b) => Boolean(a && b && a.kind === b.kind && a.index === b.index);
+export function isSame(a, b) {
+  if (!a || !b || a.kind !== b.kind) return false;
+  return FREE_POINTS.includes(a.kind) ? String(a.point) === String(b.point) : a.index === b.index;
+}
 
 export function pointAt(target) {
   if (!target && !selection.pointed) return;
@@ -22,8 +25,7 @@ export function pointAt(target) {
 
 // Pinning the pinned target again lets it go.
 export function pin(target) {
-  const isRepeat = isSame(target, selection.pinned) && !FREE_POINTS.includes(target.kind);
-  selection.pinned = isRepeat ? null : target;
+  selection.pinned = isSame(target, selection.pinned) ? null : target;
   selectionChanged.emit();
 }
 
