@@ -1,10 +1,12 @@
 """What a scene shows, in words for someone who has not read the paper."""
 
 import math
+from collections.abc import Iterable
 
 from regionlab.explorer.names import listed, quoted, short_names
 from regionlab.explorer.scene import Scene
 from regionlab.geometry.polytope import ACCURACY
+from regionlab.region.result import SubRegion
 from regionlab.region.units import per_nat
 from regionlab.support.text import number
 
@@ -22,17 +24,7 @@ def notes(scene: Scene) -> list[str]:
     if not scene.is_rectangle and (share := _shared_best(scene)) < 1 - ACCURACY:
         lines += [f"These exponents can have {_percent(share)} of their largest values at once."]
     for part in scene.region.subregions:
-        declaring = f"declaring {_name(scene, part.declared)} when"
-        lines += [
-            f"Flat: the exponent of {declaring} {_name(scene, truth)} is true is always 0."
-            for truth in part.flat
-        ]
-        lines += [
-            f"Unbounded: the exponent of {declaring} {_name(scene, truth)} is true has no limit, "
-            "since one reading can rule that truth out."
-            for truth in part.unbounded
-            if truth in scene.truths
-        ]
+        lines += _special_axes(scene, part)
     if scene.part.held:
         held = (f"{_name(scene, truth)} at {number(e)}" for truth, e in scene.part.held.items())
         lines += [f"A slice: the exponents against {listed(held)} are kept."]
@@ -47,12 +39,26 @@ def notes(scene: Scene) -> list[str]:
     return lines
 
 
+def _special_axes(scene: Scene, part: SubRegion) -> list[str]:
+    def exponent(truths: Iterable[str]) -> str:
+        rivals = listed((_name(scene, truth) for truth in truths), "or")
+        return f"the exponent of declaring {_name(scene, part.declared)} when {rivals} is true"
+
+    lines = []
+    if part.flat:
+        where = "0 throughout this slice" if part.held else "always 0"
+        lines += [f"Flat: {exponent(part.flat)} is {where}."]
+    if unbounded := [truth for truth in part.unbounded if truth in scene.truths]:
+        lines += [f"Unbounded: {exponent(unbounded)} has no limit. One reading can rule that out."]
+    return lines
+
+
 def _headline(scene: Scene) -> str:
     declared, part = _name(scene, scene.declared), scene.part
     if scene.whole.axes and not scene.whole.extent.any() and not scene.whole.unbounded:
         return f"No reading can support declaring {declared}."
     share = _shared_best(scene)
-    mistakes = "these mistakes" if part.given_up or part.held else "its mistakes"
+    mistakes = "the mistakes shown" if part.is_view else "its mistakes"
     if share * (1 + part.gap) < 1 - ACCURACY:
         return (
             f"Declaring {declared} forces a trade-off: {mistakes} cannot all be made as rare as "

@@ -10,8 +10,8 @@ const PIXELS_PER_LETTER = 8;
 const MAX_NAME = 10;
 
 // Each is [position in the unit box, text], for the stretch from `low` to `high`.
-function ticks({ limit, label: instead }, pixels, low = 0, high = 1) {
-  if (instead) return instead === "no limit" ? [[0, "0"], [1, "∞"]] : [[0, "0"]];
+function ticks({ limit, fixedTicks }, pixels, low = 0, high = 1) {
+  if (fixedTicks) return fixedTicks;
   const step = roundStep(((high - low) * limit) / Math.max(pixels / PIXELS_PER_TICK, 3.5));
   const [first, last] = [Math.ceil((low * limit) / step - 1e-9), Math.floor((high * limit) / step)];
   const values = Array.from({ length: last - first + 1 }, (_, k) => (first + k) * step);

@@ -1,31 +1,34 @@
 // The axes' titles and the legend. They are HTML, so that long names wrap and none is cut off.
 
-import { data, exponentName, mistakeName } from "data";
+import { data, exponentName, hasShortSymbol, mistakeName } from "data";
 import { byId, element, svg } from "dom";
 import { COLOURS, DASHES, diamond, disc, lines, square } from "marks";
 import { shown } from "shown";
 
 const bold = (text) => element("b", {}, text);
-// Past this many characters, saying the names twice would crowd out the picture.
-const MAX_SYMBOL = 30;
 
-function flatTitle(pair, scale, arrow) {
-  const symbol = exponentName(pair);
-  const words = `${mistakeName(pair)} (${scale.label ?? `${data.unit} per slot`})`;
-  return [bold(symbol.length > MAX_SYMBOL ? `${arrow} ` : `${arrow} ${symbol}: `), words];
+// Said of the region itself, whatever else sets the axis's scale.
+function remarkOn({ corners }, column) {
+  if (corners[0][column] === null) return "no limit";
+  return corners.some((corner) => corner[column] > 0) ? null : "always 0";
 }
 
-function showTitles(pairs, scales) {
+function flatTitle(pair, remark, arrow) {
+  const words = `${mistakeName(pair)} (${remark ?? `${data.unit} per slot`})`;
+  return [bold(hasShortSymbol(pair) ? `${arrow} ${exponentName(pair)}: ` : `${arrow} `), words];
+}
+
+function showTitles(pairs, remarks) {
   const [upper, lower] = [byId("upper-title"), byId("lower-title")];
   if (pairs.length === 2) {
-    lower.replaceChildren(...flatTitle(pairs[0], scales[0], "→"));
-    upper.replaceChildren(...flatTitle(pairs[1], scales[1], "↑"));
+    lower.replaceChildren(...flatTitle(pairs[0], remarks[0], "→"));
+    upper.replaceChildren(...flatTitle(pairs[1], remarks[1], "↑"));
     return;
   }
   const declared = data.shortNames[shown.state.declared];
   upper.replaceChildren("Exponents of wrongly declaring ", bold(declared), ` (${data.unit} per slot). Drag to turn.`);
   const titles = pairs.map(([, truth], axis) => {
-    const remark = scales[axis].label && ` (${scales[axis].label})`;
+    const remark = remarks[axis] && ` (${remarks[axis]})`;
     return element("span", {}, bold(`${"xyz"[axis]}: `), `${data.shortNames[truth]} is true`, remark);
   });
   lower.replaceChildren(...titles);
@@ -49,8 +52,8 @@ function showLegend({ outer, start, nonAdaptive, runs, maxMin }) {
   byId("legend").replaceChildren(...entries.map(entry));
 }
 
-// `scales` are by column, and `order` gives each axis's column.
-export function showCaptions(order, scales, layers) {
-  showTitles(order.map((column) => shown.view.pairs[column]), order.map((column) => scales[column]));
+// `order` gives each axis's column.
+export function showCaptions(order, layers) {
+  showTitles(order.map((column) => shown.view.pairs[column]), order.map((column) => remarkOn(layers.region, column)));
   showLegend(layers);
 }

@@ -31,7 +31,7 @@ function marksOf(target, isPinned) {
   return [...marks, disc([x, y], 9, { ...look, class: isPinned ? "pinned" : "pointed" })];
 }
 
-function showReadout(target) {
+function showReadout(target, isPinned) {
   const readout = byId("readout");
   readout.hidden = !target?.point;
   if (readout.hidden) return;
@@ -41,11 +41,17 @@ function showReadout(target) {
     return `${exponentName(shown.view.pairs[column])} = ${number(exponent, 3)}${meaning}`;
   });
   readout.textContent = [`${titleOf(target)}, at T = ${number(horizon())}`, ...exponents].join("\n");
+  readout.classList.toggle("of-pinned", isPinned);
+  // That of a pinned point stays in a corner, where it hides no other vertex.
+  readout.style.left = readout.style.top = "";
+  if (!isPinned) placeBeside(readout, target.point);
+}
 
+function placeBeside(readout, point) {
   // Above and to the right of the point if there is room, and always inside the picture.
   const room = byId("canvas").getBoundingClientRect();
   const { offsetWidth: width, offsetHeight: height } = readout;
-  const [x, y] = drawn.view.toScreen(target.point);
+  const [x, y] = drawn.view.toScreen(point);
   const left = x + READOUT_DISTANCE + width < room.width ? x + READOUT_DISTANCE : x - READOUT_DISTANCE - width;
   const top = y - READOUT_DISTANCE > height ? y - READOUT_DISTANCE - height : y + READOUT_DISTANCE;
   readout.style.left = `${Math.max(0, Math.min(left, room.width - width))}px`;
@@ -56,8 +62,7 @@ function highlight() {
   if (!drawn.view) return;
   const { pointed, pinned } = selection;
   byId("highlights").replaceChildren(...(pointed ? marksOf(pointed, false) : []), ...(pinned ? marksOf(pinned, true) : []));
-  byId("readout").classList.toggle("of-pinned", !pointed || isSame(pointed, pinned));
-  showReadout(pointed ?? pinned);
+  showReadout(pointed ?? pinned, !pointed || isSame(pointed, pinned));
 }
 
 for (const cause of [redrawn, selectionChanged, horizonChanged]) cause.listen(highlight);

@@ -15,7 +15,7 @@ function outline(view, shape, faces, ...look) {
   const closed = (pixels) => [...pixels, ...(pixels.length > 2 ? [pixels[0]] : [])];
   const edges = new Map();
   // Each edge is drawn once, or the dashes of two faces would fill one another's gaps.
-  for (const face of faces.filter(({ kind }) => kind !== "open" && (view.isSolid || kind === "facet"))) {
+  for (const face of faces.filter(({ kind }) => view.isSolid || kind !== "wall")) {
     closed(face.ring).reduce((from, to) => {
       edges.set(`${Math.min(from, to)},${Math.max(from, to)}`, [from, to]);
       return to;
@@ -25,10 +25,10 @@ function outline(view, shape, faces, ...look) {
 }
 
 // A polygon's corners by their angle, after the origin.
-function area(view, shape, colour) {
+function area(view, shape, colour, opacity) {
   const angle = (corner) => Math.atan2(...view.toUnit(corner));
   const around = shape.corners.filter((corner) => corner.some((e) => e !== 0)).sort((a, b) => angle(a) - angle(b));
-  return polygon([[0, 0], ...around].map(view.toScreen), { class: "area", fill: colour, "fill-opacity": 0.16 });
+  return polygon([[0, 0], ...around].map(view.toScreen), { class: "area", fill: colour, "fill-opacity": opacity });
 }
 
 function shadedFace(view, shape, face, colour) {
@@ -41,19 +41,20 @@ function shadedFace(view, shape, face, colour) {
 function cornerMarks(view, shape, colour, size) {
   const radius = shape.paretoCount > MANY_VERTICES ? size / 2.5 : size;
   const seen = new Set(shape.faces.filter((face) => isInFront(view, face)).flatMap(({ ring }) => ring));
-  const marks = shape.corners.map((corner, k) => {
+  return shape.corners.map((corner, k) => {
     const look = { fill: colour, opacity: seen.has(k) ? 1 : 0.35 };
     if (k < shape.paretoCount) return disc(view.toScreen(corner), radius, { ...look, class: "vertex" });
     return !corner.includes(null) && disc(view.toScreen(corner), radius / 2, { ...look, class: "corner" });
   });
-  return marks;
 }
 
 export function filledLayer(view, shape, name) {
   const colour = COLOURS[name];
   const front = shape.faces.filter((face) => isInFront(view, face));
   const back = shape.faces.filter((face) => !isInFront(view, face));
-  const fills = view.isSolid ? front.map((face) => shadedFace(view, shape, face, colour)) : [area(view, shape, colour)];
+  const fills = view.isSolid
+    ? front.map((face) => shadedFace(view, shape, face, colour))
+    : [area(view, shape, colour, name === "region" ? 0.16 : 0.08)];
   const dashes = { "stroke-dasharray": DASHES[name] ?? "none" };
   const width = view.isSolid ? (shape.paretoCount > MANY_VERTICES ? 0.6 : 1.5) : 2.5;
   return svg(
@@ -61,7 +62,7 @@ export function filledLayer(view, shape, name) {
     { class: name },
     outline(view, shape, back, colour, 0.8, { opacity: 0.3 }),
     ...fills,
-    outline(view, shape, front, colour, width, dashes),
+    outline(view, shape, front.filter(({ kind }) => kind !== "open"), colour, width, dashes),
     ...cornerMarks(view, shape, colour, name === "region" ? 5 : 3),
   );
 }

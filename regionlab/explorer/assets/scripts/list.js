@@ -1,6 +1,6 @@
 // The table of vertices or of facets. It is one tab stop: the arrows move in it, and Enter pins.
 
-import { data } from "data";
+import { data, hasShortSymbol } from "data";
 import { byId, cell, element, numberCell, row, table } from "dom";
 import { number, tellingDigits } from "numbers";
 import { overlayChanged, simulated } from "overlays";
@@ -20,9 +20,10 @@ let entries = [];
 
 const facets = () => shown.view.shape.faces.filter((face) => face.kind === "facet");
 
-// Long names break at the bar, before they break anywhere else.
+// A symbol breaks at the bar, before it breaks anywhere else.
 function columnTitle([declared, truth]) {
   const { shortNames } = data;
+  if (!hasShortSymbol([declared, truth])) return `when ${shortNames[truth]} is true`;
   return element("span", {}, `e(${shortNames[declared]}|`, element("wbr"), `${shortNames[truth]})`);
 }
 

@@ -23,7 +23,7 @@ export function tellingDigits(rows) {
 
 // exp(−exponent × horizon), by way of its logarithm, since it may be too small for a float.
 export function chance(exponent, horizon) {
-  if (exponent === null) return "0";
+  if (exponent === null) return "can be 0";
   if (exponent === 0) return "does not fall";
   const powerOfTen = (exponent * horizon) / data.perNat / Math.LN10;
   if (powerOfTen < 6) return `1 in ${Number((10 ** powerOfTen).toPrecision(2)).toLocaleString("en")}`;

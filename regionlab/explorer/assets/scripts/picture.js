@@ -75,7 +75,7 @@ export function draw() {
   const order = axes.length ? axes.map((truth) => pairs.findIndex((pair) => pair[1] === truth)) : [0, 1];
 
   // The captions come first, because they take their room from the picture.
-  showCaptions(order, scales, layers);
+  showCaptions(order, layers);
   const { width, height } = plot.getBoundingClientRect();
   const view = projection(width, height, order, scales.map((scale) => scale.limit));
   const grid = axisMarks(view, order.map((column) => scales[column]), axes.map((truth) => data.shortNames[truth]));

@@ -9,7 +9,7 @@ let kept = { key: null, limits: [] };
 
 export const forgetScales = () => (kept = { key: null, limits: [] });
 
-// For each column: its `limit`, and a `label` in place of ticks if it has no scale.
+// For each column: its `limit`, and the `fixedTicks` of an axis on which nothing sets a scale.
 export function axisScales(points, key) {
   const columns = points[0].map((_, column) => points.map((point) => point[column]));
   const largest = columns.map((values) => values.reduce((most, value) => Math.max(most, value), 0));
@@ -21,6 +21,6 @@ export function axisScales(points, key) {
   kept = { key, limits };
   return limits.map((limit, column) => ({
     limit: limit || 1,
-    label: limit ? null : columns[column].includes(null) ? "no limit" : "always 0",
+    fixedTicks: !limit && [[0, "0"], ...(columns[column].includes(null) ? [[1, "∞"]] : [])],
   }));
 }

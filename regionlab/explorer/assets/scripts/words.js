@@ -22,13 +22,18 @@ export function titleOf(target) {
   return titles[target.kind]();
 }
 
+function vertexMeaning(target) {
+  const { gap, above } = shown.view.shape;
+  const best = gap ? "A corner of the inner bound." : "No exponent in the picture can grow from here unless another shrinks.";
+  const dominated = `Vertex ${above[target.index] + 1} gives all of this and more, by the policy below.`;
+  const unbounded = " For “no limit”, the test also reads now and then a source that can rule that truth out.";
+  return (isPareto(target) ? best : dominated) + (target.point.includes(null) ? unbounded : "");
+}
+
 export function meaningOf(target) {
   const { shape, maxMin } = shown.view;
   const meanings = {
-    vertex: () =>
-      isPareto(target)
-        ? "No exponent in the picture can grow from here unless another shrinks."
-        : `Vertex ${shape.above[target.index] + 1} gives all of this and more, by the policy below.`,
+    vertex: () => vertexMeaning(target),
     facet: () =>
       shape.gap
         ? `A side of the inner bound. The true limit is at most 1 + ${number(shape.gap, 2)} times it.`
