@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 from regionlab.support.text import cut_short, printable
 
@@ -43,5 +43,6 @@ def short_names(names: Sequence[str]) -> list[str]:
 
 def _shared_words(names: Sequence[str]) -> int:
     """The length of the whole words that begin every name, and are the whole of none."""
-    shared = commonprefix([name[:-1] for name in names])
+    columns = zip(*(name[:-1] for name in names), strict=False)
+    shared = "".join(letters[0] for letters in takewhile(lambda c: len(set(c)) == 1, columns))
     return max(shared.rfind(separator) for separator in " _-") + 1

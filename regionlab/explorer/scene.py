@@ -95,15 +95,13 @@ class Scene:
             progress=self.variant.progress,
         )
 
-    @cached_property
+    @property
     def max_min_point(self) -> Mapping[str, float]:
         """By true hypothesis, for every bounded exponent, drawn or not."""
-        parts = self.variant.region.subregions if self.is_rectangle else [self.whole]
-        return {
-            truth: float(exponent)
-            for part in parts
-            for truth, exponent in zip(part.axes, part.view().max_min_point, strict=True)
-        }
+        points = self.variant.max_min_point
+        if self.is_rectangle:
+            return points(0) | points(1)
+        return points(self.state.declared)
 
 
 class Scenes:

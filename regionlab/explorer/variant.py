@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from regionlab.explorer.state import Edit, FieldError
@@ -10,6 +10,7 @@ from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.region.adaptivity.non_adaptive import Slices, non_adaptive_slices
 from regionlab.region.compute import exponent_region
+from regionlab.region.queries.max_min import max_min_point
 from regionlab.region.result import Region
 from regionlab.region.sweeps.parameters import with_value
 from regionlab.region.units import per_nat
@@ -43,11 +44,21 @@ class Variant:
     model: Model
     settings: Settings
     progress: Progress
+    _max_min_points: dict[int, dict[str, float]] = field(default_factory=dict, init=False)
 
     @cached_property
     def region(self) -> Region:
         """Nothing is traced until a view of it is asked for."""
         return exponent_region(self.model, unit=self.settings.unit, lists=False)
+
+    def max_min_point(self, declared: int) -> dict[str, float]:
+        """The point that `optimize` gives, by true hypothesis, for the bounded exponents."""
+        if declared not in self._max_min_points:
+            names = self.model.hypotheses
+            row = max_min_point(self.model, declared) * per_nat(self.settings.unit)
+            bounded = self.region[names[declared]].axes
+            self._max_min_points[declared] = {t: float(row[names.index(t)]) for t in bounded}
+        return self._max_min_points[declared]
 
     @cached_property
     def non_adaptive(self) -> Slices:

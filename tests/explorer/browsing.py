@@ -1,7 +1,6 @@
 """Reading and driving the page as a person does: by its labels, its ticks and the pointer."""
 
 import csv
-import re
 
 import numpy as np
 from playwright.sync_api import expect
@@ -88,7 +87,7 @@ def assert_shows(page, vertices):
 
 def downloaded(page, button):
     with page.expect_download() as download:
-        page.get_by_role("button", name=re.compile(f"^{button}")).click()
+        page.locator("#downloads").get_by_text(button).click()
     return download.value.path()
 
 

@@ -1,6 +1,7 @@
 import os
 import shutil
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -44,9 +45,9 @@ def tabs(browser):
 
 
 def _note_request(page, request, problems):
-    if request.url.startswith("http") and not request.is_navigation_request():
-        if request.url.split("/")[:3] != page.url.split("/")[:3]:
-            problems.append(request.url)
+    is_elsewhere = urlsplit(request.url).netloc not in ("", urlsplit(page.url).netloc)
+    if is_elsewhere and not request.is_navigation_request():
+        problems.append(request.url)
 
 
 @pytest.fixture

@@ -18,6 +18,7 @@ import regionlab as rl
 from regionlab.explorer.live.server import MAX_REQUEST_BYTES
 from regionlab.region.sweeps.parameters import with_value
 from tests.explorer import browsing as use
+from tests.explorer import stalling
 from tests.explorer.browsing import press
 from tests.reference import model_path
 
@@ -26,8 +27,8 @@ START = {"declared": 0, "axes": [], "hold": [], "edits": [], "off": []}
 
 
 @contextmanager
-def serving(model):
-    command = [sys.executable, "-m", "regionlab", "explore", str(model)]
+def serving(model, program=("-m", "regionlab")):
+    command = [sys.executable, *program, "explore", str(model)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, **pipes) as server:
         try:
@@ -41,7 +42,7 @@ def address(tmp_path_factory):
     path = tmp_path_factory.mktemp("live") / "pipeline.toml"
     rl.save(PIPELINE, path)
     saved = path.read_bytes()
-    with serving(path) as (_, url):
+    with serving(path, [stalling.__file__]) as (_, url):
         yield url
     assert path.read_bytes() == saved
 
@@ -118,6 +119,17 @@ def test_a_bad_value_is_named_beside_its_field(visit, address, text, message):
     use.type_in(page, "radio per slot", "0.1")
     expect(page.get_by_role("alert")).to_have_count(0)
     expect(page.get_by_role("textbox", name="energy per slot")).to_have_value("1.8")
+
+
+def test_a_slow_view_shows_progress_until_a_newer_one_replaces_it(visit, address, exported):
+    page = visit(address)
+    page.get_by_role("textbox", name="energy per slot").fill(stalling.ENDLESS_VALUE)
+    page.keyboard.press("Enter")
+    expect(page.locator("#progress")).to_contain_text(stalling.PROGRESS)
+    use.type_in(page, "energy per slot", "1")
+    expect(page.locator("#progress")).to_be_hidden()
+    poorer = with_value(PIPELINE, "budgets.energy.rate", 1)
+    use.assert_shows(page, exported(poorer, "ok")["pareto_vertices"])
 
 
 def test_the_server_answers_only_its_own_page(address):

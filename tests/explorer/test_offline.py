@@ -99,7 +99,7 @@ def test_a_solid_is_closed_from_behind(visit, machine, exported):
     use.assert_shows(page, exported(MACHINE, "normal")["pareto_vertices"])
     start = middle(page.locator("#plot"))
     expect(page.locator(".face.wall")).to_have_count(0)
-    use.drag(page, start - [150, -50], start + [150, -50])
+    use.drag(page, start - [150, -50], np.add(start, [150, -50]))
     expect(page.locator(".face.wall")).to_have_count(3)
     # The three walls meet at the origin, and pointing at one finds an exponent of 0.
     paths = [wall.get_attribute("d") for wall in page.locator(".face.wall").all()]
@@ -111,7 +111,7 @@ def test_a_solid_is_closed_from_behind(visit, machine, exported):
 
 def test_a_point_on_a_solid_lies_on_its_facet(visit, machine):
     page, part = visit(machine), rl.exponent_region(MACHINE)["normal"]
-    page.mouse.move(*middle(page.locator("#drawing .max-min")) + [25, 25])
+    page.mouse.move(*middle(page.locator("#drawing .max-min")) + 25)
     expect(title(page)).to_contain_text("Facet")
     point = [float(exponent) for _, exponent, _ in rows(page, "#details")]
     facet = int(title(page).inner_text().split()[1]) - 1
@@ -178,7 +178,9 @@ def test_odd_names_are_shown_whole_as_text(visit, written):
     assert page.title() == page.inner_text("h1") == "</title></script><img src=x> ${title}"
     assert page.locator("img, #declared b").count() == 0
     picture = page.locator("#picture").bounding_box()
-    for name, span in zip(model.hypotheses[1:], page.locator("#lower-title span").all(), strict=True):
+    for name, span in zip(
+        model.hypotheses[1:], page.locator("#lower-title span").all(), strict=True
+    ):
         box = span.bounding_box()
         assert name in span.inner_text()
         assert picture["x"] <= box["x"] <= picture["x"] + picture["width"] - box["width"]
@@ -262,7 +264,7 @@ def test_a_phone_keeps_the_view_when_an_overlay_is_ticked(visit, machine):
     page = visit(machine, **PHONE)
     start, outline = middle(page.locator("#plot")), page.locator(".region .vertex").first
     before = float(outline.get_attribute("cx"))
-    use.swipe(page, start, start + [60, 0])
+    use.swipe(page, start, np.add(start, [60, 0]))
     turned = float(outline.get_attribute("cx"))
     assert abs(turned - before) > 10
     page.get_by_label("non-adaptive").tap()

@@ -3,17 +3,17 @@
 import json
 import math
 import re
-import time
 import webbrowser
+from collections import Counter
 
 import numpy as np
 import pytest
 
 import regionlab as rl
-from regionlab.explorer import page as page_module
-from regionlab.explorer.allowance import within
-from regionlab.explorer.page import explore
-from regionlab.support.progress import silent
+from regionlab.explorer import fields, scene
+from regionlab.explorer.names import short_names
+from regionlab.explorer.shapes import region_shape
+from regionlab.explorer.variant import switched_off
 from tests.reference import EXPECTED, model_path
 
 # Time limits must not decide a test on a busy machine.
@@ -21,85 +21,143 @@ PATIENT = {"time_limit": 120}
 TABLES = [[[0, 1, 0.2], [1, 0, 1], [1, 1, 0]], [[0, 0.2, 1], [1, 0, 1], [1, 1, 0]]]
 
 
-def data_of(html):
-    return json.loads(re.search(r'<script id="data".*?>(.*?)</script>', html)[1])
+def scenes_of(html):
+    """Each scene's state, with its answers by question."""
+    stored = json.loads(re.search(r'<script id="data".*?>(.*?)</script>', html)[1])["stored"]
+    return [
+        one | {question: stored["answers"][k] for question, k in one["answers"].items()}
+        for one in stored["scenes"]
+    ]
+
+
+def pareto(shape):
+    return shape["corners"][: shape["paretoCount"]]
 
 
 def test_the_command_writes_and_opens_a_page_in_bits(cli, tmp_path, monkeypatch):
     opened, path = [], tmp_path / "page.html"
     monkeypatch.setattr(webbrowser, "open", opened.append)
-    model = model_path("small/tradeoff")
-    assert cli("explore", model, "-o", path, "--open", "--bits", "--time-limit", 120).status == 0
+    flags = ["--open", "--bits", "--simulate", "--time-limit", 120]
+    outcome = cli("explore", model_path("small/tradeoff"), "-o", path, *flags)
+    assert (outcome.status, "Left out" in outcome.err) == (0, False)
     assert opened == [path.as_uri()]
-    data = data_of(path.read_text(encoding="utf-8"))
+    first = scenes_of(path.read_text(encoding="utf-8"))[0]
     expected = np.array(sorted(EXPECTED["small/tradeoff"]["pareto_vertices"][0])) / math.log(2)
-    np.testing.assert_allclose(data["shapes"][0]["vertices"], expected, rtol=1e-6)
-    assert data["verdict"]["verified"]
-    assert not data["leftOut"]
-    longest = data["simulated"]["runs"][-1]["points"][0]
-    assert min(e for e, _ in longest.values()) == pytest.approx(
-        data["shapes"][0]["maxMin"], rel=0.15
-    )
+    np.testing.assert_allclose(pareto(first["view"]["shape"]), expected, rtol=1e-9)
+    assert first["verdict"]["verified"]
+    longest = first["simulated"]["runs"][-1]["point"]
+    assert min(longest) == pytest.approx(first["view"]["maxMin"]["least"], rel=0.15)
 
 
 def test_slider_stops_follow_the_closed_form():
     """With one sample per slot at most, a total budget r scales the region by r."""
-    model = rl.Model.from_divergences(TABLES).with_budgets(total=0.4)
-    page = explore(model, **PATIENT)
-    (slider,) = data_of(page.html)["sliders"]
-    assert [stop["rate"] for stop in slider["stops"]] == pytest.approx(np.arange(9) / 10)
-    for stop in slider["stops"]:
-        if stop["rate"] != 0.4:
-            assert stop["shapes"][0]["maxMin"] == pytest.approx(0.6 * stop["rate"])
-    (reason,) = page.left_out
-    assert reason.startswith("Simulated points") and "divergences" in reason
+    page = rl.explore(rl.Model.from_divergences(TABLES).with_budgets(total=0.4), **PATIENT)
+    stops = {
+        float(one["edits"][0][1]) if one["edits"] else 0.4: one
+        for one in scenes_of(page.html)
+        if one["declared"] == 0
+    }
+    assert sorted(stops) == pytest.approx(np.arange(9) / 10)
+    for rate, stop in stops.items():
+        assert stop["view"]["maxMin"]["least"] == pytest.approx(0.6 * rate)
+        assert stop["verdict"]["verified"] == (rate > 0)
+    assert not page.left_out
 
 
-def test_a_curved_region_is_shown_and_not_called_verified():
+def test_the_max_min_point_is_the_one_that_optimize_gives(monkeypatch):
+    monkeypatch.setattr(fields, "SLIDER_SHARES", ())
+    model = rl.load("machine-faults")
+    best = rl.optimize(model).exponents
+    for one in scenes_of(rl.explore(model, **PATIENT).html):
+        assert one["view"]["maxMin"]["point"] == pytest.approx(best[one["declared"], one["axes"]])
+
+
+def test_a_curved_region_is_shown_and_not_called_verified(monkeypatch):
+    monkeypatch.setattr(fields, "SLIDER_SHARES", ())
     budgets = {"round": rl.Budget({"s1": 1, "s2": 1}, 0.5, 2)}
-    data = data_of(explore(rl.Model.from_divergences(TABLES, budgets=budgets), **PATIENT).html)
-    assert data["verdict"]["heading"] == "Curved region"
-    assert data["shapes"][0]["maxMin"] == pytest.approx(0.6 / math.sqrt(2), rel=2e-4)
+    page = rl.explore(rl.Model.from_divergences(TABLES, budgets=budgets), **PATIENT)
+    first = scenes_of(page.html)[0]
+    assert first["verdict"]["heading"] == "Curved region"
+    assert first["view"]["maxMin"]["least"] == pytest.approx(0.6 / math.sqrt(2), rel=2e-4)
 
 
 def test_a_large_region_is_coarsened_and_says_so(monkeypatch):
-    monkeypatch.setattr(page_module, "MAX_VERTICES", 15)
+    monkeypatch.setattr(scene, "MAX_VERTICES", 15)
     angles = np.linspace(0, math.pi / 2, 40)
     tables = [[[0, math.cos(a), math.sin(a)], [1, 0, 1], [1, 1, 0]] for a in angles]
-    page = explore(rl.Model.from_divergences(tables), **PATIENT)
-    shape = data_of(page.html)["shapes"][0]
+    page = rl.explore(rl.Model.from_divergences(tables), **PATIENT)
+    shape = scenes_of(page.html)[0]["view"]["shape"]
     assert page.left_out[0].startswith("The exact region")
-    assert len(shape["vertices"]) <= 15
-    assert shape["maxMin"] <= math.sqrt(0.5) <= shape["maxMin"] * (1 + shape["gap"]) * 1.001
+    assert len(pareto(shape)) <= 15
+    least = min(face["offset"] for face in shape["faces"] if face["kind"] == "facet")
+    assert least <= math.sqrt(0.5) <= least * (1 + shape["gap"]) * 1.001
 
 
 def test_slow_parts_are_left_out():
-    page = explore(rl.load("pipeline"), time_limit=1e-9)
-    for part in ("slider for energy", "other budgets (1)", "non-adaptive", "Simulated", "Verif"):
+    page = rl.explore(rl.load("pipeline"), time_limit=1e-9, simulate=True)
+    for part in ("last 2 hyp", "slider for energy", "other budgets (1)", "non-adaptive", "Simul"):
         assert any(part in reason for reason in page.left_out)
-    assert data_of(page.html)["shapes"][0]["vertices"]
+    assert pareto(scenes_of(page.html)[0]["view"]["shape"])
 
 
-def test_the_clock_starts_at_the_first_report():
-    report = within(0.05, silent)
-    time.sleep(0.06)
-    report("first")
-    time.sleep(0.06)
-    with pytest.raises(rl.TooLargeError):
-        report("second")
+def test_many_hypotheses_open_on_the_sharpest_trade_off():
+    model = rl.load(model_path("wide/chernoff-24"))
+    first = scenes_of(rl.explore(model, time_limit=0.2).html)[0]
+    # With one source a slot, a projection is the hull of the sources' own divergences.
+    points = model.source_divergences[:, 0, 1:]
+    shares = points / points.max(axis=0)
+    scores = (shares[:, :, None] + shares[:, None, :]).max(axis=0)
+    x, y = np.array(first["axes"]) - 1
+    assert scores[x, y] == pytest.approx(scores.min())
+    for vertex in pareto(first["view"]["shape"]):
+        assert np.isclose(points[:, [x, y]], vertex).all(axis=1).any()
 
 
-def test_too_many_hypotheses_are_refused():
-    with pytest.raises(rl.TooLargeError, match="limit of 20"):
-        explore(rl.Model.chernoff([rl.Bernoulli(np.linspace(0.1, 0.9, 21))]))
+@pytest.mark.parametrize("seed", range(10))
+def test_every_solid_is_closed(seed):
+    """Each edge belongs to two faces, and Euler's formula holds. Small whole numbers make ties."""
+    tables = np.random.default_rng(seed).integers(1, 4, (5, 4, 4)) * (1.0 - np.eye(4))
+    tables[0, 0, 3] = np.inf if seed % 2 else 1
+    region = rl.exponent_region(rl.Model.from_divergences(tables)).view(["H0"])
+    shape = region_shape(region, ["H1", "H2", "H3"])
+    rings = [face["ring"] for face in shape["faces"]]
+    edges = Counter(frozenset(e) for r in rings for e in zip(r, r[1:] + r[:1], strict=True))
+    assert set(edges.values()) == {2}
+    assert len(shape["corners"]) - len(edges) + len(rings) == 2
+
+
+def test_a_source_is_switched_off_in_listed_sets_too():
+    model = rl.load("pipeline").replace(availability={("switch", "camera"): 0.6, ("switch",): 0.4})
+    assert switched_off(model, [1]) == model.replace(availability={("switch",): 1})
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        (["pump a", "pump b"], ["pump a", "pump b"]),
+        (["a very long pump one fails", "a very long pump two fails"], ["…one…", "…two…"]),
+        (["a very long name of a pump", "a very long name of a pump too"], ["…pump", "…pump too"]),
+    ],
+)
+def test_long_names_keep_what_differs(names, expected):
+    assert short_names(names) == expected
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["-o", "page.png"], ".html"), (["-o", "page.html", "--time-limit", "0"], "time limit")],
+    [
+        (["-o", "page.png"], ".html"),
+        (["-o", "page.html", "--time-limit", "0"], "time limit"),
+        (["-o", "page.html", "--port", "8000"], "--port"),
+    ],
 )
 def test_bad_input_writes_nothing(cli, tmp_path, monkeypatch, arguments, message):
     monkeypatch.chdir(tmp_path)
     outcome = cli("explore", "chernoff", *arguments)
     assert (outcome.status, message in outcome.err) == (2, True)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_name_in_place_of_a_model_is_refused():
+    with pytest.raises(rl.InputError, match=r"rl\.load"):
+        rl.explore("pipeline")

@@ -81,8 +81,9 @@ class Answerer:
 
 def _page_file(scene: Scene, *, simulate: bool) -> dict[str, str]:
     variant = scene.variant
-    options = asdict(variant.settings) | {"simulate": simulate, "progress": variant.progress}
-    return {"name": "page.html", "text": explore(variant.model, **options).html}
+    settings = asdict(variant.settings)
+    page = explore(variant.model, **settings, simulate=simulate, progress=variant.progress)
+    return {"name": "page.html", "text": page.html}
 
 
 class Replies:

@@ -1,4 +1,4 @@
-"""The local server. It serves one page and its answers, and touches no file that a request names."""
+"""The local server. It serves one page and its answers, and no file that a request names."""
 
 import secrets
 import socket

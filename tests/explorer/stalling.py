@@ -1,0 +1,33 @@
+"""The `regionlab` command, except that the view of one particular value never finishes."""
+
+import sys
+import time
+
+ENDLESS_VALUE, PROGRESS = "1.2345", "Still thinking"
+
+
+def run_worker():
+    from regionlab.explorer.live import answering
+
+    real_view = answering.view_of_scene
+
+    def view(scene):
+        while any(text == ENDLESS_VALUE for _, text in scene.state.edits):
+            scene.variant.progress(PROGRESS)
+            time.sleep(0.2)
+        return real_view(scene)
+
+    answering.view_of_scene = view
+    answering.main()
+
+
+def run_command():
+    from regionlab.cli.main import main
+    from regionlab.explorer.live import worker
+
+    worker.PROGRAM = (sys.executable, __file__)
+    main()
+
+
+if __name__ == "__main__":
+    run_command() if sys.argv[1:] else run_worker()
