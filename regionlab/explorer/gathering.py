@@ -139,7 +139,7 @@ class Gathering:
         scene = Scene(variant, state)
         variant.progress(f"Drawing picture {len(self.scenes) + 1:,}")
         self.store.put(scene, "view", view_of_scene(scene))
-        self.store.put(scene, "model", downloads.model_file(scene))
+        self.store.attempt(scene, "model", downloads.model_file)
         self.store.attempt(scene, "vertices", downloads.vertex_file)
         self._add_policies(scene)
         # Listing V_c takes far longer than the proof, so it is done for the first picture only.
