@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 from regionlab.figures.rectangle import sub_regions
 from regionlab.figures.style import shorten
 from regionlab.figures.views import View, reach, rivals, whole_of
+from regionlab.model.model import Model
 from regionlab.model.policy import Policy, PriorityPolicy
+from regionlab.region.constraints import AddedConstraints
 from regionlab.region.result import NamedPolytope, SubRegion
 from regionlab.region.views.request import Hold
 from regionlab.support.text import short_list
@@ -77,14 +79,19 @@ def panel_notes(
 
 def standing_remarks(parts: Sequence[NamedPolytope]) -> list[str]:
     """What a reader must know of the problem behind any panel of these parts."""
-    remarks = []
-    added = list(dict.fromkeys(part.constraints.description for part in parts if part.constraints))
-    if len(added) == 1:
-        remarks.append(f"Added constraints: {shorten(added[0], LONGEST_CONSTRAINTS)}.")
-    problems = [part.problem for part in sub_regions(parts) if part.problem]
-    if any(problem.model.limits_readings for problem in problems):
-        remarks.append(FRESH_CASES)
-    return remarks
+    models = [part.problem.model for part in sub_regions(parts) if part.problem]
+    return remarks_on(models, [part.constraints for part in parts])
+
+
+def remarks_on(
+    models: Sequence[Model], constraints: Sequence[AddedConstraints | None]
+) -> list[str]:
+    """Constraints are spelt out only if they are the same wherever there are any."""
+    added = list(dict.fromkeys(each.description for each in constraints if each))
+    remarks = (
+        [f"Added constraints: {shorten(added[0], LONGEST_CONSTRAINTS)}."] if len(added) == 1 else []
+    )
+    return remarks + [FRESH_CASES] * any(model.limits_readings for model in models)
 
 
 def _view_notes(

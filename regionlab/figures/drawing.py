@@ -15,7 +15,7 @@ from regionlab.figures import style
 from regionlab.figures.layers import Layer
 from regionlab.figures.views import View, faces, outline
 from regionlab.geometry.polytope import Polytope
-from regionlab.model.values import Floats
+from regionlab.model.values import Floats, Ints
 
 # Past this many, markers would merge into a thick line.
 MAX_MARKED_VERTICES = 40
@@ -99,28 +99,37 @@ def draw_polygon(ax: Axes, layer: Layer, view: View, *, opacity: float, width: f
 
 def draw_solid(ax: Any, layer: Layer, view: View, *, opacity: float) -> None:
     solid = view.inner
-    polygons = [solid.vertices[ring] for ring in faces(solid)]
-    limits = np.array([ax.get_xlim()[1], ax.get_ylim()[1], ax.get_zlim()[1]])
-    normals = solid.normals * limits
-    brightness = normals @ LIGHT / np.linalg.norm(normals, axis=1)
-    tint = (0.66 - 0.5 * brightness)[:, None]
-    colors = 1 - tint * (1 - np.array(to_rgb(layer.color)))
-    # Seen from the positive octant, no facet of a down-closed solid hides another.
-    surface = Poly3DCollection(polygons, facecolors=colors, alpha=opacity, lw=0, gid="region")
-    ax.add_collection3d(surface, autolim=False)
-    width = float(np.clip(4 / math.sqrt(len(polygons)), 0.12, 0.9))
-    lines = Line3DCollection(_edges(solid), colors=layer.color, lw=width, ls=layer.dashes)
-    ax.add_collection3d(lines, autolim=False)
+    width = draw_surface(ax, solid, solid.vertices, layer.color, layer.dashes, opacity)
     if view.gap:
-        bound = Line3DCollection(_edges(view.outer), colors=style.MUTED, **OUTER_LINE)
+        edges = view.outer.vertices[_edges(faces(view.outer))]
+        bound = Line3DCollection(edges, colors=style.MUTED, **OUTER_LINE)
         bound.set_linewidth(min(width, 0.5))
         ax.add_collection3d(bound, autolim=False)
 
 
-def _edges(solid: Polytope) -> Floats:
+def draw_surface(
+    ax: Any, solid: Polytope, corners: Floats, color: str, dashes: Any, opacity: float
+) -> float:
+    """The facets and edges of a solid whose vertices go at `corners`. Returns the edges' width."""
+    rings = faces(solid)
+    normals = solid.normals * np.ptp([ax.get_xlim(), ax.get_ylim(), ax.get_zlim()], axis=1)
+    brightness = normals @ LIGHT / np.linalg.norm(normals, axis=1)
+    tint = (0.66 - 0.5 * brightness)[:, None]
+    colors = 1 - tint * (1 - np.array(to_rgb(color)))
+    # Seen from the positive octant, no facet of a down-closed solid hides another.
+    polygons = [corners[ring] for ring in rings]
+    surface = Poly3DCollection(polygons, facecolors=colors, alpha=opacity, lw=0, gid="region")
+    ax.add_collection3d(surface, autolim=False)
+    width = float(np.clip(4 / math.sqrt(len(polygons)), 0.12, 0.9))
+    lines = Line3DCollection(corners[_edges(rings)], colors=color, lw=width, ls=dashes)
+    ax.add_collection3d(lines, autolim=False)
+    return width
+
+
+def _edges(rings: Sequence[Ints]) -> Ints:
     """Each edge once, so that dashes are not drawn over one another."""
-    pairs = np.vstack([np.column_stack([ring, np.roll(ring, 1)]) for ring in faces(solid)])
-    return np.asarray(solid.vertices[np.unique(np.sort(pairs, axis=1), axis=0)])
+    pairs = np.vstack([np.column_stack([ring, np.roll(ring, 1)]) for ring in rings])
+    return np.unique(np.sort(pairs, axis=1), axis=0)
 
 
 def style_solid(ax: Any) -> None:

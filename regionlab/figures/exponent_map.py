@@ -21,21 +21,22 @@ MAX_ROWS_WITH_NUMBERS = 10
 LONGEST_NAME = 16
 # The colours are on a logarithmic scale if the largest exponent is this many times the least.
 WIDE_RANGE = 30
-DIAGONAL, ZERO, UNBOUNDED = "#E6E6E6", "white", style.PALETTE[1]
+# Exponents that differ by less than this share all get one colour, with no scale.
+LEVEL = 1e-4
+DIAGONAL, ZERO, UNBOUNDED, LEVEL_COLOR = "#E6E6E6", "white", style.PALETTE[1], "#7FB8D8"
 
 
 def draw_map(ax: Axes, region: Region, notation: Notation) -> str:
     """Rows are declared hypotheses and columns true ones. Returns words for the caption."""
     table = region.largest_exponents
     positive = table[np.isfinite(table) & (table > 0)]
-    is_wide = positive.size and positive.max() > WIDE_RANGE * positive.min()
-    norm = (
-        LogNorm(positive.min(), positive.max())
-        if is_wide
-        else Normalize(0, positive.max(initial=0) or 1)
-    )
+    least, most = (positive.min(), positive.max()) if positive.size else (1, 1)
+    is_level = most <= least * (1 + LEVEL)
+    norm = (LogNorm if most > WIDE_RANGE * least else Normalize)(least, most)
     scale = ScalarMappable(norm, matplotlib.colormaps["viridis"])
-    colors = scale.to_rgba(np.where(np.isfinite(table), table, 0))
+    colors = scale.to_rgba(np.where(np.isfinite(table), table, least))
+    if is_level:
+        colors[:] = to_rgba(LEVEL_COLOR)
     special = {DIAGONAL: np.isnan(table), ZERO: table == 0, UNBOUNDED: np.isinf(table)}
     for color, cells in special.items():
         colors[cells] = to_rgba(color)
@@ -48,11 +49,16 @@ def draw_map(ax: Axes, region: Region, notation: Notation) -> str:
     ax.set_ylabel("declared hypothesis" + " $m$" * is_paper, fontsize=style.LABEL_SIZE)
     quantity = r"$e_{m\,|\,\theta}$" if is_paper else "exponent of each error"
     ax.set_title(f"The largest {quantity} ({region.unit})", fontsize=style.TITLE_SIZE)
-    if positive.size:
+    meanings = ["Map: each exponent when all others are given up"]
+    meanings += ["white is always 0"] * bool(special[ZERO].any())
+    meanings += ["orange is unbounded"] * bool(special[UNBOUNDED].any())
+    if not is_level:
         _add_color_bar(ax, scale)
-    words = "Map: each exponent when all others are given up"
-    words += "; white is always 0" * bool(special[ZERO].any())
-    return words + "; orange is unbounded" * bool(special[UNBOUNDED].any()) + "."
+    elif positive.size:
+        meanings.append(f"blue is {most:.3g} {region.unit} throughout")
+        if positive.size == table.size - len(table):
+            ax.title.set_text(f"The largest {quantity} is {most:.3g} {region.unit}")
+    return "; ".join(meanings) + "."
 
 
 def _name_rows_and_columns(ax: Axes, names: tuple[str, ...]) -> None:

@@ -49,15 +49,8 @@ def panel_figure(
         annotate = annotate if len(groups) == 1 else bool(options.annotate)
     columns, width, height = _grid(len(groups), max(map(len, shown)), pairs)
     rows = math.ceil(len(groups) / columns)
-    figure = style.new_figure(columns * width, rows * height)
     has_solid = not pairs and 3 in map(len, shown)
-    margin = SOLID_MARGIN * has_solid / figure.get_figwidth()
-    figure.set_layout_engine(
-        "constrained",
-        w_pad=0.06,
-        h_pad=0.08 if has_solid else 0.045,
-        rect=(margin, 0, 1 - margin, 1),
-    )
+    figure = (solid_figure if has_solid else flat_figure)(columns * width, rows * height)
     for position, (layers, names) in enumerate(zip(groups, shown, strict=True)):
         projection = "3d" if len(names) == 3 and not pairs else None
         name = layers[0].part.name
@@ -67,16 +60,31 @@ def panel_figure(
     return figure
 
 
+def flat_figure(width: float, height: float) -> Figure:
+    figure = style.new_figure(width, height)
+    figure.set_layout_engine("constrained", w_pad=0.06, h_pad=0.045)
+    return figure
+
+
+def solid_figure(width: float, height: float) -> Figure:
+    figure, margin = style.new_figure(width, height), SOLID_MARGIN / width
+    figure.set_layout_engine("constrained", w_pad=0.06, h_pad=0.08, rect=(margin, 0, 1 - margin, 1))
+    return figure
+
+
 def finish_figure(
     figure: Figure, layers: Sequence[Layer], rows: int, title: str, caption: str | None
 ) -> None:
-    """Add the heading and the legend, and grow the figure so that text squeezes no panel."""
-    if title:
-        words = style.wrap(title, figure.get_figwidth() - 0.3, style.TITLE_SIZE + 1, max_lines=2)
-        figure.suptitle(words, fontsize=style.TITLE_SIZE + 1)
+    """Add the heading and the legend."""
+    style.add_heading(figure, title)
     if caption is not None:
         remarks = standing_remarks([layer.part for layer in layers])
         add_figure_legend(figure, layers, " ".join([caption, *remarks]).strip())
+    make_room_for_text(figure, rows)
+
+
+def make_room_for_text(figure: Figure, rows: int) -> None:
+    """Grow the figure, so that long titles, notes and legends do not squeeze the panels."""
     fit_fonts(figure)
     lines = max(map(text_lines, figure.axes))
     bands = sum(band.get_window_extent().height for band in [*figure.texts, *figure.legends])

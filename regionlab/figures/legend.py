@@ -41,11 +41,17 @@ def add_figure_legend(figure: Figure, layers: Sequence[Layer], caption: str) -> 
             handles.append(Line2D([], [], color=color, label=label, **marker))
     if figure.findobj(lambda artist: artist.get_gid() == drawing.OUTER_LINE["gid"]):
         handles.append(Line2D([], [], color=color, label="outer bound", **drawing.OUTER_LINE))
+    meanings = dict.fromkeys(found.meaning for found in figure.findobj(PointLabels))
+    add_key(figure, handles, " ".join([caption, *meanings]).strip())
+
+
+def add_key(figure: Figure, handles: Sequence[Line2D], caption: str) -> None:
+    """A caption under the figure, and beneath it these entries in as few rows as fit."""
+    width = figure.get_figwidth() - 0.3
     labels = [str(handle.get_label()) for handle in handles]
     lines = [line for label in labels for line in label.split("\n")]
     widest = max((style.text_width(line, style.TICK_SIZE) for line in lines), default=0)
-    meanings = dict.fromkeys(found.meaning for found in figure.findobj(PointLabels))
-    if handles or caption or meanings:
+    if handles or caption:
         figure.legend(
             handles,
             labels,
@@ -53,7 +59,7 @@ def add_figure_legend(figure: Figure, layers: Sequence[Layer], caption: str) -> 
             ncols=max(1, min(len(handles), int(width / (widest + ENTRY_MARGIN)))),
             frameon=False,
             fontsize=style.TICK_SIZE,
-            title=style.wrap(" ".join([caption, *meanings]), width, style.TICK_SIZE, max_lines=8),
+            title=style.wrap(caption, width, style.TICK_SIZE, max_lines=8),
             title_fontsize=style.TICK_SIZE,
             columnspacing=1.5,
         )

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from regionlab.figures import style, views
 from regionlab.figures.exponent_map import draw_map
 from regionlab.figures.layers import layers_of
-from regionlab.figures.layout import finish_figure
+from regionlab.figures.layout import finish_figure, flat_figure
 from regionlab.figures.panel import Panel, PanelOptions
 from regionlab.region.result import Region, SubRegion
 from regionlab.support.progress import Progress
@@ -19,7 +19,6 @@ PANEL_WIDTH = style.PAGE_WIDTH / 3
 ROW_HEIGHT = 0.7 * PANEL_WIDTH
 # The search takes up to one solve for each hypothesis and pair of its rivals.
 MAX_HYPOTHESES_SEARCHED_WHOLE = 32
-HYPOTHESES_SEARCHED_OF_MORE = 8
 
 
 @dataclass(frozen=True)
@@ -41,10 +40,11 @@ def overview_figure(
     shown = [(each.part, list(each.axes)) for each in found]
     shown = shown or [(searched[0], views.default_axes(searched[:1])[:2])]
     rows = 2 if len(shown) <= 2 else 3
-    figure = style.new_figure(style.PAGE_WIDTH, rows * ROW_HEIGHT)
+    figure = flat_figure(style.PAGE_WIDTH, rows * ROW_HEIGHT)
     grid = figure.add_gridspec(rows, 3)
     colors_meaning = draw_map(figure.add_subplot(grid[:2, :2]), region, options.notation)
-    options = replace(options, annotate=options.annotate is not False)
+    if options.annotate is None:
+        options = replace(options, annotate=len(shown) == 1)
     drawn = []
     for (part, axes), place in zip(shown, PLACES, strict=False):
         ax = figure.add_subplot(grid[:, 2] if len(shown) == 1 else grid[place], label=part.name)
@@ -54,7 +54,7 @@ def overview_figure(
         Panel(layers, axes, options, PANEL_WIDTH).draw(ax)
         drawn += layers
     if caption is not None:
-        caption = f"{caption} {colors_meaning} {_choice(len(searched), len(region), len(found))}"
+        caption = f"{caption} {colors_meaning} {_choice(searched, len(region), len(found))}"
     finish_figure(figure, drawn, rows, title, caption)
     return figure
 
@@ -68,7 +68,7 @@ def _hardest_parts(region: Region, progress: Progress) -> list[SubRegion]:
     if len(region) <= MAX_HYPOTHESES_SEARCHED_WHOLE:
         return list(region.subregions)
     order = np.argsort(_rounded(nearest), kind="stable")
-    return [region.subregions[k] for k in order[:HYPOTHESES_SEARCHED_OF_MORE]]
+    return [region.subregions[k] for k in order[: len(PLACES)]]
 
 
 def _sharpest(parts: list[SubRegion], progress: Progress) -> list[TradeOff]:
@@ -89,11 +89,14 @@ def _rounded(numbers: list[float]) -> list[float]:
     return [float(f"{number:.7g}") for number in numbers]
 
 
-def _choice(searched: int, count: int, found: int) -> str:
+def _choice(searched: list[SubRegion], count: int, found: int) -> str:
     """How the panels were chosen."""
     among = f"all {count} hypotheses"
-    if searched < count:
-        among = f"the {searched} hypotheses that are hardest to tell from a rival"
-    if not found:
-        return f"Among {among}, no two exponents trade off."
-    return f"Panels: the sharpest trade-offs among {among}, one each at most and no two alike."
+    if len(searched) < count:
+        among = f"the {len(searched)} hypotheses that are hardest to tell from a rival"
+    if found == 1:
+        return f"Panel: the sharpest trade-off of two exponents among {among}."
+    if found:
+        return f"Panels: the sharpest distinct trade-offs among {among}, at most one for each."
+    larger_sets = ", though larger sets cannot" * any(part.has_tradeoff for part in searched)
+    return f"For {among}, any two exponents can be at their largest together{larger_sets}."

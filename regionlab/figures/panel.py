@@ -14,7 +14,7 @@ from regionlab.figures import drawing, style, views
 from regionlab.figures.captions import brief_policy, panel_notes, policy_meaning
 from regionlab.figures.drawing import Scale
 from regionlab.figures.layers import Layer
-from regionlab.figures.notation import Notation, mathtext, symbol
+from regionlab.figures.notation import Notation, set_label, symbol, written_symbol
 from regionlab.figures.placement import PointLabels
 from regionlab.figures.rectangle import Rectangle
 from regionlab.figures.views import SharedEffort, View
@@ -79,7 +79,8 @@ class Panel:
             notes.insert(0, "With added constraints.")
         if in_pairs and self.parts[0].unit:
             title += f": exponents ({self.parts[0].unit})"
-        self._head(ax, title, [*filter(None, [self.options.note]), *notes], in_corner=in_pairs)
+        notes = [self.options.note, *notes] if self.options.note else notes
+        add_panel_title(ax, title, notes, self.width, in_corner=in_pairs)
 
     def _draw_single(self, ax: Any, shown: Shown) -> None:
         is_solid, is_fresh = ax.name == "3d", not ax.has_data()
@@ -93,8 +94,8 @@ class Panel:
         ]
         for truth, ruler, scale in zip(self.axes, rulers, scales, strict=True):
             scale.apply(ruler, 4 if is_solid else 5)
-            size = style.TICK_SIZE if is_solid and not self._symbol(truth) else style.LABEL_SIZE
-            ruler.set_label_text(self._axis_label(truth, scale, is_solid), fontsize=size)
+            size = style.TICK_SIZE if is_solid else style.LABEL_SIZE
+            set_label(ruler, self._axis_label(truth, scale, is_solid), size)
         if is_solid:
             drawing.fit_solid(ax)
         if len(self.axes) == 1:
@@ -121,14 +122,11 @@ class Panel:
         quantity = "exponent" if is_solid else "error exponent"
         return f"{style.wrap(words, room, size, max_lines=2)}\n{quantity}{unit}"
 
-    def _symbol(self, truth: str, room: float = style.COLUMN_WIDTH) -> str:
+    def _symbol(self, truth: str, room: float) -> str:
         """The axis in the paper's notation, if that is asked for."""
         if self.options.notation != "paper" or not (found := symbol(self.parts[0], truth)):
             return ""
-        letter, names = found
-        plain = f"{letter}({'|'.join(names)})"
-        fits = style.text_width(plain, style.NOTE_SIZE) <= 1.3 * room
-        return (fits and mathtext(letter, names)) or style.wrap(plain, room, style.LABEL_SIZE, max_lines=3)
+        return written_symbol(*found, room)
 
     def _draw_matrix(self, host: Axes, shown: Shown) -> None:
         """The lower triangle of all pairs. Each cell is an inset, labelled "x|y"."""
@@ -159,8 +157,7 @@ class Panel:
                         words, room, style.NOTE_SIZE, max_lines=3
                     )
                     power = "\n" + scale.unit(self.parts[0].unit).lstrip() if scale.power else ""
-                    size = style.LABEL_SIZE if self._symbol(truth) else style.NOTE_SIZE
-                    ruler.set_label_text(words + power, fontsize=size)
+                    set_label(ruler, words + power, style.NOTE_SIZE)
             self._draw_layers(
                 cell, [across, up], shown[across, up], scales, 1.0, mark_vertices=False
             )
@@ -228,32 +225,35 @@ class Panel:
         rows = _spread(corners / [scale.limit for scale in scales])
         return [(corners[row], view.policies[row]) for row in rows]
 
-    def _head(self, ax: Axes, title: str, notes: Sequence[str], *, in_corner: bool) -> None:
-        """Notes stand under the title, or in the empty corner of a matrix."""
-        for earlier in [text for text in ax.texts if text.get_gid() == "note"]:
-            earlier.remove()
-        room = self.width * (0.4 if in_corner else TEXT_SHARE)
-        note = "\n".join(style.wrap(note, room, style.NOTE_SIZE) for note in notes)
-        ax.annotate(
-            note,
-            (1 if in_corner else 0.5, 1),
-            (0, -2 if in_corner else 4),
-            xycoords="axes fraction",
-            textcoords="offset points",
-            ha="right" if in_corner else "center",
-            va="top" if in_corner else "bottom",
-            fontsize=style.NOTE_SIZE,
-            color=style.MUTED,
-            gid="note",
-        )
-        # Axes3D.set_title would move the title down onto the note.
-        Axes.set_title(
-            ax,
-            style.wrap(title, TEXT_SHARE * self.width, style.TITLE_SIZE, max_lines=3),
-            fontsize=style.TITLE_SIZE,
-            y=1,
-            pad=7 + (0 if in_corner else 1.3 * style.NOTE_SIZE * len(note.splitlines())),
-        )
+
+def add_panel_title(
+    ax: Axes, title: str, notes: Sequence[str], width: float, *, in_corner: bool = False
+) -> None:
+    """Notes stand under the title, or in the empty corner of a matrix."""
+    for earlier in [text for text in ax.texts if text.get_gid() == "note"]:
+        earlier.remove()
+    room = width * (0.4 if in_corner else TEXT_SHARE)
+    note = "\n".join(style.wrap(note, room, style.NOTE_SIZE) for note in notes)
+    ax.annotate(
+        note,
+        (1 if in_corner else 0.5, 1),
+        (0, -2 if in_corner else 4),
+        xycoords="axes fraction",
+        textcoords="offset points",
+        ha="right" if in_corner else "center",
+        va="top" if in_corner else "bottom",
+        fontsize=style.NOTE_SIZE,
+        color=style.MUTED,
+        gid="note",
+    )
+    # Axes3D.set_title would move the title down onto the note.
+    Axes.set_title(
+        ax,
+        style.wrap(title, TEXT_SHARE * width, style.TITLE_SIZE, max_lines=3),
+        fontsize=style.TITLE_SIZE,
+        y=1,
+        pad=7 + (0 if in_corner else 1.3 * style.NOTE_SIZE * len(note.splitlines())),
+    )
 
 
 # What each Axes shows, so that a later call draws on the same axes and scale.

@@ -74,6 +74,12 @@ def new_figure(width: float, height: float) -> Figure:
     return pyplot.figure(figsize=(width, height), layout="constrained")
 
 
+def add_heading(figure: Figure, title: str) -> None:
+    if title:
+        words = wrap(title, figure.get_figwidth() - 0.3, TITLE_SIZE + 1, max_lines=2)
+        figure.suptitle(words, fontsize=TITLE_SIZE + 1)
+
+
 def style_axes(ax: Axes) -> None:
     """For 2-D Axes."""
     ax.spines[["top", "right"]].set_visible(False)

@@ -27,13 +27,7 @@ def command(
     policies: Annotated[
         bool, typer.Option("--policies", help="Add each Pareto vertex's policy to .csv.")
     ] = False,
-    formulas: Annotated[
-        bool,
-        typer.Option(
-            "--formulas",
-            help="Add each Pareto vertex to .tex and .json as exact fractions of divergences.",
-        ),
-    ] = False,
+    formulas: regions.Formulas = False,
     notation: NotationName = "words",
     by_truth: regions.ByTruth = False,
     bits: options.Bits = False,

@@ -53,6 +53,12 @@ def command(
     non_adaptive: Annotated[
         bool, typer.Option("--non-adaptive", help="Overlay a slice of the non-adaptive region.")
     ] = False,
+    vary: Annotated[
+        str | None,
+        typer.Option(
+            metavar="budgets.NAME.rate", help="Draw the solid of two exponents against this rate."
+        ),
+    ] = None,
     bits: options.Bits = False,
     tolerance: options.Tolerance = None,
     time_limit: options.TimeLimit = None,
@@ -64,6 +70,7 @@ def command(
     give a map of the largest exponents beside the sharpest trade-offs; --declared A --axes B,C
     then draws any other.
     """
+    from regionlab.figures.budget_solid import plot_budget_solid
     from regionlab.figures.captions import FRESH_CASES
     from regionlab.figures.notation import check_notation
     from regionlab.figures.regions import plot_polytope, plot_region, shared_hypotheses
@@ -79,6 +86,11 @@ def command(
         raise InputError("--non-adaptive compares two tests of one model. Give one model.")
     if labels and len(labels) != len(models):
         raise InputError(f"--label: {len(labels)} for {len(models)} models. Give one for each.")
+    if vary and (len(models) > 1 or held or by_truth or non_adaptive or pairs or labels):
+        raise InputError(
+            "--vary draws the solids of one model. Give one, with no --slice, --by-truth, "
+            "--non-adaptive, --pairs or --label."
+        )
     hold = regions.hold(held)
     legend = names("--label", labels) if labels else _legend_entries(models)
     effort: dict[str, Any] = {"tolerance": tolerance, "time_limit": time_limit}
@@ -89,21 +101,42 @@ def command(
     hypotheses = shared_hypotheses(found)
     view: dict[str, Any] = {"hold": hold, "pairs": pairs, "annotate": annotate, "title": title}
     view |= {"axes": regions.names(axes, hypotheses), "notation": notation}
+    chosen = regions.names(declared, hypotheses)
     if non_adaptive:
         found, view["caption"] = _with_non_adaptive(found[legend[0]], tolerance, time_limit)
     with progress("Drawing") as report:
-        if by_truth:
+        figure: Any
+        if vary:
+            region = found[legend[0]]
+            figure = plot_budget_solid(
+                region.model,
+                _budget_name(vary),
+                declared=chosen,
+                constraints=region.constraints,
+                unit=region.unit,
+                progress=report,
+                **{key: view[key] for key in ("axes", "notation", "title")},
+            )
+        elif by_truth:
             parts = {label: truth_region(each, progress=report) for label, each in found.items()}
             is_limited = any(each.model.limits_readings for each in found.values())
-            figure: Any = plot_polytope(parts, note=FRESH_CASES if is_limited else "", **view)
+            figure = plot_polytope(parts, note=FRESH_CASES if is_limited else "", **view)
         else:
-            chosen = regions.names(declared, hypotheses)
             figure = plot_region(found, declared=chosen, progress=report, **effort, **view)
         for path in outputs:
             report(f"Writing {path}")
             save_figure(figure, path)
     for path in outputs:
         note(f"Wrote {path}")
+
+
+def _budget_name(path: str) -> str:
+    if not (path.startswith("budgets.") and path.endswith(".rate")):
+        raise InputError(
+            f"--vary: {path!r} is not a budget's rate. Write budgets.NAME.rate, or vary anything "
+            "else with `regionlab sweep`."
+        )
+    return path.removeprefix("budgets.").removesuffix(".rate")
 
 
 def _with_non_adaptive(

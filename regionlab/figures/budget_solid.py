@@ -1,0 +1,137 @@
+"""The solid of two exponents against a budget's rate: the region at every rate at once."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from regionlab.figures import drawing, style, views
+from regionlab.figures.captions import remarks_on
+from regionlab.figures.drawing import Scale
+from regionlab.figures.layout import make_room_for_text, solid_figure
+from regionlab.figures.legend import add_key
+from regionlab.figures.notation import Notation, check_notation, set_label, written_symbol
+from regionlab.figures.panel import add_panel_title
+from regionlab.figures.regions import chosen_hypotheses
+from regionlab.geometry.polytope import Polytope
+from regionlab.model import values
+from regionlab.model.model import Model
+from regionlab.region.constraints import Constraints, added_constraints
+from regionlab.region.sweeps.solid import BudgetSolid, budget_solid
+from regionlab.support.errors import InputError, TooLargeError, require_type
+from regionlab.support.progress import Progress, silent
+from regionlab.support.spelling import option
+
+MAX_SOLIDS_ON_A_PAGE = 12
+# The rate's axis runs this far past the last kink, to show that the region has stopped growing.
+PAST_SATURATION = 1.15
+SOLID_COLOR, OWN_RATE_COLOR = style.PALETTE[:2]
+
+
+def plot_budget_solid(
+    model: Model,
+    budget: str,
+    *,
+    declared: str | Sequence[str] | None = None,
+    axes: Sequence[str] | None = None,
+    constraints: Constraints = None,
+    unit: str = "nats",
+    notation: Notation = "words",
+    title: str | None = None,
+    progress: Progress = silent,
+) -> Figure:
+    """For each declared hypothesis, the exact solid of two exponents against one budget's rate.
+
+    Its cut at any rate is the sub-region at that rate. Data coordinates are the rate and then the
+    two exponents.
+
+    Args:
+        model: A model with linear budgets.
+        budget: The name of the budget whose rate varies.
+        declared: Only these hypotheses' panels.
+        axes: The two true hypotheses to draw. With three hypotheses they need not be named.
+        constraints: Linear constraints to add, as for `exponent_region`.
+        unit: "nats" or "bits".
+        notation: "words", or "paper" for e_{m|θ} on the axes.
+        title: The heading. The default is the model's title.
+        progress: Called now and then with one line of text.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> list(rl.panels(rl.plot_budget_solid(rl.load("pipeline"), "energy", declared="jam")))
+        ['jam']
+    """
+    require_type("model", model, Model, "Give a Model, such as rl.load(FILE) returns.")
+    check_notation(notation)
+    added = added_constraints(model, constraints)
+    names = chosen_hypotheses(model.hypotheses, declared, axes)
+    if len(names) > MAX_SOLIDS_ON_A_PAGE:
+        raise TooLargeError(
+            f"{len(names)} solids are past the limit of {MAX_SOLIDS_ON_A_PAGE}. "
+            f"Choose fewer with {option('declared')}."
+        )
+    options: dict[str, Any] = {"constraints": added, "unit": unit, "progress": progress}
+    solids = [budget_solid(model, budget, m, _two_axes(model, m, axes), **options) for m in names]
+    top = PAST_SATURATION * max(max(solid.saturation, solid.rate) for solid in solids) or 1
+    columns = 2 if len(solids) == 4 else min(len(solids), 3)
+    rows, width = math.ceil(len(solids) / columns), min(style.COLUMN_WIDTH, style.PAGE_WIDTH / columns)
+    figure = solid_figure(columns * width, rows * min(width, 2.9))
+    for position, solid in enumerate(solids, start=1):
+        ax = figure.add_subplot(rows, columns, position, projection="3d", label=solid.declared)
+        _draw(ax, solid, top, notation, width)
+        notes = [f"Stops growing at a rate of {solid.saturation:.3g}."]
+        notes += ["Projection: other exponents free."] * (len(model.hypotheses) > 3)
+        add_panel_title(ax, f"Declare {solid.declared}", notes, width)
+    style.add_heading(figure, model.title if title is None else title)
+    own_rate = f"the region at the model's rate of {solids[0].rate:g}"
+    handles = [Line2D([], [], color=OWN_RATE_COLOR, lw=style.LINE_WIDTH, label=own_rate)]
+    add_key(figure, handles, " ".join(remarks_on([model], [added])))
+    make_room_for_text(figure, rows)
+    return figure
+
+
+def _two_axes(model: Model, declared: str, axes: Sequence[str] | None) -> list[str]:
+    given = model.hypotheses if axes is None else values.names("axes", axes)
+    rivals = [truth for truth in given if truth != declared]
+    if len(model.hypotheses) == 2:
+        raise InputError(
+            "two hypotheses have one exponent each, and no solid. Draw a sweep instead."
+        )
+    if len(rivals) != 2:
+        raise InputError(
+            f"a solid has the rate and two exponents of {declared!r}, not {len(rivals)}. "
+            f"Name two true hypotheses with {option('axes')}."
+        )
+    return rivals
+
+
+def _draw(ax: Any, solid: BudgetSolid, top: float, notation: Notation, width: float) -> None:
+    """The rate grows away from the reader, so that the solid's curved side is the one in view."""
+    drawing.style_solid(ax)
+    size, room = style.TICK_SIZE, 0.4 * width
+    rates = Scale(top, has_numbers=True, is_unbounded=False)
+    rates.apply(ax.xaxis, 4)
+    ax.invert_xaxis()
+    words = style.wrap(solid.budget, room, size, max_lines=2)
+    ax.set_xlabel(f"{words}\nrate{rates.unit('per slot')}", fontsize=size)
+    extents = solid.corners[:, :2].max(axis=0)
+    for truth, ruler, extent in zip(solid.axes, (ax.yaxis, ax.zaxis), extents, strict=True):
+        scale = Scale(1.05 * extent or 1, has_numbers=extent > 0, is_unbounded=False)
+        scale.apply(ruler, 4, has_neighbour=ruler is ax.yaxis)
+        if notation == "paper":
+            name = written_symbol("e", [solid.declared, truth], room)
+        else:
+            name = style.wrap(f"when {truth} is true", room, size, max_lines=2) + "\nexponent"
+        set_label(ruler, name + scale.unit(solid.unit), size)
+    drawing.fit_solid(ax)
+
+    # In (top − rate, e) the solid is down-closed, like any other that is drawn.
+    shape = Polytope.from_points(np.roll(solid.polytope(top).pareto_vertices, 1, axis=1))
+    corners = shape.vertices * [-1, 1, 1] + [top, 0, 0]
+    drawing.draw_surface(ax, shape, corners, SOLID_COLOR, "-", opacity=0.95)
+    boundary = views.outline(solid.region_at(solid.rate))
+    rate = np.full(len(boundary), solid.rate)
+    ax.plot(rate, *boundary.T, color=OWN_RATE_COLOR, lw=style.LINE_WIDTH, zorder=5, gid="region")
