@@ -2,6 +2,7 @@ from . import finite_memory as finite_memory
 from .explorer.page import Page as Page
 from .explorer.page import explore as explore
 from .figures.band import plot_band as plot_band
+from .figures.budget_solid import plot_budget_solid as plot_budget_solid
 from .figures.regions import panels as panels
 from .figures.regions import plot_polytope as plot_polytope
 from .figures.regions import plot_region as plot_region
