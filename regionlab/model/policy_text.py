@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from regionlab.support.spelling import spelt
 from regionlab.support.text import cut_short
 
 if TYPE_CHECKING:
@@ -33,4 +34,5 @@ def policy_lines(policy: Policy, full: bool) -> list[str]:
     text = spelt_out(policy)
     if full or (len(policy.to_json()) <= MAX_POLICY_ENTRIES and len(text) <= MAX_POLICY_CHARACTERS):
         return ["Policy, as shares of all slots:", *(f"  {line}" for line in text.splitlines())]
-    return [f"Policy, summed up (--full spells it out): {sampling_summary(policy)}"]
+    spelt_by = spelt(python="printing the policy", flag="--full")
+    return [f"Policy, summed up ({spelt_by} spells it out): {sampling_summary(policy)}"]

@@ -11,6 +11,7 @@ from scipy.special import logsumexp
 
 import regionlab as rl
 from regionlab.model.policy import Priority, PriorityPolicy, priority_policy
+from regionlab.region.adaptivity.chernoff import maximize_over_s
 from regionlab.region.adaptivity.comparison import compare_adaptivity, non_adaptive_slices
 from regionlab.region.adaptivity.schedules import schedule_exponents
 from tests.reference import model_path
@@ -138,3 +139,20 @@ def test_slices_of_the_search_model(share, corners):
     for vertex, policy in zip(part.pareto_vertices, part.policies, strict=True):
         assert policy.exponents()[0, 1:] == pytest.approx(vertex)
         assert policy.exponents()[1, 2] >= share * DIVERGENCE * 2 / 3 * (1 - 1e-9)
+
+
+def test_the_report_leads_with_the_gain_and_fits_a_screen():
+    """Probing the likeliest of 12 cells gives D, and probing all evenly 2·D/12."""
+    lines = str(compare_adaptivity(rl.anomaly_search(12, [0.1, 0.9]))).splitlines()
+    assert "a factor of 6." in " ".join(lines[:2])
+    assert len(lines) <= 24
+
+
+@pytest.mark.parametrize("peak", [1e-7, 0.02, 0.5, 0.9999])
+def test_the_best_s_is_found_near_the_ends_too(peak):
+    def concave(s):
+        return peak * np.log(s) + (1 - peak) * np.log1p(-s)
+
+    where, height = maximize_over_s(concave, 2)
+    assert where == pytest.approx(np.full((2, 2), peak), rel=0.05)
+    assert height == pytest.approx(np.full((2, 2), concave(peak)), abs=1e-10)

@@ -3,7 +3,10 @@ from regionlab.cli.console import progress, show, show_json
 
 
 def command(
-    model: options.ModelName, as_json: options.Json = False, bits: options.Bits = False
+    model: options.ModelName,
+    as_json: options.Json = False,
+    bits: options.Bits = False,
+    full: options.Full = False,
 ) -> None:
     """Show what adaptivity buys.
 
@@ -20,4 +23,4 @@ def command(
     if as_json:
         show_json(comparison.to_json())
     else:
-        show(*comparison_report(comparison))
+        show(*comparison_report(comparison, full=full))

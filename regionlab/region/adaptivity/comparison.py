@@ -11,6 +11,7 @@ from regionlab.model.values import Floats
 from regionlab.region.adaptivity.fixed_length import best_fixed_length
 from regionlab.region.adaptivity.non_adaptive import CommonPolicies, Slices, non_adaptive_slices
 from regionlab.region.adaptivity.report import comparison_report
+from regionlab.region.oracles.choice import oracle_maker
 from regionlab.region.queries.solve import optimize
 from regionlab.region.queries.unbounded import reaching_unbounded
 from regionlab.region.units import per_nat
@@ -24,12 +25,23 @@ __all__ = ["Comparison", "Slices", "compare_adaptivity", "non_adaptive_slices"]
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Comparison(Displayed):
-    """For each declared hypothesis in model order, its least exponent over the rivals.
+    """Three kinds of test, by each declared hypothesis's least exponent over its rivals.
 
-    adaptive: Corollary 2. The policy follows the likeliest hypothesis.
-    non_adaptive: a sequential test with one policy for all, the best for the worst hypothesis.
-    fixed_length: the same with no early stopping. None if a source has only its divergences.
-    fixed_length_exact: whether the least of `fixed_length` is the best; else it is a lower bound.
+    The arrays follow the model's hypotheses, and are in `unit` per slot.
+
+    Attributes:
+        model: The model.
+        unit: "nats" or "bits".
+        adaptive: The policy follows the likeliest hypothesis, and the test stops when it is sure.
+            These are the max-min exponents of Corollary 2.
+        non_adaptive: The test stops when it is sure, but has one policy: the best for the worst
+            hypothesis, then for the next worst, and so on.
+        fixed_length: One schedule and a fixed number of slots. None if some source's Chernoff
+            exponent is unknown, as when it has only its divergences.
+        fixed_length_exact: Whether no schedule has a better least exponent. If not, the least of
+            `fixed_length` is a lower bound.
+        non_adaptive_policy: The policy that gives `non_adaptive`.
+        fixed_length_policy: The schedule that gives `fixed_length`.
     """
 
     model: Model
@@ -42,6 +54,8 @@ class Comparison(Displayed):
     fixed_length_policy: Policy | None = field(repr=False)
 
     def to_json(self) -> dict[str, Any]:
+        """What `compare --json` prints. An unbounded exponent is null."""
+
         def listed(exponents: Floats | None) -> list[float | None] | None:
             return None if exponents is None else [*map(finite_or_none, exponents)]
 
@@ -69,17 +83,30 @@ class Comparison(Displayed):
 def compare_adaptivity(
     model: Model, *, unit: str = "nats", progress: Progress = silent
 ) -> Comparison:
-    """The adaptive, the non-adaptive and the fixed-length test, hypothesis by hypothesis."""
+    """Compare the adaptive test with one that does not adapt, and with one of fixed length.
+
+    Args:
+        model: A model of up to 24 hypotheses.
+        unit: "nats" or "bits".
+        progress: Is called with a line of text now and then.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> result = rl.compare_adaptivity(rl.anomaly_search(3, [0.1, 0.9]))
+        >>> (result.adaptive / result.non_adaptive).round(3).tolist()
+        [1.5, 1.5, 1.5]
+    """
+    maker = oracle_maker(model)
     factor, count = per_nat(unit), len(model.hypotheses)
     progress("Solving for the non-adaptive test")
-    common = CommonPolicies(model)
+    common = CommonPolicies(maker, progress)
     solution = common.fairest()
     shared = np.full((count, count), np.inf)
     for pair, exponent in zip(common.pairs, solution.point, strict=True):
         shared[pair] = exponent
     unbounded = [(m, theta) for m, theta in np.argwhere(np.isinf(shared)).tolist() if m != theta]
-    progress("Searching for the fixed-length test")
-    fixed = best_fixed_length(model)
+    fixed = best_fixed_length(model, progress)
+    progress("Solving for the adaptive test")
     return Comparison(
         model=model,
         unit=unit,
@@ -87,7 +114,7 @@ def compare_adaptivity(
         non_adaptive=factor * _least_by_row(shared),
         fixed_length=None if fixed is None else factor * _least_by_row(fixed.exponents),
         fixed_length_exact=fixed is not None and fixed.exact,
-        non_adaptive_policy=reaching_unbounded(common.reach.policy(solution), unbounded),
+        non_adaptive_policy=reaching_unbounded(common.achievable.policy(solution), unbounded),
         fixed_length_policy=None if fixed is None else fixed.policy,
     )
 

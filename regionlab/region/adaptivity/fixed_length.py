@@ -23,12 +23,15 @@ from regionlab.model.surrogate import Tables, with_tables
 from regionlab.model.values import Floats
 from regionlab.region.adaptivity.chernoff import maximize_over_s
 from regionlab.region.adaptivity.schedules import schedule_exponents
+from regionlab.region.oracles.choice import oracle_maker
 from regionlab.region.oracles.protocol import Pairs
-from regionlab.region.programs import ConstraintSet, solve
-from regionlab.region.queries.achievable_set import reach_maker
+from regionlab.region.oracles.solving import solve
+from regionlab.region.programs import ConstraintSet
+from regionlab.region.queries.achievable_set import achievable_set
 from regionlab.region.queries.goals import Goal
 from regionlab.region.queries.pareto import optimum
 from regionlab.support.errors import SolverError
+from regionlab.support.progress import Progress, silent
 
 # A search that comes this near its upper bound is called exact.
 EXACT = 1e-6
@@ -51,11 +54,12 @@ class FixedLength:
     exact: bool
 
 
-def best_fixed_length(model: Model) -> FixedLength | None:
+def best_fixed_length(model: Model, progress: Progress = silent) -> FixedLength | None:
     """None if a source is known by its divergences alone, which do not determine the answer."""
     laws = [part.law for part in usable_parts(model)]
     if not all(law.has_chernoff_exponents for law in laws):
         return None
+    progress("Searching for the fixed-length test")
     count = len(model.hypotheses)
     at_own_best = cache(lambda law: maximize_over_s(law.chernoff_exponents, count)[1])
     policy, bound = _best_policy(model, laws, at_own_best)
@@ -65,6 +69,9 @@ def best_fixed_length(model: Model) -> FixedLength | None:
         for _ in range(MAX_TURNS):
             if best.exact:
                 return best
+            progress(
+                f"Searching for the fixed-length test: {_least(best.exponents):.3g} nats so far"
+            )
             s, found = _tuned(_best_policy(model, laws, _tables_at(s))[0], bound)
             best = max(best, found, key=lambda result: _least(result.exponents))
             if _least(found.exponents) <= reached * (1 + SMALLEST_GAIN):
@@ -98,9 +105,9 @@ def _best_policy(model: Model, laws: list[Law], c: Tables) -> tuple[Policy, floa
 
     tabled = with_tables(model, capped)
     pairs = [(m, theta) for theta in range(len(model.hypotheses)) for m in range(theta)]
-    reach = reach_maker(tabled)(pairs)
-    best = optimum(reach, Goal("ray", np.ones(len(pairs)), np.zeros(len(pairs))))
-    policy, bound = reach.policy(best.solution), best.value
+    achievable = achievable_set(oracle_maker(tabled), pairs)
+    best = optimum(achievable, Goal("ray", np.ones(len(pairs)), np.zeros(len(pairs))))
+    policy, bound = achievable.policy(best.solution), best.value
     is_small = coordinate_count(model) * len(pairs) <= MAX_CONIC_ENTRIES
     if observable_availability(model).set_count > 1 and is_small and bound > FAINTEST_CONIC:
         # The policy for the mean still gives a true lower bound, should the conic solver fail.

@@ -1,100 +1,79 @@
 """The non-adaptive test: one β serves every hypothesis, so its region is no product."""
 
-import time
 from typing import NamedTuple
 
 import numpy as np
 
-from regionlab.model.assumptions import bounded_pairs
+from regionlab.model import values
 from regionlab.model.model import Model
-from regionlab.model.policy import Policy
-from regionlab.model.values import Bools, Floats, Ints
-from regionlab.region.compute import SMALLEST_CURVED_TOLERANCE, sub_region, tracing_tolerance
-from regionlab.region.oracles.protocol import Optima
-from regionlab.region.queries.achievable_set import AchievableSet, Solution, reach_maker
+from regionlab.model.values import Bools, Floats
+from regionlab.region.oracles.choice import OracleMaker
+from regionlab.region.problem import RegionProblem, ViewProblem
+from regionlab.region.queries.achievable_set import Solution, achievable_set
 from regionlab.region.queries.goals import Goal
 from regionlab.region.queries.pareto import SMALLEST_DUAL, undominated
-from regionlab.region.result import Region
-from regionlab.region.tracing import Tracer
-from regionlab.region.units import per_nat
-from regionlab.support.errors import InputError, TooLargeError
+from regionlab.region.result import Region, SubRegion
+from regionlab.region.views.effort import Effort
+from regionlab.region.views.together import list_together
+from regionlab.support.errors import TooLargeError
 from regionlab.support.progress import Progress, silent
+from regionlab.support.spelling import spelt
 
 # One program holds all M(M−1) exponents.
 MAX_HYPOTHESES = 24
 # The default for a slice, by its axes: each of its points costs a program, and it is for a figure.
-TOLERANCES, COARSE_TOLERANCE = {2: 1e-4, 3: 2e-3}, 2e-2
+TOLERANCES, COARSE_TOLERANCE = {0: 1e-4, 1: 1e-4, 2: 1e-4, 3: 2e-3}, 2e-2
 
 
 class Slices(NamedTuple):
-    """One slice of the non-adaptive region per declared hypothesis, and a sentence saying which."""
+    """The non-adaptive region, cut once for each declared hypothesis.
+
+    Attributes:
+        region: The slices, in the form of an adaptive region's sub-regions.
+        statement: A sentence that says where the cuts were made.
+    """
 
     region: Region
     statement: str
 
 
 class CommonPolicies:
-    """What one policy can reach on every bounded pair at once."""
+    """What one policy can reach on every bounded pair at once.
 
-    def __init__(self, model: Model) -> None:
-        if len(model.hypotheses) > MAX_HYPOTHESES:
+    Attributes:
+        pairs: The bounded pairs (declared, truth), which are the axes of every `Solution`.
+        separable: For each pair, whether its exponent can be positive.
+    """
+
+    def __init__(self, maker: OracleMaker, progress: Progress = silent) -> None:
+        if (count := len(maker.model.hypotheses)) > MAX_HYPOTHESES:
+            adaptive = spelt(python="`optimize`", flag="`regionlab optimize`")
             raise TooLargeError(
-                f"hypotheses: {len(model.hypotheses)} is past the limit of {MAX_HYPOTHESES} for "
-                "the non-adaptive test. Use fewer; `optimize` has no such limit."
+                f"hypotheses: {count} is past the limit of {MAX_HYPOTHESES} for the non-adaptive "
+                f"test. Use fewer, or get the adaptive exponents alone from {adaptive}."
             )
-        self.axes = bounded_pairs(model)
-        self.pairs = [pair for pairs in self.axes for pair in pairs]
-        self.declared = np.array([m for m, _ in self.pairs], dtype=np.int64)
-        self.reach = reach_maker(model)(self.pairs)
-        self.live = self.reach.extent > 0
+        self.pairs = [pair for pairs in maker.bounded_pairs for pair in pairs]
+        self.achievable = achievable_set(maker, self.pairs, progress)
+        self.separable = self.achievable.rough_extent > 0
 
     def max_min(self) -> Solution:
         """The best for the least of the exponents that can be positive."""
-        start = self.reach.anywhere()
-        return self._raise(self.live, start.needs, start) if self.live.any() else start
+        start = self.achievable.anywhere()
+        return self._raise(self.separable, start.needs, start) if self.separable.any() else start
 
     def fairest(self) -> Solution:
         """Max-min; then the same for the hypotheses that did not hold it down, and so on."""
-        solution, free = self.max_min(), self.live.copy()
+        declared = np.array([m for m, _ in self.pairs], dtype=np.int64)
+        solution, free = self.max_min(), self.separable.copy()
         while free.any():
             duals = np.where(free, solution.duals, 0)
-            free &= ~np.isin(self.declared, self.declared[duals >= SMALLEST_DUAL * duals.max()])
+            free &= ~np.isin(declared, declared[duals >= SMALLEST_DUAL * duals.max()])
             if free.any():
                 solution = self._raise(free, solution.needs, solution)
-        return undominated(self.reach, solution)
+        return undominated(self.achievable, solution)
 
     def _raise(self, axes: Bools, floors: Floats, start: Solution) -> Solution:
-        return self.reach.maximize(Goal("ray", axes.astype(float), floors), start)
-
-
-class SliceOracle:
-    """An `Oracle` for the axes `own`, while the others keep to floors that `start` meets."""
-
-    batch_limit = 1
-
-    def __init__(self, reach: AchievableSet, own: Bools, floors: Floats, start: Solution) -> None:
-        self.dimension = int(own.sum())
-        self._reach, self._own, self._floors, self._start = reach, own, floors, start
-        self._solutions: list[Solution] = []
-
-    def maximize(self, weights: Floats, starts: Ints | None = None) -> Optima:
-        first = len(self._solutions)
-        self._solutions += map(self._solve, weights)
-        points = np.array([solution.point[self._own] for solution in self._solutions[first:]])
-        solution_ids = np.arange(first, len(self._solutions))
-        return Optima(
-            points, (points * weights).sum(axis=1), np.zeros((len(points), 0)), solution_ids
-        )
-
-    def policy(self, solution_id: int) -> Policy:
-        return self._reach.policy(self._solutions[solution_id])
-
-    def _solve(self, own_weights: Floats) -> Solution:
-        weights = np.zeros(len(self._own))
-        weights[self._own] = own_weights * (self._reach.extent[self._own] > 0)
-        if not weights.any():
-            return self._start
-        return self._reach.maximize(Goal("weighted", weights, self._floors), self._start)
+        return self.achievable.maximize(Goal("ray", axes.astype(float), floors), start)
 
 
 def non_adaptive_slices(
@@ -106,33 +85,64 @@ def non_adaptive_slices(
     unit: str = "nats",
     progress: Progress = silent,
 ) -> Slices:
-    """What each hypothesis's exponents can be under one common policy, while every other
-    hypothesis keeps `share` of the best exponent that such a policy gives to all pairs.
+    """What each hypothesis's exponents can be, if one policy has to serve all hypotheses.
 
-    At a share of 0 the slices are the adaptive sub-regions. `tolerance` and `time_limit` are those
-    of `exponent_region`.
+    Under one policy the hypotheses compete, so each is shown while all the others keep a floor.
+
+    Args:
+        model: The model.
+        share: The floor, as a share of the best exponent that one policy gives to all pairs. At 0,
+            the slices are the adaptive sub-regions.
+        tolerance: The relative gap at which tracing stops. By default it is fine enough to draw.
+        time_limit: The most seconds to trace for, or None.
+        unit: "nats" or "bits".
+        progress: Is called with a line of text now and then.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> slices, statement = rl.non_adaptive_slices(rl.anomaly_search(3, [0.1, 0.9]))
+        >>> slices["cell1"].pareto_vertices.round(3).tolist()
+        [[1.172, 1.172]]
     """
-    if not 0 <= share <= 1:
-        raise InputError(f"share: {share} is not allowed. Give a number from 0 to 1.")
-    factor, common = per_nat(unit), CommonPolicies(model)
-    start = common.max_min()
-    level = share * start.point[common.live].min() if common.live.any() else 0.0
-    parts = []
-    for m, pairs in enumerate(common.axes):
-        progress(f"Slicing the non-adaptive region: {m + 1} of {len(common.axes)}")
-        deadline = time.monotonic() + (time_limit or np.inf) / len(common.axes)
-        own = common.declared == m
-        oracle = SliceOracle(common.reach, own, level * (common.live & ~own), start)
-        wanted = TOLERANCES.get(len(pairs), COARSE_TOLERANCE) if tolerance is None else tolerance
-        wanted = tracing_tolerance(model, len(pairs), wanted)
-        tracer = Tracer(oracle, max(wanted, SMALLEST_CURVED_TOLERANCE))
-        while time.monotonic() < deadline and tracer.step():
-            pass
-        frontier = tracer.frontier(seconds=max(deadline - time.monotonic(), 0))
-        parts.append(sub_region(model, m, pairs, tracer, frontier, unit))
-    which = "exponents" if common.live.all() else "exponents that can be positive"
+    share = values.number("share", share)
+    values.require("share", share, 0 <= share <= 1, "Give a number from 0 to 1.")
+    problem = RegionProblem(model, unit)
+    progress("Solving for the non-adaptive test")
+    common = CommonPolicies(problem.maker, progress)
+    reached = common.max_min().point[common.separable]
+    level = share * reached.min() if len(reached) else 0.0
+    # A floor right at the optimum could be out of reach by the solver's own error.
+    floor = level * (1 - common.achievable.accuracy / 10)
+    floored = [
+        pair for pair, on in zip(common.pairs, common.separable, strict=True) if on and floor
+    ]
+    views = [
+        ViewProblem(
+            problem,
+            name,
+            problem.whole(name).axes,
+            common_floors={pair: floor for pair in floored if pair[0] != m},
+        )
+        for m, name in enumerate(model.hypotheses)
+    ]
+    if tolerance is None:
+        tolerance = TOLERANCES.get(max(len(view.axes) for view in views), COARSE_TOLERANCE)
+    listings, interrupted = list_together(views, Effort(tolerance, time_limit, progress=progress))
+    if interrupted:
+        raise KeyboardInterrupt
+    parts = [
+        SubRegion(
+            declared=view.declared,
+            axes=tuple(view.axes),
+            unbounded=tuple(h for h in model.hypotheses if h not in (view.declared, *view.axes)),
+            unit=unit,
+            **vars(listing),
+        )
+        for view, listing in zip(views, listings, strict=True)
+    ]
+    which = "exponents" if common.separable.all() else "exponents that can be positive"
     statement = (
         "Non-adaptive test (one policy for every hypothesis), sliced where the other "
-        f"hypotheses' {which} are all at least {factor * level:.6g} {unit}."
+        f"hypotheses' {which} are all at least {problem.per_nat * level:.6g} {unit}."
     )
     return Slices(Region(model, tuple(parts), unit=unit), statement)
