@@ -127,6 +127,12 @@ def test_divergences_alone_give_no_fixed_length_exponent():
     assert result.to_json()["fixed_length"] is None
 
 
+def test_a_source_that_is_never_up_needs_no_law():
+    sources = {"table": rl.Divergences([[0, 3], [1, 0]]), "coin": [0.1, 0.9]}
+    result = compare_adaptivity(rl.Model(["H0", "H1"], sources, available={"table": 0}))
+    assert result.fixed_length == pytest.approx([CHERNOFF] * 2)
+
+
 @pytest.mark.parametrize(
     ("share", "corners"), [(1, [[2, 2]]), (0.5, [[2, 3], [3, 2]]), (0, [[3, 3]])]
 )

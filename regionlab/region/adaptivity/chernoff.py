@@ -10,7 +10,7 @@ from regionlab.model.values import Floats, Ints
 # c jumps at 0 and 1 where one law allows what the other does not, so the search stays inside.
 EDGE = 1e-11
 # Where c is first tried, to bracket its peak.
-GRID = np.array([EDGE, 1e-5, 0.5, 1 - 1e-5, 1 - EDGE])
+GRID = np.array([EDGE, 100 * EDGE, 0.5, 1 - 100 * EDGE, 1 - EDGE])
 TOLERANCES = {"xatol": 1e-9, "xrtol": 0, "fatol": 0, "frtol": 1e-13}
 
 

@@ -101,7 +101,8 @@ def _best_policy(model: Model, laws: list[Law], c: Tables) -> tuple[Policy, floa
     cap = DECISIVE * (tables[np.isfinite(tables)].max(initial=0) or 1)
 
     def capped(law: Law) -> Floats:
-        return np.minimum(c(law), cap)
+        # A law without these exponents belongs to a source that can never be read.
+        return np.minimum(c(law), cap) if law.has_chernoff_exponents else np.zeros(tables.shape[1:])
 
     tabled = with_tables(model, capped)
     pairs = [(m, theta) for theta in range(len(model.hypotheses)) for m in range(theta)]

@@ -111,17 +111,15 @@ def non_adaptive_slices(
     common = CommonPolicies(problem.maker, progress)
     reached = common.max_min().point[common.separable]
     level = share * reached.min() if len(reached) else 0.0
-    # A floor right at the optimum could be out of reach by the solver's own error.
-    floor = level * (1 - common.achievable.accuracy / 10)
     floored = [
-        pair for pair, on in zip(common.pairs, common.separable, strict=True) if on and floor
+        pair for pair, on in zip(common.pairs, common.separable, strict=True) if on and level
     ]
     views = [
         ViewProblem(
             problem,
             name,
             problem.whole(name).axes,
-            common_floors={pair: floor for pair in floored if pair[0] != m},
+            common_floors={pair: level for pair in floored if pair[0] != m},
         )
         for m, name in enumerate(model.hypotheses)
     ]

@@ -67,10 +67,10 @@ def _by_order(policy: PriorityPolicy) -> Callable[[Tables], Floats]:
     for column, order in zip(places.T, policy.orders, strict=True):
         column[: len(order.priority)] = [*map(model.source_index, order.priority)]
     up = np.append(model.availability.chances, 0)[places][..., None, None]
-    used, rows = np.unique(places, return_inverse=True)
+    used, rows = np.unique(np.where(places < 0, places.max(), places), return_inverse=True)
 
     def exponents(c: Tables) -> Floats:
-        tables = np.array([c(model.part(source).law) for source in np.maximum(used, 0).tolist()])
+        tables = np.array([c(model.part(source).law) for source in used.tolist()])
         # rest[k] is what the places behind give when there is room for k more sources.
         rest = np.zeros(((model.max_sources or 0) + 1, len(shares), *tables.shape[1:]))
         for row, chance in zip(rows[::-1], up[::-1], strict=True):
