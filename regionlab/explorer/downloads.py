@@ -1,26 +1,22 @@
 """The files that the page offers. Each is {"name", "text"} or {"name", "base64"}."""
 
 from base64 import b64encode
-from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from regionlab.explorer.scene import MAX_AXES, Scene
-from regionlab.explorer.variant import Variant
-from regionlab.formats.tables import csv_text, vertex_rows
-from regionlab.model.file import model_to_toml
-from regionlab.region.result import Region
+from regionlab.explorer.variant import vertex_csv
 
 
 def model_file(scene: Scene) -> dict[str, str]:
-    return {"name": "model.toml", "text": _toml(scene.variant)}
+    return {"name": "model.toml", "text": scene.variant.toml}
 
 
 def vertex_file(scene: Scene) -> dict[str, str]:
     """As from `regionlab export`: every hypothesis if each fits a picture, or else this view."""
     if len(scene.model.hypotheses) <= MAX_AXES + 1 and not scene.hold and not scene.region.gap:
-        return {"name": "vertices.csv", "text": _all_vertices(scene.variant)}
-    return {"name": "vertices-shown.csv", "text": _csv(scene.region)}
+        return {"name": "vertices.csv", "text": scene.variant.vertex_csv}
+    return {"name": "vertices-shown.csv", "text": vertex_csv(scene.region)}
 
 
 def figure_file(scene: Scene) -> dict[str, str]:
@@ -40,18 +36,3 @@ def figure_file(scene: Scene) -> dict[str, str]:
         path = Path(folder, "figure.pdf")
         save_figure(figure, path)
         return {"name": path.name, "base64": b64encode(path.read_bytes()).decode()}
-
-
-@lru_cache(1)
-def _toml(variant: Variant) -> str:
-    return model_to_toml(variant.model)
-
-
-@lru_cache(1)
-def _all_vertices(variant: Variant) -> str:
-    settings = variant.settings
-    return _csv(variant.region.view(tolerance=settings.tolerance, time_limit=settings.time_limit))
-
-
-def _csv(region: Region) -> str:
-    return csv_text(vertex_rows(region.subregions, region.model.hypotheses, pareto_only=False))

@@ -9,6 +9,8 @@ from regionlab.region.sweeps.parameters import parameters
 
 # Shares of an offline slider's range, the most telling first, in case time runs out.
 SLIDER_SHARES = (0.25, 1, 0.125, 0.75, 0.375, 0.5, 0, 0.625, 0.875)
+# The rates of further budgets stand with their costs, and not among the first controls.
+MAX_MAIN_BUDGETS = 4
 CHANCES = {"available", "probability", "p", "pmf"}
 # The keys that a model file may give as one number for all hypotheses.
 SHARED = {"sd", "n"}
@@ -19,8 +21,9 @@ def live_groups(model: Model) -> list[dict[str, Any]]:
     groups: dict[tuple[str, ...], dict[str, Any]] = {("main",): {"title": "", "fields": []}}
     for position, source in enumerate(model.sources):
         groups["sources", source] = {"title": shown(source), "source": position, "fields": []}
+    main_budgets = ranked_budgets(model)[:MAX_MAIN_BUDGETS]
     for steps, value in _numbers(model).items():
-        key, title, label = _place(steps)
+        key, title, label = _place(steps, main_budgets)
         low, high = _range(model, steps, value)
         field = {"path": ".".join(steps), "label": label, "value": value, "low": low, "high": high}
         field["isWhole"] = steps[-1] == "max_sources" or steps[2:3] == ("n",)
@@ -31,6 +34,12 @@ def live_groups(model: Model) -> list[dict[str, Any]]:
 def field_values(model: Model) -> dict[str, float]:
     """By path. A number for every hypothesis at once is there, as well as each of its entries."""
     return {".".join(steps): v for steps, v in (*parameters(model), *_numbers(model).items())}
+
+
+def ranked_budgets(model: Model) -> list[str]:
+    """Those that charge the most sources first."""
+    budgets = model.budgets
+    return sorted(budgets, key=lambda name: -sum(map(bool, budgets[name].cost.values())))
 
 
 def rate_field(model: Model, name: str) -> dict[str, Any]:
@@ -69,7 +78,7 @@ def _rate_label(name: str) -> str:
     return f"{shown(name)} per slot"
 
 
-def _place(steps: tuple[str, ...]) -> tuple[tuple[str, ...], str, str]:
+def _place(steps: tuple[str, ...], main_budgets: list[str]) -> tuple[tuple[str, ...], str, str]:
     """A number's group, that group's title, and its own label."""
     section, name, *rest = steps
     if section == "actions":
@@ -77,9 +86,10 @@ def _place(steps: tuple[str, ...]) -> tuple[tuple[str, ...], str, str]:
     if section == "availability":
         return (section,), "Chance that just these are up", shown(name)
     if section == "budgets":
-        if rest == ["rate"]:
+        if rest == ["rate"] and name in main_budgets:
             return ("main",), "", _rate_label(name)
-        return (section, name), f"Costs in {shown(name)}", shown(rest[-1])
+        labels = {"rate": _rate_label(name), "cost": f"cost of {shown(rest[-1])}", "norm": "norm"}
+        return (section, name), f"Budget: {shown(name)}", labels[rest[0]]
     key, *indices = rest
     words = "chance that it is up" if key == "available" else key
     label = f"{words}: {', '.join(map(shown, indices))}" if indices not in ([], ["*"]) else words

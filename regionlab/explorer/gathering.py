@@ -12,14 +12,16 @@ from itertools import combinations
 from typing import Any
 
 from regionlab.explorer import downloads, overlays
-from regionlab.explorer.fields import rate_field, slider_rates
+from regionlab.explorer.fields import ranked_budgets, rate_field, slider_rates
 from regionlab.explorer.policies import vertex_policies
 from regionlab.explorer.scene import MAX_AXES, Scene, default_axes
 from regionlab.explorer.standing import verdict
 from regionlab.explorer.state import Edit, State
 from regionlab.explorer.store import AnswerStore
-from regionlab.explorer.variant import Variant, with_edit
+from regionlab.explorer.variant import Variant
 from regionlab.explorer.view import view_of_scene
+from regionlab.model.budget import Budget
+from regionlab.model.model import Model
 from regionlab.support.errors import RegionlabError
 from regionlab.support.spelling import option
 
@@ -66,10 +68,9 @@ class Gathering:
             )
 
     def add_sliders(self) -> None:
-        """Budgets on many sources come first. A slider that runs out of time keeps its stops."""
+        """A slider that runs out of time keeps its stops."""
         self._start_clock()
-        budgets = self.start.model.budgets
-        ranked = sorted(budgets, key=lambda name: -sum(map(bool, budgets[name].cost.values())))
+        ranked = ranked_budgets(self.start.model)
         for position, name in enumerate(ranked):
             others = f"Sliders for the other budgets ({len(ranked) - position})"
             if position == MAX_SLIDERS:
@@ -106,26 +107,39 @@ class Gathering:
                 break
             self.start.progress(f"Tracing with {name} at {rate:g}")
             try:
-                self._add_variant((field["path"], repr(rate)))
+                self._add_variant(
+                    (field["path"], repr(rate)), _at_rate(self.start.model, name, rate)
+                )
                 field["stops"].append(rate)
             except RegionlabError as error:
                 self.left_out.append(f"The stop at {rate:g} of the slider for {name}: {error}")
         if field["stops"]:
             self.sliders.append(field | {"stops": sorted([*field["stops"], field["value"]])})
 
-    def _add_variant(self, edit: Edit) -> None:
+    def _add_variant(self, edit: Edit, model: Model) -> None:
         settings = self.start.settings
         most = max(len(scene.part.pareto_vertices) for scene in self._rows[()])
         if most > MANY_VERTICES or not self.start.model.is_polyhedral:
             settings = replace(settings, tolerance=max(ROUGH_TOLERANCE, settings.tolerance or 0))
-        variant = replace(self.start, model=with_edit(self.start.model, edit), settings=settings)
+        variant = replace(self.start, model=model, settings=settings)
         row = [self._scene(variant, replace(view, edits=(edit,))) for view in self._views]
         self._variants[edit,], self._rows[edit,] = variant, row
 
     def _add_view(self, view: State) -> None:
+        """At every stop or at none. Only the page's very first picture is a must."""
+        try:
+            column = {
+                edits: self._scene(variant, replace(view, edits=edits))
+                for edits, variant in self._variants.items()
+            }
+        except RegionlabError as error:
+            if not self._views:
+                raise
+            self._note_once(f"Some pictures: {error}")
+            return
         self._views.append(view)
-        for edits, variant in self._variants.items():
-            self._rows[edits].append(self._scene(variant, replace(view, edits=edits)))
+        for edits, scene in column.items():
+            self._rows[edits].append(scene)
 
     def _all_views(self, declared: list[int]) -> Iterator[State]:
         """All pairs of axes, then all triples."""
@@ -183,3 +197,9 @@ class Gathering:
     def _note_once(self, line: str) -> None:
         if line not in self.left_out:
             self.left_out.append(line)
+
+
+def _at_rate(model: Model, name: str, rate: float) -> Model:
+    """Not by `with_value`, which cannot keep a law that the user wrote in Python."""
+    budget = model.budgets[name]
+    return model.replace(budgets=model.budgets | {name: Budget(budget.cost, rate, budget.norm)})

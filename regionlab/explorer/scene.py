@@ -95,13 +95,15 @@ class Scene:
             progress=self.variant.progress,
         )
 
-    @property
+    @cached_property
     def max_min_point(self) -> Mapping[str, float]:
         """By true hypothesis, for every bounded exponent, drawn or not."""
-        points = self.variant.max_min_point
-        if self.is_rectangle:
-            return points(0) | points(1)
-        return points(self.state.declared)
+        wholes = [self.variant.region[declared] for declared in self.region]
+        return {
+            truth: exponent
+            for whole in wholes
+            for truth, exponent in zip(whole.axes, whole.max_min_point.tolist(), strict=True)
+        }
 
 
 class Scenes:

@@ -49,7 +49,7 @@ def verdict(scene: Scene, *, vertex_seconds: float) -> dict[str, Any]:
         ]
     heading = "Verified" + " for the estimated laws" * bool(scene.model.estimate)
     heading += f" to a gap of {result.gap:.2g}" if gap else ""
-    return {"verified": True, "heading": heading, "lines": lines}
+    return {"verified": True, "heading": heading, "lines": [*lines, *result.caveats]}
 
 
 def _first_assumption(assumptions: Assumptions) -> dict[str, str]:

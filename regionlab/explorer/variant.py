@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from regionlab.explorer.state import Edit, FieldError
+from regionlab.formats.tables import csv_text, vertex_rows
 from regionlab.model import values
+from regionlab.model.file import model_to_toml
 from regionlab.model.model import Model
 from regionlab.region.adaptivity.non_adaptive import Slices, non_adaptive_slices
 from regionlab.region.compute import exponent_region
-from regionlab.region.queries.max_min import max_min_point
 from regionlab.region.result import Region
 from regionlab.region.sweeps.parameters import with_value
 from regionlab.region.units import per_nat
@@ -44,21 +45,21 @@ class Variant:
     model: Model
     settings: Settings
     progress: Progress
-    _max_min_points: dict[int, dict[str, float]] = field(default_factory=dict, init=False)
 
     @cached_property
     def region(self) -> Region:
         """Nothing is traced until a view of it is asked for."""
         return exponent_region(self.model, unit=self.settings.unit, lists=False)
 
-    def max_min_point(self, declared: int) -> dict[str, float]:
-        """The point that `optimize` gives, by true hypothesis, for the bounded exponents."""
-        if declared not in self._max_min_points:
-            names = self.model.hypotheses
-            row = max_min_point(self.model, declared) * per_nat(self.settings.unit)
-            bounded = self.region[names[declared]].axes
-            self._max_min_points[declared] = {t: float(row[names.index(t)]) for t in bounded}
-        return self._max_min_points[declared]
+    @cached_property
+    def toml(self) -> str:
+        return model_to_toml(self.model)
+
+    @cached_property
+    def vertex_csv(self) -> str:
+        """Of the whole region."""
+        tolerance, seconds = self.settings.tolerance, self.settings.time_limit
+        return vertex_csv(self.region.view(tolerance=tolerance, time_limit=seconds))
 
     @cached_property
     def non_adaptive(self) -> Slices:
@@ -68,6 +69,10 @@ class Variant:
             unit=self.settings.unit,
             progress=self.progress,
         )
+
+
+def vertex_csv(region: Region) -> str:
+    return csv_text(vertex_rows(region.subregions, region.model.hypotheses, pareto_only=False))
 
 
 def with_edit(model: Model, edit: Edit) -> Model:

@@ -82,7 +82,7 @@ def test_several_numbers_change_at_once(visit, address, exported):
     expect(page.locator("#legend")).to_contain_text("starting region")
 
     page.mouse.click(*use.pixel_of(page, vertices[0]))
-    expect(page.locator("#details")).to_contain_text(f"of {edits['budgets.energy.rate']} energy")
+    expect(page.locator("#details")).to_contain_text(f"of {edits['budgets.energy.rate']}")
     assert rl.load(use.downloaded(page, "Model")) == model
     listed = use.pareto_rows(use.downloaded(page, "Vertices"), "ok", ["leak", "jam"])
     np.testing.assert_allclose(listed, vertices)

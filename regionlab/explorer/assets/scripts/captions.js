@@ -3,7 +3,7 @@
 import { data, exponentName, hasShortSymbol, mistakeName } from "data";
 import { byId, element, svg } from "dom";
 import { COLOURS, DASHES, diamond, disc, lines, square } from "marks";
-import { shown } from "shown";
+import { axisOrder, inAxisOrder, shown } from "shown";
 
 const bold = (text) => element("b", {}, text);
 
@@ -52,8 +52,7 @@ function showLegend({ outer, start, nonAdaptive, runs, maxMin }) {
   byId("legend").replaceChildren(...entries.map(entry));
 }
 
-// `order` gives each axis's column.
-export function showCaptions(order, layers) {
-  showTitles(order.map((column) => shown.view.pairs[column]), order.map((column) => remarkOn(layers.region, column)));
+export function showCaptions(layers) {
+  showTitles(inAxisOrder(shown.view.pairs), axisOrder().map((column) => remarkOn(layers.region, column)));
   showLegend(layers);
 }

@@ -8,7 +8,7 @@ import { chance, number, percent, tellingDigits } from "numbers";
 import { nonAdaptive } from "overlays";
 import { redrawn } from "picture";
 import { pin, selection, selectionChanged } from "selection";
-import { shown } from "shown";
+import { inAxisOrder, shown } from "shown";
 import { inequality, meaningOf, runOf, titleOf } from "words";
 
 const HINT = "Point at the picture or the table. Click or tap to pin a point and its policy.";
@@ -41,7 +41,7 @@ function chanceTable(entries, digits) {
 
 function runParts({ point, measured, violations }) {
   const texts = shown.view.pairs.map((pair, k) => [pair, number(point[k], 3), measured[k] ? "measured" : "guaranteed"]);
-  return [mistakeTable(["Exponent", "Known as"], texts), ...violations.map((line) => paragraph(line, "problem"))];
+  return [mistakeTable(["Exponent", "Known as"], inAxisOrder(texts)), ...violations.map((line) => paragraph(line, "problem"))];
 }
 
 function pointParts(target) {
@@ -50,7 +50,7 @@ function pointParts(target) {
   // A point under the pointer is known only to a pixel.
   const isFree = ["inside", "outside", "facet"].includes(target.kind);
   const digits = isFree ? 3 : tellingDigits(shape.corners.slice(0, shape.paretoCount));
-  return [chanceTable(pairs.map((pair, k) => [pair, target.point[k]]), digits)];
+  return [chanceTable(inAxisOrder(pairs.map((pair, k) => [pair, target.point[k]])), digits)];
 }
 
 function readsParagraph(reads) {
@@ -58,14 +58,15 @@ function readsParagraph(reads) {
   return paragraph(shares.length ? `It reads ${shares.join(", ")} of the slots.` : "It reads nothing.");
 }
 
+const spendingRow = ([budget, used, rate]) => row(cell(budget), numberCell(`${number(used)} of ${number(rate)}`));
+
 function policyParts({ declared, reads, spends, alsoGives, headers, rules }) {
-  const spent = spends.map(([budget, used, rate]) => `${number(used, 3)} of ${number(rate)} ${budget}`);
   const ruleRow = (rule) => row(...rule.slice(0, -1).map(cell), numberCell(percent(rule.at(-1))));
   return [
     heading(`Policy, while ${data.shortNames[declared]} is the likeliest`),
     readsParagraph(reads),
-    spent.length && paragraph(`Per slot it spends ${spent.join(", ")}, on average.`),
     rules.length && Object.assign(table(headers, rules.map(ruleRow)), { className: "rules" }),
+    spends.length && table(["Budget", "Spent per slot, on average"], spends.map(spendingRow)),
     alsoGives.length && heading("It also gives"),
     alsoGives.length && chanceTable(alsoGives.map(([truth, exponent]) => [[declared, truth], exponent])),
   ];
@@ -94,7 +95,8 @@ function showDetails() {
   if (!shown.view) return;
   const target = currentTarget();
   // Building the same again would drop the text that the reader is selecting.
-  const about = [shown.view, selection.pinned ?? selection.pointed, selection.pinned, horizon(), policies.current().answer, policies.current().error];
+  const { answer, error } = policies.current();
+  const about = [shown.view, selection.pinned ?? selection.pointed, selection.pinned, horizon(), answer, error];
   if (about.every((part, k) => part === described[k])) return;
   described = about;
   byId("details-title").textContent = target ? titleOf(target) : "Nothing is selected";

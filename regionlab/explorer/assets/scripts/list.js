@@ -5,7 +5,7 @@ import { byId, cell, element, numberCell, row, table } from "dom";
 import { number, tellingDigits } from "numbers";
 import { overlayChanged, simulated } from "overlays";
 import { isSame, pin, pointAt, selection, selectionChanged } from "selection";
-import { shown, viewShown } from "shown";
+import { inAxisOrder, shown, viewShown } from "shown";
 import { inequality } from "words";
 
 const HINTS = {
@@ -33,7 +33,7 @@ function vertexEntries() {
   const digits = tellingDigits(vertices);
   const entry = (target, name, places = digits) => ({
     target,
-    line: row(numberCell(name), ...target.point.map((exponent) => numberCell(number(exponent, places)))),
+    line: row(numberCell(name), ...inAxisOrder(target.point).map((exponent) => numberCell(number(exponent, places)))),
   });
   const runs = simulated.answer()?.runs ?? [];
   return [
@@ -71,7 +71,7 @@ function showList() {
   const isVertices = listing === "vertices";
   entries = isVertices ? vertexEntries() : facetEntries();
   entries.forEach(link);
-  const headers = isVertices ? ["Point", ...shown.view.pairs.map(columnTitle)] : ["Facet", "Inequality"];
+  const headers = isVertices ? ["Point", ...inAxisOrder(shown.view.pairs).map(columnTitle)] : ["Facet", "Inequality"];
   const grid = table(headers, entries.map(({ line }) => line));
   list.replaceChildren(Object.assign(grid, { role: "grid", ariaLabel: listing }));
   byId("list-hint").textContent = HINTS[listing];

@@ -9,7 +9,7 @@ import { filledLayer, outlineLayer, stretched } from "layers";
 import { COLOURS, diamond, label, lines, square } from "marks";
 import { nonAdaptive, overlayChanged, simulated } from "overlays";
 import { axisScales, forgetScales } from "scales";
-import { shown, viewShown } from "shown";
+import { axisOrder, inAxisOrder, shown, viewShown } from "shown";
 
 // A smaller gap would put the outer bound under the region's own line.
 const VISIBLE_GAP = 1e-3;
@@ -66,19 +66,16 @@ function clipped({ frame }, marks) {
 
 export function draw() {
   if (!shown.view) return;
-  const { pairs } = shown.view;
   const layers = currentLayers();
   const shapes = [layers.region, layers.outer, layers.start, layers.nonAdaptive].filter(Boolean);
   const points = [...shapes.flatMap((shape) => shape.corners), ...layers.runs.map((run) => run.point)];
   const scales = axisScales(points, [framing, nonAdaptive.isOn(), simulated.isOn(), Boolean(layers.start)].join());
-  const { axes } = shown.state;
-  const order = axes.length ? axes.map((truth) => pairs.findIndex((pair) => pair[1] === truth)) : [0, 1];
 
   // The captions come first, because they take their room from the picture.
-  showCaptions(order, layers);
+  showCaptions(layers);
   const { width, height } = plot.getBoundingClientRect();
-  const view = projection(width, height, order, scales.map((scale) => scale.limit));
-  const grid = axisMarks(view, order.map((column) => scales[column]), axes.map((truth) => data.shortNames[truth]));
+  const view = projection(width, height, axisOrder(), scales.map((scale) => scale.limit));
+  const grid = axisMarks(view, inAxisOrder(scales), shown.state.axes.map((truth) => data.shortNames[truth]));
   byId("drawing").replaceChildren(...grid, ...clipped(view, layerMarks(view, layers)));
   plot.classList.toggle("movable", view.isSolid || camera.zoom > 1);
   Object.assign(drawn, { view, layers });

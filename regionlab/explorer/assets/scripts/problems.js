@@ -13,7 +13,9 @@ const lines = () => [...document.querySelectorAll(".problem[data-origin]")];
 
 changeRefused.listen((origin, message) => {
   const line = lines().find((one) => one.dataset.origin === origin);
-  if (line) line.textContent = message;
+  if (!line) return;
+  line.textContent = message;
+  line.scrollIntoView({ block: "nearest" });
 });
 
 // Once another state is shown, every control holds that state's value again.

@@ -23,6 +23,14 @@ let lastStart = { key: null, view: null };
 
 export const isEdited = (state) => state.edits.length + state.off.length > 0;
 
+// A view's columns are in the model's order. This gives the column that each axis shows.
+export function axisOrder() {
+  const { state, view } = shown;
+  return state.axes.length ? state.axes.map((truth) => view.pairs.findIndex((pair) => pair[1] === truth)) : [0, 1];
+}
+
+export const inAxisOrder = (byColumn) => axisOrder().map((column) => byColumn[column]);
+
 export const isPending = (origin) => pending.some((one) => one.origin === origin);
 
 export function change(origin, apply) {

@@ -38,7 +38,7 @@ export function meaningOf(target) {
       shape.gap
         ? `A side of the inner bound. The true limit is at most 1 + ${number(shape.gap, 2)} times it.`
         : "A limit that no test can pass.",
-    maxMin: () => `The best balance: the smallest exponent, ${number(maxMin.least)}, is as large as it can be.`,
+    maxMin: () => `The best balance: the smallest of all the exponents, ${number(maxMin.least)}, is as large as it can be.`,
     run: () =>
       "“Measured” is estimated from the runs. “Guaranteed” is what the test's thresholds promise, " +
       "shown where the runs give no reliable estimate.",
