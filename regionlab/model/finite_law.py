@@ -1,5 +1,6 @@
 """Laws on finitely many outcomes, for which everything follows from one table."""
 
+import math
 from abc import abstractmethod
 from functools import cached_property
 from numbers import Real
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from regionlab.model import pmf_divergence, values
-from regionlab.model.bins import bin_edges
+from regionlab.model.bins import Bins, written
 from regionlab.model.divergence import mean_gap
 from regionlab.model.law import MOST_NODES, Law
 from regionlab.model.values import Floats, Ints
@@ -99,44 +100,44 @@ class FiniteLaw(Law):
     def outcome_names(self, member: int = 0) -> tuple[str, ...] | None:
         return tuple(map(str, range(self.outcome_counts[member])))
 
+    def bins(self, member: int = 0) -> Bins | None:
+        """How a measurement that names no outcome is given one, if it can be."""
+        return None
+
     def encode(self, raw: Any, member: int = 0) -> Floats:
-        column, edges = values.column(raw), self._edges[member]
-        if not self._positions[member]:
+        column = values.column(raw)
+        if not self._positions[member] or column.dtype.kind not in "fiu":
             return super().encode(column, member)
-        if column.dtype.kind not in "fiu":
-            return self._encode_each(column, member)
-        if edges is not None:
-            bins = np.searchsorted(edges, column, side="right")
-            return np.where(np.isfinite(column), bins, np.nan)
+        if bins := self.bins(member):
+            return bins.positions(column.astype(float))
         distinct, places = np.unique(column, return_inverse=True)
         return self._encode_each(distinct, member)[places]
 
     def encode_one(self, raw: Any, member: int = 0) -> float:
         """The position of the outcome that `raw` names, or of the bin in which it lies."""
-        positions, edges = self._positions[member], self._edges[member]
+        positions = self._positions[member]
         if not positions:
             return super().encode_one(raw, member)
-        for spelling in _spellings(raw):
+        number = _as_number(raw)
+        # True, 1, 1.0 and "1.0" are one outcome.
+        spellings = [str(raw), written(number)] if math.isfinite(number) else [str(raw)]
+        for spelling in spellings:
             if spelling in positions:
                 return positions[spelling]
-        if edges is None:
+        bins = self.bins(member)
+        position = float(bins.positions(np.array(number))) if bins else math.nan
+        if math.isnan(position):
             raise unknown("outcome", raw, positions)
-        return int(np.searchsorted(edges, values.number("value", raw), side="right"))
+        return int(position)
 
     @cached_property
     def _positions(self) -> list[dict[str, int]]:
         names = (self.outcome_names(member) or () for member in range(self.width))
         return [{name: position for position, name in enumerate(each)} for each in names]
 
-    @cached_property
-    def _edges(self) -> list[Floats | None]:
-        return [bin_edges(list(positions)) for positions in self._positions]
 
-
-def _spellings(raw: Any) -> list[str]:
-    """True, 1, 1.0 and "1.0" are one outcome."""
+def _as_number(raw: Any) -> float:
     try:
-        number = float(raw) if isinstance(raw, Real | np.bool_) else values.number("value", raw)
+        return float(raw) if isinstance(raw, Real | np.bool_) else values.number("value", raw)
     except (InputError, OverflowError):
-        return [str(raw)]
-    return [str(raw), str(int(number) if number.is_integer() else number)]
+        return math.nan

@@ -62,7 +62,7 @@ def _has_lost_tail(law: Any, outcomes: Ints, logs: Floats) -> bool:
 
 
 def _boltzmann(k: Ints, lambda_: float, N: int) -> Floats:
-    return -float(lambda_) * k
+    return np.multiply(-lambda_, k, dtype=float)
 
 
 def _fisher(k: Ints, M: int, n: int, N: int, odds: float) -> Floats:

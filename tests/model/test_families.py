@@ -122,6 +122,7 @@ def test_a_huge_binomial_has_a_region_but_no_table():
         law.sample(0, 1, np.random.default_rng(0))
 
 
+STEPS = rl.Categorical(PMF, ["19", "19.5", "20", "20.5"])
 BINNED = rl.Categorical(PMF, bin_names([-1.5, 2.0, 1e20]))
 
 
@@ -132,6 +133,10 @@ BINNED = rl.Categorical(PMF, bin_names([-1.5, 2.0, 1e20]))
         (rl.Categorical(PMF, ["a", "7", "0.5", "d"]), [7, 0.5, "d", 0], [1, 2, 3, None]),
         (BINNED, [-2, -1.5, 2, 3e20, np.nan], [0, 1, 2, 3, None]),
         (BINNED, ["-1.5 to 2", "3.7", "high", None], [1, 2, None, None]),
+        (STEPS, [19.2, 19.25, 21.5, 18, 20, np.nan], [0, 1, 3, 0, 2, None]),
+        (STEPS, ["19.2", "21.5", "20.0", "warm"], [0, 3, 2, None]),
+        (rl.Categorical(PMF, ["1", "2", "3", "6"]), [2.2, 6, 4, 99], [1, 3, None, None]),
+        (rl.Categorical(PMF), [2, 2.2], [2, None]),
         (rl.Binomial(4, [0.2, 0.5]), [0, 4, 5, 1.5], [0, 4, None, None]),
         (rl.Poisson([1, 2]), ["3", 0, -1, 0.5], [3, 0, None, None]),
         (rl.Exponential([1, 2]), [0.5, -0.5, np.inf], [0.5, None, None]),

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from regionlab.model import pmf_divergence, values
+from regionlab.model.bins import Bins, bins_of
 from regionlab.model.divergence import logs
 from regionlab.model.finite_law import FiniteLaw, require_table_fits
 from regionlab.model.rescaling import distribution, log_distribution
@@ -71,6 +72,13 @@ class Categorical(FiniteLaw):
 
     def outcome_names(self, member: int = 0) -> tuple[str, ...] | None:
         return self.outcomes or super().outcome_names(member)
+
+    def bins(self, member: int = 0) -> Bins | None:
+        return self._bins[member] if self.outcomes else None
+
+    @cached_property
+    def _bins(self) -> list[Bins | None]:
+        return [bins_of(self.outcome_names(member) or ()) for member in range(self.width)]
 
     def arguments(self) -> dict[str, Any]:
         return self.parameters | ({} if self.outcomes is None else {"outcomes": self.outcomes})
