@@ -18,12 +18,13 @@ SERIES = [1 / (k * (k - 1)) for k in range(10, 1, -1)]
 
 def logs(values: Floats) -> Floats:
     """Natural logarithms, with −inf for 0."""
+    if values.min() >= SMALLEST_NORMAL:
+        return np.log(values)
     with np.errstate(divide="ignore"):
         result = np.log(values)
     # So near 0, a float has too few digits to be close to its decimal.
     coarse = (values > 0) & (values < SMALLEST_NORMAL)
-    if coarse.any():
-        result[coarse] = [float(typed(value).ln()) for value in values[coarse]]
+    result[coarse] = [float(typed(value).ln()) for value in values[coarse]]
     return result
 
 

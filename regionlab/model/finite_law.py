@@ -55,16 +55,9 @@ class FiniteLaw(Law):
         return pmf_divergence.from_logs(self.log_table)
 
     def chernoff_table(self, s: Floats) -> Floats:
-        log_q, rows = self.log_table, []
-        for log_p, weights in zip(self.log_table, s[..., None], strict=True):
-            missing = mean_gap(log_p, log_q, weights).sum(axis=1)
-            row = -np.log1p(-np.minimum(missing, 0.5))
-            far = missing > 0.5
-            if far.any():
-                mixed = weights[far] * log_p + (1 - weights[far]) * log_q[far]
-                row[far] = -np.logaddexp.reduce(mixed, axis=1)
-            rows.append(row)
-        return np.array(rows)
+        logs, step = self.log_table, max(pmf_divergence.BLOCK // self.log_table.size, 1)
+        blocks = (slice(start, start + step) for start in range(0, len(logs), step))
+        return np.vstack([_chernoff(logs[b, None], logs, s[b, :, None]) for b in blocks])
 
     def sample(self, truth: int, count: int, rng: np.random.Generator) -> Ints:
         return self.quantiles(truth, rng.random(count))
@@ -134,6 +127,15 @@ class FiniteLaw(Law):
     def _positions(self) -> list[dict[str, int]]:
         names = (self.outcome_names(member) or () for member in range(self.width))
         return [{name: position for position, name in enumerate(each)} for each in names]
+
+
+def _chernoff(log_p: Floats, log_q: Floats, s: Floats) -> Floats:
+    """−ln Σ p^s·q^(1−s) over the last axis, from what the sum lacks of 1 where that is little."""
+    missing = mean_gap(log_p, log_q, s).sum(axis=-1)
+    result, far = -np.log1p(-np.minimum(missing, 0.5)), missing > 0.5
+    if far.any():
+        result[far] = -np.logaddexp.reduce((s * log_p + (1 - s) * log_q)[far], axis=-1)
+    return result
 
 
 def _as_number(raw: Any) -> float:

@@ -271,12 +271,12 @@ class Law(ABC):
 def _checked_divergences(given: Any, law: Law) -> Floats:
     table, count = np.array(given, dtype=float), law.hypothesis_count
     is_square = table.shape == (count, count)
-    if not (is_square and table.min() >= -ROUNDING and np.diagonal(table).max() <= ROUNDING):
+    if not (is_square and table.min() >= -ROUNDING and table.trace() <= ROUNDING):
         raise InputError(
             f"{type(law).__name__}.divergence_table must give {count} rows of {count} numbers, "
             "none negative or NaN, with 0 on the diagonal."
         )
     np.maximum(table, 0, out=table)
-    np.fill_diagonal(table, 0)
+    table.flat[:: count + 1] = 0
     table.flags.writeable = False
     return table

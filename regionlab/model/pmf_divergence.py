@@ -82,19 +82,20 @@ def _table(pmf: Floats, log_pmf: Floats, term_by_term: PairDivergences) -> Float
     """A large table is one matrix product, with only its close pairs summed term by term."""
     count, outcomes = pmf.shape
     possible = log_pmf > -np.inf
-    ruled_out = possible.astype(np.float32) @ ~possible.T > 0
-    table = np.zeros((count, count))
-    needs_care = ~ruled_out & ~np.eye(count, dtype=bool)
-    if count**2 * outcomes > MAX_SUMMED_TERMS:
+    if count**2 * outcomes <= MAX_SUMMED_TERMS:
+        table, needs_care = np.zeros((count, count)), ~np.eye(count, dtype=bool)
+    else:
         cross_entropy = -pmf @ np.where(possible, log_pmf, 0).T
         # The rows' sums miss 1 by rounding, which would show beside a small divergence.
         totals = pmf.sum(axis=1)
         table = cross_entropy - np.diagonal(cross_entropy)[:, None] + (totals - totals[:, None])
-        needs_care &= table < CANCELLING * (1 + cross_entropy)
-    declared, truths = np.nonzero(needs_care)
+        needs_care = table < CANCELLING * (1 + cross_entropy)
+    if not possible.all():
+        ruled_out = possible.astype(np.float32) @ ~possible.T > 0
+        table[ruled_out], needs_care[ruled_out] = np.inf, False
+    declared, truths = needs_care.nonzero()
     step = max(BLOCK // outcomes, 1)
     for start in range(0, len(declared), step):
         pairs = declared[start : start + step], truths[start : start + step]
         table[pairs] = term_by_term(*pairs)
-    table[ruled_out] = np.inf
     return table

@@ -159,6 +159,6 @@ def test_the_best_s_is_found_near_the_ends_too(peak):
     def concave(s):
         return peak * np.log(s) + (1 - peak) * np.log1p(-s)
 
-    where, height = maximize_over_s(concave, 2)
+    where, height = maximize_over_s(concave, (2, 2))
     assert where == pytest.approx(np.full((2, 2), peak), rel=0.05)
     assert height == pytest.approx(np.full((2, 2), concave(peak)), abs=1e-10)

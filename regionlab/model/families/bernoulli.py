@@ -44,9 +44,11 @@ class Bernoulli(FiniteLaw):
         return logs(self.pmf)
 
     def divergence_table(self) -> Floats:
-        zero, one = self.pmf.T
-        difference = differences(one)
-        return excess(one[:, None], one, difference) + excess(zero[:, None], zero, -difference)
+        by_reading, difference = self.pmf.T, differences(self.p)
+        terms = excess(
+            by_reading[:, :, None], by_reading[:, None], np.array([-difference, difference])
+        )
+        return terms[0] + terms[1]
 
     def pair_key(self, m: int, theta: int) -> Hashable:
         """Exchanging the readings 0 and 1 changes nothing."""

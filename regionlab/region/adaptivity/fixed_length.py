@@ -21,7 +21,7 @@ from regionlab.model.observable import observable_availability
 from regionlab.model.policy import Policy
 from regionlab.model.surrogate import Tables, with_tables
 from regionlab.model.values import Floats
-from regionlab.region.adaptivity.chernoff import maximize_over_s
+from regionlab.region.adaptivity.chernoff import chernoff_information, maximize_over_s
 from regionlab.region.adaptivity.schedules import schedule_exponents
 from regionlab.region.oracles.choice import oracle_maker
 from regionlab.region.oracles.protocol import Pairs
@@ -61,7 +61,11 @@ def best_fixed_length(model: Model, progress: Progress = silent) -> FixedLength 
         return None
     progress("Searching for the fixed-length test")
     count = len(model.hypotheses)
-    at_own_best = cache(lambda law: maximize_over_s(law.chernoff_exponents, count)[1])
+    information = chernoff_information(laws)
+
+    def at_own_best(law: Law) -> Floats:
+        return (information if law in information else chernoff_information([law]))[law]
+
     policy, bound = _best_policy(model, laws, at_own_best)
     first_s, best = _tuned(policy, bound)
     for s in (first_s, np.full((count, count), 0.5)):
@@ -91,7 +95,7 @@ def _tables_at(s: Floats) -> Tables:
 def _tuned(policy: Policy, bound: float) -> tuple[Floats, FixedLength]:
     """Each pair's best s under this policy, and the result."""
     exponents, count = schedule_exponents(policy), len(policy.model.hypotheses)
-    s, table = maximize_over_s(lambda s: exponents(_tables_at(s)), count)
+    s, table = maximize_over_s(lambda s: exponents(_tables_at(s)), (count, count))
     return s, FixedLength(table, policy, _least(table) >= bound * (1 - EXACT))
 
 
