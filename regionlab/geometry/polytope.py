@@ -95,6 +95,11 @@ class Polytope:
         """The largest g such that (g, ..., g) lies inside."""
         return float(self.offsets.min(initial=np.inf))
 
+    @cached_property
+    def common_share(self) -> float:
+        """The largest share of its own `extent` that every axis can have at once."""
+        return 1 / max(self.gauge(self.extent), 1)
+
     def scaled(self, factor: float) -> "Polytope":
         return Polytope(self.pareto_vertices * factor, self.normals, self.offsets * factor)
 

@@ -15,9 +15,10 @@ from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.region.constraints import AddedConstraints
+from regionlab.region.overview import region_report
 from regionlab.region.problem import RegionProblem, ViewProblem
 from regionlab.region.queries.max_min import max_min_of_vertices
-from regionlab.region.report import polytope_report, region_overview
+from regionlab.region.report import polytope_report
 from regionlab.region.symmetry.orbits import Orbits
 from regionlab.region.symmetry.relabelling import Relabelling
 from regionlab.region.views.effort import Effort
@@ -144,8 +145,7 @@ class NamedPolytope(Displayed, ABC):
         """Whether no single point is best on every axis."""
         if self.lists_vertices:
             return len(self.pareto_vertices) > 1
-        shares = np.divide(1, self.extent, out=np.zeros(len(self.axes)), where=self.extent > 0)
-        return bool(self.polytope.support(shares) < np.count_nonzero(shares) - ACCURACY)
+        return self.polytope.common_share < 1 - ACCURACY
 
     def sharpest_pairs(self, count: int = 1) -> list[tuple[str, str]]:
         """Up to `count` pairs of axes that trade off, the hardest to have together first."""
@@ -410,7 +410,7 @@ class Region(Displayed, Mapping[str, SubRegion]):
         return "\n".join([f"Region in {self.unit}:", *map(repr, self.subregions)])
 
     def _report(self) -> Report:
-        return region_overview(self)
+        return region_report(self)
 
 
 class Interrupted(KeyboardInterrupt):

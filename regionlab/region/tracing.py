@@ -51,7 +51,10 @@ class Tracer:
         self._extent = extremes.points.max(axis=0)
         self._live = self._extent > 0
         self._points = dict(zip(extremes.solution_ids.tolist(), extremes.points, strict=True))
-        self._hull = Hull(max(int(self._live.sum()), 1))
+        # A curved set may reach a little beyond the best points that its oracle finds.
+        shortfalls = extremes.bounds[: oracle.dimension][self._live] / self._extent[self._live]
+        self._overhang = float(shortfalls.max(initial=1))
+        self._hull = self._new_hull(simplicial=False)
         nothing = extremes.solution_ids[:0]
         # The points of the first outline, until the hull holds them all.
         self._outline = self._outline_points() if self._live.any() else nothing
@@ -98,6 +101,11 @@ class Tracer:
             return self._measure_and_add()
         return True
 
+    def _new_hull(self, *, simplicial: bool) -> Hull:
+        hull = Hull(max(int(self._live.sum()), 1), simplicial=simplicial)
+        hull.bounds[:] *= self._overhang
+        return hull
+
     def _outline_points(self) -> Ints:
         """The axes' best points and a central one, farthest first. Points near the axes alone
         have 2^axes facets, which a point far out between them spares."""
@@ -110,7 +118,7 @@ class Tracer:
     def _draw_outline(self) -> None:
         declined, self._queued = self._offer(self._hull, self._queued, EXACT / 2)
         if len(declined):
-            self._hull = Hull(self._hull.dimension, simplicial=True)
+            self._hull = self._new_hull(simplicial=True)
             self._queued = self._offer(self._hull, self._outline, EXACT / 2)[1]
         if not len(self._queued):
             self._outline = self._queued
@@ -125,7 +133,7 @@ class Tracer:
         self._declined = np.unique(declined)
         if self._needs_simplices(room):
             lacking = np.concatenate([self._hull.labels[1:], self._declined, self._queued])
-            self._successor = Hull(self._hull.dimension, simplicial=True), lacking
+            self._successor = self._new_hull(simplicial=True), lacking
         return True
 
     def frontier(self, *, seconds: float = np.inf) -> Frontier:

@@ -1,6 +1,7 @@
 from regionlab.cli import options, regions
 from regionlab.cli.console import note, progress, show, show_json
 from regionlab.figures.saving import check_figure_path, save_figure
+from regionlab.support.errors import InputError
 
 
 def command(
@@ -12,6 +13,7 @@ def command(
     output: options.FigurePath = None,
     full: options.Full = False,
     by_truth: regions.ByTruth = False,
+    formulas: regions.Formulas = False,
     bits: options.Bits = False,
     tolerance: options.Tolerance = None,
     time_limit: options.TimeLimit = None,
@@ -20,14 +22,23 @@ def command(
     """Compute the error exponent region.
 
     For each declared hypothesis: its Pareto vertices with their policies, its facets and its
-    max-min exponent. Ctrl-C prints what has been found so far, with its gap.
+    max-min exponent. With --axes or --slice only that view is traced, which works for any number
+    of hypotheses. Ctrl-C prints what has been found so far, with its gap.
     """
     from regionlab.formats.region_json import to_json
     from regionlab.region.by_truth import truth_region
-    from regionlab.region.report import region_report
+    from regionlab.region.exact.formulas import vertex_formulas
+    from regionlab.region.exact.result import formulas_report
+    from regionlab.region.overview import region_report
 
     if output is not None:
         check_figure_path(output)
+    if by_truth and (declared or axes or held):
+        raise InputError("--by-truth needs every sub-region. Drop --declared, --axes and --slice.")
+    if by_truth and formulas:
+        raise InputError(
+            "--formulas needs each vertex's policy, and --by-truth has none. Drop one of them."
+        )
     region = regions.obtain_view(
         model,
         declared,
@@ -43,9 +54,15 @@ def command(
         polytope = truth_region(region, progress=report) if by_truth else None
     subject = polytope or region
     if as_json:
-        show_json(to_json(subject))
+        with progress("Spelling out the policies") as report:
+            document = to_json(subject, formulas=formulas, progress=report)
+        show_json(document)
+    elif formulas:
+        with progress("Confirming the formulas") as report:
+            found = [vertex_formulas(part, progress=report) for part in region.subregions]
+        show(*formulas_report(found, full=full))
     else:
-        show(*region_report(region, [polytope] if polytope else region.subregions, full=full))
+        show(*region_report(region, polytope, full=full))
     if output is not None:
         save_figure(subject.plot(), output)
         note(f"Wrote {output}")

@@ -39,9 +39,15 @@ def copied_listing(
     if vertices is not None and policies is not None and facets is not None:
         copied = Listing(Polytope(vertices, *facets), outer_offsets, 0.0, policies, orbits)
     else:
-        reason = cast(ImplicitPolytope, polytope).reason
+        implicit = cast(ImplicitPolytope, polytope)
         copied = partial_listing(
-            copy, reason, vertices=vertices, policies=policies, facets=facets, orbits=orbits
+            copy,
+            implicit.reason,
+            vertices=vertices,
+            policies=policies,
+            facets=facets,
+            orbits=orbits,
+            summary=implicit.summary() | {"extent": implicit.extent[columns]},
         )
     copy_of = original.declared, relabelling
     return replace(copied, outer_offsets=outer_offsets, gap=listing.gap, copy_of=copy_of)

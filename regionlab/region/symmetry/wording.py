@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
+from collections import defaultdict
+from collections.abc import Iterator
 from decimal import Decimal
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,6 +17,9 @@ from regionlab.support.text import number, short_list
 
 if TYPE_CHECKING:
     from regionlab.region.symmetry.orbits import Orbits
+
+MAX_VALUES = 7
+LEAST_STRETCH = 6
 
 
 def class_lines(orbits: Orbits) -> list[str]:
@@ -28,12 +34,31 @@ def class_lines(orbits: Orbits) -> list[str]:
 
 
 def inequalities_in_words(orbits: Orbits) -> list[str]:
-    return [
-        _inequality(orbits, *facet) for facet in zip(orbits.normals, orbits.offsets, strict=True)
-    ]
+    return [_sentence(*inequality) for inequality in _inequalities(orbits)]
 
 
-def vertex_in_words(orbits: Orbits, vertex: Floats, digits: int) -> str:
+def condensed_inequalities(orbits: Orbits) -> list[str]:
+    """The same, simplest first, with one sentence for many that follow one formula in k."""
+    inequalities = sorted(_inequalities(orbits), key=lambda one: (len(one[0]), one[0][0].taken))
+    bounds: dict[str, dict[int, float]] = defaultdict(dict)
+    for (term, *others), bound in inequalities:
+        if not others:
+            bounds[term.label][term.taken] = bound
+    formulas = {
+        (label, k): sentence
+        for label in bounds
+        for stretch, sentence in _plain_sums(label, bounds[label])
+        for k in stretch
+    }
+    sentences = (
+        (len(terms) == 1 and formulas.get((terms[0].label, terms[0].taken)))
+        or _sentence(terms, bound)
+        for terms, bound in inequalities
+    )
+    return list(dict.fromkeys(sentences))
+
+
+def vertex_in_words(orbits: Orbits, vertex: Floats, digits: int, full: bool) -> str:
     """Such as "3 at 1.2, 96 at 0.4": how many exponents of each class have each value."""
     parts = []
     for axes, label in zip(orbits.columns.members, _class_labels(orbits), strict=True):
@@ -43,7 +68,10 @@ def vertex_in_words(orbits: Orbits, vertex: Floats, digits: int) -> str:
         if len(axes) == 1:
             parts.append(f"{label} = {runs[0][0]}")
             continue
-        listed = ", ".join(text if count == 1 else f"{count} at {text}" for text, count in runs)
+        entries = [text if count == 1 else f"{count} at {text}" for text, count in runs]
+        if not full and len(entries) > MAX_VALUES:
+            entries[MAX_VALUES - 2 : -1] = ["..."]
+        listed = ", ".join(entries)
         parts.append(listed if len(orbits.classes) == 1 else f"{label}: {listed}")
     return "; ".join(parts)
 
@@ -58,30 +86,67 @@ def _class_labels(orbits: Orbits) -> list[str]:
     ]
 
 
-def _inequality(orbits: Orbits, normal: Floats, offset: float) -> str:
-    """Falling weights are a sum of multiples of "any k", one for each step by which they fall."""
+class _Term(NamedTuple):
+    """`multiple` times the sum of any `taken` of the `size` exponents of a class."""
+
+    multiple: float
+    taken: int
+    size: int
+    label: str
+
+
+def _terms(orbits: Orbits, normal: Floats, offset: float) -> tuple[list[_Term], float]:
+    """Falling weights are a sum of multiples of "any k", one for each step by which they fall.
+    The inequality is scaled so that the largest multiple is 1. Also returns its bound."""
     terms = []
     for axes, label in zip(orbits.columns.members, _class_labels(orbits), strict=True):
         steps = -np.diff(normal[axes], append=0)
         for k in np.flatnonzero(steps > TIGHT * normal[axes[0]]).tolist():
-            terms.append((steps[k], k + 1, len(axes), label))
-    largest = max(step for step, *_ in terms)
-    bound = number(offset / largest)
-    if len(terms) == 1:
-        _, count, size, label = terms[0]
-        if count == 1:
-            return f"{label if size == 1 else f'each of {label}'} is at most {bound}"
-        return f"{'all' if count == size else 'any'} {count} of {label} sum to at most {bound}"
-    words = []
-    for step, count, size, label in terms:
-        of = "" if len(orbits.classes) == 1 else f" of {label}"
-        amount = (
-            f"the sum of {'all' if count == size else 'any'} {count}" if count > 1 else "any one"
-        )
-        multiple = number(step / largest)
-        factor = "" if multiple == "1" else f"{multiple} x "
-        words.append(factor + (label if size == 1 else f"({amount}{of})"))
-    return f"{' + '.join(words)} is at most {bound}"
+            terms.append(_Term(steps[k], k + 1, len(axes), label))
+    largest = max(term.multiple for term in terms)
+    return [term._replace(multiple=term.multiple / largest) for term in terms], offset / largest
+
+
+def _inequalities(orbits: Orbits) -> list[tuple[list[_Term], float]]:
+    return [_terms(orbits, *facet) for facet in zip(orbits.normals, orbits.offsets, strict=True)]
+
+
+def _sentence(terms: list[_Term], bound: float) -> str:
+    if len(terms) > 1:
+        return f"{' + '.join(map(_term_in_words, terms))} is at most {number(bound)}"
+    _, taken, size, label = terms[0]
+    if taken == 1:
+        return f"{label if size == 1 else f'each of {label}'} is at most {number(bound)}"
+    return f"{'all' if taken == size else 'any'} {taken} of {label} sum to at most {number(bound)}"
+
+
+def _term_in_words(term: _Term) -> str:
+    multiple = number(term.multiple)
+    factor = "" if multiple == "1" else f"{multiple} x "
+    if term.size == 1:
+        return factor + term.label
+    if term.taken == 1:
+        return f"{factor}(any one of {term.label})"
+    which = "all" if term.taken == term.size else "any"
+    return f"{factor}(the sum of {which} {term.taken} of {term.label})"
+
+
+def _plain_sums(label: str, bounds: dict[int, float]) -> Iterator[tuple[range, str]]:
+    """The stretches of k over which the bound on "any k" grows in equal steps, as sentences."""
+    first = min(bounds)
+    while first <= max(bounds):
+        last, slope = first, bounds.get(first + 1, np.nan) - bounds.get(first, np.nan)
+        while last + 1 in bounds and math.isclose(
+            bounds[last + 1], bounds.get(first, 0) + slope * (last + 1 - first), rel_tol=TIGHT
+        ):
+            last += 1
+        if last - first + 1 < LEAST_STRETCH:
+            first += 1
+            continue
+        bound = f"{number(bounds[first] - slope * first)} + {number(slope)} k"
+        stretch = f"for k = {first} to {last}"
+        yield range(first, last + 1), f"any k of {label} sum to at most {bound}, {stretch}"
+        first = last + 1
 
 
 def large_count(count: int) -> str:

@@ -15,6 +15,8 @@ from regionlab.region.views.rays import Rays
 from regionlab.support.errors import TooLargeError
 from regionlab.support.spelling import spelt
 
+NOT_ASKED = "Its vertices and facets were not asked for: its view() lists them."
+
 
 class ImplicitPolytope(Polytope):
     """Answers what needs no list. A list that it lacks raises `TooLargeError`, with `reason`.
@@ -71,6 +73,10 @@ class ImplicitPolytope(Polytope):
     def max_min(self) -> float:
         return 1 / self.gauge(np.ones(self.dimension)) if self.dimension else np.inf
 
+    def summary(self) -> dict[str, Any]:
+        """What a report shows. It is kept, so that printing one afterwards solves nothing."""
+        return {"extent": self.extent, "max_min": self.max_min, "common_share": self.common_share}
+
     def best_points(self, weights: Floats) -> Floats:
         if self.lists_vertices:
             return super().best_points(weights)
@@ -118,7 +124,4 @@ def views_that_work(declared: str, axes: Sequence[str]) -> str:
         python=f"region[{declared!r}].view({two})",
         flag=shlex.join(["--declared", declared, "--axes", ",".join(two)]),
     )
-    return (
-        f"Projections and slices need no whole list: try {projection}. "
-        "Nor do `plot`, `optimize` and `check`."
-    )
+    return f"Projections, slices, plot, optimize and check need no list: try {projection}."

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -46,9 +47,10 @@ def partial_listing(
     policies: Sequence[Policy] | None = None,
     facets: tuple[Floats, Floats] | None = None,
     orbits: Orbits | None = None,
+    summary: dict[str, Any] | None = None,
 ) -> Listing:
     """For a view that lacks its vertices, its facets or both. What it has is exact."""
-    known = {} if orbits is None else orbits.summary()
+    known = (summary or {}) if orbits is None else orbits.summary()
     return Listing(
         ImplicitPolytope(view, reason, vertices, facets, **known),
         np.zeros(0) if facets is None else facets[1],

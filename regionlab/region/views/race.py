@@ -117,7 +117,9 @@ class Race:
         self._give_up_outside()
 
     def _give_up_inside(self, tracer: Tracer) -> None:
-        self.facts = f"the hull of {tracer.point_count:,} points had {tracer.facet_count:,} facets"
+        points, seen = tracer.point_count, self._vertices_seen if self._is_exact else 0
+        among = f"of its {seen:,} or more vertices" if seen > points else "points"
+        self.facts = f"the hull of {points:,} {among} had {tracer.facet_count:,} facets"
         self._inside = None
 
     def _give_up_outside(self) -> None:

@@ -5,6 +5,7 @@ Relabelled sub-regions are traced once. Where tracing is given up, V_c may still
 
 from collections import deque
 from collections.abc import Sequence
+from typing import cast
 
 from regionlab.geometry.hull import MAX_FACETS
 from regionlab.region.problem import ViewProblem
@@ -12,6 +13,7 @@ from regionlab.region.symmetry.copies import copied_listing
 from regionlab.region.symmetry.relabelling import Relabelling
 from regionlab.region.turns import Turns, taking_turns
 from regionlab.region.views.effort import Effort
+from regionlab.region.views.implicit import ImplicitPolytope
 from regionlab.region.views.listing import Listing, partial_listing
 from regionlab.region.views.race import Race
 from regionlab.region.views.search import Search
@@ -42,6 +44,9 @@ def list_together(views: Sequence[ViewProblem], effort: Effort) -> tuple[list[Li
     listings = tracing.listings | _without_facets(
         tracing.failures, not was_stopped, effort.progress
     )
+    for done, view in enumerate(tracing.failures):
+        effort.progress(f"Finding max-min exponents: {done} of {len(tracing.failures)} done")
+        cast(ImplicitPolytope, listings[view].polytope).summary()
     for copy, (original, relabelling) in copies.items():
         listings[copy] = copied_listing(listings[original], original, copy, relabelling)
     return [listings[view] for view in views], turns.was_interrupted

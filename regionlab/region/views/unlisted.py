@@ -7,9 +7,8 @@ from regionlab.model.values import Floats
 from regionlab.region.problem import RegionProblem
 from regionlab.region.result import SubRegion
 from regionlab.region.symmetry.orbits import Orbits
+from regionlab.region.views.implicit import NOT_ASKED
 from regionlab.region.views.listing import partial_listing
-
-NOT_ASKED = "Its vertices and facets were not asked for: its view() lists them."
 
 
 def unlisted_part(
