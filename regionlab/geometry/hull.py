@@ -10,7 +10,8 @@ from regionlab.support.errors import TooLargeError
 MAX_FACETS = 300_000
 AXES_PER_FACET = 16
 FIRST_CAPACITY = 256
-GROWTH = 3
+# A full store is rebuilt this many times as large as its live facets need, within MOST_ROOM.
+GROWTH, LEAST_GROWTH, MOST_ROOM = 3, 1.25, 2 * MAX_FACETS
 
 
 class Hull:
@@ -54,7 +55,7 @@ class Hull:
         """`add`, but stop soon after the facets pass this count. Also returns how many of the
         points were dealt with."""
         points, outcomes = np.ascontiguousarray(points), np.full(len(points), insertion.INSIDE)
-        done, growth = 0, GROWTH
+        done, growth = 0, 0.0
         try:
             while done < len(points):
                 self._make_room_for(len(points) - done)
@@ -64,14 +65,16 @@ class Hull:
                 done += step
                 if done == len(points):
                     break
-                if outcomes[done] == insertion.TOO_LONG or self.size > 2 * MAX_FACETS:
+                if step and len(self.facets) > facet_count:
+                    break
+                most_growth = MOST_ROOM / self.size
+                is_full = most_growth < LEAST_GROWTH or (not step and growth >= most_growth)
+                if outcomes[done] == insertion.TOO_LONG or is_full:
                     raise TooLargeError(
                         f"a polytope with {self.dimension} axes has too many facets to list: "
                         f"{len(self.facets):,} so far. Use fewer axes."
                     )
-                if step and len(self.facets) > facet_count:
-                    break
-                growth = GROWTH if step else 2 * growth
+                growth = min(GROWTH if step else max(2 * growth, GROWTH), most_growth)
                 self._compact(growth)
         finally:  # The hull stays whole, so a caller can keep what it has.
             added = outcomes == insertion.ADDED
@@ -89,7 +92,7 @@ class Hull:
                 first_of_generator=np.append(store.first_of_generator, unlinked),
             )
 
-    def _compact(self, growth: int) -> None:
+    def _compact(self, growth: float) -> None:
         store = self._store
         alive = np.flatnonzero(store.alive)
         links = store.links[: store.used[LINKS]]
@@ -157,11 +160,11 @@ def _new_store(
     link_facets: Ints,
     link_generators: Ints,
     generator_count: int,
-    growth: int,
+    growth: float,
 ) -> Store:
     count, dimension = normals.shape
-    capacity = max(FIRST_CAPACITY, growth * count)
-    link_capacity = max(FIRST_CAPACITY * dimension, growth * len(link_facets))
+    capacity = max(FIRST_CAPACITY, int(growth * count))
+    link_capacity = max(FIRST_CAPACITY * dimension, int(growth * len(link_facets)))
     store = Store(
         used=np.array([count, 0, generator_count]),
         normals=np.zeros((dimension, capacity)),

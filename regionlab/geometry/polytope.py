@@ -100,6 +100,10 @@ class Polytope:
         """The largest share of its own `extent` that every axis can have at once."""
         return 1 / max(self.gauge(self.extent), 1)
 
+    def summary(self) -> dict[str, Any]:
+        """What a report shows. It is kept, so that printing one afterwards solves nothing."""
+        return {"extent": self.extent, "max_min": self.max_min, "common_share": self.common_share}
+
     def scaled(self, factor: float) -> "Polytope":
         return Polytope(self.pareto_vertices * factor, self.normals, self.offsets * factor)
 

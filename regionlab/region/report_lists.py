@@ -36,7 +36,8 @@ COLUMN_GAP, LEAST_POLICY_WIDTH = 3, 16
 def list_sections(part: NamedPolytope, *, full: bool) -> Iterator[RenderableType]:
     """Orbits stand in for the lists, unless those are short or all is asked for."""
     orbits = cast("SubRegion", part).orbits if part.has_policies else None
-    is_short = part.lists_vertices and len(part.pareto_vertices) <= MAX_ROWS
+    is_narrow = part.lists_vertices and len(part.axes) <= MAX_COLUMNS
+    is_short = is_narrow and len(part.pareto_vertices) <= MAX_ROWS
     if orbits is not None:
         yield from cut_short(class_lines(orbits), full, "And {} more such classes.")
         if not is_short:

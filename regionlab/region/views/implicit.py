@@ -73,10 +73,6 @@ class ImplicitPolytope(Polytope):
     def max_min(self) -> float:
         return 1 / self.gauge(np.ones(self.dimension)) if self.dimension else np.inf
 
-    def summary(self) -> dict[str, Any]:
-        """What a report shows. It is kept, so that printing one afterwards solves nothing."""
-        return {"extent": self.extent, "max_min": self.max_min, "common_share": self.common_share}
-
     def best_points(self, weights: Floats) -> Floats:
         if self.lists_vertices:
             return super().best_points(weights)

@@ -3,9 +3,8 @@
 Relabelled sub-regions are traced once. Where tracing is given up, V_c may still give the vertices.
 """
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
-from typing import cast
 
 from regionlab.geometry.hull import MAX_FACETS
 from regionlab.region.problem import ViewProblem
@@ -13,7 +12,6 @@ from regionlab.region.symmetry.copies import copied_listing
 from regionlab.region.symmetry.relabelling import Relabelling
 from regionlab.region.turns import Turns, taking_turns
 from regionlab.region.views.effort import Effort
-from regionlab.region.views.implicit import ImplicitPolytope
 from regionlab.region.views.listing import Listing, partial_listing
 from regionlab.region.views.race import Race
 from regionlab.region.views.search import Search
@@ -44,9 +42,11 @@ def list_together(views: Sequence[ViewProblem], effort: Effort) -> tuple[list[Li
     listings = tracing.listings | _without_facets(
         tracing.failures, not was_stopped, effort.progress
     )
+    for original, count in Counter(original for original, _ in copies.values()).items():
+        listings[original] = _fit_for_copying(original, listings[original], 1 + count)
     for done, view in enumerate(tracing.failures):
         effort.progress(f"Finding max-min exponents: {done} of {len(tracing.failures)} done")
-        cast(ImplicitPolytope, listings[view].polytope).summary()
+        listings[view].polytope.summary()
     for copy, (original, relabelling) in copies.items():
         listings[copy] = copied_listing(listings[original], original, copy, relabelling)
     return [listings[view] for view in views], turns.was_interrupted
@@ -151,6 +151,18 @@ def _copies(
         else:
             originals.append(view)
     return copies
+
+
+def _fit_for_copying(view: ViewProblem, listing: Listing, count: int) -> Listing:
+    """Without its facets, if `count` such lists together would pass the limit."""
+    polytope, facets = listing.polytope, len(listing.outer_offsets)
+    if listing.orbits is not None or listing.gap > 0 or facets * count <= MAX_FACETS:
+        return listing
+    reason = f"Its {facets:,} facets are too many to list for each of {count} such sub-regions."
+    vertices, summary = polytope.pareto_vertices, polytope.summary()
+    return partial_listing(
+        view, reason, vertices=vertices, policies=listing.policies, summary=summary
+    )
 
 
 def _without_facets(

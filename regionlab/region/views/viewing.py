@@ -45,17 +45,21 @@ def take_views(
     to_trace = {
         part.declared: ViewProblem(part.problem, part.declared, r.axes, {**part.held, **r.held})
         for part, r in asked
-        if part.problem is not None and not _lists_serve(part, r, effort.tolerance)
+        if part.problem is not None and not _lists_serve(part, r, effort.tolerance, len(parts) == 1)
     }
     traced, was_interrupted = list_together(list(to_trace.values()), effort)
     listings = dict(zip(to_trace, traced, strict=True))
     return [_view(p, request, listings.get(p.declared)) for p, request in asked], was_interrupted
 
 
-def _lists_serve(part: SubRegion, request: ViewRequest, tolerance: float | None) -> bool:
+def _lists_serve(
+    part: SubRegion, request: ViewRequest, tolerance: float | None, is_alone: bool
+) -> bool:
     if request.axes == part.axes:
         was_traced = part.lists_vertices or part.lists_facets or part.orbits is not None
-        return was_traced and (tolerance is None or part.gap <= tolerance)
+        # Alone, a part has the limits to itself, and may get the list that it lacks.
+        has_enough = not part.why_unlisted or (was_traced and not is_alone)
+        return has_enough and (tolerance is None or part.gap <= tolerance)
     is_exact = part.lists_vertices and part.lists_facets and part.gap == 0
     return is_exact and len(request.axes) <= MAX_AXES_FROM_LISTS
 
