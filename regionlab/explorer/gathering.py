@@ -7,7 +7,6 @@ Each step below has the time limit to itself, and looks at the clock between sce
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -92,11 +91,20 @@ class Gathering:
                 break
             self._add_view(state)
 
+    def add_verdicts(self) -> None:
+        """Listing V_c takes far longer than a proof, so it is tried for the first picture only."""
+        first, seconds = self.scenes[0], self.start.settings.time_limit / 10
+        self._add_answers(
+            "Verification",
+            "verdict",
+            lambda scene: verdict(scene, vertex_seconds=seconds if scene is first else 0),
+        )
+
     def add_non_adaptive(self) -> None:
-        self._add_overlay("The non-adaptive region", "nonAdaptive", overlays.non_adaptive)
+        self._add_answers("The non-adaptive region", "nonAdaptive", overlays.non_adaptive)
 
     def add_simulated(self) -> None:
-        self._add_overlay("Simulated points", "simulated", overlays.simulated)
+        self._add_answers("Simulated points", "simulated", overlays.simulated)
 
     def _add_slider(self, name: str) -> None:
         field = rate_field(self.start.model, name)
@@ -151,15 +159,11 @@ class Gathering:
 
     def _scene(self, variant: Variant, state: State) -> Scene:
         scene = Scene(variant, state)
-        variant.progress(f"Drawing picture {len(self.scenes) + 1:,}")
+        variant.progress(f"Drawing picture {sum(map(len, self._rows.values())) + 1:,}")
         self.store.put(scene, "view", view_of_scene(scene))
         self.store.attempt(scene, "model", downloads.model_file)
         self.store.attempt(scene, "vertices", downloads.vertex_file)
         self._add_policies(scene)
-        # Listing V_c takes far longer than the proof, so it is done for the first picture only.
-        seconds = 0 if self.scenes else variant.settings.time_limit / 10
-        if reason := self.store.attempt(scene, "verdict", partial(verdict, vertex_seconds=seconds)):
-            self._note_once(f"Verification: {reason}")
         return scene
 
     def _add_policies(self, scene: Scene) -> None:
@@ -171,13 +175,14 @@ class Gathering:
                 break
             self.store.put(scene, f"policy {vertex}", vertex_policies(scene, vertex))
 
-    def _add_overlay(self, part: str, question: str, answer: Callable[[Scene], Any]) -> None:
+    def _add_answers(self, part: str, question: str, answer: Callable[[Scene], Any]) -> None:
         """For the model's own rates first. If those have no answer, no other stop is tried."""
         self._start_clock()
         for position, scene in enumerate(self.scenes):
             if self._is_spent():
                 self._leave_out(f"{part}, for some pictures" if position else part)
                 break
+            self.start.progress(f"{part}: picture {position + 1:,}")
             reason = self.store.attempt(scene, question, answer)
             if reason and not position:
                 self.left_out.append(f"{part}: {reason}")

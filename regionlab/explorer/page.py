@@ -56,7 +56,8 @@ def explore(
         tolerance: Trace only to this relative gap. A picture with too many vertices for a browser
             is traced more coarsely, and says so.
         time_limit: Seconds for each of: the declared hypotheses, the sliders, the other choices of
-            axes, the non-adaptive region and the simulated points. What does not fit is left out.
+            axes, the verification, the non-adaptive region and the simulated points. What does not
+            fit is left out.
         unit: "nats" or "bits".
         simulate: Also show the exponents that simulated tests reach.
         seed: The seed of those simulations.
@@ -78,6 +79,7 @@ def explore(
     gathering.add_hypotheses()
     gathering.add_sliders()
     gathering.add_other_axes()
+    gathering.add_verdicts()
     gathering.add_non_adaptive()
     if simulate:
         gathering.add_simulated()

@@ -95,7 +95,7 @@ def test_a_large_region_is_coarsened_and_says_so(monkeypatch):
 
 def test_slow_parts_are_left_out():
     page = rl.explore(rl.load("pipeline"), time_limit=1e-9, simulate=True)
-    for part in ("last 2 hyp", "slider for energy", "other budgets (1)", "non-adaptive", "Simul"):
+    for part in ("last 2", "for energy", "other budgets (1)", "Verif", "non-adaptive", "Simul"):
         assert any(part in reason for reason in page.left_out)
     assert pareto(scenes_of(page.html)[0]["view"]["shape"])
 

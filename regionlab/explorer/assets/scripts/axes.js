@@ -19,15 +19,38 @@ function ticks({ limit, fixedTicks }, pixels, low = 0, high = 1) {
 }
 
 function flatAxes({ frame, place }, scales) {
-  const [left, right, top, bottom] = [frame.x, frame.x + frame.width, frame.y, frame.y + frame.height];
+  const [left, right, top, bottom] = [
+    frame.x,
+    frame.x + frame.width,
+    frame.y,
+    frame.y + frame.height,
+  ];
   const [across, up] = [frame.width, frame.height].map((pixels, k) => {
     const [low, high] = [-0.5, 0.5].map((side) => camera.centre[k] + side / camera.zoom);
     return ticks(scales[k], pixels, low, high).map(([at, text]) => [place([at, at])[k], text]);
   });
-  const grid = [...across.map(([x]) => [[x, top], [x, bottom]]), ...up.map(([y]) => [[left, y], [right, y]])];
+  const grid = [
+    ...across.map(([x]) => [
+      [x, top],
+      [x, bottom],
+    ]),
+    ...up.map(([y]) => [
+      [left, y],
+      [right, y],
+    ]),
+  ];
   return [
     lines(grid, COLOURS.grid),
-    lines([[[left, top], [left, bottom], [right, bottom]]], COLOURS.muted),
+    lines(
+      [
+        [
+          [left, top],
+          [left, bottom],
+          [right, bottom],
+        ],
+      ],
+      COLOURS.muted,
+    ),
     svg("g", { class: "ticks-x" }, ...across.map(([x, text]) => label([x, bottom + 14], text))),
     svg("g", { class: "ticks-y" }, ...up.map(([y, text]) => label([left - 8, y], text, "end"))),
   ];
@@ -44,7 +67,7 @@ function tickedEdge({ eye, place }, axis) {
 // Only a short name is put beside its letter. All are spelt out under the picture.
 function title({ frame }, axis, name, [x, y]) {
   const text = name.length > MAX_NAME ? "xyz"[axis] : `${"xyz"[axis]}: ${name}`;
-  const half = camera.zoom === 1 ? PIXELS_PER_LETTER * text.length / 2 : -Infinity;
+  const half = camera.zoom === 1 ? (PIXELS_PER_LETTER * text.length) / 2 : -Infinity;
   const inside = Math.min(Math.max(x, half), frame.width - half);
   return label([inside, y], text, "middle", { fill: COLOURS.ink, "font-weight": 600 });
 }
@@ -57,9 +80,13 @@ function solidAxis(view, scale, axis, name) {
   const length = Math.hypot(...along) || 1;
   const middle = place([0.5, 0.5, 0.5]);
   const across = [along[1] / length, -along[0] / length];
-  const side = Math.sign(across[0] * (ends[0][0] - middle[0]) + across[1] * (ends[0][1] - middle[1]));
+  const side = Math.sign(
+    across[0] * (ends[0][0] - middle[0]) + across[1] * (ends[0][1] - middle[1]),
+  );
   const beside = (at, distance) =>
-    place(edge.with(axis, at)).map((pixel, k) => pixel + side * across[k] * distance * (k ? 1 : 1.5));
+    place(edge.with(axis, at)).map(
+      (pixel, k) => pixel + side * across[k] * distance * (k ? 1 : 1.5),
+    );
 
   // An axis that is seen almost end on has no room for ticks.
   const marked = length < 45 ? [] : ticks(scale, length);
@@ -72,7 +99,11 @@ function solidAxis(view, scale, axis, name) {
   return [
     lines(grid, COLOURS.grid),
     lines([ends], COLOURS.muted),
-    svg("g", { class: `ticks-${"xyz"[axis]}` }, ...marked.map(([at, text]) => label(beside(at, 13), text))),
+    svg(
+      "g",
+      { class: `ticks-${"xyz"[axis]}` },
+      ...marked.map(([at, text]) => label(beside(at, 13), text)),
+    ),
     title(view, axis, name, axis === 2 ? [ends[1][0], ends[1][1] - 18] : beside(0.5, 34)),
   ];
 }

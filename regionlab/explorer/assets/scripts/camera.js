@@ -32,7 +32,10 @@ function flatProjection(width, height) {
   const inFrame = (value, k) => (value - camera.centre[k]) * camera.zoom + 0.5;
   return {
     frame,
-    place: ([x, y]) => [left + inFrame(x, 0) * frame.width, top + (1 - inFrame(y, 1)) * frame.height],
+    place: ([x, y]) => [
+      left + inFrame(x, 0) * frame.width,
+      top + (1 - inFrame(y, 1)) * frame.height,
+    ],
     unplace: ([x, y]) =>
       [(x - left) / frame.width, 1 - (y - top) / frame.height].map(
         (share, k) => (share - 0.5) / camera.zoom + camera.centre[k],
@@ -64,14 +67,16 @@ function solidProjection(width, height) {
 export function projection(width, height, order, limits) {
   const isSolid = order.length === 3;
   const basic = (isSolid ? solidProjection : flatProjection)(width, height);
-  const toUnit = (point) => order.map((column) => (point[column] ?? limits[column]) / limits[column]);
+  const toUnit = (point) =>
+    order.map((column) => (point[column] ?? limits[column]) / limits[column]);
   return {
     ...basic,
     isSolid,
     order,
     toUnit,
     toScreen: (point) => basic.place(toUnit(point)),
-    fromScreen: (pixel) => limits.map((limit, column) => limit * basic.unplace(pixel)[order.indexOf(column)]),
+    fromScreen: (pixel) =>
+      limits.map((limit, column) => limit * basic.unplace(pixel)[order.indexOf(column)]),
     // A face's outward normal in the unit box, of length 1.
     normalOf({ normal }) {
       const scaled = order.map((column) => normal[column] * limits[column]);

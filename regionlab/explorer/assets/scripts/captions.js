@@ -26,10 +26,20 @@ function showTitles(pairs, remarks) {
     return;
   }
   const declared = data.shortNames[shown.state.declared];
-  upper.replaceChildren("Exponents of wrongly declaring ", bold(declared), ` (${data.unit} per slot). Drag to turn.`);
+  upper.replaceChildren(
+    "Exponents of wrongly declaring ",
+    bold(declared),
+    ` (${data.unit} per slot). Drag to turn.`,
+  );
   const titles = pairs.map(([, truth], axis) => {
     const remark = remarks[axis] && ` (${remarks[axis]})`;
-    return element("span", {}, bold(`${"xyz"[axis]}: `), `${data.shortNames[truth]} is true`, remark);
+    return element(
+      "span",
+      {},
+      bold(`${"xyz"[axis]}: `),
+      `${data.shortNames[truth]} is true`,
+      remark,
+    );
   });
   lower.replaceChildren(...titles);
 }
@@ -37,7 +47,17 @@ function showTitles(pairs, remarks) {
 function showLegend({ outer, start, nonAdaptive, runs, maxMin }) {
   const middle = [11, 7];
   const stroke = (name, colour = COLOURS[name]) =>
-    lines([[[1, 7], [21, 7]]], colour, 2, { "stroke-dasharray": DASHES[name] });
+    lines(
+      [
+        [
+          [1, 7],
+          [21, 7],
+        ],
+      ],
+      colour,
+      2,
+      { "stroke-dasharray": DASHES[name] },
+    );
   const isMeasured = runs.map((run) => run.measured.every(Boolean));
   const entries = [
     [disc(middle, 5, { fill: COLOURS.region }), "vertex"],
@@ -48,11 +68,15 @@ function showLegend({ outer, start, nonAdaptive, runs, maxMin }) {
     isMeasured.includes(true) && [square(middle, true), "simulated: measured"],
     isMeasured.includes(false) && [square(middle, false), "simulated: only guaranteed"],
   ].filter(Boolean);
-  const entry = ([mark, words]) => element("span", {}, svg("svg", { width: 22, height: 14 }, mark), words);
+  const entry = ([mark, words]) =>
+    element("span", {}, svg("svg", { width: 22, height: 14 }, mark), words);
   byId("legend").replaceChildren(...entries.map(entry));
 }
 
 export function showCaptions(layers) {
-  showTitles(inAxisOrder(shown.view.pairs), axisOrder().map((column) => remarkOn(layers.region, column)));
+  showTitles(
+    inAxisOrder(shown.view.pairs),
+    axisOrder().map((column) => remarkOn(layers.region, column)),
+  );
   showLegend(layers);
 }

@@ -23,7 +23,8 @@ function declare(declared) {
 // Choosing a hypothesis that another axis has swaps the two.
 function withAxis({ declared, axes }, position, truth) {
   if (truth === NONE) return axes.slice(0, 2);
-  const spare = axes[position] ?? everyone.find((other) => other !== declared && !axes.includes(other));
+  const spare =
+    axes[position] ?? everyone.find((other) => other !== declared && !axes.includes(other));
   const swapped = axes.map((other) => (other === truth ? spare : other));
   swapped[position] = truth;
   return swapped;
@@ -32,7 +33,9 @@ function withAxis({ declared, axes }, position, truth) {
 function declaredControl() {
   const isOffered = (declared) => supplier.has("view", { ...shown.state, declared, axes: [] });
   if (hypothesisCount > MAX_BUTTONS) {
-    const options = everyone.map((m) => element("option", { value: m, disabled: !isOffered(m) }, data.shortNames[m]));
+    const options = everyone.map((m) =>
+      element("option", { value: m, disabled: !isOffered(m) }, data.shortNames[m]),
+    );
     const select = element("select", { ariaLabel: "The declared hypothesis" }, ...options);
     select.onchange = () => declare(Number(select.value));
     return { parts: [select], update: () => (select.value = shown.state.declared) };
@@ -41,7 +44,10 @@ function declaredControl() {
     const properties = { type: "button", title: data.hypotheses[m], disabled: !isOffered(m) };
     return element("button", { ...properties, onclick: () => declare(m) }, data.shortNames[m]);
   });
-  return { parts: buttons, update: () => buttons.forEach((button, m) => (button.ariaPressed = m === shown.state.declared)) };
+  return {
+    parts: buttons,
+    update: () => buttons.forEach((button, m) => (button.ariaPressed = m === shown.state.declared)),
+  };
 }
 
 function axisSelect(letter, position) {
@@ -67,9 +73,14 @@ function update() {
   selects.forEach((select, position) => {
     const option = (truth) => {
       const disabled = !supplier.has("view", { ...state, axes: withAxis(state, position, truth) });
-      return element("option", { value: truth, disabled }, `${"xyz"[position]}: ${data.shortNames[truth] ?? "none"}`);
+      return element(
+        "option",
+        { value: truth, disabled },
+        `${"xyz"[position]}: ${data.shortNames[truth] ?? "none"}`,
+      );
     };
-    if (key !== listedFor) select.replaceChildren(...(position === 2 ? [NONE, ...rivals] : rivals).map(option));
+    if (key !== listedFor)
+      select.replaceChildren(...(position === 2 ? [NONE, ...rivals] : rivals).map(option));
     select.value = state.axes[position] ?? NONE;
   });
   listedFor = key;

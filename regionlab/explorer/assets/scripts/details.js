@@ -12,7 +12,8 @@ import { inAxisOrder, shown } from "shown";
 import { inequality, meaningOf, runOf, titleOf } from "words";
 
 const HINT = "Point at the picture or the table. Click or tap to pin a point and its policy.";
-const ROUGHLY = "The chances are rough: an exponent gives their rate of fall in long tests, not the factor in front.";
+const ROUGHLY =
+  "The chances are rough: an exponent gives their rate of fall in long tests, not the factor in front.";
 
 const heading = (text) => element("h4", {}, text);
 
@@ -31,17 +32,31 @@ function mistakeTable(headers, entries) {
   const isShared = hypothesisCount > 2;
   const name = (pair) => (isShared ? `${data.shortNames[pair[1]]} is true` : mistakeName(pair));
   const rows = entries.map(([pair, ...texts]) => row(cell(name(pair)), ...texts.map(numberCell)));
-  return table([isShared ? `Declare ${data.shortNames[shown.state.declared]} when` : "Mistake", ...headers], rows);
+  return table(
+    [isShared ? `Declare ${data.shortNames[shown.state.declared]} when` : "Mistake", ...headers],
+    rows,
+  );
 }
 
 function chanceTable(entries, digits) {
-  const texts = entries.map(([pair, exponent]) => [pair, number(exponent, digits), chance(exponent, horizon())]);
+  const texts = entries.map(([pair, exponent]) => [
+    pair,
+    number(exponent, digits),
+    chance(exponent, horizon()),
+  ]);
   return mistakeTable(["Exponent", "Chance"], texts);
 }
 
 function runParts({ point, measured, violations }) {
-  const texts = shown.view.pairs.map((pair, k) => [pair, number(point[k], 3), measured[k] ? "measured" : "guaranteed"]);
-  return [mistakeTable(["Exponent", "Known as"], inAxisOrder(texts)), ...violations.map((line) => paragraph(line, "problem"))];
+  const texts = shown.view.pairs.map((pair, k) => [
+    pair,
+    number(point[k], 3),
+    measured[k] ? "measured" : "guaranteed",
+  ]);
+  return [
+    mistakeTable(["Exponent", "Known as"], inAxisOrder(texts)),
+    ...violations.map((line) => paragraph(line, "problem")),
+  ];
 }
 
 function pointParts(target) {
@@ -55,10 +70,13 @@ function pointParts(target) {
 
 function readsParagraph(reads) {
   const shares = reads.map(([source, share]) => `${source} in ${percent(share)}`);
-  return paragraph(shares.length ? `It reads ${shares.join(", ")} of the slots.` : "It reads nothing.");
+  return paragraph(
+    shares.length ? `It reads ${shares.join(", ")} of the slots.` : "It reads nothing.",
+  );
 }
 
-const spendingRow = ([budget, used, rate]) => row(cell(budget), numberCell(`${number(used)} of ${number(rate)}`));
+const spendingRow = ([budget, used, rate]) =>
+  row(cell(budget), numberCell(`${number(used)} of ${number(rate)}`));
 
 function policyParts({ declared, reads, spends, alsoGives, headers, rules }) {
   const ruleRow = (rule) => row(...rule.slice(0, -1).map(cell), numberCell(percent(rule.at(-1))));
@@ -68,19 +86,26 @@ function policyParts({ declared, reads, spends, alsoGives, headers, rules }) {
     rules.length && Object.assign(table(headers, rules.map(ruleRow)), { className: "rules" }),
     spends.length && table(["Budget", "Spent per slot, on average"], spends.map(spendingRow)),
     alsoGives.length && heading("It also gives"),
-    alsoGives.length && chanceTable(alsoGives.map(([truth, exponent]) => [[declared, truth], exponent])),
+    alsoGives.length &&
+      chanceTable(alsoGives.map(([truth, exponent]) => [[declared, truth], exponent])),
   ];
 }
 
 function vertexParts() {
   const { answer, error } = policies.current();
-  return answer?.flatMap(policyParts) ?? [heading("Policy"), paragraph(error ?? "Spelling it out…", "hint")];
+  return (
+    answer?.flatMap(policyParts) ?? [
+      heading("Policy"),
+      paragraph(error ?? "Spelling it out…", "hint"),
+    ]
+  );
 }
 
 function partsOf(target) {
   const reads = target.kind === "nonAdaptive" && nonAdaptive.answer().reads[target.index];
   return [
-    target.kind === "facet" && element("p", {}, element("b", {}, inequality(shown.view.shape.faces[target.index]))),
+    target.kind === "facet" &&
+      element("p", {}, element("b", {}, inequality(shown.view.shape.faces[target.index]))),
     paragraph(meaningOf(target)),
     ...(target.point ? pointParts(target) : []),
     ...(target.kind === "vertex" ? vertexParts() : []),
@@ -96,7 +121,14 @@ function showDetails() {
   const target = currentTarget();
   // Building the same again would drop the text that the reader is selecting.
   const { answer, error } = policies.current();
-  const about = [shown.view, selection.pinned ?? selection.pointed, selection.pinned, horizon(), answer, error];
+  const about = [
+    shown.view,
+    selection.pinned ?? selection.pointed,
+    selection.pinned,
+    horizon(),
+    answer,
+    error,
+  ];
   if (about.every((part, k) => part === described[k])) return;
   described = about;
   byId("details-title").textContent = target ? titleOf(target) : "Nothing is selected";

@@ -26,7 +26,9 @@ function pictureFile() {
   const { width, height } = byId("plot").getBoundingClientRect();
   const lower = [...byId("lower-title").querySelectorAll("span")];
   const titles = [byId("upper-title"), ...(lower.length ? lower : [byId("lower-title")])];
-  const lines = titles.map((title, k) => label([8, height + LINE_HEIGHT * (k + 0.5)], title.textContent, "start"));
+  const lines = titles.map((title, k) =>
+    label([8, height + LINE_HEIGHT * (k + 0.5)], title.textContent, "start"),
+  );
   const whole = { width, height: height + LINE_HEIGHT * lines.length };
   picture.prepend(svg("rect", { ...whole, fill: "white" }));
   picture.append(...lines);

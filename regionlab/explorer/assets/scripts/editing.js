@@ -24,7 +24,8 @@ function fieldLine(field) {
   const { line, show } = numberField(field, (text) =>
     change(field.path, ({ edits }) => {
       const edited = supplier.withEdit(edits, [field.path, text]);
-      const isBackAtStart = edited.length === 1 && text.trim() !== "" && Number(text) === field.value;
+      const isBackAtStart =
+        edited.length === 1 && text.trim() !== "" && Number(text) === field.value;
       return { edits: isBackAtStart ? [] : edited };
     }),
   );
@@ -46,7 +47,9 @@ function sourceSwitch({ title, source }) {
 // A model can have thousands of numbers, so a group's fields are made when it is first opened.
 function groupLine(group) {
   const fields = element("details", {}, element("summary", {}, group.title));
-  fields.addEventListener("toggle", () => fields.append(...group.fields.map(fieldLine)), { once: true });
+  fields.addEventListener("toggle", () => fields.append(...group.fields.map(fieldLine)), {
+    once: true,
+  });
   const [box, problem] = "source" in group ? sourceSwitch(group) : [];
   return element("div", { className: "group" }, box, fields, problem);
 }
@@ -56,7 +59,8 @@ byId("main-fields").append(...main.fields.map(fieldLine), problemLine("reset"));
 byId("groups").append(...groups.map(groupLine));
 byId("numbers").hidden = !main.fields.length && !data.isLive;
 byId("sources").hidden = !groups.length;
-byId("numbers-note").textContent = !data.isLive && main.fields.length > 1 ? "One budget moves at a time." : "";
+byId("numbers-note").textContent =
+  !data.isLive && main.fields.length > 1 ? "One budget moves at a time." : "";
 byId("reset").onclick = () => change("reset", () => ({ edits: [], off: [] }));
 register(() => (byId("reset").disabled = !isEdited(shown.state)));
 viewShown.listen(() => updates.forEach((update) => update()));

@@ -13,7 +13,11 @@ function sliderOf({ stops, low, high, isWhole }) {
   const input = element("input", { type: "range", id: `field-${fieldCount++}` });
   if (stops) {
     Object.assign(input, { min: 0, max: stops.length - 1 });
-    return { input, read: () => stops[input.value], write: (value) => (input.value = stops.indexOf(value)) };
+    return {
+      input,
+      read: () => stops[input.value],
+      write: (value) => (input.value = stops.indexOf(value)),
+    };
   }
   const step = isWhole ? 1 : roundStep((high - low) / SLIDER_STEPS);
   Object.assign(input, { step, min: number(Math.floor(low / step) * step, 12), max: high });
@@ -26,7 +30,14 @@ export function numberField(field, onChange) {
   const box = element("input", { type: "text", ariaLabel: `${field.label}, as a number` });
   if (field.stops) Object.assign(box, { readOnly: true, tabIndex: -1 });
   const label = element("label", { htmlFor: slider.input.id }, field.label);
-  const line = element("div", { className: "field" }, label, slider.input, box, problemLine(field.path));
+  const line = element(
+    "div",
+    { className: "field" },
+    label,
+    slider.input,
+    box,
+    problemLine(field.path),
+  );
   let isTyping = false;
 
   slider.input.oninput = () => {

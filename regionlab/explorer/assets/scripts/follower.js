@@ -22,7 +22,9 @@ export function follower(wanted) {
     };
     try {
       const onProgress = (progress) => report({ progress });
-      report({ answer: await supplier.ask(asked.question, asked.state, { superseded, onProgress }) });
+      report({
+        answer: await supplier.ask(asked.question, asked.state, { superseded, onProgress }),
+      });
     } catch (error) {
       if (error.name !== "AbortError") report({ error: error.message });
     }

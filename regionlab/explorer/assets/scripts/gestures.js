@@ -25,7 +25,11 @@ function move(across, down) {
   const { isSolid, frame } = drawn.view;
   const [x, y] = camera.centre;
   if (isSolid) turn(across, down);
-  else zoomTo(camera.zoom, [x - across / frame.width / camera.zoom, y + down / frame.height / camera.zoom]);
+  else
+    zoomTo(camera.zoom, [
+      x - across / frame.width / camera.zoom,
+      y + down / frame.height / camera.zoom,
+    ]);
   draw();
 }
 
@@ -33,7 +37,8 @@ function move(across, down) {
 function zoom(factor) {
   if (!drawn.view) return;
   const { region, maxMin } = drawn.layers;
-  const point = selection.pinned?.point ?? (camera.zoom === 1 && (maxMin?.point ?? region.corners[0]));
+  const point =
+    selection.pinned?.point ?? (camera.zoom === 1 && (maxMin?.point ?? region.corners[0]));
   zoomTo(camera.zoom * factor, point ? drawn.view.toUnit(point) : camera.centre);
   draw();
 }

@@ -19,13 +19,21 @@ function marksOf(target, isPinned) {
   const marks = [];
   if (target.kind === "facet") {
     const ring = ringPixels(view, layers.region, layers.region.faces[target.index]);
-    marks.push(polygon(ring, { ...look, fill: COLOURS.region, "fill-opacity": 0.25, "stroke-width": 3 }));
+    marks.push(
+      polygon(ring, { ...look, fill: COLOURS.region, "fill-opacity": 0.25, "stroke-width": 3 }),
+    );
   }
   if (!target.point) return marks;
   const [x, y] = view.toScreen(target.point);
   if (!view.isSolid) {
     const { frame } = view;
-    const guides = [[[frame.x, y], [x, y], [x, frame.y + frame.height]]];
+    const guides = [
+      [
+        [frame.x, y],
+        [x, y],
+        [x, frame.y + frame.height],
+      ],
+    ];
     marks.push(lines(guides, COLOURS.muted, 1, { "stroke-dasharray": "2 3" }));
   }
   return [...marks, disc([x, y], 9, { ...look, class: isPinned ? "pinned" : "pointed" })];
@@ -40,7 +48,9 @@ function showReadout(target, isPinned) {
     const meaning = exponent ? `: ${chance(exponent, horizon())}` : "";
     return `${exponentName(shown.view.pairs[column])} = ${number(exponent, 3)}${meaning}`;
   });
-  readout.textContent = [`${titleOf(target)}, at T = ${number(horizon())}`, ...exponents].join("\n");
+  readout.textContent = [`${titleOf(target)}, at T = ${number(horizon())}`, ...exponents].join(
+    "\n",
+  );
   readout.classList.toggle("of-pinned", isPinned);
   // That of a pinned point stays in a corner, where it hides no other vertex.
   readout.style.left = readout.style.top = "";
@@ -52,7 +62,8 @@ function placeBeside(readout, point) {
   const room = byId("canvas").getBoundingClientRect();
   const { offsetWidth: width, offsetHeight: height } = readout;
   const [x, y] = drawn.view.toScreen(point);
-  const left = x + READOUT_DISTANCE + width < room.width ? x + READOUT_DISTANCE : x - READOUT_DISTANCE - width;
+  const left =
+    x + READOUT_DISTANCE + width < room.width ? x + READOUT_DISTANCE : x - READOUT_DISTANCE - width;
   const top = y - READOUT_DISTANCE > height ? y - READOUT_DISTANCE - height : y + READOUT_DISTANCE;
   readout.style.left = `${Math.max(0, Math.min(left, room.width - width))}px`;
   readout.style.top = `${Math.max(0, Math.min(top, room.height - height))}px`;
@@ -61,7 +72,10 @@ function placeBeside(readout, point) {
 function highlight() {
   if (!drawn.view) return;
   const { pointed, pinned } = selection;
-  byId("highlights").replaceChildren(...(pointed ? marksOf(pointed, false) : []), ...(pinned ? marksOf(pinned, true) : []));
+  byId("highlights").replaceChildren(
+    ...(pointed ? marksOf(pointed, false) : []),
+    ...(pinned ? marksOf(pinned, true) : []),
+  );
   showReadout(pointed ?? pinned, !pointed || isSame(pointed, pinned));
 }
 

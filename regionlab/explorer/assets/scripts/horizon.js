@@ -20,7 +20,9 @@ input.oninput = () => {
   const typed = Number(input.value);
   const isGood = typed > 0 && typed <= LONGEST;
   input.ariaInvalid = !isGood;
-  byId("horizon-problem").textContent = isGood ? "" : `Give a positive number of slots. T is still ${slots}.`;
+  byId("horizon-problem").textContent = isGood
+    ? ""
+    : `Give a positive number of slots. T is still ${slots}.`;
   if (!isGood) return;
   slots = typed;
   horizonChanged.emit();

@@ -9,7 +9,8 @@ const LIGHT = [0.3, 0.5, 0.81];
 
 export const isInFront = (view, face) => !view.isSolid || dot(view.normalOf(face), view.eye) > 0;
 
-export const ringPixels = (view, shape, { ring }) => ring.map((corner) => view.toScreen(shape.corners[corner]));
+export const ringPixels = (view, shape, { ring }) =>
+  ring.map((corner) => view.toScreen(shape.corners[corner]));
 
 function outline(view, shape, faces, ...look) {
   const closed = (pixels) => [...pixels, ...(pixels.length > 2 ? [pixels[0]] : [])];
@@ -21,30 +22,49 @@ function outline(view, shape, faces, ...look) {
       return to;
     });
   }
-  return lines([...edges.values()].map((ring) => ringPixels(view, shape, { ring })), ...look);
+  return lines(
+    [...edges.values()].map((ring) => ringPixels(view, shape, { ring })),
+    ...look,
+  );
 }
 
 // A polygon's corners by their angle, after the origin.
 function area(view, shape, colour, opacity) {
   const angle = (corner) => Math.atan2(...view.toUnit(corner));
-  const around = shape.corners.filter((corner) => corner.some((e) => e !== 0)).sort((a, b) => angle(a) - angle(b));
-  return polygon([[0, 0], ...around].map(view.toScreen), { class: "area", fill: colour, "fill-opacity": opacity });
+  const around = shape.corners
+    .filter((corner) => corner.some((e) => e !== 0))
+    .sort((a, b) => angle(a) - angle(b));
+  return polygon([[0, 0], ...around].map(view.toScreen), {
+    class: "area",
+    fill: colour,
+    "fill-opacity": opacity,
+  });
 }
 
 function shadedFace(view, shape, face, colour) {
   const light = dot(view.normalOf(face), LIGHT);
-  const look = { class: `face ${face.kind}`, fill: colour, "fill-opacity": (0.36 - 0.24 * light).toFixed(3) };
+  const look = {
+    class: `face ${face.kind}`,
+    fill: colour,
+    "fill-opacity": (0.36 - 0.24 * light).toFixed(3),
+  };
   return polygon(ringPixels(view, shape, face), look);
 }
 
 // The Pareto vertices, and smaller, the other corners that have a limit.
 function cornerMarks(view, shape, colour, size) {
   const radius = shape.paretoCount > MANY_VERTICES ? size / 2.5 : size;
-  const seen = new Set(shape.faces.filter((face) => isInFront(view, face)).flatMap(({ ring }) => ring));
+  const seen = new Set(
+    shape.faces.filter((face) => isInFront(view, face)).flatMap(({ ring }) => ring),
+  );
   return shape.corners.map((corner, k) => {
     const look = { fill: colour, opacity: seen.has(k) ? 1 : 0.35 };
-    if (k < shape.paretoCount) return disc(view.toScreen(corner), radius, { ...look, class: "vertex" });
-    return !corner.includes(null) && disc(view.toScreen(corner), radius / 2, { ...look, class: "corner" });
+    if (k < shape.paretoCount)
+      return disc(view.toScreen(corner), radius, { ...look, class: "vertex" });
+    return (
+      !corner.includes(null) &&
+      disc(view.toScreen(corner), radius / 2, { ...look, class: "corner" })
+    );
   });
 }
 
@@ -62,14 +82,24 @@ export function filledLayer(view, shape, name) {
     { class: name },
     outline(view, shape, back, colour, 0.8, { opacity: 0.3 }),
     ...fills,
-    outline(view, shape, front.filter(({ kind }) => kind !== "open"), colour, width, dashes),
+    outline(
+      view,
+      shape,
+      front.filter(({ kind }) => kind !== "open"),
+      colour,
+      width,
+      dashes,
+    ),
     ...cornerMarks(view, shape, colour, name === "region" ? 5 : 3),
   );
 }
 
 export function outlineLayer(view, shape, name, colour = COLOURS[name]) {
   const front = shape.faces.filter((face) => isInFront(view, face));
-  return outline(view, shape, front, colour, 1.4, { class: name, "stroke-dasharray": DASHES[name] });
+  return outline(view, shape, front, colour, 1.4, {
+    class: name,
+    "stroke-dasharray": DASHES[name],
+  });
 }
 
 export function stretched(shape, factor) {

@@ -9,7 +9,8 @@ import { inAxisOrder, shown, viewShown } from "shown";
 import { inequality } from "words";
 
 const HINTS = {
-  vertices: "A vertex is a best corner. Each has a policy: a rule for which sources to read in a slot.",
+  vertices:
+    "A vertex is a best corner. Each has a policy: a rule for which sources to read in a slot.",
   facets: "A facet is a side of the region: an inequality that the exponents obey.",
 };
 
@@ -33,13 +34,18 @@ function vertexEntries() {
   const digits = tellingDigits(vertices);
   const entry = (target, name, places = digits) => ({
     target,
-    line: row(numberCell(name), ...inAxisOrder(target.point).map((exponent) => numberCell(number(exponent, places)))),
+    line: row(
+      numberCell(name),
+      ...inAxisOrder(target.point).map((exponent) => numberCell(number(exponent, places))),
+    ),
   });
   const runs = simulated.answer()?.runs ?? [];
   return [
     ...(maxMin ? [entry({ kind: "maxMin", point: maxMin.point }, "max-min")] : []),
     ...vertices.map((point, index) => entry({ kind: "vertex", index, point }, String(index + 1))),
-    ...runs.map(({ point, horizon }, index) => entry({ kind: "run", index, point }, `T = ${horizon}`, 3)),
+    ...runs.map(({ point, horizon }, index) =>
+      entry({ kind: "run", index, point }, `T = ${horizon}`, 3),
+    ),
   ];
 }
 
@@ -51,7 +57,9 @@ function facetEntries() {
 }
 
 function onKey(event, position) {
-  const next = { ArrowDown: position + 1, ArrowUp: position - 1, Home: 0, End: entries.length - 1 }[event.key];
+  const next = { ArrowDown: position + 1, ArrowUp: position - 1, Home: 0, End: entries.length - 1 }[
+    event.key
+  ];
   if (next !== undefined) entries[next]?.line.focus();
   else if (event.key === "Enter" || event.key === " ") pin(entries[position].target);
   else return;
@@ -71,8 +79,13 @@ function showList() {
   const isVertices = listing === "vertices";
   entries = isVertices ? vertexEntries() : facetEntries();
   entries.forEach(link);
-  const headers = isVertices ? ["Point", ...inAxisOrder(shown.view.pairs).map(columnTitle)] : ["Facet", "Inequality"];
-  const grid = table(headers, entries.map(({ line }) => line));
+  const headers = isVertices
+    ? ["Point", ...inAxisOrder(shown.view.pairs).map(columnTitle)]
+    : ["Facet", "Inequality"];
+  const grid = table(
+    headers,
+    entries.map(({ line }) => line),
+  );
   list.replaceChildren(Object.assign(grid, { role: "grid", ariaLabel: listing }));
   byId("list-hint").textContent = HINTS[listing];
   byId("list-vertices").textContent = `Vertices (${shown.view.shape.paretoCount})`;
@@ -90,7 +103,9 @@ function markSelection() {
 
 // Brings the row of a point in the picture into view, without scrolling the page.
 function followPicture() {
-  const line = entries.find(({ target }) => isSame(target, selection.pointed ?? selection.pinned))?.line;
+  const line = entries.find(({ target }) =>
+    isSame(target, selection.pointed ?? selection.pinned),
+  )?.line;
   if (!line || list.matches(":hover, :focus-within")) return;
   list.scrollTop = line.offsetTop - list.clientHeight / 2;
 }

@@ -15,11 +15,19 @@ export const COLOURS = {
 
 export const DASHES = { start: "5 4", nonAdaptive: "7 3", outer: "1 3" };
 
-const pathOf = (pixels) => `M${pixels.map(([x, y]) => `${x.toFixed(2)},${y.toFixed(2)}`).join("L")}`;
+const pathOf = (pixels) =>
+  `M${pixels.map(([x, y]) => `${x.toFixed(2)},${y.toFixed(2)}`).join("L")}`;
 
 export function lines(runs, stroke, width = 1, look = {}) {
   const ends = { "stroke-linejoin": "round", "stroke-linecap": "round" };
-  return svg("path", { d: runs.map(pathOf).join(""), fill: "none", stroke, "stroke-width": width, ...ends, ...look });
+  return svg("path", {
+    d: runs.map(pathOf).join(""),
+    fill: "none",
+    stroke,
+    "stroke-width": width,
+    ...ends,
+    ...look,
+  });
 }
 
 export const polygon = (pixels, look) => svg("path", { d: `${pathOf(pixels)}Z`, ...look });
@@ -27,8 +35,18 @@ export const polygon = (pixels, look) => svg("path", { d: `${pathOf(pixels)}Z`, 
 export const disc = ([cx, cy], r, look) => svg("circle", { cx, cy, r, ...look });
 
 export function diamond([x, y], size = 8) {
-  const corners = [[x - size, y], [x, y - size], [x + size, y], [x, y + size]];
-  return polygon(corners, { class: "max-min", fill: "none", stroke: COLOURS.ink, "stroke-width": 1.6 });
+  const corners = [
+    [x - size, y],
+    [x, y - size],
+    [x + size, y],
+    [x, y + size],
+  ];
+  return polygon(corners, {
+    class: "max-min",
+    fill: "none",
+    stroke: COLOURS.ink,
+    "stroke-width": 1.6,
+  });
 }
 
 // Filled if measured, and hollow if only guaranteed.
@@ -39,5 +57,9 @@ export function square([x, y], isMeasured, size = 5) {
 }
 
 export function label([x, y], text, anchor = "middle", look = {}) {
-  return svg("text", { x, y, dy: "0.35em", "text-anchor": anchor, fill: COLOURS.muted, ...look }, text);
+  return svg(
+    "text",
+    { x, y, dy: "0.35em", "text-anchor": anchor, fill: COLOURS.muted, ...look },
+    text,
+  );
 }

@@ -15,7 +15,8 @@ export const percent = (share) => `${number(100 * share, 3)}%`;
 
 // The fewest digits at which no two of these rows of numbers read the same.
 export function tellingDigits(rows) {
-  const distinctAt = (digits) => new Set(rows.map((row) => row.map((e) => number(e, digits)).join()));
+  const distinctAt = (digits) =>
+    new Set(rows.map((row) => row.map((e) => number(e, digits)).join()));
   let digits = USUAL_DIGITS;
   while (digits < MOST_DIGITS && distinctAt(digits).size < rows.length) digits++;
   return digits;
@@ -26,12 +27,16 @@ export function chance(exponent, horizon) {
   if (exponent === null) return "can be 0";
   if (exponent === 0) return "does not fall";
   const powerOfTen = (exponent * horizon) / data.perNat / Math.LN10;
-  if (powerOfTen < 6) return `1 in ${Number((10 ** powerOfTen).toPrecision(2)).toLocaleString("en")}`;
+  if (powerOfTen < 6)
+    return `1 in ${Number((10 ** powerOfTen).toPrecision(2)).toLocaleString("en")}`;
   const [factor, carry] = (10 ** (powerOfTen % 1)).toExponential(0).split("e").map(Number);
   return `1 in ${factor > 1 ? `${factor}×` : ""}10${superscript(Math.floor(powerOfTen) + carry)}`;
 }
 
-const superscript = (whole) => BigInt(whole).toString().replace(/\d/g, (digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[digit]);
+const superscript = (whole) =>
+  BigInt(whole)
+    .toString()
+    .replace(/\d/g, (digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[digit]);
 
 // The smallest of 1, 2 and 5 times a power of ten that is at least `least`.
 export function roundStep(least) {

@@ -15,7 +15,9 @@ function overlay(question, { meaning, ifAbsent }) {
   function describe() {
     const { answer, error, progress } = answers.current();
     const isOffered = supplier.has(question, shown.state);
-    const status = error ? `Not shown: ${error}` : (answer?.statement ?? `${progress ?? "Computing"}…`);
+    const status = error
+      ? `Not shown: ${error}`
+      : (answer?.statement ?? `${progress ?? "Computing"}…`);
     box.disabled = !isOffered && !box.checked;
     byId(`${question}-note`).textContent = !isOffered ? ifAbsent : box.checked ? status : meaning;
   }

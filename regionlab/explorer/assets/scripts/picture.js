@@ -42,7 +42,9 @@ function runMarks(view, runs) {
     lines([pixels], COLOURS.simulated),
     ...runs.map((run, k) => square(pixels[k], run.measured.every(Boolean))),
     ...[...new Set([0, last])].map((k) =>
-      label([pixels[k][0] - 10, pixels[k][1] + (k ? -10 : 10)], `T = ${runs[k].horizon}`, "end", { fill: "#00684c" }),
+      label([pixels[k][0] - 10, pixels[k][1] + (k ? -10 : 10)], `T = ${runs[k].horizon}`, "end", {
+        fill: "#00684c",
+      }),
     ),
   ];
 }
@@ -60,22 +62,45 @@ function layerMarks(view, { region, outer, start, nonAdaptive: common, runs, max
 
 function clipped({ frame }, marks) {
   const [x, y] = [frame.x - CLIP_MARGIN, frame.y - CLIP_MARGIN];
-  const box = svg("rect", { x, y, width: frame.width + 2 * CLIP_MARGIN, height: frame.height + 2 * CLIP_MARGIN });
-  return [svg("clipPath", { id: "frame" }, box), svg("g", { "clip-path": "url(#frame)" }, ...marks)];
+  const box = svg("rect", {
+    x,
+    y,
+    width: frame.width + 2 * CLIP_MARGIN,
+    height: frame.height + 2 * CLIP_MARGIN,
+  });
+  return [
+    svg("clipPath", { id: "frame" }, box),
+    svg("g", { "clip-path": "url(#frame)" }, ...marks),
+  ];
 }
 
 export function draw() {
   if (!shown.view) return;
   const layers = currentLayers();
   const shapes = [layers.region, layers.outer, layers.start, layers.nonAdaptive].filter(Boolean);
-  const points = [...shapes.flatMap((shape) => shape.corners), ...layers.runs.map((run) => run.point)];
-  const scales = axisScales(points, [framing, nonAdaptive.isOn(), simulated.isOn(), Boolean(layers.start)].join());
+  const points = [
+    ...shapes.flatMap((shape) => shape.corners),
+    ...layers.runs.map((run) => run.point),
+  ];
+  const scales = axisScales(
+    points,
+    [framing, nonAdaptive.isOn(), simulated.isOn(), Boolean(layers.start)].join(),
+  );
 
   // The captions come first, because they take their room from the picture.
   showCaptions(layers);
   const { width, height } = plot.getBoundingClientRect();
-  const view = projection(width, height, axisOrder(), scales.map((scale) => scale.limit));
-  const grid = axisMarks(view, inAxisOrder(scales), shown.state.axes.map((truth) => data.shortNames[truth]));
+  const view = projection(
+    width,
+    height,
+    axisOrder(),
+    scales.map((scale) => scale.limit),
+  );
+  const grid = axisMarks(
+    view,
+    inAxisOrder(scales),
+    shown.state.axes.map((truth) => data.shortNames[truth]),
+  );
   byId("drawing").replaceChildren(...grid, ...clipped(view, layerMarks(view, layers)));
   plot.classList.toggle("movable", view.isSolid || camera.zoom > 1);
   Object.assign(drawn, { view, layers });

@@ -21,7 +21,8 @@ async function* messages(response) {
 async function finalMessage(question, state, { superseded, onProgress }) {
   const giveUp = new AbortController();
   const abort = () => giveUp.abort();
-  const losePatience = () => (superseded?.aborted ? abort() : superseded?.addEventListener("abort", abort));
+  const losePatience = () =>
+    superseded?.aborted ? abort() : superseded?.addEventListener("abort", abort);
   const body = JSON.stringify({ question, state });
   const response = await fetch(withToken("/ask"), { method: "POST", body, signal: giveUp.signal });
   if (!response.ok) return { error: await response.text() };
@@ -49,11 +50,16 @@ export function servedSupplier() {
       });
       if (message?.answer) return message.answer;
       if (!message?.error) checkServer();
-      throw Object.assign(new Error(message?.error ?? "The server did not answer."), { path: message?.path });
+      throw Object.assign(new Error(message?.error ?? "The server did not answer."), {
+        path: message?.path,
+      });
     },
     has: () => true,
     // The order of edits matters, since a probability moves the others of its law.
-    withEdit: (edits, edit) => [...(edits.at(-1)?.[0] === edit[0] ? edits.slice(0, -1) : edits), edit],
+    withEdit: (edits, edit) => [
+      ...(edits.at(-1)?.[0] === edit[0] ? edits.slice(0, -1) : edits),
+      edit,
+    ],
     onStopped: stopped.listen,
   };
 }

@@ -26,7 +26,9 @@ export const isEdited = (state) => state.edits.length + state.off.length > 0;
 // A view's columns are in the model's order. This gives the column that each axis shows.
 export function axisOrder() {
   const { state, view } = shown;
-  return state.axes.length ? state.axes.map((truth) => view.pairs.findIndex((pair) => pair[1] === truth)) : [0, 1];
+  return state.axes.length
+    ? state.axes.map((truth) => view.pairs.findIndex((pair) => pair[1] === truth))
+    : [0, 1];
 }
 
 export const inAxisOrder = (byColumn) => axisOrder().map((column) => byColumn[column]);
@@ -55,7 +57,10 @@ async function startingView(state, options) {
 const showPending = latestOnly(async (superseded) => {
   const changes = [...pending];
   if (!changes.length) return waiting.emit(null);
-  const state = changes.reduce((before, { apply }) => ({ ...before, ...apply(before) }), shown.state);
+  const state = changes.reduce(
+    (before, { apply }) => ({ ...before, ...apply(before) }),
+    shown.state,
+  );
   const options = { superseded, onProgress: waiting.emit };
   waiting.emit("Tracing the region");
   try {

@@ -16,8 +16,15 @@ const levelsOf = (hold) => new Map(Array.isArray(hold) ? hold : []);
 
 function levelField([truth, largest]) {
   const path = `hold.${truth}`;
-  const field = { path, label: exponentName([shown.state.declared, truth]), value: 0, low: 0, high: largest || 1 };
-  const onChange = (text) => change(path, ({ hold }) => ({ hold: [...levelsOf(hold).set(truth, text)] }));
+  const field = {
+    path,
+    label: exponentName([shown.state.declared, truth]),
+    value: 0,
+    low: 0,
+    high: largest || 1,
+  };
+  const onChange = (text) =>
+    change(path, ({ hold }) => ({ hold: [...levelsOf(hold).set(truth, text)] }));
   return [truth, numberField(field, onChange)];
 }
 
@@ -37,7 +44,11 @@ function update() {
 }
 
 select.onchange = () => {
-  const holds = { free: [], "max-min": "max-min", chosen: hiddenAxes().map(([truth]) => [truth, "0"]) };
+  const holds = {
+    free: [],
+    "max-min": "max-min",
+    chosen: hiddenAxes().map(([truth]) => [truth, "0"]),
+  };
   const hold = holds[select.value];
   change("hold", () => ({ hold }));
 };

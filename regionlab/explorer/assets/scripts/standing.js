@@ -12,7 +12,11 @@ const verdicts = follower(() => isAsked() && "verdict");
 
 const badge = (text, href, tone = "") => element("a", { className: `badge ${tone}`, href }, text);
 
-const verifyButton = element("button", { type: "button", id: "verify", className: "badge" }, "Verify this picture");
+const verifyButton = element(
+  "button",
+  { type: "button", id: "verify", className: "badge" },
+  "Verify this picture",
+);
 verifyButton.onclick = () => {
   askedOf = shown.state;
   verdicts.refresh();
@@ -24,7 +28,10 @@ function currentVerdict() {
   if (answer) return answer;
   if (error) return { heading: "Not checked", lines: [error] };
   if (isAsked()) return { heading: "Checking…", lines: [progress ?? ""] };
-  return { heading: "Not checked yet", lines: ["Press “Verify this picture”, at the top of the page."] };
+  return {
+    heading: "Not checked yet",
+    lines: ["Press “Verify this picture”, at the top of the page."],
+  };
 }
 
 function showVerdict() {
@@ -35,7 +42,10 @@ function showVerdict() {
     isAsked() ? Object.assign(verdict, { id: "verdict-badge" }) : verifyButton,
     ...warnings.map((warning) => badge(warning, "#assumptions")),
   );
-  byId("verdict").replaceChildren(element("p", {}, element("b", {}, heading)), ...paragraphs(lines));
+  byId("verdict").replaceChildren(
+    element("p", {}, element("b", {}, heading)),
+    ...paragraphs(lines),
+  );
 }
 
 const modelFiles = follower(() => byId("model-box").open && "model");

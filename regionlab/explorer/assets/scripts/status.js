@@ -29,5 +29,7 @@ waiting.listen((line) => {
 
 supplier.onStopped((isStopped) => {
   byId("stopped").hidden = !isStopped;
-  byId("controls").querySelectorAll("fieldset").forEach((controls) => (controls.disabled = isStopped));
+  byId("controls")
+    .querySelectorAll("fieldset")
+    .forEach((controls) => (controls.disabled = isStopped));
 });

@@ -11,10 +11,18 @@ const cross = (a, b) => a[0] * b[1] - a[1] * b[0];
 
 // A weighted mean of points. Along an axis with no limit it has no value.
 const blend = (points, weights) =>
-  points[0].map((_, k) => (points.some((p) => p[k] === null) ? null : dot(points.map((p) => p[k]), weights)));
+  points[0].map((_, k) =>
+    points.some((p) => p[k] === null)
+      ? null
+      : dot(
+          points.map((p) => p[k]),
+          weights,
+        ),
+  );
 
 export function markTargets({ region, nonAdaptive, runs, maxMin }) {
-  const corners = (shape, kind, count) => shape.corners.slice(0, count).map((point, index) => ({ kind, index, point }));
+  const corners = (shape, kind, count) =>
+    shape.corners.slice(0, count).map((point, index) => ({ kind, index, point }));
   return [
     ...corners(region, "vertex"),
     ...(maxMin ? [{ kind: "maxMin", point: maxMin.point }] : []),
@@ -25,7 +33,10 @@ export function markTargets({ region, nonAdaptive, runs, maxMin }) {
 
 function nearestMark(view, layers, pixel, reach) {
   const near = markTargets(layers)
-    .map((target) => ({ target, distance: Math.hypot(...minus(view.toScreen(target.point), pixel)) }))
+    .map((target) => ({
+      target,
+      distance: Math.hypot(...minus(view.toScreen(target.point), pixel)),
+    }))
     .filter(({ distance }) => distance <= reach)
     .sort((a, b) => a.distance - b.distance)
     .map(({ target }) => target);
@@ -40,7 +51,10 @@ function nearestEdge(view, shape, pixel, reach) {
     const along = minus(to, from);
     const share = Math.min(Math.max(dot(minus(pixel, from), along) / dot(along, along), 0), 1);
     const distance = Math.hypot(...minus(blend([from, to], [1 - share, share]), pixel));
-    const point = blend(face.ring.map((corner) => shape.corners[corner]), [1 - share, share]);
+    const point = blend(
+      face.ring.map((corner) => shape.corners[corner]),
+      [1 - share, share],
+    );
     return distance <= reach ? [{ kind: "facet", index, point, distance }] : [];
   });
   return hits.sort((a, b) => a.distance - b.distance)[0];
@@ -50,15 +64,24 @@ function pointOfPlane(view, shape, pixel) {
   const { x, y, width, height } = view.frame;
   if (pixel[0] < x || pixel[0] > x + width || pixel[1] < y || pixel[1] > y + height) return null;
   const point = view.fromScreen(pixel);
-  const isInside = shape.faces.every(({ kind, normal, offset }) => kind !== "facet" || dot(normal, point) <= offset);
+  const isInside = shape.faces.every(
+    ({ kind, normal, offset }) => kind !== "facet" || dot(normal, point) <= offset,
+  );
   const hasLimit = shape.corners[0].map((exponent) => exponent !== null);
-  return { kind: isInside ? "inside" : "outside", point: point.map((e, column) => (hasLimit[column] ? e : null)) };
+  return {
+    kind: isInside ? "inside" : "outside",
+    point: point.map((e, column) => (hasLimit[column] ? e : null)),
+  };
 }
 
 // The weights that make `pixel` a mean of a triangle's corners, if it lies in the triangle.
 function weightsIn([a, b, c], pixel) {
   const area = cross(minus(b, a), minus(c, a));
-  const weights = [[b, c], [c, a], [a, b]].map(([p, q]) => cross(minus(p, pixel), minus(q, pixel)) / area);
+  const weights = [
+    [b, c],
+    [c, a],
+    [a, b],
+  ].map(([p, q]) => cross(minus(p, pixel), minus(q, pixel)) / area);
   return area && weights.every((weight) => weight >= 0) ? weights : null;
 }
 
@@ -69,7 +92,12 @@ function pointOfSurface(view, shape, pixel) {
     for (let k = 1; k < rest.length; k++) {
       const triangle = [first, rest[k - 1], rest[k]];
       const weights = weightsIn(triangle.map(view.toScreen), pixel);
-      if (weights) return { kind: face.kind === "facet" ? "facet" : "inside", index, point: blend(triangle, weights) };
+      if (weights)
+        return {
+          kind: face.kind === "facet" ? "facet" : "inside",
+          index,
+          point: blend(triangle, weights),
+        };
     }
   }
   return null;
@@ -80,5 +108,7 @@ export function targetAt({ view, layers }, pixel, pointerType) {
   const mark = nearestMark(view, layers, pixel, reach.mark);
   if (mark) return mark;
   if (view.isSolid) return pointOfSurface(view, layers.region, pixel);
-  return nearestEdge(view, layers.region, pixel, reach.edge) ?? pointOfPlane(view, layers.region, pixel);
+  return (
+    nearestEdge(view, layers.region, pixel, reach.edge) ?? pointOfPlane(view, layers.region, pixel)
+  );
 }

@@ -24,9 +24,12 @@ export function titleOf(target) {
 
 function vertexMeaning(target) {
   const { gap, above } = shown.view.shape;
-  const best = gap ? "A corner of the inner bound." : "No exponent in the picture can grow from here unless another shrinks.";
+  const best = gap
+    ? "A corner of the inner bound."
+    : "No exponent in the picture can grow from here unless another shrinks.";
   const dominated = `Vertex ${above[target.index] + 1} gives all of this and more, by the policy below.`;
-  const unbounded = " For “no limit”, the test also reads now and then a source that can rule that truth out.";
+  const unbounded =
+    " For “no limit”, the test also reads now and then a source that can rule that truth out.";
   return (isPareto(target) ? best : dominated) + (target.point.includes(null) ? unbounded : "");
 }
 
@@ -38,13 +41,15 @@ export function meaningOf(target) {
       shape.gap
         ? `A side of the inner bound. The true limit is at most 1 + ${number(shape.gap, 2)} times it.`
         : "A limit that no test can pass.",
-    maxMin: () => `The best balance: the smallest of all the exponents, ${number(maxMin.least)}, is as large as it can be.`,
+    maxMin: () =>
+      `The best balance: the smallest of all the exponents, ${number(maxMin.least)}, is as large as it can be.`,
     run: () =>
       "“Measured” is estimated from the runs. “Guaranteed” is what the test's thresholds promise, " +
       "shown where the runs give no reliable estimate.",
     nonAdaptive: () => "What a test can reach if it keeps to one policy, whatever it has seen.",
     inside: () => "One test can have all of these exponents at once.",
-    outside: () => (shape.gap ? "This lies beyond the inner bound." : "No test can have these exponents at once."),
+    outside: () =>
+      shape.gap ? "This lies beyond the inner bound." : "No test can have these exponents at once.",
   };
   return meanings[target.kind]();
 }
