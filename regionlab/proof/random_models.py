@@ -27,6 +27,8 @@ ROTATION = ("small", "symmetric", "small", "wide", "small", "nearly symmetric", 
 MAX_VERTICES = 2_000
 # A wide model with up to this many sources has a whole sub-region proved too.
 FEW_SOURCES = 3
+# Slices are traced by HiGHS, which can miss 1e-9 where numbers span many orders of magnitude.
+STYLES_FOR_SLICES = ("plain", "tied")
 
 
 @dataclass(frozen=True)
@@ -110,8 +112,7 @@ def random_model(seed: int, kind: str = "small") -> Model:
     _require_from("seed", seed, 0)
     if kind not in list(KINDS):
         raise unknown("kind", kind, KINDS)
-    rng = np.random.default_rng(seed)
-    draw = Draw(rng, STYLES[rng.integers(len(STYLES))])
+    draw = _draw(seed)
     words = draw.style if kind == "small" else f"{kind}, {draw.style}"
     return KINDS[kind](draw, f"Random model {seed} ({words})")
 
@@ -121,7 +122,8 @@ def verify_random(
 ) -> RandomVerification:
     """Verify many random models: small, symmetric, nearly symmetric and wide ones in rotation.
 
-    Of a wide model, a projection and a slice are proved. Of the others, the whole region.
+    Of a wide model, a projection is proved, and a slice unless its numbers are extreme.
+    Of the others, the whole region.
 
     Args:
         count: How many models to try.
@@ -160,6 +162,11 @@ def verify_random(
     )
 
 
+def _draw(seed: int) -> Draw:
+    rng = np.random.default_rng(seed)
+    return Draw(rng, STYLES[rng.integers(len(STYLES))])
+
+
 def _verified(model: Model, kind: str, seed: int) -> tuple[list[Verification], str]:
     """The results for a model, and why it failed, if it did."""
     results = []
@@ -180,8 +187,9 @@ def _views(model: Model, seed: int) -> Iterator[dict[str, Any]]:
     declared, *axes = rng.choice(model.hypotheses, rng.integers(3, 5), replace=False).tolist()
     projection = {"declared": [declared], "axes": axes}
     yield projection
-    max_min = exponent_region(model, lists=False)[declared].max_min
-    yield projection | {"hold": min(max_min, 1e300) * float(rng.choice([0.5, 0.9]))}
+    if _draw(seed).style in STYLES_FOR_SLICES:
+        max_min = exponent_region(model, lists=False)[declared].max_min
+        yield projection | {"hold": float(np.nan_to_num(max_min, posinf=0) * rng.choice([0.5, 1]))}
     if len(model.sources) <= FEW_SOURCES:
         yield {"declared": [declared]}
 

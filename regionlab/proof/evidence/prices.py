@@ -1,6 +1,7 @@
 """The prices that show each facet to hold. They are the oracle's duals."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property
 from typing import Any
@@ -62,6 +63,8 @@ class Pricer:
             report()
             batch = facets[start : start + oracle.batch_limit]
             optima = oracle.maximize(batch[:, :-2])
+            if held and not self._exact.added:
+                optima = self._repriced(m, [*axes, *held], batch[:, :-2], optima)
             for facet, prices, bound in zip(batch, _all_prices(optima), optima.bounds, strict=True):
                 charge = (prices[: len(self._costs)] @ self._costs).max()
                 if charge <= HARMLESS_CHARGE * bound and not prices[len(self._costs) :].any():
@@ -74,6 +77,13 @@ class Pricer:
                 with precision():
                     proved = [float(bounds().bound(normal, choice)) for choice in choices]
                 yield choices[np.argmin(proved)]
+
+    def _repriced(self, m: int, truths: list[int], normals: Floats, optima: Optima) -> Optima:
+        """With their prices as weights, the held exponents need no floors. The oracle without
+        floors then prices the budgets, which it does far more accurately."""
+        oracle = self._maker([(m, theta) for theta in truths])
+        weights = np.hstack([normals, optima.floor_prices])
+        return replace(optima, prices=oracle.maximize(weights).prices)
 
     def of_bounded(self, pairs: Pairs) -> Prices:
         """Prices which show that the added rows forbid every reading that settles these pairs."""
