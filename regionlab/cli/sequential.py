@@ -1,5 +1,6 @@
 """What `simulate` and `design` share."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,19 +8,32 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from regionlab.cli.console import note, progress, show, show_json
-from regionlab.cli.pairs import parse_pair_values
+from regionlab.cli.console import note, show_json
 from regionlab.support.errors import InputError, located
 
 if TYPE_CHECKING:
     from regionlab.model.model import Model
 
+SHARE = re.compile(r"\s*(.+?)\s*=([^=,]*)(?:,|$)")
+
 Errors = Annotated[
     list[str] | None,
     typer.Option(
         metavar="[PAIR=]P",
-        help='The largest probability of every error, or of one: "ok|leak=1e-9". Repeatable.',
+        help="The most that the chance of any wrong decision may be, under each truth. Or of one "
+        'error, as "ok|leak=1e-9", or of each, as "*|*=1e-3". Repeatable.',
     ),
+]
+RULE_HELP = (
+    "What to sample: weighted-pairs (the default), leader, chernoff, ejs, mutual-information or "
+    'open-loop; or one policy, as "a=0.5,b=0.5".'
+)
+Under = Annotated[
+    str | None,
+    typer.Option(metavar="MODEL", help="Draw the readings from this other model's laws."),
+]
+TrustLaws = Annotated[
+    bool, typer.Option("--trust-laws", help="Take a fitted model's laws for known.")
 ]
 Trials = Annotated[
     float | None,
@@ -39,33 +53,63 @@ def parse_horizons(texts: list[str]) -> list[float]:
     return [checked_horizon(entry) for text in texts for entry in text.strip(", ").split(",")]
 
 
-def show_design(
-    model: "Model", texts: list[str], running: dict[str, Any], as_json: bool, *, full: bool = False
-) -> bool:
-    """Whether the errors are achieved."""
-    from regionlab.sequential.design import design
-    from regionlab.sequential.report import design_report
-
-    errors = _parse_errors(model, texts)
-    with progress("Finding the policy") as report:
-        result = design(model, errors, progress=report, **running)
-    if as_json:
-        show_json(result.to_json())
-    else:
-        show(*design_report(result, full=full))
-    return result.simulation.achieved
-
-
-def _parse_errors(model: "Model", texts: list[str]) -> dict[Any, float]:
+def parse_errors(model: "Model", texts: list[str]) -> list[dict[Any, float]]:
+    """One goal for each level, as `design` takes it. Only one kind of error may have several."""
     from regionlab.model import values
-    from regionlab.sequential.design import OTHER_PAIRS
+    from regionlab.sequential.goals import ANY_ERROR
 
+    levels: dict[str, dict[float, None]] = {}
     with located("--error"):
-        errors: dict[Any, float] = {**parse_pair_values(model, [t for t in texts if "|" in t])}
-        defaults = {values.number("value", text) for text in texts if "|" not in text}
-        if len(defaults) > 1:
-            raise InputError("there are two values for all pairs. Keep one.")
-    return errors | ({OTHER_PAIRS: defaults.pop()} if defaults else {})
+        for text in texts:
+            pair, equals, typed = text.rpartition("=")
+            if "|" in text and not equals:
+                raise InputError(f'{text!r} has no value. Write it as "{text}=1e-3".')
+            if re.search(r"(^|,)\s*0,\d", typed):
+                raise InputError(f"{text!r}: commas separate errors. Write decimals with a point.")
+            numbers = (
+                values.number("value", each.strip()) for each in typed.strip(", ").split(",")
+            )
+            levels.setdefault(pair.strip() or ANY_ERROR, {}).update(dict.fromkeys(numbers))
+        varying = [key for key in levels if len(levels[key]) > 1]
+        if len(varying) > 1:
+            raise InputError(
+                f"{' and '.join(map(repr, varying))} each have several values. Keep one."
+            )
+    fixed = {key: next(iter(numbers)) for key, numbers in levels.items()}
+    return [fixed | {key: number} for key in varying for number in levels[key]] or [fixed]
+
+
+def parse_prior(text: str | None) -> str | dict[str, float] | None:
+    return _parse_shares("--prior", text) if text and "=" in text else text
+
+
+def parse_rules(texts: list[str]) -> list[Any]:
+    """Names, which commas may separate, and policies."""
+    rules: list[Any] = []
+    for text in texts:
+        if "=" in text or text.lstrip().startswith("{"):
+            rules.append(_parse_shares("--rule", text))
+        else:
+            rules += [name.strip() for name in text.split(",") if name.strip()]
+    return rules
+
+
+def _parse_shares(flag: str, text: str) -> dict[str, float]:
+    """From "a=0.5,b=0.5", or the same in JSON. A name may hold commas."""
+    from regionlab.model import values
+
+    with located(flag):
+        if text.lstrip().startswith("{"):
+            try:
+                entries = json.loads(text, object_pairs_hook=list)
+            except ValueError as error:
+                raise InputError(f'not valid JSON ({error}). Or write "a=0.5,b=0.5".') from None
+        else:
+            entries = SHARE.findall(text)
+            if SHARE.sub("", text):
+                raise InputError(f'{text!r} is not a list such as "a=0.5,b=0.5". Write it so.')
+        values.names("names", [name for name, _ in entries])
+        return {name: values.number(name, share) for name, share in entries}
 
 
 @contextmanager

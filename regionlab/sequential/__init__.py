@@ -1,1 +1,1 @@
-"""The sequential test: its rules, the simulator, the estimates and live use."""
+"""Sequential tests: what to sample (rules/, actions/), when to stop, and how well that does."""

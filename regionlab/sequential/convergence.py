@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from regionlab.model.model import Model
-from regionlab.model.policy import Policy
 from regionlab.region.compute import exponent_region
+from regionlab.sequential.catalogue import PolicyLike, RuleLike
 from regionlab.sequential.paper import PaperTest
-from regionlab.sequential.report import convergence_report
+from regionlab.sequential.reports.simulation import convergence_report
 from regionlab.sequential.result import Simulation
-from regionlab.sequential.runs import checked_horizon, whole_seed
-from regionlab.sequential.simulation import simulate
-from regionlab.sequential.targets import Aim, Target, aim_at
+from regionlab.sequential.runs import Runner, checked_horizon, whole_seed
+from regionlab.sequential.simulation import DEFAULT_SHARE, aim_and_rule, simulate_aim
+from regionlab.sequential.targets import Aim, Target
 from regionlab.support.displayed import Displayed, Report
-from regionlab.support.errors import InputError, TooLargeError
+from regionlab.support.errors import InputError, TooLargeError, require_type
 from regionlab.support.progress import Progress, silent
 from regionlab.support.text import short_list
 
@@ -30,8 +30,10 @@ MAX_PANELS, FIGURE_TOLERANCE = 6, 2e-3
 class Convergence(Displayed):
     """Simulations by rising horizon, beside what the paper proves of its own test.
 
-    paper_curve: (T, guaranteed share) from the first T at which that test does not guess. It is
-        empty where the paper's test does not apply, and `paper_note` says why.
+    Attributes:
+        simulations: One for each horizon.
+        paper_curve: (T, guaranteed share) from the first T at which that test does not guess.
+        paper_note: Where that test stops guessing, or why it does not apply.
     """
 
     simulations: tuple[Simulation, ...]
@@ -74,24 +76,43 @@ def convergence(
     horizons: Iterable[float],
     *,
     target: Target | None = None,
-    policies: Sequence[Policy] | None = None,
+    policies: Sequence[PolicyLike] | PolicyLike | None = None,
+    rule: RuleLike | None = None,
     test: str = "practical",
+    share: float = DEFAULT_SHARE,
+    under: Model | None = None,
     seed: int | np.random.Generator = 0,
     progress: Progress = silent,
-    **options: Any,
+    **running: Any,
 ) -> Convergence:
-    """`simulate` at each horizon, with the same options. Each result equals the lone one."""
+    """`simulate` at each horizon. Each result equals the lone one.
+
+    Args:
+        model: The model.
+        horizons: The bounds on the mean stopping time, in slots.
+        target, policies, rule, test, share, under, seed, progress: As for `simulate`.
+        running: `trials`, `client` and `cores`, as for `simulate`.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> short, long = rl.convergence(rl.load("chernoff"), [30, 300], trials=300).simulations
+        >>> short.guaranteed_share < long.guaranteed_share < 1
+        True
+    """
+    require_type("model", model, Model, "Give a Model, such as rl.load(path).")
+    require_type("horizons", horizons, Iterable, "Give a list, such as [100, 1000].")
     listed = sorted(set(map(checked_horizon, horizons)))
     if not listed:
         raise InputError("horizons: the list is empty. Give some, such as [100, 1000, 10000].")
-    aim = aim_at(model, target, policies, force=test == "forced")
-    options |= {"target": aim.exponents, "policies": aim.policies, "seed": whole_seed(seed)}
+    aim, chosen_rule = aim_and_rule(model, target, policies, rule, test)
+    seed = whole_seed(seed)
 
     def at(horizon: float) -> Simulation:
         def report(message: str) -> None:
             progress(f"T = {horizon:g}. {message}")
 
-        return simulate(model, horizon, test=test, progress=report, **options)
+        runner = Runner(seed=seed, progress=report, **running)
+        return simulate_aim(aim, horizon, chosen_rule, test, share, under, runner)
 
     # The longest goes first, so that one past the limit of work is refused at once.
     simulations = tuple(reversed([at(horizon) for horizon in reversed(listed)]))

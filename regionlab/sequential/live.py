@@ -1,196 +1,312 @@
 """Running a test on real readings, one slot at a time."""
 
-import json
+import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from regionlab.model.document import model_from_json, model_to_json
+from regionlab.model.availability import IndependentAvailability
 from regionlab.model.model import Selection
-from regionlab.model.policy import Policy
-from regionlab.model.values import Floats
-from regionlab.sequential import kernel, tables
-from regionlab.sequential.design import Design
-from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.readings import log_likelihoods
-from regionlab.sequential.result import Simulation
+from regionlab.model.values import Bools, Floats, Ints
+from regionlab.sequential import saving, stopping
+from regionlab.sequential.own_rule import OwnRule
 from regionlab.sequential.runs import whole_number, whole_seed
+from regionlab.sequential.sampler import State
 from regionlab.support.errors import InputError, located
 from regionlab.support.files import PathLike, finite_or_none, read_json, write_file
-
-FORMAT = "regionlab.live-test/1"
 
 
 class LiveTest:
     """In each slot, `select` the sources to sample and then `observe` their readings.
 
-    test: a result of `design` or `simulate`, or a `SequentialTest`.
-    seed: for the policy's own random choices. By default they differ from run to run.
+    Args:
+        test: A result of `design` or `simulate`, or a `SequentialTest`.
+        seed: For the rule's own random choices. By default they differ from run to run.
 
-    decision: the declared hypothesis, or None while the test continues.
-    slots: how many have begun. selections: how often each source was selected.
-    pending: the sources whose readings are awaited.
+    Attributes:
+        decision: The declared hypothesis, or None.
+        slots: How many have begun.
+        selections: How often each source was selected, or read unasked.
+        pending: The sources whose readings are awaited.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> live = rl.LiveTest(rl.design_test(rl.load("chernoff"), 0.01))
+        >>> results = {"swab": 1, "culture": 0}
+        >>> while not live.finished:
+        ...     decision = live.observe({name: results[name] for name in live.select()})
+        >>> decision
+        'viral'
     """
 
-    def __init__(
-        self,
-        test: SequentialTest | Design | Simulation,
-        *,
-        seed: int | np.random.Generator | None = None,
-    ) -> None:
-        if not isinstance(test, SequentialTest | Design | Simulation):
-            raise InputError(
-                "a live test needs rules. Give it the result of `design` or `simulate`."
-            )
-        self.test = test if isinstance(test, SequentialTest) else test.test
+    def __init__(self, test: Any, *, seed: int | np.random.Generator | None = None) -> None:
+        self.test = saving.the_test_of(test)
         self.model = self.test.model
         self.decision: str | None = None
         self.slots = 0
         self.selections: Counter[str] = Counter()
         self.pending: tuple[str, ...] = ()
-        self._scores = np.zeros(len(self.model.hypotheses))
-        self._stopping = tables.stopping_tables(self.test, slot_cap=0)
+        self._withdrawn: set[str] = set()
+        self._scores = self.test.first_scores
         self._random = np.random.default_rng(None if seed is None else whole_seed(seed))
 
     @property
     def leader(self) -> str:
-        return self.model.hypotheses[kernel.leader_of(self._scores)]
+        """The likeliest hypothesis, counting the test's prior if it has one."""
+        return self.model.hypotheses[stopping.leader_of(self._scores)]
+
+    @property
+    def lead(self) -> float:
+        """How many nats the leader is ahead of the next hypothesis."""
+        return float(stopping.leads_of(self._scores))
 
     @property
     def log_likelihoods(self) -> dict[str, float]:
         """Relative to the likeliest hypothesis. One that is ruled out has −inf."""
-        return dict(zip(self.model.hypotheses, self._scores.tolist(), strict=True))
+        logs = self._scores - self.test.first_scores
+        return dict(zip(self.model.hypotheses, (logs - logs.max()).tolist(), strict=True))
+
+    @property
+    def undecided(self) -> bool:
+        """Whether the test has ended without a decision: the readings left cannot give one."""
+        is_unlimited = not self.model.limits_readings and not self._withdrawn
+        if is_unlimited or self.decision is not None or self.pending:
+            return False
+        if not self.slots and self._left().any():
+            return False
+        leader, tables = stopping.leader_of(self._scores), self.test.stopping_with_limits
+        return bool(stopping.is_hopeless(tables, self._scores, leader, self._left()))
+
+    @property
+    def finished(self) -> bool:
+        """Whether the test has declared a hypothesis or ended undecided."""
+        return self.decision is not None or self.undecided
 
     def select(self, available: Iterable[str] | None = None) -> tuple[str, ...]:
-        """Begin a slot in which these sources are up (by default all). It may select none."""
-        self._require_undecided()
+        """Begin a slot, and give the sources to read in it. To keep a budget, it may give none.
+
+        Args:
+            available: The sources that are up. Leave it out if any can be read at will.
+        """
+        self._require_unfinished()
         if self.pending:
             raise InputError(
                 f"the readings of {list(self.pending)} are awaited. Observe them first."
             )
-        model, scores, rules = self.model, self._scores, self._stopping
-        up = model.selection(model.sources if available is None else available)
-        leader = kernel.leader_of(scores)
-        mode = kernel.mode_of(scores, leader, rules.lowest, rules.leads, rules.modes, rules.lasts)
-        self.pending = model.source_names(self._selection(self.test.modes[mode], up))
+        model, sampler = self.model, self.test.sampler
+        up = self._sources_up(available) & (self._left() > 0)
+        as_modelled = not model.limits_readings and model.availability.probability(up) > 0
+        if available is None and up.all() and self._reads_any_few():
+            as_modelled = False
+        leader = stopping.leader_of(self._scores)
+        state = State(self._scores, leader, up, self._used(), self.slots, as_modelled)
+        self.pending = model.source_names(self._selection(state, sampler.arguments()))
         self.slots += 1
         self.selections.update(self.pending)
         return self.pending
 
     def observe(self, readings: Mapping[str, Any]) -> str | None:
-        """End the slot. Gives the declared hypothesis, or None to continue.
+        """End the slot. After an error the state is as it was.
 
-        readings: by selected source, an outcome's name, or a number. None means that none came.
-        After an error the state is as it was.
+        Args:
+            readings: By source, an outcome's name or a number. A measurement is put in its bin.
+                None or NaN means that no reading came. Each selected source needs an entry.
+                Readings that were not asked for count too, with or without a `select` before.
+
+        Returns:
+            The declared hypothesis. With None, go on unless `undecided` is true.
         """
-        self._require_undecided()
-        if not isinstance(readings, Mapping) or set(readings) != set(self.pending):
+        self._require_unfinished()
+        if not isinstance(readings, Mapping) or not set(readings) >= set(self.pending):
             raise InputError(
                 f"the selected sources are {list(self.pending)}. "
-                "Give a mapping with one reading for each of them, and no others."
+                "Give a mapping with one reading for each of them."
             )
-        scores = self._scores + self._log_likelihoods(readings)
+        arrived = {name: value for name, value in readings.items() if not _is_missing(value)}
+        self.model.selection(list(readings))
+        unasked = [name for name in arrived if name not in self.pending]
+        self._require_readings_left(unasked)
+        scores = self._scores + self._log_likelihoods(arrived)
         if scores.max() == -np.inf:
             raise InputError(
                 f"no hypothesis allows the readings {dict(readings)} along with the earlier ones. "
                 "Correct them, give None for a faulty one, or mend the model."
             )
+        self.selections.update(unasked)
         self._scores, self.pending = scores - scores.max(), ()
-        self.decision = self._declared() if self.slots else None
+        self.decision = self._declared() if self.selections or self.slots else None
         return self.decision
 
+    def withdraw(self, sources: Iterable[str]) -> None:
+        """Say that these sources can give no more readings in this test. It may end undecided."""
+        names = [sources] if isinstance(sources, str) else list(sources)
+        self._withdrawn.update(self.model.source_names(self.model.selection(names)))
+
     def to_json(self) -> dict[str, Any]:
+        """The whole state, with the model and the rules."""
         generator = self._random.bit_generator.state["state"]
-        return {
-            "format": FORMAT,
-            "model": model_to_json(self.model),
-            "test": self.test.to_json(),
-            "log_likelihoods": [*map(finite_or_none, self._scores)],
+        return saving.stored_test(self.test, saving.LIVE_FORMATS[-1]) | {
+            "scores": [*map(finite_or_none, self._scores)],
             "slots": self.slots,
             "selections": dict(self.selections),
             "pending": list(self.pending),
+            "withdrawn": sorted(self._withdrawn),
             "decision": self.decision,
             # As text, because other JSON readers round integers of this size.
             "random": {key: str(number) for key, number in generator.items()},
         }
 
     def save(self, path: PathLike) -> None:
-        """Write the whole state as JSON, with the model and the rules."""
-        write_file(path, json.dumps(self.to_json(), allow_nan=False) + "\n")
+        """Write the whole state as JSON."""
+        write_file(path, saving.json_text(self.to_json()))
 
     @classmethod
-    def load(cls, path: PathLike) -> "LiveTest":
-        """Resume a saved test. It goes on exactly as the original would have."""
+    def load(
+        cls, path: PathLike, *, rule: OwnRule | None = None, seed: int | None = None
+    ) -> "LiveTest":
+        """Start a saved test, or resume a saved live test exactly as it would have gone on.
+
+        Args:
+            path: A file from `design`, `save_test` or `LiveTest.save`.
+            rule: The function, if the test was saved with a rule of your own.
+            seed: For a test that has not begun. A resumed one keeps its random state.
+        """
         document = read_json(path)
         with located(path):
-            return cls.from_json(document)
+            return cls.from_json(document, rule=rule, seed=seed)
 
     @classmethod
-    def from_json(cls, document: Any) -> "LiveTest":
-        stated = document.get("format") if isinstance(document, Mapping) else None
-        if stated != FORMAT:
-            raise InputError(
-                f"format: this is {stated!r}, not {FORMAT!r}. "
-                "Give a file from `LiveTest.save`, or upgrade regionlab."
-            )
-        try:
-            live = cls(
-                SequentialTest.from_json(model_from_json(document["model"]), document["test"])
-            )
-            live._restore(document)
-        except InputError:
-            raise
-        except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
-            raise InputError(f"the saved state is damaged ({error!r}). Use a whole copy.") from None
+    def from_json(
+        cls, document: Any, *, rule: OwnRule | None = None, seed: int | None = None
+    ) -> "LiveTest":
+        """As `load`, from the file's content."""
+        live = cls(saving.restored_test(document, rule), seed=seed)
+        if document["format"] in saving.LIVE_FORMATS:
+            with saving.refusing_damage():
+                live._restore(document)
         return live
 
     def __repr__(self) -> str:
-        state = f"{self.leader!r} leads" if self.decision is None else f"{self.decision!r} declared"
+        state = f"{self.leader!r} leads by {self.lead:.3g} nats"
+        if self.finished:
+            state = f"undecided, {state}" if self.undecided else f"{self.decision!r} declared"
         return f"<LiveTest after {self.slots} slots: {state}>"
 
     def _restore(self, document: Mapping[str, Any]) -> None:
-        model, saved = self.model, document["log_likelihoods"]
-        scores = np.array([-np.inf if score is None else float(score) for score in saved])
+        model = self.model
+        key = "log_likelihoods" if document["format"] == saving.LIVE_FORMATS[0] else "scores"
+        scores = np.array([-np.inf if score is None else float(score) for score in document[key]])
         if scores.shape != self._scores.shape or not np.isfinite(scores.max()):
-            raise InputError("log_likelihoods: give one for each hypothesis, not all null.")
+            raise InputError(f"{key}: give one for each hypothesis, not all null.")
         self._scores, self.slots = scores, whole_number("slots", document["slots"], 0)
         model.selection(list(document["selections"]))
         for name, count in document["selections"].items():
             self.selections[name] = whole_number(f"selections.{name}", count, 0)
         self.pending = model.source_names(model.selection(document["pending"]))
+        self.withdraw(document.get("withdrawn", []))
         if document["decision"] is not None:
             self.decision = model.hypotheses[model.hypothesis_index(document["decision"])]
+            if not self.test.guesses and self.decision != self._declared():
+                raise InputError(
+                    f"decision: the saved {key} do not declare {self.decision!r}. "
+                    "Use a copy that was not edited."
+                )
         generator = {key: int(number) for key, number in document["random"].items()}
         self._random.bit_generator.state = {**self._random.bit_generator.state, "state": generator}
 
-    def _require_undecided(self) -> None:
+    def _require_unfinished(self) -> None:
         if self.decision is not None:
             raise InputError(f"this test has declared {self.decision!r}. Start a new one.")
+        if self.undecided:
+            raise InputError(
+                f"this test has ended undecided, with {self.leader!r} {self.lead:.3g} nats ahead: "
+                "the readings that are left cannot decide. Loop while not `live.finished`."
+            )
 
-    def _selection(self, policy: Policy, up: Selection) -> Selection:
-        return self._draw(policy.selections_when(up))
+    def _require_readings_left(self, names: Sequence[str]) -> None:
+        for name in names:
+            if self.selections[name] >= (
+                most := self.model.readings[self.model.source_index(name)]
+            ):
+                raise InputError(
+                    f"{name!r} has given the {most:g} reading(s) that the model allows in one "
+                    "test. Another would not be new evidence, so leave it out."
+                )
 
-    def _draw(self, options: Sequence[tuple[Selection, float]]) -> Selection:
-        """What the probabilities leave over is idling."""
-        cumulative = np.cumsum([probability for _, probability in options])
-        position = int(np.searchsorted(cumulative, self._random.random(), side="right"))
-        return options[position][0] if position < len(options) else ()
+    def _used(self) -> Floats:
+        return np.array([self.selections[name] for name in self.model.sources], dtype=float)
 
-    def _log_likelihoods(self, readings: Mapping[str, Any]) -> Floats:
+    def _left(self) -> Floats:
+        left = self.model.readings - self._used()
+        left[[*map(self.model.source_index, self._withdrawn)]] = 0
+        return left
+
+    def _reads_any_few(self) -> bool:
+        """Whether the rule takes the best few of what is up, so that more up is never worse."""
+        return self.model.has_priority_policies and not self.test.sampler.policies
+
+    def _sources_up(self, available: Iterable[str] | None) -> Bools:
+        """A policy may idle in a set that is seldom up, and a listed action may be too dear with
+        all its sources. So where any source can be read, a set is drawn as the model expects."""
+        model, outages = self.model, self.model.availability
+        if available is not None:
+            return np.isin(np.arange(len(model.sources)), model.selection(available))
+        is_free = (
+            self._reads_any_few() or model.limits_readings or not self.test.sampler.is_compiled
+        )
+        if is_free or (outages.chances == 1).all():
+            return np.ones(len(model.sources), dtype=bool)
+        if isinstance(outages, IndependentAvailability):
+            return self._random.random(len(model.sources)) < outages.chances
+        return np.array(self._random.choice(outages.sets, p=outages.probabilities))
+
+    def _selection(self, state: State, rule: tuple[Any, ...]) -> Selection:
+        sampler = self.test.sampler
+        if sampler.policies:
+            policy = sampler.policies[sampler.loop(_policy_choice)(rule, state, self._random)]
+            options = policy.selections_when(tuple(np.flatnonzero(state.up).tolist()))
+            cumulative = np.cumsum([probability for _, probability in options])
+            position = int(np.searchsorted(cumulative, self._random.random(), side="right"))
+            return options[position][0] if position < len(options) else ()
+        chosen = np.zeros(len(state.up), dtype=np.int64)
+        count = max(sampler.loop(_part_choice)(rule, state, self._random, chosen), 0)
+        return tuple(sorted(j for part in chosen[:count] for j in sampler.parts[part].members))
+
+    def _log_likelihoods(self, arrived: Mapping[str, Any]) -> Floats:
         model, total = self.model, np.zeros(len(self._scores))
-        arrived = model.selection([name for name in readings if readings[name] is not None])
-        for part in model.selection_laws(arrived):
-            given = [readings[name] for name in model.source_names(part.members)]
-            total += log_likelihoods(model, part, given)
+        for part in model.selection_laws(model.selection(list(arrived))):
+            given = [arrived[name] for name in model.source_names(part.members)]
+            total += self.test.weight_of(part) * model.log_likelihoods(part, given)
         return total
 
     def _declared(self) -> str | None:
-        names, scores, stopping = self.model.hypotheses, self._scores, self._stopping
+        names, scores = self.model.hypotheses, self._scores
         if self.test.guesses:
             return names[int(self._random.random() * len(names))]
-        for m in np.flatnonzero(scores > -np.inf).tolist():
-            if kernel.rungs_passed(scores, m, stopping.lowest, stopping.step, 1):
-                return names[m]
-        return None
+        declared = stopping.verdict(self.test.stopping, scores, stopping.leader_of(scores))
+        return None if declared == stopping.UNFINISHED else names[declared]
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or (isinstance(value, float | np.floating) and math.isnan(value))
+
+
+def _policy_choice(
+    assess: Callable[..., Any], plan: Callable[..., Any], take: Callable[..., Any]
+) -> Callable[..., int]:
+    def choose_policy(rule: Any, state: State, random: Any) -> int:
+        return int(plan(rule[2], rule[3], assess(rule[0], rule[1], state), state, random))
+
+    return choose_policy
+
+
+def _part_choice(
+    assess: Callable[..., Any], plan: Callable[..., Any], take: Callable[..., Any]
+) -> Callable[..., int]:
+    def choose_parts(rule: Any, state: State, random: Any, chosen: Ints) -> int:
+        planned = plan(rule[2], rule[3], assess(rule[0], rule[1], state), state, random)
+        return int(take(rule[4], rule[5], planned, state, random, chosen))
+
+    return choose_parts

@@ -18,11 +18,11 @@ from regionlab.model.coordinates import Coordinates, expand
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy, frequency_policy, mixture
 from regionlab.model.values import Floats
-from regionlab.sequential.procedure import SequentialTest, own_exponents
-from regionlab.sequential.readings import largest_ratios
+from regionlab.sequential.pace import own_exponents
+from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.runs import checked_horizon
 from regionlab.sequential.targets import Target, aim_at
-from regionlab.support.errors import InputError
+from regionlab.support.errors import InputError, require_type
 from regionlab.support.files import finite_or_none
 
 # The search for the first horizon with no guessing ends here.
@@ -84,7 +84,9 @@ class PaperTest:
         target: Target | None = None,
         policies: Sequence[Policy] | None = None,
     ) -> None:
-        aim = aim_at(model, target, policies)
+        require_type("model", model, Model, "Give a Model, such as rl.load(path).")
+        aim = aim_at(model, target, policies).with_fresh_cases()
+        model = aim.policies[0].model
         _require_assumptions(model)
         self.model, self.target, self.policies = model, aim.exponents, aim.policies
         self.e_star = own_exponents(self.policies)
@@ -241,7 +243,7 @@ def _action_counts(coordinates: Coordinates) -> Floats:
 def _largest_ratio(model: Model, selections: Sequence[tuple[int, ...]]) -> float:
     parts = [model.selection_laws(selection) for selection in selections]
     distinct = {part.members: part.law for each in parts for part in each}
-    ratios = {members: largest_ratios(law) for members, law in distinct.items()}
+    ratios = {members: law.largest_log_ratios() for members, law in distinct.items()}
     return max(float(np.sum([ratios[p.members] for p in each], axis=0).max()) for each in parts)
 
 

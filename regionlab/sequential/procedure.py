@@ -1,30 +1,43 @@
 """A sequential test, written out in full: what to sample, and when to stop."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from regionlab.model import values
-from regionlab.model.model import Model
+from regionlab.model.model import Group, Model
 from regionlab.model.policy import Policy, policy_from_json
 from regionlab.model.values import Floats
-from regionlab.sequential.readings import require_readings
-from regionlab.sequential.report import procedure_report
+from regionlab.sequential import catalogue
+from regionlab.sequential.catalogue import LEADER_RULE, PolicyLike, RuleLike
+from regionlab.sequential.goals import prior_shares
+from regionlab.sequential.own_rule import OwnRule, own_sampler
+from regionlab.sequential.pace import Pace
+from regionlab.sequential.reports.test import procedure_report
+from regionlab.sequential.sampler import Sampler
+from regionlab.sequential.stopping import Stopping, most_gained, stopping_tables
 from regionlab.support.displayed import Displayed, Report
-from regionlab.support.errors import InputError, located
+from regionlab.support.errors import InputError, located, require_type, unknown
 from regionlab.support.files import finite_or_none
 from regionlab.support.text import short_list
+
+# In a saved test, in place of a rule that was a Python function.
+OWN_RULE = "python"
 
 
 @dataclass(frozen=True)
 class Exploration:
-    """While `leader` is the likeliest but less than `lead` nats ahead of `rival`, follow `policy`.
+    """An exception to the leader rule, for a rival that the leader's policy does little against.
 
-    Hypotheses are positions in `Model.hypotheses`. An infinite lead means until ruled out.
-
-    last: only while no other rival is short of its threshold.
+    Attributes:
+        leader, rival: Positions in `Model.hypotheses`.
+        lead: It applies while the leader is less than this many nats ahead of the rival. An
+            infinite lead means until the rival is ruled out.
+        policy: What to follow meanwhile.
+        last: If true, it applies only while no other rival is short of its threshold.
     """
 
     leader: int
@@ -36,60 +49,156 @@ class Exploration:
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class SequentialTest(Displayed):
-    """With S[m, θ] the log-likelihood ratio of m against θ, in each slot:
+    """A sampling rule and a stopping rule. `design` and `simulate` build one; so can you.
 
-    1. The likeliest hypothesis leads; the first in model order wins a tie.
-    2. Follow the leader's policy, unless an exploration applies. The nearest rival's goes first.
-    3. Declare the first m with S[m, θ] ≥ thresholds[m, θ] for every θ.
+    With S[m, θ] the log-likelihood ratio of m against θ, the test declares the first m that has
+    S[m, θ] ≥ thresholds[m, θ] for every θ. So m is declared under θ with probability at most
+    exp(−thresholds[m, θ]), whatever is sampled. It ends undecided once the readings that the model
+    still allows cannot decide. The built-in rules meet every budget in the mean.
 
-    So m is declared under θ with probability at most exp(−thresholds[m, θ]). Every policy meets
-    the budgets slot by slot, so constraint (3) holds whenever E[τ] ≤ T.
+    Args:
+        model: The model.
+        policies: One for each hypothesis, or one for all, or None. A policy may be typed as shares
+            of the slots, such as `{"a": 0.5, "b": 0.5}`.
+        thresholds: A [declared, truth] table in nats, or one number for every pair.
+        rule: A rule's name, a function of `Evidence`, or one policy to follow throughout. The
+            default is "leader" if policies are given, and otherwise "weighted-pairs".
+        aim: The leads, in nats of score, that the rule steers by. They default to the thresholds.
+            With 0, sampling does not depend on the thresholds.
+        prior: The probability of each hypothesis. A *score* is a log-likelihood plus its log.
+        odds: By hypothesis, the log of the posterior odds that it must reach as well.
+        minimize: The budget to spend least of, in place of time.
+        weights: By source, a factor for its log-likelihoods. Any but 1 voids the bound above.
+        promise: What the test was found to do, as JSON. Its "words" are printed.
+        explorations: Exceptions to the leader rule.
+        guesses: Ignore all this, and declare a hypothesis at random after one idle slot.
 
-    thresholds: a [declared, truth] table in nats, or one number for every pair.
-    guesses: ignore all this, and declare a hypothesis at random after one idle slot.
+    Examples:
+        >>> import regionlab as rl
+        >>> model = rl.load("chernoff")
+        >>> rl.SequentialTest(model, {"swab": 0.5, "culture": 0.5}, thresholds=5).rule
+        'leader'
     """
 
     model: Model
     policies: tuple[Policy, ...]
     thresholds: Floats
+    rule: str | OwnRule
+    aim: Floats
+    prior: Floats | None
+    odds: Floats | None
+    minimize: str | None
+    weights: Mapping[str, float]
+    promise: Mapping[str, Any] | None
     explorations: tuple[Exploration, ...]
     guesses: bool
 
     def __init__(
         self,
         model: Model,
-        policies: Sequence[Policy],
+        policies: Sequence[PolicyLike] | PolicyLike | None,
         thresholds: Any,
         *,
+        rule: RuleLike | None = None,
+        aim: Any = None,
+        prior: Any = None,
+        odds: Any = None,
+        minimize: str | None = None,
+        weights: Mapping[str, float] | None = None,
+        promise: Mapping[str, Any] | None = None,
         explorations: Sequence[Exploration] = (),
         guesses: bool = False,
     ) -> None:
-        count = len(model.hypotheses)
-        require_readings(model)
-        table = values.numbers("thresholds", thresholds, dimensions=(0, 2), infinite=True)
-        if table.ndim and table.shape != (count, count):
-            raise InputError(f"thresholds: give {count} rows of {count}, as [declared, truth].")
+        require_type("model", model, Model, "Give a Model, such as rl.load(path).")
+        require_type("promise", promise, Mapping | None, "Give a dict.")
+        model.require_readings()
+        rule, own_policies = catalogue.resolve_rule(
+            model, LEADER_RULE if rule is None and policies is not None else rule
+        )
         for exploration in explorations:
             exploration.policy.require_feasible()
-        vars(self).update(
+        state = vars(self)
+        state.update(
             model=model,
-            policies=feasible_policies(model, policies),
-            thresholds=np.where(np.eye(count, dtype=bool), 0, table),
+            rule=rule,
+            prior=prior_shares(model, prior),
+            odds=None if odds is None else _by_hypothesis(model, odds),
+            minimize=_checked_budget(model, minimize, rule),
+            weights=_checked_weights(model, weights or {}),
+            promise=promise,
             explorations=tuple(explorations),
             guesses=guesses,
         )
+        table = _by_pair(model, "thresholds", thresholds)
+        if self.odds is not None:  # Odds against all rivals imply as much against each.
+            table = _by_pair(
+                model, "odds", np.maximum(table, self.odds[:, None] - self._head_start)
+            )
+        state["thresholds"] = table
+        state["aim"] = self.score_thresholds if aim is None else _by_pair(model, "aim", aim)
+        state["policies"] = own_policies or self._checked_policies(policies)
+
+    def replace(self, **changes: Any) -> "SequentialTest":
+        """A copy with some arguments changed. It samples as this one does, unless `aim` changes."""
+        arguments = {field.name: getattr(self, field.name) for field in fields(self)}
+        return SequentialTest(**(arguments | {"policies": self.policies or None} | changes))
 
     @property
-    def modes(self) -> tuple[Policy, ...]:
-        """Every policy that may run: the leaders' and then the explorations'."""
-        return self.policies + tuple(exploration.policy for exploration in self.explorations)
+    def rule_name(self) -> str:
+        """The rule's name, or that of its function."""
+        return self.rule if isinstance(self.rule, str) else getattr(self.rule, "__name__", OWN_RULE)
+
+    @property
+    def first_scores(self) -> Floats:
+        """The scores before any reading: the log of the prior, less the largest."""
+        if self.prior is None:
+            return np.zeros(len(self.model.hypotheses))
+        return np.log(self.prior / self.prior.max())
+
+    @property
+    def score_thresholds(self) -> Floats:
+        """The thresholds as leads in score, which count the prior."""
+        return self.thresholds + self._head_start
+
+    def weight_of(self, part: Group) -> float:
+        """The factor for a part's log-likelihoods: the mean of its sources' weights."""
+        names = self.model.source_names(part.members)
+        return sum(self.weights.get(name, 1.0) for name in names) / len(names)
+
+    @cached_property
+    def sampler(self) -> Sampler:
+        """The rule, ready to run."""
+        if isinstance(self.rule, str):
+            built: Sampler = catalogue.rule_module(self.rule).sampler(self)
+            return built
+        return own_sampler(self, self.rule)
+
+    @cached_property
+    def stopping(self) -> Stopping:
+        """The stopping rule, ready to run."""
+        return stopping_tables(self)
+
+    @cached_property
+    def stopping_with_limits(self) -> Stopping:
+        """The same for a case whose readings run out, even if the model sets them no limit."""
+        if self.model.limits_readings:
+            return self.stopping
+        return self.stopping._replace(most_gained=most_gained(self))
 
     def to_json(self) -> dict[str, Any]:
-        """Null stands for an infinite threshold or lead."""
+        """Everything but the model. Null stands for an infinite threshold or lead."""
         names = self.model.hypotheses
+        is_usual_aim = np.array_equal(self.aim, self.score_thresholds)
         return {
+            "rule": self.rule if isinstance(self.rule, str) else OWN_RULE,
             "policies": [policy.to_json() for policy in self.policies],
-            "thresholds": [[*map(finite_or_none, row)] for row in self.thresholds],
+            "thresholds": _table_to_json(self.thresholds),
+            "aim": None if is_usual_aim else _table_to_json(self.aim),
+            "prior": None if self.prior is None else self.prior.tolist(),
+            "odds": None if self.odds is None else _table_to_json(self.odds[None])[0],
+            "minimize": self.minimize,
+            "weights": dict(self.weights),
+            "promise": self.promise,
             "explorations": [
                 {
                     "leader": names[each.leader],
@@ -104,7 +213,19 @@ class SequentialTest(Displayed):
         }
 
     @classmethod
-    def from_json(cls, model: Model, document: Mapping[str, Any]) -> "SequentialTest":
+    def from_json(
+        cls, model: Model, document: Mapping[str, Any], rule: OwnRule | None = None
+    ) -> "SequentialTest":
+        """The inverse of `to_json`. A test that was saved with a function needs it as `rule`."""
+        saved_rule = document.get("rule", LEADER_RULE)
+        if (saved_rule == OWN_RULE) != (rule is not None):
+            raise InputError(
+                "rule: this test samples by a Python function, which a file cannot hold. "
+                "Load it in Python, and give the function as rule=."
+                if rule is None
+                else f"rule: this test was saved with the rule {saved_rule!r}. Leave rule= out."
+            )
+        require_type("rule", saved_rule, str, "Give a rule's name.")
         explorations = [
             Exploration(
                 *model.pair_index((each["leader"], each["rival"])),
@@ -114,13 +235,36 @@ class SequentialTest(Displayed):
             )
             for each in document["explorations"]
         ]
+        aim, odds = document.get("aim"), document.get("odds")
         return cls(
             model,
-            [policy_from_json(model, rows) for rows in document["policies"]],
-            [[np.inf if h is None else h for h in row] for row in document["thresholds"]],
+            [policy_from_json(model, rows) for rows in document["policies"]] or None,
+            _table_from_json(document["thresholds"]),
+            rule=rule or saved_rule,
+            aim=None if aim is None else _table_from_json(aim),
+            odds=None if odds is None else _table_from_json([odds])[0],
             explorations=explorations,
             guesses=bool(document["guesses"]),
+            **{key: document.get(key) for key in ("prior", "minimize", "weights", "promise")},
         )
+
+    @property
+    def _head_start(self) -> Floats:
+        """[m, θ]: the lead in score that the prior alone gives."""
+        return self.first_scores[:, None] - self.first_scores
+
+    def _checked_policies(self, given: Any) -> tuple[Policy, ...]:
+        model, follows = self.model, catalogue.follows_policies(self.rule)
+        if follows and model.limits_readings:
+            raise InputError(
+                f"rule: {self.rule!r} follows fixed policies, which cannot go on once a source's "
+                "readings are used up. Use the default rule, or drop `readings` from the model."
+            )
+        if given is None and follows:
+            leads = np.maximum(self.aim, 0) if (self.aim > 0).any() else 1 - np.eye(len(self.aim))
+            make = getattr(catalogue.rule_module(str(self.rule)), "policies", None)
+            given = make(model, leads) if make else Pace(model, leads).ray_policies()
+        return () if given is None else catalogue.feasible_policies(model, given)
 
     def _report(self) -> Report:
         return procedure_report(self)
@@ -129,21 +273,55 @@ class SequentialTest(Displayed):
         return short_list(self.model.hypotheses)
 
 
-def own_exponents(policies: Sequence[Policy]) -> Floats:
-    """e*[m, θ], with each hypothesis served by its own policy."""
-    return np.array([policy.exponents()[m] for m, policy in enumerate(policies)])
-
-
-def feasible_policies(model: Model, policies: Sequence[Policy]) -> tuple[Policy, ...]:
-    """One policy of this model for each hypothesis, each a point of C."""
+def _by_pair(model: Model, field: str, given: Any) -> Floats:
     count = len(model.hypotheses)
-    if not isinstance(policies, Sequence) or len(policies) != count:
-        raise InputError(f"policies: give a list of {count}, one per hypothesis in model order.")
-    for name, policy in zip(model.hypotheses, policies, strict=True):
-        with located(f"policies, {name!r}"):
-            if not isinstance(policy, Policy):
-                raise InputError("this is not a Policy. Take one from `optimize` or a region.")
-            if policy.model is not model and policy.model != model:
-                raise InputError("it was made for another model. Compute it for this one.")
-            policy.require_feasible()
-    return tuple(policies)
+    table = _leads(field, given, (0, 2))
+    if table.ndim and table.shape != (count, count):
+        raise InputError(f"{field}: give {count} rows of {count}, as [declared, truth].")
+    return np.where(np.eye(count, dtype=bool), 0, table)
+
+
+def _leads(field: str, given: Any, dimensions: tuple[int, ...]) -> Floats:
+    """Minus infinity becomes a number that any lead passes, which can be saved and added to."""
+    if isinstance(given, float | np.ndarray) and np.asarray(given).dtype == float:
+        given = np.maximum(given, -1e50)
+    return values.numbers(field, given, dimensions=dimensions, infinite=True)
+
+
+def _by_hypothesis(model: Model, odds: Any) -> Floats:
+    row = _leads("odds", odds, (0, 1))
+    if row.ndim and len(row) != len(model.hypotheses):
+        raise InputError("odds: give one number, or one for each hypothesis.")
+    return np.resize(row, len(model.hypotheses))
+
+
+def _checked_budget(model: Model, minimize: str | None, rule: str | OwnRule) -> str | None:
+    if minimize is None or (minimize == "time" and minimize not in model.budgets):
+        return None
+    if not isinstance(minimize, str) or minimize not in model.budgets:
+        with located("minimize"):
+            raise unknown("budget", minimize, ["time", *model.budgets])
+    if not isinstance(rule, str) or catalogue.follows_policies(rule):
+        raise InputError(
+            "minimize: only a rule that weighs each source can set it against its price. "
+            'Use "weighted-pairs", "ejs" or "mutual-information".'
+        )
+    return minimize
+
+
+def _checked_weights(model: Model, weights: Any) -> dict[str, float]:
+    require_type("weights", weights, Mapping, "Give a dict of source → factor.")
+    with located("weights"):
+        model.selection(list(weights))
+        return {
+            name: float(values.positive(name, weight, dimensions=(0,)))
+            for name, weight in weights.items()
+        }
+
+
+def _table_to_json(table: Floats) -> list[list[float | None]]:
+    return [[*map(finite_or_none, row)] for row in table.tolist()]
+
+
+def _table_from_json(rows: Any) -> list[list[Any]]:
+    return [[np.inf if entry is None else entry for entry in row] for row in rows]

@@ -10,10 +10,18 @@ import numpy as np
 from regionlab.model.assumptions import axis_kinds
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
-from regionlab.sequential.estimates import ErrorEstimate, TruthRuns, change_of_measure
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.report import simulation_report
+from regionlab.sequential.reports.simulation import simulation_report
+from regionlab.sequential.reports.words import chance
+from regionlab.sequential.simulator import estimates
+from regionlab.sequential.simulator.estimates import (
+    ErrorEstimate,
+    MeanEstimate,
+    TotalError,
+    TruthRuns,
+)
 from regionlab.support.displayed import Displayed, Report
+from regionlab.support.text import short_list
 
 # Spending that meets its limit exactly is measured above it half of the time. It breaks the limit
 # once it is this many half-widths of its interval above.
@@ -25,52 +33,137 @@ ROUNDING = 1e-9
 class Simulation(Displayed):
     """Fresh runs of `test` under every truth. `simulation["leak|ok"]` is one error's estimate.
 
-    target: exponents in nats per slot, by [declared, truth].
-    required_share: how much of every target exponent must be guaranteed for `achieved`.
-    least_threshold: below this, a pair's bound says too little for `achieved`.
+    Attributes:
+        test: The test that was run.
+        horizon: The bound on the mean stopping time, in slots. Without `has_horizon` it is the
+            longest mean stopping time that was measured.
+        target: Exponents in nats per slot, by [declared, truth].
+        required_share: How much of every target exponent must be guaranteed for `achieved`.
+        least_threshold: Below this, a pair's bound says too little for `achieved`.
+        truths: What the runs under each truth did: their time, spending and decisions.
+        under: The model that the readings were drawn from, if it is not the test's own.
+        ignores_limits: Whether limits on readings were lifted, as exponents need.
     """
 
     test: SequentialTest
     horizon: float
+    has_horizon: bool
     target: Floats
-    required_share: float
-    least_threshold: float = 0
+    required_share: float = 1
+    least_threshold: float = -math.inf
     truths: tuple[TruthRuns, ...]
     seed: int
+    under: Model | None = None
+    ignores_limits: bool = False
+
+    @classmethod
+    def of_test(
+        cls,
+        test: SequentialTest,
+        truths: tuple[TruthRuns, ...],
+        seed: int,
+        *,
+        horizon: float | None = None,
+        under: Model | None = None,
+    ) -> "Simulation":
+        """The result for a test whose target is its own thresholds."""
+        slots = horizon or max(runs.time.mean for runs in truths)
+        return cls(
+            test=test,
+            horizon=slots,
+            has_horizon=horizon is not None,
+            target=np.maximum(test.thresholds, 0) / slots,
+            truths=truths,
+            seed=seed,
+            under=under,
+        )
 
     @property
     def model(self) -> Model:
+        """The model that the test was built for."""
         return self.test.model
 
     @property
     def trials(self) -> int:
+        """Runs under each truth."""
         return self.truths[0].trials
 
     @property
     def mean_stopping_time(self) -> Floats:
+        """By truth, in slots."""
         return np.array([runs.time.mean for runs in self.truths])
+
+    @property
+    def average_time(self) -> MeanEstimate:
+        """The mean stopping time over the truths, weighted by the test's prior if it has one."""
+        return estimates.average([runs.time for runs in self.truths], self.test.prior)
+
+    def average_spending(self, budget: str) -> MeanEstimate:
+        """What one test spends of this budget, averaged as `average_time` is."""
+        return estimates.average([runs.spending[budget] for runs in self.truths], self.test.prior)
+
+    @property
+    def undecided(self) -> Floats:
+        """By truth, the share of the runs that ran out of readings."""
+        return np.array([runs.undecided / runs.trials for runs in self.truths])
 
     @cached_property
     def errors(self) -> tuple[ErrorEstimate, ...]:
+        """Every pair's error, by declared hypothesis and then by truth."""
         count = len(self.truths)
-        return tuple(self._error(m, t) for m in range(count) for t in range(count) if t != m)
+        return tuple(self.error_at(m, t) for m in range(count) for t in range(count) if t != m)
 
     def __getitem__(self, pair: str | tuple[str, str]) -> ErrorEstimate:
-        return self._error(*self.model.pair_index(pair))
+        return self.error_at(*self.model.pair_index(pair))
+
+    @cached_property
+    def total_errors(self) -> tuple[TotalError, ...]:
+        """By truth, the chance of any wrong decision."""
+        totals, weights = [], estimates.pair_weights(self.truths)
+        for truth, runs in enumerate(self.truths):
+            rivals = np.arange(len(self.truths)) != truth
+            log_bound = estimates.log_sum(-self._proved_thresholds[rivals, truth])
+            own = weights[rivals, truth] if self._weighs_rightly else None
+            wrong = runs.declared[rivals].sum()
+            totals.append(estimates.total_error(runs.truth, own, log_bound, wrong, runs.trials))
+        return tuple(totals)
+
+    @cached_property
+    def average_error(self) -> TotalError | None:
+        """The chance of a wrong decision under the test's prior, or None if it has none."""
+        prior, odds = self.test.prior, self.test.odds
+        if prior is None:
+            return None
+        log_bound = estimates.log_sum(np.log(prior) + [e.log_bound for e in self.total_errors])
+        if odds is not None and not self.test.weights:
+            log_bound = min(log_bound, -float(np.logaddexp(0, odds.min())))
+        weights = estimates.average_weights(self.truths, prior) if self._weighs_rightly else None
+        wrong = float(prior @ [error.observed for error in self.total_errors])
+        return estimates.total_error(None, weights, log_bound, wrong, self.trials)
 
     @property
     def share(self) -> float:
         """The worst pair's share of its target: measured, or guaranteed where unreliable."""
         return min((e.share for e in self.errors if e.share is not None), default=1.0)
 
+    @cached_property
+    def guaranteed_shares(self) -> Floats:
+        """By [declared, truth], the share of the target that the threshold proves, or infinity
+        where the target is 0."""
+        exponents = np.maximum(self.test.thresholds, 0) / self.horizon
+        shares = np.where(self.target > 0, 1.0, np.inf)
+        divided = (self.target > 0) & np.isfinite(exponents)
+        return np.divide(exponents, self.target, out=shares, where=divided)
+
     @property
     def guaranteed_share(self) -> float:
-        shares = (error.guaranteed_share for error in self.errors)
-        return min((share for share in shares if share is not None), default=1.0)
+        """The least of `guaranteed_shares`."""
+        least = float(self.guaranteed_shares.min())
+        return least if least < math.inf else 1.0
 
     @cached_property
-    def violations(self) -> tuple[str, ...]:
-        """How the runs break constraint (3), one sentence each."""
+    def breaches(self) -> tuple[str, ...]:
+        """How the runs break constraint (3), on time and spending, one sentence each."""
         found = []
         for runs in self.truths:
             under = f"With {runs.truth!r} true,"
@@ -81,14 +174,28 @@ class Simulation(Displayed):
                     f"{under} the mean stopping time is {runs.time.mean:.6g}, "
                     f"above the horizon of {self.horizon:.6g}."
                 )
-            for name, spent in runs.spending.items():
-                limit = self.model.budgets[name].rate * self.horizon
-                doubt = SPENDING_DOUBT * (spent.interval[1] - spent.mean)
-                if spent.mean - doubt > limit * (1 + ROUNDING):
+            for name, estimate in runs.spending.items():
+                spent, width = estimate.mean, estimate.interval[1] - estimate.mean
+                limit, unit = self.model.budgets[name].rate * self.horizon, ""
+                if not self.has_horizon:  # The test's own time under this truth is the horizon.
+                    (spent, width), unit = runs.rates[name], " a slot"
+                    limit = self.model.budgets[name].rate
+                if spent - SPENDING_DOUBT * width > limit * (1 + ROUNDING):
                     found.append(
-                        f"{under} budget {name!r} spends {spent.mean:.6g}, above {limit:.6g}."
+                        f"{under} budget {name!r} spends {spent:.4g}{unit}, above {limit:.4g}."
                     )
         return tuple(found)
+
+    @cached_property
+    def violations(self) -> tuple[str, ...]:
+        """The `breaches`, and under other laws each total error that is clearly past its bound."""
+        broken = [
+            f"With {e.truth!r} true, {e.measured:.2g} of the runs err, where the test's own laws "
+            f"allow {chance(e.log_bound)}."
+            for e in (self.total_errors if self.under is not None else ())
+            if e.log_interval[0] > e.log_bound
+        ]
+        return (*self.breaches, *broken)
 
     @property
     def achieved(self) -> bool:
@@ -99,20 +206,24 @@ class Simulation(Displayed):
     @property
     def weak_errors(self) -> tuple[ErrorEstimate, ...]:
         """Those with a target whose bound is no better than a guess: the horizon is too short."""
-        aimed = (error for error in self.errors if error.target_exponent > 0)
-        return tuple(error for error in aimed if error.threshold <= self.least_threshold)
+        is_weak = (self.target > 0) & (self.test.thresholds <= self.least_threshold)
+        return tuple(self.error_at(m, truth) for m, truth in np.argwhere(is_weak).tolist())
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        notes = []
-        names = self.model.hypotheses
-        twins = [(names[m], names[t]) for m, t in np.argwhere(~axis_kinds(self.model)[0]) if m < t]
-        if twins:
-            listed = ", ".join(f"{first!r} from {second!r}" for first, second in twins)
-            notes.append(f"Nothing separates {listed}. The test declares the first of the two.")
-        waiting = [e for e in self.errors if e.target_exponent == math.inf > e.threshold]
-        if waiting:
-            listed = ", ".join(f"{e.declared}|{e.truth}" for e in waiting)
+        """Cautions about the result, one sentence each."""
+        notes, names = [], self.model.hypotheses
+        if self.ignores_limits:
+            notes.append(
+                "Each slot is taken for a fresh case, so the limits on readings are lifted."
+            )
+        twins = np.argwhere(np.triu(~axis_kinds(self.model)[0], 1))
+        if len(twins):
+            listed = short_list(f"{names[m]!r} from {names[t]!r}" for m, t in twins)
+            notes.append(f"Nothing separates {listed}. The test may declare either.")
+        waiting = np.argwhere(np.isinf(self.target) & np.isfinite(self.test.thresholds))
+        if len(waiting):
+            listed = short_list(f"{names[m]}|{names[t]}" for m, t in waiting)
             notes.append(
                 f"The target for {listed} is unbounded, but the reading that rules the rival out "
                 "is too rare to wait for. Raise the horizon, or give a finite target."
@@ -124,9 +235,18 @@ class Simulation(Displayed):
             )
         return tuple(notes)
 
-    def _error(self, m: int, theta: int) -> ErrorEstimate:
-        runs, threshold = self.truths[m], float(self.test.thresholds[m, theta])
-        log_probability, relative_error, effective = change_of_measure(runs, theta, threshold)
+    def error_at(self, m: int, theta: int) -> ErrorEstimate:
+        """The error of declaring hypothesis m when θ is true, by their positions."""
+        runs, threshold = self.truths[m], float(self._proved_thresholds[m, theta])
+        log_probability, relative_error, effective = None, None, 0.0
+        observed = int(self.truths[theta].declared[m])
+        if self._weighs_rightly:
+            log_probability, relative_error, effective = estimates.change_of_measure(
+                runs.log_weights[None, :, theta], runs.trials, -threshold
+            )
+        elif observed >= estimates.LEAST_COUNTED:
+            share = observed / runs.trials
+            log_probability, relative_error = math.log(share), math.sqrt((1 - share) / observed)
         return ErrorEstimate(
             declared=self.model.hypotheses[m],
             truth=self.model.hypotheses[theta],
@@ -136,11 +256,22 @@ class Simulation(Displayed):
             log_probability=log_probability,
             relative_error=relative_error,
             effective_samples=effective,
-            observed=int(self.truths[theta].declared[m]),
+            observed=observed,
             information=float(runs.information[theta]),
         )
 
+    @property
+    def _weighs_rightly(self) -> bool:
+        """Whether the scores are the true log-likelihoods, as a change of measure needs."""
+        return self.under is None and not self.test.weights
+
+    @cached_property
+    def _proved_thresholds(self) -> Floats:
+        """A likelihood ratio raised to a power w ≤ 1 is still a supermartingale."""
+        return self.test.thresholds / max([1, *self.test.weights.values()])
+
     def to_json(self) -> dict[str, Any]:
+        """Every figure, for every pair and truth."""
         return {
             "format": "regionlab.simulation/1",
             "unit": "nats",
@@ -155,6 +286,10 @@ class Simulation(Displayed):
             "violations": list(self.violations),
             "weak_errors": [[error.declared, error.truth] for error in self.weak_errors],
             "mean_stopping_time": self.mean_stopping_time.tolist(),
+            "average_stopping_time": self.average_time.to_json(),
+            "total_errors": [error.to_json() for error in self.total_errors],
+            "average_error": self.average_error and self.average_error.to_json(),
+            "undecided": self.undecided.tolist(),
             "errors": [error.to_json() for error in self.errors],
             "truths": [
                 {
@@ -163,6 +298,7 @@ class Simulation(Displayed):
                     "stopping_time": runs.time.to_json(),
                     "budgets": [
                         {"name": name, "limit": budget.rate * self.horizon}
+                        | {"per_slot": runs.rates[name][0]}
                         | runs.spending[name].to_json()
                         for name, budget in self.model.budgets.items()
                     ],

@@ -1,7 +1,7 @@
 """What a simulation aims at: target exponents, and policies that reach them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,14 @@ from regionlab.model.model import Model
 from regionlab.model.policy import Policy, policy_from_json
 from regionlab.model.values import Floats
 from regionlab.region.queries.answers import Achievability, OperatingPoint
-from regionlab.region.queries.solve import PairValues, check, optimize, pair_table
+from regionlab.region.queries.requests import PairValues, pair_table
+from regionlab.region.queries.solve import check, optimize
 from regionlab.region.units import per_nat
-from regionlab.sequential.procedure import feasible_policies, own_exponents
-from regionlab.sequential.readings import require_readings
+from regionlab.sequential.catalogue import PolicyLike, feasible_policies
+from regionlab.sequential.pace import own_exponents
 from regionlab.support.errors import InputError, RegionlabError, located
 from regionlab.support.files import PathLike, read_json
+from regionlab.support.spelling import option
 
 FILE_FORMATS = ("regionlab.operating-point/1", "regionlab.achievability/1")
 # The accuracy of the least accurate solver behind `optimize` and `check`.
@@ -37,25 +39,37 @@ class Aim:
     exponents: Floats
     policies: tuple[Policy, ...]
 
+    def with_fresh_cases(self) -> "Aim":
+        """The same, on a model that takes each slot for a fresh case, as exponents need."""
+        model = self.policies[0].model
+        if not model.limits_readings:
+            return self
+        model = model.replace(readings=None)
+        return Aim(self.exponents, tuple(replace(each, model=model) for each in self.policies))
+
 
 def aim_at(
-    model: Model, target: Target | None, policies: Sequence[Policy] | None, *, force: bool = False
+    model: Model,
+    target: Target | None,
+    policies: Sequence[PolicyLike] | PolicyLike | None,
+    *,
+    force: bool = False,
 ) -> Aim:
     """The target defaults to what the policies give, and both to the max-min point."""
-    require_readings(model)
+    model.require_readings()
     if target is None and policies is None:
         target = optimize(model)
     if isinstance(target, OperatingPoint | Achievability):
         point = target if isinstance(target, OperatingPoint) else target.point
-        policies = feasible_policies(model, point.policies) if policies is None else policies
+        policies = point.policies if policies is None else policies
         asked = point.exponents if isinstance(target, OperatingPoint) else target.target
         target = asked / per_nat(point.unit)
     if policies is None:
         assert target is not None
         wanted = pair_table(model, "target", target)
         return Aim(wanted, _policies_for(model, wanted, force))
-    policies = feasible_policies(model, policies)
-    reached = own_exponents(policies)
+    checked = feasible_policies(model, policies)
+    reached = own_exponents(checked)
     wanted = reached if target is None else pair_table(model, "target", target)
     short = np.argwhere((reached < wanted * (1 - SHORTFALL)) & ~axis_kinds(model)[1])
     if len(short) and not force:
@@ -66,7 +80,7 @@ def aim_at(
             f"{reached[m, theta]:.6g}, below its target of {wanted[m, theta]:.6g}. "
             "Compute them for this model and target, or leave them out."
         )
-    return Aim(wanted, policies)
+    return Aim(wanted, checked)
 
 
 def _policies_for(model: Model, wanted: Floats, force: bool) -> tuple[Policy, ...]:
@@ -75,7 +89,7 @@ def _policies_for(model: Model, wanted: Floats, force: bool) -> tuple[Policy, ..
         raise UnreachableError(
             f"the target lies outside the region: it breaks {answer.inequality}. "
             f"At most {answer.factor:.6g} times it can be had. "
-            "Lower it, or use --test forced to see the time constraint break."
+            f"Lower it, or use {option('test', 'forced')} to see the time constraint break."
         )
     return answer.point.policies
 

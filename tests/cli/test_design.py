@@ -5,7 +5,7 @@ import pytest
 import regionlab as rl
 from tests.reference import model_path
 
-ERRORS = ("--error", "1e-3", "--error", "ok|leak=1e-9", "--trials", 500)
+ERRORS = ("--error", "*|*=1e-3", "--error", "ok|leak=1e-9", "--trials", 500)
 
 
 def test_simulate_runs_the_designed_test(cli):
@@ -24,7 +24,7 @@ def test_simulate_runs_the_designed_test(cli):
 def test_the_report_on_an_estimated_model(cli, tmp_path):
     path = tmp_path / "fitted.toml"
     rl.save(rl.load("pipeline").replace(estimate={"rows": 100}), path)
-    outcome = cli("design", path, *ERRORS)
+    outcome = cli("design", path, *ERRORS, "--trust-laws")
     assert outcome.status == 0
     for words in ("Achieved.", "95th percentile", "energy spent", "fresh, independent readings"):
         assert words in outcome.out
@@ -51,7 +51,8 @@ def test_errors_that_no_test_meets(cli):
     [
         ([], "--error 1e-3"),
         (["5%"], "not a number"),
-        (["0.1", "0.2"], "Keep one"),
+        (["0.1,0.2", "ok|leak=0.1,0.01"], "Keep one"),
+        (["0,05"], "with a point"),
         (["ok|leak=1e-3"], "has no probability"),
         (["0.1", "ok|leak"], "has no value"),
     ],

@@ -26,7 +26,7 @@ def test_the_verdict_can_be_no(cli):
     outcome = cli("simulate", "pipeline", "--horizon", 100, "--share", 0.99, *QUICK)
     assert outcome.status == 1
     assert "Not achieved" in outcome.out
-    assert "budget energy" in outcome.out
+    assert "energy spent" in outcome.out
 
 
 @pytest.mark.parametrize("query", [("optimize", "--bits"), ("check", "--target", "H0|H1=0.2")])
@@ -115,7 +115,7 @@ def test_bad_target_files(cli, tmp_path, document, message):
 @pytest.mark.parametrize(
     ("model", "flags", "reason"),
     [
-        ("hard/ties", (), "for H0|H1; the verdict asks for 80%"),
+        ("hard/ties", ("--share", 0.95), "; the verdict asks for 95%"),
         ("hard/faint", (), "no better than a guess for H0|H1"),
         ("small/tradeoff", ("--test", "paper"), "the test only guesses"),
     ],

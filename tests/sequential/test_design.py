@@ -15,7 +15,7 @@ from tests.sequential.cases import small
 
 def test_the_time_is_that_of_a_direct_program():
     model = small("tradeoff").with_budgets(individual={"a": 0.3})
-    result = rl.design(model, {"*": 1e-3, "H0|H1": 1e-9}, trials=2000)
+    result = rl.design(model, {"*|*": 1e-3, "H0|H1": 1e-9}, trials=2000)
     thresholds = result.test.thresholds
     assert thresholds[0].tolist() == pytest.approx([0, math.log(1e9), math.log(1e3)])
     for m, runs in enumerate(result.simulation.truths):
@@ -35,12 +35,11 @@ def test_the_last_rival_is_finished_off_at_full_pace():
     # Each source tells H0 from one rival, by a walk that needs 9 steps net at a drift of 0.4. No
     # rule is quicker than the two walks together. Sampling both to the end takes a tenth longer.
     model = small("lattice")
-    result = rl.design(model, 1e-3, trials=4000)
+    result = rl.design(model, {"*|*": 1e-3}, trials=4000)
     test = result.test
     plain = run_test(SequentialTest(model, test.policies, test.thresholds), 100, trials=4000)
     assert result.simulation.mean_stopping_time[0] == pytest.approx(2 * 9 / 0.4, rel=0.03)
     assert plain.mean_stopping_time[0] > 1.1 * 2 * 9 / 0.4
-    assert all(each.last for each in test.explorations)
 
 
 def test_the_percentile_of_a_known_law():
@@ -84,10 +83,13 @@ def test_an_inseparable_pair_is_refused_unless_waived():
     assert rl.design(model, {"*": 1e-3, "H0|H2": 1, "H2|H0": 1}, trials=100).simulation.achieved
 
 
-def test_an_estimated_model_gets_a_warning():
+def test_a_fitted_models_laws_are_not_trusted_unasked():
     model = small("binary")
+    fitted = model.replace(estimate={"rows": 40})
+    with pytest.raises(rl.InputError, match="trust_laws=True"):
+        design_test(fitted, 0.1)
     assert not rl.design(model, 0.1, trials=50).notes
-    (note,) = rl.design(model.replace(estimate={"rows": 40}), 0.1, trials=50).notes
+    (note,) = rl.design(fitted, 0.1, trials=50, trust_laws=True).notes
     assert "fresh, independent readings from these laws" in note
 
 

@@ -10,7 +10,8 @@ from scipy.special import rel_entr
 
 import regionlab as rl
 from regionlab.model.policy import frequency_policy
-from regionlab.sequential.procedure import SequentialTest, own_exponents
+from regionlab.sequential.pace import own_exponents
+from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.simulation import run_test
 from tests.sequential.cases import even_policy, every_family, small, split
 

@@ -9,7 +9,6 @@ from scipy import stats
 import regionlab as rl
 from regionlab.sequential.design import design_test
 from regionlab.sequential.procedure import Exploration, SequentialTest
-from regionlab.sequential.readings import log_likelihoods
 from regionlab.sequential.simulation import run_test
 from tests.reference import model_path
 from tests.sequential.cases import every_family, small, split
@@ -94,7 +93,7 @@ def test_likelihoods_match_scipy():
     ]
     for readings, expected in cases:
         (part,) = model.selection_laws(model.selection(list(readings)))
-        found = log_likelihoods(model, part, list(readings.values()))
+        found = model.log_likelihoods(part, list(readings.values()))
         assert np.diff(found) == pytest.approx(np.diff(expected))
 
 
@@ -104,9 +103,8 @@ def test_likelihoods_match_scipy():
         ({"light": "blue"}, "no hypothesis allows"),
         ({"light": "amber"}, "along with the earlier ones"),
         ({"light": "gren"}, "Did you mean 'green'"),
-        ({"light": math.nan}, "unknown outcome"),
         ({}, "one reading for each"),
-        ({"light": "red", "other": 1}, "no others"),
+        ({"light": "red", "other": 1}, "unknown source"),
     ],
 )
 def test_a_bad_reading_leaves_the_state_as_it_was(readings, message):
@@ -149,7 +147,6 @@ def test_the_order_of_a_saved_files_keys_changes_nothing():
     original = rl.LiveTest(design_test(rl.load("pipeline"), 1e-9), seed=1)
     resumed = rl.LiveTest.from_json(json.loads(json.dumps(original.to_json(), sort_keys=True)))
     assert resumed.model.sources != original.model.sources
-    assert all(each.last for each in resumed.test.explorations)
     for _ in range(40):
         selected = original.select()
         assert set(resumed.select()) == set(selected)
@@ -167,7 +164,7 @@ def test_the_stored_sample_opens():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": "regionlab.live-test/2"}, "upgrade regionlab"),
+        ({"format": "regionlab.live-test/3"}, "upgrade regionlab"),
         ({"log_likelihoods": [0]}, "one for each hypothesis"),
         ({"random": {}}, "damaged"),
         ({"test": None}, "damaged"),

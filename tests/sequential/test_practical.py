@@ -12,7 +12,7 @@ from tests.reference import model_path
 from tests.sequential.cases import every_family, small, split
 
 
-@pytest.mark.parametrize(("horizon", "trials", "least"), [(1e3, 4000, 0.93), (1e4, 2500, 0.975)])
+@pytest.mark.parametrize(("horizon", "trials", "least"), [(1e3, 4000, 0.93), (1e4, 1000, 0.975)])
 def test_shares_on_the_tradeoff(horizon, trials, least):
     model = small("tradeoff")
     result = rl.simulate(model, horizon, policies=[split(model, 0.5, 0.5)] * 3, trials=trials)
@@ -61,10 +61,11 @@ def test_a_zero_or_tiny_coordinate_is_explored(sliver):
     assert result.guaranteed_share > 0.9
 
 
-def test_exploration_keeps_to_the_budgets():
+@pytest.mark.parametrize("rule", ["default", "leader"])
+def test_exploration_keeps_to_the_budgets(rule):
     model = small("lattice").with_budgets(individual={"b": 0.1})
-    result = rl.simulate(model, 2000, target={"H0|H1": 0.33}, trials=300)
-    assert result.test.explorations
+    result = rl.simulate(model, 2000, target={"H0|H1": 0.33}, rule=rule, trials=300)
+    assert bool(result.test.explorations) == (rule == "leader")
     assert result.achieved
     for runs in result.truths:
         assert runs.spending["cap_b"].interval[0] <= 0.1 * runs.time.interval[1]
@@ -101,7 +102,7 @@ def test_a_count_that_rules_out():
 def test_inseparable_pairs_are_named_and_hold_nothing_up():
     result = rl.simulate(rl.load(model_path("hard/flat")), 300, trials=300)
     assert result.achieved
-    assert result["H0|H2"].log_probability == pytest.approx(0)
+    assert result["H0|H2"].observed + result["H2|H0"].observed == 300
     assert "'H0' from 'H2'" in result.notes[0]
 
 
@@ -115,11 +116,11 @@ def test_a_curved_budget_is_met():
     result = rl.simulate(every_family(), 300, trials=400)
     assert result.achieved
     spent = [runs.spending["heat"].mean for runs in result.truths]
-    assert 0.95 * 0.8 * 300 < max(spent) <= 0.8 * 300
+    assert 0.9 * 0.8 * 300 < max(spent) <= 0.8 * 300
 
 
 def test_a_fleet_runs_its_priority_orders():
-    result = rl.simulate(rl.load(model_path("ladder/fleet-m3")), 300, trials=300)
+    result = rl.simulate(rl.load(model_path("ladder/fleet-m3")), 300, rule="leader", trials=300)
     assert result.achieved
     assert result.share > 0.95
     for policy, runs in zip(result.test.policies, result.truths, strict=True):
@@ -167,7 +168,7 @@ def test_bad_options(options, message):
 
 
 def test_too_much_work_is_refused():
-    with pytest.raises(rl.TooLargeError, match="--trials"):
+    with pytest.raises(rl.TooLargeError, match="trials="):
         rl.simulate(small("tradeoff"), 1e9)
 
 

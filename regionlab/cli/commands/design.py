@@ -1,12 +1,52 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
 from regionlab.cli import options, sequential
+from regionlab.cli.console import note, progress, show, show_json
 from regionlab.support.errors import InputError
+
+if TYPE_CHECKING:
+    from regionlab.model.model import Model
 
 
 def command(
     model_name: options.ModelName,
     error: sequential.Errors = None,
+    prior: Annotated[
+        str | None,
+        typer.Option(
+            metavar="uniform|data|A=P,B=Q",
+            help="How likely each hypothesis is. A bare --error then bounds the average error.",
+        ),
+    ] = None,
+    rule: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help=f"{sequential.RULE_HELP} Repeat it to compare rules."),
+    ] = None,
+    minimize: Annotated[
+        str | None,
+        typer.Option(metavar="time|BUDGET", help="Spend least of this budget, and not of time."),
+    ] = None,
+    calibrate: Annotated[
+        bool,
+        typer.Option(
+            "--calibrate",
+            help="Lower the thresholds until the measured errors just meet the targets, at 95% "
+            "confidence. By default the errors are proved.",
+        ),
+    ] = False,
+    under: sequential.Under = None,
+    trust_laws: sequential.TrustLaws = False,
+    output: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--output",
+            "-o",
+            help="Save the test (.json), draw time against error (.png, .pdf, .svg), or both.",
+        ),
+    ] = None,
     trials: sequential.Trials = None,
     seed: options.Seed = 0,
     cores: options.Cores = None,
@@ -14,18 +54,79 @@ def command(
     full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:
-    """Find the quickest test that meets error probabilities, and simulate its time and cost.
+    """Build a test that meets error probabilities, and find how long it takes and what it costs.
 
-    The exit status is 1 if no test can meet them.
+    Several errors, as in --error 1e-2,1e-4, or several rules, are compared. The exit status is 1
+    if no test can meet the errors.
     """
     from regionlab.model.file import load
-    from regionlab.support.parallel import connect
+    from regionlab.support.cluster import connect
 
     if not error:
         raise InputError("say how often the test may err, such as --error 1e-3.")
+    test_path, figure_path = _outputs(output or [], model_name)
     model = load(model_name)
+    errors, rules = sequential.parse_errors(model, error), sequential.parse_rules(rule or [])
+    if test_path is not None and (len(errors) > 1 or len(rules) > 1):
+        raise InputError(f"{test_path}: a file holds one test. Give one error and one rule.")
+    asked: dict[str, Any] = {
+        "prior": sequential.parse_prior(prior),
+        "minimize": minimize,
+        "calibrate": calibrate,
+        "under": None if under is None else load(under),
+        "trust_laws": trust_laws,
+    }
     with sequential.refusing_the_unreachable(as_json), connect(scheduler) as client:
-        running = {"trials": trials, "seed": seed, "cores": cores, "client": client}
-        achieved = sequential.show_design(model, error, running, as_json, full=full)
+        asked |= {"trials": trials, "seed": seed, "cores": cores, "client": client}
+        achieved = _design(model, errors, rules, asked, test_path, figure_path, full, as_json)
     if not achieved:
         raise typer.Exit(1)
+
+
+def _outputs(paths: list[Path], model_name: str) -> tuple[Path | None, Path | None]:
+    """Where the test and the figure go."""
+    from regionlab.support.paths import check_output_path
+
+    for path in paths:
+        check_output_path(path, [".json", ".png", ".pdf", ".svg"], source=model_name)
+    tests = [path for path in paths if path.suffix.lower() == ".json"]
+    figures = [path for path in paths if path not in tests]
+    if len(tests) > 1 or len(figures) > 1:
+        raise InputError("-o: give at most one test (.json) and one figure.")
+    return next(iter(tests), None), next(iter(figures), None)
+
+
+def _design(
+    model: "Model",
+    errors: list[dict[Any, float]],
+    rules: list[Any],
+    asked: dict[str, Any],
+    test_path: Path | None,
+    figure_path: Path | None,
+    full: bool,
+    as_json: bool,
+) -> bool:
+    from regionlab.sequential.comparison import compare_rules
+    from regionlab.sequential.reports.design import comparison_report, design_report
+
+    with progress("Finding the policies") as report:
+        result = compare_rules(model, errors, rules or ["default"], progress=report, **asked)
+        is_lone = len(result.errors) == len(result.designs) == 1
+        shown: Any = result.first if is_lone else result
+        if as_json:
+            document = shown.to_json()
+        else:
+            lines = [*(design_report if is_lone else comparison_report)(shown, full=full)]
+    if test_path is not None and result.first.simulation.achieved:
+        result.first.save(test_path)
+        note(f"Wrote {test_path}")
+    if figure_path is not None:
+        from regionlab.figures.saving import save_figure
+
+        save_figure(result.plot(), figure_path)
+        note(f"Wrote {figure_path}")
+    if as_json:
+        show_json(document)
+    else:
+        show(*lines)
+    return result.achieved

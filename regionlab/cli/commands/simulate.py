@@ -30,6 +30,7 @@ def command(
             "--json or check --json. The default is the max-min point.",
         ),
     ] = None,
+    rule: Annotated[str | None, typer.Option(metavar="NAME", help=sequential.RULE_HELP)] = None,
     test: Annotated[
         str,
         typer.Option(
@@ -44,11 +45,14 @@ def command(
         float | None,
         typer.Option(help="The share of each target that must be guaranteed. The default is 0.8."),
     ] = None,
+    under: sequential.Under = None,
+    trust_laws: sequential.TrustLaws = False,
     trials: sequential.Trials = None,
     seed: options.Seed = 0,
     cores: options.Cores = None,
     scheduler: options.Scheduler = None,
     output: options.FigurePath = None,
+    full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:
     """Run the sequential test, and measure how much of a target it achieves.
@@ -57,7 +61,7 @@ def command(
     """
     from regionlab.figures.saving import check_figure_path
     from regionlab.model.file import load
-    from regionlab.support.parallel import connect
+    from regionlab.support.cluster import connect
 
     horizons = sequential.parse_horizons(horizon or [])
     if bool(horizons) == bool(error):
@@ -68,19 +72,24 @@ def command(
         raise InputError("--table-only prints one table. Give one horizon, and drop -o.")
     if output is not None:
         check_figure_path(output)
-    model = load(model_name)
+    model, rules = load(model_name), sequential.parse_rules([rule] if rule else [])
+    if len(rules) > 1:
+        raise InputError("--rule: give one. To compare rules, use `regionlab design`.")
     with sequential.refusing_the_unreachable(as_json), connect(scheduler) as client:
         aim = _aim(model, target or [])
         running = {"trials": trials, "seed": seed, "cores": cores, "client": client}
+        running |= {"rule": next(iter(rules), None), "under": under and load(under)}
         asked = running | {"test": test} | ({} if share is None else {"share": share})
         if error:
-            achieved = sequential.show_design(model, error, running, as_json)
+            achieved = _show_design(
+                model, error, running | {"trust_laws": trust_laws}, full, as_json
+            )
         elif table_only:
             achieved = _show_table(model, horizons[0], aim, as_json)
         elif len(horizons) > 1 or output is not None:
-            achieved = _show_convergence(model, horizons, aim | asked, output, as_json)
+            achieved = _show_convergence(model, horizons, aim | asked, output, full, as_json)
         else:
-            achieved = _show_simulation(model, horizons[0], aim, asked, as_json)
+            achieved = _show_simulation(model, horizons[0], aim, asked, full, as_json)
     if not achieved:
         raise typer.Exit(1)
 
@@ -98,9 +107,27 @@ def _aim(model: "Model", texts: list[str]) -> dict[str, Any]:
     return {"target": exponents, "policies": policies}
 
 
+def _show_design(
+    model: "Model", texts: list[str], running: dict[str, Any], full: bool, as_json: bool
+) -> bool:
+    from regionlab.sequential.design import design
+    from regionlab.sequential.reports.design import design_report
+
+    error, *others = sequential.parse_errors(model, texts)
+    if others:
+        raise InputError("--error: there are several levels. Keep one, or use `regionlab design`.")
+    with progress("Finding the policies") as report:
+        result = design(model, error, progress=report, **running)
+    if as_json:
+        show_json(result.to_json())
+    else:
+        show(*design_report(result, full=full))
+    return result.achieved
+
+
 def _show_table(model: "Model", horizon: float, aim: dict[str, Any], as_json: bool) -> bool:
     from regionlab.sequential.paper import PaperTest
-    from regionlab.sequential.report import paper_report
+    from regionlab.sequential.reports.paper import paper_report
 
     paper = PaperTest(model, **aim)
     if as_json:
@@ -111,10 +138,16 @@ def _show_table(model: "Model", horizon: float, aim: dict[str, Any], as_json: bo
 
 
 def _show_simulation(
-    model: "Model", horizon: float, aim: dict[str, Any], running: dict[str, Any], as_json: bool
+    model: "Model",
+    horizon: float,
+    aim: dict[str, Any],
+    running: dict[str, Any],
+    full: bool,
+    as_json: bool,
 ) -> bool:
     from regionlab.sequential.paper import PaperTest
-    from regionlab.sequential.report import paper_report, simulation_report
+    from regionlab.sequential.reports.paper import paper_report
+    from regionlab.sequential.reports.simulation import simulation_report
     from regionlab.sequential.simulation import simulate
 
     with progress("Building the test") as report:
@@ -123,7 +156,9 @@ def _show_simulation(
     if as_json:
         show_json(simulation.to_json() | ({"paper": paper.to_json(horizon)} if paper else {}))
     else:
-        show(*(paper_report(paper, horizon) if paper else ()), *simulation_report(simulation))
+        show(*simulation_report(simulation, full=full))
+        if paper:
+            show("", *paper_report(paper, horizon))
     return simulation.achieved
 
 
@@ -132,18 +167,19 @@ def _show_convergence(
     horizons: list[float],
     running: dict[str, Any],
     output: Path | None,
+    full: bool,
     as_json: bool,
 ) -> bool:
     from regionlab.figures.saving import save_figure
     from regionlab.sequential.convergence import convergence
-    from regionlab.sequential.report import convergence_report
+    from regionlab.sequential.reports.simulation import convergence_report
 
     with progress("Building the test") as report:
         result = convergence(model, horizons, progress=report, **running)
     if as_json:
         show_json(result.to_json())
     else:
-        show(*convergence_report(result))
+        show(*convergence_report(result, full=full))
     if output is not None:
         save_figure(result.plot(), output)
         note(f"Wrote {output}")

@@ -1,0 +1,159 @@
+"""Taking the action of the highest worth among the sources that are up."""
+
+import math
+from collections import defaultdict
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from regionlab.model.model import Group, Model, Selection
+from regionlab.model.values import Bools, Floats, Ints
+from regionlab.sequential.compiling import step
+from regionlab.sequential.sampler import NOTHING_USEFUL, Ragged, State, Worth, ragged, starts_of
+from regionlab.support.errors import TooLargeError
+
+# Where sources are correlated or actions are listed, every slot goes through every action.
+MAX_ACTIONS = 20_000
+# Any subset of a group's sources in one action may be all that is up, and each needs its law.
+MAX_READ_JOINTLY = 10
+NO_PART = -1
+
+
+class Actions(NamedTuple):
+    """Either any `limit` parts, which are then the sources; or one of a list of actions.
+
+    Attributes:
+        limit: How many sources may be read at once. It is 0 where actions are listed.
+        pieces: By action, its pieces: the sources that it takes from each group.
+        sources: By piece, its sources.
+        parts: By piece, the part that is read for each subset of its sources that may be up. A
+            subset is numbered in binary, with the first source as the lowest bit.
+    """
+
+    limit: int
+    pieces: Ragged
+    sources: Ragged
+    parts: Ragged
+
+
+def can_list_actions(model: Model) -> bool:
+    if model.has_priority_policies:
+        return True
+    if model.max_sources is None:
+        count = len(model.action_sets or ())
+        pieces = [piece for action in model.action_sets or () for piece in _pieces(model, action)]
+        widest = max(map(len, pieces), default=0)
+    else:
+        sizes = range(1, model.max_sources + 1)
+        count = sum(math.comb(len(model.sources), size) for size in sizes)
+        widest = min(model.max_sources, max(len(group.members) for group in model.groups))
+    return count <= MAX_ACTIONS and widest <= MAX_READ_JOINTLY
+
+
+def action_tables(model: Model) -> tuple[Actions, tuple[Group, ...]]:
+    """The tables, and the parts that they number."""
+    if model.has_priority_policies:
+        return Actions(model.most_at_once, *[ragged([])] * 3), tuple(
+            map(model.part, range(len(model.sources)))
+        )
+    if not can_list_actions(model):
+        raise TooLargeError(
+            f"this rule compares all actions in each slot, and takes at most {MAX_ACTIONS:,} of "
+            f"them, each with at most {MAX_READ_JOINTLY} sources of one group. Allow fewer."
+        )
+    everyone, sizes = range(len(model.sources)), range(1, model.most_at_once + 1)
+    actions = model.action_sets
+    if actions is None:
+        actions = tuple(action for size in sizes for action in combinations(everyone, size))
+    # Each gives a new key the next number.
+    piece_numbers: dict[Selection, int] = defaultdict(lambda: len(piece_numbers))
+    part_numbers: dict[Selection, int] = defaultdict(lambda: len(part_numbers))
+    pieces = [[piece_numbers[piece] for piece in _pieces(model, action)] for action in actions]
+    subsets = [
+        part_numbers[subset] if subset else NO_PART
+        for piece in piece_numbers
+        for subset in _subsets(piece)
+    ]
+    by_subset = Ragged(
+        starts_of(2 ** len(piece) for piece in piece_numbers), np.array(subsets, dtype=np.int64)
+    )
+    parts = tuple(model.selection_laws(members)[0] for members in part_numbers)
+    return Actions(0, ragged(pieces), ragged([*piece_numbers]), by_subset), parts
+
+
+def _pieces(model: Model, action: Selection) -> list[Selection]:
+    return [part.members for part in model.selection_laws(action)]
+
+
+def _subsets(piece: Selection) -> list[Selection]:
+    return [
+        tuple(source for bit, source in enumerate(piece) if number >> bit & 1)
+        for number in range(2 ** len(piece))
+    ]
+
+
+@step
+def best_in_order(worth: Floats, up: Bools, limit: int, chosen: Ints) -> int:
+    """Up to `limit` sources of positive worth, from the best down. The first wins a tie."""
+    count = 0
+    for source in range(len(worth)):
+        if not up[source] or not worth[source] > 0:
+            continue
+        if count < limit:
+            count += 1
+        elif worth[source] <= worth[chosen[count - 1]]:
+            continue
+        place = count - 1
+        while place and worth[chosen[place - 1]] < worth[source]:
+            chosen[place] = chosen[place - 1]
+            place -= 1
+        chosen[place] = source
+    return count
+
+
+@step
+def _part_that_is_up(actions: Actions, piece: int, up: Bools) -> int:
+    first, subset = actions.sources.starts[piece], 0
+    for entry in range(first, actions.sources.starts[piece + 1]):
+        if up[actions.sources.entries[entry]]:
+            subset += 1 << (entry - first)
+    return int(actions.parts.entries[actions.parts.starts[piece] + subset])
+
+
+@step
+def best_action(actions: Actions, worth: Floats, up: Bools, chosen: Ints) -> int:
+    """Fill `chosen` with the parts of the best action, and count them. None may be worth taking."""
+    if actions.limit:
+        return int(best_in_order(worth, up, actions.limit, chosen))
+    starts, pieces = actions.pieces
+    count, highest = 0, 0.0
+    for action in range(len(starts) - 1):
+        total = 0.0
+        for entry in range(starts[action], starts[action + 1]):
+            part = _part_that_is_up(actions, pieces[entry], up)
+            if part != NO_PART:
+                total += worth[part]
+        if total > highest:
+            count, highest = 0, total
+            for entry in range(starts[action], starts[action + 1]):
+                part = _part_that_is_up(actions, pieces[entry], up)
+                if part != NO_PART:
+                    chosen[count] = part
+                    count += 1
+    return count
+
+
+@step
+def take_best(
+    actions: Actions,
+    scratch: Any,
+    net_worth: Worth,
+    state: State,
+    random: Any,
+    chosen: Ints,
+) -> int:
+    if net_worth.is_saving:
+        return 0
+    count = best_action(actions, net_worth.by_part, state.up, chosen)
+    return count if count else NOTHING_USEFUL

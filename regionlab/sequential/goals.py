@@ -1,0 +1,214 @@
+"""The errors that a test may make, and the thresholds that are proved to keep within them."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from regionlab.model import values
+from regionlab.model.model import Model
+from regionlab.model.values import Bools, Floats
+from regionlab.region.queries.requests import PairValues
+from regionlab.support.errors import InputError, located, require_type
+from regionlab.support.spelling import spelt
+
+# A number bounds the chance of any wrong decision. A mapping may give that under the key "*", and
+# bound pairs such as "ok|leak", "*|leak" or "*|*". A table bounds each [declared, truth].
+Errors = float | PairValues
+ANY_ERROR = "*"
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorGoal:
+    """How often a test may err.
+
+    Attributes:
+        overall: The most that the chance of any wrong decision may be: under each truth, or on
+            average if there is a prior. None if only pairs are bounded.
+        pairs: By [declared, truth], the most for that one error. It is 1 where none was given.
+        waived: The pairs that were given a probability of 1. `overall` does not count them.
+        prior: The probability of each hypothesis, or None.
+    """
+
+    overall: float | None
+    pairs: Floats
+    waived: Bools
+    prior: Floats | None
+
+    @property
+    def bounds_totals(self) -> bool:
+        return self.overall is not None and self.prior is None
+
+    @property
+    def bounds_average(self) -> bool:
+        return self.overall is not None and self.prior is not None
+
+    @property
+    def counted(self) -> Bools:
+        """The errors that `overall` counts."""
+        return ~self.waived & ~np.eye(len(self.pairs), dtype=bool)
+
+    @property
+    def level(self) -> float:
+        """The one number that stands for this goal on an axis."""
+        return self.overall or float(self.pairs[self.pairs < 1].max())
+
+    def allowed(self) -> Floats:
+        """[declared, truth]: what each pair may have. A total is shared out evenly among its pairs,
+        and what a tighter pair leaves over goes to the others."""
+        allowed = self.pairs.copy()
+        if self.overall is None or self.prior is not None:
+            return allowed
+        for truth, counted in enumerate(self.counted.T):
+            rivals, left = np.flatnonzero(counted), self.overall
+            for done, m in enumerate(rivals[np.argsort(allowed[rivals, truth])]):
+                allowed[m, truth] = min(allowed[m, truth], left / (len(rivals) - done))
+                left -= allowed[m, truth]
+        return allowed
+
+    def thresholds(self) -> Floats:
+        """By Ville's inequality, a lead of ln(1/δ) is reached wrongly at most δ of the time."""
+        thresholds = np.abs(np.log(self.allowed()))
+        # With a prior, a likely hypothesis may be declared even though the readings are against it.
+        return np.where(self.pairs < 1, thresholds, -np.inf) if self.bounds_average else thresholds
+
+    def odds(self) -> float | None:
+        """Stopping at a posterior of 1 − δ errs with a chance of at most δ, on average."""
+        if self.overall is None or self.prior is None:
+            return None
+        return math.log1p(-self.overall) - math.log(self.overall)
+
+
+def error_goal(model: Model, error: Errors, prior: Any = None) -> ErrorGoal:
+    count, overall = len(model.hypotheses), None
+    with located("error"):
+        if isinstance(error, Mapping):
+            if ANY_ERROR in error:
+                overall = _probability(ANY_ERROR, error[ANY_ERROR])
+            pairs = _pair_table(model, {k: p for k, p in error.items() if k != ANY_ERROR})
+        elif np.ndim(error) == 0:
+            overall, pairs = _probability("value", error), np.full((count, count), np.nan)
+        else:
+            pairs = np.array(values.numbers("the table", error, dimensions=(2,)))
+            if pairs.shape != (count, count):
+                raise InputError(f"give {count} rows of {count}, as [declared, truth].")
+            np.fill_diagonal(pairs, 1)
+            _require_probability("the table", pairs)
+        np.fill_diagonal(pairs, 1)
+        if overall is None:
+            _require_every_pair(model, pairs)
+        waived = (pairs == 1) & ~np.eye(count, dtype=bool)
+        goal = ErrorGoal(
+            overall=None if overall == 1 else overall,
+            pairs=np.nan_to_num(pairs, nan=1),
+            waived=waived,
+            prior=prior_shares(model, prior),
+        )
+        if not (goal.pairs < 1).any() and (goal.overall is None or not goal.counted.any()):
+            raise InputError("every probability is 1, so no test is needed. Ask for less.")
+        if goal.bounds_average and waived.any():
+            raise InputError(
+                "an average counts every error, so none can be waived. Drop the prior."
+            )
+    return goal
+
+
+def prior_shares(model: Model, prior: Any) -> Floats | None:
+    """From None, "uniform", "data", a mapping by hypothesis, or a list in the model's order."""
+    count = len(model.hypotheses)
+    if prior is None:
+        return None
+    with located("prior"):
+        if isinstance(prior, str):
+            return _named_prior(model, prior)
+        if isinstance(prior, Mapping):
+            for name in prior:
+                model.hypothesis_index(name)
+            if missing := [name for name in model.hypotheses if name not in prior]:
+                raise InputError(f"{missing[0]!r} has no probability. Give one to each hypothesis.")
+            prior = [prior[name] for name in model.hypotheses]
+        shares = values.positive("probability", prior, dimensions=(1,))
+        if len(shares) != count:
+            raise InputError(f"give {count} probabilities, one for each hypothesis.")
+        if abs(shares.sum() - 1) > 0.011:  # As from three times 0.33.
+            raise InputError(f"the probabilities sum to {shares.sum():.6g}. Make them sum to 1.")
+    return shares if abs(shares.sum() - 1) < 1e-12 else shares / shares.sum()
+
+
+def _named_prior(model: Model, name: str) -> Floats:
+    count = len(model.hypotheses)
+    if name == "uniform":
+        return np.full(count, 1 / count)
+    if name != "data":
+        raise InputError(f'{name!r} is unknown. Use "uniform", "data", or a probability for each.')
+    rows = model.estimate.get("rows")
+    if isinstance(rows, Mapping):
+        rows = [rows.get(hypothesis, 0) for hypothesis in model.hypotheses]
+    if np.shape(rows) != (count,):
+        raise InputError(
+            'this model records no count of cases by class, which "data" needs. '
+            'Use "uniform", or a probability for each hypothesis.'
+        )
+    counts = values.positive("estimate.rows", rows, dimensions=(1,))
+    return np.asarray(counts / counts.sum())
+
+
+def _pair_table(model: Model, given: Mapping[Any, Any]) -> Floats:
+    """NaN where nothing is given. A * stands for every hypothesis, and yields to a name."""
+    count = len(model.hypotheses)
+    table, stars_of = np.full((count, count), np.nan), np.full((count, count), 3)
+    for key, value in given.items():
+        where = _positions(model, key)
+        label = repr(key if isinstance(key, str) else "|".join(key))
+        chance, stars = _probability(label, value), sum(isinstance(k, slice) for k in where)
+        named = np.zeros(table.shape, dtype=bool)
+        named[where] = True
+        np.fill_diagonal(named, False)
+        if (table[named & (stars_of == stars)] != chance).any():
+            raise InputError(f"{label} gives a pair a second value. Keep one.")
+        named &= stars <= stars_of
+        table[named], stars_of[named] = chance, stars
+    return table
+
+
+def _positions(model: Model, key: Any) -> tuple[int | slice, int | slice]:
+    require_type("a key", key, str | tuple, 'Write "declared|truth".')
+    if isinstance(key, tuple) and len(key) != 2:
+        raise InputError(f'{key!r} is not a pair. Write "declared|truth".')
+    if "*" not in model.hypotheses:
+        declared, truth = key if isinstance(key, tuple) else _around_a_star(key)
+        if "*" in (declared, truth):
+            first, second = (
+                slice(None) if name == "*" else model.hypothesis_index(name)
+                for name in (declared, truth)
+            )
+            return first, second
+    return model.pair_index(key)
+
+
+def _around_a_star(key: str) -> tuple[str, str]:
+    """A name may hold "|" itself, so the cut is made beside the star."""
+    declared, bar, truth = key.partition("|") if key.lstrip()[:1] == "*" else key.rpartition("|")
+    return (declared.strip(), truth.strip()) if bar else ("", "")
+
+
+def _require_every_pair(model: Model, pairs: Floats) -> None:
+    for m, truth in np.argwhere(np.isnan(pairs)):
+        remedy = spelt(python='the key "*" or "*|*"', flag='--error 1e-3 or --error "*|*=1e-3"')
+        raise InputError(
+            f"{model.hypotheses[m]}|{model.hypotheses[truth]} has no probability. "
+            f"Bound the other errors too, with {remedy}."
+        )
+
+
+def _probability(field: str, given: Any) -> float:
+    chance = values.number(field, given)
+    _require_probability(field, chance)
+    return chance
+
+
+def _require_probability(field: str, chance: Any) -> None:
+    remedy = "Give a probability above 0 and at most 1, such as 1e-3."
+    values.require(field, chance, (chance > 0) & (chance <= 1), remedy)

@@ -1,0 +1,1 @@
+"""What tests, simulations and designs print."""

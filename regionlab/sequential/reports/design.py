@@ -1,0 +1,180 @@
+"""The printed reports of `design`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from rich.console import RenderableType
+from rich.text import Text
+
+from regionlab.sequential.reports import words
+from regionlab.sequential.reports.test import sampling_lines, stopping_line
+from regionlab.support.text import table, title_lines
+
+if TYPE_CHECKING:
+    from regionlab.sequential.comparison import RuleComparison
+    from regionlab.sequential.design import Design
+    from regionlab.sequential.goals import ErrorGoal
+    from regionlab.sequential.result import Simulation
+
+
+def promise_of(goal: ErrorGoal, confidence: float | None) -> dict[str, Any]:
+    """What a test for known laws promises, in words and figures."""
+    named = goal.pairs[goal.pairs < 1]
+    if goal.overall is None:
+        each = f"{named.min():.3g}" + f" to {named.max():.3g}" * bool(np.ptp(named))
+        claim = f"Each single error has a chance of at most {each}"
+    else:
+        where = "Under each truth" if goal.prior is None else "On average under the prior"
+        claim = f"{where}, the chance of a wrong decision is at most {goal.overall:.3g}"
+        claim += ", and each named pair is within its own bound" * bool(named.size)
+    claim += ", apart from the waived pairs" * bool(goal.waived.any())
+    basis = "proved" if confidence is None else f"measured, at {confidence:.0%} confidence"
+    return {
+        "words": f"{claim} ({basis}).",
+        "basis": "laws",
+        "error": goal.overall,
+        "is_average": goal.bounds_average,
+        "confidence": confidence,
+    }
+
+
+def design_report(design: Design, *, full: bool = False) -> Iterator[RenderableType]:
+    simulation, test = design.simulation, design.test
+    yield from title_lines(test.model.title)
+    yield Text(_time_sentence(simulation), "bold")
+    yield str((test.promise or {}).get("words", ""))
+    if average := simulation.average_error:
+        yield f"The measured average is {words.total_probability(average)}."
+    if test.model.limits_readings:
+        share = np.average(simulation.undecided, weights=test.prior)
+        yield f"It ends undecided in {share:.1%} of cases, when the readings left cannot decide."
+    yield ""
+    yield from words.truth_table(simulation, full, bounds=design.confidence is None)
+    yield from _pair_table(design, full)
+    yield from words.budget_table(simulation, full)
+    if design.misspecified is not None:
+        yield ""
+        yield Text(f"Under the other laws: {_time_sentence(design.misspecified)}", "bold")
+        yield from words.truth_table(design.misspecified, full)
+    yield ""
+    yield from sampling_lines(test, full)
+    yield stopping_line(test)
+    yield words.runs_line(simulation)
+    yield Text("Achieved." if design.achieved else "Not achieved.", "bold")
+    yield from words.few(design.violations, full)
+    yield from (f"Note: {note}" for note in design.notes)
+
+
+def _time_sentence(simulation: Simulation) -> str:
+    test, slowest = simulation.test, max(simulation.truths, key=lambda runs: runs.time.mean)
+    time = f"takes {words.slots(simulation.average_time.mean)} slots"
+    if test.minimize is not None:
+        cost = simulation.average_spending(test.minimize).mean
+        return f"The test spends {words.slots(cost)} of {test.minimize} and {time}, on average."
+    longest = words.slots(slowest.time.mean)
+    return f"The test {time} on average, and {longest} under its slowest truth."
+
+
+def _pair_table(design: Design, full: bool) -> Iterator[RenderableType]:
+    """By default, only the pairs that were bounded on their own, from the tightest."""
+    simulation, asked = design.simulation, design.goal.pairs
+    pairs = np.argwhere(~np.eye(len(asked), dtype=bool) if full else asked < 1)
+    if not len(pairs):
+        return
+    shown = pairs if full else pairs[np.argsort(asked[*pairs.T], kind="stable")[: words.MAX_PAIRS]]
+    allowed, errors = design.errors, [simulation.error_at(m, t) for m, t in shown.tolist()]
+    yield ""
+    yield table(
+        ["error", "allowed", "measured", "threshold (nats)"],
+        [
+            [words.label(e), f"{p:.3g}", words.pair_probability(e), words.short(e.threshold)]
+            for e, p in zip(errors, allowed[*shown.T], strict=True)
+        ],
+    )
+    rest = f" These are {len(shown)} of {len(pairs):,}; {words.the_rest()}."
+    yield words.PAIR_KEY + rest * (len(shown) < len(pairs))
+
+
+def comparison_report(result: RuleComparison, *, full: bool = False) -> Iterator[RenderableType]:
+    first = result.first
+    budget = first.test.minimize
+    yield from title_lines(result.model.title)
+    if len(result.designs) > 1:
+        yield Text(_best_rule(result, budget), "bold")
+    what = "Mean slots" if budget is None else f"Mean {budget} spent"
+    yield f"{what}, over the truths, for {error_words(first.goal)} of at most δ:"
+    yield ""
+    rows: list[list[str | float]] = []
+    for k, error in enumerate(result.errors):
+        for position, (name, row) in enumerate(result.designs.items()):
+            rows.append(["" if position else f"{error:.3g}", name, *_figures(row[k], budget)])
+        if result.lower_bounds and budget is None:
+            rows.append(["", "any test", f"≥ {words.slots(result.lower_bounds[k])}", "", "", ""])
+    last = "undecided" if result.model.limits_readings else "wrong, other laws"
+    headers = [
+        "δ",
+        "rule",
+        "mean",
+        "slowest truth" if budget is None else "slots",
+        "most wrong",
+        last,
+    ]
+    width = len(headers) - (not result.model.limits_readings and first.misspecified is None)
+    yield table(headers[:width], [row[:width] for row in rows])
+    yield ""
+    basis = "proved" if first.confidence is None else f"met at {first.confidence:.0%} confidence"
+    yield f'The errors are {basis}. "Most wrong" is the measured total under the worst truth.'
+    yield f"Seed {first.simulation.seed}. ± gives 95% intervals."
+    yield Text("Achieved." if result.achieved else "Not achieved.", "bold")
+    violations = [
+        f"{name} at {error:g}: {sentence}"
+        for name, row in result.designs.items()
+        for error, each in zip(result.errors, row, strict=True)
+        for sentence in each.violations
+    ]
+    yield from words.few(violations, full)
+    yield from (f"Note: {note}" for note in first.notes)
+    for row in result.designs.values() if full else ():
+        for each in row:
+            yield ""
+            yield from design_report(each, full=True)
+
+
+def error_words(goal: ErrorGoal) -> str:
+    if goal.overall is None:
+        return "each single error"
+    return "a total error under each truth" if goal.prior is None else "an average error"
+
+
+def _figures(design: Design, budget: str | None) -> list[str]:
+    simulation = design.simulation
+    mean, beside = simulation.average_time, simulation.mean_stopping_time.max()
+    if budget is not None:
+        mean, beside = simulation.average_spending(budget), simulation.average_time.mean
+    last = f"{np.average(simulation.undecided, weights=design.test.prior):.1%}"
+    if design.misspecified is not None and not simulation.model.limits_readings:
+        last = _worst_total(design.misspecified)
+    return [words.with_interval(mean), words.slots(beside), _worst_total(simulation), last]
+
+
+def _worst_total(simulation: Simulation) -> str:
+    totals = simulation.total_errors
+    worst = max(totals, key=lambda e: -np.inf if e.log_measured is None else e.log_measured)
+    return words.total_probability(worst)
+
+
+def _best_rule(result: RuleComparison, budget: str | None) -> str:
+    """At the smallest error, with every rule that the runs cannot tell from the best."""
+    means = {
+        name: last.average_time if budget is None else last.average_spending(budget)
+        for name, row in result.designs.items()
+        for last in [row[-1].simulation]
+    }
+    best = min(means.values(), key=lambda estimate: estimate.mean)
+    level = [name for name, each in means.items() if each.interval[0] <= best.interval[1]]
+    quality = "quickest" if budget is None else "cheapest"
+    verb = f"is the {quality}" if len(level) == 1 else f"are the {quality}, and too close to rank"
+    return f"Of these rules at δ = {result.errors[-1]:g}, {' and '.join(level)} {verb}."

@@ -1,0 +1,137 @@
+"""The printed reports of `simulate`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+from rich.console import RenderableType
+from rich.text import Text
+
+from regionlab.sequential.reports import words
+from regionlab.sequential.reports.test import sampling_lines
+from regionlab.support.spelling import option
+from regionlab.support.text import number, table, title_lines
+
+if TYPE_CHECKING:
+    from regionlab.sequential.convergence import Convergence
+    from regionlab.sequential.result import Simulation
+    from regionlab.sequential.simulator.estimates import ErrorEstimate
+
+# Against a target near 0, a larger share says nothing more.
+LARGEST_SHARE = 10
+
+
+def simulation_report(simulation: Simulation, *, full: bool = False) -> Iterator[RenderableType]:
+    yield from title_lines(simulation.model.title)
+    yield from _verdict(simulation, full)
+    yield ""
+    yield from words.truth_table(simulation, full)
+    yield from _pair_table(simulation, full)
+    yield from words.budget_table(simulation, full)
+    yield ""
+    if not simulation.test.guesses:
+        yield from sampling_lines(simulation.test, full)
+    yield words.runs_line(simulation)
+    yield from (f"Note: {note}" for note in simulation.notes)
+
+
+def convergence_report(result: Convergence, *, full: bool = False) -> Iterator[RenderableType]:
+    last = result.simulations[-1]
+    yield from title_lines(last.model.title)
+    yield from _verdict(last, full)
+    yield ""
+    yield table(
+        ["horizon", "runs", "worst share", "guaranteed", "longest mean time", "achieved"],
+        [
+            [
+                *(s.horizon, s.trials, _percent(s.share), _percent(s.guaranteed_share)),
+                *(words.slots(s.mean_stopping_time.max()), "yes" if s.achieved else "no"),
+            ]
+            for s in result.simulations
+        ],
+    )
+    yield result.paper_note
+    yield ""
+    yield f"At T = {number(last.horizon)}:"
+    yield from words.truth_table(last, full)
+    if full:
+        yield from _pair_table(last, full)
+        yield from words.budget_table(last, full)
+    yield words.runs_line(last)
+    yield from (f"Note: {note}" for note in last.notes)
+
+
+def _verdict(simulation: Simulation, full: bool) -> Iterator[RenderableType]:
+    outcome = "Achieved." if simulation.achieved else "Not achieved."
+    horizon, aimed = number(simulation.horizon), simulation.target > 0
+    if simulation.test.guesses:
+        yield Text(f"{outcome} At T = {horizon} the test only guesses.", "bold")
+        yield "Use the practical test."
+        return
+    if simulation.under is not None or not aimed.any() or not simulation.has_horizon:
+        where = " under the other laws" * (simulation.under is not None)
+        time = words.slots(simulation.average_time.mean)
+        yield Text(f"{outcome} The test takes {time} slots on average{where}.", "bold")
+        yield from words.few(simulation.violations, full)
+        return
+    guaranteed = _percent(simulation.guaranteed_share)
+    yield Text(f"{outcome} At T = {horizon}, {guaranteed} of the target is guaranteed.", "bold")
+    worst = simulation.error_at(*_worst_pairs(simulation)[0])
+    yield (
+        f"That is for {words.label(worst)}; the verdict asks for "
+        f"{100 * simulation.required_share:g}%. As measured, every pair reaches "
+        f"{_percent(simulation.share)} of its target exponent or more."
+    )
+    yield from words.few(simulation.violations, full)
+    if weak := words.few([*map(words.label, simulation.weak_errors)]):
+        yield f"The bound is no better than a guess for {', '.join(weak)}. Raise the horizon."
+    elif not simulation.achieved and not simulation.violations:
+        yield f"The horizon is too short. Raise it, or lower the target or {option('share')}."
+
+
+def _worst_pairs(simulation: Simulation) -> list[tuple[int, int]]:
+    """Every pair, from the least guaranteed share up."""
+    pairs = np.argwhere(~np.eye(len(simulation.truths), dtype=bool))
+    order = np.argsort(simulation.guaranteed_shares[*pairs.T], kind="stable")
+    return [(m, truth) for m, truth in pairs[order].tolist()]
+
+
+def _pair_table(simulation: Simulation, full: bool) -> Iterator[RenderableType]:
+    if simulation.under is not None:
+        return
+    pairs = _worst_pairs(simulation)
+    errors = [simulation.error_at(*p) for p in sorted(pairs if full else pairs[: words.MAX_PAIRS])]
+    yield ""
+    yield table(
+        ["error", "probability", "exponent", "guaranteed", "target", "share"],
+        [
+            [
+                *(words.label(e), words.pair_probability(e), _exponent(e)),
+                *(words.short(e.guaranteed_exponent), words.short(e.target_exponent), _share(e)),
+            ]
+            for e in errors
+        ],
+    )
+    yield f"{words.PAIR_KEY} Exponents are nats a slot."
+    if len(errors) < len(pairs):
+        yield f"These are the worst {len(errors)} of {len(pairs):,} pairs; {words.the_rest()}."
+    if any(words.pair_probability(error) == words.NO_ESTIMATE for error in errors):
+        yield f'"{words.NO_ESTIMATE}": too few runs end near that threshold. Its bound still holds.'
+
+
+def _exponent(error: ErrorEstimate) -> str:
+    return words.NO_ESTIMATE if error.exponent is None else words.short(error.exponent)
+
+
+def _share(error: ErrorEstimate) -> str:
+    if error.share is None:
+        return ""
+    is_bound = error.exponent is None and error.threshold < math.inf
+    return "≥" * (is_bound and error.share <= LARGEST_SHARE) + _percent(error.share)
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}" if share <= LARGEST_SHARE else f">{LARGEST_SHARE:.0%}"

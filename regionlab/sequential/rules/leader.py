@@ -1,0 +1,75 @@
+"""The rule of Hsu and Wang: follow the policy of the likeliest hypothesis.
+
+A fixed policy may do little or nothing against some rival. An `Exploration` then takes its place
+until that rival is far enough behind.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from regionlab.model.values import Bools, Floats, Ints
+from regionlab.sequential.actions.listed import policy_sampler
+from regionlab.sequential.compiling import step
+from regionlab.sequential.sampler import Sampler, Stage, State
+from regionlab.sequential.stopping import TIE
+
+if TYPE_CHECKING:
+    from regionlab.sequential.procedure import SequentialTest
+
+DESCRIPTION = "by the policy of the likeliest hypothesis"
+FOLLOWS_POLICIES = True
+
+
+class Explorations(NamedTuple):
+    """By [leader, rival]: the test's threshold, the lead up to which to explore, the position of
+    the policy to do it with, and whether to wait until no other rival is short of its threshold."""
+
+    thresholds: Floats
+    leads: Floats
+    policies: Ints
+    lasts: Bools
+
+
+def sampler(test: SequentialTest) -> Sampler:
+    if not test.explorations:
+        return policy_sampler(Stage(the_leader), test.policies)
+    shape = test.thresholds.shape
+    tables = Explorations(
+        np.ascontiguousarray(test.score_thresholds),
+        np.full(shape, -np.inf),
+        np.zeros(shape, dtype=np.int64),
+        np.zeros(shape, dtype=bool),
+    )
+    for position, each in enumerate(test.explorations, start=len(test.policies)):
+        pair = each.leader, each.rival
+        tables.leads[pair], tables.policies[pair], tables.lasts[pair] = (
+            each.lead,
+            position,
+            each.last,
+        )
+    policies = [*test.policies, *(each.policy for each in test.explorations)]
+    return policy_sampler(Stage(leader_or_exploration, tables), policies)
+
+
+@step
+def the_leader(tables: Any, scratch: Any, state: State) -> int:
+    return state.leader
+
+
+@step
+def leader_or_exploration(explorations: Explorations, scratch: Any, state: State) -> int:
+    """The nearest rival's exploration goes first."""
+    scores, leader, short = state.scores, state.leader, 0
+    for rival in range(len(scores)):
+        short += scores[leader] - scores[rival] < explorations.thresholds[leader, rival] - TIE
+    policy, nearest = leader, -np.inf
+    for rival in range(len(scores)):
+        if explorations.lasts[leader, rival] and short > 1:
+            continue
+        is_close = scores[leader] - scores[rival] < explorations.leads[leader, rival] - TIE
+        if is_close and scores[rival] > nearest:
+            policy, nearest = explorations.policies[leader, rival], scores[rival] + TIE
+    return policy

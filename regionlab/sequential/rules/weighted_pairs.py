@@ -1,0 +1,196 @@
+"""The default rule: read what does most against the rivals that are furthest from being beaten.
+
+With posterior p, a part is worth Σ_m p_m Σ_θ w_mθ · D(P_m ‖ P_θ), where each w_m sums to 1. This is
+a weighted sum of exponents, so it adds up over parts, and its best action is a policy of the region.
+
+For the other hypotheses, w_mθ ∝ p_θ. The leader's weights keep its leads in proportion to its
+thresholds, where a fixed policy lets them drift apart by about √T: a rival's weight falls by a
+factor of e for each nat that it is ahead of that schedule. Far from the threshold it falls more
+softly, over √(nats still needed), since there is time to catch up, and swinging between extreme
+actions is slower than a steady mix.
+
+Evidence past a threshold is wasted. So a reading counts for at most the nats that are still
+needed, plus `OVERSHOOT`: D is replaced by E[min(log-likelihood ratio, that)].
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from regionlab.model.model import Group
+from regionlab.model.values import Floats, Ints
+from regionlab.sequential.actions.greedy import greedy_sampler
+from regionlab.sequential.compiling import step
+from regionlab.sequential.likeness import Kinds, kinds_of, sum_by_kind
+from regionlab.sequential.pace import RULED_OUT
+from regionlab.sequential.sampler import Sampler, Stage, State, Worth, starts_of
+
+if TYPE_CHECKING:
+    from regionlab.sequential.procedure import SequentialTest
+
+DESCRIPTION = "the sources that do most against the rivals not yet beaten"
+FOLLOWS_POLICIES = False
+
+# From 1 up, E[min(ratio, OVERSHOOT)] is never negative, since min(x, 1) ≥ 1 − exp(−x).
+OVERSHOOT = 1.0
+# What a reading counts for at most against a rival that no lead is aimed at.
+AMPLE = 20.0
+# Within this many nats of its threshold, a rival's weight is not softened.
+NEAR = 8.0
+# A hypothesis this many nats behind the leader has no say in the choice.
+NEGLIGIBLE = 12.0
+DIVERGENCE, SMALL_STEPS, CHANCE_OF_JUMP, TYPICAL = range(4)
+
+
+class Pairs(NamedTuple):
+    """What each part does for each pair of kinds.
+
+    Attributes:
+        aim: By [leader, rival], the lead that is wanted.
+        starts: By part, where its [kind, rival's kind] table begins in `gains`.
+        gains: With x the log-likelihood ratio, four numbers for each pair: E[x];
+            E[x; x ≤ OVERSHOOT]; P(x > OVERSHOOT); and what it counts for from a standing start.
+    """
+
+    kinds: Kinds
+    aim: Floats
+    starts: Ints
+    gains: Floats
+
+
+class Sums(NamedTuple):
+    """Scratch: the result by part, four arrays by hypothesis, and two by kind."""
+
+    worth: Floats
+    counted: Floats
+    weights: Floats
+    masses: Floats
+    says: Floats
+    kind_masses: Floats
+    kind_says: Floats
+
+
+def sampler(test: SequentialTest) -> Sampler:
+    return greedy_sampler(test, appraise)
+
+
+def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float]:
+    count, aim = len(test.aim), np.minimum(test.aim, RULED_OUT)
+    kinds, examples = kinds_of(parts, count)
+    aimed = aim[(aim > 0) & (aim < RULED_OUT)]
+    typical = float(np.median(aimed)) + OVERSHOOT if aimed.size else AMPLE
+    gains = [
+        test.weight_of(part) * _gains(part, some, typical)
+        for part, some in zip(parts, examples, strict=True)
+    ]
+    pairs = Pairs(kinds, aim, starts_of(map(len, gains)), np.vstack([np.zeros((0, 4)), *gains]))
+    sums = Sums(np.zeros(len(parts)), *np.zeros((6, count)))
+    work = 15 * count + 3 * len(kinds.uncommon.entries) + 5 * len(parts) + len(pairs.gains) / 2
+    return Stage(assess, pairs, sums), work
+
+
+def _gains(part: Group, examples: Ints, typical: float) -> Floats:
+    divergences = part.law.variant_divergences[np.ix_(*[part.law.variants[examples]] * 2)]
+    grid = part.law.outcome_grid[examples]
+    small, chance = np.zeros((2, *divergences.shape))
+    for kind, chances in enumerate(grid):
+        possible = chances > 0
+        with np.errstate(divide="ignore"):
+            ratios = np.log(chances[possible]) - np.log(grid[:, possible])
+        small[kind] = np.where(ratios > OVERSHOOT, 0, ratios) @ chances[possible]
+        chance[kind] = (ratios > OVERSHOOT) @ chances[possible]
+    if np.isinf(divergences).any():  # A grid can miss a rare reading that rules a rival out.
+        chance = np.maximum(chance, part.law.ruling_out()[0][np.ix_(examples, examples)])
+    # Where nothing is cut off, the law's own divergence is more accurate than the grid's.
+    small = np.where((chance < 1e-12) & np.isfinite(divergences), divergences, small)
+    from_start = np.minimum(divergences, small + chance * typical)
+    return np.stack([divergences, small, chance, from_start], axis=2).reshape(-1, 4)
+
+
+@step
+def assess(pairs: Pairs, sums: Sums, state: State) -> Worth:
+    _for_the_leader(pairs, sums, state.scores, state.leader)
+    _add_for_the_others(pairs, sums, state.scores, state.leader)
+    return Worth(sums.worth, False)
+
+
+@step
+def _weigh_rivals(aim: Floats, scores: Floats, leader: int, sums: Sums) -> float:
+    """Fill in the leader's weights and what a reading can count for, and give the weights' sum."""
+    progress, most_needed = np.inf, 0.0
+    for rival in range(len(scores)):
+        if aim[rival] > 0:
+            lead = scores[leader] - scores[rival]
+            progress = min(progress, lead / aim[rival])
+            most_needed = max(most_needed, aim[rival] - lead)
+    highest = -np.inf
+    for rival in range(len(scores)):
+        lead = scores[leader] - scores[rival]
+        if rival == leader or lead == np.inf:
+            sums.weights[rival], sums.counted[rival] = -np.inf, 0.0
+        elif aim[rival] > 0:
+            needed = max(aim[rival] - lead, 0.0)
+            softness = math.sqrt(1 + needed - NEAR) if needed > NEAR else 1.0
+            sums.weights[rival] = (progress * aim[rival] - lead) / softness
+            sums.counted[rival] = needed + OVERSHOOT
+        else:
+            sums.weights[rival], sums.counted[rival] = aim[rival] - lead - most_needed, AMPLE
+        highest = max(highest, sums.weights[rival])
+    total = 0.0
+    for rival in range(len(scores)):
+        below = sums.weights[rival] - highest if sums.counted[rival] else -np.inf
+        sums.weights[rival] = 0.0 if below < -700 else 1.0 if below == 0 else math.exp(below)
+        total += sums.weights[rival]
+    return total
+
+
+@step
+def _for_the_leader(pairs: Pairs, sums: Sums, scores: Floats, leader: int) -> None:
+    kinds, counted, weights = pairs.kinds, sums.counted, sums.weights
+    total = _weigh_rivals(pairs.aim[leader], scores, leader, sums)
+    scale = 1 / total if total else 0.0
+    for part in range(len(sums.worth)):
+        own_kind, first = kinds.of[part, leader], kinds.uncommon.starts[part]
+        row, worth = pairs.starts[part] + own_kind * kinds.counts[part], 0.0
+        # A leader of the commonest kind gains on the uncommon hypotheses only.
+        for entry in range(len(scores) if own_kind else kinds.uncommon.starts[part + 1] - first):
+            rival = entry if own_kind else kinds.uncommon.entries[first + entry]
+            pair = row + kinds.of[part, rival]
+            cut = (
+                pairs.gains[pair, SMALL_STEPS] + pairs.gains[pair, CHANCE_OF_JUMP] * counted[rival]
+            )
+            worth += weights[rival] * min(pairs.gains[pair, DIVERGENCE], cut)
+        sums.worth[part] = worth * scale
+
+
+@step
+def _add_for_the_others(pairs: Pairs, sums: Sums, scores: Floats, leader: int) -> None:
+    """Masses are posteriors over the leader's. A hypothesis's say is its mass over its rivals'."""
+    kinds, masses, says = pairs.kinds, sums.masses, sums.says
+    total_mass = 1.0
+    for m in range(len(scores)):
+        masses[m] = 0.0
+        if m != leader and scores[m] > scores[leader] - NEGLIGIBLE:
+            masses[m] = math.exp(scores[m] - scores[leader])
+            total_mass += masses[m]
+    if total_mass == 1.0:
+        return
+    total_say = 0.0
+    for m in range(len(scores)):
+        says[m] = masses[m] / (total_mass - masses[m])
+        total_say += says[m]
+    masses[leader] = 1.0
+    for part in range(len(sums.worth)):
+        sum_by_kind(kinds, part, masses, total_mass, sums.kind_masses)
+        sum_by_kind(kinds, part, says, total_say, sums.kind_says)
+        count = kinds.counts[part]
+        for kind in range(count):
+            if sums.kind_says[kind] > 0:
+                row, gain = pairs.starts[part] + kind * count, 0.0
+                for other in range(count):
+                    gain += sums.kind_masses[other] * pairs.gains[row + other, TYPICAL]
+                sums.worth[part] += sums.kind_says[kind] * gain

@@ -1,0 +1,85 @@
+"""A test as a file, with its model inside."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from regionlab.model.document import is_storable, model_from_json, model_to_json
+from regionlab.sequential.own_rule import OwnRule
+from regionlab.sequential.procedure import SequentialTest
+from regionlab.support.errors import InputError, located
+from regionlab.support.files import PathLike, read_json, write_file
+
+TEST_FORMAT = "regionlab.test/1"
+# A test in progress. Version 1 could hold only the leader rule.
+LIVE_FORMATS = ("regionlab.live-test/1", "regionlab.live-test/2")
+
+
+def the_test_of(holder: Any) -> SequentialTest:
+    """A test, or the one that a result carries."""
+    test = getattr(holder, "test", holder)
+    if not isinstance(test, SequentialTest):
+        raise InputError(
+            f"test: a {type(holder).__name__} is no test. Give the result of `design` or "
+            "`simulate`, or a SequentialTest. A saved one opens with `LiveTest.load`."
+        )
+    return test
+
+
+def save_test(test: Any, path: PathLike) -> None:
+    """Write a test as JSON, with its model, for `LiveTest.load` and `replay`.
+
+    Args:
+        test: A `SequentialTest`, or a result of `design` or `simulate`.
+        path: The file, which is written whole or not at all.
+    """
+    write_file(path, json_text(stored_test(the_test_of(test), TEST_FORMAT)))
+
+
+def load_test(path: PathLike, *, rule: OwnRule | None = None) -> SequentialTest:
+    """Open a saved test.
+
+    Args:
+        path: A file from `save_test`, from the command `design`, or from `LiveTest.save`.
+        rule: The function, if the test was saved with a rule of your own.
+    """
+    document = read_json(path)
+    with located(path):
+        return restored_test(document, rule)
+
+
+def json_text(document: Mapping[str, Any]) -> str:
+    return json.dumps(document, allow_nan=False) + "\n"
+
+
+def stored_test(test: SequentialTest, file_format: str) -> dict[str, Any]:
+    model = test.model
+    for group in model.groups:
+        if not is_storable(group.law):
+            raise InputError(
+                f"sources.{model.sources[group.members[0]]}: a file cannot hold a law of your "
+                "own. Keep this test in Python, or give the source a built-in family."
+            )
+    return {"format": file_format, "model": model_to_json(model), "test": test.to_json()}
+
+
+def restored_test(document: Any, rule: OwnRule | None) -> SequentialTest:
+    stated = document.get("format") if isinstance(document, Mapping) else None
+    if stated not in (TEST_FORMAT, *LIVE_FORMATS):
+        raise InputError(
+            f"format: this is {stated!r}, not {TEST_FORMAT!r}. Give a test that `design` or "
+            "`LiveTest.save` wrote to a file, or upgrade regionlab."
+        )
+    with refusing_damage():
+        return SequentialTest.from_json(model_from_json(document["model"]), document["test"], rule)
+
+
+@contextmanager
+def refusing_damage() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise InputError(f"the saved test is damaged ({error!r}). Use a whole copy.") from None

@@ -1,0 +1,1 @@
+"""Running a test many times on drawn readings, and estimating what it does."""
