@@ -13,7 +13,7 @@ import { inequality, meaningOf, runOf, titleOf } from "words";
 
 const HINT = "Point at the picture or the table. Click or tap to pin a point and its policy.";
 const ROUGHLY =
-  "The chances are rough: an exponent gives their rate of fall in long tests, not the factor in front.";
+  "The chances are rough: an exponent gives only the rate at which they fall in long tests.";
 
 const heading = (text) => element("h4", {}, text);
 

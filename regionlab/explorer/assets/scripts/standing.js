@@ -5,7 +5,7 @@ import { byId, element, paragraphs } from "dom";
 import { follower } from "follower";
 import { shown, viewShown } from "shown";
 
-// Offline, every picture has its verdict. Live, it is worked out for the state that it was asked of.
+// Offline, the verdicts are stored. Live, one is worked out for the state that it was asked of.
 let askedOf = null;
 const isAsked = () => !data.isLive || askedOf === shown.state;
 const verdicts = follower(() => isAsked() && "verdict");

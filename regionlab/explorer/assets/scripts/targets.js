@@ -20,7 +20,7 @@ const blend = (points, weights) =>
         ),
   );
 
-export function markTargets({ region, nonAdaptive, runs, maxMin }) {
+function markTargets({ region, nonAdaptive, runs, maxMin }) {
   const corners = (shape, kind, count) =>
     shape.corners.slice(0, count).map((point, index) => ({ kind, index, point }));
   return [

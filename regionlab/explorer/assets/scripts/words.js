@@ -29,22 +29,22 @@ function vertexMeaning(target) {
     : "No exponent in the picture can grow from here unless another shrinks.";
   const dominated = `Vertex ${above[target.index] + 1} gives all of this and more, by the policy below.`;
   const unbounded =
-    " For “no limit”, the test also reads now and then a source that can rule that truth out.";
+    " For “no limit”, it also reads now and then a source that can rule that truth out.";
   return (isPareto(target) ? best : dominated) + (target.point.includes(null) ? unbounded : "");
 }
 
 export function meaningOf(target) {
   const { shape, maxMin } = shown.view;
+  const least = maxMin && number(maxMin.least);
   const meanings = {
     vertex: () => vertexMeaning(target),
     facet: () =>
       shape.gap
-        ? `A side of the inner bound. The true limit is at most 1 + ${number(shape.gap, 2)} times it.`
+        ? `The true limit is at most 1 + ${number(shape.gap, 2)} times this inner bound.`
         : "A limit that no test can pass.",
-    maxMin: () =>
-      `The best balance: the smallest of all the exponents, ${number(maxMin.least)}, is as large as it can be.`,
+    maxMin: () => `The best balance: it makes the smallest exponent as large as can be, ${least}.`,
     run: () =>
-      "“Measured” is estimated from the runs. “Guaranteed” is what the test's thresholds promise, " +
+      "“Measured” is estimated from the runs. “Guaranteed” is the test's own promise, " +
       "shown where the runs give no reliable estimate.",
     nonAdaptive: () => "What a test can reach if it keeps to one policy, whatever it has seen.",
     inside: () => "One test can have all of these exponents at once.",
