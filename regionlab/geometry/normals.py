@@ -8,11 +8,11 @@ from regionlab.support.errors import SolverError
 
 # HiGHS accepts no tolerance below 1e-10. Larger numbers have the effect of one.
 MAGNIFICATION = 1e3
+# A long chain of warm starts can end in a bad basis, and points that almost coincide in none.
+TOLERANCES = (1e-9, 1e-9, 1e-8, 1e-7)
 OPTIONS: dict[str, bool | float | str] = {
     "output_flag": False,
     "presolve": "off",
-    "primal_feasibility_tolerance": 1e-9,
-    "dual_feasibility_tolerance": 1e-9,
     "small_matrix_value": 1e-12,
 }
 
@@ -38,10 +38,11 @@ class NormalProgram:
         """A vertex of the set of normals, so a facet of the hull."""
         highs = self._highs
         highs.changeColsCost(len(target), self._axes, -MAGNIFICATION * target / target.max())
-        highs.run()
-        if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
-            highs.clearSolver()  # A long chain of warm starts can end in a bad basis.
+        for tolerance in TOLERANCES:
+            highs.setOptionValue("primal_feasibility_tolerance", tolerance)
+            highs.setOptionValue("dual_feasibility_tolerance", tolerance)
             highs.run()
-        if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
-            raise SolverError("the solver found no facet in a direction. Try less extreme numbers.")
-        return np.maximum(highs.getSolution().col_value, 0) / MAGNIFICATION
+            if highs.getModelStatus() == highspy.HighsModelStatus.kOptimal:
+                return np.maximum(highs.getSolution().col_value, 0) / MAGNIFICATION
+            highs.clearSolver()
+        raise SolverError("the solver found no facet in a direction. Try less extreme numbers.")

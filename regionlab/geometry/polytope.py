@@ -9,6 +9,7 @@ import numpy as np
 
 from regionlab.geometry.hull import Hull
 from regionlab.geometry.pruning import TIGHT, prune
+from regionlab.model import values
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.errors import InputError, TooLargeError
 from regionlab.support.progress import Progress, silent
@@ -24,7 +25,11 @@ POINTS_PER_REPORT = 128
 class Polytope:
     """{x ≥ 0 : normals·x ≤ offsets}, which is also everything below conv(pareto_vertices).
 
-    Normals are non-negative and sum to 1. A flat axis j has the facet x_j ≤ 0.
+    Attributes:
+        pareto_vertices: The vertices that no other point beats on every axis, one to a row.
+        normals: One row for each facet, non-negative and summing to 1. An axis j that is always 0
+            has the facet x_j ≤ 0.
+        offsets: The right-hand side of each facet.
     """
 
     pareto_vertices: Floats
@@ -33,8 +38,14 @@ class Polytope:
 
     @staticmethod
     def from_points(points: Any) -> "Polytope":
-        """The down-closed hull of one or more points of the orthant."""
-        return hull_of(np.asarray(points, dtype=float))[0]
+        """Everything that lies below some mixture of these points, given one to a row.
+
+        Examples:
+            >>> import regionlab as rl
+            >>> rl.Polytope.from_points([[2, 0], [0, 2], [0.5, 0.5]]).pareto_vertices.tolist()
+            [[0.0, 2.0], [2.0, 0.0]]
+        """
+        return hull_of(_checked_points(points))[0]
 
     @staticmethod
     def from_inequalities(
@@ -55,6 +66,7 @@ class Polytope:
 
     @property
     def dimension(self) -> int:
+        """The number of axes."""
         return int(self.pareto_vertices.shape[1])
 
     @property
@@ -88,6 +100,7 @@ class Polytope:
             return float((heights[heights > 0] / self.offsets[heights > 0]).max(initial=0))
 
     def contains(self, point: Any) -> bool:
+        """Whether a point lies inside, to a relative 1e-9."""
         return bool(np.all(np.asarray(point) >= 0) and self.gauge(point) <= 1 + ACCURACY)
 
     @property
@@ -105,6 +118,7 @@ class Polytope:
         return {"extent": self.extent, "max_min": self.max_min, "common_share": self.common_share}
 
     def scaled(self, factor: float) -> "Polytope":
+        """Every point times a positive factor."""
         return Polytope(self.pareto_vertices * factor, self.normals, self.offsets * factor)
 
     def project(self, axes: Sequence[int]) -> "Polytope":
@@ -169,6 +183,18 @@ class Polytope:
     def _is_pareto(self, points: Floats) -> Bools:
         close = np.abs(points[:, None] - self.pareto_vertices) <= TIGHT * self.extent
         return np.asarray(np.asarray(close.all(axis=2)).any(axis=1))
+
+
+def _checked_points(given: Any) -> Floats:
+    try:
+        points = np.asarray(given, dtype=float)
+    except (TypeError, ValueError):
+        points = np.zeros(0)
+    if points.ndim != 2 or not len(points):
+        raise InputError("points: give one or more equally long rows of numbers, one per point.")
+    is_usable = np.isfinite(points) & (points >= 0)
+    values.require("points", points, is_usable, "Give finite numbers from 0 up.")
+    return points
 
 
 def _next_supports(axes: Bools, supports: Bools) -> list[Bools]:

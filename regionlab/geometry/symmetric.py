@@ -77,6 +77,14 @@ class Classes:
                     is_facet[k] &= (first - last).max() > noise
         return is_facet
 
+    def levelled(self, rows: Floats) -> Floats:
+        """Falling rows, with entries that only rounding keeps apart lowered to the least."""
+        levelled = rows.copy()
+        for row in levelled:
+            for run in (run for axes in self.members for run in _runs(row, axes)):
+                row[run] = row[run[-1]]
+        return levelled
+
     def orbit_size(self, row: Floats) -> int:
         """How many distinct reorderings a falling row has."""
         size = 1

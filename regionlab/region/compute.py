@@ -2,16 +2,8 @@
 
 from regionlab.model.model import Model
 from regionlab.region.constraints import Constraints
-from regionlab.region.oracles.protocol import Pairs
 from regionlab.region.problem import RegionProblem
-from regionlab.region.result import Interrupted as Interrupted
-from regionlab.region.result import Region, SubRegion
-from regionlab.region.tracing import Frontier, Tracer
-from regionlab.region.units import per_nat
-from regionlab.region.views import effort
-from regionlab.region.views.effort import SMALLEST_CURVED_TOLERANCE as SMALLEST_CURVED_TOLERANCE
-from regionlab.region.views.effort import check_tolerance as check_tolerance
-from regionlab.region.views.listing import traced_listing
+from regionlab.region.result import Region
 from regionlab.region.views.unlisted import unlisted_part
 from regionlab.support.progress import Progress, silent
 
@@ -62,20 +54,3 @@ def exponent_region(
     if not lists:
         return region
     return region.view(tolerance=tolerance, time_limit=time_limit, cores=cores, progress=progress)
-
-
-def tracing_tolerance(model: Model, dimension: int, requested: float | None) -> float:
-    return effort.tracing_tolerance(model.is_polyhedral, dimension, requested)
-
-
-def sub_region(
-    model: Model, m: int, pairs: Pairs, tracer: Tracer, frontier: Frontier, unit: str
-) -> SubRegion:
-    declared, axes = model.hypotheses[m], tuple(model.hypotheses[theta] for _, theta in pairs)
-    return SubRegion(
-        declared=declared,
-        axes=axes,
-        unbounded=tuple(name for name in model.hypotheses if name not in (declared, *axes)),
-        unit=unit,
-        **vars(traced_listing(tracer.oracle, frontier, per_nat(unit))),
-    )

@@ -8,7 +8,7 @@ import pytest
 
 import regionlab as rl
 from regionlab.cli import regions
-from tests.reference import EXPECTED, model_path
+from tests.reference import EXPECTED, MODELS, model_path
 
 SUFFIXES = ["csv", "json", "npz", "tex", "ine", "ext", "vlp"]
 
@@ -57,13 +57,61 @@ def test_json_follows_the_contract(cli):
 
 
 def test_the_report_says_which_hypotheses_trade_off(cli):
-    healthy, viral, bacterial = cli("region", "chernoff").out.split("\nDeclare ")[1:]
-    assert "There is a trade-off" in healthy
-    assert "There is a trade-off" in viral
+    assert "trade off in declaring healthy, viral." in cli("region", "chernoff").out.splitlines()[1]
+    bacterial = cli("region", "chernoff", "--declared", "bacterial").out
     assert "There is no trade-off" in bacterial
     assert "culture: 1" in bacterial
     # D(Bern(0.75) ‖ Bern(0.25)) = ln(3) / 2
     assert "e(bacterial|healthy) <= 0.549306" in bacterial
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        *([name] for name in rl.example_files()),
+        [model_path("wide/outages-20")],
+        [model_path("wide/unlike-16")],
+        [model_path("wide/unlike-16"), "--declared", "cell3"],
+        [model_path("ladder/fleet-m3"), "--declared", "H0"],
+    ],
+)
+def test_the_report_fits_a_screen(cli, monkeypatch, arguments):
+    monkeypatch.setenv("COLUMNS", "80")
+    lines = cli("region", *arguments).out.splitlines()
+    assert len(lines) <= 40
+    assert max(map(len, lines)) <= 80
+
+
+def test_vertices_get_enough_digits_to_differ(cli):
+    out = cli("region", MODELS.parent / "faults/models/rounded-front.toml").out
+    assert "1.0000001   2.0000003" in out
+    assert "1.0000004   2.0000002" in out
+
+
+def test_many_inequalities_become_one_formula(cli):
+    out = cli("region", model_path("wide/cells-100"), "--declared", "cell7").out
+    # Three of the k are probed beside the odd cell, which counts against all k.
+    other, own = rl.Bernoulli([0.5, 0.999]).divergences[[0, 1], [1, 0]]
+    assert f"any k of these exponents sum to at most {3 * other:.6g} + {own:.6g} k" in out
+
+
+def test_limited_readings_are_said_not_to_apply(cli, tmp_path):
+    rl.save(rl.load("chernoff").replace(readings=1), path := tmp_path / "once.toml")
+    assert "fresh case" in cli("region", path).out
+    assert "fresh case" not in cli("region", "chernoff").out
+
+
+def test_a_view_of_a_wide_model(cli):
+    view = [model_path("wide/network-16"), "--declared", "H2", "--axes", "H5,H1"]
+    (part,) = cli("region", *view, "--slice", "H0=0.2", "--json").json["regions"]
+    assert (part["declared"], part["axes"], part["gap"]) == ("H2", ["H5", "H1"], 0)
+    assert len(part["policies"]) == len(part["pareto_vertices"]) == len(part["facets"]) - 1
+    assert "misses the region" in cli("region", *view, "--slice", 9).err
+    assert "Drop --declared" in cli("region", *view, "--by-truth").err
+
+
+def test_formulas_are_given_on_request(cli):
+    assert "3/20·D_camera(ok‖leak)" in cli("region", "pipeline", "--formulas").out
 
 
 def test_the_report_names_what_breaks_an_assumption(cli):
@@ -77,8 +125,7 @@ def test_the_report_names_what_breaks_an_assumption(cli):
 def test_a_large_report_is_cut_short_unless_full(cli):
     fleet = model_path("ladder/fleet-m3")
     short = cli("region", fleet).out
-    assert "Pareto vertices (12 of 122)" in short
-    assert len(short.splitlines()) < 130
+    assert "Pareto vertices (8 of 122)" in short
     assert "that are up of" in cli("region", fleet, "--full", "--tolerance", 0.1).out
     assert "while {switch, vibration} up" in cli("region", "pipeline", "--full").out
 
@@ -130,4 +177,4 @@ def test_a_hypothesis_with_no_bounded_exponent_gets_no_polytope_file(cli, tmp_pa
     outputs = [part for suffix in SUFFIXES for part in ("-o", tmp_path / f"r.{suffix}")]
     assert "Declare H0: no exponent is bounded" in cli("export", path, *outputs).err
     assert [path.name for path in tmp_path.glob("*.ine")] == ["r-H1.ine"]
-    assert "No exponent is bounded" in cli("region", path).out
+    assert "No exponent is bounded" in cli("region", path, "--declared", "H0").out

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 from regionlab import InputError, Polytope
+from regionlab.geometry.extremes import pareto_rows
 from regionlab.geometry.hull import Hull
 
 seeds = st.integers(0, 10**6)
@@ -95,3 +96,16 @@ def test_slices_and_projections_of_a_cut_cube():
     assert not cut_cube.contains([-0.1, 0, 0])
     with pytest.raises(InputError, match="misses"):
         cut_cube.slice({0: 1.01})
+
+
+@given(seeds, st.integers(1, 5))
+def test_pareto_rows_are_the_hulls_vertices(seed, d):
+    points = np.random.default_rng(seed).integers(0, 4, (30, d)).astype(float)
+    expected = Polytope.from_points(points).pareto_vertices
+    np.testing.assert_array_equal(points[pareto_rows(points)], expected)
+
+
+@pytest.mark.parametrize("points", [[], [1, 2], [[1, -2]], [[1, math.nan]], [[1], [1, 2]], "ab"])
+def test_points_that_make_no_polytope_are_refused(points):
+    with pytest.raises(InputError, match="points"):
+        Polytope.from_points(points)

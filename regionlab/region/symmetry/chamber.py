@@ -47,8 +47,8 @@ class ChamberOracle:
 
     def orbits(self, chamber: Frontier) -> Orbits:
         columns, view, ids = self._columns, self._view, chamber.solution_ids.tolist()
-        vertices = columns.falling(np.array([self._exponents[k] for k in ids]))
-        normals = columns.falling_weights(chamber.inner.normals)
+        vertices = columns.levelled(columns.falling(np.array([self._exponents[k] for k in ids])))
+        normals = columns.levelled(columns.falling_weights(chamber.inner.normals))
         kept = columns.are_facets(normals, chamber.inner.offsets, vertices)
         sums = normals[kept].sum(axis=1)
         return Orbits(

@@ -34,7 +34,8 @@ class AntiBlocker:
 
     def maximize(self, weights: Floats, starts: Ints | None = None) -> Optima:
         reached = self.rays.scaled(self._towards(weights).points)
-        is_inside = (weights - reached).max(axis=1) <= TIGHT / self.dimension
+        # No normal has an entry above 1, so a corner lies outside by no more than this.
+        is_inside = np.maximum(weights - reached, 0).sum(axis=1) <= EXACT
         solution_ids, bounds = np.zeros(len(weights), np.int64), np.ones(len(weights))
         new_from = len(self._normals)
         for k, corner in enumerate(weights):
@@ -42,7 +43,7 @@ class AntiBlocker:
             if is_inside[k] and heights.max(initial=0) >= 1 - TIGHT:
                 solution_ids[k] = heights.argmax()
             elif heights[new_from:].max(initial=0) > 1 + ACCURACY and starts is not None:
-                # Cut off already. No normal has an entry above 1, which gives a bound.
+                # Cut off already, by a normal that the tracer has yet to see.
                 solution_ids[k], bounds[k] = heights.argmax(), corner.sum()
             else:
                 normal, bounds[k] = self._cut(corner)
@@ -65,9 +66,11 @@ class AntiBlocker:
         if np.abs(rays.scaled(points) - corners).max() > ACCURACY - 2 * EXACT:
             raise SolverError("rounding hides which vertices these facets meet in.")
         normals = dual.pareto_vertices / rays.extent[rays.live]
-        inner, order, _ = assemble(points[:, rays.live], normals, rays.live)
+        # Corners that only rounding keeps apart lead to one vertex.
+        distinct = np.unique(rays.scaled(points).round(13), axis=0, return_index=True)[1]
+        inner, order, _ = assemble(points[distinct][:, rays.live], normals, rays.live)
         solution_ids = np.concatenate([found.solution_ids for found in optima])
-        return Frontier(inner, inner.offsets, 0.0, solution_ids[order])
+        return Frontier(inner, inner.offsets, 0.0, solution_ids[distinct][order])
 
     def _towards(self, corners: Floats) -> Optima:
         """A vertex of the outer bound alone maximizes the sum of the normals that meet in it. So

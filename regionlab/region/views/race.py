@@ -22,8 +22,8 @@ LEAST_AXES_FROM_OUTSIDE = 5
 RAY_COST = 15
 # Work after which the way from outside waits for the other to fail.
 OUTSIDE_SHARE = 30_000
-# It is given up past this many facets of the set, or this many vertices for each of them.
-MAX_NORMALS, MAX_VERTICES_PER_NORMAL = 1500, 600
+# It is given up past this many such programs, or this many vertices for each facet found.
+MAX_SOLVES, MAX_VERTICES_PER_NORMAL = 4000, 600
 SAMPLED_DIRECTIONS = 200
 
 
@@ -107,7 +107,7 @@ class Race:
         anti_blocker, tracer = self._outside
         if not tracer.step():
             self._finish(anti_blocker.frontier(tracer.frontier()))
-        elif tracer.point_count > MAX_NORMALS or (
+        elif anti_blocker.rays.solves > MAX_SOLVES or (
             tracer.size > max(MAX_VERTICES_PER_NORMAL * tracer.point_count, self._head_start)
         ):
             self._give_up_outside()

@@ -1,0 +1,89 @@
+"""The work follows the size of the answer, and a list is whole or missing."""
+
+import numpy as np
+import pytest
+
+import regionlab as rl
+from regionlab.region.problem import RegionProblem
+from regionlab.region.tracing import Tracer
+from regionlab.region.views import together
+from regionlab.region.views.anti_blocker import AntiBlocker
+from tests.reference import model_path
+from tests.region.test_symmetry import assert_policies_reach, search
+
+
+def one_axis_each(gains):
+    """Source j tells only the first hypothesis from rival j, so that sub-region is a simplex."""
+    tables = np.zeros((len(gains), len(gains) + 1, len(gains) + 1))
+    tables[:, 0, 1:] = np.diag(gains)
+    return rl.Model.from_divergences(list(tables))
+
+
+def test_a_wide_simplex_is_listed_though_its_hull_from_inside_is_not():
+    gains = np.linspace(1, 2, 30)
+    part = rl.exponent_region(one_axis_each(gains), lists=False)["H0"].view()
+    np.testing.assert_allclose(part.pareto_vertices, np.diag(gains)[::-1])
+    np.testing.assert_allclose(part.normals / part.offsets, [1 / gains])
+    assert len(part.vertices) == 31
+
+
+def test_a_wide_box_with_no_symmetry_is_listed():
+    means = np.arange(41.0)
+    part = rl.exponent_region(rl.Model.chernoff([rl.Gaussian(means, 1)]), lists=False)["H0"].view()
+    np.testing.assert_allclose(part.pareto_vertices, [means[1:] ** 2 / 2])
+    assert len(part.offsets) == 40
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        search([0.89, 0.7, 0.78, 0.75, 0.81], 0.2, available=0.9),
+        rl.load("raters"),
+        rl.load(model_path("hard/flat")),
+    ],
+)
+def test_tracing_from_outside_gives_the_same_lists(model):
+    part = rl.exponent_region(model).subregions[0]
+    oracle = RegionProblem(model).whole(part.declared).oracle()
+    anti_blocker = AntiBlocker(oracle)
+    tracer = Tracer(anti_blocker)
+    while tracer.step():
+        pass
+    found = anti_blocker.frontier(tracer.frontier())
+    np.testing.assert_allclose(found.inner.pareto_vertices, part.pareto_vertices, atol=1e-9)
+    np.testing.assert_allclose(found.inner.normals, part.normals, atol=1e-9)
+    policies = map(oracle.policy, found.solution_ids)
+    assert_policies_reach(model, part.declared, part.axes, found.inner.pareto_vertices, policies)
+
+
+def test_few_facets_with_many_vertices_on_each():
+    region = rl.exponent_region(rl.load(model_path("wide/unlike-outages-7")), lists=False)
+    part = region["cell0"].view()
+    assert (len(part.pareto_vertices), len(part.offsets)) == (960, 125)
+
+
+@pytest.mark.parametrize("total", [None, 0.6])
+def test_vertices_without_facets_are_all_there(monkeypatch, total):
+    model = rl.load(model_path("ladder/m10-chernoff")).with_budgets(total=total)
+    listed = rl.exponent_region(model, lists=False)["H3"].view()
+    monkeypatch.setattr(together, "MAX_FACETS", 100)
+    monkeypatch.setattr("regionlab.region.turns.Turns._turn", lambda _, search: search.step())
+    part = rl.exponent_region(model, lists=False)["H3"].view()
+    assert (part.lists_vertices, part.lists_facets) == (True, False)
+    np.testing.assert_allclose(part.pareto_vertices, listed.pareto_vertices, rtol=1e-12)
+    assert_policies_reach(model, "H3", part.axes, part.pareto_vertices, part.policies)
+    assert part.max_min == pytest.approx(listed.max_min, rel=1e-10)
+    with pytest.raises(rl.TooLargeError, match=r"heading past the limit.*view\(\['H0', 'H1'\]\)"):
+        _ = part.offsets
+
+
+def test_printing_a_region_with_no_lists_solves_nothing(monkeypatch):
+    monkeypatch.setattr(together, "MAX_FACETS", 10)
+    monkeypatch.setattr("regionlab.region.turns.Turns._turn", lambda _, search: search.step())
+    model = rl.load(model_path("ladder/m5"))
+    given_up, not_asked = rl.exponent_region(model), rl.exponent_region(model, lists=False)
+    monkeypatch.delattr("regionlab.region.problem.ViewProblem.oracle")
+    assert "not listed" in str(given_up)
+    assert "Max-min exponent" in str(given_up["H0"])
+    assert "Nothing is traced yet" in str(not_asked)
+    assert "not asked for" in str(not_asked["H0"])
