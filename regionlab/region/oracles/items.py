@@ -15,7 +15,7 @@ from regionlab.model.budget_rows import budget_rows
 from regionlab.model.coordinates import Coordinates, expand
 from regionlab.model.model import Model, Selection
 from regionlab.model.policy import Policy, frequency_policy, priority_policy
-from regionlab.model.values import Floats, Ints
+from regionlab.model.values import Bools, Floats, Ints
 from regionlab.region.constraints import LinearRow
 from regionlab.region.oracles.protocol import Pairs
 from regionlab.support.errors import InputError
@@ -51,9 +51,26 @@ class Items:
             members = sparse.csr_array(coordinates.members[self._kept], dtype=float)
         self.costs: Floats = members @ (self.rows.costs.T / self.rows.rates)
         self.loads: Floats = members @ usage_weights(model, added).T
+        self._bans, self._is_banned = _bans(added, self.loads)
 
     def gains(self, pairs: Pairs) -> Floats:
-        """[item, pair]: the divergence of one reading."""
+        """[item, pair]: the divergence of one reading. It is 0 for an item that the added rows
+        ban, which would otherwise set the scale of an axis that it cannot serve."""
+        return np.where(self._is_banned[:, None], 0, self._divergences(pairs))
+
+    def ban_prices(self, pairs: Pairs, weights: Floats) -> Floats:
+        """What to add to the added rows' prices so that banned items do not pay at their true
+        gains either. Those rows have a bound of 0, so a dual bound stays the same."""
+        prices = np.zeros(len(self.added))
+        if self._bans:
+            unpaid = self._divergences(pairs) @ weights
+            for row, banned in reversed(self._bans):
+                # Twice what is needed, so that rounding cannot leave a profit.
+                prices[row] = 2 * (unpaid[banned] / self.loads[banned, row]).max(initial=0)
+                unpaid -= prices[row] * self.loads[:, row]
+        return prices
+
+    def _divergences(self, pairs: Pairs) -> Floats:
         if self.are_sources:
             gains = self.model.pair_divergences(pairs)[self._kept]
         else:
@@ -104,6 +121,21 @@ class Items:
             if rule[z] >= 0
         ]
         return frequency_policy(self.model, entries)
+
+
+def _bans(rows: Sequence[LinearRow], loads: Floats) -> tuple[list[tuple[int, Bools]], Bools]:
+    """Each row that holds some items at 0, given the rows before it, with those; and all of them."""
+    bans: list[tuple[int, Bools]] = []
+    is_banned = np.zeros(len(loads), dtype=bool)
+    can_ban = np.array([row.bound == 0 and not row.frequencies for row in rows], dtype=bool)
+    while True:
+        left = loads[~is_banned]
+        banning = np.flatnonzero(can_ban & (left >= 0).all(axis=0) & left.any(axis=0))
+        if not len(banning):
+            return bans, is_banned
+        for row in banning.tolist():
+            bans.append((row, ~is_banned & (loads[:, row] > 0)))
+            is_banned |= bans[-1][1]
 
 
 def finite_gains(divergences: Floats, pairs: Pairs, closed: Pairs) -> Floats:

@@ -1,6 +1,7 @@
 """The oracle for floors, added rows and very many budgets, which are all rows of one program."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class LinearOracle:
         self.dimension, self._rates = len(pairs), items.rows.rates
         floors = floors or {}
         every = [*pairs, *(pair for pair in floors if pair not in pairs)]
+        self._ban_prices = partial(items.ban_prices, every)
         self._held = [every.index(pair) for pair in floors]
         self.program = LinearProgram(columns_for(items, every), len(items.model.rates), progress)
         self._solutions: list[LinearSolution] = []
@@ -48,7 +50,7 @@ class LinearOracle:
             bounds=np.maximum([s.value for s in solutions], (points * weights).sum(axis=1)),
             prices=np.array([s.budget_prices for s in solutions]) / self._rates,
             solution_ids=np.arange(first, len(self._solutions)),
-            row_prices=np.array([s.row_prices for s in solutions]),
+            row_prices=np.array([s.row_prices + self._ban_prices(s.duals) for s in solutions]),
             floor_prices=np.array([s.floor_prices[self._held] for s in solutions]),
         )
 
