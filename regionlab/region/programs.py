@@ -22,7 +22,6 @@ from regionlab.region import theorem1
 from regionlab.region.constraints import AddedConstraints, ConstraintFunction, LinearRow
 from regionlab.region.oracles.items import finite_gains, frequency_weights, usage_weights
 from regionlab.region.oracles.protocol import Pairs
-from regionlab.region.oracles.solving import solve as solve
 from regionlab.support.errors import InputError, require_type
 
 # A share of its own limit below which a frequency is the solver's noise.

@@ -141,3 +141,20 @@ def test_forbidding_a_decisive_source_bounds_its_axis(route):
 def test_bad_constraints_are_named(constraints, message):
     with pytest.raises(rl.InputError, match=message):
         oracle_maker(rl.load("pipeline"), constraints=constraints)
+
+
+def test_a_tiny_floor_is_met():
+    model = rl.Model.from_divergences([[[0, a, 1 - a], [1, 0, 1], [1, 1, 0]] for a in (0, 1)])
+    oracle = oracle_maker(model)([(0, 1)], {(0, 2): 1e-20})
+    policy = oracle.policy(oracle.maximize(np.ones((1, 1))).solution_ids[0])
+    assert policy.exponents()[0, 1:] == pytest.approx([1, 1e-20], rel=1e-9, abs=0)
+
+
+def test_a_banned_source_sets_no_scale_and_is_priced_out():
+    model = rl.Model.from_divergences([[[0, 1e-15], [1, 0]], [[0, 1], [1, 0]], [[0, 2], [1, 0]]])
+    maker = oracle_maker(model, constraints=lambda c: [c.usage[2] <= c.usage[1], c.usage[1] <= 0])
+    optima = maker([(0, 1)]).maximize(np.ones((1, 1)))
+    assert optima.points[0, 0] == pytest.approx(1e-15, rel=1e-9, abs=0)
+    first, second = optima.row_prices[0]
+    assert first >= 2
+    assert second - first >= 1

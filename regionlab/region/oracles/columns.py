@@ -77,8 +77,13 @@ class ListedColumns(Columns):
         self.upper = 1 / alone if at_once > 1 else np.full(len(most), np.inf)
         self.own_limits = np.full(law.set_count, float(at_once))
         shared = np.hstack([gains / self.scale, items.costs[offered], loads / self.added_units])
-        own = sparse.csc_array((alone, sets, np.arange(len(most) + 1)), (law.set_count, len(most)))
-        self.matrix = sparse.vstack([sparse.csc_array(shared.T * most), own], format="csc")
+        # Each column's entry in its own set's row is put last, in place of a block of zeros.
+        entries = np.column_stack([shared * most[:, None], alone])
+        columns, rows = np.nonzero(entries)
+        values, last = entries[columns, rows], shared.shape[1]
+        rows = np.where(rows == last, last + sets[columns], rows)
+        starts = np.searchsorted(columns, np.arange(len(most) + 1))
+        self.matrix = sparse.csc_array((values, rows, starts), (last + law.set_count, len(most)))
 
     def policy(self, used: Ints, amounts: Floats) -> Policy:
         items, law = self._items, self._items.availability

@@ -1,10 +1,11 @@
 """A linear program that stays in HiGHS between solves, so that each starts from the last basis."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import highspy
 import numpy as np
-from scipy import sparse
 
 from regionlab.model.values import Floats, Ints
 from regionlab.support.errors import SolverError
@@ -21,11 +22,27 @@ MAGNIFICATION = 1e3
 SECONDS_PER_TURN = 1.0
 
 _Status = highspy.HighsModelStatus
-DUAL_SIMPLEX, PRIMAL_SIMPLEX = 1, 4
-
-
-class InfeasibleError(SolverError):
-    """No point meets the bounds."""
+_PLAIN = {
+    "solver": "simplex",
+    # Primal simplex from a basis that is still feasible, and dual simplex otherwise.
+    "simplex_strategy": 0,
+    # Programs come scaled, and HiGHS's own scaling lets its tolerances grow in their units.
+    "simplex_scale_strategy": 0,
+    "primal_simplex_bound_perturbation_multiplier": 0.0,
+}
+_DUAL, _PRIMAL = {"simplex_strategy": 1}, {"simplex_strategy": 4}
+_RESCALED = {"simplex_scale_strategy": 2, "primal_simplex_bound_perturbation_multiplier": 1.0}
+# Options and a magnification. The first attempt starts from the last basis, and nearly always ends
+# well. The others start from nothing: nearly parallel columns defeat each of them now and then.
+ATTEMPTS = (
+    (_PLAIN, MAGNIFICATION),
+    (_PLAIN | _PRIMAL, MAGNIFICATION),
+    (_PLAIN | _DUAL, MAGNIFICATION),
+    (_PLAIN | _DUAL | _RESCALED, MAGNIFICATION),
+    (_PLAIN | _PRIMAL, 1.0),
+    (_PLAIN | _PRIMAL | _RESCALED, 1.0),
+    (_PLAIN | {"solver": "ipm"}, 1.0),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,22 +71,25 @@ class HighsProgram:
         self._progress = progress
         self._highs = highs = highspy.Highs()
         highs.silent()
-        for name, value in (TOLERANCES | {"presolve": "off", "solver": "simplex"}).items():
+        for name, value in (TOLERANCES | {"presolve": "off"}).items():
             highs.setOptionValue(name, value)
         self.limits, self.lower, self.upper = np.array(limits), np.zeros(0), np.zeros(0)
-        self._objective = np.zeros(0)
+        # The costs are the objective as HiGHS last had it: magnified, and to be minimized.
+        self._objective, self._costs = np.zeros(0), np.zeros(0)
         nothing = np.zeros(0, np.int32)
         no_floor = np.full(len(limits), -np.inf)
         highs.addRows(len(limits), no_floor, limits, 0, nothing, nothing, np.zeros(0))
 
-    def add_columns(self, matrix: sparse.csc_array, upper: Floats) -> Ints:
-        """Returns their positions. They start at 0, outside the objective."""
+    def add_columns(self, starts: Ints, rows: Ints, entries: Floats, upper: Floats) -> Ints:
+        """From a compressed sparse column matrix. Returns their positions. They start at 0,
+        outside the objective."""
         first, zeros = len(self.lower), np.zeros(len(upper))
-        self._highs.addCols(
-            len(upper), zeros, zeros, upper, matrix.nnz, matrix.indptr, matrix.indices, matrix.data
-        )
+        self._highs.addCols(len(upper), zeros, zeros, upper, len(rows), starts, rows, entries)
         self.lower, self.upper = np.append(self.lower, zeros), np.append(self.upper, upper)
-        self._objective = np.append(self._objective, zeros)
+        self._objective, self._costs = (
+            np.append(self._objective, zeros),
+            np.append(self._costs, zeros),
+        )
         return np.arange(first, len(self.lower))
 
     def set_entries(self, rows: Ints, column: int, entries: Floats) -> None:
@@ -89,22 +109,15 @@ class HighsProgram:
 
     def set_objective(self, columns: Ints, weights: Floats) -> None:
         """Every other column leaves the objective. The largest weight should be about 1."""
-        objective = np.zeros(len(self._objective))
-        objective[columns] = weights
-        changed = np.flatnonzero(objective != self._objective)
-        self._highs.changeColsCost(len(changed), changed, -MAGNIFICATION * objective[changed])
-        self._objective = objective
+        self._objective = np.zeros(len(self._objective))
+        self._objective[columns] = weights
 
     def solve(self) -> Vertex:
-        status = self._run(DUAL_SIMPLEX)
-        # Rounding in a long run of warm starts now and then spoils a basis.
-        for strategy in (PRIMAL_SIMPLEX, DUAL_SIMPLEX):
-            if status != _Status.kOptimal:
-                self._highs.clearSolver()
-                status = self._run(strategy)
-        if status == _Status.kInfeasible:
-            raise InfeasibleError("no policy meets the limits. Loosen them a little.")
-        if status != _Status.kOptimal:
+        for options, magnification in ATTEMPTS:
+            if (status := self._run(options, magnification)) == _Status.kOptimal:
+                break
+            self._highs.clearSolver()
+        else:
             raise SolverError(
                 f"HiGHS ended as {self._highs.modelStatusToString(status)!r}. "
                 "Try costs and divergences of more similar sizes."
@@ -115,13 +128,17 @@ class HighsProgram:
             value=float(self._objective @ amounts),
             amounts=amounts,
             loads=np.array(solution.row_value),
-            worth=np.maximum(np.array(solution.row_dual) / -MAGNIFICATION, 0),
-            profits=np.array(solution.col_dual) / -MAGNIFICATION,
+            worth=np.maximum(np.array(solution.row_dual) / -magnification, 0),
+            profits=np.array(solution.col_dual) / -magnification,
         )
 
-    def _run(self, strategy: int) -> highspy.HighsModelStatus:
-        highs = self._highs
-        highs.setOptionValue("simplex_strategy", strategy)
+    def _run(self, options: Mapping[str, Any], magnification: float) -> highspy.HighsModelStatus:
+        highs, costs = self._highs, -magnification * self._objective
+        changed = np.flatnonzero(costs != self._costs)
+        highs.changeColsCost(len(changed), changed, costs[changed])
+        self._costs = costs
+        for name, value in options.items():
+            highs.setOptionValue(name, value)
         while True:
             highs.setOptionValue("time_limit", highs.getRunTime() + SECONDS_PER_TURN)
             highs.run()

@@ -33,16 +33,17 @@ class LinearOracle:
         self._held = [every.index(pair) for pair in floors]
         self.program = LinearProgram(columns_for(items, every), len(items.model.rates), progress)
         self._solutions: list[LinearSolution] = []
-        least = np.array([floors.get(pair, 0.0) for pair in every])
+        self._floors = least = np.array([floors.get(pair, 0.0) for pair in every])
         if least.any():
             factor = self.program.ray(least).value
             if factor < 1 - ACCURACY:
                 raise FloorsTooHighError(factor)
-            self.program.set_floors(least * min(factor, 1))
+            self._floors = least * min(factor, 1)
+            self.program.set_floors(self._floors)
 
     def maximize(self, weights: Floats, starts: Ints | None = None) -> Optima:
         first, held_alone = len(self._solutions), len(self.program.scale) - self.dimension
-        solutions = [*map(self.program.weighted_sum, np.pad(weights, [(0, 0), (0, held_alone)]))]
+        solutions = [*map(self._solve, np.pad(weights, [(0, 0), (0, held_alone)]))]
         self._solutions += solutions
         points = np.array([solution.point[: self.dimension] for solution in solutions])
         return Optima(
@@ -53,6 +54,20 @@ class LinearOracle:
             row_prices=np.array([s.row_prices + self._ban_prices(s.duals) for s in solutions]),
             floor_prices=np.array([s.floor_prices[self._held] for s in solutions]),
         )
+
+    def _solve(self, weights: Floats) -> LinearSolution:
+        """The solver's error is small beside an axis's scale, but may be all of a tiny floor. A
+        sliver of that axis's best solution makes it up."""
+        solution, floors = self.program.weighted_sum(weights), self._floors
+        for axis in np.flatnonzero(solution.point < floors * (1 - ACCURACY / 10)).tolist():
+            best = self.program.weighted_sum(np.eye(1, len(floors), axis)[0])
+            lacking, gain = (
+                floors[axis] - solution.point[axis],
+                best.point[axis] - solution.point[axis],
+            )
+            if 0 < lacking < ACCURACY * gain:
+                solution = solution.with_sliver(best, lacking / gain)
+        return solution
 
     def policy(self, solution_id: int) -> Policy:
         return self.program.policy(self._solutions[solution_id])

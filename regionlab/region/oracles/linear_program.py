@@ -9,11 +9,9 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy import sparse
 
 from regionlab.model.availability import MAX_LISTED_SETS
 from regionlab.model.policy import Policy
@@ -30,7 +28,7 @@ NOISE = 1e-13
 # A row or a bound this near its limit is tight.
 TIGHT = 1e-11
 # Floors on the boundary leave no interior, which now and then defeats the simplex method. They
-# then give way by each of these shares in turn.
+# then give way by each of these in turn, in scaled units.
 FLOOR_ROOMS = (0.0, 1e-11, 1e-10, 4e-10)
 # Sets are listed while they are few, or few beside the program's other rows.
 FEW_SETS, SETS_PER_ROW, MAX_LISTED_ENTRIES = 64, 4, 30_000_000
@@ -60,6 +58,13 @@ class LinearSolution:
     floor_prices: Floats
     used: Ints
     amounts: Floats
+
+    def with_sliver(self, other: "LinearSolution", share: float) -> "LinearSolution":
+        """With so small a share of the slots given to `other` that the prices stay the same."""
+        used, places = np.unique(np.append(self.used, other.used), return_inverse=True)
+        amounts = np.bincount(places, np.append((1 - share) * self.amounts, share * other.amounts))
+        point = (1 - share) * self.point + share * other.point
+        return replace(self, point=point, used=used, amounts=amounts)
 
 
 def columns_for(items: Items, pairs: Pairs) -> Columns:
@@ -97,11 +102,9 @@ class LinearProgram:
         self._signs = np.where(np.arange(len(limits) - axes) < axes, -1.0, 1.0)
         self._highs = HighsProgram(limits, progress)
 
-        every, ones = np.arange(axes), np.ones(axes)
-        self._e = self._add(
-            np.r_[every, axes + every], np.r_[every, every], np.r_[-ones, ones], axes
-        )
-        self._t = self._add([], [], [], 1)
+        twice = np.repeat(np.arange(axes), 2)
+        self._e = self._add(twice + np.tile([0, axes], axes), twice, np.tile([-1.0, 1], axes), axes)
+        self._t = self._add(twice[:0], twice[:0], np.zeros(0), 1)
         self._rho = self._add(
             self._budget_rows, columns.budget_of, -np.ones(budget_rows), budget_count
         )
@@ -144,13 +147,11 @@ class LinearProgram:
             self._highs.set_bounds(columns, *before)
 
     def weighted_sum(self, weights: Floats, rate_costs: Floats | None = None) -> LinearSolution:
-        return self._maximize(weights, 0 * weights, 0.0, rate_costs)
+        return self._maximize(weights, 0 * weights, rate_costs)
 
-    def ray(
-        self, direction: Floats, weight: float = 1.0, rate_costs: Floats | None = None
-    ) -> LinearSolution:
-        """Maximize weight × t, where e ≥ t × direction."""
-        return self._maximize(0 * direction, direction, weight, rate_costs)
+    def ray(self, direction: Floats, rate_costs: Floats | None = None) -> LinearSolution:
+        """Maximize t, where e ≥ t × direction."""
+        return self._maximize(0 * direction, direction, rate_costs)
 
     def policy(self, solution: LinearSolution) -> Policy:
         return self.columns.policy(solution.used, solution.amounts)
@@ -173,18 +174,20 @@ class LinearProgram:
             highs.set_limits(limits)
 
     def _maximize(
-        self, weights: Floats, direction: Floats, t_weight: float, rate_costs: Floats | None
+        self, weights: Floats, direction: Floats, rate_costs: Floats | None
     ) -> LinearSolution:
-        # t is measured against the most that any one axis allows.
-        slopes = direction / self.scale
-        t_unit = 1 / slopes.max() if slopes.any() else 0.0
-        changed = np.flatnonzero(slopes * t_unit != self._direction)
-        self._direction = slopes * t_unit
-        self._highs.set_entries(changed, int(self._t[0]), self._direction[changed])
+        # A weighted sum leaves the last ray in place, unweighted, so that its basis still serves.
+        slopes, t_unit = direction / self.scale, 0.0
+        if slopes.any():
+            # t is measured against the most that any one axis allows.
+            t_unit = 1 / slopes.max()
+            changed = np.flatnonzero(slopes * t_unit != self._direction)
+            self._direction = slopes * t_unit
+            self._highs.set_entries(changed, int(self._t[0]), self._direction[changed])
         costs = np.zeros(len(self._rho)) if rate_costs is None else rate_costs
-        objective = np.hstack([weights * self.scale, t_weight * t_unit, -costs])
+        objective = np.hstack([weights * self.scale, t_unit, -costs])
         unit = np.abs(objective).max() or 1.0
-        self._highs.set_objective(np.r_[self._e, self._t, self._rho], objective / unit)
+        self._highs.set_objective(np.arange(len(objective)), objective / unit)
         return self._solution(self._solve_with_room(), unit)
 
     def _solve_with_room(self) -> Vertex:
@@ -192,9 +195,9 @@ class LinearProgram:
         if not (floors > 0).any():
             return self._solve()
         for room in FLOOR_ROOMS[:-1]:
-            with suppress(SolverError), self._bounded(self._e, floors * (1 - room), np.inf):
+            with suppress(SolverError), self._bounded(self._e, (floors - room).clip(0), np.inf):
                 return self._solve()
-        with self._bounded(self._e, floors * (1 - FLOOR_ROOMS[-1]), np.inf):
+        with self._bounded(self._e, (floors - FLOOR_ROOMS[-1]).clip(0), np.inf):
             return self._solve()
 
     def _solve(self) -> Vertex:
@@ -233,13 +236,17 @@ class LinearProgram:
         return float(max(1, (loads[-len(own) :] / own).max(), spent[held].max(initial=0)))
 
     def _take_new_columns(self) -> None:
-        known = len(self._highs.lower) - self._first_x
-        new = self.columns.matrix[:, known:] if known else self.columns.matrix
-        shifted = (new.data * self._signs[new.indices], new.indices + len(self.scale), new.indptr)
-        shape = (len(self._highs.limits), new.shape[1])
-        self._highs.add_columns(sparse.csc_array(shifted, shape), self.columns.upper[known:])
+        known, matrix = len(self._highs.lower) - self._first_x, self.columns.matrix
+        starts = matrix.indptr[known:]
+        rows, entries = matrix.indices[starts[0] :], matrix.data[starts[0] :]
+        self._highs.add_columns(
+            starts - starts[0],
+            rows + len(self.scale),
+            entries * self._signs[rows],
+            self.columns.upper[known:],
+        )
 
-    def _add(self, rows: ArrayLike, columns: ArrayLike, entries: ArrayLike, count: int) -> Ints:
-        places = np.array(rows, dtype=np.int64), np.array(columns, dtype=np.int64)
-        matrix = sparse.csc_array((np.array(entries), places), (len(self._highs.limits), count))
-        return self._highs.add_columns(matrix, np.full(count, np.inf))
+    def _add(self, rows: Ints, columns: Ints, entries: Floats, count: int) -> Ints:
+        """Add `count` variables, with these entries in ascending columns."""
+        starts = np.searchsorted(columns, np.arange(count + 1))
+        return self._highs.add_columns(starts, rows, entries, np.full(count, np.inf))

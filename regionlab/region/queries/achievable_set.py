@@ -8,10 +8,9 @@ from functools import cached_property, partial
 import numpy as np
 
 from regionlab.geometry.polytope import ACCURACY
-from regionlab.model.model import Model
 from regionlab.model.policy import Policy, mixture
 from regionlab.model.values import Floats
-from regionlab.region.oracles.choice import OracleMaker, oracle_maker
+from regionlab.region.oracles.choice import OracleMaker
 from regionlab.region.oracles.linear_oracle import LinearOracle
 from regionlab.region.oracles.linear_program import LinearProgram, LinearSolution
 from regionlab.region.oracles.protocol import Oracle, Pairs
@@ -68,9 +67,10 @@ class AchievableSet(ABC):
         nothing = np.zeros(self.oracle.dimension)
         return self._mixed({self._extremes[0]: 1.0}, nothing, nothing)
 
-    def maximize(self, goal: Goal, start: Solution) -> Solution:
-        """`start` meets the floors, to `accuracy`. No flat axis may have a weight."""
-        goal = replace(goal, floors=np.minimum(goal.floors, start.point))
+    def maximize(self, goal: Goal, start: Solution | None) -> Solution:
+        """`start` meets the floors, if any, to `accuracy`. No flat axis may have a weight."""
+        if start:
+            goal = replace(goal, floors=np.minimum(goal.floors, start.point))
         if goal.kind == "fair" and self.accuracy <= ACCURACY:
             return self._fairest(goal, start)
         return self._made_up(self._maximize(goal))
@@ -80,8 +80,8 @@ class AchievableSet(ABC):
         return policies[0] if len(policies) == 1 else mixture(policies, solution.shares.values())
 
     @abstractmethod
-    def least_rate(self, budget: int, target: Floats) -> float | None:
-        """The least multiple of this budget's rate at which `target` is achievable, if any is."""
+    def least_rate(self, budget: int, target: Floats, most: float) -> float | None:
+        """The least multiple of this budget's rate, up to `most`, that reaches `target`."""
 
     @abstractmethod
     def _maximize(self, goal: Goal) -> Solution: ...
@@ -117,7 +117,7 @@ class AchievableSet(ABC):
                 amounts[self._extremes[axis]] = lacking[axis] / self.extent[axis]
         return self._mixed(amounts, found.needs, found.duals)
 
-    def _fairest(self, goal: Goal, start: Solution) -> Solution:
+    def _fairest(self, goal: Goal, start: Solution | None) -> Solution:
         # Imported here, since SciPy's optimizers are slow to load.
         from regionlab.region.queries.fair import fairest_mixture
 
@@ -153,9 +153,9 @@ class LinearSet(AchievableSet):
         nothing = np.zeros(self.oracle.dimension)
         return self._solution(self.program.weighted_sum(nothing), nothing)
 
-    def least_rate(self, budget: int, target: Floats) -> float | None:
+    def least_rate(self, budget: int, target: Floats, most: float) -> float | None:
         program = self.program
-        with program.rate_between(budget, 0, np.inf):
+        with program.rate_between(budget, 0, most):
             factor = program.ray(target).value if target.any() else 1.0
             if factor < 1 - self.accuracy:
                 return None
@@ -178,17 +178,16 @@ class LinearSet(AchievableSet):
         return Solution({position: 1.0}, found.point, needs, found.duals)
 
 
-def achievable_set(maker: OracleMaker, pairs: Pairs, progress: Progress = silent) -> AchievableSet:
+def achievable_set(
+    maker: OracleMaker, pairs: Pairs, progress: Progress = silent, *, few_axes: int = FEW_AXES
+) -> AchievableSet:
+    """With more than `few_axes`, plain weighted sums go to the fast oracle."""
     if maker.uses_cvxpy:
         from regionlab.region.queries.cvxpy_set import CvxpySet
 
         return CvxpySet(maker, pairs)
     linear = LinearOracle(maker.items, pairs, progress=progress)
-    oracle = maker(pairs) if maker.suits_fast_oracle and len(pairs) > FEW_AXES else linear
+    oracle = maker(pairs) if maker.suits_fast_oracle and len(pairs) > few_axes else linear
     # Only a solve can tell which axes added constraints make flat.
     rough_extent = None if maker.constraints else linear.program.columns.rough_extent
     return LinearSet(oracle, linear.program, rough_extent)
-
-
-def reach_maker(model: Model) -> Callable[[Pairs], AchievableSet]:
-    return partial(achievable_set, oracle_maker(model))

@@ -41,10 +41,11 @@ class CvxpySet(AchievableSet):
         scaled, scale = self._set.exponents(self._pairs, closed=self._maker.closed_pairs)
         return cp.multiply(scale / self._scale, scaled)
 
-    def least_rate(self, budget: int, target: Floats) -> float | None:
+    def least_rate(self, budget: int, target: Floats, most: float) -> float | None:
         multiple = cp.Variable(nonneg=True)
         constraints = self._set.with_rate(budget, multiple)
         constraints += self._set.added(self._maker.constraints)
+        constraints.append(multiple <= most)
         if target.any():
             constraints.append(self._reached >= target / self._scale * (1 - self.accuracy / 10))
         if not solve(cp.Problem(cp.Minimize(multiple), constraints)):

@@ -37,3 +37,7 @@ class Goal:
         """That of the geometric mean, at a point that is positive wherever it has a weight."""
         shares = self.weights / self.weights.sum()
         return np.divide(self.value(point) * shares, point, out=0 * shares, where=shares > 0)
+
+
+def max_min_goal(axes: int) -> Goal:
+    return Goal("ray", np.ones(axes), np.zeros(axes))

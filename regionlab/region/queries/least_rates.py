@@ -1,16 +1,20 @@
 """The cheapest way to a target that is out of reach: the rate of one budget that would do."""
 
+import math
+
 import numpy as np
 
 from regionlab.model.values import Floats
 from regionlab.region.oracles.choice import OracleMaker
 from regionlab.region.oracles.protocol import Pairs
 from regionlab.region.queries.achievable_set import AchievableSet, achievable_set
-from regionlab.region.queries.rates import ZeroRates, most_spending
+from regionlab.region.queries.rates import ZeroRates, most_spending, with_rate
 from regionlab.support.progress import Progress
 
 # The rate given where any positive one would do, as a share of the budget's typical rate.
 LEAST_POSITIVE = 1e-12
+# The largest multiple of a rate that one program looks at.
+WIDEST_RANGE = 1e5
 # A price of a curved program is surely within this factor of the true one.
 PRICE_ERROR = 1.01
 
@@ -25,6 +29,7 @@ class LeastRates:
     def __init__(self, maker: OracleMaker, zero_rates: ZeroRates, progress: Progress) -> None:
         self._maker, self._zero_rates, self._progress = maker, zero_rates, progress
         self.rates = maker.model.rates.astype(float)
+        self._ample = most_spending(maker.model)
 
     def require(
         self,
@@ -37,7 +42,7 @@ class LeastRates:
         """Only `factor` × `target` is achievable now. `prices` are that factor's shadow prices."""
         model = self._maker.model
         # The multiple of the target is concave in a rate, so it stays below its tangent.
-        spare = np.maximum(most_spending(model) - model.rates, 0)
+        spare = np.maximum(self._ample - model.rates, 0)
         gain = np.multiply(prices, spare, out=np.zeros(len(spare)), where=spare > 0)
         self.rates[factor + gain * PRICE_ERROR < 1 - achievable.accuracy] = np.inf
         hopeful = np.flatnonzero(np.isfinite(self.rates)).tolist()
@@ -45,16 +50,25 @@ class LeastRates:
             self._progress(
                 f"Finding the rate that would do: budget {done + 1:,} of {len(hopeful):,}"
             )
-            if model.rates[budget] > 0:
-                unit, multiple = model.rates[budget], achievable.least_rate(budget, target)
-            else:
-                unit, multiple = self._from_zero(budget, pairs, target)
-            needed = np.inf if multiple is None else unit * max(multiple, LEAST_POSITIVE)
+            needed = self._least(budget, pairs, achievable, target)
             self.rates[budget] = max(self.rates[budget], needed)
 
-    def _from_zero(self, budget: int, pairs: Pairs, target: Floats) -> tuple[float, float | None]:
-        opened = self._zero_rates.opened(budget)
-        # Any positive rate meets the target on the axes that it makes unbounded.
-        kept = [k for k, pair in enumerate(pairs) if pair in opened.bounded_pairs[pair[0]]]
-        achievable = achievable_set(opened, [pairs[k] for k in kept], self._progress)
-        return opened.model.rates[budget], achievable.least_rate(budget, target[kept])
+    def _least(self, budget: int, pairs: Pairs, achievable: AchievableSet, target: Floats) -> float:
+        maker = self._maker
+        if maker.model.rates[budget] == 0:
+            maker = self._zero_rates.opened(budget)
+            # Any positive rate meets the target on the axes that it makes unbounded.
+            kept = [k for k, pair in enumerate(pairs) if pair in maker.bounded_pairs[pair[0]]]
+            pairs, target = [pairs[k] for k in kept], target[kept]
+            achievable = achievable_set(maker, pairs, self._progress)
+        # A program is scaled for one rate, so a far higher one gets a program of its own.
+        while True:
+            rate = float(maker.model.rates[budget])
+            most = min(2 * self._ample[budget] / rate, WIDEST_RANGE)
+            if (multiple := achievable.least_rate(budget, target, most)) is not None:
+                return rate * max(multiple, LEAST_POSITIVE)
+            if most < WIDEST_RANGE:
+                return math.inf
+            raised = with_rate(maker.model, budget, rate * WIDEST_RANGE / 2)
+            maker = OracleMaker(raised, constraints=maker.constraints)
+            achievable = achievable_set(maker, pairs, self._progress)

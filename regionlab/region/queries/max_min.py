@@ -17,7 +17,7 @@ from regionlab.region.oracles.choice import OracleMaker, oracle_maker
 from regionlab.region.oracles.linear_program import LinearProgram
 from regionlab.region.oracles.protocol import Optima, Oracle, Pairs
 from regionlab.region.queries.achievable_set import AchievableSet, LinearSet, achievable_set
-from regionlab.region.queries.goals import Goal
+from regionlab.region.queries.goals import max_min_goal
 from regionlab.region.queries.pareto import optimum, pareto_optimum
 
 
@@ -35,7 +35,7 @@ def max_min_point(model: Model, declared: int, constraints: Constraints = None) 
 def max_min_value(maker: OracleMaker, pairs: Pairs) -> float:
     """The most that the least of these exponents can be, in nats. Infinite if there are none."""
     achievable = achievable_set(maker, pairs)
-    return optimum(achievable, _max_min_goal(achievable)).value
+    return optimum(achievable, max_min_goal(achievable.oracle.dimension)).value
 
 
 def max_min_of_oracle(oracle: Oracle) -> Floats:
@@ -53,16 +53,16 @@ def max_min_of_vertices(vertices: Floats) -> Floats:
 
 def _by_truth(maker: OracleMaker, m: int) -> Floats:
     pairs, exponents = maker.bounded_pairs[m], np.full(len(maker.model.hypotheses), math.inf)
-    exponents[m], exponents[[theta for _, theta in pairs]] = 0, _point(achievable_set(maker, pairs))
+    exponents[m], truths = 0, [theta for _, theta in pairs]
+    if len(pairs) == 1:
+        exponents[truths] = maker(pairs).maximize(np.ones((1, 1))).points[0]
+    else:
+        exponents[truths] = _point(achievable_set(maker, pairs, few_axes=0))
     return exponents
 
 
-def _max_min_goal(achievable: AchievableSet) -> Goal:
-    return Goal("ray", np.ones(achievable.oracle.dimension), np.zeros(achievable.oracle.dimension))
-
-
 def _point(achievable: AchievableSet) -> Floats:
-    return pareto_optimum(achievable, _max_min_goal(achievable)).solution.point
+    return pareto_optimum(achievable, max_min_goal(achievable.oracle.dimension)).solution.point
 
 
 class _ListedPoints:

@@ -26,10 +26,12 @@ class GoalOptimum:
 
 def optimum(achievable: AchievableSet, goal: Goal) -> GoalOptimum:
     """The first stage. Axes that must be 0 are left out, so that the rest are still served."""
-    start = _meeting(achievable, goal.floors)
+    start = _meeting(achievable, goal.floors) if goal.floors.any() else None
     dead = _dead_axes(achievable, goal, start) & (goal.weights > 0)
     rest = replace(goal, weights=np.where(dead, 0, goal.weights))
-    solution = achievable.maximize(rest, start) if rest.weights.any() else start
+    solution = (
+        achievable.maximize(rest, start) if rest.weights.any() else start or achievable.anywhere()
+    )
     if dead.any() and (goal.kind != "weighted" or not rest.weights.any()):
         return GoalOptimum(0.0, solution, np.eye(1, len(dead), int(dead.argmax()))[0])
     duals = solution.duals if rest.weights.any() else np.zeros(len(dead))
@@ -58,18 +60,16 @@ def undominated(achievable: AchievableSet, solution: Solution) -> Solution:
 
 
 def _meeting(achievable: AchievableSet, floors: Floats) -> Solution:
-    if not floors.any():
-        return achievable.anywhere()
     along = optimum(achievable, Goal("ray", floors, np.zeros(len(floors))))
     if along.value < 1 - achievable.accuracy:
         raise FloorsTooHighError(along.value)
     return replace(along.solution, needs=floors, duals=np.zeros(len(floors)))
 
 
-def _dead_axes(achievable: AchievableSet, goal: Goal, start: Solution) -> Bools:
+def _dead_axes(achievable: AchievableSet, goal: Goal, start: Solution | None) -> Bools:
     """The flat axes, and those whose logarithm the floors would hold at −∞."""
     dead = achievable.rough_extent == 0
-    if goal.kind == "fair" and goal.floors.any():
+    if goal.kind == "fair" and start:
         least = 10 * achievable.accuracy * achievable.extent
         for axis in np.flatnonzero(~dead & (start.point < least)).tolist():
             alone = Goal("weighted", np.eye(1, len(dead), axis)[0], goal.floors)

@@ -6,7 +6,7 @@ and only the least is what more budget would buy. A linear program gives that on
 """
 
 import math
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +14,6 @@ import numpy as np
 from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.values import Floats, Ints
 from regionlab.region.oracles.choice import OracleMaker
-from regionlab.region.oracles.highs import InfeasibleError
 from regionlab.region.oracles.linear_oracle import LinearOracle
 from regionlab.region.oracles.linear_program import LinearProgram, LinearSolution
 from regionlab.region.oracles.protocol import Pairs
@@ -23,6 +22,7 @@ from regionlab.region.queries.curved_prices import curved_prices, price_past_rat
 from regionlab.region.queries.goals import Goal
 from regionlab.region.queries.pareto import GoalOptimum
 from regionlab.region.queries.rates import ZeroRates
+from regionlab.support.errors import SolverError
 from regionlab.support.progress import Progress
 
 # A budget whose whole rate is worth less than this share of the value has no price.
@@ -80,6 +80,9 @@ def _from_zero(
 ) -> Floats:
     program = LinearOracle(opened.items, pairs, progress=progress).program
     with program.rate_between(budgets, 0, 0):
+        if goal.floors.any():
+            # A program takes only floors that it has itself found a way to meet.
+            program.ray(goal.floors)
         return _derivatives(program, goal, best, budgets, progress) / opened.model.rates[budgets]
 
 
@@ -107,7 +110,8 @@ def _derivatives(
         for done, k in enumerate(priced.tolist()):
             progress(f"Pricing budget {done + 1:,} of {len(priced):,}")
             if slopes[k] > 0:
-                with program.rate_between(budgets[k], 1, 1):
+                # Where gains tie to twelve digits, HiGHS may find no end. The dual then stands.
+                with suppress(SolverError), program.rate_between(budgets[k], 1, 1):
                     raised = _solve(program, linear)
                     slopes[_by_budget(program, raised)[budgets] <= NOISE * slopes] = 0
                     if slopes[k] > 0:
@@ -136,7 +140,7 @@ def _has_no_kink(program: LinearProgram, goal: Goal, budgets: Ints) -> bool:
         with program.rate_between(budgets, change, change):
             try:
                 duals.append(_by_budget(program, _solve(program, goal))[budgets])
-            except InfeasibleError:
+            except SolverError:  # The floors, or the added rows, need all of some rate.
                 return False
     return bool(np.allclose(*duals, rtol=ACCURACY, atol=0))
 

@@ -15,7 +15,7 @@ from regionlab.model.values import Bools, Floats, Ints
 from regionlab.region.oracles.choice import OracleMaker, oracle_maker
 from regionlab.region.oracles.protocol import Pair, Pairs
 from regionlab.region.queries.achievable_set import achievable_set
-from regionlab.region.queries.goals import Goal
+from regionlab.region.queries.goals import max_min_goal
 from regionlab.region.queries.pareto import optimum
 
 # Too little to show in any bounded exponent.
@@ -40,7 +40,7 @@ def reaching_unbounded(
         return policy
     wanting = [pair for pair, rate in zip(pairs, rates, strict=True) if rate < share]
     achievable = achievable_set(maker.settling, wanting)
-    evenly = optimum(achievable, Goal("ray", np.ones(len(wanting)), np.zeros(len(wanting))))
+    evenly = optimum(achievable, max_min_goal(len(wanting)))
     if rates.min() >= share * evenly.value:
         return policy
     deciding = replace(achievable.policy(evenly.solution), model=policy.model)

@@ -6,6 +6,7 @@ breakpoint and each piece costs one solve.
 """
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -14,15 +15,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy, mixture
 from regionlab.model.values import Floats
 from regionlab.region.constraints import AddedConstraints
-from regionlab.region.oracles.choice import oracle_maker
-from regionlab.region.oracles.columns import Columns
-from regionlab.region.oracles.linear_program import LinearProgram, LinearSolution
+from regionlab.region.oracles.linear_oracle import LinearOracle
+from regionlab.region.oracles.linear_program import LinearProgram
 from regionlab.region.oracles.protocol import Pairs
 from regionlab.region.policies import LazyPolicies
+from regionlab.region.queries.achievable_set import achievable_set
+from regionlab.region.queries.goals import max_min_goal
+from regionlab.region.queries.pareto import optimum
 from regionlab.region.queries.rates import with_rate
 from regionlab.region.sweeps.free_rate import FreeRate
 from regionlab.region.sweeps.series import Series, series_pairs, series_value
@@ -33,6 +37,8 @@ from regionlab.support.progress import Progress
 
 # A point is a kink if it lies above the chord of its neighbours by this share of its height.
 KINK = 1e-11
+# A program is scaled for one rate. Each further program is for this share of the last one's.
+ZOOM, MAX_ZOOMS = 1e-3, 8
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -115,7 +121,7 @@ class BudgetCurve:
 class _Point(NamedTuple):
     rate: float
     exponent: float
-    solution: LinearSolution
+    policy: Callable[[], Policy]
 
 
 def budget_curves(
@@ -130,13 +136,12 @@ def budget_curves(
     for done, each in enumerate(series):
         progress(f"Finding the kinks: curve {done + 1} of {len(series)}")
         pairs = series_pairs(free.maker, each)
-        program = free.program(pairs, progress)
-        points = _breakpoints(free, program, pairs)
+        points = _CurveFinder(free, pairs, progress).breakpoints()
         exponents = per_nat(unit) * np.array([point.exponent for point in points])
         at_zero = None if points[0].rate > 0 else float(exponents[0])
         if at_zero is not None and len(pairs) < (1 if each[1] else len(model.hypotheses) - 1):
             # An axis that is unbounded at positive rates may be bounded at 0.
-            closed = oracle_maker(with_rate(model, free.position, 0), constraints=constraints)
+            closed = free.maker_at(0)
             if series_pairs(closed, each) != pairs:
                 lower = per_nat(unit) * series_value(closed, each)
                 at_zero = at_zero if math.isclose(lower, at_zero, rel_tol=KINK) else lower
@@ -147,7 +152,7 @@ def budget_curves(
                 truth=each[1],
                 rates=np.array([point.rate for point in points]),
                 exponents=exponents,
-                policies=LazyPolicies(partial(_policy, program.columns), points),
+                policies=LazyPolicies(operator.call, [point.policy for point in points]),
                 at_zero=at_zero,
                 _model_at=partial(with_rate, model, free.position),
             )
@@ -155,40 +160,77 @@ def budget_curves(
     return tuple(curves)
 
 
-def _breakpoints(free: FreeRate, program: LinearProgram, pairs: Pairs) -> list[_Point]:
-    ones = np.ones(len(pairs))
+class _CurveFinder:
+    """The max-min over some pairs, against the free rate."""
 
-    def best(price: float, least: float, most: float) -> _Point:
+    def __init__(self, free: FreeRate, pairs: Pairs, progress: Progress) -> None:
+        self._free, self._pairs, self._progress = free, pairs, progress
+        self._programs: dict[float, LinearProgram] = {}
+        self._least = self._least_rate()
+
+    def breakpoints(self) -> list[_Point]:
+        done = [self._at(self._least)]
+        waiting = [self._at(self._free.ample)] if self._pairs else []
+        while waiting:
+            left, right = done[-1], waiting[-1]
+            if right.exponent <= left.exponent * (1 + KINK) or right.rate <= left.rate:
+                waiting.pop()
+                continue
+            middle = self._best_between(left, right)
+            if left.rate < middle.rate < right.rate and _is_kink(left, middle, right):
+                waiting.append(middle)
+                continue
+            # Where a piece is parallel to a chord, the solver may have given its middle.
+            while len(done) > 1 and not _is_kink(done[-2], done[-1], right):
+                done.pop()
+            done.append(waiting.pop())
+        return done
+
+    def _least_rate(self) -> float:
+        """The least that added constraints allow."""
+        free, program = self._free, self._program(self._free.ample)
+        with program.rate_between(free.position, 0, 1):
+            found = program.weighted_sum(np.zeros(len(self._pairs)), free.costs(1))
+        share = float(found.rates[free.position])
+        return free.ample * share if share > KINK else 0.0
+
+    def _at(self, rate: float) -> _Point:
+        return self._best(rate, 0, 1, 1)
+
+    def _best_between(self, left: _Point, right: _Point) -> _Point:
+        """The point that lies highest above their chord."""
+        rate, price = right.rate, (right.exponent - left.exponent) / (right.rate - left.rate)
+        units = self._free.ample * ZOOM ** np.arange(MAX_ZOOMS)
+        units = units[np.count_nonzero(units >= rate) - 1 :]
+        point = self._best(units[0], price, 0, rate / units[0])
+        for unit in units[1:].tolist():
+            is_new = point.exponent > left.exponent * (1 + KINK)
+            if not is_new or point.rate > unit / 2 or unit <= self._least:
+                break
+            point = self._best(unit, price, 0, 1)
+        return point
+
+    def _best(self, unit: float, price: float, least: float, most: float) -> _Point:
+        free, program = self._free, self._program(unit)
         with program.rate_between(free.position, least, most):
-            found = program.ray(ones, rate_costs=free.rate_costs(price))
-        rate = free.ample * float(found.rates[free.position])
-        return _Point(rate, float(found.point.min(initial=math.inf)), found)
+            found = program.ray(np.ones(len(self._pairs)), free.costs(price * unit))
+        rate = unit * float(found.rates[free.position])
+        exponent = found.value + price * rate if self._pairs else math.inf
+        if found.point.min(initial=math.inf) >= exponent * (1 - ACCURACY / 10):
+            policy = partial(program.columns.policy, found.used, found.amounts)
+            return _Point(rate, float(found.point.min(initial=math.inf)), policy)
+        # Some axis is so much longer than the least that the solver overlooked its need.
+        achievable = achievable_set(free.maker_at(rate), self._pairs)
+        best = optimum(achievable, max_min_goal(len(self._pairs)))
+        return _Point(rate, best.value, partial(achievable.policy, best.solution))
 
-    with program.rate_between(free.position, 0, 1):
-        least = program.weighted_sum(0 * ones, free.rate_costs(1)).rates[free.position]
-    least = least if least > KINK else 0.0
-    done, waiting = [best(0, least, least)], [best(0, 1, 1)] if pairs else []
-    while waiting:
-        left, right = done[-1], waiting[-1]
-        rise, run = right.exponent - left.exponent, right.rate - left.rate
-        if rise <= KINK * right.exponent or run <= 0:
-            waiting.pop()
-            continue
-        middle = best(rise / run, least, 1)
-        if left.rate < middle.rate < right.rate and _is_kink(left, middle, right):
-            waiting.append(middle)
-            continue
-        # Where a piece is parallel to a chord, the solver may have given its middle.
-        while len(done) > 1 and not _is_kink(done[-2], done[-1], right):
-            done.pop()
-        done.append(waiting.pop())
-    return done
+    def _program(self, unit: float) -> LinearProgram:
+        if unit not in self._programs:
+            items = self._free.maker_at(unit).items
+            self._programs[unit] = LinearOracle(items, self._pairs, progress=self._progress).program
+        return self._programs[unit]
 
 
 def _is_kink(left: _Point, middle: _Point, right: _Point) -> bool:
     chord = np.interp(middle.rate, [left.rate, right.rate], [left.exponent, right.exponent])
     return bool(middle.exponent - chord > KINK * middle.exponent)
-
-
-def _policy(columns: Columns, point: _Point) -> Policy:
-    return columns.policy(point.solution.used, point.solution.amounts)

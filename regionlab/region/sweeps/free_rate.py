@@ -5,13 +5,9 @@ import numpy as np
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
 from regionlab.region.constraints import Constraints
-from regionlab.region.oracles.choice import oracle_maker
-from regionlab.region.oracles.linear_oracle import LinearOracle
-from regionlab.region.oracles.linear_program import LinearProgram
-from regionlab.region.oracles.protocol import Pairs
+from regionlab.region.oracles.choice import OracleMaker, oracle_maker
 from regionlab.region.queries.rates import most_spending, with_rate
 from regionlab.support.errors import InputError, require_type, unknown
-from regionlab.support.progress import Progress, silent
 
 
 class FreeRate:
@@ -27,20 +23,25 @@ class FreeRate:
         require_type("model", model, Model, "Give a Model, such as rl.load(FILE).")
         if budget not in model.budgets:
             raise unknown("budget", budget, model.budgets)
-        self._model, self.position = model, list(model.budgets).index(budget)
+        self.position = list(model.budgets).index(budget)
         self.ample = float(most_spending(model)[self.position]) or 1.0
         self.maker = oracle_maker(
             with_rate(model, self.position, self.ample), constraints=constraints
         )
+        self._makers = {self.ample: self.maker}
         if self.maker.uses_cvxpy:
             raise InputError(
                 "the exponents are piecewise linear in a rate only if every budget and constraint "
                 "is linear, and here one is not. Sweep a grid of rates instead."
             )
 
-    def program(self, pairs: Pairs, progress: Progress = silent) -> LinearProgram:
-        return LinearOracle(self.maker.items, pairs, progress=progress).program
+    def maker_at(self, rate: float) -> OracleMaker:
+        """For the model at a lower rate, which the constraints must allow."""
+        if rate not in self._makers:
+            model = with_rate(self.maker.model, self.position, rate)
+            self._makers[rate] = OracleMaker(model, constraints=self.maker.constraints)
+        return self._makers[rate]
 
-    def rate_costs(self, price: float) -> Floats:
-        """For `LinearProgram`: this price per unit of the rate, and none on the other budgets."""
-        return price * self.ample * np.eye(1, len(self._model.budgets), self.position)[0]
+    def costs(self, price: float) -> Floats:
+        """For `LinearProgram`: this price on the budget's ρ, and none on the others."""
+        return price * np.eye(1, len(self.maker.model.budgets), self.position)[0]

@@ -10,6 +10,7 @@ from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
 from regionlab.region.constraints import Constraints
+from regionlab.region.oracles.linear_oracle import LinearOracle
 from regionlab.region.oracles.linear_program import LinearSolution
 from regionlab.region.oracles.protocol import Optima, Pairs
 from regionlab.region.sweeps.free_rate import FreeRate
@@ -98,13 +99,16 @@ class _RateAxisOracle:
     batch_limit = 16
 
     def __init__(self, free: FreeRate, pairs: Pairs) -> None:
-        self._free, self._program, self.dimension = free, free.program(pairs), len(pairs) + 1
+        self._free, self.dimension = free, len(pairs) + 1
+        self._program = LinearOracle(free.maker.items, pairs).program
         self.solutions: list[LinearSolution] = []
 
     def maximize(self, weights: Floats, starts: Ints | None = None) -> Optima:
         free, first = self._free, len(self.solutions)
         with self._program.rate_between(free.position, 0, 1):
-            found = [self._program.weighted_sum(w[:-1], free.rate_costs(w[-1])) for w in weights]
+            found = [
+                self._program.weighted_sum(w[:-1], free.costs(free.ample * w[-1])) for w in weights
+            ]
         self.solutions += found
         points = np.array([[*s.point, free.ample * (1 - s.rates[free.position])] for s in found])
         points = np.maximum(points, 0)
