@@ -12,6 +12,7 @@ from regionlab.fitting.held_out import cross_validate
 from regionlab.fitting.sample import Sample
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
+from regionlab.region.queries.max_min import max_min_points
 from regionlab.region.queries.solve import optimize
 from regionlab.support.progress import Progress
 
@@ -124,7 +125,7 @@ def _intervals(
     """[declared, each rival and then the least, end]."""
 
     def promise(model: Model) -> Floats:
-        return _with_least(bootstrap.max_min_points(model))
+        return _by_rival(max_min_points(model))
 
     points = np.array([*map(promise, resampled(sample, replicates, progress))])
     low, high = bootstrap.interval(promised, promise(sample.less_smoothed()), points, level)

@@ -3,20 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-import highspy
 import numpy as np
 
 from regionlab.geometry.polytope import Polytope
-from regionlab.model.assumptions import bounded_pairs
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
 from regionlab.region.oracles.choice import oracle_maker
-from regionlab.region.oracles.protocol import Oracle, Pair
-from regionlab.support.errors import SolverError
+from regionlab.region.oracles.protocol import Pair
 
-# Far below any interval's width. It is also the weight of the sum that breaks ties.
-ACCURACY = 1e-5
-MAX_ROUNDS = 5000
 BAND_DIRECTIONS = 33
 
 
@@ -54,45 +48,6 @@ def interval(
     tail = np.maximum(centre - bottom, top - centre - bias)
     high = np.sqrt(less_smoothed) + tail + np.maximum(-bias, 0)
     return np.minimum(low**2, estimate), np.maximum(high**2, estimate)
-
-
-def max_min_points(model: Model) -> Floats:
-    """[declared, truth] without the diagonal."""
-    make_oracle = oracle_maker(model)
-    return np.array([_max_min_point(make_oracle(pairs)) for pairs in bounded_pairs(model)])
-
-
-def _max_min_point(oracle: Oracle) -> Floats:
-    """`optimize` without its policy and its last digits, which makes it many times faster.
-
-    The max-min is the least of max w·e over weights w that sum to 1. Each point of the oracle
-    cuts that program, and the cuts' duals mix the points.
-    """
-    size = oracle.dimension
-    points = oracle.maximize(np.eye(size)).points
-    extents = np.diagonal(points)
-    if size == 1 or not extents.any():
-        return points[0]
-    unit = max(extents.min(), ACCURACY * extents.max())
-    columns = np.arange(size + 1, dtype=np.int32)
-    program = highspy.Highs()
-    program.silent()
-    least = np.append(ACCURACY * unit / np.maximum(extents, unit), 0)
-    program.addVars(size + 1, least, np.full(size + 1, highspy.kHighsInf))
-    program.changeColCost(size, 1)
-    program.addRow(1, 1, size, columns[:-1], np.ones(size))
-    cuts = points
-    for _ in range(MAX_ROUNDS):
-        for cut in cuts:
-            program.addRow(0, highspy.kHighsInf, size + 1, columns, np.append(-cut / unit, 1))
-        program.run()
-        solution = program.getSolution()
-        weights = np.maximum(solution.col_value[:-1], least[:-1])
-        cuts = oracle.maximize(weights[None]).points
-        if cuts[0] @ weights <= (points @ weights).max() * (1 + ACCURACY**2):
-            return np.asarray(np.maximum(solution.row_dual[1:], 0) @ points)
-        points = np.vstack([points, cuts])
-    raise SolverError("a bootstrap replicate did not settle. Use --replicates 0.")
 
 
 def bands(

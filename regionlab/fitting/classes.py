@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from regionlab.fitting.recipe import Recipe, option_name
-from regionlab.model.model import MAX_HYPOTHESES
+from regionlab.model.limits import MAX_HYPOTHESES
 from regionlab.model.values import Ints
 from regionlab.support.errors import InputError, TooLargeError, located
 from regionlab.support.spelling import option, spelt
@@ -45,7 +45,7 @@ def read_labels(
         # Classes are often numbered from 0 or 1, and a code for empty cells must not erase one.
         numbered = {str(k) for k in range(plain.nunique() + 1)} & {*map(tidy, plain.unique())}
         for code in recipe.missing:
-            if code in numbered:
+            if code in numbered or code in recipe.classes:
                 notes.append(
                     f"{code} stays a class, and counts as empty in every other column. To choose "
                     f"the columns, write {code_option('COLUMN', code)}."

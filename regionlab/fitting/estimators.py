@@ -1,4 +1,4 @@
-"""Smoothed laws from sums over rows, and the likelihood of readings under them.
+"""Smoothed laws from sums over rows.
 
 Whole cases are dealt into blocks of one class each. An estimator keeps its sums block by block, so
 that a fold or a bootstrap replicate is just a weight for each block.
@@ -14,7 +14,11 @@ import numpy as np
 from scipy import sparse
 
 from regionlab.fitting.observations import Cases
-from regionlab.model.laws import Categorical, Gaussian, JointCategorical, JointGaussian, Law
+from regionlab.model.families.categorical import Categorical
+from regionlab.model.families.gaussian import Gaussian
+from regionlab.model.families.joint_categorical import JointCategorical
+from regionlab.model.families.joint_gaussian import JointGaussian
+from regionlab.model.law import Law
 from regionlab.model.values import Bools, Floats, Ints
 
 # Cases of a larger class share blocks. Resampling this many still gives the spread of single ones.
@@ -177,17 +181,3 @@ def round_distribution(chances: Floats) -> Floats:
     result: Floats = _round(chances, places)
     result[chances.argmax()] += 1 - result.sum()
     return np.asarray(_round(result, places))
-
-
-def log_likelihoods(law: Law, members: Sequence[Source], rows: Ints) -> Floats:
-    """[row, hypothesis], up to a constant in each row."""
-    readings = [member.readings[rows] for member in members]
-    if isinstance(law, Categorical | JointCategorical):
-        return np.asarray(np.moveaxis(np.log(law.pmf), 0, -1)[tuple(readings)])
-    if isinstance(law, Gaussian):
-        return np.asarray(-(((readings[0][:, None] - law.mean) / law.sd) ** 2) / 2 - np.log(law.sd))
-    assert isinstance(law, JointGaussian)
-    factors = np.linalg.cholesky(law.cov)
-    scores = np.linalg.solve(factors, np.array(readings) - law.mean[:, :, None])
-    log_roots = np.log(np.diagonal(factors, axis1=1, axis2=2)).sum(axis=1)
-    return np.asarray(-(scores**2).sum(axis=1).T / 2 - log_roots)

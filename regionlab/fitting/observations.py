@@ -51,7 +51,9 @@ def gather_cases(table: Rows, truths: Ints, *, labelled_only: bool) -> Cases:
         numbers, truths = _named_cases(table, truths)
     else:
         numbers = np.arange(len(truths))
-    is_kept = (truths != NO_LABEL) if labelled_only else np.ones(len(truths), dtype=bool)
+    # Among labelled rows, one with no cell at all is only spacing.
+    is_spacing = table.is_blank & (table.labels is not None)
+    is_kept = (truths != NO_LABEL) if labelled_only else ~is_spacing
     rows = np.flatnonzero(is_kept & (numbers >= 0))
     rows = rows[np.argsort(numbers[rows], kind="stable")]
     changing = truths[rows] if table.recipe.stream else numbers[rows]

@@ -76,30 +76,35 @@ class Rows:
 
 
 def read_rows(
-    data: Data, labels: Data | None, recipe: Recipe, *, sources: Sequence[str] | None = None
+    data: Data,
+    labels: Data | None,
+    recipe: Recipe,
+    *,
+    sources: Sequence[str] = (),
+    needs_labels: bool = True,
 ) -> Rows:
-    """With `sources`, the table is read for a model that has them, and may lack its labels."""
+    """With `sources`, the table is read for a model that has them."""
     if labels is None and not recipe.long:
-        return _wide_rows(data, recipe, sources)
+        return _wide_rows(data, recipe, sources, needs_labels)
     if recipe.has_runs:
         raise InputError(
             f"in a long table each item is a case, so {option('case')} and "
             f"{option('stream', True)} do not apply. Leave them out, or make the table wide."
         )
-    return _long_rows(data, labels, recipe, needs_labels=sources is None)
+    return _long_rows(data, labels, recipe, sources, needs_labels)
 
 
-def _wide_rows(data: Data, recipe: Recipe, sources: Sequence[str] | None) -> Rows:
-    landmarks = [name for name in (recipe.label, *(sources or ())) if name is not None]
+def _wide_rows(data: Data, recipe: Recipe, sources: Sequence[str], needs_labels: bool) -> Rows:
+    landmarks = [name for name in (recipe.label, *sources) if name is not None]
     table = read_table(data, landmarks, recipe.layout, literal=class_words(recipe))
     frame = table.frame.reset_index(drop=True)
     with located_in(data):
-        if sources is None and recipe.label is None:
+        if needs_labels and recipe.label is None:
             raise InputError(
                 f"name the column that holds each row's class with {option('label')}. "
                 + table.listing()
             )
-        label = _label_column(table, recipe.label, is_needed=sources is None)
+        label = _label_column(table, recipe.label, is_needed=needs_labels)
         with located(option_name("case")):
             case = None if recipe.case is None else table.column(recipe.case)
         if case is not None and case == label:
@@ -135,7 +140,9 @@ def _wide_rows(data: Data, recipe: Recipe, sources: Sequence[str] | None) -> Row
     )
 
 
-def _long_rows(data: Data, labels: Data | None, recipe: Recipe, *, needs_labels: bool) -> Rows:
+def _long_rows(
+    data: Data, labels: Data | None, recipe: Recipe, sources: Sequence[str], needs_labels: bool
+) -> Rows:
     if recipe.long and len(recipe.long) != len(LONG_ROLES):
         raise InputError(
             f"{option('long')} takes three columns: the item, the source and the reading."
@@ -169,7 +176,7 @@ def _long_rows(data: Data, labels: Data | None, recipe: Recipe, *, needs_labels:
             return str(label) if is_label else find_name("source", name, names)
 
         recipe = replace(recipe, label=label, long=(item, source, reading))
-        recipe = _with_own_names(recipe, own_name, None if needs_labels else names)
+        recipe = _with_own_names(recipe, own_name, sources)
         by_row, notes = None, []
         if label is not None:
             by_item, notes = _labels_by_item(label_table, label_item, label, recipe)
@@ -195,10 +202,10 @@ def _label_column(table: Table, label: str | None, *, is_needed: bool) -> str | 
 
 
 def _with_own_names(
-    recipe: Recipe, own_name: Callable[[Any], str], sources: Sequence[str] | None
+    recipe: Recipe, own_name: Callable[[Any], str], sources: Sequence[str]
 ) -> Recipe:
     """A recorded recipe has them already, and a later table need not have every column."""
-    if sources is not None:
+    if sources:
         return recipe
     by_column: dict[str, tuple[str, ...]] = {}
     with located(option_name("missing")):

@@ -13,7 +13,7 @@ from regionlab.fitting.observations import Observations
 from regionlab.fitting.presence import Presence
 from regionlab.model.bins import bin_names
 from regionlab.model.budget import Budget
-from regionlab.model.laws import Law
+from regionlab.model.law import Law
 from regionlab.model.model import Model
 from regionlab.model.values import Floats, Ints
 from regionlab.support.errors import InputError, TooLargeError, located

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regionlab.fitting.estimators import log_likelihoods
 from regionlab.fitting.presence import distinct_sets
 from regionlab.fitting.sample import Sample
+from regionlab.model.availability import first_up
 from regionlab.model.model import Group
 from regionlab.model.policy import FrequencyPolicy, Policy, PriorityPolicy, set_probability
 from regionlab.model.values import Floats, Ints
@@ -39,19 +39,22 @@ def draws(policy: Policy, declared: int, sample: Sample, rows: Ints) -> Iterator
     """Whatever chance they leave over in a row is spent idle."""
 
     def part(group: Group, within: Ints, positions: Ints) -> Part:
-        members = [sample.sources[source] for source in group.members]
-        logs = log_likelihoods(group.law, members, within[positions])
+        readings = [sample.sources[source].readings[within[positions]] for source in group.members]
+        logs = group.law.log_likelihoods(
+            np.column_stack(readings) if group.law.is_joint else readings[0]
+        )
         return Part(group.members, positions, logs[:, [declared]] - logs)
 
     model, up = policy.model, sample.presence.up[rows]
     if isinstance(policy, PriorityPolicy):
         for order in policy.orders:
-            room, parts = np.full(len(rows), model.max_sources), []
-            for source in map(model.source_index, order.priority):
-                taken = np.flatnonzero(up[:, source] & (room > 0))
-                room[taken] -= 1
-                if len(taken):
-                    parts.append(part(model.groups[source], rows, taken))
+            sources = [*map(model.source_index, order.priority)]
+            taken = first_up(up[:, sources], model.most_at_once).T
+            parts = [
+                part(model.part(source), rows, np.flatnonzero(where))
+                for source, where in zip(sources, taken, strict=True)
+                if where.any()
+            ]
             yield Draw(rows, np.full(len(rows), order.probability), parts)
         return
     assert isinstance(policy, FrequencyPolicy)

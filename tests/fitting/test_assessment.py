@@ -5,12 +5,10 @@ import pytest
 import regionlab as rl
 from regionlab.figures.regions import panels
 from regionlab.figures.saving import save_figure
-from regionlab.fitting.bootstrap import max_min_points
 from regionlab.fitting.held_out import HeldOut, tilt
 from regionlab.fitting.scoring import draws
 from regionlab.model.policy import PriorityPolicy
 from tests.fitting.tables import KNOWN, draw, two_classes
-from tests.reference import EXPECTED, model_path
 
 
 def test_true_laws_deliver_their_promise():
@@ -86,12 +84,6 @@ def test_the_best_of_many_useless_sources_delivers_little_of_its_promise():
     fits = [rl.fit(draw(noise, 40, seed), "label", replicates=0) for seed in range(12)]
     pairs = [pair for result in fits for pair in result.assessment.pairs]
     assert sum(pair.delivered for pair in pairs) < 0.5 * sum(pair.promised for pair in pairs)
-
-
-@pytest.mark.parametrize("name", ["small/tradeoff", "small/correlated", "hard/ties", "ladder/m5"])
-def test_the_quick_max_min_agrees_with_the_reference(name):
-    points = max_min_points(rl.load(model_path(name)))
-    assert points.min(axis=1) == pytest.approx(EXPECTED[name]["max_min"], rel=1e-3)
 
 
 @pytest.fixture

@@ -1,0 +1,79 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from regionlab.cli import options, tables
+from regionlab.cli.console import note, progress, show, show_json
+from regionlab.support.paths import check_output_path
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def command(
+    test: Annotated[Path, typer.Argument(metavar="TEST", help="A file from design -o test.json.")],
+    data: Annotated[
+        Path, typer.Argument(metavar="TABLE", help="The cases, with or without labels.")
+    ],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write a decision for each case: .csv.")
+    ] = None,
+    label: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The classes, if not the model's column.")
+    ] = None,
+    labels: Annotated[
+        Path | None, typer.Option(help="For a long table: a table of items and their classes.")
+    ] = None,
+    header: tables.Header = None,
+    sheet: tables.Sheet = None,
+    separator: tables.Separator = None,
+    decimal: tables.Decimal = None,
+    seed: options.Seed = 0,
+    full: options.Full = False,
+    as_json: options.Json = False,
+) -> None:
+    """Run a saved test on each case of a table.
+
+    It uses only the cells that the test asks for. Where there are labels it counts the errors, and
+    the exit status is 1 if they break the test's promise.
+    """
+    from regionlab.fitting.promises.replay import replay
+    from regionlab.fitting.promises.report import replay_report
+    from regionlab.support.files import write_file
+
+    if output is not None:
+        for source in filter(None, (data, labels)):
+            check_output_path(output, [".csv"], source=str(source))
+    with progress("Reading the table") as report:
+        result = replay(
+            test,
+            data,
+            label=label,
+            labels=labels,
+            header=header,
+            sheet=sheet,
+            separator=separator,
+            decimal=decimal,
+            seed=seed,
+            progress=report,
+        )
+        if output is not None:
+            report(f"Writing {output}")
+            write_file(output, _csv(result.decisions))
+    if as_json:
+        show_json(result.to_json())
+    else:
+        show(*replay_report(result, full=full))
+    note("No decisions were written: name a file with -o." if output is None else f"Wrote {output}")
+    if result.broken:
+        raise typer.Exit(1)
+
+
+def _csv(decisions: "pd.DataFrame") -> str:
+    """Names from a table stay text in a spreadsheet."""
+    from regionlab.formats.names import cell
+
+    texts = decisions.select_dtypes(exclude="number")
+    safe = {name: column.map(cell, na_action="ignore") for name, column in texts.items()}
+    return str(decisions.assign(**safe).rename(columns=cell).to_csv(index=False))

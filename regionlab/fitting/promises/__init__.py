@@ -1,0 +1,1 @@
+"""Tests whose error is promised from recorded cases, and running a saved test on a table."""

@@ -1,0 +1,138 @@
+"""A test whose thresholds come from held-out cases, or a refusal."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from regionlab.fitting import doubts
+from regionlab.fitting.observations import gather_cases
+from regionlab.fitting.promises.binomial import beats_chance
+from regionlab.fitting.promises.encoding import absent_sources, encode_rows
+from regionlab.fitting.promises.held_out_cases import HeldOutCases, Readout
+from regionlab.fitting.promises.promise import Promise
+from regionlab.fitting.promises.result import HeldOutDesign
+from regionlab.fitting.promises.runs import tallies, tally
+from regionlab.fitting.promises.tables import absent_columns, truths_by_row
+from regionlab.fitting.promises.thresholds import lowest_thresholds
+from regionlab.fitting.rows import Rows
+from regionlab.model.budget import Budget
+from regionlab.model.model import Model
+from regionlab.model.values import Floats
+from regionlab.sequential.goals import Errors, error_goal, prior_shares
+from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.targets import UnreachableError
+from regionlab.support.errors import InputError
+from regionlab.support.progress import Progress
+from regionlab.support.spelling import option
+
+
+class Calibration:
+    """One table's cases, ready to set a test's thresholds for any error.
+
+    The arguments are those of `design`, and `table` has been read for the model.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        table: Rows,
+        *,
+        prior: Any,
+        rule: Any,
+        minimize: str | None,
+        seed: int,
+        progress: Progress,
+    ) -> None:
+        if absent := absent_sources(model, table):
+            raise absent_columns(absent, table)
+        if table.labels is None:
+            raise InputError(
+                "there are no labels, so no error can be counted. Name their column with "
+                f"{option('label')}, or their table with {option('labels')}."
+            )
+        cases = gather_cases(table, truths_by_row(model, table), labelled_only=True)
+        counts = np.bincount(cases.truths, minlength=len(model.hypotheses))
+        if counts.min() < 2:
+            raise InputError(
+                f"there are {counts.min()} cases of {model.hypotheses[counts.argmin()]!r}. "
+                "Give a table with labelled cases of every hypothesis."
+            )
+        self._recipe, self._progress = table.recipe, progress
+        readings = encode_rows(model, table, cases.rows, progress)
+        self._notes: Sequence[str] = ()
+        if not table.recipe.has_runs:
+            model = _for_single_rows(model)
+            if table.is_wide:
+                self._notes = [*doubts.serial_doubts(model.sources, iter(readings.T), cases.truths)]
+        is_from_data = isinstance(prior, str) and prior == "data"
+        endless = SequentialTest(
+            model,
+            None,
+            np.inf,
+            rule=rule,
+            aim=0,
+            prior=counts / counts.sum() if is_from_data else prior_shares(model, prior),
+            minimize=next(iter(model.budgets), None) if minimize is None else minimize,
+        )
+        self._cases = HeldOutCases(endless, cases, readings, table.recipe.has_runs, seed)
+        self._readouts: dict[bool, Readout] = {}
+
+    def promise(self, error: Errors) -> Promise:
+        test = self._cases.test
+        return Promise.of_goal(test.model.hypotheses, error_goal(test.model, error, test.prior))
+
+    def design(self, promise: Promise) -> HeldOutDesign:
+        """Raises `UnreachableError` if the cases do not support the promise."""
+        cases, model = self._cases, self._cases.test.model
+        limits = promise.limits(cases.counts)
+        if limits.separate not in self._readouts:
+            self._readouts[limits.separate] = cases.read_to_the_end(limits.separate, self._progress)
+        readout = self._readouts[limits.separate]
+        was_read = readout.likeliest >= 0
+        if not beats_chance(cases.truths[was_read], readout.likeliest[was_read]):
+            raise UnreachableError(
+                "on held-out cases, even all the sources together do no better than chance. "
+                "Add sources that tell the classes apart, or more cases."
+            )
+        self._progress("Lowering the thresholds")
+        thresholds = lowest_thresholds(readout.traces, limits)
+        if thresholds is None:
+            raise UnreachableError(
+                "too many cases have readings that the model calls impossible under their own "
+                "class. Mend its laws, or fit them to this table."
+            )
+        test = _with_thresholds(cases.test, thresholds).replace(promise=promise.to_json())
+        endings = cases.stopped_as(test, self._progress)
+        if not (endings.decision == cases.truths[endings.case]).any():
+            raise UnreachableError(
+                f"a test that is wrong {promise.bound} decides no held-out case rightly. "
+                "Allow a larger error, or add sources or cases."
+            )
+        return HeldOutDesign(
+            test=test,
+            promise=promise,
+            truths=tallies(model, endings, cases.truths),
+            overall=tally(model, endings, cases.truths),
+            every_source=tally(model, readout.endings, cases.truths),
+            notes=tuple(self._notes),
+            _recipe=self._recipe,
+        )
+
+
+def _for_single_rows(model: Model) -> Model:
+    """A row has one reading of each source, and no time that a rate could save by idling."""
+    budgets = {
+        name: Budget(
+            budget.cost, budget.rate and max(budget.rate, sum(budget.cost.values())), budget.norm
+        )
+        for name, budget in model.budgets.items()
+    }
+    readings = dict(zip(model.sources, np.minimum(model.readings, 1), strict=True))
+    return model.replace(readings=readings, budgets=budgets)
+
+
+def _with_thresholds(test: SequentialTest, thresholds: Floats) -> SequentialTest:
+    if test.prior is not None:
+        return test.replace(thresholds=-np.inf, odds=thresholds[0])
+    return test.replace(thresholds=np.broadcast_to(thresholds, test.thresholds.shape))

@@ -1,0 +1,178 @@
+"""`design`: from known laws by simulation, and from fitted ones by held-out cases."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from regionlab.fitting.promises.calibration import Calibration
+from regionlab.fitting.promises.result import ErrorTradeOff, HeldOutDesign
+from regionlab.fitting.promises.tables import read_for_model
+from regionlab.fitting.record import find_table
+from regionlab.fitting.result import Fit
+from regionlab.fitting.rows import Rows
+from regionlab.model.model import Model
+from regionlab.sequential import design as from_laws
+from regionlab.sequential.goals import Errors
+from regionlab.sequential.runs import whole_seed
+from regionlab.sequential.targets import UnreachableError
+from regionlab.support.errors import InputError, require_type
+from regionlab.support.progress import Progress, silent
+from regionlab.support.spelling import option
+from regionlab.tables.reading import Data
+from regionlab.tables.table import Layout
+
+
+def design(
+    model: Model | Fit,
+    error: Errors,
+    *,
+    prior: Any = None,
+    rule: Any = None,
+    minimize: str | None = None,
+    data: Data | None = None,
+    label: str | int | None = None,
+    labels: Data | None = None,
+    trust_laws: bool = False,
+    calibrate: bool = False,
+    under: Model | None = None,
+    trials: int | None = None,
+    seed: int | np.random.Generator = 0,
+    client: Any = None,
+    cores: int | None = None,
+    progress: Progress = silent,
+) -> from_laws.Design | HeldOutDesign:
+    """Design a test that is wrong at most so often, and say what it takes.
+
+    If the model's laws are known, the error is proved from them, and time and cost are simulated.
+    If they were fitted, or `data` is given, the thresholds come from held-out cases, and the error
+    is promised at 95% confidence for new cases like those.
+
+    Args:
+        model: A model, or the result of `fit`.
+        error: The most that the chance of any wrong decision may be, under each truth. A dict
+            gives that under the key "*", and may bound pairs such as "ok|leak" or "*|*". On
+            held-out cases, a pair's error bounds every wrong decision under its truth.
+        prior: "uniform", "data" or a probability for each hypothesis. `error` then bounds the
+            average over the truths.
+        rule: The name of a sampling rule, or a function of your own.
+        minimize: "time", or the name of a budget. The default is time for known laws, and the
+            first budget, if there is one, on held-out cases.
+        data: A table of labelled cases. By default it is the one that the model was fitted to.
+        label: Its column of classes, if that is not the one that the model records.
+        labels: For a long table, the table of items and their classes.
+        trust_laws: Take a fitted model's laws for the true ones, and use no cases.
+        calibrate: For known laws: lower the thresholds until simulated errors meet the targets.
+        under: For known laws: simulate under this model's laws, to see what a wrong model costs.
+        trials: For known laws: how many runs to simulate under each truth.
+        seed: For the simulation, or for dealing the cases into folds.
+        client: For known laws: a Dask client to simulate on.
+        cores: For known laws: how many cores to use.
+        progress: Is called with a line of text at each step.
+
+    Returns:
+        A `Design` for known laws, and else a `HeldOutDesign`. Either has the `test`.
+
+    Raises:
+        UnreachableError: No test can meet the error, or the cases are too few to show it.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> import numpy as np, pandas as pd
+        >>> ill = np.arange(400) % 2
+        >>> noise = np.random.default_rng(0).normal(size=(2, 400))
+        >>> table = pd.DataFrame({"ill": ill, "x": 2 * ill + noise[0], "y": ill + noise[1]})
+        >>> rl.design(rl.fit(table, "ill", replicates=0), 0.05).promise.bound
+        'at most 5% under each truth'
+    """
+    require_type("model", model, Model | Fit, "Give a Model, or the result of `fit`.")
+    laws = model.model if isinstance(model, Fit) else model
+    choices = {"prior": prior, "rule": rule, "minimize": minimize, "seed": seed}
+    simulation = {"calibrate": calibrate, "under": under, "trials": trials}
+    if trust_laws and data is not None:
+        raise InputError(
+            f"{option('trust_laws', True)} uses no cases. Drop it, or {option('data')}."
+        )
+    if trust_laws or (data is None and not laws.estimate):
+        running = {"client": client, "cores": cores, "progress": progress}
+        return from_laws.design(laws, error, trust_laws=True, **choices, **simulation, **running)
+    if under is not None:
+        raise InputError(
+            f"{option('under')} simulates from laws. Add {option('trust_laws', True)}."
+        )
+    calibration = _calibration(model, data, label, labels, progress, **choices)
+    return calibration.design(calibration.promise(error))
+
+
+def compare_errors(
+    model: Model | Fit,
+    errors: Sequence[Errors],
+    *,
+    prior: Any = None,
+    rule: Any = None,
+    minimize: str | None = None,
+    data: Data | None = None,
+    label: str | int | None = None,
+    labels: Data | None = None,
+    seed: int | np.random.Generator = 0,
+    progress: Progress = silent,
+) -> ErrorTradeOff:
+    """Design a test on held-out cases for each of several errors, to see what each costs.
+
+    Args:
+        model: A fitted model or the result of `fit`; or any model, with `data`.
+        errors: A list of errors, each as for `design`.
+        prior, rule, minimize, data, label, labels, seed, progress: As for `design`.
+
+    Returns:
+        The tests, and the reason for each error that is refused. Its `plot()` draws them.
+
+    Raises:
+        UnreachableError: Every error is refused.
+    """
+    require_type("model", model, Model | Fit, "Give a Model, or the result of `fit`.")
+    require_type("errors", errors, list | tuple | np.ndarray, "Give a list, such as [0.1, 0.05].")
+    if not len(errors):
+        raise InputError("errors: the list is empty. Give some, such as [0.1, 0.05].")
+    choices = {"prior": prior, "rule": rule, "minimize": minimize, "seed": seed}
+    calibration = _calibration(model, data, label, labels, progress, **choices)
+    designs, refusals = {}, {}
+    for promise in sorted(map(calibration.promise, errors), key=lambda each: -each.level):
+        try:
+            designs[promise.level] = calibration.design(promise)
+        except UnreachableError as refusal:
+            refusals[promise.level] = refusal
+    if not designs:
+        raise next(iter(refusals.values()))
+    return ErrorTradeOff(designs=designs, refused={e: str(why) for e, why in refusals.items()})
+
+
+def _calibration(
+    model: Model | Fit,
+    data: Data | None,
+    label: str | int | None,
+    labels: Data | None,
+    progress: Progress,
+    seed: Any,
+    **choices: Any,
+) -> Calibration:
+    progress("Reading the table")
+    table = _table(model, data, label, labels)
+    laws = model.model if isinstance(model, Fit) else model
+    return Calibration(laws, table, seed=whole_seed(seed), progress=progress, **choices)
+
+
+def _table(model: Model | Fit, data: Data | None, label: Any, labels: Data | None) -> Rows:
+    if isinstance(model, Fit):
+        if data is None:
+            return model._sample.data.table
+        model = model.model
+    data = find_table(model, "data") if data is None else data
+    if data is None:
+        raise InputError(
+            "a promise about new cases needs labelled ones, and this model does not say where its "
+            f"table is. Give it with {option('data')}, or use {option('trust_laws', True)} if the "
+            "laws are known to be right."
+        )
+    labels = find_table(model, "labels") if labels is None else labels
+    return read_for_model(model, data, labels, label, Layout())

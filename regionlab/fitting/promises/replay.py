@@ -1,0 +1,261 @@
+"""`replay`: a saved test, run on each case of a table."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from regionlab.fitting.classes import NO_LABEL
+from regionlab.fitting.observations import Cases, gather_cases
+from regionlab.fitting.promises import binomial
+from regionlab.fitting.promises.encoding import UNKNOWN, absent_sources, encode_rows
+from regionlab.fitting.promises.promise import Promise
+from regionlab.fitting.promises.report import replay_report
+from regionlab.fitting.promises.runs import Endings, Runs, Tally, tallies, tally
+from regionlab.fitting.promises.streams import one_test_after_another
+from regionlab.fitting.promises.tables import absent_columns, read_for_model, truths_by_row
+from regionlab.fitting.recipe import checked_layout
+from regionlab.fitting.record import is_recorded_file
+from regionlab.fitting.report import counted
+from regionlab.fitting.rows import Rows
+from regionlab.model.model import Model
+from regionlab.model.values import Floats
+from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.recorded import NO_SOURCE, Recorded
+from regionlab.sequential.runs import whole_seed
+from regionlab.sequential.saving import load_test, the_test_of
+from regionlab.support.displayed import Displayed, Report
+from regionlab.support.errors import InputError
+from regionlab.support.progress import Progress, silent
+from regionlab.support.text import short_list
+from regionlab.tables.reading import Data, located_in
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Replay(Displayed):
+    """What a test did on each case of a table.
+
+    Attributes:
+        decisions: One row for each case, in the table's order. Its columns name the case, and give
+            the `decision` (empty if undecided), the count of `readings`, the `sources` in the order
+            read, the spending of each budget, the `leader` and its `lead` in nats, and any `truth`.
+        overall: The share of all cases that is `undecided`, and their mean `readings` and `spent`.
+        truths: The same by truth, with the share that is `wrong`. Empty without labels.
+        promise: What the test promised, if anything.
+        broken: The truths under which it is clearly wrong more often than that, at 95% confidence.
+            If an average is broken, they are all the truths.
+        notes: What was odd about the table, in sentences.
+    """
+
+    decisions: pd.DataFrame = field(repr=False)
+    overall: Tally
+    truths: tuple[Tally, ...]
+    promise: Promise | None
+    broken: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        """By truth, a 95% interval for the chance of a wrong decision."""
+        return {
+            str(t.truth): binomial.interval(round(t.wrong * t.cases), t.cases) for t in self.truths
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        """What `regionlab replay --json` prints: everything but the decisions."""
+        promise, intervals = self.promise, self.intervals
+        by_truth = promise is not None and promise.prior is None
+        return {
+            "format": "regionlab.replay/1",
+            "overall": self.overall.to_json() | ({} if self.truths else {"wrong": None}),
+            "truths": [each.to_json() for each in self.truths],
+            "total_errors": [
+                {
+                    "truth": each.truth,
+                    "bound": float(promise.errors[k]) if promise and by_truth else None,
+                    "measured": each.wrong if each.cases else None,
+                    "interval": list(intervals[str(each.truth)]),
+                }
+                for k, each in enumerate(self.truths)
+            ],
+            "undecided": [each.undecided for each in self.truths],
+            "promise": promise and promise.bound,
+            "broken": bool(self.broken) if promise and self.truths else None,
+            "notes": list(self.notes),
+        }
+
+    def _summary(self) -> str:
+        return f"{counted(self.overall.cases, 'case')}, {self.overall.undecided:.0%} undecided"
+
+    def _report(self) -> Report:
+        return replay_report(self)
+
+
+def replay(
+    test: Any,
+    data: Data,
+    *,
+    label: str | int | None = None,
+    labels: Data | None = None,
+    header: bool | None = None,
+    sheet: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    seed: int | np.random.Generator = 0,
+    progress: Progress = silent,
+) -> Replay:
+    """Run a test on each case of a table, using only the cells that it asks for.
+
+    The table is read as the model's own was: with the same missing codes, merged classes and
+    cases. It needs no labels. A cell that the model does not know is read, and gives no evidence.
+
+    Args:
+        test: A result of `design`, a `SequentialTest`, or the path of a saved test.
+        data: A DataFrame or a file, with a column for each source.
+        label: The column of classes, if it is not the one that the model records.
+        labels: For a long table, a table of items and their classes.
+        header, sheet, separator, decimal: As for `fit`.
+        seed: For a test that samples at random.
+        progress: Is called with a line of text at each step.
+
+    Returns:
+        The decisions and, where there are labels, the errors.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> import pandas as pd
+        >>> model = rl.Model(["well", "ill"], {"fever": rl.Gaussian([37, 39], 0.5)})
+        >>> test = rl.SequentialTest(model, None, thresholds=3)
+        >>> rl.replay(test, pd.DataFrame({"fever": [36.8, 38, 39.4]})).decisions["decision"].tolist()
+        ['well', nan, 'ill']
+    """
+    test = load_test(test) if isinstance(test, str | os.PathLike) else the_test_of(test)
+    model, seed, promise = test.model, whole_seed(seed), _promise_of(test)
+    progress("Reading the table")
+    layout = checked_layout(header, sheet, separator, decimal)
+    table = read_for_model(model, data, labels, label, layout)
+    with located_in(data):
+        cases = gather_cases(table, truths_by_row(model, table), labelled_only=False)
+        if not len(cases.first):
+            raise InputError("there are no cases here. Give a table with rows.")
+        readings = encode_rows(model, table, cases.rows, progress)
+        if table.recipe.stream and (cases.truths == NO_LABEL).all():
+            first = one_test_after_another(test, readings, seed, progress)
+            cases = Cases(cases.rows, first, np.full(len(first), NO_LABEL))
+        runs = Runs.of_cases(cases, table.recipe.has_runs)
+        endings, columns, unknown = _run(test, runs, readings, seed, progress)
+        if needed := [name for name in absent_sources(model, table) if name in unknown]:
+            raise absent_columns(needed, table)
+    truths = tallies(model, endings, cases.truths) if (cases.truths != NO_LABEL).any() else ()
+    return Replay(
+        decisions=_decisions(model, table, cases, endings, columns),
+        overall=tally(model, endings, cases.truths),
+        truths=truths,
+        promise=promise,
+        broken=_broken(promise, truths) if promise and truths else (),
+        notes=tuple(_notes(table, cases, unknown, is_recorded_file(model, data))),
+    )
+
+
+def _run(
+    test: SequentialTest, runs: Runs, readings: Floats, seed: int, progress: Progress
+) -> tuple[Endings, pd.DataFrame, Counter[str]]:
+    """Also by case the sources, the leader and its lead; and by source the unknown cells read."""
+    model, endings, frames, done = test.model, [], [], 0
+    unknown: Counter[str] = Counter()
+    for some, recorded in runs.in_pieces(test, readings, seed=seed):
+        endings.append(Endings.of(model, some, recorded))
+        listed = _sources_read(model, recorded, endings[-1])
+        frames.append(
+            pd.DataFrame({"sources": listed, "leader": recorded.leader, "lead": recorded.lead})
+        )
+        unknown.update(model.source_names(_unknown_cells(some, recorded, readings)))
+        done += len(some.first)
+        progress(f"Replaying: {done:,} of {len(runs.first):,} cases")
+    return Endings.joined(endings), pd.concat(frames, ignore_index=True), unknown
+
+
+def _sources_read(model: Model, recorded: Recorded, endings: Endings) -> list[str]:
+    names = np.array(model.sources, dtype=object)[
+        recorded.read[recorded.read != NO_SOURCE]
+    ].tolist()
+    ends = endings.readings.cumsum().tolist()
+    return ["; ".join(names[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
+
+
+def _unknown_cells(runs: Runs, recorded: Recorded, readings: Floats) -> np.ndarray:
+    """The source of each cell that was read and gave no evidence."""
+    slots, places = np.nonzero(recorded.read != NO_SOURCE)
+    run = np.repeat(np.arange(len(runs.first)), np.diff(recorded.offsets))[slots]
+    rows = runs.first[run] + (0 if runs.last is None else slots - recorded.offsets[run])
+    sources = recorded.read[slots, places]
+    return np.asarray(sources[readings[rows, sources] == UNKNOWN])
+
+
+def _decisions(
+    model: Model, table: Rows, cases: Cases, endings: Endings, columns: pd.DataFrame
+) -> pd.DataFrame:
+    def named(positions: Any) -> pd.Categorical:
+        return pd.Categorical.from_codes(positions, list(model.hypotheses))
+
+    own = {"decision": named(endings.decision), "readings": endings.readings}
+    own["sources"] = columns["sources"]
+    last = {"leader": named(columns["leader"].where(columns["lead"] > 0, -1))}
+    last["lead"] = columns["lead"].round(4)
+    if (cases.truths != NO_LABEL).any():
+        last["truth"] = named(cases.truths)
+    for name, spent in zip(model.budgets, endings.spent.T, strict=True):
+        own[f"{name} spent" if name in own | last else name] = spent.round(10)
+    ids = (
+        table.ids
+        if table.case_names is None
+        else pd.Index(table.case_names, name=table.recipe.case)
+    )
+    heading = f"{ids.name} of the case" if ids.name in own | last else ids.name
+    return pd.DataFrame({heading: ids[cases.rows[cases.first]].to_numpy()} | own | last)
+
+
+def _promise_of(test: SequentialTest) -> Promise | None:
+    """The promise from held-out cases, or else what the thresholds prove if the laws are true."""
+    names = test.model.hypotheses
+    if test.promise is not None and "errors" in test.promise:
+        return Promise.from_json(names, test.prior, test.promise)
+    if test.prior is not None and test.odds is not None:
+        return Promise(names, np.array([1 / (1 + np.exp(test.odds.min()))]), test.prior)
+    bounds = np.minimum(np.exp(-np.maximum(test.thresholds, 0)).sum(axis=0) - 1, 1)
+    return Promise(names, bounds, None) if (bounds < 1).any() else None
+
+
+def _broken(promise: Promise, truths: tuple[Tally, ...]) -> tuple[str, ...]:
+    wrong, cases = np.array([(each.wrong, each.cases) for each in truths]).T
+    if promise.prior is None:
+        tail = binomial.RISK / np.count_nonzero(cases)
+        lows = [
+            binomial.interval(round(w * n), n, tail)[0] for w, n in zip(wrong, cases, strict=True)
+        ]
+        return tuple(np.array(promise.hypotheses, dtype=object)[lows > promise.errors])
+    # The classes may come in other shares here. Weighting them is worth this many plain cases.
+    effective = 1 / (promise.prior[cases > 0] ** 2 / cases[cases > 0]).sum()
+    low, _ = binomial.interval(effective * (promise.prior @ wrong), effective, binomial.RISK)
+    return promise.hypotheses if low > promise.errors[0] else ()
+
+
+def _notes(table: Rows, cases: Cases, unknown: Counter[str], is_fitted: bool) -> Iterator[str]:
+    if is_fitted:
+        yield "The model was fitted to this very table, so these cases flatter the test."
+    if unknown:
+        where = short_list(f"{name} ({count:,})" for name, count in unknown.most_common())
+        yield f"Cells that the model does not know were read, and gave no evidence: {where}."
+    if table.labels is not None:
+        others = table.labels.iloc[cases.rows[cases.first][cases.truths == NO_LABEL]].dropna()
+        if len(others):
+            yield (
+                f"No error is counted for {counted(len(others), 'case')} of a class that the model "
+                f"lacks: {short_list(others.unique())}."
+            )
+    if table.recipe.stream and (cases.truths == NO_LABEL).all():
+        yield "The stream has no labels, so each test begins on the row after the last one ended."

@@ -1,0 +1,139 @@
+"""The printed accounts of a held-out design, of a choice among several, and of a replay."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from rich.console import RenderableType
+
+from regionlab.fitting.promises.binomial import CONFIDENCE
+from regionlab.fitting.promises.runs import Tally
+from regionlab.fitting.report import counted, what_a_case_is
+from regionlab.support.spelling import spelt
+from regionlab.support.text import short_list, table
+
+if TYPE_CHECKING:
+    from regionlab.fitting.promises.replay import Replay
+    from regionlab.fitting.promises.result import ErrorTradeOff, HeldOutDesign
+
+MOST_TRUTHS, MOST_BUDGETS = 10, 2
+
+
+def design_report(design: HeldOutDesign, *, full: bool = False) -> Iterator[RenderableType]:
+    overall, test = design.overall, design.test
+    yield design.promise.sentence
+    yield f"Held-out cases were undecided {overall.undecided:.0%} of the time, {_effort(overall)}."
+    yield ""
+    shown = _worst(design.truths, full)
+    rows = [[str(each.truth), f"{each.cases:,}", *_figures(each, full)] for each in shown]
+    rows.append(["All cases", f"{overall.cases:,}", *_figures(overall, full)])
+    rows.append([everything(design), "", *_figures(design.every_source, full)])
+    yield table(["Truth", "Cases", *_headings(overall, full)], rows)
+    yield from _rest(shown, design.truths)
+    yield ""
+    yield what_a_case_is(design._recipe) + (
+        " The promise holds from a case's first row, and on average over the rows at which a test "
+        "may begin. The table gives that average."
+        if design._recipe.has_runs
+        else ""
+    )
+    per = "" if test.minimize is None else f" for its price in {test.minimize}"
+    yield f"The test reads what is likely to tell most{per}. {_stopping(design, full)}"
+    yield from design.notes
+
+
+def trade_off_report(choice: ErrorTradeOff, *, full: bool = False) -> Iterator[RenderableType]:
+    first = next(iter(choice.designs.values()))
+    scope = "under each truth" if first.promise.prior is None else "on average"
+    yield (
+        f"For new cases like these, each test's chance of a wrong decision is at most its error, "
+        f"{scope}, at {CONFIDENCE:.0%} confidence. On {first.overall.cases:,} held-out cases:"
+    )
+    yield ""
+    rows = [[f"{error:g}", *_figures(d.overall, full)] for error, d in choice.designs.items()]
+    rows.append([everything(first), *_figures(first.every_source, full)])
+    yield table(["Error", *_headings(first.overall, full)], rows)
+    for error, reason in choice.refused.items():
+        yield f"{error:g} is refused: {reason}"
+    yield from first.notes
+
+
+def replay_report(replay: Replay, *, full: bool = False) -> Iterator[RenderableType]:
+    overall, decided = replay.overall, replay.decisions["decision"].value_counts(sort=False)
+    counts = short_list(f"{name} {count:,}" for name, count in decided.items() if count)
+    yield (
+        f"Decided {decided.sum():,} of {counted(overall.cases, 'case')}"
+        f"{f' ({counts})' if counts else ''}, {_effort(overall)}."
+    )
+    if replay.truths:
+        yield _verdict(replay)
+        yield ""
+        shown = _worst([each for each in replay.truths if each.cases], full)
+        headings, rows = _headings(overall, full), []
+        for each in shown:
+            wrong, *others = _figures(each, full)
+            interval = "{:.1%} to {:.1%}".format(*replay.intervals[str(each.truth)])
+            rows.append([str(each.truth), f"{each.cases:,}", wrong, interval, *others])
+        yield table(["Truth", "Cases", "Wrong", f"{CONFIDENCE:.0%} interval", *headings[1:]], rows)
+        yield from _rest(shown, [each for each in replay.truths if each.cases])
+    yield from replay.notes
+
+
+def _verdict(replay: Replay) -> str:
+    if replay.promise is None:
+        return "This test promises no error to compare with."
+    promised = f"It was to be wrong {replay.promise.bound}"
+    if not replay.broken:
+        return f"{promised}, and these cases do not contradict that."
+    where = "" if replay.promise.prior is not None else f" under {short_list(replay.broken)}"
+    return f"The promise is broken{where}. {promised}, and it is clearly wrong more often here."
+
+
+def _effort(each: Tally) -> str:
+    costs = [f"{_amount(spent)} of {name}" for name, spent in each.spent.items()][:MOST_BUDGETS]
+    return f"with {' and '.join([f'{each.readings:.3g} readings', *costs])} a case on average"
+
+
+def everything(design: HeldOutDesign) -> str:
+    return "Reading every row" if design._recipe.has_runs else "Reading every source"
+
+
+def _stopping(design: HeldOutDesign, full: bool) -> str:
+    test, names = design.test, design.test.model.hypotheses
+    if test.odds is not None:
+        return f"It stops when the leader's posterior log odds reach {test.odds[0]:.3g} nats."
+    leads = test.thresholds.max(axis=0)
+    if leads.min() == leads.max() or (len(names) > 4 and not full):
+        span = dict.fromkeys(f"{lead:.3g}" for lead in (leads.min(), leads.max()))
+        return f"It stops when the leader is {' to '.join(span)} nats ahead of every rival."
+    each = ", ".join(f"{name} {lead:.3g}" for name, lead in zip(names, leads, strict=True))
+    return f"It stops when the leader is this many nats ahead of each rival: {each}."
+
+
+def _headings(each: Tally, full: bool) -> list[str]:
+    return ["Wrong", "Undecided", "Readings", *list(each.spent)[: None if full else MOST_BUDGETS]]
+
+
+def _figures(each: Tally, full: bool) -> list[str]:
+    spent = [*map(_amount, each.spent.values())][: None if full else MOST_BUDGETS]
+    return [_share(each.wrong), _share(each.undecided), _amount(each.readings), *spent]
+
+
+def _share(share: float) -> str:
+    return f"{100 * share:.2g}%" if 0 < share < 0.01 else f"{share:.1%}"
+
+
+def _amount(amount: float) -> str:
+    return f"{amount:,.0f}" if amount >= 100 else f"{amount:.3g}"
+
+
+def _worst(truths: Sequence[Tally], full: bool) -> list[Tally]:
+    worst = sorted(truths, key=lambda each: -each.wrong)[: None if full else MOST_TRUTHS]
+    return [each for each in truths if each in worst]
+
+
+def _rest(shown: Sequence[Tally], truths: Sequence[Tally]) -> Iterator[str]:
+    if len(shown) < len(truths):
+        where = spelt(python="`truths`", flag="--full")
+        yield f"These {len(shown)} truths were wrong most often. {where} has all {len(truths)}."

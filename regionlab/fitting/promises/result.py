@@ -1,0 +1,102 @@
+"""What `design` returns when its thresholds come from held-out cases."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from regionlab.fitting.promises.binomial import CONFIDENCE
+from regionlab.fitting.promises.promise import Promise
+from regionlab.fitting.promises.report import design_report, trade_off_report
+from regionlab.fitting.promises.runs import Tally
+from regionlab.fitting.recipe import Recipe
+from regionlab.sequential.procedure import SequentialTest
+from regionlab.support.displayed import Displayed, Report
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class HeldOutDesign(Displayed):
+    """A test with a promise that rests on held-out cases. `LiveTest` and `replay` take it.
+
+    Attributes:
+        test: The test, with the laws fitted to all the cases.
+        promise: What is promised. Its `sentence` says so in words.
+        truths: By truth, the shares of held-out cases that were `wrong` and `undecided`, their
+            mean number of `readings`, and what they `spent` of each budget.
+        overall: The same for all the cases together.
+        every_source: The same for declaring the leader only once nothing is left to read.
+        notes: What is doubtful about the table, in sentences.
+    """
+
+    test: SequentialTest
+    promise: Promise
+    truths: tuple[Tally, ...]
+    overall: Tally
+    every_source: Tally
+    notes: tuple[str, ...]
+    _recipe: Recipe = field(repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        """What `regionlab design --json` prints."""
+        errors, prior = self.promise.errors.tolist(), self.promise.prior
+        bounds = errors if prior is None else [None] * len(self.truths)
+        average = None
+        if prior is not None:
+            measured = float(prior @ [each.wrong for each in self.truths])
+            average = {"prior": prior.tolist(), "bound": errors[0], "measured": measured}
+        return {
+            "format": "regionlab.held-out-design/1",
+            "achieved": True,
+            "promise": self.promise.sentence,
+            "confidence": CONFIDENCE,
+            "hypotheses": list(self.test.model.hypotheses),
+            "total_errors": [
+                {"truth": each.truth, "bound": bound, "measured": each.wrong}
+                for each, bound in zip(self.truths, bounds, strict=True)
+            ],
+            "average_error": average,
+            "undecided": [each.undecided for each in self.truths],
+            "truths": [each.to_json() for each in self.truths],
+            "overall": self.overall.to_json(),
+            "every_source": self.every_source.to_json(),
+            "test": self.test.to_json(),
+            "notes": list(self.notes),
+        }
+
+    def _summary(self) -> str:
+        return f"wrong {self.promise.bound}, {self.overall.undecided:.0%} undecided"
+
+    def _report(self) -> Report:
+        return design_report(self)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class ErrorTradeOff(Displayed):
+    """Tests for several errors on the same cases, to choose among.
+
+    Attributes:
+        designs: By error, from the largest, the test that keeps it.
+        refused: By error, why no test can promise it.
+    """
+
+    designs: dict[float, HeldOutDesign]
+    refused: dict[float, str]
+
+    def plot(self) -> Any:
+        """A figure of the wrong and the undecided cases, and the cost, against each other."""
+        from regionlab.figures.trade_off import plot_trade_off
+
+        return plot_trade_off(self)
+
+    def to_json(self) -> dict[str, Any]:
+        """What `regionlab design --json` prints."""
+        return {
+            "format": "regionlab.error-trade-off/1",
+            "achieved": not self.refused,
+            "designs": [{"error": e} | design.to_json() for e, design in self.designs.items()],
+            "refusals": [{"error": e, "refused": why} for e, why in self.refused.items()],
+        }
+
+    def _summary(self) -> str:
+        return f"{len(self.designs)} tests, {len(self.refused)} refused"
+
+    def _report(self) -> Report:
+        return trade_off_report(self)

@@ -1,0 +1,88 @@
+"""The lowest thresholds at which held-out cases keep a promise.
+
+This is Learn then Test, by Angelopoulos, Bates, Candès, Jordan and Lei. Thresholds come down a
+fixed ladder together, and stop above the first rung at which the cases err too often. A test's
+sampling does not depend on its thresholds, so one run to the end of each case serves every rung.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from regionlab.fitting.promises.promise import Limits
+from regionlab.model.values import Bools, Floats, Ints
+from regionlab.sequential.stopping import TIE
+
+# In nats. A leader must be ahead by something.
+LOWEST_THRESHOLD = 0.01
+RUNGS = 4000
+ROUNDING = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Runs that never stop, slot by slot.
+
+    Attributes:
+        run: By slot, its run. It never decreases.
+        is_wrong: By slot, whether the leader is then not the truth.
+        margins: By [slot, threshold], how high that threshold may be for the test to stop there.
+        truths: By run.
+        shares: By [way of starting, run], how much of its case the run stands for. In the first
+            way each case is one run, and in any other a case is shared among several.
+    """
+
+    run: Ints
+    is_wrong: Bools
+    margins: Floats
+    truths: Ints
+    shares: Floats
+
+
+def lowest_thresholds(traces: Sequence[Trace], limits: Limits) -> Floats | None:
+    """One threshold for each truth, or one for all. None if even the highest fails.
+
+    A truth whose cases would fail on the next rung keeps its threshold, and the others go on down.
+    """
+    finite = (np.max(t.margins, where=np.isfinite(t.margins), initial=1) for t in traces)
+    ladder = np.geomspace(LOWEST_THRESHOLD, 1.01 * max(finite), RUNGS)
+    count = traces[0].margins.shape[1]
+    thresholds, is_moving, rung = np.zeros(count), np.ones(count, dtype=bool), RUNGS
+    while is_moving.any():
+        fails = np.logical_or.reduce(
+            [_failures(trace, limits, ladder, thresholds, is_moving) for trace in traces]
+        )
+        failing = np.flatnonzero(fails[:rung].any(axis=1))
+        rung = failing[-1] + 1 if len(failing) else 0
+        if rung == RUNGS:
+            return None
+        thresholds[is_moving] = ladder[rung]
+        if rung == 0 or not limits.separate or (fails[rung - 1] & ~is_moving).any():
+            break
+        is_moving &= ~fails[rung - 1]
+    return thresholds
+
+
+def _failures(
+    trace: Trace, limits: Limits, ladder: Floats, thresholds: Floats, is_moving: Bools
+) -> Bools:
+    """[rung, sum]: whether a sum is past its limit when the moving thresholds are on that rung."""
+    height = np.min(trace.margins, axis=1, where=is_moving, initial=np.inf)
+    is_held = ((trace.margins < thresholds - TIE) & ~is_moving).any(axis=1)
+    cleared = np.where(is_held, 0, np.searchsorted(ladder, height + TIE, side="right"))
+    # A slot decides on the rungs that it is the first of its run to clear.
+    floor = trace.run * (RUNGS + 1)
+    reached = np.maximum.accumulate(floor + cleared)
+    before = np.maximum(np.append(0, reached[:-1]), floor)
+    deciding = trace.is_wrong & (reached > before)
+    runs, start, end = trace.run[deciding], (before - floor)[deciding], (reached - floor)[deciding]
+
+    fails = np.zeros((RUNGS, limits.weights.shape[1]), dtype=bool)
+    for way, shares in enumerate(trace.shares):
+        changes = np.zeros((RUNGS + 1, len(limits.weights)))
+        np.add.at(changes, (start, trace.truths[runs]), shares[runs])
+        np.subtract.at(changes, (end, trace.truths[runs]), shares[runs])
+        losses = changes.cumsum(axis=0)[:RUNGS] @ limits.weights
+        fails |= losses > (limits.partial if way else limits.whole) + ROUNDING
+    return fails
