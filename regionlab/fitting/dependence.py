@@ -36,8 +36,7 @@ class Dependence:
 
 def find_dependence(sample: Sample, policies: Sequence[Policy]) -> Iterator[Dependence]:
     count = len(sample.hypotheses)
-    shuffled = np.argsort(sample.blocks.of_row, kind="stable")
-    rows = at_most_per_class(shuffled, sample.truths, rows_to_score(count))
+    rows = at_most_per_class(sample.shuffled, sample.truths, rows_to_score(count))
     for m, policy in enumerate(policies if policies[0].model.max_sources != 1 else ()):
         for theta in range(count):
             own = rows[sample.truths[rows] == theta]

@@ -21,6 +21,7 @@ from regionlab.model.families.joint_gaussian import JointGaussian
 from regionlab.model.law import Law
 from regionlab.model.values import Bools, Floats, Ints
 
+FOLDS = 10
 # Cases of a larger class share blocks. Resampling this many still gives the spread of single ones.
 BLOCKS_PER_CLASS = 1000
 # Keeps a group with two copies of one column positive definite.
@@ -62,6 +63,14 @@ class Blocks:
             own = np.flatnonzero(cases.truths == truth)
             of_case[own] = end - size + rng.permutation(len(own)) % size
         return Blocks(of_case[cases.of_row], np.repeat(np.arange(len(sizes)), sizes))
+
+    @property
+    def folds(self) -> Ints:
+        """By block. Every fold has a block of each class.
+
+        Otherwise the held-out class alone would shrink, and smoothing would then favour it.
+        """
+        return np.arange(len(self.truths)) % min(FOLDS, np.bincount(self.truths).min())
 
     def tally(self, rows: Ints, cells: Ints, cell_count: int) -> sparse.csr_array:
         """[cell, block]: how many of these rows fall there."""

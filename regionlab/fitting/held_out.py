@@ -11,15 +11,18 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import logsumexp
+from scipy.special import logsumexp, stdtrit
 
-from regionlab.fitting.sample import FOLDS, Sample
+from regionlab.fitting.estimators import FOLDS
+from regionlab.fitting.sample import Sample
 from regionlab.fitting.scoring import at_most_per_class, draws, rows_to_score
 from regionlab.model.values import Floats
 from regionlab.region.queries.solve import optimize
 from regionlab.support.progress import Progress
 
 SMALLEST_TILT = 1e-6
+# The confidence at which cases must favour their own class.
+CLEARLY = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +38,7 @@ def cross_validate(sample: Sample, progress: Progress) -> HeldOut:
     count, truths = len(sample.hypotheses), sample.truths
     folds = []
     for number, (model, rows) in enumerate(sample.folds(), 1):
-        progress(f"Holding out fold {number} of {FOLDS}")
+        progress(f"Holding out fold {number} of {sample.blocks.folds.max() + 1}")
         scored = at_most_per_class(rows, truths, rows_to_score(count) // FOLDS)
         folds.append((optimize(model).policies, scored))
     sizes = np.bincount(truths[np.concatenate([rows for _, rows in folds])])
@@ -58,8 +61,16 @@ def cross_validate(sample: Sample, progress: Progress) -> HeldOut:
             tilts[m, theta] = tilt(steps[its], chances[its])
             if sample.data.table.recipe.has_runs:
                 sums = np.bincount(case[its], (steps * chances)[its])[np.unique(case[its])]
-                tilts[m, theta] = min(tilts[m, theta], tilt(sums, np.ones(len(sums))))
+                tilts[m, theta] = min(tilts[m, theta], _tilt_of_cases(sums))
     return HeldOut(drifts, tilts)
+
+
+def _tilt_of_cases(sums: Floats) -> float:
+    """Many rows of few cases show little: it is 0 unless the cases' mean is clearly below 0."""
+    if len(sums) < 2:
+        return 0.0
+    margin = stdtrit(len(sums) - 1, CLEARLY) * sums.std(ddof=1) / np.sqrt(len(sums))
+    return tilt(sums, np.ones(len(sums))) if sums.mean() + margin < 0 else 0.0
 
 
 def tilt(steps: Floats, weights: Floats) -> float:

@@ -20,7 +20,6 @@ from regionlab.support.errors import InputError, TooLargeError, located
 from regionlab.support.spelling import option
 from regionlab.tables.cells import as_categories
 
-FOLDS = 10
 FEWEST_BINS, MOST_BINS = 2, 32
 MAX_GROUP_CELLS = 1024
 
@@ -66,7 +65,9 @@ class Sample:
         # In the order of `Model.sources`.
         self.sources = [source for members in lone + joint for source in members]
         dealing, self._resampling = np.random.SeedSequence(seed).spawn(2)
-        self.blocks = Blocks.at_random(data.cases, np.random.default_rng(dealing))
+        rng = np.random.default_rng(dealing)
+        self.blocks = Blocks.at_random(data.cases, rng)
+        self.shuffled = rng.permutation(len(self.truths))
         self.presence = Presence(
             self.sources, self.blocks, max_sources=max_sources, has_groups=bool(groups)
         )
@@ -87,16 +88,15 @@ class Sample:
         return self._smoothed(self._everything, self._smoothing / 4)
 
     def folds(self) -> Iterator[tuple[Model, Ints]]:
-        """A model fitted without some cases, and their rows, in random order within each class.
+        """A model fitted without some cases, and their rows, in random order.
 
         Availability uses no label and is kept, so that the policy knows every held-out set.
         """
-        fold_of_block = np.arange(len(self.blocks.truths)) % FOLDS
-        shuffled = np.argsort(self.blocks.of_row, kind="stable")
-        fold_of_row = fold_of_block[self.blocks.of_row[shuffled]]
+        fold_of_block = self.blocks.folds
+        fold_of_row = fold_of_block[self.blocks.of_row[self.shuffled]]
         for fold in np.unique(fold_of_block):
             kept = (fold_of_block != fold).astype(float)
-            yield self._smoothed(kept, self._smoothing), shuffled[fold_of_row == fold]
+            yield self._smoothed(kept, self._smoothing), self.shuffled[fold_of_row == fold]
 
     def replicates(self, count: int) -> Iterator[Model]:
         """Whole cases are drawn with replacement within each class. Every call gives the same."""

@@ -6,7 +6,6 @@ import numpy as np
 
 from regionlab.fitting.estimators import Blocks, Estimator, Source, complete_rows, estimator_for
 from regionlab.fitting.observations import Cases
-from regionlab.fitting.sample import FOLDS
 from regionlab.model import values
 from regionlab.model.model import Group, Model
 from regionlab.model.values import Floats, Ints
@@ -21,7 +20,7 @@ def models_without_folds(
     smoothing = values.number("estimate.smoothing", model.estimate.get("smoothing", 1))
     blocks = Blocks.at_random(cases, rng)
     estimators = [_estimator(model, group, readings, blocks) for group in model.groups]
-    fold_of_block = np.arange(len(blocks.truths)) % FOLDS
+    fold_of_block = blocks.folds
     fold_of_case = fold_of_block[blocks.of_row[cases.first]]
     for fold in np.unique(fold_of_block):
         kept = (fold_of_block != fold).astype(float)

@@ -130,7 +130,8 @@ def replay(
         >>> import pandas as pd
         >>> model = rl.Model(["well", "ill"], {"fever": rl.Gaussian([37, 39], 0.5)})
         >>> test = rl.SequentialTest(model, None, thresholds=3)
-        >>> rl.replay(test, pd.DataFrame({"fever": [36.8, 38, 39.4]})).decisions["decision"].tolist()
+        >>> patients = pd.DataFrame({"fever": [36.8, 38, 39.4]})
+        >>> rl.replay(test, patients).decisions["decision"].tolist()
         ['well', nan, 'ill']
     """
     test = load_test(test) if isinstance(test, str | os.PathLike) else the_test_of(test)
