@@ -36,7 +36,7 @@ def draw(model, rows, rng):
     truths = np.arange(rows) % len(model.hypotheses)
     table = {"label": np.array(model.hypotheses)[truths]}
     for source, name in enumerate(model.sources):
-        law = model.groups[source].law
+        law = model.part(source).law
         if isinstance(law, rl.Gaussian):
             readings = rng.normal(law.mean[truths], law.sd[truths]).round(4)
         else:

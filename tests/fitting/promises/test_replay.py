@@ -1,0 +1,137 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import regionlab as rl
+from tests.fitting import populations
+from tests.fitting.tables import FAULTS
+
+
+def mixed(cases, seed):
+    """Measurements to bin, Gaussian ones and words, with a tenth of the cells empty."""
+    rng = np.random.default_rng(seed)
+    table = populations.skewed(cases, rng)
+    table["s0"] = np.exp(table["s0"]).round(1)
+    table["s1"] = pd.cut(table["s1"], [-np.inf, 0, 1, np.inf], labels=["low", "mid", "high"])
+    return table.mask((rng.random(table.shape) < 0.1) & (table.columns != "label"))
+
+
+def live_run(test, rows, *, is_one_row):
+    live, read = rl.LiveTest(test), []
+    if is_one_row:
+        live.withdraw([name for name in test.model.sources if pd.isna(rows[0][name])])
+    while not live.finished and (is_one_row or live.slots < len(rows)):
+        row = rows[0 if is_one_row else live.slots]
+        read += live.select([name for name in test.model.sources if pd.notna(row[name])])
+        live.observe({name: row[name] for name in live.pending})
+    return live.decision or "", "; ".join(read)
+
+
+def endings(result):
+    decisions = result.decisions
+    return list(
+        zip(decisions["decision"].astype(object).fillna(""), decisions["sources"], strict=True)
+    )
+
+
+@pytest.fixture(scope="module")
+def plan():
+    return rl.design(rl.fit(mixed(800, 0), "label", gaussian="s4", replicates=0), 0.1)
+
+
+@pytest.mark.parametrize(
+    ("fitting", "designing"),
+    [
+        ({"costs": {"s0": 5, "s2": 1}, "budget": 0.5}, {}),
+        ({"gaussian": ["s3", "s4"], "max_sources": 2}, {"prior": "data"}),
+        ({"groups": [["s1", "s2"]]}, {}),
+    ],
+)
+def test_a_saved_test_decides_alike_in_replay_and_live(unassessed, tmp_path, fitting, designing):
+    plan = rl.design(unassessed(mixed(800, 0), "label", **fitting), 0.1, **designing)
+    rl.save_test(plan, tmp_path / "test.json")
+    table, test = mixed(80, 1), rl.load_test(tmp_path / "test.json")
+    live = [live_run(test, [row], is_one_row=True) for row in table.to_dict("records")]
+    assert len({decision for decision, _ in live}) > 2
+    assert endings(rl.replay(tmp_path / "test.json", table)) == endings(rl.replay(plan, table))
+    replayed = endings(rl.replay(plan, table))
+    assert [(d, set(read.split("; "))) for d, read in replayed] == [
+        (d, set(read.split("; "))) for d, read in live
+    ]
+
+
+def test_cells_that_are_not_asked_for_change_nothing(plan):
+    table = mixed(200, 1)
+    before = rl.replay(plan, table).decisions
+    garbled = table.drop(columns="label").astype(object)
+    for name in garbled:
+        garbled.loc[~before["sources"].str.contains(name) & table[name].notna(), name] = "see note"
+    after = rl.replay(plan, garbled[garbled.columns[::-1]])
+    assert after.decisions.equals(before.drop(columns="truth"))
+    assert (after.truths, after.notes) == ((), ())
+
+
+def test_an_outcome_that_was_never_seen_is_read_and_gives_no_evidence(plan):
+    table = pd.DataFrame({"s1": ["purple", "HIGH ", "high", None]}).reindex(
+        columns=plan.test.model.sources
+    )
+    result = rl.replay(plan.test.replace(thresholds=0.01), table)
+    assert result.decisions["readings"].tolist() == [1, 1, 1, 0]
+    assert result.decisions["decision"].isna().tolist() == [True, False, False, True]
+    assert "s1 (1)" in result.notes[0]
+
+
+def test_a_column_that_the_test_needs_is_named(plan):
+    with pytest.raises(rl.InputError, match="no column for 's0'"):
+        rl.replay(plan, mixed(50, 1).rename(columns={"s0": "first"}))
+
+
+def test_errors_are_counted_and_a_broken_promise_is_told(plan):
+    table = mixed(2000, 1)
+    result = rl.replay(plan, table)
+    cases = result.decisions
+    wrong = (cases["decision"].notna() & (cases["decision"] != cases["truth"])).groupby(
+        cases["truth"], observed=True
+    )
+    assert [each.wrong for each in result.truths] == pytest.approx(wrong.mean().tolist())
+    assert not result.broken
+    swapped = rl.replay(plan, table.replace({"label": {1: 2, 2: 1}}))
+    assert swapped.broken == ("1", "2")
+    assert "The promise is broken under 1, 2" in str(swapped)
+    assert "1 case of a class" in rl.replay(plan, table[:1].assign(label="new")).notes[0]
+
+
+@pytest.mark.parametrize(("name", "value"), [("skewed", 3.7), ("steps", 21.5), ("steps", 19.2)])
+def test_a_raw_measurement_is_binned(unassessed, name, value):
+    model = unassessed(FAULTS / f"{name}.csv", "state").model
+    test, (source,) = rl.SequentialTest(model, None, 0.01), model.sources
+    live = rl.LiveTest(test)
+    assert live.observe({live.select()[0]: value}) == ("a" if value == 19.2 else "b")
+    assert (
+        rl.replay(test, pd.DataFrame({source: [value]})).decisions["decision"][0] == live.decision
+    )
+
+
+def test_in_a_stream_without_labels_each_test_begins_where_the_last_ended(unassessed):
+    table = populations.days(60, np.random.default_rng(0)).drop(columns="day")
+    model = unassessed(table, "label", stream=True).model
+    test, rows = rl.SequentialTest(model, None, 25), table.to_dict("records")
+    expected, row = [], 0
+    while row < len(rows):
+        decision, read = live_run(test, rows[row:], is_one_row=False)
+        expected.append((decision, read))
+        row += read.count(";") + 1
+    result = rl.replay(test, table.drop(columns="label"))
+    assert endings(result) == expected
+    assert result.decisions["readings"].max() > 32
+    assert len(rl.replay(test, table).decisions) == (table["label"].diff() != 0).sum()
+
+
+def test_a_long_table_is_replayed_by_item_in_its_own_order(unassessed):
+    wide = populations.raters(500, np.random.default_rng(0)).rename_axis("item").reset_index()
+    long = wide[::-1].melt("item", wide.columns[1:-1], "source", "reading")
+    plan = rl.design(unassessed(long, labels=wide[["item", "label"]]), 0.2)
+    by_item = rl.replay(plan, long)
+    assert by_item.decisions["item"].tolist() == [str(item) for item in range(499, -1, -1)]
+    assert endings(by_item)[::-1] == endings(rl.replay(plan, wide))
+    assert sum(t.cases for t in rl.replay(plan, long, labels=wide[["item", "label"]]).truths) == 500
