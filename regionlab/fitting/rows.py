@@ -149,6 +149,8 @@ def _long_rows(
         )
     words = class_words(recipe)
     table = read_table(data, recipe.long[:1], recipe.layout, literal=words, as_text=True)
+    if sources and labels is None and _is_wide(table, sources):
+        return _wide_rows(data, replace(recipe, long=()), sources, needs_labels)
     with located_in(data):
         item, source, reading = map(table.column, recipe.long or _long_columns(table))
         entries = pd.DataFrame(
@@ -194,6 +196,11 @@ def _long_rows(
         notes=tuple(notes),
         is_blank=np.zeros(len(items), dtype=bool),
     )
+
+
+def _is_wide(table: Table, sources: Sequence[str]) -> bool:
+    """A model of a long table also serves one that has a column for each source."""
+    return table.has_header and not {*map(name_key, table.names)}.isdisjoint(map(name_key, sources))
 
 
 def _label_column(table: Table, label: str | None, *, is_needed: bool) -> str | None:
