@@ -77,6 +77,8 @@ def interval(wrong: float, cases: float, tail: float = RISK / 2) -> tuple[float,
 
 def beats_chance(truths: Ints, guesses: Ints) -> bool:
     """Whether guesses agree with truths clearly more often than they would if shuffled."""
+    if not len(truths):
+        return False
     count = max(truths.max(), guesses.max()) + 1
     p, q = (np.bincount(each, minlength=count) / len(truths) for each in (truths, guesses))
     by_chance = p @ q

@@ -12,15 +12,16 @@ from regionlab.fitting.promises.encoding import absent_sources, encode_rows
 from regionlab.fitting.promises.held_out_cases import HeldOutCases, Readout
 from regionlab.fitting.promises.promise import Promise
 from regionlab.fitting.promises.result import HeldOutDesign
-from regionlab.fitting.promises.runs import tallies, tally
+from regionlab.fitting.promises.runs import Endings, tallies, tally
 from regionlab.fitting.promises.tables import absent_columns, truths_by_row
 from regionlab.fitting.promises.thresholds import lowest_thresholds
 from regionlab.fitting.rows import Rows
 from regionlab.model.budget import Budget
 from regionlab.model.model import Model
-from regionlab.model.values import LARGEST_NUMBER, Floats
+from regionlab.model.values import LARGEST_NUMBER, Floats, Ints
 from regionlab.sequential.goals import Errors, error_goal, prior_shares
 from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.stopping import UNDECIDED
 from regionlab.sequential.targets import UnreachableError
 from regionlab.support.errors import InputError
 from regionlab.support.progress import Progress
@@ -89,12 +90,6 @@ class Calibration:
         if limits.separate not in self._readouts:
             self._readouts[limits.separate] = cases.read_to_the_end(limits.separate, self._progress)
         readout = self._readouts[limits.separate]
-        was_read = readout.likeliest >= 0
-        if not beats_chance(cases.truths[was_read], readout.likeliest[was_read]):
-            raise UnreachableError(
-                "on held-out cases, even all the sources together do no better than chance. "
-                "Add sources that tell the classes apart, or more cases."
-            )
         self._progress("Lowering the thresholds")
         thresholds = lowest_thresholds(readout.traces, limits)
         if thresholds is None:
@@ -102,13 +97,10 @@ class Calibration:
                 "too many cases have readings that the model calls impossible under their own "
                 "class. Mend its laws, or fit them to this table."
             )
-        test = _with_thresholds(cases.test, thresholds).replace(promise=promise.to_json())
+        stored = promise.to_json() | {"label": self._recipe.label}
+        test = _with_thresholds(cases.test, thresholds).replace(promise=stored)
         endings = cases.stopped_as(test, self._progress)
-        if not (endings.decision == cases.truths[endings.case]).any():
-            raise UnreachableError(
-                f"a test that is wrong {promise.bound} decides no held-out case rightly. "
-                "Allow a larger error, or add sources or cases."
-            )
+        _require_some_use(promise, cases.truths, endings, readout)
         return HeldOutDesign(
             test=test,
             promise=promise,
@@ -117,6 +109,25 @@ class Calibration:
             every_source=tally(model, readout.endings, cases.truths),
             notes=tuple(self._notes),
             _recipe=self._recipe,
+        )
+
+
+def _require_some_use(promise: Promise, truths: Ints, endings: Endings, readout: Readout) -> None:
+    """Noise keeps any promise, by guessing seldom enough. Such a test is no answer."""
+    decisions = np.full(len(truths), UNDECIDED)
+    decisions[endings.case[endings.is_first]] = endings.decision[endings.is_first]
+    if not any(
+        beats_chance(truths[guesses != UNDECIDED], guesses[guesses != UNDECIDED])
+        for guesses in (decisions, readout.likeliest)
+    ):
+        raise UnreachableError(
+            "on held-out cases, these sources do no better than chance. "
+            "Add sources that tell the classes apart, or more cases."
+        )
+    if not (decisions == truths).any():
+        raise UnreachableError(
+            f"a test that is wrong {promise.bound} decides no held-out case rightly. "
+            "Allow a larger error, or add sources or cases."
         )
 
 

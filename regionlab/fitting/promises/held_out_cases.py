@@ -116,7 +116,7 @@ class HeldOutCases:
             likeliest.append(np.where(slots > 0, last_leaders, 0))
         ended = Endings.joined(endings)
         run = np.repeat(np.arange(len(ended.case)), np.concatenate(lengths))
-        truths, is_first = self.truths[ended.case], np.diff(ended.case, prepend=-1) != 0
+        truths, is_first = self.truths[ended.case], ended.is_first
         shares = (
             [is_first] if is_first.all() else [is_first, 1 / np.bincount(ended.case)[ended.case]]
         )

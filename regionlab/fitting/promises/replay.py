@@ -138,7 +138,8 @@ def replay(
     model, seed, promise = test.model, whole_seed(seed), _promise_of(test)
     progress("Reading the table")
     layout = checked_layout(header, sheet, separator, decimal)
-    table = read_for_model(model, data, labels, label, layout)
+    usual_label = (test.promise or {}).get("label")
+    table = read_for_model(model, data, labels, label, layout, usual_label=usual_label)
     with located_in(data):
         cases = gather_cases(table, truths_by_row(model, table), labelled_only=False)
         if not len(cases.first):

@@ -8,7 +8,7 @@ import numpy as np
 
 from regionlab.fitting.observations import Cases
 from regionlab.model.model import Model
-from regionlab.model.values import Floats, Ints
+from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.recorded import NO_SOURCE, Recorded, run_recorded
 from regionlab.sequential.stopping import UNDECIDED
@@ -71,6 +71,11 @@ class Endings:
     decision: Ints
     readings: Floats
     spent: Floats
+
+    @property
+    def is_first(self) -> Bools:
+        """By run, whether it began on its case's first row."""
+        return np.diff(self.case, prepend=-1) != 0
 
     @staticmethod
     def of(model: Model, runs: Runs, recorded: Recorded) -> "Endings":

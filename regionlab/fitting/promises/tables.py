@@ -1,6 +1,7 @@
 """Reading a table for a model that exists: in the way that its own table was read."""
 
 from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 
@@ -18,16 +19,25 @@ from regionlab.tables.table import Layout
 
 
 def read_for_model(
-    model: Model, data: Data, labels: Data | None, label: str | int | None, layout: Layout
+    model: Model,
+    data: Data,
+    labels: Data | None,
+    label: str | int | None,
+    layout: Layout,
+    *,
+    usual_label: Any = None,
 ) -> Rows:
-    """`label` and `layout` take the place of what the model records."""
+    """`label` and `layout` take the place of what the model records.
+
+    So does `usual_label`, but the table need not have that column.
+    """
     recipe = recipe_of(model)
     # Another file may have been saved in another way.
     usual = recipe.layout if is_recorded_file(model, data) else Layout(recipe.layout.header)
     given = {key: value for key, value in asdict(layout).items() if value is not None}
     recipe = replace(recipe, layout=replace(usual, **given))
-    if label is not None:
-        recipe = replace(recipe, label=tidy(label))
+    if (name := usual_label if label is None else label) is not None:
+        recipe = replace(recipe, label=tidy(name))
     table = read_rows(data, labels, recipe, sources=model.sources, needs_labels=label is not None)
     with located_in(data):
         _require_same_positions(model, table)

@@ -23,7 +23,7 @@ def wrong_counts(test, table):
 
 @pytest.mark.parametrize(
     ("name", "cases", "error", "prior"),
-    [("dependent", 300, 0.1, None), ("skewed", 600, 0.1, None), ("faint", 200, 0.1, "data")],
+    [("dependent", 300, 0.1, None), ("skewed", 600, 0.1, None), ("faint", 400, 0.1, "data")],
 )
 def test_the_promise_seldom_fails_on_fresh_cases(unassessed, name, cases, error, prior):
     fresh, errors = drawn(name, 4000, seed=99), []
