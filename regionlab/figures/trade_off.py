@@ -34,19 +34,34 @@ def plot_trade_off(choice: ErrorTradeOff) -> Figure:
         colours = style.shades(len(points))
         for error, own, colour in zip(choice.designs, points[:, pair], colours, strict=True):
             ax.plot(
-                *own, "o", color=colour, ms=5, clip_on=False, label=f"promised {100 * error:g}%"
+                *own,
+                "o",
+                color=colour,
+                ms=5,
+                clip_on=False,
+                zorder=3,
+                label=f"promised {100 * error:g}%",
             )
         last = np.array(point(first.every_source))[list(pair)]
-        ax.plot(*last, "X", color=style.PALETTE[1], clip_on=False, label=everything(first).lower())
+        ax.plot(
+            *last,
+            "X",
+            color=style.PALETTE[1],
+            clip_on=False,
+            zorder=3,
+            label=everything(first).lower(),
+        )
         _style(ax, pair, np.maximum(points[:, pair].max(axis=0), last), labels)
     handles, names = ax.get_legend_handles_labels()
-    columns = min(len(names), 5)
+    columns = min(len(names), 6)
     figure.legend(
         handles,
         names,
         loc="outside lower center",
         ncols=columns,
         frameon=False,
+        columnspacing=1.0,
+        handletextpad=0.2,
         fontsize=style.TICK_SIZE,
     )
     scope = "under each truth" if first.promise.prior is None else "on average"

@@ -23,7 +23,7 @@ MOST_TRUTHS, MOST_BUDGETS = 10, 2
 def design_report(design: HeldOutDesign, *, full: bool = False) -> Iterator[RenderableType]:
     overall, test = design.overall, design.test
     yield design.promise.sentence
-    yield f"Held-out cases were undecided {overall.undecided:.0%} of the time, {_effort(overall)}."
+    yield f"Of the held-out cases, {_share(overall.undecided)} were undecided. {_effort(overall)}"
     yield ""
     shown = _worst(design.truths, full)
     rows = [[str(each.truth), f"{each.cases:,}", *_figures(each, full)] for each in shown]
@@ -38,7 +38,9 @@ def design_report(design: HeldOutDesign, *, full: bool = False) -> Iterator[Rend
         if design._recipe.has_runs
         else ""
     )
-    per = "" if test.minimize is None else f" for its price in {test.minimize}"
+    per = "" if test.minimize is None else " for its price"
+    if len(test.model.budgets) > 1 and per:
+        per += f" in {test.minimize}"
     yield f"The test reads what is likely to tell most{per}. {_stopping(design, full)}"
     yield from design.notes
 
@@ -64,7 +66,7 @@ def replay_report(replay: Replay, *, full: bool = False) -> Iterator[RenderableT
     counts = short_list(f"{name} {count:,}" for name, count in decided.items() if count)
     yield (
         f"Decided {decided.sum():,} of {counted(overall.cases, 'case')}"
-        f"{f' ({counts})' if counts else ''}, {_effort(overall)}."
+        f"{f' ({counts})' if counts else ''}. {_effort(overall)}"
     )
     if replay.truths:
         yield _verdict(replay)
@@ -91,8 +93,9 @@ def _verdict(replay: Replay) -> str:
 
 
 def _effort(each: Tally) -> str:
-    costs = [f"{_amount(spent)} of {name}" for name, spent in each.spent.items()][:MOST_BUDGETS]
-    return f"with {' and '.join([f'{each.readings:.3g} readings', *costs])} a case on average"
+    costs = [f"{name}: {_amount(spent)}" for name, spent in each.spent.items()][:MOST_BUDGETS]
+    spending = f" ({', '.join(costs)})" if costs else ""
+    return f"The mean count of readings was {_amount(each.readings)}{spending}."
 
 
 def everything(design: HeldOutDesign) -> str:
