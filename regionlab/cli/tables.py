@@ -1,9 +1,19 @@
-"""The flags that `fit` and `replay` share, which settle how a file is laid out."""
+"""The flags about tables that `fit`, `design` and `replay` share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+Label = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN", help="The column of classes: a name, a position from 1, or last."
+    ),
+]
+Labels = Annotated[
+    Path | None, typer.Option(help="For a long table: a table of items and their classes.")
+]
 Header = Annotated[
     bool | None, typer.Option("--header/--no-header", help="Whether columns have names.")
 ]

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from regionlab.cli import options, sequential
+from regionlab.cli import held_out, options, sequential, tables
 from regionlab.cli.console import note, progress, show, show_json
 from regionlab.support.errors import InputError
 
@@ -38,6 +38,9 @@ def command(
         ),
     ] = False,
     under: sequential.Under = None,
+    data: held_out.Data = None,
+    label: tables.Label = None,
+    labels: tables.Labels = None,
     trust_laws: sequential.TrustLaws = False,
     output: Annotated[
         list[Path] | None,
@@ -56,9 +59,11 @@ def command(
 ) -> None:
     """Build a test that meets error probabilities, and find how long it takes and what it costs.
 
-    Several errors, as in --error 1e-2,1e-4, or several rules, are compared. The exit status is 1
-    if no test can meet the errors.
+    Several errors, as in --error 1e-2,1e-4, or several rules, are compared. For a fitted model
+    the thresholds come from held-out cases of its table. The exit status is 1 if no test can meet
+    the errors, or the cases are too few to show it.
     """
+    from regionlab.fitting.promises.choice import uses_cases
     from regionlab.model.file import load
     from regionlab.support.cluster import connect
 
@@ -76,6 +81,11 @@ def command(
         "under": None if under is None else load(under),
         "trust_laws": trust_laws,
     }
+    if uses_cases(model, data, trust_laws, under):
+        chosen = {"prior": asked["prior"], "minimize": minimize, "seed": seed}
+        chosen |= {"data": data, "label": label, "labels": labels}
+        held_out.show_design(model, errors, rules, chosen, test_path, figure_path, full, as_json)
+        return
     with sequential.refusing_the_unreachable(as_json), connect(scheduler) as client:
         asked |= {"trials": trials, "seed": seed, "cores": cores, "client": client}
         achieved = _design(model, errors, rules, asked, test_path, figure_path, full, as_json)

@@ -21,9 +21,7 @@ def command(
         Path,
         typer.Argument(metavar="TABLE", help="A CSV, TSV, xlsx, xls, ods, ARFF or Parquet file."),
     ],
-    label: Annotated[
-        str | None, _names("The column of classes: a name, a position from 1, or last.", "COLUMN")
-    ] = None,
+    label: tables.Label = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write the model: .toml or .json.")
     ] = None,
@@ -41,9 +39,7 @@ def command(
     long: Annotated[
         list[str] | None, _names("The table has one reading to a row.", "ITEM,SOURCE,READING")
     ] = None,
-    labels: Annotated[
-        Path | None, typer.Option(help="For a long table: a table of items and their classes.")
-    ] = None,
+    labels: tables.Labels = None,
     repeats: Annotated[
         str | None, _names("Which of a source's readings of one item to keep.", "first|last")
     ] = None,

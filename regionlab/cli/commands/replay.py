@@ -19,12 +19,8 @@ def command(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write a decision for each case: .csv.")
     ] = None,
-    label: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The classes, if not the model's column.")
-    ] = None,
-    labels: Annotated[
-        Path | None, typer.Option(help="For a long table: a table of items and their classes.")
-    ] = None,
+    label: tables.Label = None,
+    labels: tables.Labels = None,
     header: tables.Header = None,
     sheet: tables.Sheet = None,
     separator: tables.Separator = None,

@@ -18,7 +18,7 @@ from regionlab.fitting.promises.thresholds import lowest_thresholds
 from regionlab.fitting.rows import Rows
 from regionlab.model.budget import Budget
 from regionlab.model.model import Model
-from regionlab.model.values import LARGEST_NUMBER, Floats, Ints
+from regionlab.model.values import Floats, Ints
 from regionlab.sequential.goals import Errors, error_goal, prior_shares
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.stopping import UNDECIDED
@@ -145,5 +145,5 @@ def _for_single_rows(model: Model) -> Model:
 
 def _with_thresholds(test: SequentialTest, thresholds: Floats) -> SequentialTest:
     if test.prior is not None:
-        return test.replace(thresholds=-LARGEST_NUMBER, odds=thresholds[0])
+        return test.replace(thresholds=-np.inf, odds=thresholds[0])
     return test.replace(thresholds=np.broadcast_to(thresholds, test.thresholds.shape))

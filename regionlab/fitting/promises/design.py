@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from regionlab.fitting.promises.calibration import Calibration
+from regionlab.fitting.promises.choice import uses_cases
 from regionlab.fitting.promises.result import ErrorTradeOff, HeldOutDesign
 from regionlab.fitting.promises.tables import read_for_model
 from regionlab.fitting.record import find_table
@@ -87,19 +88,11 @@ def design(
     """
     require_type("model", model, Model | Fit, "Give a Model, or the result of `fit`.")
     laws = model.model if isinstance(model, Fit) else model
-    choices = {"prior": prior, "rule": rule, "minimize": minimize, "seed": seed}
-    simulation = {"calibrate": calibrate, "under": under, "trials": trials}
-    if trust_laws and data is not None:
-        raise InputError(
-            f"{option('trust_laws', True)} uses no cases. Drop it, or {option('data')}."
-        )
-    if trust_laws or (data is None and not laws.estimate):
-        running = {"client": client, "cores": cores, "progress": progress}
+    choices: dict[str, Any] = {"prior": prior, "rule": rule, "minimize": minimize, "seed": seed}
+    simulation: dict[str, Any] = {"calibrate": calibrate, "under": under, "trials": trials}
+    if not uses_cases(laws, data, trust_laws, under):
+        running: dict[str, Any] = {"client": client, "cores": cores, "progress": progress}
         return from_laws.design(laws, error, trust_laws=True, **choices, **simulation, **running)
-    if under is not None:
-        raise InputError(
-            f"{option('under')} simulates from laws. Add {option('trust_laws', True)}."
-        )
     calibration = _calibration(model, data, label, labels, progress, **choices)
     return calibration.design(calibration.promise(error))
 
@@ -134,7 +127,7 @@ def compare_errors(
     require_type("errors", errors, list | tuple | np.ndarray, "Give a list, such as [0.1, 0.05].")
     if not len(errors):
         raise InputError("errors: the list is empty. Give some, such as [0.1, 0.05].")
-    choices = {"prior": prior, "rule": rule, "minimize": minimize, "seed": seed}
+    choices: dict[str, Any] = {"prior": prior, "rule": rule, "minimize": minimize, "seed": seed}
     calibration = _calibration(model, data, label, labels, progress, **choices)
     designs, refusals = {}, {}
     for promise in sorted(map(calibration.promise, errors), key=lambda each: -each.level):

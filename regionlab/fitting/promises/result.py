@@ -9,7 +9,9 @@ from regionlab.fitting.promises.report import design_report, trade_off_report
 from regionlab.fitting.promises.runs import Tally
 from regionlab.fitting.recipe import Recipe
 from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.saving import save_test
 from regionlab.support.displayed import Displayed, Report
+from regionlab.support.files import PathLike
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -33,6 +35,10 @@ class HeldOutDesign(Displayed):
     every_source: Tally
     notes: tuple[str, ...]
     _recipe: Recipe = field(repr=False)
+
+    def save(self, path: PathLike) -> None:
+        """Write the test as JSON, for `LiveTest.load` and `replay`."""
+        save_test(self.test, path)
 
     def to_json(self) -> dict[str, Any]:
         """What `regionlab design --json` prints."""

@@ -49,8 +49,8 @@ def plan():
 )
 def test_a_saved_test_decides_alike_in_replay_and_live(unassessed, tmp_path, fitting, designing):
     plan = rl.design(unassessed(mixed(800, 0), "label", **fitting), 0.1, **designing)
-    rl.save_test(plan, tmp_path / "test.json")
-    table, test = mixed(80, 1), rl.load_test(tmp_path / "test.json")
+    plan.save(tmp_path / "test.json")
+    table, test = mixed(80, 1), rl.LiveTest.load(tmp_path / "test.json").test
     live = [live_run(test, [row], is_one_row=True) for row in table.to_dict("records")]
     assert len({decision for decision, _ in live}) > 2
     assert endings(rl.replay(tmp_path / "test.json", table)) == endings(rl.replay(plan, table))
