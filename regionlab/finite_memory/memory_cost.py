@@ -137,8 +137,7 @@ def _sequential(
     for decade in decades[::-1]:
         progress(f"Simulating the sequential test for an error of 1e-{decade:g}")
         try:
-            # Each of the wrong hypotheses gets an equal part of the error.
-            runs = design(model, 10**-decade / (len(means) - 1), seed=seed).simulation.truths
+            runs = design(model, 10**-decade, seed=seed).simulation.truths
         except TooLargeError:
             raise TooLargeError(
                 "means: two are so close, for this sd, that the sequential test is too long to "
