@@ -150,15 +150,16 @@ def outline(polygon: Polytope) -> Floats:
 
 def faces(solid: Polytope) -> list[Ints]:
     """Each facet's corners in order, as rows of `solid.vertices`. For up to three axes."""
+    return [face(solid, *facet) for facet in zip(solid.normals, solid.offsets, strict=True)]
+
+
+def face(solid: Polytope, normal: Floats, offset: float) -> Ints:
+    """The corners on the supporting plane normal·x = offset, in order."""
+    touching = np.flatnonzero(solid.vertices @ normal >= offset * (1 - ACCURACY))
+    if solid.dimension < 3:  # A segment's ends, or a point, are in order already.
+        return touching
     scale = np.where(solid.extent > 0, solid.extent, 1)
-    rings = []
-    for normal, offset in zip(solid.normals, solid.offsets, strict=True):
-        touching = np.flatnonzero(solid.vertices @ normal >= offset * (1 - ACCURACY))
-        if solid.dimension < 3:  # A segment's ends, or a point, are in order already.
-            rings.append(touching)
-            continue
-        # A facet casts a faithful shadow along the axis that it faces most.
-        shadow = np.delete(solid.vertices[touching] / scale, (normal * scale).argmax(), axis=1)
-        across, up = (shadow - shadow.mean(axis=0)).T
-        rings.append(touching[np.argsort(np.arctan2(up, across))])
-    return rings
+    # A face casts a faithful shadow along the axis that it faces most.
+    shadow = np.delete(solid.vertices[touching] / scale, np.abs(normal * scale).argmax(), axis=1)
+    across, up = (shadow - shadow.mean(axis=0)).T
+    return touching[np.argsort(np.arctan2(up, across))]

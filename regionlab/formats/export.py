@@ -20,6 +20,8 @@ from regionlab.support.spelling import option
 
 EXPORT_SUFFIXES = (".csv", ".json", ".npz", ".tex", ".ine", ".ext", ".vlp")
 VERTEX_SUFFIXES = (".csv", ".npz", ".ext")
+# As many as one polytope with 16 axes takes.
+MAX_HULLS = 2**16
 
 
 def export(
@@ -115,10 +117,17 @@ def _truths(region: Region | NamedPolytope) -> Sequence[str]:
 def _list_vertices(parts: Sequence[NamedPolytope], progress: Progress) -> None:
     """The slow step, done ahead of the writers, which find the lists cached."""
     count, quicker = 0, option("pareto_only", True)
+    parts = [part for part in parts if part.lists_vertices]
+    widest = [int((p.pareto_vertices > 0).sum(axis=1).max()) for p in parts if p.has_tradeoff]
+    if (hulls := sum(2**width for width in widest)) > MAX_HULLS:
+        raise TooLargeError(
+            f"listing the dominated vertices takes a hull for each set of axes, {hulls:,} in all, "
+            f"which is past the limit of {MAX_HULLS:,}. Add {quicker}."
+        )
     for part in parts:
         progress(f"Listing every vertex: {count:,} so far ({quicker} is quicker)")
         try:
-            count += len(part.vertices) if part.lists_vertices else 0
+            count += len(part.vertices)
         except TooLargeError as error:
             raise TooLargeError(f"{part.title}: {error} {quicker} exports just those.") from None
         if count > MAX_VERTICES:
