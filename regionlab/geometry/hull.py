@@ -1,4 +1,20 @@
-"""The down-closed convex hull of points that arrive a few at a time."""
+"""The down-closed convex hull of points that arrive a few at a time.
+
+Design. A general hull code such as Qhull wants all points at once and splits every facet into
+simplices. A tracer finds each point from the last hull's facets, and the facets of a region often
+hold hundreds of vertices. So this is an incremental *double description*: the facets h·x ≤ 1, and
+for each the *generators* on it, which are points and the downward directions −e_j.
+
+To add a point, `insertion.py` finds the facets that it lies beyond. Each ridge between such a
+facet and one that stays gives a new facet, through the ridge and the point. Two facets meet in a
+ridge if no third holds all the generators that they share, which is a test on bits. The new normal
+is a convex combination of the two old ones, so no linear system is solved. The same combination of
+the old facets' `bounds` bounds the new one, so the tracer knows its gap without asking the oracle.
+
+Facets and their links to generators live in flat arrays that numba can walk. A removed facet is
+only marked, and the arrays are rebuilt when they are full. `pruning.py` finally drops what x ≥ 0
+implies, and merges split facets.
+"""
 
 import numpy as np
 

@@ -11,7 +11,7 @@ from rich.console import Console, Group, RenderableType
 from regionlab.region import report
 from regionlab.region.report_lists import SCREEN_WIDTH, vertex_table
 from regionlab.region.symmetry.wording import large_count
-from regionlab.region.views.implicit import NOT_ASKED
+from regionlab.region.views.implicit import UNTRACED
 from regionlab.support.spelling import is_command_line, spelt
 from regionlab.support.text import as_text, cut_short, short_list, table, title_lines
 
@@ -38,12 +38,15 @@ def region_report(
         part = by_truth or parts[0]
         more = [HOW_TO_SEE_ALL] if is_command_line() and not full else []
         return [*top, report.heading(part.title), *report.details(part, full=full), *notes, *more]
-    if all(part.why_unlisted == NOT_ASKED for part in parts):
+    parts = tuple(part for part in parts if part.why_unlisted not in UNTRACED)
+    if not parts:
         return [
             *top,
             "Nothing is traced yet. Its view() lists it, or a projection or slice.",
             *notes,
         ]
+    if len(parts) < len(region):
+        top += [f"Tracing was stopped, and only these {len(parts)} of {len(region)} have a result."]
     top += [_answer(parts), "", *_summary_table(parts, full)]
     if full:
         return [*top, *_sections(parts, full=True), *notes]
@@ -61,7 +64,7 @@ def _answer(parts: Sequence[SubRegion]) -> str:
     rest = f" For {unsettled} more that is not settled at this gap." if unsettled else ""
     where = " in this view" if any(part.is_view for part in parts) else ""
     if len(names) == len(parts):
-        return f"Whichever hypothesis is declared, its error exponents trade off{where}."
+        return f"Whichever hypothesis below is declared, its error exponents trade off{where}."
     if names:
         return f"The error exponents trade off{where} in declaring {short_list(names)}.{rest}"
     if unsettled:

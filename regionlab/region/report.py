@@ -13,7 +13,7 @@ from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.assumptions import Assumptions
 from regionlab.model.values import Floats
 from regionlab.region.report_lists import list_sections
-from regionlab.region.views.implicit import NOT_ASKED, views_that_work
+from regionlab.region.views.implicit import UNTRACED, views_that_work
 from regionlab.support.displayed import Report
 from regionlab.support.text import cut_short, number, printable, short_list
 
@@ -32,7 +32,7 @@ def heading(text: str) -> Text:
 
 def details(part: NamedPolytope, *, full: bool) -> Iterator[RenderableType]:
     yield from summary_lines(part, full=full)
-    if part.axes and part.why_unlisted != NOT_ASKED:
+    if part.axes and part.why_unlisted not in UNTRACED:
         yield from list_sections(part, full=full)
     yield from unlisted_lines(part)
 
@@ -57,7 +57,7 @@ def assumption_lines(assumptions: Assumptions, full: bool) -> list[str]:
         lines += cut_short(causes, full, "  and {} more")
     elif assumptions.unchecked:
         names = ", ".join(cut_short(assumptions.unchecked, full))
-        lines = [f"{first} cannot be checked: only divergences are given for {names}."]
+        lines = [f"{first} cannot be checked for {names}: no such bound is known."]
     else:
         lines = [f"{first} holds."]
     if assumptions.separable:
@@ -70,7 +70,7 @@ def summary_lines(part: NamedPolytope, *, full: bool = False) -> list[str]:
     lines = view_lines(part, full=full) + special_axis_lines(part, full=full)
     if not part.axes:
         return [*lines, "No exponent is bounded, so there is no trade-off."]
-    if part.why_unlisted == NOT_ASKED:
+    if part.why_unlisted in UNTRACED:
         return lines
     lines += [_verdict(part)]
     max_min = f"Max-min exponent: {number(part.max_min)}"
@@ -108,7 +108,7 @@ def view_lines(part: NamedPolytope, *, full: bool = False) -> list[str]:
 
 
 def special_axis_lines(part: NamedPolytope, *, full: bool = False) -> list[str]:
-    flat = () if part.why_unlisted == NOT_ASKED else part.flat
+    flat = () if part.why_unlisted in UNTRACED else part.flat
     lines = []
     for kind, truths in (("Unbounded", part.unbounded), ("Flat, always 0", flat)):
         if full or len(truths) == 1:

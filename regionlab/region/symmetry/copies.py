@@ -15,7 +15,7 @@ from regionlab.region.problem import ViewProblem
 from regionlab.region.symmetry.orbits import Orbits
 from regionlab.region.symmetry.relabelling import Relabelling
 from regionlab.region.symmetry.swaps import Swaps
-from regionlab.region.views.implicit import ImplicitPolytope
+from regionlab.region.views.implicit import UNTRACED, ImplicitPolytope
 from regionlab.region.views.listing import Listing, partial_listing
 
 
@@ -40,6 +40,9 @@ def copied_listing(
         copied = Listing(Polytope(vertices, *facets), outer_offsets, 0.0, policies, orbits)
     else:
         implicit = cast(ImplicitPolytope, polytope)
+        summary = None
+        if implicit.reason not in UNTRACED:
+            summary = implicit.summary() | {"extent": implicit.extent[columns]}
         copied = partial_listing(
             copy,
             implicit.reason,
@@ -47,7 +50,7 @@ def copied_listing(
             policies=policies,
             facets=facets,
             orbits=orbits,
-            summary=implicit.summary() | {"extent": implicit.extent[columns]},
+            summary=summary,
         )
     copy_of = original.declared, relabelling
     return replace(copied, outer_offsets=outer_offsets, gap=listing.gap, copy_of=copy_of)

@@ -16,6 +16,9 @@ from regionlab.support.errors import TooLargeError
 from regionlab.support.spelling import spelt
 
 NOT_ASKED = "Its vertices and facets were not asked for: its view() lists them."
+STOPPED = "Tracing was stopped before it had a first outline."
+# Nothing has been solved for a view with one of these reasons, so a report has no numbers for it.
+UNTRACED = (NOT_ASKED, STOPPED)
 
 
 class ImplicitPolytope(Polytope):

@@ -12,6 +12,7 @@ from regionlab.region.symmetry.copies import copied_listing
 from regionlab.region.symmetry.relabelling import Relabelling
 from regionlab.region.turns import Turns, taking_turns
 from regionlab.region.views.effort import Effort
+from regionlab.region.views.implicit import STOPPED
 from regionlab.region.views.listing import Listing, partial_listing
 from regionlab.region.views.race import Race
 from regionlab.region.views.search import Search
@@ -24,7 +25,6 @@ from regionlab.support.progress import Progress
 MAX_FAILURES = 32
 # Vertices of C × views: each such point may need a linear program.
 MAX_IMAGES = 60_000
-STOPPED = "Tracing was stopped before it had a first outline."
 NOT_TRIED = f"It was not traced, since {MAX_FAILURES} others had too many facets."
 
 
@@ -46,7 +46,8 @@ def list_together(views: Sequence[ViewProblem], effort: Effort) -> tuple[list[Li
         listings[original] = _fit_for_copying(original, listings[original], 1 + count)
     for done, view in enumerate(tracing.failures):
         effort.progress(f"Finding max-min exponents: {done} of {len(tracing.failures)} done")
-        listings[view].polytope.summary()
+        if tracing.failures[view] != STOPPED:
+            listings[view].polytope.summary()
     for copy, (original, relabelling) in copies.items():
         listings[copy] = copied_listing(listings[original], original, copy, relabelling)
     return [listings[view] for view in views], turns.was_interrupted
