@@ -23,7 +23,7 @@ from regionlab.region.constraints import AddedConstraints
 from regionlab.region.oracles.linear_oracle import LinearOracle
 from regionlab.region.oracles.linear_program import LinearProgram
 from regionlab.region.oracles.protocol import Pairs
-from regionlab.region.policies import LazyPolicies
+from regionlab.region.policies import LazyList
 from regionlab.region.queries.achievable_set import achievable_set
 from regionlab.region.queries.goals import max_min_goal
 from regionlab.region.queries.pareto import optimum
@@ -152,7 +152,7 @@ def budget_curves(
                 truth=each[1],
                 rates=np.array([point.rate for point in points]),
                 exponents=exponents,
-                policies=LazyPolicies(operator.call, [point.policy for point in points]),
+                policies=LazyList(operator.call, [point.policy for point in points]),
                 at_zero=at_zero,
                 _model_at=partial(with_rate, model, free.position),
             )

@@ -11,7 +11,7 @@ import numpy as np
 
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.values import Floats
-from regionlab.region.policies import LazyPolicies
+from regionlab.region.policies import LazyList
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.sweeps.curves import BudgetCurve
 from regionlab.region.sweeps.points import Checkpoint, Point, SweepSettings
@@ -151,7 +151,5 @@ def _sub_region(
         gap=plain["gap"],
         unit=settings.unit,
         constraints=settings.constraints,
-        policies=LazyPolicies(
-            lambda k: trace()[plain["declared"]].policies[k], range(len(vertices))
-        ),
+        policies=LazyList(lambda k: trace()[plain["declared"]].policies[k], range(len(vertices))),
     )
