@@ -203,11 +203,6 @@ class Law(ABC):
         independent readings. Its maximum over s is the Chernoff information."""
         return np.where(self.divergences == 0, 0, np.maximum(self.chernoff_table(s), 0))
 
-    def unbounded_ratios(self) -> Bools:
-        """[m, θ]: whether the log-likelihood ratio is known to have no finite bound."""
-        table = self.divergences
-        return table > 0 if self.has_unbounded_ratios else np.isinf(table + table.T)
-
     @cached_property
     def outcome_grid(self) -> Floats:
         """[hypothesis, node]: a law on few outcomes that stands for this one in integrals, such

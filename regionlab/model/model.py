@@ -17,7 +17,6 @@ from regionlab.model.availability import ListedAvailability
 from regionlab.model.budget import Budget, spending
 from regionlab.model.conversion import as_divergences, as_law, hypotheses_and_laws, is_one_table
 from regionlab.model.law import Law
-from regionlab.model.limits import MAX_HYPOTHESES as MAX_HYPOTHESES
 from regionlab.model.limits import require_few, require_few_divergences
 from regionlab.model.report import model_report
 from regionlab.model.source_tables import SourceTables
@@ -71,8 +70,6 @@ class Model(Displayed):
         >>> model.divergences(model.selection(["flow"])).tolist()
         [[0.0, 0.125], [0.125, 0.0]]
     """
-
-    ignored: frozenset[int] = frozenset()
 
     def __init__(
         self,
@@ -325,7 +322,8 @@ class Model(Displayed):
             if not group.law.has_readings:
                 raise InputError(
                     f"sources.{self.sources[group.members[0]]}: only its divergences are known, "
-                    "so it has no readings to draw or weigh. Give its law, or leave it out."
+                    "so it has no readings to draw or weigh. Give its law (a Law of your own "
+                    "needs sample and log_likelihoods), or leave it out."
                 )
 
     def log_likelihoods(self, part: Group, raw_values: Sequence[Any]) -> Floats:

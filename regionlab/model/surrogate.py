@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from regionlab.model.law import Law
 from regionlab.model.model import Model
-from regionlab.model.values import Bools, Floats
+from regionlab.model.values import Floats
 
 # A table by [declared, truth] for the law of any independent part of a selection.
 Tables = Callable[[Law], Floats]
@@ -22,9 +22,6 @@ class _SurrogateLaw(Law):
 
     def divergence_table(self) -> Floats:
         return self._tables(self._law)
-
-    def unbounded_ratios(self) -> Bools:
-        return self._law.unbounded_ratios()
 
     def marginal(self, members: Sequence[int]) -> Law:
         return _SurrogateLaw(self._law.marginal(members), self._tables)

@@ -39,6 +39,16 @@ def test_its_region_is_verified_and_stored(tmp_path):
     assert rl.check_assumptions(region.model).unchecked == ("wait",)
 
 
+def test_its_designed_test_is_as_quick_as_the_packaged_familys():
+    own, packaged = (
+        rl.design(model(law), 0.01, trials=2000, seed=0)
+        for law in (Waiting(), rl.Exponential(RATES))
+    )
+    assert own.simulation.mean_stopping_time == pytest.approx(
+        packaged.simulation.mean_stopping_time, rel=0.1
+    )
+
+
 def test_what_it_lacks_is_named(tmp_path):
     with pytest.raises(rl.InputError, match=r"sources\.wait: only its divergences"):
         model(Table()).require_readings()
