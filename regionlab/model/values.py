@@ -122,7 +122,10 @@ def require(field: str, values: Floats | float, holds: Bools | bool, remedy: str
 def non_negative(field: str, values: Any, *, dimensions: tuple[int, ...]) -> Floats:
     array = numbers(field, values, dimensions=dimensions)
     require(field, array, array >= 0, "It cannot be negative: use 0 or more.")
-    require(field, array, (array == 0) | (array >= SMALLEST_SCALE), "It is too small: write 0.")
+    is_usable = (array == 0) | (array >= SMALLEST_SCALE)
+    require(
+        field, array, is_usable, f"It is too small: use {SMALLEST_SCALE} or more, or exactly 0."
+    )
     return array
 
 
