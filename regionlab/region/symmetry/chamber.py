@@ -34,6 +34,8 @@ class ChamberOracle:
         self._swaps = Swaps(view.region.symmetry, view.declared, view.axes, classes)
         self._columns = self._swaps.columns
         self._exponents: dict[int, Floats] = {}
+        # Kept, since every member of an orbit asks for its policy.
+        self._policies: dict[int, Policy] = {}
 
     def maximize(self, weights: Floats, starts: Ints | None = None) -> Optima:
         optima = self._oracle.maximize(self._columns.falling_weights(weights), starts)
@@ -42,8 +44,11 @@ class ChamberOracle:
 
     def policy(self, solution_id: int) -> Policy:
         """One whose exponents fall along each class."""
-        order = self._columns.falling_order(self._exponents[solution_id])
-        return self._swaps.reordering(order).policy(self._oracle.policy(solution_id))
+        if solution_id not in self._policies:
+            order = self._columns.falling_order(self._exponents[solution_id])
+            found = self._oracle.policy(solution_id)
+            self._policies[solution_id] = self._swaps.reordering(order).policy(found)
+        return self._policies[solution_id]
 
     def orbits(self, chamber: Frontier) -> Orbits:
         columns, view, ids = self._columns, self._view, chamber.solution_ids.tolist()

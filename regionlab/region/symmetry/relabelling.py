@@ -1,17 +1,11 @@
 """A renaming of hypotheses and sources, and what it makes of a policy."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 from regionlab.model.model import Model
-from regionlab.model.policy import (
-    FrequencyPolicy,
-    Policy,
-    Priority,
-    PriorityPolicy,
-    frequency_policy,
-)
+from regionlab.model.policy import Choice, FrequencyPolicy, Policy, PriorityPolicy
 
 
 @dataclass(frozen=True)
@@ -38,16 +32,18 @@ class Relabelling:
     def policy(self, policy: Policy) -> Policy:
         """The policy that does with the new sources what this one does with the old."""
         model = policy.model
-        image = dict(zip(model.sources, self.sources, strict=True))
-
-        def moved(names: tuple[str, ...]) -> list[int]:
-            return [image[name] for name in names]
-
+        place = dict(zip(model.sources, self.sources, strict=True))
+        image = {name: model.sources[position] for name, position in place.items()}
         if isinstance(policy, PriorityPolicy):
-            orders = [(model.source_names(moved(o.priority)), o.probability) for o in policy.orders]
-            return PriorityPolicy(model, tuple(Priority(*order) for order in orders))
-        entries = [
-            (tuple(sorted(moved(c.available))), tuple(sorted(moved(c.select))), c.frequency)
-            for c in cast(FrequencyPolicy, policy).choices
-        ]
-        return frequency_policy(model, entries)
+            orders = (
+                replace(o, priority=tuple(map(image.__getitem__, o.priority)))
+                for o in policy.orders
+            )
+            return PriorityPolicy(model, tuple(orders))
+
+        def moved(names: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(map(image.__getitem__, sorted(names, key=place.__getitem__)))
+
+        choices = cast(FrequencyPolicy, policy).choices
+        renamed = [Choice(moved(c.available), moved(c.select), c.frequency) for c in choices]
+        return FrequencyPolicy(model, tuple(renamed))
