@@ -1,5 +1,6 @@
 """The `regionlab` command. `status.py` says how it can end."""
 
+import gc
 import importlib
 import sys
 from collections.abc import Callable
@@ -15,7 +16,8 @@ from regionlab.support.spelling import command_line
 # In the order of --help.
 COMMANDS = (
     *("examples", "explore", "region", "plot", "export", "verify"),
-    *("optimize", "check", "compare", "sweep", "design", "simulate", "fit", "finite-memory"),
+    *("optimize", "check", "compare", "sweep", "design", "simulate"),
+    *("fit", "replay", "finite-memory"),
 )
 
 app = typer.Typer(
@@ -69,6 +71,8 @@ for name in COMMANDS:
 
 def main(arguments: list[str] | None = None) -> None:
     accept_any_encoding()
+    # Large results hold millions of small lists and no cycles, so collecting often is a waste.
+    gc.set_threshold(200_000)
     try:
         with command_line():
             status = _run(arguments)
