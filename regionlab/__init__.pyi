@@ -12,6 +12,12 @@ from .figures.sweep import plot_sweep_regions as plot_sweep_regions
 from .finite_memory.memory_cost import MemoryCost as MemoryCost
 from .finite_memory.memory_cost import compare_memory as compare_memory
 from .fitting.fit import fit as fit
+from .fitting.promises.design import compare_errors as compare_errors
+from .fitting.promises.design import design as design
+from .fitting.promises.replay import Replay as Replay
+from .fitting.promises.replay import replay as replay
+from .fitting.promises.result import ErrorTradeOff as ErrorTradeOff
+from .fitting.promises.result import HeldOutDesign as HeldOutDesign
 from .fitting.result import Fit as Fit
 from .formats.constraint_vertices import (
     export_constraint_vertices as export_constraint_vertices,
@@ -73,7 +79,6 @@ from .sequential.comparison import compare_rules as compare_rules
 from .sequential.convergence import Convergence as Convergence
 from .sequential.convergence import convergence as convergence
 from .sequential.design import Design as Design
-from .sequential.design import design as design
 from .sequential.design import design_test as design_test
 from .sequential.live import LiveTest as LiveTest
 from .sequential.own_rule import Evidence as Evidence
