@@ -4,12 +4,18 @@ import datetime
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from regionlab.model import values
-from regionlab.model.availability import Availability, IndependentAvailability, ListedAvailability
+from regionlab.model.availability import (
+    MAX_REMEMBERED,
+    Availability,
+    IndependentAvailability,
+    ListedAvailability,
+)
 from regionlab.model.budget import Budget
 from regionlab.model.conversion import as_law
 from regionlab.model.law import Law
@@ -28,6 +34,9 @@ class SourceIndex:
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
         self._positions = {name: position for position, name in enumerate(names)}
+        # Thousands of stored policies name the same few sets.
+        self._selections: dict[tuple[str, ...], Selection] = {}
+        self._names: dict[Selection, tuple[str, ...]] = {}
 
     def position(self, name: str) -> int:
         # Whole numbers serve as names too.
@@ -36,7 +45,22 @@ class SourceIndex:
         return self._positions[str(name)]
 
     def selection(self, names: Iterable[str]) -> Selection:
-        return tuple(sorted(map(self.position, values.names("sources", names))))
+        if isinstance(names, list | tuple):
+            with suppress(KeyError, TypeError):
+                return self._selections[tuple(names)]
+        checked = values.names("sources", names)
+        selection = tuple(sorted(map(self.position, checked)))
+        if len(self._selections) < MAX_REMEMBERED:
+            self._selections[checked] = selection
+        return selection
+
+    def names_at(self, positions: Iterable[int]) -> tuple[str, ...]:
+        positions = tuple(positions)
+        if (names := self._names.get(positions)) is None:
+            names = tuple(self.names[position] for position in positions)
+            if len(self._names) < MAX_REMEMBERED:
+                self._names[positions] = names
+        return names
 
     def by_name(self, given: Any) -> Mapping[str, Any]:
         """A setting by source, where one value stands for every source and None for none."""

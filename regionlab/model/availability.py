@@ -5,7 +5,7 @@ A table of sets is a boolean array with one row per set and one column per sourc
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,8 @@ from regionlab.model.values import Bools, Floats, Ints
 # Up to this many sets of independent sources, a policy names every source that is up. Past it,
 # policies are priority orders where they can be, and leave out what no action can observe.
 MAX_LISTED_SETS = 1024
+# How many sets' names and probabilities are kept, once worked out.
+MAX_REMEMBERED = 4096
 
 
 def first_up(up: Bools, most: int | Ints) -> Bools:
@@ -51,7 +53,14 @@ class ListedAvailability:
         return zip(sizes.tolist(), counts.tolist(), strict=True)
 
     def probability(self, up: Bools) -> float:
-        return float(self.probabilities[(self.sets == up).all(axis=1)].sum())
+        """The chance that exactly these sources are up."""
+        return self._by_set.get(up.tobytes(), 0.0)
+
+    @cached_property
+    def _by_set(self) -> dict[bytes, float]:
+        return dict(
+            zip(map(np.ndarray.tobytes, self.sets), self.probabilities.tolist(), strict=True)
+        )
 
     def listed(self) -> "ListedAvailability":
         return self
@@ -68,6 +77,7 @@ class IndependentAvailability:
     """Each source is up with its own chance, whatever the others do."""
 
     chances: Floats
+    _by_set: dict[bytes, float] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def _uncertain(self) -> Ints:
@@ -82,7 +92,12 @@ class IndependentAvailability:
         return ((certain + up, math.comb(uncertain, up)) for up in range(uncertain + 1))
 
     def probability(self, up: Bools) -> float:
-        return float(np.where(up, self.chances, 1 - self.chances).prod())
+        """The chance that exactly these sources are up."""
+        if (chance := self._by_set.get(up.tobytes())) is None:
+            chance = float(np.where(up, self.chances, 1 - self.chances).prod())
+            if len(self._by_set) < MAX_REMEMBERED:
+                self._by_set[up.tobytes()] = chance
+        return chance
 
     def listed(self) -> ListedAvailability:
         """Every set. Check `set_count` first."""

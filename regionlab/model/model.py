@@ -235,7 +235,7 @@ class Model(Displayed):
 
     def source_names(self, positions: Iterable[Any]) -> tuple[str, ...]:
         """The names of the sources at these positions."""
-        return tuple(self.sources[position] for position in positions)
+        return self._index.names_at(positions)
 
     @property
     def most_at_once(self) -> int:

@@ -12,9 +12,9 @@ from regionlab.model.model import Model, Selection
 def drops_unobservable(model: Model) -> bool:
     """Whether the sets of the expansion and of policies leave out some sources."""
     law = model.availability
-    if not isinstance(law, IndependentAvailability) or model.selectable.all():
+    if model.action_sets is None or not isinstance(law, IndependentAvailability):
         return False
-    return law.set_count > MAX_LISTED_SETS
+    return not model.selectable.all() and law.set_count > MAX_LISTED_SETS
 
 
 def observable_availability(model: Model) -> Availability:

@@ -347,7 +347,8 @@ def policy_from_json(model: Model, rows: Sequence[Mapping[str, Any]]) -> Policy:
 
     def share(row: Mapping[str, Any], key: str) -> float:
         value = values.number(key, row[key])
-        values.require(key, value, value >= 0, "Use 0 or more.")
+        if value < 0:
+            raise InputError(f"{key}: {value:g} is not allowed. Use 0 or more.")
         return value
 
     try:
