@@ -14,9 +14,10 @@ import numpy as np
 
 import regionlab as rl
 from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.rules.weighted_pairs import NEAR, NEGLIGIBLE
 from regionlab.sequential.simulation import run_test
 
-HORIZON, ROUNDS, TRIALS = 2000, 11, 8000
+HORIZON, ROUNDS, TRIALS = 2000, 7, 4000
 PEAK_MEMORY = """
 import resource, regionlab as rl
 rl.simulate(rl.load("chernoff"), {horizon}, trials=32)
@@ -24,20 +25,53 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
 
 
-def tight_test(model):
+def tight_test(model, rule):
     point = rl.optimize(model)
-    return SequentialTest(model, point.policies, HORIZON * point.exponents)
+    return SequentialTest(model, point.policies, HORIZON * point.exponents, rule=rule)
+
+
+def leader_rule(test):
+    rates = [policy.selection_rates() for policy in test.policies]
+    selections = [list(rate) for rate in rates]
+    cumulative = [np.cumsum(list(rate.values())).tolist() for rate in rates]
+
+    def choose(scores, leader):
+        return random.choices(selections[leader], cum_weights=cumulative[leader])[0][0]
+
+    return choose
+
+
+def weighted_pairs_rule(test):
+    """On `chernoff` no reading is worth over a nat, so none is cut short."""
+    aims, tables = test.thresholds.tolist(), test.model.source_divergences.tolist()
+    everyone = range(len(aims))
+    rivals_of = [[other for other in everyone if other != m] for m in everyone]
+
+    def choose(scores, leader):
+        aim, rivals = aims[leader], rivals_of[leader]
+        leads = [scores[leader] - score for score in scores]
+        progress = min(leads[m] / aim[m] for m in rivals)
+        softness = [math.sqrt(max(1 + aim[m] - leads[m] - NEAR, 1)) for m in everyone]
+        weights = [math.exp((progress * aim[m] - leads[m]) / softness[m]) for m in rivals]
+        pairs = [(leader, m, w / sum(weights)) for m, w in zip(rivals, weights, strict=True)]
+        masses = [math.exp(-lead) if lead < NEGLIGIBLE else 0 for lead in leads]
+        for m in rivals:
+            if masses[m]:
+                say = masses[m] / (sum(masses) - masses[m])
+                pairs += [(m, other, say * masses[other]) for other in rivals_of[m]]
+        worths = [sum(w * table[m][other] for m, other, w in pairs) for table in tables]
+        return worths.index(max(worths))
+
+    return choose
 
 
 def python_loop(test, trials):
-    """The same rules for Bernoulli sources, on lists and with the logarithms taken beforehand."""
+    """The same test for Bernoulli sources, on lists and with the logarithms taken beforehand."""
     model, thresholds = test.model, test.thresholds.tolist()
     hypotheses = range(len(model.hypotheses))
     chances = [group.law.p.tolist() for group in model.groups]
     logs = [([math.log(1 - p) for p in row], [math.log(p) for p in row]) for row in chances]
-    rates = [policy.selection_rates() for policy in test.policies]
-    selections = [list(rate) for rate in rates]
-    cumulative = [np.cumsum(list(rate.values())).tolist() for rate in rates]
+    choose = (leader_rule if test.rule == "leader" else weighted_pairs_rule)(test)
     times = []
     for truth in hypotheses:
         for _ in range(trials):
@@ -45,10 +79,10 @@ def python_loop(test, trials):
             slots = leader = 0
             while True:
                 slots += 1
-                for source in random.choices(selections[leader], cum_weights=cumulative[leader])[0]:
-                    counts[source] += 1
-                    row = logs[source][random.random() < chances[source][truth]]
-                    scores = [score + log for score, log in zip(scores, row, strict=True)]
+                source = choose(scores, leader)
+                counts[source] += 1
+                row = logs[source][random.random() < chances[source][truth]]
+                scores = [score + log for score, log in zip(scores, row, strict=True)]
                 leader = scores.index(max(scores))
                 if all(scores[leader] - scores[m] >= thresholds[leader][m] for m in hypotheses):
                     break
@@ -73,8 +107,8 @@ def in_kernel(test, cores):
     return TRIALS * means.sum() / seconds, (time.process_time() - started) / seconds
 
 
-def speed():
-    test = tight_test(rl.load("chernoff"))
+def speed(rule):
+    test = tight_test(rl.load("chernoff"), rule)
     compiled(test, 2, 1)
     rounds, times = [], []
     for _ in range(ROUNDS):
@@ -82,7 +116,7 @@ def speed():
         times += slots
         rounds.append([(sum(slots) / seconds, 1), in_kernel(test, 1), in_kernel(test, 2)])
     rates, busy = np.array(rounds).T
-    print("| `chernoff` | Slots a second | Against Python | Against 1 thread | Cores busy |")
+    print(f"\n| {rule} on `chernoff` | Slots a second | Against Python | Against 1 thread | Cores busy |")
     print("|---|---|---|---|---|")
     for k, name in enumerate(["plain Python", "kernel, 1 thread", "kernel, 2 threads"]):
         figures = np.median([rates[k], rates[k] / rates[0], rates[k] / rates[1], busy[k]], axis=1)
@@ -122,6 +156,7 @@ def fleets():
 
 
 if __name__ == "__main__":
-    speed()
+    speed("weighted-pairs")
+    speed("leader")
     memory()
     fleets()

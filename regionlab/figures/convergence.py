@@ -6,15 +6,19 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, NullLocator
 
 from regionlab.figures import style
+from regionlab.figures.fonts import fit_fonts
 from regionlab.figures.rectangle import rectangle
 from regionlab.figures.regions import plot_polytope
 from regionlab.region.result import NamedPolytope, Region
 from regionlab.sequential.convergence import Convergence
 from regionlab.sequential.result import Simulation
+from regionlab.support.text import evenly_spread
 
 ROW_HEIGHT, SHARE_HEIGHT = 2.45, 2.1
+MOST_TICKS = 6
 TARGET: dict[str, Any] = {"marker": "*", "ms": 11, "color": style.PALETTE[1], "ls": "", "mew": 0}
 POINT: dict[str, Any] = {"marker": "o", "ms": 3.5, "ls": "", "mew": 1}
 KEY: dict[str, Any] = {"fontsize": style.TICK_SIZE, "frameon": False}
@@ -28,7 +32,7 @@ def plot_convergence(result: Convergence, region: Region | None = None) -> Figur
     columns = 2 if len(views) == 4 else min(len(views), 3)
     if not views:
         figure = style.new_figure(style.PAGE_WIDTH, SHARE_HEIGHT + 0.5)
-        plot_shares(result, figure.add_subplot())
+        _add_shares(result, figure)
     else:
         rows = math.ceil(len(views) / columns)
         heights = [rows * ROW_HEIGHT + 0.25, SHARE_HEIGHT]
@@ -37,34 +41,51 @@ def plot_convergence(result: Convergence, region: Region | None = None) -> Figur
         for position, (part, pairs) in enumerate(views, start=1):
             _plot_points(result, part, pairs, upper.add_subplot(rows, columns, position))
         _add_key(result, upper)
-        plot_shares(result, lower.add_subplot())
+        _add_shares(result, lower)
     if title := result.simulations[0].model.title:
         words = style.wrap(title, style.PAGE_WIDTH - 0.3, style.TITLE_SIZE + 1, max_lines=2)
         figure.suptitle(words, fontsize=style.TITLE_SIZE + 1)
+    fit_fonts(figure)
     return figure
 
 
+def _add_shares(result: Convergence, figure: Figure | SubFigure) -> None:
+    """The paper's guarantee begins many powers of ten later, so it has a narrow panel of its own."""
+    if not result.paper_curve:
+        ax = plot_shares(result, figure.add_subplot())
+        ax.set_title(result.paper_note, fontsize=style.NOTE_SIZE, color=style.MUTED, loc="right")
+        return
+    ax, paper = figure.subplots(1, 2, sharey=True, width_ratios=[3.5, 1])
+    plot_shares(result, ax)
+    first = result.paper_curve[0][0]
+    curve = [(first / 10, 0), (first, 0), *result.paper_curve]
+    paper.axhline(1, color=style.FAINT, lw=0.8)
+    paper.plot(*zip(*curve, strict=True), "-.", color=style.PALETTE[1], lw=style.LINE_WIDTH)
+    style.style_axes(paper)
+    paper.set(xscale="log", xlabel="horizon T")
+    paper.xaxis.set_major_locator(LogLocator(numticks=3))
+    paper.xaxis.set_minor_locator(NullLocator())
+    note = f"The paper's own test\nguesses below T = {first:.2g}"
+    paper.set_title(note, fontsize=style.NOTE_SIZE, color=style.MUTED)
+
+
 def plot_shares(result: Convergence, ax: Axes) -> Axes:
-    """The worst pair's share of its target against T, beside the paper's guarantee."""
+    """The worst pair's share of its target against T."""
     runs, horizons = result.simulations, [s.horizon for s in result.simulations]
-    blue, red, green = style.PALETTE[:3]
+    blue, _, green = style.PALETTE[:3]
     line: dict[str, Any] = {"lw": style.LINE_WIDTH, "ms": 3.5}
     ax.axhline(1, color=style.FAINT, lw=0.8)
     ax.plot(horizons, [s.share for s in runs], "o-", color=blue, label="measured", **line)
     guaranteed = [s.guaranteed_share for s in runs]
     ax.plot(horizons, guaranteed, "s--", color=green, label="guaranteed by the thresholds", **line)
-    if broken := [(s.horizon, s.share) for s in runs if s.violations]:
-        ax.plot(*zip(*broken, strict=True), "x", color=style.INK, label="breaks constraint (3)")
-    if result.paper_curve:
-        first = result.paper_curve[0][0]
-        curve = [(min(horizons[0], first), 0), (first, 0), *result.paper_curve]
-        label = "guaranteed for the paper's test"
-        ax.plot(*zip(*curve, strict=True), "-.", color=red, label=label, clip_on=False, **line)
+    if broken := [(s.horizon, s.share) for s in runs if s.breaches]:
+        ax.plot(*zip(*broken, strict=True), "x", color=style.INK, label="over time or budget")
     style.style_axes(ax)
     ax.set(xscale="log", xlabel="horizon T (slots)", ylabel="worst share of the target")
-    ax.tick_params(which="minor", labelsize=style.TICK_SIZE)
+    ticks = [horizons[k] for k in evenly_spread(len(horizons), MOST_TICKS)]
+    ax.set_xticks(ticks, [f"{tick:,.7g}" for tick in ticks])
+    ax.xaxis.set_minor_locator(NullLocator())
     ax.set_ylim(0, 1.05 * max(1, *(s.share for s in runs)))
-    ax.set_title(result.paper_note, fontsize=style.NOTE_SIZE, color=style.MUTED, loc="right")
     ax.legend(loc="best", **KEY)
     return ax
 

@@ -244,7 +244,7 @@ class Simulation(Displayed):
             log_probability, relative_error, effective = estimates.change_of_measure(
                 runs.log_weights[None, :, theta], runs.trials, -threshold
             )
-        elif observed >= estimates.LEAST_COUNTED:
+        if log_probability is None and observed >= estimates.LEAST_COUNTED:
             share = observed / runs.trials
             log_probability, relative_error = math.log(share), math.sqrt((1 - share) / observed)
         return ErrorEstimate(

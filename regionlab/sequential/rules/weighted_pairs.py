@@ -54,12 +54,14 @@ class Pairs(NamedTuple):
         starts: By part, where its [kind, rival's kind] table begins in `gains`.
         gains: With x the log-likelihood ratio, four numbers for each pair: E[x];
             E[x; x ≤ OVERSHOOT]; P(x > OVERSHOOT); and what it counts for from a standing start.
+        near: See `NEAR`.
     """
 
     kinds: Kinds
     aim: Floats
     starts: Ints
     gains: Floats
+    near: float
 
 
 class Sums(NamedTuple):
@@ -87,7 +89,8 @@ def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float
         test.weight_of(part) * _gains(part, some, typical)
         for part, some in zip(parts, examples, strict=True)
     ]
-    pairs = Pairs(kinds, aim, starts_of(map(len, gains)), np.vstack([np.zeros((0, 4)), *gains]))
+    table = np.vstack([np.zeros((0, 4)), *gains])
+    pairs = Pairs(kinds, aim, starts_of(map(len, gains)), table, NEAR)
     sums = Sums(np.zeros(len(parts)), *np.zeros((6, count)))
     work = 15 * count + 3 * len(kinds.uncommon.entries) + 5 * len(parts) + len(pairs.gains) / 2
     return Stage(assess, pairs, sums), work
@@ -119,9 +122,9 @@ def assess(pairs: Pairs, sums: Sums, state: State) -> Worth:
 
 
 @step
-def _weigh_rivals(aim: Floats, scores: Floats, leader: int, sums: Sums) -> float:
+def _weigh_rivals(pairs: Pairs, sums: Sums, scores: Floats, leader: int) -> float:
     """Fill in the leader's weights and what a reading can count for, and give the weights' sum."""
-    progress, most_needed = np.inf, 0.0
+    aim, progress, most_needed = pairs.aim[leader], np.inf, 0.0
     for rival in range(len(scores)):
         if aim[rival] > 0:
             lead = scores[leader] - scores[rival]
@@ -134,7 +137,7 @@ def _weigh_rivals(aim: Floats, scores: Floats, leader: int, sums: Sums) -> float
             sums.weights[rival], sums.counted[rival] = -np.inf, 0.0
         elif aim[rival] > 0:
             needed = max(aim[rival] - lead, 0.0)
-            softness = math.sqrt(1 + needed - NEAR) if needed > NEAR else 1.0
+            softness = math.sqrt(1 + needed - pairs.near) if needed > pairs.near else 1.0
             sums.weights[rival] = (progress * aim[rival] - lead) / softness
             sums.counted[rival] = needed + OVERSHOOT
         else:
@@ -151,7 +154,7 @@ def _weigh_rivals(aim: Floats, scores: Floats, leader: int, sums: Sums) -> float
 @step
 def _for_the_leader(pairs: Pairs, sums: Sums, scores: Floats, leader: int) -> None:
     kinds, counted, weights = pairs.kinds, sums.counted, sums.weights
-    total = _weigh_rivals(pairs.aim[leader], scores, leader, sums)
+    total = _weigh_rivals(pairs, sums, scores, leader)
     scale = 1 / total if total else 0.0
     for part in range(len(sums.worth)):
         own_kind, first = kinds.of[part, leader], kinds.uncommon.starts[part]

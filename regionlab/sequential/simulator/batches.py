@@ -97,7 +97,7 @@ class Simulator:
         """The mean time of a few runs, to plan the rest by."""
         count = len(self.test.model.hypotheses)
         truths = np.linspace(0, count - 1, min(count, PILOT_TRUTHS)).astype(int).tolist()
-        self._runner.progress("Compiling the sampling rule, if this is its first use")
+        self._runner.progress("Trying the test. A rule is compiled on its first use")
         batches = [self._under(truth, PILOT_RUNS, 1, PILOT)[0] for truth in truths]
         return float(np.mean([batch.times for batch in batches]))
 

@@ -1,0 +1,64 @@
+"""The field's standard figure: mean stopping time against ln(1/δ), one line for each rule."""
+
+from itertools import cycle
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from regionlab.figures import style
+from regionlab.figures.fonts import fit_fonts
+from regionlab.sequential.comparison import RuleComparison
+from regionlab.sequential.reports.design import error_words
+
+HEIGHT = 3.3
+MOST_LABELLED_ERRORS = 8
+
+
+def plot_stopping_times(result: RuleComparison) -> Figure:
+    """Each rule's mean time over the truths, with 95% intervals, above the converse's bound."""
+    figure = style.new_figure(style.PAGE_WIDTH, HEIGHT)
+    ax, nats = figure.add_subplot(), -np.log(result.errors)
+    looks = zip(cycle(style.PALETTE), cycle("os^Dv<>"))
+    for (name, row), (color, marker) in zip(result.designs.items(), looks, strict=False):
+        times = [each.simulation.average_time for each in row]
+        ax.errorbar(
+            nats,
+            [time.mean for time in times],
+            [time.interval[1] - time.mean for time in times],
+            label=style.literal(name),
+            color=color,
+            marker=marker,
+            ms=4,
+            mfc="none",
+            lw=style.LINE_WIDTH,
+            capsize=2,
+        )
+    handles = [*ax.containers]
+    if result.lower_bounds is not None:
+        look = {"color": style.INK, "lw": style.LINE_WIDTH, "label": "lower bound for any test"}
+        handles += ax.plot(nats, result.lower_bounds, "_--", **look)
+    style.style_axes(ax)
+    ax.set(
+        xlabel=f"ln(1/δ), for {error_words(result.first.goal)} of at most δ",
+        ylabel="mean stopping time (slots)",
+        xlim=(0, 1.05 * nats.max()),
+        ylim=(0, None),
+    )
+    top = ax.secondary_xaxis("top")
+    shown = slice(None, None, -(-len(nats) // MOST_LABELLED_ERRORS))
+    top.set_xticks(nats[shown], [f"{error:.2g}" for error in result.errors[shown]])
+    top.set_xlabel("δ", fontsize=style.TICK_SIZE)
+    top.tick_params(labelsize=style.TICK_SIZE)
+    figure.legend(
+        handles=handles,
+        loc="outside right center",
+        title="Bars are 95% intervals",
+        title_fontsize=style.NOTE_SIZE,
+        fontsize=style.TICK_SIZE,
+        frameon=False,
+    )
+    if title := result.model.title:
+        words = style.wrap(title, style.PAGE_WIDTH - 0.3, style.TITLE_SIZE + 1, max_lines=2)
+        figure.suptitle(words, fontsize=style.TITLE_SIZE + 1)
+    fit_fonts(figure)
+    return figure
