@@ -61,3 +61,35 @@ def test_bad_input(cli, errors, message):
     outcome = cli("design", "pipeline", *(f"--error={error}" for error in errors))
     assert (outcome.status, outcome.out) == (2, "")
     assert message in outcome.err
+
+
+def test_the_report_leads_with_the_time_and_fits_a_screen(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    arguments = ("design", model_path("search/bisection-64"), "--error", "1e-3", "--trials", 20)
+    lines = cli(*arguments).out.splitlines()
+    assert lines[0].startswith("The test takes ")
+    assert len(lines) <= 24
+
+
+def test_totals_and_a_saved_test(cli, tmp_path):
+    path = tmp_path / "test.json"
+    prior = ("--prior", "ok=0.8,leak=0.1,jam=0.1")
+    document = cli("design", "pipeline", "--error", 0.01, *prior, "-o", path, "--json").json
+    assert [row["truth"] for row in document["total_errors"]] == ["ok", "leak", "jam"]
+    assert all(row["measured"] <= row["bound"] for row in document["total_errors"])
+    assert document["average_error"]["measured"] < 0.01
+    assert document["undecided"] == [0, 0, 0]
+    assert rl.LiveTest.load(path).test.to_json() == document["test"]
+
+
+def test_several_rules_and_errors(cli, tmp_path):
+    path = tmp_path / "times.svg"
+    asked = ("--error", "1e-2,1e-4", "--rule", "default,leader", "--rule", "swab=0.5,culture=0.5")
+    document = cli("design", "chernoff", *asked, "--trials", 200, "-o", path, "--json").json
+    assert document["rules"] == ["weighted-pairs", "leader", "given policy"]
+    for each in document["designs"]:
+        bound = document["lower_bounds"][document["error_levels"].index(each["error"])]
+        assert bound < each["average_stopping_time"]["mean"]
+    assert "<svg" in path.read_text()
+    assert "any test" in cli("design", "chernoff", *asked, "--trials", 50).out
+    assert "holds one test" in cli("design", "chernoff", *asked, "-o", tmp_path / "t.json").err

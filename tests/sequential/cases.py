@@ -1,5 +1,7 @@
 """Models and policies that several of these tests share."""
 
+from pathlib import Path
+
 import numpy as np
 
 import regionlab as rl
@@ -53,3 +55,7 @@ def even_policy(model):
         ],
     )
     return mixture([policy], [1 / max([1, *policy.spending() / model.rates])])
+
+
+def fault(name):
+    return rl.load(Path(__file__).parents[1] / "faults" / "models" / name)

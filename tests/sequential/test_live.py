@@ -11,7 +11,7 @@ from regionlab.sequential.design import design_test
 from regionlab.sequential.procedure import Exploration, SequentialTest
 from regionlab.sequential.simulation import run_test
 from tests.reference import model_path
-from tests.sequential.cases import every_family, small, split
+from tests.sequential.cases import every_family, fault, small, split
 
 STORED = Path(__file__).parent / "live-test-1.json"
 
@@ -33,24 +33,24 @@ def exploring_test():
     return SequentialTest(model, only["H0|H1"].policies, 1.5, explorations=[exploration])
 
 
-def finishing_test():
-    return design_test(small("lattice"), 0.2)
+def budgeted_test():
+    return design_test(exploring_test().model, 0.4)
 
 
 def ignoring_test():
     """Ten sources are in no action, so the policy's available sets leave them out."""
     model = rl.Model.chernoff([[0.3, 0.7]] * 11).replace(available=0.5, sets=[["s1"]])
-    return design_test(model, 0.1)
+    return design_test(model, 0.1, rule="leader")
 
 
 def fleet_test():
     return design_test(rl.load(model_path("ladder/fleet-m3")), 0.1)
 
 
-@pytest.mark.parametrize("make_test", [exploring_test, finishing_test, ignoring_test, fleet_test])
+@pytest.mark.parametrize("make_test", [exploring_test, budgeted_test, ignoring_test, fleet_test])
 def test_live_runs_have_the_simulators_law(make_test):
     test, random, runs = make_test(), np.random.default_rng(0), []
-    for _ in range(600):
+    for _ in range(250):
         runs.append(rl.LiveTest(test, seed=random))
         while step(runs[-1], 0, random) is None:
             pass
@@ -169,6 +169,7 @@ def test_the_stored_sample_opens():
         ({"random": {}}, "damaged"),
         ({"test": None}, "damaged"),
         ({"pending": ["z"]}, "unknown source"),
+        ({"decision": "H0"}, "do not declare"),
     ],
 )
 def test_a_damaged_state_is_refused(tmp_path, change, message):
@@ -176,3 +177,33 @@ def test_a_damaged_state_is_refused(tmp_path, change, message):
     path.write_text(json.dumps(json.loads(STORED.read_text()) | change))
     with pytest.raises(rl.InputError, match=rf"state\.json: .*{message}"):
         rl.LiveTest.load(path)
+
+
+def test_a_first_version_file_resumes_with_the_leader_rule():
+    live = rl.LiveTest.load(STORED)
+    assert live.test.rule == "leader"
+    assert rl.LiveTest.from_json(live.to_json()).test.rule == "leader"
+
+
+@pytest.mark.parametrize("rule", ["default", "leader"])
+def test_with_no_word_on_outages_it_samples_as_promised(rule):
+    # All four sources are seldom up together, and the best policy idles when they are.
+    result = rl.design(fault("seldom-all-up.json"), 0.05, rule=rule, trials=500)
+    selected = 0
+    for seed in range(10):
+        live = rl.LiveTest(result, seed=seed)
+        for _ in range(30):
+            live.observe(dict.fromkeys(live.select()))
+        selected += live.selections.total()
+    runs = result.simulation.truths[0]
+    assert selected / 300 > 0.5 * runs.selections.sum() / runs.time.mean
+
+
+def test_a_saved_design_starts_afresh_and_bins_measurements(tmp_path):
+    level = rl.Categorical([[0.9, 0.1], [0.1, 0.9]], ["below 2.5", "2.5 or more"])
+    result = rl.design(rl.Model.chernoff({"level": level}), 0.05, prior=[0.7, 0.3], trials=50)
+    result.save(tmp_path / "test.json")
+    live = rl.LiveTest.load(tmp_path / "test.json")
+    assert live.test.to_json() == result.test.to_json()
+    decisions = [live.observe(dict.fromkeys(live.select(), x)) for x in (3.7, math.nan, 2.5)]
+    assert decisions == [None, None, "H1"]

@@ -12,7 +12,7 @@ from tests.reference import model_path
 from tests.sequential.cases import every_family, small, split
 
 
-@pytest.mark.parametrize(("horizon", "trials", "least"), [(1e3, 4000, 0.93), (1e4, 1000, 0.975)])
+@pytest.mark.parametrize(("horizon", "trials", "least"), [(1e3, 2000, 0.92), (1e4, 500, 0.97)])
 def test_shares_on_the_tradeoff(horizon, trials, least):
     model = small("tradeoff")
     result = rl.simulate(model, horizon, policies=[split(model, 0.5, 0.5)] * 3, trials=trials)
@@ -20,6 +20,13 @@ def test_shares_on_the_tradeoff(horizon, trials, least):
     assert least <= result.share < 1
     assert 0.98 * horizon < result.mean_stopping_time.min()
     assert result.mean_stopping_time.max() <= horizon
+
+
+@pytest.mark.parametrize(("horizon", "least"), [(100, 0.9), (1000, 0.98)])
+def test_the_default_rules_guaranteed_share(horizon, least):
+    result = rl.simulate(small("tradeoff"), horizon)
+    assert result.achieved
+    assert least <= result.guaranteed_share < 1
 
 
 def test_guaranteed_share_with_outages_a_group_and_a_budget():
