@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 import regionlab as rl
@@ -13,14 +14,29 @@ def region(example):
 
 
 def budget_sweep():
-    rates = [0.25 * step for step in range(13)]
-    return rl.sweep(rl.load("pipeline"), "budgets.energy.rate", rates, cores=1).plot()
+    return rl.sweep(rl.load("pipeline"), "budgets.energy.rate").plot()
 
 
 def nested_regions():
     rates = [0.5, 1, 1.5, 2, 2.5]
     sweep = rl.sweep(rl.load("pipeline"), "budgets.energy.rate", rates, regions=True, cores=1)
     return rl.plot_sweep_regions(sweep)
+
+
+def fairness():
+    model = rl.load("pipeline")
+    switch, _, vibration = range(3)
+    fair = rl.exponent_region(model, constraints=lambda c: [c.usage[switch] == c.usage[vibration]])
+    return rl.plot_region({"any policy": region("pipeline"), "fair": fair}, notation="paper")
+
+
+def many_hypotheses():
+    """Twelve invented faults, which each of ten invented sensors sees with its own chances."""
+    chances = np.random.default_rng(0).uniform(0.1, 0.9, (10, 12)).round(2)
+    sources = {f"sensor {j}": rl.Bernoulli(p) for j, p in enumerate(chances, start=1)}
+    faults = [f"fault {letter}" for letter in "ABCDEFGHIJKL"]
+    model = rl.Model(faults, sources, available=0.8, max_sources=2)
+    return rl.exponent_region(model, lists=False).plot(title="Twelve faults, ten sensors")
 
 
 def adaptivity():
@@ -37,8 +53,14 @@ GALLERY = {
     "region-m3": lambda: region("pipeline").plot(),
     "region-m4": lambda: region("machine-faults").plot(),
     "region-m5": lambda: region("raters").plot(declared=["wren", "thrush"]),
+    "many-hypotheses": many_hypotheses,
+    "slice": lambda: rl.plot_region(
+        region("raters"), declared="wren", axes=["robin", "thrush"], hold="max-min", title=""
+    ),
+    "added-constraints": fairness,
     "budget-sweep": budget_sweep,
     "budget-regions": nested_regions,
+    "budget-solid": lambda: rl.plot_budget_solid(rl.load("pipeline"), "energy"),
     "adaptivity": adaptivity,
     "convergence": convergence,
     "finite-memory": lambda: rl.compare_memory([0, 1, 2.5], sd=1, stages=45).plot(),

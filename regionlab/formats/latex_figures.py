@@ -37,7 +37,10 @@ def figure(part: NamedPolytope, notation: Notation) -> list[str]:
         shown, width = part.sharpest_pairs(SHARPEST_PAIRS), "5cm"
         remark = "Projections on the pairs of axes with the sharpest trade-offs. "
         if not shown:
-            shown, remark = [axes[:2]], "A projection. No two exponents trade off. "
+            shown, remark = (
+                [axes[:2]],
+                "A projection. Any two exponents can be at their largest together. ",
+            )
     plots = [line for names in shown for line in _picture(part, names, width, notation)]
     remark += "Dots are Pareto vertices; the diamond is the max-min point."
     return [r"\begin{center}", *plots, "", remark, r"\end{center}"]

@@ -5,12 +5,7 @@ from collections import defaultdict
 from fractions import Fraction
 
 from regionlab.formats.latex_text import escaped, number
-from regionlab.region.exact.result import (
-    CONFIRMED,
-    MAX_AXES_WRITTEN_OUT,
-    Formulas,
-    VertexFormula,
-)
+from regionlab.region.exact.result import CONFIRMED, Formulas, VertexFormula
 
 # A longer fraction is set on the line, where it can break.
 MAX_STACKED_DIGITS = 40
@@ -34,7 +29,7 @@ def formula_list(formulas: Formulas) -> list[str]:
 
 
 def _equations(vertex: VertexFormula) -> list[str]:
-    if len(vertex.exponents) > MAX_AXES_WRITTEN_OUT:
+    if not vertex.is_short:
         return [rf"${_equation(vertex, None)}$, for each axis $\theta$"]
     return [
         rf"${_equation(vertex, truth)} \approx {number(value).strip('$')}$"

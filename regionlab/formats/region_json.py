@@ -120,14 +120,13 @@ def _is_plain(part: NamedPolytope) -> bool:
 
 
 def _entry(part: NamedPolytope, formulas: bool, progress: Progress) -> dict[str, Any]:
-    progress(f"{part.title}: writing its lists")
     entry = {"axes": list(part.axes), "unbounded": list(part.unbounded), **_summary(part)}
     entry["pareto_vertices"] = part.pareto_vertices.tolist() if part.lists_vertices else None
     entry["facets"] = _facets(part) if part.lists_facets else None
     entry["gap"] = float(part.gap)
     if isinstance(part, SubRegion):
         entry = {"declared": part.declared, **entry}
-        entry["policies"] = [p.to_json() for p in part.policies] if part.lists_vertices else None
+        entry["policies"] = _policies(part, progress) if part.lists_vertices else None
         entry["orbits"] = part.orbits.to_json() if part.orbits and part.gap == 0 else None
         if part.is_view:
             entry |= {"held": dict(part.held), "given_up": list(part.given_up)}
@@ -137,6 +136,18 @@ def _entry(part: NamedPolytope, formulas: bool, progress: Progress) -> dict[str,
             found = vertex_formulas(part, progress=progress)
             (entry["orbits"] if found.by_orbit else entry)["formulas"] = found.to_json()
     return entry
+
+
+def _policies(part: SubRegion, progress: Progress) -> list[list[dict[str, Any]]]:
+    """Equal rows share one dict, since thousands of policies may be made of the same few rows."""
+    shared: dict[tuple[Any, ...], dict[str, Any]] = {}
+    policies = []
+    for number, policy in enumerate(part.policies, start=1):
+        progress(f"{part.title}: writing policy {number:,} of {len(part.policies):,}")
+        rows = policy.to_json()
+        keys = (tuple(tuple(v) if type(v) is list else v for v in row.values()) for row in rows)
+        policies.append([*map(shared.setdefault, keys, rows)])
+    return policies
 
 
 def _summary(part: NamedPolytope, factor: float = 1) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 import matplotlib
 import pytest
 
+from tests.reference import model_path
+
 
 @pytest.fixture
 def plot(cli, tmp_path):
@@ -36,6 +38,16 @@ def test_chosen_axes_and_slice(plot):
     assert "0.25 against thrush" in figure
 
 
+def test_a_slice_of_a_region_too_large_to_list_is_traced_alone(plot):
+    view = "--declared", "H3", "--axes", "H0,H9", "--slice", "max-min"
+    assert "Slice: other exponents" in plot(model_path("wide/network-16"), *view)
+
+
+def test_the_solid_against_a_budget(plot):
+    figure = plot("pipeline", "--vary", "budgets.energy.rate", "--declared", "jam")
+    assert "Stops growing at a rate of 2.94." in figure
+
+
 def test_by_truth(plot):
     assert "Error under each true hypothesis" in plot("chernoff", "--by-truth")
 
@@ -53,6 +65,9 @@ def test_the_non_adaptive_slice_is_stated(plot):
         (["chernoff", "-o", "missing/a.png"], "does not exist"),
         (["chernoff", "pipeline", "-o", "a.png"], "same hypotheses"),
         (["chernoff", "--axes", "virl,healthy", "-o", "a.png"], "Did you mean 'viral'"),
+        (["pipeline", "--vary", "energy", "-o", "a.png"], "budgets.NAME.rate"),
+        (["pipeline", "--vary", "budgets.enrgy.rate", "-o", "a.png"], "Did you mean 'energy'"),
+        (["chernoff", "--notation", "papr", "-o", "a.png"], "Did you mean 'paper'"),
         (["chernoff", "--slice", "high", "-o", "a.png"], "--slice"),
         (["chernoff", "--label", "a", "--label", "b", "-o", "a.png"], "--label"),
     ],

@@ -41,3 +41,11 @@ def faults(figure):
         if box.overlaps(other_box) and path.intersects_path(other_path)
     ]
     return clipped + colliding
+
+
+def words(figure):
+    return [" ".join(text.split()) for text, _ in drawn_texts(figure)]
+
+
+def boundaries(ax):
+    return [line.get_xydata() for line in ax.lines if line.get_gid() == "region"]

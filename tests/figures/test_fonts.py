@@ -10,7 +10,7 @@ from matplotlib.text import Text
 
 import regionlab as rl
 from regionlab.figures import fonts
-from tests.figures.legibility import faults
+from tests.figures.legibility import faults, words
 
 MODELS = Path(__file__).parents[1] / "faults" / "models"
 # Matplotlib warns of each glyph that it cannot draw.
@@ -42,7 +42,6 @@ def test_a_font_is_found_even_if_it_was_installed_after_matplotlib(forget_system
     assert not faults(ax.figure)
     assert ax.get_title() == "Declare 正常"
     assert not caplog.records
-    pyplot.close(ax.figure)
 
 
 def test_without_a_font_one_line_says_what_to_install(
@@ -62,3 +61,15 @@ def test_control_codes_become_escapes_in_a_well_formed_svg(tmp_path):
     with matplotlib.rc_context({"svg.fonttype": "none"}):
         rl.save_figure(ax, tmp_path / "a.svg")
     assert r"\x1b[31mred" in "".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
+
+
+def test_a_map_and_the_papers_notation_take_any_names():
+    names = ["\x1b[31m", "$a_{", "\U000f0000", "θ₀", "a-b, c_d", "f", "g"]
+    model = rl.Model(names, {"s": rl.Bernoulli([0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7])})
+    region = rl.exponent_region(model, lists=False)
+    shown = words(region.plot(notation="paper"))
+    assert {r"\x1b[31m", r"\$a_{", r"\U000f0000", "θ₀"} <= set(shown)
+    ax = region["f"].plot(axes=["a-b, c_d", "$a_{"], notation="paper")
+    assert ax.get_xlabel().startswith(r"$e_{\mathrm{f}")
+    assert ax.get_ylabel() == r"e(f|\$a_{) (nats)"
+    assert not faults(ax.figure)

@@ -15,17 +15,11 @@ from scipy.spatial import ConvexHull
 import regionlab as rl
 from regionlab.figures import views
 from regionlab.figures.regions import panels
-from tests.figures.legibility import drawn_texts, faults
+from tests.figures.legibility import boundaries, faults, words
 from tests.reference import EXPECTED, model_path
 
 INF = math.inf
 LONG = "Chronic obstructive pulmonary disease a$b_c$ stage {}"
-
-
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    pyplot.close("all")
 
 
 def region_of(name, **options):
@@ -43,14 +37,6 @@ def with_energy(rate, norm=1, **options):
     model = rl.load("pipeline")
     budget = rl.Budget(model.budgets["energy"].cost, rate, norm)
     return rl.exponent_region(model.replace(budgets={"energy": budget}), **options)
-
-
-def boundaries(ax):
-    return [line.get_xydata() for line in ax.lines if line.get_gid() == "region"]
-
-
-def words(figure):
-    return [" ".join(text.split()) for text, _ in drawn_texts(figure)]
 
 
 def test_curves_pass_through_the_reference_vertices():

@@ -1,6 +1,7 @@
 """Each file is read back by something that shares no code with its writer."""
 
 import csv
+import json
 import math
 import re
 import shutil
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 import regionlab as rl
+from regionlab.formats.export import EXPORT_SUFFIXES
 from regionlab.formats.names import file_safe, word
 from tests.reference import EXPECTED, model_path
 
@@ -182,11 +184,11 @@ def test_no_name_becomes_a_latex_command(awkward, tmp_path):
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_pdflatex_compiles_awkward_names(awkward, tmp_path):
-    rl.export(awkward[AWKWARD_NAMES[2]], tmp_path / "r.tex")
+    rl.export(awkward[AWKWARD_NAMES[2]], tmp_path / "r.tex", formulas=True, notation="paper")
     command = ["pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "r.tex"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
     if re.search(rb"`(pgfplots|lmodern|booktabs|geometry)\.sty' not found", run.stdout):
-        pytest.skip("needs the LaTeX packages that docs/formats.md lists")
+        pytest.skip("needs the LaTeX packages that docs/reference/formats.md lists")
     assert run.returncode == 0, run.stdout[-2000:]
 
 
@@ -211,3 +213,93 @@ def test_listing_every_vertex_reports_progress_and_has_one_limit_in_all(tmp_path
         rl.export(region, tmp_path / "all.csv", progress=messages.append)
     assert len(messages) == len(region)
     assert rl.export(region, tmp_path / "few.csv", pareto_only=True) == [*tmp_path.iterdir()]
+
+
+def text_of(path):
+    if path.suffix == ".npz":
+        return " ".join(str(array) for array in np.load(path).values())
+    return path.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("suffix", EXPORT_SUFFIXES)
+def test_no_format_lets_added_constraints_or_a_slice_pass_for_the_bare_region(suffix, tmp_path):
+    fair = region_of("pipeline", constraints=lambda c: [c.usage[2] <= c.usage[0]])
+    for subject in (fair, fair["ok"], rl.truth_region(fair)):
+        assert "usage(vibration)" in text_of(rl.export(subject, tmp_path / f"a{suffix}")[0])
+    sliced = region_of("raters", lists=False).view(["wren"], ["robin", "finch"], {"thrush": 0.4375})
+    assert "0.4375" in text_of(rl.export(sliced, tmp_path / f"b{suffix}")[0])
+
+
+def test_vlp_states_added_rows_and_held_exponents(tmp_path):
+    def rows(c):
+        return [c.usage[0] >= 0.25, c.usage[1] == 2 * c.usage[2], c.frequency[3] <= 0.01]
+
+    sliced = region_of("raters", lists=False).view(["wren"], ["robin", "finch"], "max-min")
+    for region in (region_of("pipeline", constraints=rows), sliced):
+        path, part = rl.export(region, tmp_path / "r.vlp")[0], region.subregions[0]
+        assert "The model's own program" in path.read_text()
+        for weights in np.array([[1, 0], [0, 1], [1, 1]]):
+            assert vlp_support(path, weights) == pytest.approx(part.support(weights), rel=1e-6)
+
+
+@pytest.mark.parametrize("suffix", EXPORT_SUFFIXES)
+def test_a_polytope_of_ones_own_is_written_in_every_format(suffix, tmp_path):
+    own = rl.Polytope.from_points([[1, 3], [3, 1], [1, 1]])
+    (path,) = rl.export(own, tmp_path / f"own{suffix}", names=["speed", "reach"])
+    assert "speed" in text_of(path)
+    assert "nats" not in text_of(path)
+    if suffix == ".csv":
+        assert pd.read_csv(path).query("pareto")[["speed", "reach"]].values.tolist() == [
+            [1, 3],
+            [3, 1],
+        ]
+
+
+def test_vertices_without_facets_are_written_with_their_policies(tmp_path):
+    region = region_of("wide/chernoff-24", lists=False)
+    region = region.view(list(region)[:1])
+    (part,) = region.subregions
+    assert (part.lists_vertices, part.lists_facets) == (True, False)
+    for suffix in (".csv", ".ine"):
+        with pytest.raises(
+            rl.TooLargeError, match=r"facets.*\.json, .*\.csv with pareto_only=True"
+        ):
+            rl.export(region, tmp_path / f"r{suffix}")
+    paths = tmp_path / "r.csv", tmp_path / "r.json"
+    rl.export(region, *paths, pareto_only=True, policies=True)
+    (entry,) = json.loads(paths[1].read_text())["regions"]
+    assert entry["facets"] is None
+    assert [*map(json.loads, pd.read_csv(paths[0]).policy)] == entry["policies"]
+    assert len(entry["policies"]) == len(part.pareto_vertices)
+
+
+def test_orbits_alone_are_written_load_back_and_are_checked(tmp_path):
+    region = region_of("wide/outages-20", lists=False).view(["cell0", "cell1"])
+    paths = rl.export(region, *(tmp_path / f"r.{s}" for s in ("json", "tex", "npz")), formulas=True)
+    document = json.loads(paths[0].read_text())
+    entry = document["regions"][1]
+    assert (entry["pareto_vertices"], entry["policies"], entry["facets"]) == (None,) * 3
+    loaded = rl.load_region(paths[0])["cell1"].orbits
+    np.testing.assert_array_equal(loaded.normals, np.load(paths[2])["cell1/orbits/normals"])
+    assert "It is the sub-region of cell0, relabelled" in paths[1].read_text()
+    del entry["orbits"]["facets"][-1], entry["orbits"]["facet_counts"][-1]
+    paths[0].write_text(json.dumps(document))
+    with pytest.raises(rl.InputError, match="facets are not those of the orbits"):
+        rl.load_region(paths[0])
+
+
+def test_dominated_vertices_that_would_take_minutes_are_refused_at_once(tmp_path):
+    points = np.ones((2, 17)) + np.eye(2, 17)
+    with pytest.raises(rl.TooLargeError, match=r"131,072 in all.*pareto_only=True"):
+        rl.export(rl.Polytope.from_points(points), tmp_path / "r.csv")
+
+
+def test_the_command_writes_a_view_with_formulas_and_reads_it_back(cli, tmp_path):
+    tex, stored = tmp_path / "r.tex", tmp_path / "r.json"
+    view = "--declared", "ok", "--axes", "jam,leak", "--notation", "paper"
+    assert cli("export", "pipeline", *view, "--formulas", "-o", tex, "-o", stored).status == 0
+    assert r"+ \frac{3}{20}\,D_{\text{camera}}(\text{ok}\,\|\,\text{leak})" in tex.read_text()
+    assert r"xlabel={$e_{\text{ok}\mid\text{jam}}$ (nats)}" in tex.read_text()
+    assert cli("export", stored, "-o", tmp_path / "r.csv").status == 0
+    assert list(pd.read_csv(tmp_path / "r.csv"))[2:4] == ["e|jam", "e|leak"]
+    assert ".tex and .json" in cli("export", "pipeline", "--formulas", "-o", tmp_path / "a.csv").err

@@ -13,8 +13,8 @@ from regionlab.support.errors import unknown
 from regionlab.support.spelling import option
 from regionlab.support.text import cut_short, number
 
-# With more axes, one line with θ for the true hypothesis stands for them all.
-MAX_AXES_WRITTEN_OUT = 3
+# One formula with θ stands for all axes, unless writing them out is at most this many times longer.
+MAX_LENGTH_WRITTEN_OUT = 3
 MAX_VERTICES_SHOWN = 4
 CONFIRMED = (
     "Each policy meets every constraint in rational arithmetic, and its formulas agree with the "
@@ -62,6 +62,12 @@ class VertexFormula(Displayed):
         ]
         return f"e({self.declared}|{rival}) = {' + '.join(written) or 0}"
 
+    @property
+    def is_short(self) -> bool:
+        """Whether a formula for each axis is hardly longer than one with θ for them all."""
+        written_out = sum(len(self.terms(truth)) for truth in self.exponents)
+        return written_out <= MAX_LENGTH_WRITTEN_OUT * len(self.coefficients)
+
     def policy_lines(self) -> list[str]:
         """The policy in words, with one line for each available set or priority order."""
         by_set = defaultdict(list)
@@ -73,7 +79,7 @@ class VertexFormula(Displayed):
 
     def lines(self, *, full: bool = True) -> list[str]:
         """The formulas with their values, and then the policy."""
-        if full or len(self.exponents) <= MAX_AXES_WRITTEN_OUT:
+        if full or self.is_short:
             lines = [f"{self.formula(t)} ≈ {number(e)}" for t, e in self.exponents.items()]
         else:
             lines = [f"{self.formula()}, for each of the {len(self.exponents)} axes θ"]
