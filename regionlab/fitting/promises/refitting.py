@@ -24,9 +24,12 @@ def models_without_folds(
     fold_of_case = fold_of_block[blocks.of_row[cases.first]]
     for fold in np.unique(fold_of_block):
         kept = (fold_of_block != fold).astype(float)
+        # Against fewer rows the same smoothing would weigh more, and the fold would be more
+        # cautious than the test that it stands in for.
+        scaled = smoothing * kept[blocks.of_row].mean()
         laws = {
             model.source_names(group.members): (
-                group.law if estimator is None else estimator.law(kept, smoothing)
+                group.law if estimator is None else estimator.law(kept, scaled)
             )
             for group, estimator in zip(model.groups, estimators, strict=True)
         }
