@@ -101,6 +101,14 @@ class IndependentAvailability:
 
     def listed(self) -> ListedAvailability:
         """Every set. Check `set_count` first."""
+        return self._few_sets or self._list_sets()
+
+    @cached_property
+    def _few_sets(self) -> ListedAvailability | None:
+        """Kept, since every policy that is spelt out needs them."""
+        return self._list_sets() if self.set_count <= MAX_LISTED_SETS else None
+
+    def _list_sets(self) -> ListedAvailability:
         uncertain = self._uncertain
         down = (np.arange(self.set_count)[:, None] >> np.arange(len(uncertain))[::-1]) & 1 == 1
         sets = np.tile(self.chances > 0, (self.set_count, 1))
