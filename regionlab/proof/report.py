@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from decimal import Decimal
+from decimal import ROUND_UP, Context, Decimal
 from typing import TYPE_CHECKING, Any
 
 from rich.console import RenderableType
@@ -85,7 +85,9 @@ def _finding(result: Verification, rows: list[Row]) -> str:
     if any(row["held"] for row in rows):
         noun = "slice"
     where = " under the added constraints" * bool(result.added_rows)
-    return f"The listed {noun} is the true one{where}, to a relative {result.gap:.2g}."
+    return (
+        f"The listed {noun} is the true one{where}, to a relative {_rounded_up(result.gap or 0):g}."
+    )
 
 
 def _scope_lines(result: Verification, rows: list[Row], full: bool) -> list[str]:
@@ -160,12 +162,17 @@ def _sub_region_table(rows: list[Row]) -> RenderableType:
             f"copy of {row['copy_of']}" if row["copy_of"] else row["route"],
             _count(row["pareto_vertex_count"], row["vertex_orbit_count"]),
             _count(row["facet_count"], row["facet_orbit_count"]),
-            float(f"{row['gap']:.2g}"),
+            _rounded_up(row["gap"]),
         ]
         for row in rows
     )
     orbits = " (orbits)" * any(row["vertex_orbit_count"] for row in rows)
     return table(["Declare", "Route", f"Vertices{orbits}", f"Facets{orbits}", "Gap"], cells)
+
+
+def _rounded_up(gap: float) -> float:
+    """To two digits, so that what is printed is proved too."""
+    return float(Context(2, ROUND_UP).create_decimal(gap))
 
 
 def _count(listed: int | None, orbits: int | None) -> str:

@@ -242,7 +242,7 @@ def _enumerated(
     progress: Progress,
 ) -> Enumeration:
     if region.constraints or any(part.held for part in region.values()):
-        raise TooLargeError("that of the bare model does not serve a slice, or added constraints.")
+        raise TooLargeError("it is not used for slices, or under added constraints.")
     listed = constraint_vertices(
         region.model, max_vertices=max_vertices, seconds=seconds, progress=progress
     )

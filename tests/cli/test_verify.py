@@ -63,6 +63,44 @@ def test_an_exported_region_can_be_verified(cli):
     assert cli("verify", "region.json", "--json").json["verified"]
 
 
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda region: region["regions"][0].update(max_min=9.0),
+        lambda region: region["regions"][0].update(unbounded=["H1"]),
+        lambda region: region["regions"][0].update(tradeoff=not region["regions"][0]["tradeoff"]),
+        lambda region: region["model"].update(actions={"max_sources": 1}),
+    ],
+)
+def test_an_exported_region_with_a_false_claim_is_not_verified(cli, tmp_path, edit):
+    cli("export", CORRELATED, "-o", "region.json")
+    region = json.loads((tmp_path / "region.json").read_text())
+    edit(region)
+    (tmp_path / "region.json").write_text(json.dumps(region))
+    outcome = cli("verify", "region.json")
+    assert (outcome.status, outcome.out.splitlines()[0]) == (1, "Not verified.")
+
+
+def test_an_exported_symmetric_region_is_verified_by_its_orbits(cli):
+    rl.save(rl.anomaly_search(5, [0.2, 0.8], available=0.9), "cells.toml")
+    cli("export", "cells.toml", "--bits", "-o", "region.json")
+    rows = cli("verify", "region.json", "--json", "--max-vertices", 0).json["regions"]
+    assert [(row["route"], row["copy_of"]) for row in rows[:2]] == [
+        ("orbits", None),
+        ("orbits", "cell1"),
+    ]
+
+
+def test_a_view_says_that_it_is_one(cli):
+    view = "--declared", "H0", "--axes", "H1,H2", "--slice", "H3=0.2"
+    first = cli("verify", model_path("wide/network-16"), *view, "--certificate", "proof.json")
+    for outcome in first, cli("verify", "proof.json"):
+        assert outcome.status == 0
+        assert "covers only these exponents: H0|H1, H0|H2." in outcome.out
+        assert "H0|H3 >= 0.2." in outcome.out
+    assert "checked whole" in cli("verify", "proof.json", *view).err
+
+
 def test_a_curved_budget_is_explained(cli, tmp_path):
     model = rl.load(CORRELATED)
     budget = rl.Budget(dict.fromkeys(model.sources, 1), 0.5, norm=2)

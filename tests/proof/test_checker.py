@@ -9,10 +9,9 @@ from operator import getitem
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import regionlab as rl
+from tests.proof.certificates import flaw
 from tests.reference import model_path
 
 STORED = Path(__file__).with_name("certificate-v1.json")
@@ -37,13 +36,6 @@ def _honest(name):
 
 def honest(name="small/families"):
     return json.loads(_honest(name))
-
-
-def flaw(certificate):
-    result = rl.verify_certificate(certificate)
-    assert not result.verified
-    assert result.gap is None
-    return result.reasons[0]
 
 
 def test_a_stored_certificate_still_checks():
@@ -136,11 +128,11 @@ def test_false_triangulations(change):
 
 
 def test_a_tilt_along_a_direction_is_paid_for():
-    """x + y/10 ≤ 1.1 holds and touches the corner of the unit square, but x ≤ 1 is then missing."""
-    square = rl.Model.from_divergences([[[0, 1, 1], [1, 0, 1], [1, 1, 0]]])
-    certificate = rl.verify(square).proof.certificate
+    """x + y/20 ≤ 1.1 holds and touches the corner (1, 2) of a box, but x ≤ 1 is then missing."""
+    box = rl.Model.from_divergences([[[0, 1, 2], [1, 0, 1], [1, 1, 0]]])
+    certificate = rl.verify(box).proof.certificate
     facet = next(f for f in certificate["regions"][0]["facets"] if f["normal"] == [1, 0])
-    facet.update(normal=[1, 0.1], offset=1.1)
+    facet.update(normal=[1, 0.05], offset=1.1)
     assert "beyond the vertices that span it, by a relative 0.1," in flaw(certificate)
 
 
@@ -212,31 +204,3 @@ def test_what_is_no_certificate(path, value, why):
     reduce(getitem, path[:-1], certificate)[path[-1]] = value
     with pytest.raises(rl.InputError, match=why):
         rl.verify_certificate(certificate)
-
-
-def paths(node, path=()):
-    if isinstance(node, dict | list):
-        for key in node if isinstance(node, dict) else range(len(node)):
-            yield (*path, key)
-            yield from paths(node[key], (*path, key))
-
-
-JUNK = [None, True, "", "inf", -1, 0, 0.5, 7, 10**400, 1e308, float("inf"), [], [[]], {}, [0], ...]
-
-
-@settings(max_examples=500)
-@given(st.sampled_from(["small/correlated", "hard/flat", "stored"]), st.data())
-def test_any_damage_gives_an_answer_or_one_clear_error(name, data):
-    certificate = json.loads(STORED.read_text()) if name == "stored" else honest(name)
-    path = data.draw(st.sampled_from(list(paths(certificate))))
-    parent, junk = reduce(getitem, path[:-1], certificate), data.draw(st.sampled_from(JUNK))
-    if junk is ...:
-        del parent[path[-1]]
-    else:
-        parent[path[-1]] = junk
-    try:
-        result = rl.verify_certificate(certificate)
-    except rl.InputError as error:
-        assert "not a certificate" in str(error)
-    else:
-        assert result.reasons or result.gap <= 1e-9

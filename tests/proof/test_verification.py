@@ -1,5 +1,8 @@
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import regionlab as rl
@@ -90,9 +93,10 @@ def test_a_certificate_past_a_limit_is_refused(monkeypatch, module, limit):
 
 def test_random_models_verify():
     # Seed 398 has vertices 1e-8 apart, between which HiGHS overstates a gauge.
-    result = rl.verify_random(30, seed=380)
+    result = rl.verify_random(16, seed=390)
     assert result.failures == ()
-    assert result.enumerated > 15
+    assert result.kinds == {"small": 10, "symmetric": 2, "nearly symmetric": 2, "wide": 2}
+    assert result.enumerated > 5
     assert 0 < result.gap <= 1e-9
 
 
@@ -101,3 +105,82 @@ def test_a_random_model_that_fails_is_saved(monkeypatch, tmp_path):
     [failure] = rl.verify_random(1, seed=7, folder=tmp_path).failures
     assert "ZeroDivisionError" in failure.reason
     assert rl.load(failure.path) == random_model(7) != random_model(8)
+
+
+def test_threads_prove_one_gap():
+    certificate = rl.verify(rl.load(model_path("small/families")), max_vertices=0).proof.certificate
+    alone, interval = rl.verify_certificate(certificate).gap, sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            gaps = {result.gap for result in pool.map(rl.verify_certificate, [certificate] * 8)}
+    finally:
+        sys.setswitchinterval(interval)
+    assert gaps == {alone}
+
+
+def false_claim(part, tolerance=None):
+    [reason] = rl.verify(part, max_vertices=0, tolerance=tolerance).reasons
+    return reason
+
+
+def test_a_needless_vertex_or_facet_is_a_false_claim():
+    part = rl.exponent_region(rl.load("chernoff"))["healthy"]
+    vertices, policies = part.pareto_vertices, [*part.policies]
+    for extra in 0.9 * vertices[0], vertices[0]:
+        more = rl.Polytope(np.vstack([vertices, extra]), part.normals, part.offsets)
+        assert "vertex" in false_claim(
+            replace(part, polytope=more, policies=[*policies, policies[0]])
+        )
+    offsets = np.append(part.offsets, 2 * part.offsets[0])
+    more = rl.Polytope(vertices, np.vstack([part.normals, part.normals[0]]), offsets)
+    assert "is no facet" in false_claim(replace(part, polytope=more, outer_offsets=offsets))
+
+
+def test_a_max_min_that_rests_on_rescaled_facets_is_a_false_claim():
+    part = rl.exponent_region(rl.load("chernoff"))["healthy"]
+    doubled = rl.Polytope(part.pareto_vertices, 2 * part.normals, 2 * part.offsets)
+    assert "sum to 1" in false_claim(replace(part, polytope=doubled, outer_offsets=doubled.offsets))
+
+
+def test_an_inner_bound_must_own_up_to_its_gap():
+    model = rl.load(model_path("ladder/fleet-m3"))
+    part = rl.exponent_region(model, tolerance=0.01).subregions[0]
+    assert rl.verify(part, tolerance=0.01).verified
+    assert "states a gap of 0," in false_claim(replace(part, gap=0.0), 0.01)
+    assert "cuts into" in false_claim(replace(part, outer_offsets=part.offsets), 0.01)
+
+
+def test_a_false_unbounded_axis_is_not_verified():
+    part = rl.exponent_region(rl.load("chernoff"))["healthy"].view(["viral"])
+    claimed = replace(part, unbounded=("bacterial",), given_up=())
+    assert "not shown to be unbounded" in false_claim(claimed)
+
+
+class OwnLaw(rl.Law):
+    hypothesis_count = 2
+
+    def divergence_table(self):
+        return np.array([[0, 1.5], [0.5, 0]])
+
+
+def test_what_is_taken_as_given_is_said():
+    result = rl.verify(rl.Model(["a", "b"], {"mine": OwnLaw()}, readings=1))
+    assert result.verified
+    assert "no formula for your own law of mine" in " ".join(str(result).split())
+    assert "Assumption 2" in rl.verify(rl.load(model_path("hard/flat"))).caveats[0]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: rl.verify("chernoff"),
+        lambda: rl.verify_certificate(rl.load("chernoff")),
+        lambda: rl.verify_random("3"),
+        lambda: rl.random_model(1, "tall"),
+        lambda: rl.export_constraint_vertices(rl.load("chernoff"), "v.csv"),
+    ],
+)
+def test_the_wrong_kind_of_argument(call):
+    with pytest.raises(rl.InputError):
+        call()

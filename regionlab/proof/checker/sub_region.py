@@ -226,7 +226,7 @@ class SubRegionProof:
                 size = chamber.implied_factor(
                     weights, entry["implied_by"], sums, self._classes, live
                 )
-                complaint = "an orbit is missing, since the facets reach beyond it"
+                complaint = "the listed facets reach beyond the vertices there"
                 factor = max(factor, within(size, self._tolerance, complaint))
                 inequalities.append(weights)
         return inequalities, factor
