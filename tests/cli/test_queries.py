@@ -95,3 +95,13 @@ def test_a_bad_pair_is_status_2(cli, texts, message):
     outcome = cli("check", "pipeline", *(f"--target={text}" for text in texts))
     assert (outcome.status, outcome.out) == (2, "")
     assert message in outcome.err
+
+
+def test_the_printed_rate_is_one_that_reaches_the_target(cli):
+    out = cli("check", "pipeline", "--target", "leak|*=0.4").out
+    assert "No rate of radio alone would." in out
+    rate = float(next(line for line in out.splitlines() if line.startswith("energy")).split()[-1])
+    target = {"leak|ok": 0.4, "leak|jam": 0.4}
+    for share, is_enough in ((1, True), (1 - 1e-6, False)):
+        model = rl.with_value(rl.load("pipeline"), "budgets.energy.rate", rate * share)
+        assert rl.check(model, target).achievable == is_enough

@@ -1,11 +1,14 @@
 import json
+from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
 from matplotlib import pyplot
 
 import regionlab as rl
+from regionlab.model.searches import anomaly_search
 from regionlab.region.sweeps.points import SweepSettings
+from tests.reference import MODELS
 
 ENERGY = ("sweep", "pipeline", "--vary", "budgets.energy.rate", "--cores", 1)
 
@@ -86,3 +89,46 @@ def test_bad_input_exits_2(flags, message, cli):
     outcome = cli(*ENERGY, *flags)
     assert (outcome.status, outcome.out) == (2, "")
     assert message in outcome.err
+
+
+def test_with_no_grid_the_values_are_the_breakpoints(cli, tmp_path):
+    document = cli(*ENERGY, "--declared", "jam", "--json").json
+    assert document["values"] == pytest.approx([0, 1.5, 1.794113, 2.900972, 2.94], abs=5e-7)
+    (curve,) = document["curves"]
+    assert [piece["to"] for piece in curve["pieces"]] == document["values"][1:]
+    assert curve["saturation"] == pytest.approx(2.94)
+    assert [len(point["policy"]) > 0 for point in curve["breakpoints"]] == [False] + [True] * 4
+    assert "Past budgets.energy.rate = 2.94" in cli(*ENERGY).out
+
+
+def test_the_figure_marks_the_kinks():
+    result = rl.sweep(rl.load("pipeline"), "budgets.energy.rate", declared="jam")
+    line = result.plot().lines[0]
+    assert line.get_xdata()[line.get_markevery()].tolist() == result.values[1:].tolist()
+    pyplot.close(line.figure)
+
+
+def test_many_series_are_summed_up():
+    result = rl.sweep(anomaly_search(16, [0.15, 0.7]), "actions.max_sources", [1, 2, 3, 4, 5, 6])
+    assert "extremes of 16 series" in str(result)
+    ax = result.plot()
+    assert [line.get_label() for line in ax.lines] == ["lowest of 16", "highest of 16"]
+    pyplot.close(ax.figure)
+
+
+def test_control_characters_stay_text(cli, tmp_path):
+    path = MODELS.parent / "faults" / "models" / "control-characters.json"
+    model = rl.load(path).with_budgets(total=1)
+    rl.save(model, tmp_path / "m.json")
+    for grid in ([], ["--full"], ["--values", "0.5,1"]):
+        arguments = "--vary", "budgets.total.rate", *grid, "-o", tmp_path / "f.svg"
+        outcome = cli("sweep", tmp_path / "m.json", *arguments)
+        assert outcome.status == 0
+        assert outcome.out.replace("\n", "").isprintable()
+        assert ElementTree.parse(tmp_path / "f.svg").getroot().tag.endswith("svg")
+
+
+def test_a_sweep_runs_where_its_points_cannot_be_kept(cli, monkeypatch, tmp_path):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file"))
+    assert cli(*ENERGY, "--values", "1", "--json").json["values"] == [1]

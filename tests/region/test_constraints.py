@@ -11,12 +11,13 @@ from regionlab.region.constraints import AddedConstraints, added_constraints
 from regionlab.region.oracles import linear_program
 from regionlab.region.oracles.choice import oracle_maker
 from regionlab.region.oracles.protocol import FloorsTooHighError
-from tests.reference import model_path
+from tests.reference import MODELS, model_path
 from tests.region.plain_program import plain_optimum, small_model
 
 # Fairness, an equality, and a least duty cycle that forbids idling.
 ROWS = [([1, -1, 0, 0], 0), ([0, 0, 2, -1], 0), ([0, 0, -2, 1], 0), ([-1, 0, -1, 0], -0.15)]
 PAIRS = [(0, 1), (0, 2)]
+FAULTS = MODELS.parent / "faults" / "models"
 
 
 def stated(c):
@@ -158,3 +159,50 @@ def test_a_banned_source_sets_no_scale_and_is_priced_out():
     first, second = optima.row_prices[0]
     assert first >= 2
     assert second - first >= 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_regions_and_queries_under_rows_agree_with_a_plain_program(seed):
+    model, weights = small_model(seed), np.random.default_rng(seed).random((3, 2))
+    region = rl.exponent_region(model, constraints=stated)
+    point = rl.optimize(model, constraints=stated)
+    for m, (part, best) in enumerate(zip(region.values(), point, strict=True)):
+        expected = plain_optimum(model, m, weights[m], rows=ROWS)
+        assert part.support(weights[m]) == pytest.approx(expected, rel=1e-9)
+        assert best.value == pytest.approx(plain_optimum(model, m, rows=ROWS), rel=1e-9)
+        assert all(row.load(best.policy) <= row.bound + 1e-10 for row in point.constraints.rows)
+    assert rl.check(model, point.exponents, constraints=stated)
+    beyond = rl.check(model, point.exponents * 1.000001, constraints=stated)
+    assert not beyond
+    assert "With added constraints: usage(s1) <= usage(s2)" in str(beyond)
+    assert len(beyond.to_json()["constraints"]["rows"]) == 4
+
+
+def test_queries_under_a_curved_constraint_have_their_closed_forms():
+    tables = [[[0, a, 1 - a], [1, 0, 1], [1, 1, 0]] for a in (1, 0)]
+    model = rl.Model.from_divergences(tables)
+
+    def disc(c):
+        return [cp.norm2(c.usage) <= 0.5]
+
+    assert rl.optimize(model, constraints=disc)["H0"].value == pytest.approx(0.125**0.5, rel=1e-7)
+    answer = rl.check(model, {"H0|H1": 0.6, "H0|H2": 0.8}, constraints=disc)
+    assert answer.factor == pytest.approx(0.5, rel=1e-7)
+
+
+def test_a_constraint_with_its_own_variable_is_still_exact():
+    def within_a_band(c):
+        level = cp.Variable()
+        return [c.usage >= level, c.usage <= level + 0.05]
+
+    model = small_model(1)
+    rows = [(np.eye(4)[i] - np.eye(4)[j], 0.05) for i in range(4) for j in range(4) if i != j]
+    best = rl.optimize(model, constraints=within_a_band)["H0"]
+    assert best.value == pytest.approx(plain_optimum(model, 0, rows=rows), rel=1e-9)
+
+
+def test_the_slots_for_an_unbounded_exponent_keep_to_the_constraints():
+    model = rl.load(FAULTS / "unbounded.toml")
+    answer = rl.check(model, {"a|b": 0.1, "a|c": 1}, constraints=lambda c: c.usage[1] <= 0.02)
+    assert 0.005 < answer.point["a"].policy.usage()[1] <= 0.02
+    assert not rl.check(model, {"a|c": 1}, constraints=lambda c: c.usage[1] == 0)

@@ -44,9 +44,10 @@ class Columns(ABC):
         """Nats per unit of each exponent's row."""
         return np.where(self.rough_extent > 0, self.rough_extent, 1)
 
-    def extend(self, worth: Floats, value: float) -> int:
+    def extend(self, worth: Floats, amounts: Floats, value: float) -> int:
         """Add columns that gain at this worth of each row, and return how many. A gain is
-        positive for an exponent and negative for other rows; `value` is the optimum so far."""
+        positive for an exponent and negative for other rows; `amounts` and `value` are those
+        of the optimum so far."""
         return 0
 
     @abstractmethod

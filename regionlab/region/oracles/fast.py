@@ -53,7 +53,7 @@ class FastOracle:
         self._basis = simplex.Basis(
             size=np.zeros(1, np.int64),
             rules=np.zeros((rows + 1, rule_size)),
-            archived=np.zeros(rows + 1, np.int64),
+            stored_at=np.zeros(rows + 1, np.int64),
             scales=np.zeros(rows + 1),
             rows=np.zeros(rows + 1, np.int64),
             shares=np.zeros(rows),

@@ -2,7 +2,7 @@
 Wolfe). They bring one row: their shares of the slots sum to at most 1."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -19,7 +19,11 @@ from regionlab.region.oracles.protocol import Oracle, Pairs
 # A column is worth adding if it gains this share of the optimum.
 IMPROVEMENT = 1e-12
 # Finding a column costs far less than solving the program, so each round looks for many.
-PROBES = 16
+MAX_PROBES = 300
+# The share of the running mean of the prices that each round keeps.
+MEMORY = 0.7
+# How far one column moves a price, as a logarithm: at first, and then its fall in each round.
+FIRST_STEP, STEP_FALL = 0.4, 0.9
 
 
 class _GeneratedColumns(Columns):
@@ -32,23 +36,25 @@ class _GeneratedColumns(Columns):
         # How far the best column found may fall short of the best that there is.
         self._error = 0.0
         self._centre: Floats | None = None
-        self._random = np.random.default_rng(0)
+        self._step = FIRST_STEP
 
     @abstractmethod
-    def _best(self, probes: Floats) -> Iterable[tuple[Floats, Callable[[], None]]]:
-        """For each worth of the shared rows, the best column and a function that keeps it."""
+    def _best(self, worth: Floats) -> tuple[Floats, Callable[[], None]]:
+        """The best column at this worth of the shared rows, and a function that keeps it."""
 
-    def extend(self, worth: Floats, value: float) -> int:
+    def extend(self, worth: Floats, amounts: Floats, value: float) -> int:
+        best = self._best(worth[:-1])
+        gain = best[0] @ worth[:-1] + worth[-1]
+        if gain <= IMPROVEMENT * abs(value) + self._error or best[0].tobytes() in self._known:
+            self._centre = None
+            return 0
         columns = []
-        for rank, (column, keep) in enumerate(self._best(self._probes(worth[:-1]))):
-            gains = column @ worth[:-1] + worth[-1] > IMPROVEMENT * abs(value) + self._error
-            if gains and column.tobytes() not in self._known:
+        loads = (self.matrix @ amounts)[:-1]
+        for column, keep in [best, *self._herd(worth[:-1], loads)]:
+            if column.tobytes() not in self._known and column @ worth[:-1] + worth[-1] > 0:
                 self._known.add(column.tobytes())
                 columns.append(np.append(column, 1))
                 keep()
-            elif rank == 0:
-                self._centre = None
-                return 0
         block = np.array(columns)
         shares = 1 / np.abs(block[:, len(self.scale) :]).max(axis=1)
         self.matrix = sparse.hstack([self.matrix, sparse.csc_array(block.T * shares)], format="csc")
@@ -56,14 +62,24 @@ class _GeneratedColumns(Columns):
         self.upper = np.full(len(self._shares), np.inf)
         return len(columns)
 
-    def _probes(self, worth: Floats) -> Floats:
-        """`worth` and points around it. Prices swing from round to round, so the others lean
-        toward their running mean."""
-        self._centre = worth if self._centre is None else (3 * self._centre + worth) / 4
-        lean = np.linspace(0, 1, PROBES)[:, None]
-        spread = 0.3 * lean * self._random.random((PROBES, 1))
-        noise = np.exp(spread * self._random.standard_normal((PROBES, len(worth))))
-        return np.asarray(((1 - lean) * worth + lean * self._centre) * noise)
+    def _herd(self, worth: Floats, loads: Floats) -> Iterator[tuple[Floats, Callable[[], None]]]:
+        """Columns that together suit prices near `worth`.
+
+        A simplex method's prices swing from round to round, so this starts from their running
+        mean. Each column then makes the rows that it fills more than `loads` does less inviting,
+        so that the next one serves the others (Welling's herding).
+        """
+        signs = np.where(np.arange(len(worth)) < len(self.scale), 1, -1)
+        prices = worth * signs
+        if self._centre is None:
+            self._centre, self._step = np.full(len(prices), prices.mean()), FIRST_STEP
+        self._centre = prices = MEMORY * self._centre + (1 - MEMORY) * prices
+        self._step *= STEP_FALL
+        for _ in range(min(len(prices), MAX_PROBES)):
+            column, keep = self._best(prices * signs)
+            yield column, keep
+            excess = (column - loads) * signs
+            prices = prices * np.exp(-self._step * excess / (np.abs(excess).max() or 1))
 
 
 class RuleColumns(_GeneratedColumns):
@@ -76,15 +92,15 @@ class RuleColumns(_GeneratedColumns):
         entries = np.hstack([gains / self.scale, items.costs, items.loads / self.added_units])
         super().__init__(entries.shape[1])
         self._items, self._entries = items, sparse.csr_array(entries)
+        self._by_row = sparse.csr_array(entries.T)
         self._actions = action_table(items, np.zeros((len(entries), 1)))
         self._rules: list[Ints] = []
 
-    def _best(self, probes: Floats) -> Iterable[tuple[Floats, Callable[[], None]]]:
+    def _best(self, worth: Floats) -> tuple[Floats, Callable[[], None]]:
         rates = np.empty(self._entries.shape[0])
-        for worth in (self._entries @ probes.T).T:
-            self._actions.entries[:, 0] = worth
-            rule = best_response(self._actions, np.ones(1), rates)
-            yield rates @ self._entries, partial(self._rules.append, rule)
+        self._actions.entries[:, 0] = self._entries @ worth
+        rule = best_response(self._actions, np.ones(1), rates)
+        return self._by_row @ rates, partial(self._rules.append, rule)
 
     def policy(self, used: Ints, amounts: Floats) -> Policy:
         shares = (amounts * self._shares[used]).tolist()
@@ -103,12 +119,11 @@ class PointColumns(_GeneratedColumns):
         self.added_units = self.added_limits = np.zeros(0)
         self._solution_ids: list[int] = []
 
-    def _best(self, probes: Floats) -> Iterable[tuple[Floats, Callable[[], None]]]:
-        weights = probes[: self._oracle.batch_limit] / self.scale
-        optima = self._oracle.maximize(weights)
-        self._error = float(optima.bounds[0] - weights[0] @ optima.points[0])
-        for point, solution_id in zip(optima.points, optima.solution_ids.tolist(), strict=True):
-            yield point / self.scale, partial(self._solution_ids.append, solution_id)
+    def _best(self, worth: Floats) -> tuple[Floats, Callable[[], None]]:
+        optima = self._oracle.maximize(worth[None] / self.scale)
+        column, solution_id = optima.points[0] / self.scale, int(optima.solution_ids[0])
+        self._error = float(optima.bounds[0] - worth @ column)
+        return column, partial(self._solution_ids.append, solution_id)
 
     def policy(self, used: Ints, amounts: Floats) -> Policy:
         return mixture([self._oracle.policy(self._solution_ids[k]) for k in used], amounts)

@@ -79,6 +79,12 @@ class Items:
         return finite_gains(gains, pairs, self.closed)
 
     @property
+    def can_fill_every_slot(self) -> bool:
+        """Chernoff's setting: a slot holds one item, and any item can be taken in all of them."""
+        is_one_at_once = not self.are_sources or self.model.max_sources == 1
+        return is_one_at_once and self.set_count == 1 and not self.costs.size and not self.added
+
+    @property
     def set_count(self) -> int:
         return (self.model.availability if self.are_sources else self.availability).set_count
 
@@ -124,7 +130,7 @@ class Items:
 
 
 def _bans(rows: Sequence[LinearRow], loads: Floats) -> tuple[list[tuple[int, Bools]], Bools]:
-    """Each row that holds some items at 0, given the rows before it, with those; and all of them."""
+    """Each row that holds items at 0, given the rows before it, with those; and all of them."""
     bans: list[tuple[int, Bools]] = []
     is_banned = np.zeros(len(loads), dtype=bool)
     can_ban = np.array([row.bound == 0 and not row.frequencies for row in rows], dtype=bool)

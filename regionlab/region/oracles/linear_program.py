@@ -204,7 +204,8 @@ class LinearProgram:
         axes = len(self.scale)
         while True:
             self._last = vertex = self._highs.solve()
-            if not self.columns.extend(-self._signs * vertex.worth[axes:], vertex.value):
+            worth, amounts = -self._signs * vertex.worth[axes:], vertex.amounts[self._first_x :]
+            if not self.columns.extend(worth, amounts, vertex.value):
                 return vertex
             self._take_new_columns()
             self._progress(f"Solving: {len(self.columns.upper):,} rules tried")

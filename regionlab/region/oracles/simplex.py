@@ -2,9 +2,23 @@
 
     maximize Σ share × (weights·exponents)   such that   Σ share × spending ≤ 1,  Σ share ≤ 1
 
-There is one row per budget and one for the shares, however many sets and actions there are. Only
-the tight rows and the rules in use form the basis, which is small enough to factor afresh at
-every step, so no error builds up.
+Why not a library: tracing asks for up to millions of these sums, each a pivot or two from one that
+is already solved. A call into HiGHS costs more than that whole solve. Programs that have floors,
+added rows or hundreds of budgets do go to HiGHS, in `linear_program.py`.
+
+The design:
+
+- There is one row for each budget and one for the shares, however many sets and actions there are.
+  Spending is measured as a share of the rate, so every right side is 1 and idling is feasible.
+- The basis is square: as many rules in use as there are tight rows. It is small enough to factor
+  afresh at every step, so no error builds up.
+- A step prices the tight rows. If a price is negative, that row is released. Otherwise
+  `best_response` gives the best rule at those prices, which enters unless it earns nothing. The
+  ratio test then says which rule leaves, or which row becomes tight.
+- Any prices that are not negative give an upper bound: the best rule's profit plus the budgets'
+  worth. The least one met is returned, so the bound holds even if the pivots went wrong.
+- Every final basis is kept in `SolvedBases` under a solution id. A later sum starts from it, and
+  a policy is rebuilt from it on request: a rule is stored as the prices that produced it.
 """
 
 from typing import NamedTuple
@@ -24,13 +38,13 @@ SMALLEST_PIVOT = 1e-10
 ACCEPTED_GAP = 1e-11
 PATIENCE = 20
 
-RULES, MEMBERS, TICKETS = range(3)
+RULES, MEMBERS, SOLUTIONS = range(3)
 
 
 class SolvedBases(NamedTuple):
     """Solved bases. Solution id t owns the members from starts[t] up to starts[t + 1]."""
 
-    used: Ints  # how many RULES, MEMBERS and TICKETS
+    used: Ints  # how many RULES, MEMBERS and SOLUTIONS
     # [rule]: exponents, spending and 1; then the multipliers from which `best_response` rebuilds it
     rules: Floats
     starts: Ints
@@ -44,7 +58,7 @@ class Basis(NamedTuple):
 
     size: Ints
     rules: Floats
-    archived: Ints  # the rule's place in the solved, or −1
+    stored_at: Ints  # the rule's place in `SolvedBases.rules`, or −1
     scales: Floats  # bring each rule's largest row entry to 1
     rows: Ints
     shares: Floats
@@ -142,10 +156,10 @@ def _leaving(levels: Floats, falls: Floats, shuffle: int) -> int:
 
 
 @subroutine
-def _place(basis: Basis, position: int, rule: Floats, archived: int, axes: int) -> None:
+def _place(basis: Basis, position: int, rule: Floats, stored_at: int, axes: int) -> None:
     for entry in range(len(rule)):
         basis.rules[position, entry] = rule[entry]
-    basis.archived[position] = archived
+    basis.stored_at[position] = stored_at
     largest = 1.0
     for row in range(len(basis.prices)):
         largest = max(largest, rule[axes + row])
@@ -239,7 +253,7 @@ def _optimize(actions: ActionTable, basis: Basis, weights: Floats, best_prices: 
             basis.size[0] += not releases_row
         else:  # A rule leaves, and the last or the new one takes its place.
             last = size - releases_row
-            _place(basis, leaving - row_count, basis.rules[last], basis.archived[last], axes)
+            _place(basis, leaving - row_count, basis.rules[last], basis.stored_at[last], axes)
             if releases_row:
                 basis.rows[cheapest] = basis.rows[last]
                 basis.size[0] = last
@@ -284,23 +298,23 @@ def _store(solved: SolvedBases, basis: Basis, start: int) -> int:
     used, size, first = solved.used, basis.size[0], solved.starts[max(start, 0)]
     unmoved = start >= 0 and size == solved.starts[start + 1] - first
     for k in range(size):
-        unmoved = unmoved and basis.archived[k] == solved.member_rules[first + k]
+        unmoved = unmoved and basis.stored_at[k] == solved.member_rules[first + k]
         unmoved = unmoved and basis.rows[k] == solved.member_rows[first + k]
     if unmoved:
         return start
     for k in range(size):
-        if basis.archived[k] < 0:
+        if basis.stored_at[k] < 0:
             for entry in range(basis.rules.shape[1]):
                 solved.rules[used[RULES], entry] = basis.rules[k, entry]
-            basis.archived[k] = used[RULES]
+            basis.stored_at[k] = used[RULES]
             used[RULES] += 1
-        solved.member_rules[used[MEMBERS]] = basis.archived[k]
+        solved.member_rules[used[MEMBERS]] = basis.stored_at[k]
         solved.member_rows[used[MEMBERS]] = basis.rows[k]
         solved.member_shares[used[MEMBERS]] = basis.shares[k]
         used[MEMBERS] += 1
-    used[TICKETS] += 1
-    solved.starts[used[TICKETS]] = used[MEMBERS]
-    return used[TICKETS] - 1
+    used[SOLUTIONS] += 1
+    solved.starts[used[SOLUTIONS]] = used[MEMBERS]
+    return used[SOLUTIONS] - 1
 
 
 @kernel

@@ -190,4 +190,7 @@ def achievable_set(
     oracle = maker(pairs) if maker.suits_fast_oracle and len(pairs) > few_axes else linear
     # Only a solve can tell which axes added constraints make flat.
     rough_extent = None if maker.constraints else linear.program.columns.rough_extent
-    return LinearSet(oracle, linear.program, rough_extent)
+    achievable = LinearSet(oracle, linear.program, rough_extent)
+    if rough_extent is not None and maker.items.can_fill_every_slot:
+        achievable.extent = rough_extent
+    return achievable

@@ -21,6 +21,8 @@ from regionlab.support.errors import InputError
 
 # The first step, as a share of the rate. The solver blurs a kink that is nearer than this.
 STEP = 1e-4
+# From 0 the value starts out straight, so a long step costs nothing, and keeps more digits.
+STEP_FROM_ZERO = 0.1
 # Each further step is this share of the last.
 SHRINKING, MAX_STEPS = 0.03, 8
 # The relative error of a value, and the share of it below which a whole rate's worth is noise.
@@ -47,7 +49,7 @@ def price_past_rate(
 ) -> float:
     """Infinite if no step is short enough: the value jumps, or rises with an infinite slope."""
     rates = maker.model.rates
-    extra = STEP * (rates[budget] or typical_rates(maker.model)[budget])
+    extra = STEP * rates[budget] or STEP_FROM_ZERO * typical_rates(maker.model)[budget]
     for _ in range(MAX_STEPS):
         raised = rates + extra * (np.arange(len(rates)) == budget)
         new_value, prices = _value_and_prices(maker, raised, pairs, goal)

@@ -10,6 +10,9 @@ from regionlab.model.values import Bools, Floats
 from regionlab.region.oracles.choice import OracleMaker
 from regionlab.region.oracles.protocol import Pairs
 
+# A rate that buys less than this share of its cheapest source is too small to scale a program by.
+NEARLY_ZERO = 1e-9
+
 
 def with_rates(model: Model, rates: Floats) -> Model:
     budgets = zip(model.budgets.items(), rates.tolist(), strict=True)
@@ -41,7 +44,11 @@ class ZeroRates:
 
     def __init__(self, maker: OracleMaker) -> None:
         self._maker, model = maker, maker.model
-        self.closed: Bools = (model.rates == 0) & model.costs.any(axis=1)
+        spent = model.costs * model.availability.chances
+        cheapest = np.where(spent > 0, spent, np.inf).min(axis=1)
+        self.closed: Bools = (model.rates < NEARLY_ZERO * cheapest) & (cheapest < np.inf)
+        # The ρ at which an opened budget has its own rate again.
+        self.shares = model.rates / typical_rates(model)
         self._alone: dict[int, OracleMaker] = {}
 
     def opened(self, budget: int) -> OracleMaker:

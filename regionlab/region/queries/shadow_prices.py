@@ -44,15 +44,19 @@ def shadow_prices(
     if not model.budgets or not goal.weights.any():
         return prices
     goal = replace(goal, floors=np.minimum(goal.floors, best.solution.point))
-    paid, closed = np.flatnonzero(model.rates > 0), np.flatnonzero(zero_rates.closed)
+    paid = np.flatnonzero(model.rates > 0)
     if not isinstance(achievable, LinearSet):
         prices = curved_prices(maker, pairs, achievable, goal, best)
     elif len(paid):
         slopes = _derivatives(achievable.program, goal, best, paid, progress)
         prices[paid] = slopes / model.rates[paid]
 
+    closed = np.flatnonzero(zero_rates.closed & (prices == 0))
     if len(closed) and zero_rates.share_a_program(pairs):
-        prices[closed] = _from_zero(zero_rates.all_opened, closed, pairs, goal, best, progress)
+        every = np.flatnonzero(zero_rates.closed)
+        opened = zero_rates.all_opened
+        found = _from_zero(opened, every, zero_rates.shares[every], pairs, goal, best, progress)
+        prices[closed] = found[np.isin(every, closed)]
         return prices
     for budget in closed.tolist():
         opened = zero_rates.opened(budget)
@@ -66,20 +70,24 @@ def shadow_prices(
             prices[budget] = price_past_rate(maker, budget, bounded, rest, best.value)
         else:
             at = replace(best, solution=replace(best.solution, point=best.solution.point[kept]))
-            prices[budget] = _from_zero(opened, np.array([budget]), bounded, rest, at, progress)[0]
+            alone = np.array([budget])
+            prices[alone] = _from_zero(
+                opened, alone, zero_rates.shares[alone], bounded, rest, at, progress
+            )
     return prices
 
 
 def _from_zero(
     opened: OracleMaker,
     budgets: Ints,
+    shares: Floats,
     pairs: Pairs,
     goal: Goal,
     best: GoalOptimum,
     progress: Progress,
 ) -> Floats:
     program = LinearOracle(opened.items, pairs, progress=progress).program
-    with program.rate_between(budgets, 0, 0):
+    with program.rate_between(budgets, shares, shares):
         if goal.floors.any():
             # A program takes only floors that it has itself found a way to meet.
             program.ray(goal.floors)

@@ -28,6 +28,7 @@ from regionlab.region.queries.achievable_set import achievable_set
 from regionlab.region.queries.goals import max_min_goal
 from regionlab.region.queries.pareto import optimum
 from regionlab.region.queries.rates import with_rate
+from regionlab.region.queries.twins import Twins
 from regionlab.region.sweeps.free_rate import FreeRate
 from regionlab.region.sweeps.series import Series, series_pairs, series_value
 from regionlab.region.units import per_nat
@@ -133,31 +134,41 @@ def budget_curves(
     progress: Progress,
 ) -> tuple[BudgetCurve, ...]:
     free, curves = FreeRate(model, budget, constraints), []
-    for done, each in enumerate(series):
+    twins: Twins[BudgetCurve] = Twins(free.maker)
+    for done, (declared, truth) in enumerate(series):
         progress(f"Finding the kinks: curve {done + 1} of {len(series)}")
-        pairs = series_pairs(free.maker, each)
-        points = _CurveFinder(free, pairs, progress).breakpoints()
-        exponents = per_nat(unit) * np.array([point.exponent for point in points])
-        at_zero = None if points[0].rate > 0 else float(exponents[0])
-        if at_zero is not None and len(pairs) < (1 if each[1] else len(model.hypotheses) - 1):
-            # An axis that is unbounded at positive rates may be bounded at 0.
-            closed = free.maker_at(0)
-            if series_pairs(closed, each) != pairs:
-                lower = per_nat(unit) * series_value(closed, each)
-                at_zero = at_zero if math.isclose(lower, at_zero, rel_tol=KINK) else lower
-        curves.append(
-            BudgetCurve(
-                budget=budget,
-                declared=each[0],
-                truth=each[1],
-                rates=np.array([point.rate for point in points]),
-                exponents=exponents,
-                policies=LazyList(operator.call, [point.policy for point in points]),
-                at_zero=at_zero,
-                _model_at=partial(with_rate, model, free.position),
-            )
-        )
+        m = model.hypothesis_index(declared)
+        if truth is None and (twin := twins.find(m)):
+            curve, relabelling = twin
+            policies = LazyList(relabelling.policy, curve.policies)
+            curves.append(replace(curve, declared=declared, policies=policies))
+        else:
+            curves.append(_curve(free, budget, (declared, truth), unit, progress))
+            twins.keep(m, curves[-1])
     return tuple(curves)
+
+
+def _curve(
+    free: FreeRate, budget: str, series: Series, unit: str, progress: Progress
+) -> BudgetCurve:
+    pairs = series_pairs(free.maker, series)
+    points = _CurveFinder(free, pairs, progress).breakpoints()
+    exponents = per_nat(unit) * np.array([point.exponent for point in points])
+    at_zero = None if points[0].rate > 0 else float(exponents[0])
+    # An axis that is unbounded at positive rates may be bounded at 0.
+    if at_zero is not None and series_pairs(free.maker_at(0), series) != pairs:
+        lower = per_nat(unit) * series_value(free.maker_at(0), series)
+        at_zero = at_zero if math.isclose(lower, at_zero, rel_tol=KINK) else lower
+    return BudgetCurve(
+        budget=budget,
+        declared=series[0],
+        truth=series[1],
+        rates=np.array([point.rate for point in points]),
+        exponents=exponents,
+        policies=LazyList(operator.call, [point.policy for point in points]),
+        at_zero=at_zero,
+        _model_at=partial(with_rate, free.maker.model, free.position),
+    )
 
 
 class _CurveFinder:

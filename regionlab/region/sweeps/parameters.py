@@ -131,8 +131,8 @@ def _set_law(document: Table, entry: Table, rest: str, value: float) -> None:
     members = entry.get("sources", [])
     array = np.array(entry.get(key, np.ones(len(members)) if members else 1), dtype=float)
     chosen = np.zeros(array.shape, dtype=bool)
-    # These may be one number in the file, and so may be named as one.
-    is_whole = not rest and key in ("sd", "available")
+    # What may be one number in the file may be named as one.
+    is_whole = not rest and (key in ("sd", "available") or (array == array.flat[0]).all())
     chosen[() if is_whole else _positions(_axes(document, entry, key), rest)] = True
     if key == "pmf":
         for law, cells in zip(array, chosen, strict=True):

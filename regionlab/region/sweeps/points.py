@@ -20,7 +20,7 @@ from regionlab.region.constraints import AddedConstraints
 from regionlab.region.oracles.choice import oracle_maker
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.sweeps.parameters import with_value
-from regionlab.region.sweeps.series import Series, series_value
+from regionlab.region.sweeps.series import Series, series_values
 from regionlab.region.units import per_nat
 from regionlab.support.errors import InputError, RegionlabError
 from regionlab.support.files import finite_or_none, read_json, write_file
@@ -66,7 +66,7 @@ class SweepSettings:
             parts = [_plain(part) for part in region.subregions]
         else:
             maker = oracle_maker(model, constraints=self.constraints)
-            exponents = [per_nat(self.unit) * series_value(maker, each) for each in self.series]
+            exponents = [per_nat(self.unit) * e for e in series_values(maker, self.series)]
         return {"exponents": list(map(finite_or_none, exponents)), "regions": parts}
 
     def key(self, value: float) -> str:

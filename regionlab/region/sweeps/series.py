@@ -1,12 +1,13 @@
 """What a sweep follows: a hypothesis's max-min exponent, or the largest exponent of one pair."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from regionlab.model.model import Model
 from regionlab.region.oracles.choice import OracleMaker
 from regionlab.region.oracles.protocol import Pair
 from regionlab.region.queries.max_min import max_min_value
+from regionlab.region.queries.twins import Twins
 from regionlab.support.errors import InputError, located
 from regionlab.support.spelling import option, spelt
 
@@ -38,6 +39,18 @@ def series_pairs(maker: OracleMaker, series: Series) -> list[Pair]:
 def series_value(maker: OracleMaker, series: Series) -> float:
     """In nats. It is infinite if no pair of the series is bounded."""
     return max_min_value(maker, series_pairs(maker, series))
+
+
+def series_values(maker: OracleMaker, series: Sequence[Series]) -> Iterator[float]:
+    """`series_value` of each, with one solve for hypotheses that are relabellings of each other."""
+    twins: Twins[float] = Twins(maker)
+    for each in series:
+        m = maker.model.hypothesis_index(each[0])
+        if each[1] is None and (twin := twins.find(m)):
+            yield twin[0]
+        else:
+            twins.keep(m, value := series_value(maker, each))
+            yield value
 
 
 def series_name(series: Series) -> str:
