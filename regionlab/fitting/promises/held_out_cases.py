@@ -87,6 +87,7 @@ class HeldOutCases:
         trace: bool,
     ) -> Iterator[tuple[Runs, Recorded]]:
         done = 0
+        progress(task)
         for test, runs in folds:
             for some, recorded in runs.in_pieces(
                 test, self._readings, trace=trace, seed=self._seed

@@ -43,6 +43,7 @@ class Replay(Displayed):
         decisions: One row for each case, in the table's order. Its columns name the case, and give
             the `decision` (empty if undecided), the count of `readings`, the `sources` in the order
             read, the spending of each budget, the `leader` and its `lead` in nats, and any `truth`.
+            If the cases are the rows of a DataFrame, it has their index.
         overall: The share of all cases that is `undecided`, and their mean `readings` and `spent`.
         truths: The same by truth, with the share that is `wrong`. Empty without labels.
         promise: What the test promised, if anything.
@@ -153,8 +154,11 @@ def replay(
         if needed := [name for name in absent_sources(model, table) if name in unknown]:
             raise absent_columns(needed, table)
     truths = tallies(model, endings, cases.truths) if (cases.truths != NO_LABEL).any() else ()
+    decisions = _decisions(model, table, cases, endings, columns)
+    if isinstance(data, pd.DataFrame) and table.is_wide and not table.recipe.has_runs:
+        decisions.index = data.index[cases.rows]
     return Replay(
-        decisions=_decisions(model, table, cases, endings, columns),
+        decisions=decisions,
         overall=tally(model, endings, cases.truths),
         truths=truths,
         promise=promise,
@@ -169,6 +173,7 @@ def _run(
     """Also by case the sources, the leader and its lead; and by source the unknown cells read."""
     model, endings, frames, done = test.model, [], [], 0
     unknown: Counter[str] = Counter()
+    progress("Starting the test")
     for some, recorded in runs.in_pieces(test, readings, seed=seed):
         endings.append(Endings.of(model, some, recorded))
         listed = _sources_read(model, recorded, endings[-1])

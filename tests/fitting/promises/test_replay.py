@@ -61,8 +61,9 @@ def test_a_saved_test_decides_alike_in_replay_and_live(unassessed, tmp_path, fit
 
 
 def test_cells_that_are_not_asked_for_change_nothing(plan):
-    table = mixed(200, 1)
+    table = mixed(400, 1)[::2]
     before = rl.replay(plan, table).decisions
+    assert before.index.equals(table.index)
     garbled = table.drop(columns="label").astype(object)
     for name in garbled:
         garbled.loc[~before["sources"].str.contains(name) & table[name].notna(), name] = "see note"
