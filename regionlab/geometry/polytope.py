@@ -214,6 +214,11 @@ def hull_of(points: Floats, progress: Progress = silent) -> tuple[Polytope, Ints
         top = points.sum(axis=1).argmax(keepdims=True)
         return assemble(points[top][:, live], np.diag(1 / extent[live]), live)[0], top
     scaled = points[:, live] / extent[live]
+    # Only the points beyond the simplex of the axes' ends tie axes together.
+    is_tied = np.zeros_like(live)
+    is_tied[live] = scaled[scaled.sum(axis=1) > 1 + TIGHT].any(axis=0)
+    if (live & ~is_tied).any():
+        return _with_lone_axes(points, is_tied, progress)
     # Far points first, so that few near ones ever enter.
     order = np.argsort(-(scaled**2).sum(axis=1), kind="stable")
     hull = Hull(int(live.sum()))
@@ -230,6 +235,22 @@ def hull_of(points: Floats, progress: Progress = silent) -> tuple[Polytope, Ints
     progress("Pruning the hull")
     polytope, labels, _ = finish(hull, extent, points)
     return polytope, labels
+
+
+def _with_lone_axes(points: Floats, is_tied: Bools, progress: Progress) -> tuple[Polytope, Ints]:
+    """An axis that is tied to no other adds one vertex, its end, and a term to every facet. In a
+    hull it would double the facets."""
+    extent = points.max(axis=0)
+    live, rows = extent > 0, np.zeros(0, np.int64)
+    lone = live & ~is_tied
+    normals = np.where(lone, 1 / np.where(lone, extent, 1), 0)[None]
+    if is_tied.any():
+        core, rows = hull_of(points[:, is_tied], progress)
+        normals = normals.repeat(len(core.offsets), axis=0)
+        normals[:, is_tied] = core.normals / core.offsets[:, None]
+    rows = np.concatenate([rows, points[:, lone].argmax(axis=0)])
+    polytope, order, _ = assemble(points[rows][:, live], normals[:, live], live)
+    return polytope, rows[order]
 
 
 def offsets_around(inner: Polytope, outer: Polytope) -> tuple[Floats, float]:

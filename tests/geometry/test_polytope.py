@@ -109,3 +109,15 @@ def test_pareto_rows_are_the_hulls_vertices(seed, d):
 def test_points_that_make_no_polytope_are_refused(points):
     with pytest.raises(InputError, match="points"):
         Polytope.from_points(points)
+
+
+def test_axes_that_are_tied_to_no_other_do_not_double_the_work():
+    points = np.diag(np.arange(1.0, 41))
+    points[0, 1] = 2
+    polytope = Polytope.from_points(points)
+    assert_same_rows(polytope.pareto_vertices, np.delete(points, 1, axis=0))
+    lone = 1 / np.arange(3, 41)
+    expected = np.array([[1, 0, *lone], [0, 0.5, *lone]])
+    assert_same_rows(polytope.normals / polytope.offsets[:, None], expected)
+    box = Polytope.from_inequalities(np.eye(40), np.arange(1.0, 41))
+    np.testing.assert_allclose(box.pareto_vertices, [np.arange(1, 41)])

@@ -18,10 +18,10 @@ from regionlab.support.errors import SolverError, TooLargeError
 HEAD_START = 90_000
 # With fewer axes, no hull on the way is much larger than the answer.
 LEAST_AXES_FROM_OUTSIDE = 5
-# One linear program for a ray costs about as much as this many facets.
-RAY_COST = 15
+# Work is counted in facets, and one linear program for a ray as this many.
+RAY_COST = 4
 # Work after which the way from outside waits for the other to fail.
-OUTSIDE_SHARE = 30_000
+OUTSIDE_SHARE = 12_000
 # It is given up past this many such programs, or this many vertices for each facet found.
 MAX_SOLVES, MAX_VERTICES_PER_NORMAL = 4000, 600
 SAMPLED_DIRECTIONS = 200

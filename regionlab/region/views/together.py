@@ -25,7 +25,7 @@ from regionlab.support.progress import Progress
 MAX_FAILURES = 32
 # Vertices of C × views: each such point may need a linear program.
 MAX_IMAGES = 60_000
-NOT_TRIED = f"It was not traced, since {MAX_FAILURES} others had too many facets."
+NOT_TRIED = "It was not traced, since other sub-regions had too many facets."
 
 
 def list_together(views: Sequence[ViewProblem], effort: Effort) -> tuple[list[Listing], bool]:
@@ -38,10 +38,7 @@ def list_together(views: Sequence[ViewProblem], effort: Effort) -> tuple[list[Li
     workers = (effort.cores or core_count()) if views[0].region.maker.allows_threads else 1
     with taking_turns(workers, effort.time_limit) as turns:
         tracing.run(turns)
-        was_stopped = turns.is_over
-    listings = tracing.listings | _without_facets(
-        tracing.failures, not was_stopped, effort.progress
-    )
+    listings = tracing.listings | _without_facets(tracing.failures, effort.progress)
     for original, count in Counter(original for original, _ in copies.values()).items():
         listings[original] = _fit_for_copying(original, listings[original], 1 + count)
     for done, view in enumerate(tracing.failures):
@@ -80,8 +77,9 @@ class Tracing:
             if not has_time_limit and not turns.is_over:
                 self._shed()
             self._start_more(turns)
-        self._keep_inner_bounds(turns)
-        self.failures |= dict.fromkeys(self._waiting, NOT_TRIED if self._is_hopeless else STOPPED)
+        was_over = turns.is_over
+        self._keep_inner_bounds(turns, was_over)
+        self.failures |= dict.fromkeys(self._waiting, STOPPED if was_over else NOT_TRIED)
 
     @property
     def _size(self) -> int:
@@ -117,16 +115,17 @@ class Tracing:
             if race.forecast > self._most_each:
                 race.shed()
 
-    def _keep_inner_bounds(self, turns: Turns) -> None:
+    def _keep_inner_bounds(self, turns: Turns, was_over: bool) -> None:
         races = [search.race for search in self._running]
         frontiers = turns.close(Race.inner_bound, races)
         for search, frontier in zip(self._running, frontiers, strict=True):
-            if frontier is None:
-                self.failures[search.view] = (
-                    search.why_given_up(self._count) if search.race.facts else STOPPED
-                )
-            else:
+            if frontier is not None:
                 self.listings[search.view] = search.listing(frontier, self._share)
+            elif was_over:
+                self.failures[search.view] = STOPPED
+            else:
+                search.race.shed()
+                self.failures[search.view] = search.why_given_up(self._count)
 
     def _report(self) -> None:
         gap = max((search.race.gap for search in self._running), default=0)
@@ -167,11 +166,11 @@ def _fit_for_copying(view: ViewProblem, listing: Listing, count: int) -> Listing
 
 
 def _without_facets(
-    failures: dict[ViewProblem, str], has_time: bool, progress: Progress
+    failures: dict[ViewProblem, str], progress: Progress
 ) -> dict[ViewProblem, Listing]:
     """Listings for views that could not be traced, with their vertices if V_c is small."""
     listings = {view: partial_listing(view, reason) for view, reason in failures.items()}
-    plain = [view for view in failures if view.is_plain and has_time]
+    plain = [view for view in failures if view.is_plain and failures[view] != STOPPED]
     if not plain:
         return listings
     try:
