@@ -22,6 +22,8 @@ EXACT = 1e-10
 ROUNDS = 4
 FEW_FACETS = 4000
 ROUND_WORK = 40_000_000
+# Rounds that add no point are cheap, so each may be twice as large as the last.
+MOST_DOUBLINGS = 8
 # New facets × axes, after which a round leaves its other points to the next.
 GROWTH_PER_ROUND = 20_000
 # Turn to a simplicial hull once this many points are declined, or once they hold the gap this many
@@ -62,6 +64,7 @@ class Tracer:
         self._queued, self._declined = self._outline, nothing
         # A simplicial hull that is being built to take over, and the solutions that it lacks.
         self._successor: tuple[Hull, Ints] | None = None
+        self._rounds_since_insertion = 0
         self._draw_outline()
 
     @property
@@ -159,7 +162,8 @@ class Tracer:
             return np.zeros(0, np.int64)
         bounds = self._hull.bounds
         facets = np.flatnonzero((bounds > above) & ~self._hull.measured)
-        size = min(self.oracle.batch_limit, _round_limit(self._hull), 4 + len(facets) // ROUNDS)
+        most = _round_limit(self._hull) << min(self._rounds_since_insertion, MOST_DOUBLINGS)
+        size = min(self.oracle.batch_limit, most, 4 + len(facets) // ROUNDS)
         if len(facets) <= size:
             return facets
         return facets[np.argpartition(-bounds[facets], size)[:size]]
@@ -169,6 +173,7 @@ class Tracer:
         weights[:, self._live] = self._hull.normals(facets) / self._extent[self._live]
         optima = self.oracle.maximize(weights, self._hull.anchors(facets))
         self._hull.measure(facets, optima.bounds)
+        self._rounds_since_insertion += 1
         return optima
 
     def _points_beyond(self, facets: Ints, room: float) -> Ints:
@@ -196,7 +201,10 @@ class Tracer:
         points = np.array([self._points[solution_id] for solution_id in solution_ids.tolist()])
         scaled = points[:, self._live] / self._extent[self._live]
         enough = len(hull.bounds) + GROWTH_PER_ROUND / hull.dimension
+        before = len(hull.labels)
         declined, done = hull.add_until(enough, scaled, solution_ids, margin=margin)
+        if len(hull.labels) > before:
+            self._rounds_since_insertion = 0
         return solution_ids[declined], solution_ids[done:]
 
     def _needs_simplices(self, room: float) -> bool:

@@ -87,3 +87,13 @@ def test_printing_a_region_with_no_lists_solves_nothing(monkeypatch):
     assert "Max-min exponent" in str(given_up["H0"])
     assert "Nothing is traced yet" in str(not_asked)
     assert "not asked for" in str(not_asked["H0"])
+
+
+def test_two_odd_cells_have_few_vertices_and_too_many_facets():
+    region = rl.exponent_region(rl.anomaly_search(8, [0.5, 0.99], odd_cells=2))
+    assert sum(part.copy_of is None for part in region.values()) == 1
+    part = region["cell3+cell8"]
+    assert (len(part.pareto_vertices), part.lists_facets) == (8, False)
+    assert_policies_reach(
+        region.model, part.declared, part.axes, part.pareto_vertices, part.policies
+    )

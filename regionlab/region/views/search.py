@@ -16,11 +16,13 @@ FEW_AXES = 3
 class Search:
     """Traces a view, by its orbits where rivals are interchangeable."""
 
-    def __init__(self, view: ViewProblem, tolerance: float | None) -> None:
+    def __init__(self, view: ViewProblem, tolerance: float | None, uses: int) -> None:
         self.view, is_linear = view, view.region.maker.is_exact
         classes = _classes(view)
         oracle = ChamberOracle(view, classes) if len(classes) < len(view.axes) else view.oracle()
         self.race = Race(oracle, tracing_tolerance(is_linear, len(view.axes), tolerance), is_linear)
+        # How often its facets count against the limit. Copies of orbits take little room.
+        self.weight = 1 if isinstance(oracle, ChamberOracle) else uses
 
     def step(self) -> bool:
         return self.race.step()

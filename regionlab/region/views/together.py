@@ -34,13 +34,11 @@ def list_together(views: Sequence[ViewProblem], effort: Effort) -> tuple[list[Li
         return [], False
     effort.progress("Starting (the first run after installing compiles for some seconds)")
     copies = _copies(views, effort.progress)
-    tracing = Tracing([view for view in views if view not in copies], effort, 1 / len(views))
+    tracing = Tracing(Counter(copies[v][0] if v in copies else v for v in views), effort)
     workers = (effort.cores or core_count()) if views[0].region.maker.allows_threads else 1
     with taking_turns(workers, effort.time_limit) as turns:
         tracing.run(turns)
     listings = tracing.listings | _without_facets(tracing.failures, effort.progress)
-    for original, count in Counter(original for original, _ in copies.values()).items():
-        listings[original] = _fit_for_copying(original, listings[original], 1 + count)
     for done, view in enumerate(tracing.failures):
         effort.progress(f"Finding max-min exponents: {done} of {len(tracing.failures)} done")
         if tracing.failures[view] != STOPPED:
@@ -58,11 +56,12 @@ class Tracing:
         failures: For each of the others, why not.
     """
 
-    def __init__(self, views: Sequence[ViewProblem], effort: Effort, share: float) -> None:
+    def __init__(self, uses: Counter[ViewProblem], effort: Effort) -> None:
+        """`uses` says for how many views each one stands: itself and its relabelled copies."""
         self.listings: dict[ViewProblem, Listing] = {}
         self.failures: dict[ViewProblem, str] = {}
-        self._waiting, self._count = deque(views), len(views)
-        self._effort, self._share = effort, share
+        self._waiting, self._count = deque(uses), uses.total()
+        self._uses, self._effort, self._share = uses, effort, 1 / uses.total()
         self._running: list[Search] = []
         self._listed_facets, self._most_each = 0, float(MAX_FACETS)
 
@@ -83,7 +82,7 @@ class Tracing:
 
     @property
     def _size(self) -> int:
-        return self._listed_facets + sum(search.race.size for search in self._running)
+        return self._listed_facets + sum(s.race.size * s.weight for s in self._running)
 
     @property
     def _is_hopeless(self) -> bool:
@@ -94,26 +93,27 @@ class Tracing:
         while self._waiting and held < MAX_FACETS / 2:
             if self._is_hopeless or turns.was_interrupted:
                 return
-            self._running.append(Search(self._waiting.popleft(), self._effort.tolerance))
+            view = self._waiting.popleft()
+            self._running.append(Search(view, self._effort.tolerance, self._uses[view]))
             held += self._running[-1].race.size
 
     def _collect(self, unfinished: list[Search]) -> None:
         for search in self._running:
             if (frontier := search.race.result) is not None:
                 self.listings[search.view] = search.listing(frontier, self._share)
-                self._listed_facets += len(frontier.outer_offsets)
+                self._listed_facets += len(frontier.outer_offsets) * search.weight
             elif search not in unfinished:
                 self.failures[search.view] = search.why_given_up(self._count)
         self._running = unfinished
 
     def _shed(self) -> None:
         """Once all are heading past the limit together, each keeps to an equal share of it."""
-        races = [search.race for search in self._running]
-        if races and self._listed_facets + sum(race.forecast for race in races) > MAX_FACETS:
-            self._most_each = min(self._most_each, (MAX_FACETS - self._listed_facets) / len(races))
-        for race in races:
-            if race.forecast > self._most_each:
-                race.shed()
+        room, running = MAX_FACETS - self._listed_facets, self._running
+        if running and sum(search.race.forecast * search.weight for search in running) > room:
+            self._most_each = min(self._most_each, room / sum(search.weight for search in running))
+        for search in running:
+            if search.race.forecast > self._most_each:
+                search.race.shed()
 
     def _keep_inner_bounds(self, turns: Turns, was_over: bool) -> None:
         races = [search.race for search in self._running]
@@ -129,7 +129,7 @@ class Tracing:
 
     def _report(self) -> None:
         gap = max((search.race.gap for search in self._running), default=0)
-        done = len(self.listings) + len(self.failures)
+        done = sum(self._uses[view] for view in (*self.listings, *self.failures))
         self._effort.progress(
             f"Tracing: {done} of {self._count} done, {self._size:,} facets, "
             f"gap at most {max(gap, 0):.2g}"
@@ -151,18 +151,6 @@ def _copies(
         else:
             originals.append(view)
     return copies
-
-
-def _fit_for_copying(view: ViewProblem, listing: Listing, count: int) -> Listing:
-    """Without its facets, if `count` such lists together would pass the limit."""
-    polytope, facets = listing.polytope, len(listing.outer_offsets)
-    if listing.orbits is not None or listing.gap > 0 or facets * count <= MAX_FACETS:
-        return listing
-    reason = f"Its {facets:,} facets are too many to list for each of {count} such sub-regions."
-    vertices, summary = polytope.pareto_vertices, polytope.summary()
-    return partial_listing(
-        view, reason, vertices=vertices, policies=listing.policies, summary=summary
-    )
 
 
 def _without_facets(
