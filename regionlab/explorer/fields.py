@@ -90,10 +90,19 @@ def _place(steps: tuple[str, ...], main_budgets: list[str]) -> tuple[tuple[str, 
             return ("main",), "", _rate_label(name)
         labels = {"rate": _rate_label(name), "cost": f"cost of {shown(rest[-1])}", "norm": "norm"}
         return (section, name), f"Budget: {shown(name)}", labels[rest[0]]
-    key, *indices = rest
-    words = "chance that it is up" if key == "available" else key
-    label = f"{words}: {', '.join(map(shown, indices))}" if indices not in ([], ["*"]) else words
-    return (section, name), shown(name), label
+    return (section, name), shown(name), _law_label(rest[0], [*map(shown, rest[1:])])
+
+
+def _law_label(key: str, indices: list[str]) -> str:
+    """The first of the indices is a hypothesis, or "*" for all of them."""
+    if key == "available":
+        return "chance that it is up"
+    if key == "table":
+        return "divergence of {} from {}".format(*indices)
+    hypothesis, *entry = indices
+    words = "chance" if key == "pmf" else key
+    words += f" of {', '.join(entry)}" if entry else ""
+    return words if key in SHARED and hypothesis == "*" else f"{words} if {hypothesis} is true"
 
 
 def _range(model: Model, steps: tuple[str, ...], value: float) -> tuple[float, float]:

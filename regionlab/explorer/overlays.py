@@ -10,7 +10,6 @@ from regionlab.explorer.policies import reading_shares
 from regionlab.explorer.scene import Scene
 from regionlab.explorer.shapes import box_shape, region_shape
 from regionlab.explorer.variant import Variant
-from regionlab.region.adaptivity.comparison import compare_adaptivity
 from regionlab.region.queries.solve import optimize
 from regionlab.region.units import per_nat
 from regionlab.support.errors import InputError, TooLargeError
@@ -25,6 +24,9 @@ TRIALS, MAX_HORIZON = 1000, 100_000
 
 def non_adaptive(scene: Scene) -> dict[str, Any]:
     if scene.is_rectangle:
+        # Imported here, because it loads CVXPY.
+        from regionlab.region.adaptivity.comparison import compare_adaptivity
+
         comparison = compare_adaptivity(scene.model, unit=scene.region.unit)
         return {
             "statement": "Non-adaptive test (one policy for both), tuned for its smaller exponent.",

@@ -18,6 +18,8 @@ from regionlab.support.progress import Progress
 MAX_VERTICES = 1500
 COARSER_TOLERANCES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
 MAX_AXES = 3
+# Past this, comparing every pair of axes would keep the reader waiting.
+MAX_AXES_TO_PAIR = 40
 # How many edited models, and how many scenes, are remembered.
 REMEMBERED = 16
 
@@ -142,8 +144,20 @@ def default_axes(region: Region, declared: int) -> tuple[int, ...]:
         return ()
     part = region[model.hypotheses[declared]]
     chosen = [part.axes[axis] for axis in np.flatnonzero(part.extent > 0)]
-    if len(chosen) > MAX_AXES:
+    if len(chosen) > MAX_AXES_TO_PAIR:
+        chosen = _hardest_and_its_rival(part)
+    elif len(chosen) > MAX_AXES:
         chosen = list(next(iter(part.sharpest_pairs()), chosen[:2]))
     fillers = [truth for truth in (*part.axes, *part.unbounded) if truth not in chosen]
     chosen += fillers[: max(2 - len(chosen), 0)]
     return tuple(sorted(map(model.hypothesis_index, chosen)))
+
+
+def _hardest_and_its_rival(part: SubRegion) -> list[str]:
+    """The axis with the smallest largest exponent, and the one that trades off most with it."""
+    live = np.flatnonzero(part.extent > 0)
+    hardest, *others = live[np.argsort(part.extent[live], kind="stable")]
+    as_shares = np.diag(1 / np.where(part.extent > 0, part.extent, np.inf))
+    weights = as_shares[hardest] + as_shares[others]
+    best_sums = (weights * part.polytope.best_points(weights)).sum(axis=1)
+    return [part.axes[hardest], part.axes[others[best_sums.argmin()]]]

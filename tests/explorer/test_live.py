@@ -71,14 +71,14 @@ def test_several_numbers_change_at_once(visit, address, exported):
         "sources.camera.pmf.ok.dry": 0.8,
         "actions.max_sources": 3,
     }
-    use.type_in(page, "pmf: ok, dry", "4/5")
+    use.type_in(page, "chance of dry if ok", "4/5")
     use.type_in(page, "sources per slot", "3")
     model = PIPELINE
     for path, value in edits.items():
         model = with_value(model, path, value)
     vertices = exported(model, "ok")["pareto_vertices"]
     use.assert_shows(page, vertices)
-    expect(page.get_by_role("textbox", name="pmf: ok, damp")).to_have_value("0.133333")
+    expect(page.get_by_role("textbox", name="chance of damp if ok")).to_have_value("0.133333")
     expect(page.locator("#legend")).to_contain_text("starting region")
 
     page.mouse.click(*use.pixel_of(page, vertices[0]))

@@ -100,15 +100,18 @@ def test_slow_parts_are_left_out():
     assert pareto(scenes_of(page.html)[0]["view"]["shape"])
 
 
-def test_many_hypotheses_open_on_the_sharpest_trade_off():
+@pytest.mark.parametrize("tries_every_pair", [True, False])
+def test_many_hypotheses_open_on_the_sharpest_trade_off(monkeypatch, tries_every_pair):
+    monkeypatch.setattr(scene, "MAX_AXES_TO_PAIR", 40 if tries_every_pair else 4)
     model = rl.load(model_path("wide/chernoff-24"))
-    first = scenes_of(rl.explore(model, time_limit=0.2).html)[0]
+    first = scenes_of(rl.explore(model, time_limit=0.01).html)[0]
     # With one source a slot, a projection is the hull of the sources' own divergences.
     points = model.source_divergences[:, 0, 1:]
     shares = points / points.max(axis=0)
     scores = (shares[:, :, None] + shares[:, None, :]).max(axis=0)
     x, y = np.array(first["axes"]) - 1
-    assert scores[x, y] == pytest.approx(scores.min())
+    tried = scores if tries_every_pair else scores[points.max(axis=0).argmin()]
+    assert scores[x, y] == pytest.approx(tried.min())
     for vertex in pareto(first["view"]["shape"]):
         assert np.isclose(points[:, [x, y]], vertex).all(axis=1).any()
 

@@ -61,12 +61,13 @@ function layerMarks(view, { region, outer, start, nonAdaptive: common, runs, max
 }
 
 function clipped({ frame }, marks) {
-  const [x, y] = [frame.x - CLIP_MARGIN, frame.y - CLIP_MARGIN];
+  const margin = camera.zoom > 1 ? 0 : CLIP_MARGIN;
+  const [x, y] = [frame.x - margin, frame.y - margin];
   const box = svg("rect", {
     x,
     y,
-    width: frame.width + 2 * CLIP_MARGIN,
-    height: frame.height + 2 * CLIP_MARGIN,
+    width: frame.width + 2 * margin,
+    height: frame.height + 2 * margin,
   });
   return [
     svg("clipPath", { id: "frame" }, box),
