@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from regionlab.figures.views import face
 from regionlab.geometry.polytope import ACCURACY, Polytope
-from regionlab.model.values import Floats, Ints
 from regionlab.region.result import Region
 
 
@@ -45,7 +45,7 @@ def _shape(bounded: Polytope, columns: list[int], count: int, gap: float) -> dic
         "faces": [
             {
                 "kind": kind,
-                "ring": _ring(solid, normal, offset).tolist(),
+                "ring": face(solid, normal, offset).tolist(),
                 "normal": normal.tolist(),
                 "offset": float(offset),
             }
@@ -64,15 +64,3 @@ def _cut_off(bounded: Polytope, columns: list[int], count: int) -> Polytope:
         np.vstack([bounded.normals @ placing, ends]),
         np.concatenate([bounded.offsets, np.ones(len(ends))]),
     )
-
-
-def _ring(solid: Polytope, normal: Floats, offset: float) -> Ints:
-    """The corners of a face, in order around it."""
-    touching = np.flatnonzero(solid.vertices @ normal >= offset * (1 - ACCURACY))
-    if solid.dimension < 3:  # A segment's ends are in order already.
-        return touching
-    # A face casts a faithful shadow along the axis that it faces most.
-    scale = np.where(solid.extent > 0, solid.extent, 1)
-    shadow = np.delete(solid.vertices[touching] / scale, abs(normal * scale).argmax(), axis=1)
-    across, up = (shadow - shadow.mean(axis=0)).T
-    return touching[np.argsort(np.arctan2(up, across))]

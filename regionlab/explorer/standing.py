@@ -64,7 +64,8 @@ def _first_assumption(assumptions: Assumptions) -> dict[str, str]:
     if assumptions.unchecked:
         sources_text = listed(map(quoted, assumptions.unchecked))
         return {
-            "text": f"{FIRST} cannot be checked: only divergences are given for {sources_text}.",
+            "text": f"{FIRST} cannot be checked for {sources_text}, whose likelihood ratios have "
+            "no known bound.",
             "warning": "Assumption 1 is unchecked",
         }
     return {"text": f"{FIRST} holds."}

@@ -30,7 +30,7 @@ LEFT_EDGES = """(element, texts) => texts.map((text) => {
 
 @pytest.fixture(scope="module")
 def pipeline(written):
-    return written(PIPELINE, stops=(0, 0.25), simulate=True)
+    return written(PIPELINE, stops=(0, 0.25))
 
 
 @pytest.fixture(scope="module")
@@ -284,9 +284,10 @@ def test_a_newcomer_reads_the_finding_first_and_each_term(visit, pipeline):
         expect(page.get_by_text(term).last).to_be_in_viewport()
 
 
-def test_measured_and_guaranteed_points_are_told_apart(visit, pipeline, tmp_path):
+def test_measured_and_guaranteed_points_are_told_apart(visit, written, tmp_path):
     # Whether an estimate is reliable is the simulator's affair, so one is marked as not.
-    text = Path(pipeline.removeprefix("file://")).read_text(encoding="utf-8")
+    address = written("chernoff", simulate=True)
+    text = Path(address.removeprefix("file://")).read_text(encoding="utf-8")
     marked = text.replace('"measured":[true,true]', '"measured":[true,false]', 1)
     (tmp_path / "page.html").write_text(marked, encoding="utf-8")
     page = visit((tmp_path / "page.html").as_uri())

@@ -13,7 +13,9 @@ import regionlab as rl
 from regionlab.explorer import fields, scene
 from regionlab.explorer.names import short_names
 from regionlab.explorer.shapes import region_shape
-from regionlab.explorer.variant import switched_off
+from regionlab.explorer.state import State
+from regionlab.explorer.variant import Settings, switched_off
+from regionlab.support.progress import silent
 from tests.reference import EXPECTED, model_path
 
 # Time limits must not decide a test on a busy machine.
@@ -104,15 +106,15 @@ def test_slow_parts_are_left_out():
 def test_many_hypotheses_open_on_the_sharpest_trade_off(monkeypatch, tries_every_pair):
     monkeypatch.setattr(scene, "MAX_AXES_TO_PAIR", 40 if tries_every_pair else 4)
     model = rl.load(model_path("wide/chernoff-24"))
-    first = scenes_of(rl.explore(model, time_limit=0.01).html)[0]
+    first = scene.Scenes(model, Settings(None, 120, "nats", 0), silent).scene(State())
     # With one source a slot, a projection is the hull of the sources' own divergences.
     points = model.source_divergences[:, 0, 1:]
     shares = points / points.max(axis=0)
     scores = (shares[:, :, None] + shares[:, None, :]).max(axis=0)
-    x, y = np.array(first["axes"]) - 1
+    x, y = np.array(first.state.axes) - 1
     tried = scores if tries_every_pair else scores[points.max(axis=0).argmin()]
     assert scores[x, y] == pytest.approx(tried.min())
-    for vertex in pareto(first["view"]["shape"]):
+    for vertex in first.part.pareto_vertices:
         assert np.isclose(points[:, [x, y]], vertex).all(axis=1).any()
 
 
