@@ -131,7 +131,7 @@ class Hull:
     @property
     def size(self) -> int:
         """The facets as they count against `MAX_FACETS`: with many axes, each counts as several."""
-        return int(self._store.alive.sum() * max(1, self.dimension / AXES_PER_FACET))
+        return int(np.count_nonzero(self._store.alive) * max(1, self.dimension / AXES_PER_FACET))
 
     @property
     def bounds(self) -> Floats:
@@ -156,14 +156,19 @@ class Hull:
         newest = self._store.links[self._store.first_of_facet[facets], insertion.GENERATOR]
         return self.labels[newest - self.dimension]
 
+    def links(self) -> np.ndarray:
+        """One row of the store for each generator on each of `facets`."""
+        store = self._store
+        links = store.links[: store.used[LINKS]]
+        is_present = store.alive[links[:, insertion.FACET]] & (links[:, insertion.FACET] > 0)
+        return np.asarray(links[is_present])
+
     def simplices(self) -> Ints:
         """For a simplicial hull: the d generators of each of `facets`.
 
         −1−j stands for the direction −e_j, and anything else is a point's label.
         """
-        store = self._store
-        links = store.links[: store.used[LINKS]]
-        links = links[store.alive[links[:, insertion.FACET]] & (links[:, insertion.FACET] > 0)]
+        links = self.links()
         generators = links[np.argsort(links[:, insertion.FACET]), insertion.GENERATOR]
         names = np.concatenate([-1 - np.arange(self.dimension), self.labels])
         return names[generators].reshape(-1, self.dimension)

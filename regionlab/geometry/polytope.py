@@ -269,8 +269,8 @@ def finish(hull: Hull, extent: Floats, points_by_label: Floats) -> tuple[Polytop
     Also gives each Pareto vertex's label, and each facet's bound over its offset.
     """
     live, facets = extent > 0, hull.facets
-    normals = hull.normals(facets)
-    kept_facets, kept_points = prune(normals, hull.points)
+    normals, whole_links = hull.normals(facets), None if hull.simplicial else len(hull.links())
+    kept_facets, kept_points = prune(normals, hull.points, whole_links)
     labels = hull.labels[kept_points]
     normals = np.where(normals > TIGHT, normals, 0)[kept_facets] / extent[live]
     polytope, vertex_order, facet_order = assemble(points_by_label[labels][:, live], normals, live)

@@ -9,17 +9,22 @@ from regionlab.support.compiled import kernel
 TIGHT = 2e-11
 
 
-def prune(normals: Floats, points: Floats) -> tuple[Bools, Bools]:
+def prune(normals: Floats, points: Floats, whole_links: int | None) -> tuple[Bools, Bools]:
     """Which facets h·x ≤ 1 and which points are needed.
 
     A facet is redundant if another holds all of its generators; then so is a point, if another
     generator lies on all of its facets. Last go the facets that only touch the orthant's boundary,
     which x ≥ 0 and the others imply. No removal moves an axis by more than TIGHT.
+
+    `whole_links` is how many incidences the hull itself knows, if it keeps its facets whole. If
+    there are no others, no facet holds another, and that slow search is spared.
     """
     dimension = points.shape[1]
     facets, generators = _incidences(normals, np.ascontiguousarray(points.T))
     sizes = len(normals), dimension + len(points)
-    kept_facets = _maximal(*_grouped(facets, generators, sizes))
+    kept_facets = np.ones(len(normals), bool)
+    if len(facets) != whole_links:
+        kept_facets = _maximal(*_grouped(facets, generators, sizes))
     on_kept = kept_facets[facets]
     kept_generators = _maximal(*_grouped(generators[on_kept], facets[on_kept], sizes[::-1]))
     is_point = generators >= dimension

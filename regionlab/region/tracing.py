@@ -21,6 +21,7 @@ EXACT = 1e-10
 # Larger rounds cost less overhead, but waste solves on facets that a new point removes.
 ROUNDS = 4
 FEW_FACETS = 4000
+MANY_AXES = 10
 ROUND_WORK = 40_000_000
 # Rounds that add no point are cheap, so each may be twice as large as the last.
 MOST_DOUBLINGS = 8
@@ -110,8 +111,10 @@ class Tracer:
         return hull
 
     def _outline_points(self) -> Ints:
-        """The axes' best points and a central one, farthest first. Points near the axes alone
-        have 2^axes facets, which a point far out between them spares."""
+        """The axes' best points. Points near the axes alone have 2^axes facets, so with many axes
+        a central point joins them, and the farthest go first."""
+        if self._live.sum() < MANY_AXES:
+            return np.array(list(self._points))
         shares = np.divide(1, self._extent, out=np.zeros(len(self._live)), where=self._live)
         centre = self.oracle.maximize(shares[None])
         self._points[int(centre.solution_ids[0])] = centre.points[0]
