@@ -5,6 +5,7 @@ The divergences come from the checker and the hull from HiGHS, so neither is the
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -57,17 +58,19 @@ def compare(
     if not live.any():
         return HullComparison((0,), 0.0, 0.0)
     points, traced = scaled_to_one(points * live, lists.vertices)
-    hull = _hull_of(points, lambda: progress(f"Taking the hull of V_c's images: {part.title}"))
+    report = partial(progress, f"Taking the hull of V_c's images: {part.title}")
+    hull = _hull_of(points, report)
     extreme = sorted(hull.kept)
     if lists.facets is None:
-        highest = _largest_gauge(points[extreme], traced, HullGauge(traced, range(len(traced))))
+        traced_hull = HullGauge(traced, range(len(traced)))
+        highest = _largest_gauge(points[extreme], traced, traced_hull, report)
     else:
         facets = unit_normals(lists.facets)[:, live] * extent[live]
         highest = max(
             (points[start : start + POINTS_PER_STEP] @ facets.T).max(initial=0)
             for start in range(0, len(points), POINTS_PER_STEP)
         )
-    beyond_hull = _largest_gauge(traced, points[extreme], hull)
+    beyond_hull = _largest_gauge(traced, points[extreme], hull, report)
     return HullComparison(tuple(extreme), max(float(highest) - 1, 0.0), max(beyond_hull - 1, 0.0))
 
 
@@ -118,10 +121,13 @@ def _hull_of(points: Floats, report: Callable[[], None]) -> HullGauge:
     return hull
 
 
-def _largest_gauge(points: Floats, corners: Floats, hull: HullGauge) -> float:
+def _largest_gauge(
+    points: Floats, corners: Floats, hull: HullGauge, report: Callable[[], None]
+) -> float:
     """Of `points`, in the hull of `corners`. One that is a corner up to rounding needs no solve."""
     largest = 0.0
     for point in points:
+        report()
         above = float(np.maximum(point - corners, 0).sum(axis=1).min())
         largest = max(largest, 1 + above if above < ROUNDING else hull.gauge(point)[0])
     return largest

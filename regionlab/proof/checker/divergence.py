@@ -9,6 +9,7 @@ from typing import Any
 from flint import arb, fmpq, fmpz
 
 from regionlab.proof.checker.intervals import precision
+from regionlab.proof.checker.reading import claim
 
 ACCURATE_BITS = 100
 # A sum that still cancels at this precision is below every float. Its enclosure holds regardless.
@@ -38,6 +39,7 @@ class Divergence:
                 total = sum((c * arb(q).log() for c, q in self.logarithms), arb(self.rational))
                 total = sum((enclose(*given) for enclose, given in self.other_terms), total)
             if total.is_zero() or total.rel_accuracy_bits() >= ACCURATE_BITS or bits >= MOST_BITS:
+                claim(total.is_finite(), "a divergence could not be enclosed")
                 return total
             bits *= 2
 

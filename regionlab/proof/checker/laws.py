@@ -15,6 +15,9 @@ from flint import arb, fmpq, fmpq_mat
 
 from regionlab.proof.checker.divergence import INFINITE, ZERO, Divergence
 from regionlab.proof.checker.reading import amount, chance, expect, fields, items, name, number
+from regionlab.support.errors import TooLargeError
+
+MAX_SUMMED_TRIALS = 200_000
 
 # The positions of the selected sources within their group.
 Members = tuple[int, ...]
@@ -66,6 +69,11 @@ def binomial(entry: Entry, count: int, _: int) -> ExactLaw:
 
 def _mean_log_choices(n: int, larger_n: int, p: fmpq) -> arb:
     """The mean of ln(C(n, K) / C(larger_n, K)), for K binomial with n and p > 0."""
+    if n > MAX_SUMMED_TRIALS:
+        raise TooLargeError(
+            f"a binomial whose n differs by hypothesis is summed over its outcomes, and {n:,} "
+            f"trials are past the limit of {MAX_SUMMED_TRIALS:,}. Give it one n."
+        )
     mass, odds_against = arb(p) ** n, arb((1 - p) / p)
     log_ratio, mean = -arb.bin_uiui(larger_n, n).log(), arb(0)
     for k in range(n, 0, -1):
@@ -110,7 +118,8 @@ def _between_logs(*pairs: tuple[Sequence[fmpq], Sequence[fmpq]]) -> arb:
     """D(P ‖ Q), where an outcome's weight under each is the sum of the exponentials of a list."""
     weights = [[sum((arb(x).exp() for x in logs), arb(0)) for logs in pair] for pair in pairs]
     p_total, q_total = (sum(column, arb(0)) for column in zip(*weights, strict=True))
-    terms = (p / p_total * (p * q_total / (q * p_total)).log() for p, q in weights if p > 0)
+    possible = ((p / p_total, q / q_total) for p, q in weights if not p.is_zero())
+    terms = (p * (p / q).log() for p, q in possible)
     return sum(terms, arb(0))
 
 

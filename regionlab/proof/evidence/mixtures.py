@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.geometry.polytope import Polytope
+from regionlab.geometry.polytope import hull_of
 from regionlab.model.values import Floats
 from regionlab.proof.gauge import HullGauge, scaled_to_one
 from regionlab.proof.lists import Lists
@@ -50,7 +50,7 @@ def chamber_inequalities(
 
     `sums` are the vertices' partial sums s, and `normals` the facets h·e ≤ 1, one for each orbit.
     """
-    chamber = Polytope.from_points(sums)
+    chamber = hull_of(sums, lambda _: report())[0]
     solid = chamber.offsets > 0
     weights = chamber.normals[solid] / chamber.offsets[solid, None]
     in_exponents = weights.copy()
