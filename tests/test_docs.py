@@ -7,13 +7,34 @@ from pathlib import Path
 import pytest
 
 import regionlab
+from docs.refresh import BLOCK, PAGES_WITH_OUTPUT, with_real_output
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+NUMBER = re.compile(r"\d[\d,]*(?:\.\d+)?(?:e[+-]?\d+)?")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES_WITH_OUTPUT, ids=lambda page: page.name)
+def test_the_output_shown_is_real(page, tmp_path, monkeypatch):
+    """Simulated figures may move a little with the platform, and rounding errors a lot."""
+
+    def words(text):
+        return re.sub("─+", "", NUMBER.sub("0", text)).split()
+
+    def numbers(text):
+        return [float(number.replace(",", "")) for number in NUMBER.findall(text)]
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+    shown = page.read_text(encoding="utf-8")
+    real = with_real_output(shown)
+    assert words(shown) == words(real)
+    assert numbers(shown) == pytest.approx(numbers(real), rel=0.1, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page not in PAGES_WITH_OUTPUT], ids=lambda page: page.name
+)
 def test_examples_run(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("webbrowser.open", lambda *_, **__: True)
@@ -23,7 +44,7 @@ def test_examples_run(page, cli, tmp_path, monkeypatch):
             exec(compile(code, page.name, "exec"), namespace)
         elif language == "sh":
             for line in code.replace("\\\n", " ").splitlines():
-                command, _, saved_as = line.removeprefix("uv run ").partition(" > ")
+                command, _, saved_as = line.partition(" > ")
                 if command.startswith("regionlab "):
                     outcome = cli(*shlex.split(command, comments=True)[1:])
                     assert outcome.status == (1 if "# exits 1" in line else 0), (line, outcome.err)
@@ -53,3 +74,11 @@ def test_every_public_name_loads_and_is_listed():
     )
     assert all(getattr(regionlab, name) for name in regionlab.__all__)
     assert set(regionlab.__all__) - listed == set()
+
+
+def test_every_public_name_has_a_docstring_of_its_own():
+    modules = regionlab, regionlab.finite_memory
+    public = [getattr(module, name) for module in modules for name in module.__all__]
+    # A dataclass with none is given its signature.
+    bare = [each for each in public if (each.__doc__ or "(").startswith(("(", f"{each.__name__}("))]
+    assert bare == []

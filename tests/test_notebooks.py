@@ -34,8 +34,8 @@ def assert_prose_matches(notebook):
     assert [o.text for o in outputs(notebook) if o.get("name") == "stderr"] == []
 
 
-def test_there_are_five():
-    assert len(NOTEBOOKS) == 5
+def test_there_are_six():
+    assert len(NOTEBOOKS) == 6
 
 
 @each_notebook
