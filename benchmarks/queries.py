@@ -63,9 +63,7 @@ def queries():
 
 
 def curves():
-    print(
-        "\n| Exact curves in every budget | Budgets | Kinks | CPU s | Worst error against `optimize` |"
-    )
+    print("\n| Curves in every budget | Budgets | Kinks | CPU s | Error against `optimize` |")
     print("|---|---|---|---|---|")
     rng = np.random.default_rng(0)
     for name in ("m5", "m8", "fleet-m3"):

@@ -8,6 +8,7 @@ from itertools import product
 import cvxpy as cp
 import numpy as np
 from cvxpy.atoms.affine.affine_atom import AffAtom
+from cvxpy.atoms.atom import Atom
 from cvxpy.constraints import Equality, Inequality
 from scipy import sparse
 
@@ -72,7 +73,7 @@ def _pieces(expression: cp.Expression) -> list[cp.Expression] | None:
     this concave one. None if it is curved, or has too many."""
     if expression.is_affine():
         return [expression]
-    if not expression.is_pwl():
+    if not isinstance(expression, Atom) or not expression.is_pwl():
         return None
     first = expression.args[0]
     if isinstance(expression, cp.abs) and first.is_affine():
@@ -124,7 +125,7 @@ def _rows(affine: cp.Expression, symbols: _Symbols) -> list[LinearRow]:
     terms: list[list[FrequencyTerm]] = [[] for _ in bounds]
     for variable, gradient in affine.grad.items():
         slopes = sparse.coo_array(
-            gradient if sparse.issparse(gradient) else np.atleast_2d(gradient)
+            gradient if sparse.issparse(gradient) else np.array(gradient, ndmin=2)
         )
         slopes.sum_duplicates()
         slopes.eliminate_zeros()

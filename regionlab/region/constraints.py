@@ -98,8 +98,17 @@ class AddedConstraints:
 
     @classmethod
     def from_rows(cls, rows: Iterable[LinearRow]) -> AddedConstraints:
+        """Two rows that are each other's negatives are described as one equality."""
         rows = tuple(rows)
-        return cls(rows, True, tuple(map(str, rows)))
+        descriptions: dict[Any, str] = {}
+        for row in rows:
+            if (opposite := _numbers(row, -1)) in descriptions:
+                descriptions[opposite] = (
+                    descriptions[opposite].replace(" <= ", " == ").replace(" >= ", " == ")
+                )
+            else:
+                descriptions[_numbers(row, 1)] = str(row)
+        return cls(rows, True, tuple(descriptions.values()))
 
     @classmethod
     def from_json(cls, model: Model, document: Any) -> AddedConstraints:
@@ -145,6 +154,13 @@ def added_constraints(model: Model, constraints: Constraints) -> AddedConstraint
 
     added = read_constraints(model, constraints)
     return added if added.descriptions else None
+
+
+def _numbers(row: LinearRow, sign: int) -> tuple[Any, ...]:
+    """The row times `sign`, in a form that can be looked up."""
+    usage = frozenset((source, sign * weight) for source, weight in row.usage.items())
+    terms = frozenset((term.available, term.select, sign * term.weight) for term in row.frequencies)
+    return usage, terms, sign * row.bound
 
 
 def _sum_text(terms: list[tuple[float, str]], sign: int, separator: str = " + ") -> str:

@@ -74,6 +74,7 @@ def test_a_row_on_a_fleet_equals_the_same_budget():
     ("function", "descriptions"),
     [
         (lambda c: c.usage_of("switch") <= c.usage[1], ["usage(switch) <= usage(camera)"]),
+        (lambda c: [c.usage[0] == 2 * c.usage[1]], ["usage(switch) == 2 usage(camera)"]),
         (lambda c: [c.usage[2] >= 0.1], ["usage(vibration) >= 0.1"]),
         (lambda c: [c.usage[0] <= c.rates[1] * 0 + 0.5], ["usage(switch) <= 0.5"]),
         (

@@ -135,3 +135,14 @@ def test_a_fleet_with_many_rivals_agrees_with_its_listed_program():
     listed = oracle_maker(model, "cvxpy")
     expected = max_min.max_min_value(listed, listed.bounded_pairs[0])
     assert np.delete(max_min.max_min_point(model, 0), 0).min() == pytest.approx(expected, rel=1e-9)
+
+
+def test_of_very_many_budgets_the_most_promising_are_tried_unless_all_are_asked_for():
+    gains = np.linspace(2, 1, 60)
+    model = rl.Model.from_divergences([[[0, gain], [gain, 0]] for gain in gains])
+    model, target = model.with_budgets(individual=0.01), {"H0|H1": 1}
+    needed = dict(zip(model.budgets, 0.01 + 0.1 / gains, strict=True))
+    assert rl.check(model, target, every_budget=True).least_rates == pytest.approx(needed)
+    answer = rl.check(model, target)
+    assert list(answer.least_rates) == list(needed)[:50]
+    assert "10 less promising budgets were not tried" in str(answer)

@@ -32,7 +32,9 @@ def command(
     loaded = load(model)
     wanted = pairs.parse_pair_values(loaded, target)
     with progress("Checking") as report:
-        answer = check(loaded, wanted, unit="bits" if bits else "nats", progress=report)
+        answer = check(
+            loaded, wanted, unit="bits" if bits else "nats", every_budget=full, progress=report
+        )
     if as_json:
         show_json(answer.to_json())
     else:

@@ -118,7 +118,9 @@ class Items:
     def policy(self, rules: Sequence[tuple[Ints, float]]) -> Policy:
         """From rules as `best_response` gives them, each with its share of the slots."""
         if self.are_sources:
-            return priority_policy(self.model, [(self._kept[rule], share) for rule, share in rules])
+            return priority_policy(
+                self.model, [(self._kept[rule].tolist(), share) for rule, share in rules]
+            )
         law = self.availability
         entries = [
             (up, self.selections[rule[z]], share * law.probabilities[z])
@@ -147,7 +149,7 @@ def _bans(rows: Sequence[LinearRow], loads: Floats) -> tuple[list[tuple[int, Boo
 def finite_gains(divergences: Floats, pairs: Pairs, closed: Pairs) -> Floats:
     """Divergences by [item, pair]. An infinite one is 0 for a closed pair, as it is never had."""
     infinite = np.isinf(divergences)
-    if any(pairs[k] not in closed for k in np.flatnonzero(infinite.any(axis=0))):
+    if any(pairs[k] not in closed for k in np.flatnonzero(infinite.any(axis=0)).tolist()):
         raise InputError("an unbounded exponent has no maximum. Leave that pair out.")
     return np.where(infinite, 0, divergences)
 

@@ -64,7 +64,7 @@ class LinearSolution:
         used, places = np.unique(np.append(self.used, other.used), return_inverse=True)
         amounts = np.bincount(places, np.append((1 - share) * self.amounts, share * other.amounts))
         point = (1 - share) * self.point + share * other.point
-        return replace(self, point=point, used=used, amounts=amounts)
+        return replace(self, point=point, used=used, amounts=amounts.astype(float))
 
 
 def columns_for(items: Items, pairs: Pairs) -> Columns:

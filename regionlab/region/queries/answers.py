@@ -177,7 +177,8 @@ class Achievability(Displayed):
         factors: By declared hypothesis, the largest t such that t × its target is achievable.
         broken: One inequality for each hypothesis that is asked too much, the worst first.
         least_rates: If the target is out of reach, the least rate of each budget that would alone
-            bring it within reach, or None if no rate would. It is empty otherwise.
+            bring it within reach, or None if no rate would. It is empty otherwise. See
+            `every_budget` of `check` for a model with very many.
         point: A Pareto optimal point that is at least `factors` × `target`. Where the target asks
             for an unbounded exponent, up to half of the margin is spent on reading for it.
     """

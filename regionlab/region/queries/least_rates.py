@@ -13,6 +13,7 @@ from regionlab.support.progress import Progress
 
 # The rate given where any positive one would do, as a share of the budget's typical rate.
 LEAST_POSITIVE = 1e-12
+MAX_FOLLOWED = 50
 # The largest multiple of a rate that one program looks at.
 WIDEST_RANGE = 1e5
 # A price of a curved program is surely within this factor of the true one.
@@ -22,14 +23,22 @@ PRICE_ERROR = 1.01
 class LeastRates:
     """Each budget's least rate at which, with the others unchanged, every target so far is met.
 
-    Attributes:
-        rates: By budget. A rate is infinite if none is enough.
+    Each takes solves of its own, so unless `every` budget is asked for, only the most promising
+    are followed.
     """
 
-    def __init__(self, maker: OracleMaker, zero_rates: ZeroRates, progress: Progress) -> None:
+    def __init__(
+        self, maker: OracleMaker, zero_rates: ZeroRates, every: bool, progress: Progress
+    ) -> None:
         self._maker, self._zero_rates, self._progress = maker, zero_rates, progress
-        self.rates = maker.model.rates.astype(float)
-        self._ample = most_spending(maker.model)
+        self._ample, self._most = most_spending(maker.model), None if every else MAX_FOLLOWED
+        # Infinite if no rate is enough, and NaN for a budget that is not followed.
+        self._rates = maker.model.rates.astype(float)
+
+    def by_name(self) -> dict[str, float | None]:
+        """None where no rate is enough. Budgets that were not followed are left out."""
+        named = zip(self._maker.model.budgets, self._rates.tolist(), strict=True)
+        return {name: r if r < math.inf else None for name, r in named if not math.isnan(r)}
 
     def require(
         self,
@@ -44,14 +53,20 @@ class LeastRates:
         # The multiple of the target is concave in a rate, so it stays below its tangent.
         spare = np.maximum(self._ample - model.rates, 0)
         gain = np.multiply(prices, spare, out=np.zeros(len(spare)), where=spare > 0)
-        self.rates[factor + gain * PRICE_ERROR < 1 - achievable.accuracy] = np.inf
-        hopeful = np.flatnonzero(np.isfinite(self.rates)).tolist()
+        self._rates[factor + gain * PRICE_ERROR < 1 - achievable.accuracy] = np.inf
+        hopeful = np.flatnonzero(np.isfinite(self._rates)).tolist()
+        if self._most and len(hopeful) > self._most:
+            hopeful.sort(
+                key=lambda budget: -prices[budget] * (model.rates[budget] or spare[budget])
+            )
+            self._rates[hopeful[self._most :]] = np.nan
+            del hopeful[self._most :]
         for done, budget in enumerate(hopeful):
             self._progress(
                 f"Finding the rate that would do: budget {done + 1:,} of {len(hopeful):,}"
             )
             needed = self._least(budget, pairs, achievable, target)
-            self.rates[budget] = max(self.rates[budget], needed)
+            self._rates[budget] = max(self._rates[budget], needed)
 
     def _least(self, budget: int, pairs: Pairs, achievable: AchievableSet, target: Floats) -> float:
         maker = self._maker

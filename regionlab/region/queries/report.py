@@ -82,7 +82,8 @@ def achievability_report(
     point, names = answer.point, answer.point.model.hypotheses
     yield from _heading(point)
     if answer.achievable:
-        yield from [Text("Achievable.", "bold"), _margin(answer.margin)]
+        yield Text("Achievable.", "bold")
+        yield _margin(answer.margin)
     else:
         yield from _refusal(answer, subject, full)
     asked = [
@@ -103,7 +104,8 @@ def achievability_report(
         yield from ["", *_policies(sorted(served, key=lambda part: answer.factors[part.declared]))]
     else:
         for part in served:
-            yield from ["", Text(f"Declare {part.declared}", "bold underline")]
+            yield ""
+            yield Text(f"Declare {part.declared}", "bold underline")
             yield from [_margin(answer.factors[part.declared] - 1)] * (len(served) > 1)
             yield from policy_lines(part.policy, full)
     yield from _waiting(served)
@@ -208,6 +210,9 @@ def _refusal(answer: Achievability, subject: str, full: bool) -> Lines:
     else:
         yield f"Shrink the {subject} by a factor of {answer.factor:.10g}."
     yield from _least_rates(answer, full)
+    if untried := len(answer.point.model.budgets) - len(answer.least_rates):
+        remedy = spelt(python="check(every_budget=True)", flag="check --full")
+        yield f"{untried:,} less promising budgets were not tried. {remedy} tries them all."
 
 
 def _least_rates(answer: Achievability, full: bool) -> Lines:
@@ -216,7 +221,8 @@ def _least_rates(answer: Achievability, full: bool) -> Lines:
         return
     enough = {name: rate for name, rate in rates.items() if rate is not None}
     if not enough:
-        yield "No rate of any one budget would reach it."
+        which = "any one budget" if len(rates) == len(budgets) else "the budgets that were tried"
+        yield f"No rate of {which} would reach it."
         return
     rows: list[list[str | float]] = [
         [name, number(budgets[name].rate), _rounded_up(rate)] for name, rate in enough.items()

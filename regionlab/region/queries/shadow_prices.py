@@ -150,7 +150,7 @@ def _has_no_kink(program: LinearProgram, goal: Goal, budgets: Ints) -> bool:
                 duals.append(_by_budget(program, _solve(program, goal))[budgets])
             except SolverError:  # The floors, or the added rows, need all of some rate.
                 return False
-    return bool(np.allclose(*duals, rtol=ACCURACY, atol=0))
+    return bool(np.allclose(duals[0], duals[1], rtol=ACCURACY, atol=0))
 
 
 def _at_cusp(

@@ -84,6 +84,7 @@ def check(
     target: PairValues,
     *,
     constraints: Constraints = None,
+    every_budget: bool = False,
     unit: str = "nats",
     progress: Progress = silent,
 ) -> Achievability:
@@ -95,6 +96,8 @@ def check(
             out, or as a [declared, truth] table.
         constraints: A function from the `ConstraintSet` to convex CVXPY constraints, which every
             hypothesis's policy must keep to.
+        every_budget: Find the rate that would reach the target for every budget. Otherwise, where
+            more than 50 might do, it is found for the 50 whose rates are worth most.
         unit: "nats" or "bits" per slot.
         progress: Called now and then with a line of text.
 
@@ -111,7 +114,7 @@ def check(
     """
     query = Query(model, constraints, unit, progress)
     wanted = pair_table(model, "target", target, query.maker.bounded_pairs)
-    least_rates = LeastRates(query.maker, query.zero_rates, progress)
+    least_rates = LeastRates(query.maker, query.zero_rates, every_budget, progress)
     parts, factors, broken = [], {}, []
     for m, row in enumerate(wanted):
         served = query.serve(m, "ray", row, np.zeros(len(row)))
@@ -126,12 +129,11 @@ def check(
             part = query.with_margin_spent(served, row, factor)
         parts.append(part)
     broken.sort(key=lambda inequality: factors[inequality.declared])
-    rates = [rate if math.isfinite(rate) else None for rate in least_rates.rates.tolist()]
     return Achievability(
         target=wanted,
         factors=factors,
         broken=tuple(broken),
-        least_rates=dict(zip(model.budgets, rates, strict=True)) if broken else {},
+        least_rates=least_rates.by_name() if broken else {},
         point=query.point(parts),
     )
 

@@ -64,13 +64,15 @@ def _grid(sweep: Sweep, full: bool) -> Lines:
                 [v, *map(or_unbounded, e)]
                 for v, e in zip(values, exponents[:, columns], strict=True)
             ]
-            yield from ["", table([sweep.parameter, *names[columns]], rows)]
+            yield ""
+            yield table([sweep.parameter, *names[columns]], rows)
     else:
         rows = [
             [value, or_unbounded(row.min()), or_unbounded(row.max()), names[_lowest(row)]]
             for value, row in zip(values, exponents, strict=True)
         ]
-        yield from ["", table([sweep.parameter, "lowest", "highest", "lowest for"], rows)]
+        yield ""
+        yield table([sweep.parameter, "lowest", "highest", "lowest for"], rows)
         yield from ["", f"These are the extremes of {len(names)} series. {_for_the_rest()}"]
     if len(shown) < count:
         yield from ["", f"These are {len(shown)} of {count:,} values. {_for_the_rest()}"]
@@ -92,14 +94,16 @@ def _curves(sweep: Sweep, full: bool) -> Lines:
     yield f"Between breakpoints it is exactly linear. Exponents are in {sweep.unit} per slot."
     if len(curves) == 1 or full:
         for curve in curves:
-            yield from ["", Text(_name(curve), "bold underline"), *_pieces(curve, full)]
+            yield ""
+            yield Text(_name(curve), "bold underline"), *_pieces(curve, full)
     elif sum(len(curve.rates) for curve in curves) <= MAX_ROWS:
         rows = [
             [_name(curve) if k == 0 else "", *row]
             for curve in curves
             for k, row in enumerate(_piece_rows(curve))
         ]
-        yield from ["", table(["", "from rate", "exponent", "slope"], rows)]
+        yield ""
+        yield table(["", "from rate", "exponent", "slope"], rows)
     else:
         yield from _curve_summary(curves)
     if jumping := [_name(curve) for curve in curves if curve.jumps]:
@@ -125,7 +129,8 @@ def _curve_summary(curves: tuple[BudgetCurve, ...]) -> Lines:
         ]
         for curve in (curves if len(curves) <= MAX_CURVES else shown)
     ]
-    yield from ["", table(["", "kinks", "first slope", "saturates at", "exponent there"], rows)]
+    yield ""
+    yield table(["", "kinks", "first slope", "saturates at", "exponent there"], rows)
     if len(rows) < len(curves):
         yield f"These are the {len(rows)} of {len(curves)} curves that saturate last."
 
