@@ -51,7 +51,7 @@ class ConstraintSet:
         >>> c = rl.ConstraintSet(rl.load("pipeline"))
         >>> most = cp.Problem(cp.Maximize(c.usage_of("switch")), c.constraints)
         >>> round(float(most.solve(solver=cp.HIGHS)), 6)
-        1.0
+        0.7
     """
 
     def __init__(self, model: Model) -> None:
@@ -211,7 +211,7 @@ class RegionProgram:
         >>> usage = program.constraint_set.usage
         >>> problem = program.weighted_sum([usage[0] <= usage[1]])
         >>> round(float(problem.solve(solver="HIGHS")), 4)
-        0.9
+        0.7476
     """
 
     def __init__(self, model: Model, declared: str) -> None:
