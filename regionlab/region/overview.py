@@ -32,7 +32,7 @@ def region_report(
 ) -> Lines:
     """Of the sub-regions, or else of the polytope `by_truth` that was made of them."""
     parts = region.subregions
-    top = [*title_lines(region.model.title), *report.constraint_lines(parts[0])]
+    top: Lines = [*title_lines(region.model.title), *report.constraint_lines(parts[0])]
     notes = ["", *_notes(region, by_truth is None, full)]
     if by_truth is not None or len(parts) == 1:
         part = by_truth or parts[0]

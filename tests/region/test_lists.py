@@ -19,6 +19,13 @@ def one_axis_each(gains):
     return rl.Model.from_divergences(list(tables))
 
 
+def lower_the_limit(monkeypatch):
+    """To ten facets, checked after every round."""
+    monkeypatch.setattr(together, "MAX_FACETS", 10)
+    monkeypatch.setattr("regionlab.region.views.race.HEAD_START", 0)
+    monkeypatch.setattr("regionlab.region.turns.Turns._turn", lambda _, search: search.step())
+
+
 def test_a_wide_simplex_is_listed_though_its_hull_from_inside_is_not():
     gains = np.linspace(1, 2, 30)
     part = rl.exponent_region(one_axis_each(gains), lists=False)["H0"].view()
@@ -66,8 +73,7 @@ def test_few_facets_with_many_vertices_on_each():
 def test_vertices_without_facets_are_all_there(monkeypatch, total):
     model = rl.load(model_path("ladder/m10-chernoff")).with_budgets(total=total)
     listed = rl.exponent_region(model, lists=False)["H3"].view()
-    monkeypatch.setattr(together, "MAX_FACETS", 100)
-    monkeypatch.setattr("regionlab.region.turns.Turns._turn", lambda _, search: search.step())
+    lower_the_limit(monkeypatch)
     part = rl.exponent_region(model, lists=False)["H3"].view()
     assert (part.lists_vertices, part.lists_facets) == (True, False)
     np.testing.assert_allclose(part.pareto_vertices, listed.pareto_vertices, rtol=1e-12)
@@ -78,8 +84,7 @@ def test_vertices_without_facets_are_all_there(monkeypatch, total):
 
 
 def test_printing_a_region_with_no_lists_solves_nothing(monkeypatch):
-    monkeypatch.setattr(together, "MAX_FACETS", 10)
-    monkeypatch.setattr("regionlab.region.turns.Turns._turn", lambda _, search: search.step())
+    lower_the_limit(monkeypatch)
     model = rl.load(model_path("ladder/m5"))
     given_up, not_asked = rl.exponent_region(model), rl.exponent_region(model, lists=False)
     monkeypatch.delattr("regionlab.region.problem.ViewProblem.oracle")

@@ -83,11 +83,11 @@ class Symmetry:
         return ModelGraphs(self._model)
 
     def _graph(self, declared: int) -> ColouredGraph:
-        if declared not in self._graphs:
-            if len(self._graphs) >= GRAPHS_KEPT:
-                self._graphs.clear()
-            self._graphs[declared] = self._maker.graph(declared)
-        return self._graphs[declared]
+        graph = self._graphs.get(declared) or self._maker.graph(declared)
+        if len(self._graphs) >= GRAPHS_KEPT:
+            self._graphs.clear()
+        self._graphs[declared] = graph
+        return graph
 
     def _match(self, m: int, other: int, nodes: Ints, images: Ints) -> Relabelling | None:
         found = match(self._graph(m), self._graph(other), nodes, images)

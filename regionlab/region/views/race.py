@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from regionlab.geometry.hull import AXES_PER_FACET
 from regionlab.region.oracles.protocol import Oracle
 from regionlab.region.tracing import Frontier, Tracer
 from regionlab.region.views.anti_blocker import AntiBlocker
@@ -40,7 +41,9 @@ class Race:
         self.oracle, self._is_exact = oracle, tolerance == 0
         self.result: Frontier | None = None
         self.facts = ""
-        self._head_start = HEAD_START / max(oracle.dimension, 1)
+        # With many axes even a box is large, and twice that is always allowed.
+        box = oracle.dimension**2 / AXES_PER_FACET
+        self._head_start = max(HEAD_START / max(oracle.dimension, 1), 2 * box)
         self._inside: Tracer | None = Tracer(oracle, tolerance)
         self.gap = self._inside.gap
         self._outside: tuple[AntiBlocker, Tracer] | None = None
@@ -51,6 +54,11 @@ class Race:
         """The facets that its hulls hold."""
         outside = self._outside[1].size if self._outside else 0
         return outside + (self._inside.size if self._inside else 0)
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it is too early to give up."""
+        return self.size <= self._head_start
 
     @property
     def forecast(self) -> float:

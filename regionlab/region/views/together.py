@@ -112,7 +112,7 @@ class Tracing:
         if running and sum(search.race.forecast * search.weight for search in running) > room:
             self._most_each = min(self._most_each, room / sum(search.weight for search in running))
         for search in running:
-            if search.race.forecast > self._most_each:
+            if search.race.forecast > self._most_each and not search.race.is_small:
                 search.race.shed()
 
     def _keep_inner_bounds(self, turns: Turns, was_over: bool) -> None:
