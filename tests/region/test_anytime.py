@@ -63,7 +63,7 @@ def test_ctrl_c_keeps_what_was_found(model, one_round_per_turn):
 
 def test_too_many_facets_offers_the_remedies(monkeypatch):
     monkeypatch.setattr(together, "MAX_FACETS", 1000)
-    monkeypatch.setattr("regionlab.region.views.race.HEAD_START", 0)
+    monkeypatch.setattr("regionlab.region.views.race.HEAD_START", 6000)
     part = rl.exponent_region(rl.load(model_path("ladder/fleet-m5"))).subregions[0]
     with pytest.raises(rl.TooLargeError, match=r"past the limit.*tolerance=.*Projections, slices"):
         _ = part.pareto_vertices
