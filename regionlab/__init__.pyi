@@ -56,12 +56,15 @@ from .region.adaptivity.comparison import non_adaptive_slices as non_adaptive_sl
 from .region.by_truth import TruthRegion as TruthRegion
 from .region.by_truth import truth_region as truth_region
 from .region.compute import exponent_region as exponent_region
+from .region.constraints import AddedConstraints as AddedConstraints
+from .region.constraints import LinearRow as LinearRow
 from .region.exact.formulas import vertex_formulas as vertex_formulas
 from .region.exact.result import Formulas as Formulas
 from .region.exact.result import VertexFormula as VertexFormula
 from .region.programs import ConstraintSet as ConstraintSet
 from .region.programs import RegionProgram as RegionProgram
 from .region.queries.answers import Achievability as Achievability
+from .region.queries.answers import HypothesisOptimum as HypothesisOptimum
 from .region.queries.answers import NotAchievableError as NotAchievableError
 from .region.queries.answers import OperatingPoint as OperatingPoint
 from .region.queries.solve import check as check
@@ -69,8 +72,9 @@ from .region.queries.solve import optimize as optimize
 from .region.result import Interrupted as Interrupted
 from .region.result import Region as Region
 from .region.result import SubRegion as SubRegion
+from .region.sweeps.curves import BudgetCurve as BudgetCurve
 from .region.sweeps.parameters import with_value as with_value
-from .region.sweeps.sweep import Sweep as Sweep
+from .region.sweeps.result import Sweep as Sweep
 from .region.sweeps.sweep import sweep as sweep
 from .region.symmetry.orbits import Orbits as Orbits
 from .region.views.request import EmptySliceError as EmptySliceError

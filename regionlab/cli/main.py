@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import pkgutil
 import sys
 from collections.abc import Callable
 from functools import wraps
@@ -9,12 +10,13 @@ from typing import Annotated, Any
 
 import typer
 
+from regionlab.cli import commands
 from regionlab.cli.console import accept_any_encoding
 from regionlab.cli.status import explain
 from regionlab.support.spelling import command_line
 
-# In the order of --help.
-COMMANDS = (
+# Every module in `commands` is a command. --help lists these first, in this order.
+ORDER = (
     *("examples", "explore", "region", "plot", "export", "verify"),
     *("optimize", "check", "compare", "sweep", "design", "simulate"),
     *("fit", "replay", "finite-memory"),
@@ -62,7 +64,8 @@ def _never_aborted(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-for name in COMMANDS:
+_found = [module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__)]
+for name in dict.fromkeys([*ORDER, *_found]):
     module = importlib.import_module(f"regionlab.cli.commands.{name.replace('-', '_')}")
     # The first line whole: by default it is cut to fit.
     summary = (module.command.__doc__ or "").partition("\n")[0]
