@@ -27,7 +27,7 @@ def fairness():
     model = rl.load("pipeline")
     switch, _, vibration = range(3)
     fair = rl.exponent_region(model, constraints=lambda c: [c.usage[switch] == c.usage[vibration]])
-    return rl.plot_region({"any policy": region("pipeline"), "fair": fair}, notation="paper")
+    return rl.plot_region({"the model alone": region("pipeline"), "fair": fair}, notation="paper")
 
 
 def many_hypotheses():

@@ -28,6 +28,8 @@ from regionlab.support.spelling import option
 MAX_SOLIDS_ON_A_PAGE = 12
 # The rate's axis runs this far past the last kink, to show that the region has stopped growing.
 PAST_SATURATION = 1.15
+# In inches. Longer names leave no room for three solids across a page.
+SHORT_NAME = 0.35
 SOLID_COLOR, OWN_RATE_COLOR = style.PALETTE[:2]
 
 
@@ -76,13 +78,18 @@ def plot_budget_solid(
     options: dict[str, Any] = {"constraints": added, "unit": unit, "progress": progress}
     solids = [budget_solid(model, budget, m, _two_axes(model, m, axes), **options) for m in names]
     top = PAST_SATURATION * max(max(solid.saturation, solid.rate) for solid in solids) or 1
-    columns = 2 if len(solids) == 4 else min(len(solids), 3)
-    rows, width = math.ceil(len(solids) / columns), min(style.COLUMN_WIDTH, style.PAGE_WIDTH / columns)
+    labelled = [budget, *(truth for solid in solids for truth in (solid.declared, *solid.axes))]
+    is_wordy = max(style.text_width(name, style.TICK_SIZE) for name in labelled) > SHORT_NAME
+    columns = min(len(solids), 2 if is_wordy or len(solids) == 4 else 3)
+    rows, width = (
+        math.ceil(len(solids) / columns),
+        min(style.COLUMN_WIDTH, style.PAGE_WIDTH / columns),
+    )
     figure = solid_figure(columns * width, rows * min(width, 2.9))
     for position, solid in enumerate(solids, start=1):
         ax = figure.add_subplot(rows, columns, position, projection="3d", label=solid.declared)
         _draw(ax, solid, top, notation, width)
-        notes = [f"Stops growing at a rate of {solid.saturation:.3g}."]
+        notes = [f"Stops growing at a rate of {solid.saturation:,.4g}."]
         notes += ["Projection: other exponents free."] * (len(model.hypotheses) > 3)
         add_panel_title(ax, f"Declare {solid.declared}", notes, width)
     style.add_heading(figure, model.title if title is None else title)
@@ -111,7 +118,7 @@ def _two_axes(model: Model, declared: str, axes: Sequence[str] | None) -> list[s
 def _draw(ax: Any, solid: BudgetSolid, top: float, notation: Notation, width: float) -> None:
     """The rate grows away from the reader, so that the solid's curved side is the one in view."""
     drawing.style_solid(ax)
-    size, room = style.TICK_SIZE, 0.4 * width
+    size, room = style.TICK_SIZE, 0.38 * width
     rates = Scale(top, has_numbers=True, is_unbounded=False)
     rates.apply(ax.xaxis, 4)
     ax.invert_xaxis()

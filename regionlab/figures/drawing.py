@@ -152,7 +152,9 @@ def fit_solid(ax: Any) -> None:
     # Matplotlib adds 8 to a tick's pad and 21 to a label's, and then scales both by the zoom.
     ax.tick_params(pad=5.2 / zoom - 8)
     for axis, distance in ((ax.xaxis, 14), (ax.yaxis, 14), (ax.zaxis, 17)):
-        axis.labelpad = (distance + 4 * axis.get_label_text().count("\n")) / zoom - 21
+        text = axis.get_label_text()
+        # A symbol with a subscript is as high as two lines of words.
+        axis.labelpad = (distance + 4 * (text.count("\n") + text.startswith("$"))) / zoom - 21
     # The foot of the upright axis would repeat its neighbour's 0.
     ax.set_zticks([tick for tick in ax.get_zticks() if 0 < tick <= ax.get_zlim()[1]])
 

@@ -93,9 +93,9 @@ def make_room_for_text(figure: Figure, rows: int) -> None:
 
 def sharpest_of(part: NamedPolytope, axes: Sequence[str]) -> list[str]:
     """Of these axes, the two that are hardest to have together, or else the first two."""
-    live = [truth for truth in part.axes if truth in axes]
-    count = 1 if len(live) == len(part.axes) else math.comb(len(part.axes), 2)
-    among = (pair for pair in part.sharpest_pairs(count) if set(pair) <= set(live))
+    live = set(part.axes) - set(part.flat)
+    left_out = math.comb(len(live), 2) - math.comb(len(live.intersection(axes)), 2)
+    among = (pair for pair in part.sharpest_pairs(left_out + 1) if set(pair) <= set(axes))
     return list(next(among, axes[:2]))
 
 

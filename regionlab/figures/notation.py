@@ -40,7 +40,7 @@ def set_label(axis: Axis, text: str, size: float) -> None:
 def written_symbol(letter: str, names: list[str], room: float) -> str:
     """The symbol in matplotlib's mathematics, or as e(a|b) if the names do not suit a subscript."""
     plain = f"{letter}({'|'.join(names)})"
-    fits = style.text_width(plain, SUBSCRIPT_SIZE) <= room
+    fits = style.text_width("|".join(names), SUBSCRIPT_SIZE) <= room
     if not fits or not all(map(SUBSCRIPT_NAME.fullmatch, names)):
         return style.wrap(plain, room, style.LABEL_SIZE, max_lines=3)
     # Braces keep a sign from being spaced as an operator.

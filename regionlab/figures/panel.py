@@ -67,10 +67,12 @@ class Panel:
         hold, title = self.options.hold, self.parts[0].title
         self.options.effort.effort.progress(f"Drawing: {title}")
         cells = combinations(self.axes, 2) if in_pairs else [tuple(self.axes)]
-        shown: Shown = {
-            axes: [views.view(layer.part, axes, hold, self.options.effort) for layer in self.layers]
-            for axes in cells
-        }
+        shown: Shown = {axes: [] for axes in cells}
+        for layer in self.layers:
+            effort = self.options.effort
+            effort = effort.for_small_cells(layer.part) if in_pairs else effort
+            for axes, cell_views in shown.items():
+                cell_views.append(views.view(layer.part, axes, hold, effort))
         DRAWN[ax] = self
         (self._draw_matrix if in_pairs else self._draw_single)(ax, shown)
         by_layer = list(zip(*shown.values(), strict=True))

@@ -17,6 +17,8 @@ from regionlab.region.views.unlisted import unlisted_part
 
 # Once a figure's time is up, each view that is left still gets this long.
 LEAST_SECONDS = 0.02
+# In the small cells of a matrix, a narrower gap around a curved boundary could not be seen.
+SMALL_CELL_TOLERANCE = 5e-3
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,13 @@ class SharedEffort:
 
     effort: Effort = field(default_factory=Effort)
     started: float = field(default_factory=time.monotonic)
+
+    def for_small_cells(self, part: NamedPolytope) -> "SharedEffort":
+        problem = part.problem if isinstance(part, SubRegion) else None
+        is_curved = problem is not None and not problem.maker.is_exact
+        if not is_curved or part.lists_facets or self.effort.tolerance is not None:
+            return self
+        return replace(self, effort=replace(self.effort, tolerance=SMALL_CELL_TOLERANCE))
 
     def keywords(self) -> dict[str, Any]:
         """For the next call of `SubRegion.view`."""

@@ -204,7 +204,10 @@ FIGURES = {
     "small exponents in a solid": lambda: rl.exponent_region(
         rl.load("machine-faults").with_budgets(total=0.15)
     ).plot(),
-    "M = 12": lambda: random_region(12).plot(),
+    "symbols on a solid": lambda: (
+        region_of("machine-faults")["normal"].plot(notation="paper").figure
+    ),
+    "sharpest pairs": lambda: random_region(12).plot(declared=["H0", "H5"]),
     "twenty nested": lambda: rl.plot_region({f"r = {r}": with_energy(r / 8) for r in range(20)}),
 }
 

@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -303,3 +304,10 @@ def test_the_command_writes_a_view_with_formulas_and_reads_it_back(cli, tmp_path
     assert cli("export", stored, "-o", tmp_path / "r.csv").status == 0
     assert list(pd.read_csv(tmp_path / "r.csv"))[2:4] == ["e|jam", "e|leak"]
     assert ".tex and .json" in cli("export", "pipeline", "--formulas", "-o", tmp_path / "a.csv").err
+
+
+def test_no_text_format_holds_a_control_code(tmp_path):
+    model = rl.load(Path(__file__).parents[1] / "faults" / "models" / "control-characters.json")
+    paths = [tmp_path / f"r{suffix}" for suffix in EXPORT_SUFFIXES if suffix != ".npz"]
+    for path in rl.export(rl.exponent_region(model), *paths, formulas=True, policies=True):
+        assert (path.name + text_of(path)).replace("\n", "").isprintable()

@@ -1,6 +1,5 @@
 """Vertices as formulas, in the user's names."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -15,7 +14,8 @@ from regionlab.support.text import cut_short, number
 
 # One formula with θ stands for all axes, unless writing them out is at most this many times longer.
 MAX_LENGTH_WRITTEN_OUT = 3
-MAX_VERTICES_SHOWN = 4
+MAX_VERTICES_SHOWN = 12
+MAX_POLICY_LINES_SHOWN = 12
 CONFIRMED = (
     "Each policy meets every constraint in rational arithmetic, and its formulas agree with the "
     "traced vertex to 1e-9."
@@ -69,11 +69,11 @@ class VertexFormula(Displayed):
         return written_out <= MAX_LENGTH_WRITTEN_OUT * len(self.coefficients)
 
     def policy_lines(self) -> list[str]:
-        """The policy in words, with one line for each available set or priority order."""
-        by_set = defaultdict(list)
-        for (up, chosen), share in self.frequencies.items():
-            by_set[up].append(f"{' + '.join(chosen)}: {share}")
-        lines = [f"while {{{', '.join(up)}}} up, {', '.join(row)}" for up, row in by_set.items()]
+        """The policy in words, with one line for each choice or priority order."""
+        lines = [
+            f"while {{{', '.join(up)}}} up, {' + '.join(chosen)}: {share}"
+            for (up, chosen), share in sorted(self.frequencies.items())
+        ]
         lines += [f"in order {' > '.join(order)}: {p}" for order, p in self.orders.items()]
         return lines or ["idle: 1"]
 
@@ -83,7 +83,11 @@ class VertexFormula(Displayed):
             lines = [f"{self.formula(t)} ≈ {number(e)}" for t, e in self.exponents.items()]
         else:
             lines = [f"{self.formula()}, for each of the {len(self.exponents)} axes θ"]
-        policy = cut_short(self.policy_lines(), full, rest="and {} more lines")
+        policy = self.policy_lines()
+        if not full and len(policy) > MAX_POLICY_LINES_SHOWN:
+            policy = cut_short(
+                policy, full, rest=f"and {{}} more: {option('full', True)} lists all"
+            )
         return [*lines, "Policy, as shares of all slots:", *(f"  {line}" for line in policy)]
 
     def to_json(self) -> dict[str, Any]:
