@@ -45,7 +45,7 @@ def draws(tables=30):
     print("|---|---|---|---|---|---|---|")
     for name, cases, error, prior, options in DRAWN:
         rng = np.random.default_rng(cases)
-        fresh, found = POPULATIONS[name](FRESH_CASES, rng), []
+        fresh, found = POPULATIONS[name](FRESH_CASES // (4 if options else 1), rng), []
         for seed in range(tables):
             fitted = rl.fit(POPULATIONS[name](cases, rng), "label", replicates=0, **options)
             try:

@@ -39,7 +39,7 @@ def plot_band(region: Region, bands: Sequence[Band], assessment: Assessment) -> 
         Line2D([], [], color=FITTED, lw=style.LINE_WIDTH, label="fitted region"),
         Patch(label=f"{100 * assessment.level:g}% bootstrap band", **BAND),
         Line2D([], [], color=FITTED, label="max-min point", **drawing.MAX_MIN_MARKER),
-        Line2D([], [], label="promised by its policy", **PROMISED),
+        Line2D([], [], label="given by its policy", **PROMISED),
         Line2D([], [], label="delivered on held-out cases", **DELIVERED),
     ]
     figure.legend(

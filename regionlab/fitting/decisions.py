@@ -91,8 +91,8 @@ def decide(
         return decision(CATEGORICAL, f"{distinct} different numbers")
     for position, hypothesis in enumerate(data.hypotheses):
         if fault := _departure_from_normal(values[truths == position]):
-            return decision(BINNED, f"measurements, {fault} under {hypothesis}")
-    return decision(GAUSSIAN, "measurements, close to normal in each class")
+            return decision(BINNED, f"{fault} under {hypothesis}")
+    return decision(GAUSSIAN, "close to normal in each class")
 
 
 def _not_a_number(name: str, faulty: pd.Series, data: Observations) -> InputError:

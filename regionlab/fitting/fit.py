@@ -33,12 +33,14 @@ from regionlab.model import values
 from regionlab.model.budget import Budget
 from regionlab.support.errors import InputError, located, require_type
 from regionlab.support.progress import Progress, silent
-from regionlab.support.spelling import spelt
+from regionlab.support.spelling import option, spelt
 from regionlab.tables.names import tidy
 from regionlab.tables.reading import Data, located_in, require_table
 
 LEAST_SMOOTHING = 1e-6
-MAX_REPLICATES = 10_000
+USUAL_REPLICATES, MAX_REPLICATES = 200, 10_000
+# Each replicate solves a program for each class, over all its rivals.
+MOST_CLASSES_TO_RESAMPLE = 32
 
 
 def fit(
@@ -70,7 +72,7 @@ def fit(
     budget: float | None = None,
     smoothing: float = 1.0,
     min_count: int = 10,
-    replicates: int = 200,
+    replicates: int | None = None,
     level: float = 0.95,
     seed: int | np.random.Generator = 0,
     progress: Progress = silent,
@@ -111,7 +113,8 @@ def fit(
         budget: The most to spend per slot on average. By default it pays for any slot.
         smoothing: What is added to every count.
         min_count: A source needs this many readings under every class.
-        replicates: How often the bootstrap fits again. With 0 there are no intervals.
+        replicates: How often the bootstrap fits again. With 0 there are no intervals. The
+            default is 200, or 0 with more than 32 classes, where it would take minutes.
         level: The confidence of the intervals.
         seed: For the folds and the bootstrap. It does not change the model.
         progress: Is called with a line of text at each step.
@@ -130,7 +133,8 @@ def fit(
     """
     _check_tables(data, label, labels)
     seed = int(seed.integers(2**63)) if isinstance(seed, np.random.Generator) else seed
-    _check_numbers(smoothing, min_count, replicates, level, seed, max_sources)
+    resamples = USUAL_REPLICATES if replicates is None else replicates
+    _check_numbers(smoothing, min_count, resamples, level, seed, max_sources)
     everywhere, by_column = split_codes(missing)
     recipe = Recipe(
         label=None if label is None else tidy(label),
@@ -170,6 +174,12 @@ def fit(
         )
     if not recipe.has_runs and table.is_wide:
         notes += doubts.serial_doubts([*sources], (s.values for s in sources.values()), rows.truths)
+    if replicates is None and len(rows.hypotheses) > MOST_CLASSES_TO_RESAMPLE:
+        resamples = 0
+        notes.append(
+            "With so many classes, intervals take minutes. "
+            f"Ask for them with {option('replicates', USUAL_REPLICATES)}."
+        )
     record = {
         "data": "a DataFrame" if isinstance(data, pd.DataFrame) else Path(data).name,
         "label": table.recipe.label,
@@ -187,7 +197,7 @@ def fit(
     return Fit(
         model=model,
         decisions=tuple(decisions),
-        assessment=assess(sample, model, replicates=replicates, level=level, progress=progress),
+        assessment=assess(sample, model, replicates=resamples, level=level, progress=progress),
         notes=(*rows.notes, *notes, *doubts.availability_doubts(sample.presence)),
         _sample=sample,
     )
@@ -238,8 +248,8 @@ def _budgets(
             raise InputError(f"a budget needs prices. Give them with {costs_option}.")
         return {}
     with located(costs_option):
-        prices = {table.resolve(name): price for name, price in costs.items()}
-        prices = Budget({n: price for n, price in prices.items() if n in sources}, 0).cost
+        given = {table.resolve(name): price for name, price in costs.items()}
+        prices = Budget({n: price for n, price in given.items() if n in sources}, 0).cost
     dearest_slot = sum(sorted(prices.values())[-at_once:])
     with located(option_name("budget")):
         return {"cost": Budget(prices, dearest_slot if rate is None else rate)}

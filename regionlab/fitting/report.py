@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 # The most lines of each kind that the short report has.
 MOST_HYPOTHESES, MOST_COLUMNS, MOST_DEPENDENCES = 8, 8, 3
-# A promise is called out if held-out cases deliver less than this share of it.
+# An exponent is called out if held-out cases deliver less than this share of it.
 SHORTFALL = 0.5
 
 
@@ -64,7 +64,7 @@ def what_a_case_is(recipe: Recipe) -> str:
 def _columns(decisions: Sequence[Decision], full: bool) -> Iterator[RenderableType]:
     if full or len(decisions) <= MOST_COLUMNS:
         yield table(
-            ["Column", "Fitted as", "Seen", "Why"],
+            ["Column", "Kind", "Seen", "Why"],
             [
                 [d.column, d.kind, "" if d.seen is None else f"{d.seen:.1%}", d.reason]
                 for d in decisions
@@ -96,7 +96,7 @@ def _exponents(assessment: Assessment, full: bool) -> Iterator[RenderableType]:
         shown = [least for least in assessment.max_min if least in weakest]
     interval = f"{100 * assessment.level:g}% interval"
     yield table(
-        ["Declared", "Truth", "Promised", interval, "Drift", "Delivered", ""],
+        ["Declared", "Truth", "Fitted", interval, "Drift", "Delivered", ""],
         [
             [
                 e.declared,
@@ -113,14 +113,14 @@ def _exponents(assessment: Assessment, full: bool) -> Iterator[RenderableType]:
     if len(shown) < len(assessment.max_min):
         yield f"These are the {len(shown)} classes that deliver least."
     yield (
-        "The fitted laws give what is promised. Held-out cases give the drift, which is the mean "
+        "Beside what the fitted laws give, held-out cases give the drift, which is the mean "
         "evidence in a slot, and the exponent that is delivered. Plan with that."
     )
     if any(estimate.extrapolated for estimate in shown):
         yield "* Too few cases to confirm errors this rare: both rest on the fitted tails."
     short = [e.declared for e in assessment.max_min if e.delivered < SHORTFALL * e.promised]
     if short:
-        yield f"Under half of the promise is delivered for: {short_list(short)}."
+        yield f"Under half of the fitted exponent is delivered for: {short_list(short)}."
 
 
 def _dependence(found: Sequence[Dependence], full: bool) -> Iterator[RenderableType]:

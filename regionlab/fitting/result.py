@@ -91,7 +91,7 @@ class Fit(Displayed):
 
     def __repr__(self) -> str:
         lines = [
-            f"  {e.declared}: max-min {e.promised:.3g} promised, {e.delivered:.3g} delivered"
+            f"  {e.declared}: max-min {e.promised:.3g} fitted, {e.delivered:.3g} delivered"
             for e in self.assessment.max_min
         ]
         return "\n".join([f"Fit of {self.model!r}, in nats:", *lines, *self.notes])

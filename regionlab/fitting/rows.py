@@ -113,7 +113,7 @@ def _wide_rows(data: Data, recipe: Recipe, sources: Sequence[str], needs_labels:
                 f"{option('stream', True)}."
             )
         recipe = _with_own_names(replace(recipe, label=label, case=case), table.column, sources)
-        labels, notes = None, []
+        labels, notes = None, list[str]()
         if label is not None:
             labels, notes = read_labels(frame[label], label, recipe, table.decimal)
 
@@ -179,7 +179,7 @@ def _long_rows(
 
         recipe = replace(recipe, label=label, long=(item, source, reading))
         recipe = _with_own_names(recipe, own_name, sources)
-        by_row, notes = None, []
+        by_row, notes = None, list[str]()
         if label is not None:
             by_item, notes = _labels_by_item(label_table, label_item, label, recipe)
             by_row = by_item.reindex(items).reset_index(drop=True)

@@ -91,7 +91,7 @@ def too_many_cells(row: Any) -> InputError:
 
 def _dialect(lines: list[str], separator: str | None) -> dict[str, Any]:
     """Keywords that `csv` and pandas share."""
-    count = np.searchsorted(np.cumsum([*map(len, lines)]), SAMPLE_CHARACTERS)
+    count = int(np.searchsorted(np.cumsum([*map(len, lines)]), SAMPLE_CHARACTERS))
     sample = "".join(lines[: max(count, FEWEST_SAMPLE_LINES)])
     found = clevercsv.Sniffer().sniff(sample, [separator] if separator else SEPARATORS)
     dialect = {

@@ -157,3 +157,9 @@ def test_a_copy_of_the_label_is_pointed_out(unassessed):
     table = two_classes(30).assign(code=[1] * 30 + [0] * 30, rater=[1] * 29 + [0] * 31)
     (note,) = unassessed(table, "label").notes
     assert note.startswith("code fixes the class in every row")
+
+
+def test_many_classes_get_intervals_only_on_request(unassessed):
+    table = pd.DataFrame({"label": np.arange(660) % 33, "grade": np.arange(660) % 5})
+    assert "replicates=200" in unassessed(table, "label").notes[-1]
+    assert not unassessed(table, "label", replicates=39).notes

@@ -73,7 +73,9 @@ def command(
     ] = None,
     smoothing: Annotated[float, typer.Option(help="Added to every count.")] = 1.0,
     min_count: Annotated[int, typer.Option(help="Readings a source needs in every class.")] = 10,
-    replicates: Annotated[int, typer.Option(help="Of the bootstrap; 0 for no intervals.")] = 200,
+    replicates: Annotated[
+        int | None, typer.Option(help="Of the bootstrap, usually 200; 0 for no intervals.")
+    ] = None,
     level: Annotated[float, typer.Option(help="Of the intervals.")] = 0.95,
     seed: options.Seed = 0,
     full: options.Full = False,

@@ -83,7 +83,7 @@ def beats_chance(truths: Ints, guesses: Ints) -> bool:
     p, q = (np.bincount(each, minlength=count) / len(truths) for each in (truths, guesses))
     by_chance = p @ q
     variance = (by_chance + by_chance**2 - (p * q) @ (p + q)) / len(truths)
-    margin = special.ndtri(CONFIDENCE) * math.sqrt(max(variance, 1e-18))
+    margin = special.ndtri(CONFIDENCE) * math.sqrt(max(float(variance), 1e-18))
     return bool((truths == guesses).mean() > by_chance + margin)
 
 

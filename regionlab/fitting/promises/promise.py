@@ -138,7 +138,8 @@ class Promise:
         if total < (needed := binomial.cases_needed(error)):
             raise TooFewCasesError(
                 f"{total:,} cases cannot show an average error of {self.errors[0]:g}. "
-                f"{_supported(least)}, and {self.errors[0]:g} needs {needed:,} cases in all.",
+                f"{_supported(least)}, and {self.errors[0]:g} needs {needed:,} cases in all. "
+                "Allow a larger error, or add cases.",
                 least,
                 needed,
             )
@@ -155,7 +156,7 @@ class Promise:
         message = (
             f"{cases[worst]:,} cases of {self.hypotheses[worst]!r} cannot show an error of "
             f"{error:g} under that truth. {_supported(least)}, and {error:g} needs "
-            f"{needed[worst]:,} cases of each class."
+            f"{needed[worst]:,} cases of each class. Allow a larger error, or add cases."
         )
         if cases.sum() >= needed[worst]:
             message += (

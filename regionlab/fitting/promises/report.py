@@ -95,7 +95,7 @@ def _verdict(replay: Replay) -> str:
 def _effort(each: Tally) -> str:
     costs = [f"{name}: {_amount(spent)}" for name, spent in each.spent.items()][:MOST_BUDGETS]
     spending = f" ({', '.join(costs)})" if costs else ""
-    return f"The mean count of readings was {_amount(each.readings)}{spending}."
+    return f"A case took {_amount(each.readings)} readings on average{spending}."
 
 
 def everything(design: HeldOutDesign) -> str:

@@ -13,8 +13,8 @@ from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.recorded import NO_SOURCE, Recorded, run_recorded
 from regionlab.sequential.stopping import UNDECIDED
 
-# Slots × sources × hypotheses in one compiled call, which Ctrl-C must wait for.
-WORK_AT_ONCE = 40_000_000
+# Slots × sources × pairs of hypotheses in one compiled call, which Ctrl-C must wait for.
+WORK_AT_ONCE = 150_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Runs:
         """Consecutive runs, and what the test does on them."""
         sources, count = len(test.model.sources), len(test.model.hypotheses)
         slots = np.full(len(self.first), sources) if self.last is None else self.last - self.first
-        piece_of = (slots * sources * count).cumsum() // WORK_AT_ONCE
+        piece_of = (slots * sources * max(count, 4) ** 2).cumsum() // WORK_AT_ONCE
         pieces = np.split(np.arange(len(slots)), np.flatnonzero(np.diff(piece_of)) + 1)
         for number, some in enumerate(map(self.only, pieces)):
             yield (
@@ -69,7 +69,7 @@ class Endings:
 
     case: Ints
     decision: Ints
-    readings: Floats
+    readings: Ints
     spent: Floats
 
     @property
