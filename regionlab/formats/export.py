@@ -1,25 +1,22 @@
 """`export`: write a region in the format that the file's name asks for."""
 
-import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from regionlab.figures.notation import Notation, check_notation
-from regionlab.formats import cdd, latex, region_json, tables, vlp
-from regionlab.formats.names import file_safe
-from regionlab.formats.requirements import require_lists, require_options_used
+from regionlab.formats.export_format import ExportFormat, ExportRequest, Files, export_formats
 from regionlab.geometry.polytope import MAX_VERTICES, Polytope
 from regionlab.region.bare import named_polytope
 from regionlab.region.result import NamedPolytope, Region
+from regionlab.region.views.implicit import views_that_work
 from regionlab.support.errors import InputError, TooLargeError, require_type
 from regionlab.support.files import PathLike, write_files
 from regionlab.support.paths import check_output_path
 from regionlab.support.progress import Progress, silent
 from regionlab.support.spelling import option
 
-EXPORT_SUFFIXES = (".csv", ".json", ".npz", ".tex", ".ine", ".ext", ".vlp")
-VERTEX_SUFFIXES = (".csv", ".npz", ".ext")
+EXPORT_SUFFIXES = tuple(export_formats())
 # As many as one polytope with 16 axes takes.
 MAX_HULLS = 2**16
 
@@ -70,48 +67,60 @@ def export(
         raise InputError("names: a region's axes have their names already. Leave it out.")
     for given in paths:
         require_type("path", given, str | os.PathLike, "Give each file as an argument of its own.")
-    targets = {Path(path): Path(path).suffix.lower() for path in paths}
-    for path in targets:
-        check_output_path(path, EXPORT_SUFFIXES)
+    targets = formats_of(map(Path, paths), policies=policies, formulas=formulas)
     check_notation(notation)
-    require_options_used(targets.values(), policies=policies, formulas=formulas)
-    parts = region.subregions if isinstance(region, Region) else (region,)
-    if (policies or formulas) and not parts[0].has_policies:
+    request = ExportRequest(region, pareto_only, policies, formulas, notation, progress)
+    if (policies or formulas) and not request.parts[0].has_policies:
         asked = option("formulas" if formulas else "policies", True)
         raise InputError(f"this polytope's vertices have no policies. Leave out {asked}.")
-    for path in targets:
-        require_lists(parts, path, pareto_only=pareto_only)
-    if not pareto_only and set(targets.values()) & set(VERTEX_SUFFIXES):
-        _list_vertices(parts, progress)
-
-    contents: dict[Path, str | bytes] = {}
-    for path, suffix in targets.items():
+    for path, kind in targets.items():
+        _require_lists(request, path, kind)
+    if not pareto_only and any(kind.has_dominated_vertices for kind in targets.values()):
+        _list_vertices(request.parts, progress)
+    contents: Files = {}
+    for path, kind in targets.items():
         progress(f"Writing {path}")
-        if suffix == ".json":
-            document = region_json.to_json(region, formulas=formulas, progress=progress)
-            contents[path] = json.dumps(document, allow_nan=False) + "\n"
-        elif suffix == ".tex":
-            contents[path] = latex.latex_document(
-                region, formulas=formulas, notation=notation, progress=progress
-            )
-        elif suffix == ".npz":
-            contents[path] = tables.npz_bytes(parts, pareto_only=pareto_only)
-        elif suffix == ".csv":
-            rows = tables.vertex_rows(
-                parts, _truths(region), pareto_only=pareto_only, policies=policies
-            )
-            contents[path] = tables.csv_text(rows)
-        else:
-            contents |= _one_by_one(region, parts, path, pareto_only)
+        contents |= kind.write(request, path)
     write_files(contents)
     return list(contents)
 
 
-def _truths(region: Region | NamedPolytope) -> Sequence[str]:
-    """The columns of a table: in the model's order, or for one part in that of its axes."""
-    if isinstance(region, Region):
-        return region.model.hypotheses if len(region) > 1 else _truths(region.subregions[0])
-    return *region.axes, *region.unbounded
+def formats_of(paths: Iterable[Path], **options: bool) -> dict[Path, ExportFormat]:
+    """Each file's format. It refuses an option that none would show, and is instant."""
+    formats, targets = export_formats(), {}
+    for path in paths:
+        check_output_path(path, list(formats))
+        targets[path] = formats[path.suffix.lower()]
+    if not targets:
+        raise InputError('there is no file to write. Give one or more, such as "region.json".')
+    for keyword, is_asked in options.items():
+        if is_asked and not any(keyword in kind.options for kind in targets.values()):
+            takers = " and ".join(f.suffix for f in formats.values() if keyword in f.options)
+            raise InputError(
+                f"{option(keyword, True)} changes only {takers} files. Add one, or leave it out."
+            )
+    return targets
+
+
+def _require_lists(request: ExportRequest, path: Path, kind: ExportFormat) -> None:
+    """Refuse a format that needs a list which some part lacks, and name those that work."""
+
+    def first_lacking(kind: ExportFormat, pareto_only: bool) -> NamedPolytope | None:
+        return next((part for part in request.parts if kind.lacks(part, pareto_only)), None)
+
+    if (part := first_lacking(kind, request.pareto_only)) is None:
+        return
+    working = []
+    for suffix, other in export_formats().items():
+        if first_lacking(other, request.pareto_only) is None:
+            working.append(suffix)
+        elif first_lacking(other, pareto_only=True) is None:
+            working.append(f"{suffix} with {option('pareto_only', True)}")
+    raise TooLargeError(
+        f"{path}: it needs the {kind.lacks(part, request.pareto_only)} of {part.name!r}. "
+        f"{part.why_unlisted} These formats work: {', '.join(working)}. "
+        + views_that_work(part.name, part.axes)
+    )
 
 
 def _list_vertices(parts: Sequence[NamedPolytope], progress: Progress) -> None:
@@ -134,23 +143,3 @@ def _list_vertices(parts: Sequence[NamedPolytope], progress: Progress) -> None:
             raise TooLargeError(
                 f"there are more than the limit of {MAX_VERTICES:,} vertices. Add {quicker}."
             )
-
-
-def _one_by_one(
-    region: Region | NamedPolytope, parts: Sequence[NamedPolytope], path: Path, pareto_only: bool
-) -> dict[Path, str]:
-    parts, suffix = [part for part in parts if part.axes], path.suffix.lower()
-    if not parts:
-        raise InputError(f"{path}: no exponent is bounded, so there is no polytope. Use .json.")
-    if suffix == ".ine":
-        texts = [cdd.ine_text(part) for part in parts]
-    elif suffix == ".ext":
-        texts = [cdd.ext_text(part, pareto_only=pareto_only) for part in parts]
-    elif isinstance(region, Region):
-        texts = vlp.model_programs(region.model, [p for p in region.subregions if p.axes])
-    else:
-        texts = [vlp.polytope_program(region)]
-    if not isinstance(region, Region):
-        return {path: texts[0]}
-    names = file_safe(part.name for part in parts)
-    return {path.with_stem(f"{path.stem}-{n}"): text for n, text in zip(names, texts, strict=True)}

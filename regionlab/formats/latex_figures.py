@@ -7,7 +7,7 @@ import numpy as np
 
 from regionlab.figures.notation import Notation, symbol
 from regionlab.figures.views import faces, max_min_mark, outline, view
-from regionlab.formats.latex_text import escaped
+from regionlab.formats.latex_text import breakable, escaped
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.values import Floats
 from regionlab.region.result import NamedPolytope
@@ -97,7 +97,7 @@ def _picture(part: NamedPolytope, axes: Sequence[str], width: str, notation: Not
 
 
 def _label(part: NamedPolytope, truth: str, notation: Notation) -> str:
-    words = escaped(part.describe(truth))
+    words = breakable(part.describe(truth))
     if notation == "paper" and (written := symbol(part, truth)):
         letter, names = written
         subscript = r"\mid".join(rf"\text{{{escaped(name)}}}" for name in names)

@@ -4,6 +4,9 @@ import unicodedata
 
 from regionlab.support.text import printable
 
+LONGEST_UNBROKEN_WORD = 13
+# Most characters after this one are printed as their codes.
+LAST_GREEK = 0x3FF
 ESCAPES = str.maketrans(
     {sign: f"\\{sign}" for sign in "#$%&_{}"}
     | {
@@ -37,6 +40,18 @@ def escaped(text: str) -> str:
     text = printable(unicodedata.normalize("NFC", text), keep="\t\n")
     visible = "".join(c if c.isprintable() else " " for c in text)
     return visible.translate(ESCAPES).replace("--", "-{}-{}").replace(",,", ",{},{}")
+
+
+def breakable(text: str) -> str:
+    """`escaped` text for a narrow box. A word too long for one may break anywhere."""
+
+    def word(found: str) -> str:
+        length = sum(len("[U+0000]") if ord(c) > LAST_GREEK else len(printable(c)) for c in found)
+        pieces = found if length > LONGEST_UNBROKEN_WORD else [found]
+        return r"\allowbreak{}".join(map(escaped, pieces))
+
+    sides = unicodedata.normalize("NFC", text).split("|")
+    return (escaped("|") + r"\allowbreak{}").join(" ".join(map(word, s.split(" "))) for s in sides)
 
 
 def number(value: float) -> str:

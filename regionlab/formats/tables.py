@@ -1,4 +1,4 @@
-"""Vertices as CSV, and whole polytopes as numpy arrays."""
+"""Tables as CSV."""
 
 import csv
 import io
@@ -7,12 +7,8 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
-from regionlab.formats.names import cell, file_safe, qualifications
+from regionlab.formats.names import cell, qualifications
 from regionlab.region.result import NamedPolytope, SubRegion
-
-NPZ_FORMAT = "regionlab.arrays/1"
 
 
 def csv_text(rows: Iterable[Sequence[Any]]) -> str:
@@ -52,38 +48,3 @@ def vertex_rows(
                 cells["policy"] = json.dumps(part.policies[position].to_json())
             row = [declared, is_pareto, *map(exponents.get, shown), part.unit, float(part.gap)]
             yield [*row, *map(cells.get, extras)]
-
-
-def npz_bytes(parts: Sequence[NamedPolytope], *, pareto_only: bool) -> bytes:
-    """Arrays named "<key>/<field>". None needs pickle, and a list that is missing has no array."""
-    names = [part.name for part in parts]
-    keys = file_safe(names)
-    arrays: dict[str, Any] = {
-        "format": NPZ_FORMAT,
-        "unit": parts[0].unit,
-        "names": names,
-        "keys": keys,
-    }
-    for key, part in zip(keys, parts, strict=True):
-        arrays |= {f"{key}/{name}": array for name, array in _arrays(part, pareto_only).items()}
-    content = io.BytesIO()
-    np.savez_compressed(content, **arrays)
-    return content.getvalue()
-
-
-def _arrays(part: NamedPolytope, pareto_only: bool) -> dict[str, Any]:
-    fields = ["max_min", "gap"]
-    if part.lists_vertices:
-        fields += ["pareto_vertices"] if pareto_only else ["pareto_vertices", "vertices"]
-    if part.lists_facets:
-        fields += ["normals", "offsets", "outer_offsets"]
-    arrays = {field: getattr(part, field) for field in fields}
-    words = {"axes": part.axes, "unbounded": part.unbounded, "notes": qualifications(part)}
-    arrays |= {field: np.array(entries, dtype=str) for field, entries in words.items()}
-    if isinstance(part, SubRegion) and part.orbits and part.gap == 0:
-        orbits = part.orbits
-        class_of = {truth: k for k, names in enumerate(orbits.classes) for truth in names}
-        arrays["orbits/classes"] = [class_of[truth] for truth in part.axes]
-        for field in ("pareto_vertices", "normals", "offsets"):
-            arrays[f"orbits/{field}"] = getattr(orbits, field)
-    return arrays

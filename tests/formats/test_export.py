@@ -17,7 +17,9 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 import regionlab as rl
+from regionlab.formats import writers
 from regionlab.formats.export import EXPORT_SUFFIXES
+from regionlab.formats.export_format import export_formats
 from regionlab.formats.names import file_safe, word
 from tests.reference import EXPECTED, model_path
 
@@ -262,9 +264,7 @@ def test_vertices_without_facets_are_written_with_their_policies(tmp_path):
     (part,) = region.subregions
     assert (part.lists_vertices, part.lists_facets) == (True, False)
     for suffix in (".csv", ".ine"):
-        with pytest.raises(
-            rl.TooLargeError, match=r"facets.*\.json, .*\.csv with pareto_only=True"
-        ):
+        with pytest.raises(rl.TooLargeError, match=r"facets.*\.csv with pareto_only=True.*\.json"):
             rl.export(region, tmp_path / f"r{suffix}")
     paths = tmp_path / "r.csv", tmp_path / "r.json"
     rl.export(region, *paths, pareto_only=True, policies=True)
@@ -303,7 +303,7 @@ def test_the_command_writes_a_view_with_formulas_and_reads_it_back(cli, tmp_path
     assert r"xlabel={$e_{\text{ok}\mid\text{jam}}$ (nats)}" in tex.read_text()
     assert cli("export", stored, "-o", tmp_path / "r.csv").status == 0
     assert list(pd.read_csv(tmp_path / "r.csv"))[2:4] == ["e|jam", "e|leak"]
-    assert ".tex and .json" in cli("export", "pipeline", "--formulas", "-o", tmp_path / "a.csv").err
+    assert ".json and .tex" in cli("export", "pipeline", "--formulas", "-o", tmp_path / "a.csv").err
 
 
 def test_no_text_format_holds_a_control_code(tmp_path):
@@ -311,3 +311,16 @@ def test_no_text_format_holds_a_control_code(tmp_path):
     paths = [tmp_path / f"r{suffix}" for suffix in EXPORT_SUFFIXES if suffix != ".npz"]
     for path in rl.export(rl.exponent_region(model), *paths, formulas=True, policies=True):
         assert (path.name + text_of(path)).replace("\n", "").isprintable()
+
+
+def test_a_new_format_is_one_new_file(tmp_path, monkeypatch):
+    (tmp_path / "counts.py").write_text(
+        "from regionlab.formats.export_format import ExportFormat\n"
+        "FORMATS = [ExportFormat('.n', lambda request, path: {path: str(len(request.parts))})]\n"
+    )
+    monkeypatch.setattr(writers, "__path__", [*writers.__path__, str(tmp_path)])
+    export_formats.cache_clear()
+    try:
+        assert rl.export(region_of("chernoff"), tmp_path / "r.n")[0].read_text() == "3"
+    finally:
+        export_formats.cache_clear()

@@ -41,14 +41,13 @@ def command(
     out-<hypothesis>.ine for each hypothesis. An exported .json can be given as MODEL later.
     """
     from regionlab.figures.notation import check_notation
-    from regionlab.formats.export import EXPORT_SUFFIXES, export
-    from regionlab.formats.requirements import require_options_used
+    from regionlab.formats.export import EXPORT_SUFFIXES, export, formats_of
     from regionlab.region.by_truth import truth_region
 
     for path in outputs:
         check_output_path(path, EXPORT_SUFFIXES, source=model)
     check_notation(notation)
-    require_options_used((p.suffix.lower() for p in outputs), policies=policies, formulas=formulas)
+    formats_of(outputs, policies=policies, formulas=formulas)
     if by_truth and (declared or axes or held):
         raise InputError("--by-truth needs the whole region. Drop --declared, --axes and --slice.")
     tracing: dict[str, Any] = {"tolerance": tolerance, "time_limit": time_limit, "oracle": oracle}

@@ -1,18 +1,18 @@
 """A LaTeX document with a figure and a table of Pareto vertices for each polytope."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
-from regionlab.figures.notation import Notation
 from regionlab.figures.rectangle import is_rectangle, rectangle
+from regionlab.formats.export_format import ExportFormat, ExportRequest, Files
 from regionlab.formats.latex_figures import figure
 from regionlab.formats.latex_formulas import formula_list
-from regionlab.formats.latex_text import escaped, number, unicode_declarations
+from regionlab.formats.latex_text import breakable, escaped, number, unicode_declarations
 from regionlab.formats.names import gap_remark, qualifications
 from regionlab.model.policy_text import sampling_summary
 from regionlab.region.exact.formulas import vertex_formulas
 from regionlab.region.result import NamedPolytope, Region, SubRegion
 from regionlab.region.symmetry.orbits import Orbits
-from regionlab.support.progress import Progress
 
 # What fits across the page.
 MAX_COLUMNS = 6
@@ -32,10 +32,9 @@ PREAMBLE = r"""% Written by regionlab. It compiles as it is; copy any figure or 
 Column = tuple[str, list[str]]
 
 
-def latex_document(
-    subject: Region | NamedPolytope, *, formulas: bool, notation: Notation, progress: Progress
-) -> str:
-    parts = list(subject.subregions) if isinstance(subject, Region) else [subject]
+def _write(request: ExportRequest, path: Path) -> Files:
+    subject, parts = request.subject, request.parts
+    notation, progress = request.notation, request.progress
     lines, shared_figure = [], []
     if isinstance(subject, Region):
         lines += [rf"\section*{{{escaped(subject.model.title)}}}"] * bool(subject.model.title)
@@ -53,12 +52,12 @@ def latex_document(
         lines += [] if shared_figure else figure(part, notation)
         lines += _symmetry(orbits) if orbits else []
         lines += _tables(part, orbits) if orbits or part.lists_vertices else []
-        if formulas and isinstance(part, SubRegion):
+        if request.formulas and isinstance(part, SubRegion):
             lines += formula_list(vertex_formulas(part, by_orbit=bool(orbits), progress=progress))
         lines += [] if shared_figure else [r"\clearpage"]
     body = "\n".join(lines)
     preamble = [PREAMBLE, *unicode_declarations(body)]
-    return "\n".join([*preamble, r"\begin{document}", body, r"\end{document}", ""])
+    return {path: "\n".join([*preamble, r"\begin{document}", body, r"\end{document}", ""])}
 
 
 def _orbits_instead(part: NamedPolytope) -> Orbits | None:
@@ -106,7 +105,7 @@ def _tables(part: NamedPolytope, orbits: Orbits | None) -> list[str]:
     vertices = (orbits or part).pareto_vertices
     aligned = r">{\raggedleft\arraybackslash}p{2.25cm}"
     columns = [
-        (aligned, [escaped(part.label(truth)), *map(number, exponents)])
+        (aligned, [breakable(part.label(truth)), *map(number, exponents)])
         for truth, exponents in zip(part.axes, vertices.T.tolist(), strict=True)
     ]
     tables = [columns[first : first + MAX_COLUMNS] for first in range(0, len(columns), MAX_COLUMNS)]
@@ -135,3 +134,6 @@ def _longtable(columns: Sequence[Column], caption: str) -> list[str]:
         r"\bottomrule",
         r"\end{longtable}",
     ]
+
+
+FORMATS = [ExportFormat(".tex", _write, options=("formulas",))]

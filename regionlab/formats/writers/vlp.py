@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
+from regionlab.formats.export_format import ExportFormat, ExportRequest, Files
 from regionlab.formats.names import gap_remark, heading, word
 from regionlab.model.budget_rows import budget_rows
 from regionlab.model.coordinates import Coordinates, coordinate_count, expand
 from regionlab.model.model import Model
 from regionlab.model.values import Floats, Ints
 from regionlab.region.constraints import LinearRow
-from regionlab.region.result import NamedPolytope, SubRegion
+from regionlab.region.result import NamedPolytope, Region, SubRegion
 from regionlab.region.units import per_nat
 from regionlab.support.errors import TooLargeError
 
@@ -45,7 +47,7 @@ def model_programs(model: Model, parts: Sequence[SubRegion]) -> list[str]:
         coordinates = expand(model) if model.is_polyhedral and _fits(model) else None
     except TooLargeError:
         coordinates = None
-    added = parts[0].constraints
+    added = parts[0].constraints if parts else None
     if not model.is_polyhedral:
         reason = "The model has a curved budget, and so no linear program."
     elif added is not None and added.rows is None:
@@ -171,3 +173,23 @@ def _units(sizes: Floats) -> Floats:
 def _entries(kind: str, matrix: sparse.coo_array) -> Iterator[str]:
     entries = zip(matrix.row.tolist(), matrix.col.tolist(), matrix.data.tolist(), strict=True)
     return (f"{kind} {row + 1} {column + 1} {value!r}" for row, column, value in entries)
+
+
+def _write(request: ExportRequest, path: Path) -> Files:
+    region = request.subject
+    if not isinstance(region, Region):
+        return request.file_per_part(path, polytope_program)
+    parts = [part for part in region.subregions if part.axes]
+    programs = model_programs(region.model, parts)
+    by_name = {part.name: program for part, program in zip(parts, programs, strict=True)}
+    return request.file_per_part(path, lambda part: by_name[part.name])
+
+
+def _lacks(part: NamedPolytope, pareto_only: bool) -> str:
+    """The model's own program needs no list, but a mixture of the vertices does."""
+    problem = part.problem if isinstance(part, SubRegion) else None
+    has_program = problem is not None and problem.maker.is_exact and _fits(problem.model)
+    return "" if has_program or part.lists_vertices else "vertices"
+
+
+FORMATS = [ExportFormat(".vlp", _write, _lacks)]

@@ -6,9 +6,12 @@ integers past 2^63. So each number is a short fraction that lies very near the f
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
+from regionlab.formats.export_format import ExportFormat, ExportRequest, Files, lacks_vertices
 from regionlab.formats.names import gap_remark, heading
 from regionlab.model.values import Floats
 from regionlab.region.result import NamedPolytope
@@ -77,3 +80,21 @@ def _short_fraction(value: float) -> Fraction:
         whole, top, bottom = top // bottom, bottom, top % bottom
         before, (p, q) = (p, q), (whole * p + before[0], whole * q + before[1])
     return Fraction(p, q)
+
+
+def _write_ine(request: ExportRequest, path: Path) -> Files:
+    return request.file_per_part(path, ine_text)
+
+
+def _write_ext(request: ExportRequest, path: Path) -> Files:
+    return request.file_per_part(path, partial(ext_text, pareto_only=request.pareto_only))
+
+
+def _lacks_facets(part: NamedPolytope, pareto_only: bool) -> str:
+    return "" if part.lists_facets else "facets"
+
+
+FORMATS = [
+    ExportFormat(".ine", _write_ine, _lacks_facets),
+    ExportFormat(".ext", _write_ext, lacks_vertices, has_dominated_vertices=True),
+]

@@ -1,0 +1,57 @@
+"""The .npz file: whole polytopes as numpy arrays."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from regionlab.formats.export_format import ExportFormat, ExportRequest, Files, lacks_vertices
+from regionlab.formats.names import file_safe, qualifications
+from regionlab.region.result import NamedPolytope, SubRegion
+
+NPZ_FORMAT = "regionlab.arrays/1"
+
+
+def _write(request: ExportRequest, path: Path) -> Files:
+    """Arrays named "<key>/<field>". None needs pickle, and a list that is missing has no array."""
+    parts, pareto_only = request.parts, request.pareto_only
+    names = [part.name for part in parts]
+    keys = file_safe(names)
+    arrays: dict[str, Any] = {
+        "format": NPZ_FORMAT,
+        "unit": parts[0].unit,
+        "names": names,
+        "keys": keys,
+    }
+    for key, part in zip(keys, parts, strict=True):
+        arrays |= {f"{key}/{name}": array for name, array in _arrays(part, pareto_only).items()}
+    content = io.BytesIO()
+    np.savez_compressed(content, **arrays)
+    return {path: content.getvalue()}
+
+
+def _arrays(part: NamedPolytope, pareto_only: bool) -> dict[str, Any]:
+    fields = ["max_min", "gap"]
+    if part.lists_vertices:
+        fields += ["pareto_vertices"] if pareto_only else ["pareto_vertices", "vertices"]
+    if part.lists_facets:
+        fields += ["normals", "offsets", "outer_offsets"]
+    arrays = {field: getattr(part, field) for field in fields}
+    words = {"axes": part.axes, "unbounded": part.unbounded, "notes": qualifications(part)}
+    arrays |= {field: np.array(entries, dtype=str) for field, entries in words.items()}
+    if isinstance(part, SubRegion) and part.orbits and part.gap == 0:
+        orbits = part.orbits
+        class_of = {truth: k for k, names in enumerate(orbits.classes) for truth in names}
+        arrays["orbits/classes"] = [class_of[truth] for truth in part.axes]
+        for field in ("pareto_vertices", "normals", "offsets"):
+            arrays[f"orbits/{field}"] = getattr(orbits, field)
+    return arrays
+
+
+def _lacks(part: NamedPolytope, pareto_only: bool) -> str:
+    has_other_lists = part.lists_facets or (isinstance(part, SubRegion) and part.orbits is not None)
+    return "" if has_other_lists and not part.lists_vertices else lacks_vertices(part, pareto_only)
+
+
+FORMATS = [ExportFormat(".npz", _write, _lacks, has_dominated_vertices=True)]
