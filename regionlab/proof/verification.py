@@ -30,6 +30,8 @@ from regionlab.support.progress import Progress, silent
 from regionlab.support.spelling import option, spelt
 from regionlab.support.text import short_list
 
+ESTIMATED = "The laws are estimates. The proof takes them as exact."
+
 
 def verify(
     model: Model | Region | SubRegion,
@@ -156,7 +158,12 @@ def verify_certificate(
             f"{place}not a certificate that this version reads: {error} Write it again with "
             f"`{again}`, or upgrade regionlab."
         ) from None
-    return Verification(reasons=reasons, proof=proof, skipped="a certificate does not need it.")
+    return Verification(
+        reasons=reasons,
+        proof=proof,
+        skipped="a certificate does not need it.",
+        caveats=(ESTIMATED,) if certificate["model"].get("estimate") else (),
+    )
 
 
 def is_certificate(document: Any) -> TypeGuard[dict[str, Any]]:
@@ -302,7 +309,7 @@ def _caveats(region: Region) -> tuple[str, ...]:
             "divergences that the law reports as given."
         )
     if model.estimate:
-        caveats.append("The laws are estimates. The proof takes them as exact.")
+        caveats.append(ESTIMATED)
     if failing:
         caveats.append(
             f"The model breaks Assumption {' and '.join(failing)}. What is proved is Theorem 1's "
