@@ -79,10 +79,9 @@ class CertificateWriter:
         if part.is_view or part.constraints:
             return None
         for origin in originals:
-            if part.copy_of and part.copy_of[0] == origin:
-                relabelling = part.copy_of[1]
-            else:  # A file does not keep its relabellings.
-                relabelling = self._problem.symmetry.relabelling(origin, part.declared)
+            # A file does not keep its relabellings, so they are looked for again.
+            known = dict([part.copy_of] if part.copy_of else []).get(origin)
+            relabelling = known or self._problem.symmetry.relabelling(origin, part.declared)
             if relabelling is None or self._region[origin].is_view:
                 continue
             hypotheses = _moves(model.hypotheses, relabelling.hypotheses)

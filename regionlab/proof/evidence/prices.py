@@ -82,6 +82,7 @@ class Pricer:
         """With their prices as weights, the held exponents need no floors. The oracle without
         floors then prices the budgets, which it does far more accurately."""
         oracle = self._maker([(m, theta) for theta in truths])
+        assert optima.floor_prices is not None
         weights = np.hstack([normals, optima.floor_prices])
         return replace(optima, prices=oracle.maximize(weights).prices)
 
