@@ -1,6 +1,7 @@
 """The default sampling rule against the greedy rules and the first release, and what its parts pay.
 
-Run with `python benchmarks/rules.py`, or name some of: search, examples, shares, ablation, counting.
+Run with `python benchmarks/rules.py`, or name some of its tables:
+search, examples, shares, ablation, counting.
 """
 
 import math

@@ -117,7 +117,7 @@ def speed(rule):
         rounds.append([(sum(slots) / seconds, 1), in_kernel(test, 1), in_kernel(test, 2)])
     rates, busy = np.array(rounds).T
     print(
-        f"\n| {rule} on `chernoff` | Slots a second | Against Python | Against 1 thread | Cores busy |"
+        f"\n| {rule} | Slots a second | Against Python | Against 1 thread | Cores busy |"
     )
     print("|---|---|---|---|---|")
     for k, name in enumerate(["plain Python", "kernel, 1 thread", "kernel, 2 threads"]):

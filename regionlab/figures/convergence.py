@@ -50,7 +50,7 @@ def plot_convergence(result: Convergence, region: Region | None = None) -> Figur
 
 
 def _add_shares(result: Convergence, figure: Figure | SubFigure) -> None:
-    """The paper's guarantee begins many powers of ten later, so it has a narrow panel of its own."""
+    """The paper's guarantee begins many powers of ten later, so it has its own narrow panel."""
     if not result.paper_curve:
         ax = plot_shares(result, figure.add_subplot())
         ax.set_title(result.paper_note, fontsize=style.NOTE_SIZE, color=style.MUTED, loc="right")

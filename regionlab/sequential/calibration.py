@@ -94,9 +94,10 @@ def _slack(
     trials, weights = truths[0].trials, pair_weights(truths)
     declared = np.column_stack([runs.declared for runs in truths])
 
-    def room(allowed: float, log_weights: Floats, log_bound: float, wrong: float) -> float:
+    def room(allowed: float, log_weights: Floats, log_bounds: Floats, wrong: float) -> float:
         """ln(allowed / the upper confidence limit)."""
-        log_mean, error, _ = change_of_measure(log_weights, trials, log_bound)
+        log_bound = log_sum(log_bounds)
+        log_mean, error, _ = change_of_measure(log_weights, trials, log_bounds)
         if log_mean is not None and error is not None:
             upper = log_mean + (cushion - float(ndtri(tail))) * error
         else:
@@ -107,20 +108,20 @@ def _slack(
 
     pairs, odds = np.full(goal.pairs.shape, np.inf), math.inf
     for m, truth in np.argwhere(goal.pairs < 1).tolist():
-        log_bound = -test.thresholds[m, truth]
+        log_bounds = -test.thresholds[[m], truth]
         pairs[m, truth] = room(
-            goal.pairs[m, truth], weights[[m], truth], log_bound, declared[m, truth]
+            goal.pairs[m, truth], weights[[m], truth], log_bounds, declared[m, truth]
         )
     wrong = (declared * goal.counted).sum(axis=0)
     if goal.overall is not None and goal.prior is not None and test.odds is not None:
-        log_bound = -float(np.logaddexp(0, test.odds.min()))
+        log_bounds = -np.logaddexp(0, test.odds.min(keepdims=True))
         odds = room(
-            goal.overall, average_weights(truths, goal.prior), log_bound, wrong @ goal.prior
+            goal.overall, average_weights(truths, goal.prior), log_bounds, wrong @ goal.prior
         )
     elif goal.overall is not None:
         for truth, rivals in enumerate(goal.counted.T):
             if rivals.any():
-                log_bound = log_sum(-test.thresholds[rivals, truth])
-                total = room(goal.overall, weights[rivals, truth], log_bound, wrong[truth])
+                log_bounds = -test.thresholds[rivals, truth]
+                total = room(goal.overall, weights[rivals, truth], log_bounds, wrong[truth])
                 pairs[rivals, truth] = np.minimum(pairs[rivals, truth], total)
     return _Slack(pairs, odds)

@@ -19,7 +19,7 @@ from regionlab.sequential.stopping import stopping_tables
 from regionlab.sequential.targets import Aim
 
 RUNGS = 4097
-LEAST_CALIBRATION_TRIALS = 100
+LEAST_CALIBRATION_TRIALS = 50
 # The chance that fresh runs put some mean stopping time above the horizon.
 RISK = 0.002
 # Rungs that the worst hypothesis may give up so that each can have its own.

@@ -207,6 +207,11 @@ def _require_assumptions(model: Model) -> None:
             f"the paper's test needs Assumption 1, which {list(first.sources)} breaks: "
             f"{first.reason}. Use the practical test."
         )
+    if assumptions.unchecked:
+        raise InputError(
+            "the paper's test needs the bound of Assumption 1, which is unknown for "
+            f"{list(assumptions.unchecked)}. Use the practical test."
+        )
     if assumptions.inseparable:
         one, other = assumptions.inseparable[0]
         raise InputError(

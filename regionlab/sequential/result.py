@@ -122,10 +122,10 @@ class Simulation(Displayed):
         totals, weights = [], estimates.pair_weights(self.truths)
         for truth, runs in enumerate(self.truths):
             rivals = np.arange(len(self.truths)) != truth
-            log_bound = estimates.log_sum(-self._proved_thresholds[rivals, truth])
+            log_bounds = -self._proved_thresholds[rivals, truth]
             own = weights[rivals, truth] if self._weighs_rightly else None
             wrong = runs.declared[rivals].sum()
-            totals.append(estimates.total_error(runs.truth, own, log_bound, wrong, runs.trials))
+            totals.append(estimates.total_error(runs.truth, own, log_bounds, wrong, runs.trials))
         return tuple(totals)
 
     @cached_property
@@ -139,7 +139,7 @@ class Simulation(Displayed):
             log_bound = min(log_bound, -float(np.logaddexp(0, odds.min())))
         weights = estimates.average_weights(self.truths, prior) if self._weighs_rightly else None
         wrong = float(prior @ [error.observed for error in self.total_errors])
-        return estimates.total_error(None, weights, log_bound, wrong, self.trials)
+        return estimates.total_error(None, weights, np.array([log_bound]), wrong, self.trials)
 
     @property
     def share(self) -> float:
@@ -242,7 +242,7 @@ class Simulation(Displayed):
         observed = int(self.truths[theta].declared[m])
         if self._weighs_rightly:
             log_probability, relative_error, effective = estimates.change_of_measure(
-                runs.log_weights[None, :, theta], runs.trials, -threshold
+                runs.log_weights[None, :, theta], runs.trials, np.array([-threshold])
             )
         if log_probability is None and observed >= estimates.LEAST_COUNTED:
             share = observed / runs.trials

@@ -16,7 +16,7 @@ from regionlab.support.spelling import option
 USUAL_WORK, MAX_DEFAULT_WORK, MAX_WORK = 5, 600, 3e5
 MOST_DEFAULT_TRIALS = 10_000
 # The fewest runs under each truth: the second, unless that makes too many in all, then the first.
-LEAST_DEFAULT_TRIALS, ENOUGH_IN_ALL = (200, 500), 20_000
+LEAST_DEFAULT_TRIALS, ENOUGH_IN_ALL = (50, 500), 12_800
 # Times and costs are kept run by run, for their percentiles.
 MAX_KEPT_NUMBERS = 50_000_000
 

@@ -1,4 +1,4 @@
-"""Total and average errors, calibration, and other laws, against the gambler's ruin and counting."""
+"""Total and average errors, calibration, and other laws, against exact values and counts."""
 
 import math
 

@@ -1,7 +1,7 @@
 """The default rule: read what does most against the rivals that are furthest from being beaten.
 
-With posterior p, a part is worth Σ_m p_m Σ_θ w_mθ · D(P_m ‖ P_θ), where each w_m sums to 1. This is
-a weighted sum of exponents, so it adds up over parts, and its best action is a policy of the region.
+With posterior p, a part is worth Σ_m p_m Σ_θ w_mθ · D(P_m ‖ P_θ), where each w_m sums to 1. This
+is a weighted sum of exponents, so it adds up over parts, and an oracle's response maximizes it.
 
 For the other hypotheses, w_mθ ∝ p_θ. The leader's weights keep its leads in proportion to its
 thresholds, where a fixed policy lets them drift apart by about √T: a rival's weight falls by a

@@ -265,20 +265,21 @@ def average_weights(truths: Sequence[TruthRuns], prior: Floats) -> Floats:
 
 
 def change_of_measure(
-    log_weights: Floats, trials: int, log_bound: float
+    log_weights: Floats, trials: int, log_bounds: Floats
 ) -> tuple[float | None, float | None, float]:
     """The log of a sum of errors, its standard error, and the effective sample size.
 
     One error is π[m|θ] = E_m[1{declare m}·exp(−S[m, θ])], so it is measured in the runs under m.
-    `log_weights` has a row (ln Σw, ln Σw²) for each error, all from different runs.
+    `log_weights` has a row (ln Σw, ln Σw²) for each error, all from different runs, and
+    `log_bounds` the most that each w can be.
     """
     log_total, log_squares = np.logaddexp.reduce(log_weights, axis=0).tolist()
     effective = math.exp(2 * log_total - log_squares) if log_total > -math.inf else 0.0
     if round(effective) < LEAST_EFFECTIVE_SAMPLES:
         return None, None, effective
-    log_mean = min(log_total - math.log(trials), log_bound, 0.0)
-    # Runs too rare to have been seen may weigh up to the bound, however alike the rest are.
-    log_unseen = math.log(UNSEEN / trials) + log_bound - log_mean
+    log_mean = min(log_total - math.log(trials), log_sum(log_bounds), 0.0)
+    # Runs too rare to have been seen may weigh up to a bound, however alike the rest are.
+    log_unseen = math.log(UNSEEN / trials) + log_bounds.max() - log_mean
     if log_unseen > math.log(MOST_UNSEEN):
         return None, None, effective
     squared_shares = np.exp(2 * (log_weights[:, 0] - log_total)).sum()
@@ -287,15 +288,16 @@ def change_of_measure(
 
 
 def total_error(
-    truth: str | None, log_weights: Floats | None, log_bound: float, wrong: float, trials: int
+    truth: str | None, log_weights: Floats | None, log_bounds: Floats, wrong: float, trials: int
 ) -> TotalError:
     """By the change of measure where that applies and is reliable, and otherwise by counting.
 
     Without `log_weights` the runs were under other laws, so the bound says nothing of them.
     """
     log_mean = error = None
+    log_bound = log_sum(log_bounds)
     if log_weights is not None:
-        log_mean, error, _ = change_of_measure(log_weights, trials, log_bound)
+        log_mean, error, _ = change_of_measure(log_weights, trials, log_bounds)
     if log_mean is not None and error is not None:
         width = float(ndtri(UPPER_QUANTILE)) * error
         interval = log_mean - width, min(log_mean + width, log_bound, 0.0)
