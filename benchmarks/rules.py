@@ -48,7 +48,7 @@ def odd_cell(cells, normal, odd, probes=1):
     return rl.Model.chernoff(laws.tolist()).replace(max_sources=probes)
 
 
-def mean_time(model, runs=6400, **options):
+def mean_time(model, runs=4500, **options):
     trials = runs // len(model.hypotheses)
     return rl.design(model, EACH_PAIR, trials=trials, **options).simulation.average_time
 
@@ -79,7 +79,7 @@ def search():
         *("Plain weighted pairs", "Default", "Over the best of the three"),
     )
     for name, model in models.items():
-        runs = 40_000 if len(model.hypotheses) < 16 else 6400
+        runs = 30_000 if len(model.hypotheses) < 16 else 4500
         leader = mean_time(model, rule="leader").mean
         greedy = [mean_time(model, runs, rule=rule).mean for rule in ("mutual-information", "ejs")]
         with patch.multiple(weighted_pairs, _gains=plain_pairs, NEAR=math.inf):

@@ -1,6 +1,7 @@
 """The field's standard figure: mean stopping time against ln(1/δ), one line for each rule."""
 
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -33,10 +34,10 @@ def plot_stopping_times(result: RuleComparison) -> Figure:
             lw=style.LINE_WIDTH,
             capsize=2,
         )
-    handles = [*ax.containers]
+    handles: list[Any] = [*ax.containers]
     if result.lower_bounds is not None:
-        look = {"color": style.INK, "lw": style.LINE_WIDTH, "label": "lower bound for any test"}
-        handles += ax.plot(nats, result.lower_bounds, "_--", **look)
+        bounds, label = result.lower_bounds, "lower bound for any test"
+        handles += ax.plot(nats, bounds, "_--", color=style.INK, lw=style.LINE_WIDTH, label=label)
     style.style_axes(ax)
     ax.set(
         xlabel=f"ln(1/δ), for {error_words(result.first.goal)} of at most δ",

@@ -143,7 +143,7 @@ def _named_prior(model: Model, name: str) -> Floats:
         return np.full(count, 1 / count)
     if name != "data":
         raise InputError(f'{name!r} is unknown. Use "uniform", "data", or a probability for each.')
-    rows = model.estimate.get("rows")
+    rows: Any = model.estimate.get("rows")
     if isinstance(rows, Mapping):
         rows = [rows.get(hypothesis, 0) for hypothesis in model.hypotheses]
     if np.shape(rows) != (count,):

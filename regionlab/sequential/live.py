@@ -13,7 +13,7 @@ from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential import saving, stopping
 from regionlab.sequential.own_rule import OwnRule
 from regionlab.sequential.runs import whole_number, whole_seed
-from regionlab.sequential.sampler import State
+from regionlab.sequential.sampler import Situation
 from regionlab.support.errors import InputError, located
 from regionlab.support.files import PathLike, finite_or_none, read_json, write_file
 
@@ -101,7 +101,7 @@ class LiveTest:
         if available is None and up.all() and self._reads_any_few():
             as_modelled = False
         leader = stopping.leader_of(self._scores)
-        state = State(self._scores, leader, up, self._used(), self.slots, as_modelled)
+        state = Situation(self._scores, leader, up, self._used(), self.slots, as_modelled)
         self.pending = model.source_names(self._selection(state, sampler.arguments()))
         self.slots += 1
         self.selections.update(self.pending)
@@ -262,7 +262,7 @@ class LiveTest:
             return self._random.random(len(model.sources)) < outages.chances
         return np.array(self._random.choice(outages.sets, p=outages.probabilities))
 
-    def _selection(self, state: State, rule: tuple[Any, ...]) -> Selection:
+    def _selection(self, state: Situation, rule: tuple[Any, ...]) -> Selection:
         sampler = self.test.sampler
         if sampler.policies:
             policy = sampler.policies[sampler.loop(_policy_choice)(rule, state, self._random)]
@@ -296,7 +296,7 @@ def _is_missing(value: Any) -> bool:
 def _policy_choice(
     assess: Callable[..., Any], plan: Callable[..., Any], take: Callable[..., Any]
 ) -> Callable[..., int]:
-    def choose_policy(rule: Any, state: State, random: Any) -> int:
+    def choose_policy(rule: Any, state: Situation, random: Any) -> int:
         return int(plan(rule[2], rule[3], assess(rule[0], rule[1], state), state, random))
 
     return choose_policy
@@ -305,7 +305,7 @@ def _policy_choice(
 def _part_choice(
     assess: Callable[..., Any], plan: Callable[..., Any], take: Callable[..., Any]
 ) -> Callable[..., int]:
-    def choose_parts(rule: Any, state: State, random: Any, chosen: Ints) -> int:
+    def choose_parts(rule: Any, state: Situation, random: Any, chosen: Ints) -> int:
         planned = plan(rule[2], rule[3], assess(rule[0], rule[1], state), state, random)
         return int(take(rule[4], rule[5], planned, state, random, chosen))
 

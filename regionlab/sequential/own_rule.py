@@ -13,7 +13,7 @@ from regionlab.model.coordinates import selections_within
 from regionlab.model.model import Model, Selection
 from regionlab.model.values import Floats, Ints
 from regionlab.sequential.actions.best import action_tables
-from regionlab.sequential.sampler import Sampler, Stage, State, as_assessed
+from regionlab.sequential.sampler import Sampler, Situation, Stage, as_assessed
 from regionlab.support.errors import InputError, located
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ class _Caller:
         self._numbers = {part.members: number for number, part in enumerate(self.parts)}
 
     def take(
-        self, tables: Any, scratch: Any, planned: Any, state: State, random: Any, chosen: Ints
+        self, tables: Any, scratch: Any, planned: Any, state: Situation, random: Any, chosen: Ints
     ) -> int:
         model, up = self._model, tuple(np.flatnonzero(state.up).tolist())
         scores, leader = state.scores - state.scores.max(), model.hypotheses[state.leader]
@@ -124,5 +124,5 @@ def own_sampler(test: SequentialTest, rule: OwnRule) -> Sampler:
     )
 
 
-def _leave_it_to_the_function(tables: Any, scratch: Any, state: State) -> None:
+def _leave_it_to_the_function(tables: Any, scratch: Any, state: Situation) -> None:
     return None

@@ -141,7 +141,8 @@ class SequentialTest(Displayed):
     def replace(self, **changes: Any) -> "SequentialTest":
         """A copy with some arguments changed. It samples as this one does, unless `aim` changes."""
         arguments = {field.name: getattr(self, field.name) for field in fields(self)}
-        return SequentialTest(**(arguments | {"policies": self.policies or None} | changes))
+        arguments["policies"] = self.policies or None
+        return SequentialTest(**(arguments | changes))
 
     @property
     def rule_name(self) -> str:

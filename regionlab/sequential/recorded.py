@@ -10,7 +10,7 @@ from regionlab.model.model import Group
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.compiling import step
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.sampler import NOTHING_USEFUL, Ragged, State, members_of
+from regionlab.sequential.sampler import NOTHING_USEFUL, Ragged, Situation, members_of
 from regionlab.sequential.simulator.draws import relative_to_likeliest
 from regionlab.sequential.stopping import (
     UNDECIDED,
@@ -208,7 +208,7 @@ def _case_loop(
                     return case
                 if not _look(cases, log, row):
                     break
-                state = State(scores, leader, log.up, log.used, slot - log.offsets[case], False)
+                state = Situation(scores, leader, log.up, log.used, slot - log.offsets[case], False)
                 planned = plan(rule[2], rule[3], assess(rule[0], rule[1], state), state, random)
                 count = take(rule[4], rule[5], planned, state, random, log.chosen)
                 if cases.one_row and count == NOTHING_USEFUL:

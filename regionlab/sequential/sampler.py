@@ -28,7 +28,7 @@ from regionlab.sequential.compiling import compile_loop, step
 NOTHING_USEFUL = -1
 
 
-class State(NamedTuple):
+class Situation(NamedTuple):
     """What a rule knows at the start of a slot.
 
     Attributes:
@@ -109,7 +109,7 @@ def _compiled(make_loop: Callable[..., Any], steps: tuple[Callable[..., Any], ..
 
 
 @step
-def as_assessed(tables: Any, scratch: Any, assessed: Any, state: State, random: Any) -> Any:
+def as_assessed(tables: Any, scratch: Any, assessed: Any, state: Situation, random: Any) -> Any:
     """The plan where there are no budgets, or the rule has already seen to them."""
     return assessed
 

@@ -85,8 +85,15 @@ def simulate(
     if error is not None:
         if target is not None or policies is not None or test != "practical":
             raise InputError("the errors decide the test. Drop the target, the policies and test.")
-        options = {"rule": rule, "under": under, "trust_laws": trust_laws, "progress": progress}
-        designed = design(model, error, **options, **running)
+        designed = design(
+            model,
+            error,
+            rule=rule,
+            under=under,
+            trust_laws=trust_laws,
+            progress=progress,
+            **running,
+        )
         return designed.misspecified or designed.simulation
     runner, slots = Runner(progress=progress, **running), checked_horizon(horizon)
     aim, rule = aim_and_rule(model, target, policies, rule, test)

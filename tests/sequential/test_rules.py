@@ -7,7 +7,7 @@ from scipy.special import rel_entr, softmax
 
 import regionlab as rl
 from regionlab.model.coordinates import expand
-from regionlab.sequential.sampler import State, Worth
+from regionlab.sequential.sampler import Situation, Worth
 from tests.reference import model_path
 from tests.sequential.cases import fault, small
 
@@ -16,7 +16,7 @@ EACH_PAIR = {"*|*": 1e-3}
 
 def state_of(model, scores):
     everything = np.ones(len(model.sources), dtype=bool)
-    return State(scores, int(scores.argmax()), everything, 0.0 * everything, 0, True)
+    return Situation(scores, int(scores.argmax()), everything, 0.0 * everything, 0, True)
 
 
 def mutual_information(pmf, p):

@@ -10,7 +10,7 @@ import numpy as np
 from regionlab.model.model import Group, Model, Selection
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.compiling import step
-from regionlab.sequential.sampler import NOTHING_USEFUL, Ragged, State, Worth, ragged, starts_of
+from regionlab.sequential.sampler import NOTHING_USEFUL, Ragged, Situation, Worth, ragged, starts_of
 from regionlab.support.errors import TooLargeError
 
 # Where sources are correlated or actions are listed, every slot goes through every action.
@@ -149,7 +149,7 @@ def take_best(
     actions: Actions,
     scratch: Any,
     net_worth: Worth,
-    state: State,
+    state: Situation,
     random: Any,
     chosen: Ints,
 ) -> int:

@@ -20,9 +20,9 @@ from regionlab.model.budget_rows import budget_rows
 from regionlab.model.model import Group, Model
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.actions.best import Actions, best_action, best_in_order
-from regionlab.sequential.actions.prices import Prices, net_of_prices
+from regionlab.sequential.actions.prices import PriceList, net_of_prices
 from regionlab.sequential.compiling import step
-from regionlab.sequential.sampler import Stage, State, Worth, membership
+from regionlab.sequential.sampler import Situation, Stage, Worth, membership
 
 MAX_ROWS, MAX_AVAILABLE_SETS = 12, 64
 # The search ends when a column would add less than this share to the slot's worth.
@@ -43,14 +43,14 @@ class Program(NamedTuple):
     """
 
     actions: Actions
-    prices: Prices
+    prices: PriceList
     costs: Floats
     chances: Floats
     sets: Bools
     set_chances: Floats
 
 
-class Basis(NamedTuple):
+class Mix(NamedTuple):
     """The current mix, with one place for each row, and room to work in.
 
     Attributes:
@@ -98,7 +98,7 @@ def _is_ordered(model: Model) -> bool:
     return model.has_priority_policies and isinstance(model.availability, IndependentAvailability)
 
 
-def budgeted_plan(model: Model, actions: Actions, prices: Prices, costs: Floats) -> Stage:
+def budgeted_plan(model: Model, actions: Actions, prices: PriceList, costs: Floats) -> Stage:
     if costs.shape[1] > MAX_ROWS:  # One row that implies them all.
         costs = costs.max(axis=1, keepdims=True)
     chances, sets, set_chances = np.zeros(0), np.zeros((0, 0), dtype=bool), np.zeros(0)
@@ -108,7 +108,7 @@ def budgeted_plan(model: Model, actions: Actions, prices: Prices, costs: Floats)
         listed = model.availability.listed()
         sets, set_chances = np.array(listed.sets, order="C"), np.array(listed.probabilities)
     part_count, size = len(costs), costs.shape[1] + 1
-    basis = Basis(
+    basis = Mix(
         is_column=np.zeros(size, dtype=bool),
         shares=np.zeros(size),
         net_worths=np.zeros((size + 1, part_count)),
@@ -129,7 +129,7 @@ def budgeted_plan(model: Model, actions: Actions, prices: Prices, costs: Floats)
 
 @step
 def plan_within_budgets(
-    program: Program, basis: Basis, worth: Worth, state: State, random: Any
+    program: Program, basis: Mix, worth: Worth, state: Situation, random: Any
 ) -> Worth:
     net_of_prices(program.prices, worth.by_part, state, basis.worth)
     over_outages = state.as_modelled and len(program.chances) + len(program.set_chances) > 0
@@ -152,7 +152,7 @@ def plan_within_budgets(
 
 
 @step
-def _restart(basis: Basis) -> None:
+def _restart(basis: Mix) -> None:
     """The mix that always idles."""
     basis.pivots_left[0] = PIVOTS_BEFORE_RESTART
     for place in range(len(basis.shares)):
@@ -171,7 +171,7 @@ def _worth_of(rates: Floats, worth: Floats) -> float:
 
 
 @step
-def _find_newcomer(program: Program, basis: Basis, state: State, over_outages: bool) -> bool:
+def _find_newcomer(program: Program, basis: Mix, state: Situation, over_outages: bool) -> bool:
     """Fill in `basis.column` with a slack or a response that improves the mix, if there is one."""
     size, duals, column = len(basis.shares), basis.duals, basis.column
     for row in range(size):
@@ -203,7 +203,7 @@ def _find_newcomer(program: Program, basis: Basis, state: State, over_outages: b
 
 
 @step
-def _response_rates(program: Program, basis: Basis, state: State, over_outages: bool) -> None:
+def _response_rates(program: Program, basis: Mix, state: Situation, over_outages: bool) -> None:
     """How often the newcomer reads each part."""
     net_worth, rates, order = basis.net_worths[-1], basis.rates[-1], basis.order
     if over_outages and len(program.chances):
@@ -225,7 +225,7 @@ def _response_rates(program: Program, basis: Basis, state: State, over_outages: 
 
 
 @step
-def _pivot(basis: Basis) -> None:
+def _pivot(basis: Mix) -> None:
     """Give the newcomer the place that it empties first."""
     size, inverse, direction = len(basis.shares), basis.inverse, basis.direction
     leaving, room = -1, np.inf

@@ -13,8 +13,8 @@ from regionlab.sequential.compiling import step
 from regionlab.sequential.sampler import (
     Ragged,
     Sampler,
+    Situation,
     Stage,
-    State,
     Worth,
     as_assessed,
     members_of,
@@ -117,7 +117,7 @@ def search(cumulative: Floats, start: int, size: int, chance: float) -> int:
 
 @step
 def follow_policy(
-    policies: Policies, scratch: Any, policy: int, state: State, random: Any, chosen: Ints
+    policies: Policies, scratch: Any, policy: int, state: Situation, random: Any, chosen: Ints
 ) -> int:
     order = policies.order_starts[policy]
     choices = policies.order_starts[policy + 1] - order
@@ -140,7 +140,7 @@ def follow_policy(
 
 
 @step
-def plan_worthiest(rates: Floats, scratch: Any, worth: Worth, state: State, random: Any) -> int:
+def plan_worthiest(rates: Floats, scratch: Any, worth: Worth, state: Situation, random: Any) -> int:
     """The policy of the highest worth per slot. `rates` is by [policy, part]."""
     best, highest = 0, -np.inf
     for policy in range(len(rates)):

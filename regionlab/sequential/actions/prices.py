@@ -8,7 +8,7 @@ import numpy as np
 from regionlab.model.model import Group, Model
 from regionlab.model.values import Floats
 from regionlab.sequential.compiling import step
-from regionlab.sequential.sampler import Ragged, State, Worth, members_of, membership
+from regionlab.sequential.sampler import Ragged, Situation, Worth, members_of, membership
 
 # The quickest test gives up at most this share of a slot's progress to save a slot's budget.
 THRIFT = 0.02
@@ -19,7 +19,7 @@ PRICE_OF_TIME = 1e-3
 NEARLY_BEST = 1 - 1e-6
 
 
-class Prices(NamedTuple):
+class PriceList(NamedTuple):
     """A part's price is `charge` times the highest `worth * yardstick` of any part.
 
     Attributes:
@@ -35,7 +35,7 @@ class Prices(NamedTuple):
     members: Ragged
 
 
-def price_tables(model: Model, parts: Sequence[Group], minimize: str | None) -> Prices:
+def price_tables(model: Model, parts: Sequence[Group], minimize: str | None) -> PriceList:
     """For the quickest test, the yardstick is how often the budgets allow a part to be read, so the
     price is a share of what a slot can bring. For the cheapest it is one over the cost, so only the
     best buy is worth its price."""
@@ -53,11 +53,11 @@ def price_tables(model: Model, parts: Sequence[Group], minimize: str | None) -> 
         charge, yardstick = NEARLY_BEST * costs, 1 / costs
         chances = np.ceil(chances)  # Waiting for the best buy to come up costs nothing.
     charge[~is_allowed] = np.inf
-    return Prices(charge, yardstick * is_allowed, chances, members_of(parts))
+    return PriceList(charge, yardstick * is_allowed, chances, members_of(parts))
 
 
 @step
-def net_of_prices(prices: Prices, worth: Floats, state: State, net_worth: Floats) -> None:
+def net_of_prices(prices: PriceList, worth: Floats, state: Situation, net_worth: Floats) -> None:
     starts, sources = prices.members
     highest = 0.0
     for part in range(len(worth)):
@@ -74,7 +74,7 @@ def net_of_prices(prices: Prices, worth: Floats, state: State, net_worth: Floats
 
 @step
 def plan_by_prices(
-    prices: Prices, net_worth: Floats, worth: Worth, state: State, random: Any
+    prices: PriceList, net_worth: Floats, worth: Worth, state: Situation, random: Any
 ) -> Worth:
     """The plan where no action can break a budget."""
     net_of_prices(prices, worth.by_part, state, net_worth)

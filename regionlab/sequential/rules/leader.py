@@ -13,7 +13,7 @@ import numpy as np
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.actions.listed import policy_sampler
 from regionlab.sequential.compiling import step
-from regionlab.sequential.sampler import Sampler, Stage, State
+from regionlab.sequential.sampler import Sampler, Situation, Stage
 from regionlab.sequential.stopping import TIE
 
 if TYPE_CHECKING:
@@ -55,12 +55,12 @@ def sampler(test: SequentialTest) -> Sampler:
 
 
 @step
-def the_leader(tables: Any, scratch: Any, state: State) -> int:
+def the_leader(tables: Any, scratch: Any, state: Situation) -> int:
     return state.leader
 
 
 @step
-def leader_or_exploration(explorations: Explorations, scratch: Any, state: State) -> int:
+def leader_or_exploration(explorations: Explorations, scratch: Any, state: Situation) -> int:
     """The nearest rival's exploration goes first."""
     scores, leader, short = state.scores, state.leader, 0
     for rival in range(len(scores)):

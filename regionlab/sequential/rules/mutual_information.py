@@ -13,7 +13,7 @@ from regionlab.model.values import Floats
 from regionlab.sequential.actions.greedy import greedy_sampler
 from regionlab.sequential.compiling import step
 from regionlab.sequential.likeness import Outcomes, outcome_tables, rival_masses, sum_by_kind
-from regionlab.sequential.sampler import Sampler, Stage, State, Worth
+from regionlab.sequential.sampler import Sampler, Situation, Stage, Worth
 
 if TYPE_CHECKING:
     from regionlab.sequential.procedure import SequentialTest
@@ -35,7 +35,7 @@ def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float
 
 
 @step
-def assess(outcomes: Outcomes, scratch: tuple[Floats, Floats, Floats], state: State) -> Worth:
+def assess(outcomes: Outcomes, scratch: tuple[Floats, Floats, Floats], state: Situation) -> Worth:
     worth, masses, kind_masses = scratch
     kinds, chances = outcomes.kinds, outcomes.chances
     rivals = rival_masses(state.scores, state.leader, masses)

@@ -10,7 +10,7 @@ from regionlab.model.values import Floats
 from regionlab.sequential.actions.listed import policy_sampler
 from regionlab.sequential.compiling import step
 from regionlab.sequential.pace import Pace
-from regionlab.sequential.sampler import Sampler, Stage, State
+from regionlab.sequential.sampler import Sampler, Situation, Stage
 
 if TYPE_CHECKING:
     from regionlab.sequential.procedure import SequentialTest
@@ -29,5 +29,5 @@ def sampler(test: SequentialTest) -> Sampler:
 
 
 @step
-def the_only_policy(tables: Any, scratch: Any, state: State) -> int:
+def the_only_policy(tables: Any, scratch: Any, state: Situation) -> int:
     return 0

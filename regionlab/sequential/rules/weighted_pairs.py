@@ -27,7 +27,7 @@ from regionlab.sequential.actions.greedy import greedy_sampler
 from regionlab.sequential.compiling import step
 from regionlab.sequential.likeness import Kinds, kinds_of, sum_by_kind
 from regionlab.sequential.pace import RULED_OUT
-from regionlab.sequential.sampler import Sampler, Stage, State, Worth, starts_of
+from regionlab.sequential.sampler import Sampler, Situation, Stage, Worth, starts_of
 
 if TYPE_CHECKING:
     from regionlab.sequential.procedure import SequentialTest
@@ -46,7 +46,7 @@ NEGLIGIBLE = 12.0
 DIVERGENCE, SMALL_STEPS, CHANCE_OF_JUMP, TYPICAL = range(4)
 
 
-class Pairs(NamedTuple):
+class PairGains(NamedTuple):
     """What each part does for each pair of kinds.
 
     Attributes:
@@ -90,7 +90,7 @@ def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float
         for part, some in zip(parts, examples, strict=True)
     ]
     table = np.vstack([np.zeros((0, 4)), *gains])
-    pairs = Pairs(kinds, aim, starts_of(map(len, gains)), table, NEAR)
+    pairs = PairGains(kinds, aim, starts_of(map(len, gains)), table, NEAR)
     sums = Sums(np.zeros(len(parts)), *np.zeros((6, count)))
     work = 15 * count + 3 * len(kinds.uncommon.entries) + 5 * len(parts) + len(pairs.gains) / 2
     return Stage(assess, pairs, sums), work
@@ -115,14 +115,14 @@ def _gains(part: Group, examples: Ints, typical: float) -> Floats:
 
 
 @step
-def assess(pairs: Pairs, sums: Sums, state: State) -> Worth:
+def assess(pairs: PairGains, sums: Sums, state: Situation) -> Worth:
     _for_the_leader(pairs, sums, state.scores, state.leader)
     _add_for_the_others(pairs, sums, state.scores, state.leader)
     return Worth(sums.worth, False)
 
 
 @step
-def _weigh_rivals(pairs: Pairs, sums: Sums, scores: Floats, leader: int) -> float:
+def _weigh_rivals(pairs: PairGains, sums: Sums, scores: Floats, leader: int) -> float:
     """Fill in the leader's weights and what a reading can count for, and give the weights' sum."""
     aim, progress, most_needed = pairs.aim[leader], np.inf, 0.0
     for rival in range(len(scores)):
@@ -152,7 +152,7 @@ def _weigh_rivals(pairs: Pairs, sums: Sums, scores: Floats, leader: int) -> floa
 
 
 @step
-def _for_the_leader(pairs: Pairs, sums: Sums, scores: Floats, leader: int) -> None:
+def _for_the_leader(pairs: PairGains, sums: Sums, scores: Floats, leader: int) -> None:
     kinds, counted, weights = pairs.kinds, sums.counted, sums.weights
     total = _weigh_rivals(pairs, sums, scores, leader)
     scale = 1 / total if total else 0.0
@@ -171,7 +171,7 @@ def _for_the_leader(pairs: Pairs, sums: Sums, scores: Floats, leader: int) -> No
 
 
 @step
-def _add_for_the_others(pairs: Pairs, sums: Sums, scores: Floats, leader: int) -> None:
+def _add_for_the_others(pairs: PairGains, sums: Sums, scores: Floats, leader: int) -> None:
     """Masses are posteriors over the leader's. A hypothesis's say is its mass over its rivals'."""
     kinds, masses, says = pairs.kinds, sums.masses, sums.says
     total_mass = 1.0

@@ -41,7 +41,7 @@ class Batch:
         counts, used: The readings of each part and of each source, over all runs.
         log_weights: With w = exp(−S[truth, θ]) on the runs that declare the truth, ln Σw and ln Σw²
             by θ. A last column has the same for the posterior odds against the truth.
-        ladder: See `kernel.Tally`.
+        ladder: See `kernel.RunTally`.
     """
 
     times: Ints
@@ -97,7 +97,7 @@ class Simulator:
         """The mean time of a few runs, to plan the rest by."""
         count = len(self.test.model.hypotheses)
         truths = np.linspace(0, count - 1, min(count, PILOT_TRUTHS)).astype(int).tolist()
-        self._runner.progress("Trying the test. A rule is compiled on its first use")
+        self._compile()
         batches = [self._under(truth, PILOT_RUNS, 1, PILOT)[0] for truth in truths]
         return float(np.mean([batch.times for batch in batches]))
 
@@ -110,7 +110,14 @@ class Simulator:
         largest = max(1, int(min(BATCH_SECONDS / seconds, BATCH_NUMBERS / width)))
         least = int(np.clip(BATCHES_IN_ALL // count, *BATCHES_FOR_A_TRUTH))
         pieces = min(trials, max(least, math.ceil(trials / largest)))
+        self._compile()
         return (self._under(truth, trials, pieces, phase) for truth in range(count))
+
+    def _compile(self) -> None:
+        """With a batch of no runs in this thread, where Ctrl-C can stop it."""
+        if self._runner.client is None:
+            self._runner.progress("Preparing the sampling rule, which is compiled on its first use")
+            _run(self._job(world=self._draws.world(0)), (0, [0]))
 
     def _under(self, truth: int, trials: int, pieces: int, phase: int) -> list[Batch]:
         runner, names = self._runner, self.test.model.hypotheses
@@ -167,9 +174,9 @@ def _run(job: _Job, task: tuple[int, list[Any]]) -> Batch:
     )
 
 
-def _blank_tally(job: _Job, runs: int) -> kernel.Tally:
+def _blank_tally(job: _Job, runs: int) -> kernel.RunTally:
     sources, parts = len(job.world.readings), len(job.sampler.parts)
-    return kernel.Tally(
+    return kernel.RunTally(
         times=np.zeros(runs, np.int64),
         declared=np.zeros(runs, np.int64),
         scores=np.zeros((runs, len(job.world.first_scores))),

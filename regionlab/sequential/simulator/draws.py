@@ -13,7 +13,7 @@ from regionlab.model.model import Model
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.sampler import members_of, starts_of
-from regionlab.sequential.simulator.kernel import Tally, World
+from regionlab.sequential.simulator.kernel import RunTally, World
 from regionlab.support.errors import InputError, located, require_type
 
 # Numbers in all the pools of a batch, and the range of readings in one pool.
@@ -69,7 +69,7 @@ class Draws:
         cumulative = np.concatenate([[], *(each / each[-1] for each in sums)])
         return self._world._replace(truth=truth, cumulative=cumulative)
 
-    def fill(self, tally: Tally, part: int, truth: int, random: np.random.Generator) -> None:
+    def fill(self, tally: RunTally, part: int, truth: int, random: np.random.Generator) -> None:
         """Draw about as many as the batch has used so far, so that few are wasted."""
         count = min(self._pool_size, FIRST_FILL + int(tally.counts[part]))
         law = self._laws[part]

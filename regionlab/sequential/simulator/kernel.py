@@ -8,7 +8,7 @@ import numpy as np
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.actions.listed import search
 from regionlab.sequential.compiling import step
-from regionlab.sequential.sampler import Ragged, State
+from regionlab.sequential.sampler import Ragged, Situation
 from regionlab.sequential.stopping import (
     UNDECIDED,
     UNFINISHED,
@@ -20,10 +20,10 @@ from regionlab.sequential.stopping import (
 
 # From the loop, in place of a part whose pool is empty.
 ALL_DONE = -1
-# The two clocks of `Tally.ladder`, and what it sums for each.
+# The two clocks of `RunTally.ladder`, and what it sums for each.
 ANYONE, TRUTH = range(2)
 TIME, SQUARED_TIME, CAPPED = range(3)
-# What `Tally.bookmark` holds.
+# What `RunTally.bookmark` holds.
 RUN, CHOSEN_COUNT, RUNGS_BY_ANYONE, RUNGS_BY_TRUTH = range(4)
 
 
@@ -55,7 +55,7 @@ class World(NamedTuple):
     cumulative: Floats
 
 
-class Tally(NamedTuple):
+class RunTally(NamedTuple):
     """What a batch of runs writes.
 
     Attributes:
@@ -86,7 +86,7 @@ def simulation_loop(
     assess: Callable[..., Any], plan: Callable[..., Any], take: Callable[..., Any]
 ) -> Callable[..., int]:
     def run_batch(
-        rule: Any, world: World, stopping: Stopping, slot_cap: int, random: Any, tally: Tally
+        rule: Any, world: World, stopping: Stopping, slot_cap: int, random: Any, tally: RunTally
     ) -> int:
         """Go on filling `tally`. Gives `ALL_DONE`, or a part whose pool must be filled first."""
         bookmark, chosen, is_limited = tally.bookmark, tally.chosen, stopping.most_gained.size > 0
@@ -99,7 +99,7 @@ def simulation_loop(
             while declared == UNFINISHED and time < slot_cap:
                 if count <= 0:
                     _draw_outages(world, tally, is_limited, random)
-                    state = State(scores, leader, tally.up, used, time, not is_limited)
+                    state = Situation(scores, leader, tally.up, used, time, not is_limited)
                     planned = plan(rule[2], rule[3], assess(rule[0], rule[1], state), state, random)
                     count = take(rule[4], rule[5], planned, state, random, chosen)
                 while count > 0:
@@ -123,7 +123,7 @@ def simulation_loop(
 
 
 @step
-def _begin(world: World, tally: Tally, scores: Floats) -> None:
+def _begin(world: World, tally: RunTally, scores: Floats) -> None:
     tally.bookmark[RUNGS_BY_ANYONE] = tally.bookmark[RUNGS_BY_TRUTH] = 0
     for m in range(len(scores)):
         scores[m] = world.first_scores[m]
@@ -132,7 +132,7 @@ def _begin(world: World, tally: Tally, scores: Floats) -> None:
 
 
 @step
-def _draw_outages(world: World, tally: Tally, is_limited: bool, random: Any) -> None:
+def _draw_outages(world: World, tally: RunTally, is_limited: bool, random: Any) -> None:
     up = tally.up
     for position in range(len(world.flaky)):
         up[world.flaky[position]] = random.random() < world.chances[position]
@@ -146,7 +146,9 @@ def _draw_outages(world: World, tally: Tally, is_limited: bool, random: Any) -> 
 
 
 @step
-def _read(world: World, tally: Tally, part: int, scores: Floats, used: Floats, random: Any) -> None:
+def _read(
+    world: World, tally: RunTally, part: int, scores: Floats, used: Floats, random: Any
+) -> None:
     if world.sizes[part]:
         row = search(world.cumulative, world.starts[part], world.sizes[part], random.random())
         for m in range(len(scores)):
@@ -164,7 +166,7 @@ def _read(world: World, tally: Tally, part: int, scores: Floats, used: Floats, r
 
 @step
 def _climb(
-    stopping: Stopping, tally: Tally, truth: int, scores: Floats, leader: int, time: int
+    stopping: Stopping, tally: RunTally, truth: int, scores: Floats, leader: int, time: int
 ) -> int:
     """Note the rungs that are newly passed. Gives the first hypothesis past the top one."""
     if scores[leader] == -np.inf:  # Only laws other than the test's own rule every one out.
@@ -183,7 +185,7 @@ def _climb(
 
 
 @step
-def _record(tally: Tally, clock: int, mark: int, passed: int, time: float) -> None:
+def _record(tally: RunTally, clock: int, mark: int, passed: int, time: float) -> None:
     ladder, before = tally.ladder, tally.bookmark[mark]
     ladder[clock, TIME, before] += time
     ladder[clock, TIME, passed] -= time
