@@ -7,7 +7,6 @@ from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from functools import partial
 from typing import Any, TypeVar
 
-from regionlab.support.cluster import connect as connect
 from regionlab.support.cluster import on_cluster
 from regionlab.support.errors import InputError, RegionlabError
 from regionlab.support.spelling import command_line, is_command_line, option

@@ -2,7 +2,6 @@
 
 import html
 import io
-import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
@@ -14,8 +13,6 @@ from regionlab.support.text import as_text
 
 MAX_LINES, MAX_TABLE_ROWS, MAX_LINE_LENGTH = 200, 60, 1000
 TEXT_WIDTH = 120
-FLAG = re.compile(r"(?<![\w-])--[a-z]")
-FLAG_NOTE = "Flags are the command line's. In Python, use keywords, and to_json() for everything."
 CUT_NOTE = "... and more, which to_json() lists."
 
 
@@ -40,7 +37,7 @@ def to_html(report: Iterable[RenderableType]) -> str:
 
 def _bounded(report: Iterable[RenderableType]) -> Iterator[Table | Text]:
     """The report's first lines. Every string becomes `Text`, which is never read as markup."""
-    lines, names_flags = 0, False
+    lines = 0
     for part in report:
         if lines >= MAX_LINES:
             yield Text(CUT_NOTE)
@@ -53,11 +50,8 @@ def _bounded(report: Iterable[RenderableType]) -> Iterator[Table | Text]:
         else:
             line = as_text(part if isinstance(part, Text) else str(part))
             line.truncate(MAX_LINE_LENGTH, overflow="ellipsis")
-            names_flags |= bool(FLAG.search(line.plain))
             lines += 1
             yield line
-    if names_flags:
-        yield from (Text(), Text(FLAG_NOTE))
 
 
 def _first_rows(whole: Table) -> Table:
