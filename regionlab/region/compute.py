@@ -30,7 +30,8 @@ def exponent_region(
         constraints: A function from the `ConstraintSet` to a list of convex CVXPY constraints
             that every policy must meet too.
         lists: Whether to list the Pareto vertices, policies and facets now. With False nothing is
-            traced until a view is asked for, which is far quicker with many hypotheses.
+            traced until a view is asked for, which is far quicker with many hypotheses. Give
+            `tolerance`, `time_limit` and `cores` to the view then.
         tolerance: Stop once the true region lies within (1 + tolerance) × the one found. By
             default the result is exact unless a budget or a constraint is curved.
         time_limit: Stop tracing after this many seconds, with whatever gap is left.
