@@ -12,6 +12,7 @@ import resource
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -137,8 +138,8 @@ def measure(name, size):
 
 
 def cells(name, size, *, should_refuse):
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        refused, seconds, megabytes = pool.apply(measure, (name, size))
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        refused, seconds, megabytes = pool.submit(measure, name, size).result()
     surprise = "" if refused == should_refuse else " (refused)" if refused else " (not refused)"
     return f"{seconds:.1f}{surprise} | {megabytes:.0f}"
 
