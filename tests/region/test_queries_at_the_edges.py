@@ -144,5 +144,5 @@ def test_of_very_many_budgets_the_most_promising_are_tried_unless_all_are_asked_
     needed = dict(zip(model.budgets, 0.01 + 0.1 / gains, strict=True))
     assert rl.check(model, target, every_budget=True).least_rates == pytest.approx(needed)
     answer = rl.check(model, target)
-    assert list(answer.least_rates) == list(needed)[:50]
-    assert "10 less promising budgets were not tried" in str(answer)
+    assert list(answer.least_rates) == list(needed)[:6]
+    assert "No rate was worked out for 54 of the budgets" in str(answer)

@@ -1,9 +1,15 @@
-"""Which oracle serves a model. Each is imported when chosen: numba and CVXPY are slow to load."""
+"""Which oracle serves a model. Each is imported when chosen: numba and CVXPY are slow to load.
+
+A file NAME_oracle.py in this package is the oracle of that name. It defines
+`make(maker, pairs, floors) -> Oracle`, and needs no entry here.
+"""
 
 from __future__ import annotations
 
+import pkgutil
 from collections.abc import Mapping
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +17,7 @@ import numpy as np
 from regionlab.model.assumptions import bounded_pairs
 from regionlab.model.model import Model
 from regionlab.model.surrogate import with_tables
+from regionlab.region import oracles
 from regionlab.region.constraints import Constraints, added_constraints
 from regionlab.region.oracles.items import Items
 from regionlab.region.oracles.protocol import Oracle, Pair, Pairs
@@ -19,14 +26,17 @@ from regionlab.support.errors import InputError, require_type, unknown
 if TYPE_CHECKING:
     import cvxpy as cp
 
-    from regionlab.region.oracles.cvxpy_oracle import CvxpyOracle
     from regionlab.region.programs import ConstraintSet
 
-NAMES = ("auto", "fast", "cvxpy")
 # The fast oracle factors a dense matrix of this many rows at each step.
 MAX_FAST_ROWS = 150
 # Readings that constraints allow in a smaller share of the slots than this count as forbidden.
 LINEAR_RARITY, CONIC_RARITY = 1e-12, 1e-7
+
+
+def oracle_names() -> list[str]:
+    files = (module.name for module in pkgutil.iter_modules(oracles.__path__))
+    return ["auto", "fast", *(f.removesuffix("_oracle") for f in files if f.endswith("_oracle"))]
 
 
 class OracleMaker:
@@ -40,15 +50,15 @@ class OracleMaker:
 
     def __init__(self, model: Model, name: str = "auto", constraints: Constraints = None) -> None:
         require_type("model", model, Model, "Give a Model, such as rl.load(FILE).")
-        if name not in NAMES:
-            raise unknown("oracle", name, NAMES)
+        if name != "auto" and name not in oracle_names():
+            raise unknown("oracle", name, oracle_names())
         self.model, self._name = model, name
         self.constraints = added = added_constraints(model, constraints)
         self.is_exact = model.is_polyhedral and (added is None or added.is_linear)
         has_rows = model.is_polyhedral and (added is None or added.rows is not None)
-        if name == "fast" and not has_rows:
+        if name in ("fast", "linear") and not has_rows:
             raise InputError(
-                'the fast oracle needs linear budgets and constraints. Use the oracle "cvxpy".'
+                f'the {name} oracle needs linear budgets and constraints. Use the oracle "cvxpy".'
             )
         self.uses_cvxpy = name == "cvxpy" or not has_rows
         self.allows_threads = not self.uses_cvxpy
@@ -60,20 +70,17 @@ class OracleMaker:
             FloorsTooHighError: No policy meets the floors.
         """
         floors = {p: e for p, e in (floors or {}).items() if p in self.bounded_pairs[p[0]]}
-        if self.uses_cvxpy:
-            return self.cvxpy_oracle(pairs, floors)
-        if floors or not self.suits_fast_oracle:
-            from regionlab.region.oracles.linear_oracle import LinearOracle
+        name = self._name
+        if name in ("auto", "fast"):
+            if not self.uses_cvxpy and not floors and self.suits_fast_oracle:
+                from regionlab.region.oracles.fast import FastOracle
 
-            return LinearOracle(self.items, pairs, floors)
-        from regionlab.region.oracles.fast import FastOracle
-
-        return FastOracle(self.items, pairs)
-
-    def cvxpy_oracle(self, pairs: Pairs, floors: Mapping[Pair, float] | None = None) -> CvxpyOracle:
-        from regionlab.region.oracles.cvxpy_oracle import CvxpyOracle
-
-        return CvxpyOracle(self.constraint_set, pairs, self._extra, floors, self.closed_pairs)
+                return FastOracle(self.items, pairs)
+            name = "cvxpy" if self.uses_cvxpy else "linear"
+        oracle: Oracle = import_module(f"{oracles.__name__}.{name}_oracle").make(
+            self, pairs, floors
+        )
+        return oracle
 
     @property
     def suits_fast_oracle(self) -> bool:
@@ -91,7 +98,7 @@ class OracleMaker:
         return ConstraintSet(self.model)
 
     @cached_property
-    def _extra(self) -> list[cp.Constraint]:
+    def added_in_cvxpy(self) -> list[cp.Constraint]:
         return self.constraint_set.added(self.constraints)
 
     @cached_property
@@ -128,7 +135,7 @@ class OracleMaker:
 
 
 def oracle_maker(model: Model, name: str = "auto", constraints: Constraints = None) -> OracleMaker:
-    """`name` is "fast", "cvxpy", or "auto": CVXPY only where a constraint needs it.
+    """`name` is one of `oracle_names()`. "auto" takes CVXPY only where a constraint needs it.
 
     Raises:
         InputError: The constraints are not convex, or no policy meets them.

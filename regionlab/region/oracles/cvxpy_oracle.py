@@ -8,6 +8,7 @@ import numpy as np
 from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
+from regionlab.region.oracles.choice import OracleMaker
 from regionlab.region.oracles.highs import MAGNIFICATION
 from regionlab.region.oracles.linear_program import UNMET
 from regionlab.region.oracles.protocol import FloorsTooHighError, Optima, Pair, Pairs
@@ -89,3 +90,9 @@ class CvxpyOracle:
         used, values = self._solutions[solution_id]
         frequency[used] = values
         return self._set.policy(frequency)
+
+
+def make(maker: OracleMaker, pairs: Pairs, floors: Mapping[Pair, float]) -> CvxpyOracle:
+    return CvxpyOracle(
+        maker.constraint_set, pairs, maker.added_in_cvxpy, floors, maker.closed_pairs
+    )

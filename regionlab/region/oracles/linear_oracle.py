@@ -8,6 +8,7 @@ import numpy as np
 from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
+from regionlab.region.oracles.choice import OracleMaker
 from regionlab.region.oracles.items import Items
 from regionlab.region.oracles.linear_program import LinearProgram, LinearSolution, columns_for
 from regionlab.region.oracles.protocol import FloorsTooHighError, Optima, Pair, Pairs
@@ -71,3 +72,7 @@ class LinearOracle:
 
     def policy(self, solution_id: int) -> Policy:
         return self.program.policy(self._solutions[solution_id])
+
+
+def make(maker: OracleMaker, pairs: Pairs, floors: Mapping[Pair, float]) -> LinearOracle:
+    return LinearOracle(maker.items, pairs, floors)

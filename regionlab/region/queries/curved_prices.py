@@ -6,6 +6,7 @@ The value is concave, so no kink then lies between the two.
 """
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from regionlab.region.queries.achievable_set import AchievableSet, achievable_se
 from regionlab.region.queries.goals import Goal
 from regionlab.region.queries.pareto import GoalOptimum, optimum
 from regionlab.region.queries.rates import typical_rates, with_rates
-from regionlab.support.errors import InputError
+from regionlab.support.errors import InputError, SolverError
 
 # The first step, as a share of the rate. The solver blurs a kink that is nearer than this.
 STEP = 1e-4
@@ -38,9 +39,11 @@ def curved_prices(
     if np.count_nonzero(prices) > 2 and _has_no_kink(maker, pairs, goal, prices):
         return prices
     for budget in np.flatnonzero(prices).tolist():
-        price = price_past_rate(maker, budget, pairs, goal, best.value)
-        if price < prices[budget] * (1 - 10 * STEP):
-            prices[budget] = price if price > prices[budget] * 10 * STEP else 0
+        # The dual price is itself a slope at the rate, and stands if the solver stalls past it.
+        with suppress(SolverError):
+            price = price_past_rate(maker, budget, pairs, goal, best.value)
+            if price < prices[budget] * (1 - 10 * STEP):
+                prices[budget] = price if price > prices[budget] * 10 * STEP else 0
     return prices
 
 
@@ -67,7 +70,7 @@ def _has_no_kink(maker: OracleMaker, pairs: Pairs, goal: Goal, prices: Floats) -
     for factors in (1 + move, 1 - move):
         try:
             slopes = _value_and_prices(maker, factors * maker.model.rates, pairs, goal)[1]
-        except InputError:  # The floors or the added constraints need all of the rates.
+        except (InputError, SolverError):  # The floors, or added constraints, need the rates.
             return False
         if not np.allclose(slopes[priced], prices[priced], rtol=10 * STEP, atol=0):
             return False

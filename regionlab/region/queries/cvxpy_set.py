@@ -9,7 +9,7 @@ import numpy as np
 from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.values import Floats
 from regionlab.region.oracles.choice import OracleMaker
-from regionlab.region.oracles.cvxpy_oracle import CONIC_ERROR
+from regionlab.region.oracles.cvxpy_oracle import CONIC_ERROR, make
 from regionlab.region.oracles.protocol import Pairs
 from regionlab.region.oracles.solving import solve
 from regionlab.region.queries.achievable_set import AchievableSet, Solution
@@ -25,7 +25,7 @@ CONIC_ATTEMPTS = ((1.0, 2e-9), (1e-2, 2e-8), (1.0, 1e-7))
 
 class CvxpySet(AchievableSet):
     def __init__(self, maker: OracleMaker, pairs: Pairs) -> None:
-        oracle = maker.cvxpy_oracle(pairs)
+        oracle = make(maker, pairs, {})
         super().__init__(oracle, ACCURACY if oracle.is_linear else 2 * CONIC_ERROR)
         self._maker, self._pairs, self._set = maker, pairs, maker.constraint_set
         self._constraints, self._is_linear = oracle.constraints, oracle.is_linear
@@ -44,12 +44,18 @@ class CvxpySet(AchievableSet):
     def least_rate(self, budget: int, target: Floats, most: float) -> float | None:
         multiple = cp.Variable(nonneg=True)
         constraints = self._set.with_rate(budget, multiple)
-        constraints += self._set.added(self._maker.constraints)
-        constraints.append(multiple <= most)
+        constraints += self._maker.added_in_cvxpy
         if target.any():
-            constraints.append(self._reached >= target / self._scale * (1 - self.accuracy / 10))
+            # A solver is surer of an optimum than of infeasibility, so first see how far one gets.
+            height, needs = cp.Variable(), target / self._scale
+            along = [self._reached >= height * needs, height <= 2, multiple <= most]
+            solve(cp.Problem(cp.Maximize(height), [*constraints, *along]))
+            factor = float(np.asarray(height.value))
+            if factor < 1 - self.accuracy:
+                return None
+            constraints.append(self._reached >= needs * min(1, factor * (1 - self.accuracy / 4)))
         if not solve(cp.Problem(cp.Minimize(multiple), constraints)):
-            return None
+            raise SolverError("the solver lost a feasible point.")
         return float(np.asarray(multiple.value))
 
     def _maximize(self, goal: Goal) -> Solution:

@@ -9,11 +9,13 @@ from regionlab.region.oracles.choice import OracleMaker
 from regionlab.region.oracles.protocol import Pairs
 from regionlab.region.queries.achievable_set import AchievableSet, achievable_set
 from regionlab.region.queries.rates import ZeroRates, most_spending, with_rate
+from regionlab.support.errors import SolverError
 from regionlab.support.progress import Progress
 
 # The rate given where any positive one would do, as a share of the budget's typical rate.
 LEAST_POSITIVE = 1e-12
-MAX_FOLLOWED = 50
+# If more than MANY budgets might do, only the FEW most promising are followed.
+MANY, FEW = 50, 6
 # The largest multiple of a rate that one program looks at.
 WIDEST_RANGE = 1e5
 # A price of a curved program is surely within this factor of the true one.
@@ -31,8 +33,8 @@ class LeastRates:
         self, maker: OracleMaker, zero_rates: ZeroRates, every: bool, progress: Progress
     ) -> None:
         self._maker, self._zero_rates, self._progress = maker, zero_rates, progress
-        self._ample, self._most = most_spending(maker.model), None if every else MAX_FOLLOWED
-        # Infinite if no rate is enough, and NaN for a budget that is not followed.
+        self._ample, self._every = most_spending(maker.model), every
+        # Infinite if no rate is enough, and NaN for a budget that is not followed to the end.
         self._rates = maker.model.rates.astype(float)
 
     def by_name(self) -> dict[str, float | None]:
@@ -55,18 +57,21 @@ class LeastRates:
         gain = np.multiply(prices, spare, out=np.zeros(len(spare)), where=spare > 0)
         self._rates[factor + gain * PRICE_ERROR < 1 - achievable.accuracy] = np.inf
         hopeful = np.flatnonzero(np.isfinite(self._rates)).tolist()
-        if self._most and len(hopeful) > self._most:
+        if len(hopeful) > MANY and not self._every:
             hopeful.sort(
                 key=lambda budget: -prices[budget] * (model.rates[budget] or spare[budget])
             )
-            self._rates[hopeful[self._most :]] = np.nan
-            del hopeful[self._most :]
+            self._rates[hopeful[FEW:]] = np.nan
+            del hopeful[FEW:]
         for done, budget in enumerate(hopeful):
             self._progress(
                 f"Finding the rate that would do: budget {done + 1:,} of {len(hopeful):,}"
             )
-            needed = self._least(budget, pairs, achievable, target)
-            self._rates[budget] = max(self._rates[budget], needed)
+            try:
+                needed = self._least(budget, pairs, achievable, target)
+            except SolverError:  # The verdict stands without this budget's rate.
+                needed = math.nan
+            self._rates[budget] = np.maximum(self._rates[budget], needed)
 
     def _least(self, budget: int, pairs: Pairs, achievable: AchievableSet, target: Floats) -> float:
         maker = self._maker

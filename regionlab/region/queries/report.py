@@ -212,7 +212,7 @@ def _refusal(answer: Achievability, subject: str, full: bool) -> Lines:
     yield from _least_rates(answer, full)
     if untried := len(answer.point.model.budgets) - len(answer.least_rates):
         remedy = spelt(python="check(every_budget=True)", flag="check --full")
-        yield f"{untried:,} less promising budgets were not tried. {remedy} tries them all."
+        yield f"No rate was worked out for {untried:,} of the budgets. {remedy} tries them all."
 
 
 def _least_rates(answer: Achievability, full: bool) -> Lines:

@@ -97,7 +97,7 @@ def check(
         constraints: A function from the `ConstraintSet` to convex CVXPY constraints, which every
             hypothesis's policy must keep to.
         every_budget: Find the rate that would reach the target for every budget. Otherwise, where
-            more than 50 might do, it is found for the 50 whose rates are worth most.
+            more than 50 might do, it is found for the 6 whose rates are worth most.
         unit: "nats" or "bits" per slot.
         progress: Called now and then with a line of text.
 
