@@ -13,6 +13,7 @@ from regionlab.model.policy import frequency_policy
 from regionlab.sequential.pace import own_exponents
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.simulation import run_test
+from regionlab.sequential.simulator import batches
 from tests.sequential.cases import even_policy, every_family, small, split
 
 ODDS = 7 / 3
@@ -171,3 +172,10 @@ def test_one_seed_gives_one_result_on_any_threads_or_cluster(cli, tmp_path):
     ):
         arguments = ("--horizon", 50, "--trials", 200, "--scheduler", client.scheduler.address)
         assert cli("simulate", "pipeline", *arguments, "--json").json == alone
+
+
+def test_pausing_for_ctrl_c_changes_no_number(monkeypatch):
+    test = scaled(small("tradeoff"), [(0.5, 0.5)] * 3, 16)
+    unbroken = run_test(test, 50, trials=20).to_json()
+    monkeypatch.setattr(batches, "BATCH_SECONDS", 3 * batches.seconds_for_a_run(test, 1))
+    assert run_test(test, 50, trials=20).to_json() == unbroken

@@ -63,6 +63,7 @@ class _Job:
     world: kernel.World
     stopping: Stopping
     slot_cap: int
+    slots_before_pause: int
     guesses: bool
     costs: Floats
     norms: Floats
@@ -88,6 +89,7 @@ class Simulator:
             draws=self._draws,
             stopping=test.stopping if stopping is None else stopping,
             slot_cap=slot_cap,
+            slots_before_pause=math.ceil(BATCH_SECONDS / seconds_for_a_run(test, 1)),
             guesses=test.guesses,
             costs=test.model.costs,
             norms=test.model.norms,
@@ -155,9 +157,11 @@ def _run(job: _Job, task: tuple[int, list[Any]]) -> Batch:
         tally.times[:], tally.declared[:] = 1, random.integers(count, size=runs)
     else:
         loop, rule = job.sampler.loop(kernel.simulation_loop), job.sampler.arguments()
-        arguments = rule, world, job.stopping, job.slot_cap, random, tally
+        limits = job.slot_cap, job.slots_before_pause
+        arguments = rule, world, job.stopping, limits, random, tally
         while (part := loop(*arguments)) != kernel.ALL_DONE:
-            job.draws.fill(tally, part, truth, random)
+            if part != kernel.PAUSED:
+                job.draws.fill(tally, part, truth, random)
     right = tally.scores[tally.declared == truth]
     against = right - right[:, [truth]]
     odds = np.logaddexp.reduce(np.delete(against, truth, axis=1), axis=1)

@@ -18,8 +18,8 @@ from regionlab.sequential.stopping import (
     rungs_passed,
 )
 
-# From the loop, in place of a part whose pool is empty.
-ALL_DONE = -1
+# From the loop, in place of a part whose pool is empty. It pauses so that Ctrl-C can be heard.
+ALL_DONE, PAUSED = -1, -2
 # The two clocks of `RunTally.ladder`, and what it sums for each.
 ANYONE, TRUTH = range(2)
 TIME, SQUARED_TIME, CAPPED = range(3)
@@ -86,9 +86,15 @@ def simulation_loop(
     assess: Callable[..., Any], plan: Callable[..., Any], take: Callable[..., Any]
 ) -> Callable[..., int]:
     def run_batch(
-        rule: Any, world: World, stopping: Stopping, slot_cap: int, random: Any, tally: RunTally
+        rule: Any,
+        world: World,
+        stopping: Stopping,
+        limits: tuple[int, int],
+        random: Any,
+        tally: RunTally,
     ) -> int:
-        """Go on filling `tally`. Gives `ALL_DONE`, or a part whose pool must be filled first."""
+        """Go on filling `tally`. Gives `ALL_DONE`, `PAUSED`, or a part whose pool is empty."""
+        slot_cap, slots_before_pause = limits
         bookmark, chosen, is_limited = tally.bookmark, tally.chosen, stopping.most_gained.size > 0
         for run in range(bookmark[RUN], len(tally.times)):
             scores, used, time = tally.scores[run], tally.used[run], tally.times[run]
@@ -98,6 +104,10 @@ def simulation_loop(
             leader, declared = leader_of(scores), UNFINISHED
             while declared == UNFINISHED and time < slot_cap:
                 if count <= 0:
+                    slots_before_pause -= 1
+                    if slots_before_pause < 0:
+                        bookmark[RUN], bookmark[CHOSEN_COUNT], tally.times[run] = run, 0, time
+                        return PAUSED
                     _draw_outages(world, tally, is_limited, random)
                     state = Situation(scores, leader, tally.up, used, time, not is_limited)
                     planned = plan(rule[2], rule[3], assess(rule[0], rule[1], state), state, random)
