@@ -1,14 +1,20 @@
+import csv
+import io
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from regionlab.cli import options, tables
 from regionlab.cli.console import note, progress, show, show_json
 from regionlab.support.paths import check_output_path
+from regionlab.support.progress import Progress
 
 if TYPE_CHECKING:
     import pandas as pd
+
+ROWS_AT_ONCE = 50_000
 
 
 def command(
@@ -55,8 +61,7 @@ def command(
             progress=report,
         )
         if output is not None:
-            report(f"Writing {output}")
-            write_file(output, _csv(result.decisions))
+            write_file(output, _csv(result.decisions, report))
     if as_json:
         show_json(result.to_json())
     else:
@@ -66,10 +71,23 @@ def command(
         raise typer.Exit(1)
 
 
-def _csv(decisions: "pd.DataFrame") -> str:
+def _csv(decisions: "pd.DataFrame", progress: Progress) -> bytes:
     """Names from a table stay text in a spreadsheet."""
     from regionlab.formats.names import cell
 
-    texts = decisions.select_dtypes(exclude="number")
-    safe = {name: column.map(cell, na_action="ignore") for name, column in texts.items()}
-    return str(decisions.assign(**safe).rename(columns=cell).to_csv(index=False))
+    parts = [_lines([map(cell, decisions.columns)])]
+    for start in range(0, len(decisions), ROWS_AT_ONCE):
+        progress(f"Writing decision {start + 1:,} of {len(decisions):,}")
+        columns = []
+        for _, column in decisions[start : start + ROWS_AT_ONCE].items():
+            values = column.to_numpy(object, na_value=None).tolist()
+            safe = {value: cell(value) for value in set(values) if isinstance(value, str)}
+            columns.append([*map(safe.get, values)] if safe else values)
+        parts.append(_lines(zip(*columns, strict=True)))
+    return b"".join(parts)
+
+
+def _lines(rows: Iterable[Iterable[Any]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()

@@ -12,6 +12,7 @@ from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.recorded import NO_SOURCE, Recorded, run_recorded
 from regionlab.sequential.stopping import UNDECIDED
+from regionlab.support.parallel import core_count, run_tasks
 
 # Slots × sources × pairs of hypotheses in one compiled call, which Ctrl-C must wait for.
 WORK_AT_ONCE = 150_000_000
@@ -54,13 +55,18 @@ class Runs:
         slots = np.full(len(self.first), sources) if self.last is None else self.last - self.first
         piece_of = (slots * sources * max(count, 4) ** 2).cumsum() // WORK_AT_ONCE
         pieces = np.split(np.arange(len(slots)), np.flatnonzero(np.diff(piece_of)) + 1)
-        for number, some in enumerate(map(self.only, pieces)):
-            yield (
-                some,
-                run_recorded(
-                    test, readings, some.first, some.last, trace=trace, seed=seed + number
-                ),
+
+        def run(number: int) -> tuple[Runs, Recorded]:
+            some, own_seed = self.only(pieces[number]), seed + number
+            return some, run_recorded(
+                test, readings, some.first, some.last, trace=trace, seed=own_seed
             )
+
+        yield run(0)  # Alone, since it may compile the loop.
+        cores = core_count() if test.sampler.is_compiled else 1
+        for start in range(1, len(pieces), cores):
+            finished = dict(run_tasks(run, range(start, min(start + cores, len(pieces)))))
+            yield from (finished[position] for position in sorted(finished))
 
 
 @dataclass(frozen=True, eq=False)
