@@ -28,12 +28,14 @@ def run_tasks(
     client: Any = None,
     cores: int | None = None,
     holds_lock: bool = False,
+    on_stop: Callable[[], None] = lambda: None,
 ) -> Finished[Result]:
     """Yield (position, result) as each task ends. `client` is a `distributed.Client`.
 
     Locally the tasks run on threads, since the compiled kernels release the interpreter's lock.
     A function that `holds_lock` gets processes instead, which take a few seconds to start.
-    Tasks that have not begun are dropped when the caller stops or one task fails.
+    Tasks that have not begun are dropped when the caller stops or one task fails. Threads cannot
+    be ended from outside, so `on_stop` is called then, to tell the running tasks.
     """
     if cores is not None and cores < 1:
         raise InputError(f"{cores} cores can run nothing. Give 1 or more.")
@@ -42,16 +44,22 @@ def run_tasks(
     count = max(1, min(cores or core_count(), len(tasks)))
     if count == 1:
         return ((position, function(task)) for position, task in enumerate(tasks))
-    return (_in_processes if holds_lock else _on_threads)(function, tasks, count)
+    if holds_lock:
+        return _in_processes(function, tasks, count)
+    return _on_threads(function, tasks, count, on_stop)
 
 
 def _on_threads(
-    function: Callable[[Task], Result], tasks: Sequence[Task], count: int
+    function: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    count: int,
+    on_stop: Callable[[], None],
 ) -> Finished[Result]:
     pool = ThreadPoolExecutor(count)
     try:
         yield from _as_finished(pool, function, tasks)
     finally:
+        on_stop()
         pool.shutdown(cancel_futures=True)
 
 
