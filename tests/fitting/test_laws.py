@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import regionlab as rl
-from regionlab.fitting.estimators import Source, log_likelihoods, round_distribution
+from regionlab.fitting.estimators import round_distribution
 from regionlab.model.availability import IndependentAvailability
 from regionlab.model.coordinates import coordinate_count
 from tests.fitting.tables import KNOWN, draw, law_of, two_classes
@@ -137,7 +137,7 @@ def test_rounding_keeps_a_distribution(weights):
 def test_joint_likelihoods_agree_with_scipy():
     law = rl.JointGaussian([[0, 1], [2, 0]], [[[1, 0.5], [0.5, 2]], [[3, -1], [-1, 1]]])
     points = np.random.default_rng(0).normal(size=(2, 5))
-    logs = log_likelihoods(law, [Source("", row, None) for row in points], np.arange(5))
+    logs = law.log_likelihoods(points.T)
     first, second = map(stats.multivariate_normal, law.mean, law.cov)
     assert logs[:, 0] - logs[:, 1] == pytest.approx(
         first.logpdf(points.T) - second.logpdf(points.T)
