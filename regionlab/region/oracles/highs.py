@@ -43,6 +43,9 @@ ATTEMPTS = (
     (_PLAIN | _PRIMAL | _RESCALED, 1.0),
     (_PLAIN | {"solver": "ipm"}, 1.0),
 )
+QUICK_ATTEMPTS = (ATTEMPTS[0], (_PLAIN | _DUAL, 1.0))
+# An attempt that takes this many pivots for each row and column is going in circles.
+PIVOTS_PER_LINE = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,8 +115,9 @@ class HighsProgram:
         self._objective = np.zeros(len(self._objective))
         self._objective[columns] = weights
 
-    def solve(self) -> Vertex:
-        for options, magnification in ATTEMPTS:
+    def solve(self, *, persist: bool = True) -> Vertex:
+        """Without `persist`, give up after the quick attempts."""
+        for options, magnification in ATTEMPTS if persist else QUICK_ATTEMPTS:
             if (status := self._run(options, magnification)) == _Status.kOptimal:
                 break
             self._highs.clearSolver()
@@ -139,9 +143,12 @@ class HighsProgram:
         self._costs = costs
         for name, value in options.items():
             highs.setOptionValue(name, value)
+        pivots_left = PIVOTS_PER_LINE * (len(self.limits) + len(self.lower) + 50)
         while True:
+            highs.setOptionValue("simplex_iteration_limit", max(pivots_left, 0))
             highs.setOptionValue("time_limit", highs.getRunTime() + SECONDS_PER_TURN)
             highs.run()
             if highs.getModelStatus() != _Status.kTimeLimit:
                 return highs.getModelStatus()
+            pivots_left -= highs.getInfo().simplex_iteration_count
             self._progress(f"Solving a linear program of {len(self.limits):,} rows")

@@ -15,9 +15,9 @@ import numpy as np
 
 from regionlab.model.availability import MAX_LISTED_SETS
 from regionlab.model.policy import Policy
-from regionlab.model.values import Floats, Ints
+from regionlab.model.values import Bools, Floats, Ints
 from regionlab.region.oracles.columns import Columns, ListedColumns
-from regionlab.region.oracles.highs import HighsProgram, Vertex
+from regionlab.region.oracles.highs import MAGNIFICATION, HighsProgram, Vertex
 from regionlab.region.oracles.items import Items
 from regionlab.region.oracles.protocol import Pairs
 from regionlab.support.errors import InputError, SolverError
@@ -161,10 +161,10 @@ class LinearProgram:
         """Inside, every variable is a rate of change from the last optimum, and only the limits
         that are tight there remain. With one ρ set to 1, an optimum is the exact right derivative
         in that rate (the program is piecewise linear, and this is its piece at the optimum)."""
-        highs, last, limits = self._highs, self._last, self._highs.limits
-        lower = np.where(last.amounts - highs.lower <= TIGHT, 0, -np.inf)
-        upper = np.where(highs.upper - last.amounts <= TIGHT, 0, np.inf)
-        highs.set_limits(np.where(limits - last.loads <= TIGHT, 0, np.inf))
+        highs, limits = self._highs, self._highs.limits
+        is_tight, at_lower, at_upper = self._tight()
+        lower, upper = np.where(at_lower, 0, -np.inf), np.where(at_upper, 0, np.inf)
+        highs.set_limits(np.where(is_tight, 0, np.inf))
         self._is_tangent = True
         try:
             with self._bounded(np.arange(len(lower)), lower, upper):
@@ -172,6 +172,21 @@ class LinearProgram:
         finally:
             self._is_tangent = False
             highs.set_limits(limits)
+
+    def is_degenerate(self) -> bool:
+        """Whether more limits meet at the last optimum than have to. If not, it has no kink."""
+        is_tight, at_lower, at_upper = self._tight()
+        return bool(is_tight.sum() + (at_lower | at_upper).sum() > len(at_lower))
+
+    def _tight(self) -> tuple[Bools, Bools, Bools]:
+        """The rows, lower bounds and upper bounds that the last optimum meets. A row with a price
+        is among them, whatever slack rounding has left it."""
+        highs, last = self._highs, self._last
+        return (
+            (highs.limits - last.loads <= TIGHT) | (last.worth > 0),
+            last.amounts - highs.lower <= TIGHT,
+            highs.upper - last.amounts <= TIGHT,
+        )
 
     def _maximize(
         self, weights: Floats, direction: Floats, rate_costs: Floats | None
@@ -203,9 +218,11 @@ class LinearProgram:
     def _solve(self) -> Vertex:
         axes = len(self.scale)
         while True:
-            self._last = vertex = self._highs.solve()
+            self._last = vertex = self._highs.solve(persist=not self._is_tangent)
             worth, amounts = -self._signs * vertex.worth[axes:], vertex.amounts[self._first_x :]
-            if not self.columns.extend(worth, amounts, vertex.value):
+            # The tangent's solves may fall back on an objective that is not magnified.
+            size = vertex.value * (MAGNIFICATION if self._is_tangent else 1)
+            if not self.columns.extend(worth, amounts, size):
                 return vertex
             self._take_new_columns()
             self._progress(f"Solving: {len(self.columns.upper):,} rules tried")

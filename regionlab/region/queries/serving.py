@@ -44,7 +44,15 @@ class Served:
 class Query:
     """What the programs of all hypotheses share."""
 
-    def __init__(self, model: Model, constraints: Constraints, unit: str, progress: Progress):
+    def __init__(
+        self,
+        model: Model,
+        constraints: Constraints,
+        unit: str,
+        progress: Progress,
+        most_refined: float = math.inf,
+    ) -> None:
+        self._most_refined = most_refined
         self._per_nat, self._unit, self._progress = per_nat(unit), unit, progress
         self.maker = oracle_maker(model, constraints=constraints)
         self.zero_rates = ZeroRates(self.maker)
@@ -75,7 +83,9 @@ class Query:
         goal = Goal(kind, weights[axes], floors[axes] / self._per_nat)
         achievable = achievable_set(self.maker, pairs, progress)
         best = pareto_optimum(achievable, goal)
-        prices = shadow_prices(self.maker, self.zero_rates, pairs, achievable, goal, best, progress)
+        prices = shadow_prices(
+            self.maker, self.zero_rates, pairs, achievable, goal, best, progress, self._most_refined
+        )
 
         exponents = np.full(len(weights), math.inf)
         exponents[m], exponents[axes] = 0, self._per_nat * best.solution.point

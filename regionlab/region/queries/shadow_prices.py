@@ -37,8 +37,12 @@ def shadow_prices(
     goal: Goal,
     best: GoalOptimum,
     progress: Progress,
+    most_refined: float = math.inf,
 ) -> Floats:
-    """By budget, per unit of its rate. A price is infinite where the value jumps."""
+    """By budget, per unit of its rate. A price is infinite where the value jumps.
+
+    At a kink with more than `most_refined` priced budgets, each gets one of its slopes there.
+    """
     model = maker.model
     prices = np.zeros(len(model.budgets))
     if not model.budgets or not goal.weights.any():
@@ -48,7 +52,7 @@ def shadow_prices(
     if not isinstance(achievable, LinearSet):
         prices = curved_prices(maker, pairs, achievable, goal, best)
     elif len(paid):
-        slopes = _derivatives(achievable.program, goal, best, paid, progress)
+        slopes = _derivatives(achievable.program, goal, best, paid, progress, most_refined)
         prices[paid] = slopes / model.rates[paid]
 
     closed = np.flatnonzero(zero_rates.closed & (prices == 0))
@@ -95,7 +99,12 @@ def _from_zero(
 
 
 def _derivatives(
-    program: LinearProgram, goal: Goal, best: GoalOptimum, budgets: Ints, progress: Progress
+    program: LinearProgram,
+    goal: Goal,
+    best: GoalOptimum,
+    budgets: Ints,
+    progress: Progress,
+    most_refined: float = math.inf,
 ) -> Floats:
     """The right derivative in each of these budgets' ρ."""
     is_cusp = goal.kind == "fair" and best.value == 0
@@ -108,10 +117,12 @@ def _derivatives(
         at_rate = _solve(program, linear)
         if at_rate.value > best.value + 100 * ACCURACY * at_rate.value and not is_cusp:
             return np.full(len(budgets), math.inf)
-        stack.enter_context(program.tangent())
         # Any dual solution bounds the derivatives from above.
         slopes = _by_budget(program, at_rate)[budgets]
         slopes[slopes <= NOISE * best.value] = 0
+        if not is_cusp and (np.count_nonzero(slopes) > most_refined or not program.is_degenerate()):
+            return slopes
+        stack.enter_context(program.tangent())
         priced = np.flatnonzero(slopes)
         if len(priced) > 2 and not is_cusp and _has_no_kink(program, linear, budgets[priced]):
             return slopes

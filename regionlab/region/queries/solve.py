@@ -15,7 +15,7 @@ from regionlab.region.queries.answers import (
     NotAchievableError,
     OperatingPoint,
 )
-from regionlab.region.queries.least_rates import LeastRates
+from regionlab.region.queries.least_rates import MANY, LeastRates
 from regionlab.region.queries.requests import PairValues, objective_weights, pair_table
 from regionlab.region.queries.serving import Query, Served
 from regionlab.region.units import per_nat
@@ -97,7 +97,8 @@ def check(
         constraints: A function from the `ConstraintSet` to convex CVXPY constraints, which every
             hypothesis's policy must keep to.
         every_budget: Find the rate that would reach the target for every budget. Otherwise, where
-            more than 50 might do, it is found for the 6 whose rates are worth most.
+            more than 50 might do, it is found for the 6 whose rates are worth most, and at a kink
+            the shadow prices of the answer's point may be slopes to the left.
         unit: "nats" or "bits" per slot.
         progress: Called now and then with a line of text.
 
@@ -112,7 +113,7 @@ def check(
         >>> round(answer.least_rates["energy"], 4)
         1.9848
     """
-    query = Query(model, constraints, unit, progress)
+    query = Query(model, constraints, unit, progress, math.inf if every_budget else MANY)
     wanted = pair_table(model, "target", target, query.maker.bounded_pairs)
     least_rates = LeastRates(query.maker, query.zero_rates, every_budget, progress)
     parts, factors, broken = [], {}, []
