@@ -43,9 +43,6 @@ def queries():
         "2,000 budgets on 100 sources with outages": lambda: many_budgets(
             100, 2000, available=0.7, max_sources=3
         ),
-        "200 sources with outages, each with a cap": lambda: capped(
-            200, 1 / 50, available=0.8, max_sources=5
-        ),
         "One odd cell of 256": lambda: anomaly_search(**cells),
         "The same, with outages": lambda: anomaly_search(**cells, available=0.8),
         "Bisection of 256 cells": lambda: bisection_search(256, [0.2, 0.8]),

@@ -136,3 +136,10 @@ def test_the_least_rate_is_enough_for_every_hypothesis_and_no_more(norm):
     least = answer.least_rates["energy"]
     assert answer.least_rates["radio"] is None
     assert rl.check(with_rate(model, 0, least), 0.8 * target).factor == pytest.approx(1, rel=2e-7)
+
+
+def test_a_long_grid_of_rates_is_read_off_the_curves(monkeypatch):
+    model, rates = rl.load("pipeline"), np.linspace(0, 3, 1001)
+    solved = rl.sweep(model, ENERGY, rates[::250]).exponents
+    monkeypatch.setattr("regionlab.region.sweeps.points.SweepSettings.compute", pytest.fail)
+    np.testing.assert_allclose(rl.sweep(model, ENERGY, rates).exponents[::250], solved, rtol=1e-9)

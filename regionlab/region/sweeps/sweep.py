@@ -1,5 +1,6 @@
 """`sweep`: how the exponents move as one number of the model does."""
 
+import math
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from itertools import islice
@@ -27,6 +28,8 @@ from regionlab.support.spelling import option, spelt
 __all__ = ["Sweep", "even_grid", "sweep"]
 
 MAX_POINTS = 10_000
+# More rates than this are read off the exact curves, which is quicker than solving at each.
+LONG_GRID = 500
 # Kinks of different curves that agree to this share are one breakpoint.
 SAME_RATE = 1e-11
 # Processes take seconds to start. A sweep gets them once it is about this many small programs.
@@ -101,13 +104,22 @@ def sweep(
         unit=unit,
     )
     curves: tuple[BudgetCurve, ...] = ()
-    if values is None:
-        curves = budget_curves(model, _budget_of(settings), settings.series, added, unit, progress)
+    budget = _budget_of(settings)
+    if values is not None:
+        grid = _grid(settings, values, budget, progress)
+    elif budget is not None:
+        curves = budget_curves(model, budget, settings.series, added, unit, progress)
         grid = _breakpoints(curves)
     else:
-        grid = _grid(settings, values)
+        remedy = spelt(python="values", flag="--values A,B,..., or --from and --to")
+        raise InputError(
+            f"the grid is missing. Give {remedy}. Only the rate of one budget needs none."
+        )
     if curves and not regions:
         points, resumed = _read_off(curves, grid), 0
+    elif budget is not None and len(grid) > LONG_GRID and _has_exact_curves(settings):
+        exact = budget_curves(model, budget, settings.series, added, unit, progress)
+        points, resumed = _read_off(exact, grid), 0
     else:
         points, resumed = _computed(settings, grid, checkpoint, client, cores, progress)
     return Sweep(
@@ -152,19 +164,21 @@ def _work_per_point(settings: SweepSettings) -> float:
     return work * (1 if settings.model.is_polyhedral else CURVED_WORK)
 
 
-def _budget_of(settings: SweepSettings) -> str:
-    """The budget whose rate is the parameter."""
-    model = settings.model
+def _budget_of(settings: SweepSettings) -> str | None:
+    """The budget whose rate is the parameter, if it is one."""
     with located(settings.parameter):
+        if not settings.parameter.strip().startswith("budgets"):
+            changed_document(settings.model, settings.parameter, 1)
+            return None
         # No model has a negative rate, so whatever rate has changed is one that the path names.
-        budgets = changed_document(model, settings.parameter, -1).get("budgets", {})
+        budgets = changed_document(settings.model, settings.parameter, -1).get("budgets", {})
     named = [name for name, budget in budgets.items() if budget["rate"] == -1]
-    if len(named) != 1:
-        remedy = spelt(python="values", flag="--values A,B,..., or --from and --to")
-        raise InputError(
-            f"the grid is missing. Give {remedy}. Only the rate of one budget needs none."
-        )
-    return str(named[0])
+    return named[0] if len(named) == 1 else None
+
+
+def _has_exact_curves(settings: SweepSettings) -> bool:
+    is_linear = all(budget.norm in (1, math.inf) for budget in settings.model.budgets.values())
+    return is_linear and not settings.regions and settings.constraints is None
 
 
 def _breakpoints(curves: Sequence[BudgetCurve]) -> list[float]:
@@ -200,16 +214,18 @@ def _require_few(count: int) -> None:
         raise TooLargeError(f"values: there are more than the limit of {MAX_POINTS:,}. Use fewer.")
 
 
-def _grid(settings: SweepSettings, values: Iterable[Any]) -> list[float]:
+def _grid(
+    settings: SweepSettings, values: Iterable[Any], budget: str | None, progress: Progress
+) -> list[float]:
     """The distinct values in their order. A bad one is refused before any work is done."""
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InputError("values: give a list of numbers.")
     given = list(islice(values, MAX_POINTS + 1))
     grid = checked.numbers("values", given, dimensions=(1,)).tolist()
     _require_few(len(grid))
-    with located(settings.parameter):
-        changed_document(settings.model, settings.parameter, grid[0])
-    for value in grid:
+    # If the least of some rates is allowed, all are.
+    for done, value in enumerate(grid if budget is None else [min(grid)]):
+        progress(f"Checking the values: {done:,} done")
         with located(f"at {settings.parameter} = {value:g}"):
             settings.model_at(value)
     return list(dict.fromkeys(grid))
