@@ -11,6 +11,7 @@ from regionlab.support.errors import SolverError
 
 # HiGHS accepts no tolerance below 1e-10. Larger limits and costs have the effect of one.
 MAGNIFICATION = 1e3
+DUAL_SIMPLEX, PRIMAL_SIMPLEX = 1, 4
 
 
 class HullGauge:
@@ -70,10 +71,14 @@ class HullGauge:
     def _solved(self, point: Floats) -> highspy.HighsSolution:
         solver = self._solver
         solver.changeColsCost(len(point), self._axes, point * MAGNIFICATION)
-        solver.run()
-        if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
-            raise SolverError("HiGHS could not take the hull of some points.")
-        return solver.getSolution()
+        for strategy in DUAL_SIMPLEX, DUAL_SIMPLEX, PRIMAL_SIMPLEX:
+            solver.setOptionValue("simplex_strategy", strategy)
+            solver.run()
+            if solver.getModelStatus() == highspy.HighsModelStatus.kOptimal:
+                return solver.getSolution()
+            # Among nearly equal points, the last solve's basis can be too ill-conditioned.
+            solver.clearSolver()
+        raise SolverError("HiGHS could not take the hull of some points.")
 
 
 def scaled_to_one(points: Floats, *others: Floats) -> list[Floats]:
