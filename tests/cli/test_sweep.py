@@ -99,6 +99,9 @@ def test_with_no_grid_the_values_are_the_breakpoints(cli, tmp_path):
     assert curve["saturation"] == pytest.approx(2.94)
     assert [len(point["policy"]) > 0 for point in curve["breakpoints"]] == [False] + [True] * 4
     assert "Past budgets.energy.rate = 2.94" in cli(*ENERGY).out
+    lines = cli(*ENERGY, "--declared", "jam").out.splitlines()
+    assert ["1.794113", "0.591638", "0.118869"] in [line.split() for line in lines]
+    assert "  1.5: vibration: 1" in lines
 
 
 def test_the_figure_marks_the_kinks():

@@ -95,7 +95,8 @@ def _curves(sweep: Sweep, full: bool) -> Lines:
     if len(curves) == 1 or full:
         for curve in curves:
             yield ""
-            yield Text(_name(curve), "bold underline"), *_pieces(curve, full)
+            yield Text(_name(curve), "bold underline")
+            yield from _pieces(curve, full)
     elif sum(len(curve.rates) for curve in curves) <= MAX_ROWS:
         rows = [
             [_name(curve) if k == 0 else "", *row]
