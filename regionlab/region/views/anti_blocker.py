@@ -31,11 +31,18 @@ class AntiBlocker:
         self.rays = Rays(oracle)
         self.dimension = int(self.rays.live.sum())
         self._normals = np.zeros((0, self.dimension))
+        self._vertices_confirmed = 0
+
+    @property
+    def vertices_per_facet(self) -> float:
+        """How many corners have proved to be vertices of the set, for each facet sought."""
+        return self._vertices_confirmed / max(len(self._normals), 1)
 
     def maximize(self, weights: Floats, starts: Ints | None = None) -> Optima:
         reached = self.rays.scaled(self._towards(weights).points)
         # No normal has an entry above 1, so a corner lies outside by no more than this.
         is_inside = np.maximum(weights - reached, 0).sum(axis=1) <= EXACT
+        self._vertices_confirmed += int(is_inside.sum())
         solution_ids, bounds = np.zeros(len(weights), np.int64), np.ones(len(weights))
         new_from = len(self._normals)
         for k, corner in enumerate(weights):

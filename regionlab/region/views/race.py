@@ -23,6 +23,8 @@ LEAST_AXES_FROM_OUTSIDE = 5
 RAY_COST = 4
 # Work after which the way from outside waits for the other to fail.
 OUTSIDE_SHARE = 12_000
+# But once it has met this many true vertices for each facet, it is likely to win and goes first.
+PROMISING = 0.6
 # It is given up past this many such programs, or this many vertices for each facet found.
 MAX_SOLVES, MAX_VERTICES_PER_NORMAL = 4000, 600
 SAMPLED_DIRECTIONS = 200
@@ -98,9 +100,12 @@ class Race:
     def _is_outside_due(self) -> bool:
         if self._inside is None:
             return True
-        work = (
-            self._outside[1].size + RAY_COST * self._outside[0].rays.solves if self._outside else 0
-        )
+        work = 0
+        if self._outside:
+            anti_blocker, tracer = self._outside
+            if anti_blocker.vertices_per_facet >= PROMISING:
+                return True
+            work = tracer.size + RAY_COST * anti_blocker.rays.solves
         return work < min(self._inside.size - self._head_start, OUTSIDE_SHARE)
 
     def _step_inside(self, tracer: Tracer) -> None:

@@ -28,7 +28,7 @@ class Rays:
         self.extent = extremes.max(axis=0)
         self.live = self.extent > 0
         self._program = NormalProgram(int(self.live.sum()))
-        self._known: dict[bytes, Floats] = {}
+        self._known, self._keys = np.zeros((0, int(self.live.sum()))), set[bytes]()
         self._random = np.random.default_rng(0)
         self.solves = 0
         for point in self.scaled(extremes):
@@ -58,7 +58,7 @@ class Rays:
         used = normal > NEAR
         shakes = SHAKE * self._random.standard_normal((PROBES_PER_AXIS * used.sum(), len(normal)))
         probed = self.scaled(self.maximize(normal * used * (1 + shakes)).points)
-        points = np.vstack([probed, *self._known.values()])
+        points = np.vstack([probed, self._known])
         on_facet = points[points @ normal >= 1 - NEAR][:, used]
         fitted = normal * used
         misses = 1 - on_facet @ fitted[used]
@@ -69,8 +69,9 @@ class Rays:
     def _learn(self, point: Floats) -> bool:
         """False if the point was known: the program's own rounding had left it outside."""
         key = point.round(12).tobytes()
-        if key in self._known:
+        if key in self._keys:
             return False
-        self._known[key] = point
+        self._keys.add(key)
+        self._known = np.vstack([self._known, point])
         self._program.add(point)
         return True
