@@ -9,7 +9,8 @@ from regionlab.figures.views import View, reach, rivals, whole_of
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy, PriorityPolicy
 from regionlab.region.constraints import AddedConstraints
-from regionlab.region.result import NamedPolytope, SubRegion
+from regionlab.region.named_polytope import NamedPolytope
+from regionlab.region.result import SubRegion
 from regionlab.region.views.request import Hold
 from regionlab.support.text import short_list
 

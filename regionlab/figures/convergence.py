@@ -12,7 +12,8 @@ from regionlab.figures import style
 from regionlab.figures.fonts import fit_fonts
 from regionlab.figures.rectangle import rectangle
 from regionlab.figures.regions import plot_polytope
-from regionlab.region.result import NamedPolytope, Region
+from regionlab.region.named_polytope import NamedPolytope
+from regionlab.region.result import Region
 from regionlab.sequential.convergence import Convergence
 from regionlab.sequential.result import Simulation
 from regionlab.support.text import evenly_spread

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from regionlab.figures import style, views
-from regionlab.region.result import NamedPolytope
+from regionlab.region.named_polytope import NamedPolytope
 from regionlab.support.errors import InputError
 
 

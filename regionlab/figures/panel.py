@@ -20,7 +20,7 @@ from regionlab.figures.rectangle import Rectangle
 from regionlab.figures.views import SharedEffort, View
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
-from regionlab.region.result import NamedPolytope
+from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.views.request import Hold
 
 # What is left of a panel's width beside the vertical axis's ticks and label.

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from regionlab.geometry.polytope import Polytope
-from regionlab.region.result import NamedPolytope, Region, SubRegion
+from regionlab.region.named_polytope import NamedPolytope
+from regionlab.region.result import Region, SubRegion
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

@@ -22,7 +22,8 @@ from regionlab.figures.views import SharedEffort
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.region.bare import named_polytope
-from regionlab.region.result import NamedPolytope, Region
+from regionlab.region.named_polytope import NamedPolytope
+from regionlab.region.result import Region
 from regionlab.region.views.effort import Effort
 from regionlab.region.views.request import Hold
 from regionlab.support.errors import InputError, require_type, unknown

@@ -10,7 +10,8 @@ import numpy as np
 from regionlab.geometry.polytope import ACCURACY, Polytope
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
-from regionlab.region.result import NamedPolytope, SubRegion
+from regionlab.region.named_polytope import NamedPolytope
+from regionlab.region.result import SubRegion
 from regionlab.region.views.effort import Effort
 from regionlab.region.views.request import EmptySliceError, Hold, view_request
 from regionlab.region.views.unlisted import unlisted_part

@@ -8,7 +8,8 @@ from regionlab.figures.notation import Notation, check_notation
 from regionlab.formats.export_format import ExportFormat, ExportRequest, Files, export_formats
 from regionlab.geometry.polytope import MAX_VERTICES, Polytope
 from regionlab.region.bare import named_polytope
-from regionlab.region.result import NamedPolytope, Region
+from regionlab.region.named_polytope import NamedPolytope
+from regionlab.region.result import Region
 from regionlab.region.views.implicit import views_that_work
 from regionlab.support.errors import InputError, TooLargeError, require_type
 from regionlab.support.files import PathLike, write_files

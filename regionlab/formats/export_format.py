@@ -10,7 +10,8 @@ from pathlib import Path
 from regionlab.figures.notation import Notation
 from regionlab.formats import writers
 from regionlab.formats.names import file_safe
-from regionlab.region.result import NamedPolytope, Region
+from regionlab.region.named_polytope import NamedPolytope
+from regionlab.region.result import Region
 from regionlab.support.errors import InputError
 from regionlab.support.progress import Progress
 

@@ -10,7 +10,7 @@ from regionlab.figures.views import faces, max_min_mark, outline, view
 from regionlab.formats.latex_text import breakable, escaped
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.values import Floats
-from regionlab.region.result import NamedPolytope
+from regionlab.region.named_polytope import NamedPolytope
 from regionlab.support.text import evenly_spread
 
 # Past these, pdflatex takes minutes or runs out of memory.

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 
-from regionlab.region.result import NamedPolytope, SubRegion
+from regionlab.region.named_polytope import NamedPolytope
+from regionlab.region.result import SubRegion
 from regionlab.support.text import printable
 
 # At up to four bytes a character, these fit a file's name and cddlib's buffer for one word.

@@ -15,8 +15,9 @@ from regionlab.formats.stored_parts import PartReader
 from regionlab.model.document import model_from_json, model_to_json
 from regionlab.region.constraints import AddedConstraints
 from regionlab.region.exact.formulas import vertex_formulas
+from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.problem import RegionProblem
-from regionlab.region.result import NamedPolytope, Region, SubRegion
+from regionlab.region.result import Region, SubRegion
 from regionlab.region.units import per_nat
 from regionlab.support.errors import InputError, located
 from regionlab.support.files import PathLike, read_json

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from regionlab.formats.names import cell, qualifications
-from regionlab.region.result import NamedPolytope, SubRegion
+from regionlab.region.named_polytope import NamedPolytope
+from regionlab.region.result import SubRegion
 
 
 def csv_text(rows: Iterable[Sequence[Any]]) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
-from regionlab.region.result import NamedPolytope
+from regionlab.region.named_polytope import NamedPolytope
 from regionlab.support.errors import InputError
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from regionlab.geometry.polytope import Polytope, offsets_around
-from regionlab.region.result import NamedPolytope, Region
+from regionlab.region.named_polytope import NamedPolytope
+from regionlab.region.result import Region
 from regionlab.support.progress import Progress, silent
 
 

@@ -16,7 +16,8 @@ from regionlab.support.spelling import is_command_line, spelt
 from regionlab.support.text import as_text, cut_short, short_list, table, title_lines
 
 if TYPE_CHECKING:
-    from regionlab.region.result import NamedPolytope, Region, SubRegion
+    from regionlab.region.named_polytope import NamedPolytope
+    from regionlab.region.result import Region, SubRegion
 
 SCREEN_HEIGHT = 40
 MAX_TABLE_ROWS = 16

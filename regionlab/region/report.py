@@ -18,7 +18,8 @@ from regionlab.support.displayed import Report
 from regionlab.support.text import cut_short, number, printable, short_list
 
 if TYPE_CHECKING:
-    from regionlab.region.result import NamedPolytope, SubRegion
+    from regionlab.region.named_polytope import NamedPolytope
+    from regionlab.region.result import SubRegion
 
 
 def polytope_report(part: NamedPolytope) -> Report:

@@ -22,7 +22,8 @@ from regionlab.region.symmetry.wording import (
 from regionlab.support.text import cut_short, evenly_spread, table
 
 if TYPE_CHECKING:
-    from regionlab.region.result import NamedPolytope, SubRegion
+    from regionlab.region.named_polytope import NamedPolytope
+    from regionlab.region.result import SubRegion
 
 SCREEN_WIDTH = 80
 # What a report shows unless it is asked for everything.

@@ -1,214 +1,31 @@
 """The error exponent region and its parts, in the user's names."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
-from regionlab.geometry.polytope import ACCURACY, Polytope
+from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.model.assumptions import Assumptions, check_assumptions
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.region.constraints import AddedConstraints
+from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.overview import region_report
 from regionlab.region.problem import RegionProblem, ViewProblem
 from regionlab.region.queries.max_min import max_min_of_vertices
-from regionlab.region.report import polytope_report
 from regionlab.region.symmetry.orbits import Orbits
 from regionlab.region.symmetry.relabelling import Relabelling
 from regionlab.region.views.effort import Effort
-from regionlab.region.views.implicit import ImplicitPolytope
 from regionlab.region.views.request import Hold, view_request
-from regionlab.region.views.tradeoffs import sharpest_pairs
 from regionlab.region.views.viewing import requests_for, take_views
 from regionlab.support.displayed import Displayed, Report
-from regionlab.support.errors import InputError, unknown
+from regionlab.support.errors import unknown
 from regionlab.support.progress import Progress, silent
-from regionlab.support.text import short_list
-
-# Values for each axis in order, or by name.
-Point = Sequence[float] | Floats | Mapping[str, float]
-
-
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class NamedPolytope(Displayed, ABC):
-    """A down-closed set of exponents with one axis per true hypothesis.
-
-    Down-closed means that lowering any exponent of a point keeps it in the set.
-
-    Attributes:
-        axes: The true hypotheses whose exponents are the coordinates, in order.
-        unbounded: The true hypotheses whose exponents have no limit, and so no axis.
-        polytope: The set without its names. All of it can be reached.
-        outer_offsets: For each facet, a bound on normal·e over the true set.
-        gap: The true set lies within (1 + gap) × `polytope`. 0 means exact to 1e-9, relative to
-            each axis.
-        unit: "nats" or "bits", per slot.
-        constraints: What was added to the model's own constraints, or None.
-    """
-
-    axes: tuple[str, ...]
-    unbounded: tuple[str, ...]
-    polytope: Polytope
-    outer_offsets: Floats
-    gap: float
-    unit: str
-    constraints: AddedConstraints | None = None
-    has_policies: ClassVar[bool] = False
-
-    @property
-    @abstractmethod
-    def name(self) -> str:
-        """A short name, as for a file."""
-
-    @property
-    @abstractmethod
-    def title(self) -> str: ...
-
-    @abstractmethod
-    def label(self, truth: str) -> str:
-        """An axis's short name, as typed on the command line."""
-
-    @abstractmethod
-    def describe(self, truth: str) -> str:
-        """The error whose exponent an axis is, in words."""
-
-    @property
-    def lists_vertices(self) -> bool:
-        """If False, `pareto_vertices`, `vertices` and `policies` raise `TooLargeError`."""
-        return self.polytope.lists_vertices
-
-    @property
-    def lists_facets(self) -> bool:
-        """If False, `normals` and `offsets` raise `TooLargeError`."""
-        return self.polytope.lists_facets
-
-    @property
-    def why_unlisted(self) -> str:
-        """Why a list is missing. Empty if none is."""
-        return self.polytope.reason if isinstance(self.polytope, ImplicitPolytope) else ""
-
-    @property
-    def pareto_vertices(self) -> Floats:
-        """The vertices that no other point beats on every axis, one to a row."""
-        return self.polytope.pareto_vertices
-
-    @property
-    def vertices(self) -> Floats:
-        """Every vertex, the Pareto ones first. There can be 2^axes times as many."""
-        return self.polytope.vertices
-
-    @property
-    def normals(self) -> Floats:
-        """The facets are normals·e ≤ offsets; e ≥ 0 is implied."""
-        return self.polytope.normals
-
-    @property
-    def offsets(self) -> Floats:
-        """The right-hand side of each facet. Its normal sums to 1."""
-        return self.polytope.offsets
-
-    @cached_property
-    def outer(self) -> Polytope:
-        """A polytope that holds the true set. With no gap it is `polytope`."""
-        if self.gap == 0:
-            return self.polytope
-        return Polytope.from_inequalities(self.normals, self.outer_offsets)
-
-    @property
-    def max_min(self) -> float:
-        """Corollary 2: the largest exponent that every axis can have at once."""
-        return self.polytope.max_min
-
-    @cached_property
-    def max_min_point(self) -> Floats:
-        """The point that `optimize` gives: undominated, with every exponent at least `max_min`."""
-        return max_min_of_vertices(self.pareto_vertices)
-
-    @property
-    def extent(self) -> Floats:
-        """The largest value of each exponent, when all others are given up."""
-        return self.polytope.extent
-
-    @property
-    def flat(self) -> tuple[str, ...]:
-        """The axes whose exponent is always 0."""
-        return tuple(np.array(self.axes, dtype=object)[self.polytope.extent == 0])
-
-    @property
-    def has_tradeoff(self) -> bool:
-        """Whether no single point is best on every axis."""
-        if self.lists_vertices:
-            return len(self.pareto_vertices) > 1
-        return self.polytope.common_share < 1 - ACCURACY
-
-    def sharpest_pairs(self, count: int = 1) -> list[tuple[str, str]]:
-        """Up to `count` pairs of axes that trade off, the hardest to have together first."""
-        return [(self.axes[a], self.axes[b]) for a, b in sharpest_pairs(self.polytope, count)]
-
-    def contains(self, point: Point) -> bool:
-        """Whether these exponents can be had together. Axes that a mapping leaves out are 0."""
-        if isinstance(point, Mapping):
-            point = {truth: e for truth, e in point.items() if truth not in self.unbounded}
-        return self.polytope.contains(self._vector("point", point))
-
-    def support(self, weights: Point) -> float:
-        """The largest weighted sum of exponents."""
-        if isinstance(weights, Mapping):
-            if any(weights.get(truth, 0) > 0 for truth in self.unbounded):
-                return np.inf
-            weights = {truth: w for truth, w in weights.items() if truth not in self.unbounded}
-        return self.polytope.support(self._vector("weights", weights))
-
-    def project(self, axes: Sequence[str]) -> Polytope:
-        """What these exponents can be when the others are given up."""
-        return self.polytope.project([self.axis_index(a) for a in values.names("axes", axes)])
-
-    def slice(self, fixed: Mapping[str, float]) -> Polytope:
-        """What the other exponents, in their order, can be while these are held."""
-        held = {self.axis_index(truth): values.number(truth, e) for truth, e in fixed.items()}
-        return self.polytope.slice(held)
-
-    def axis_index(self, truth: str) -> int:
-        """The column of this true hypothesis in `pareto_vertices` and `normals`."""
-        if truth in self.unbounded:
-            raise InputError(f"{self.label(truth)!r} is unbounded and has no axis. Leave it out.")
-        if truth not in self.axes:
-            raise unknown("axis", truth, self.axes)
-        return self.axes.index(truth)
-
-    def plot(self, ax: Any = None, **options: Any) -> Any:
-        """Draw on matplotlib `Axes` and return them. See `regionlab.plot_polytope`."""
-        from regionlab.figures.regions import plot_polytope
-
-        return plot_polytope(self, ax=ax, **options)
-
-    def _vector(self, role: str, given: Point) -> Floats:
-        """Axes that a mapping leaves out are 0."""
-        if isinstance(given, Mapping):
-            vector = np.zeros(len(self.axes))
-            for truth, value in given.items():
-                vector[self.axis_index(truth)] = values.number(f"{role}: {truth}", value)
-            return vector
-        if not isinstance(given, Sized) or len(given) != len(self.axes):
-            raise InputError(f"{role}: give one number for each of the axes {list(self.axes)}.")
-        return values.numbers(role, given, dimensions=(1,)) if self.axes else np.zeros(0)
-
-    def __repr__(self) -> str:
-        vertices = len(self.pareto_vertices) if self.lists_vertices else "unlisted"
-        facets = len(self.offsets) if self.lists_facets else "unlisted"
-        return (
-            f"<{self.title}: axes [{short_list(map(repr, self.axes))}], {vertices} Pareto "
-            f"vertices, {facets} facets, gap {self.gap:.3g}>"
-        )
-
-    def _report(self) -> Report:
-        return polytope_report(self)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

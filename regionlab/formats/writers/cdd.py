@@ -14,7 +14,7 @@ import numpy as np
 from regionlab.formats.export_format import ExportFormat, ExportRequest, Files, lacks_vertices
 from regionlab.formats.names import gap_remark, heading
 from regionlab.model.values import Floats
-from regionlab.region.result import NamedPolytope
+from regionlab.region.named_polytope import NamedPolytope
 
 # Relative. It is above the tracer's rounding, so that numbers which should be equal come out so.
 CLOSENESS = 1e-13

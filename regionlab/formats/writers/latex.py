@@ -11,7 +11,8 @@ from regionlab.formats.latex_text import breakable, escaped, number, unicode_dec
 from regionlab.formats.names import gap_remark, qualifications
 from regionlab.model.policy_text import sampling_summary
 from regionlab.region.exact.formulas import vertex_formulas
-from regionlab.region.result import NamedPolytope, Region, SubRegion
+from regionlab.region.named_polytope import NamedPolytope
+from regionlab.region.result import Region, SubRegion
 from regionlab.region.symmetry.orbits import Orbits
 
 # What fits across the page.

@@ -8,7 +8,8 @@ import numpy as np
 
 from regionlab.formats.export_format import ExportFormat, ExportRequest, Files, lacks_vertices
 from regionlab.formats.names import file_safe, qualifications
-from regionlab.region.result import NamedPolytope, SubRegion
+from regionlab.region.named_polytope import NamedPolytope
+from regionlab.region.result import SubRegion
 
 NPZ_FORMAT = "regionlab.arrays/1"
 

@@ -14,7 +14,8 @@ from regionlab.model.coordinates import Coordinates, coordinate_count, expand
 from regionlab.model.model import Model
 from regionlab.model.values import Floats, Ints
 from regionlab.region.constraints import LinearRow
-from regionlab.region.result import NamedPolytope, Region, SubRegion
+from regionlab.region.named_polytope import NamedPolytope
+from regionlab.region.result import Region, SubRegion
 from regionlab.region.units import per_nat
 from regionlab.support.errors import TooLargeError
 

@@ -11,7 +11,7 @@ from regionlab.support.errors import InputError, unknown
 from regionlab.support.spelling import option, spelt
 
 if TYPE_CHECKING:
-    from regionlab.region.result import NamedPolytope
+    from regionlab.region.named_polytope import NamedPolytope
 
 # Where the exponents that are not axes are held: all at one value, or some by name.
 Hold = float | Literal["max-min"] | Mapping[str, float] | None
