@@ -7,7 +7,7 @@ import shutil
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
 from rich.console import Console, RenderableType
@@ -19,6 +19,9 @@ from regionlab.support.text import as_text, printable
 SECONDS_BEFORE_PROGRESS, SECONDS_BETWEEN_LOGGED_LINES = 2.0, 5.0
 # Wide enough that a table sent to a file or a pipe is never folded.
 PIPED_TABLE_WIDTH = 200
+
+# What the command is doing, with the innermost step last. An empty entry is not logged.
+_steps = ["Working"]
 
 
 def accept_any_encoding() -> None:
@@ -32,17 +35,20 @@ def show(*parts: RenderableType) -> None:
     width = shutil.get_terminal_size().columns
     is_terminal = sys.stdout.isatty()
     console = Console(highlight=False, width=width if is_terminal else PIPED_TABLE_WIDTH)
-    for part in parts:
-        if not isinstance(part, str | Text):
-            console.print(part)
-            continue
-        for line in as_text(part).wrap(console, width):
-            line.rstrip()
-            console.print(line, soft_wrap=True)
+    with quiet():
+        for part in parts:
+            if not isinstance(part, str | Text):
+                console.print(part)
+                continue
+            for line in as_text(part).wrap(console, width):
+                line.rstrip()
+                console.print(line, soft_wrap=True)
 
 
 def show_json(document: Any) -> None:
-    print(json.dumps(document, allow_nan=False))
+    text = json.dumps(document, allow_nan=False)
+    with quiet():
+        print(text)
 
 
 def note(message: str) -> None:
@@ -62,28 +68,53 @@ def discard(stream: Any) -> None:
 @contextmanager
 def progress(first_message: str) -> Iterator[Progress]:
     """A live status line on a terminal; an occasional plain line anywhere else."""
-    if sys.stderr.isatty():
-        spinner = "dots" if sys.stderr.encoding.lower() == "utf-8" else "line"
-        with Console(stderr=True).status(as_text(first_message), spinner=spinner) as status:
-            yield lambda message: status.update(as_text(message))
+    if not sys.stderr.isatty():
+        with _step(first_message) as rename:
+            yield rename
         return
-    latest, finished = first_message, threading.Event()
+    spinner = "dots" if sys.stderr.encoding.lower() == "utf-8" else "line"
+    with quiet(), Console(stderr=True).status(as_text(first_message), spinner=spinner) as status:
+        yield lambda message: status.update(as_text(message))
 
-    def remember(message: str) -> None:
-        nonlocal latest
-        latest = message
+
+def quiet() -> AbstractContextManager[Progress]:
+    """No progress is logged inside, as while printing or while waiting for the user."""
+    return _step("")
+
+
+@contextmanager
+def logging_progress() -> Iterator[None]:
+    """Around a whole command: now and then, print what it is doing.
+
+    A thread does so, since one long call into a solver or a parser reports nothing itself.
+    """
+    finished = threading.Event()
 
     def log() -> None:
         pause = SECONDS_BEFORE_PROGRESS
         while not finished.wait(pause):
-            note(latest)
-            pause = SECONDS_BETWEEN_LOGGED_LINES
+            if message := _steps[-1]:
+                note(message)
+                pause = SECONDS_BETWEEN_LOGGED_LINES
 
-    # A thread, so that one long call into a solver is not taken for a hang.
     logger = threading.Thread(target=log, daemon=True)
     logger.start()
     try:
-        yield remember
+        yield
     finally:
         finished.set()
         logger.join()
+
+
+@contextmanager
+def _step(message: str) -> Iterator[Progress]:
+    depth = len(_steps)
+
+    def rename(latest: str) -> None:
+        _steps[depth : depth + 1] = [latest]
+
+    rename(message)
+    try:
+        yield rename
+    finally:
+        del _steps[depth:]

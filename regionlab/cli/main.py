@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from regionlab.cli import commands
-from regionlab.cli.console import accept_any_encoding
+from regionlab.cli.console import accept_any_encoding, logging_progress
 from regionlab.cli.status import explain
 from regionlab.support.spelling import command_line
 
@@ -77,7 +77,7 @@ def main(arguments: list[str] | None = None) -> None:
     # Large results hold millions of small lists and no cycles, so collecting often is a waste.
     gc.set_threshold(200_000)
     try:
-        with command_line():
+        with command_line(), logging_progress():
             status = _run(arguments)
         # Here a full disk or a closed pipe can still be reported; on exit it could not.
         sys.stdout.flush()

@@ -20,7 +20,8 @@ def in_new_process(*arguments, **options):
 
 
 def ending(process):
-    return process.returncode, len(process.stderr.splitlines())
+    lines = [line for line in process.stderr.splitlines() if line != "Working"]
+    return process.returncode, len(lines)
 
 
 @needs_linux
@@ -95,9 +96,9 @@ def test_a_kernel_runs_where_no_cache_can_be_written(monkeypatch):
 
 
 def test_a_silent_step_still_shows_progress(capsys, monkeypatch):
-    monkeypatch.setattr(console, "SECONDS_BEFORE_PROGRESS", 0)
+    monkeypatch.setattr(console, "SECONDS_BEFORE_PROGRESS", 0.01)
     logged = ""
-    with console.progress("Solving"):
+    with console.progress("Solving"), console.logging_progress():
         for _ in range(1000):
             if logged := logged + capsys.readouterr().err:
                 break

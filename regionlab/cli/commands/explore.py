@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from regionlab.cli import options
-from regionlab.cli.console import note, progress
+from regionlab.cli.console import note, progress, quiet
 from regionlab.support.errors import InputError
 from regionlab.support.paths import check_output_path
 
@@ -52,7 +52,7 @@ def command(
         from regionlab.explorer.live.server import serve
 
         loaded = load(model)
-        with suppress(KeyboardInterrupt):
+        with quiet(), suppress(KeyboardInterrupt):
             serve(loaded, settings, port=port or 0, on_start=lambda url: _announce(url, show))
         return
     from regionlab.explorer.page import explore
