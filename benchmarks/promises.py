@@ -45,13 +45,15 @@ def draws(tables=30):
     print("|---|---|---|---|---|---|---|")
     for name, cases, error, prior, options in DRAWN:
         rng = np.random.default_rng(cases)
-        fresh, found = POPULATIONS[name](FRESH_CASES // (4 if options else 1), rng), []
+        found = []
         for seed in range(tables):
             fitted = rl.fit(POPULATIONS[name](cases, rng), "label", replicates=0, **options)
             try:
                 plan = rl.design(fitted, error, prior=prior, seed=seed)
             except rl.UnreachableError:
                 continue
+            # Drawn anew each time, or their own luck would shift every table's error alike.
+            fresh = POPULATIONS[name](FRESH_CASES // (10 if options else 1), rng)
             result = rl.replay(plan, fresh)
             worst = result.overall.wrong if prior else max(each.wrong for each in result.truths)
             found.append([worst, result.overall.undecided])

@@ -1,27 +1,27 @@
-"""`design`: from known laws by simulation, and from fitted ones by held-out cases."""
+"""`design`: from known laws by simulation, and from fitted ones by held-out cases.
+
+Whatever reads tables is imported only when it is needed, since pandas takes a second to load.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from regionlab.fitting.promises.calibration import Calibration
 from regionlab.fitting.promises.choice import uses_cases
-from regionlab.fitting.promises.result import ErrorTradeOff, HeldOutDesign
-from regionlab.fitting.promises.tables import read_for_model
-from regionlab.fitting.record import find_table
-from regionlab.fitting.result import Fit
-from regionlab.fitting.rows import Rows
 from regionlab.model.model import Model
 from regionlab.sequential import design as from_laws
 from regionlab.sequential.goals import Errors
-from regionlab.sequential.runs import whole_seed
 from regionlab.sequential.targets import UnreachableError
 from regionlab.support.errors import InputError, require_type
 from regionlab.support.progress import Progress, silent
-from regionlab.support.spelling import option
-from regionlab.tables.reading import Data
-from regionlab.tables.table import Layout
+
+if TYPE_CHECKING:
+    from regionlab.fitting.promises.result import ErrorTradeOff, HeldOutDesign
+    from regionlab.fitting.result import Fit
+    from regionlab.tables.reading import Data
 
 
 def design(
@@ -86,14 +86,15 @@ def design(
         >>> rl.design(rl.fit(table, "ill", replicates=0), 0.05).promise.bound
         'at most 5% under each truth'
     """
-    require_type("model", model, Model | Fit, "Give a Model, or the result of `fit`.")
-    laws = model.model if isinstance(model, Fit) else model
+    laws = _laws_of(model)
     choices: dict[str, Any] = {"prior": prior, "rule": rule, "minimize": minimize, "seed": seed}
     simulation: dict[str, Any] = {"calibrate": calibrate, "under": under, "trials": trials}
     if not uses_cases(laws, data, trust_laws, under):
         running: dict[str, Any] = {"client": client, "cores": cores, "progress": progress}
         return from_laws.design(laws, error, trust_laws=True, **choices, **simulation, **running)
-    calibration = _calibration(model, data, label, labels, progress, **choices)
+    from regionlab.fitting.promises.finding import calibration_for
+
+    calibration = calibration_for(laws, model, data, label, labels, progress, **choices)
     return calibration.design(calibration.promise(error))
 
 
@@ -123,12 +124,15 @@ def compare_errors(
     Raises:
         UnreachableError: Every error is refused.
     """
-    require_type("model", model, Model | Fit, "Give a Model, or the result of `fit`.")
+    from regionlab.fitting.promises.finding import calibration_for
+    from regionlab.fitting.promises.result import ErrorTradeOff
+
+    laws = _laws_of(model)
     require_type("errors", errors, list | tuple | np.ndarray, "Give a list, such as [0.1, 0.05].")
     if not len(errors):
         raise InputError("errors: the list is empty. Give some, such as [0.1, 0.05].")
     choices: dict[str, Any] = {"prior": prior, "rule": rule, "minimize": minimize, "seed": seed}
-    calibration = _calibration(model, data, label, labels, progress, **choices)
+    calibration = calibration_for(laws, model, data, label, labels, progress, **choices)
     designs, refusals = {}, {}
     for promise in sorted(map(calibration.promise, errors), key=lambda each: -each.level):
         try:
@@ -140,32 +144,10 @@ def compare_errors(
     return ErrorTradeOff(designs=designs, refused={e: str(why) for e, why in refusals.items()})
 
 
-def _calibration(
-    model: Model | Fit,
-    data: Data | None,
-    label: str | int | None,
-    labels: Data | None,
-    progress: Progress,
-    seed: Any,
-    **choices: Any,
-) -> Calibration:
-    progress("Reading the table")
-    table = _table(model, data, label, labels)
-    laws = model.model if isinstance(model, Fit) else model
-    return Calibration(laws, table, seed=whole_seed(seed), progress=progress, **choices)
+def _laws_of(model: Model | Fit) -> Model:
+    if isinstance(model, Model):
+        return model
+    from regionlab.fitting.result import Fit
 
-
-def _table(model: Model | Fit, data: Data | None, label: Any, labels: Data | None) -> Rows:
-    if isinstance(model, Fit):
-        if data is None:
-            return model._sample.data.table
-        model = model.model
-    data = find_table(model, "data") if data is None else data
-    if data is None:
-        raise InputError(
-            "a promise about new cases needs labelled ones, and this model does not say where its "
-            f"table is. Give it with {option('data')}, or use {option('trust_laws', True)} if the "
-            "laws are known to be right."
-        )
-    labels = find_table(model, "labels") if labels is None else labels
-    return read_for_model(model, data, labels, label, Layout())
+    require_type("model", model, Fit, "Give a Model, or the result of `fit`.")
+    return model.model
