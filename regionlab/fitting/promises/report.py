@@ -110,8 +110,8 @@ def _stopping(design: HeldOutDesign, full: bool) -> str:
     if leads.min() == leads.max() or (len(names) > 4 and not full):
         span = dict.fromkeys(f"{lead:.3g}" for lead in (leads.min(), leads.max()))
         return f"It stops when the leader is {' to '.join(span)} nats ahead of every rival."
-    each = ", ".join(f"{name} {lead:.3g}" for name, lead in zip(names, leads, strict=True))
-    return f"It stops when the leader is this many nats ahead of each rival: {each}."
+    each = ", ".join(f"{lead:.3g} over {name}" for name, lead in zip(names, leads, strict=True))
+    return f"To stop, it needs these leads in nats: {each}."
 
 
 def _headings(each: Tally, full: bool) -> list[str]:
