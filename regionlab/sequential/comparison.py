@@ -112,7 +112,7 @@ def compare_rules(
         >>> import regionlab as rl
         >>> result = rl.compare_rules(rl.load("chernoff"), [1e-2, 1e-4], trials=200)
         >>> [round(slots) for slots in result.lower_bounds]
-        [15, 30]
+        [16, 33]
     """
     require_type("model", model, Model, "Give a Model, such as rl.load(path).")
     listed = _as_list("errors", errors, float | int | Mapping)

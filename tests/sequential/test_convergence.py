@@ -21,8 +21,9 @@ def test_points_move_out_to_the_frontier():
     points = [line.get_xydata()[0] for line in figure.axes[0].lines if line.get_marker() == "o"]
     measured = [[s["H0|H1"].exponent, s["H0|H2"].exponent] for s in result.simulations]
     assert np.array(points) == pytest.approx(np.array(measured))
-    curves = {line.get_label(): line.get_ydata() for line in figure.axes[-1].lines}
+    curves = {line.get_label(): line.get_ydata() for line in figure.axes[-2].lines}
     assert list(curves["measured"]) == shares
+    assert figure.axes[-2].get_xlim()[1] < 2000
     pyplot.close(figure)
 
 
@@ -37,6 +38,6 @@ def test_points_move_out_to_the_frontier():
 def test_other_shapes_of_model(name, panels, note):
     result = convergence(rl.load(model_path(name)), [30], trials=100)
     figure = result.plot()
-    assert len(figure.axes) == panels + 1
+    assert len(figure.axes) == panels + 1 + bool(result.paper_curve)
     assert note in result.paper_note
     pyplot.close(figure)

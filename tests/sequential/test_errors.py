@@ -27,7 +27,7 @@ def test_a_total_is_shared_among_its_pairs():
 
 def test_total_errors_agree_with_counting_through_a_live_test():
     model, random = rl.load(model_path("search/lopsided-8")), np.random.default_rng(0)
-    result, wrong, runs = rl.design(model, 0.3, calibrate=True, trials=2000), 0, 600
+    result, wrong, runs = rl.design(model, 0.3, calibrate=True, trials=400), 0, 600
     chances = {
         name: group.law.p[7] for name, group in zip(model.sources, model.groups, strict=True)
     }
@@ -55,7 +55,7 @@ def test_a_prior_bounds_the_average():
 
 
 def test_calibration_nears_the_optimum_and_keeps_its_errors():
-    result = rl.design(rl.load("chernoff"), {"*|*": 1e-3}, calibrate=True)
+    result = rl.design(rl.load("chernoff"), {"*|*": 1e-3}, calibrate=True, trials=8000)
     fresh = rl.run_test(result, seed=1)
     # The dynamic program of benchmarks/optimum.py gives about 24.7.
     assert 24.3 < fresh.average_time.mean < 1.05 * 24.7

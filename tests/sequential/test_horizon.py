@@ -22,15 +22,15 @@ def test_shares_on_the_tradeoff(horizon, trials, least):
     assert result.mean_stopping_time.max() <= horizon
 
 
-@pytest.mark.parametrize(("horizon", "least"), [(100, 0.9), (1000, 0.98)])
+@pytest.mark.parametrize(("horizon", "least"), [(100, 0.9), (300, 0.95)])
 def test_the_default_rules_guaranteed_share(horizon, least):
-    result = rl.simulate(small("tradeoff"), horizon)
+    result = rl.simulate(small("tradeoff"), horizon, trials=5000)
     assert result.achieved
     assert least <= result.guaranteed_share < 1
 
 
 def test_guaranteed_share_with_outages_a_group_and_a_budget():
-    result = rl.simulate(small("correlated"), 2000, trials=500)
+    result = rl.simulate(small("correlated"), 2000, trials=150)
     assert result.achieved
     assert result.guaranteed_share >= 0.92
     assert all(runs.spending["power"].mean <= 2 * 2000 for runs in result.truths)

@@ -62,7 +62,9 @@ def test_live_runs_have_the_simulators_law(make_test):
         ]
     )
     expected = [simulated.time.mean, simulated.declared[0] / 20_000, *simulated.selections]
-    assert (np.abs(live.mean(axis=0) - expected) < 4 * stats.sem(live) + 0.005).all()
+    # A source that is seldom read may not show its spread in so few runs.
+    spread = np.maximum(stats.sem(live), np.sqrt(np.minimum(expected, 0.1) / len(runs)))
+    assert (np.abs(live.mean(axis=0) - expected) < 4 * spread + 0.005).all()
 
 
 def test_it_stops_exactly_at_the_threshold():
