@@ -110,7 +110,7 @@ def _compiled(make_loop: Callable[..., Any], steps: tuple[Callable[..., Any], ..
 
 @step
 def as_assessed(tables: Any, scratch: Any, assessed: Any, state: Situation, random: Any) -> Any:
-    """The plan where there are no budgets, or the rule has already seen to them."""
+    """The plan of a rule that sees to the budgets itself."""
     return assessed
 
 

@@ -11,7 +11,7 @@ from regionlab.model.model import Group
 from regionlab.model.policy import Policy
 from regionlab.sequential.actions import best, budgeted, listed, prices
 from regionlab.sequential.pace import Pace
-from regionlab.sequential.sampler import Sampler, Stage, as_assessed
+from regionlab.sequential.sampler import Sampler, Stage
 
 if TYPE_CHECKING:
     from regionlab.sequential.procedure import SequentialTest
@@ -48,10 +48,9 @@ def greedy_sampler(test: SequentialTest, appraise: Appraiser) -> Sampler:
     if costs.size:
         plan = budgeted.budgeted_plan(model, actions, price_list, costs)
         choosing *= (3 + costs.shape[1]) * (2 + len(plan.tables.sets))
-    elif model.budgets:
-        plan = Stage(prices.plan_by_prices, price_list, np.zeros(len(parts)))
     else:
-        plan = Stage(as_assessed)
+        net_worth = np.zeros(len(parts) if model.budgets else 0)
+        plan = Stage(prices.plan_by_prices, price_list, net_worth)
     assess, assessing = appraise(test, parts)
     take = Stage(best.take_best, actions)
     return Sampler(

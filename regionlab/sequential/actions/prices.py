@@ -76,6 +76,8 @@ def net_of_prices(prices: PriceList, worth: Floats, state: Situation, net_worth:
 def plan_by_prices(
     prices: PriceList, net_worth: Floats, worth: Worth, state: Situation, random: Any
 ) -> Worth:
-    """The plan where no action can break a budget."""
+    """The plan where no action can break a budget. With no budgets, `net_worth` is empty."""
+    if not len(net_worth):
+        return worth
     net_of_prices(prices, worth.by_part, state, net_worth)
     return Worth(net_worth, False)

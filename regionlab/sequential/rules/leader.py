@@ -6,10 +6,12 @@ until that rival is far enough behind.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.actions.listed import policy_sampler
 from regionlab.sequential.compiling import step
@@ -17,7 +19,7 @@ from regionlab.sequential.sampler import Sampler, Situation, Stage
 from regionlab.sequential.stopping import TIE
 
 if TYPE_CHECKING:
-    from regionlab.sequential.procedure import SequentialTest
+    from regionlab.sequential.procedure import Exploration, SequentialTest
 
 DESCRIPTION = "by the policy of the likeliest hypothesis"
 FOLLOWS_POLICIES = True
@@ -34,35 +36,29 @@ class Explorations(NamedTuple):
 
 
 def sampler(test: SequentialTest) -> Sampler:
-    if not test.explorations:
-        return policy_sampler(Stage(the_leader), test.policies)
-    shape = test.thresholds.shape
-    tables = Explorations(
-        np.ascontiguousarray(test.score_thresholds),
-        np.full(shape, -np.inf),
-        np.zeros(shape, dtype=np.int64),
-        np.zeros(shape, dtype=bool),
-    )
-    for position, each in enumerate(test.explorations, start=len(test.policies)):
+    return leader_sampler(test.policies, test.explorations, test.score_thresholds)
+
+
+def leader_sampler(
+    policies: Sequence[Policy], explorations: Sequence[Exploration], thresholds: Floats
+) -> Sampler:
+    shape = thresholds.shape if explorations else (0, 0)
+    leads, positions = np.full(shape, -np.inf), np.zeros(shape, dtype=np.int64)
+    lasts = np.zeros(shape, dtype=bool)
+    for position, each in enumerate(explorations, start=len(policies)):
         pair = each.leader, each.rival
-        tables.leads[pair], tables.policies[pair], tables.lasts[pair] = (
-            each.lead,
-            position,
-            each.last,
-        )
-    policies = [*test.policies, *(each.policy for each in test.explorations)]
-    return policy_sampler(Stage(leader_or_exploration, tables), policies)
-
-
-@step
-def the_leader(tables: Any, scratch: Any, state: Situation) -> int:
-    return state.leader
+        leads[pair], positions[pair], lasts[pair] = each.lead, position, each.last
+    tables = Explorations(np.ascontiguousarray(thresholds), leads, positions, lasts)
+    listed = [*policies, *(each.policy for each in explorations)]
+    return policy_sampler(Stage(leader_or_exploration, tables), listed)
 
 
 @step
 def leader_or_exploration(explorations: Explorations, scratch: Any, state: Situation) -> int:
     """The nearest rival's exploration goes first."""
     scores, leader, short = state.scores, state.leader, 0
+    if not explorations.leads.size:
+        return leader
     for rival in range(len(scores)):
         short += scores[leader] - scores[rival] < explorations.thresholds[leader, rival] - TIE
     policy, nearest = leader, -np.inf

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
-from regionlab.sequential.actions.listed import policy_sampler
-from regionlab.sequential.compiling import step
 from regionlab.sequential.pace import Pace
-from regionlab.sequential.sampler import Sampler, Situation, Stage
+from regionlab.sequential.rules.leader import leader_sampler
+from regionlab.sequential.sampler import Sampler
 
 if TYPE_CHECKING:
     from regionlab.sequential.procedure import SequentialTest
@@ -25,9 +24,5 @@ def policies(model: Model, aim: Floats) -> list[Policy]:
 
 
 def sampler(test: SequentialTest) -> Sampler:
-    return policy_sampler(Stage(the_only_policy), test.policies[:1])
-
-
-@step
-def the_only_policy(tables: Any, scratch: Any, state: Situation) -> int:
-    return 0
+    """The leader rule, with the same policy for every leader."""
+    return leader_sampler(test.policies[:1] * len(test.policies), (), test.thresholds)

@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from functools import partial
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -64,6 +66,7 @@ class _Job:
     stopping: Stopping
     slot_cap: int
     slots_before_pause: int
+    abandoned: Event | None = None
     guesses: bool
     costs: Floats
     norms: Floats
@@ -123,11 +126,16 @@ class Simulator:
 
     def _under(self, truth: int, trials: int, pieces: int, phase: int) -> list[Batch]:
         runner, names = self._runner, self.test.model.hypotheses
-        job = self._job(world=self._draws.world(truth))
+        abandoned = Event()  # It cannot be sent to a cluster, which cancels its own tasks.
+        local = abandoned if runner.client is None else None
+        job = self._job(world=self._draws.world(truth), abandoned=local)
         tasks = [((trials + k) // pieces, [runner.seed, phase, truth, k]) for k in range(pieces)]
         cores = runner.cores if job.sampler.is_compiled else 1  # Python runs one thread at a time.
         done: dict[int, Batch] = {}
-        for k, batch in run_tasks(partial(_run, job), tasks, client=runner.client, cores=cores):
+        run = partial(_run, job)
+        for k, batch in run_tasks(
+            run, tasks, client=runner.client, cores=cores, on_stop=abandoned.set
+        ):
             done[k] = batch
             runner.progress(
                 f"{DOING.get(phase, 'Simulating')} with {names[truth]!r} true "
@@ -160,6 +168,8 @@ def _run(job: _Job, task: tuple[int, list[Any]]) -> Batch:
         limits = job.slot_cap, job.slots_before_pause
         arguments = rule, world, job.stopping, limits, random, tally
         while (part := loop(*arguments)) != kernel.ALL_DONE:
+            if job.abandoned is not None and job.abandoned.is_set():
+                raise CancelledError
             if part != kernel.PAUSED:
                 job.draws.fill(tally, part, truth, random)
     right = tally.scores[tally.declared == truth]
