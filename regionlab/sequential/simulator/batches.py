@@ -132,15 +132,14 @@ class Simulator:
         tasks = [((trials + k) // pieces, [runner.seed, phase, truth, k]) for k in range(pieces)]
         cores = runner.cores if job.sampler.is_compiled else 1  # Python runs one thread at a time.
         done: dict[int, Batch] = {}
-        run = partial(_run, job)
+        doing = f"{DOING.get(phase, 'Simulating')} with {names[truth]!r} true"
+        doing += f" ({truth + 1} of {len(names)})"
+        runner.progress(doing)
         for k, batch in run_tasks(
-            run, tasks, client=runner.client, cores=cores, on_stop=abandoned.set
+            partial(_run, job), tasks, client=runner.client, cores=cores, on_stop=abandoned.set
         ):
             done[k] = batch
-            runner.progress(
-                f"{DOING.get(phase, 'Simulating')} with {names[truth]!r} true "
-                f"({truth + 1} of {len(names)}): {len(done)} of {pieces} batches"
-            )
+            runner.progress(f"{doing}: {len(done)} of {pieces} batches")
         return [done[k] for k in range(pieces)]
 
 
