@@ -19,7 +19,7 @@ implies, and merges split facets.
 import numpy as np
 
 from regionlab.geometry import insertion
-from regionlab.geometry.insertion import FACETS, GENERATORS, LINKS, Store
+from regionlab.geometry.insertion import FACETS, GENERATORS, LINKS, Scratch, Store
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.errors import TooLargeError
 
@@ -52,10 +52,13 @@ class Hull:
         holds[0, d] = False
         holds[np.arange(1, d + 1), np.arange(d)] = False
         normals = np.vstack([np.zeros(d), np.eye(d) / corner])
-        facets, generators = np.nonzero(holds)
+        links = np.ascontiguousarray(np.argwhere(holds), np.int32)
         self._store = _new_store(
-            normals, normals.sum(axis=1), np.zeros(d + 1, bool), facets, generators, d + 1, GROWTH
+            normals.T, normals.sum(axis=1), np.zeros(d + 1, bool), len(links), d + 1, GROWTH
         )
+        insertion.link_all(self._store, links, np.arange(d + 1))
+        # How many words of 64 bits the generators around one point have needed.
+        self._words = 1
 
     def add(self, points: Floats, labels: Ints, *, margin: float = 0.0) -> Ints:
         """Add the points that lie more than `margin` outside, in order. Each keeps its label.
@@ -75,12 +78,16 @@ class Hull:
         try:
             while done < len(points):
                 self._make_room_for(len(points) - done)
+                scratch = _new_scratch(self._store, self._words)
                 step = insertion.insert_all(
-                    self._store, points[done:], margin, self.simplicial, outcomes[done:]
+                    self._store, scratch, points[done:], margin, self.simplicial, outcomes[done:]
                 )
                 done += step
                 if done == len(points):
                     break
+                if outcomes[done] == insertion.NO_WORDS:
+                    self._words *= 2
+                    continue
                 if step and len(self.facets) > facet_count:
                     break
                 most_growth = MOST_ROOM / self.size
@@ -101,27 +108,22 @@ class Hull:
     def _make_room_for(self, count: int) -> None:
         store = self._store
         needed = store.used[GENERATORS] + count
-        if needed > len(store.local):
-            unlinked = np.full(2 * needed - len(store.local), -1)
-            self._store = store._replace(
-                local=np.zeros(2 * needed, np.int64),
-                first_of_generator=np.append(store.first_of_generator, unlinked),
-            )
+        if needed > len(store.spans):
+            empty = np.zeros((2 * needed - len(store.spans), 3), np.int64)
+            self._store = store._replace(spans=np.concatenate([store.spans, empty]))
 
     def _compact(self, growth: float) -> None:
-        store = self._store
-        alive = np.flatnonzero(store.alive)
-        links = store.links[: store.used[LINKS]]
-        links = links[store.alive[links[:, insertion.FACET]]]
+        old = self._store
+        alive, links = np.flatnonzero(old.alive), old.links[: old.used[LINKS]]
         self._store = _new_store(
-            store.normals[:, alive].T,
-            store.bounds[alive],
-            store.measured[alive],
-            (store.alive.cumsum() - 1)[links[:, insertion.FACET]],
-            links[:, insertion.GENERATOR],
-            store.used[GENERATORS],
+            old.normals.take(alive, axis=1),
+            old.bounds[alive],
+            old.measured[alive],
+            np.count_nonzero(old.alive.take(links[:, insertion.FACET])),
+            old.used[GENERATORS],
             growth,
         )
+        insertion.link_all(self._store, links, np.where(old.alive, old.alive.cumsum() - 1, -1))
 
     @property
     def facets(self) -> Ints:
@@ -149,7 +151,7 @@ class Hull:
 
     def normals(self, facets: Ints) -> Floats:
         """The h of h·x ≤ 1."""
-        return np.ascontiguousarray(self._store.normals[:, facets].T)
+        return np.ascontiguousarray(self._store.normals.take(facets, axis=1).T)
 
     def anchors(self, facets: Ints) -> Ints:
         """The label of a point on each facet."""
@@ -160,8 +162,8 @@ class Hull:
         """One row of the store for each generator on each of `facets`."""
         store = self._store
         links = store.links[: store.used[LINKS]]
-        is_present = store.alive[links[:, insertion.FACET]] & (links[:, insertion.FACET] > 0)
-        return np.asarray(links[is_present])
+        facets = links[:, insertion.FACET]
+        return links.compress(store.alive.take(facets) & (facets > 0), axis=0)
 
     def simplices(self) -> Ints:
         """For a simplicial hull: the d generators of each of `facets`.
@@ -178,29 +180,42 @@ def _new_store(
     normals: Floats,
     bounds: Floats,
     measured: Bools,
-    link_facets: Ints,
-    link_generators: Ints,
+    link_count: int,
     generator_count: int,
     growth: float,
 ) -> Store:
-    count, dimension = normals.shape
+    """For these facets, with `normals` by [axis, facet], and room for their links."""
+    dimension, count = normals.shape
     capacity = max(FIRST_CAPACITY, int(growth * count))
-    link_capacity = max(FIRST_CAPACITY * dimension, int(growth * len(link_facets)))
+    link_capacity = max(FIRST_CAPACITY * dimension, int(growth * link_count))
     store = Store(
-        used=np.array([count, 0, generator_count]),
+        used=np.array([count, 0, generator_count, 0]),
         normals=np.zeros((dimension, capacity)),
         alive=np.arange(capacity) < count,
         bounds=np.zeros(capacity),
         measured=np.zeros(capacity, bool),
-        links=np.empty((link_capacity, 4), np.int32),
+        links=np.empty((link_capacity, 3), np.int32),
         first_of_facet=np.full(capacity, -1),
-        first_of_generator=np.full(generator_count, -1),
-        shared=np.zeros(capacity, np.int64),
-        local=np.zeros(generator_count, np.int64),
-        slack=np.empty(capacity),
+        holders=np.empty(insertion.HOLDERS_PER_LINK * link_capacity, np.uint32),
+        spans=np.zeros((generator_count, 3), np.int64),
     )
-    store.normals[:, :count] = normals.T
+    store.normals[:, :count] = normals
     store.bounds[:count] = bounds
     store.measured[:count] = measured
-    insertion.link_all(store, link_facets.astype(np.int64), link_generators.astype(np.int64))
     return store
+
+
+def _new_scratch(store: Store, words: int) -> Scratch:
+    # Lists are written one entry past their end.
+    facets, generators = len(store.alive) + 1, len(store.spans) + 1
+    return Scratch(
+        slack=np.empty(facets),
+        near=np.empty(facets, np.int64),
+        generators=np.empty(generators, np.int64),
+        is_listed=np.zeros(generators, bool),
+        tally=np.empty(facets, np.int64),
+        around=np.empty(facets, np.int64),
+        masks=np.empty((words, facets), np.int64),
+        meeting=np.empty(facets, np.int64),
+        horizon=np.empty((facets, 2), np.int64),
+    )

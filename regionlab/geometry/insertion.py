@@ -13,7 +13,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.support.compiled import kernel, subroutine
+from regionlab.support.compiled import lean_kernel, subroutine
 
 # A point within NOISE of a facet lies on it, and one beyond CLEAR does not. In between it is hard
 # to say, because a thin facet magnifies the rounding of its points.
@@ -23,26 +23,42 @@ CLEAR = 1e-9
 # Pairs of facets compared for one point: about a second.
 MAX_COMPARISONS = 1_000_000_000
 
-ADDED, INSIDE, UNCLEAR, NO_ROOM, TOO_LONG = range(5)
-FACETS, LINKS, GENERATORS = range(3)
-FACET, GENERATOR, NEXT_OF_FACET, NEXT_OF_GENERATOR = range(4)
+ADDED, INSIDE, UNCLEAR, NO_ROOM, NO_WORDS, TOO_LONG = range(6)
+FACETS, LINKS, GENERATORS, HOLDERS = range(4)
+FACET, GENERATOR, NEXT_OF_FACET = range(3)
+START, END, LIMIT = range(3)
+# A full span moves to one twice as long, so all that are ever made take this much for each link.
+HOLDERS_PER_LINK = 4
 
 
 class Store(NamedTuple):
     """Facets are appended, and removed by zeroing their normals until the next compaction."""
 
-    used: Ints  # how many FACETS, LINKS and GENERATORS
+    used: Ints  # how many FACETS, LINKS, GENERATORS and HOLDERS
     normals: Floats  # [axis, facet]
     alive: Bools
     bounds: Floats  # h·x ≤ bound on the convex set that the points come from
     measured: Bools  # the bound is the set's own support value
-    links: np.ndarray  # one row per incidence, chained by facet and by generator
+    links: np.ndarray  # one row per incidence, chained by facet, newest first
     first_of_facet: Ints
-    first_of_generator: Ints
-    # Scratch space, left zeroed: per facet, and per generator.
-    shared: Ints
-    local: Ints
-    slack: Floats
+    # The facets that hold generator g are holders[spans[g, START]:spans[g, END]].
+    holders: np.ndarray
+    spans: Ints
+
+
+class Scratch(NamedTuple):
+    """What is worked out about one point. The facets around it are numbered by their *place* in
+    `around`, where the visible ones, which it lies beyond, come first."""
+
+    slack: Floats  # by facet: h·point − 1
+    near: Ints  # the facets that the point is not clearly beneath
+    generators: Ints  # those of the visible facets
+    is_listed: Bools  # by generator; left False
+    tally: Ints  # by facet
+    around: Ints
+    masks: Ints  # [word, place]: as bits, which of `generators` the facet holds
+    meeting: Ints  # the places that share enough with one visible facet to meet it in a ridge
+    horizon: Ints  # [ridge, side]: the places of a visible facet and of a neighbour that stays
 
 
 def _popcount_instruction(typing_context: Any, word: Any) -> Any:
@@ -54,86 +70,97 @@ _popcount: Any = intrinsic(_popcount_instruction)
 
 @subroutine
 def link(store: Store, facet: int, generator: int) -> None:
-    links, at = store.links, store.used[LINKS]
+    links, at, holders, span = store.links, store.used[LINKS], store.holders, store.spans[generator]
     links[at, FACET] = facet
     links[at, GENERATOR] = generator
     links[at, NEXT_OF_FACET] = store.first_of_facet[facet]
-    links[at, NEXT_OF_GENERATOR] = store.first_of_generator[generator]
-    store.first_of_facet[facet] = store.first_of_generator[generator] = at
+    store.first_of_facet[facet] = at
     store.used[LINKS] += 1
+    if span[END] == span[LIMIT]:
+        count, start = span[END] - span[START], store.used[HOLDERS]
+        for k in range(count):
+            holders[start + k] = holders[span[START] + k]
+        span[START], span[END] = start, start + count
+        span[LIMIT] = store.used[HOLDERS] = start + 2 * (count + 1)
+    holders[span[END]] = facet
+    span[END] += 1
 
 
-@kernel
-def link_all(store: Store, facets: Ints, generators: Ints) -> None:
-    for k in range(len(facets)):
-        link(store, facets[k], generators[k])
+@lean_kernel
+def link_all(store: Store, links: np.ndarray, facet_numbers: Ints) -> None:
+    """Copy links under their facets' new numbers, leaving out those numbered −1."""
+    for at in range(len(links)):
+        facet = facet_numbers[links[at, FACET]]
+        if facet >= 0:
+            link(store, facet, np.int64(links[at, GENERATOR]))
 
 
 @subroutine
-def _near_facets(store: Store, point: Floats) -> Ints:
-    """Fill `slack` with h·point − 1, and list the facets that the point is not clearly beneath."""
-    count, slack = store.used[FACETS], store.slack
+def _is_outside(store: Store, point: Floats, margin: float, slack: Floats) -> bool:
+    """Fills in `slack`."""
+    count = store.used[FACETS]
     for facet in range(count):
         slack[facet] = -1.0
     for axis in range(len(point)):
         row, coordinate = store.normals[axis], point[axis]
         for facet in range(count):
             slack[facet] += row[facet] * coordinate
-    near, found = np.empty(count, np.int64), 0
+    is_outside = False
     for facet in range(count):
-        if slack[facet] >= -CLEAR:
-            near[found] = facet
-            found += 1
-    return near[:found]
+        is_outside |= slack[facet] > margin
+    return is_outside
 
 
 @subroutine
-def _neighbourhood(store: Store, visible: Ints) -> tuple[Ints, Ints, Ints]:
-    """The visible facets' generators; the facets that hold d−1 or more of them, visible ones
-    first; and, as rows of bits, which of those generators each of these facets holds."""
-    links, local, shared = store.links, store.local, store.shared
-    generators, size = np.empty(store.used[GENERATORS], np.int64), 0
-    for facet in visible:
-        at = store.first_of_facet[facet]
+def _list_generators(store: Store, scratch: Scratch, visible_count: int) -> int:
+    """Fills in `generators`, and returns how many they are."""
+    size = 0
+    for place in range(visible_count):
+        at = store.first_of_facet[scratch.around[place]]
         while at >= 0:
-            if local[links[at, GENERATOR]] == 0:
-                generators[size] = links[at, GENERATOR]
-                size += 1
-                local[links[at, GENERATOR]] = size
-            at = links[at, NEXT_OF_FACET]
+            scratch.generators[size] = generator = store.links[at, GENERATOR]
+            size += not scratch.is_listed[generator]
+            scratch.is_listed[generator] = True
+            at = store.links[at, NEXT_OF_FACET]
+    for k in range(size):
+        scratch.is_listed[scratch.generators[k]] = False
+    return size
 
-    touched, touched_count = np.zeros(store.used[FACETS] + 1, np.int64), 1  # With infinity.
-    for generator in generators[:size]:
-        at = store.first_of_generator[generator]
-        while at >= 0:
-            facet = links[at, FACET]
-            if store.alive[facet]:
-                if shared[facet] == 0 and facet > 0:
-                    touched[touched_count] = facet
-                    touched_count += 1
-                shared[facet] += 1
-            at = links[at, NEXT_OF_GENERATOR]
 
-    facets, count = np.empty(touched_count, np.int64), len(visible)
-    for k in range(count):
-        facets[k] = visible[k]
-    for facet in touched[:touched_count]:
-        if shared[facet] >= len(store.normals) - 1 and store.slack[facet] <= NOISE:
-            facets[count] = facet
-            count += 1
-        shared[facet] = 0
+@subroutine
+def _list_neighbours(store: Store, scratch: Scratch, visible_count: int, size: int) -> int:
+    """Complete `around` with the facets that hold d−1 or more of the `size` generators, and fill
+    in `masks`. Returns the number of places.
 
-    masks = np.zeros((count, size // 64 + 1), np.int64)
-    for k in range(count):
-        at = store.first_of_facet[facets[k]]
-        while at >= 0:
-            bit = local[links[at, GENERATOR]] - 1
-            if bit >= 0:
-                masks[k, bit >> 6] |= 1 << (bit & 63)
-            at = links[at, NEXT_OF_FACET]
-    for generator in generators[:size]:
-        local[generator] = 0
-    return generators[:size], facets[:count], masks
+    These loops count with booleans where an `if` would be mispredicted half of the time.
+    """
+    tally, around, masks = scratch.tally, scratch.around, scratch.masks
+    for facet in range(store.used[FACETS]):
+        tally[facet] = 0
+    for k in range(size):
+        span = store.spans[scratch.generators[k]]
+        holders, kept = store.holders[span[START] : span[END]], 0
+        for facet in holders:
+            tally[facet] += 1
+            holders[kept] = facet  # Removed facets are dropped on the way.
+            kept += store.alive[facet]
+        span[END] = span[START] + kept
+
+    count, least = visible_count, len(store.normals) - 1
+    for facet in range(store.used[FACETS]):
+        around[count] = facet
+        count += (tally[facet] >= least) & store.alive[facet] & (scratch.slack[facet] <= NOISE)
+
+    for word in range((size + 63) // 64):
+        for place in range(count):
+            tally[around[place]] = 0
+        for bit in range(min(64, size - 64 * word)):
+            span = store.spans[scratch.generators[64 * word + bit]]
+            for facet in store.holders[span[START] : span[END]]:
+                tally[facet] |= 1 << bit
+        for place in range(count):
+            masks[word, place] = tally[around[place]]
+    return count
 
 
 @subroutine
@@ -141,7 +168,7 @@ def _is_simplex(store: Store, facet: int) -> bool:
     at = store.first_of_facet[facet]
     for _ in range(len(store.normals)):
         at = store.links[at, NEXT_OF_FACET]
-    return bool(at < 0)
+    return at < 0
 
 
 @subroutine
@@ -153,10 +180,12 @@ def _is_ridge(
     closed whatever rounding has decided."""
     odd = True
     for third in meeting:
-        missing = 0
-        for word in range(masks.shape[1]):
-            missing |= masks[seen, word] & masks[other, word] & ~masks[third, word]
-        if missing or third == other:
+        word = 0
+        while (
+            word < len(masks) and not masks[word, seen] & masks[word, other] & ~masks[word, third]
+        ):
+            word += 1
+        if word < len(masks) or third == other:
             continue
         odd ^= third < visible_count
         # Of the simplices at one ridge, only the first of each side speaks for it.
@@ -166,102 +195,122 @@ def _is_ridge(
 
 
 @subroutine
-def _horizon(
-    store: Store, facets: Ints, masks: Ints, visible_count: int, simplicial: bool
-) -> tuple[list[tuple[int, int]], bool]:
-    """The pairs (visible, not visible) of rows of `masks` that meet in a ridge, and whether the
-    search for them was completed."""
-    horizon = [(0, 0) for _ in range(0)]
-    overlap, meeting = np.empty(len(facets), np.int64), np.empty(len(facets), np.int64)
-    by_word, comparisons = masks.T.copy(), visible_count * len(facets)
+def _list_ridges(
+    store: Store, scratch: Scratch, masks: Ints, visible_count: int, count: int, simplicial: bool
+) -> int:
+    """Fills in `horizon`, as far as it has room. Returns the number of ridges, or −1 if the search
+    for them takes too long."""
+    overlap, meeting, least = scratch.tally, scratch.meeting, len(store.normals) - 1
+    ridges, comparisons = 0, visible_count * count
     for seen in range(visible_count):
-        overlap[:] = 0
-        for word in range(len(by_word)):
-            row, bits = by_word[word], masks[seen, word]
+        for other in range(count):
+            overlap[other] = 0
+        for word in range(len(masks)):
+            row, bits = masks[word], masks[word, seen]
             if bits:
-                for other in range(len(facets)):
+                for other in range(count):
                     overlap[other] += _popcount(row[other] & bits)
-        count = 0
-        for other in range(len(facets)):
-            if overlap[other] >= len(store.normals) - 1 and other != seen:
-                meeting[count] = other
-                count += 1
-        for other in meeting[:count]:
+        met = 0
+        for other in range(count):
+            if overlap[other] >= least and other != seen:
+                meeting[met] = other
+                met += 1
+        for other in meeting[:met]:
             if comparisons > MAX_COMPARISONS:
-                return horizon, False
-            if other < visible_count or (not simplicial and store.slack[facets[other]] >= -NOISE):
+                return -1
+            facet = scratch.around[other]
+            if other < visible_count or (not simplicial and scratch.slack[facet] >= -NOISE):
                 continue
             # Among whole facets, any d−1 generators of a simplex are a ridge.
-            if simplicial or not _is_simplex(store, facets[other]):
-                comparisons += count
-                if not _is_ridge(masks, meeting[:count], seen, other, visible_count, simplicial):
+            if simplicial or not _is_simplex(store, facet):
+                comparisons += met
+                if not _is_ridge(masks, meeting[:met], seen, other, visible_count, simplicial):
                     continue
-            horizon.append((seen, other))
-    return horizon, True
+            if ridges < len(scratch.horizon):
+                scratch.horizon[ridges, 0], scratch.horizon[ridges, 1] = seen, other
+            ridges += 1
+    return ridges
 
 
 @subroutine
-def _insert(store: Store, point: Floats, margin: float, simplicial: bool) -> int:
-    near, slack = _near_facets(store, point), store.slack
-    visible, visible_count, highest, unclear = np.empty_like(near), 0, -1.0, False
-    for facet in near:
-        highest = max(highest, slack[facet])
-        unclear |= NOISE < abs(slack[facet]) <= CLEAR
-        if slack[facet] > NOISE:
-            visible[visible_count] = facet
-            visible_count += 1
-    if highest <= max(margin, NOISE):
-        return INSIDE
-    if unclear and not simplicial:
-        return UNCLEAR
-    generators, facets, masks = _neighbourhood(store, visible[:visible_count])
-    horizon, is_complete = _horizon(store, facets, masks, visible_count, simplicial)
-    if not is_complete:
-        return TOO_LONG
+def _has_room(store: Store, horizon: Ints, masks: Ints, ridges: int, near_count: int) -> bool:
+    if store.used[FACETS] + ridges > len(store.alive):
+        return False
+    links = store.used[LINKS] + near_count + ridges
+    for ridge in range(ridges):
+        for word in range(len(masks)):
+            links += _popcount(masks[word, horizon[ridge, 0]] & masks[word, horizon[ridge, 1]])
+    return links <= len(store.links)
 
-    used, new_links = store.used, len(near) + len(horizon)
-    for seen, other in horizon:
-        for word in range(masks.shape[1]):
-            new_links += _popcount(masks[seen, word] & masks[other, word])
-    if used[FACETS] + len(horizon) > len(slack) or used[LINKS] + new_links > len(store.links):
+
+@subroutine
+def _add_facet(store: Store, scratch: Scratch, masks: Ints, ridge: int) -> None:
+    """Through the ridge and the newest generator."""
+    seen, other = scratch.horizon[ridge, 0], scratch.horizon[ridge, 1]
+    new, above, below = store.used[FACETS], scratch.around[seen], scratch.around[other]
+    store.used[FACETS] += 1
+    height, depth, normals = scratch.slack[above], max(-scratch.slack[below], 0.0), store.normals
+    kept, turned = depth / (depth + height), height / (depth + height)
+    for axis in range(len(normals)):
+        normals[axis, new] = kept * normals[axis, above] + turned * normals[axis, below]
+    # A support function is convex, so the parents' bounds give the child one for free.
+    store.bounds[new] = kept * store.bounds[above] + turned * store.bounds[below]
+    store.alive[new] = True
+    for word in range(len(masks)):
+        bits = masks[word, seen] & masks[word, other]
+        while bits:
+            link(store, new, scratch.generators[64 * word + _popcount((bits & -bits) - 1)])
+            bits &= bits - 1
+    link(store, new, store.used[GENERATORS] - 1)
+
+
+@subroutine
+def _insert(store: Store, scratch: Scratch, simplicial: bool) -> int:
+    """Insert the point whose `slack` is filled in."""
+    slack, near_count, visible_count = scratch.slack, np.int64(0), np.int64(0)
+    for facet in range(store.used[FACETS]):
+        if slack[facet] < -CLEAR:
+            continue
+        if not simplicial and NOISE < abs(slack[facet]) <= CLEAR:
+            return UNCLEAR
+        scratch.near[near_count] = scratch.around[visible_count] = facet
+        near_count += 1
+        visible_count += slack[facet] > NOISE
+
+    size = _list_generators(store, scratch, visible_count)
+    if size > 64 * len(scratch.masks):
+        return NO_WORDS
+    count = _list_neighbours(store, scratch, visible_count, size)
+    masks = scratch.masks[: (size + 63) // 64]
+    ridges = _list_ridges(store, scratch, masks, visible_count, count, simplicial)
+    if ridges < 0:
+        return TOO_LONG
+    if not _has_room(store, scratch.horizon, masks, ridges, near_count):
         return NO_ROOM
 
-    normals, newcomer = store.normals, used[GENERATORS]
-    used[GENERATORS] += 1
-    for seen, other in horizon:
-        new, above, below = used[FACETS], facets[seen], facets[other]
-        used[FACETS] += 1
-        depth = max(-slack[below], 0.0)
-        kept, turned = depth / (depth + slack[above]), slack[above] / (depth + slack[above])
-        for axis in range(len(normals)):
-            normals[axis, new] = kept * normals[axis, above] + turned * normals[axis, below]
-        # A support function is convex, so the parents' bounds give the child one for free.
-        store.bounds[new] = kept * store.bounds[above] + turned * store.bounds[below]
-        store.alive[new] = True
-        for word in range(masks.shape[1]):
-            bits = masks[seen, word] & masks[other, word]
-            while bits:
-                link(store, new, generators[64 * word + _popcount((bits & -bits) - 1)])
-                bits &= bits - 1
-        link(store, new, newcomer)
-    for facet in near:
+    store.used[GENERATORS] += 1
+    for ridge in range(ridges):
+        _add_facet(store, scratch, masks, ridge)
+    for facet in scratch.near[:near_count]:
         if slack[facet] > NOISE:
             store.alive[facet] = False
             store.bounds[facet] = 0.0
-            normals[:, facet] = 0.0
+            for axis in range(len(store.normals)):
+                store.normals[axis, facet] = 0.0
         elif not simplicial:  # Nothing was unclear, so the point lies on this facet.
-            link(store, facet, newcomer)
+            link(store, facet, store.used[GENERATORS] - 1)
     return ADDED
 
 
-@kernel
+@lean_kernel
 def insert_all(
-    store: Store, points: Floats, margin: float, simplicial: bool, outcomes: Ints
+    store: Store, scratch: Scratch, points: Floats, margin: float, simplicial: bool, outcomes: Ints
 ) -> int:
     """Insert the points that lie over `margin` outside, until room or time runs out. Returns how
     many were dealt with."""
     for k in range(len(points)):
-        outcomes[k] = _insert(store, points[k], margin, simplicial)
+        is_outside = _is_outside(store, points[k], max(margin, NOISE), scratch.slack)
+        outcomes[k] = _insert(store, scratch, simplicial) if is_outside else INSIDE
         if outcomes[k] >= NO_ROOM:
             return k
     return len(points)

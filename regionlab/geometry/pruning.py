@@ -3,7 +3,7 @@
 import numpy as np
 
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.support.compiled import kernel
+from regionlab.support.compiled import lean_kernel, subroutine
 
 # In units of each axis's extent. Well above rounding, and well below the promised 1e-9.
 TIGHT = 2e-11
@@ -20,75 +20,101 @@ def prune(normals: Floats, points: Floats, whole_links: int | None) -> tuple[Boo
     there are no others, no facet holds another, and that slow search is spared.
     """
     dimension = points.shape[1]
-    facets, generators = _incidences(normals, np.ascontiguousarray(points.T))
+    facets, generators, is_off_boundary = _incidences(normals, points, whole_links)
     sizes = len(normals), dimension + len(points)
     kept_facets = np.ones(len(normals), bool)
     if len(facets) != whole_links:
-        kept_facets = _maximal(*_grouped(facets, generators, sizes))
-    on_kept = kept_facets[facets]
-    kept_generators = _maximal(*_grouped(generators[on_kept], facets[on_kept], sizes[::-1]))
-    is_point = generators >= dimension
-    for is_positive in points.T > TIGHT:
-        inside = is_positive[generators[is_point] - dimension]
-        kept_facets &= np.bincount(facets[is_point][inside], minlength=len(normals)) > 0
-    return kept_facets, kept_generators[dimension:]
+        kept_facets = _maximal(facets, generators, sizes)
+        facets, generators = facets[kept_facets[facets]], generators[kept_facets[facets]]
+    kept_generators = _maximal(generators, facets, sizes[::-1])
+    return kept_facets & is_off_boundary, kept_generators[dimension:]
 
 
-def _grouped(rows: Ints, columns: Ints, sizes: tuple[int, int]) -> tuple[Ints, Ints, Ints, Ints]:
-    """A sparse pattern by row and by column: where each one starts, and its entries."""
-    row_starts = np.concatenate([[0], np.bincount(rows, minlength=sizes[0]).cumsum()])
-    column_starts = np.concatenate([[0], np.bincount(columns, minlength=sizes[1]).cumsum()])
-    by_row, by_column = np.argsort(rows, kind="stable"), np.argsort(columns, kind="stable")
-    return row_starts, columns[by_row], column_starts, rows[by_column]
+def _incidences(normals: Floats, points: Floats, expected: int | None) -> tuple[Ints, Ints, Bools]:
+    """Each facet and generator on it, in order. Also whether a facet reaches positive values on
+    every axis."""
+    coordinates, heights = np.ascontiguousarray(points.T), np.empty(len(points))
+    is_positive = np.zeros(normals.shape, bool)
+    room, count = -1, expected or 2 * normals.size
+    while count > room:
+        room, pairs = count, np.empty((2, count), np.int64)
+        count = _list_incidences(normals, coordinates, heights, pairs, is_positive)
+    return pairs[0, :count], pairs[1, :count], is_positive.all(axis=1)
 
 
-@kernel
-def _incidences(normals: Floats, coordinates: Floats) -> tuple[Ints, Ints]:
-    dimension, count = coordinates.shape
-    pairs = [(0, 0) for _ in range(0)]
-    heights = np.empty(count)
+@lean_kernel
+def _list_incidences(
+    normals: Floats, coordinates: Floats, heights: Floats, pairs: Ints, is_positive: Bools
+) -> int:
+    """Fills in as many `pairs` as fit, and returns how many there are."""
+    dimension, count, room = len(coordinates), 0, pairs.shape[1]
     for facet in range(len(normals)):
-        heights[:] = 0.0
+        for point in range(len(heights)):
+            heights[point] = 0.0
         for axis in range(dimension):
             row, weight = coordinates[axis], normals[facet, axis]
             if weight <= TIGHT:
-                pairs.append((facet, axis))
-            for point in range(count):
+                if count < room:
+                    pairs[0, count], pairs[1, count] = facet, axis
+                count += 1
+            for point in range(len(heights)):
                 heights[point] += weight * row[point]
-        for point in range(count):
+        for point in range(len(heights)):
             if heights[point] >= 1 - TIGHT:
-                pairs.append((facet, dimension + point))
-    facets, generators = np.empty(len(pairs), np.int64), np.empty(len(pairs), np.int64)
-    for k in range(len(pairs)):
-        facets[k], generators[k] = pairs[k]
-    return facets, generators
+                if count < room:
+                    pairs[0, count], pairs[1, count] = facet, dimension + point
+                count += 1
+                for axis in range(dimension):
+                    is_positive[facet, axis] |= coordinates[axis, point] > TIGHT
+    return count
 
 
-@kernel
-def _maximal(
-    row_starts: Ints, row_entries: Ints, column_starts: Ints, column_entries: Ints
-) -> Bools:
-    """The rows that no other row contains. Of equal rows, the first."""
-    kept = np.zeros(len(row_starts) - 1, np.bool_)
-    marked_by = np.full(len(column_starts) - 1, -1)
+def _maximal(rows: Ints, columns: Ints, sizes: tuple[int, int]) -> Bools:
+    """The rows of a sparse pattern that no other row contains. Of equal rows, the first.
+
+    The entries of each row must come in ascending order.
+    """
+    kept = np.zeros(sizes[0], bool)
+    _mark_maximal(*_grouped(rows, columns, sizes[0]), *_grouped(columns, rows, sizes[1]), kept)
+    return kept
+
+
+def _grouped(keys: Ints, entries: Ints, count: int) -> tuple[Ints, Ints]:
+    """Where each key's entries start, and the entries by key."""
+    starts = np.concatenate([[0], np.bincount(keys, minlength=count).cumsum()])
+    # numpy sorts short integers in linear time.
+    return starts, entries[np.argsort(keys.astype(np.min_scalar_type(count)), kind="stable")]
+
+
+@lean_kernel
+def _mark_maximal(
+    row_starts: Ints, row_entries: Ints, column_starts: Ints, column_entries: Ints, kept: Bools
+) -> None:
     for row in range(len(kept)):
         own = row_entries[row_starts[row] : row_starts[row + 1]]
         if len(own) == 0:
             continue
         rarest = own[0]
         for column in own:
-            marked_by[column] = row
             size = column_starts[column + 1] - column_starts[column]
             if size < column_starts[rarest + 1] - column_starts[rarest]:
                 rarest = column
         kept[row] = True
         for other in column_entries[column_starts[rarest] : column_starts[rarest + 1]]:
-            size = row_starts[other + 1] - row_starts[other]
-            if size > len(own) or (size == len(own) and other < row):
-                common = 0
-                for column in row_entries[row_starts[other] : row_starts[other + 1]]:
-                    common += marked_by[column] == row
-                if common == len(own):
-                    kept[row] = False
-                    break
-    return kept
+            theirs = row_entries[row_starts[other] : row_starts[other + 1]]
+            goes_first = len(theirs) > len(own) or (len(theirs) == len(own) and other < row)
+            if goes_first and _is_within(own, theirs):
+                kept[row] = False
+                break
+
+
+@subroutine
+def _is_within(some: Ints, others: Ints) -> bool:
+    """For ascending lists."""
+    at = 0
+    for entry in some:
+        while at < len(others) and others[at] < entry:
+            at += 1
+        if at == len(others) or others[at] != entry:
+            return False
+    return True

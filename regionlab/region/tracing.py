@@ -20,6 +20,8 @@ EXACT = 1e-10
 # A round takes one in ROUNDS of the open facets.
 # Larger rounds cost less overhead, but waste solves on facets that a new point removes.
 ROUNDS = 4
+# A round's overhead is worth about one in this many of the solves that make up an oracle's batch.
+OVERHEADS_PER_BATCH = 64
 FEW_FACETS = 4000
 MANY_AXES = 10
 ROUND_WORK = 40_000_000
@@ -27,7 +29,7 @@ ROUND_WORK = 40_000_000
 MOST_DOUBLINGS = 8
 # New facets × axes, after which a round leaves its other points to the next.
 GROWTH_PER_ROUND = 20_000
-# Turn to a simplicial hull once this many points are declined, or once they hold the gap this many
+# Build another hull once this many points are declined, or once they hold the gap this many
 # times above what the other facets leave.
 MAX_DECLINED, MAX_LAG = 64, 10
 
@@ -63,8 +65,9 @@ class Tracer:
         self._outline = self._outline_points() if self._live.any() else nothing
         # Solution ids of points beyond the hull: those not yet offered, and those that it declined.
         self._queued, self._declined = self._outline, nothing
-        # A simplicial hull that is being built to take over, and the solutions that it lacks.
+        # A hull that is being built to take over, and the solutions that it lacks.
         self._successor: tuple[Hull, Ints] | None = None
+        self._was_rebuilt = False
         self._rounds_since_insertion = 0
         self._draw_outline()
 
@@ -136,10 +139,9 @@ class Tracer:
         room = self._hull.bounds[facets].max() - 1 if len(facets) else -np.inf
         offered = np.concatenate([self._points_beyond(facets, room), self._declined])
         declined, self._queued = self._offer(self._hull, offered, self._tolerance / 2)
-        self._declined = np.unique(declined)
-        if self._needs_simplices(room):
-            lacking = np.concatenate([self._hull.labels[1:], self._declined, self._queued])
-            self._successor = self._new_hull(simplicial=True), lacking
+        self._declined = np.unique(declined) if len(declined) else declined
+        if self._is_stuck(room):
+            self._start_successor()
         return True
 
     def frontier(self, *, seconds: float = np.inf) -> Frontier:
@@ -165,8 +167,9 @@ class Tracer:
             return np.zeros(0, np.int64)
         bounds = self._hull.bounds
         facets = np.flatnonzero((bounds > above) & ~self._hull.measured)
-        most = _round_limit(self._hull) << min(self._rounds_since_insertion, MOST_DOUBLINGS)
-        size = min(self.oracle.batch_limit, most, 4 + len(facets) // ROUNDS)
+        share = 4 + self.oracle.batch_limit // OVERHEADS_PER_BATCH + len(facets) // ROUNDS
+        doublings = min(self._rounds_since_insertion, MOST_DOUBLINGS)
+        size = min(self.oracle.batch_limit, min(share, _round_limit(self._hull)) << doublings)
         if len(facets) <= size:
             return facets
         return facets[np.argpartition(-bounds[facets], size)[:size]]
@@ -194,7 +197,8 @@ class Tracer:
         self._points.update(
             zip(optima.solution_ids[beyond].tolist(), optima.points[beyond], strict=True)
         )
-        return optima.solution_ids[beyond]
+        # Several facets often lead to one solution.
+        return np.array(list(dict.fromkeys(optima.solution_ids[beyond].tolist())), np.int64)
 
     def _offer(self, hull: Hull, solution_ids: Ints, margin: float) -> tuple[Ints, Ints]:
         """Returns the solution ids that the hull declined, and those left for another round
@@ -210,14 +214,25 @@ class Tracer:
             self._rounds_since_insertion = 0
         return solution_ids[declined], solution_ids[done:]
 
-    def _needs_simplices(self, room: float) -> bool:
+    def _is_stuck(self, room: float) -> bool:
         """`room` is the gap that the facets without a declined point leave."""
         declined = len(self._declined)
         return declined > MAX_DECLINED or (declined > 0 and self.gap >= MAX_LAG * room)
 
+    def _start_successor(self) -> None:
+        """A few declined points are the bad luck of a thin facet, which another order of the points
+        is unlikely to meet. So that is tried once, as simplices can be ten times as many."""
+        simplicial = self._was_rebuilt or len(self._declined) > MAX_DECLINED
+        lacking = np.concatenate([self._declined, self._hull.labels[1:], self._queued])
+        self._successor, self._was_rebuilt = (self._new_hull(simplicial=simplicial), lacking), True
+
     def _build_successor(self, hull: Hull, lacking: Ints) -> None:
-        count = _round_limit(hull)
-        lacking = np.concatenate([self._offer(hull, lacking[:count], 0.0)[1], lacking[count:]])
+        count, margin = _round_limit(hull), 0.0 if hull.simplicial else EXACT / 2
+        declined, left = self._offer(hull, lacking[:count], margin)
+        if len(declined) == len(lacking[:count]):
+            self._start_successor()
+            return
+        lacking = np.concatenate([left, lacking[count:], declined])
         self._successor = hull, lacking
         if not len(lacking):
             # It holds the old hull, so the old gap still bounds its facets.

@@ -20,3 +20,9 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
     with suppress(RuntimeError):
         compiled.enable_caching()
     return compiled
+
+
+def lean_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel that allocates nothing, so that it and its subroutines need not count references
+    to arrays. Counting can cost more than the arithmetic of a short loop."""
+    return kernel(function, _nrt=False, no_cfunc_wrapper=True)

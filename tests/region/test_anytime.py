@@ -75,9 +75,7 @@ def test_threads_change_no_number(model):
 
 
 def test_the_simplicial_rebuild_gives_the_same_region(model, monkeypatch):
-    monkeypatch.setattr(
-        tracing.Tracer, "_needs_simplices", lambda self, _: not self._hull.simplicial
-    )
+    monkeypatch.setattr(tracing.Tracer, "_is_stuck", lambda self, _: not self._hull.simplicial)
     parts = rl.exponent_region(model).subregions
     assert [len(p.pareto_vertices) for p in parts] == EXPECTED["ladder/m5"]["pareto_vertex_count"]
     assert [len(p.offsets) for p in parts] == EXPECTED["ladder/m5"]["facet_count"]

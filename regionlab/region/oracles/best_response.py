@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regionlab.model.values import Floats, Ints
-from regionlab.support.compiled import kernel, subroutine, summing_subroutine
+from regionlab.support.compiled import lean_kernel, subroutine, summing_subroutine
 
 INDEPENDENT_PRIORITY, LISTED_PRIORITY, LISTED_SELECTIONS = range(3)
 # An order ends where the chance of having room left falls below this.
@@ -30,84 +30,118 @@ class ActionTable(NamedTuple):
     offered: Ints
 
 
-@kernel
+class Response(NamedTuple):
+    """Where `respond` writes its answer, and the space that it works in."""
+
+    rule: Ints  # a priority order, or each set's item (−1 to idle)
+    rates: Floats  # how often each item is taken
+    worth: Floats  # by item: entries·multipliers
+    # A knockout tournament of the items: node k holds the better of nodes 2k and 2k + 1.
+    winners: Ints
+    winning_worth: Floats
+    room: Floats  # by set, or the law of how many independent sources are taken
+
+
+def blank_response(actions: ActionTable) -> Response:
+    items, chances = len(actions.entries), len(actions.chances)
+    nodes = 2 << items.bit_length()
+    return Response(
+        rule=np.zeros(max(items, chances), np.int64),
+        rates=np.zeros(items),
+        worth=np.zeros(items),
+        winners=np.arange(nodes) - nodes // 2,
+        winning_worth=np.zeros(nodes),
+        room=np.zeros(max(chances, actions.max_sources)),
+    )
+
+
 def best_response(actions: ActionTable, multipliers: Floats, rates: Floats) -> Ints:
     """Maximize Σ rates × (entries·multipliers), filling in how often each item is taken.
 
     Returns the rule: a priority order, or each set's item (−1 to idle).
     """
-    worth = np.zeros(len(actions.entries))
-    for item in range(len(worth)):
+    response = blank_response(actions)._replace(rates=rates)
+    return response.rule[: respond(actions, multipliers, response)]
+
+
+@lean_kernel
+def respond(actions: ActionTable, multipliers: Floats, response: Response) -> int:
+    """`best_response`, written into `response`. Returns the length of the rule."""
+    for item in range(len(actions.entries)):
         total = 0.0
         for entry in range(len(multipliers)):
             total += actions.entries[item, entry] * multipliers[entry]
-        worth[item] = total
-        rates[item] = 0.0
+        response.worth[item] = total
+        response.rates[item] = 0.0
     if actions.kind == LISTED_SELECTIONS:
-        return _best_offers(actions, worth, rates)
-    order = _profitable_in_order(worth)
-    if actions.kind == LISTED_PRIORITY:
-        _listed_rates(actions, order, rates)
-        return order
-    return order[: _independent_rates(actions, order, rates)]
+        return _best_offers(actions, response)
+    return _best_order(actions, response)
 
 
 @subroutine
-def _profitable_in_order(worth: Floats) -> Ints:
-    """A Shell sort, which compiles in a fraction of the time that numba's own sorts take."""
-    order, count = np.empty(len(worth), np.int64), 0
-    for item in range(len(worth)):
-        if worth[item] > 0:
-            order[count] = item
-            count += 1
-    for gap in (1750, 701, 301, 132, 57, 23, 10, 4, 1):
-        for start in range(gap, count):
-            item, at = order[start], start
-            while at >= gap and worth[order[at - gap]] < worth[item]:
-                order[at] = order[at - gap]
-                at -= gap
-            order[at] = item
-    return order[:count]
+def _best_offers(actions: ActionTable, response: Response) -> int:
+    for z in range(len(actions.chances)):
+        best, chosen = 0.0, -1
+        for offer in range(actions.offer_starts[z], actions.offer_starts[z + 1]):
+            item = actions.offered[offer]
+            if response.worth[item] > best:
+                best, chosen = response.worth[item], item
+        response.rule[z] = chosen
+        if chosen >= 0:
+            response.rates[chosen] += actions.chances[z]
+    return len(actions.chances)
 
 
 @subroutine
-def _best_offers(actions: ActionTable, worth: Floats, rates: Floats) -> Ints:
-    chosen = np.full(len(actions.chances), -1)
-    for z in range(len(chosen)):
-        best = 0.0
-        for item in actions.offered[actions.offer_starts[z] : actions.offer_starts[z + 1]]:
-            if worth[item] > best:
-                best, chosen[z] = worth[item], item
-        if chosen[z] >= 0:
-            rates[chosen[z]] += actions.chances[z]
-    return chosen
+def _best_order(actions: ActionTable, response: Response) -> int:
+    """The profitable sources, best first. A tournament ranks only as many as can be reached."""
+    winners, worth, room = response.winners, response.winning_worth, response.room
+    first_leaf, is_listed = len(winners) // 2, actions.kind == LISTED_PRIORITY
+    for item in range(len(response.worth)):
+        worth[first_leaf + item] = response.worth[item]
+    for node in range(first_leaf - 1, 0, -1):
+        _play(winners, worth, node)
+    for k in range(len(actions.chances) if is_listed else actions.max_sources):
+        room[k] = actions.max_sources if is_listed else k == 0
+    length, room_left = 0, 1.0
+    while worth[1] > 0 and room_left >= NEGLIGIBLE_ROOM:
+        response.rule[length] = item = winners[1]
+        length += 1
+        if is_listed:
+            response.rates[item] = _take_where_up(actions.up[item], actions.chances, room)
+        else:
+            response.rates[item] = actions.chances[item] * room_left
+            room_left = _take_by_chance(actions.chances[item], room, length, actions.max_sources)
+        node = first_leaf + item
+        worth[node] = 0.0
+        while node > 1:
+            node >>= 1
+            _play(winners, worth, node)
+    return length
+
+
+@subroutine
+def _play(winners: Ints, worth: Floats, node: int) -> None:
+    better = 2 * node + (worth[2 * node + 1] > worth[2 * node])
+    winners[node], worth[node] = winners[better], worth[better]
 
 
 @summing_subroutine
-def _listed_rates(actions: ActionTable, order: Ints, rates: Floats) -> None:
-    chances = actions.chances
-    room = np.full(len(chances), float(actions.max_sources))
-    for item in order:
-        up, rate = actions.up[item], 0.0
-        for z in range(len(chances)):
-            taken = up[z] if room[z] > 0 else 0.0
-            room[z] -= taken
-            rate += taken * chances[z]
-        rates[item] = rate
+def _take_where_up(up: Floats, chances: Floats, room: Floats) -> float:
+    """Take a source in each set where it is up and there is room. Returns how often that is."""
+    rate = 0.0
+    for z in range(len(chances)):
+        taken = up[z] if room[z] > 0 else 0.0
+        room[z] -= taken
+        rate += taken * chances[z]
+    return rate
 
 
 @subroutine
-def _independent_rates(actions: ActionTable, order: Ints, rates: Floats) -> int:
-    """Carry the law of how many are taken so far down the order. Returns the length used."""
-    taken = np.zeros(actions.max_sources)
-    taken[0] = room = 1.0
-    for position in range(len(order)):
-        if room < NEGLIGIBLE_ROOM:
-            return position
-        chance = actions.chances[order[position]]
-        rates[order[position]] = chance * room
-        room = 0.0
-        for count in range(min(position + 1, len(taken) - 1), -1, -1):
-            taken[count] = taken[count] * (1 - chance) + (taken[count - 1] * chance if count else 0)
-            room += taken[count]
-    return len(order)
+def _take_by_chance(chance: float, taken: Floats, offered: int, max_sources: int) -> float:
+    """Carry the law of how many are taken past one more source. Returns the chance of room left."""
+    room_left = 0.0
+    for count in range(offered if offered < max_sources else max_sources - 1, -1, -1):
+        taken[count] = taken[count] * (1 - chance) + (taken[count - 1] * chance if count else 0.0)
+        room_left += taken[count]
+    return room_left

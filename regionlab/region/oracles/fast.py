@@ -60,11 +60,17 @@ class FastOracle:
             prices=np.zeros(rows),
             factors=np.zeros((rows, rows)),
             pivots=np.zeros(rows, np.int64),
+            levels=np.zeros(2 * rows),
+            falls=np.zeros(2 * rows),
+            load=np.zeros(rows),
+            duals=np.zeros(rows),
         )
+        self._response = best_response.blank_response(actions)
         self._solved = simplex.SolvedBases(
             used=np.zeros(3, np.int64),
             rules=np.zeros((0, rule_size)),
             starts=np.zeros(1, np.int64),
+            points=np.zeros((0, self.dimension)),
             member_rules=np.zeros(0, np.int64),
             member_rows=np.zeros(0, np.int64),
             member_shares=np.zeros(0),
@@ -78,7 +84,15 @@ class FastOracle:
         points, bounds = np.empty_like(weights), np.empty(count)
         prices = np.zeros((count, self._row_count - 1))
         simplex.solve_all(
-            self._actions, self._solved, self._basis, weights, solution_ids, points, bounds, prices
+            self._actions,
+            self._solved,
+            self._basis,
+            weights,
+            solution_ids,
+            points,
+            bounds,
+            prices,
+            self._response,
         )
         return Optima(points, bounds, prices / self._items.rows.rates, solution_ids)
 
@@ -93,18 +107,23 @@ class FastOracle:
 
     def _make_room(self, solves: int) -> None:
         old = self._solved
-        rules, members, solution_ids = old.used + np.array([self._row_count] * 2 + [1]) * solves
+        rules, members, solutions = old.used.tolist()
+        most = self._row_count * solves
         self._solved = simplex.SolvedBases(
-            old.used,
-            _at_least(old.rules, rules),
-            _at_least(old.starts, solution_ids + 1),
-            *(_at_least(column, members) for column in old[3:]),
+            used=old.used,
+            rules=_with_room(old.rules, rules, most),
+            starts=_with_room(old.starts, solutions + 1, solves),
+            points=_with_room(old.points, solutions, solves),
+            member_rules=_with_room(old.member_rules, members, most),
+            member_rows=_with_room(old.member_rows, members, most),
+            member_shares=_with_room(old.member_shares, members, most),
         )
 
 
-def _at_least(array: np.ndarray, length: int) -> np.ndarray:
-    if len(array) >= length:
+def _with_room(array: np.ndarray, used: int, more: int) -> np.ndarray:
+    """An array that begins with the same `used` rows, and has room for `more`."""
+    if len(array) >= used + more:
         return array
-    larger = np.empty((2 * length, *array.shape[1:]), array.dtype)
-    larger[: len(array)] = array
+    larger = np.empty((2 * (used + more), *array.shape[1:]), array.dtype)
+    larger[:used] = array[:used]
     return larger

@@ -26,8 +26,8 @@ from typing import NamedTuple
 import numpy as np
 
 from regionlab.model.values import Floats, Ints
-from regionlab.region.oracles.best_response import ActionTable, best_response
-from regionlab.support.compiled import kernel, subroutine
+from regionlab.region.oracles.best_response import ActionTable, Response, respond
+from regionlab.support.compiled import lean_kernel, subroutine
 
 OPTIMALITY = 1e-13
 # Prices are raised by this, so that rounding never makes a dear item look profitable.
@@ -37,8 +37,11 @@ SMALLEST_PIVOT = 1e-10
 # A warm start that ends further than this from its bound is tried again from nothing.
 ACCEPTED_GAP = 1e-11
 PATIENCE = 20
+RECENT_SOLUTIONS = 128
 
 RULES, MEMBERS, SOLUTIONS = range(3)
+# For a plain −1, numba would compile `_place` a second time.
+NOT_STORED = np.int64(-1)
 
 
 class SolvedBases(NamedTuple):
@@ -48,6 +51,7 @@ class SolvedBases(NamedTuple):
     # [rule]: exponents, spending and 1; then the multipliers from which `best_response` rebuilds it
     rules: Floats
     starts: Ints
+    points: Floats  # [solution, axis]
     member_rules: Ints
     member_rows: Ints
     member_shares: Floats
@@ -58,13 +62,18 @@ class Basis(NamedTuple):
 
     size: Ints
     rules: Floats
-    stored_at: Ints  # the rule's place in `SolvedBases.rules`, or −1
+    stored_at: Ints  # the rule's place in `SolvedBases.rules`, or NOT_STORED
     scales: Floats  # bring each rule's largest row entry to 1
     rows: Ints
     shares: Floats
     prices: Floats  # by row, 0 where slack
     factors: Floats
     pivots: Ints
+    # Scratch space. Levels and falls are those of the rows' slacks, and then of the rules.
+    levels: Floats
+    falls: Floats
+    load: Floats
+    duals: Floats
 
 
 @subroutine
@@ -168,7 +177,7 @@ def _place(basis: Basis, position: int, rule: Floats, stored_at: int, axes: int)
 
 @subroutine
 def _best_rule(
-    actions: ActionTable, weights: Floats, prices: Floats, rule: Floats, rates: Floats
+    actions: ActionTable, weights: Floats, prices: Floats, rule: Floats, response: Response
 ) -> float:
     """Fill in the best rule at the budgets' prices, and return what it earns after paying."""
     axes, width = len(weights), actions.entries.shape[1]
@@ -180,40 +189,40 @@ def _best_rule(
         else:
             multipliers[entry] = -max(prices[entry - axes], 0.0) * (1 + MARKUP)
     rule[width] = 1.0
-    best_response(actions, multipliers, rates)
+    respond(actions, multipliers, response)
     profit = 0.0
-    for item in range(len(rates)):
-        if rates[item] > 0:
-            entries, rate, worth = actions.entries[item], rates[item], 0.0
+    for item in range(len(response.rates)):
+        rate = response.rates[item]
+        if rate > 0:
             for entry in range(width):
-                rule[entry] += rate * entries[entry]
-                worth += entries[entry] * multipliers[entry]
-            profit += rate * worth
+                rule[entry] += rate * actions.entries[item, entry]
+            profit += rate * response.worth[item]
     return profit
 
 
 @subroutine
-def _optimize(actions: ActionTable, basis: Basis, weights: Floats, best_prices: Floats) -> float:
+def _optimize(
+    actions: ActionTable, response: Response, basis: Basis, weights: Floats, best_prices: Floats
+) -> float:
     """Pivot to the optimum. Returns the least upper bound met, and fills in its prices."""
     axes, row_count = len(weights), len(basis.prices)
-    # Levels and falls are those of the rows' slacks, and then of the rules.
-    levels, falls = np.zeros(2 * row_count), np.zeros(2 * row_count)
-    ones, load, duals = np.ones(row_count), np.empty(row_count), np.empty(row_count)
-    rates, prices = np.empty(len(actions.entries)), basis.prices
+    levels, falls, load = basis.levels, basis.falls, basis.load
+    duals, prices = basis.duals, basis.prices
     bound, best_value, stalled = np.inf, 0.0, 0
     while stalled < PATIENCE * (row_count + 10):
         size = basis.size[0]
         if not _factor(basis, axes):
             basis.size[0] = 0
             break
-        _solve_for_rules(basis, axes, ones, levels[row_count:], levels)
+        for row in range(row_count):
+            load[row], prices[row] = 1.0, 0.0
+        _solve_for_rules(basis, axes, load, levels[row_count:], levels)
         for k in range(size):
             basis.shares[k] = levels[row_count + k] * basis.scales[k]
             duals[k] = 0.0
             for axis in range(axes):
                 duals[k] += weights[axis] * basis.rules[k, axis] * basis.scales[k]
         _solve_for_rows(basis, duals)
-        prices[:] = 0.0
         value, cheapest = 0.0, 0
         for k in range(size):
             prices[basis.rows[k]] = duals[k]
@@ -225,11 +234,11 @@ def _optimize(actions: ActionTable, basis: Basis, weights: Floats, best_prices: 
 
         releases_row = size > 0 and duals[cheapest] < -OPTIMALITY * value
         if releases_row:
-            load[:] = 0.0
-            load[basis.rows[cheapest]] = 1.0
+            for row in range(row_count):
+                load[row] = row == basis.rows[cheapest]
         else:
             candidate = basis.rules[row_count]
-            profit = _best_rule(actions, weights, prices, candidate, rates)
+            profit = _best_rule(actions, weights, prices, candidate, response)
             dual_value = profit
             for row in range(row_count - 1):
                 dual_value -= candidate[axes + row_count + axes + row]
@@ -239,7 +248,7 @@ def _optimize(actions: ActionTable, basis: Basis, weights: Floats, best_prices: 
                     best_prices[row] = -candidate[axes + row_count + axes + row]
             if profit - prices[row_count - 1] <= OPTIMALITY * value:
                 break
-            _place(basis, size, candidate, -1, axes)
+            _place(basis, size, candidate, NOT_STORED, axes)
             for row in range(row_count):
                 load[row] = candidate[axes + row] * basis.scales[size]
 
@@ -273,13 +282,31 @@ def _feasible_point(basis: Basis, weights: Floats, point: Floats) -> float:
         for k in range(size):
             load += shares[k] * basis.rules[k, axes + row]
         fullest = max(fullest, load)
-    point[:] = 0.0
+    for axis in range(axes):
+        point[axis] = 0.0
     for k in range(size):
         shares[k] /= fullest
         for axis in range(axes):
             point[axis] += shares[k] * basis.rules[k, axis]
             value += weights[axis] * shares[k] * basis.rules[k, axis]
     return value
+
+
+@subroutine
+def _best_start(solved: SolvedBases, hint: int, weights: Floats, first_new: int) -> int:
+    """The hint, unless one of the latest solutions, which the caller has not seen, is better."""
+    if hint < 0:
+        return hint
+    count, best, best_value = solved.used[SOLUTIONS], hint, 0.0
+    for axis in range(len(weights)):
+        best_value += weights[axis] * solved.points[hint, axis] * (1 + ACCEPTED_GAP)
+    for solution_id in range(max(first_new, count - RECENT_SOLUTIONS), count):
+        value = 0.0
+        for axis in range(len(weights)):
+            value += weights[axis] * solved.points[solution_id, axis]
+        if value > best_value:
+            best, best_value = solution_id, value
+    return best
 
 
 @subroutine
@@ -293,7 +320,7 @@ def _restore(solved: SolvedBases, solution_id: int, basis: Basis, axes: int) -> 
 
 
 @subroutine
-def _store(solved: SolvedBases, basis: Basis, start: int) -> int:
+def _store(solved: SolvedBases, basis: Basis, start: int, point: Floats) -> int:
     """The basis's solution id: `start` if it never moved from there."""
     used, size, first = solved.used, basis.size[0], solved.starts[max(start, 0)]
     unmoved = start >= 0 and size == solved.starts[start + 1] - first
@@ -312,12 +339,14 @@ def _store(solved: SolvedBases, basis: Basis, start: int) -> int:
         solved.member_rows[used[MEMBERS]] = basis.rows[k]
         solved.member_shares[used[MEMBERS]] = basis.shares[k]
         used[MEMBERS] += 1
+    for axis in range(len(point)):
+        solved.points[used[SOLUTIONS], axis] = point[axis]
     used[SOLUTIONS] += 1
     solved.starts[used[SOLUTIONS]] = used[MEMBERS]
     return used[SOLUTIONS] - 1
 
 
-@kernel
+@lean_kernel
 def solve_all(
     actions: ActionTable,
     solved: SolvedBases,
@@ -327,13 +356,15 @@ def solve_all(
     points: Floats,
     bounds: Floats,
     prices: Floats,
+    response: Response,
 ) -> None:
     """For each row of weights, start from its solution id, and replace that with the optimum's."""
+    first_new = solved.used[SOLUTIONS]
     for k in range(len(weights)):
-        for start in (solution_ids[k], -1):
+        for start in (_best_start(solved, solution_ids[k], weights[k], first_new), -1):
             _restore(solved, start, basis, weights.shape[1])
-            bounds[k] = _optimize(actions, basis, weights[k], prices[k])
+            bounds[k] = _optimize(actions, response, basis, weights[k], prices[k])
             value = _feasible_point(basis, weights[k], points[k])
             if start < 0 or bounds[k] <= value * (1 + ACCEPTED_GAP):
-                solution_ids[k] = _store(solved, basis, start)
+                solution_ids[k] = _store(solved, basis, start, points[k])
                 break
