@@ -60,6 +60,8 @@ def qualifications(part: NamedPolytope, quoted: Callable[[str], str] = str) -> l
     lines = [f"With the added constraint {quoted(description)}." for description in added]
     if isinstance(part, SubRegion):
         lines += [f"A slice at {quoted(part.label(t))} = {e:.12g}." for t, e in part.held.items()]
+        if floor := part.common_floor:
+            lines.append(f"A non-adaptive slice, with the other hypotheses at {floor:.12g}.")
         if part.given_up:
             lines.append("A projection: the exponents that are not named are given up.")
     return lines

@@ -4,7 +4,7 @@ These checks are in floats, and catch a file that was edited or damaged. `verify
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -17,6 +17,7 @@ from regionlab.geometry.polytope import ACCURACY, Polytope
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
+from regionlab.region.oracles.protocol import Pair
 from regionlab.region.problem import ViewProblem
 from regionlab.region.result import SubRegion
 from regionlab.region.symmetry.orbits import Orbits
@@ -72,6 +73,12 @@ def check_policies(part: SubRegion, model: Model, lists: StoredLists, progress: 
             raise FalseClaimError(f"the policy of vertex {number} does not reach it")
 
 
+def least_exponent(policies: Iterable[Policy], pairs: Collection[Pair]) -> float:
+    """In nats: the least that any of the policies gives to any of the pairs."""
+    declared, truths = [m for m, _ in pairs], [truth for _, truth in pairs]
+    return min(policy.exponents()[declared, truths].min(initial=np.inf) for policy in policies)
+
+
 def check_lists(lists: StoredLists, true: Polytope | Orbits, extent: Floats, source: str) -> None:
     """The file's lists describe the same set as those of `true`, which came from `source`."""
     scale = np.where(extent > 0, extent, 1)
@@ -98,9 +105,9 @@ def check_gap(facets: StoredFacets, gap: float) -> None:
 def check_outer_bound(view: ViewProblem, facets: StoredFacets, progress: Progress) -> None:
     """No policy goes beyond any facet's outer offset."""
     oracle, problem = view.oracle(), view.region
-    allowed = facets.outer_offsets * (
-        1 + (AGREEMENT if problem.maker.is_exact else CURVED_AGREEMENT)
-    )
+    # Floors at the very most that can be had leave a sliver, which magnifies rounding.
+    is_sharp = problem.maker.is_exact and not view.common_floors
+    allowed = facets.outer_offsets * (1 + (AGREEMENT if is_sharp else CURVED_AGREEMENT))
     for start in range(0, len(allowed), oracle.batch_limit):
         progress(f"Checking facet {start + 1:,} of {len(allowed):,} for {view.declared}")
         some = slice(start, start + oracle.batch_limit)

@@ -102,9 +102,12 @@ def region_from_json(
         problem = RegionProblem(model, unit, oracle, constraints)
     elif document.get("checksum") != _checksum(document):
         raise FalseClaimError("the file was changed after it was written")
-    parts = PartReader(model, constraints, problem, unit, factor, progress).parts(entries)
+    reader = PartReader(model, constraints, problem, unit, factor, progress)
+    is_first_version = document["format"] == f"{REGION}/1"
+    parts = reader.parts(entries, may_be_unmarked_slices=is_first_version)
     region = Region(model, tuple(parts), unit=unit)
-    if document["format"] == f"{REGION}/1" and not region.is_whole:
+    has_every_axis = not any(part.held or part.given_up for part in parts)
+    if is_first_version and not (tuple(region) == model.hypotheses and has_every_axis):
         raise InputError(f"regions: there must be one for each hypothesis, in order. {REMEDY}")
     _check_summaries(document, entries, region, factor, progress)
     return region
@@ -131,6 +134,8 @@ def _entry(part: NamedPolytope, formulas: bool, progress: Progress) -> dict[str,
         entry["orbits"] = part.orbits.to_json() if part.orbits and part.gap == 0 else None
         if part.is_view:
             entry |= {"held": dict(part.held), "given_up": list(part.given_up)}
+        if part.common_floor:
+            entry["common_floor"] = part.common_floor
         if part.why_unlisted:
             entry["why_unlisted"] = part.why_unlisted
         if formulas:

@@ -1,7 +1,10 @@
 """The entries of an exported region as sub-regions, each checked against the model."""
 
+import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from regionlab.formats import region_claims as claims
@@ -10,13 +13,15 @@ from regionlab.formats.stored_lists import REMEDY, StoredLists, column, field, r
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.model.model import Model
+from regionlab.region.adaptivity.non_adaptive import CommonPolicies
 from regionlab.region.constraints import AddedConstraints
 from regionlab.region.problem import RegionProblem, ViewProblem
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.symmetry.orbits import Orbits
+from regionlab.region.units import per_nat
 from regionlab.region.views.listing import Listing, partial_listing
 from regionlab.region.views.request import EmptySliceError
-from regionlab.support.errors import InputError, located
+from regionlab.support.errors import InputError, TooLargeError, located
 from regionlab.support.progress import Progress
 
 NOT_STORED = "The file does not list them all."
@@ -33,6 +38,7 @@ class Entry:
     unbounded: tuple[str, ...]
     held: dict[str, float]
     given_up: tuple[str, ...]
+    common_floor: float
     gap: float
     lists: StoredLists
     orbits: StoredLists | None
@@ -50,10 +56,40 @@ class PartReader:
     factor: float
     progress: Progress
 
-    def parts(self, documents: Sequence[Any]) -> list[SubRegion]:
+    def parts(self, documents: Sequence[Any], *, may_be_unmarked_slices: bool) -> list[SubRegion]:
+        """Version 1 wrote non-adaptive slices as it wrote regions. A file that is not its model's
+        region is taken for those if it is true of them, and its parts then say so."""
         entries = [*map(self._entry, documents)]
         if not entries or len({entry.declared for entry in entries}) < len(entries):
             raise InputError(f"regions: list each declared hypothesis once. {REMEDY}")
+        try:
+            return self._checked_parts(entries)
+        except FalseClaimError:
+            if may_be_unmarked_slices:
+                with suppress(InputError, TooLargeError):
+                    return self._checked_parts(self._as_non_adaptive(entries))
+            raise
+
+    def _as_non_adaptive(self, entries: list[Entry]) -> list[Entry]:
+        """With the floor that their policies keep."""
+        floor = min(map(self._floor_kept, entries))
+        if not 0 < floor < math.inf:
+            raise FalseClaimError("the policies keep no floor for the other hypotheses")
+        return [replace(entry, common_floor=floor) for entry in entries]
+
+    def _floor_kept(self, entry: Entry) -> float:
+        if not entry.lists.policies:
+            raise FalseClaimError("a non-adaptive slice is given without its policies")
+        pairs = self._common.floors(self.model.hypothesis_index(entry.declared), 1)
+        return float(claims.least_exponent(entry.lists.policies, pairs) * per_nat(self.unit))
+
+    @cached_property
+    def _common(self) -> CommonPolicies:
+        if self.problem is None or self.constraints is not None:
+            raise FalseClaimError("a non-adaptive slice has no added constraints")
+        return CommonPolicies(self.problem.maker, self.progress)
+
+    def _checked_parts(self, entries: list[Entry]) -> list[SubRegion]:
         parts = []
         # Policies go first, since they show most edits at once and with nothing traced.
         for entry in entries:
@@ -61,6 +97,9 @@ class PartReader:
                 parts.append(self._as_stored(entry))
                 for lists in filter(None, (entry.lists, entry.orbits)):
                     claims.check_policies(parts[-1], self.model, lists, self.progress)
+                floor = entry.common_floor * (1 - claims.CURVED_AGREEMENT)
+                if floor and self._floor_kept(entry) < floor:
+                    raise FalseClaimError('a policy does not keep the "common_floor"')
         traced = self._traced_again(entries, parts)
         checked = []
         for entry, part in zip(entries, parts, strict=True):
@@ -73,7 +112,7 @@ class PartReader:
             declared = field(document, "declared", str)
             self.model.hypothesis_index(declared)
         with located(f"regions, {declared!r}"):
-            given = {"held": {}, "given_up": [], "orbits": None, **document}
+            given = {"held": {}, "given_up": [], "common_floor": 0, "orbits": None, **document}
             axes, unbounded, given_up = (
                 values.names(key, field(given, key, list))
                 for key in ("axes", "unbounded", "given_up")
@@ -88,6 +127,7 @@ class PartReader:
                 unbounded,
                 {truth: float(column([levels], truth)[0]) * self.factor for truth in levels},
                 given_up,
+                float(column([given], "common_floor")[0]) * self.factor,
                 float(column([given], "gap")[0]),
                 read_lists(given, *reading),
                 None if orbits is None else read_lists(orbits, *reading),
@@ -110,7 +150,9 @@ class PartReader:
             given_up=entry.given_up,
             unit=self.unit,
             constraints=self.constraints,
-            problem=self.problem,
+            common_floor=entry.common_floor,
+            # Views traced from the problem would be those of the adaptive region.
+            problem=None if entry.common_floor else self.problem,
             **vars(self._listing(entry)),
         )
 
@@ -136,7 +178,10 @@ class PartReader:
                 f"regions, {entry.declared!r}: it has no lists, and the file cannot state its "
                 "added constraints. Export a projection instead."
             )
-        return ViewProblem(self.problem, entry.declared, entry.axes, entry.held)
+        floors = {}
+        if level := entry.common_floor / per_nat(self.unit):
+            floors = self._common.floors(self.model.hypothesis_index(entry.declared), level)
+        return ViewProblem(self.problem, entry.declared, entry.axes, entry.held, floors)
 
     def _traced_again(
         self, entries: list[Entry], parts: list[SubRegion]
@@ -147,7 +192,7 @@ class PartReader:
         unlisted = tuple(
             replace(part, **vars(partial_listing(self._view(entry), NOT_STORED)))
             for entry, part in zip(entries, parts, strict=True)
-            if entry.gap == 0 and (part.lists_vertices or part.lists_facets or entry.orbits)
+            if entry.gap == entry.common_floor == 0 and (part.lists_vertices or part.lists_facets or entry.orbits)
         )
         if not unlisted:
             return {}

@@ -102,6 +102,9 @@ def view_lines(part: NamedPolytope, *, full: bool = False) -> list[str]:
         if len(held) > 1 and len(levels := set(part.held.values())) == 1 and not part.given_up:
             held = [f"the other {len(held)} exponents at {number(levels.pop())}"]
         lines += [f"A slice, which holds {', '.join(cut_short(held, full))}."]
+    if part.common_floor:
+        floor = number(part.common_floor)
+        lines += [f"A non-adaptive slice: one policy also keeps all other hypotheses at {floor}."]
     if part.given_up:
         rivals = ", ".join(cut_short(part.given_up, full))
         lines += [f"A projection: the exponents against {rivals} are given up."]

@@ -38,6 +38,8 @@ class SubRegion(NamedPolytope):
         orbits: The lists up to symmetry, or None if no two rivals are interchangeable.
         held: In a slice, the exponents that every point keeps besides, by true hypothesis.
         given_up: In a projection, the true hypotheses whose exponents are not asked for.
+        common_floor: In a slice of the non-adaptive region, the exponent that the same policy
+            keeps for every error of the other hypotheses that can have one. Otherwise 0.
         copy_of: If this is another sub-region relabelled, that one's name and the relabelling.
         problem: What it answers, from which further views are traced.
     """
@@ -47,6 +49,7 @@ class SubRegion(NamedPolytope):
     orbits: Orbits | None = None
     held: Mapping[str, float] = field(default_factory=dict)
     given_up: tuple[str, ...] = ()
+    common_floor: float = 0.0
     copy_of: tuple[str, Relabelling] | None = None
     problem: RegionProblem | None = None
     has_policies = True
@@ -54,7 +57,7 @@ class SubRegion(NamedPolytope):
     @property
     def is_view(self) -> bool:
         """Whether this is a projection or a slice, and not the whole sub-region."""
-        return bool(self.held or self.given_up)
+        return bool(self.held or self.given_up or self.common_floor)
 
     @cached_property
     def max_min_point(self) -> Floats:

@@ -1,5 +1,6 @@
 """The non-adaptive test: one β serves every hypothesis, so its region is no product."""
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.model.values import Bools, Floats
 from regionlab.region.oracles.choice import OracleMaker
+from regionlab.region.oracles.protocol import Pair
 from regionlab.region.problem import RegionProblem, ViewProblem
 from regionlab.region.queries.achievable_set import Solution, achievable_set
 from regionlab.region.queries.goals import Goal
@@ -55,6 +57,11 @@ class CommonPolicies:
         self.pairs = [pair for pairs in maker.bounded_pairs for pair in pairs]
         self.achievable = achievable_set(maker, self.pairs, progress)
         self.separable = self.achievable.rough_extent > 0
+
+    def floors(self, declared: int, level: float) -> dict[Pair, float]:
+        """`level` for each pair of the other hypotheses whose exponent can be positive."""
+        pairs = compress(self.pairs, self.separable)
+        return {pair: level for pair in pairs if level and pair[0] != declared}
 
     def max_min(self) -> Solution:
         """The best for the least of the exponents that can be positive."""
@@ -111,15 +118,12 @@ def non_adaptive_slices(
     common = CommonPolicies(problem.maker, progress)
     reached = common.max_min().point[common.separable]
     level = share * reached.min() if len(reached) else 0.0
-    floored = [
-        pair for pair, on in zip(common.pairs, common.separable, strict=True) if on and level
-    ]
     views = [
         ViewProblem(
             problem,
             name,
             problem.whole(name).axes,
-            common_floors={pair: level for pair in floored if pair[0] != m},
+            common_floors=common.floors(m, level),
         )
         for m, name in enumerate(model.hypotheses)
     ]
@@ -134,6 +138,7 @@ def non_adaptive_slices(
             axes=tuple(view.axes),
             unbounded=tuple(h for h in model.hypotheses if h not in (view.declared, *view.axes)),
             unit=unit,
+            common_floor=float(level * problem.per_nat),
             **vars(listing),
         )
         for view, listing in zip(views, listings, strict=True)
