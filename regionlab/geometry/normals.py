@@ -3,13 +3,16 @@
 import highspy
 import numpy as np
 
-from regionlab.model.values import Floats
+from regionlab.model.values import Floats, Ints
 from regionlab.support.errors import SolverError
 
 # HiGHS accepts no tolerance below 1e-10. Larger numbers have the effect of one.
 MAGNIFICATION = 1e3
 # A long chain of warm starts can end in a bad basis, and points that almost coincide in none.
 TOLERANCES = (1e-9, 1e-9, 1e-8, 1e-7)
+# A solve takes time for each row, and needs few of them. Past this many for each axis, those that
+# the last normal did not touch are set aside until a normal passes them by more than BEYOND.
+ROWS_PER_AXIS, BEYOND = 25, 1e-12
 OPTIONS: dict[str, bool | float | str] = {
     "output_flag": False,
     "presolve": "off",
@@ -22,22 +25,54 @@ class NormalProgram:
 
     The points come from a set scaled to reach 1 on every axis, so n ≤ 1 too. The optimum is above
     1 exactly when the target lies outside their hull. Each solve starts from the last one's basis.
+
+    Attributes:
+        points: All that were added, one to a row.
     """
 
     def __init__(self, dimension: int) -> None:
         self._axes = np.arange(dimension, dtype=np.int32)
+        self.points = np.zeros((0, dimension))
+        # Which point each row of the program is.
+        self._rows: list[int] = []
         self._highs = highspy.Highs()  # type: ignore[no-untyped-call]
         for name, value in OPTIONS.items():
             self._highs.setOptionValue(name, value)
         self._highs.addVars(dimension, np.zeros(dimension), np.full(dimension, MAGNIFICATION))
 
     def add(self, point: Floats) -> None:
-        self._highs.addRow(-highspy.kHighsInf, MAGNIFICATION, len(point), self._axes, point)
+        self.points = np.vstack([self.points, point])
+        self._add_row(len(self.points) - 1)
 
     def best_normal(self, target: Floats) -> Floats:
         """A vertex of the set of normals, so a facet of the hull."""
+        dimension = len(target)
+        self._highs.changeColsCost(dimension, self._axes, -MAGNIFICATION * target / target.max())
+        while True:
+            normal = self._solve()
+            heights = self.points @ normal
+            in_program = heights[self._rows]
+            heights[self._rows] = 0
+            beyond = np.flatnonzero(heights > 1 + BEYOND)
+            if not len(beyond):
+                break
+            for index in beyond[np.argsort(-heights[beyond])[: 2 * dimension]].tolist():
+                self._add_row(index)
+        if len(self._rows) > ROWS_PER_AXIS * dimension:
+            self._drop_rows(np.flatnonzero(in_program < 1 - max(TOLERANCES)))
+        return normal
+
+    def _add_row(self, index: int) -> None:
+        point = self.points[index]
+        self._highs.addRow(-highspy.kHighsInf, MAGNIFICATION, len(point), self._axes, point)
+        self._rows.append(index)
+
+    def _drop_rows(self, rows: Ints) -> None:
+        self._highs.deleteRows(len(rows), rows.astype(np.int32))
+        self._rows = np.delete(self._rows, rows).tolist()
+
+    def _solve(self) -> Floats:
         highs = self._highs
-        highs.changeColsCost(len(target), self._axes, -MAGNIFICATION * target / target.max())
         for tolerance in TOLERANCES:
             highs.setOptionValue("primal_feasibility_tolerance", tolerance)
             highs.setOptionValue("dual_feasibility_tolerance", tolerance)

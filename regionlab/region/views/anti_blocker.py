@@ -8,6 +8,7 @@ from typing import NoReturn
 
 import numpy as np
 
+from regionlab.geometry.normals import NormalProgram
 from regionlab.geometry.polytope import ACCURACY, assemble
 from regionlab.geometry.pruning import TIGHT
 from regionlab.model.values import Floats, Ints
@@ -19,6 +20,8 @@ from regionlab.support.errors import SolverError
 # A ray along a face of the orthant is tilted inward by this, to leave through a true facet.
 TILT = 1e-6
 VERTICES_PER_CALL = 1024
+# What the promised accuracy leaves for a corner to lie beyond the vertices.
+LEEWAY = ACCURACY - 2 * EXACT
 
 
 class AntiBlocker:
@@ -70,11 +73,12 @@ class AntiBlocker:
         calls = np.array_split(corners, 1 + len(corners) // VERTICES_PER_CALL)
         optima = [self._towards(some) for some in calls]
         points = np.vstack([found.points for found in optima])
-        if np.abs(rays.scaled(points) - corners).max() > ACCURACY - 2 * EXACT:
-            raise SolverError("rounding hides which vertices these facets meet in.")
+        kept = _vertices_among(rays.scaled(points), corners)
         normals = dual.pareto_vertices / rays.extent[rays.live]
         # Corners that only rounding keeps apart lead to one vertex.
-        distinct = np.unique(rays.scaled(points).round(13), axis=0, return_index=True)[1]
+        distinct = kept[
+            np.unique(rays.scaled(points[kept]).round(13), axis=0, return_index=True)[1]
+        ]
         inner, order, _ = assemble(points[distinct][:, rays.live], normals, rays.live)
         solution_ids = np.concatenate([found.solution_ids for found in optima])
         return Frontier(inner, inner.offsets, 0.0, solution_ids[distinct][order])
@@ -94,3 +98,23 @@ class AntiBlocker:
                 return normal, float(normal @ (corner + TILT))
         normal = rays.polished(rays.exit_facet(corner))
         return normal, float(normal @ corner)
+
+
+def _vertices_among(reached: Floats, corners: Floats) -> Ints:
+    """Which of the points that the corners led to are needed to hold every corner.
+
+    Nearly parallel facets can meet part of the way along an edge. Such a corner is far from the
+    point that it leads to, but lies in the hull of the others.
+    """
+    is_kept = np.abs(reached - corners).max(axis=1) <= LEEWAY
+    hull = NormalProgram(corners.shape[1])
+    for point in reached[is_kept] if not is_kept.all() else ():
+        hull.add(point)
+    for stray in np.flatnonzero(~is_kept):
+        while (normal := hull.best_normal(corners[stray])) @ corners[stray] > 1 + LEEWAY:
+            farthest = (reached @ normal).argmax()
+            if is_kept[farthest]:
+                raise SolverError("rounding hides which vertices these facets meet in.")
+            is_kept[farthest] = True
+            hull.add(reached[farthest])
+    return np.flatnonzero(is_kept)

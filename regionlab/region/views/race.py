@@ -27,6 +27,8 @@ OUTSIDE_SHARE = 12_000
 PROMISING = 0.6
 # It is given up past this many such programs, or this many vertices for each facet found.
 MAX_SOLVES, MAX_VERTICES_PER_NORMAL = 4000, 600
+# While it is promising, it may have this many programs.
+MORE_SOLVES = 12_000
 SAMPLED_DIRECTIONS = 200
 
 
@@ -36,7 +38,7 @@ class Race:
     Attributes:
         result: The frontier, once either way has ended.
         gap: The last known bound on the gap from inside.
-        facts: How far the way from inside had come, if it was given up.
+        facts: How far the likelier way had come, if it was given up.
     """
 
     def __init__(self, oracle: Oracle, tolerance: float, is_linear: bool) -> None:
@@ -97,15 +99,17 @@ class Race:
             return self._inside.frontier(seconds=seconds)
         return None
 
+    @property
+    def is_promising(self) -> bool:
+        """Whether the way from outside is likely to end soon."""
+        return self._outside is not None and self._outside[0].vertices_per_facet >= PROMISING
+
     def _is_outside_due(self) -> bool:
-        if self._inside is None:
+        if self._inside is None or self.is_promising:
             return True
-        work = 0
-        if self._outside:
-            anti_blocker, tracer = self._outside
-            if anti_blocker.vertices_per_facet >= PROMISING:
-                return True
-            work = tracer.size + RAY_COST * anti_blocker.rays.solves
+        work = (
+            self._outside[1].size + RAY_COST * self._outside[0].rays.solves if self._outside else 0
+        )
         return work < min(self._inside.size - self._head_start, OUTSIDE_SHARE)
 
     def _step_inside(self, tracer: Tracer) -> None:
@@ -120,7 +124,7 @@ class Race:
         anti_blocker, tracer = self._outside
         if not tracer.step():
             self._finish(anti_blocker.frontier(tracer.frontier()))
-        elif anti_blocker.rays.solves > MAX_SOLVES or (
+        elif anti_blocker.rays.solves > (MORE_SOLVES if self.is_promising else MAX_SOLVES) or (
             tracer.size > max(MAX_VERTICES_PER_NORMAL * tracer.point_count, self._head_start)
         ):
             self._give_up_outside()
@@ -136,6 +140,11 @@ class Race:
         self._inside = None
 
     def _give_up_outside(self) -> None:
+        if self._outside and self.is_promising and not self._inside:
+            tracer = self._outside[1]
+            self.facts = (
+                f"{tracer.point_count:,} of its facets met in {tracer.facet_count:,} corners"
+            )
         self._outside, self._may_go_outside = None, False
 
     @cached_property

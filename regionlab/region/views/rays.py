@@ -28,7 +28,7 @@ class Rays:
         self.extent = extremes.max(axis=0)
         self.live = self.extent > 0
         self._program = NormalProgram(int(self.live.sum()))
-        self._known, self._keys = np.zeros((0, int(self.live.sum()))), set[bytes]()
+        self._known: set[bytes] = set()
         self._random = np.random.default_rng(0)
         self.solves = 0
         for point in self.scaled(extremes):
@@ -58,7 +58,7 @@ class Rays:
         used = normal > NEAR
         shakes = SHAKE * self._random.standard_normal((PROBES_PER_AXIS * used.sum(), len(normal)))
         probed = self.scaled(self.maximize(normal * used * (1 + shakes)).points)
-        points = np.vstack([probed, self._known])
+        points = np.vstack([probed, self._program.points])
         on_facet = points[points @ normal >= 1 - NEAR][:, used]
         fitted = normal * used
         misses = 1 - on_facet @ fitted[used]
@@ -69,9 +69,8 @@ class Rays:
     def _learn(self, point: Floats) -> bool:
         """False if the point was known: the program's own rounding had left it outside."""
         key = point.round(12).tobytes()
-        if key in self._keys:
+        if key in self._known:
             return False
-        self._keys.add(key)
-        self._known = np.vstack([self._known, point])
+        self._known.add(key)
         self._program.add(point)
         return True

@@ -107,13 +107,18 @@ class Tracing:
         self._running = unfinished
 
     def _shed(self) -> None:
-        """Once all are heading past the limit together, each keeps to an equal share of it."""
+        """Once all are heading past the limit together, each keeps to an equal share of it.
+
+        One that is near its end may go on for as long as they are really within the limit.
+        """
         room, running = MAX_FACETS - self._listed_facets, self._running
         if running and sum(search.race.forecast * search.weight for search in running) > room:
             self._most_each = min(self._most_each, room / sum(search.weight for search in running))
         for search in running:
-            if search.race.forecast > self._most_each and not search.race.is_small:
-                search.race.shed()
+            race = search.race
+            is_spared = race.is_small or (race.is_promising and self._size <= MAX_FACETS)
+            if race.forecast > self._most_each and not is_spared:
+                race.shed()
 
     def _keep_inner_bounds(self, turns: Turns, was_over: bool) -> None:
         races = [search.race for search in self._running]
