@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from regionlab.figures.notation import Notation, check_notation
 from regionlab.formats.export_format import ExportFormat, ExportRequest, Files, export_formats
-from regionlab.geometry.polytope import MAX_VERTICES, Polytope
+from regionlab.geometry.polytope import MAX_AXES_FOR_ALL_VERTICES, MAX_VERTICES, Polytope
 from regionlab.region.bare import named_polytope
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import Region
@@ -39,7 +41,8 @@ def export(
         *paths: The files. The suffix picks the format: .csv, .json, .npz, .tex, .ine, .ext or .vlp.
             The last three hold one polytope, so for a region "out.ine" stands for one file
             "out-<hypothesis>.ine" for each hypothesis that has a bounded exponent.
-        pareto_only: Leave the dominated vertices out of .csv, .npz and .ext.
+        pareto_only: Leave the dominated vertices out of .csv, .npz and .ext. Where they are
+            too many to list they are left out anyway, and the file says so.
         policies: Add a column with each Pareto vertex's policy to .csv. A .json always has them.
         formulas: Add each Pareto vertex as exact fractions of divergences to .tex and .json.
         notation: "words", or "paper" for e_{m|θ} on the axes of the figures in .tex.
@@ -77,7 +80,10 @@ def export(
     for path, kind in targets.items():
         _require_lists(request, path, kind)
     if not pareto_only and any(kind.has_dominated_vertices for kind in targets.values()):
-        _list_vertices(request.parts, progress)
+        if omission := why_pareto_only(request.parts):
+            request = replace(request, pareto_only=True, omission=omission)
+        else:
+            _list_vertices(request.parts, progress)
     contents: Files = {}
     for path, kind in targets.items():
         progress(f"Writing {path}")
@@ -106,41 +112,50 @@ def formats_of(paths: Iterable[Path], **options: bool) -> dict[Path, ExportForma
 def _require_lists(request: ExportRequest, path: Path, kind: ExportFormat) -> None:
     """Refuse a format that needs a list which some part lacks, and name those that work."""
 
-    def first_lacking(kind: ExportFormat, pareto_only: bool) -> NamedPolytope | None:
-        return next((part for part in request.parts if kind.lacks(part, pareto_only)), None)
+    def first_lacking(kind: ExportFormat) -> NamedPolytope | None:
+        return next((part for part in request.parts if kind.lacks(part)), None)
 
-    if (part := first_lacking(kind, request.pareto_only)) is None:
+    if (part := first_lacking(kind)) is None:
         return
-    working = []
-    for suffix, other in export_formats().items():
-        if first_lacking(other, request.pareto_only) is None:
-            working.append(suffix)
-        elif first_lacking(other, pareto_only=True) is None:
-            working.append(f"{suffix} with {option('pareto_only', True)}")
+    working = [suffix for suffix, other in export_formats().items() if first_lacking(other) is None]
     raise TooLargeError(
-        f"{path}: it needs the {kind.lacks(part, request.pareto_only)} of {part.name!r}. "
+        f"{path}: it needs the {kind.lacks(part)} of {part.name!r}. "
         f"{part.why_unlisted} These formats work: {', '.join(working)}. "
         + views_that_work(part.name, part.axes)
+    )
+
+
+def why_pareto_only(parts: Sequence[NamedPolytope]) -> str:
+    """A sentence if the dominated vertices are out of reach, and so left out. It is instant."""
+    parts = [part for part in parts if part.lists_vertices]
+    widths = [int((part.pareto_vertices > 0).sum(axis=1).max()) for part in parts]
+    # A vertex with k positive axes has 2^k below it, and in a trade-off each may need a hull.
+    hulls = sum(2**width for width, part in zip(widths, parts, strict=True) if part.has_tradeoff)
+    is_within_reach = (
+        all(part.lists_facets for part in parts)
+        and max(widths, default=0) <= MAX_AXES_FOR_ALL_VERTICES
+        and hulls <= MAX_HULLS
+        and sum(2**width for width in widths) <= MAX_VERTICES
+    )
+    return (
+        "" if is_within_reach else "Pareto vertices only: the dominated ones are too many to list."
     )
 
 
 def _list_vertices(parts: Sequence[NamedPolytope], progress: Progress) -> None:
     """The slow step, done ahead of the writers, which find the lists cached."""
     count, quicker = 0, option("pareto_only", True)
-    parts = [part for part in parts if part.lists_vertices]
-    widest = [int((p.pareto_vertices > 0).sum(axis=1).max()) for p in parts if p.has_tradeoff]
-    if (hulls := sum(2**width for width in widest)) > MAX_HULLS:
-        raise TooLargeError(
-            f"listing the dominated vertices takes a hull for each set of axes, {hulls:,} in all, "
-            f"which is past the limit of {MAX_HULLS:,}. Add {quicker}."
-        )
-    for part in parts:
-        progress(f"Listing every vertex: {count:,} so far ({quicker} is quicker)")
+    for part in (part for part in parts if part.lists_vertices):
         try:
-            count += len(part.vertices)
+            report = partial(_report_vertices, progress, part.title, quicker)
+            count += len(part.polytope.list_vertices(report))
         except TooLargeError as error:
             raise TooLargeError(f"{part.title}: {error} {quicker} exports just those.") from None
         if count > MAX_VERTICES:
             raise TooLargeError(
                 f"there are more than the limit of {MAX_VERTICES:,} vertices. Add {quicker}."
             )
+
+
+def _report_vertices(progress: Progress, title: str, quicker: str, line: str) -> None:
+    progress(f"{title}: {line} ({quicker} is quicker)")

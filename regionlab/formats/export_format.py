@@ -20,7 +20,10 @@ Files = dict[Path, str | bytes]
 
 @dataclass(frozen=True)
 class ExportRequest:
-    """The arguments of `export`, once checked."""
+    """The arguments of `export`, once checked.
+
+    `omission` is a sentence for the file if `pareto_only` was not asked for, but had to be.
+    """
 
     subject: Region | NamedPolytope
     pareto_only: bool
@@ -28,6 +31,7 @@ class ExportRequest:
     formulas: bool
     notation: Notation
     progress: Progress
+    omission: str = ""
 
     @property
     def parts(self) -> Sequence[NamedPolytope]:
@@ -45,14 +49,12 @@ class ExportRequest:
         return dict(zip(paths, map(text, parts), strict=True))
 
 
-def lacks_nothing(part: NamedPolytope, pareto_only: bool) -> str:
+def lacks_nothing(part: NamedPolytope) -> str:
     return ""
 
 
-def lacks_vertices(part: NamedPolytope, pareto_only: bool) -> str:
-    if not part.lists_vertices:
-        return "vertices"
-    return "" if pareto_only or part.lists_facets else "dominated vertices, and so the facets,"
+def lacks_vertices(part: NamedPolytope) -> str:
+    return "" if part.lists_vertices else "vertices"
 
 
 @dataclass(frozen=True)
@@ -62,15 +64,15 @@ class ExportFormat:
     Attributes:
         suffix: In lower case, with its dot.
         write: Gives the content of each file that a path stands for.
-        lacks: Given a part and `pareto_only`, names the list that the format needs and the part
-            does not have. Empty if the part can be written.
+        lacks: Names the list that the format needs and a part does not have.
+            Empty if the part can be written.
         has_dominated_vertices: Whether it holds them, unless `pareto_only` is set.
         options: Which of "policies" and "formulas" it can add.
     """
 
     suffix: str
     write: Callable[[ExportRequest, Path], Files]
-    lacks: Callable[[NamedPolytope, bool], str] = lacks_nothing
+    lacks: Callable[[NamedPolytope], str] = lacks_nothing
     has_dominated_vertices: bool = False
     options: tuple[str, ...] = ()
 

@@ -192,7 +192,8 @@ class PartReader:
         unlisted = tuple(
             replace(part, **vars(partial_listing(self._view(entry), NOT_STORED)))
             for entry, part in zip(entries, parts, strict=True)
-            if entry.gap == entry.common_floor == 0 and (part.lists_vertices or part.lists_facets or entry.orbits)
+            if entry.gap == entry.common_floor == 0
+            and (part.lists_vertices or part.lists_facets or entry.orbits)
         )
         if not unlisted:
             return {}

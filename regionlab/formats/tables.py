@@ -25,13 +25,14 @@ def vertex_rows(
     *,
     pareto_only: bool,
     policies: bool = False,
+    omission: str = "",
 ) -> Iterator[list[Any]]:
     """A header, then a row per vertex with a column for each of `truths` that a part has.
 
     Views and added constraints are stated in one more column, so that no row passes for one of the
-    bare model's whole region.
+    bare model's whole region. So is any `omission`.
     """
-    notes = [" ".join(qualifications(part)) for part in parts]
+    notes = [" ".join([*qualifications(part), omission]).strip() for part in parts]
     named = {truth for part in parts for truth in (*part.axes, *part.unbounded)}
     shown = [truth for truth in truths if truth in named]
     prefix = "e|" if parts[0].unit else ""

@@ -19,6 +19,7 @@ ACCURACY = 1e-9
 MAX_VERTICES = 2_000_000
 MAX_AXES_FOR_ALL_VERTICES = 16
 POINTS_PER_REPORT = 128
+FEW_POINTS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,9 +139,17 @@ class Polytope:
 
     @cached_property
     def vertices(self) -> Floats:
-        """Every vertex, beginning with `pareto_vertices`.
+        """Every vertex, beginning with `pareto_vertices`."""
+        return self.list_vertices()
 
-        Those that are positive on just the axes S are Pareto vertices of the shadow on S. Each
+    def list_vertices(self, progress: Progress = silent) -> Floats:
+        """`vertices`, with progress while they are first found."""
+        if "vertices" not in vars(self):
+            vars(self)["vertices"] = self._all_vertices(progress)
+        return self.vertices
+
+    def _all_vertices(self, progress: Progress) -> Floats:
+        """Those that are positive on just the axes S are Pareto vertices of the shadow on S. Each
         is the shadow of a vertex with more positive axes, so only such sets S are visited.
         """
         noise = TIGHT * self.extent
@@ -157,12 +166,13 @@ class Polytope:
         seen = {bytes(pending[0][0])}
         while pending:
             axes, points = pending.pop()
+            progress(f"{count:,} vertices so far")
             for kept in _next_supports(axes, points > noise):
                 if bytes(kept) in seen:
                     continue
                 seen.add(bytes(kept))
                 shadow = points * kept
-                shadow = shadow[hull_of(shadow)[1]] if len(shadow) > 1 else shadow
+                shadow = shadow[_extreme_rows(shadow)]
                 pending.append((kept, shadow))
                 new = shadow[((shadow > noise) == kept).all(axis=1)]
                 found.append(new[~self._is_pareto(new)] if bytes(kept) in pareto_supports else new)
@@ -195,6 +205,23 @@ def _checked_points(given: Any) -> Floats:
     is_usable = np.isfinite(points) & (points >= 0)
     values.require("points", points, is_usable, "Give finite numbers from 0 up.")
     return points
+
+
+def _extreme_rows(points: Floats) -> Ints:
+    """The rows that are Pareto vertices. Most shadows are plain enough to need no hull."""
+    if len(points) == 1:
+        return np.zeros(1, np.int64)
+    if len(points) <= FEW_POINTS:
+        extent = points.max(axis=0)
+        scaled = points[:, extent > 0] / extent[extent > 0]
+        # A point that is clearly best along its own direction is a vertex.
+        heights = scaled @ scaled.T
+        own = heights.diagonal().copy()
+        np.fill_diagonal(heights, 0)
+        is_vertex = own > heights.max(axis=0) + ACCURACY
+        if (scaled[:, None] <= scaled[is_vertex]).all(axis=2).any(axis=1).all():
+            return np.flatnonzero(is_vertex)
+    return hull_of(points)[1]
 
 
 def _next_supports(axes: Bools, supports: Bools) -> list[Bools]:

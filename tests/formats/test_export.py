@@ -209,12 +209,12 @@ def test_one_bad_path_leaves_every_file_unwritten(tmp_path):
 
 
 def test_listing_every_vertex_reports_progress_and_has_one_limit_in_all(tmp_path, monkeypatch):
-    region, messages = region_of("small/tradeoff"), []
-    total = sum(len(part.vertices) for part in region.subregions)
+    region, messages = rl.exponent_region(rl.load(model_path("small/tradeoff"))), []
+    total = sum(len(part.polytope.scaled(1).vertices) for part in region.subregions)
     monkeypatch.setattr("regionlab.formats.export.MAX_VERTICES", total - 1)
     with pytest.raises(rl.TooLargeError, match="pareto_only=True"):
         rl.export(region, tmp_path / "all.csv", progress=messages.append)
-    assert len(messages) == len(region)
+    assert {line.partition(":")[0] for line in messages} == {p.title for p in region.subregions}
     assert rl.export(region, tmp_path / "few.csv", pareto_only=True) == [*tmp_path.iterdir()]
 
 
@@ -263,11 +263,10 @@ def test_vertices_without_facets_are_written_with_their_policies(tmp_path):
     region = region.view(list(region)[:1])
     (part,) = region.subregions
     assert (part.lists_vertices, part.lists_facets) == (True, False)
-    for suffix in (".csv", ".ine"):
-        with pytest.raises(rl.TooLargeError, match=r"facets.*\.csv with pareto_only=True.*\.json"):
-            rl.export(region, tmp_path / f"r{suffix}")
+    with pytest.raises(rl.TooLargeError, match=r"facets.*\.csv.*\.json"):
+        rl.export(region, tmp_path / "r.ine")
     paths = tmp_path / "r.csv", tmp_path / "r.json"
-    rl.export(region, *paths, pareto_only=True, policies=True)
+    rl.export(region, *paths, policies=True)
     (entry,) = json.loads(paths[1].read_text())["regions"]
     assert entry["facets"] is None
     assert [*map(json.loads, pd.read_csv(paths[0]).policy)] == entry["policies"]
@@ -289,10 +288,14 @@ def test_orbits_alone_are_written_load_back_and_are_checked(tmp_path):
         rl.load_region(paths[0])
 
 
-def test_dominated_vertices_that_would_take_minutes_are_refused_at_once(tmp_path):
+def test_dominated_vertices_that_would_take_minutes_are_left_out_with_a_note(tmp_path):
     points = np.ones((2, 17)) + np.eye(2, 17)
-    with pytest.raises(rl.TooLargeError, match=r"131,072 in all.*pareto_only=True"):
-        rl.export(rl.Polytope.from_points(points), tmp_path / "r.csv")
+    paths = rl.export(rl.Polytope.from_points(points), tmp_path / "r.csv", tmp_path / "r.npz")
+    table, arrays = pd.read_csv(paths[0]), np.load(paths[1])
+    assert table.pareto.tolist() == [True, True]
+    assert table.note.str.startswith("Pareto vertices only").all()
+    (key,) = arrays["keys"]
+    assert f"{key}/vertices" not in arrays and list(arrays[f"{key}/notes"]) == [table.note[0]]
 
 
 def test_the_command_writes_a_view_with_formulas_and_reads_it_back(cli, tmp_path):

@@ -71,3 +71,28 @@ def test_a_damaged_file_is_refused_by_name(damage, message, tmp_path):
     path.write_text(json.dumps(document))
     with pytest.raises(rl.InputError, match=f"damaged.json: .*{message}"):
         rl.load_region(path)
+
+
+@pytest.mark.parametrize("is_marked", [True, False], ids=["version 2", "version 1"])
+def test_non_adaptive_slices_load_back_as_slices(is_marked, tmp_path):
+    slices = rl.non_adaptive_slices(rl.load("chernoff"), share=0.9).region
+    document, path = to_json(slices), tmp_path / "slices.json"
+    assert document["format"] == "regionlab.region/2"
+    if not is_marked:
+        document["format"] = "regionlab.region/1"
+        for entry in document["regions"]:
+            del entry["common_floor"], entry["held"], entry["given_up"]
+    path.write_text(json.dumps(document))
+    loaded = rl.load_region(path)
+    assert loaded["healthy"].common_floor == pytest.approx(slices["healthy"].common_floor)
+    assert not loaded.is_whole and "non-adaptive slice" in str(loaded)
+
+
+@pytest.mark.parametrize("factor", [0, 0.5, 1.05])
+def test_a_false_common_floor_is_refused(factor, tmp_path):
+    document = to_json(rl.non_adaptive_slices(rl.load("chernoff"), share=0.9).region)
+    for entry in document["regions"]:
+        entry["common_floor"] *= factor
+    (path := tmp_path / "slices.json").write_text(json.dumps(document))
+    with pytest.raises(rl.InputError, match="not that of its model"):
+        rl.load_region(path)

@@ -41,13 +41,14 @@ def command(
     out-<hypothesis>.ine for each hypothesis. An exported .json can be given as MODEL later.
     """
     from regionlab.figures.notation import check_notation
-    from regionlab.formats.export import EXPORT_SUFFIXES, export, formats_of
+    from regionlab.formats.export import EXPORT_SUFFIXES, export, formats_of, why_pareto_only
     from regionlab.region.by_truth import truth_region
+    from regionlab.region.result import Region
 
     for path in outputs:
         check_output_path(path, EXPORT_SUFFIXES, source=model)
     check_notation(notation)
-    formats_of(outputs, policies=policies, formulas=formulas)
+    kinds = formats_of(outputs, policies=policies, formulas=formulas)
     if by_truth and (declared or axes or held):
         raise InputError("--by-truth needs the whole region. Drop --declared, --axes and --slice.")
     tracing: dict[str, Any] = {"tolerance": tolerance, "time_limit": time_limit, "oracle": oracle}
@@ -58,6 +59,10 @@ def command(
         written = export(subject, *outputs, pareto_only=pareto_only, progress=report, **writing)
     for path in written:
         note(f"Wrote {path}")
+    parts = subject.subregions if isinstance(subject, Region) else [subject]
+    has_dominated = not pareto_only and any(kind.has_dominated_vertices for kind in kinds.values())
+    if has_dominated and (omission := why_pareto_only(parts)):
+        note(omission)
     if by_truth:
         return
     for part in region.subregions:

@@ -90,7 +90,7 @@ def _write_ext(request: ExportRequest, path: Path) -> Files:
     return request.file_per_part(path, partial(ext_text, pareto_only=request.pareto_only))
 
 
-def _lacks_facets(part: NamedPolytope, pareto_only: bool) -> str:
+def _lacks_facets(part: NamedPolytope) -> str:
     return "" if part.lists_facets else "facets"
 
 

@@ -10,7 +10,11 @@ from regionlab.region.result import Region
 
 def _write(request: ExportRequest, path: Path) -> Files:
     rows = vertex_rows(
-        request.parts, _truths(request), pareto_only=request.pareto_only, policies=request.policies
+        request.parts,
+        _truths(request),
+        pareto_only=request.pareto_only,
+        policies=request.policies,
+        omission=request.omission,
     )
     return {path: csv_text(rows)}
 

@@ -16,7 +16,7 @@ NPZ_FORMAT = "regionlab.arrays/1"
 
 def _write(request: ExportRequest, path: Path) -> Files:
     """Arrays named "<key>/<field>". None needs pickle, and a list that is missing has no array."""
-    parts, pareto_only = request.parts, request.pareto_only
+    parts = request.parts
     names = [part.name for part in parts]
     keys = file_safe(names)
     arrays: dict[str, Any] = {
@@ -26,20 +26,21 @@ def _write(request: ExportRequest, path: Path) -> Files:
         "keys": keys,
     }
     for key, part in zip(keys, parts, strict=True):
-        arrays |= {f"{key}/{name}": array for name, array in _arrays(part, pareto_only).items()}
+        arrays |= {f"{key}/{name}": array for name, array in _arrays(part, request).items()}
     content = io.BytesIO()
     np.savez_compressed(content, **arrays)
     return {path: content.getvalue()}
 
 
-def _arrays(part: NamedPolytope, pareto_only: bool) -> dict[str, Any]:
+def _arrays(part: NamedPolytope, request: ExportRequest) -> dict[str, Any]:
     fields = ["max_min", "gap"]
     if part.lists_vertices:
-        fields += ["pareto_vertices"] if pareto_only else ["pareto_vertices", "vertices"]
+        fields += ["pareto_vertices"] if request.pareto_only else ["pareto_vertices", "vertices"]
     if part.lists_facets:
         fields += ["normals", "offsets", "outer_offsets"]
     arrays = {field: getattr(part, field) for field in fields}
-    words = {"axes": part.axes, "unbounded": part.unbounded, "notes": qualifications(part)}
+    notes = [*qualifications(part), *filter(None, [request.omission])]
+    words = {"axes": part.axes, "unbounded": part.unbounded, "notes": notes}
     arrays |= {field: np.array(entries, dtype=str) for field, entries in words.items()}
     if isinstance(part, SubRegion) and part.orbits and part.gap == 0:
         orbits = part.orbits
@@ -50,9 +51,9 @@ def _arrays(part: NamedPolytope, pareto_only: bool) -> dict[str, Any]:
     return arrays
 
 
-def _lacks(part: NamedPolytope, pareto_only: bool) -> str:
+def _lacks(part: NamedPolytope) -> str:
     has_other_lists = part.lists_facets or (isinstance(part, SubRegion) and part.orbits is not None)
-    return "" if has_other_lists and not part.lists_vertices else lacks_vertices(part, pareto_only)
+    return "" if has_other_lists else lacks_vertices(part)
 
 
 FORMATS = [ExportFormat(".npz", _write, _lacks, has_dominated_vertices=True)]

@@ -186,7 +186,7 @@ def _write(request: ExportRequest, path: Path) -> Files:
     return request.file_per_part(path, lambda part: by_name[part.name])
 
 
-def _lacks(part: NamedPolytope, pareto_only: bool) -> str:
+def _lacks(part: NamedPolytope) -> str:
     """The model's own program needs no list, but a mixture of the vertices does."""
     problem = part.problem if isinstance(part, SubRegion) else None
     has_program = problem is not None and problem.maker.is_exact and _fits(problem.model)
