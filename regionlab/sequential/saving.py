@@ -5,6 +5,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+from scipy.special import expit
+
 from regionlab.model.document import is_storable, model_from_json, model_to_json
 from regionlab.sequential.own_rule import OwnRule
 from regionlab.sequential.procedure import SequentialTest
@@ -72,7 +75,29 @@ def restored_test(document: Any, rule: OwnRule | None) -> SequentialTest:
             "`LiveTest.save` wrote to a file, or upgrade regionlab."
         )
     with refusing_damage():
-        return SequentialTest.from_json(model_from_json(document["model"]), document["test"], rule)
+        test = SequentialTest.from_json(model_from_json(document["model"]), document["test"], rule)
+        if not _keeps_its_proof(test):
+            raise InputError(
+                "promise: the thresholds do not prove it. Design the test again, or remove it."
+            )
+    return test
+
+
+def _keeps_its_proof(test: SequentialTest) -> bool:
+    """A promise that was measured, on runs or on cases, cannot be checked from the file alone."""
+    promise = test.promise or {}
+    if promise.get("basis") != "laws" or promise["confidence"] is not None:
+        return True
+    errors = np.exp(-np.maximum(test.thresholds, 0))
+    np.fill_diagonal(errors, 0)
+    for declared, truth in promise["waived"]:
+        errors[declared, truth] = 0
+    proved, promised = errors.sum(axis=0).max(), promise["error"]
+    if promise["is_average"]:
+        proved = 1 if test.odds is None else expit(-test.odds.min())
+    elif promised is None:
+        proved, promised = errors.max(), promise["largest_pair_error"]
+    return not test.weights and bool(proved <= promised * (1 + 1e-9))
 
 
 @contextmanager
@@ -81,5 +106,5 @@ def refusing_damage() -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise InputError(f"the saved test is damaged ({error!r}). Use a whole copy.") from None

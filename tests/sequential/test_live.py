@@ -209,3 +209,14 @@ def test_a_saved_design_starts_afresh_and_bins_measurements(tmp_path):
     assert live.test.to_json() == result.test.to_json()
     decisions = [live.observe(dict.fromkeys(live.select(), x)) for x in (3.7, math.nan, 2.5)]
     assert decisions == [None, None, "H1"]
+
+
+@pytest.mark.parametrize(
+    ("error", "prior"), [({"*": 0.01, "H0|H1": 1}, None), ({"*|*": 0.01}, None), (0.01, "uniform")]
+)
+def test_a_saved_promise_is_checked(error, prior):
+    document = rl.LiveTest(design_test(small("tradeoff"), error, prior=prior)).to_json()
+    assert "proved" in rl.LiveTest.from_json(document).test.promise["words"]
+    document["test"] |= {"thresholds": [[1] * 3] * 3, "odds": prior and [1] * 3}
+    with pytest.raises(rl.InputError, match="do not prove it"):
+        rl.LiveTest.from_json(document)

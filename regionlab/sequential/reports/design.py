@@ -37,6 +37,8 @@ def promise_of(goal: ErrorGoal, confidence: float | None) -> dict[str, Any]:
         "basis": "laws",
         "error": goal.overall,
         "is_average": goal.bounds_average,
+        "largest_pair_error": float(named.max()) if goal.overall is None else None,
+        "waived": np.argwhere(goal.waived).tolist(),
         "confidence": confidence,
     }
 
