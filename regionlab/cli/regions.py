@@ -21,7 +21,10 @@ ModelOrRegion = Annotated[
     ),
 ]
 OracleName = Annotated[
-    str, typer.Option("--oracle", metavar="NAME", help="What solves the sums: auto, fast or cvxpy.")
+    str,
+    typer.Option(
+        "--oracle", metavar="NAME", help="What solves the sums: auto, fast, linear or cvxpy."
+    ),
 ]
 ByTruth = Annotated[
     bool,

@@ -19,6 +19,7 @@ PANEL_WIDTH = style.PAGE_WIDTH / 3
 ROW_HEIGHT = 0.7 * PANEL_WIDTH
 # The search takes up to one solve for each hypothesis and pair of its rivals.
 MAX_HYPOTHESES_SEARCHED_WHOLE = 32
+MAX_RIVALS_SEARCHED = 64
 
 
 @dataclass(frozen=True)
@@ -76,12 +77,21 @@ def _sharpest(parts: list[SubRegion], progress: Progress) -> list[TradeOff]:
     distinct: dict[tuple[float, ...], TradeOff] = {}
     for part in parts:
         progress(f"Looking for the sharpest trade-off of {part.declared}")
-        for pair in part.sharpest_pairs():
+        for pair in part.sharpest_pairs(among=_nearest_rivals(part)):
             largest = [views.reach([part], truth) for truth in pair]
             score = part.support({t: 1 / e for t, e in zip(pair, largest, strict=True)})
             shape = _rounded([score, *sorted(largest)])
             distinct.setdefault(tuple(shape), TradeOff(part, pair, shape[0]))
     return sorted(distinct.values(), key=lambda each: each.score)[: len(PLACES)]
+
+
+def _nearest_rivals(part: SubRegion) -> list[str] | None:
+    """The axes to search for a trade-off. None for all of them."""
+    live = np.flatnonzero(part.extent > 0)
+    if len(live) <= MAX_RIVALS_SEARCHED:
+        return None
+    nearest = live[np.argsort(_rounded(part.extent[live].tolist()), kind="stable")]
+    return [part.axes[k] for k in nearest[:MAX_RIVALS_SEARCHED]]
 
 
 def _rounded(numbers: list[float]) -> list[float]:
@@ -94,6 +104,8 @@ def _choice(searched: list[SubRegion], count: int, found: int) -> str:
     among = f"all {count} hypotheses"
     if len(searched) < count:
         among = f"the {len(searched)} hypotheses that are hardest to tell from a rival"
+    if any(map(_nearest_rivals, searched)):
+        among += f" (each against its {MAX_RIVALS_SEARCHED} nearest rivals)"
     if found == 1:
         return f"Panel: the sharpest trade-off of two exponents among {among}."
     if found:

@@ -36,7 +36,7 @@ def exponent_region(
             default the result is exact unless a budget or a constraint is curved.
         time_limit: Stop tracing after this many seconds, with whatever gap is left.
         unit: "nats" or "bits".
-        oracle: What maximizes the weighted sums: "fast", "cvxpy" or "auto".
+        oracle: What maximizes the weighted sums: "auto", "fast", "linear" or "cvxpy".
         cores: How many threads to use, by default one for each core. It changes no number.
         progress: Called now and then with one line of text.
 

@@ -136,9 +136,15 @@ class NamedPolytope(Displayed, ABC):
             return len(self.pareto_vertices) > 1
         return self.polytope.common_share < 1 - ACCURACY
 
-    def sharpest_pairs(self, count: int = 1) -> list[tuple[str, str]]:
-        """Up to `count` pairs of axes that trade off, the hardest to have together first."""
-        return [(self.axes[a], self.axes[b]) for a, b in sharpest_pairs(self.polytope, count)]
+    def sharpest_pairs(
+        self, count: int = 1, among: Sequence[str] | None = None
+    ) -> list[tuple[str, str]]:
+        """Up to `count` pairs of axes that trade off, the hardest to have together first.
+
+        `among` names the axes to search, by default all. Each pair may take a solve.
+        """
+        axes = [*map(self.axis_index, self.axes if among is None else values.names("among", among))]
+        return [(self.axes[a], self.axes[b]) for a, b in sharpest_pairs(self.polytope, count, axes)]
 
     def contains(self, point: Point) -> bool:
         """Whether these exponents can be had together. Axes that a mapping leaves out are 0."""

@@ -7,7 +7,7 @@ import regionlab as rl
 from regionlab.region.problem import RegionProblem
 from regionlab.region.tracing import Tracer
 from regionlab.region.views import together
-from regionlab.region.views.anti_blocker import AntiBlocker
+from regionlab.region.views.anti_blocker import AntiBlocker, _vertices_among
 from tests.reference import model_path
 from tests.region.test_symmetry import assert_policies_reach, search
 
@@ -67,6 +67,19 @@ def test_few_facets_with_many_vertices_on_each():
     region = rl.exponent_region(rl.load(model_path("wide/unlike-outages-7")), lists=False)
     part = region["cell0"].view()
     assert (len(part.pareto_vertices), len(part.offsets)) == (960, 125)
+
+
+def test_a_corner_part_of_the_way_along_an_edge_is_no_vertex():
+    corners = np.array([[1, 0.2], [0.2, 1], [0.6, 0.6]])
+    assert _vertices_among(corners[[0, 1, 1]], corners).tolist() == [0, 1]
+    corners[2] += 1e-8
+    with pytest.raises(rl.SolverError, match="rounding"):
+        _vertices_among(corners[[0, 1, 1]], corners)
+
+
+def test_the_sharpest_pair_is_sought_among_the_given_axes():
+    part = rl.exponent_region(one_axis_each([1, 2, 3]), lists=False).subregions[0]
+    assert part.sharpest_pairs(3, among=part.axes[1:]) == [part.axes[1:]]
 
 
 @pytest.mark.parametrize("total", [None, 0.6])

@@ -101,7 +101,10 @@ def achievability_report(
     if not answer.achievable:
         return
     if len(served) > 1 and not full:
-        yield from ["", *_policies(sorted(served, key=lambda part: answer.factors[part.declared]))]
+        yield from [
+            "",
+            *_policies(sorted(served, key=lambda part: _rank(answer.factors[part.declared]))),
+        ]
     else:
         for part in served:
             yield ""
@@ -118,7 +121,7 @@ def _heading(point: OperatingPoint) -> Lines:
 
 
 def _overview(point: OperatingPoint) -> Lines:
-    worst = min(point.parts, key=lambda part: part.value)
+    worst = min(point.parts, key=lambda part: _rank(part.value))
     objectives = {part.objective for part in point}
     if objectives == {"max-min"} and math.isfinite(worst.value):
         yield Text(
@@ -267,6 +270,11 @@ def _short_table(
     if full or len(rows) <= most:
         yield table(headers, rows)
         return
-    kept = sorted(range(len(rows)), key=lambda k: float(f"{ranks[k]:.9g}"))[: most // 2]
+    kept = sorted(range(len(rows)), key=lambda k: _rank(ranks[k]))[: most // 2]
     yield table(headers, [rows[k] for k in kept])
     yield f"These are the {len(kept)} {which} of {len(rows):,}."
+
+
+def _rank(value: float) -> float:
+    """For sorting, so that rounding errors break no tie."""
+    return float(f"{value:.9g}")

@@ -32,8 +32,8 @@ def list_together(views: Sequence[ViewProblem], effort: Effort) -> tuple[list[Li
     """Each view's listing, and whether Ctrl-C cut the work short. The views share one problem."""
     if not views:
         return [], False
-    effort.progress("Starting (the first run after installing compiles for some seconds)")
     copies = _copies(views, effort.progress)
+    effort.progress("Starting (the first run after installing compiles for some seconds)")
     tracing = Tracing(Counter(copies[v][0] if v in copies else v for v in views), effort)
     workers = (effort.cores or core_count()) if views[0].region.maker.allows_threads else 1
     with taking_turns(workers, effort.time_limit) as turns:

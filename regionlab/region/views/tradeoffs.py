@@ -1,5 +1,7 @@
 """Which two exponents are hardest to have together."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from regionlab.geometry.polytope import ACCURACY, Polytope
@@ -7,14 +9,14 @@ from regionlab.geometry.polytope import ACCURACY, Polytope
 PAIRS_PER_ROUND = 64
 
 
-def sharpest_pairs(polytope: Polytope, count: int) -> list[tuple[int, int]]:
-    """Up to `count` pairs of axes that trade off, sharpest first.
+def sharpest_pairs(polytope: Polytope, count: int, axes: Sequence[int]) -> list[tuple[int, int]]:
+    """Up to `count` pairs of these axes that trade off, sharpest first.
 
     A pair's score is the largest sum of the two exponents, each as a share of its own largest
     value: 2 if both can be had in full, and 1 at the least. Every point that is found bounds all
     scores from below, so that most pairs need no solve of their own.
     """
-    live = np.flatnonzero(polytope.extent > 0)
+    live = np.intersect1d(np.flatnonzero(polytope.extent > 0), axes).astype(np.int64)
     first, second = (live[side] for side in np.triu_indices(len(live), 1))
     on_axis = np.diag(1 / np.where(polytope.extent > 0, polytope.extent, np.inf))
     scores, is_final = np.zeros(len(first)), np.zeros(len(first), bool)
