@@ -25,7 +25,7 @@ from regionlab.support.errors import TooLargeError
 
 MAX_FACETS = 300_000
 AXES_PER_FACET = 16
-FIRST_CAPACITY = 256
+FIRST_CAPACITY = 1024
 # A full store is rebuilt this many times as large as its live facets need, within MOST_ROOM.
 GROWTH, LEAST_GROWTH, MOST_ROOM = 3, 1.25, 2 * MAX_FACETS
 

@@ -13,7 +13,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.support.compiled import lean_kernel, subroutine
+from regionlab.support.compiled import inlined_subroutine, lean_kernel, subroutine
 
 # A point within NOISE of a facet lies on it, and one beyond CLEAR does not. In between it is hard
 # to say, because a thin facet magnifies the rounding of its points.
@@ -68,7 +68,7 @@ def _popcount_instruction(typing_context: Any, word: Any) -> Any:
 _popcount: Any = intrinsic(_popcount_instruction)
 
 
-@subroutine
+@inlined_subroutine
 def link(store: Store, facet: int, generator: int) -> None:
     links, at, holders, span = store.links, store.used[LINKS], store.holders, store.spans[generator]
     links[at, FACET] = facet
@@ -163,7 +163,7 @@ def _list_neighbours(store: Store, scratch: Scratch, visible_count: int, size: i
     return count
 
 
-@subroutine
+@inlined_subroutine
 def _is_simplex(store: Store, facet: int) -> bool:
     at = store.first_of_facet[facet]
     for _ in range(len(store.normals)):
@@ -243,7 +243,7 @@ def _has_room(store: Store, horizon: Ints, masks: Ints, ridges: int, near_count:
     return links <= len(store.links)
 
 
-@subroutine
+@inlined_subroutine
 def _add_facet(store: Store, scratch: Scratch, masks: Ints, ridge: int) -> None:
     """Through the ridge and the newest generator."""
     seen, other = scratch.horizon[ridge, 0], scratch.horizon[ridge, 1]

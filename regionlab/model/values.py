@@ -56,6 +56,8 @@ def numbers(
 ) -> Floats:
     """A read-only array of finite numbers, with one of the given counts of dimensions."""
     array = _array(field, values, dimensions)
+    if array.ndim == 0 and abs(float(array)) <= LARGEST_NUMBER:  # numpy is slow on one number.
+        return array
     usable = (np.abs(array) <= LARGEST_NUMBER) | (infinite & (array == math.inf))
     if not usable.all():
         raise InputError(
@@ -121,6 +123,8 @@ def require(field: str, values: Floats | float, holds: Bools | bool, remedy: str
 
 def non_negative(field: str, values: Any, *, dimensions: tuple[int, ...]) -> Floats:
     array = numbers(field, values, dimensions=dimensions)
+    if array.ndim == 0 and float(array) >= SMALLEST_SCALE:
+        return array
     require(field, array, array >= 0, "It cannot be negative: use 0 or more.")
     is_usable = (array == 0) | (array >= SMALLEST_SCALE)
     require(
@@ -192,13 +196,17 @@ def text(field: str, value: Any) -> str:
 
 def names(field: str, values: Any) -> tuple[str, ...]:
     """Distinct, non-empty names. Whole numbers serve as names too."""
-    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+    is_list = isinstance(values, (list, tuple))  # Far quicker to tell than the rest.
+    if not is_list and (isinstance(values, str | Mapping) or not isinstance(values, Iterable)):
         raise InputError(f'{field}: write a list of names, such as ["a", "b"].')
     given = list(values)
     for name in given:
-        if not isinstance(name, str | Integral) or not str(name).strip():
+        if not (name.strip() if isinstance(name, str) else isinstance(name, Integral)):
             raise InputError(f"{field}: {name!r} is not a name. Write some text in quotes.")
-    result = tuple(text(field, str(name)) for name in given)
+    result = tuple(map(str, given))
+    if not "".join(result).isascii():
+        for name in result:
+            text(field, name)
     if len(set(result)) < len(result):
         repeated = Counter(result).most_common(1)[0][0]
         raise InputError(f"{field}: the name {repeated!r} is repeated. Rename or remove one.")

@@ -10,6 +10,8 @@ from numba import njit
 # numba accepts these options, but its type stubs lack them.
 _WITHOUT_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 subroutine = njit(error_model="numpy", **_WITHOUT_WRAPPERS)
+# For a short step with a large argument, which takes longer to pass than the step to run.
+inlined_subroutine = njit(error_model="numpy", forceinline=True, **_WITHOUT_WRAPPERS)
 # Free to reorder its sums, so that their loops are vectorized.
 summing_subroutine = njit(fastmath={"reassoc"}, **_WITHOUT_WRAPPERS)
 

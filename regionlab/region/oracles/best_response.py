@@ -100,7 +100,8 @@ def _best_order(actions: ActionTable, response: Response) -> int:
     for item in range(len(response.worth)):
         worth[first_leaf + item] = response.worth[item]
     for node in range(first_leaf - 1, 0, -1):
-        _play(winners, worth, node)
+        better = 2 * node + (worth[2 * node + 1] > worth[2 * node])
+        winners[node], worth[node] = winners[better], worth[better]
     for k in range(len(actions.chances) if is_listed else actions.max_sources):
         room[k] = actions.max_sources if is_listed else k == 0
     length, room_left = 0, 1.0
@@ -112,18 +113,22 @@ def _best_order(actions: ActionTable, response: Response) -> int:
         else:
             response.rates[item] = actions.chances[item] * room_left
             room_left = _take_by_chance(actions.chances[item], room, length, actions.max_sources)
-        node = first_leaf + item
-        worth[node] = 0.0
-        while node > 1:
-            node >>= 1
-            _play(winners, worth, node)
+        _withdraw(winners, worth, first_leaf + item)
     return length
 
 
 @subroutine
-def _play(winners: Ints, worth: Floats, node: int) -> None:
-    better = 2 * node + (worth[2 * node + 1] > worth[2 * node])
-    winners[node], worth[node] = winners[better], worth[better]
+def _withdraw(winners: Ints, worth: Floats, leaf: int) -> None:
+    """Take an item out of the tournament, and play its matches again. The earlier wins a tie."""
+    node, winner = leaf, winners[leaf]
+    worth[leaf] = best = 0.0
+    while node > 1:
+        rival, rival_worth = winners[node ^ 1], worth[node ^ 1]
+        loses = (rival_worth > best) | ((rival_worth == best) & (rival < winner))
+        winner += loses * (rival - winner)  # An `if` would be mispredicted half of the time.
+        best = max(best, rival_worth)
+        node >>= 1
+        winners[node], worth[node] = winner, best
 
 
 @summing_subroutine
