@@ -13,7 +13,12 @@ from numba import types
 from numba.extending import intrinsic
 
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.support.compiled import inlined_subroutine, lean_kernel, subroutine
+from regionlab.support.compiled import (
+    inlined_subroutine,
+    lean_kernel,
+    merged_subroutine,
+    subroutine,
+)
 
 # A point within NOISE of a facet lies on it, and one beyond CLEAR does not. In between it is hard
 # to say, because a thin facet magnifies the rounding of its points.
@@ -264,7 +269,7 @@ def _add_facet(store: Store, scratch: Scratch, masks: Ints, ridge: int) -> None:
     link(store, new, store.used[GENERATORS] - 1)
 
 
-@subroutine
+@merged_subroutine
 def _insert(store: Store, scratch: Scratch, simplicial: bool) -> int:
     """Insert the point whose `slack` is filled in."""
     slack, near_count, visible_count = scratch.slack, np.int64(0), np.int64(0)

@@ -12,6 +12,9 @@ _WITHOUT_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapp
 subroutine = njit(error_model="numpy", **_WITHOUT_WRAPPERS)
 # For a short step with a large argument, which takes longer to pass than the step to run.
 inlined_subroutine = njit(error_model="numpy", forceinline=True, **_WITHOUT_WRAPPERS)
+# For a step with one caller and subroutines of its own. It is compiled as part of its caller,
+# since numba optimizes those subroutines again at each level of calls.
+merged_subroutine = njit(inline="always", **_WITHOUT_WRAPPERS)
 # Free to reorder its sums, so that their loops are vectorized.
 summing_subroutine = njit(fastmath={"reassoc"}, **_WITHOUT_WRAPPERS)
 

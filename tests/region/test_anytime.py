@@ -74,9 +74,20 @@ def test_threads_change_no_number(model):
     assert all(np.array_equal(one[name].normals, two[name].normals) for name in one)
 
 
-def test_the_simplicial_rebuild_gives_the_same_region(model, monkeypatch):
-    monkeypatch.setattr(tracing.Tracer, "_is_stuck", lambda self, _: not self._hull.simplicial)
+@pytest.mark.parametrize("rebuilds", [1, 2])
+def test_a_rebuilt_hull_gives_the_same_region(model, monkeypatch, rebuilds):
+    """The first rebuild keeps the facets whole, and the second splits them into simplices."""
+    hulls = {}
+
+    def is_stuck(tracer, _):
+        seen = hulls.setdefault(tracer, [])
+        if tracer.point_count > 20 and tracer._hull not in seen:
+            seen.append(tracer._hull)
+        return 0 < len(seen) <= rebuilds
+
+    monkeypatch.setattr(tracing.Tracer, "_is_stuck", is_stuck)
     parts = rl.exponent_region(model).subregions
+    assert {seen[-1].simplicial for seen in hulls.values()} == {rebuilds == 2}
     assert [len(p.pareto_vertices) for p in parts] == EXPECTED["ladder/m5"]["pareto_vertex_count"]
     assert [len(p.offsets) for p in parts] == EXPECTED["ladder/m5"]["facet_count"]
 

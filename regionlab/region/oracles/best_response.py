@@ -9,7 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from regionlab.model.values import Floats, Ints
-from regionlab.support.compiled import lean_kernel, subroutine, summing_subroutine
+from regionlab.support.compiled import (
+    lean_kernel,
+    merged_subroutine,
+    subroutine,
+    summing_subroutine,
+)
 
 INDEPENDENT_PRIORITY, LISTED_PRIORITY, LISTED_SELECTIONS = range(3)
 # An order ends where the chance of having room left falls below this.
@@ -92,7 +97,7 @@ def _best_offers(actions: ActionTable, response: Response) -> int:
     return len(actions.chances)
 
 
-@subroutine
+@merged_subroutine
 def _best_order(actions: ActionTable, response: Response) -> int:
     """The profitable sources, best first. A tournament ranks only as many as can be reached."""
     winners, worth, room = response.winners, response.winning_worth, response.room

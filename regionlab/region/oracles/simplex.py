@@ -19,6 +19,8 @@ The design:
   worth. The least one met is returned, so the bound holds even if the pivots went wrong.
 - Every final basis is kept in `SolvedBases` under a solution id. A later sum starts from it, and
   a policy is rebuilt from it on request: a rule is stored as the prices that produced it.
+- The sums of one batch often share an optimum, so a sum starts from an earlier one's solution
+  where that is better than its own hint.
 """
 
 from typing import NamedTuple
@@ -27,7 +29,7 @@ import numpy as np
 
 from regionlab.model.values import Floats, Ints
 from regionlab.region.oracles.best_response import ActionTable, Response, respond
-from regionlab.support.compiled import lean_kernel, subroutine
+from regionlab.support.compiled import lean_kernel, merged_subroutine, subroutine
 
 OPTIMALITY = 1e-13
 # Prices are raised by this, so that rounding never makes a dear item look profitable.
@@ -37,6 +39,7 @@ SMALLEST_PIVOT = 1e-10
 # A warm start that ends further than this from its bound is tried again from nothing.
 ACCEPTED_GAP = 1e-11
 PATIENCE = 20
+# How many of a batch's latest solutions are tried as a start.
 RECENT_SOLUTIONS = 128
 
 RULES, MEMBERS, SOLUTIONS = range(3)
@@ -175,7 +178,7 @@ def _place(basis: Basis, position: int, rule: Floats, stored_at: int, axes: int)
     basis.scales[position] = 1 / largest
 
 
-@subroutine
+@merged_subroutine
 def _best_rule(
     actions: ActionTable, weights: Floats, prices: Floats, rule: Floats, response: Response
 ) -> float:
@@ -200,7 +203,7 @@ def _best_rule(
     return profit
 
 
-@subroutine
+@merged_subroutine
 def _optimize(
     actions: ActionTable, response: Response, basis: Basis, weights: Floats, best_prices: Floats
 ) -> float:
