@@ -119,7 +119,7 @@ class Hull:
             old.normals.take(alive, axis=1),
             old.bounds[alive],
             old.measured[alive],
-            np.count_nonzero(old.alive.take(links[:, insertion.FACET])),
+            int(np.count_nonzero(old.alive.take(links[:, insertion.FACET]))),
             old.used[GENERATORS],
             growth,
         )

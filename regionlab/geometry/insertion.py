@@ -145,24 +145,25 @@ def _list_neighbours(store: Store, scratch: Scratch, visible_count: int, size: i
     for k in range(size):
         span = store.spans[scratch.generators[k]]
         holders, kept = store.holders[span[START] : span[END]], 0
-        for facet in holders:
-            tally[facet] += 1
-            holders[kept] = facet  # Removed facets are dropped on the way.
-            kept += store.alive[facet]
+        for holder in holders:
+            tally[holder] += 1
+            holders[kept] = holder  # Removed facets are dropped on the way.
+            kept += store.alive[holder]
         span[END] = span[START] + kept
 
     count, least = visible_count, len(store.normals) - 1
     for facet in range(store.used[FACETS]):
         around[count] = facet
-        count += (tally[facet] >= least) & store.alive[facet] & (scratch.slack[facet] <= NOISE)
+        stays = store.alive[facet] & (scratch.slack[facet] <= NOISE)
+        count += int(stays & (tally[facet] >= least))
 
     for word in range((size + 63) // 64):
         for place in range(count):
             tally[around[place]] = 0
         for bit in range(min(64, size - 64 * word)):
             span = store.spans[scratch.generators[64 * word + bit]]
-            for facet in store.holders[span[START] : span[END]]:
-                tally[facet] |= 1 << bit
+            for holder in store.holders[span[START] : span[END]]:
+                tally[holder] |= 1 << bit
         for place in range(count):
             masks[word, place] = tally[around[place]]
     return count

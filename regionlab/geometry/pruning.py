@@ -39,7 +39,7 @@ def _incidences(normals: Floats, points: Floats, expected: int | None) -> tuple[
     while count > room:
         room, pairs = count, np.empty((2, count), np.int64)
         count = _list_incidences(normals, coordinates, heights, pairs, is_positive)
-    return pairs[0, :count], pairs[1, :count], is_positive.all(axis=1)
+    return pairs[0, :count], pairs[1, :count], np.asarray(is_positive.all(axis=1))
 
 
 @lean_kernel
