@@ -8,11 +8,14 @@ from regionlab.support.errors import SolverError
 
 # HiGHS accepts no tolerance below 1e-10. Larger numbers have the effect of one.
 MAGNIFICATION = 1e3
-# A long chain of warm starts can end in a bad basis, and points that almost coincide in none.
-TOLERANCES = (1e-9, 1e-9, 1e-8, 1e-7)
+# HiGHS's numbers for its two simplex methods.
+DUAL, PRIMAL = 1, 4
+# A long chain of warm starts can end in a bad basis. Among points that almost coincide the dual
+# method may find none, and then the primal one usually does. Each is a method and its tolerance.
+ATTEMPTS = ((DUAL, 1e-9), (PRIMAL, 1e-9), (DUAL, 1e-9), (PRIMAL, 1e-8), (DUAL, 1e-7))
 # A solve takes time for each row, and needs few of them. Past this many for each axis, those that
 # the last normal did not touch are set aside until a normal passes them by more than BEYOND.
-ROWS_PER_AXIS, BEYOND = 25, 1e-12
+ROWS_PER_AXIS, TOUCHING, BEYOND = 25, 1e-7, 1e-12
 OPTIONS: dict[str, bool | float | str] = {
     "output_flag": False,
     "presolve": "off",
@@ -59,7 +62,7 @@ class NormalProgram:
             for index in beyond[np.argsort(-heights[beyond])[: 2 * dimension]].tolist():
                 self._add_row(index)
         if len(self._rows) > ROWS_PER_AXIS * dimension:
-            self._drop_rows(np.flatnonzero(in_program < 1 - max(TOLERANCES)))
+            self._drop_rows(np.flatnonzero(in_program < 1 - TOUCHING))
         return normal
 
     def _add_row(self, index: int) -> None:
@@ -73,7 +76,8 @@ class NormalProgram:
 
     def _solve(self) -> Floats:
         highs = self._highs
-        for tolerance in TOLERANCES:
+        for method, tolerance in ATTEMPTS:
+            highs.setOptionValue("simplex_strategy", method)
             highs.setOptionValue("primal_feasibility_tolerance", tolerance)
             highs.setOptionValue("dual_feasibility_tolerance", tolerance)
             highs.run()
