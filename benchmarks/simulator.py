@@ -116,9 +116,7 @@ def speed(rule):
         times += slots
         rounds.append([(sum(slots) / seconds, 1), in_kernel(test, 1), in_kernel(test, 2)])
     rates, busy = np.array(rounds).T
-    print(
-        f"\n| {rule} | Slots a second | Against Python | Against 1 thread | Cores busy |"
-    )
+    print(f"\n| {rule} | Slots a second | Against Python | Against 1 thread | Cores busy |")
     print("|---|---|---|---|---|")
     for k, name in enumerate(["plain Python", "kernel, 1 thread", "kernel, 2 threads"]):
         figures = np.median([rates[k], rates[k] / rates[0], rates[k] / rates[1], busy[k]], axis=1)

@@ -58,14 +58,13 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_theorem_map_names_real_tests():
-    named = set(
-        re.findall(
-            r"`(test_\w+)`", (ROOT / "docs" / "reference" / "mathematics.md").read_text("utf-8")
-        )
-    )
+def test_the_theorem_map_names_real_tests_and_files():
+    page = (ROOT / "docs" / "reference" / "mathematics.md").read_text("utf-8")
     sources = "".join(path.read_text("utf-8") for path in (ROOT / "tests").rglob("test_*.py"))
-    assert named - set(re.findall(r"def (test_\w+)", sources)) == set()
+    tests = set(re.findall(r"`(test_\w+)`", page))
+    assert tests - set(re.findall(r"def (test_\w+)", sources)) == set()
+    files = re.findall(r"`(?!tests/)([\w/]+\.py)`", page)
+    assert files and [name for name in files if not (ROOT / "regionlab" / name).exists()] == []
 
 
 def test_every_public_name_loads_and_is_listed():

@@ -144,7 +144,7 @@ def _list_neighbours(store: Store, scratch: Scratch, visible_count: int, size: i
         tally[facet] = 0
     for k in range(size):
         span = store.spans[scratch.generators[k]]
-        holders, kept = store.holders[span[START] : span[END]], 0
+        holders, kept = store.holders[span[START] : span[END]], np.int64(0)
         for holder in holders:
             tally[holder] += 1
             holders[kept] = holder  # Removed facets are dropped on the way.
