@@ -65,6 +65,8 @@ def swipe(page, start, end):
     for step, (x, y) in enumerate(np.linspace(start, end, 6)):
         kind = "touchMove" if step else "touchStart"
         session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
+    # The finger rests before it lifts. After a flick, Chromium swallows the next tap.
+    page.wait_for_timeout(150)
     session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
 

@@ -11,6 +11,7 @@ import pytest
 import regionlab as rl
 from regionlab import finite_memory as fm
 from regionlab.model.policy import Priority, PriorityPolicy
+from regionlab.region.bare import BarePolytope
 from regionlab.support.displayed import Displayed
 
 # Markup to HTML, to rich and to MathJax.
@@ -24,10 +25,13 @@ def results():
     model = pipeline.replace(hypotheses=[NAME, "leak", "jam"], title=NAME)
     region, point = rl.exponent_region(model), rl.optimize(model)
     convergence, plan = rl.convergence(model, [30], trials=200), rl.design(model, 0.01, trials=200)
-    rows = pd.DataFrame({"label": [NAME, "b"] * 40, "x": np.random.default_rng(0).normal(size=80)})
+    readings = np.random.default_rng(0).normal([0, 4] * 40)
+    rows = pd.DataFrame({"label": [NAME, "b"] * 40, "x": readings})
+    fitted = rl.fit(rows, label="label", replicates=0)
+    promised, formulas = rl.design(fitted, 0.2), rl.vertex_formulas(region[NAME])
     return [
         (model, NAME),
-        (region, "Max-min exponent: 0.328102"),
+        (region, "0.328102"),
         (region[NAME], f"{NAME}|leak"),
         (rl.truth_region(region), f"error|{NAME}"),
         (point, "shadow price"),
@@ -42,8 +46,14 @@ def results():
         (convergence, "worst share"),
         (convergence.simulations[0], f"{NAME}|jam"),
         (plan, "95th percentile"),
-        (plan.test, "4.60517"),
-        (rl.fit(rows, label="label", replicates=0), NAME),
+        (plan.test, f"{np.log(2 / 0.01):.6g}"),
+        (rl.compare_rules(model, [0.1, 0.01], trials=50), "weighted-pairs"),
+        (fitted, NAME),
+        (promised, NAME),
+        (rl.compare_errors(fitted, [0.3, 0.2]), "Reading every source"),
+        (rl.replay(promised, rows), NAME),
+        (formulas, NAME),
+        (formulas[0], NAME),
         (fm.analyze_stage([0, 1], sd=1, true_mean=1, width=50, steps="1e524"), "1e+524"),
         (fm.analyze_schedule([0, 1], fm.literal_schedule(), sd=1), "too short to mix"),
         (rl.compare_memory([0, 2], sd=1, stages=3), "summable schedule"),
@@ -79,7 +89,8 @@ def test_no_kind_is_left_untried(results):
     for module in pkgutil.walk_packages(rl.__path__, "regionlab."):
         if not module.name.endswith(("__main__", "_worker")):
             importlib.import_module(module.name)
-    kinds = {kind for kind in leaves(Displayed) if ".figures." not in kind.__module__}
+    # A bare polytope is made only on the way to a figure or a file.
+    kinds = {k for k in leaves(Displayed) - {BarePolytope} if ".figures." not in k.__module__}
     assert kinds == {type(result) for result, _ in results}
 
 
@@ -92,9 +103,9 @@ def test_big_results_are_cut_short_and_say_so():
     random = np.random.default_rng(0)
     model = rl.Model.chernoff([rl.Bernoulli(random.uniform(0.1, 0.9, 30)) for _ in range(25)])
     for result, expected in [
-        (model, "and 5 more"),
-        (rl.optimize(model), "point['H0']"),
-        (rl.check(model, 1e-3 * (1 - np.eye(30))), "810 more rows"),
+        (model, "and 13 more"),
+        (rl.optimize(model), "6 lowest of 30"),
+        (rl.check(model, 1e-3 * (1 - np.eye(30))), "6 tightest of 870"),
         (rl.exponent_region(rl.load("raters")), "region['wren']"),
         (PriorityPolicy(model, (Priority(model.sources, 1e-4),) * 5000), "to_json()"),
     ]:
@@ -104,11 +115,13 @@ def test_big_results_are_cut_short_and_say_so():
         assert len(result._repr_html_()) < 100_000
 
 
-def test_many_budgets_are_not_priced_for_a_display():
+def test_printing_an_optimum_solves_nothing(monkeypatch):
     model = rl.Model.chernoff([rl.Bernoulli([0.1, p / 20]) for p in range(5, 15)])
     point = rl.optimize(model.with_budgets(individual=0.2))
-    assert "s6: 0.2" in str(point)
-    assert not any("shadow_prices" in vars(part) for part in point)
+    monkeypatch.setattr("highspy.Highs.run", pytest.fail)
+    monkeypatch.setattr("cvxpy.Problem.solve", pytest.fail)
+    monkeypatch.setattr("regionlab.region.oracles.fast.FastOracle.maximize", pytest.fail)
+    assert "shadow price" in str(point)
 
 
 def test_unbounded_exponents():
