@@ -49,6 +49,12 @@ def convergence():
     return rl.convergence(rl.load("chernoff"), [30, 100, 300, 1000, 3000], trials=2000).plot()
 
 
+def sampling_rules():
+    search = rl.bisection_search(16, [0.2, 0.8])
+    rules, errors = ["default", "leader", "open-loop"], [1e-1, 1e-2, 1e-4, 1e-8]
+    return rl.compare_rules(search, errors, rules, trials=100).plot()
+
+
 GALLERY = {
     "region-m3": lambda: region("pipeline").plot(),
     "region-m4": lambda: region("machine-faults").plot(),
@@ -63,6 +69,7 @@ GALLERY = {
     "budget-solid": lambda: rl.plot_budget_solid(rl.load("pipeline"), "energy"),
     "adaptivity": adaptivity,
     "convergence": convergence,
+    "sampling-rules": sampling_rules,
     "finite-memory": lambda: rl.compare_memory([0, 1, 2.5], sd=1, stages=45).plot(),
 }
 

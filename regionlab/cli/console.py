@@ -40,9 +40,19 @@ def show(*parts: RenderableType) -> None:
             if not isinstance(part, str | Text):
                 console.print(part)
                 continue
-            for line in as_text(part).wrap(console, width):
-                line.rstrip()
-                console.print(line, soft_wrap=True)
+            for line in as_text(part).split(allow_blank=True):
+                for piece in _wrapped(line, console, width):
+                    console.print(piece, soft_wrap=True)
+
+
+def _wrapped(line: Text, console: Console, width: int) -> Iterator[Text]:
+    """An indented line is an entry of a list, so what it runs over is indented further."""
+    indent = len(line) - len(line.plain.lstrip(" "))
+    hanging = indent + 2 if indent and line.cell_len > width else 0
+    for count, piece in enumerate(line.wrap(console, max(width - hanging, 1))):
+        piece.rstrip()
+        piece.pad_left(hanging if count else 0)
+        yield piece
 
 
 def show_json(document: Any) -> None:

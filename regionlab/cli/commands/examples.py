@@ -58,7 +58,7 @@ def _list(files: dict[str, Path], as_json: bool) -> None:
         show_json({"examples": [dict(zip(headers, row, strict=True)) for row in rows]})
     else:
         show(
-            table(headers, rows),
+            table(["name", "title"], [[name, model.title] for name, model in models.items()]),
             "",
             "See one's region:  regionlab region NAME -o figure.png",
             "Start from one:    regionlab examples NAME -o model.toml",
