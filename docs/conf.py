@@ -16,3 +16,4 @@ autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 autodoc_preserve_defaults = True
 napoleon_use_ivar = True
+python_use_unqualified_type_names = True
