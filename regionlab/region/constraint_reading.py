@@ -1,15 +1,16 @@
-"""From a user's CVXPY constraints to plain rows, wherever they are linear."""
+"""From a user's CVXPY constraints to plain rows, wherever they are linear.
 
-import math
-from collections.abc import Callable
+CVXPY writes a piecewise-linear constraint as linear ones with further variables. Eliminating those,
+and any that the user brought, leaves rows on the usage and the frequencies alone.
+"""
+
+from collections.abc import Iterator
 from functools import cached_property
-from itertools import product
 
 import cvxpy as cp
 import numpy as np
-from cvxpy.atoms.affine.affine_atom import AffAtom
-from cvxpy.atoms.atom import Atom
-from cvxpy.constraints import Equality, Inequality
+from cvxpy.constraints import Equality, Inequality, NonNeg, NonPos, Zero
+from cvxpy.reductions import Dcp2Cone
 from scipy import sparse
 
 from regionlab.model.coordinates import Coordinates, expand
@@ -21,11 +22,14 @@ from regionlab.region.constraints import (
     FrequencyTerm,
     LinearRow,
 )
+from regionlab.region.elimination import Row, eliminated
 from regionlab.region.programs import ConstraintSet, stated_constraints
 from regionlab.support.errors import InputError
 
-# A sum of n absolute values is 2^n rows. Past this many, CVXPY keeps the constraint as it is.
-MAX_PIECES = 256
+# For each kind of linear constraint, the multiples of its expression that it holds at or below 0.
+SIGNS = {Inequality: (1,), NonPos: (1,), NonNeg: (-1,), Equality: (1, -1), Zero: (1, -1)}
+# The attributes of a variable that its `domain` states in full.
+PLAIN_ATTRIBUTES = {"nonneg", "nonpos", "pos", "neg", "bounds"}
 
 
 class _Symbols(ConstraintSet):
@@ -48,81 +52,44 @@ class _Symbols(ConstraintSet):
 
 def read_constraints(model: Model, function: ConstraintFunction) -> AddedConstraints:
     symbols = _Symbols(model)
-    constraints = stated_constraints(function, symbols)
-    sides = [_affine_sides(constraint, symbols) for constraint in constraints]
-    if all(side is not None for side in sides):
-        rows = (row for side in sides for affine in side or () for row in _rows(affine, symbols))
+    problem = cp.Problem(cp.Minimize(0), stated_constraints(function, symbols))
+    if problem.is_lp() and (rows := _plain_rows(problem, symbols)) is not None:
         return AddedConstraints.from_rows(rows)
-    is_linear = cp.Problem(cp.Minimize(0), constraints).is_lp()
-    descriptions = tuple(" ".join(str(constraint).split()) for constraint in constraints)
-    return AddedConstraints(None, is_linear, descriptions, function)
+    descriptions = tuple(" ".join(str(constraint).split()) for constraint in problem.constraints)
+    return AddedConstraints(None, problem.is_lp(), descriptions, function)
 
 
-def _affine_sides(constraint: cp.Constraint, symbols: _Symbols) -> list[cp.Expression] | None:
-    """Affine expressions that are all at most 0 exactly where the constraint holds."""
-    for variable in constraint.variables():
-        if variable is not symbols.usage and variable is not vars(symbols).get("frequency"):
-            return None
-    if isinstance(constraint, Equality):
-        return [constraint.expr, -constraint.expr]
-    return _pieces(constraint.expr) if isinstance(constraint, Inequality) else None
-
-
-def _pieces(expression: cp.Expression) -> list[cp.Expression] | None:
-    """Affine expressions whose maximum, entry by entry, is this convex one, or whose minimum is
-    this concave one. None if it is curved, or has too many."""
-    if expression.is_affine():
-        return [expression]
-    if not isinstance(expression, Atom) or not expression.is_pwl():
+def _plain_rows(problem: cp.Problem, symbols: _Symbols) -> list[LinearRow] | None:
+    """None if they would be too many, or CVXPY has a constraint or a variable of a rare kind."""
+    linear = Dcp2Cone().apply(problem)[0]
+    known = {symbols.usage.id, *([symbols.frequency.id] if "frequency" in vars(symbols) else [])}
+    further = [variable for variable in linear.variables() if variable.id not in known]
+    constraints = [*linear.constraints, *(bound for each in further for bound in each.domain)]
+    if not all(map(_is_plain, further)) or any(type(each) not in SIGNS for each in constraints):
         return None
-    first = expression.args[0]
-    if isinstance(expression, cp.abs) and first.is_affine():
-        return [first, -first]
-    if isinstance(expression, cp.norm_inf) and expression.axis is None:
-        return _pieces(cp.max(cp.abs(first)))
-    if isinstance(expression, cp.norm1) and expression.axis is None:
-        return _pieces(cp.sum(cp.abs(first)))
-
-    if isinstance(expression, cp.max | cp.min | cp.Sum) and expression.axis is None:
-        inner = _pieces(first)
-        if inner is None or first.size * len(inner) > MAX_PIECES:
-            return None
-        by_entry = [[cp.vec(piece, order="F")[k] for piece in inner] for k in range(first.size)]
-        if not isinstance(expression, cp.Sum):
-            return [piece for pieces in by_entry for piece in pieces]
-        return _combinations(by_entry, lambda chosen: sum(chosen[1:], chosen[0]))
-
-    by_argument = [pieces for pieces in map(_pieces, expression.args) if pieces is not None]
-    if len(by_argument) < len(expression.args):
+    sides = (sign * each.expr for each in constraints for sign in SIGNS[type(each)])
+    unwanted = [(variable.id, entry) for variable in further for entry in range(variable.size)]
+    rows = eliminated([row for side in sides for row in _rows(side)], unwanted)
+    if rows is None:
         return None
-    if isinstance(expression, cp.maximum | cp.minimum):
-        return [piece + np.zeros(expression.shape) for pieces in by_argument for piece in pieces]
-    if isinstance(expression, AffAtom) and _keeps_entries_apart(expression):
-        return _combinations(by_argument, expression.copy)
-    return None
+    return [_named(row, symbols) for row in rows if row.weights or row.bound < 0]
 
 
-def _keeps_entries_apart(atom: AffAtom) -> bool:
-    """Whether no entry of the result adds up several entries of one argument."""
-    names = ("AddExpression", "NegExpression", "multiply", "DivExpression", "Promote", "index")
-    return type(atom).__name__ in names
+def _is_plain(variable: cp.Variable) -> bool:
+    return {name for name, value in variable.attributes.items() if value} <= PLAIN_ATTRIBUTES
 
 
-def _combinations(
-    choices: list[list[cp.Expression]], combine: Callable[[list[cp.Expression]], cp.Expression]
-) -> list[cp.Expression] | None:
-    if math.prod(map(len, choices)) > MAX_PIECES:
-        return None
-    return [combine(list(chosen)) for chosen in product(*choices)]
-
-
-def _rows(affine: cp.Expression, symbols: _Symbols) -> list[LinearRow]:
-    """The rows of affine ≤ 0: its slopes, and its value where nothing is sampled."""
-    for variable in affine.variables():
-        variable.value = np.zeros(variable.shape)
+def _rows(affine: cp.Expression) -> Iterator[Row]:
+    """The rows of affine ≤ 0, whose weights go by (the variable's id, its entry)."""
+    # Fresh variables take the value 0 whatever their bounds, and leave the user's as they are.
+    fresh = {variable: cp.Variable(variable.shape) for variable in affine.variables()}
+    ids = {copy.id: variable.id for variable, copy in fresh.items()}
+    for copy in fresh.values():
+        copy.value = np.zeros(copy.shape)
+    affine = affine.tree_copy({id(variable): copy for variable, copy in fresh.items()})
     bounds = 0.0 - np.ravel(np.asarray(affine.value, dtype=float), order="F")
-    usage: list[dict[str, float]] = [{} for _ in bounds]
-    terms: list[list[FrequencyTerm]] = [[] for _ in bounds]
+    _require_finite(bounds[bounds != np.inf])
+    rows = [Row({}, bound) for bound in bounds.tolist()]
     for variable, gradient in affine.grad.items():
         slopes = sparse.coo_array(
             gradient if sparse.issparse(gradient) else np.array(gradient, ndmin=2)
@@ -130,17 +97,20 @@ def _rows(affine: cp.Expression, symbols: _Symbols) -> list[LinearRow]:
         slopes.sum_duplicates()
         slopes.eliminate_zeros()
         _require_finite(slopes.data)
-        for entry, row, weight in zip(slopes.row, slopes.col, slopes.data.tolist(), strict=True):
-            if variable is symbols.usage:
-                usage[row][symbols.model.sources[entry]] = weight
-            else:
-                terms[row].append(_term(symbols.coordinates, entry, weight))
-    _require_finite(bounds[bounds != np.inf])
-    return [
-        LinearRow(weights, tuple(frequencies), bound)
-        for weights, frequencies, bound in zip(usage, terms, bounds.tolist(), strict=True)
-        if bound < 0 or (bound < np.inf and (weights or frequencies))
-    ]
+        places = zip(slopes.row.tolist(), slopes.col.tolist(), strict=True)
+        for (entry, row), weight in zip(places, slopes.data.tolist(), strict=True):
+            rows[row].weights[ids[variable.id], entry] = weight
+    return (row for row in rows if row.bound < np.inf)
+
+
+def _named(row: Row, symbols: _Symbols) -> LinearRow:
+    usage, terms = {}, []
+    for (variable, entry), weight in sorted(row.weights.items()):
+        if variable == symbols.usage.id:
+            usage[symbols.model.sources[entry]] = weight
+        else:
+            terms.append(_term(symbols.coordinates, entry, weight))
+    return LinearRow(usage, tuple(terms), row.bound)
 
 
 def _term(coordinates: Coordinates, position: int, weight: float) -> FrequencyTerm:

@@ -85,7 +85,7 @@ class AddedConstraints:
 
     Attributes:
         rows: The constraints as linear inequalities. None if they cannot be so written, because
-            they are curved or have variables of their own.
+            they are curved or would take too many rows.
         is_linear: Whether a linear program states them, so that the region is a polytope.
         descriptions: One line for each constraint.
         function: What states them in CVXPY, where `rows` is None. It is not stored in files.

@@ -8,6 +8,7 @@ program between threads.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import cvxpy as cp
 import numpy as np
@@ -22,7 +23,7 @@ from regionlab.region import theorem1
 from regionlab.region.constraints import AddedConstraints, ConstraintFunction, LinearRow
 from regionlab.region.oracles.items import finite_gains, frequency_weights, usage_weights
 from regionlab.region.oracles.protocol import Pairs
-from regionlab.support.errors import InputError, require_type
+from regionlab.support.errors import InputError, RegionlabError, require_type
 
 # A share of its own limit below which a frequency is the solver's noise.
 LINEAR_NOISE, CONIC_NOISE = 1e-13, 1e-9
@@ -167,11 +168,14 @@ def stated_constraints(function: ConstraintFunction, c: ConstraintSet) -> list[c
     example = "such as lambda c: [c.usage[0] <= c.usage[1]]"
     try:
         given = function(c)
-        constraints = list(given) if isinstance(given, Iterable) else [given]
-    except (IndexError, AttributeError, TypeError) as error:
+        constraints = _flattened(given)
+    except RegionlabError:
+        raise
+    except Exception as error:  # CVXPY raises a bare Exception for a chain such as a <= b <= c.
         raise InputError(
-            f"constraints: the function failed ({error}). It gets one argument, whose .usage has "
-            f"an entry for each of the {len(c.model.sources)} sources, {example}."
+            f"constraints: the function failed ({str(error).rstrip('.')}). It gets one argument, "
+            f"whose .usage has an entry for each of the {len(c.model.sources)} sources and whose "
+            f".usage_of takes a name. Return constraints that use <=, >= or ==, {example}."
         ) from error
     for position, constraint in enumerate(constraints, start=1):
         require_type("constraints", constraint, cp.Constraint, f"Return CVXPY's, {example}.")
@@ -189,6 +193,12 @@ def stated_constraints(function: ConstraintFunction, c: ConstraintSet) -> list[c
                 f"constraints: number {position} has a parameter with no value. Set it."
             )
     return constraints
+
+
+def _flattened(given: Any) -> list[Any]:
+    if isinstance(given, cp.Expression | str) or not isinstance(given, Iterable):
+        return [given]
+    return [constraint for entry in given for constraint in _flattened(entry)]
 
 
 class RegionProgram:

@@ -98,6 +98,9 @@ def test_linear_constraints_become_rows_in_the_models_names(function, descriptio
         lambda c: [cp.norm1(c.usage - 0.2) <= 0.3, cp.norm_inf(c.usage[:2] - 0.3) <= 0.2],
         lambda c: [2 * cp.pos(c.usage[:2] - c.usage[2:]) + cp.abs(c.usage[3] - 0.2) / 3 <= 0.1],
         lambda c: [c.frequency[:8] <= 0.01, cp.sum(c.frequency) >= 0.5],
+        lambda c: [cp.sum_largest(c.usage, 2) <= 0.5, cp.NonNeg(c.usage - 0.05)],
+        lambda c: [np.array([0.1, 0.2, 0.3, 4]) @ cp.abs(c.usage - 0.2) <= 0.03],
+        lambda c: [c.usage == cp.Variable(4, bounds=[0.1, 0.2])],
     ],
 )
 def test_rows_state_what_cvxpy_understands_by_a_constraint(function):
@@ -134,6 +137,10 @@ def test_forbidding_a_decisive_source_bounds_its_axis(route):
         (lambda c: [c.usage[0] <= cp.Variable(boolean=True)], "not convex"),
         (lambda c: [c.usage[7] <= 1], "each of the 3 sources"),
         (lambda c: [c.usage_of("camra") <= 1], "Did you mean 'camera'"),
+        (lambda c: [0.1 <= c.usage[0] <= 0.2], "chain"),
+        (lambda c: [c.usage[0] < 0.2], "use <=, >= or =="),
+        (lambda c: [c.usage["camera"] <= 0.2], "usage_of takes a name"),
+        (lambda c: [1e-20 * c.usage[0] >= 1], "no policy meets them"),
         (lambda c: [True], "a bool cannot be used"),
         (lambda c: None, "a NoneType cannot be used"),
         (lambda c: c.usage[0], "cannot be used"),
@@ -200,6 +207,15 @@ def test_a_constraint_with_its_own_variable_is_still_exact():
     rows = [(np.eye(4)[i] - np.eye(4)[j], 0.05) for i in range(4) for j in range(4) if i != j]
     best = rl.optimize(model, constraints=within_a_band)["H0"]
     assert best.value == pytest.approx(plain_optimum(model, 0, rows=rows), rel=1e-9)
+    assert len(added_constraints(model, within_a_band).rows) == len(rows)
+
+
+def test_a_constraint_of_too_many_rows_stays_in_cvxpy():
+    model = rl.Model.from_divergences([[[0, 1], [1, 0]]] * 11)
+    point = rl.optimize(model, constraints=lambda c: cp.norm1(c.usage - 0.01) <= 0.2)
+    assert point.constraints.is_linear
+    assert point.constraints.rows is None
+    assert point.values == pytest.approx(0.31, rel=1e-9)
 
 
 def test_the_slots_for_an_unbounded_exponent_keep_to_the_constraints():

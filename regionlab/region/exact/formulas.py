@@ -69,8 +69,8 @@ def _require_rational_vertices(part: SubRegion) -> None:
         )
     elif added and added.rows is None:
         reason = (
-            "its added constraints are curved, or have variables of their own. Write them as "
-            "linear inequalities in the usage or the frequencies."
+            "its added constraints are curved, or come to too many rows. Write them as "
+            "fewer linear inequalities in the usage or the frequencies."
         )
     elif part.problem is not None and not part.problem.model.is_polyhedral:
         reason = "a curved budget gives a curved region. Use budgets of norm 1 or inf."

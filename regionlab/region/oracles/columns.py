@@ -18,6 +18,8 @@ from regionlab.region.oracles.protocol import Pairs
 
 # A selection this rare, beside the rarest source in it, comes from rounding.
 ROUNDING = 1e-12
+# No policy loads an added row so much, in its unit. HiGHS refuses far larger entries.
+OUT_OF_REACH = 1e9
 
 
 class Columns(ABC):
@@ -58,7 +60,8 @@ class Columns(ABC):
         self.rough_extent = (gains * most[:, None]).max(axis=0, initial=0)
         units = np.abs(loads * most[:, None]).max(axis=0, initial=0)
         self.added_units = np.where(units > 0, units, 1)
-        self.added_limits = np.array([row.bound for row in items.added]) / self.added_units
+        limits = np.array([row.bound for row in items.added]) / self.added_units
+        self.added_limits = limits.clip(-OUT_OF_REACH, OUT_OF_REACH)
         self.budget_of = items.rows.budgets
 
 
