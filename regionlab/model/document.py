@@ -65,17 +65,22 @@ def model_from_json(document: Any, origin: Path | None = None) -> Model:
     )
 
 
-def model_to_json(model: Model) -> dict[str, Any]:
+def model_to_json(model: Model, *, keep_own_laws: bool = False) -> dict[str, Any]:
+    """With `keep_own_laws`, a user's own law stands as its entry's "family", beside its
+    parameters. That is no JSON, but it can be edited and given to `model_from_json`."""
     arguments = model.arguments()
     sources, joint = {}, []
     for names, law in arguments["sources"].items():
-        entry = _stored_law(names, law).to_json()
-        is_joint = law.is_joint and is_storable(law)
+        if keep_own_laws and not is_storable(law):
+            entry = {"family": law} | {key: values.plain(v) for key, v in law.parameters.items()}
+        else:
+            law = _stored_law(names, law)
+            entry = law.to_json()
         for key, default in SOURCE_OPTIONS.items():
             by_member = [arguments.get(key, {}).get(name, default) for name in names]
             if set(by_member) != {default}:
-                entry[key] = by_member if is_joint else by_member[0]
-        if is_joint:
+                entry[key] = by_member if law.is_joint else by_member[0]
+        if law.is_joint:
             joint.append({"sources": list(names)} | entry)
         else:
             sources[names[0]] = entry
@@ -118,8 +123,8 @@ def _stored_law(names: Sequence[str], law: Law) -> Law:
 
 
 def _earliest_format(entries: Sequence[Mapping[str, Any]]) -> str:
-    fits = all(each["family"] in FIRST_FAMILIES and each.keys() <= FIRST_KEYS for each in entries)
-    return FIRST_FORMAT if fits else FORMAT
+    families, keys = {str(each["family"]) for each in entries}, set().union(*entries)
+    return FIRST_FORMAT if families <= FIRST_FAMILIES and keys <= FIRST_KEYS else FORMAT
 
 
 def _sources(top: Mapping[str, Any]) -> tuple[dict[Any, Law], dict[str, Any]]:
@@ -159,6 +164,8 @@ def _law(
     entry: Any, families: Mapping[str, type[Law]], required: Sequence[str]
 ) -> tuple[Law, dict[str, Any]]:
     """The law in a source's table, and the table's other fields."""
+    if isinstance(own := _table(entry).get("family"), Law):
+        return own.with_parameters({key: entry[key] for key in own.parameter_keys}), dict(entry)
     every_key = [key for law in families.values() for key in (*law.keys, *law.input_keys)]
     given = _fields(entry, ["family"], [*required, *every_key, *SOURCE_OPTIONS])["family"]
     family = families.get(str(given).strip().lower())

@@ -1,7 +1,7 @@
 """What every family of laws provides. The families themselves are in `families/`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -162,6 +162,12 @@ class Law(ABC):
         own = type(self)
         return own.sample is not Law.sample and own.log_likelihoods is not Law.log_likelihoods
 
+    def lack_of_readings(self) -> InputError:
+        """The error that says what a law without `has_readings` needs."""
+        needed = ("sample", "log_likelihoods")
+        lacking = [name for name in needed if getattr(type(self), name) is getattr(Law, name)]
+        return self._missing(" or ".join(lacking))
+
     @property
     def has_chernoff_exponents(self) -> bool:
         """Whether `chernoff_exponents` is known."""
@@ -234,7 +240,12 @@ class Law(ABC):
         if not self.parameter_keys:
             raise self._missing("keys and parameter_keys")
         chosen = {key: np.asarray(value)[hypotheses] for key, value in self.parameters.items()}
-        return type(self)(**(self.arguments() | chosen))
+        return self.with_parameters(chosen)
+
+    def with_parameters(self, changed: Mapping[str, Any]) -> "Law":
+        """The law of this family that has these values for some of `parameter_keys`."""
+        arrays = {key: np.asarray(value) for key, value in changed.items()}
+        return type(self)(**(self.arguments() | arrays)) if arrays else self
 
     def to_json(self) -> dict[str, Any]:
         """The law's entry in a model file."""
@@ -260,7 +271,7 @@ class Law(ABC):
         return np.array([known[raw] for raw in raw_values], dtype=float)
 
     def _missing(self, name: str) -> InputError:
-        return InputError(f"the law {type(self).__name__} has no {name}. Add it to the class.")
+        return InputError(f"the law {type(self).__name__} has no {name}. Add that to the class.")
 
 
 def _checked_divergences(given: Any, law: Law) -> Floats:

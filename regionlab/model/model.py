@@ -205,7 +205,7 @@ class Model(Displayed):
 
     def hypothesis_index(self, name: str) -> int:
         """The position of a hypothesis in `hypotheses`."""
-        if name not in self.hypotheses:
+        if not isinstance(name, str) or name not in self.hypotheses:
             raise unknown("hypothesis", name, self.hypotheses)
         return self.hypotheses.index(name)
 
@@ -320,11 +320,8 @@ class Model(Displayed):
         """Raise an `InputError` unless every source's readings can be drawn and weighed."""
         for group in self.groups:
             if not group.law.has_readings:
-                raise InputError(
-                    f"sources.{self.sources[group.members[0]]}: only its divergences are known, "
-                    "so it has no readings to draw or weigh. Give its law (a Law of your own "
-                    "needs sample and log_likelihoods), or leave it out."
-                )
+                with located(f"sources.{self.sources[group.members[0]]}"):
+                    raise group.law.lack_of_readings()
 
     def log_likelihoods(self, part: Group, raw_values: Sequence[Any]) -> Floats:
         """By hypothesis, of one raw value from each member of `part`, up to a shared term."""

@@ -8,6 +8,6 @@ PER_NAT = {"nats": 1.0, "bits": 1 / math.log(2)}
 
 
 def per_nat(unit: str) -> float:
-    if unit not in PER_NAT:
+    if not isinstance(unit, str) or unit not in PER_NAT:
         raise unknown("unit", unit, PER_NAT)
     return PER_NAT[unit]

@@ -26,6 +26,18 @@ class Waiting(Table):
         return np.log(RATES) - np.outer(readings, RATES)
 
 
+class Shifted(rl.Law):
+    """The Gaussian family with a standard deviation of 1."""
+
+    keys = parameter_keys = ("centre",)
+
+    def __init__(self, centre):
+        self.centre = np.array(centre, dtype=float)
+
+    def divergence_table(self):
+        return (self.centre[:, None] - self.centre) ** 2 / 2
+
+
 def model(law):
     return rl.Model(["a", "b", "c"], {"wait": law, "coin": [0.5, 0.1, 0.6]})
 
@@ -50,7 +62,7 @@ def test_its_designed_test_is_as_quick_as_the_packaged_familys():
 
 
 def test_what_it_lacks_is_named(tmp_path):
-    with pytest.raises(rl.InputError, match=r"sources\.wait: only its divergences"):
+    with pytest.raises(rl.InputError, match=r"sources\.wait: the law Table has no sample or log_"):
         model(Table()).require_readings()
     with pytest.raises(rl.InputError, match=r"sources\.wait: .* class Waiting"):
         rl.save(model(Waiting()), tmp_path / "model.toml")
@@ -72,3 +84,17 @@ def test_a_table_that_is_no_divergence_is_refused(table):
 def test_two_own_laws_are_not_taken_for_equal():
     law = Waiting()
     assert model(law) == model(law) != model(Waiting())
+
+
+def test_changing_another_number_keeps_it():
+    own = model(Waiting())
+    changed = rl.with_value(own, "sources.wait.available", 0.5)
+    assert changed == own.replace(available={"wait": 0.5})
+
+
+def test_its_parameters_can_be_swept(tmp_path):
+    # These laws have the same divergences, so only their parameters tell their checkpoints apart.
+    for centres in ([0, 1, 3], [1, 2, 4]):
+        own = rl.sweep(model(Shifted(centres)), "sources.wait.centre.a", [-1], checkpoint=tmp_path)
+        packaged = rl.sweep(model(rl.Gaussian(centres, 1)), "sources.wait.mean.a", [-1])
+        assert own.exponents == pytest.approx(packaged.exponents, rel=1e-12)

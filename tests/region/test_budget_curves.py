@@ -143,3 +143,22 @@ def test_a_long_grid_of_rates_is_read_off_the_curves(monkeypatch):
     solved = rl.sweep(model, ENERGY, rates[::250]).exponents
     monkeypatch.setattr("regionlab.region.sweeps.points.SweepSettings.compute", pytest.fail)
     np.testing.assert_allclose(rl.sweep(model, ENERGY, rates).exponents[::250], solved, rtol=1e-9)
+
+
+def test_a_rate_that_rounding_takes_past_the_most_spending_is_no_obstacle():
+    tables = [[[0, 2, 3], [1, 0, 0], [1, 2, 0]], rl.Binomial(5, [0.68, 0.42, 0.87]).divergences]
+    budgets = {
+        "a": rl.Budget({"s2": 0.002}, 0.05),
+        "b": rl.Budget({"s1": 0.002, "s2": 1e-5}, 5e-5),
+        "c": rl.Budget({"s1": 0.1, "s2": 0.001}, 0.005),
+    }
+    model = rl.Model.from_divergences(
+        tables,
+        available={"s1": 0.5, "s2": 0.3},
+        sets=[["s1"], ["s1", "s2"], ["s2"]],
+        budgets=budgets,
+    )
+    duty = {"constraints": lambda c: c.usage[1] >= 0.1}
+    result = rl.sweep(model, "budgets.a.rate", **duty)
+    assert result.values[0] == pytest.approx(0.1 * 0.002)
+    assert result.exponents[-1] == pytest.approx(rl.optimize(model, **duty).values, rel=1e-9)

@@ -49,6 +49,12 @@ class Divergences(Law):
     def under(self, hypotheses: Ints) -> "Divergences":
         return Divergences(self.table[np.ix_(hypotheses, hypotheses)])
 
+    def lack_of_readings(self) -> InputError:
+        return InputError(
+            "only its divergences are known, so it has no readings to draw or weigh. "
+            "Give its law, or leave it out."
+        )
+
     def pair_key(self, m: int, theta: int) -> Hashable:
         return float(self.table[m, theta])
 

@@ -48,7 +48,7 @@ class VertexFormula(Displayed):
 
     def terms(self, truth: str | None = None) -> dict[Sources, Fraction]:
         """The coefficients of the divergences that are not 0 against `truth`, or else all."""
-        if truth is not None and truth not in self.exponents:
+        if truth is not None and str(truth) not in self.exponents:
             raise unknown("axis", truth, self.exponents)
         zero = frozenset() if truth is None else self.uninformative[truth]
         return {sources: c for sources, c in self.coefficients.items() if sources not in zero}

@@ -39,7 +39,7 @@ def objective_weights(
     model: Model, objective: str, given: PairValues | None, only: str | None
 ) -> Floats:
     """[declared, truth]. The rows of hypotheses other than `only`, if it is given, are 0."""
-    if objective not in OBJECTIVES:
+    if not isinstance(objective, str) or objective not in OBJECTIVES:
         raise unknown("objective", objective, OBJECTIVES)
     count = len(model.hypotheses)
     served = (

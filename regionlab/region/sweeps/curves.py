@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regionlab.geometry.polytope import ACCURACY
+from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy, mixture
 from regionlab.model.values import Floats
@@ -84,14 +85,14 @@ class BudgetCurve:
 
     def exponent(self, rate: float) -> float:
         """The exponent at any rate."""
-        self._require_feasible(rate)
+        rate = self._feasible(rate)
         if rate == 0 and self.at_zero is not None:
             return self.at_zero
         return float(np.interp(rate, self.rates, self.exponents))
 
     def policy(self, rate: float) -> Policy:
         """A policy that reaches `exponent(rate)` on every bounded axis, within this rate."""
-        self._require_feasible(rate)
+        rate = self._feasible(rate)
         place = float(np.interp(rate, self.rates, np.arange(len(self.rates))))
         ends, share = [math.floor(place), math.ceil(place)], place % 1
         mixed = mixture([self.policies[end] for end in ends], [1 - share, share])
@@ -114,9 +115,11 @@ class BudgetCurve:
             ],
         }
 
-    def _require_feasible(self, rate: float) -> None:
-        if not rate >= self.rates[0] * (1 - 1e-9):
+    def _feasible(self, given: float) -> float:
+        rate = float(values.numbers("rate", given, dimensions=(0,), infinite=True))
+        if rate < self.rates[0] * (1 - ACCURACY):
             raise InputError(f"rate: no policy keeps to {rate}. Give {self.rates[0]:.9g} or more.")
+        return rate
 
 
 class _Point(NamedTuple):
@@ -210,7 +213,8 @@ class _CurveFinder:
 
     def _best_between(self, left: _Point, right: _Point) -> _Point:
         """The point that lies highest above their chord."""
-        rate, price = right.rate, (right.exponent - left.exponent) / (right.rate - left.rate)
+        price = (right.exponent - left.exponent) / (right.rate - left.rate)
+        rate = min(right.rate, self._free.ample)  # Rounding may have taken it just past.
         units = self._free.ample * ZOOM ** np.arange(MAX_ZOOMS)
         units = units[np.count_nonzero(units >= rate) - 1 :]
         point = self._best(units[0], price, 0, rate / units[0])

@@ -21,7 +21,7 @@ class FreeRate:
 
     def __init__(self, model: Model, budget: str, constraints: Constraints = None) -> None:
         require_type("model", model, Model, "Give a Model, such as rl.load(FILE).")
-        if budget not in model.budgets:
+        if not isinstance(budget, str) or budget not in model.budgets:
             raise unknown("budget", budget, model.budgets)
         self.position = list(model.budgets).index(budget)
         self.ample = float(most_spending(model)[self.position]) or 1.0

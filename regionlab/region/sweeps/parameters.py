@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from regionlab.model import values
 from regionlab.model.document import model_from_json, model_to_json
+from regionlab.model.law import Law
 from regionlab.model.model import Model
 from regionlab.model.values import Bools, Floats
-from regionlab.support.errors import InputError, unknown
+from regionlab.support.errors import InputError, require_type, unknown
 
 Table = dict[str, Any]
 SECTIONS = ("budgets", "sources", "joint", "availability", "actions")
@@ -20,15 +22,21 @@ NOT_PARAMETERS = ("family", "outcomes", "sources", "available", "readings", "bin
 def with_value(model: Model, path: str, value: float) -> Model:
     """A copy of the model with this value at a path such as "budgets.energy.rate".
 
-    An entry of a list is named by its hypothesis, outcome or source: "sources.switch.p.leak".
-    "*" stands for every name. When one probability of a law moves, the others keep their ratios.
+    Args:
+        model: The model.
+        path: The number's path in the model file. An entry of a list is named by its hypothesis,
+            outcome or source, as in "sources.switch.p.leak", and "*" stands for every name.
+        value: The new number. When one probability of a law moves, the others keep their ratios.
     """
-    return model_from_json(changed_document(model, path, value))
+    require_type("model", model, Model, "Give a Model, such as rl.load(FILE).")
+    require_type("path", path, str, 'Give one such as "budgets.energy.rate".')
+    number = float(values.numbers("value", value, dimensions=(0,), infinite=True))
+    return model_from_json(changed_document(model, path, number))
 
 
 def changed_document(model: Model, path: str, value: float) -> Table:
     """`with_value` as the model file's tables. It checks the path, but not the value."""
-    document = model_to_json(model)
+    document = model_to_json(model, keep_own_laws=True)
     section, rest = _one("section", path.strip(), SECTIONS)
     if section == "actions":
         _end(_one("key", rest, ["max_sources"])[1])
@@ -52,7 +60,7 @@ def changed_document(model: Model, path: str, value: float) -> Table:
 
 def parameters(model: Model) -> Iterator[tuple[tuple[str, ...], float]]:
     """Every finite number that `with_value` can change: the steps of its path, and its value."""
-    document = model_to_json(model)
+    document = model_to_json(model, keep_own_laws=True)
     for name, budget in model.budgets.items():
         yield ("budgets", name, "rate"), budget.rate
         yield from ((("budgets", name, "cost", s), cost) for s, cost in budget.cost.items())
@@ -148,14 +156,20 @@ def _axes(document: Table, entry: Table, key: str) -> list[tuple[str, Sequence[s
     members = [("source", entry["sources"])] if "sources" in entry else []
     if key == "available":
         return members
+    if isinstance(entry["family"], Law):
+        return [hypotheses, *(("entry", _numbered(size)) for size in np.shape(entry[key])[1:])]
     if key == "table":
         return [hypotheses, hypotheses]
     if key != "pmf":
         return [hypotheses, *members * (2 if key == "cov" else 1)]
-    numbered = [[str(k + 1) for k in range(size)] for size in np.shape(entry["pmf"])[1:]]
+    numbered = [*map(_numbered, np.shape(entry["pmf"])[1:])]
     named = entry.get("outcomes")
     outcomes = numbered if named is None else named if members else [named]
     return [hypotheses, *(("outcome", names) for names in outcomes)]
+
+
+def _numbered(count: int) -> list[str]:
+    return [str(k + 1) for k in range(count)]
 
 
 def _positions(axes: Sequence[tuple[str, Sequence[str]]], rest: str) -> tuple[Any, ...]:

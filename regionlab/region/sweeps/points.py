@@ -77,7 +77,9 @@ class SweepSettings:
     def _fingerprint(self) -> str:
         added = self.constraints and self.constraints.to_json()
         options = [self.parameter, self.series, added, self.regions, self.tolerance, self.unit]
-        return _digest([FORMAT, version("regionlab"), model_to_json(self.model), options])
+        # Two laws of a user's own can differ in their parameters alone, or in their code alone.
+        documents = [model_to_json(self.model, keep_own_laws=keep) for keep in (False, True)]
+        return _digest([FORMAT, version("regionlab"), documents, options])
 
 
 @dataclass(frozen=True)

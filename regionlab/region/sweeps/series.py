@@ -1,6 +1,6 @@
 """What a sweep follows: a hypothesis's max-min exponent, or the largest exponent of one pair."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from regionlab.model.model import Model
@@ -8,7 +8,7 @@ from regionlab.region.oracles.choice import OracleMaker
 from regionlab.region.oracles.protocol import Pair
 from regionlab.region.queries.max_min import max_min_value
 from regionlab.region.queries.twins import Twins
-from regionlab.support.errors import InputError, located
+from regionlab.support.errors import InputError, located, require_type
 from regionlab.support.spelling import option, spelt
 
 # (declared, truth). No truth stands for the max-min exponent over all of them.
@@ -17,6 +17,7 @@ Series = tuple[str, str | None]
 
 def chosen_series(model: Model, pairs: Sequence[Any], declared: str | None) -> tuple[Series, ...]:
     names = model.hypotheses
+    require_type("pairs", pairs, Iterable, 'Give a list, such as ["declared|truth"].')
     with located("pairs"):
         chosen = dict.fromkeys(map(model.pair_index, [pairs] if isinstance(pairs, str) else pairs))
     if declared is None:

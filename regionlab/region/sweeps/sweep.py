@@ -1,6 +1,7 @@
 """`sweep`: how the exponents move as one number of the model does."""
 
 import math
+import os
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from itertools import islice
@@ -86,6 +87,8 @@ def sweep(
     """
     require_type("model", model, Model, "Give a Model, such as rl.load(FILE).")
     require_type("parameter", parameter, str, 'Give a path, such as "budgets.energy.rate".')
+    require_type("checkpoint", checkpoint, str | os.PathLike | None, "Give a folder's name.")
+    cores = None if cores is None else checked.count("cores", cores)
     per_nat(unit)
     if tolerance is not None and not regions:
         raise InputError(
@@ -146,7 +149,7 @@ def _computed(
     resumed, pending = len(points), [value for value in grid if value not in points]
     progress(f"Sweeping: {resumed} of {len(grid)} points")
     if len(pending) * _work_per_point(settings) < WORK_FOR_PROCESSES:
-        cores = min(1, 1 if cores is None else cores)
+        cores = 1
     finished = run_tasks(settings.compute, pending, client=client, cores=cores, holds_lock=True)
     with closing(finished):
         for position, point in finished:
