@@ -39,12 +39,18 @@ def queries():
     cells = {"cells": 256, "laws": [0.15, 0.7], "max_sources": 4}
     cases = {
         "2,000 sources, each with a cap": lambda: capped(2000, 1 / 400, max_sources=5),
+        "2,000 capped sources with outages": lambda: capped(
+            2000, 1 / 400, max_sources=5, available=0.8
+        ),
         "2,000 budgets on 20 sources": lambda: many_budgets(20, 2000),
         "2,000 budgets on 100 sources with outages": lambda: many_budgets(
             100, 2000, available=0.7, max_sources=3
         ),
         "One odd cell of 256": lambda: anomaly_search(**cells),
         "The same, with outages": lambda: anomaly_search(**cells, available=0.8),
+        "The same, with a budget too": lambda: anomaly_search(**cells, available=0.8).with_budgets(
+            total=2.5
+        ),
         "Bisection of 256 cells": lambda: bisection_search(256, [0.2, 0.8]),
         "256 hypotheses, 40 random sources": lambda: random_model(40, 256),
     }

@@ -6,6 +6,7 @@ are, in order: the exponents, the budget rows, the added rows, and rows that the
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -20,6 +21,15 @@ from regionlab.region.oracles.protocol import Pairs
 ROUNDING = 1e-12
 # No policy loads an added row so much, in its unit. HiGHS refuses far larger entries.
 OUT_OF_REACH = 1e9
+# A row or a bound this near its limit is tight.
+TIGHT = 1e-11
+
+
+class Cuts(NamedTuple):
+    """Further limits on the known columns: rows @ amounts ≤ 1, and amounts ≤ upper."""
+
+    rows: sparse.csr_array
+    upper: Floats
 
 
 class Columns(ABC):
@@ -51,6 +61,14 @@ class Columns(ABC):
         positive for an exponent and negative for other rows; `amounts` and `value` are those
         of the optimum so far."""
         return 0
+
+    def cuts(self, worth: Floats, amounts: Floats) -> Cuts | None:
+        """Limits that the program lacks so far, and that the optimum `amounts` meet or break."""
+        return None
+
+    def overshoot(self, amounts: Floats) -> float:
+        """The factor, at least 1, by which rounding took these amounts past a limit of `cuts`."""
+        return 1
 
     @abstractmethod
     def policy(self, used: Ints, amounts: Floats) -> Policy: ...

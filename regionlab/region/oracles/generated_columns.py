@@ -59,7 +59,7 @@ class _GeneratedColumns(Columns):
         shares = 1 / np.abs(block[:, len(self.scale) :]).max(axis=1)
         self.matrix = sparse.hstack([self.matrix, sparse.csc_array(block.T * shares)], format="csc")
         self._shares = np.append(self._shares, shares)
-        self.upper = np.full(len(self._shares), np.inf)
+        self.upper = np.append(self.upper, np.full(len(shares), np.inf))
         return len(columns)
 
     def _herd(self, worth: Floats, loads: Floats) -> Iterator[tuple[Floats, Callable[[], None]]]:
@@ -88,7 +88,8 @@ class RuleColumns(_GeneratedColumns):
     def __init__(self, items: Items, pairs: Pairs) -> None:
         gains, most = items.gains(pairs), 1 / items.costs.max(axis=1, initial=1)
         rarest = [items.model.availability.chances[list(s)].min() for s in items.selections]
-        self._choose_units(items, gains, items.loads, np.minimum(most, rarest))
+        self._most: Floats = np.minimum(most, rarest)
+        self._choose_units(items, gains, items.loads, self._most)
         entries = np.hstack([gains / self.scale, items.costs, items.loads / self.added_units])
         super().__init__(entries.shape[1])
         self._items, self._entries = items, sparse.csr_array(entries)
@@ -104,7 +105,9 @@ class RuleColumns(_GeneratedColumns):
 
     def policy(self, used: Ints, amounts: Floats) -> Policy:
         shares = (amounts * self._shares[used]).tolist()
-        return self._items.policy([(self._rules[k], s) for k, s in zip(used, shares, strict=True)])
+        # The rules' columns are the last ones.
+        rules = [self._rules[k - len(self._shares)] for k in used.tolist()]
+        return self._items.policy([*zip(rules, shares, strict=True)])
 
 
 class PointColumns(_GeneratedColumns):

@@ -78,7 +78,7 @@ class HighsProgram:
             highs.setOptionValue(name, value)
         self.limits, self.lower, self.upper = np.array(limits), np.zeros(0), np.zeros(0)
         # The costs are the objective as HiGHS last had it: magnified, and to be minimized.
-        self._objective, self._costs = np.zeros(0), np.zeros(0)
+        self.objective, self._costs = np.zeros(0), np.zeros(0)
         nothing = np.zeros(0, np.int32)
         no_floor = np.full(len(limits), -np.inf)
         highs.addRows(len(limits), no_floor, limits, 0, nothing, nothing, np.zeros(0))
@@ -89,11 +89,17 @@ class HighsProgram:
         first, zeros = len(self.lower), np.zeros(len(upper))
         self._highs.addCols(len(upper), zeros, zeros, upper, len(rows), starts, rows, entries)
         self.lower, self.upper = np.append(self.lower, zeros), np.append(self.upper, upper)
-        self._objective, self._costs = (
-            np.append(self._objective, zeros),
+        self.objective, self._costs = (
+            np.append(self.objective, zeros),
             np.append(self._costs, zeros),
         )
         return np.arange(first, len(self.lower))
+
+    def add_rows(self, starts: Ints, columns: Ints, entries: Floats) -> None:
+        """From a compressed sparse row matrix. Their limits are 1."""
+        ones = np.ones(len(starts) - 1)
+        self._highs.addRows(len(ones), -np.inf * ones, ones, len(columns), starts, columns, entries)
+        self.limits = np.append(self.limits, ones)
 
     def set_entries(self, rows: Ints, column: int, entries: Floats) -> None:
         for row, entry in zip(rows.tolist(), entries.tolist(), strict=True):
@@ -112,8 +118,8 @@ class HighsProgram:
 
     def set_objective(self, columns: Ints, weights: Floats) -> None:
         """Every other column leaves the objective. The largest weight should be about 1."""
-        self._objective = np.zeros(len(self._objective))
-        self._objective[columns] = weights
+        self.objective = np.zeros(len(self.objective))
+        self.objective[columns] = weights
 
     def solve(self, *, persist: bool = True) -> Vertex:
         """Without `persist`, give up after the quick attempts."""
@@ -129,7 +135,7 @@ class HighsProgram:
         solution = self._highs.getSolution()
         amounts = np.array(solution.col_value)
         return Vertex(
-            value=float(self._objective @ amounts),
+            value=float(self.objective @ amounts),
             amounts=amounts,
             loads=np.array(solution.row_value),
             worth=np.maximum(np.array(solution.row_dual) / -magnification, 0),
@@ -137,7 +143,7 @@ class HighsProgram:
         )
 
     def _run(self, options: Mapping[str, Any], magnification: float) -> highspy.HighsModelStatus:
-        highs, costs = self._highs, -magnification * self._objective
+        highs, costs = self._highs, -magnification * self.objective
         changed = np.flatnonzero(costs != self._costs)
         highs.changeColsCost(len(changed), changed, costs[changed])
         self._costs = costs

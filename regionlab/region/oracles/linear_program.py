@@ -13,10 +13,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regionlab.model.availability import MAX_LISTED_SETS
+from regionlab.model.availability import MAX_LISTED_SETS, IndependentAvailability
 from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.region.oracles.columns import Columns, ListedColumns
+from regionlab.region.oracles.columns import TIGHT, Columns, Cuts, ListedColumns
 from regionlab.region.oracles.highs import MAGNIFICATION, HighsProgram, Vertex
 from regionlab.region.oracles.items import Items
 from regionlab.region.oracles.protocol import Pairs
@@ -25,13 +25,14 @@ from regionlab.support.progress import Progress, silent
 
 # An amount of a column below this is the solver's noise.
 NOISE = 1e-13
-# A row or a bound this near its limit is tight.
-TIGHT = 1e-11
 # Floors on the boundary leave no interior, which now and then defeats the simplex method. They
 # then give way by each of these in turn, in scaled units.
 FLOOR_ROOMS = (0.0, 1e-11, 1e-10, 4e-10)
 # Sets are listed while they are few, or few beside the program's other rows.
 FEW_SETS, SETS_PER_ROW, MAX_LISTED_ENTRIES = 64, 4, 30_000_000
+# With more rows than this, a program over the sources' usage is quicker than one over rules. Its
+# tolerances do not suit a source that is up more seldom than this.
+MANY_ROWS, SELDOM_UP = 40, 1e-3
 UNMET = "constraints: no policy meets them together with the model's budgets. Loosen them."
 
 
@@ -76,9 +77,15 @@ def columns_for(items: Items, pairs: Pairs) -> Columns:
     )
     if are_few or items.weighs_frequencies:
         return ListedColumns(items, pairs)
-    # Imported here, since it loads numba.
+    # Imported here, since they load numba.
     from regionlab.region.oracles.generated_columns import RuleColumns
+    from regionlab.region.oracles.usage_columns import UsageColumns
 
+    law = items.model.availability
+    if rows > MANY_ROWS and items.are_sources and isinstance(law, IndependentAvailability):
+        chances = law.chances[[source for (source,) in items.selections]]
+        if len(chances) and chances.min() >= SELDOM_UP:
+            return UsageColumns(items, pairs)
     return RuleColumns(items, pairs)
 
 
@@ -91,7 +98,7 @@ class LinearProgram:
         self.columns, self.scale, self._progress = columns, columns.scale, progress
         self.budget_count = budget_count
         axes, budget_rows = len(self.scale), len(columns.budget_of)
-        # The rows are those of the ray, and then those of `Columns`.
+        # The rows are those of the ray, then those of `Columns`, and last its cuts.
         self._exponent_rows = axes + np.arange(axes)
         self._budget_rows = 2 * axes + np.arange(budget_rows)
         self._added_rows = 2 * axes + budget_rows + np.arange(len(columns.added_limits))
@@ -109,17 +116,16 @@ class LinearProgram:
             self._budget_rows, columns.budget_of, -np.ones(budget_rows), budget_count
         )
         self._highs.set_bounds(self._rho, 1, 1)
-        # Idling breaks the rows with a negative bound. One unit of this column excuses that.
+        # Idling breaks the floors and the rows with a negative bound. This column excuses that.
         broken = np.flatnonzero(limits < 0)
-        self._excuse = self._add(broken, 0 * broken, limits[broken], 1)
+        excused = np.append(self._exponent_rows, broken)
+        self._excuse = self._add(excused, 0 * excused, np.append(-np.ones(axes), limits[broken]), 1)
+        self._highs.set_bounds(self._excuse, 0, 0)
         self._first_x = int(self._excuse[0]) + 1
         self._direction, self._is_tangent = np.zeros(axes), False
         self._take_new_columns()
-        if len(broken):
-            self._highs.set_objective(self._excuse, -np.ones(1))
-            if self._solve().value < -1e-10:
-                raise InputError(UNMET)
-        self._highs.set_bounds(self._excuse, 0, 0)
+        if len(broken) and self._least_excuse() > 1e-10:
+            raise InputError(UNMET)
 
     def set_floors(self, floors: Floats) -> None:
         """They must be met by some solution that this program has given."""
@@ -216,10 +222,36 @@ class LinearProgram:
             return self._solve()
 
     def _solve(self) -> Vertex:
+        try:
+            return self._generate()
+        except SolverError:
+            if self._is_tangent:
+                raise
+        # The columns at hand may be unable to meet the limits, though others can.
+        self._least_excuse()
+        return self._generate()
+
+    def _least_excuse(self) -> float:
+        """How far the limits must give way. Finding out generates columns that meet them."""
+        objective = self._highs.objective
+        self._highs.set_objective(self._excuse, -np.ones(1))
+        try:
+            with self._bounded(self._excuse, 0, np.inf):
+                return -self._generate().value
+        finally:
+            self._highs.set_objective(np.arange(len(objective)), objective)
+
+    def _generate(self) -> Vertex:
+        """Solve, and add cuts or columns until none is missing."""
         axes = len(self.scale)
         while True:
             self._last = vertex = self._highs.solve(persist=not self._is_tangent)
-            worth, amounts = -self._signs * vertex.worth[axes:], vertex.amounts[self._first_x :]
+            worth = -self._signs * vertex.worth[axes : axes + len(self._signs)]
+            amounts = vertex.amounts[self._first_x :]
+            if not self._is_tangent and (cuts := self.columns.cuts(worth, amounts)):
+                self._take_cuts(cuts)
+                self._progress(f"Solving: {len(self._highs.limits):,} limits tried")
+                continue
             # The tangent's solves may fall back on an objective that is not magnified.
             size = vertex.value * (MAGNIFICATION if self._is_tangent else 1)
             if not self.columns.extend(worth, amounts, size):
@@ -232,7 +264,9 @@ class LinearProgram:
         amounts, rates = vertex.amounts[self._first_x :], vertex.amounts[self._rho]
         if not self._is_tangent:
             amounts = np.where(amounts > NOISE, np.minimum(amounts, self.columns.upper), 0)
-            amounts /= self._overshoot(matrix @ amounts, rates)
+            amounts /= max(
+                self._overshoot(matrix @ amounts, rates), self.columns.overshoot(amounts)
+            )
         used, worth = np.flatnonzero(amounts), unit * vertex.worth
         return LinearSolution(
             value=unit * vertex.value,
@@ -263,6 +297,12 @@ class LinearProgram:
             entries * self._signs[rows],
             self.columns.upper[known:],
         )
+
+    def _take_cuts(self, cuts: Cuts) -> None:
+        rows = cuts.rows
+        self._highs.add_rows(rows.indptr, self._first_x + rows.indices, rows.data)
+        changed = np.flatnonzero(cuts.upper != self._highs.upper[self._first_x :])
+        self._highs.set_bounds(self._first_x + changed, 0, cuts.upper[changed])
 
     def _add(self, rows: Ints, columns: Ints, entries: Floats, count: int) -> Ints:
         """Add `count` variables, with these entries in ascending columns."""
