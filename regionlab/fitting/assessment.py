@@ -81,9 +81,10 @@ def resampled(sample: Sample, count: int, progress: Progress) -> Iterator[Model]
 def assess(
     sample: Sample, model: Model, *, replicates: int, level: float, progress: Progress
 ) -> Assessment:
+    progress("Finding the max-min policy")
     names, point = model.hypotheses, optimize(model)
     held_out = cross_validate(sample, progress)
-    dependence = tuple(find_dependence(sample, point.policies))
+    dependence = tuple(find_dependence(sample, point.policies, point.exponents, progress))
     busy = np.array([min(policy.usage().sum(), 1) for policy in point.policies])
     checkable = busy[:, None] * np.log(np.bincount(sample.data.cases.truths))
     tilts = held_out.tilts.copy()

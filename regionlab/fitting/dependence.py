@@ -12,11 +12,15 @@ import numpy as np
 from scipy import sparse
 
 from regionlab.fitting.sample import Sample
-from regionlab.fitting.scoring import Draw, at_most_per_class, draws, rows_to_score
+from regionlab.fitting.scoring import Draw, ScoredRows, at_most_per_class, rows_to_score
 from regionlab.model.policy import Policy
+from regionlab.model.values import Floats
+from regionlab.support.progress import Progress
 
 # Clear dependence is this many standard errors, and overstates by at least this factor.
 CLEAR_SCORE, NOTICEABLE_FACTOR = 3.0, 1.1
+# With more pairs of hypotheses than this, each is checked against its nearest rivals only.
+MOST_PAIRS = 1024
 
 
 @dataclass(frozen=True)
@@ -34,23 +38,32 @@ class Dependence:
         return vars(self) | {"sources": list(self.sources)}
 
 
-def find_dependence(sample: Sample, policies: Sequence[Policy]) -> Iterator[Dependence]:
+def find_dependence(
+    sample: Sample, policies: Sequence[Policy], exponents: Floats, progress: Progress
+) -> Iterator[Dependence]:
+    """`exponents` are those of the policies, by [declared, truth]."""
+    if policies[0].model.max_sources == 1:
+        return
     count = len(sample.hypotheses)
     rows = at_most_per_class(sample.shuffled, sample.truths, rows_to_score(count))
-    for m, policy in enumerate(policies if policies[0].model.max_sources != 1 else ()):
-        for theta in range(count):
-            own = rows[sample.truths[rows] == theta]
-            made = [] if theta == m else list(draws(policy, m, sample, own))
+    by_truth = [ScoredRows(sample, rows[sample.truths[rows] == theta]) for theta in range(count)]
+    for m, policy in enumerate(policies):
+        progress(f"Looking for dependent sources under {sample.hypotheses[m]}")
+        rivals = [theta for theta in np.argsort(exponents[m]).tolist() if theta != m]
+        for theta in sorted(rivals[: MOST_PAIRS // count]):
+            made = list(by_truth[theta].draws(policy))
             if any(len(draw.parts) > 1 for draw in made):
-                yield from _dependence(sample, made, m, theta)
+                yield from _dependence(sample, by_truth[theta], made, m, theta)
 
 
-def _dependence(sample: Sample, made: list[Draw], m: int, theta: int) -> Iterator[Dependence]:
-    parts, evidence = _centred_evidence(made, theta)
+def _dependence(
+    sample: Sample, scored: ScoredRows, made: list[Draw], m: int, theta: int
+) -> Iterator[Dependence]:
+    parts, evidence = _centred_evidence(scored, made, m, theta)
     squares = evidence.power(2)
     # Each row's cross terms have mean 0 if the parts are independent.
     crosses = evidence.sum(axis=1) ** 2 - squares.sum(axis=1)
-    by_row = np.bincount(np.concatenate([draw.rows for draw in made]), crosses)
+    by_row = np.bincount(np.concatenate([draw.positions for draw in made]), crosses)
     excess, variance = by_row.sum(), squares.sum()
     if excess <= max(CLEAR_SCORE * np.linalg.norm(by_row), (NOTICEABLE_FACTOR - 1) * variance):
         return
@@ -68,17 +81,18 @@ def _dependence(sample: Sample, made: list[Draw], m: int, theta: int) -> Iterato
 
 
 def _centred_evidence(
-    made: list[Draw], theta: int
+    scored: ScoredRows, made: list[Draw], m: int, theta: int
 ) -> tuple[list[tuple[int, ...]], sparse.csr_array]:
     """[a row of a draw, part]: the ratio less the part's mean, times the root of the chance."""
     numbers: dict[tuple[int, ...], int] = {}
     entries, start = [], 0
     for draw in made:
         for part in draw.parts:
-            column = np.full(len(part.positions), numbers.setdefault(part.members, len(numbers)))
-            chances = draw.chances[part.positions]
-            entries.append((start + part.positions, column, part.ratios[:, theta], chances))
-        start += len(draw.rows)
+            number = numbers.setdefault(part.group.members, len(numbers))
+            logs = scored.log_likelihoods(part.group, draw.positions[part.positions])
+            column, ratios = np.full(len(logs), number), logs[:, m] - logs[:, theta]
+            entries.append((start + part.positions, column, ratios, draw.chances[part.positions]))
+        start += len(draw.positions)
     rows, columns, ratios, chances = map(np.concatenate, zip(*entries, strict=True))
     means = np.bincount(columns, ratios * chances) / np.bincount(columns, chances)
     centred = (ratios - means[columns]) * np.sqrt(chances)

@@ -20,9 +20,8 @@ SERIAL_CORRELATION, SERIAL_SCORE = 0.5, 5
 def column_doubts(name: str, column: pd.Series, data: Observations) -> Iterator[str]:
     """`column` is a source's cleaned readings, indexed by row."""
     is_text = isinstance(column.dtype, pd.CategoricalDtype)
-    if _fixes_the_class(
-        column.cat.codes if is_text else column, data.truths[column.index], is_text
-    ):
+    values = (column.cat.codes if is_text else column).to_numpy()
+    if _fixes_the_class(values, data.truths[column.index], is_text):
         yield (
             f"{name} fixes the class in every row. If it is a copy of the label, or the label was "
             f"made from it, leave it out with {option('exclude', name)}."
@@ -37,12 +36,17 @@ def column_doubts(name: str, column: pd.Series, data: Observations) -> Iterator[
             )
 
 
-def _fixes_the_class(values: pd.Series, truths: Ints, is_text: bool) -> bool:
+def _fixes_the_class(values: np.ndarray, truths: Ints, is_text: bool) -> bool:
     """No held-out row can tell a perfect source from the label under another name."""
-    if is_text or values.nunique() <= len(values) / 5:
-        return bool((pd.Series(truths).groupby(values.to_numpy()).nunique() == 1).all())
-    ranges = values.groupby(truths).agg(["min", "max"]).sort_values("min").to_numpy()
-    return bool((ranges[:-1, 1] < ranges[1:, 0]).all())
+    codes, distinct = pd.factorize(values)
+    if is_text or len(distinct) <= len(values) / 5:
+        class_of_value = np.zeros(len(distinct), dtype=truths.dtype)
+        class_of_value[codes] = truths
+        return bool((class_of_value[codes] == truths).all())
+    lowest, highest = np.full(truths.max() + 1, np.inf), np.full(truths.max() + 1, -np.inf)
+    np.minimum.at(lowest, truths, values)
+    np.maximum.at(highest, truths, values)
+    return bool((np.sort(highest)[:-1] < np.sort(lowest)[1:]).all())
 
 
 def serial_doubts(names: Sequence[str], columns: Iterator[Floats], truths: Ints) -> Iterator[str]:

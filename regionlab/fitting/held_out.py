@@ -10,19 +10,21 @@ The rows of one case are not independent steps, so s must also hold for the sums
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import logsumexp, stdtrit
+from scipy.special import stdtrit
 
 from regionlab.fitting.estimators import FOLDS
 from regionlab.fitting.sample import Sample
-from regionlab.fitting.scoring import at_most_per_class, draws, rows_to_score
-from regionlab.model.values import Floats
+from regionlab.fitting.scoring import ScoredRows, at_most_per_class, rows_to_score
+from regionlab.model.model import Group, Model
+from regionlab.model.values import Floats, Ints
 from regionlab.region.queries.solve import optimize
 from regionlab.support.progress import Progress
 
-SMALLEST_TILT = 1e-6
+SMALLEST_TILT, TILT_TOLERANCE = 1e-6, 1e-8
 # The confidence at which cases must favour their own class.
 CLEARLY = 0.95
+# A law gives the likelihoods of all hypotheses together. Those of this many are kept for reuse.
+DECLARED_AT_ONCE = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,55 +35,101 @@ class HeldOut:
     tilts: Floats
 
 
+class _Fold:
+    """Held-out rows, and the max-min policies of a model that was fitted without them."""
+
+    def __init__(self, model: Model, scored: ScoredRows) -> None:
+        self.policies, self.scored = optimize(model).policies, scored
+        self._first_kept = 0
+        self._kept: dict[tuple[int, ...], Floats] = {}
+
+    def follow(self, declared: int) -> tuple[Floats, Floats]:
+        """Follow the policy of a hypothesis on every row.
+
+        Returns:
+            By rival, the summed evidence in the rows of `declared`. And for every draw in every
+            row, a column of the row, the step against the row's own class, and the draw's chance.
+        """
+        scored = self.scored
+        evidence, found = np.zeros(len(self.policies)), [np.zeros((3, 0))]
+        for draw in scored.draws(self.policies[declared]):
+            steps = np.zeros(len(draw.positions))
+            for part in draw.parts:
+                where = draw.positions[part.positions]
+                steps[part.positions] += self._against_own_class(part.group, declared)[where]
+                is_own = scored.truths[where] == declared
+                logs = scored.log_likelihoods(part.group, where[is_own])
+                evidence += draw.chances[part.positions[is_own]] @ (logs[:, [declared]] - logs)
+            found.append(np.array([scored.rows[draw.positions], steps, draw.chances]))
+        return evidence, np.hstack(found)
+
+    def _against_own_class(self, group: Group, declared: int) -> Floats:
+        """By row, the log-likelihood ratio of `declared` to the row's class."""
+        scored, first = self.scored, declared - declared % DECLARED_AT_ONCE
+        if first != self._first_kept:
+            self._first_kept, self._kept = first, {}
+        if group.members not in self._kept:
+            up = np.flatnonzero(scored.up[:, group.members].all(axis=1))
+            logs = scored.log_likelihoods(group, up)
+            some = logs[:, first : first + DECLARED_AT_ONCE].T
+            ratios = self._kept[group.members] = np.zeros((len(some), len(scored.rows)))
+            ratios[:, up] = some - logs[np.arange(len(up)), scored.truths[up]]
+        return np.asarray(self._kept[group.members][declared - first])
+
+
 def cross_validate(sample: Sample, progress: Progress) -> HeldOut:
     """Both the laws and the max-min policy are fitted anew without each fold."""
-    count, truths = len(sample.hypotheses), sample.truths
-    folds = []
+    count, cases, folds = len(sample.hypotheses), sample.data.cases, []
     for number, (model, rows) in enumerate(sample.folds(), 1):
         progress(f"Holding out fold {number} of {sample.blocks.folds.max() + 1}")
-        scored = at_most_per_class(rows, truths, rows_to_score(count) // FOLDS)
-        folds.append((optimize(model).policies, scored))
-    sizes = np.bincount(truths[np.concatenate([rows for _, rows in folds])])
+        chosen = at_most_per_class(rows, sample.truths, rows_to_score(count) // FOLDS)
+        folds.append(_Fold(model, ScoredRows(sample, chosen)))
+    sizes = np.bincount(np.concatenate([fold.scored.truths for fold in folds]))
     drifts, tilts = np.zeros((count, count)), np.ones((count, count))
     for m in range(count):
         progress(f"Scoring held-out rows for {sample.hypotheses[m]}")
-        found = [np.zeros((3, 0))]
-        for policies, rows in folds:
-            for draw in draws(policies[m], m, sample, rows):
-                steps, own = np.zeros((len(draw.rows), count)), truths[draw.rows]
-                for part in draw.parts:
-                    steps[part.positions] += part.ratios
-                drifts[m] += draw.chances[own == m] @ steps[own == m] / sizes[m]
-                found.append(np.array([draw.rows, steps[np.arange(len(own)), own], draw.chances]))
+        evidence, found = zip(*(fold.follow(m) for fold in folds), strict=True)
+        drifts[m] = np.sum(evidence, axis=0) / sizes[m]
         scored_rows, steps, chances = np.hstack(found)
-        case = sample.data.cases.of_row[scored_rows.astype(int)]
-        own = sample.data.cases.truths[case]
-        for theta in set(range(count)) - {m}:
-            its = own == theta
-            tilts[m, theta] = tilt(steps[its], chances[its])
-            if sample.data.table.recipe.has_runs:
-                sums = np.bincount(case[its], (steps * chances)[its])[np.unique(case[its])]
-                tilts[m, theta] = min(tilts[m, theta], _tilt_of_cases(sums))
+        case = cases.of_row[scored_rows.astype(int)]
+        tilts[m] = tilt(steps, chances, cases.truths[case], count)
+        if sample.data.table.recipe.has_runs:
+            seen = np.unique(case)
+            sums = np.bincount(case, steps * chances)[seen]
+            tilts[m] = np.minimum(tilts[m], _tilt_of_cases(sums, cases.truths[seen], count))
+    np.fill_diagonal(tilts, 1)
     return HeldOut(drifts, tilts)
 
 
-def _tilt_of_cases(sums: Floats) -> float:
+def _tilt_of_cases(sums: Floats, truths: Ints, count: int) -> Floats:
     """Many rows of few cases show little: it is 0 unless the cases' mean is clearly below 0."""
-    if len(sums) < 2:
-        return 0.0
-    margin = stdtrit(len(sums) - 1, CLEARLY) * sums.std(ddof=1) / np.sqrt(len(sums))
-    return tilt(sums, np.ones(len(sums))) if sums.mean() + margin < 0 else 0.0
+    sizes = np.bincount(truths, minlength=count)
+    freedom = np.maximum(sizes - 1, 1)
+    means = np.bincount(truths, sums, count) / np.maximum(sizes, 1)
+    variances = np.bincount(truths, (sums - means[truths]) ** 2, count) / freedom
+    margins = stdtrit(freedom, CLEARLY) * np.sqrt(variances / np.maximum(sizes, 1))
+    is_clear = (sizes > 1) & (means + margins < 0)
+    return np.where(is_clear, tilt(sums, np.ones(len(sums)), truths, count), 0.0)
 
 
-def tilt(steps: Floats, weights: Floats) -> float:
-    """The largest s in [0, 1] for which the weighted mean of exp(s × step) is at most 1.
+def tilt(steps: Floats, weights: Floats, truths: Ints, count: int) -> Floats:
+    """By truth, the largest s in [0, 1] for which the weighted mean of exp(s × step) is at most 1.
 
-    Idle slots are steps of 0, which do not move that root.
+    Idle slots are steps of 0, which do not move that root. The log of the mean is convex in s, so
+    Newton's method comes down to it from 1 and never passes it.
     """
-
-    def log_mean(s: float) -> float:
-        return float(logsumexp(s * steps, b=weights / weights.sum()))
-
-    if not steps.any() or log_mean(1) <= 0:
-        return 1.0
-    return 0.0 if log_mean(SMALLEST_TILT) >= 0 else float(brentq(log_mean, SMALLEST_TILT, 1))
+    totals, highest = np.bincount(truths, weights, count), np.zeros(count)
+    np.maximum.at(highest, truths, steps)
+    is_rising = np.bincount(truths, weights * steps, count) >= 0
+    tilts = np.where(is_rising & (highest > 0), 0.0, 1.0)
+    is_moving = ~is_rising & (highest > 0)
+    while is_moving.any():
+        kept = is_moving[truths]
+        steps, weights, truths = steps[kept], weights[kept], truths[kept]
+        terms = weights * np.exp(tilts[truths] * (steps - highest[truths]))
+        mass, moment = (np.bincount(truths, t, count)[is_moving] for t in (terms, terms * steps))
+        log_mean = np.log(mass / totals[is_moving]) + (tilts * highest)[is_moving]
+        fall = np.divide(log_mean * mass, moment, out=np.zeros(len(mass)), where=log_mean > 0)
+        tilts[is_moving] -= fall
+        is_moving[is_moving] = (fall > TILT_TOLERANCE) & (tilts[is_moving] > SMALLEST_TILT)
+    return np.where(tilts > SMALLEST_TILT, tilts, 0.0)

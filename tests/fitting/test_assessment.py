@@ -6,7 +6,7 @@ import regionlab as rl
 from regionlab.figures.regions import panels
 from regionlab.figures.saving import save_figure
 from regionlab.fitting.held_out import HeldOut, tilt
-from regionlab.fitting.scoring import draws
+from regionlab.fitting.scoring import ScoredRows
 from regionlab.model.policy import PriorityPolicy
 from tests.fitting.tables import KNOWN, draw, two_classes
 
@@ -38,9 +38,9 @@ def test_a_policy_selects_on_the_rows_as_often_as_in_the_model(unassessed):
     table.loc[::7, "gauge"] = np.nan
     result = unassessed(table, "label", groups=[["switch", "gauge"]])
     policy, usage = rl.optimize(result.model).policies[0], np.zeros(3)
-    for made in draws(policy, 0, result._sample, np.arange(300)):
+    for made in ScoredRows(result._sample, np.arange(300)).draws(policy):
         for part in made.parts:
-            usage[list(part.members)] += made.chances[part.positions].sum() / 300
+            usage[list(part.group.members)] += made.chances[part.positions].sum() / 300
     assert usage == pytest.approx(policy.usage(), abs=1e-3)
 
 
@@ -63,9 +63,9 @@ def test_a_copied_source_doubles_the_promise_and_adds_nothing(gap):
 def test_the_tilt_solves_walds_equation():
     # A walk that steps up by 3 with chance 0.3 and else down has exp(3s) = 7/3.
     steps, chances = np.array([3.0, -3.0]), np.array([0.3, 0.7])
-    assert tilt(steps, chances) == pytest.approx(np.log(7 / 3) / 3)
-    assert tilt(-steps, chances) == 0
-    assert tilt(steps / 10, chances) == 1
+    walks = np.concatenate([steps, -steps, steps / 10, 1000 * steps])
+    found = tilt(walks, np.tile(chances, 4), np.repeat(np.arange(4), 2), 5)
+    assert found == pytest.approx([np.log(7 / 3) / 3, 0, 1, np.log(7 / 3) / 3000, 1])
 
 
 def test_a_useless_source_with_five_lucky_rows_does_not_win():
