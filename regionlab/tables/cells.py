@@ -12,7 +12,17 @@ from regionlab.support.spelling import option
 from regionlab.tables.names import tidy
 from regionlab.tables.numbers import is_number, read_as, read_numbers
 
-EXCEL_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
+EXCEL_ERRORS = (
+    "#N/A",
+    "#DIV/0!",
+    "#VALUE!",
+    "#REF!",
+    "#NAME?",
+    "#NUM!",
+    "#NULL!",
+    "#SPILL!",
+    "#CALC!",
+)
 # What programs write for an empty cell. "None" and "-" are not here: they are often categories.
 MISSING = ("", "?", "NA", "N/A", "NaN", "NULL", "<NA>", *EXCEL_ERRORS)
 # Sodium is no empty cell, except among numbers.

@@ -16,14 +16,17 @@ import pandas as pd
 from regionlab.support.errors import InputError
 from regionlab.support.spelling import option
 from regionlab.tables.cells import MISSING
-from regionlab.tables.header import LEADING_ROWS, Grid, filled, find_header, has_row_names
-from regionlab.tables.names import tidy
+from regionlab.tables.header import Grid, filled, find_header, has_row_names, leading_count
+from regionlab.tables.names import name_key, tidy
 from regionlab.tables.numbers import decimal_mark
 from regionlab.tables.table import Layout, Table
 
 SEPARATORS = [",", ";", "\t", "|", " "]
 # clevercsv tries every dialect on its sample, so a wide table gives it fewer lines.
-SAMPLE_CHARACTERS, FEWEST_SAMPLE_LINES = 30_000, 12
+SAMPLE_CHARACTERS, FEWEST_SAMPLE_LINES = 30_000, 6
+TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
+# A row of totals is looked for this far from the end.
+CLOSING_ROWS = 20
 
 
 def read_delimited(
@@ -32,7 +35,8 @@ def read_delimited(
     """`content` is UTF-8. The other arguments are those of `read_table`."""
     if b"\0" in content:
         raise InputError("this is not a text file. Save the table as .csv or .xlsx.")
-    lines = [line.decode() for line in islice(io.BytesIO(content), LEADING_ROWS)]
+    widths = (max(line.count(sign.encode()) for sign in SEPARATORS) for line in io.BytesIO(content))
+    lines = [line.decode() for line in islice(io.BytesIO(content), leading_count(widths))]
     try:
         dialect = _dialect(lines, layout.separator)
         rows = _split(lines, dialect)
@@ -60,7 +64,8 @@ def read_delimited(
             raise too_many_cells(line[1]) from None
         raise InputError(f"a quote is not closed ({str(error).strip()}). Close it.") from None
     frame.index = pd.RangeIndex(start + 1, start + 1 + len(frame))
-    frame = _without_blank_lines(frame, content, dialect).iloc[:, row_names:]
+    frame = _without_blank_lines(frame, content, dialect)
+    frame = _without_closing_remark(frame, content, separator).iloc[:, row_names:]
     if separator == " " and dialect["skipinitialspace"]:
         _require_full_rows(content, dialect, start)
     return within_header(frame, names, [row[row_names:] for row in body], decimal)
@@ -78,7 +83,17 @@ def within_header(frame: pd.DataFrame, names: list[str], body: Grid, decimal: st
         or frame.iloc[:, width - 1].notna().any()
     ):
         width -= 1
-    return Table.named(frame.iloc[:, :width], names[:width], decimal)
+    return Table.named(_without_totals(frame.iloc[:, :width]), names[:width], decimal)
+
+
+def _without_totals(frame: pd.DataFrame) -> pd.DataFrame:
+    """A last row that begins with a word such as "Total", which no other row has, is no case."""
+    for row, cells in frame[::-1][:CLOSING_ROWS].iterrows():
+        if (column := cells.first_valid_index()) is not None:
+            is_total = name_key(cells[column]).rstrip(":") in TOTALS
+            is_alone = is_total and (frame[column] == cells[column]).sum() == 1
+            return _without_totals(frame.loc[: row - 1]) if is_alone else frame
+    return frame
 
 
 def too_many_cells(row: Any) -> InputError:
@@ -131,6 +146,13 @@ def _without_blank_lines(
         return frame
     blank = np.flatnonzero(_cell_counts(content, dialect) == 0) + 1
     return frame.drop(index=blank, errors="ignore")
+
+
+def _without_closing_remark(frame: pd.DataFrame, content: bytes, separator: str) -> pd.DataFrame:
+    """A last line without a separator, under a table of several columns, is no case."""
+    last_line = content[-SAMPLE_CHARACTERS:].rstrip(b"\n").rpartition(b"\n")[2]
+    is_remark = frame.shape[1] > 2 and last_line.strip() and separator.encode() not in last_line
+    return frame[:-1] if is_remark and frame[-1:].count(axis=1).sum() == 1 else frame
 
 
 def _require_full_rows(content: bytes, dialect: dict[str, Any], start: int) -> None:

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, islice
 from typing import Any
 
 from regionlab.support.errors import InputError
@@ -13,8 +14,14 @@ from regionlab.tables.numbers import is_number
 
 Grid = list[list[str]]
 
-# The layout is decided from this many rows.
-LEADING_ROWS = 300
+# The layout is decided from this many rows, or from fewer of a very wide table.
+LEADING_ROWS, LEADING_CELLS, FEWEST_LEADING_ROWS = 300, 30_000, 15
+
+
+def leading_count(widths: Iterable[int]) -> int:
+    """How many of the first rows decide the layout, given about how many cells each has."""
+    cells_so_far = accumulate(islice(widths, LEADING_ROWS))
+    return max(sum(cells <= LEADING_CELLS for cells in cells_so_far), FEWEST_LEADING_ROWS)
 
 
 def position_of(name: Any, width: int) -> int | None:

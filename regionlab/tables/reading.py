@@ -2,13 +2,11 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import arff
 import pandas as pd
 
 from regionlab.support.errors import InputError, TooLargeError, located, require_type
@@ -17,10 +15,12 @@ from regionlab.tables import workbook
 from regionlab.tables.delimited import read_delimited
 from regionlab.tables.names import tidy
 from regionlab.tables.table import Layout, Table
+from regionlab.tables.weka import read_arff
 
 Data: TypeAlias = pd.DataFrame | PathLike
 
 MAX_BYTES = 500_000_000
+ARCHIVES = (".gz", ".bz2", ".xz", ".zip", ".zst", ".7z")
 
 
 def read_table(
@@ -47,16 +47,18 @@ def read_table(
     path = Path(data)
     _check_size(path)
     suffix = path.suffix.lower()
+    if suffix in ARCHIVES:
+        raise InputError(f"{path}: this file is compressed. Unpack it, and give the table itself.")
     if suffix in workbook.SUFFIXES:
         with located(path):
             return workbook.read_workbook(path, landmarks, layout)
-    if suffix == ".parquet":
+    if suffix in (".parquet", ".pq"):
         with located(path):
             return _typed(_read_parquet(path), layout)
     content = read_text(path).encode()
     with located(path):
         if suffix == ".arff":
-            return _typed(_read_arff(content.decode()), layout)
+            return _typed(read_arff(content.decode()), layout)
         return read_delimited(content, landmarks, layout, literal, as_text)
 
 
@@ -101,13 +103,3 @@ def _read_parquet(path: Path) -> pd.DataFrame:
     except (ValueError, OSError) as error:
         raise InputError(f"this is not a Parquet file ({error}). Save it again.") from None
     return frame.reset_index(drop=None in frame.index.names, allow_duplicates=True)
-
-
-def _read_arff(text: str) -> pd.DataFrame:
-    # liac-arff has no type for dates, and their text is all that is needed here.
-    text = re.sub(r"""(?im)^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*$""", r"\1string", text)
-    try:
-        content = arff.loads(text)
-    except arff.ArffException as error:
-        raise InputError(f"this is not valid ARFF: {error} Mend the file there.") from None
-    return pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])

@@ -13,7 +13,15 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from regionlab.support.errors import InputError
 from regionlab.support.spelling import option
 from regionlab.tables.delimited import within_header
-from regionlab.tables.header import LEADING_ROWS, Grid, filled, find_header, rows_with, table_rows
+from regionlab.tables.header import (
+    LEADING_ROWS,
+    Grid,
+    filled,
+    find_header,
+    leading_count,
+    rows_with,
+    table_rows,
+)
 from regionlab.tables.names import find_name, name_key, tidy
 from regionlab.tables.numbers import decimal_mark
 from regionlab.tables.table import Layout, Table
@@ -39,19 +47,19 @@ def read_workbook(path: Path, landmarks: Sequence[Any], layout: Layout) -> Table
         for row in cells[top + 1 : bottom + 1]:
             row[left : left + 1] = cells[top][left : left + 1]
     # A table begins at the first column that it uses.
-    rows = _text(cells[:LEADING_ROWS])
+    rows = _leading_text(cells)
     firsts = (next(k for k, cell in enumerate(rows[r]) if cell) for r in table_rows(rows))
     margin = min(firsts, default=0)
     rows = [row[margin:] for row in rows]
     start, names = find_header(rows, landmarks, layout.header)
     frame = pd.DataFrame(cells, index=range(1, len(cells) + 1), dtype=object).iloc[start:, margin:]
-    typed = (cell for row in cells[start:LEADING_ROWS] for cell in row if isinstance(cell, str))
+    typed = (cell for row in cells[start : len(rows)] for cell in row if isinstance(cell, str))
     decimal = layout.decimal or decimal_mark(typed, points_may_group=True)
     return within_header(frame.mask(frame == "").infer_objects(), names, rows[start:], decimal)
 
 
-def _text(cells: list[list[Any]]) -> Grid:
-    return [[tidy(cell) for cell in row] for row in cells]
+def _leading_text(cells: list[list[Any]]) -> Grid:
+    return [[tidy(cell) for cell in row] for row in cells[: leading_count(map(len, cells))]]
 
 
 def _sheet_name(book: CalamineWorkbook, landmarks: Sequence[Any], wanted: str | None) -> str:
@@ -62,7 +70,7 @@ def _sheet_name(book: CalamineWorkbook, landmarks: Sequence[Any], wanted: str | 
     if len(names) < 2:
         return (names or book.sheet_names)[0]
     sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-    tops = {sheet.name: _text(sheet.to_python(nrows=LEADING_ROWS)) for sheet in sheets}
+    tops = {sheet.name: _leading_text(sheet.to_python(nrows=LEADING_ROWS)) for sheet in sheets}
     signs_of_data = (
         lambda name: table_rows(tops[name]),
         lambda name: not _REMARKS.fullmatch(name_key(name)),

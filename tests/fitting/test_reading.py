@@ -94,7 +94,7 @@ def test_a_file_without_a_header_keeps_its_first_row(unassessed, saved, title):
         (CLEAN + 'a,1,2,"red\n', "label", "quote is not closed"),
         (CLEAN + "a,<0.1,2,red\n", "label", "column 'gauge': '<0.1' is not a usable number"),
         (CLEAN + "a,inf,2,red\n", "label", "'inf' is not a usable number"),
-        (CLEAN + "Total,1,2,red\n", "label", "the class 'Total' has 1 row"),
+        (CLEAN + "typo,1,2,red\n", "label", "the class 'typo' has 1 row"),
         (CLEAN.replace("grade", "gauge"), "label", "two columns are named 'gauge'"),
         (CLEAN, "lable", "Did you mean 'label'"),
         (CLEAN, None, "label="),

@@ -86,6 +86,36 @@ def test_arff_with_a_date_and_a_gap(tmp_path):
     assert cells(read_table(tmp_path / "t.arff").frame) == expected
 
 
+def test_arff_is_read_as_loosely_as_weka_reads_it(tmp_path):
+    (tmp_path / "t.arff").write_text(
+        "@relation\tmy table\n@attribute\tx\tinteger [0, 9]\n@attribute y real % in mm\n"
+        "@attribute 'is on'{yes,no}\n@attribute z{a,b}\n@data\n1.5,2,yes,b\n"
+    )
+    expected = [["x", "y", "is on", "z"], ["1.5", "2", "yes", "b"]]
+    assert cells(read_table(tmp_path / "t.arff").frame) == expected
+
+
+@pytest.mark.parametrize(
+    ("ending", "rows"),
+    [
+        ("Total,3,\n", 2),
+        (",,\nSum:,3,\nMean,1.5,\n,,\n", 3),
+        ("\nSource: our lab\n", 2),
+        ("mean,3,\nmean,4,\n", 4),
+        ("c,,\n", 3),
+    ],
+)
+def test_totals_and_a_remark_under_a_table_are_no_rows(tmp_path, ending, rows):
+    (tmp_path / "t.csv").write_text("name,x,y\na,1,u\nb,2,v\n" + ending)
+    assert len(read_table(tmp_path / "t.csv", ["x"]).frame) == rows
+
+
+def test_a_very_wide_table_is_read_whole(tmp_path):
+    wide = pd.DataFrame([range(k, k + 1100) for k in range(40)]).add_prefix("s")
+    wide.to_csv(tmp_path / "t.csv", index=False)
+    assert read_table(tmp_path / "t.csv", ["s7"]).frame.reset_index(drop=True).equals(wide)
+
+
 def test_the_separator_can_be_named(tmp_path):
     (tmp_path / "t.data").write_text("1,5|a\n2,5|b\n3,5|a\n4,5|b\n")
     by_bar = read_table(tmp_path / "t.data", layout=Layout(header=False, separator="|"))
@@ -101,7 +131,7 @@ def test_an_empty_column_keeps_its_position_and_rows_keep_their_numbers(tmp_path
     assert table.frame.index.tolist() == [1, 3, 4]
 
 
-@pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods", "parquet", "arff"])
+@pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods", "parquet", "arff", "gz"])
 def test_a_file_of_another_kind_gets_one_message(tmp_path, suffix):
     (tmp_path / f"t.{suffix}").write_text("a,b\n1,2\n")
     with pytest.raises(InputError, match=rf"t\.{suffix}: this "):
