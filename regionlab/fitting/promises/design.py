@@ -34,6 +34,10 @@ def design(
     data: Data | None = None,
     label: str | int | None = None,
     labels: Data | None = None,
+    header: bool | None = None,
+    sheet: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
     trust_laws: bool = False,
     calibrate: bool = False,
     under: Model | None = None,
@@ -62,6 +66,7 @@ def design(
         data: A table of labelled cases. By default it is the one that the model was fitted to.
         label: Its column of classes, if that is not the one that the model records.
         labels: For a long table, the table of items and their classes.
+        header, sheet, separator, decimal: How `data` is laid out, as for `fit`.
         trust_laws: Take a fitted model's laws for the true ones, and use no cases.
         calibrate: For known laws: lower the thresholds until simulated errors meet the targets.
         under: For known laws: simulate under this model's laws, to see what a wrong model costs.
@@ -94,7 +99,8 @@ def design(
         return from_laws.design(laws, error, trust_laws=True, **choices, **simulation, **running)
     from regionlab.fitting.promises.finding import calibration_for
 
-    calibration = calibration_for(laws, model, data, label, labels, progress, **choices)
+    layout = {"header": header, "sheet": sheet, "separator": separator, "decimal": decimal}
+    calibration = calibration_for(laws, model, data, label, labels, layout, progress, **choices)
     return calibration.design(calibration.promise(error))
 
 
@@ -108,6 +114,10 @@ def compare_errors(
     data: Data | None = None,
     label: str | int | None = None,
     labels: Data | None = None,
+    header: bool | None = None,
+    sheet: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
     seed: int | np.random.Generator = 0,
     progress: Progress = silent,
 ) -> ErrorTradeOff:
@@ -117,6 +127,7 @@ def compare_errors(
         model: A fitted model or the result of `fit`; or any model, with `data`.
         errors: A list of errors, each as for `design`.
         prior, rule, minimize, data, label, labels, seed, progress: As for `design`.
+        header, sheet, separator, decimal: How `data` is laid out, as for `fit`.
 
     Returns:
         The tests, and the reason for each error that is refused. Its `plot()` draws them.
@@ -132,7 +143,8 @@ def compare_errors(
     if not len(errors):
         raise InputError("errors: the list is empty. Give some, such as [0.1, 0.05].")
     choices: dict[str, Any] = {"prior": prior, "rule": rule, "minimize": minimize, "seed": seed}
-    calibration = calibration_for(laws, model, data, label, labels, progress, **choices)
+    layout = {"header": header, "sheet": sheet, "separator": separator, "decimal": decimal}
+    calibration = calibration_for(laws, model, data, label, labels, layout, progress, **choices)
     designs, refusals = {}, {}
     for promise in sorted(map(calibration.promise, errors), key=lambda each: -each.level):
         try:

@@ -4,6 +4,7 @@ from typing import Any
 
 from regionlab.fitting.promises.calibration import Calibration
 from regionlab.fitting.promises.tables import read_for_model
+from regionlab.fitting.recipe import checked_layout
 from regionlab.fitting.record import find_table
 from regionlab.fitting.result import Fit
 from regionlab.fitting.rows import Rows
@@ -22,17 +23,23 @@ def calibration_for(
     data: Data | None,
     label: str | int | None,
     labels: Data | None,
+    layout: dict[str, Any],
     progress: Progress,
     seed: Any,
     **choices: Any,
 ) -> Calibration:
-    """`model` is what the caller gave: `laws` itself, or the fit that holds them."""
+    """`model` is what the caller gave: `laws` itself, or the fit that holds them.
+
+    `layout` has the keywords that say how `data` is laid out.
+    """
     progress("Reading the table")
-    table = _table(model, data, label, labels)
+    table = _table(model, data, label, labels, checked_layout(**layout))
     return Calibration(laws, table, seed=whole_seed(seed), progress=progress, **choices)
 
 
-def _table(model: Model | Fit, data: Data | None, label: Any, labels: Data | None) -> Rows:
+def _table(
+    model: Model | Fit, data: Data | None, label: Any, labels: Data | None, layout: Layout
+) -> Rows:
     if isinstance(model, Fit):
         if data is None:
             return model._sample.data.table
@@ -45,4 +52,4 @@ def _table(model: Model | Fit, data: Data | None, label: Any, labels: Data | Non
             "laws are known to be right."
         )
     labels = find_table(model, "labels") if labels is None else labels
-    return read_for_model(model, data, labels, label, Layout())
+    return read_for_model(model, data, labels, label, layout)
