@@ -63,15 +63,16 @@ class Rows:
 
         A model's `outcomes` are never empty. `measured` is as for `cells.clean`.
         """
-        positions = np.full(len(self.ids), -1)
-        positions[chosen] = np.arange(len(chosen))
-        column = self.cells(name)
-        column = column.set_axis(positions[column.index])
         spelling = self.recipe.spelling(name, self.decimal)
         spelling = replace(spelling, literal=(*spelling.literal, *outcomes))
-        column = cells.clean(column[column.index >= 0], spelling, measured=measured).dropna()
+        column = self.cells(name)
         if self.is_wide:
-            return column.sort_index()
+            column = pd.Series(column.array[chosen], dtype=column.dtype, copy=False)
+            return cells.clean(column, spelling, measured=measured).dropna()
+        positions = np.full(len(self.ids), -1)
+        positions[chosen] = np.arange(len(chosen))
+        column = column.set_axis(positions[column.index])
+        column = cells.clean(column[column.index >= 0], spelling, measured=measured).dropna()
         return _one_per_item(column, self.ids[chosen], self.recipe.repeats)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from regionlab.fitting.decisions import BINNED, CATEGORICAL, GAUSSIAN, LEFT_OUT, Decision, decide
@@ -15,6 +16,7 @@ from regionlab.fitting.sample import encode
 from regionlab.support.errors import InputError, TooLargeError, located
 from regionlab.support.progress import Progress
 from regionlab.support.spelling import option, spelt
+from regionlab.tables.numbers import FEW_VALUES
 
 # Rows × sources kept.
 MAX_CELLS = 200_000_000
@@ -33,6 +35,9 @@ class Wishes:
     excluded: frozenset[str]
     kinds: Mapping[str, str]
     groups: tuple[tuple[str, ...], ...]
+
+    def allows(self, name: str) -> bool:
+        return name not in self.excluded and (self.chosen is None or name in self.chosen)
 
     @staticmethod
     def resolve(
@@ -69,6 +74,7 @@ def choose_sources(
     data: Observations, wishes: Wishes, *, min_count: int, progress: Progress
 ) -> tuple[list[Decision], dict[str, Source], list[str]]:
     """A decision for every column and the sources, both in the table's order; and any doubts."""
+    _check_size_at_a_glance(data, wishes, min_count)
     doubts: list[str] = []
     group_of = {name: group for group in wishes.groups for name in group}
     decisions: dict[str, Decision] = {}
@@ -106,7 +112,7 @@ def choose_sources(
 def _judge(
     name: str, data: Observations, wishes: Wishes, min_count: int
 ) -> tuple[Decision, pd.Series]:
-    if name in wishes.excluded or (wishes.chosen is not None and name not in wishes.chosen):
+    if not wishes.allows(name):
         return Decision(name, LEFT_OUT, "as asked"), pd.Series()
     with located(f"{'column' if data.table.is_wide else 'source'} {name!r}"):
         column, wanted = data.readings(name), wishes.kinds.get(name)
@@ -120,6 +126,24 @@ def _binned_for_group(decision: Decision, wishes: Wishes) -> Decision:
             f"Name them all in {option(GAUSSIAN)}, or none."
         )
     return replace(decision, kind=BINNED, reason="measurements in a group that is not Gaussian")
+
+
+def _check_size_at_a_glance(data: Observations, wishes: Wishes, min_count: int) -> None:
+    """Judging thousands of columns takes seconds, so plain numbers are counted beforehand."""
+    names = [*filter(wishes.allows, data.table.names)]
+    if not data.table.is_wide or len(names) <= MAX_FITTED_SOURCES:
+        return
+    sources = 0
+    for name in names:
+        cells = data.table.cells(name).to_numpy()[data.cases.rows]
+        if cells.dtype.kind in "if":
+            is_up = ~np.isnan(cells)
+            counts = np.bincount(data.truths[is_up], minlength=len(data.hypotheses))
+            distinct = np.unique(cells[is_up])
+            # Many whole numbers may be an identifier.
+            is_plain = 1 < len(distinct) <= FEW_VALUES or (distinct != distinct.round()).sum() > 1
+            sources += int(is_plain and counts.min() >= min_count)
+            _check_size(sources, len(data.truths))
 
 
 def _check_size(sources: int, rows: int) -> None:

@@ -151,7 +151,9 @@ def _weigh(part: Group, cells: Floats, weight: float, table: Floats) -> None:
     own = cells[:, part.members]
     is_known = np.isfinite(own).all(axis=1)
     readings = own[is_known] if part.law.is_joint else own[is_known, 0]
-    table[is_known] = weight * relative_to_likeliest(part.law.log_likelihoods(readings))
+    # numpy is far quicker at the largest of each short row if the columns are contiguous.
+    logs = np.asfortranarray(part.law.log_likelihoods(readings))
+    table[is_known] = weight * relative_to_likeliest(logs)
 
 
 def _run(test: SequentialTest, cases: _Cases, stopping: Stopping, trace: bool, random: Any) -> _Log:
