@@ -35,8 +35,9 @@ class Hull:
 
     By default this is a double description, which keeps each facet whole and is fast however many
     vertices a facet has. It needs every "on the facet or not" decided rightly, so it declines a
-    point whose place rounding could decide. A `simplicial` hull takes any point, and stays a closed
-    surface whatever is decided, at the price of splitting facets.
+    point whose place rounding could decide, or around which earlier decisions contradict each
+    other. A `simplicial` hull takes any point, and stays a closed surface whatever is decided,
+    at the price of splitting facets.
 
     Facet numbers are valid until the next `add`.
     """
@@ -46,7 +47,7 @@ class Hull:
         self.simplicial = simplicial
         # Begin with a small box, which the set's own points soon swallow.
         corner = 0.5 / d
-        self.points = np.full((1, d), corner)
+        points = np.vstack([-np.ones((d, d)), np.full(d, corner)])
         self.labels = np.array([-1])
         holds = np.ones((d + 1, d + 1), dtype=bool)
         holds[0, d] = False
@@ -54,7 +55,7 @@ class Hull:
         normals = np.vstack([np.zeros(d), np.eye(d) / corner])
         links = np.ascontiguousarray(np.argwhere(holds), np.int32)
         self._store = _new_store(
-            normals.T, normals.sum(axis=1), np.zeros(d + 1, bool), len(links), d + 1, GROWTH
+            normals.T, normals.sum(axis=1), np.zeros(d + 1, bool), len(links), points, GROWTH
         )
         insertion.link_all(self._store, links, np.arange(d + 1))
         # How many words of 64 bits the generators around one point have needed.
@@ -100,17 +101,18 @@ class Hull:
                 growth = min(GROWTH if step else max(2 * growth, GROWTH), most_growth)
                 self._compact(growth)
         finally:  # The hull stays whole, so a caller can keep what it has.
-            added = outcomes == insertion.ADDED
-            self.points = np.concatenate([self.points, points[added]])
-            self.labels = np.concatenate([self.labels, labels[added]])
+            self.labels = np.concatenate([self.labels, labels[outcomes == insertion.ADDED]])
         return np.flatnonzero(outcomes == insertion.UNCLEAR), done
 
     def _make_room_for(self, count: int) -> None:
         store = self._store
         needed = store.used[GENERATORS] + count
         if needed > len(store.spans):
-            empty = np.zeros((2 * needed - len(store.spans), 3), np.int64)
-            self._store = store._replace(spans=np.concatenate([store.spans, empty]))
+            more = 2 * needed - len(store.spans)
+            self._store = store._replace(
+                spans=np.concatenate([store.spans, np.zeros((more, 3), np.int64)]),
+                points=np.concatenate([store.points, np.zeros((more, self.dimension))]),
+            )
 
     def _compact(self, growth: float) -> None:
         old = self._store
@@ -120,10 +122,15 @@ class Hull:
             old.bounds[alive],
             old.measured[alive],
             int(np.count_nonzero(old.alive.take(links[:, insertion.FACET]))),
-            old.used[GENERATORS],
+            old.points[: old.used[GENERATORS]],
             growth,
         )
         insertion.link_all(self._store, links, np.where(old.alive, old.alive.cumsum() - 1, -1))
+
+    @property
+    def points(self) -> Floats:
+        """One for each of `labels`."""
+        return self._store.points[self.dimension : self._store.used[GENERATORS]]
 
     @property
     def facets(self) -> Ints:
@@ -181,7 +188,7 @@ def _new_store(
     bounds: Floats,
     measured: Bools,
     link_count: int,
-    generator_count: int,
+    points: Floats,
     growth: float,
 ) -> Store:
     """For these facets, with `normals` by [axis, facet], and room for their links."""
@@ -189,7 +196,7 @@ def _new_store(
     capacity = max(FIRST_CAPACITY, int(growth * count))
     link_capacity = max(FIRST_CAPACITY * dimension, int(growth * link_count))
     store = Store(
-        used=np.array([count, 0, generator_count, 0]),
+        used=np.array([count, 0, len(points), 0]),
         normals=np.zeros((dimension, capacity)),
         alive=np.arange(capacity) < count,
         bounds=np.zeros(capacity),
@@ -197,7 +204,8 @@ def _new_store(
         links=np.empty((link_capacity, 3), np.int32),
         first_of_facet=np.full(capacity, -1),
         holders=np.empty(insertion.HOLDERS_PER_LINK * link_capacity, np.uint32),
-        spans=np.zeros((generator_count, 3), np.int64),
+        spans=np.zeros((len(points), 3), np.int64),
+        points=points,
     )
     store.normals[:, :count] = normals
     store.bounds[:count] = bounds

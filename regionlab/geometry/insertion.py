@@ -24,11 +24,15 @@ from regionlab.support.compiled import (
 # to say, because a thin facet magnifies the rounding of its points.
 NOISE = 1e-12
 CLEAR = 1e-9
+# Points this close tilt their facets by as much, and so miss each other's by its square. That can
+# be below NOISE, so lying on a facet means nothing among them.
+CLOSE = 1e-5
 
 # Pairs of facets compared for one point: about a second.
 MAX_COMPARISONS = 1_000_000_000
 
 ADDED, INSIDE, UNCLEAR, NO_ROOM, NO_WORDS, TOO_LONG = range(6)
+RIDGE, NO_RIDGE, CONTRADICTION = range(3)
 FACETS, LINKS, GENERATORS, HOLDERS = range(4)
 FACET, GENERATOR, NEXT_OF_FACET = range(3)
 START, END, LIMIT = range(3)
@@ -49,6 +53,7 @@ class Store(NamedTuple):
     # The facets that hold generator g are holders[spans[g, START]:spans[g, END]].
     holders: np.ndarray
     spans: Ints
+    points: Floats  # [generator, axis]; −1 for the directions
 
 
 class Scratch(NamedTuple):
@@ -132,6 +137,18 @@ def _list_generators(store: Store, scratch: Scratch, visible_count: int) -> int:
     return size
 
 
+@inlined_subroutine
+def _is_close(store: Store, point: Floats, generators: Ints) -> bool:
+    """Whether the point is CLOSE to any of these on every axis."""
+    for generator in generators:
+        axis = 0
+        while axis < len(point) and abs(store.points[generator, axis] - point[axis]) <= CLOSE:
+            axis += 1
+        if axis == len(point):
+            return True
+    return False
+
+
 @subroutine
 def _list_neighbours(store: Store, scratch: Scratch, visible_count: int, size: int) -> int:
     """Complete `around` with the facets that hold d−1 or more of the `size` generators, and fill
@@ -148,7 +165,7 @@ def _list_neighbours(store: Store, scratch: Scratch, visible_count: int, size: i
         for holder in holders:
             tally[holder] += 1
             holders[kept] = holder  # Removed facets are dropped on the way.
-            kept += store.alive[holder]
+            kept += np.int64(store.alive[holder])
         span[END] = span[START] + kept
 
     count, least = visible_count, len(store.normals) - 1
@@ -177,35 +194,51 @@ def _is_simplex(store: Store, facet: int) -> bool:
     return at < 0
 
 
-@subroutine
-def _is_ridge(
-    masks: Ints, meeting: Ints, seen: int, other: int, visible_count: int, simplicial: bool
-) -> bool:
-    """Whole facets meet in a ridge if no third one holds all that they share. Simplices do if they
-    share d−1 generators; a ridge of more than two is counted modulo 2, which keeps the boundary
-    closed whatever rounding has decided."""
+@inlined_subroutine
+def _holds_shared(masks: Ints, third: int, seen: int, other: int) -> bool:
+    """Whether the third facet holds every generator that the other two share."""
+    word = 0
+    while word < len(masks) and not masks[word, seen] & masks[word, other] & ~masks[word, third]:
+        word += 1
+    return word == len(masks)
+
+
+@inlined_subroutine
+def _whole_facets_meet(masks: Ints, meeting: Ints, overlap: Ints, seen: int, other: int) -> int:
+    """They meet in a RIDGE if no third facet holds all that they share.
+
+    In a polytope such a third shares more with `seen`, or some fourth does. If none does, three
+    facets claim one ridge: among clustered points, NOISE has put some on the wrong facet.
+    """
+    verdict = RIDGE
+    for third in meeting:
+        if _holds_shared(masks, third, seen, other) and third != other:
+            if overlap[third] > overlap[other]:
+                return NO_RIDGE
+            verdict = CONTRADICTION
+    return verdict
+
+
+@inlined_subroutine
+def _simplices_meet(masks: Ints, meeting: Ints, visible_count: int, seen: int, other: int) -> int:
+    """They meet in a RIDGE if they share d−1 generators. A ridge of more than two is counted
+    modulo 2, which keeps the boundary closed whatever rounding has decided."""
     odd = True
     for third in meeting:
-        word = 0
-        while (
-            word < len(masks) and not masks[word, seen] & masks[word, other] & ~masks[word, third]
-        ):
-            word += 1
-        if word < len(masks) or third == other:
-            continue
-        odd ^= third < visible_count
-        # Of the simplices at one ridge, only the first of each side speaks for it.
-        if not simplicial or third < seen or visible_count <= third < other:
-            return False
-    return odd
+        if _holds_shared(masks, third, seen, other) and third != other:
+            odd ^= third < visible_count
+            # Of the simplices at one ridge, only the first of each side speaks for it.
+            if third < seen or visible_count <= third < other:
+                return NO_RIDGE
+    return RIDGE if odd else NO_RIDGE
 
 
 @subroutine
 def _list_ridges(
     store: Store, scratch: Scratch, masks: Ints, visible_count: int, count: int, simplicial: bool
 ) -> int:
-    """Fills in `horizon`, as far as it has room. Returns the number of ridges, or −1 if the search
-    for them takes too long."""
+    """Fills in `horizon`, as far as it has room. Returns the number of ridges, or else the negative
+    of the outcome that stopped the search for them."""
     overlap, meeting, least = scratch.tally, scratch.meeting, len(store.normals) - 1
     ridges, comparisons = 0, visible_count * count
     for seen in range(visible_count):
@@ -223,14 +256,22 @@ def _list_ridges(
                 met += 1
         for other in meeting[:met]:
             if comparisons > MAX_COMPARISONS:
-                return -1
+                return -TOO_LONG
+            if not simplicial and overlap[other] == overlap[seen]:  # One facet within another.
+                return -UNCLEAR
             facet = scratch.around[other]
             if other < visible_count or (not simplicial and scratch.slack[facet] >= -NOISE):
                 continue
             # Among whole facets, any d−1 generators of a simplex are a ridge.
             if simplicial or not _is_simplex(store, facet):
                 comparisons += met
-                if not _is_ridge(masks, meeting[:met], seen, other, visible_count, simplicial):
+                if simplicial:
+                    verdict = _simplices_meet(masks, meeting[:met], visible_count, seen, other)
+                else:
+                    verdict = _whole_facets_meet(masks, meeting[:met], overlap, seen, other)
+                if verdict == CONTRADICTION:
+                    return -UNCLEAR
+                if verdict == NO_RIDGE:
                     continue
             if ridges < len(scratch.horizon):
                 scratch.horizon[ridges, 0], scratch.horizon[ridges, 1] = seen, other
@@ -271,7 +312,7 @@ def _add_facet(store: Store, scratch: Scratch, masks: Ints, ridge: int) -> None:
 
 
 @merged_subroutine
-def _insert(store: Store, scratch: Scratch, simplicial: bool) -> int:
+def _insert(store: Store, scratch: Scratch, point: Floats, simplicial: bool) -> int:
     """Insert the point whose `slack` is filled in."""
     slack, near_count, visible_count = scratch.slack, np.int64(0), np.int64(0)
     for facet in range(store.used[FACETS]):
@@ -284,16 +325,21 @@ def _insert(store: Store, scratch: Scratch, simplicial: bool) -> int:
         visible_count += slack[facet] > NOISE
 
     size = _list_generators(store, scratch, visible_count)
+    is_on_a_facet = not simplicial and near_count > visible_count
+    if is_on_a_facet and _is_close(store, point, scratch.generators[:size]):
+        return UNCLEAR
     if size > 64 * len(scratch.masks):
         return NO_WORDS
     count = _list_neighbours(store, scratch, visible_count, size)
     masks = scratch.masks[: (size + 63) // 64]
     ridges = _list_ridges(store, scratch, masks, visible_count, count, simplicial)
     if ridges < 0:
-        return TOO_LONG
+        return -ridges
     if not _has_room(store, scratch.horizon, masks, ridges, near_count):
         return NO_ROOM
 
+    for axis in range(len(point)):
+        store.points[store.used[GENERATORS], axis] = point[axis]
     store.used[GENERATORS] += 1
     for ridge in range(ridges):
         _add_facet(store, scratch, masks, ridge)
@@ -316,7 +362,7 @@ def insert_all(
     many were dealt with."""
     for k in range(len(points)):
         is_outside = _is_outside(store, points[k], max(margin, NOISE), scratch.slack)
-        outcomes[k] = _insert(store, scratch, simplicial) if is_outside else INSIDE
+        outcomes[k] = _insert(store, scratch, points[k], simplicial) if is_outside else INSIDE
         if outcomes[k] >= NO_ROOM:
             return k
     return len(points)

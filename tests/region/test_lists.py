@@ -115,3 +115,20 @@ def test_two_odd_cells_have_few_vertices_and_too_many_facets():
     assert_policies_reach(
         region.model, part.declared, part.axes, part.pareto_vertices, part.policies
     )
+
+
+@pytest.mark.parametrize("up", [1.1e-7, 4.7e-7, 1.25e-6])
+def test_vertices_in_tight_clusters_lose_no_facet(up):
+    """Five cells that are seldom up, one probed: any k give at most D × P(one of them is up)."""
+    cells = [rl.Bernoulli(row) for row in np.where(np.eye(5, 6), 0.09, 0.86)]
+    model = rl.Model.chernoff(cells).replace(available=up)
+    traced = Tracer(RegionProblem(model).whole("H5").oracle())
+    while traced.step():
+        pass
+    inner = traced.frontier().inner
+    divergence = 0.86 * np.log(0.86 / 0.09) + 0.14 * np.log(0.14 / 0.91)
+    for chosen in np.ndindex(*[2] * 5):
+        most = -divergence * np.expm1(sum(chosen) * np.log1p(-up))
+        assert inner.support(chosen) == pytest.approx(most, rel=1e-9, abs=0)
+        if any(chosen):
+            assert inner.gauge(np.array(chosen) * most / sum(chosen)) == pytest.approx(1, rel=1e-9)
