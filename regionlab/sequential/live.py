@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.model.availability import IndependentAvailability
 from regionlab.model.model import Selection
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.sequential import saving, stopping
+from regionlab.sequential import outages, saving, stopping
+from regionlab.sequential.catalogue import follows_policies
 from regionlab.sequential.own_rule import OwnRule
 from regionlab.sequential.runs import whole_number, whole_seed
-from regionlab.sequential.sampler import Situation
+from regionlab.sequential.sampler import Sampler, Situation
 from regionlab.support.errors import InputError, located
 from regionlab.support.files import PathLike, finite_or_none, read_json, write_file
 
@@ -49,6 +49,9 @@ class LiveTest:
         self.selections: Counter[str] = Counter()
         self.pending: tuple[str, ...] = ()
         self._withdrawn: set[str] = set()
+        # The sources that were up in the last slot, and in how many slots on end before it.
+        self._last_up: Selection | None = None
+        self._repeats = 0
         self._scores = self.test.first_scores
         self._random = np.random.default_rng(None if seed is None else whole_seed(seed))
 
@@ -71,8 +74,7 @@ class LiveTest:
     @property
     def undecided(self) -> bool:
         """Whether the test has ended without a decision: the readings left cannot give one."""
-        is_unlimited = not self.model.limits_readings and not self._withdrawn
-        if is_unlimited or self.decision is not None or self.pending:
+        if not self._can_run_out() or self.decision is not None or self.pending:
             return False
         if not self.slots and self._left().any():
             return False
@@ -95,15 +97,17 @@ class LiveTest:
             raise InputError(
                 f"the readings of {list(self.pending)} are awaited. Observe them first."
             )
-        model, sampler = self.model, self.test.sampler
         up = self._sources_up(available) & (self._left() > 0)
-        as_modelled = not model.limits_readings and model.availability.probability(up) > 0
-        if available is None and up.all() and self._reads_any_few():
-            as_modelled = False
+        members = tuple(np.flatnonzero(up).tolist())
+        repeats = self._repeats + 1 if members == self._last_up else 0
+        is_at_will = available is None and self._reads_any_few()
+        as_modelled = not (is_at_will or self._can_run_out()) and outages.is_as_modelled(
+            self.model.availability, up, repeats
+        )
         leader = stopping.leader_of(self._scores)
         state = Situation(self._scores, leader, up, self._used(), self.slots, as_modelled)
-        self.pending = model.source_names(self._selection(state, sampler.arguments()))
-        self.slots += 1
+        self.pending = self.model.source_names(self._selection(self.test.sampler, state))
+        self.slots, self._last_up, self._repeats = self.slots + 1, members, repeats
         self.selections.update(self.pending)
         return self.pending
 
@@ -147,12 +151,15 @@ class LiveTest:
     def to_json(self) -> dict[str, Any]:
         """The whole state, with the model and the rules."""
         generator = self._random.bit_generator.state["state"]
+        last_up = None if self._last_up is None else sorted(self.model.source_names(self._last_up))
         return saving.stored_test(self.test, saving.LIVE_FORMATS[-1]) | {
             "scores": [*map(finite_or_none, self._scores)],
             "slots": self.slots,
             "selections": dict(self.selections),
             "pending": list(self.pending),
             "withdrawn": sorted(self._withdrawn),
+            "last_available": last_up,
+            "repeats": self._repeats,
             "decision": self.decision,
             # As text, because other JSON readers round integers of this size.
             "random": {key: str(number) for key, number in generator.items()},
@@ -206,6 +213,9 @@ class LiveTest:
             self.selections[name] = whole_number(f"selections.{name}", count, 0)
         self.pending = model.source_names(model.selection(document["pending"]))
         self.withdraw(document.get("withdrawn", []))
+        if document.get("last_available") is not None:
+            self._last_up = model.selection(document["last_available"])
+            self._repeats = whole_number("repeats", document["repeats"], 0)
         if document["decision"] is not None:
             self.decision = model.hypotheses[model.hypothesis_index(document["decision"])]
             if not self.test.guesses and self.decision != self._declared():
@@ -243,6 +253,9 @@ class LiveTest:
         left[[*map(self.model.source_index, self._withdrawn)]] = 0
         return left
 
+    def _can_run_out(self) -> bool:
+        return self.model.limits_readings or bool(self._withdrawn)
+
     def _reads_any_few(self) -> bool:
         """Whether the rule takes the best few of what is up, so that more up is never worse."""
         return self.model.has_priority_policies and not self.test.sampler.policies
@@ -250,29 +263,34 @@ class LiveTest:
     def _sources_up(self, available: Iterable[str] | None) -> Bools:
         """A policy may idle in a set that is seldom up, and a listed action may be too dear with
         all its sources. So where any source can be read, a set is drawn as the model expects."""
-        model, outages = self.model, self.model.availability
+        model = self.model
         if available is not None:
             return np.isin(np.arange(len(model.sources)), model.selection(available))
-        is_free = (
-            self._reads_any_few() or model.limits_readings or not self.test.sampler.is_compiled
-        )
-        if is_free or (outages.chances == 1).all():
+        is_free = self._reads_any_few() or self._can_run_out() or not self.test.sampler.is_compiled
+        if is_free or (model.availability.chances == 1).all():
             return np.ones(len(model.sources), dtype=bool)
-        if isinstance(outages, IndependentAvailability):
-            return self._random.random(len(model.sources)) < outages.chances
-        return np.array(self._random.choice(outages.sets, p=outages.probabilities))
+        return outages.drawn_set(model.availability, self._random)
 
-    def _selection(self, state: Situation, rule: tuple[Any, ...]) -> Selection:
-        sampler = self.test.sampler
+    def _selection(self, sampler: Sampler, state: Situation) -> Selection:
+        rule = sampler.arguments()
         if sampler.policies:
             policy = sampler.policies[sampler.loop(_policy_choice)(rule, state, self._random)]
             options = policy.selections_when(tuple(np.flatnonzero(state.up).tolist()))
+            if self._gives_up_policy(options, state) and self.test.sampler_for_any_set:
+                return self._selection(self.test.sampler_for_any_set, state)
             cumulative = np.cumsum([probability for _, probability in options])
             position = int(np.searchsorted(cumulative, self._random.random(), side="right"))
             return options[position][0] if position < len(options) else ()
         chosen = np.zeros(len(state.up), dtype=np.int64)
         count = max(sampler.loop(_part_choice)(rule, state, self._random, chosen), 0)
         return tuple(sorted(j for part in chosen[:count] for j in sampler.parts[part].members))
+
+    def _gives_up_policy(self, options: list[tuple[Selection, float]], state: Situation) -> bool:
+        """A policy was made for the model's outages. Under others it may never end the test."""
+        if state.as_modelled or self.test.guesses:
+            return False
+        is_stuck = not any(selection and chance for selection, chance in options)
+        return is_stuck or bool(self._withdrawn) or not follows_policies(self.test.rule)
 
     def _log_likelihoods(self, arrived: Mapping[str, Any]) -> Floats:
         model, total = self.model, np.zeros(len(self._scores))

@@ -12,7 +12,8 @@ from regionlab.model.model import Group, Model
 from regionlab.model.policy import Policy, policy_from_json
 from regionlab.model.values import Floats
 from regionlab.sequential import catalogue
-from regionlab.sequential.catalogue import LEADER_RULE, PolicyLike, RuleLike
+from regionlab.sequential.actions.best import can_list_actions
+from regionlab.sequential.catalogue import DEFAULT_RULE, LEADER_RULE, PolicyLike, RuleLike
 from regionlab.sequential.goals import prior_shares
 from regionlab.sequential.own_rule import OwnRule, own_sampler
 from regionlab.sequential.pace import Pace
@@ -173,6 +174,15 @@ class SequentialTest(Displayed):
             built: Sampler = catalogue.rule_module(self.rule).sampler(self)
             return built
         return own_sampler(self, self.rule)
+
+    @cached_property
+    def sampler_for_any_set(self) -> Sampler | None:
+        """A greedy rule that weighs whatever is up, for outages that the policies did not foresee.
+        It is None if the model has too many actions to compare."""
+        if not can_list_actions(self.model):
+            return None
+        rule = DEFAULT_RULE if catalogue.follows_policies(self.rule) else self.rule
+        return self.replace(rule=rule, policies=None, explorations=()).sampler
 
     @cached_property
     def stopping(self) -> Stopping:

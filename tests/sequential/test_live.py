@@ -131,6 +131,24 @@ def test_an_outage_that_the_model_does_not_expect():
     assert set(live.selections) == {"b"}
 
 
+@pytest.mark.parametrize("is_withdrawn", [True, False])
+@pytest.mark.parametrize("options", [{"rule": "leader"}, {"minimize": "fees"}, {}])
+def test_it_goes_on_without_its_favourite_source(options, is_withdrawn):
+    raters = {"ann": [0.1, 0.9]} | {f"rater{k}": [0.2, 0.8] for k in range(3 if options else 60)}
+    fees = {"fees": rl.Budget(dict.fromkeys(raters, 1), 1)}
+    model = rl.Model(["no", "yes"], raters, available={"ann": 0.9}, budgets=fees)
+    if "rule" in options:  # With no outages, its policy names no other source.
+        model = model.replace(available=None)
+    live = rl.LiveTest(design_test(model, 0.01, **options), seed=0)
+    live.observe({"ann": 1})
+    live.withdraw(["ann"] if is_withdrawn else [])
+    while not live.finished and live.slots < 15:
+        live.observe(dict.fromkeys(live.select(None if is_withdrawn else model.sources[1:]), 0))
+        if options:
+            live = rl.LiveTest.from_json(live.to_json())
+    assert (live.decision, live.selections["ann"]) == ("no", 1)
+
+
 def test_a_resumed_test_goes_on_as_the_original(tmp_path):
     test = exploring_test()
     test = SequentialTest(test.model, test.policies, 9, explorations=test.explorations)
