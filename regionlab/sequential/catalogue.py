@@ -21,6 +21,10 @@ PolicyLike = Policy | Mapping[Any, float]
 RuleLike = str | OwnRule | PolicyLike
 
 
+class _Checked(tuple[Policy, ...]):
+    """Policies that are known to be feasible. Checking those of 256 hypotheses takes seconds."""
+
+
 def rule_name(name: str) -> str:
     name = DEFAULT_RULE if name == "default" else name
     if name not in RULE_NAMES:
@@ -57,16 +61,18 @@ def feasible_policies(
 ) -> tuple[Policy, ...]:
     """One policy of this model for each hypothesis, each a point of C. A lone one serves all."""
     count = len(model.hypotheses)
+    if isinstance(policies, _Checked) and policies[0].model is model:
+        return policies
     if isinstance(policies, Policy | Mapping):
         with located("policy"):
-            return (_feasible(model, policies),) * count
+            return _Checked([_feasible(model, policies)] * count)
     if not isinstance(policies, Sequence) or len(policies) != count:
         raise InputError(f"policies: give a list of {count}, one per hypothesis in model order.")
     checked = []
     for name, policy in zip(model.hypotheses, policies, strict=True):
         with located(f"policies, {name!r}"):
             checked.append(_feasible(model, policy))
-    return tuple(checked)
+    return _Checked(checked)
 
 
 def _feasible(model: Model, given: Any) -> Policy:

@@ -12,7 +12,7 @@ from typing import Any
 
 from numba.extending import register_jitable
 
-from regionlab.support.compiled import kernel
+from regionlab.support.compiled import lean_kernel
 
 # A step is a plain Python function that a compiled loop may also call. It allocates nothing:
 # counting references to its arrays would take most of the time.
@@ -27,7 +27,7 @@ def compile_loop(loop: Any, steps: Iterable[Callable[..., Any]]) -> Any:
     chosen = " ".join(f"{each.__module__}.{each.__name__}" for each in steps)
     digest = hashlib.sha256(_package_code() + chosen.encode()).hexdigest()
     loop.__qualname__ = f"{loop.__name__}_{digest[:16]}"
-    return kernel(loop, _nrt=False)
+    return lean_kernel(loop)
 
 
 @cache

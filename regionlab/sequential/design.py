@@ -11,9 +11,9 @@ from regionlab.model.assumptions import axis_kinds
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
 from regionlab.sequential.calibration import CONFIDENCE, calibrated
+from regionlab.sequential.capped_exponents import CappedExponents
 from regionlab.sequential.catalogue import RuleLike, follows_policies, resolve_rule
 from regionlab.sequential.goals import ErrorGoal, Errors, error_goal
-from regionlab.sequential.pace import Pace
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.reports.design import design_report, promise_of
 from regionlab.sequential.result import Simulation
@@ -224,8 +224,8 @@ def time_and_cap(
 def _asymptotic_times(test: SequentialTest) -> Floats:
     if test.guesses or not (test.thresholds > 0).any():
         return np.zeros(len(test.thresholds))
-    pace = Pace(test.model, test.thresholds)
-    return pace.times(test.policies or pace.ray_policies()).max(axis=1)
+    capped = CappedExponents(test.model, test.thresholds)
+    return capped.times(test.policies or capped.ray_policies()).max(axis=1)
 
 
 def _require_known_laws(model: Model, trust_laws: bool) -> None:
@@ -254,7 +254,7 @@ def _proved_test(
     if follows or not (test.aim > 0).any():
         return test
     # A greedy rule tends to these policies as the errors vanish, and may choose among them.
-    return test.replace(policies=Pace(model, test.aim).ray_policies())
+    return test.replace(policies=CappedExponents(model, test.aim).ray_policies())
 
 
 def _require_separated(model: Model, wanted: Any) -> None:

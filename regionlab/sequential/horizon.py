@@ -8,8 +8,8 @@ from scipy.special import ndtri
 from regionlab.model.assumptions import axis_kinds
 from regionlab.model.model import Model
 from regionlab.model.values import Bools, Floats, Ints
+from regionlab.sequential.capped_exponents import RULED_OUT, CappedExponents, own_exponents
 from regionlab.sequential.catalogue import LEADER_RULE, RuleLike, follows_policies, resolve_rule
-from regionlab.sequential.pace import RULED_OUT, Pace, own_exponents
 from regionlab.sequential.procedure import Exploration, SequentialTest
 from regionlab.sequential.runs import Runner, slot_cap
 from regionlab.sequential.simulator import kernel
@@ -28,7 +28,7 @@ SACRIFICE = 8
 NEGLIGIBLE = 0.01
 # Rivals that a policy neglects may take at most this share of the horizon.
 EXPLORING_SHARE = 0.25
-# A rival is neglected if the leader's policy has under this share of the pace that it could have.
+# A rival is neglected if the leader's policy has under this share of its best exponent.
 NEGLECT = 0.1
 
 
@@ -74,12 +74,12 @@ def _planned_test(aim: Aim, horizon: float, rule: RuleLike) -> SequentialTest:
     model = aim.policies[0].model
     resolved = resolve_rule(model, rule)[0]
     wanted = _wanted_leads(model, aim, horizon)
-    pace = Pace(model, wanted)
-    own = horizon * pace.of(aim.policies)
-    is_neglected = own < pace.leads * (1 - 1e-6)
+    capped = CappedExponents(model, wanted)
+    own = horizon * capped.of(aim.policies)
+    is_neglected = own < capped.leads * (1 - 1e-6)
     if resolved == LEADER_RULE:
         is_neglected |= _is_slow(model, own / horizon)
-    helped = list(pace.fastest_policies(is_neglected))
+    helped = list(capped.fastest_policies(is_neglected))
     explored = np.zeros(own.shape)
     for pair, highest, _ in helped:
         explored[pair] = horizon * highest * _exploring_share(is_neglected, pair[0])
@@ -93,7 +93,7 @@ def _planned_test(aim: Aim, horizon: float, rule: RuleLike) -> SequentialTest:
     explorations = [
         Exploration(*pair, float(leads[pair]), policy)
         for pair, _, policy in helped
-        if explored[pair] > min(own[pair], pace.leads[pair]) and leads[pair] > 0
+        if explored[pair] > min(own[pair], capped.leads[pair]) and leads[pair] > 0
     ]
     return SequentialTest(model, aim.policies, leads, explorations=explorations)
 
@@ -102,9 +102,9 @@ def _exploring_share(pairs: Bools, leader: int) -> float:
     return float(EXPLORING_SHARE / pairs[leader].sum())
 
 
-def _is_slow(model: Model, paces: Floats) -> Bools:
+def _is_slow(model: Model, exponents: Floats) -> Bools:
     """A lead that a policy barely works on comes at a time that varies widely from run to run."""
-    slow = paces < NEGLECT * paces.max(axis=1, keepdims=True)
+    slow = exponents < NEGLECT * exponents.max(axis=1, keepdims=True)
     return np.asarray(slow & axis_kinds(model)[0])
 
 
@@ -119,8 +119,8 @@ def _wanted_leads(model: Model, aim: Aim, horizon: float) -> Floats:
     # Where the reading that rules a rival out is too rare to wait for, ordinary ones must do.
     ruling_out = np.isinf(wanted)
     if ruling_out.any():
-        ordinary = np.maximum(horizon * Pace(model, least).of(aim.policies), least)
-        for pair, highest, _ in Pace(model, wanted).fastest_policies(ruling_out):
+        ordinary = np.maximum(horizon * CappedExponents(model, least).of(aim.policies), least)
+        for pair, highest, _ in CappedExponents(model, wanted).fastest_policies(ruling_out):
             if horizon * highest * _exploring_share(ruling_out, pair[0]) < RULED_OUT:
                 wanted[pair] = ordinary[pair]
     return wanted

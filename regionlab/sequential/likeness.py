@@ -13,7 +13,7 @@ import numpy as np
 from regionlab.model.model import Group
 from regionlab.model.values import Floats, Ints
 from regionlab.sequential.compiling import step
-from regionlab.sequential.sampler import Ragged, ragged
+from regionlab.sequential.sampler import Ragged, starts_of
 
 
 class Kinds(NamedTuple):
@@ -22,12 +22,15 @@ class Kinds(NamedTuple):
     Attributes:
         counts: By part, how many kinds it has.
         of: By [part, hypothesis], the kind.
-        uncommon: By part, the hypotheses that are not of kind 0.
+        firsts: By part, the position of its kind 0 among the kinds of all parts.
+        members: By that position, the hypotheses of the kind. They are unsigned, which spares
+            the loops a test for negative indices.
     """
 
     counts: Ints
     of: Ints
-    uncommon: Ragged
+    firsts: Ints
+    members: Ragged
 
 
 def kinds_of(parts: Sequence[Group], hypothesis_count: int) -> tuple[Kinds, list[Ints]]:
@@ -40,18 +43,20 @@ def kinds_of(parts: Sequence[Group], hypothesis_count: int) -> tuple[Kinds, list
         row[:] = np.argsort(by_size)[kind]
         examples.append(firsts[by_size])
     counts = np.array([*map(len, examples)], dtype=np.int64)
-    return Kinds(counts, of, ragged([np.flatnonzero(row).tolist() for row in of])), examples
+    starts = starts_of(size for row in of for size in np.bincount(row)).astype(np.uint64)
+    members = np.argsort(of, axis=1, kind="stable").ravel().astype(np.uint16)
+    return Kinds(counts, of, starts_of(counts), Ragged(starts, members)), examples
 
 
 @step
 def sum_by_kind(kinds: Kinds, part: int, masses: Floats, total: float, sums: Floats) -> None:
     """`masses` are by hypothesis, and add up to `total`."""
+    (starts, members), first = kinds.members, kinds.firsts[part]
     for kind in range(1, kinds.counts[part]):
-        sums[kind] = 0.0
-    for entry in range(kinds.uncommon.starts[part], kinds.uncommon.starts[part + 1]):
-        m = kinds.uncommon.entries[entry]
-        sums[kinds.of[part, m]] += masses[m]
-        total -= masses[m]
+        mass = 0.0
+        for entry in range(starts[first + kind], starts[first + kind + 1]):
+            mass += masses[members[entry]]
+        sums[kind], total = mass, total - mass
     sums[0] = max(total, 0.0)
 
 

@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 from scipy.optimize import brentq
 
-from regionlab.model.assumptions import check_assumptions
+from regionlab.model.assumptions import check_assumptions, usable_parts
 from regionlab.model.coordinates import Coordinates, expand
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy, frequency_policy, mixture
 from regionlab.model.values import Floats
-from regionlab.sequential.pace import own_exponents
+from regionlab.sequential.capped_exponents import own_exponents
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.runs import checked_horizon
 from regionlab.sequential.targets import Target, aim_at
@@ -207,11 +207,13 @@ def _require_assumptions(model: Model) -> None:
             f"the paper's test needs Assumption 1, which {list(first.sources)} breaks: "
             f"{first.reason}. Use the practical test."
         )
-    if assumptions.unchecked:
-        raise InputError(
-            "the paper's test needs the bound of Assumption 1, which is unknown for "
-            f"{list(assumptions.unchecked)}. Use the practical test."
-        )
+    for part in usable_parts(model):
+        if not np.isfinite(part.law.largest_log_ratios()).all():
+            raise InputError(
+                "the paper's test needs the bound of Assumption 1, which is unknown for "
+                f"{list(model.source_names(part.members))}. Add largest_log_ratios to the law "
+                f"{type(part.law).__name__}, or use the practical test."
+            )
     if assumptions.inseparable:
         one, other = assumptions.inseparable[0]
         raise InputError(

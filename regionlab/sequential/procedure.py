@@ -13,10 +13,10 @@ from regionlab.model.policy import Policy, policy_from_json
 from regionlab.model.values import Floats
 from regionlab.sequential import catalogue
 from regionlab.sequential.actions.best import can_list_actions
+from regionlab.sequential.capped_exponents import CappedExponents
 from regionlab.sequential.catalogue import DEFAULT_RULE, LEADER_RULE, PolicyLike, RuleLike
 from regionlab.sequential.goals import prior_shares
 from regionlab.sequential.own_rule import OwnRule, own_sampler
-from regionlab.sequential.pace import Pace
 from regionlab.sequential.reports.test import procedure_report
 from regionlab.sequential.sampler import Sampler
 from regionlab.sequential.stopping import Stopping, most_gained, stopping_tables
@@ -274,7 +274,7 @@ class SequentialTest(Displayed):
         if given is None and follows:
             leads = np.maximum(self.aim, 0) if (self.aim > 0).any() else 1 - np.eye(len(self.aim))
             make = getattr(catalogue.rule_module(str(self.rule)), "policies", None)
-            given = make(model, leads) if make else Pace(model, leads).ray_policies()
+            given = make(model, leads) if make else CappedExponents(model, leads).ray_policies()
         return () if given is None else catalogue.feasible_policies(model, given)
 
     def _report(self) -> Report:

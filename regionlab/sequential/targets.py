@@ -15,8 +15,8 @@ from regionlab.region.queries.answers import Achievability, OperatingPoint
 from regionlab.region.queries.requests import PairValues, pair_table
 from regionlab.region.queries.solve import check, optimize
 from regionlab.region.units import per_nat
+from regionlab.sequential.capped_exponents import own_exponents
 from regionlab.sequential.catalogue import PolicyLike, feasible_policies
-from regionlab.sequential.pace import own_exponents
 from regionlab.support.errors import InputError, RegionlabError, located
 from regionlab.support.files import PathLike, read_json
 from regionlab.support.spelling import option

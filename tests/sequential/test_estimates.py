@@ -10,7 +10,7 @@ from scipy.special import rel_entr
 
 import regionlab as rl
 from regionlab.model.policy import frequency_policy
-from regionlab.sequential.pace import own_exponents
+from regionlab.sequential.capped_exponents import own_exponents
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.simulation import run_test
 from regionlab.sequential.simulator import batches

@@ -105,3 +105,30 @@ def test_it_runs_and_keeps_its_promise_above_q():
 def test_it_needs_the_assumptions(name, message):
     with pytest.raises(rl.InputError, match=message):
         PaperTest(rl.load(model_path(name)))
+
+
+class Coin(rl.Law):
+    """The Bernoulli family again, as a user might write it."""
+
+    hypothesis_count, packaged = 2, rl.Bernoulli([0.2, 0.7])
+
+    def divergence_table(self):
+        return self.packaged.divergences
+
+    def sample(self, truth, count, rng):
+        return self.packaged.sample(truth, count, rng)
+
+    def log_likelihoods(self, readings):
+        return self.packaged.log_likelihoods(readings)
+
+
+class BoundedCoin(Coin):
+    def largest_log_ratios(self):
+        return np.log([[1, 0.8 / 0.3], [0.7 / 0.2, 1]])
+
+
+def test_a_law_of_ones_own_must_state_its_bound():
+    own, packaged = (PaperTest(rl.Model.chernoff([law])) for law in (BoundedCoin(), Coin.packaged))
+    assert own.first_horizon == pytest.approx(packaged.first_horizon)
+    with pytest.raises(rl.InputError, match="Add largest_log_ratios to the law Coin"):
+        PaperTest(rl.Model.chernoff([Coin()]))

@@ -10,7 +10,7 @@ import numpy as np
 from regionlab.model.model import Group
 from regionlab.model.policy import Policy
 from regionlab.sequential.actions import best, budgeted, listed, prices
-from regionlab.sequential.pace import Pace
+from regionlab.sequential.capped_exponents import CappedExponents
 from regionlab.sequential.sampler import Sampler, Stage
 
 if TYPE_CHECKING:
@@ -74,9 +74,9 @@ def _from_a_list(test: SequentialTest, appraise: Appraiser) -> Sampler:
 
 
 def _policies_against_one_rival(test: SequentialTest) -> list[Policy]:
-    pace = Pace(test.model, test.aim)
+    capped = CappedExponents(test.model, test.aim)
     wanted = test.aim > 0
     if len(wanted) > MOST_HYPOTHESES_FOR_ALL_PAIRS:
-        times = pace.times(test.policies)
+        times = capped.times(test.policies)
         wanted &= times > LAGGING * np.median(times, axis=1, keepdims=True)
-    return [policy for *_, policy in pace.fastest_policies(wanted)]
+    return [policy for *_, policy in capped.fastest_policies(wanted)]

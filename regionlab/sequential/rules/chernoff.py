@@ -12,7 +12,7 @@ import numpy as np
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
-from regionlab.sequential.pace import Pace
+from regionlab.sequential.capped_exponents import CappedExponents
 from regionlab.sequential.rules import leader
 from regionlab.sequential.sampler import Sampler
 
@@ -25,7 +25,7 @@ FOLLOWS_POLICIES = True
 
 def policies(model: Model, aim: Floats) -> list[Policy]:
     typical = np.median(aim[aim > 0])
-    return Pace(model, np.where(aim > 0, typical, 0)).ray_policies()
+    return CappedExponents(model, np.where(aim > 0, typical, 0)).ray_policies()
 
 
 def sampler(test: SequentialTest) -> Sampler:

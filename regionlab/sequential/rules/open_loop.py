@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
-from regionlab.sequential.pace import Pace
+from regionlab.sequential.capped_exponents import CappedExponents
 from regionlab.sequential.rules.leader import leader_sampler
 from regionlab.sequential.sampler import Sampler
 
@@ -20,7 +20,7 @@ FOLLOWS_POLICIES = True
 
 def policies(model: Model, aim: Floats) -> list[Policy]:
     """The policy with the least time, as the errors vanish, under the slowest truth."""
-    return [Pace(model, aim).shared_policy()] * len(aim)
+    return [CappedExponents(model, aim).shared_policy()] * len(aim)
 
 
 def sampler(test: SequentialTest) -> Sampler:

@@ -24,9 +24,9 @@ import numpy as np
 from regionlab.model.model import Group
 from regionlab.model.values import Floats, Ints
 from regionlab.sequential.actions.greedy import greedy_sampler
+from regionlab.sequential.capped_exponents import RULED_OUT
 from regionlab.sequential.compiling import step
-from regionlab.sequential.likeness import Kinds, kinds_of, sum_by_kind
-from regionlab.sequential.pace import RULED_OUT
+from regionlab.sequential.likeness import Kinds, kinds_of
 from regionlab.sequential.sampler import Sampler, Situation, Stage, Worth, starts_of
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float
     table = np.vstack([np.zeros((0, 4)), *gains])
     pairs = PairGains(kinds, aim, starts_of(map(len, gains)), table, NEAR)
     sums = Sums(np.zeros(len(parts)), *np.zeros((6, count)))
-    work = 15 * count + 3 * len(kinds.uncommon.entries) + 5 * len(parts) + len(pairs.gains) / 2
+    work = 15 * count + 2 * np.count_nonzero(kinds.of) + 5 * len(parts) + len(pairs.gains) / 2
     return Stage(assess, pairs, sums), work
 
 
@@ -116,8 +116,37 @@ def _gains(part: Group, examples: Ints, typical: float) -> Floats:
 
 @step
 def assess(pairs: PairGains, sums: Sums, state: Situation) -> Worth:
-    _for_the_leader(pairs, sums, state.scores, state.leader)
-    _add_for_the_others(pairs, sums, state.scores, state.leader)
+    """One pass over each part's kinds serves both the leader and the others."""
+    kinds, gains, (starts, members) = pairs.kinds, pairs.gains, pairs.kinds.members
+    _, counted, weights, masses, says, kind_masses, kind_says = sums
+    total_weight = _weigh_rivals(pairs, sums, state.scores, state.leader)
+    total_mass, total_say = _weigh_others(sums, state.scores, state.leader)
+    scale = 1 / total_weight if total_weight else 0.0
+    for part in range(len(sums.worth)):
+        count, first, table = kinds.counts[part], kinds.firsts[part], pairs.starts[part]
+        own_kind, worth = kinds.of[part, state.leader], 0.0
+        mass_left, say_left = total_mass, total_say
+        # A leader of the commonest kind gains nothing on that kind, whose sums are what is left.
+        for kind in range(0 if own_kind else 1, count):
+            pair, mass, say = table + own_kind * count + kind, 0.0, 0.0
+            whole, small = gains[pair, DIVERGENCE], gains[pair, SMALL_STEPS]
+            jump = gains[pair, CHANCE_OF_JUMP]
+            for entry in range(starts[first + kind], starts[first + kind + 1]):
+                m = members[entry]
+                worth += weights[m] * min(whole, small + jump * counted[m])
+                mass, say = mass + masses[m], say + says[m]
+            kind_masses[kind], kind_says[kind] = mass, say
+            mass_left, say_left = mass_left - mass, say_left - say
+        if not own_kind:
+            kind_masses[0], kind_says[0] = max(mass_left, 0.0), say_left
+        worth *= scale
+        for kind in range(count if total_say else 0):
+            if kind_says[kind] > 0:
+                row, gain = table + kind * count, 0.0
+                for other in range(count):
+                    gain += kind_masses[other] * gains[row + other, TYPICAL]
+                worth += kind_says[kind] * gain
+        sums.worth[part] = worth
     return Worth(sums.worth, False)
 
 
@@ -152,48 +181,18 @@ def _weigh_rivals(pairs: PairGains, sums: Sums, scores: Floats, leader: int) -> 
 
 
 @step
-def _for_the_leader(pairs: PairGains, sums: Sums, scores: Floats, leader: int) -> None:
-    kinds, counted, weights = pairs.kinds, sums.counted, sums.weights
-    total = _weigh_rivals(pairs, sums, scores, leader)
-    scale = 1 / total if total else 0.0
-    for part in range(len(sums.worth)):
-        own_kind, first = kinds.of[part, leader], kinds.uncommon.starts[part]
-        row, worth = pairs.starts[part] + own_kind * kinds.counts[part], 0.0
-        # A leader of the commonest kind gains on the uncommon hypotheses only.
-        for entry in range(len(scores) if own_kind else kinds.uncommon.starts[part + 1] - first):
-            rival = entry if own_kind else kinds.uncommon.entries[first + entry]
-            pair = row + kinds.of[part, rival]
-            cut = (
-                pairs.gains[pair, SMALL_STEPS] + pairs.gains[pair, CHANCE_OF_JUMP] * counted[rival]
-            )
-            worth += weights[rival] * min(pairs.gains[pair, DIVERGENCE], cut)
-        sums.worth[part] = worth * scale
-
-
-@step
-def _add_for_the_others(pairs: PairGains, sums: Sums, scores: Floats, leader: int) -> None:
-    """Masses are posteriors over the leader's. A hypothesis's say is its mass over its rivals'."""
-    kinds, masses, says = pairs.kinds, sums.masses, sums.says
-    total_mass = 1.0
+def _weigh_others(sums: Sums, scores: Floats, leader: int) -> tuple[float, float]:
+    """Fill in the masses and the says, and give their sums. Masses are posteriors over the
+    leader's. A hypothesis's say is its mass over its rivals'."""
+    masses, says = sums.masses, sums.says
+    total_mass, total_say = 1.0, 0.0
     for m in range(len(scores)):
         masses[m] = 0.0
         if m != leader and scores[m] > scores[leader] - NEGLIGIBLE:
             masses[m] = math.exp(scores[m] - scores[leader])
             total_mass += masses[m]
-    if total_mass == 1.0:
-        return
-    total_say = 0.0
     for m in range(len(scores)):
         says[m] = masses[m] / (total_mass - masses[m])
         total_say += says[m]
     masses[leader] = 1.0
-    for part in range(len(sums.worth)):
-        sum_by_kind(kinds, part, masses, total_mass, sums.kind_masses)
-        sum_by_kind(kinds, part, says, total_say, sums.kind_says)
-        count = kinds.counts[part]
-        for kind in range(count):
-            if sums.kind_says[kind] > 0:
-                row, gain = pairs.starts[part] + kind * count, 0.0
-                for other in range(count):
-                    gain += sums.kind_masses[other] * pairs.gains[row + other, TYPICAL]
-                sums.worth[part] += sums.kind_says[kind] * gain
+    return total_mass, total_say

@@ -1,8 +1,8 @@
 """Policies that reach wanted leads soon.
 
-A policy's *pace* is the nats per slot by which it pulls a true hypothesis ahead of a rival. That is
-its exponent, except that one reading counts for no more than the lead that is wanted. So a source
-that is decisive, but dear or seldom so, is not mistaken for a quick one.
+An exponent is the nats per slot by which a policy pulls a true hypothesis ahead of a rival. In a
+*capped* exponent, one reading counts for no more than the lead that is wanted. So a source that is
+decisive, but dear or seldom so, is not mistaken for a quick one.
 """
 
 from collections.abc import Iterator, Sequence
@@ -33,14 +33,14 @@ def own_exponents(policies: Sequence[Policy]) -> Floats:
     return np.array([policy.exponents_for(m) for m, policy in enumerate(policies)])
 
 
-class Pace:
+class CappedExponents:
     """For one table of wanted leads, in nats by [leader, rival]. Some may be infinite."""
 
     def __init__(self, model: Model, leads: Floats) -> None:
         self.model, self.leads = model, np.clip(leads, 0, RULED_OUT)
 
     def of(self, policies: Sequence[Policy]) -> Floats:
-        """[leader, rival]: the pace of the leader's own policy."""
+        """[leader, rival]: the capped exponent of the leader's own policy."""
         return own_exponents([replace(policy, model=self._capped_model) for policy in policies])
 
     def times(self, policies: Sequence[Policy]) -> Floats:
@@ -70,7 +70,7 @@ class Pace:
                 return replace(policy, model=self.model)
 
     def fastest_policies(self, pairs: Bools) -> Iterator[tuple[tuple[int, int], float, Policy]]:
-        """For each of these pairs: the pair, its highest pace, and the policy that has it."""
+        """For each of these pairs: the pair, its highest capped exponent, and its policy."""
         if not pairs.any():
             return
         make_oracle = oracle_maker(self._capped_model)
@@ -82,16 +82,16 @@ class Pace:
                 policy = oracle.policy(int(best.solution_ids[k]))
                 yield pair, float(best.points[k, k]), replace(policy, model=self.model)
 
-    def _times_at(self, paces: Floats) -> Floats:
+    def _times_at(self, rates: Floats) -> Floats:
         with np.errstate(divide="ignore"):
-            return np.divide(self.leads, paces, out=np.zeros(paces.shape), where=self.leads > 0)
+            return np.divide(self.leads, rates, out=np.zeros(rates.shape), where=self.leads > 0)
 
     @cached_property
     def _capped_model(self) -> Model:
-        """The model whose exponents are paces. None of its axes is unbounded."""
+        """The model whose exponents are the capped ones. None of its axes is unbounded."""
         caps = np.maximum(self.leads, 1)
 
-        def paces(law: Law) -> Floats:
+        def capped(law: Law) -> Floats:
             table = law.divergences
             if np.isinf(table).any():
                 chance, rest = law.ruling_out()
@@ -102,7 +102,7 @@ class Pace:
 
         if not any(_passes(group.law, caps) for group in self.model.groups):
             return self.model
-        return with_tables(self.model, paces)
+        return with_tables(self.model, capped)
 
 
 def _passes(law: Law, caps: Floats) -> bool:
