@@ -104,7 +104,7 @@ def convergence(
     listed = sorted(set(map(checked_horizon, horizons)))
     if not listed:
         raise InputError("horizons: the list is empty. Give some, such as [100, 1000, 10000].")
-    aim, chosen_rule = aim_and_rule(model, target, policies, rule, test)
+    aim, chosen_rule = aim_and_rule(model, target, policies, rule, test, progress)
     seed = whole_seed(seed)
 
     def at(horizon: float) -> Simulation:

@@ -35,6 +35,8 @@ from regionlab.support.spelling import option
 EXTRA_SLOTS = 10
 # Small thresholds are soon reached by chance, but a run may then wait for one rare reading.
 PATIENCE = 10
+# The cheapest test may take a thousand times as long as the quickest, on a source that is free.
+CHEAP_PATIENCE = 10
 # Under other laws, a count misses its goal if it would be this unlikely had the goal been met.
 DOUBT = 1e-3
 
@@ -155,7 +157,7 @@ def design(
     if under is not None:
         require_same_shape(model, under)
     progress("Finding the policies")
-    test = _proved_test(model, goal, rule, minimize)
+    test = _proved_test(model, goal, rule, minimize, progress)
     slots, cap = time_and_cap(test, runner)
     if calibrate:
         test, truths = calibrated(test, goal, slots, cap, runner)
@@ -207,7 +209,7 @@ def design_test(
         [0.0, 6.91, 6.91]
     """
     _require_known_laws(model, trust_laws)
-    return _proved_test(model, error_goal(model, error, prior), rule, minimize)
+    return _proved_test(model, error_goal(model, error, prior), rule, minimize, silent)
 
 
 def time_and_cap(
@@ -218,6 +220,8 @@ def time_and_cap(
     expected = float(times[np.isfinite(times)].max(initial=0)) + EXTRA_SLOTS
     trials_for(test, expected, runner)  # Refuses at once what would take too long.
     cap = slot_cap(expected) * (PATIENCE if test.sampler.is_compiled else 1)
+    if test.minimize is not None:
+        cap *= CHEAP_PATIENCE
     return Simulator(test, runner, cap, under=under).typical_slots(), cap
 
 
@@ -238,7 +242,7 @@ def _require_known_laws(model: Model, trust_laws: bool) -> None:
 
 
 def _proved_test(
-    model: Model, goal: ErrorGoal, rule: RuleLike | None, minimize: str | None
+    model: Model, goal: ErrorGoal, rule: RuleLike | None, minimize: str | None, progress: Progress
 ) -> SequentialTest:
     model.require_readings()
     follows = follows_policies(resolve_rule(model, rule)[0])
@@ -254,7 +258,7 @@ def _proved_test(
     if follows or not (test.aim > 0).any():
         return test
     # A greedy rule tends to these policies as the errors vanish, and may choose among them.
-    return test.replace(policies=CappedExponents(model, test.aim).ray_policies())
+    return test.replace(policies=CappedExponents(model, test.aim).ray_policies(progress))
 
 
 def _require_separated(model: Model, wanted: Any) -> None:

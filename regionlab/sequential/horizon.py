@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import stdtrit
 
 from regionlab.model.assumptions import axis_kinds
 from regionlab.model.model import Model
@@ -43,7 +43,7 @@ def practical_test(aim: Aim, horizon: float, rule: RuleLike, runner: Runner) -> 
     # ladder of them.
     stopping = stopping_tables(test.replace(thresholds=lowest), rise, RUNGS)
     simulator = Simulator(test, runner, slot_cap(horizon), stopping=stopping)
-    margin = -ndtri(RISK / len(lowest)) * math.sqrt(1 / trials + 1 / fresh)
+    margin = -stdtrit(trials - 1, RISK / len(lowest)) * math.sqrt(1 / trials + 1 / fresh)
     highest = np.array(
         [
             _highest_rungs(np.sum([b.ladder for b in batches], axis=0), trials, margin, horizon)

@@ -96,7 +96,7 @@ def simulate(
         )
         return designed.misspecified or designed.simulation
     runner, slots = Runner(progress=progress, **running), checked_horizon(horizon)
-    aim, rule = aim_and_rule(model, target, policies, rule, test)
+    aim, rule = aim_and_rule(model, target, policies, rule, test, progress)
     return simulate_aim(aim, slots, rule, test, share, under, runner)
 
 
@@ -106,6 +106,7 @@ def aim_and_rule(
     policies: Sequence[PolicyLike] | PolicyLike | None,
     rule: RuleLike | None,
     test: str,
+    progress: Progress,
 ) -> tuple[Aim, RuleLike]:
     if test not in TESTS:
         raise unknown("test", test, TESTS)
@@ -117,7 +118,7 @@ def aim_and_rule(
         policies, rule = rule, LEADER_RULE
     if rule is None:
         rule = DEFAULT_RULE if policies is None else LEADER_RULE
-    return aim_at(model, target, policies, force=test == "forced"), rule
+    return aim_at(model, target, policies, force=test == "forced", progress=progress), rule
 
 
 def simulate_aim(

@@ -31,7 +31,7 @@ def test_the_time_is_that_of_a_direct_program():
         assert error.observed <= 6  # The bound allows 2 on average.
 
 
-def test_the_last_rival_is_finished_off_at_full_pace():
+def test_the_last_rival_is_finished_off_at_full_speed():
     # Each source tells H0 from one rival, by a walk that needs 9 steps net at a drift of 0.4. No
     # rule is quicker than the two walks together. Sampling both to the end takes a tenth longer.
     model = small("lattice")

@@ -189,3 +189,15 @@ def test_a_law_of_ones_own_is_simulated(tmp_path):
         assert total.observed / 20_000 == pytest.approx(total.measured, rel=0.15)
     with pytest.raises(rl.InputError, match="a law of your own"):
         result.save(tmp_path / "test.json")
+
+
+@pytest.mark.parametrize("minimize", ["time", "fee"])
+def test_a_source_is_priced_with_those_that_its_action_reads(minimize):
+    laws = {"good": [0.2, 0.8], "dear": [0.5, 0.5], "weak": [0.4, 0.6]}
+    fee = rl.Budget({"good": 1, "dear": 200, "weak": 2}, 1)
+    model = rl.Model(["no", "yes"], laws, sets=[["good", "dear"], ["weak"]], budgets={"fee": fee})
+    runs = rl.design(model, 0.1, minimize=minimize, trials=200).simulation.truths[0]
+    # "weak" alone is a gambler's ruin with steps of ln 1.5, and each reading takes two slots.
+    readings = 6 / 0.2 * (1.5**6 - 1) / (1.5**6 + 1)
+    assert runs.selections == pytest.approx([0, 0, readings], rel=0.15)
+    assert runs.time.mean == pytest.approx(2 * readings, rel=0.15)

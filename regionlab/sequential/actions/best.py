@@ -17,6 +17,8 @@ from regionlab.support.errors import TooLargeError
 MAX_ACTIONS = 20_000
 # Any subset of a group's sources in one action may be all that is up, and each needs its law.
 MAX_READ_JOINTLY = 10
+# Up to this many sets that can be up, a slot is planned over all of them.
+MAX_AVAILABLE_SETS = 64
 NO_PART = -1
 
 
@@ -82,6 +84,14 @@ def action_tables(model: Model) -> tuple[Actions, tuple[Group, ...]]:
     return Actions(0, ragged(pieces), ragged([*piece_numbers]), by_subset), parts
 
 
+def few_sets(model: Model) -> tuple[Bools, Floats]:
+    """The sets that can be up, and their chances. Both are empty if there are too many."""
+    if model.availability.set_count > MAX_AVAILABLE_SETS:
+        return np.zeros((0, 0), dtype=bool), np.zeros(0)
+    listed = model.availability.listed()
+    return np.array(listed.sets, order="C"), np.array(listed.probabilities)
+
+
 def _pieces(model: Model, action: Selection) -> list[Selection]:
     return [part.members for part in model.selection_laws(action)]
 
@@ -113,7 +123,7 @@ def best_in_order(worth: Floats, up: Bools, limit: int, chosen: Ints) -> int:
 
 
 @step
-def _part_that_is_up(actions: Actions, piece: int, up: Bools) -> int:
+def part_that_is_up(actions: Actions, piece: int, up: Bools) -> int:
     first, subset = actions.sources.starts[piece], 0
     for entry in range(first, actions.sources.starts[piece + 1]):
         if up[actions.sources.entries[entry]]:
@@ -131,13 +141,13 @@ def best_action(actions: Actions, worth: Floats, up: Bools, chosen: Ints) -> int
     for action in range(len(starts) - 1):
         total = 0.0
         for entry in range(starts[action], starts[action + 1]):
-            part = _part_that_is_up(actions, pieces[entry], up)
+            part = part_that_is_up(actions, pieces[entry], up)
             if part != NO_PART:
                 total += worth[part]
         if total > highest:
             count, highest = 0, total
             for entry in range(starts[action], starts[action + 1]):
-                part = _part_that_is_up(actions, pieces[entry], up)
+                part = part_that_is_up(actions, pieces[entry], up)
                 if part != NO_PART:
                     chosen[count] = part
                     count += 1

@@ -19,12 +19,17 @@ from regionlab.model.availability import IndependentAvailability
 from regionlab.model.budget_rows import budget_rows
 from regionlab.model.model import Group, Model
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.sequential.actions.best import Actions, best_action, best_in_order
+from regionlab.sequential.actions.best import (
+    MAX_AVAILABLE_SETS,
+    best_action,
+    best_in_order,
+    few_sets,
+)
 from regionlab.sequential.actions.prices import PriceList, net_of_prices
 from regionlab.sequential.compiling import step
 from regionlab.sequential.sampler import Situation, Stage, Worth, membership
 
-MAX_ROWS, MAX_AVAILABLE_SETS = 12, 64
+MAX_ROWS = 12
 # The search ends when a column would add less than this share to the slot's worth.
 ENOUGH = 1e-3
 # The inverse is updated in place, so the mix is built anew before rounding can add up.
@@ -42,7 +47,6 @@ class Program(NamedTuple):
             many, and the budgets are met for the set that is up.
     """
 
-    actions: Actions
     prices: PriceList
     costs: Floats
     chances: Floats
@@ -98,15 +102,14 @@ def _is_ordered(model: Model) -> bool:
     return model.has_priority_policies and isinstance(model.availability, IndependentAvailability)
 
 
-def budgeted_plan(model: Model, actions: Actions, prices: PriceList, costs: Floats) -> Stage:
+def budgeted_plan(model: Model, prices: PriceList, costs: Floats) -> Stage:
     if costs.shape[1] > MAX_ROWS:  # One row that implies them all.
         costs = costs.max(axis=1, keepdims=True)
     chances, sets, set_chances = np.zeros(0), np.zeros((0, 0), dtype=bool), np.zeros(0)
     if _is_ordered(model):
         chances = np.array(model.availability.chances)
-    elif model.availability.set_count <= MAX_AVAILABLE_SETS:
-        listed = model.availability.listed()
-        sets, set_chances = np.array(listed.sets, order="C"), np.array(listed.probabilities)
+    else:
+        sets, set_chances = few_sets(model)
     part_count, size = len(costs), costs.shape[1] + 1
     basis = Mix(
         is_column=np.zeros(size, dtype=bool),
@@ -121,9 +124,9 @@ def budgeted_plan(model: Model, actions: Actions, prices: PriceList, costs: Floa
         direction=np.zeros(size),
         order=np.zeros(len(model.sources), dtype=np.int64),
         everything=np.ones(len(model.sources), dtype=bool),
-        taken=np.zeros(model.most_at_once),
+        taken=np.zeros(prices.actions.limit),
     )
-    program = Program(actions, prices, np.ascontiguousarray(costs), chances, sets, set_chances)
+    program = Program(prices, np.ascontiguousarray(costs), chances, sets, set_chances)
     return Stage(plan_within_budgets, program, basis)
 
 
@@ -220,7 +223,7 @@ def _response_rates(program: Program, basis: Mix, state: Situation, over_outages
         return
     for z in range(len(program.set_chances) if over_outages else 1):
         up = program.sets[z] if over_outages else state.up
-        for position in range(best_action(program.actions, net_worth, up, order)):
+        for position in range(best_action(program.prices.actions, net_worth, up, order)):
             rates[order[position]] += program.set_chances[z] if over_outages else 1.0
 
 

@@ -43,14 +43,15 @@ def greedy_sampler(test: SequentialTest, appraise: Appraiser) -> Sampler:
     if test.minimize is not None and actions.limit:
         # A second reading in the same slot may turn out not to have been needed.
         actions = actions._replace(limit=1)
-    price_list = prices.price_tables(model, parts, test.minimize)
+    price_list = prices.price_tables(model, actions, parts, test.minimize, can_bind=costs.size > 0)
     choosing = 5.0 * (len(parts) + len(actions.pieces.entries))
     if costs.size:
-        plan = budgeted.budgeted_plan(model, actions, price_list, costs)
+        plan = budgeted.budgeted_plan(model, price_list, costs)
         choosing *= (3 + costs.shape[1]) * (2 + len(plan.tables.sets))
     else:
         net_worth = np.zeros(len(parts) if model.budgets else 0)
         plan = Stage(prices.plan_by_prices, price_list, net_worth)
+        choosing *= 1 + len(price_list.sets)
     assess, assessing = appraise(test, parts)
     take = Stage(best.take_best, actions)
     return Sampler(
