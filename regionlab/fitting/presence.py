@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import sparse, special
 
 from regionlab.fitting.estimators import Blocks, Source, round_distribution
 from regionlab.model.values import Bools, Floats
@@ -66,7 +66,7 @@ class Presence:
         chances = self._tally @ np.eye(len(sizes))[blocks.truths] / sizes
         overall = chances @ sizes / sizes.sum()
         scatter = (chances - overall[:, None]) ** 2 @ sizes
-        critical = stats.chi2.isf(DEPENDENCE_LEVEL / len(self.names), len(sizes) - 1)
+        critical = special.chdtri(len(sizes) - 1, DEPENDENCE_LEVEL / len(self.names))
         clear = scatter > critical * overall * (1 - overall)
         clear &= np.ptp(chances, axis=1) > NOTICEABLE_SPREAD
         return tuple(self.names[k] for k in np.flatnonzero(clear))

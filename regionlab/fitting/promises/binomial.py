@@ -1,10 +1,11 @@
 """What a count of errors among independent cases says about the chance of an error."""
 
+import bisect
 import heapq
 import math
 
 import numpy as np
-from scipy import optimize, special, stats
+from scipy import optimize, special
 
 from regionlab.model.values import Floats, Ints
 
@@ -27,8 +28,8 @@ def most_errors(cases: int, error: float, risk: float) -> int:
     """The largest count that a chance above `error` gives with at most this risk, or −1."""
     if error >= 1:
         return cases
-    count = int(stats.binom.ppf(risk, cases, error))
-    return count if stats.binom.cdf(count, cases, error) <= risk * (1 + 1e-9) else count - 1
+    counts, allowed = range(cases + 1), risk * (1 + 1e-9)
+    return bisect.bisect(counts, allowed, key=lambda count: special.bdtr(count, cases, error)) - 1
 
 
 def most_loss(cases: int, error: float, risk: float) -> float:
@@ -88,4 +89,4 @@ def beats_chance(truths: Ints, guesses: Ints) -> bool:
 
 
 def _risks(counts: Ints, cases: Ints, errors: Floats) -> Floats:
-    return np.where(errors < 1, stats.binom.cdf(counts, cases, errors), 0)
+    return np.where(errors < 1, special.bdtr(np.minimum(counts, cases), cases, errors), 0)
