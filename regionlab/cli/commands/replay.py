@@ -1,8 +1,5 @@
-import csv
-import io
-from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -75,19 +72,12 @@ def _csv(decisions: "pd.DataFrame", progress: Progress) -> bytes:
     """Names from a table stay text in a spreadsheet."""
     from regionlab.formats.names import cell
 
-    parts = [_lines([map(cell, decisions.columns)])]
+    parts, headings = [], [*map(cell, decisions.columns)]
     for start in range(0, len(decisions), ROWS_AT_ONCE):
         progress(f"Writing decision {start + 1:,} of {len(decisions):,}")
-        columns = []
-        for _, column in decisions[start : start + ROWS_AT_ONCE].items():
-            values = column.to_numpy(object, na_value=None).tolist()
-            safe = {value: cell(value) for value in set(values) if isinstance(value, str)}
-            columns.append([*map(safe.get, values)] if safe else values)
-        parts.append(_lines(zip(*columns, strict=True)))
+        rows = decisions[start : start + ROWS_AT_ONCE].copy()
+        for name, texts in rows.select_dtypes(exclude="number").items():
+            rows[name] = texts.map(cell, na_action="ignore")
+        header = headings if start == 0 else False
+        parts.append(rows.to_csv(header=header, index=False, lineterminator="\n").encode())
     return b"".join(parts)
-
-
-def _lines(rows: Iterable[Iterable[Any]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue().encode()
