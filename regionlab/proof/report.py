@@ -21,7 +21,7 @@ ROUTES = {
     "facets": "a policy reaches each vertex, prices bound each facet, and none is missing.",
     "orbits": "the symmetry among rivals is exact, and one vertex and one facet of each orbit are "
     "proved. No orbit is missing.",
-    "V_c": "no facets are listed. A policy reaches each vertex, and every vertex of the constraint "
+    "V_c": "the vertices alone. A policy reaches each vertex, and every vertex of the constraint "
     "set maps into their hull.",
 }
 

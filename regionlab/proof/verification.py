@@ -31,6 +31,10 @@ from regionlab.support.spelling import option, spelt
 from regionlab.support.text import short_list
 
 ESTIMATED = "The laws are estimates. The proof takes them as exact."
+NON_ADAPTIVE = (
+    "These are non-adaptive slices, which are smaller than the region that Theorem 1 defines, and "
+    "a certificate cannot hold them. Verify their model instead."
+)
 
 
 def verify(
@@ -87,15 +91,17 @@ def verify(
         bare, added = given.model, given.constraints
     if obstacle := _obstacle(bare, added):
         return Verification(reasons=(obstacle,))
+    if given and any(part.common_floor for part in given.values()):
+        return Verification(reasons=(NON_ADAPTIVE,))
     region = given or exponent_region(bare, constraints=added, lists=False)
     if (declared, axes, hold) != (None, None, None) or not any(map(_has_lists, region.values())):
         region = region.view(declared, axes, hold, tolerance=tolerance, progress=progress)
     if reasons := _false_claims(region, partial(claims.check_parts_fit, region)):
         return Verification(reasons=reasons)
 
-    writer = CertificateWriter(
-        region, max(max_vertices, MAX_VERTICES), max(vertex_seconds, SECONDS), progress
-    )
+    walk_limits = max(max_vertices, MAX_VERTICES), max(vertex_seconds, SECONDS)
+    # The facets of a given region are claims, which must not pass unproved.
+    writer = CertificateWriter(region, *walk_limits, progress, may_omit_facets=given is None)
     certificate = _written(writer, region)
     proof, reasons = _checked(certificate, allowed, progress)
     if proof:

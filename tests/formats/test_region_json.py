@@ -86,6 +86,7 @@ def test_non_adaptive_slices_load_back_as_slices(is_marked, tmp_path):
     loaded = rl.load_region(path)
     assert loaded["healthy"].common_floor == pytest.approx(slices["healthy"].common_floor)
     assert not loaded.is_whole and "non-adaptive slice" in str(loaded)
+    assert "non-adaptive slices" in rl.verify(loaded).reasons[0]
 
 
 @pytest.mark.parametrize("factor", [0, 0.5, 1.05])

@@ -88,7 +88,14 @@ def test_proposition_1_does_not_apply_to_a_curved_budget():
 def test_a_certificate_past_a_limit_is_refused(monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 5)
     with pytest.raises(rl.TooLargeError, match="limit of 5"):
-        rl.verify(rl.load(model_path("small/families")))
+        rl.verify(rl.exponent_region(rl.load(model_path("small/families"))))
+
+
+def test_a_model_past_the_limit_on_simplices_is_proved_by_its_vertices(monkeypatch):
+    monkeypatch.setattr(triangulation, "MAX_SIMPLICES", 1)
+    result = rl.verify(rl.load("chernoff"), max_vertices=0)
+    assert result.verified
+    assert {(row["route"], row["facet_count"]) for row in result.sub_regions()} == {("V_c", None)}
 
 
 def test_random_models_verify():

@@ -1,6 +1,8 @@
 """The certificate of a region: for each sub-region, the route that suits its lists."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -17,7 +19,7 @@ from regionlab.proof.evidence.exact_policies import PolicyRows, exact_policy
 from regionlab.proof.evidence.mixtures import Mixture, chamber_inequalities, mixtures_above
 from regionlab.proof.evidence.orders import single_orders
 from regionlab.proof.evidence.prices import Pricer
-from regionlab.proof.evidence.triangulation import Triangulator
+from regionlab.proof.evidence.triangulation import TooManySimplicesError, Triangulator
 from regionlab.proof.lists import Lists, shortest_lists, unit_normals
 from regionlab.region.problem import RegionProblem
 from regionlab.region.result import Region, SubRegion
@@ -35,12 +37,20 @@ LATER_KEYS = {"view", "constraints", "bases", "copy_of", "symmetry"}
 class CertificateWriter:
     """For a region whose budgets and added constraints are linear rows, and that has vertices.
 
-    `max_vertices` and `seconds` limit the walk over V_c, for sub-regions that list no facets.
+    `max_vertices` and `seconds` limit the walk over V_c, for sub-regions that list no facets. If it
+    `may_omit_facets`, those whose facets are too many to triangulate take that route too.
     """
 
     def __init__(
-        self, region: Region, max_vertices: int, seconds: float, progress: Progress
+        self,
+        region: Region,
+        max_vertices: int,
+        seconds: float,
+        progress: Progress,
+        *,
+        may_omit_facets: bool = False,
     ) -> None:
+        self._may_omit_facets = may_omit_facets and not region.constraints
         self._region, self._model, self._progress = region, region.model, progress
         self._walk_limits = max_vertices, seconds
         self._head: dict[str, Any] = {"unit": "nats", "model": model_to_json(region.model)}
@@ -92,8 +102,18 @@ class CertificateWriter:
         return None
 
     def _evidence(self, part: SubRegion) -> dict[str, Any]:
-        report = partial(self._progress, f"Writing the certificate: {part.title}")
         lists = shortest_lists(part)
+        try:
+            return self._evidence_for(part, lists)
+        except TooManySimplicesError:
+            if self._may_omit_facets and not part.held and not part.orbits:
+                # If V_c is too large as well, the first reason is the one to give.
+                with suppress(TooLargeError):
+                    return self._evidence_for(part, replace(lists, facets=None))
+            raise
+
+    def _evidence_for(self, part: SubRegion, lists: Lists) -> dict[str, Any]:
+        report = partial(self._progress, f"Writing the certificate: {part.title}")
         assert lists.vertices is not None
         vertices = [{"point": point} for point in lists.vertices.tolist()]
         entry: dict[str, Any] = {"vertices": vertices}

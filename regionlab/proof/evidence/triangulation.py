@@ -21,6 +21,10 @@ SCORES_PER_STEP = 4_000_000
 Entries = list[dict[str, Any]]
 
 
+class TooManySimplicesError(TooLargeError):
+    """A sub-region cannot be proved by its facets."""
+
+
 class Triangulator:
     """Keeps count of the simplices in one certificate."""
 
@@ -47,7 +51,7 @@ class Triangulator:
                     holder["simplices"] = simplices
                 self._room -= sum(map(len, by_holder))
                 return
-        raise TooLargeError(
+        raise TooManySimplicesError(
             f"triangulating a sub-region for the certificate takes more than its limit of "
             f"{room:,} simplices."
         )
