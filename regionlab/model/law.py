@@ -238,7 +238,7 @@ class Law(ABC):
     def under(self, hypotheses: Ints) -> "Law":
         """The law whose hypothesis k is this one's `hypotheses[k]`."""
         if not self.parameter_keys:
-            raise self._missing("keys and parameter_keys")
+            return _Relabelled(self, hypotheses)
         chosen = {key: np.asarray(value)[hypotheses] for key, value in self.parameters.items()}
         return self.with_parameters(chosen)
 
@@ -272,6 +272,41 @@ class Law(ABC):
 
     def _missing(self, name: str) -> InputError:
         return InputError(f"the law {type(self).__name__} has no {name}. Add that to the class.")
+
+
+class _Relabelled(Law):
+    """`Law.under` for a law that does not name its parameters."""
+
+    def __init__(self, law: Law, hypotheses: Ints) -> None:
+        self._law, self._hypotheses, self.width = law, np.asarray(hypotheses), law.width
+        numbering: dict[int, int] = {}
+        self.variants = np.array([numbering.setdefault(m, len(numbering)) for m in hypotheses])
+
+    @property
+    def hypothesis_count(self) -> int:
+        return len(self._hypotheses)
+
+    @property
+    def has_readings(self) -> bool:
+        return self._law.has_readings
+
+    def lack_of_readings(self) -> InputError:
+        return self._law.lack_of_readings()
+
+    def divergence_table(self) -> Floats:
+        return self._law.divergences[np.ix_(self._hypotheses, self._hypotheses)]
+
+    def sample(self, truth: int, count: int, rng: np.random.Generator) -> np.ndarray:
+        return self._law.sample(int(self._hypotheses[truth]), count, rng)
+
+    def log_likelihoods(self, readings: np.ndarray) -> Floats:
+        return np.asarray(self._law.log_likelihoods(readings))[:, self._hypotheses]
+
+    def allows(self, readings: Floats) -> Bools:
+        return self._law.allows(readings)
+
+    def under(self, hypotheses: Ints) -> Law:
+        return _Relabelled(self._law, self._hypotheses[hypotheses])
 
 
 def _checked_divergences(given: Any, law: Law) -> Floats:

@@ -98,3 +98,14 @@ def test_its_parameters_can_be_swept(tmp_path):
         own = rl.sweep(model(Shifted(centres)), "sources.wait.centre.a", [-1], checkpoint=tmp_path)
         packaged = rl.sweep(model(rl.Gaussian(centres, 1)), "sources.wait.mean.a", [-1])
         assert own.exponents == pytest.approx(packaged.exponents, rel=1e-12)
+
+
+def test_it_can_be_the_law_of_a_search():
+    law = Waiting().under([2, 0])
+    own, packaged = (rl.anomaly_search(4, each) for each in (law, rl.Exponential([4, 1])))
+    assert own.source_divergences == pytest.approx(packaged.source_divergences)
+    ratios = [
+        search.groups[1].law.sample_log_ratios(1, 20_000, np.random.default_rng(0)).mean(axis=0)
+        for search in (own, packaged)
+    ]
+    assert ratios[0] == pytest.approx(ratios[1], rel=0.05)
