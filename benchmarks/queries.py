@@ -42,6 +42,9 @@ def queries():
         "2,000 capped sources with outages": lambda: capped(
             2000, 1 / 400, max_sources=5, available=0.8
         ),
+        "2,000 equal caps that just fill the slots": lambda: random_model(
+            2000, 3, max_sources=5
+        ).with_budgets(individual=5 / 2000),
         "2,000 budgets on 20 sources": lambda: many_budgets(20, 2000),
         "2,000 budgets on 100 sources with outages": lambda: many_budgets(
             100, 2000, available=0.7, max_sources=3

@@ -45,6 +45,7 @@ def plot_sweep(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
         The Axes.
     """
     require_type("sweep", sweep, Sweep, "Give the result of rl.sweep.")
+    require_type("ax", ax, Axes | None, "Give one matplotlib Axes.")
     lines, figure = _exact_lines(sweep) if sweep.curves else _grid_lines(sweep), None
     is_band = len(lines) > MAX_SERIES
     lines = _extremes(lines) if is_band else lines

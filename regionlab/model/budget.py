@@ -32,10 +32,7 @@ class Budget:
     def __init__(self, cost: Mapping[str, Any], rate: Any, norm: Any = 1) -> None:
         if not isinstance(cost, Mapping):
             raise InputError("cost: write a cost for each source by name, such as { camera = 4 }.")
-        prices = {
-            str(source): float(values.non_negative(f"cost.{source}", price, dimensions=(0,)))
-            for source, price in cost.items()
-        }
+        prices = {str(source): _price(source, price) for source, price in cost.items()}
         order = float(values.numbers("norm", norm, dimensions=(0,), infinite=True))
         values.require("norm", order, order >= 1, "Use 1 (the sum), more than 1, or inf.")
         object.__setattr__(self, "cost", prices)
@@ -45,14 +42,22 @@ class Budget:
     @property
     def is_linear(self) -> bool:
         """Whether finitely many linear inequalities state this budget."""
-        charged = sum(price > 0 for price in self.cost.values())
-        return self.norm in (1, math.inf) or self.rate == 0 or charged <= 1
+        if self.norm in (1, math.inf) or self.rate == 0:
+            return True
+        return sum(price > 0 for price in self.cost.values()) <= 1
 
     def to_json(self) -> dict[str, Any]:
         document: dict[str, Any] = {"cost": dict(self.cost), "rate": self.rate}
         if self.norm != 1:
             document["norm"] = "inf" if self.norm == math.inf else self.norm
         return document
+
+
+def _price(source: Any, given: Any) -> float:
+    # A model can have millions of costs, and numpy is slow on one number.
+    if type(given) in (float, int) and values.SMALLEST_SCALE <= given <= values.LARGEST_NUMBER:
+        return float(given)
+    return float(values.non_negative(f"cost.{source}", given, dimensions=(0,)))
 
 
 def spending(usages: Floats, costs: Floats, norms: Floats) -> Floats:

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 # Past these, a policy is summed up unless it is asked for in full.
 MAX_POLICY_ENTRIES = 24
 MAX_POLICY_CHARACTERS = 1500
-NEGLIGIBLE_IDLING = 1e-9
+# A conic solver leaves up to about this share of the slots idle for no reason.
+NEGLIGIBLE_IDLING = 1e-7
 
 
 def sampling_summary(policy: Policy) -> str:

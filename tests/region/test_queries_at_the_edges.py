@@ -137,12 +137,21 @@ def test_a_fleet_with_many_rivals_agrees_with_its_listed_program():
     assert np.delete(max_min.max_min_point(model, 0), 0).min() == pytest.approx(expected, rel=1e-9)
 
 
-def test_of_very_many_budgets_the_most_promising_are_tried_unless_all_are_asked_for():
+def test_of_very_many_budgets_the_most_promising_are_tried_unless_all_are_asked_for(monkeypatch):
     gains = np.linspace(2, 1, 60)
     model = rl.Model.from_divergences([[[0, gain], [gain, 0]] for gain in gains])
     model, target = model.with_budgets(individual=0.01), {"H0|H1": 1}
     needed = dict(zip(model.budgets, 0.01 + 0.1 / gains, strict=True))
+    assert rl.check(model, target).least_rates == pytest.approx(needed)
+    monkeypatch.setattr("regionlab.region.queries.least_rates.QUICK_SOLVES", 0)
     assert rl.check(model, target, every_budget=True).least_rates == pytest.approx(needed)
     answer = rl.check(model, target)
     assert list(answer.least_rates) == list(needed)[:6]
     assert "No rate was worked out for 54 of the budgets" in str(answer)
+
+
+def test_caps_that_just_fill_the_slots_are_each_priced_against_the_worst_source():
+    gains = np.random.default_rng(0).uniform(1, 2, 40)
+    model = rl.Model.from_divergences([[[0, gain], [1, 0]] for gain in gains], max_sources=2)
+    prices = rl.optimize(model.with_budgets(individual=2 / 40))["H0"].shadow_prices
+    assert list(prices.values()) == pytest.approx(gains - gains.min(), abs=1e-12)

@@ -110,7 +110,7 @@ def compare_adaptivity(
     return Comparison(
         model=model,
         unit=unit,
-        adaptive=optimize(model, unit=unit).values,
+        adaptive=optimize(model, unit=unit, progress=progress).values,
         non_adaptive=factor * _least_by_row(shared),
         fixed_length=None if fixed is None else factor * _least_by_row(fixed.exponents),
         fixed_length_exact=fixed is not None and fixed.exact,

@@ -134,6 +134,6 @@ def _against_outages(tabled: Model, pairs: Pairs, bound: float) -> tuple[Policy,
     problem = cp.Problem(cp.Maximize(least), constraints)
     if not solve(problem):
         raise SolverError("the solver found no schedule. Try less extreme numbers.")
-    region.settle()
+    region.settle(curved=True)
     reached = float(np.asarray(least.value))
     return region.policy(), reached if problem.status == cp.OPTIMAL else bound

@@ -7,7 +7,7 @@ from typing import Any
 import highspy
 import numpy as np
 
-from regionlab.model.values import Floats, Ints
+from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.errors import SolverError
 from regionlab.support.progress import Progress, silent
 
@@ -141,6 +141,15 @@ class HighsProgram:
             worth=np.maximum(np.array(solution.row_dual) / -magnification, 0),
             profits=np.array(solution.col_dual) / -magnification,
         )
+
+    def can_rise(self, columns: Ints) -> Bools:
+        """Whether the last basis stays optimal however far each of these fixed columns rises."""
+        status, ranging = self._highs.getRanging()
+        if status != highspy.HighsStatus.kOk:
+            return np.zeros(len(columns), dtype=bool)
+        statuses = self._highs.getBasis().col_status
+        is_basic = [statuses[column] == highspy.HighsBasisStatus.kBasic for column in columns]
+        return np.isinf(np.array(ranging.col_bound_up.value_)[columns]) & ~np.array(is_basic)
 
     def _run(self, options: Mapping[str, Any], magnification: float) -> highspy.HighsModelStatus:
         highs, costs = self._highs, -magnification * self.objective

@@ -179,6 +179,11 @@ class LinearProgram:
             self._is_tangent = False
             highs.set_limits(limits)
 
+    def has_exact_price(self, budgets: Ints) -> Bools:
+        """Inside `tangent`, after a solve with no rate moved: whether each of these budgets' dual
+        price is known to be its right derivative."""
+        return self._highs.can_rise(self._rho[budgets])
+
     def is_degenerate(self) -> bool:
         """Whether more limits meet at the last optimum than have to. If not, it has no kink."""
         is_tight, at_lower, at_upper = self._tight()

@@ -16,6 +16,8 @@ from regionlab.support.progress import Progress
 LEAST_POSITIVE = 1e-12
 # If more than MANY budgets might do, only the FEW most promising are followed.
 MANY, FEW = 50, 6
+# Linear programs are quick, so more are followed while budgets × hypotheses stays within this.
+QUICK_SOLVES = 1000
 # The largest multiple of a rate that one program looks at.
 WIDEST_RANGE = 1e5
 # A price of a curved program is surely within this factor of the true one.
@@ -57,7 +59,8 @@ class LeastRates:
         gain = np.multiply(prices, spare, out=np.zeros(len(spare)), where=spare > 0)
         self._rates[factor + gain * PRICE_ERROR < 1 - achievable.accuracy] = np.inf
         hopeful = np.flatnonzero(np.isfinite(self._rates)).tolist()
-        if len(hopeful) > MANY and not self._every:
+        many = MANY if self._maker.uses_cvxpy else max(MANY, QUICK_SOLVES // len(model.hypotheses))
+        if len(hopeful) > many and not self._every:
             hopeful.sort(
                 key=lambda budget: -prices[budget] * (model.rates[budget] or spare[budget])
             )

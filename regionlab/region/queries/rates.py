@@ -15,10 +15,9 @@ NEARLY_ZERO = 1e-9
 
 
 def with_rates(model: Model, rates: Floats) -> Model:
-    budgets = zip(model.budgets.items(), rates.tolist(), strict=True)
-    return model.replace(
-        budgets={name: Budget(b.cost, rate, b.norm) for (name, b), rate in budgets}
-    )
+    named = zip(model.budgets.items(), rates.tolist(), strict=True)
+    changed = {name: Budget(b.cost, rate, b.norm) for (name, b), rate in named if rate != b.rate}
+    return model.replace(budgets=model.budgets | changed)
 
 
 def with_rate(model: Model, budget: int, rate: float) -> Model:

@@ -27,6 +27,8 @@ from regionlab.support.progress import Progress
 
 # A budget whose whole rate is worth less than this share of the value has no price.
 NOISE = 1e-12
+# One budget's basis often serves hundreds of others, but finding out costs several solves.
+SOLVES_PER_RANGING = 8
 
 
 def shadow_prices(
@@ -126,17 +128,26 @@ def _derivatives(
         priced = np.flatnonzero(slopes)
         if len(priced) > 2 and not is_cusp and _has_no_kink(program, linear, budgets[priced]):
             return slopes
+        is_settled, solves = slopes == 0, 0
         for done, k in enumerate(priced.tolist()):
+            if is_settled[k]:
+                continue
             progress(f"Pricing budget {done + 1:,} of {len(priced):,}")
-            if slopes[k] > 0:
-                # Where gains tie to twelve digits, HiGHS may find no end. The dual then stands.
-                with suppress(SolverError), program.rate_between(budgets[k], 1, 1):
+            # Where gains tie to twelve digits, HiGHS may find no end. The dual then stands.
+            with suppress(SolverError):
+                with program.rate_between(budgets[k], 1, 1):
                     raised = _solve(program, linear)
                     slopes[_by_budget(program, raised)[budgets] <= NOISE * slopes] = 0
                     if slopes[k] > 0:
                         slopes[k] = (
                             _at_cusp(program, goal, best, raised) if is_cusp else raised.value
                         )
+                is_settled |= slopes == 0
+                is_settled[k], solves = True, solves + 1
+                if solves % SOLVES_PER_RANGING == 0 and not is_cusp:
+                    duals = _by_budget(program, _solve(program, linear))[budgets]
+                    is_exact = program.has_exact_price(budgets) & ~is_settled
+                    slopes[is_exact], is_settled[is_exact] = duals[is_exact], True
     return slopes
 
 

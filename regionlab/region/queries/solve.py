@@ -97,8 +97,8 @@ def check(
         constraints: A function from the `ConstraintSet` to convex CVXPY constraints, which every
             hypothesis's policy must keep to.
         every_budget: Find the rate that would reach the target for every budget. Otherwise, where
-            more than 50 might do, it is found for the 6 whose rates are worth most, and at a kink
-            the shadow prices of the answer's point may be slopes to the left.
+            very many might do (always over 50), it is found for the 6 whose rates are worth most,
+            and at a kink the shadow prices of the answer's point may be slopes to the left.
         unit: "nats" or "bits" per slot.
         progress: Called now and then with a line of text.
 

@@ -139,16 +139,22 @@ def budget_curves(
     free, curves = FreeRate(model, budget, constraints), []
     twins: Twins[BudgetCurve] = Twins(free.maker)
     for done, (declared, truth) in enumerate(series):
-        progress(f"Finding the kinks: curve {done + 1} of {len(series)}")
+        stage = f"Finding the kinks: curve {done + 1} of {len(series)}"
+        progress(stage)
         m = model.hypothesis_index(declared)
         if truth is None and (twin := twins.find(m)):
             curve, relabelling = twin
             policies = LazyList(relabelling.policy, curve.policies)
             curves.append(replace(curve, declared=declared, policies=policies))
         else:
-            curves.append(_curve(free, budget, (declared, truth), unit, progress))
+            within = partial(_in_stage, progress, stage)
+            curves.append(_curve(free, budget, (declared, truth), unit, within))
             twins.keep(m, curves[-1])
     return tuple(curves)
+
+
+def _in_stage(progress: Progress, stage: str, message: str) -> None:
+    progress(f"{stage}. {message}")
 
 
 def _curve(
@@ -187,6 +193,7 @@ class _CurveFinder:
         waiting = [self._at(self._free.ample)] if self._pairs else []
         while waiting:
             left, right = done[-1], waiting[-1]
+            self._progress(f"{len(done) - 1:,} so far, up to a rate of {left.rate:.4g}")
             if right.exponent <= left.exponent * (1 + KINK) or right.rate <= left.rate:
                 waiting.pop()
                 continue
