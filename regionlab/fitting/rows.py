@@ -5,6 +5,7 @@ items become the rows.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -212,12 +213,10 @@ def _label_column(table: Table, label: str | None, *, is_needed: bool) -> str | 
 def _with_own_names(
     recipe: Recipe, own_name: Callable[[Any], str], sources: Sequence[str]
 ) -> Recipe:
-    """A recorded recipe has them already, and a later table need not have every column."""
-    if sources:
-        return recipe
+    """A later table, which is read for `sources`, may spell a column otherwise or lack it."""
     by_column: dict[str, tuple[str, ...]] = {}
-    with located(option_name("missing")):
-        for name, codes in recipe.missing_by_column.items():
+    for name, codes in recipe.missing_by_column.items():
+        with suppress(InputError) if sources else located(option_name("missing")):
             by_column[own_name(name)] = (*by_column.get(own_name(name), ()), *codes)
     return replace(recipe, missing_by_column=by_column)
 

@@ -33,8 +33,9 @@ def read_delimited(
     content: bytes, landmarks: Sequence[Any], layout: Layout, literal: Sequence[str], as_text: bool
 ) -> Table:
     """`content` is UTF-8. The other arguments are those of `read_table`."""
-    if b"\0" in content:
+    if b"\0" in io.BytesIO(content).readline():
         raise InputError("this is not a text file. Save the table as .csv or .xlsx.")
+    content = content.replace(b"\0", b"")  # Exports of fixed width pad their text with it.
     widths = (max(line.count(sign.encode()) for sign in SEPARATORS) for line in io.BytesIO(content))
     lines = [line.decode() for line in islice(io.BytesIO(content), leading_count(widths))]
     try:

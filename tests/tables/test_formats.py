@@ -110,6 +110,11 @@ def test_totals_and_a_remark_under_a_table_are_no_rows(tmp_path, ending, rows):
     assert len(read_table(tmp_path / "t.csv", ["x"]).frame) == rows
 
 
+def test_text_may_be_padded_with_zero_bytes(tmp_path):
+    (tmp_path / "t.csv").write_bytes(b"a,b\nx\0\0,1\ny,2\n")
+    assert cells(read_table(tmp_path / "t.csv", ["a"]).frame)[1:] == [["x", "1"], ["y", "2"]]
+
+
 def test_a_very_wide_table_is_read_whole(tmp_path):
     wide = pd.DataFrame([range(k, k + 1100) for k in range(40)]).add_prefix("s")
     wide.to_csv(tmp_path / "t.csv", index=False)

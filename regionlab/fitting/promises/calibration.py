@@ -8,6 +8,7 @@ import numpy as np
 from regionlab.fitting import doubts
 from regionlab.fitting.observations import gather_cases
 from regionlab.fitting.promises.binomial import beats_chance
+from regionlab.fitting.promises.choice import weighs_sources
 from regionlab.fitting.promises.encoding import absent_sources, encode_rows
 from regionlab.fitting.promises.held_out_cases import HeldOutCases, Readout
 from regionlab.fitting.promises.promise import Promise
@@ -67,6 +68,8 @@ class Calibration:
             if table.is_wide:
                 self._notes = [*doubts.serial_doubts(model.sources, iter(readings.T), cases.truths)]
         is_from_data = isinstance(prior, str) and prior == "data"
+        if minimize is None and weighs_sources(rule):
+            minimize = next(iter(model.budgets), None)
         endless = SequentialTest(
             model,
             None,
@@ -74,7 +77,7 @@ class Calibration:
             rule=rule,
             aim=0,
             prior=counts / counts.sum() if is_from_data else prior_shares(model, prior),
-            minimize=next(iter(model.budgets), None) if minimize is None else minimize,
+            minimize=minimize,
         )
         self._cases = HeldOutCases(endless, cases, readings, table.recipe.has_runs, seed)
         self._readouts: dict[bool, Readout] = {}

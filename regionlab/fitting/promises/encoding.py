@@ -9,11 +9,12 @@ from regionlab.fitting.rows import Rows
 from regionlab.model.bins import bin_edges
 from regionlab.model.law import Law
 from regionlab.model.model import Model
-from regionlab.model.values import Floats, Ints
+from regionlab.model.values import LARGEST_NUMBER, Floats, Ints
 from regionlab.support.errors import located
 from regionlab.support.progress import Progress
 from regionlab.tables.cells import category_key
 from regionlab.tables.names import name_key
+from regionlab.tables.numbers import is_number
 
 # An empty cell is a source that is down. A cell that the model does not know, such as an outcome
 # that was never seen, is read and paid for, and gives no evidence.
@@ -41,11 +42,12 @@ def encode_rows(model: Model, table: Rows, rows: Ints, progress: Progress) -> Fl
                 continue
             progress(f"Reading {name}")
             outcomes = group.law.outcome_names(member) or ()
-            measured = not outcomes or bin_edges(outcomes) is not None
+            measured = all(map(is_number, outcomes)) or bin_edges(outcomes) is not None
             with located(f"{'column' if table.is_wide else 'source'} {name!r}"):
                 column = table.readings(name, rows, outcomes=outcomes, measured=measured)
             encoded = _encode(group.law, member, column, outcomes, table.recipe.keep_case)
-            readings[column.index, source] = np.where(np.isnan(encoded), UNKNOWN, encoded)
+            is_usable = np.abs(encoded) <= LARGEST_NUMBER
+            readings[column.index, source] = np.where(is_usable, encoded, UNKNOWN)
     return readings
 
 

@@ -19,6 +19,8 @@ from regionlab.support.progress import Progress
 
 # Slots × thresholds that a trace may hold, and the most points at which one case is begun.
 MOST_MARGINS, MOST_STARTS = 25_000_000, 50
+# A clear difference is this many standard errors.
+CLEAR_SCORE = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,10 +75,31 @@ class HeldOutCases:
         return replace(held_out, traces=(*held_out.traces, *own.traces))
 
     def stopped_as(self, test: SequentialTest, progress: Progress) -> Endings:
-        """What the held-out runs do with this test's thresholds."""
+        """What the held-out runs do with this test's thresholds.
+
+        Laws do better on cases that they have seen. If the test's own do clearly worse than the
+        folds' under some truth, they were edited or fitted elsewhere, so its own runs are given.
+        """
         folds = [(test.replace(model=fold.model), runs) for fold, runs in self._folds]
-        pieces = self._pieces(folds, progress, "Running the test", trace=False)
-        return Endings.joined([Endings.of(test.model, *piece) for piece in pieces])
+        held_out = self._endings(folds, progress, "Running the test")
+        if not test.model.estimate:
+            return held_out
+        own = self._endings([(test, self._runs)], progress, "Running the whole model")
+        shortfalls = self._rightness(held_out) - self._rightness(own)
+        sums, squares = (np.bincount(self.truths, shortfalls**power) for power in (1, 2))
+        return own if (sums > CLEAR_SCORE * np.sqrt(squares)).any() else held_out
+
+    def _rightness(self, endings: Endings) -> Floats:
+        """By case, the share of its runs that ended in the right decision."""
+        is_right = endings.decision == self.truths[endings.case]
+        runs = np.bincount(endings.case, minlength=len(self.truths))
+        return np.bincount(endings.case, is_right, len(runs)) / runs.clip(1)
+
+    def _endings(
+        self, folds: list[tuple[SequentialTest, Runs]], progress: Progress, task: str
+    ) -> Endings:
+        pieces = self._pieces(folds, progress, task, trace=False)
+        return Endings.joined([Endings.of(self.test.model, *piece) for piece in pieces])
 
     def _pieces(
         self,

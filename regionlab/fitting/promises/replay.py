@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -135,6 +136,8 @@ def replay(
         >>> rl.replay(test, patients).decisions["decision"].tolist()
         ['well', nan, 'ill']
     """
+    if isinstance(test, str | os.PathLike) and Path(test).suffix.lower() == ".toml":
+        raise InputError(f"{test}: this is a model, not a test. Design one from it, and save that.")
     test = load_test(test) if isinstance(test, str | os.PathLike) else the_test_of(test)
     model, seed, promise = test.model, whole_seed(seed), _promise_of(test)
     progress("Reading the table")

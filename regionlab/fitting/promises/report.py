@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 from rich.console import RenderableType
 
 from regionlab.fitting.promises.binomial import CONFIDENCE
+from regionlab.fitting.promises.choice import weighs_sources
 from regionlab.fitting.promises.runs import Tally
 from regionlab.fitting.report import counted, what_a_case_is
+from regionlab.sequential.procedure import SequentialTest
 from regionlab.support.spelling import spelt
 from regionlab.support.text import short_list, table
 
@@ -23,6 +25,7 @@ MOST_TRUTHS, MOST_BUDGETS = 10, 2
 def design_report(design: HeldOutDesign, *, full: bool = False) -> Iterator[RenderableType]:
     overall, test = design.overall, design.test
     yield design.promise.sentence
+    yield from design.notes
     yield f"Of the held-out cases, {_share(overall.undecided)} were undecided. {_effort(overall)}"
     yield ""
     shown = _worst(design.truths, full)
@@ -38,11 +41,7 @@ def design_report(design: HeldOutDesign, *, full: bool = False) -> Iterator[Rend
         if design._recipe.has_runs
         else ""
     )
-    per = "" if test.minimize is None else " for its price"
-    if len(test.model.budgets) > 1 and per:
-        per += f" in {test.minimize}"
-    yield f"The test reads what is likely to tell most{per}. {_stopping(design, full)}"
-    yield from design.notes
+    yield f"{_sampling(test)} {_stopping(design, full)}"
 
 
 def trade_off_report(choice: ErrorTradeOff, *, full: bool = False) -> Iterator[RenderableType]:
@@ -95,11 +94,22 @@ def _verdict(replay: Replay) -> str:
 def _effort(each: Tally) -> str:
     costs = [f"{name}: {_amount(spent)}" for name, spent in each.spent.items()][:MOST_BUDGETS]
     spending = f" ({', '.join(costs)})" if costs else ""
-    return f"A case took {_amount(each.readings)} readings on average{spending}."
+    noun = "reading" if _amount(each.readings) == "1" else "readings"
+    return f"A case took {_amount(each.readings)} {noun} on average{spending}."
 
 
 def everything(design: HeldOutDesign) -> str:
     return "Reading every row" if design._recipe.has_runs else "Reading every source"
+
+
+def _sampling(test: SequentialTest) -> str:
+    if not weighs_sources(test.rule):
+        rule = f"the rule {test.rule}" if isinstance(test.rule, str) else "your own rule"
+        return f"The test reads by {rule}."
+    per = "" if test.minimize is None else " for its price"
+    if len(test.model.budgets) > 1 and per:
+        per += f" in {test.minimize}"
+    return f"The test reads what is likely to tell most{per}."
 
 
 def _stopping(design: HeldOutDesign, full: bool) -> str:

@@ -119,6 +119,28 @@ def test_edited_laws_are_checked_as_well_as_the_folds(unassessed):
     assert max(each.wrong for each in rl.replay(plan, drawn("dependent", 3000, 1)).truths) < 0.1
 
 
+def test_laws_from_another_table_are_reported_as_they_do_on_this_one(unassessed):
+    table = drawn("dependent", 400)
+    elsewhere = unassessed(table.assign(**(table.drop(columns="label") - 0.7)), "label")
+    plan = rl.design(elsewhere, 0.1, data=table)
+    assert plan.overall.undecided == pytest.approx(rl.replay(plan, table).overall.undecided)
+
+
+def test_a_rule_that_cannot_weigh_prices_still_gets_a_promise(unassessed):
+    fitted = unassessed(drawn("dependent", 200), "label", costs={"s0": 2})
+    plan = rl.design(fitted, 0.2, rule=lambda state: state.available[:1])
+    assert plan.overall.wrong < 0.2
+
+
+def test_the_layout_of_the_cases_can_be_named(tmp_path):
+    table = drawn("dependent", 100)
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        table[:60].to_excel(book, sheet_name="May", index=False)
+        table[60:].to_excel(book, sheet_name="June", index=False)
+    plan = rl.design(GAUGES, 0.3, data=tmp_path / "t.xlsx", label="label", sheet="June")
+    assert plan.overall.cases == 40
+
+
 def test_a_model_from_version_one_is_designed_from_its_table():
     model = rl.load(Path(__file__).parents[1] / "stored" / "fitted-1.toml")
     with pytest.raises(rl.InputError, match=r"data=.*trust_laws=True"):

@@ -136,3 +136,14 @@ def test_a_long_table_is_replayed_by_item_in_its_own_order(unassessed):
     assert by_item.decisions["item"].tolist() == [str(item) for item in range(499, -1, -1)]
     assert endings(by_item)[::-1] == endings(rl.replay(plan, wide))
     assert sum(t.cases for t in rl.replay(plan, long, labels=wide[["item", "label"]]).truths) == 500
+
+
+def test_a_later_table_gets_the_codes_and_units_of_the_first(unassessed):
+    labels = np.arange(1200) % 2
+    doses = np.random.default_rng(0).integers(1, 9, 1200) + 5 * labels
+    table = pd.DataFrame({"y": labels, "dose": [f"{k} mg" for k in doses], "level": doses + 0.5})
+    test = rl.SequentialTest(unassessed(table, "y", missing={"level": 0}).model, None, thresholds=2)
+    later = pd.DataFrame({"Dose": ["13 mg", None, "1 mg"], "LEVEL": [None, 0, 1e300]})
+    result = rl.replay(test, later)
+    assert result.decisions["decision"].tolist() == ["1", np.nan, "0"]
+    assert result.decisions["readings"][1] == 0
