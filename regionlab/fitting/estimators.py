@@ -64,13 +64,12 @@ class Blocks:
             of_case[own] = end - size + rng.permutation(len(own)) % size
         return Blocks(of_case[cases.of_row], np.repeat(np.arange(len(sizes)), sizes))
 
-    @property
-    def folds(self) -> Ints:
+    def folds(self, most: int = FOLDS) -> Ints:
         """By block. Every fold has a block of each class.
 
         Otherwise the held-out class alone would shrink, and smoothing would then favour it.
         """
-        return np.arange(len(self.truths)) % min(FOLDS, np.bincount(self.truths).min())
+        return np.arange(len(self.truths)) % min(most, np.bincount(self.truths).min())
 
     def tally(self, rows: Ints, cells: Ints, cell_count: int) -> sparse.csr_array:
         """[cell, block]: how many of these rows fall there."""

@@ -27,7 +27,7 @@ from regionlab.fitting.recipe import (
 from regionlab.fitting.record import file_records
 from regionlab.fitting.result import Fit
 from regionlab.fitting.rows import Rows, read_rows
-from regionlab.fitting.sample import Sample
+from regionlab.fitting.sample import MANY_CLASSES, Sample
 from regionlab.fitting.selection import Wishes, choose_sources
 from regionlab.model import values
 from regionlab.model.budget import Budget
@@ -39,8 +39,6 @@ from regionlab.tables.reading import Data, located_in, require_table
 
 LEAST_SMOOTHING = 1e-6
 USUAL_REPLICATES, MAX_REPLICATES = 200, 10_000
-# Each replicate solves a program for each class, over all its rivals.
-MOST_CLASSES_TO_RESAMPLE = 32
 
 
 def fit(
@@ -174,7 +172,7 @@ def fit(
         )
     if not recipe.has_runs and table.is_wide:
         notes += doubts.serial_doubts([*sources], (s.values for s in sources.values()), rows.truths)
-    if replicates is None and len(rows.hypotheses) > MOST_CLASSES_TO_RESAMPLE:
+    if replicates is None and len(rows.hypotheses) > MANY_CLASSES:
         resamples = 0
         notes.append(
             "With so many classes, intervals take minutes. "

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from regionlab.fitting.estimators import FOLDS
 from regionlab.fitting.sample import Sample
 from regionlab.fitting.scoring import ScoredRows, at_most_per_class, rows_to_score
 from regionlab.model.model import Group, Model
@@ -81,8 +80,8 @@ def cross_validate(sample: Sample, progress: Progress) -> HeldOut:
     """Both the laws and the max-min policy are fitted anew without each fold."""
     count, cases, folds = len(sample.hypotheses), sample.data.cases, []
     for number, (model, rows) in enumerate(sample.folds(), 1):
-        progress(f"Holding out fold {number} of {sample.blocks.folds.max() + 1}")
-        chosen = at_most_per_class(rows, sample.truths, rows_to_score(count) // FOLDS)
+        progress(f"Holding out fold {number} of {sample.fold_count}")
+        chosen = at_most_per_class(rows, sample.truths, rows_to_score(count) // sample.fold_count)
         folds.append(_Fold(model, ScoredRows(sample, chosen)))
     sizes = np.bincount(np.concatenate([fold.scored.truths for fold in folds]))
     drifts, tilts = np.zeros((count, count)), np.ones((count, count))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from regionlab.fitting.decisions import BINNED, GAUSSIAN, bin_edges
-from regionlab.fitting.estimators import Blocks, Source, complete_rows, estimator_for
+from regionlab.fitting.estimators import FOLDS, Blocks, Source, complete_rows, estimator_for
 from regionlab.fitting.observations import Observations
 from regionlab.fitting.presence import Presence
 from regionlab.model.bins import bin_names
@@ -22,6 +22,8 @@ from regionlab.tables.cells import as_categories
 
 FEWEST_BINS, MOST_BINS = 2, 32
 MAX_GROUP_CELLS = 1024
+# Each fold and each replicate solves a program for each class, over all its rivals.
+MANY_CLASSES, FOLDS_OF_MANY_CLASSES = 32, 3
 
 
 def encode(name: str, column: pd.Series, kind: str, truths: Ints, *, group_size: int) -> Source:
@@ -67,6 +69,9 @@ class Sample:
         dealing, self._resampling = np.random.SeedSequence(seed).spawn(2)
         rng = np.random.default_rng(dealing)
         self.blocks = Blocks.at_random(data.cases, rng)
+        is_many = len(self.hypotheses) > MANY_CLASSES
+        self._fold_of_block = self.blocks.folds(FOLDS_OF_MANY_CLASSES if is_many else FOLDS)
+        self.fold_count = int(self._fold_of_block.max()) + 1
         self.shuffled = rng.permutation(len(self.truths))
         self.presence = Presence(
             self.sources, self.blocks, max_sources=max_sources, has_groups=bool(groups)
@@ -92,10 +97,9 @@ class Sample:
 
         Availability uses no label and is kept, so that the policy knows every held-out set.
         """
-        fold_of_block = self.blocks.folds
-        fold_of_row = fold_of_block[self.blocks.of_row[self.shuffled]]
-        for fold in np.unique(fold_of_block):
-            kept = (fold_of_block != fold).astype(float)
+        fold_of_row = self._fold_of_block[self.blocks.of_row[self.shuffled]]
+        for fold in range(self.fold_count):
+            kept = (self._fold_of_block != fold).astype(float)
             yield self._smoothed(kept, self._smoothing), self.shuffled[fold_of_row == fold]
 
     def replicates(self, count: int) -> Iterator[Model]:

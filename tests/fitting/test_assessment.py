@@ -60,6 +60,13 @@ def test_a_copied_source_doubles_the_promise_and_adds_nothing(gap):
     assert not grouped.dependence
 
 
+def test_the_drifts_of_more_classes_than_are_scored_at_once(monkeypatch):
+    table = draw(KNOWN, 60)
+    together = rl.fit(table, "label", replicates=0).assessment
+    monkeypatch.setattr("regionlab.fitting.held_out.DECLARED_AT_ONCE", 2)
+    assert rl.fit(table, "label", replicates=0).assessment == together
+
+
 def test_the_tilt_solves_walds_equation():
     # A walk that steps up by 3 with chance 0.3 and else down has exp(3s) = 7/3.
     steps, chances = np.array([3.0, -3.0]), np.array([0.3, 0.7])

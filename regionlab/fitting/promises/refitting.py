@@ -20,7 +20,7 @@ def models_without_folds(
     smoothing = values.number("estimate.smoothing", model.estimate.get("smoothing", 1))
     blocks = Blocks.at_random(cases, rng)
     estimators = [_estimator(model, group, readings, blocks) for group in model.groups]
-    fold_of_block = blocks.folds
+    fold_of_block = blocks.folds()
     fold_of_case = fold_of_block[blocks.of_row[cases.first]]
     for fold in np.unique(fold_of_block):
         kept = (fold_of_block != fold).astype(float)
