@@ -124,7 +124,7 @@ def _paper_curve(model: Model, aim: Aim) -> tuple[tuple[tuple[float, float], ...
     try:
         paper = PaperTest(model, policies=aim.policies)
     except InputError:
-        return (), "The paper's test does not apply: the model is outside its assumptions."
+        return (), "The paper's test does not apply: its assumptions fail, or cannot be checked."
     except TooLargeError:
         return (), "The paper's test explores every action, and this model has too many to list."
     if paper.first_horizon is None:

@@ -82,7 +82,7 @@ class ErrorGoal:
 
 
 def error_goal(model: Model, error: Errors, prior: Any = None) -> ErrorGoal:
-    count, overall = len(model.hypotheses), None
+    count, overall, shares = len(model.hypotheses), None, prior_shares(model, prior)
     with located("error"):
         if isinstance(error, Mapping):
             if ANY_ERROR in error:
@@ -104,7 +104,7 @@ def error_goal(model: Model, error: Errors, prior: Any = None) -> ErrorGoal:
             overall=None if overall == 1 else overall,
             pairs=np.nan_to_num(pairs, nan=1),
             waived=waived,
-            prior=prior_shares(model, prior),
+            prior=shares,
         )
         if not (goal.pairs < 1).any() and (goal.overall is None or not goal.counted.any()):
             raise InputError("every probability is 1, so no test is needed. Ask for less.")
@@ -129,9 +129,14 @@ def prior_shares(model: Model, prior: Any) -> Floats | None:
             if missing := [name for name in model.hypotheses if name not in prior]:
                 raise InputError(f"{missing[0]!r} has no probability. Give one to each hypothesis.")
             prior = [prior[name] for name in model.hypotheses]
-        shares = values.positive("probability", prior, dimensions=(1,))
+        shares = values.non_negative("probability", prior, dimensions=(1,))
         if len(shares) != count:
             raise InputError(f"give {count} probabilities, one for each hypothesis.")
+        if not shares.all():
+            raise InputError(
+                f"{model.hypotheses[shares.argmin()]!r} has a probability of 0, so it could never "
+                "be declared. Give it a small one, such as 1e-9, or drop it from the model."
+            )
         if abs(shares.sum() - 1) > 0.011:  # As from three times 0.33.
             raise InputError(f"the probabilities sum to {shares.sum():.6g}. Make them sum to 1.")
     return shares if abs(shares.sum() - 1) < 1e-12 else shares / shares.sum()

@@ -228,6 +228,13 @@ class Simulation(Displayed):
                 f"The target for {listed} is unbounded, but the reading that rules the rival out "
                 "is too rare to wait for. Raise the horizon, or give a finite target."
             )
+        if (budget := self.test.minimize) and self.model.budgets[budget].norm != 1:
+            prices = self.model.costs[list(self.model.budgets).index(budget)]
+            totals = [prices @ runs.selections for runs in self.truths]
+            notes.append(
+                f"What is minimized is the plain sum of the charges to {budget!r}, on average "
+                f"{np.average(totals, weights=self.test.prior):.3g}. Other figures are its norm."
+            )
         if self.model.estimate:
             notes.append(
                 "This model was estimated from data. The error bounds assume fresh, independent "

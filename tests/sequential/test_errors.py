@@ -94,7 +94,7 @@ def test_other_laws_of_a_continuous_family():
     [
         ({"prior": {"H0": 0.5, "H1": 0.5}}, "'H2' has no probability"),
         ({"prior": [0.5, 0.5, 0.5]}, "sum to 1.5"),
-        ({"prior": [0.5, 0.5, 0]}, "prior"),
+        ({"prior": [0.5, 0.5, 0]}, "^prior: 'H2' has a probability of 0"),
         ({"prior": "data"}, "no count of cases"),
         ({"under": small("binary")}, "not the test's"),
         ({"under": "tradeoff"}, "Give a Model"),

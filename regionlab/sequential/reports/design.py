@@ -72,7 +72,7 @@ def design_report(design: Design, *, full: bool = False) -> Iterator[RenderableT
 
 def _time_sentence(simulation: Simulation) -> str:
     test, slowest = simulation.test, max(simulation.truths, key=lambda runs: runs.time.mean)
-    time = f"takes {words.slots(simulation.average_time.mean)} slots"
+    time = f"takes {words.duration(simulation.average_time.mean)}"
     if test.minimize is not None:
         cost = simulation.average_spending(test.minimize).mean
         return f"The test spends {words.slots(cost)} of {test.minimize} and {time}, on average."

@@ -13,7 +13,7 @@ from rich.text import Text
 from regionlab.sequential.reports import words
 from regionlab.sequential.reports.test import sampling_lines
 from regionlab.support.spelling import option
-from regionlab.support.text import number, table, title_lines
+from regionlab.support.text import number, short_list, table, title_lines
 
 if TYPE_CHECKING:
     from regionlab.sequential.convergence import Convergence
@@ -73,8 +73,8 @@ def _verdict(simulation: Simulation, full: bool) -> Iterator[RenderableType]:
         return
     if simulation.under is not None or not aimed.any() or not simulation.has_horizon:
         where = " under the other laws" * (simulation.under is not None)
-        time = words.slots(simulation.average_time.mean)
-        yield Text(f"{outcome} The test takes {time} slots on average{where}.", "bold")
+        time = words.duration(simulation.average_time.mean)
+        yield Text(f"{outcome} The test takes {time} on average{where}.", "bold")
         yield from words.few(simulation.violations, full)
         return
     guaranteed = _percent(simulation.guaranteed_share)
@@ -86,8 +86,8 @@ def _verdict(simulation: Simulation, full: bool) -> Iterator[RenderableType]:
         f"{_percent(simulation.share)} of its target exponent or more."
     )
     yield from words.few(simulation.violations, full)
-    if weak := words.few([*map(words.label, simulation.weak_errors)]):
-        yield f"The bound is no better than a guess for {', '.join(weak)}. Raise the horizon."
+    if weak := short_list(map(words.label, simulation.weak_errors)):
+        yield f"The bound is no better than a guess for {weak}. Raise the horizon."
     elif not simulation.achieved and not simulation.violations:
         yield f"The horizon is too short. Raise it, or lower the target or {option('share')}."
 

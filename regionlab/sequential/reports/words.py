@@ -44,6 +44,10 @@ def slots(mean: float) -> str:
     return f"{mean:,.0f}" if mean >= 1000 else f"{mean:.3g}"
 
 
+def duration(mean: float) -> str:
+    return "1 slot" if slots(mean) == "1" else f"{slots(mean)} slots"
+
+
 def chance(log_value: float, digits: int = 3) -> str:
     return "0" if log_value == -math.inf else from_log(min(log_value, 0), digits)
 
