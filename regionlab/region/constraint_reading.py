@@ -27,7 +27,9 @@ from regionlab.region.programs import ConstraintSet, stated_constraints
 from regionlab.support.errors import InputError
 
 # For each kind of linear constraint, the multiples of its expression that it holds at or below 0.
-SIGNS = {Inequality: (1,), NonPos: (1,), NonNeg: (-1,), Equality: (1, -1), Zero: (1, -1)}
+SIGNS: dict[type, tuple[int, ...]] = {
+    Inequality: (1,), NonPos: (1,), NonNeg: (-1,), Equality: (1, -1), Zero: (1, -1)
+}  # fmt: skip
 # The attributes of a variable that its `domain` states in full.
 PLAIN_ATTRIBUTES = {"nonneg", "nonpos", "pos", "neg", "bounds"}
 
@@ -35,6 +37,8 @@ PLAIN_ATTRIBUTES = {"nonneg", "nonpos", "pos", "neg", "bounds"}
 class _Symbols(ConstraintSet):
     """A `ConstraintSet` whose usage and frequencies are bare variables. It lists the actions only
     if the frequencies are asked for, so constraints on usage can be read for any fleet."""
+
+    usage: cp.Variable
 
     def __init__(self, model: Model) -> None:
         self.model = model

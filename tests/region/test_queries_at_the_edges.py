@@ -155,3 +155,16 @@ def test_caps_that_just_fill_the_slots_are_each_priced_against_the_worst_source(
     model = rl.Model.from_divergences([[[0, gain], [1, 0]] for gain in gains], max_sources=2)
     prices = rl.optimize(model.with_budgets(individual=2 / 40))["H0"].shadow_prices
     assert list(prices.values()) == pytest.approx(gains - gains.min(), abs=1e-12)
+
+
+def test_a_fleet_that_the_cheap_sources_fill_to_eleven_digits_is_priced_past_that_kink():
+    rng = np.random.default_rng(14)
+    model = rl.Model.chernoff(rng.choice([0.2, 0.8], (30, 5)))
+    up, costs = (
+        dict(zip(model.sources, rng.choice(options, 30), strict=True))
+        for options in ([0.5, 0.99], [1, 2])
+    )
+    model = model.replace(available=up, max_sources=2, budgets={"b": rl.Budget(costs, 2)})
+    values = rl.sweep(model, "budgets.b.rate", [2, 2.0001], declared="H1").exponents[:, 0]
+    price = rl.optimize(model)["H1"].shadow_prices["b"]
+    assert price == pytest.approx((values[1] - values[0]) / 0.0001, rel=1e-3)

@@ -41,6 +41,7 @@ class Columns(ABC):
         added_units, added_limits: Each added row's unit, and its bound in that unit.
         own_limits: The limits of the rows that the columns bring.
         matrix, upper: The columns known so far, and the most of each.
+        sliver: An amount of a column up to which a derivative takes it for unused.
     """
 
     rough_extent: Floats
@@ -50,6 +51,7 @@ class Columns(ABC):
     own_limits: Floats
     matrix: sparse.csc_array
     upper: Floats
+    sliver = TIGHT
 
     @property
     def scale(self) -> Floats:

@@ -85,6 +85,9 @@ class _GeneratedColumns(Columns):
 class RuleColumns(_GeneratedColumns):
     """One column for each rule that `best_response` has found."""
 
+    # Orders that differ only far down their lists scatter one kink into many, this close together.
+    sliver = 1e-9
+
     def __init__(self, items: Items, pairs: Pairs) -> None:
         gains, most = items.gains(pairs), 1 / items.costs.max(axis=1, initial=1)
         rarest = [items.model.availability.chances[list(s)].min() for s in items.selections]

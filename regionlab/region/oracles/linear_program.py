@@ -193,9 +193,10 @@ class LinearProgram:
         """The rows, lower bounds and upper bounds that the last optimum meets. A row with a price
         is among them, whatever slack rounding has left it."""
         highs, last = self._highs, self._last
+        slivers = np.where(np.arange(len(last.amounts)) < self._first_x, TIGHT, self.columns.sliver)
         return (
             (highs.limits - last.loads <= TIGHT) | (last.worth > 0),
-            last.amounts - highs.lower <= TIGHT,
+            last.amounts - highs.lower <= slivers,
             highs.upper - last.amounts <= TIGHT,
         )
 
