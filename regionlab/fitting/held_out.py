@@ -22,8 +22,9 @@ from regionlab.support.progress import Progress
 SMALLEST_TILT, TILT_TOLERANCE = 1e-6, 1e-8
 # The confidence at which cases must favour their own class.
 CLEARLY = 0.95
-# A law gives the likelihoods of all hypotheses together. Those of this many are kept for reuse.
-DECLARED_AT_ONCE = 16
+# A law weighs a row under all hypotheses at once. So that this is done about this many times, and
+# not once for each of hundreds, the ratios of the next few hypotheses are kept.
+PASSES = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +40,11 @@ class _Fold:
 
     def __init__(self, model: Model, scored: ScoredRows) -> None:
         self.policies, self.scored = optimize(model).policies, scored
-        self._first_kept = 0
+        self._at_once = max(len(self.policies) // PASSES, 1)
         self._kept: dict[tuple[int, ...], Floats] = {}
 
     def follow(self, declared: int) -> tuple[Floats, Floats]:
-        """Follow the policy of a hypothesis on every row.
+        """Follow the policy of a hypothesis on every row. Take the hypotheses in their order.
 
         Returns:
             By rival, the summed evidence in the rows of `declared`. And for every draw in every
@@ -60,17 +61,17 @@ class _Fold:
                 logs = scored.log_likelihoods(part.group, where[is_own])
                 evidence += draw.chances[part.positions[is_own]] @ (logs[:, [declared]] - logs)
             found.append(np.array([scored.rows[draw.positions], steps, draw.chances]))
+        if (declared + 1) % self._at_once == 0:
+            self._kept.clear()
         return evidence, np.hstack(found)
 
     def _against_own_class(self, group: Group, declared: int) -> Floats:
         """By row, the log-likelihood ratio of `declared` to the row's class."""
-        scored, first = self.scored, declared - declared % DECLARED_AT_ONCE
-        if first != self._first_kept:
-            self._first_kept, self._kept = first, {}
+        scored, first = self.scored, declared - declared % self._at_once
         if group.members not in self._kept:
             up = np.flatnonzero(scored.up[:, group.members].all(axis=1))
             logs = scored.log_likelihoods(group, up)
-            some = logs[:, first : first + DECLARED_AT_ONCE].T
+            some = logs[:, first : first + self._at_once].T
             ratios = self._kept[group.members] = np.zeros((len(some), len(scored.rows)))
             ratios[:, up] = some - logs[np.arange(len(up)), scored.truths[up]]
         return np.asarray(self._kept[group.members][declared - first])

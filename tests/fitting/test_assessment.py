@@ -60,11 +60,11 @@ def test_a_copied_source_doubles_the_promise_and_adds_nothing(gap):
     assert not grouped.dependence
 
 
-def test_the_drifts_of_more_classes_than_are_scored_at_once(monkeypatch):
-    table = draw(KNOWN, 60)
-    together = rl.fit(table, "label", replicates=0).assessment
-    monkeypatch.setattr("regionlab.fitting.held_out.DECLARED_AT_ONCE", 2)
-    assert rl.fit(table, "label", replicates=0).assessment == together
+def test_scoring_several_classes_at_once_changes_nothing(monkeypatch):
+    table = draw(rl.Model([*"abcde"], {"gauge": rl.Gaussian(range(5), 1)}), 20)
+    singly = rl.fit(table, "label", replicates=0).assessment
+    monkeypatch.setattr("regionlab.fitting.held_out.PASSES", 2)
+    assert rl.fit(table, "label", replicates=0).assessment == singly
 
 
 def test_the_tilt_solves_walds_equation():
