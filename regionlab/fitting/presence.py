@@ -75,7 +75,10 @@ class Presence:
 def distinct_sets(up: Bools) -> tuple[Bools, np.ndarray, np.ndarray]:
     """The distinct rows, commonest first; each row's position among them; and their counts."""
     packed = np.ascontiguousarray(np.packbits(~up, axis=1))
-    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    if packed.shape[1] <= 8:  # Whole numbers sort in the same order as bytes, and far sooner.
+        keys = np.pad(packed, ((0, 0), (0, 8 - packed.shape[1]))).view(">u8").ravel().astype("u8")
+    else:
+        keys = packed.view(f"V{packed.shape[1]}").ravel()
     _, first, inverse, counts = np.unique(
         keys, return_index=True, return_inverse=True, return_counts=True
     )
