@@ -47,6 +47,10 @@ class NormalProgram:
         self.points = np.vstack([self.points, point])
         self._add_row(len(self.points) - 1)
 
+    def set_aside(self, points: Floats) -> None:
+        """Add points that become rows of the program only once a normal passes them."""
+        self.points = np.vstack([self.points, points])
+
     def best_normal(self, target: Floats) -> Floats:
         """A vertex of the set of normals, so a facet of the hull."""
         dimension = len(target)

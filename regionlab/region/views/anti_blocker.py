@@ -43,6 +43,7 @@ class AntiBlocker:
 
     def maximize(self, weights: Floats, starts: Ints | None = None) -> Optima:
         reached = self.rays.scaled(self._towards(weights).points)
+        self.rays.remember(reached)
         # No normal has an entry above 1, so a corner lies outside by no more than this.
         is_inside = np.maximum(weights - reached, 0).sum(axis=1) <= EXACT
         self._vertices_confirmed += int(is_inside.sum())
@@ -57,8 +58,12 @@ class AntiBlocker:
                 solution_ids[k], bounds[k] = heights.argmax(), corner.sum()
             else:
                 normal, bounds[k] = self._cut(corner)
-                solution_ids[k] = len(self._normals)
-                self._normals = np.vstack([self._normals, normal])
+                if bounds[k] <= 1 + EXACT and heights.max(initial=0) >= 1 - TIGHT:
+                    # It cuts nothing off, and would only crowd the weights of `_towards`.
+                    solution_ids[k] = heights.argmax()
+                else:
+                    solution_ids[k] = len(self._normals)
+                    self._normals = np.vstack([self._normals, normal])
         return Optima(
             self._normals[solution_ids], bounds, np.zeros((len(weights), 0)), solution_ids
         )
@@ -96,7 +101,9 @@ class AntiBlocker:
             normal = rays.polished(rays.exit_facet(corner + TILT))
             if normal @ corner > 1 + ACCURACY or normal @ corner >= corner.sum() - TIGHT:
                 return normal, float(normal @ (corner + TILT))
-        normal = rays.polished(rays.exit_facet(corner))
+        normal = rays.exit_facet(corner)
+        if normal @ corner > 1 + EXACT:
+            normal = rays.polished(normal)
         return normal, float(normal @ corner)
 
 

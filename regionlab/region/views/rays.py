@@ -66,6 +66,12 @@ class Rays:
         is_better = np.abs(on_facet @ fitted[used] - 1).max(initial=0) < FLAT
         return fitted if is_better and (points @ fitted).max() <= 1 + VALID else normal
 
+    def remember(self, points: Floats) -> None:
+        """Points of the set that were found anyway. They spare later searches some rounds."""
+        new = {row.tobytes(): k for k, row in enumerate(points.round(12))}
+        self._program.set_aside(points[[k for key, k in new.items() if key not in self._known]])
+        self._known.update(new)
+
     def _learn(self, point: Floats) -> bool:
         """False if the point was known: the program's own rounding had left it outside."""
         key = point.round(12).tobytes()
