@@ -43,6 +43,8 @@ AMPLE = 20.0
 NEAR = 8.0
 # A hypothesis this many nats behind the leader has no say in the choice.
 NEGLIGIBLE = 12.0
+# With few hypotheses and many parts, a table of every pair is quicker than sums over kinds.
+MOST_HYPOTHESES_BY_PAIR, FEWEST_PARTS_BY_PAIR = 12, 8
 DIVERGENCE, SMALL_STEPS, CHANCE_OF_JUMP, TYPICAL = range(4)
 
 
@@ -55,6 +57,8 @@ class PairGains(NamedTuple):
         gains: With x the log-likelihood ratio, four numbers for each pair: E[x];
             E[x; x ≤ OVERSHOOT]; P(x > OVERSHOOT); and what it counts for from a standing start.
         near: See `NEAR`.
+        by_pair: The same gains by [m, θ, number, part], so that sums run over many parts at once.
+            Empty where summing over kinds is less work.
     """
 
     kinds: Kinds
@@ -62,6 +66,7 @@ class PairGains(NamedTuple):
     starts: Ints
     gains: Floats
     near: float
+    by_pair: Floats
 
 
 class Sums(NamedTuple):
@@ -90,10 +95,20 @@ def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float
         for part, some in zip(parts, examples, strict=True)
     ]
     table = np.vstack([np.zeros((0, 4)), *gains])
-    pairs = PairGains(kinds, aim, starts_of(map(len, gains)), table, NEAR)
+    starts = starts_of(map(len, gains))
+    pairs = PairGains(kinds, aim, starts, table, NEAR, _by_pair(kinds, starts, table))
     sums = Sums(np.zeros(len(parts)), *np.zeros((6, count)))
     work = 15 * count + 2 * np.count_nonzero(kinds.of) + 5 * len(parts) + len(pairs.gains) / 2
     return Stage(assess, pairs, sums), work
+
+
+def _by_pair(kinds: Kinds, starts: Ints, gains: Floats) -> Floats:
+    part_count, count = kinds.of.shape
+    if count > MOST_HYPOTHESES_BY_PAIR or part_count < FEWEST_PARTS_BY_PAIR:
+        return np.zeros((0, 0, 0, 0))
+    kind = kinds.of.T.astype(np.int64)
+    rows = starts[:-1] + kind[:, None] * kinds.counts.astype(np.int64) + kind[None]
+    return np.ascontiguousarray(gains[rows].swapaxes(2, 3))
 
 
 def _gains(part: Group, examples: Ints, typical: float) -> Floats:
@@ -122,6 +137,9 @@ def assess(pairs: PairGains, sums: Sums, state: Situation) -> Worth:
     total_weight = _weigh_rivals(pairs, sums, state.scores, state.leader)
     total_mass, total_say = _weigh_others(sums, state.scores, state.leader)
     scale = 1 / total_weight if total_weight else 0.0
+    if len(pairs.by_pair):
+        _sum_by_pair(pairs.by_pair, sums, state.leader, scale)
+        return Worth(sums.worth, False)
     for part in range(len(sums.worth)):
         count, first, table = kinds.counts[part], kinds.firsts[part], pairs.starts[part]
         own_kind, worth = kinds.of[part, state.leader], 0.0
@@ -148,6 +166,24 @@ def assess(pairs: PairGains, sums: Sums, state: Situation) -> Worth:
                 worth += kind_says[kind] * gain
         sums.worth[part] = worth
     return Worth(sums.worth, False)
+
+
+@step
+def _sum_by_pair(gains: Floats, sums: Sums, leader: int, scale: float) -> None:
+    """The same worth. The innermost loops run over the parts, so they are vectorized."""
+    worth = sums.worth
+    for part in range(len(worth)):
+        worth[part] = 0.0
+    for rival in range(len(gains)):
+        weight, counted = sums.weights[rival] * scale, sums.counted[rival]
+        for part in range(len(worth) if weight else 0):
+            jump = gains[leader, rival, CHANCE_OF_JUMP, part] * counted
+            cut = gains[leader, rival, SMALL_STEPS, part] + jump
+            worth[part] += weight * min(gains[leader, rival, DIVERGENCE, part], cut)
+        for m in range(len(gains)):
+            weight = sums.says[m] * sums.masses[rival] if m != rival else 0.0
+            for part in range(len(worth) if weight else 0):
+                worth[part] += weight * gains[m, rival, TYPICAL, part]
 
 
 @step
