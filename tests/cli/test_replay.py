@@ -73,7 +73,7 @@ def test_the_table_is_found_from_the_model_and_checked(cli, model):
     assert changed.status == 2 and "has changed" in changed.err
     shutil.move("moved/data/known.data", "other.data")
     assert "--data, or use --trust-laws" in cli(*command).err
-    assert cli(*command, "--data", "other.data").json == expected
+    assert cli(*command, "--data", "other.data", "--separator", ",").json == expected
 
 
 def test_a_refusal_exits_with_one_and_writes_nothing(cli, model, tmp_path):

@@ -41,6 +41,10 @@ def command(
     data: held_out.Data = None,
     label: tables.Label = None,
     labels: tables.Labels = None,
+    header: tables.Header = None,
+    sheet: tables.Sheet = None,
+    separator: tables.Separator = None,
+    decimal: tables.Decimal = None,
     trust_laws: sequential.TrustLaws = False,
     output: Annotated[
         list[Path] | None,
@@ -84,6 +88,7 @@ def command(
     if uses_cases(model, data, trust_laws, under):
         chosen = {"prior": asked["prior"], "minimize": minimize, "seed": seed}
         chosen |= {"data": data, "label": label, "labels": labels}
+        chosen |= {"header": header, "sheet": sheet, "separator": separator, "decimal": decimal}
         held_out.show_design(model, errors, rules, chosen, test_path, figure_path, full, as_json)
         return
     with sequential.refusing_the_unreachable(as_json), connect(scheduler) as client:
