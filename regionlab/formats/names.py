@@ -29,9 +29,9 @@ def file_safe(names: Iterable[str]) -> list[str]:
 
 
 def cell(text: str) -> str:
-    """An apostrophe in front stops a spreadsheet from reading a formula. "-1" needs none."""
+    """An apostrophe in front stops a spreadsheet from reading a formula. "-1" or "+" needs none."""
     text = printable(text, keep="\n")
-    is_formula = re.match(r"\s*[=+@-]", text) and not re.fullmatch(r"-\d+(\.\d+)?", text)
+    is_formula = re.match(r"\s*[=+@-]", text) and not re.fullmatch(r"-\d+(\.\d+)?|[+-]", text)
     return f"'{text}" if is_formula else text
 
 

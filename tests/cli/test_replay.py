@@ -91,12 +91,12 @@ def test_a_refusal_exits_with_one_and_writes_nothing(cli, model, tmp_path):
 def test_names_stay_text_in_a_spreadsheet(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     table = populations.dependent(200, np.random.default_rng(0))[["s0", "label"]]
-    table.replace({"label": {0: "=1+1", 1: "-1"}}).rename(columns={"s0": "@x"}).to_csv(
+    table.replace({"label": {0: "=1+1", 1: "+"}}).rename(columns={"s0": "@x"}).to_csv(
         "t.csv", index=False
     )
     cli("fit", "t.csv", "--label", "label", "--replicates", 0, "-o", "m.toml")
     cli("design", "m.toml", "--error", 0.2, "-o", "test.json")
     assert "this very table" in cli("replay", "test.json", "t.csv", "-o", "d.csv").out
     decisions = pd.read_csv("d.csv")
-    assert set(decisions["decision"].dropna()) == {"'=1+1", "-1"}
+    assert set(decisions["decision"].dropna()) == {"'=1+1", "+"}
     assert set(decisions["sources"]) == {"'@x"}
