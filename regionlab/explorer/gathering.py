@@ -205,6 +205,6 @@ class Gathering:
 
 
 def _at_rate(model: Model, name: str, rate: float) -> Model:
-    """Not by `with_value`, which cannot keep a law that the user wrote in Python."""
+    """Quicker than `with_value`, which reads the whole model again."""
     budget = model.budgets[name]
     return model.replace(budgets=model.budgets | {name: Budget(budget.cost, rate, budget.norm)})

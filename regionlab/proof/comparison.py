@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from regionlab.model.values import Floats, Ints
-from regionlab.proof.checker.intervals import FLAT_ALLOWANCE, precision
+from regionlab.proof.checker.intervals import FLAT_TOLERANCE, precision
 from regionlab.proof.checker.model import ExactModel, Sources
 from regionlab.proof.constraint_vertices import ConstraintVertices
 from regionlab.proof.gauge import HullGauge, scaled_to_one
@@ -53,7 +53,7 @@ def compare(
     selections = [frozenset(coordinate.select) for coordinate in listed.coordinates]
     points = listed.frequencies @ divergence_table(model, selections, part)
     extent, live = points.max(axis=0), lists.vertices.max(axis=0) > 0
-    if (extent[~live] > float(FLAT_ALLOWANCE)).any() or not extent[live].all():
+    if (extent[~live] > float(FLAT_TOLERANCE)).any() or not extent[live].all():
         return HullComparison((), np.inf, np.inf)  # They disagree on which axes are flat.
     if not live.any():
         return HullComparison((0,), 0.0, 0.0)

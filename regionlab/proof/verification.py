@@ -290,8 +290,8 @@ def _obstacle(model: Model, added: AddedConstraints | None) -> str:
         return ""
     if added.is_linear:
         return (
-            "The added constraints have variables of their own, and a certificate holds only rows "
-            "on the usage and the frequencies. Write them as such rows."
+            "A certificate holds only rows on the usage and the frequencies, and the added "
+            "constraints are too large to be turned into those. Write them as such rows."
         )
     return (
         "Proposition 1 does not apply: an added constraint is curved, so the region need not be a "

@@ -43,8 +43,9 @@ def kinds_of(parts: Sequence[Group], hypothesis_count: int) -> tuple[Kinds, list
         row[:] = np.argsort(by_size)[kind]
         examples.append(firsts[by_size])
     counts = np.array([*map(len, examples)], dtype=np.int64)
-    starts = starts_of(size for row in of for size in np.bincount(row)).astype(np.uint64)
-    members = np.argsort(of, axis=1, kind="stable").ravel().astype(np.uint16)
+    sizes_by_kind = (size for row in of for size in np.bincount(row))
+    starts: np.ndarray = starts_of(sizes_by_kind).astype(np.uint64)
+    members: np.ndarray = np.argsort(of, axis=1, kind="stable").ravel().astype(np.uint16)
     return Kinds(counts, of, starts_of(counts), Ragged(starts, members)), examples
 
 

@@ -10,6 +10,7 @@ from functools import partial
 import pytest
 
 import regionlab as rl
+from regionlab.cli import scheduler
 from regionlab.model.values import number
 from regionlab.support import cluster as clusters
 from regionlab.support import parallel
@@ -58,7 +59,7 @@ def local_cluster(workers):
 
 @pytest.fixture(scope="module")
 def client():
-    with local_cluster(2) as cluster, clusters.connect(cluster.scheduler_address) as connected:
+    with local_cluster(2) as cluster, scheduler.connect(cluster.scheduler_address) as connected:
         yield connected
 
 
@@ -99,25 +100,25 @@ def test_a_missing_scheduler_or_worker_is_explained(monkeypatch):
     with (
         local_cluster(0) as cluster,
         pytest.raises(rl.InputError, match="no workers"),
-        clusters.connect(cluster.scheduler_address),
+        scheduler.connect(cluster.scheduler_address),
     ):
         pass
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         with (
             pytest.raises(rl.InputError, match="no Dask scheduler answers"),
-            clusters.connect(f"tcp://127.0.0.1:{reserved.getsockname()[1]}"),
+            scheduler.connect(f"tcp://127.0.0.1:{reserved.getsockname()[1]}"),
         ):
             pass
 
 
 def test_the_last_workers_death_and_another_dask_are_explained(monkeypatch):
-    monkeypatch.setattr(clusters, "CONNECTION_SECONDS", 1)
+    monkeypatch.setattr(scheduler, "CONNECTION_SECONDS", 1)
     with local_cluster(1) as cluster, cluster.get_client() as client:
-        monkeypatch.setattr(clusters, "version", lambda _: "2020.1")
+        monkeypatch.setattr(scheduler, "version", lambda _: "2020.1")
         with (
             pytest.raises(rl.InputError, match=r"this computer 2020\.1"),
-            clusters.connect(cluster.scheduler_address),
+            scheduler.connect(cluster.scheduler_address),
         ):
             pass
         finished = parallel.run_tasks(time.sleep, [0] + [0.1] * 200, client=client)

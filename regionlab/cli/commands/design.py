@@ -67,9 +67,9 @@ def command(
     the thresholds come from held-out cases of its table. The exit status is 1 if no test can meet
     the errors, or the cases are too few to show it.
     """
+    from regionlab.cli.scheduler import connect
     from regionlab.fitting.promises.choice import uses_cases
     from regionlab.model.file import load
-    from regionlab.support.cluster import connect
 
     if not error:
         raise InputError("say how often the test may err, such as --error 1e-3.")

@@ -59,9 +59,9 @@ def command(
 
     The exit status is 1 if the target is outside the region, or is not achieved.
     """
+    from regionlab.cli.scheduler import connect
     from regionlab.figures.saving import check_figure_path
     from regionlab.model.file import load
-    from regionlab.support.cluster import connect
 
     horizons = sequential.parse_horizons(horizon or [])
     if bool(horizons) == bool(error):

@@ -64,11 +64,11 @@ def command(
     grid to get the exact curve, with every kink. If a sweep is interrupted, run the same command
     again: it resumes.
     """
+    from regionlab.cli.scheduler import connect
     from regionlab.formats.sweep_files import SWEEP_SUFFIXES, save_sweep
     from regionlab.model.file import load
     from regionlab.region.sweeps.report import sweep_report
     from regionlab.region.sweeps.sweep import sweep
-    from regionlab.support.cluster import connect
 
     for path in outputs or []:
         check_output_path(path, SWEEP_SUFFIXES, source=model)

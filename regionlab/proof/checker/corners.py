@@ -14,7 +14,7 @@ from typing import Any
 
 from flint import arb, fmpq, fmpq_mat
 
-from regionlab.proof.checker.intervals import FLAT_ALLOWANCE, shortfall, within
+from regionlab.proof.checker.intervals import FLAT_TOLERANCE, shortfall, within
 from regionlab.proof.checker.model import Coordinate, ExactModel, Sources
 from regionlab.proof.checker.reading import at, claim, items, mixture, position
 
@@ -85,7 +85,7 @@ def hull_factor(
     for index, (image, parts) in enumerate(zip(images, items(mixtures, len(images)), strict=True)):
         with at(f"the image of basis {index}"):
             on_flat = (e for e, most in zip(image, extent, strict=True) if not most > 0)
-            claim(all(e <= FLAT_ALLOWANCE for e in on_flat), "it lies on an axis listed as flat")
+            claim(all(e <= FLAT_TOLERANCE for e in on_flat), "it lies on an axis listed as flat")
             shares = mixture(parts, len(vertices))
             mixed = [sum((share * vertices[v][j] for v, share in shares), arb(0)) for j in live]
             beyond = shortfall([image[j] for j in live], mixed, [extent[j] for j in live])

@@ -10,7 +10,7 @@ from regionlab.proof.checker.reading import claim, number
 
 BITS = 128
 # In nats. Laws that agree to 15 digits, as 0.1 + 0.2 and 0.3 do, differ by less.
-FLAT_ALLOWANCE = fmpq(1, 10**28)
+FLAT_TOLERANCE = fmpq(1, 10**28)
 
 _one_at_a_time = threading.RLock()
 

@@ -27,7 +27,7 @@ from regionlab.proof.checker import chamber
 from regionlab.proof.checker.bounds import DualBounds
 from regionlab.proof.checker.corners import Corner, hull_factor
 from regionlab.proof.checker.cover import Cover
-from regionlab.proof.checker.intervals import FLAT_ALLOWANCE, shortfall, within
+from regionlab.proof.checker.intervals import FLAT_TOLERANCE, shortfall, within
 from regionlab.proof.checker.model import ExactModel
 from regionlab.proof.checker.policies import feasible_rates, reached
 from regionlab.proof.checker.reading import (
@@ -106,7 +106,7 @@ class SubRegionProof:
         live = {j for j in range(len(self._axes)) if any(not s[j].is_zero() for s in sums)}
         if "mixtures" in self._part:
             b = hull_factor(self._images(), self._part["mixtures"], vertices, self._tolerance)
-            c, flat = arb(1), dict.fromkeys(set(range(len(self._axes))) - live, arb(FLAT_ALLOWANCE))
+            c, flat = arb(1), dict.fromkeys(set(range(len(self._axes))) - live, arb(FLAT_TOLERANCE))
         else:
             facets, b, flat = self._check_facets(bounds, live)
             c = self._check_completeness(sums, facets, live)
@@ -164,7 +164,7 @@ class SubRegionProof:
         """
         has_simplices = not self._is_polar and "chamber" not in self._part
         keys = ["normal", "offset", "prices"] + ["simplices"] * has_simplices
-        allowance = max([FLAT_ALLOWANCE, *(FLAT_SHARE_OF_LEVEL * e for e in self._held.values())])
+        tolerance = max([FLAT_TOLERANCE, *(FLAT_SHARE_OF_LEVEL * e for e in self._held.values())])
         facets: list[Point | None] = []
         flat: dict[int, arb] = {}
         b = arb(1)
@@ -176,10 +176,10 @@ class SubRegionProof:
                 support = [j for j, weight in enumerate(normal) if weight]
                 if offset == 0 and len(support) == 1 and support[0] not in live:
                     most = (bound / sum(normal)).upper()
-                    claim(most <= allowance, "its axis is not flat")
+                    claim(most <= tolerance, "its axis is not flat")
                     claim(not facet.get("simplices"), "it is flat, and cannot hold simplices")
                     members = next(members for members in self._classes if support[0] in members)
-                    flat |= dict.fromkeys(members, max(most, arb(FLAT_ALLOWANCE).upper()))
+                    flat |= dict.fromkeys(members, max(most, arb(FLAT_TOLERANCE).upper()))
                     facets.append(None)
                     continue
                 claim(offset > 0, "its offset is not positive")

@@ -36,7 +36,7 @@ class ActionTable(NamedTuple):
 
 
 class Response(NamedTuple):
-    """Where `respond` writes its answer, and the space that it works in."""
+    """Where `write_best_response` writes its answer, and the space that it works in."""
 
     rule: Ints  # a priority order, or each set's item (−1 to idle)
     rates: Floats  # how often each item is taken
@@ -66,11 +66,11 @@ def best_response(actions: ActionTable, multipliers: Floats, rates: Floats) -> I
     Returns the rule: a priority order, or each set's item (−1 to idle).
     """
     response = blank_response(actions)._replace(rates=rates)
-    return response.rule[: respond(actions, multipliers, response)]
+    return response.rule[: write_best_response(actions, multipliers, response)]
 
 
 @lean_kernel
-def respond(actions: ActionTable, multipliers: Floats, response: Response) -> int:
+def write_best_response(actions: ActionTable, multipliers: Floats, response: Response) -> int:
     """`best_response`, written into `response`. Returns the length of the rule."""
     for item in range(len(actions.entries)):
         total = 0.0

@@ -28,7 +28,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regionlab.model.values import Floats, Ints
-from regionlab.region.oracles.best_response import ActionTable, Response, respond
+from regionlab.region.oracles.best_response import ActionTable, Response, write_best_response
 from regionlab.support.compiled import lean_kernel, merged_subroutine, subroutine
 
 OPTIMALITY = 1e-13
@@ -192,7 +192,7 @@ def _best_rule(
         else:
             multipliers[entry] = -max(prices[entry - axes], 0.0) * (1 + MARKUP)
     rule[width] = 1.0
-    respond(actions, multipliers, response)
+    write_best_response(actions, multipliers, response)
     profit = 0.0
     for item in range(len(response.rates)):
         rate = response.rates[item]

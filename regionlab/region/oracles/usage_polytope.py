@@ -10,7 +10,7 @@ gains by taking in a source exactly if that usage exceeds the chance that the se
 import numpy as np
 
 from regionlab.model.values import Floats, Ints
-from regionlab.region.oracles.best_response import ActionTable, blank_response, respond
+from regionlab.region.oracles.best_response import ActionTable, blank_response, write_best_response
 
 # The share by which rounding may take a set further past its limit, for each order split off.
 ROUNDING = 4e-15
@@ -27,7 +27,8 @@ class UsagePolytope:
         """The sources of positive worth, best first and as far as there is room; and how often
         that order takes each of them. The running sum of those rates is f of the leading sets."""
         self._actions.entries[:, 0] = worth
-        order = self._response.rule[: respond(self._actions, self._one, self._response)].copy()
+        length = write_best_response(self._actions, self._one, self._response)
+        order = self._response.rule[:length].copy()
         return order, self._response.rates[order]
 
     def ranking(self, usage: Floats) -> tuple[Ints, Floats]:

@@ -30,7 +30,7 @@ def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float
     count = len(test.model.hypotheses)
     outcomes = outcome_tables(parts, count)
     scratch = np.zeros(len(parts)), np.zeros(count), np.zeros(count)
-    work = 10 * (count + len(outcomes.chances)) + np.count_nonzero(outcomes.kinds.of)
+    work = 10 * (count + len(outcomes.chances)) + int(np.count_nonzero(outcomes.kinds.of))
     return Stage(assess, outcomes, scratch), work
 
 
