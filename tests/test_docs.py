@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -22,14 +23,20 @@ def test_the_output_shown_is_real(page, tmp_path, monkeypatch):
         return re.sub("─+", "", NUMBER.sub("0", text)).split()
 
     def numbers(text):
-        return [float(number.replace(",", "")) for number in NUMBER.findall(text)]
+        return [Decimal(number.replace(",", "")) for number in NUMBER.findall(text)]
+
+    def near(number):
+        """Within a tenth, or within one in the last decimal, where rounding can tip either way."""
+        decimals = -number.as_tuple().exponent
+        last_decimal = 10.0**-decimals if decimals > 0 else 0
+        return pytest.approx(float(number), rel=0.1, abs=1.01 * last_decimal + 1e-9)
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "80")
     shown = page.read_text(encoding="utf-8")
     real = with_real_output(shown)
     assert words(shown) == words(real)
-    assert numbers(shown) == pytest.approx(numbers(real), rel=0.1, abs=1e-9)
+    assert [*map(float, numbers(shown))] == [*map(near, numbers(real))]
 
 
 @pytest.mark.parametrize(

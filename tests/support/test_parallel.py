@@ -96,7 +96,7 @@ class TestOnDask:
 
 
 def test_a_missing_scheduler_or_worker_is_explained(monkeypatch):
-    monkeypatch.setattr(clusters, "CONNECTION_SECONDS", 1)
+    monkeypatch.setattr(scheduler, "CONNECTION_SECONDS", 1)
     with (
         local_cluster(0) as cluster,
         pytest.raises(rl.InputError, match="no workers"),
@@ -113,7 +113,7 @@ def test_a_missing_scheduler_or_worker_is_explained(monkeypatch):
 
 
 def test_the_last_workers_death_and_another_dask_are_explained(monkeypatch):
-    monkeypatch.setattr(scheduler, "CONNECTION_SECONDS", 1)
+    monkeypatch.setattr(clusters, "CONNECTION_SECONDS", 1)
     with local_cluster(1) as cluster, cluster.get_client() as client:
         monkeypatch.setattr(scheduler, "version", lambda _: "2020.1")
         with (

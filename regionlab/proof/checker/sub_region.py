@@ -164,7 +164,7 @@ class SubRegionProof:
         """
         has_simplices = not self._is_polar and "chamber" not in self._part
         keys = ["normal", "offset", "prices"] + ["simplices"] * has_simplices
-        tolerance = max([FLAT_TOLERANCE, *(FLAT_SHARE_OF_LEVEL * e for e in self._held.values())])
+        flat_bound = max([FLAT_TOLERANCE, *(FLAT_SHARE_OF_LEVEL * e for e in self._held.values())])
         facets: list[Point | None] = []
         flat: dict[int, arb] = {}
         b = arb(1)
@@ -176,7 +176,7 @@ class SubRegionProof:
                 support = [j for j, weight in enumerate(normal) if weight]
                 if offset == 0 and len(support) == 1 and support[0] not in live:
                     most = (bound / sum(normal)).upper()
-                    claim(most <= tolerance, "its axis is not flat")
+                    claim(most <= flat_bound, "its axis is not flat")
                     claim(not facet.get("simplices"), "it is flat, and cannot hold simplices")
                     members = next(members for members in self._classes if support[0] in members)
                     flat |= dict.fromkeys(members, max(most, arb(FLAT_TOLERANCE).upper()))
