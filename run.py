@@ -22,6 +22,9 @@ TOOLS = {
     "lint-imports": ["lint"],
     "sphinx-build": ["docs"],
 }
+# Python's own flags, -O3 with debugging symbols, take much longer to build cddlib,
+# and make it no faster.
+QUICK_BUILD = {"CFLAGS": "-O1 -g0 -fwrapv -DNDEBUG"}
 # Status 1 would mean that regionlab's answer is no.
 CANNOT_INSTALL = 2
 
@@ -57,14 +60,24 @@ def install(groups):
     python = str(PROGRAMS / "python")
     steps = []
     if not shutil.which("uv", path=PROGRAMS):
-        # uv installs the rest several times as fast as pip does.
-        steps += [[sys.executable, "-m", "venv", str(ENVIRONMENT)]]
-        steps += [[python, "-m", "pip", "install", "-q", "--disable-pip-version-check", "uv"]]
+        steps += steps_to_uv(python)
     options = ["--quiet", "--no-compile-bytecode", *(f"--group={group}" for group in groups)]
     steps += [[str(PROGRAMS / "uv"), "pip", "install", "--python", python, *options, "-e", "."]]
     for step in steps:
-        if subprocess.call(step, cwd=ROOT, stdout=sys.stderr):
+        if subprocess.call(step, cwd=ROOT, env=QUICK_BUILD | os.environ, stdout=sys.stderr):
             stop("installing failed, for the reason above. Mend that, and run this again.")
+
+
+def steps_to_uv(python):
+    """Commands that make the environment and put uv in it, which installs much faster than pip."""
+    import importlib.util
+
+    make = [sys.executable, "-m", "venv", str(ENVIRONMENT)]
+    add_uv = ["install", "-q", "--disable-pip-version-check", "uv"]
+    if importlib.util.find_spec("pip") is None:
+        return [make, [python, "-m", "pip", *add_uv]]
+    # Borrowing this Python's pip saves the seconds that it takes to copy one in.
+    return [[*make, "--without-pip"], [sys.executable, "-m", "pip", "--python", python, *add_uv]]
 
 
 def missing_prerequisite():
