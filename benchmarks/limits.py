@@ -78,7 +78,7 @@ def sweep_values(count):
 
 
 def dominated_vertices(axes):
-    return lambda: rl.export(rl.Polytope.from_points(1 + np.eye(2, axes)), "vertices.csv")
+    return lambda: rl.Polytope.from_points(1 + np.eye(2, axes)).vertices
 
 
 def panels(count):
@@ -115,7 +115,7 @@ LIMITS = {
     "Sources that fail, with listed actions: `region`": (15, expansion),
     "Model file, MB": (100, model_file),
     "Values of a `sweep`": (10_000, sweep_values),
-    "Axes, with every vertex exported": (16, dominated_vertices),
+    "Axes, with every vertex listed": (16, dominated_vertices),
     "Panels of a figure": (64, panels),
     "Classes: `fit`": (256, lambda n: fitted(n, 10, 40 * n)),
     "Columns: `fit`": (2000, lambda n: fitted(3, n, 300)),

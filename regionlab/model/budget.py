@@ -64,9 +64,11 @@ def spending(usages: Floats, costs: Floats, norms: Floats) -> Floats:
     """[row of `usages`, budget]: the left-hand side of (7)."""
     spent = np.zeros((len(usages), len(norms)))
     for budget, (cost, norm) in enumerate(zip(costs, norms, strict=True)):
+        if not cost.any():
+            continue
         charges = usages[:, cost > 0] * cost[cost > 0]
         # Divided out, so that high powers stay in range.
-        largest = charges.max(axis=1, initial=0, keepdims=True)
+        largest = charges.max(axis=1, keepdims=True)
         scaled = np.divide(charges, largest, out=np.zeros_like(charges), where=largest > 0)
         spent[:, budget] = largest[:, 0] * np.linalg.norm(scaled, norm, axis=1)
     return spent

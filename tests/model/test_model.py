@@ -167,3 +167,10 @@ def test_only_the_expansion_drops_what_no_action_observes():
     model = rl.Model.chernoff([[0.2, 0.6]] * 30).replace(available=0.5, sets=[["s1", "s2"]])
     assert model.availability.set_count == 2**30
     assert expand(model).availability.members == [(0, 1), (0,), (1,), ()]
+
+
+@pytest.mark.parametrize("norm", [1, 2, np.inf])
+def test_a_budget_that_charges_nothing_spends_nothing(norm):
+    model = rl.Model.chernoff([[0.2, 0.8]])
+    free = rl.Budget(dict.fromkeys(model.sources, 0), 1, norm)
+    assert model.replace(budgets={"free": free}).spending(np.ones(1)).tolist() == [0]
