@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import regionlab as rl
@@ -38,6 +38,8 @@ def test_each_policy_is_feasible_and_reaches_its_vertex(model):
 
 
 @given(quick_to_expand)
+@example(random_model(499))  # On these two, HiGHS stalls from a warm start.
+@example(random_model(468670))
 def test_the_two_oracles_agree(model):
     assert_same(rl.exponent_region(model), rl.exponent_region(model, oracle="cvxpy"))
 

@@ -8,7 +8,9 @@ from regionlab.region.oracles.highs import TOLERANCES
 from regionlab.support.errors import SolverError
 
 # HiGHS returns a vertex of a tied face; an interior-point solver would return its middle.
-LINEAR_SETTINGS = [{"solver": cp.HIGHS, **TOLERANCES}]
+_HIGHS = {"solver": cp.HIGHS, **TOLERANCES}
+# Started from the last solution, it can stall on a badly scaled program that it solves afresh.
+LINEAR_SETTINGS = [_HIGHS | {"warm_start": is_warm} for is_warm in (True, False)]
 _CLARABEL = {"solver": cp.CLARABEL, "tol_gap_abs": 1e-9, "tol_gap_rel": 1e-9, "tol_feas": 1e-9}
 # Long steps bring Clarabel so near the wall of a power cone that it stalls. Shorter ones cost a
 # few more iterations, and each of these is tried until one ends at full accuracy.
