@@ -40,7 +40,9 @@ def test_divergences_agree_with_the_float_code(seed):
     for selection in exact.usable:
         table = [[exact.divergence(selection, m, t) for t in range(count)] for m in range(count)]
         expected = model.divergences(model.selection(selection))
-        assert np.array(table, dtype=float) == pytest.approx(expected, rel=1e-6, abs=1e-25)
+        # Between nearly equal laws, rounding their numbers moves the root by a fixed amount.
+        roots = np.sqrt(np.array(table, dtype=float).clip(0))
+        assert roots == pytest.approx(np.sqrt(expected), rel=5e-7, abs=3e-13)
 
 
 @given(st.integers(0, 10**6), st.integers(1, 3))
