@@ -86,7 +86,7 @@ def size(rows=1_000_000):
 
 
 def coverage(tables=20):
-    print("| Model | Rows per class | Promised / true | Delivered / true | 95% intervals cover |")
+    print("| Model | Rows per class | Fitted / true | Delivered / true | 95% intervals cover |")
     print("|---|---|---|---|---|")
     for name, model in COVERAGE_MODELS.items():
         truths = rl.optimize(model).values
