@@ -10,7 +10,7 @@ from regionlab.model.model import Model
 from regionlab.sequential.runs import whole_seed
 from regionlab.support.errors import require_type
 from regionlab.support.files import PathLike, write_file
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, require_progress, silent
 from regionlab.support.spelling import option
 
 
@@ -72,6 +72,7 @@ def explore(
         >>> page.html.startswith("<!doctype html>")
         True
     """
+    require_progress(progress)
     require_type("model", model, Model, "Give a Model, such as rl.load('pipeline').")
     start = Variant(model, Settings(tolerance, time_limit, unit, whole_seed(seed)), progress)
     compile_tracer(progress)

@@ -17,6 +17,7 @@ from regionlab.figures.regions import plot_polytope
 from regionlab.fitting.assessment import Assessment
 from regionlab.fitting.bootstrap import Band
 from regionlab.region.result import Region
+from regionlab.support.errors import InputError, require_type
 
 FITTED = style.PALETTE[0]
 BAND: dict[str, Any] = {"color": FITTED, "alpha": 0.28, "lw": 0}
@@ -27,6 +28,10 @@ HEADROOM = 1.06
 
 def plot_band(region: Region, bands: Sequence[Band], assessment: Assessment) -> Figure:
     """One panel per band. `Fit.plot` chooses the bands; `Fit.bands` gives any others."""
+    require_type("region", region, Region, "Give the region of the fitted model.")
+    require_type("assessment", assessment, Assessment, "Give the fit's assessment.")
+    if not (isinstance(bands, Sequence) and bands and all(isinstance(b, Band) for b in bands)):
+        raise InputError("bands: give a list of one or more, as Fit.bands returns.")
     columns = 2 if len(bands) == 4 else min(len(bands), 3)
     rows = math.ceil(len(bands) / columns)
     width = min(style.PAGE_WIDTH / columns, style.COLUMN_WIDTH)

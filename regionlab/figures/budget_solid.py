@@ -22,7 +22,7 @@ from regionlab.model.model import Model
 from regionlab.region.constraints import Constraints, added_constraints
 from regionlab.region.sweeps.solid import BudgetSolid, budget_solid
 from regionlab.support.errors import InputError, TooLargeError, require_type
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, require_progress, silent
 from regionlab.support.spelling import option
 
 MAX_SOLIDS_ON_A_PAGE = 12
@@ -66,6 +66,7 @@ def plot_budget_solid(
         >>> list(rl.panels(rl.plot_budget_solid(rl.load("pipeline"), "energy", declared="jam")))
         ['jam']
     """
+    require_progress(progress)
     require_type("model", model, Model, "Give a Model, such as rl.load(FILE) returns.")
     check_notation(notation)
     added = added_constraints(model, constraints)

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from matplotlib.colors import is_color_like
+
 from regionlab.figures import style, views
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.support.errors import InputError
@@ -24,6 +26,8 @@ def layers_of(
     earlier: Sequence[NamedPolytope] = (),
 ) -> list[Layer]:
     """`earlier` are the parts that the Axes show already, whose looks are taken."""
+    if color and not is_color_like(color):
+        raise InputError(f"color: {color!r} is no colour. Give one such as 'teal' or '#0072b2'.")
     require_comparable([*earlier, *parts.values()])
     looks: list[tuple[str, Any]]
     if ordered or len(parts) > len(style.PALETTE):

@@ -27,7 +27,7 @@ from regionlab.region.result import Region
 from regionlab.region.views.effort import Effort
 from regionlab.region.views.request import Hold
 from regionlab.support.errors import InputError, require_type, unknown
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, require_progress, silent
 from regionlab.support.spelling import option
 
 # More would hide one another, so they are drawn as projections.
@@ -171,6 +171,8 @@ def plot_region(
         >>> list(rl.panels(figure))
         ['wren']
     """
+    require_type("caption", caption, str | None, "Give text.")
+    require_progress(progress)
     is_overlay = isinstance(region, Mapping) and not isinstance(region, Region)
     regions: dict[str, Any] = dict(region) if is_overlay else {"": region}
     hypotheses = shared_hypotheses(regions)
@@ -233,7 +235,8 @@ def chosen_hypotheses(
 ) -> Sequence[str]:
     """The declared hypotheses that get a panel."""
     if declared is None:
-        return [name for name in hypotheses if name not in (axes or ())] or hypotheses
+        taken = () if axes is None else values.names("axes", axes)
+        return [name for name in hypotheses if name not in taken] or hypotheses
     names = values.names("declared", [declared] if isinstance(declared, str) else declared)
     _check_names(hypotheses, names, None)
     if not names:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from regionlab.support.errors import require_type
-from regionlab.support.files import PathLike, write_file
+from regionlab.support.files import PathLike, as_path, write_file
 from regionlab.support.paths import check_output_path
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ FIGURE_SUFFIXES = tuple(METADATA)
 
 def check_figure_path(path: PathLike) -> None:
     """Refuse a path that `save_figure` would refuse. It is instant: call it before long work."""
-    check_output_path(Path(path), FIGURE_SUFFIXES)
+    check_output_path(as_path(path), FIGURE_SUFFIXES)
 
 
 def save_figure(figure: "Figure | Axes", path: PathLike) -> None:

@@ -11,6 +11,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from regionlab.figures.fonts import drawable, extra_families
+from regionlab.support.errors import require_type
 from regionlab.support.text import printable
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
@@ -46,6 +47,7 @@ def text_width(line: str, size: float) -> float:
 
 def wrap(text: str, width: float, size: float, *, max_lines: int = 4) -> str:
     """`literal` text, broken into lines that fit `width`, and shortened if they are too many."""
+    require_type("a title or a note", text, str, "Give text.")
     text = printable(" ".join(text.split()))
     columns = max(len(text), 1)
     lines = [text]

@@ -15,8 +15,8 @@ from regionlab.model.model import Model
 from regionlab.sequential.design import design
 from regionlab.sequential.runs import whole_seed
 from regionlab.support.displayed import Displayed, Report
-from regionlab.support.errors import InputError, TooLargeError, located
-from regionlab.support.progress import Progress, silent
+from regionlab.support.errors import InputError, TooLargeError, located, require_type
+from regionlab.support.progress import Progress, require_progress, silent
 
 # The sequential test is run at up to LEVELS errors, from 0.1 down to the schedules' least. That
 # end is kept between these two powers of ten; a float holds little below the second.
@@ -93,6 +93,8 @@ def compare_memory(
         seed: The seed for simulating the sequential test.
         progress: Called with a line of text now and then.
     """
+    require_type("others", others, Iterable | None, "Give a dict of schedules by name.")
+    require_progress(progress)
     means, sd = distinct_means(means), positive("sd", sd)
     if len(means) > MAX_MEANS:
         raise TooLargeError(f"means: the sequential test takes {MAX_MEANS}. Give fewer.")

@@ -32,7 +32,7 @@ from regionlab.fitting.selection import Wishes, choose_sources
 from regionlab.model import values
 from regionlab.model.budget import Budget
 from regionlab.support.errors import InputError, located, require_type
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, require_progress, silent
 from regionlab.support.spelling import option, spelt
 from regionlab.tables.names import tidy
 from regionlab.tables.reading import Data, located_in, require_table
@@ -129,6 +129,7 @@ def fit(
         >>> fitted.model.hypotheses, fitted.model.sources
         (('ill', 'well'), ('cough',))
     """
+    require_progress(progress)
     _check_tables(data, label, labels)
     seed = int(seed.integers(2**63)) if isinstance(seed, np.random.Generator) else seed
     resamples = USUAL_REPLICATES if replicates is None else replicates

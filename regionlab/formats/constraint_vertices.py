@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from regionlab.formats.tables import csv_text
 from regionlab.proof.result import Enumeration, Verification
 from regionlab.support.errors import InputError, require_type
-from regionlab.support.files import PathLike, write_file
+from regionlab.support.files import PathLike, as_path, write_file
 from regionlab.support.paths import check_output_path
 from regionlab.support.spelling import option
 
@@ -24,7 +23,7 @@ def export_constraint_vertices(result: Verification, path: PathLike) -> None:
         path: A .csv file for floats, or a .json file for exact fractions.
     """
     require_type("result", result, Verification, "Give what rl.verify(model) returned.")
-    path = Path(path)
+    path = as_path(path)
     check_output_path(path, SUFFIXES)
     if result.enumeration is None:
         raise InputError(

@@ -16,7 +16,7 @@ from regionlab.region.views.implicit import views_that_work
 from regionlab.support.errors import InputError, TooLargeError, require_type
 from regionlab.support.files import PathLike, write_files
 from regionlab.support.paths import check_output_path
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, require_progress, silent
 from regionlab.support.spelling import option
 
 EXPORT_SUFFIXES = tuple(export_formats())
@@ -63,6 +63,7 @@ def export(
         ...     [path.name for path in rl.export(region, f"{folder}/facets.ine")]
         ['facets-ok.ine', 'facets-leak.ine', 'facets-jam.ine']
     """
+    require_progress(progress)
     kinds = Region | NamedPolytope | Polytope
     require_type("region", region, kinds, "Give what rl.exponent_region(model) returns.")
     if isinstance(region, Polytope):
@@ -73,7 +74,7 @@ def export(
         require_type("path", given, str | os.PathLike, "Give each file as an argument of its own.")
     targets = formats_of(map(Path, paths), policies=policies, formulas=formulas)
     check_notation(notation)
-    request = ExportRequest(region, pareto_only, policies, formulas, notation, progress)
+    request = ExportRequest(region, pareto_only, bool(policies), formulas, notation, progress)
     if (policies or formulas) and not request.parts[0].has_policies:
         asked = option("formulas" if formulas else "policies", True)
         raise InputError(f"this polytope's vertices have no policies. Leave out {asked}.")

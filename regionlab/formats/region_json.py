@@ -21,7 +21,7 @@ from regionlab.region.result import Region, SubRegion
 from regionlab.region.units import per_nat
 from regionlab.support.errors import InputError, located
 from regionlab.support.files import PathLike, read_json
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, require_progress, silent
 from regionlab.support.spelling import spelt
 
 REGION, POLYTOPE = "regionlab.region", "regionlab.polytope"
@@ -79,6 +79,7 @@ def load_region(path: PathLike, *, unit: str | None = None, progress: Progress =
     Raises:
         InputError: The file is damaged, or its region is not that of its model.
     """
+    require_progress(progress)
     document = read_json(path)
     with located(path):
         return region_from_json(document, unit=unit, progress=progress)

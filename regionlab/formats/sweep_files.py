@@ -7,7 +7,7 @@ from regionlab.figures.saving import FIGURE_SUFFIXES, save_figure
 from regionlab.formats.tables import csv_text
 from regionlab.region.sweeps.result import Sweep
 from regionlab.support.errors import require_type
-from regionlab.support.files import PathLike, write_file
+from regionlab.support.files import PathLike, as_path, write_file
 from regionlab.support.paths import check_output_path
 
 SWEEP_SUFFIXES = (".csv", ".json", *FIGURE_SUFFIXES)
@@ -22,7 +22,7 @@ def save_sweep(sweep: Sweep, path: PathLike) -> None:
             they were traced, and otherwise of exponent against value.
     """
     require_type("sweep", sweep, Sweep, "Give the result of rl.sweep.")
-    check_output_path(Path(path), SWEEP_SUFFIXES)
+    check_output_path(as_path(path), SWEEP_SUFFIXES)
     suffix = Path(path).suffix.lower()
     if suffix == ".csv":
         rows = sweep.rows()

@@ -9,7 +9,7 @@ from regionlab.model.model import Model
 from regionlab.model.toml_text import from_toml, to_toml
 from regionlab.model.values import float_unless_tiny
 from regionlab.support.errors import InputError, TooLargeError, located, require_type, unknown
-from regionlab.support.files import PathLike, read_json, read_text, write_file
+from regionlab.support.files import PathLike, as_path, read_json, read_text, write_file
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 MAX_FILE_BYTES = 100_000_000
@@ -57,7 +57,7 @@ def save(model: Model, path: PathLike) -> None:
         path: The file to write. Its suffix, .toml or .json, chooses the format.
     """
     require_type("model", model, Model, "Give a Model first, and then the file's name.")
-    require_type("path", path, str | os.PathLike, "Give a file's name.")
+    path = as_path(path)
     for group in model.groups:
         if not is_storable(group.law):
             raise InputError(
@@ -65,7 +65,7 @@ def save(model: Model, path: PathLike) -> None:
                 f"class {type(group.law).__name__}. Keep the code that builds this model, or "
                 "save it with Divergences(law.divergences) in that law's place."
             )
-    suffix = Path(path).suffix.lower()
+    suffix = path.suffix.lower()
     if suffix == ".json":
         text = json.dumps(model_to_json(model), indent=1, allow_nan=False) + "\n"
     elif suffix == ".toml":

@@ -1,5 +1,6 @@
 """Seeded random models, and `verify` on many of them."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from regionlab.region.compute import exponent_region
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, require_type, unknown
 from regionlab.support.files import PathLike
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, require_progress, silent
 
 # Seeds take the kinds in this rotation.
 ROTATION = ("small", "symmetric", "small", "wide", "small", "nearly symmetric", "small", "small")
@@ -131,6 +132,8 @@ def verify_random(
         folder: Where to save each model that fails, as `failed-random-SEED.toml`.
         progress: Called now and then with one line of text.
     """
+    require_type("folder", folder, str | os.PathLike | None, "Give a folder's name.")
+    require_progress(progress)
     _require_from("count", count, 1)
     _require_from("seed", seed, 0)
     if folder is not None and not Path(folder).is_dir():

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from numbers import Real
 from typing import Any, TypeGuard
 
 from regionlab.geometry.polytope import ACCURACY
@@ -26,7 +27,7 @@ from regionlab.region.views.implicit import views_that_work
 from regionlab.region.views.request import Hold
 from regionlab.support.errors import InputError, SolverError, TooLargeError, require_type
 from regionlab.support.files import PathLike, read_json
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, require_progress, silent
 from regionlab.support.spelling import option, spelt
 from regionlab.support.text import short_list
 
@@ -79,6 +80,9 @@ def verify(
         >>> rl.verify(faults, declared=["bearing"], axes=["normal", "misfeed"]).is_whole
         False
     """
+    require_type("max_vertices", max_vertices, Real, "Give a number.")
+    require_type("vertex_seconds", vertex_seconds, Real, "Give a number.")
+    require_progress(progress)
     remedy = "Give a Model, such as rl.load(FILE), or a Region. A certificate has its own function."
     require_type("model", model, Model | Region | SubRegion, remedy)
     allowed = _allowed_gap(tolerance)
@@ -147,6 +151,7 @@ def verify_certificate(
         >>> rl.verify_certificate(certificate).verified
         True
     """
+    require_progress(progress)
     require_type(
         "source", source, str | os.PathLike | dict, "Give a certificate's path, or its JSON."
     )

@@ -7,7 +7,8 @@ import numpy as np
 from regionlab.geometry.polytope import Polytope, offsets_around
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import Region
-from regionlab.support.progress import Progress, silent
+from regionlab.support.errors import require_type
+from regionlab.support.progress import Progress, require_progress, silent
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -35,6 +36,8 @@ def truth_region(region: Region, *, progress: Progress = silent) -> TruthRegion:
     Sub-regions are down-closed, so this says that g, less its own axis m, lies in each of them:
     their facets are stacked.
     """
+    require_type("region", region, Region, "Give the result of rl.exponent_region.")
+    require_progress(progress)
     parts, names = region.subregions, region.model.hypotheses
     axes = tuple(truth for truth in names if any(truth in part.axes for part in parts))
     identity = np.eye(len(axes))

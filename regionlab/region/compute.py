@@ -5,7 +5,7 @@ from regionlab.region.constraints import Constraints
 from regionlab.region.problem import RegionProblem
 from regionlab.region.result import Region
 from regionlab.region.views.unlisted import unlisted_part
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, require_progress, silent
 
 
 def exponent_region(
@@ -49,6 +49,7 @@ def exponent_region(
         >>> part.axes, part.has_tradeoff
         (('viral', 'bacterial'), True)
     """
+    require_progress(progress)
     problem = RegionProblem(model, unit, oracle, constraints)
     parts = tuple(unlisted_part(problem, declared) for declared in model.hypotheses)
     region = Region(model, parts, unit=unit)

@@ -21,7 +21,7 @@ from regionlab.sequential.runs import whole_seed
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, require_type
 from regionlab.support.files import finite_or_none
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, require_progress, silent
 from regionlab.support.text import short_list
 
 
@@ -114,6 +114,7 @@ def compare_rules(
         >>> [round(slots) for slots in result.lower_bounds]
         [16, 33]
     """
+    require_progress(progress)
     require_type("model", model, Model, "Give a Model, such as rl.load(path).")
     listed = _as_list("errors", errors, float | int | Mapping)
     goals = [error_goal(model, error, prior) for error in listed]

@@ -17,7 +17,7 @@ from regionlab.sequential.simulation import DEFAULT_SHARE, aim_and_rule, simulat
 from regionlab.sequential.targets import Aim, Target
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, TooLargeError, require_type
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, require_progress, silent
 from regionlab.support.text import short_list
 
 # The paper's guarantee is followed for this many powers of ten after it begins.
@@ -99,6 +99,7 @@ def convergence(
         >>> short.guaranteed_share < long.guaranteed_share < 1
         True
     """
+    require_progress(progress)
     require_type("model", model, Model, "Give a Model, such as rl.load(path).")
     require_type("horizons", horizons, Iterable, "Give a list, such as [100, 1000].")
     listed = sorted(set(map(checked_horizon, horizons)))

@@ -23,7 +23,7 @@ from regionlab.sequential.simulator.draws import require_same_shape
 from regionlab.sequential.simulator.measuring import measure
 from regionlab.sequential.targets import Aim, Target, aim_at
 from regionlab.support.errors import InputError, require_type, unknown
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, require_progress, silent
 from regionlab.support.spelling import option
 
 TESTS = ("practical", "paper", "forced")
@@ -75,6 +75,7 @@ def simulate(
         >>> result.achieved, bool(result.mean_stopping_time.max() <= 200)
         (True, True)
     """
+    require_progress(progress)
     running: dict[str, Any] = {"trials": trials, "seed": seed, "client": client, "cores": cores}
     require_type("model", model, Model, "Give a Model, such as rl.load(path).")
     if (horizon is None) == (error is None):
@@ -177,6 +178,7 @@ def run_test(
         >>> round(result.total_errors[0].measured, 1)
         0.2
     """
+    require_progress(progress)
     built = the_test_of(test)
     runner = Runner(trials=trials, seed=seed, client=client, cores=cores, progress=progress)
     if horizon is not None:

@@ -6,7 +6,7 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any
 
-from regionlab.support.errors import RegionlabError
+from regionlab.support.errors import InputError, RegionlabError
 
 # How long a scheduler may take to answer, or to get a worker.
 CONNECTION_SECONDS = 10
@@ -17,6 +17,8 @@ def on_cluster(
     function: Callable[[Any], Any], tasks: Sequence[Any], client: Any
 ) -> Generator[tuple[int, Any], None, None]:
     """Yield (position, result). The scheduler gives a lost worker's tasks to the others."""
+    if not hasattr(client, "wait_for_workers"):  # Told without Dask, which may not be installed.
+        raise InputError("client: give a distributed.Client, or omit it to use this computer.")
     import distributed
 
     pending = {future: k for k, future in enumerate(client.map(function, tasks, pure=False))}

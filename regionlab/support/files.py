@@ -20,11 +20,15 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
+def as_path(path: PathLike) -> Path:
+    require_type("path", path, str | os.PathLike, "Give a file's name.")
+    return Path(path)
+
+
 def read_text(path: PathLike) -> str:
     """A text file as an editor or a spreadsheet saves it, with "\\n" for every line end."""
-    require_type("path", path, str | os.PathLike, "Give a file's name.")
     try:
-        content = Path(path).read_bytes()
+        content = as_path(path).read_bytes()
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
     matches = charset_normalizer.from_bytes(
@@ -109,5 +113,4 @@ def _write_draft(draft: Path, target: Path, content: bytes) -> None:
 
 
 def write_file(path: PathLike, content: str | bytes) -> None:
-    require_type("path", path, str | os.PathLike, "Give a file's name.")
-    write_files({Path(path): content})
+    write_files({as_path(path): content})

@@ -16,7 +16,7 @@ from regionlab.sequential import design as from_laws
 from regionlab.sequential.goals import Errors
 from regionlab.sequential.targets import UnreachableError
 from regionlab.support.errors import InputError, require_type
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, require_progress, silent
 
 if TYPE_CHECKING:
     from regionlab.fitting.promises.result import ErrorTradeOff, HeldOutDesign
@@ -91,6 +91,7 @@ def design(
         >>> rl.design(rl.fit(table, "ill", replicates=0), 0.05).promise.bound
         'at most 5% under each truth'
     """
+    require_progress(progress)
     laws = _laws_of(model)
     choices: dict[str, Any] = {"prior": prior, "rule": rule, "minimize": minimize, "seed": seed}
     simulation: dict[str, Any] = {"calibrate": calibrate, "under": under, "trials": trials}
@@ -138,6 +139,7 @@ def compare_errors(
     from regionlab.fitting.promises.finding import calibration_for
     from regionlab.fitting.promises.result import ErrorTradeOff
 
+    require_progress(progress)
     laws = _laws_of(model)
     require_type("errors", errors, list | tuple | np.ndarray, "Give a list, such as [0.1, 0.05].")
     if not len(errors):

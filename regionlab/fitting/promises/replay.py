@@ -31,7 +31,7 @@ from regionlab.sequential.runs import whole_seed
 from regionlab.sequential.saving import load_test, the_test_of
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, require_progress, silent
 from regionlab.support.text import short_list
 from regionlab.tables.reading import Data, located_in
 
@@ -136,6 +136,7 @@ def replay(
         >>> rl.replay(test, patients).decisions["decision"].tolist()
         ['well', nan, 'ill']
     """
+    require_progress(progress)
     if isinstance(test, str | os.PathLike) and Path(test).suffix.lower() == ".toml":
         raise InputError(f"{test}: this is a model, not a test. Design one from it, and save that.")
     test = load_test(test) if isinstance(test, str | os.PathLike) else the_test_of(test)

@@ -14,7 +14,7 @@ from regionlab.model.values import Ints
 from regionlab.support.errors import InputError
 from regionlab.support.text import short_list
 from regionlab.tables.names import first_and_last, tidy
-from regionlab.tables.reading import Data, located_in
+from regionlab.tables.reading import Data, located_in, require_table
 from regionlab.tables.table import Layout
 
 
@@ -31,6 +31,7 @@ def read_for_model(
 
     So does `usual_label`, but the table need not have that column.
     """
+    require_table("data", data)
     recipe = recipe_of(model)
     # Another file may have been saved in another way.
     usual = recipe.layout if is_recorded_file(model, data) else Layout(recipe.layout.header)

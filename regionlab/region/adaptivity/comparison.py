@@ -17,7 +17,7 @@ from regionlab.region.queries.unbounded import reaching_unbounded
 from regionlab.region.units import per_nat
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.files import finite_or_none
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, require_progress, silent
 from regionlab.support.text import number
 
 __all__ = ["Comparison", "Slices", "compare_adaptivity", "non_adaptive_slices"]
@@ -96,6 +96,7 @@ def compare_adaptivity(
         >>> (result.adaptive / result.non_adaptive).round(3).tolist()
         [1.5, 1.5, 1.5]
     """
+    require_progress(progress)
     maker = oracle_maker(model)
     factor, count = per_nat(unit), len(model.hypotheses)
     progress("Solving for the non-adaptive test")

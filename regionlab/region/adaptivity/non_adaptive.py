@@ -18,7 +18,7 @@ from regionlab.region.result import Region, SubRegion
 from regionlab.region.views.effort import Effort
 from regionlab.region.views.together import list_together
 from regionlab.support.errors import TooLargeError
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, require_progress, silent
 from regionlab.support.spelling import spelt
 
 # One program holds all M(M−1) exponents.
@@ -111,6 +111,7 @@ def non_adaptive_slices(
         >>> slices["cell1"].pareto_vertices.round(3).tolist()
         [[1.172, 1.172]]
     """
+    require_progress(progress)
     share = values.number("share", share)
     values.require("share", share, 0 <= share <= 1, "Give a number from 0 to 1.")
     problem = RegionProblem(model, unit)

@@ -16,7 +16,7 @@ from regionlab.region.exact.rules import NOISE, RationalPolicy, mixed, pure_rule
 from regionlab.region.result import SubRegion
 from regionlab.region.units import per_nat
 from regionlab.support.errors import InputError, SolverError, TooLargeError, require_type
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, require_progress, silent
 
 # Python refuses to print an integer of more than 4,300 digits, and nobody could read one.
 MAX_DIGITS = 4000
@@ -45,6 +45,7 @@ def vertex_formulas(
         >>> rl.vertex_formulas(region["ok"])[0].formula("leak")
         'e(ok|leak) = D_vibration(ok‖leak) + 3/20·D_camera(ok‖leak)'
     """
+    require_progress(progress)
     require_type("part", part, SubRegion, 'Give one declared hypothesis\'s, as region["name"].')
     _require_rational_vertices(part)
     orbits = part.orbits if by_orbit or not part.lists_vertices else None

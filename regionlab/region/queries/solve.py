@@ -19,7 +19,7 @@ from regionlab.region.queries.least_rates import MANY, LeastRates
 from regionlab.region.queries.requests import PairValues, objective_weights, pair_table
 from regionlab.region.queries.serving import Query, Served
 from regionlab.region.units import per_nat
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, require_progress, silent
 
 __all__ = ["Achievability", "OperatingPoint", "PairValues", "check", "optimize", "pair_table"]
 
@@ -66,6 +66,7 @@ def optimize(
         >>> round(leak.value, 4), leak.binding
         (0.3667, ('ok', 'jam'))
     """
+    require_progress(progress)
     query = Query(model, constraints, unit, progress)
     wishes = objective_weights(model, objective, weights, declared)
     least = pair_table(model, "floors", {} if floors is None else floors, query.maker.bounded_pairs)
@@ -113,6 +114,7 @@ def check(
         >>> round(answer.least_rates["energy"], 4)
         1.9848
     """
+    require_progress(progress)
     query = Query(model, constraints, unit, progress, math.inf if every_budget else MANY)
     wanted = pair_table(model, "target", target, query.maker.bounded_pairs)
     least_rates = LeastRates(query.maker, query.zero_rates, every_budget, progress)

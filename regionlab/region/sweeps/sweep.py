@@ -23,7 +23,7 @@ from regionlab.region.views.effort import tracing_tolerance
 from regionlab.support.errors import InputError, TooLargeError, located, require_type
 from regionlab.support.files import PathLike, finite_or_none
 from regionlab.support.parallel import run_tasks
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, require_progress, silent
 from regionlab.support.spelling import option, spelt
 
 __all__ = ["Sweep", "even_grid", "sweep"]
@@ -85,6 +85,7 @@ def sweep(
         >>> result.values.round(6).tolist()
         [0.0, 1.5, 1.794113, 2.900972, 2.94]
     """
+    require_progress(progress)
     require_type("model", model, Model, "Give a Model, such as rl.load(FILE).")
     require_type("parameter", parameter, str, 'Give a path, such as "budgets.energy.rate".')
     require_type("checkpoint", checkpoint, str | os.PathLike | None, "Give a folder's name.")
