@@ -10,6 +10,9 @@ PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobil
 
 def settled(page):
     expect(page.locator("#picture")).to_have_attribute("aria-busy", "false")
+    # A frame after its box gets a size, the picture is drawn again, with new elements.
+    for _ in range(2):
+        page.evaluate("new Promise(requestAnimationFrame)")
     return page
 
 
