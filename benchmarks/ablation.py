@@ -10,8 +10,8 @@ import numpy as np
 from rules import MODELS, WHOLE_GAINS, heading, load, mean_time, plain_pairs, row
 
 import regionlab as rl
-from regionlab.sequential import horizon
 from regionlab.sequential.actions import prices
+from regionlab.sequential.designing import horizon
 from regionlab.sequential.rules import weighted_pairs
 
 

@@ -15,7 +15,7 @@ import numpy as np
 import regionlab as rl
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.rules.weighted_pairs import NEAR, NEGLIGIBLE
-from regionlab.sequential.simulation import run_test
+from regionlab.sequential.simulator.simulation import run_test
 
 HORIZON, ROUNDS, TRIALS = 2000, 7, 4000
 PEAK_MEMORY = """

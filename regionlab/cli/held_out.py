@@ -32,7 +32,7 @@ def show_design(
     from regionlab.figures.saving import save_figure
     from regionlab.fitting.promises.design import compare_errors
     from regionlab.fitting.promises.report import design_report, trade_off_report
-    from regionlab.sequential.targets import UnreachableError
+    from regionlab.sequential.designing.targets import UnreachableError
 
     if len(rules) > 1:
         raise InputError("--rule: held-out cases try one rule at a time. Keep one.")

@@ -42,7 +42,7 @@ Trials = Annotated[
 
 
 def parse_horizons(texts: list[str]) -> list[float]:
-    from regionlab.sequential.runs import checked_horizon
+    from regionlab.sequential.simulator.runs import checked_horizon
 
     for text in texts:
         if re.search(r",0\d\d|^\s*\d,\d{3}\b", text):  # As in 10,000 or 2,500.
@@ -115,7 +115,7 @@ def _parse_shares(flag: str, text: str) -> dict[str, float]:
 @contextmanager
 def refusing_the_unreachable(as_json: bool) -> Iterator[None]:
     """Asking for what no test can do is no bad input: the answer is no."""
-    from regionlab.sequential.targets import UnreachableError
+    from regionlab.sequential.designing.targets import UnreachableError
 
     try:
         yield

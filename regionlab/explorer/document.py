@@ -9,7 +9,7 @@ from typing import Any
 
 from regionlab.explorer.names import short_names, shown
 from regionlab.model.model import Model
-from regionlab.region.units import per_nat
+from regionlab.programs.units import per_nat
 
 ASSETS = Path(__file__).parent / "assets"
 FORMAT = "regionlab.explorer/2"

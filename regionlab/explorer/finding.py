@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from regionlab.explorer.names import listed, quoted, short_names
 from regionlab.explorer.scene import Scene
 from regionlab.geometry.polytope import ACCURACY
+from regionlab.programs.units import per_nat
 from regionlab.region.result import SubRegion
-from regionlab.region.units import per_nat
 from regionlab.support.text import number
 
 

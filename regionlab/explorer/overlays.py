@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from regionlab.analysis.queries.solve import optimize
 from regionlab.explorer.policies import reading_shares
 from regionlab.explorer.scene import Scene
 from regionlab.explorer.shapes import box_shape, region_shape
 from regionlab.explorer.variant import Variant
-from regionlab.region.queries.solve import optimize
-from regionlab.region.units import per_nat
+from regionlab.programs.units import per_nat
 from regionlab.support.errors import InputError, TooLargeError
 
 if TYPE_CHECKING:
-    from regionlab.sequential.result import Simulation
+    from regionlab.sequential.simulator.result import Simulation
 
 # Horizons are chosen to make −ln(error probability) about these, for the hardest pair.
 SIMULATED_LOG_ERRORS = (5, 20, 100)
@@ -25,7 +25,7 @@ TRIALS, MAX_HORIZON = 1000, 100_000
 def non_adaptive(scene: Scene) -> dict[str, Any]:
     if scene.is_rectangle:
         # Imported here, because it loads CVXPY.
-        from regionlab.region.adaptivity.comparison import compare_adaptivity
+        from regionlab.analysis.adaptivity.comparison import compare_adaptivity
 
         comparison = compare_adaptivity(scene.model, unit=scene.region.unit)
         return {
@@ -73,7 +73,7 @@ def simulated(scene: Scene) -> dict[str, Any]:
 def _simulations(variant: Variant) -> list["Simulation"]:
     """The practical test at a few horizons. A longer one is run only if it fits the time left."""
     # Imported here, because most pages need no simulator.
-    from regionlab.sequential.simulation import simulate
+    from regionlab.sequential.simulator.simulation import simulate
 
     target = optimize(variant.model)
     deadline = time.monotonic() + variant.settings.time_limit

@@ -7,7 +7,7 @@ from regionlab.explorer.document import page_html
 from regionlab.explorer.gathering import Gathering
 from regionlab.explorer.variant import Settings, Variant, compile_tracer
 from regionlab.model.model import Model
-from regionlab.sequential.runs import whole_seed
+from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.support.errors import require_type
 from regionlab.support.files import PathLike, write_file
 from regionlab.support.progress import Progress, require_progress, silent

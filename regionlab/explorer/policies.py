@@ -8,7 +8,7 @@ import numpy as np
 from regionlab.explorer.names import shown
 from regionlab.explorer.scene import Scene
 from regionlab.model.policy import Policy
-from regionlab.region.units import per_nat
+from regionlab.programs.units import per_nat
 from regionlab.support.errors import InputError
 
 

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from regionlab.analysis.adaptivity.non_adaptive import Slices, non_adaptive_slices
+from regionlab.analysis.sweeps.parameters import with_value
 from regionlab.explorer.state import Edit, FieldError
 from regionlab.formats.tables import csv_text, vertex_rows
 from regionlab.model import values
 from regionlab.model.file import model_to_toml
 from regionlab.model.model import Model
-from regionlab.region.adaptivity.non_adaptive import Slices, non_adaptive_slices
+from regionlab.programs.units import per_nat
 from regionlab.region.compute import exponent_region
 from regionlab.region.result import Region
-from regionlab.region.sweeps.parameters import with_value
-from regionlab.region.units import per_nat
 from regionlab.region.views.effort import check_tolerance
 from regionlab.support.errors import InputError, RegionlabError
 from regionlab.support.progress import Progress

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from regionlab.analysis.sweeps.solid import BudgetSolid, budget_solid
 from regionlab.figures import drawing, style, views
 from regionlab.figures.captions import remarks_on
 from regionlab.figures.drawing import Scale
@@ -19,8 +20,7 @@ from regionlab.figures.regions import chosen_hypotheses
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.model.model import Model
-from regionlab.region.constraints import Constraints, added_constraints
-from regionlab.region.sweeps.solid import BudgetSolid, budget_solid
+from regionlab.programs.constraints import Constraints, added_constraints
 from regionlab.support.errors import InputError, TooLargeError, require_type
 from regionlab.support.progress import Progress, require_progress, silent
 from regionlab.support.spelling import option

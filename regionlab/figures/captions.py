@@ -8,7 +8,7 @@ from regionlab.figures.style import shorten
 from regionlab.figures.views import View, reach, rivals, whole_of
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy, PriorityPolicy
-from regionlab.region.constraints import AddedConstraints
+from regionlab.programs.constraints import AddedConstraints
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import SubRegion
 from regionlab.region.views.request import Hold

@@ -14,8 +14,8 @@ from regionlab.figures.rectangle import rectangle
 from regionlab.figures.regions import plot_polytope
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import Region
-from regionlab.sequential.convergence import Convergence
-from regionlab.sequential.result import Simulation
+from regionlab.sequential.simulator.convergence import Convergence
+from regionlab.sequential.simulator.result import Simulation
 from regionlab.support.text import evenly_spread
 
 ROW_HEIGHT, SHARE_HEIGHT = 2.45, 2.1

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from regionlab.figures import style
 from regionlab.figures.fonts import fit_fonts
-from regionlab.sequential.comparison import RuleComparison
+from regionlab.sequential.designing.comparison import RuleComparison
 from regionlab.sequential.reports.design import error_words
 
 HEIGHT = 3.3

@@ -6,14 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from regionlab.analysis.sweeps.report import quantity, value_names
+from regionlab.analysis.sweeps.result import Sweep
+from regionlab.analysis.sweeps.series import series_name
 from regionlab.figures import style
 from regionlab.figures.fonts import fit_fonts
 from regionlab.figures.legend import MAX_ENTRIES, add_curve_legend
 from regionlab.figures.regions import plot_region
 from regionlab.model.values import Floats
-from regionlab.region.sweeps.report import quantity, value_names
-from regionlab.region.sweeps.result import Sweep
-from regionlab.region.sweeps.series import series_name
 from regionlab.support.errors import require_type
 from regionlab.support.text import evenly_spread
 

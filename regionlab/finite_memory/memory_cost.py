@@ -12,8 +12,8 @@ from regionlab.finite_memory.memory_cost_report import cost_setting, memory_cost
 from regionlab.finite_memory.values import CountLike, distinct_means, positive, whole
 from regionlab.model.families.gaussian import Gaussian
 from regionlab.model.model import Model
-from regionlab.sequential.design import design
-from regionlab.sequential.runs import whole_seed
+from regionlab.sequential.designing.design import design
+from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, TooLargeError, located, require_type
 from regionlab.support.progress import Progress, require_progress, silent

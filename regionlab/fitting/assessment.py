@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from regionlab.analysis.queries.solve import optimize
 from regionlab.fitting import bootstrap
 from regionlab.fitting.dependence import Dependence, find_dependence
 from regionlab.fitting.held_out import cross_validate
 from regionlab.fitting.sample import Sample
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
-from regionlab.region.queries.max_min import max_min_points
-from regionlab.region.queries.solve import optimize
+from regionlab.programs.optima.max_min import max_min_points
 from regionlab.support.progress import Progress
 
 

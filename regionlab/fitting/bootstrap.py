@@ -8,8 +8,8 @@ import numpy as np
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
-from regionlab.region.oracles.choice import oracle_maker
-from regionlab.region.oracles.protocol import Pair
+from regionlab.programs.oracles.choice import oracle_maker
+from regionlab.programs.oracles.protocol import Pair
 
 BAND_DIRECTIONS = 33
 

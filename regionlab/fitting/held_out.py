@@ -12,11 +12,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
+from regionlab.analysis.queries.solve import optimize
 from regionlab.fitting.sample import Sample
 from regionlab.fitting.scoring import ScoredRows, at_most_per_class, rows_to_score
 from regionlab.model.model import Group, Model
 from regionlab.model.values import Floats, Ints
-from regionlab.region.queries.solve import optimize
 from regionlab.support.progress import Progress
 
 SMALLEST_TILT, TILT_TOLERANCE = 1e-6, 1e-8

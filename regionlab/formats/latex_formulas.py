@@ -4,8 +4,8 @@ import textwrap
 from collections import defaultdict
 from fractions import Fraction
 
+from regionlab.analysis.formulas.result import CONFIRMED, Formulas, VertexFormula
 from regionlab.formats.latex_text import escaped, number
-from regionlab.region.exact.result import CONFIRMED, Formulas, VertexFormula
 
 # A longer fraction is set on the line, where it can break.
 MAX_STACKED_DIGITS = 40

@@ -17,11 +17,11 @@ from regionlab.geometry.polytope import ACCURACY, Polytope
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
-from regionlab.region.oracles.protocol import Pair
+from regionlab.programs.oracles.protocol import Pair
+from regionlab.programs.units import per_nat
 from regionlab.region.problem import ViewProblem
 from regionlab.region.result import SubRegion
 from regionlab.region.symmetry.orbits import Orbits
-from regionlab.region.units import per_nat
 from regionlab.support.errors import InputError
 from regionlab.support.progress import Progress
 

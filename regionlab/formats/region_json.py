@@ -9,16 +9,16 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from regionlab.analysis.formulas.formulas import vertex_formulas
 from regionlab.formats.region_claims import FalseClaimError, check_keys, claims_about
 from regionlab.formats.stored_lists import REMEDY, field
 from regionlab.formats.stored_parts import PartReader
 from regionlab.model.document import model_from_json, model_to_json
-from regionlab.region.constraints import AddedConstraints
-from regionlab.region.exact.formulas import vertex_formulas
+from regionlab.programs.constraints import AddedConstraints
+from regionlab.programs.units import per_nat
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.problem import RegionProblem
 from regionlab.region.result import Region, SubRegion
-from regionlab.region.units import per_nat
 from regionlab.support.errors import InputError, located
 from regionlab.support.files import PathLike, read_json
 from regionlab.support.progress import Progress, require_progress, silent

@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from regionlab.analysis.adaptivity.non_adaptive import CommonPolicies
 from regionlab.formats import region_claims as claims
 from regionlab.formats.region_claims import FalseClaimError
 from regionlab.formats.stored_lists import REMEDY, StoredLists, column, field, read_lists
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.model.model import Model
-from regionlab.region.adaptivity.non_adaptive import CommonPolicies
-from regionlab.region.constraints import AddedConstraints
+from regionlab.programs.constraints import AddedConstraints
+from regionlab.programs.units import per_nat
 from regionlab.region.problem import RegionProblem, ViewProblem
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.symmetry.orbits import Orbits
-from regionlab.region.units import per_nat
 from regionlab.region.views.listing import Listing, partial_listing
 from regionlab.region.views.request import EmptySliceError
 from regionlab.support.errors import InputError, TooLargeError, located

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
+from regionlab.analysis.sweeps.result import Sweep
 from regionlab.figures.saving import FIGURE_SUFFIXES, save_figure
 from regionlab.formats.tables import csv_text
-from regionlab.region.sweeps.result import Sweep
 from regionlab.support.errors import require_type
 from regionlab.support.files import PathLike, as_path, write_file
 from regionlab.support.paths import check_output_path

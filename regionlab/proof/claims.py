@@ -12,6 +12,7 @@ import numpy as np
 
 from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.values import Bools, Floats
+from regionlab.programs.units import per_nat
 from regionlab.proof.checker.intervals import precision
 from regionlab.proof.checker.model import ExactModel, Sources
 from regionlab.proof.checker.policies import feasible_rates
@@ -21,7 +22,6 @@ from regionlab.proof.gauge import HullGauge, scaled_to_one
 from regionlab.proof.lists import Lists, full_lists, shortest_lists, unit_normals
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.symmetry.orbits import Orbits
-from regionlab.region.units import per_nat
 
 # A listed row is needless only if the others make it up to within this. Tracing leaves more.
 ROUNDING = 1e-13

@@ -7,9 +7,9 @@ import numpy as np
 
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
+from regionlab.programs.units import per_nat
 from regionlab.region.result import SubRegion
 from regionlab.region.symmetry.orbits import Orbits
-from regionlab.region.units import per_nat
 
 
 @dataclass(frozen=True, eq=False)

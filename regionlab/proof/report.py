@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from rich.console import RenderableType
 from rich.text import Text
 
-from regionlab.region.constraints import FrequencyTerm, LinearRow
+from regionlab.programs.constraints import FrequencyTerm, LinearRow
 from regionlab.support.spelling import spelt
 from regionlab.support.text import cut_short, number, table
 

@@ -10,6 +10,7 @@ from typing import Any, TypeGuard
 from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.document import is_storable
 from regionlab.model.model import Model
+from regionlab.programs.constraints import AddedConstraints, Constraints, added_constraints
 from regionlab.proof import claims
 from regionlab.proof.checker import check
 from regionlab.proof.checker.model import ExactModel
@@ -20,7 +21,6 @@ from regionlab.proof.evidence.certificate import CertificateWriter
 from regionlab.proof.evidence.orders import suits_orders
 from regionlab.proof.result import Enumeration, Proof, Verification
 from regionlab.region.compute import exponent_region
-from regionlab.region.constraints import AddedConstraints, Constraints, added_constraints
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.views.effort import check_tolerance
 from regionlab.region.views.implicit import views_that_work

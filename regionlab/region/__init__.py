@@ -1,1 +1,1 @@
-"""Theorem 1: the CVXPY programs, the oracles, frontier tracing, queries and sweeps."""
+"""The error exponent region: the problem, its tracing, and the result."""

@@ -1,7 +1,7 @@
 """Theorem 1: the error exponent region of a model."""
 
 from regionlab.model.model import Model
-from regionlab.region.constraints import Constraints
+from regionlab.programs.constraints import Constraints
 from regionlab.region.problem import RegionProblem
 from regionlab.region.result import Region
 from regionlab.region.views.unlisted import unlisted_part

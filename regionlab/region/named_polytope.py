@@ -11,8 +11,8 @@ import numpy as np
 from regionlab.geometry.polytope import ACCURACY, Polytope
 from regionlab.model import values
 from regionlab.model.values import Floats
-from regionlab.region.constraints import AddedConstraints
-from regionlab.region.queries.max_min import max_min_of_vertices
+from regionlab.programs.constraints import AddedConstraints
+from regionlab.programs.optima.max_min import max_min_of_vertices
 from regionlab.region.report import polytope_report
 from regionlab.region.views.implicit import ImplicitPolytope
 from regionlab.region.views.tradeoffs import sharpest_pairs

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, overload
 
 from regionlab.model.policy import Policy
 from regionlab.model.values import Ints
-from regionlab.region.oracles.protocol import Oracle
+from regionlab.programs.oracles.protocol import Oracle
 
 Entry = TypeVar("Entry")
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
-from regionlab.region.constraints import Constraints
-from regionlab.region.oracles.choice import oracle_maker
-from regionlab.region.oracles.protocol import FloorsTooHighError, Oracle, Pair
-from regionlab.region.queries.max_min import max_min_of_oracle, max_min_point
+from regionlab.programs.constraints import Constraints
+from regionlab.programs.optima.max_min import max_min_of_oracle, max_min_point
+from regionlab.programs.oracles.choice import oracle_maker
+from regionlab.programs.oracles.protocol import FloorsTooHighError, Oracle, Pair
+from regionlab.programs.units import per_nat
 from regionlab.region.symmetry.finding import Symmetry
-from regionlab.region.units import per_nat
 from regionlab.region.views.request import EmptySliceError
 from regionlab.support.errors import require_type
 

@@ -13,11 +13,11 @@ from regionlab.model.assumptions import Assumptions, check_assumptions
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
-from regionlab.region.constraints import AddedConstraints
+from regionlab.programs.constraints import AddedConstraints
+from regionlab.programs.optima.max_min import max_min_of_vertices
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.overview import region_report
 from regionlab.region.problem import RegionProblem, ViewProblem
-from regionlab.region.queries.max_min import max_min_of_vertices
 from regionlab.region.symmetry.orbits import Orbits
 from regionlab.region.symmetry.relabelling import Relabelling
 from regionlab.region.views.effort import Effort

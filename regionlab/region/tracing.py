@@ -13,7 +13,7 @@ import numpy as np
 from regionlab.geometry.hull import Hull
 from regionlab.geometry.polytope import Polytope, finish, hull_of
 from regionlab.model.values import Floats, Ints
-from regionlab.region.oracles.protocol import Optima, Oracle
+from regionlab.programs.oracles.protocol import Optima, Oracle
 
 # Tracing to this is "exact": with pruning's error added, it stays below the promised 1e-9.
 EXACT = 1e-10

@@ -11,16 +11,16 @@ from functools import cached_property
 
 import numpy as np
 
+from regionlab.analysis.queries.solve import optimize
 from regionlab.model.law import Law
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.surrogate import with_tables
 from regionlab.model.values import Bools, Floats
-from regionlab.region.oracles.choice import oracle_maker
-from regionlab.region.queries.achievable_set import achievable_set
-from regionlab.region.queries.goals import Goal
-from regionlab.region.queries.pareto import optimum
-from regionlab.region.queries.solve import optimize
+from regionlab.programs.optima.achievable_set import achievable_set
+from regionlab.programs.optima.goals import Goal
+from regionlab.programs.optima.pareto import optimum
+from regionlab.programs.oracles.choice import oracle_maker
 from regionlab.support.progress import Progress, silent
 
 # Stands for an infinite lead: only the reading that rules the rival out gets there.

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from regionlab.analysis.queries.requests import PairValues
 from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.model.values import Bools, Floats
-from regionlab.region.queries.requests import PairValues
 from regionlab.support.errors import InputError, located, require_type
 from regionlab.support.spelling import spelt
 

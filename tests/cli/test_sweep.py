@@ -6,8 +6,8 @@ import pytest
 from matplotlib import pyplot
 
 import regionlab as rl
+from regionlab.analysis.sweeps.points import SweepSettings
 from regionlab.model.searches import anomaly_search
-from regionlab.region.sweeps.points import SweepSettings
 from tests.reference import MODELS
 
 ENERGY = ("sweep", "pipeline", "--vary", "budgets.energy.rate", "--cores", 1)

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import regionlab as rl
+from regionlab.analysis.queries.solve import check
 from regionlab.region.by_truth import truth_region
-from regionlab.region.queries.solve import check
 from tests.reference import model_path
 
 

@@ -5,10 +5,10 @@ import pytest
 from scipy.optimize import linprog
 
 import regionlab as rl
-from regionlab.sequential.design import design_test
+from regionlab.sequential.designing.design import design_test
+from regionlab.sequential.designing.targets import UnreachableError
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.simulation import run_test
-from regionlab.sequential.targets import UnreachableError
+from regionlab.sequential.simulator.simulation import run_test
 from tests.reference import model_path
 from tests.sequential.cases import small
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import regionlab as rl
 from regionlab.model.policy import PriorityPolicy
-from regionlab.sequential.targets import UnreachableError
+from regionlab.sequential.designing.targets import UnreachableError
 from tests.reference import model_path
 from tests.sequential.cases import every_family, small, split
 

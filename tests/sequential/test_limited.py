@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import regionlab as rl
-from regionlab.sequential.recorded import run_recorded
+from regionlab.sequential.running.recorded import run_recorded
 from tests.sequential.cases import fault
 
 RATERS = fault("four-raters.toml").replace(readings=1)

@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 
 import regionlab as rl
-from regionlab.sequential.design import design_test
+from regionlab.sequential.designing.design import design_test
 from regionlab.sequential.procedure import Exploration, SequentialTest
-from regionlab.sequential.simulation import run_test
+from regionlab.sequential.simulator.simulation import run_test
 from tests.reference import model_path
 from tests.sequential.cases import every_family, fault, small, split
 

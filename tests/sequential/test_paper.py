@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import regionlab as rl
-from regionlab.sequential.paper import PaperTest
+from regionlab.sequential.designing.paper import PaperTest
 from tests.reference import model_path
 from tests.sequential.cases import small, split
 

@@ -120,7 +120,7 @@ def test_printing_an_optimum_solves_nothing(monkeypatch):
     point = rl.optimize(model.with_budgets(individual=0.2))
     monkeypatch.setattr("highspy.Highs.run", pytest.fail)
     monkeypatch.setattr("cvxpy.Problem.solve", pytest.fail)
-    monkeypatch.setattr("regionlab.region.oracles.fast.FastOracle.maximize", pytest.fail)
+    monkeypatch.setattr("regionlab.programs.oracles.fast.FastOracle.maximize", pytest.fail)
     assert "shadow price" in str(point)
 
 

@@ -25,9 +25,9 @@ def command(
     them. "leak|ok" is the error "declare leak when ok is true", and a * stands for every
     hypothesis.
     """
+    from regionlab.analysis.queries.report import achievability_report
+    from regionlab.analysis.queries.solve import check
     from regionlab.model.file import load
-    from regionlab.region.queries.report import achievability_report
-    from regionlab.region.queries.solve import check
 
     loaded = load(model)
     wanted = pairs.parse_pair_values(loaded, target)

@@ -13,9 +13,9 @@ def command(
     For each hypothesis: the max-min exponent of the adaptive test, of a sequential test with one
     policy for all hypotheses, and of the best test of fixed length. `plot --non-adaptive` draws it.
     """
+    from regionlab.analysis.adaptivity.comparison import compare_adaptivity
+    from regionlab.analysis.adaptivity.report import comparison_report
     from regionlab.model.file import load
-    from regionlab.region.adaptivity.comparison import compare_adaptivity
-    from regionlab.region.adaptivity.report import comparison_report
 
     loaded = load(model)
     with progress("Comparing") as report:

@@ -121,7 +121,7 @@ def _design(
     full: bool,
     as_json: bool,
 ) -> bool:
-    from regionlab.sequential.comparison import compare_rules
+    from regionlab.sequential.designing.comparison import compare_rules
     from regionlab.sequential.reports.design import comparison_report, design_report
 
     with progress("Finding the policies") as report:

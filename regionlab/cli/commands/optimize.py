@@ -39,10 +39,10 @@ def command(
     "declare leak when ok is true", and a * stands for every hypothesis. Exits with 1 if the
     floors cannot be met.
     """
+    from regionlab.analysis.queries.answers import NotAchievableError
+    from regionlab.analysis.queries.report import achievability_report, operating_point_report
+    from regionlab.analysis.queries.solve import optimize
     from regionlab.model.file import load
-    from regionlab.region.queries.answers import NotAchievableError
-    from regionlab.region.queries.report import achievability_report, operating_point_report
-    from regionlab.region.queries.solve import optimize
 
     loaded = load(model)
     try:

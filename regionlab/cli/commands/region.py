@@ -25,10 +25,10 @@ def command(
     max-min exponent. With --axes or --slice only that view is traced, which works for any number
     of hypotheses. Ctrl-C prints what has been found so far, with its gap.
     """
+    from regionlab.analysis.formulas.formulas import vertex_formulas
+    from regionlab.analysis.formulas.result import formulas_report
     from regionlab.formats.region_json import to_json
     from regionlab.region.by_truth import truth_region
-    from regionlab.region.exact.formulas import vertex_formulas
-    from regionlab.region.exact.result import formulas_report
     from regionlab.region.overview import region_report
 
     if output is not None:

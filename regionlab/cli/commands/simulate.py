@@ -96,7 +96,7 @@ def command(
 
 def _aim(model: "Model", texts: list[str]) -> dict[str, Any]:
     from regionlab.cli.pairs import parse_pair_values
-    from regionlab.sequential.targets import read_target
+    from regionlab.sequential.designing.targets import read_target
 
     files = [text for text in texts if "|" not in text and ("=" not in text or Path(text).exists())]
     if not files:
@@ -110,7 +110,7 @@ def _aim(model: "Model", texts: list[str]) -> dict[str, Any]:
 def _show_design(
     model: "Model", texts: list[str], running: dict[str, Any], full: bool, as_json: bool
 ) -> bool:
-    from regionlab.sequential.design import design
+    from regionlab.sequential.designing.design import design
     from regionlab.sequential.reports.design import design_report
 
     error, *others = sequential.parse_errors(model, texts)
@@ -126,7 +126,7 @@ def _show_design(
 
 
 def _show_table(model: "Model", horizon: float, aim: dict[str, Any], as_json: bool) -> bool:
-    from regionlab.sequential.paper import PaperTest
+    from regionlab.sequential.designing.paper import PaperTest
     from regionlab.sequential.reports.paper import paper_report
 
     paper = PaperTest(model, **aim)
@@ -145,10 +145,10 @@ def _show_simulation(
     full: bool,
     as_json: bool,
 ) -> bool:
-    from regionlab.sequential.paper import PaperTest
+    from regionlab.sequential.designing.paper import PaperTest
     from regionlab.sequential.reports.paper import paper_report
     from regionlab.sequential.reports.simulation import simulation_report
-    from regionlab.sequential.simulation import simulate
+    from regionlab.sequential.simulator.simulation import simulate
 
     with progress("Building the test") as report:
         simulation = simulate(model, horizon, progress=report, **aim, **running)
@@ -171,8 +171,8 @@ def _show_convergence(
     as_json: bool,
 ) -> bool:
     from regionlab.figures.saving import save_figure
-    from regionlab.sequential.convergence import convergence
     from regionlab.sequential.reports.simulation import convergence_report
+    from regionlab.sequential.simulator.convergence import convergence
 
     with progress("Building the test") as report:
         result = convergence(model, horizons, progress=report, **running)

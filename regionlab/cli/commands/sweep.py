@@ -64,11 +64,11 @@ def command(
     grid to get the exact curve, with every kink. If a sweep is interrupted, run the same command
     again: it resumes.
     """
+    from regionlab.analysis.sweeps.report import sweep_report
+    from regionlab.analysis.sweeps.sweep import sweep
     from regionlab.cli.scheduler import connect
     from regionlab.formats.sweep_files import SWEEP_SUFFIXES, save_sweep
     from regionlab.model.file import load
-    from regionlab.region.sweeps.report import sweep_report
-    from regionlab.region.sweeps.sweep import sweep
 
     for path in outputs or []:
         check_output_path(path, SWEEP_SUFFIXES, source=model)
@@ -121,7 +121,7 @@ def _cache_folder() -> Path | None:
 def _grid(
     values: str | None, start: float | None, stop: float | None, points: int | None, log: bool
 ) -> list[str] | list[float] | None:
-    from regionlab.region.sweeps.sweep import even_grid
+    from regionlab.analysis.sweeps.sweep import even_grid
 
     if values is not None:
         if log or (start, stop, points) != (None, None, None):

@@ -20,10 +20,10 @@ from regionlab.fitting.rows import Rows
 from regionlab.model.budget import Budget
 from regionlab.model.model import Model
 from regionlab.model.values import Floats, Ints
+from regionlab.sequential.designing.targets import UnreachableError
 from regionlab.sequential.goals import Errors, error_goal, prior_shares
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.stopping import UNDECIDED
-from regionlab.sequential.targets import UnreachableError
 from regionlab.support.errors import InputError
 from regionlab.support.progress import Progress
 from regionlab.support.spelling import option

@@ -12,9 +12,9 @@ import numpy as np
 
 from regionlab.fitting.promises.choice import uses_cases
 from regionlab.model.model import Model
-from regionlab.sequential import design as from_laws
+from regionlab.sequential.designing import design as from_laws
+from regionlab.sequential.designing.targets import UnreachableError
 from regionlab.sequential.goals import Errors
-from regionlab.sequential.targets import UnreachableError
 from regionlab.support.errors import InputError, require_type
 from regionlab.support.progress import Progress, require_progress, silent
 

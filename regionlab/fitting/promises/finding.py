@@ -9,7 +9,7 @@ from regionlab.fitting.record import find_table
 from regionlab.fitting.result import Fit
 from regionlab.fitting.rows import Rows
 from regionlab.model.model import Model
-from regionlab.sequential.runs import whole_seed
+from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.support.errors import InputError
 from regionlab.support.progress import Progress
 from regionlab.support.spelling import option

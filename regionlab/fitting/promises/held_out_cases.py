@@ -13,7 +13,7 @@ from regionlab.fitting.promises.runs import Endings, Runs
 from regionlab.fitting.promises.thresholds import Trace
 from regionlab.model.values import Floats, Ints
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.recorded import Recorded
+from regionlab.sequential.running.recorded import Recorded
 from regionlab.sequential.stopping import UNDECIDED
 from regionlab.support.progress import Progress
 

@@ -11,8 +11,8 @@ from regionlab.fitting.promises import binomial
 from regionlab.fitting.promises.binomial import CONFIDENCE, RISK
 from regionlab.model import values
 from regionlab.model.values import Floats, Ints
+from regionlab.sequential.designing.targets import UnreachableError
 from regionlab.sequential.goals import ErrorGoal
-from regionlab.sequential.targets import UnreachableError
 from regionlab.support.errors import InputError
 from regionlab.support.spelling import option
 from regionlab.support.text import short_list

@@ -26,9 +26,9 @@ from regionlab.fitting.rows import Rows
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.recorded import NO_SOURCE, Recorded
-from regionlab.sequential.runs import whole_seed
+from regionlab.sequential.running.recorded import NO_SOURCE, Recorded
 from regionlab.sequential.saving import load_test, the_test_of
+from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError
 from regionlab.support.progress import Progress, require_progress, silent

@@ -10,7 +10,7 @@ from regionlab.fitting.observations import Cases
 from regionlab.model.model import Model
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.recorded import NO_SOURCE, Recorded, run_recorded
+from regionlab.sequential.running.recorded import NO_SOURCE, Recorded, run_recorded
 from regionlab.sequential.stopping import UNDECIDED
 from regionlab.support.parallel import core_count, run_tasks
 

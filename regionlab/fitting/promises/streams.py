@@ -4,7 +4,7 @@ import numpy as np
 
 from regionlab.model.values import Floats, Ints
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.recorded import run_recorded
+from regionlab.sequential.running.recorded import run_recorded
 from regionlab.support.progress import Progress
 
 # One call for each test would be slow. So tests are begun on this many rows at once, and each

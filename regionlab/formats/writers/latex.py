@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from regionlab.analysis.formulas.formulas import vertex_formulas
 from regionlab.figures.rectangle import is_rectangle, rectangle
 from regionlab.formats.export_format import ExportFormat, ExportRequest, Files
 from regionlab.formats.latex_figures import figure
@@ -10,7 +11,6 @@ from regionlab.formats.latex_formulas import formula_list
 from regionlab.formats.latex_text import breakable, escaped, number, unicode_declarations
 from regionlab.formats.names import gap_remark, qualifications
 from regionlab.model.policy_text import sampling_summary
-from regionlab.region.exact.formulas import vertex_formulas
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.symmetry.orbits import Orbits

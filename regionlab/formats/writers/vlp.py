@@ -13,10 +13,10 @@ from regionlab.model.budget_rows import budget_rows
 from regionlab.model.coordinates import Coordinates, coordinate_count, expand
 from regionlab.model.model import Model
 from regionlab.model.values import Floats, Ints
-from regionlab.region.constraints import LinearRow
+from regionlab.programs.constraints import LinearRow
+from regionlab.programs.units import per_nat
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import Region, SubRegion
-from regionlab.region.units import per_nat
 from regionlab.support.errors import TooLargeError
 
 # In all of one region's files together, at about 30 bytes each.

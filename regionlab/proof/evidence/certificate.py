@@ -11,6 +11,7 @@ import numpy as np
 from regionlab.geometry.enumeration import feasible_bases
 from regionlab.model.document import model_to_json
 from regionlab.model.values import Floats
+from regionlab.programs.units import per_nat
 from regionlab.proof.checker import check, corners
 from regionlab.proof.checker.model import ExactModel
 from regionlab.proof.claims import is_relabelled
@@ -24,7 +25,6 @@ from regionlab.proof.lists import Lists, shortest_lists, unit_normals
 from regionlab.region.problem import RegionProblem
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.symmetry.orbits import Orbits
-from regionlab.region.units import per_nat
 from regionlab.support.errors import TooLargeError
 from regionlab.support.progress import Progress
 

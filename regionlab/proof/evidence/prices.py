@@ -12,12 +12,12 @@ from flint import arb
 from regionlab.model.budget_rows import budget_rows
 from regionlab.model.surrogate import with_tables
 from regionlab.model.values import Floats
+from regionlab.programs.oracles.choice import OracleMaker
+from regionlab.programs.oracles.protocol import Optima, Pair, Pairs
 from regionlab.proof.checker.bounds import DualBounds
 from regionlab.proof.checker.intervals import precision
 from regionlab.proof.checker.model import ExactModel
 from regionlab.proof.checker.reading import number
-from regionlab.region.oracles.choice import OracleMaker
-from regionlab.region.oracles.protocol import Optima, Pair, Pairs
 
 # Where one selection is charged many times the bound, gain and charge nearly cancel, and a price
 # that rounding left too low spoils the bound. Raising all prices by a share s costs at most s.

@@ -12,7 +12,7 @@ from regionlab.model.availability import MAX_LISTED_SETS
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
-from regionlab.region.oracles.protocol import Optima
+from regionlab.programs.oracles.protocol import Optima
 from regionlab.region.policies import LazyList
 from regionlab.region.problem import ViewProblem
 from regionlab.region.symmetry.orbits import Orbits

@@ -12,7 +12,7 @@ from regionlab.geometry.normals import NormalProgram
 from regionlab.geometry.polytope import ACCURACY, assemble
 from regionlab.geometry.pruning import TIGHT
 from regionlab.model.values import Floats, Ints
-from regionlab.region.oracles.protocol import Optima, Oracle
+from regionlab.programs.oracles.protocol import Optima, Oracle
 from regionlab.region.tracing import EXACT, Frontier
 from regionlab.region.views.rays import Rays
 from regionlab.support.errors import SolverError

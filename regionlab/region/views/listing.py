@@ -9,7 +9,7 @@ import numpy as np
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
-from regionlab.region.oracles.protocol import Oracle
+from regionlab.programs.oracles.protocol import Oracle
 from regionlab.region.policies import oracle_policies
 from regionlab.region.problem import ViewProblem
 from regionlab.region.symmetry.orbits import Orbits

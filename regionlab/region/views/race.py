@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from regionlab.geometry.hull import AXES_PER_FACET
-from regionlab.region.oracles.protocol import Oracle
+from regionlab.programs.oracles.protocol import Oracle
 from regionlab.region.tracing import Frontier, Tracer
 from regionlab.region.views.anti_blocker import AntiBlocker
 from regionlab.support.errors import SolverError, TooLargeError

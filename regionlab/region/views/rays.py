@@ -4,7 +4,7 @@ import numpy as np
 
 from regionlab.geometry.normals import NormalProgram
 from regionlab.model.values import Floats
-from regionlab.region.oracles.protocol import Optima, Oracle
+from regionlab.programs.oracles.protocol import Optima, Oracle
 from regionlab.support.errors import SolverError
 
 # A normal is valid once no point lies further beyond it than this.

@@ -14,10 +14,10 @@ from regionlab.sequential.reports.test import sampling_lines, stopping_line
 from regionlab.support.text import table, title_lines
 
 if TYPE_CHECKING:
-    from regionlab.sequential.comparison import RuleComparison
-    from regionlab.sequential.design import Design
+    from regionlab.sequential.designing.comparison import RuleComparison
+    from regionlab.sequential.designing.design import Design
     from regionlab.sequential.goals import ErrorGoal
-    from regionlab.sequential.result import Simulation
+    from regionlab.sequential.simulator.result import Simulation
 
 
 def promise_of(goal: ErrorGoal, confidence: float | None) -> dict[str, Any]:

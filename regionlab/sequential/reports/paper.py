@@ -12,7 +12,7 @@ from rich.text import Text
 from regionlab.support.text import number, table
 
 if TYPE_CHECKING:
-    from regionlab.sequential.paper import PaperTest
+    from regionlab.sequential.designing.paper import PaperTest
 
 
 def paper_report(paper: PaperTest, horizon: float) -> Iterator[RenderableType]:

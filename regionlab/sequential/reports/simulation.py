@@ -16,9 +16,9 @@ from regionlab.support.spelling import option
 from regionlab.support.text import number, short_list, table, title_lines
 
 if TYPE_CHECKING:
-    from regionlab.sequential.convergence import Convergence
-    from regionlab.sequential.result import Simulation
+    from regionlab.sequential.simulator.convergence import Convergence
     from regionlab.sequential.simulator.estimates import ErrorEstimate
+    from regionlab.sequential.simulator.result import Simulation
 
 # Against a target near 0, a larger share says nothing more.
 LARGEST_SHARE = 10

@@ -13,8 +13,8 @@ from regionlab.support.spelling import spelt
 from regionlab.support.text import from_log, number, table
 
 if TYPE_CHECKING:
-    from regionlab.sequential.result import Simulation
     from regionlab.sequential.simulator.estimates import ErrorEstimate, MeanEstimate, TotalError
+    from regionlab.sequential.simulator.result import Simulation
 
 # Past these, only the worst are printed.
 MAX_TRUTHS, MAX_PAIRS, MAX_BUDGETS, MAX_SENTENCES = 8, 6, 3, 4

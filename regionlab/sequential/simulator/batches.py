@@ -14,10 +14,10 @@ from regionlab.model.budget import spending
 from regionlab.model.model import Model
 from regionlab.model.values import Floats, Ints
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.runs import Runner
 from regionlab.sequential.sampler import Sampler
 from regionlab.sequential.simulator import kernel
 from regionlab.sequential.simulator.draws import Draws
+from regionlab.sequential.simulator.runs import Runner
 from regionlab.sequential.stopping import UNDECIDED, Stopping
 from regionlab.support.parallel import run_tasks
 

@@ -2,9 +2,9 @@
 
 from regionlab.model.model import Model
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.runs import Runner
 from regionlab.sequential.simulator.batches import VALIDATION, Simulator, seconds_for_a_run
 from regionlab.sequential.simulator.estimates import TruthRuns, summarize
+from regionlab.sequential.simulator.runs import Runner
 
 
 def trials_for(test: SequentialTest, slots: float, runner: Runner, effort: float = 1) -> int:

@@ -1,0 +1,1 @@
+"""Questions about a region: `queries/`, `sweeps/`, `adaptivity/` and exact `formulas/`."""

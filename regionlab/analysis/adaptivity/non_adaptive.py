@@ -1,0 +1,152 @@
+"""The non-adaptive test: one β serves every hypothesis, so its region is no product."""
+
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from regionlab.model import values
+from regionlab.model.model import Model
+from regionlab.model.values import Bools, Floats
+from regionlab.programs.optima.achievable_set import Solution, achievable_set
+from regionlab.programs.optima.goals import Goal
+from regionlab.programs.optima.pareto import SMALLEST_DUAL, undominated
+from regionlab.programs.oracles.choice import OracleMaker
+from regionlab.programs.oracles.protocol import Pair
+from regionlab.region.problem import RegionProblem, ViewProblem
+from regionlab.region.result import Region, SubRegion
+from regionlab.region.views.effort import Effort
+from regionlab.region.views.together import list_together
+from regionlab.support.errors import TooLargeError
+from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.spelling import spelt
+
+# One program holds all M(M−1) exponents.
+MAX_HYPOTHESES = 24
+# The default for a slice, by its axes: each of its points costs a program, and it is for a figure.
+TOLERANCES, COARSE_TOLERANCE = {0: 1e-4, 1: 1e-4, 2: 1e-4, 3: 2e-3}, 2e-2
+
+
+class Slices(NamedTuple):
+    """The non-adaptive region, cut once for each declared hypothesis.
+
+    Attributes:
+        region: The slices, in the form of an adaptive region's sub-regions.
+        statement: A sentence that says where the cuts were made.
+    """
+
+    region: Region
+    statement: str
+
+
+class CommonPolicies:
+    """What one policy can reach on every bounded pair at once.
+
+    Attributes:
+        pairs: The bounded pairs (declared, truth), which are the axes of every `Solution`.
+        separable: For each pair, whether its exponent can be positive.
+    """
+
+    def __init__(self, maker: OracleMaker, progress: Progress = silent) -> None:
+        if (count := len(maker.model.hypotheses)) > MAX_HYPOTHESES:
+            adaptive = spelt(python="`optimize`", flag="`regionlab optimize`")
+            raise TooLargeError(
+                f"hypotheses: {count} is past the limit of {MAX_HYPOTHESES} for the non-adaptive "
+                f"test. Use fewer, or get the adaptive exponents alone from {adaptive}."
+            )
+        self.pairs = [pair for pairs in maker.bounded_pairs for pair in pairs]
+        self.achievable = achievable_set(maker, self.pairs, progress)
+        self.separable = self.achievable.rough_extent > 0
+
+    def floors(self, declared: int, level: float) -> dict[Pair, float]:
+        """`level` for each pair of the other hypotheses whose exponent can be positive."""
+        pairs = compress(self.pairs, self.separable)
+        return {pair: level for pair in pairs if level and pair[0] != declared}
+
+    def max_min(self) -> Solution:
+        """The best for the least of the exponents that can be positive."""
+        start = self.achievable.anywhere()
+        return self._raise(self.separable, start.needs, start) if self.separable.any() else start
+
+    def fairest(self) -> Solution:
+        """Max-min; then the same for the hypotheses that did not hold it down, and so on."""
+        declared = np.array([m for m, _ in self.pairs], dtype=np.int64)
+        solution, free = self.max_min(), self.separable.copy()
+        while free.any():
+            duals = np.where(free, solution.duals, 0)
+            free &= ~np.isin(declared, declared[duals >= SMALLEST_DUAL * duals.max()])
+            if free.any():
+                solution = self._raise(free, solution.needs, solution)
+        return undominated(self.achievable, solution)
+
+    def _raise(self, axes: Bools, floors: Floats, start: Solution) -> Solution:
+        return self.achievable.maximize(Goal("ray", axes.astype(float), floors), start)
+
+
+def non_adaptive_slices(
+    model: Model,
+    *,
+    share: float = 1.0,
+    tolerance: float | None = None,
+    time_limit: float | None = 30,
+    unit: str = "nats",
+    progress: Progress = silent,
+) -> Slices:
+    """What each hypothesis's exponents can be, if one policy has to serve all hypotheses.
+
+    Under one policy the hypotheses compete, so each is shown while all the others keep a floor.
+
+    Args:
+        model: The model.
+        share: The floor, as a share of the best exponent that one policy gives to all pairs. At 0,
+            the slices are the adaptive sub-regions.
+        tolerance: The relative gap at which tracing stops. By default it is fine enough to draw.
+        time_limit: The most seconds to trace for, or None.
+        unit: "nats" or "bits".
+        progress: Is called with a line of text now and then.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> slices, statement = rl.non_adaptive_slices(rl.anomaly_search(3, [0.1, 0.9]))
+        >>> slices["cell1"].pareto_vertices.round(3).tolist()
+        [[1.172, 1.172]]
+    """
+    require_progress(progress)
+    share = values.number("share", share)
+    values.require("share", share, 0 <= share <= 1, "Give a number from 0 to 1.")
+    problem = RegionProblem(model, unit)
+    progress("Solving for the non-adaptive test")
+    common = CommonPolicies(problem.maker, progress)
+    reached = common.max_min().point[common.separable]
+    level = share * reached.min() if len(reached) else 0.0
+    views = [
+        ViewProblem(
+            problem,
+            name,
+            problem.whole(name).axes,
+            common_floors=common.floors(m, level),
+        )
+        for m, name in enumerate(model.hypotheses)
+    ]
+    if tolerance is None:
+        tolerance = TOLERANCES.get(max(len(view.axes) for view in views), COARSE_TOLERANCE)
+    listings, interrupted = list_together(views, Effort(tolerance, time_limit, progress=progress))
+    if interrupted:
+        raise KeyboardInterrupt
+    parts = [
+        SubRegion(
+            declared=view.declared,
+            axes=tuple(view.axes),
+            unbounded=tuple(h for h in model.hypotheses if h not in (view.declared, *view.axes)),
+            unit=unit,
+            common_floor=float(level * problem.per_nat),
+            **vars(listing),
+        )
+        for view, listing in zip(views, listings, strict=True)
+    ]
+    which = "exponents" if common.separable.all() else "exponents that can be positive"
+    statement = (
+        "Non-adaptive test (one policy for every hypothesis), sliced where the other "
+        f"hypotheses' {which} are all at least {problem.per_nat * level:.6g} {unit}."
+    )
+    return Slices(Region(model, tuple(parts), unit=unit), statement)

@@ -1,0 +1,166 @@
+"""`vertex_formulas`: find each vertex's exact policy, confirm it, and name its divergences."""
+
+from fractions import Fraction
+
+import numpy as np
+from flint import fmpq
+
+from regionlab.analysis.formulas.mixing import exact_shares
+from regionlab.analysis.formulas.rational_model import RationalModel
+from regionlab.analysis.formulas.result import Formulas, VertexFormula
+from regionlab.analysis.formulas.rules import NOISE, RationalPolicy, mixed, pure_rules, totals
+from regionlab.geometry.polytope import ACCURACY
+from regionlab.model.model import Selection
+from regionlab.model.policy import Policy
+from regionlab.model.values import Floats
+from regionlab.programs.units import per_nat
+from regionlab.region.result import SubRegion
+from regionlab.support.errors import InputError, SolverError, TooLargeError, require_type
+from regionlab.support.progress import Progress, require_progress, silent
+
+# Python refuses to print an integer of more than 4,300 digits, and nobody could read one.
+MAX_DIGITS = 4000
+
+
+def vertex_formulas(
+    part: SubRegion, *, by_orbit: bool = False, progress: Progress = silent
+) -> Formulas:
+    """Each Pareto vertex as exact fractions of named divergences, with its exact policy.
+
+    Every policy is confirmed in rational arithmetic to meet the model's constraints, and its
+    formulas to agree with the traced vertex to a relative 1e-9.
+
+    Args:
+        part: An exact sub-region such as `region["ok"]`, or a projection of one.
+        by_orbit: Where rivals are interchangeable, give only one vertex of each orbit. This is
+            also what happens if the vertices are too many to list.
+        progress: Called with a line of text for each vertex.
+
+    Raises:
+        InputError: The part has no such formulas, since it is a slice, is curved or has a gap.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> region = rl.exponent_region(rl.load("pipeline"))
+        >>> rl.vertex_formulas(region["ok"])[0].formula("leak")
+        'e(ok|leak) = D_vibration(ok‖leak) + 3/20·D_camera(ok‖leak)'
+    """
+    require_progress(progress)
+    require_type("part", part, SubRegion, 'Give one declared hypothesis\'s, as region["name"].')
+    _require_rational_vertices(part)
+    orbits = part.orbits if by_orbit or not part.lists_vertices else None
+    listed = orbits or part
+    vertices, policies = listed.pareto_vertices, listed.policies
+    added = part.constraints.rows if part.constraints else None
+    numbers = RationalModel(policies[0].model, added or ())
+    writer = _FormulaWriter(part, numbers)
+    found = []
+    for position, (vertex, policy) in enumerate(zip(vertices, policies, strict=True), start=1):
+        progress(f"{part.title}: the formula of vertex {position:,} of {len(vertices):,}")
+        found.append(writer.formula(vertex, policy))
+    return Formulas(part.title, part.unit, tuple(found), by_orbit=orbits is not None)
+
+
+def _require_rational_vertices(part: SubRegion) -> None:
+    added = part.constraints
+    if part.held:
+        reason = (
+            "a slice's vertices depend on ratios of divergences. Ask for the whole sub-region, "
+            "or a projection."
+        )
+    elif added and added.rows is None:
+        reason = (
+            "its added constraints are curved, or come to too many rows. Write them as "
+            "fewer linear inequalities in the usage or the frequencies."
+        )
+    elif part.problem is not None and not part.problem.model.is_polyhedral:
+        reason = "a curved budget gives a curved region. Use budgets of norm 1 or inf."
+    elif part.gap > 0:
+        reason = "it is only an inner bound. Trace it with no tolerance and no time limit."
+    else:
+        return
+    raise InputError(f"{part.title}: there are no exact formulas, because {reason}")
+
+
+class _FormulaWriter:
+    def __init__(self, part: SubRegion, numbers: RationalModel) -> None:
+        self._part, self._numbers, self._model = part, numbers, numbers.model
+        self._declared, *self._truths = map(
+            self._model.hypothesis_index, (part.declared, *part.axes)
+        )
+        self._divergences: dict[Selection, Floats] = {}
+
+    def formula(self, vertex: Floats, policy: Policy) -> VertexFormula:
+        exact = self._exact_policy(policy)
+        if exact is not None and _is_feasible(self._numbers, exact):
+            formula = self._named(exact)
+            errors = np.abs(np.array(list(formula.exponents.values())) - vertex)
+            if (errors <= ACCURACY * self._part.extent).all():
+                return formula
+        raise SolverError(
+            f"{self._part.title}: no exact policy was confirmed for the vertex {vertex.tolist()}, "
+            "as its constraints are too near a tie for floats to tell. Round the model's numbers "
+            "to fewer digits."
+        )
+
+    def _exact_policy(self, policy: Policy) -> RationalPolicy | None:
+        rules, guesses = zip(*pure_rules(self._numbers, policy, self._matters), strict=True)
+        rows = self._numbers.rows
+        loads = [[row.load(rule.usage, rule.frequencies) for rule in rules] for row in rows]
+        shares = exact_shares(loads, [row.bound for row in rows], guesses)
+        return None if shares is None else mixed(rules, shares)
+
+    def _matters(self, sources: Selection, share: float) -> bool:
+        return bool((share * self._divergence(sources) > NOISE * self._part.extent).any())
+
+    def _divergence(self, sources: Selection) -> Floats:
+        """Against each axis, in the part's unit."""
+        if sources not in self._divergences:
+            nats = self._model.divergences_from(self._declared, sources)[self._truths]
+            self._divergences[sources] = nats * per_nat(self._part.unit)
+        return self._divergences[sources]
+
+    def _named(self, exact: RationalPolicy) -> VertexFormula:
+        names, axes = self._model.source_names, self._part.axes
+        rates = totals(
+            (group.members, rate)
+            for selection, rate in exact.rates.items()
+            for group in self._model.selection_laws(selection)
+        )
+        ranked = sorted(rates, key=lambda sources: (-rates[sources], sources))
+        table = np.reshape([*map(self._divergence, ranked)], (len(ranked), len(axes)))
+        exponents = np.array([float(rates[sources]) for sources in ranked]) @ table
+        return VertexFormula(
+            declared=self._part.declared,
+            exponents=dict(zip(axes, exponents.tolist(), strict=True)),
+            coefficients={names(sources): _fraction(rates[sources]) for sources in ranked},
+            uninformative={
+                truth: frozenset(names(ranked[row]) for row in np.flatnonzero(column == 0))
+                for truth, column in zip(axes, table.T, strict=True)
+            },
+            frequencies={
+                (names(up), names(chosen)): _fraction(share)
+                for (up, chosen), share in exact.frequencies.items()
+            },
+            orders={names(order): _fraction(share) for order, share in exact.orders.items()},
+        )
+
+
+def _is_feasible(numbers: RationalModel, policy: RationalPolicy) -> bool:
+    """Inequalities (7) and (8) and the added rows, with no tolerance."""
+    busy = totals((up, share) for (up, _), share in policy.frequencies.items())
+    return (
+        all(share > 0 for share in (*policy.frequencies.values(), *policy.orders.values()))
+        and all(share <= numbers.set_chances[up] for up, share in busy.items())
+        and sum(policy.orders.values(), fmpq()) <= 1
+        and all(row.load(policy.usage, policy.frequencies) <= row.bound for row in numbers.rows)
+    )
+
+
+def _fraction(value: fmpq) -> Fraction:
+    if value.height_bits() * np.log10(2) > MAX_DIGITS:
+        raise TooLargeError(
+            f"the exact fractions have more than the limit of {MAX_DIGITS:,} digits. Round the "
+            "model's availability, costs and rates to fewer digits."
+        )
+    return Fraction(int(value.p), int(value.q))

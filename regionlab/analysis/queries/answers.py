@@ -1,0 +1,250 @@
+"""What `optimize` and `check` return."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from regionlab.analysis.queries.report import (
+    achievability_report,
+    operating_point_report,
+    optimum_report,
+)
+from regionlab.model.model import Model
+from regionlab.model.policy import Policy
+from regionlab.model.values import Floats
+from regionlab.programs.constraints import AddedConstraints
+from regionlab.support.displayed import Displayed, Report
+from regionlab.support.errors import RegionlabError
+from regionlab.support.files import finite_or_none
+from regionlab.support.text import cut_short, number, short_list
+
+
+def pair_rows(model: Model, exponents: Floats) -> list[dict[str, Any]]:
+    """A [declared, truth] table as JSON, without its diagonal."""
+    return [
+        {"declared": declared, "truth": truth, "exponent": finite_or_none(exponents[m, theta])}
+        for m, declared in enumerate(model.hypotheses)
+        for theta, truth in enumerate(model.hypotheses)
+        if theta != m
+    ]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class HypothesisOptimum(Displayed):
+    """The best point of one declared hypothesis's sub-region.
+
+    Attributes:
+        declared: The hypothesis.
+        objective: What was maximized for it.
+        value: The objective's value, over the bounded exponents. It is infinite if there are none.
+        exponents: By truth, in model order, in the point's unit per slot.
+        binding: The rivals whose exponent, or floor, holds the value down.
+        policy: What to follow while this hypothesis leads.
+        shadow_prices: By budget, how fast `value` grows as its rate is raised.
+        waits_for: The rivals whose unbounded exponent the policy reaches only in the limit, since
+            it almost never reads the sources that can rule them out; and those sources.
+    """
+
+    declared: str
+    objective: str
+    value: float
+    exponents: Floats
+    binding: tuple[str, ...]
+    policy: Policy
+    shadow_prices: dict[str, float]
+    waits_for: dict[str, tuple[str, ...]]
+
+    @cached_property
+    def spending(self) -> dict[str, float]:
+        """Expected spending per slot, by budget."""
+        return dict(zip(self.policy.model.budgets, self.policy.spending().tolist(), strict=True))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "declared": self.declared,
+            "objective": self.objective,
+            "value": finite_or_none(self.value),
+            "binding": list(self.binding),
+            "waits_for": {truth: list(sources) for truth, sources in self.waits_for.items()},
+            "budgets": [
+                {
+                    "name": name,
+                    "rate": budget.rate,
+                    "spent": self.spending[name],
+                    "shadow_price": finite_or_none(self.shadow_prices[name]),
+                }
+                for name, budget in self.policy.model.budgets.items()
+            ],
+        }
+
+    def _report(self) -> Report:
+        return optimum_report(self)
+
+    def _summary(self) -> str:
+        return f"declare {self.declared}, {self.objective} {number(self.value)}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OperatingPoint(Displayed):
+    """A Pareto optimal point of the region. `point["leak"]` is one hypothesis's part.
+
+    Attributes:
+        model: The model.
+        parts: Each declared hypothesis's value, exponents, policy and prices, in model order.
+        unit: "nats" or "bits" per slot.
+        constraints: What was added to the model's constraints, if anything.
+    """
+
+    model: Model
+    parts: tuple[HypothesisOptimum, ...]
+    unit: str = field(kw_only=True)
+    constraints: AddedConstraints | None = field(default=None, kw_only=True)
+
+    def __getitem__(self, declared: str) -> HypothesisOptimum:
+        return self.parts[self.model.hypothesis_index(declared)]
+
+    def __iter__(self) -> Iterator[HypothesisOptimum]:
+        return iter(self.parts)
+
+    @property
+    def policies(self) -> tuple[Policy, ...]:
+        """What to follow while each hypothesis leads, in model order."""
+        return tuple(part.policy for part in self.parts)
+
+    @property
+    def exponents(self) -> Floats:
+        """[declared, truth], in `unit`: 0 on the diagonal, and infinite on unbounded axes."""
+        return np.array([part.exponents for part in self.parts])
+
+    @property
+    def values(self) -> Floats:
+        """The objective's value for each declared hypothesis."""
+        return np.array([part.value for part in self.parts])
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": "regionlab.operating-point/1",
+            "unit": self.unit,
+            "hypotheses": list(self.model.hypotheses),
+            "target": pair_rows(self.model, self.exponents),
+            "policies": [policy.to_json() for policy in self.policies],
+            "optima": [part.to_json() for part in self.parts],
+        } | _constraints_entry(self)
+
+    def _report(self) -> Report:
+        return operating_point_report(self)
+
+    def _summary(self) -> str:
+        return short_list(f"{part.declared}: {number(part.value)}" for part in self)
+
+
+def _constraints_entry(point: OperatingPoint) -> dict[str, Any]:
+    return {} if point.constraints is None else {"constraints": point.constraints.to_json()}
+
+
+@dataclass(frozen=True)
+class Inequality:
+    """Σ normal[truth] × e(declared|truth) ≤ offset holds all over the region. The normal sums
+    to 1, and `asked` is the left side at the target."""
+
+    declared: str
+    normal: dict[str, float]
+    offset: float
+    asked: float
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def text(self, *, full: bool = False) -> str:
+        """The inequality on one line. Unless `full`, a long one is cut short."""
+        terms = [f"{w:.6g} e({self.declared}|{truth})" for truth, w in self.normal.items()]
+        left = " + ".join(cut_short(terms, full, rest="{} more terms")).removeprefix("1 ")
+        return f"{left} <= {self.offset:.9g}"
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Achievability(Displayed):
+    """Whether a target lies in the region.
+
+    Attributes:
+        target: What was asked, by [declared, truth].
+        factors: By declared hypothesis, the largest t such that t × its target is achievable.
+        broken: One inequality for each hypothesis that is asked too much, the worst first.
+        least_rates: If the target is out of reach, the least rate of each budget that would alone
+            bring it within reach, or None if no rate would. It is empty otherwise. See
+            `every_budget` of `check` for a model with very many.
+        point: A Pareto optimal point that is at least `factors` × `target`. Where the target asks
+            for an unbounded exponent, up to half of the margin is spent on reading for it.
+    """
+
+    target: Floats
+    factors: dict[str, float]
+    broken: tuple[Inequality, ...]
+    least_rates: dict[str, float | None]
+    point: OperatingPoint
+
+    @property
+    def achievable(self) -> bool:
+        """Whether the whole target can be had."""
+        return not self.broken
+
+    @property
+    def factor(self) -> float:
+        """The largest multiple of the whole target that is achievable."""
+        return min(self.factors.values())
+
+    @property
+    def margin(self) -> float:
+        """The share by which the target could grow. It is negative if the target must shrink."""
+        return max(self.factor - 1, 0) if self.achievable else self.factor - 1
+
+    @property
+    def inequality(self) -> Inequality | None:
+        """The worst of `broken`."""
+        return self.broken[0] if self.broken else None
+
+    def __bool__(self) -> bool:
+        return self.achievable
+
+    def to_json(self) -> dict[str, Any]:
+        model = self.point.model
+        return {
+            "format": "regionlab.achievability/1",
+            "unit": self.point.unit,
+            "hypotheses": list(model.hypotheses),
+            "achievable": self.achievable,
+            "factor": finite_or_none(self.factor),
+            "margin": finite_or_none(self.margin),
+            "factors": [finite_or_none(factor) for factor in self.factors.values()],
+            "broken": [inequality.to_json() for inequality in self.broken],
+            "target": pair_rows(model, self.target),
+            "reached": pair_rows(model, self.point.exponents),
+            "policies": [policy.to_json() for policy in self.point.policies],
+            "least_rates": [{"name": name, "rate": r} for name, r in self.least_rates.items()],
+        } | _constraints_entry(self.point)
+
+    def _report(self) -> Report:
+        return achievability_report(self)
+
+    def _summary(self) -> str:
+        return f"{'' if self else 'not '}achievable, factor {number(self.factor)}"
+
+
+class NotAchievableError(RegionlabError):
+    """No policy meets the floors. `answer` is what `check` says of them."""
+
+    def __init__(self, answer: Achievability) -> None:
+        super().__init__(answer)
+        self.answer = answer
+
+    def __str__(self) -> str:
+        return (
+            f"the floors cannot be met: they break {self.answer.inequality}. "
+            f"Lower them to {self.answer.factor:.10g} times their size."
+        )

@@ -1,0 +1,235 @@
+"""`sweep`: how the exponents move as one number of the model does."""
+
+import math
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from regionlab.analysis.sweeps.curves import BudgetCurve, budget_curves
+from regionlab.analysis.sweeps.parameters import changed_document
+from regionlab.analysis.sweeps.points import Checkpoint, Point, SweepSettings
+from regionlab.analysis.sweeps.result import Sweep
+from regionlab.analysis.sweeps.series import chosen_series
+from regionlab.model import values as checked
+from regionlab.model.model import Model
+from regionlab.programs.constraints import Constraints, added_constraints
+from regionlab.programs.units import per_nat
+from regionlab.region.views.effort import tracing_tolerance
+from regionlab.support.errors import InputError, TooLargeError, located, require_type
+from regionlab.support.files import PathLike, finite_or_none
+from regionlab.support.parallel import run_tasks
+from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.spelling import option, spelt
+
+__all__ = ["Sweep", "even_grid", "sweep"]
+
+MAX_POINTS = 10_000
+# More rates than this are read off the exact curves, which is quicker than solving at each.
+LONG_GRID = 500
+# Kinks of different curves that agree to this share are one breakpoint.
+SAME_RATE = 1e-11
+# Processes take seconds to start. A sweep gets them once it is about this many small programs.
+WORK_FOR_PROCESSES = 3000
+# What one hypothesis at one value costs, in small programs, if CVXPY solves it.
+CURVED_WORK = 30
+
+
+def sweep(
+    model: Model,
+    parameter: str,
+    values: Iterable[Any] | None = None,
+    *,
+    pairs: Sequence[str | tuple[str, str]] = (),
+    declared: str | None = None,
+    constraints: Constraints = None,
+    regions: bool = False,
+    tolerance: float | None = None,
+    unit: str = "nats",
+    checkpoint: PathLike | None = None,
+    client: Any = None,
+    cores: int | None = None,
+    progress: Progress = silent,
+) -> Sweep:
+    """Follow each hypothesis's max-min exponent as one number of the model moves.
+
+    Args:
+        model: The model.
+        parameter: The number's path in the model file, such as "budgets.energy.rate",
+            "sources.camera.available" or "sources.switch.p.leak".
+        values: Its values. For a budget's rate they can be left out: the result is then the exact
+            curve, whose `values` are its breakpoints.
+        pairs: Follow the largest exponent of each of these, "declared|truth", instead.
+        declared: Follow the max-min exponent of this hypothesis alone.
+        constraints: A function from the `ConstraintSet` to convex CVXPY constraints, which the
+            policies must keep to at every value.
+        regions: Trace and keep the whole region at each value. Otherwise none is traced.
+        tolerance: The relative gap to which those regions are traced. By default it is 0.
+        unit: "nats" or "bits" per slot.
+        checkpoint: A folder that keeps each finished point. A later sweep reuses those of the same
+            model, parameter, value and options.
+        client: A `distributed.Client` to run on. The numbers are the same.
+        cores: Without a client, the most local cores to use. By default a long sweep uses all.
+        progress: Called now and then with a line of text.
+
+    Returns:
+        The table of exponents, and without `values` the exact curves.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> result = rl.sweep(rl.load("pipeline"), "budgets.energy.rate", declared="jam")
+        >>> result.values.round(6).tolist()
+        [0.0, 1.5, 1.794113, 2.900972, 2.94]
+    """
+    require_progress(progress)
+    require_type("model", model, Model, "Give a Model, such as rl.load(FILE).")
+    require_type("parameter", parameter, str, 'Give a path, such as "budgets.energy.rate".')
+    require_type("checkpoint", checkpoint, str | os.PathLike | None, "Give a folder's name.")
+    cores = None if cores is None else checked.count("cores", cores)
+    per_nat(unit)
+    if tolerance is not None and not regions:
+        raise InputError(
+            f"tolerance: it applies only to traced regions. "
+            f"Add {option('regions', True)}, or drop it."
+        )
+    added = added_constraints(model, constraints)
+    tracing_tolerance(model.is_polyhedral and (not added or added.is_linear), 1, tolerance)
+    settings = SweepSettings(
+        model=model,
+        parameter=parameter,
+        series=chosen_series(model, pairs, declared),
+        constraints=added,
+        regions=regions,
+        tolerance=tolerance,
+        unit=unit,
+    )
+    curves: tuple[BudgetCurve, ...] = ()
+    budget = _budget_of(settings)
+    if values is not None:
+        grid = _grid(settings, values, budget, progress)
+    elif budget is not None:
+        curves = budget_curves(model, budget, settings.series, added, unit, progress)
+        grid = _breakpoints(curves)
+    else:
+        remedy = spelt(python="values", flag="--values A,B,..., or --from and --to")
+        raise InputError(
+            f"the grid is missing. Give {remedy}. Only the rate of one budget needs none."
+        )
+    if curves and not regions:
+        points, resumed = _read_off(curves, grid), 0
+    elif budget is not None and len(grid) > LONG_GRID and _has_exact_curves(settings):
+        exact = budget_curves(model, budget, settings.series, added, unit, progress)
+        points, resumed = _read_off(exact, grid), 0
+    else:
+        points, resumed = _computed(settings, grid, checkpoint, client, cores, progress)
+    return Sweep(
+        settings=settings, values=np.array(grid), curves=curves, resumed=resumed, _points=points
+    )
+
+
+def _computed(
+    settings: SweepSettings,
+    grid: list[float],
+    checkpoint: PathLike | None,
+    client: Any,
+    cores: int | None,
+    progress: Progress,
+) -> tuple[tuple[Point, ...], int]:
+    """The point at each value, and how many of them the checkpoint had."""
+    store = None if checkpoint is None else Checkpoint(Path(checkpoint))
+    points: dict[float, Point] = {}
+    if store:
+        if settings.constraints and settings.constraints.rows is None:
+            raise InputError("checkpoint: it cannot tell curved constraints apart. Drop it.")
+        store.prepare()
+        points = {value: point for value in grid if (point := store.read(settings.key(value)))}
+    resumed, pending = len(points), [value for value in grid if value not in points]
+    progress(f"Sweeping: {resumed} of {len(grid)} points")
+    if len(pending) * _work_per_point(settings) < WORK_FOR_PROCESSES:
+        cores = 1
+    finished = run_tasks(settings.compute, pending, client=client, cores=cores, holds_lock=True)
+    with closing(finished):
+        for position, point in finished:
+            points[pending[position]] = point
+            if store:
+                store.write(settings.key(pending[position]), point)
+            progress(f"Sweeping: {len(points)} of {len(grid)} points")
+    return tuple(points[value] for value in grid), resumed
+
+
+def _work_per_point(settings: SweepSettings) -> float:
+    """Roughly, in small programs. Tracing grows quickly with the number of axes."""
+    count = len(settings.model.hypotheses)
+    work = count * 3.0 ** min(count - 2, 10) if settings.regions else len(settings.series)
+    return work * (1 if settings.model.is_polyhedral else CURVED_WORK)
+
+
+def _budget_of(settings: SweepSettings) -> str | None:
+    """The budget whose rate is the parameter, if it is one."""
+    with located(settings.parameter):
+        if not settings.parameter.strip().startswith("budgets"):
+            changed_document(settings.model, settings.parameter, 1)
+            return None
+        # No model has a negative rate, so whatever rate has changed is one that the path names.
+        budgets = changed_document(settings.model, settings.parameter, -1).get("budgets", {})
+    named = [name for name, budget in budgets.items() if budget["rate"] == -1]
+    return named[0] if len(named) == 1 else None
+
+
+def _has_exact_curves(settings: SweepSettings) -> bool:
+    is_linear = all(budget.norm in (1, math.inf) for budget in settings.model.budgets.values())
+    return is_linear and not settings.regions and settings.constraints is None
+
+
+def _breakpoints(curves: Sequence[BudgetCurve]) -> list[float]:
+    rates = np.sort(np.hstack([curve.rates for curve in curves]))
+    distinct = rates[np.append(True, np.diff(rates) > SAME_RATE * rates[1:])]
+    if len(distinct) > MAX_POINTS:
+        raise TooLargeError(
+            f"the curves have {len(distinct):,} breakpoints, past the limit of {MAX_POINTS:,}. "
+            f"Follow one hypothesis with {option('declared')}, or give a grid."
+        )
+    return list(distinct.tolist())
+
+
+def _read_off(curves: Sequence[BudgetCurve], rates: list[float]) -> tuple[Point, ...]:
+    rows = ([finite_or_none(curve.exponent(rate)) for curve in curves] for rate in rates)
+    return tuple({"exponents": row, "regions": []} for row in rows)
+
+
+def even_grid(start: float, stop: float, count: int, *, log: bool = False) -> list[float]:
+    """Values with equal steps, or equal ratios, as they would be typed: 0.3, not 0.30...04."""
+    _require_few(count)
+    ends = checked.numbers("the grid's ends", [start, stop])
+    if log:
+        checked.require("the grid's ends", ends, ends > 0, "A logarithmic grid is positive.")
+        inner = [float(f"{value:.13g}") for value in np.geomspace(start, stop, count)[1:-1]]
+        return [start, *inner, stop]
+    first, last = checked.exact(start), checked.exact(stop)
+    return [float(first + (last - first) * step / (count - 1)) for step in range(count)]
+
+
+def _require_few(count: int) -> None:
+    if count > MAX_POINTS:
+        raise TooLargeError(f"values: there are more than the limit of {MAX_POINTS:,}. Use fewer.")
+
+
+def _grid(
+    settings: SweepSettings, values: Iterable[Any], budget: str | None, progress: Progress
+) -> list[float]:
+    """The distinct values in their order. A bad one is refused before any work is done."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError("values: give a list of numbers.")
+    given = list(islice(values, MAX_POINTS + 1))
+    grid = checked.numbers("values", given, dimensions=(1,)).tolist()
+    _require_few(len(grid))
+    # If the least of some rates is allowed, all are.
+    for done, value in enumerate(grid if budget is None else [min(grid)]):
+        progress(f"Checking the values: {done:,} done")
+        with located(f"at {settings.parameter} = {value:g}"):
+            settings.model_at(value)
+    return list(dict.fromkeys(grid))

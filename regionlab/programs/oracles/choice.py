@@ -1,0 +1,146 @@
+"""Which oracle serves a model. Each is imported when chosen: numba and CVXPY are slow to load.
+
+A file NAME_oracle.py in this package is the oracle of that name. It defines
+`make(maker, pairs, floors) -> Oracle`, and needs no entry here.
+"""
+
+from __future__ import annotations
+
+import pkgutil
+from collections.abc import Mapping
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from regionlab.model.assumptions import bounded_pairs
+from regionlab.model.model import Model
+from regionlab.model.surrogate import with_tables
+from regionlab.programs import oracles
+from regionlab.programs.constraints import Constraints, added_constraints
+from regionlab.programs.oracles.items import Items
+from regionlab.programs.oracles.protocol import Oracle, Pair, Pairs
+from regionlab.support.errors import InputError, require_type, unknown
+
+if TYPE_CHECKING:
+    import cvxpy as cp
+
+    from regionlab.programs.parametric import ConstraintSet
+
+# The fast oracle factors a dense matrix of this many rows at each step.
+MAX_FAST_ROWS = 150
+# Readings that constraints allow in a smaller share of the slots than this count as forbidden.
+LINEAR_RARITY, CONIC_RARITY = 1e-12, 1e-7
+
+
+def oracle_names() -> list[str]:
+    files = (module.name for module in pkgutil.iter_modules(oracles.__path__))
+    return ["auto", "fast", *(f.removesuffix("_oracle") for f in files if f.endswith("_oracle"))]
+
+
+class OracleMaker:
+    """Makes oracles for one model. They share what is costly to build.
+
+    Attributes:
+        constraints: What was added to the model's constraint set, if anything.
+        is_exact: Whether every constraint is linear, so that the oracles are exact.
+        allows_threads: Whether two of its oracles can run at once. CVXPY's share their variables.
+    """
+
+    def __init__(self, model: Model, name: str = "auto", constraints: Constraints = None) -> None:
+        require_type("model", model, Model, "Give a Model, such as rl.load(FILE).")
+        if name != "auto" and name not in oracle_names():
+            raise unknown("oracle", name, oracle_names())
+        self.model, self._name = model, name
+        self.constraints = added = added_constraints(model, constraints)
+        self.is_exact = model.is_polyhedral and (added is None or added.is_linear)
+        has_rows = model.is_polyhedral and (added is None or added.rows is not None)
+        if name in ("fast", "linear") and not has_rows:
+            raise InputError(
+                f'the {name} oracle needs linear budgets and constraints. Use the oracle "cvxpy".'
+            )
+        self.uses_cvxpy = name == "cvxpy" or not has_rows
+        self.allows_threads = not self.uses_cvxpy
+
+    def __call__(self, pairs: Pairs, floors: Mapping[Pair, float] | None = None) -> Oracle:
+        """An oracle on bounded `pairs`, among the policies whose exponents meet `floors`, in nats.
+
+        Raises:
+            FloorsTooHighError: No policy meets the floors.
+        """
+        floors = {p: e for p, e in (floors or {}).items() if p in self.bounded_pairs[p[0]]}
+        name = self._name
+        if name in ("auto", "fast"):
+            if not self.uses_cvxpy and not floors and self.suits_fast_oracle:
+                from regionlab.programs.oracles.fast import FastOracle
+
+                return FastOracle(self.items, pairs)
+            name = "cvxpy" if self.uses_cvxpy else "linear"
+        oracle: Oracle = import_module(f"{oracles.__name__}.{name}_oracle").make(
+            self, pairs, floors
+        )
+        return oracle
+
+    @property
+    def suits_fast_oracle(self) -> bool:
+        return self.constraints is None and len(self.items.rows.rates) <= MAX_FAST_ROWS
+
+    @cached_property
+    def items(self) -> Items:
+        rows = self.constraints.rows if self.constraints else None
+        return Items(self.model, rows or (), self.closed_pairs)
+
+    @cached_property
+    def constraint_set(self) -> ConstraintSet:
+        from regionlab.programs.parametric import ConstraintSet
+
+        return ConstraintSet(self.model)
+
+    @cached_property
+    def added_in_cvxpy(self) -> list[cp.Constraint]:
+        return self.constraint_set.added(self.constraints)
+
+    @cached_property
+    def bounded_pairs(self) -> list[list[Pair]]:
+        """For each declared hypothesis, the axes of its sub-region under the constraints."""
+        return [
+            sorted([*pairs, *(pair for pair in self.closed_pairs if pair[0] == m)])
+            for m, pairs in enumerate(self._bounded_in_model)
+        ]
+
+    @cached_property
+    def _bounded_in_model(self) -> list[list[Pair]]:
+        return bounded_pairs(self.model)
+
+    @cached_property
+    def closed_pairs(self) -> list[Pair]:
+        """Unbounded in the model, but the constraints forbid every reading that settles them."""
+        if self.constraints is None:
+            return []
+        count, closed = len(self.model.hypotheses), []
+        rarity = LINEAR_RARITY if self.is_exact else CONIC_RARITY
+        for m, bounded in enumerate(self._bounded_in_model):
+            pairs = sorted({(m, theta) for theta in range(count) if theta != m}.difference(bounded))
+            if pairs:
+                most = self.settling(pairs).maximize(np.eye(len(pairs))).points.diagonal()
+                closed += [pair for pair, rate in zip(pairs, most, strict=True) if rate < rarity]
+        return closed
+
+    @cached_property
+    def settling(self) -> OracleMaker:
+        """Oracles whose "exponents" are the readings per slot that can rule each rival out."""
+        counting = with_tables(self.model, lambda law: np.isinf(law.divergences).astype(float))
+        return OracleMaker(counting, self._name, self.constraints)
+
+
+def oracle_maker(model: Model, name: str = "auto", constraints: Constraints = None) -> OracleMaker:
+    """`name` is one of `oracle_names()`. "auto" takes CVXPY only where a constraint needs it.
+
+    Raises:
+        InputError: The constraints are not convex, or no policy meets them.
+    """
+    maker = OracleMaker(model, name, constraints)
+    if maker.constraints is not None:
+        maker([(0, 0)]).maximize(np.ones((1, 1)))
+    return maker

@@ -1,0 +1,185 @@
+"""What a policy chooses from, with the gains, costs and added weights of each choice.
+
+An *item* is a single source where priority orders are optimal, and a whole selection otherwise.
+A *rule* says which items to take for each available set. Every policy is a mixture of rules.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from regionlab.model.availability import ListedAvailability
+from regionlab.model.budget_rows import budget_rows
+from regionlab.model.coordinates import Coordinates, expand
+from regionlab.model.model import Model, Selection
+from regionlab.model.policy import Policy, frequency_policy, priority_policy
+from regionlab.model.values import Bools, Floats, Ints
+from regionlab.programs.constraints import LinearRow
+from regionlab.programs.oracles.protocol import Pairs
+from regionlab.support.errors import InputError
+
+
+class Items:
+    """The items that a model's budgets allow. One instance serves every declared hypothesis.
+
+    Attributes:
+        are_sources: Whether items are sources, of which a rule takes up to `max_sources`.
+        selections: Each item's sources.
+        costs: [item, budget row], as a share of the rate.
+        loads: [item, added row], from the rows' weights on usage.
+        closed: Pairs that are bounded only because added rows forbid the items that settle them.
+    """
+
+    def __init__(self, model: Model, added: Sequence[LinearRow] = (), closed: Pairs = ()) -> None:
+        if not model.is_polyhedral:
+            raise InputError('the fast oracle needs linear budgets. Use the oracle "cvxpy".')
+        self.model, self.added, self.closed = model, added, closed
+        self.rows = budget_rows(model)
+        self.weighs_frequencies = any(row.frequencies for row in added)
+        self.are_sources = model.has_priority_policies and not self.weighs_frequencies
+        self.selections: list[Selection]
+        if self.are_sources:
+            self._kept = np.flatnonzero(model.affordable & (model.availability.chances > 0))
+            self.selections = [(source,) for source in self._kept.tolist()]
+            members = sparse.eye_array(len(model.sources), format="csr")[self._kept]
+        else:
+            self.coordinates = coordinates = expand(model)
+            self._kept = np.flatnonzero(coordinates.affordable)
+            self.selections = [coordinates.selections[s] for s in self._kept]
+            members = sparse.csr_array(coordinates.members[self._kept], dtype=float)
+        self.costs: Floats = members @ (self.rows.costs.T / self.rows.rates)
+        self.loads: Floats = members @ usage_weights(model, added).T
+        self._bans, self._is_banned = _bans(added, self.loads)
+
+    def gains(self, pairs: Pairs) -> Floats:
+        """[item, pair]: the divergence of one reading. It is 0 for an item that the added rows
+        ban, which would otherwise set the scale of an axis that it cannot serve."""
+        return np.where(self._is_banned[:, None], 0, self._divergences(pairs))
+
+    def ban_prices(self, pairs: Pairs, weights: Floats) -> Floats:
+        """What to add to the added rows' prices so that banned items do not pay at their true
+        gains either. Those rows have a bound of 0, so a dual bound stays the same."""
+        prices = np.zeros(len(self.added))
+        if self._bans:
+            unpaid = self._divergences(pairs) @ weights
+            for row, banned in reversed(self._bans):
+                # Twice what is needed, so that rounding cannot leave a profit.
+                prices[row] = 2 * (unpaid[banned] / self.loads[banned, row]).max(initial=0)
+                unpaid -= prices[row] * self.loads[:, row]
+        return prices
+
+    def _divergences(self, pairs: Pairs) -> Floats:
+        if self.are_sources:
+            gains = self.model.pair_divergences(pairs)[self._kept]
+        else:
+            declared, truths = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
+            gains = self.coordinates.divergences[self._kept[:, None], declared, truths]
+        return finite_gains(gains, pairs, self.closed)
+
+    @property
+    def can_fill_every_slot(self) -> bool:
+        """Chernoff's setting: a slot holds one item, and any item can be taken in all of them."""
+        is_one_at_once = not self.are_sources or self.model.max_sources == 1
+        return is_one_at_once and self.set_count == 1 and not self.costs.size and not self.added
+
+    @property
+    def set_count(self) -> int:
+        return (self.model.availability if self.are_sources else self.availability).set_count
+
+    @cached_property
+    def availability(self) -> ListedAvailability:
+        """Every available set. Check `set_count` first where the items are sources."""
+        return (
+            self.model.availability.listed() if self.are_sources else self.coordinates.availability
+        )
+
+    @cached_property
+    def offers(self) -> tuple[Ints, Ints]:
+        """(set, item) for each item that can be taken while that set is up, in order of sets."""
+        if self.are_sources:
+            sets, items = np.nonzero(self.availability.sets[:, self._kept])
+            return sets, items
+        usable, coordinates = self.coordinates.affordable, self.coordinates
+        on_offer = usable[coordinates.selection_of]
+        return coordinates.set_of[on_offer], (usable.cumsum() - 1)[
+            coordinates.selection_of[on_offer]
+        ]
+
+    def offer_loads(self) -> Floats:
+        """[offer, added row], from the rows' weights on both usage and frequencies."""
+        loads = self.loads[self.offers[1]]
+        if self.weighs_frequencies:
+            on_offer = self.coordinates.affordable[self.coordinates.selection_of]
+            loads += frequency_weights(self.coordinates, self.added).T[on_offer]
+        return loads
+
+    def policy(self, rules: Sequence[tuple[Ints, float]]) -> Policy:
+        """From rules as `best_response` gives them, each with its share of the slots."""
+        if self.are_sources:
+            return priority_policy(
+                self.model, [(self._kept[rule].tolist(), share) for rule, share in rules]
+            )
+        law = self.availability
+        entries = [
+            (up, self.selections[rule[z]], share * law.probabilities[z])
+            for z, up in enumerate(law.members)
+            for rule, share in rules
+            if rule[z] >= 0
+        ]
+        return frequency_policy(self.model, entries)
+
+
+def _bans(rows: Sequence[LinearRow], loads: Floats) -> tuple[list[tuple[int, Bools]], Bools]:
+    """Each row that holds items at 0, given the rows before it, with those; and all of them."""
+    bans: list[tuple[int, Bools]] = []
+    is_banned = np.zeros(len(loads), dtype=bool)
+    can_ban = np.array([row.bound == 0 and not row.frequencies for row in rows], dtype=bool)
+    while True:
+        left = loads[~is_banned]
+        banning = np.flatnonzero(can_ban & (left >= 0).all(axis=0) & left.any(axis=0))
+        if not len(banning):
+            return bans, is_banned
+        for row in banning.tolist():
+            bans.append((row, ~is_banned & (loads[:, row] > 0)))
+            is_banned |= bans[-1][1]
+
+
+def finite_gains(divergences: Floats, pairs: Pairs, closed: Pairs) -> Floats:
+    """Divergences by [item, pair]. An infinite one is 0 for a closed pair, as it is never had."""
+    infinite = np.isinf(divergences)
+    if any(pairs[k] not in closed for k in np.flatnonzero(infinite.any(axis=0)).tolist()):
+        raise InputError("an unbounded exponent has no maximum. Leave that pair out.")
+    return np.where(infinite, 0, divergences)
+
+
+def usage_weights(model: Model, rows: Sequence[LinearRow]) -> Floats:
+    """[row, source]."""
+    weights = np.zeros((len(rows), len(model.sources)))
+    for line, row in zip(weights, rows, strict=True):
+        line[[*map(model.source_index, row.usage)]] = [*row.usage.values()]
+    return weights
+
+
+def frequency_weights(coordinates: Coordinates, rows: Sequence[LinearRow]) -> Floats:
+    """[row, coordinate]."""
+    weights = np.zeros((len(rows), len(coordinates)))
+    if not any(row.frequencies for row in rows):
+        return weights
+    ups, selections = coordinates.availability.members, coordinates.selections
+    listed = zip(coordinates.set_of.tolist(), coordinates.selection_of.tolist(), strict=True)
+    positions = {(ups[z], selections[s]): position for position, (z, s) in enumerate(listed)}
+    for line, row in zip(weights, rows, strict=True):
+        for term in row.frequencies:
+            key = (
+                coordinates.model.selection(term.available),
+                coordinates.model.selection(term.select),
+            )
+            if key not in positions:
+                raise InputError(
+                    f"constraints: no action selects {list(term.select)} while "
+                    f"{list(term.available)} are up. Use the model's actions."
+                )
+            line[positions[key]] += term.weight
+    return weights

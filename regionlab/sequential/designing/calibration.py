@@ -1,0 +1,127 @@
+"""Lowering proved thresholds until the measured errors just meet their targets.
+
+A proved threshold ignores the overshoot, and assumes that every rival is passed only at the last
+moment. Each error falls about as exp(−threshold), so a few rounds of measuring and shifting find
+the slack. Fresh runs then check the result, and raise whatever they cannot confirm.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from regionlab.model.values import Floats
+from regionlab.sequential.goals import ErrorGoal
+from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.simulator.batches import CALIBRATION, VALIDATION
+from regionlab.sequential.simulator.estimates import (
+    TruthRuns,
+    average_weights,
+    change_of_measure,
+    counted_interval,
+    log_sum,
+    pair_weights,
+)
+from regionlab.sequential.simulator.measuring import measure, trials_for
+from regionlab.sequential.simulator.runs import Runner
+
+# That every target is met at once.
+CONFIDENCE = 0.95
+SEARCH_ROUNDS, MOST_CHECKS = 4, 5
+# A narrower margin pays for more runs than a plain simulation has.
+EFFORT = 4
+# The search aims this many standard errors lower still, so that the first check mostly passes.
+CUSHION = 2.0
+# A failed check raises a threshold by this many nats more than it seems to need, and the next by
+# three times as many. On a lattice, an error does not move until a whole step is added.
+FIRST_RAISE = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class _Slack:
+    """How many nats each threshold could fall. It is negative where one must rise, and NaN where
+    the runs cannot tell."""
+
+    pairs: Floats
+    odds: float
+
+
+def calibrated(
+    proved: SequentialTest, goal: ErrorGoal, slots: float, cap: int, runner: Runner
+) -> tuple[SequentialTest, tuple[TruthRuns, ...]]:
+    """The test, and the runs that confirmed it. If no check passes, it is the proved one."""
+    trials = trials_for(proved, slots, runner, EFFORT)
+    targets = (goal.pairs < 1).sum() + goal.bounds_average + goal.bounds_totals * len(goal.pairs)
+    tail = (1 - CONFIDENCE) / (targets * MOST_CHECKS)
+    lowered, lowered_odds = np.zeros(goal.pairs.shape), 0.0
+    for attempt in range(-SEARCH_ROUNDS, MOST_CHECKS):
+        test = _lowered(proved, goal, lowered, lowered_odds)
+        phase = CALIBRATION if attempt < 0 else VALIDATION + attempt
+        truths = measure(test, slots, cap, runner, trials=trials, phase=phase)
+        slack = _slack(test, goal, truths, tail, CUSHION if attempt < 0 else 0)
+        pairs, odds = np.nan_to_num(slack.pairs, posinf=0), np.nan_to_num(slack.odds, posinf=0)
+        if attempt >= 0:
+            # What cannot be measured falls back on its proof.
+            failed = (lowered > 0) & ~(slack.pairs >= 0)
+            failed_odds = lowered_odds > 0 and not slack.odds >= 0
+            if not failed.any() and not failed_odds:
+                return test, truths
+            extra = FIRST_RAISE * 3**attempt
+            pairs = np.where(failed, np.nan_to_num(slack.pairs, nan=-np.inf) - extra, 0)
+            odds = np.nan_to_num(slack.odds, nan=-np.inf) - extra if failed_odds else 0
+        lowered = np.clip(lowered + pairs, 0, np.maximum(goal.thresholds(), 0))
+        lowered_odds = float(np.clip(lowered_odds + odds, 0, max(goal.odds() or 0, 0)))
+    return proved, measure(proved, slots, cap, runner, phase=VALIDATION + MOST_CHECKS)
+
+
+def _lowered(test: SequentialTest, goal: ErrorGoal, pairs: Floats, odds: float) -> SequentialTest:
+    proved_odds = goal.odds()
+    return test.replace(
+        thresholds=goal.thresholds() - pairs,
+        odds=None if proved_odds is None else proved_odds - odds,
+        aim=None,
+    )
+
+
+def _slack(
+    test: SequentialTest,
+    goal: ErrorGoal,
+    truths: tuple[TruthRuns, ...],
+    tail: float,
+    cushion: float,
+) -> _Slack:
+    trials, weights = truths[0].trials, pair_weights(truths)
+    declared = np.column_stack([runs.declared for runs in truths])
+
+    def room(allowed: float, log_weights: Floats, log_bounds: Floats, wrong: float) -> float:
+        """ln(allowed / the upper confidence limit)."""
+        log_bound = log_sum(log_bounds)
+        log_mean, error, _ = change_of_measure(log_weights, trials, log_bounds)
+        if log_mean is not None and error is not None:
+            upper = log_mean + (cushion - float(ndtri(tail))) * error
+        else:
+            upper = math.log(counted_interval(wrong, trials, tail)[2])
+            if upper > max(log_bound, math.log(allowed)):
+                return math.nan
+        return math.log(allowed) - min(upper, log_bound)
+
+    pairs, odds = np.full(goal.pairs.shape, np.inf), math.inf
+    for m, truth in np.argwhere(goal.pairs < 1).tolist():
+        log_bounds = -test.thresholds[[m], truth]
+        pairs[m, truth] = room(
+            goal.pairs[m, truth], weights[[m], truth], log_bounds, declared[m, truth]
+        )
+    wrong = (declared * goal.counted).sum(axis=0)
+    if goal.overall is not None and goal.prior is not None and test.odds is not None:
+        log_bounds = -np.logaddexp(0, test.odds.min(keepdims=True))
+        odds = room(
+            goal.overall, average_weights(truths, goal.prior), log_bounds, wrong @ goal.prior
+        )
+    elif goal.overall is not None:
+        for truth, rivals in enumerate(goal.counted.T):
+            if rivals.any():
+                log_bounds = -test.thresholds[rivals, truth]
+                total = room(goal.overall, weights[rivals, truth], log_bounds, wrong[truth])
+                pairs[rivals, truth] = np.minimum(pairs[rivals, truth], total)
+    return _Slack(pairs, odds)

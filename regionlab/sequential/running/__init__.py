@@ -1,0 +1,1 @@
+"""Running a test on real readings: live, or on recorded cases."""

@@ -1,0 +1,136 @@
+"""One target at several horizons: the measured exponents move out to the frontier."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from regionlab.model.model import Model
+from regionlab.region.compute import exponent_region
+from regionlab.sequential.catalogue import PolicyLike, RuleLike
+from regionlab.sequential.designing.paper import PaperTest
+from regionlab.sequential.designing.targets import Aim, Target
+from regionlab.sequential.reports.simulation import convergence_report
+from regionlab.sequential.simulator.result import Simulation
+from regionlab.sequential.simulator.runs import Runner, checked_horizon, whole_seed
+from regionlab.sequential.simulator.simulation import DEFAULT_SHARE, aim_and_rule, simulate_aim
+from regionlab.support.displayed import Displayed, Report
+from regionlab.support.errors import InputError, TooLargeError, require_type
+from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.text import short_list
+
+# The paper's guarantee is followed for this many powers of ten after it begins.
+DECADES, POINTS = 4, 60
+# The figure has a panel for each declared hypothesis up to this many. It needs no exact region.
+MAX_PANELS, FIGURE_TOLERANCE = 6, 2e-3
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Convergence(Displayed):
+    """Simulations by rising horizon, beside what the paper proves of its own test.
+
+    Attributes:
+        simulations: One for each horizon.
+        paper_curve: (T, guaranteed share) from the first T at which that test does not guess.
+        paper_note: Where that test stops guessing, or why it does not apply.
+    """
+
+    simulations: tuple[Simulation, ...]
+    paper_curve: tuple[tuple[float, float], ...]
+    paper_note: str
+
+    @property
+    def achieved(self) -> bool:
+        """At the longest horizon."""
+        return self.simulations[-1].achieved
+
+    def plot(self) -> Any:
+        """A matplotlib figure: the points over each sub-region, and the share against T."""
+        from regionlab.figures.convergence import plot_convergence
+
+        model, region = self.simulations[0].model, None
+        if len(model.hypotheses) <= MAX_PANELS:
+            region = exponent_region(model, tolerance=FIGURE_TOLERANCE)
+        return plot_convergence(self, region)
+
+    def to_json(self) -> dict[str, Any]:
+        """The longest horizon's simulation, with all of them under "horizons"."""
+        documents = [simulation.to_json() for simulation in self.simulations]
+        return documents[-1] | {
+            "format": "regionlab.convergence/1",
+            "horizons": documents,
+            "paper_curve": [{"horizon": t, "guaranteed_share": s} for t, s in self.paper_curve],
+            "paper_note": self.paper_note,
+        }
+
+    def _report(self) -> Report:
+        return convergence_report(self)
+
+    def _summary(self) -> str:
+        return short_list(f"{s.share:.1%} at T = {s.horizon:g}" for s in self.simulations)
+
+
+def convergence(
+    model: Model,
+    horizons: Iterable[float],
+    *,
+    target: Target | None = None,
+    policies: Sequence[PolicyLike] | PolicyLike | None = None,
+    rule: RuleLike | None = None,
+    test: str = "practical",
+    share: float = DEFAULT_SHARE,
+    under: Model | None = None,
+    seed: int | np.random.Generator = 0,
+    progress: Progress = silent,
+    **running: Any,
+) -> Convergence:
+    """`simulate` at each horizon. Each result equals the lone one.
+
+    Args:
+        model: The model.
+        horizons: The bounds on the mean stopping time, in slots.
+        target, policies, rule, test, share, under, seed, progress: As for `simulate`.
+        running: `trials`, `client` and `cores`, as for `simulate`.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> short, long = rl.convergence(rl.load("chernoff"), [30, 300], trials=300).simulations
+        >>> short.guaranteed_share < long.guaranteed_share < 1
+        True
+    """
+    require_progress(progress)
+    require_type("model", model, Model, "Give a Model, such as rl.load(path).")
+    require_type("horizons", horizons, Iterable, "Give a list, such as [100, 1000].")
+    listed = sorted(set(map(checked_horizon, horizons)))
+    if not listed:
+        raise InputError("horizons: the list is empty. Give some, such as [100, 1000, 10000].")
+    aim, chosen_rule = aim_and_rule(model, target, policies, rule, test, progress)
+    seed = whole_seed(seed)
+
+    def at(horizon: float) -> Simulation:
+        def report(message: str) -> None:
+            progress(f"T = {horizon:g}. {message}")
+
+        runner = Runner(seed=seed, progress=report, **running)
+        return simulate_aim(aim, horizon, chosen_rule, test, share, under, runner)
+
+    # The longest goes first, so that one past the limit of work is refused at once.
+    simulations = tuple(reversed([at(horizon) for horizon in reversed(listed)]))
+    curve, note = _paper_curve(model, aim)
+    return Convergence(simulations=simulations, paper_curve=curve, paper_note=note)
+
+
+def _paper_curve(model: Model, aim: Aim) -> tuple[tuple[tuple[float, float], ...], str]:
+    try:
+        paper = PaperTest(model, policies=aim.policies)
+    except InputError:
+        return (), "The paper's test does not apply: its assumptions fail, or cannot be checked."
+    except TooLargeError:
+        return (), "The paper's test explores every action, and this model has too many to list."
+    if paper.first_horizon is None:
+        return (), "The paper's test guesses at random at every horizon up to 1e200."
+    # Rounded up, since a horizon just short of the first would guess.
+    horizons = float(paper.first_horizon) * (1 + 1e-9) * np.logspace(0, DECADES, POINTS)
+    curve = tuple((t, paper.guaranteed_share(t, aim.exponents)) for t in horizons.tolist())
+    return curve, f"The paper's test guesses at random below T = {paper.first_horizon:.3g}."
