@@ -13,7 +13,7 @@ from typing import Any
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from regionlab.support.progress import Progress
+from regionlab.support.progress import Progress, reporting_to
 from regionlab.support.text import as_text, printable
 
 SECONDS_BEFORE_PROGRESS, SECONDS_BETWEEN_LOGGED_LINES = 2.0, 5.0
@@ -76,15 +76,16 @@ def discard(stream: Any) -> None:
 
 
 @contextmanager
-def progress(first_message: str) -> Iterator[Progress]:
-    """A live status line on a terminal; an occasional plain line anywhere else."""
+def working(first_message: str) -> Iterator[None]:
+    """Show progress: as a live line on a terminal, and as an occasional plain line elsewhere."""
     if not sys.stderr.isatty():
-        with _step(first_message) as rename:
-            yield rename
+        with _step(first_message) as rename, reporting_to(rename):
+            yield
         return
     spinner = "dots" if sys.stderr.encoding.lower() == "utf-8" else "line"
-    with quiet(), Console(stderr=True).status(as_text(first_message), spinner=spinner) as status:
-        yield lambda message: status.update(as_text(message))
+    status = Console(stderr=True).status(as_text(first_message), spinner=spinner)
+    with quiet(), status, reporting_to(lambda message: status.update(as_text(message))):
+        yield
 
 
 def quiet() -> AbstractContextManager[Progress]:

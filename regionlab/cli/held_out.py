@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from regionlab.cli.console import note, progress, show, show_json
+from regionlab.cli.console import note, show, show_json, working
 from regionlab.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,10 +37,8 @@ def show_design(
     if len(rules) > 1:
         raise InputError("--rule: held-out cases try one rule at a time. Keep one.")
     try:
-        with progress("Reading the table") as report:
-            choice = compare_errors(
-                model, errors, progress=report, rule=next(iter(rules), None), **chosen
-            )
+        with working("Reading the table"):
+            choice = compare_errors(model, errors, rule=next(iter(rules), None), **chosen)
     except UnreachableError as refusal:
         note(f"refused: {refusal}")
         if as_json:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from regionlab.cli.console import note, progress
+from regionlab.cli.console import note, working
 from regionlab.support.errors import InputError, located
 from regionlab.support.files import read_json
 
@@ -89,8 +89,8 @@ def obtain_view(
     hypotheses = whole.model.hypotheses
     view = names(declared, hypotheses), names(axes, hypotheses), hold(held)
     try:
-        with progress("Tracing") as report:
-            region = whole.view(*view, tolerance=tolerance, time_limit=time_limit, progress=report)
+        with working("Tracing"):
+            region = whole.view(*view, tolerance=tolerance, time_limit=time_limit)
     except Interrupted as stop:
         if not keep_interrupted:
             raise
@@ -134,6 +134,6 @@ def _opened(source: str, bits: bool, oracle: str) -> "Region":
 
     unit = "bits" if bits else "nats"
     if Path(source).suffix.lower() == ".json" and is_region(document := read_json(source)):
-        with located(source), progress("Checking the stored region") as report:
-            return region_from_json(document, unit=unit, oracle=oracle, progress=report)
+        with located(source), working("Checking the stored region"):
+            return region_from_json(document, unit=unit, oracle=oracle)
     return exponent_region(load(source), lists=False, unit=unit, oracle=oracle)

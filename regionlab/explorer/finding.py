@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from regionlab.explorer.names import listed, quoted, short_names
 from regionlab.explorer.scene import Scene
-from regionlab.geometry.polytope import ACCURACY
 from regionlab.programs.units import per_nat
 from regionlab.region.result import SubRegion
 from regionlab.support.text import number
+from regionlab.support.tolerances import ACCURACY
 
 
 def finding(scene: Scene) -> dict[str, str]:

@@ -22,6 +22,7 @@ from regionlab.explorer.view import view_of_scene
 from regionlab.model.budget import Budget
 from regionlab.model.model import Model
 from regionlab.support.errors import RegionlabError
+from regionlab.support.progress import report_progress
 from regionlab.support.spelling import option
 
 MAX_SLIDERS = 8
@@ -113,7 +114,7 @@ class Gathering:
             if self._is_spent():
                 self._leave_out(part)
                 break
-            self.start.progress(f"Tracing with {name} at {rate:g}")
+            report_progress(f"Tracing with {name} at {rate:g}")
             try:
                 self._add_variant(
                     (field["path"], repr(rate)), _at_rate(self.start.model, name, rate)
@@ -159,7 +160,7 @@ class Gathering:
 
     def _scene(self, variant: Variant, state: State) -> Scene:
         scene = Scene(variant, state)
-        variant.progress(f"Drawing picture {sum(map(len, self._rows.values())) + 1:,}")
+        report_progress(f"Drawing picture {sum(map(len, self._rows.values())) + 1:,}")
         self.store.put(scene, "view", view_of_scene(scene))
         self.store.attempt(scene, "model", downloads.model_file)
         self.store.attempt(scene, "vertices", downloads.vertex_file)
@@ -182,7 +183,7 @@ class Gathering:
             if self._is_spent():
                 self._leave_out(f"{part}, for some pictures" if position else part)
                 break
-            self.start.progress(f"{part}: picture {position + 1:,}")
+            report_progress(f"{part}: picture {position + 1:,}")
             reason = self.store.attempt(scene, question, answer)
             if reason and not position:
                 self.left_out.append(f"{part}: {reason}")

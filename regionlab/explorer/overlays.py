@@ -85,12 +85,7 @@ def _simulations(variant: Variant) -> list["Simulation"]:
             break
         found.append(
             simulate(
-                variant.model,
-                horizon,
-                target=target,
-                trials=TRIALS,
-                seed=variant.settings.seed,
-                progress=variant.progress,
+                variant.model, horizon, target=target, trials=TRIALS, seed=variant.settings.seed
             )
         )
         if len(found) == 1:  # The first run may have compiled the simulator, so it is not timed.

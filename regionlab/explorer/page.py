@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from regionlab.explorer.document import page_html
 from regionlab.explorer.gathering import Gathering
 from regionlab.explorer.variant import Settings, Variant, compile_tracer
-from regionlab.model.model import Model
+from regionlab.model.model import A_MODEL, Model
 from regionlab.sequential.simulator.runs import whole_seed
-from regionlab.support.errors import require_type
 from regionlab.support.files import PathLike, write_file
-from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.progress import Progress
+from regionlab.support.public import public
 from regionlab.support.spelling import option
 
 
@@ -36,6 +36,7 @@ class Page:
         return f'<iframe srcdoc="{html.escape(self.html)}" style="{look}"></iframe>'
 
 
+@public(model=A_MODEL)
 def explore(
     model: Model,
     *,
@@ -44,7 +45,7 @@ def explore(
     unit: str = "nats",
     simulate: bool = False,
     seed: int = 0,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> Page:
     """Make one self-contained page about a model.
 
@@ -72,10 +73,8 @@ def explore(
         >>> page.html.startswith("<!doctype html>")
         True
     """
-    require_progress(progress)
-    require_type("model", model, Model, "Give a Model, such as rl.load('pipeline').")
-    start = Variant(model, Settings(tolerance, time_limit, unit, whole_seed(seed)), progress)
-    compile_tracer(progress)
+    start = Variant(model, Settings(tolerance, time_limit, unit, whole_seed(seed)))
+    compile_tracer()
     gathering = Gathering(start)
     gathering.add_hypotheses()
     gathering.add_sliders()

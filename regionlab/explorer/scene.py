@@ -12,7 +12,6 @@ from regionlab.model.model import Model
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.views.request import Hold
 from regionlab.support.errors import TooLargeError
-from regionlab.support.progress import Progress
 
 # A browser turns a solid of this many Pareto vertices smoothly. Past it, a gap is accepted.
 MAX_VERTICES = 1500
@@ -94,7 +93,6 @@ class Scene:
             self.hold,
             tolerance=tolerance,
             time_limit=self.variant.settings.time_limit / 4,
-            progress=self.variant.progress,
         )
 
     @cached_property
@@ -111,8 +109,8 @@ class Scene:
 class Scenes:
     """The scenes of one starting model. Recent ones are kept, as questions come in runs."""
 
-    def __init__(self, model: Model, settings: Settings, progress: Progress) -> None:
-        self.start = Variant(model, settings, progress)
+    def __init__(self, model: Model, settings: Settings) -> None:
+        self.start = Variant(model, settings)
         self.scene = lru_cache(REMEMBERED)(self._scene)
         self._variant = lru_cache(REMEMBERED)(self._new_variant)
         # The edits made so far, each with the model that it gave.

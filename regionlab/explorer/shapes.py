@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from regionlab.figures.views import face
-from regionlab.geometry.polytope import ACCURACY, Polytope
+from regionlab.geometry.polytope import Polytope
 from regionlab.region.result import Region
+from regionlab.support.tolerances import ACCURACY
 
 
 def region_shape(region: Region, truths: Sequence[str]) -> dict[str, Any]:

@@ -30,12 +30,7 @@ def verdict(scene: Scene, *, vertex_seconds: float) -> dict[str, Any]:
         reason = "The theorem needs Assumption 2, so no proof is claimed for this picture."
         return {"verified": False, "heading": "No proof", "lines": [reason]}
     gap = scene.region.gap
-    result = verify(
-        scene.region,
-        tolerance=1.01 * gap or None,
-        vertex_seconds=vertex_seconds,
-        progress=scene.variant.progress,
-    )
+    result = verify(scene.region, tolerance=1.01 * gap or None, vertex_seconds=vertex_seconds)
     if not result.verified:
         heading = "Not verified" if scene.model.is_polyhedral else "Curved region"
         return {"verified": False, "heading": heading, "lines": result.reasons}

@@ -17,7 +17,7 @@ from regionlab.region.compute import exponent_region
 from regionlab.region.result import Region
 from regionlab.region.views.effort import check_tolerance
 from regionlab.support.errors import InputError, RegionlabError
-from regionlab.support.progress import Progress
+from regionlab.support.progress import report_progress
 from regionlab.support.spelling import option
 
 
@@ -44,7 +44,6 @@ class Settings:
 class Variant:
     model: Model
     settings: Settings
-    progress: Progress
 
     @cached_property
     def region(self) -> Region:
@@ -64,10 +63,7 @@ class Variant:
     @cached_property
     def non_adaptive(self) -> Slices:
         return non_adaptive_slices(
-            self.model,
-            time_limit=self.settings.time_limit / 2,
-            unit=self.settings.unit,
-            progress=self.progress,
+            self.model, time_limit=self.settings.time_limit / 2, unit=self.settings.unit
         )
 
 
@@ -94,7 +90,7 @@ def switched_off(model: Model, sources: Sequence[int]) -> Model:
     return model.replace(availability=[([s for s in up if s not in names], p) for up, p in sets])
 
 
-def compile_tracer(progress: Progress) -> None:
+def compile_tracer() -> None:
     """Done apart, so that compiling after an install is neither timed nor cancelled."""
-    progress("Starting (the first run after installing compiles for some seconds)")
+    report_progress("Starting (the first run after installing compiles for some seconds)")
     exponent_region(Model.chernoff([[0.2, 0.8, 0.3], [0.2, 0.3, 0.8]]))

@@ -6,7 +6,7 @@ from regionlab.explorer.finding import finding, notes
 from regionlab.explorer.scene import Scene
 from regionlab.explorer.shapes import region_shape
 from regionlab.explorer.standing import conditions
-from regionlab.geometry.polytope import ACCURACY
+from regionlab.support.tolerances import ACCURACY
 
 
 def view_of_scene(scene: Scene) -> dict[str, Any]:

@@ -17,7 +17,8 @@ from regionlab.figures.regions import plot_polytope
 from regionlab.fitting.assessment import Assessment
 from regionlab.fitting.bootstrap import Band
 from regionlab.region.result import Region
-from regionlab.support.errors import InputError, require_type
+from regionlab.support.errors import InputError
+from regionlab.support.public import Kind, public
 
 FITTED = style.PALETTE[0]
 BAND: dict[str, Any] = {"color": FITTED, "alpha": 0.28, "lw": 0}
@@ -26,10 +27,12 @@ DELIVERED: dict[str, Any] = {"marker": "X", "ms": 5.5, "mew": 0, "ls": "none", "
 HEADROOM = 1.06
 
 
+@public(
+    region=Kind(Region, "Give the region of the fitted model."),
+    assessment=Kind(Assessment, "Give the fit's assessment."),
+)
 def plot_band(region: Region, bands: Sequence[Band], assessment: Assessment) -> Figure:
     """One panel per band. `Fit.plot` chooses the bands; `Fit.bands` gives any others."""
-    require_type("region", region, Region, "Give the region of the fitted model.")
-    require_type("assessment", assessment, Assessment, "Give the fit's assessment.")
     if not (isinstance(bands, Sequence) and bands and all(isinstance(b, Band) for b in bands)):
         raise InputError("bands: give a list of one or more, as Fit.bands returns.")
     columns = 2 if len(bands) == 4 else min(len(bands), 3)

@@ -19,10 +19,11 @@ from regionlab.figures.panel import add_panel_title
 from regionlab.figures.regions import chosen_hypotheses
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
-from regionlab.model.model import Model
+from regionlab.model.model import A_MODEL, Model
 from regionlab.programs.constraints import Constraints, added_constraints
-from regionlab.support.errors import InputError, TooLargeError, require_type
-from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.errors import InputError, TooLargeError
+from regionlab.support.progress import Progress
+from regionlab.support.public import public
 from regionlab.support.spelling import option
 
 MAX_SOLIDS_ON_A_PAGE = 12
@@ -33,6 +34,7 @@ SHORT_NAME = 0.35
 SOLID_COLOR, OWN_RATE_COLOR = style.PALETTE[:2]
 
 
+@public(model=A_MODEL)
 def plot_budget_solid(
     model: Model,
     budget: str,
@@ -43,7 +45,7 @@ def plot_budget_solid(
     unit: str = "nats",
     notation: Notation = "words",
     title: str | None = None,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> Figure:
     """For each declared hypothesis, the exact solid of two exponents against one budget's rate.
 
@@ -66,8 +68,6 @@ def plot_budget_solid(
         >>> list(rl.panels(rl.plot_budget_solid(rl.load("pipeline"), "energy", declared="jam")))
         ['jam']
     """
-    require_progress(progress)
-    require_type("model", model, Model, "Give a Model, such as rl.load(FILE) returns.")
     check_notation(notation)
     added = added_constraints(model, constraints)
     names = chosen_hypotheses(model.hypotheses, declared, axes)
@@ -76,7 +76,10 @@ def plot_budget_solid(
             f"{len(names)} solids are past the limit of {MAX_SOLIDS_ON_A_PAGE}. "
             f"Choose fewer with {option('declared')}."
         )
-    options: dict[str, Any] = {"constraints": added, "unit": unit, "progress": progress}
+    options: dict[str, Any] = {
+        "constraints": added,
+        "unit": unit,
+    }
     solids = [budget_solid(model, budget, m, _two_axes(model, m, axes), **options) for m in names]
     top = PAST_SATURATION * max(max(solid.saturation, solid.rate) for solid in solids) or 1
     labelled = [budget, *(truth for solid in solids for truth in (solid.declared, *solid.axes))]

@@ -11,7 +11,7 @@ from regionlab.figures.layers import layers_of
 from regionlab.figures.layout import finish_figure, flat_figure
 from regionlab.figures.panel import Panel, PanelOptions
 from regionlab.region.result import Region, SubRegion
-from regionlab.support.progress import Progress
+from regionlab.support.progress import report_progress
 
 # The map takes the upper left 2 × 2 of a 3 × 3 grid, and the panels the rest in this order.
 PLACES = ((0, 2), (1, 2), (2, 0), (2, 1), (2, 2))
@@ -35,9 +35,8 @@ class TradeOff:
 def overview_figure(
     region: Region, label: str, options: PanelOptions, title: str, caption: str | None
 ) -> Figure:
-    progress = options.effort.effort.progress
-    searched = _hardest_parts(region, progress)
-    found = _sharpest(searched, progress)
+    searched = _hardest_parts(region)
+    found = _sharpest(searched)
     shown = [(each.part, list(each.axes)) for each in found]
     shown = shown or [(searched[0], views.default_axes(searched[:1])[:2])]
     rows = 2 if len(shown) <= 2 else 3
@@ -60,11 +59,11 @@ def overview_figure(
     return figure
 
 
-def _hardest_parts(region: Region, progress: Progress) -> list[SubRegion]:
+def _hardest_parts(region: Region) -> list[SubRegion]:
     """The parts to search for trade-offs: all, or those whose nearest rival is nearest."""
     nearest = []
     for position, part in enumerate(region.subregions, start=1):
-        progress(f"The largest exponents of hypothesis {position} of {len(region)}")
+        report_progress(f"The largest exponents of hypothesis {position} of {len(region)}")
         nearest.append(part.extent[part.extent > 0].min(initial=np.inf))
     if len(region) <= MAX_HYPOTHESES_SEARCHED_WHOLE:
         return list(region.subregions)
@@ -72,11 +71,11 @@ def _hardest_parts(region: Region, progress: Progress) -> list[SubRegion]:
     return [region.subregions[k] for k in order[: len(PLACES)]]
 
 
-def _sharpest(parts: list[SubRegion], progress: Progress) -> list[TradeOff]:
+def _sharpest(parts: list[SubRegion]) -> list[TradeOff]:
     """Each part's sharpest trade-off, sharpest first. Of those that are alike, only the first."""
     distinct: dict[tuple[float, ...], TradeOff] = {}
     for part in parts:
-        progress(f"Looking for the sharpest trade-off of {part.declared}")
+        report_progress(f"Looking for the sharpest trade-off of {part.declared}")
         for pair in part.sharpest_pairs(among=_nearest_rivals(part)):
             largest = [views.reach([part], truth) for truth in pair]
             score = part.support({t: 1 / e for t, e in zip(pair, largest, strict=True)})

@@ -22,6 +22,7 @@ from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.views.request import Hold
+from regionlab.support.progress import report_progress
 
 # What is left of a panel's width beside the vertical axis's ticks and label.
 TEXT_SHARE = 0.68
@@ -65,7 +66,7 @@ class Panel:
         """On 3-D Axes a solid; on others an interval, a polygon, or a matrix of polygons."""
         in_pairs = ax.name != "3d" and len(self.axes) > 2
         hold, title = self.options.hold, self.parts[0].title
-        self.options.effort.effort.progress(f"Drawing: {title}")
+        report_progress(f"Drawing: {title}")
         cells = combinations(self.axes, 2) if in_pairs else [tuple(self.axes)]
         shown: Shown = {axes: [] for axes in cells}
         for layer in self.layers:

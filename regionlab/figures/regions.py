@@ -27,7 +27,8 @@ from regionlab.region.result import Region
 from regionlab.region.views.effort import Effort
 from regionlab.region.views.request import Hold
 from regionlab.support.errors import InputError, require_type, unknown
-from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.progress import Progress
+from regionlab.support.public import Kind, public
 from regionlab.support.spelling import option
 
 # More would hide one another, so they are drawn as projections.
@@ -39,6 +40,7 @@ PANELS_OF_TOO_MANY = 12
 Part = NamedPolytope | Polytope
 
 
+@public(ax=Kind(Axes | None, "Give one matplotlib Axes."))
 def plot_polytope(
     part: Part | Mapping[str, Part],
     *,
@@ -87,7 +89,6 @@ def plot_polytope(
         >>> rl.plot_polytope(own, names=["speed", "accuracy"]).get_xlabel()
         'speed'
     """
-    require_type("ax", ax, Axes | None, "Give one matplotlib Axes.")
     given = dict(part) if isinstance(part, Mapping) else {label: part}
     parts = {key: _named(each, names, title) for key, each in given.items()}
     _check_names(views.rivals(parts.values()), axes, hold)
@@ -125,6 +126,7 @@ def plot_polytope(
     return ax
 
 
+@public(caption=Kind(str | None, "Give text."))
 def plot_region(
     region: Region | Mapping[str, Region],
     *,
@@ -140,7 +142,7 @@ def plot_region(
     legend: bool = True,
     tolerance: float | None = None,
     time_limit: float | None = None,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> Figure:
     """A figure of a region, or of several overlaid as label → region.
 
@@ -171,14 +173,12 @@ def plot_region(
         >>> list(rl.panels(figure))
         ['wren']
     """
-    require_type("caption", caption, str | None, "Give text.")
-    require_progress(progress)
     is_overlay = isinstance(region, Mapping) and not isinstance(region, Region)
     regions: dict[str, Any] = dict(region) if is_overlay else {"": region}
     hypotheses = shared_hypotheses(regions)
     _check_names(hypotheses, axes, hold)
     check_notation(notation)
-    effort = SharedEffort(Effort(tolerance, time_limit, progress=progress))
+    effort = SharedEffort(Effort(tolerance, time_limit))
     options = PanelOptions(hold, annotate, "", notation, effort)
     titles = {each.model.title for each in regions.values()}
     title = (titles.pop() if len(titles) == 1 else "") if title is None else title
@@ -205,12 +205,12 @@ def plot_region(
     )
 
 
+@public(figure=Kind(Figure, "Give what rl.plot_region(region) returns."))
 def panels(figure: Figure) -> dict[str, Axes]:
     """The Axes of a figure from `plot_region`, by declared hypothesis.
 
     The map of a figure for many hypotheses is no panel. It is `figure.axes[0]`.
     """
-    require_type("figure", figure, Figure, "Give what rl.plot_region(region) returns.")
     return {str(ax.get_label()): ax for ax in figure.axes if not ax.images}
 
 

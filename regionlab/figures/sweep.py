@@ -14,7 +14,7 @@ from regionlab.figures.fonts import fit_fonts
 from regionlab.figures.legend import MAX_ENTRIES, add_curve_legend
 from regionlab.figures.regions import plot_region
 from regionlab.model.values import Floats
-from regionlab.support.errors import require_type
+from regionlab.support.public import Kind, public
 from regionlab.support.text import evenly_spread
 
 MARKERS = "os^Dv<>p"
@@ -34,6 +34,10 @@ class _Line(NamedTuple):
     marked: list[int]
 
 
+@public(
+    sweep=Kind(Sweep, "Give the result of rl.sweep."),
+    ax=Kind(Axes | None, "Give one matplotlib Axes."),
+)
 def plot_sweep(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
     """Draw each exponent against the swept value. A curve breaks where it is unbounded.
 
@@ -44,8 +48,6 @@ def plot_sweep(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
     Returns:
         The Axes.
     """
-    require_type("sweep", sweep, Sweep, "Give the result of rl.sweep.")
-    require_type("ax", ax, Axes | None, "Give one matplotlib Axes.")
     lines, figure = _exact_lines(sweep) if sweep.curves else _grid_lines(sweep), None
     is_band = len(lines) > MAX_SERIES
     lines = _extremes(lines) if is_band else lines
@@ -150,6 +152,7 @@ def _mark_kinks_and_rate(ax: Axes, sweep: Sweep, lines: list[_Line]) -> int:
     return 2
 
 
+@public(sweep=Kind(Sweep, "Give the result of rl.sweep."))
 def plot_sweep_regions(sweep: Sweep, **options: Any) -> Figure:
     """Overlay the regions of a sweep, from dark to light as the value grows.
 
@@ -161,7 +164,6 @@ def plot_sweep_regions(sweep: Sweep, **options: Any) -> Figure:
     Returns:
         The figure.
     """
-    require_type("sweep", sweep, Sweep, "Give the result of rl.sweep.")
     order, names = np.argsort(sweep.values), value_names(sweep)
     shown = order[evenly_spread(len(order), MAX_ENTRIES)]
     title = f"The region as {sweep.parameter} varies"

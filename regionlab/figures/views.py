@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.geometry.polytope import ACCURACY, Polytope
+from regionlab.geometry.polytope import Polytope
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
 from regionlab.region.named_polytope import NamedPolytope
@@ -15,6 +15,7 @@ from regionlab.region.result import SubRegion
 from regionlab.region.views.effort import Effort
 from regionlab.region.views.request import EmptySliceError, Hold, view_request
 from regionlab.region.views.unlisted import unlisted_part
+from regionlab.support.tolerances import ACCURACY
 
 # Once a figure's time is up, each view that is left still gets this long.
 LEAST_SECONDS = 0.02
@@ -72,7 +73,6 @@ class SharedEffort:
         return {
             "tolerance": self.effort.tolerance,
             "time_limit": left,
-            "progress": self.effort.progress,
         }
 
 

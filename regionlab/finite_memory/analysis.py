@@ -22,8 +22,9 @@ from regionlab.finite_memory.values import (
     whole,
 )
 from regionlab.support.displayed import Displayed, Report
-from regionlab.support.errors import InputError, RegionlabError, TooLargeError, require_type
-from regionlab.support.progress import Progress, silent
+from regionlab.support.errors import InputError, RegionlabError, TooLargeError
+from regionlab.support.progress import Progress, report_progress
+from regionlab.support.public import Kind, public
 from regionlab.support.spelling import spelt
 from regionlab.support.text import from_log
 
@@ -135,6 +136,7 @@ class ErrorCurve:
         return f"<ErrorCurve ending at an error of 10^{error:.3g} for 10^{samples:.3g} samples>"
 
 
+@public(schedule=Kind(Schedule, "Give one such as default_schedule(scale)."))
 def analyze_schedule(
     means: Iterable[float],
     schedule: Schedule,
@@ -142,7 +144,7 @@ def analyze_schedule(
     sd: float,
     true_mean: float | None = None,
     stages: CountLike | Iterable[CountLike] = 20,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> ScheduleAnalysis:
     """The exact law of stages 1 to `stages`, or of the stages listed.
 
@@ -160,7 +162,6 @@ def analyze_schedule(
         >>> analysis.log_error.shape  # by stage, then by true mean
         (10, 3)
     """
-    require_type("schedule", schedule, Schedule, "Give one such as default_schedule(scale).")
     means, sd = distinct_means(means), positive("sd", sd)
     truths = means if true_mean is None else (_among(means, true_mean),)
     numbers = _stage_numbers(stages, len(means), len(truths))
@@ -170,19 +171,19 @@ def analyze_schedule(
         width, steps = schedule.stage(number)
         row = []
         for truth in truths:
-            progress(f"{done} of {len(numbers)} stages analysed")
+            report_progress(f"{done} of {len(numbers)} stages analysed")
             row.append(analyze_stage(means, sd=sd, true_mean=truth, width=width, steps=steps))
         rows.append(tuple(row))
     return ScheduleAnalysis(schedule, means, sd, truths, numbers, tuple(reversed(rows)))
 
 
+@public(analysis=Kind(ScheduleAnalysis, "Give what analyze_schedule returns."))
 def look_ahead(analysis: ScheduleAnalysis) -> dict[int, float]:
     """ln(d_n / relaxation time) at a few far stages, under the worst of the true means.
 
     A schedule can mix at first and fail later, or the reverse. Stages already analysed are left
     out, and so are those where the schedule is undefined or past the limits.
     """
-    require_type("analysis", analysis, ScheduleAnalysis, "Give what analyze_schedule returns.")
     lengths = {}
     for number in (number for number in FAR_STAGES if number > analysis.numbers[-1]):
         with suppress(RegionlabError):

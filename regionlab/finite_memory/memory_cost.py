@@ -15,8 +15,9 @@ from regionlab.model.model import Model
 from regionlab.sequential.designing.design import design
 from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.support.displayed import Displayed, Report
-from regionlab.support.errors import InputError, TooLargeError, located, require_type
-from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.errors import InputError, TooLargeError, located
+from regionlab.support.progress import Progress, report_progress
+from regionlab.support.public import Kind, public
 
 # The sequential test is run at up to LEVELS errors, from 0.1 down to the schedules' least. That
 # end is kept between these two powers of ten; a float holds little below the second.
@@ -70,6 +71,7 @@ class MemoryCost(Displayed):
         return cost_setting(self)
 
 
+@public(others=Kind(Iterable | None, "Give a dict of schedules by name."))
 def compare_memory(
     means: Iterable[float],
     *,
@@ -79,7 +81,7 @@ def compare_memory(
     others: Mapping[str, fm.Schedule] | None = None,
     stages: CountLike = 20,
     seed: int | np.random.Generator = 0,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> MemoryCost:
     """How many samples an error costs with finite memory, and with the sequential test.
 
@@ -93,8 +95,6 @@ def compare_memory(
         seed: The seed for simulating the sequential test.
         progress: Called with a line of text now and then.
     """
-    require_type("others", others, Iterable | None, "Give a dict of schedules by name.")
-    require_progress(progress)
     means, sd = distinct_means(means), positive("sd", sd)
     if len(means) > MAX_MEANS:
         raise TooLargeError(f"means: the sequential test takes {MAX_MEANS}. Give fewer.")
@@ -104,14 +104,14 @@ def compare_memory(
     for name, schedule in (schedules | dict(others or {})).items():
         if not isinstance(schedule, fm.Schedule):
             raise InputError(f"others: {name!r} is no schedule. Give a finite_memory.Schedule.")
-        progress(f"Analysing the {name} schedule")
+        report_progress(f"Analysing the {name} schedule")
         with located(f"the {name} schedule"):
             curves[name] = fm.error_against_samples(
                 means, schedule, sd=sd, true_mean=true_mean, stages=last
             )
     least = min(curve.log10_error.min() for curve in curves.values())
     true_mean = None if true_mean is None else float(true_mean)
-    sequential, error = _sequential(means, sd, true_mean, least, whole_seed(seed), progress)
+    sequential, error = _sequential(means, sd, true_mean, least, whole_seed(seed))
     return MemoryCost(
         means=means,
         sd=sd,
@@ -123,12 +123,7 @@ def compare_memory(
 
 
 def _sequential(
-    means: tuple[float, ...],
-    sd: float,
-    true_mean: float | None,
-    log10_least: float,
-    seed: int,
-    progress: Progress,
+    means: tuple[float, ...], sd: float, true_mean: float | None, log10_least: float, seed: int
 ) -> tuple[fm.ErrorCurve, float]:
     """The curve, and the largest relative standard error of its samples."""
     model = Model(list(map(repr, means)), {"sample": Gaussian(mean=means, sd=sd)})
@@ -137,7 +132,7 @@ def _sequential(
     times = []
     # The smallest error goes first, so that one past the limit of work is refused at once.
     for decade in decades[::-1]:
-        progress(f"Simulating the sequential test for an error of 1e-{decade:g}")
+        report_progress(f"Simulating the sequential test for an error of 1e-{decade:g}")
         try:
             runs = design(model, 10**-decade, seed=seed).simulation.truths
         except TooLargeError:

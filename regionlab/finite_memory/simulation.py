@@ -18,7 +18,8 @@ from regionlab.finite_memory.stage import StageAnalysis
 from regionlab.finite_memory.values import CountLike, log_count, whole
 from regionlab.support.compiled import kernel
 from regionlab.support.errors import InputError, TooLargeError, require_type
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, report_progress
+from regionlab.support.public import public
 
 MAX_DRAWS = 5e9
 # Compiled code cannot be interrupted, so it returns after about this many draws.
@@ -65,12 +66,13 @@ class SimulatedStages:
         return f"<SimulatedStages, {self.runs:,} runs: the last stage's error is {error}>"
 
 
+@public()
 def simulate(
     analysis: StageAnalysis | ScheduleAnalysis,
     *,
     runs: CountLike = 1000,
     seed: int | np.random.Generator = 0,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> SimulatedStages:
     """Run the stages of `analysis` on random samples. Their exact law only sizes the job."""
     remedy = "Give what analyze_stage or analyze_schedule returns."
@@ -87,7 +89,7 @@ def simulate(
         batch = max(1, int(_DRAWS_PER_BATCH / math.exp(_log_draws(stage))))
         rejections = 0
         for done in range(0, runs, batch):
-            progress(f"simulated {(k + done / runs) / len(stages):.0%}")
+            report_progress(f"simulated {(k + done / runs) / len(stages):.0%}")
             rejections += _run_stage(stage, min(batch, runs - done), random, counts[k])
         wrong[k] = counts[k] @ (np.array(stage.chain.means) != stage.chain.true_mean)
         extra = (counts.shape[1] - 1) * rejections / runs

@@ -14,7 +14,7 @@ from regionlab.fitting.sample import Sample
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
 from regionlab.programs.optima.max_min import max_min_points
-from regionlab.support.progress import Progress
+from regionlab.support.progress import report_progress
 
 
 @dataclass(frozen=True)
@@ -72,19 +72,17 @@ class Assessment:
         }
 
 
-def resampled(sample: Sample, count: int, progress: Progress) -> Iterator[Model]:
+def resampled(sample: Sample, count: int) -> Iterator[Model]:
     for done, model in enumerate(sample.replicates(count)):
-        progress(f"Bootstrap replicate {done + 1} of {count}")
+        report_progress(f"Bootstrap replicate {done + 1} of {count}")
         yield model
 
 
-def assess(
-    sample: Sample, model: Model, *, replicates: int, level: float, progress: Progress
-) -> Assessment:
-    progress("Finding the max-min policy")
+def assess(sample: Sample, model: Model, *, replicates: int, level: float) -> Assessment:
+    report_progress("Finding the max-min policy")
     names, point = model.hypotheses, optimize(model)
-    held_out = cross_validate(sample, progress)
-    dependence = tuple(find_dependence(sample, point.policies, point.exponents, progress))
+    held_out = cross_validate(sample)
+    dependence = tuple(find_dependence(sample, point.policies, point.exponents))
     busy = np.array([min(policy.usage().sum(), 1) for policy in point.policies])
     checkable = busy[:, None] * np.log(np.bincount(sample.data.cases.truths))
     tilts = held_out.tilts.copy()
@@ -97,7 +95,7 @@ def assess(
     promised, drifts = _by_rival(point.exponents), _by_rival(held_out.drifts)
     delivered = _by_rival(tilts * np.maximum(held_out.drifts, 0))
     extrapolated = _by_rival(point.exponents > checkable)
-    ends = _intervals(sample, promised, replicates, level, progress) if replicates else None
+    ends = _intervals(sample, promised, replicates, level) if replicates else None
     estimates = [
         ExponentEstimate(
             declared=declared,
@@ -120,15 +118,13 @@ def assess(
     )
 
 
-def _intervals(
-    sample: Sample, promised: Floats, replicates: int, level: float, progress: Progress
-) -> Floats:
+def _intervals(sample: Sample, promised: Floats, replicates: int, level: float) -> Floats:
     """[declared, each rival and then the least, end]."""
 
     def promise(model: Model) -> Floats:
         return _by_rival(max_min_points(model))
 
-    points = np.array([*map(promise, resampled(sample, replicates, progress))])
+    points = np.array([*map(promise, resampled(sample, replicates))])
     low, high = bootstrap.interval(promised, promise(sample.less_smoothed()), points, level)
     if len(promised) > 2:
         # Unlike the least exponent, a pair's jumps when the policy does. Reflection then points

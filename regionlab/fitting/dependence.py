@@ -15,7 +15,7 @@ from regionlab.fitting.sample import Sample
 from regionlab.fitting.scoring import Draw, ScoredRows, at_most_per_class, rows_to_score
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
-from regionlab.support.progress import Progress
+from regionlab.support.progress import report_progress
 
 # Clear dependence is this many standard errors, and overstates by at least this factor.
 CLEAR_SCORE, NOTICEABLE_FACTOR = 3.0, 1.1
@@ -39,7 +39,7 @@ class Dependence:
 
 
 def find_dependence(
-    sample: Sample, policies: Sequence[Policy], exponents: Floats, progress: Progress
+    sample: Sample, policies: Sequence[Policy], exponents: Floats
 ) -> Iterator[Dependence]:
     """`exponents` are those of the policies, by [declared, truth]."""
     if policies[0].model.max_sources == 1:
@@ -48,7 +48,7 @@ def find_dependence(
     rows = at_most_per_class(sample.shuffled, sample.truths, rows_to_score(count))
     by_truth = [ScoredRows(sample, rows[sample.truths[rows] == theta]) for theta in range(count)]
     for m, policy in enumerate(policies):
-        progress(f"Looking for dependent sources under {sample.hypotheses[m]}")
+        report_progress(f"Looking for dependent sources under {sample.hypotheses[m]}")
         rivals = [theta for theta in np.argsort(exponents[m]).tolist() if theta != m]
         for theta in sorted(rivals[: MOST_PAIRS // count]):
             made = list(by_truth[theta].draws(policy))

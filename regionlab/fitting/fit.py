@@ -32,7 +32,8 @@ from regionlab.fitting.selection import Wishes, choose_sources
 from regionlab.model import values
 from regionlab.model.budget import Budget
 from regionlab.support.errors import InputError, located, require_type
-from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.progress import Progress, report_progress
+from regionlab.support.public import public
 from regionlab.support.spelling import option, spelt
 from regionlab.tables.names import tidy
 from regionlab.tables.reading import Data, located_in, require_table
@@ -41,6 +42,7 @@ LEAST_SMOOTHING = 1e-6
 USUAL_REPLICATES, MAX_REPLICATES = 200, 10_000
 
 
+@public()
 def fit(
     data: Data,
     label: str | int | None = None,
@@ -73,7 +75,7 @@ def fit(
     replicates: int | None = None,
     level: float = 0.95,
     seed: int | np.random.Generator = 0,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> Fit:
     """Estimate a model from a table of labelled rows, and say how far to trust it.
 
@@ -129,7 +131,6 @@ def fit(
         >>> fitted.model.hypotheses, fitted.model.sources
         (('ill', 'well'), ('cough',))
     """
-    require_progress(progress)
     _check_tables(data, label, labels)
     seed = int(seed.integers(2**63)) if isinstance(seed, np.random.Generator) else seed
     resamples = USUAL_REPLICATES if replicates is None else replicates
@@ -149,7 +150,7 @@ def fit(
         keep_case=bool(keep_case),
         layout=checked_layout(header, sheet, separator, decimal),
     )
-    progress("Reading the table")
+    report_progress("Reading the table")
     table = read_rows(data, labels, recipe)
     with located_in(data if labels is None else labels):
         rows = observe(table, min_count)
@@ -157,9 +158,7 @@ def fit(
     with located_in(data):
         joint = [listed(group) for group in listed(groups)]
         wishes = Wishes.resolve(rows, listed(columns), listed(exclude), kinds, joint)
-        decisions, sources, notes = choose_sources(
-            rows, wishes, min_count=min_count, progress=progress
-        )
+        decisions, sources, notes = choose_sources(rows, wishes, min_count=min_count)
         at_once = int(max_sources or max(map(len, wishes.groups), default=1))
         sample = Sample(
             rows,
@@ -196,7 +195,7 @@ def fit(
     return Fit(
         model=model,
         decisions=tuple(decisions),
-        assessment=assess(sample, model, replicates=resamples, level=level, progress=progress),
+        assessment=assess(sample, model, replicates=resamples, level=level),
         notes=(*rows.notes, *notes, *doubts.availability_doubts(sample.presence)),
         _sample=sample,
     )

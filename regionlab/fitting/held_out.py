@@ -17,7 +17,7 @@ from regionlab.fitting.sample import Sample
 from regionlab.fitting.scoring import ScoredRows, at_most_per_class, rows_to_score
 from regionlab.model.model import Group, Model
 from regionlab.model.values import Floats, Ints
-from regionlab.support.progress import Progress
+from regionlab.support.progress import report_progress
 
 SMALLEST_TILT, TILT_TOLERANCE = 1e-6, 1e-8
 # The confidence at which cases must favour their own class.
@@ -77,17 +77,17 @@ class _Fold:
         return np.asarray(self._kept[group.members][declared - first])
 
 
-def cross_validate(sample: Sample, progress: Progress) -> HeldOut:
+def cross_validate(sample: Sample) -> HeldOut:
     """Both the laws and the max-min policy are fitted anew without each fold."""
     count, cases, folds = len(sample.hypotheses), sample.data.cases, []
     for number, (model, rows) in enumerate(sample.folds(), 1):
-        progress(f"Holding out fold {number} of {sample.fold_count}")
+        report_progress(f"Holding out fold {number} of {sample.fold_count}")
         chosen = at_most_per_class(rows, sample.truths, rows_to_score(count) // sample.fold_count)
         folds.append(_Fold(model, ScoredRows(sample, chosen)))
     sizes = np.bincount(np.concatenate([fold.scored.truths for fold in folds]))
     drifts, tilts = np.zeros((count, count)), np.ones((count, count))
     for m in range(count):
-        progress(f"Scoring held-out rows for {sample.hypotheses[m]}")
+        report_progress(f"Scoring held-out rows for {sample.hypotheses[m]}")
         evidence, found = zip(*(fold.follow(m) for fold in folds), strict=True)
         drifts[m] = np.sum(evidence, axis=0) / sizes[m]
         scored_rows, steps, chances = np.hstack(found)

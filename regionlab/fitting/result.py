@@ -15,7 +15,8 @@ from regionlab.model.model import Model
 from regionlab.region.compute import exponent_region
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress
+from regionlab.support.public import public
 
 FORMAT = "regionlab.fit/1"
 # A region that takes longer to trace is drawn with its gap.
@@ -39,7 +40,10 @@ class Fit(Displayed):
     notes: tuple[str, ...]
     _sample: Sample = field(repr=False)
 
-    def bands(self, views: Sequence[Sequence[Any]], *, progress: Progress = silent) -> list[Band]:
+    @public()
+    def bands(
+        self, views: Sequence[Sequence[Any]], *, progress: Progress | None = None
+    ) -> list[Band]:
         """Bootstrap bands around the region.
 
         Args:
@@ -54,16 +58,18 @@ class Fit(Displayed):
         if any(isinstance(view, str) or len(view) != 2 for view in views):
             raise InputError('views: give each two pairs, as in [("a|b", "a|c")].')
         pairs = [(self.model.pair_index(x), self.model.pair_index(y)) for x, y in views]
-        models = resampled(self._sample, self.assessment.replicates, progress)
+        models = resampled(self._sample, self.assessment.replicates)
         bolder, level = self._sample.less_smoothed(), self.assessment.level
         return list(bootstrap.bands(self.model, bolder, models, pairs, level))
 
-    def plot(self, *, progress: Progress = silent) -> Any:
+    def plot(
+        self,
+    ) -> Any:
         """A figure of the region with its band: each hypothesis against its two nearest rivals."""
         from regionlab.figures.band import plot_band
 
-        region = exponent_region(self.model, time_limit=TRACING_SECONDS, progress=progress)
-        bands = self.bands(self._nearest_rivals(), progress=progress)
+        region = exponent_region(self.model, time_limit=TRACING_SECONDS)
+        bands = self.bands(self._nearest_rivals())
         return plot_band(region, bands, self.assessment)
 
     def to_json(self) -> dict[str, Any]:

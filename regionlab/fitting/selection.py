@@ -14,7 +14,7 @@ from regionlab.fitting.observations import Observations
 from regionlab.fitting.recipe import option_name
 from regionlab.fitting.sample import encode
 from regionlab.support.errors import InputError, TooLargeError, located
-from regionlab.support.progress import Progress
+from regionlab.support.progress import report_progress
 from regionlab.support.spelling import option, spelt
 from regionlab.tables.numbers import FEW_VALUES
 
@@ -71,7 +71,7 @@ class Wishes:
 
 
 def choose_sources(
-    data: Observations, wishes: Wishes, *, min_count: int, progress: Progress
+    data: Observations, wishes: Wishes, *, min_count: int
 ) -> tuple[list[Decision], dict[str, Source], list[str]]:
     """A decision for every column and the sources, both in the table's order; and any doubts."""
     _check_size_at_a_glance(data, wishes, min_count)
@@ -82,7 +82,7 @@ def choose_sources(
     for first in data.table.names:
         if first in decisions:
             continue
-        progress(f"Fitting {first}")
+        report_progress(f"Fitting {first}")
         members = group_of.get(first, (first,))
         judged = [_judge(name, data, wishes, min_count) for name in members]
         is_mixed = len({decision.kind == GAUSSIAN for decision, _ in judged}) > 1

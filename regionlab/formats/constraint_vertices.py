@@ -6,15 +6,17 @@ from typing import Any
 
 from regionlab.formats.tables import csv_text
 from regionlab.proof.result import Enumeration, Verification
-from regionlab.support.errors import InputError, require_type
+from regionlab.support.errors import InputError
 from regionlab.support.files import PathLike, as_path, write_file
 from regionlab.support.paths import check_output_path
+from regionlab.support.public import Kind, public
 from regionlab.support.spelling import option
 
 FORMAT = "regionlab.constraint-vertices/1"
 SUFFIXES = (".csv", ".json")
 
 
+@public(result=Kind(Verification, "Give what rl.verify(model) returned."))
 def export_constraint_vertices(result: Verification, path: PathLike) -> None:
     """Write V_c, the vertices of the constraint set, as `verify` listed them.
 
@@ -22,7 +24,6 @@ def export_constraint_vertices(result: Verification, path: PathLike) -> None:
         result: What `verify` returned.
         path: A .csv file for floats, or a .json file for exact fractions.
     """
-    require_type("result", result, Verification, "Give what rl.verify(model) returned.")
     path = as_path(path)
     check_output_path(path, SUFFIXES)
     if result.enumeration is None:

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from regionlab.figures.notation import Notation, check_notation
@@ -16,7 +15,8 @@ from regionlab.region.views.implicit import views_that_work
 from regionlab.support.errors import InputError, TooLargeError, require_type
 from regionlab.support.files import PathLike, write_files
 from regionlab.support.paths import check_output_path
-from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.progress import Progress, report_progress, stage
+from regionlab.support.public import public
 from regionlab.support.spelling import option
 
 EXPORT_SUFFIXES = tuple(export_formats())
@@ -24,6 +24,7 @@ EXPORT_SUFFIXES = tuple(export_formats())
 MAX_HULLS = 2**16
 
 
+@public()
 def export(
     region: Region | NamedPolytope | Polytope,
     *paths: PathLike,
@@ -32,7 +33,7 @@ def export(
     formulas: bool = False,
     notation: Notation = "words",
     names: Sequence[str] | None = None,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> list[Path]:
     """Write a region for other programs. Either every file is written or none is.
 
@@ -63,7 +64,6 @@ def export(
         ...     [path.name for path in rl.export(region, f"{folder}/facets.ine")]
         ['facets-ok.ine', 'facets-leak.ine', 'facets-jam.ine']
     """
-    require_progress(progress)
     kinds = Region | NamedPolytope | Polytope
     require_type("region", region, kinds, "Give what rl.exponent_region(model) returns.")
     if isinstance(region, Polytope):
@@ -74,7 +74,7 @@ def export(
         require_type("path", given, str | os.PathLike, "Give each file as an argument of its own.")
     targets = formats_of(map(Path, paths), policies=policies, formulas=formulas)
     check_notation(notation)
-    request = ExportRequest(region, pareto_only, bool(policies), formulas, notation, progress)
+    request = ExportRequest(region, pareto_only, bool(policies), formulas, notation)
     if (policies or formulas) and not request.parts[0].has_policies:
         asked = option("formulas" if formulas else "policies", True)
         raise InputError(f"this polytope's vertices have no policies. Leave out {asked}.")
@@ -84,10 +84,10 @@ def export(
         if omission := why_pareto_only(request.parts):
             request = replace(request, pareto_only=True, omission=omission)
         else:
-            _list_vertices(request.parts, progress)
+            _list_vertices(request.parts)
     contents: Files = {}
     for path, kind in targets.items():
-        progress(f"Writing {path}")
+        report_progress(f"Writing {path}")
         contents |= kind.write(request, path)
     write_files(contents)
     return list(contents)
@@ -143,20 +143,16 @@ def why_pareto_only(parts: Sequence[NamedPolytope]) -> str:
     )
 
 
-def _list_vertices(parts: Sequence[NamedPolytope], progress: Progress) -> None:
+def _list_vertices(parts: Sequence[NamedPolytope]) -> None:
     """The slow step, done ahead of the writers, which find the lists cached."""
     count, quicker = 0, option("pareto_only", True)
     for part in (part for part in parts if part.lists_vertices):
         try:
-            report = partial(_report_vertices, progress, part.title, quicker)
-            count += len(part.polytope.list_vertices(report))
+            with stage(f"Listing the vertices of {part.title} ({quicker} is quicker)"):
+                count += len(part.polytope.vertices)
         except TooLargeError as error:
             raise TooLargeError(f"{part.title}: {error} {quicker} exports just those.") from None
         if count > MAX_VERTICES:
             raise TooLargeError(
                 f"there are more than the limit of {MAX_VERTICES:,} vertices. Add {quicker}."
             )
-
-
-def _report_vertices(progress: Progress, title: str, quicker: str, line: str) -> None:
-    progress(f"{title}: {line} ({quicker} is quicker)")

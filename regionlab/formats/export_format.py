@@ -13,7 +13,6 @@ from regionlab.formats.names import file_safe
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import Region
 from regionlab.support.errors import InputError
-from regionlab.support.progress import Progress
 
 Files = dict[Path, str | bytes]
 
@@ -30,7 +29,6 @@ class ExportRequest:
     policies: bool
     formulas: bool
     notation: Notation
-    progress: Progress
     omission: str = ""
 
     @property

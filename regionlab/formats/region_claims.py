@@ -13,7 +13,7 @@ from scipy.optimize import linprog
 from scipy.spatial import KDTree
 
 from regionlab.formats.stored_lists import StoredFacets, StoredLists
-from regionlab.geometry.polytope import ACCURACY, Polytope
+from regionlab.geometry.polytope import Polytope
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
@@ -23,7 +23,8 @@ from regionlab.region.problem import ViewProblem
 from regionlab.region.result import SubRegion
 from regionlab.region.symmetry.orbits import Orbits
 from regionlab.support.errors import InputError
-from regionlab.support.progress import Progress
+from regionlab.support.progress import report_progress
+from regionlab.support.tolerances import ACCURACY
 
 # Two tracings of one region differ by less than this, relative to each axis.
 AGREEMENT = 10 * ACCURACY
@@ -56,7 +57,7 @@ def check_keys(stored: Mapping[str, Any], true: Mapping[str, Any]) -> None:
             raise FalseClaimError(f'"{key}" is{both if len(both) < 120 else " false"}')
 
 
-def check_policies(part: SubRegion, model: Model, lists: StoredLists, progress: Progress) -> None:
+def check_policies(part: SubRegion, model: Model, lists: StoredLists) -> None:
     """Each policy is feasible, reaches its vertex, and keeps the exponents that a slice holds."""
     if lists.vertices is None or lists.policies is None:
         return
@@ -65,7 +66,9 @@ def check_policies(part: SubRegion, model: Model, lists: StoredLists, progress: 
     is_linear = model.is_polyhedral and (part.constraints is None or part.constraints.is_linear)
     slack = (AGREEMENT if is_linear else CURVED_AGREEMENT) * np.append(lists.vertices.max(0), held)
     for number, (vertex, policy) in enumerate(zip(lists.vertices, lists.policies, strict=True), 1):
-        progress(f"Checking policy {number:,} of {len(lists.policies):,} for {part.declared}")
+        report_progress(
+            f"Checking policy {number:,} of {len(lists.policies):,} for {part.declared}"
+        )
         if not _is_feasible(part, policy):
             raise FalseClaimError(f"the policy of vertex {number} is not feasible")
         reached = policy.exponents_for(declared)[truths] * per_nat(part.unit)
@@ -102,14 +105,14 @@ def check_gap(facets: StoredFacets, gap: float) -> None:
         raise FalseClaimError(f"a facet's outer offset lies beyond the gap of {gap:g}")
 
 
-def check_outer_bound(view: ViewProblem, facets: StoredFacets, progress: Progress) -> None:
+def check_outer_bound(view: ViewProblem, facets: StoredFacets) -> None:
     """No policy goes beyond any facet's outer offset."""
     oracle, problem = view.oracle(), view.region
     # Floors at the very most that can be had leave a sliver, which magnifies rounding.
     is_sharp = problem.maker.is_exact and not view.common_floors
     allowed = facets.outer_offsets * (1 + (AGREEMENT if is_sharp else CURVED_AGREEMENT))
     for start in range(0, len(allowed), oracle.batch_limit):
-        progress(f"Checking facet {start + 1:,} of {len(allowed):,} for {view.declared}")
+        report_progress(f"Checking facet {start + 1:,} of {len(allowed):,} for {view.declared}")
         some = slice(start, start + oracle.batch_limit)
         best = oracle.maximize(facets.normals[some]).points * problem.per_nat
         if ((best * facets.normals[some]).sum(axis=1) > allowed[some]).any():

@@ -21,16 +21,15 @@ from regionlab.region.problem import RegionProblem
 from regionlab.region.result import Region, SubRegion
 from regionlab.support.errors import InputError, located
 from regionlab.support.files import PathLike, read_json
-from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.progress import Progress, report_progress
+from regionlab.support.public import public
 from regionlab.support.spelling import spelt
 
 REGION, POLYTOPE = "regionlab.region", "regionlab.polytope"
 VERSIONS = ("1", "2")
 
 
-def to_json(
-    subject: Region | NamedPolytope, *, formulas: bool = False, progress: Progress = silent
-) -> dict[str, Any]:
+def to_json(subject: Region | NamedPolytope, *, formulas: bool = False) -> dict[str, Any]:
     """A lone polytope has the keys of one entry of a region's "regions".
 
     With `formulas`, each sub-region has its vertices as exact formulas too.
@@ -41,7 +40,7 @@ def to_json(
             "format": f"{REGION}/{1 if is_plain else 2}",
             "unit": subject.unit,
             "hypotheses": list(subject.model.hypotheses),
-            "regions": [_entry(part, formulas, progress) for part in subject.subregions],
+            "regions": [_entry(part, formulas) for part in subject.subregions],
             "gap": float(subject.gap),
             "assumptions": subject.assumptions.to_json(),
             "model": model_to_json(subject.model),
@@ -49,7 +48,7 @@ def to_json(
     else:
         version = 1 if _is_plain(subject) else 2
         document = {"format": f"{POLYTOPE}/{version}", "unit": subject.unit, "title": subject.title}
-        document |= _entry(subject, formulas, progress)
+        document |= _entry(subject, formulas)
         if isinstance(subject, SubRegion):
             model = subject.problem.model if subject.problem else subject.policies[0].model
             document["model"] = model_to_json(model)
@@ -66,7 +65,10 @@ def is_region(document: Any) -> bool:
     return isinstance(document, Mapping) and str(document.get("format")).startswith(kinds)
 
 
-def load_region(path: PathLike, *, unit: str | None = None, progress: Progress = silent) -> Region:
+@public()
+def load_region(
+    path: PathLike, *, unit: str | None = None, progress: Progress | None = None
+) -> Region:
     """Read back an exported region, with its model and policies.
 
     Whatever the file claims is checked against its model, which takes about as long as tracing.
@@ -79,15 +81,12 @@ def load_region(path: PathLike, *, unit: str | None = None, progress: Progress =
     Raises:
         InputError: The file is damaged, or its region is not that of its model.
     """
-    require_progress(progress)
     document = read_json(path)
     with located(path):
-        return region_from_json(document, unit=unit, progress=progress)
+        return region_from_json(document, unit=unit)
 
 
-def region_from_json(
-    document: Any, *, unit: str | None = None, oracle: str = "auto", progress: Progress = silent
-) -> Region:
+def region_from_json(document: Any, *, unit: str | None = None, oracle: str = "auto") -> Region:
     """Raises `FalseClaimError` for a well-formed document that is not true of its model."""
     entries = _entries(document)
     with located("model"):
@@ -103,14 +102,14 @@ def region_from_json(
         problem = RegionProblem(model, unit, oracle, constraints)
     elif document.get("checksum") != _checksum(document):
         raise FalseClaimError("the file was changed after it was written")
-    reader = PartReader(model, constraints, problem, unit, factor, progress)
+    reader = PartReader(model, constraints, problem, unit, factor)
     is_first_version = document["format"] == f"{REGION}/1"
     parts = reader.parts(entries, may_be_unmarked_slices=is_first_version)
     region = Region(model, tuple(parts), unit=unit)
     has_every_axis = not any(part.held or part.given_up for part in parts)
     if is_first_version and not (tuple(region) == model.hypotheses and has_every_axis):
         raise InputError(f"regions: there must be one for each hypothesis, in order. {REMEDY}")
-    _check_summaries(document, entries, region, factor, progress)
+    _check_summaries(document, entries, region, factor)
     return region
 
 
@@ -124,14 +123,14 @@ def _is_plain(part: NamedPolytope) -> bool:
     return in_order and not part.is_view
 
 
-def _entry(part: NamedPolytope, formulas: bool, progress: Progress) -> dict[str, Any]:
+def _entry(part: NamedPolytope, formulas: bool) -> dict[str, Any]:
     entry = {"axes": list(part.axes), "unbounded": list(part.unbounded), **_summary(part)}
     entry["pareto_vertices"] = part.pareto_vertices.tolist() if part.lists_vertices else None
     entry["facets"] = _facets(part) if part.lists_facets else None
     entry["gap"] = float(part.gap)
     if isinstance(part, SubRegion):
         entry = {"declared": part.declared, **entry}
-        entry["policies"] = _policies(part, progress) if part.lists_vertices else None
+        entry["policies"] = _policies(part) if part.lists_vertices else None
         entry["orbits"] = part.orbits.to_json() if part.orbits and part.gap == 0 else None
         if part.is_view:
             entry |= {"held": dict(part.held), "given_up": list(part.given_up)}
@@ -140,17 +139,17 @@ def _entry(part: NamedPolytope, formulas: bool, progress: Progress) -> dict[str,
         if part.why_unlisted:
             entry["why_unlisted"] = part.why_unlisted
         if formulas:
-            found = vertex_formulas(part, progress=progress)
+            found = vertex_formulas(part)
             (entry["orbits"] if found.by_orbit else entry)["formulas"] = found.to_json()
     return entry
 
 
-def _policies(part: SubRegion, progress: Progress) -> list[list[dict[str, Any]]]:
+def _policies(part: SubRegion) -> list[list[dict[str, Any]]]:
     """Equal rows share one dict, since thousands of policies may be made of the same few rows."""
     shared: dict[tuple[Any, ...], dict[str, Any]] = {}
     policies = []
     for number, policy in enumerate(part.policies, start=1):
-        progress(f"{part.title}: writing policy {number:,} of {len(part.policies):,}")
+        report_progress(f"{part.title}: writing policy {number:,} of {len(part.policies):,}")
         rows = policy.to_json()
         keys = (tuple(tuple(v) if type(v) is list else v for v in row.values()) for row in rows)
         policies.append([*map(shared.setdefault, keys, rows)])
@@ -193,11 +192,7 @@ def _entries(document: Any) -> list[Any]:
 
 
 def _check_summaries(
-    document: Mapping[str, Any],
-    entries: list[Any],
-    region: Region,
-    factor: float,
-    progress: Progress,
+    document: Mapping[str, Any], entries: list[Any], region: Region, factor: float
 ) -> None:
     """The keys that a `Region` works out for itself, and so does not keep."""
     check_keys(document, {"hypotheses": list(region.model.hypotheses), "gap": float(region.gap)})
@@ -211,7 +206,7 @@ def _check_summaries(
             check_keys(entry, _summary(part, factor))
             for table in (entry, entry.get("orbits") or {}):
                 if "formulas" in table:
-                    found = vertex_formulas(part, by_orbit=table is not entry, progress=progress)
+                    found = vertex_formulas(part, by_orbit=table is not entry)
                     formulas = found.to_json()
                     for vertex in formulas:
                         vertex["exponents"] = [e / factor for e in vertex["exponents"]]

@@ -11,7 +11,7 @@ from regionlab.model.model import Model
 from regionlab.model.policy import Policy, policy_from_json
 from regionlab.model.values import Floats
 from regionlab.support.errors import InputError
-from regionlab.support.progress import Progress
+from regionlab.support.progress import report_progress
 
 REMEDY = "Export the region again."
 
@@ -32,9 +32,7 @@ class StoredLists:
     facets: StoredFacets | None
 
 
-def read_lists(
-    entry: Mapping[str, Any], model: Model, width: int, factor: float, progress: Progress
-) -> StoredLists:
+def read_lists(entry: Mapping[str, Any], model: Model, width: int, factor: float) -> StoredLists:
     """`width` is the number of axes, and `factor` takes the file's unit to the one wanted."""
     vertices = facets = None
     policies: list[Policy] | None = None
@@ -45,7 +43,7 @@ def read_lists(
             raise InputError(f"policies: there must be a list for each Pareto vertex. {REMEDY}")
         policies = []
         for policy in stored:
-            progress(f"Reading policy {len(policies) + 1:,} of {len(stored):,}")
+            report_progress(f"Reading policy {len(policies) + 1:,} of {len(stored):,}")
             policies.append(policy_from_json(model, policy))
     elif entry.get("policies") is not None:
         raise InputError(f"policies: they are given without their vertices. {REMEDY}")

@@ -22,7 +22,6 @@ from regionlab.region.symmetry.orbits import Orbits
 from regionlab.region.views.listing import Listing, partial_listing
 from regionlab.region.views.request import EmptySliceError
 from regionlab.support.errors import InputError, TooLargeError, located
-from regionlab.support.progress import Progress
 
 NOT_STORED = "The file does not list them all."
 RETRACED = "the model, traced again"
@@ -54,7 +53,6 @@ class PartReader:
     problem: RegionProblem | None
     unit: str
     factor: float
-    progress: Progress
 
     def parts(self, documents: Sequence[Any], *, may_be_unmarked_slices: bool) -> list[SubRegion]:
         """Version 1 wrote non-adaptive slices as it wrote regions. A file that is not its model's
@@ -87,7 +85,7 @@ class PartReader:
     def _common(self) -> CommonPolicies:
         if self.problem is None or self.constraints is not None:
             raise FalseClaimError("a non-adaptive slice has no added constraints")
-        return CommonPolicies(self.problem.maker, self.progress)
+        return CommonPolicies(self.problem.maker)
 
     def _checked_parts(self, entries: list[Entry]) -> list[SubRegion]:
         parts = []
@@ -96,7 +94,7 @@ class PartReader:
             with claims.claims_about(entry.declared):
                 parts.append(self._as_stored(entry))
                 for lists in filter(None, (entry.lists, entry.orbits)):
-                    claims.check_policies(parts[-1], self.model, lists, self.progress)
+                    claims.check_policies(parts[-1], self.model, lists)
                 floor = entry.common_floor * (1 - claims.CURVED_AGREEMENT)
                 if floor and self._floor_kept(entry) < floor:
                     raise FalseClaimError('a policy does not keep the "common_floor"')
@@ -119,7 +117,7 @@ class PartReader:
             )
             levels = field(given, "held", dict)
             orbits = field(given, "orbits", dict | None)
-            reading = self.model, len(axes), self.factor, self.progress
+            reading = self.model, len(axes), self.factor
             return Entry(
                 document,
                 declared,
@@ -198,7 +196,7 @@ class PartReader:
         if not unlisted:
             return {}
         try:
-            return Region(self.model, unlisted, unit=self.unit).view(progress=self.progress)
+            return Region(self.model, unlisted, unit=self.unit).view()
         except EmptySliceError:
             raise FalseClaimError("no policy reaches the exponents that are held") from None
 
@@ -212,7 +210,7 @@ class PartReader:
             hull = Polytope.from_points(part.pareto_vertices)
             claims.check_lists(entry.lists, hull, hull.extent, "the hull of the listed vertices")
             if self.problem is not None:
-                claims.check_outer_bound(self._view(entry), facets, self.progress)
+                claims.check_outer_bound(self._view(entry), facets)
         elif part.lists_vertices or part.lists_facets:
             raise FalseClaimError(f"the file has a list that {RETRACED}, does not give")
         if entry.orbits is None:

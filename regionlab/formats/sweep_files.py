@@ -6,13 +6,14 @@ from pathlib import Path
 from regionlab.analysis.sweeps.result import Sweep
 from regionlab.figures.saving import FIGURE_SUFFIXES, save_figure
 from regionlab.formats.tables import csv_text
-from regionlab.support.errors import require_type
 from regionlab.support.files import PathLike, as_path, write_file
 from regionlab.support.paths import check_output_path
+from regionlab.support.public import Kind, public
 
 SWEEP_SUFFIXES = (".csv", ".json", *FIGURE_SUFFIXES)
 
 
+@public(sweep=Kind(Sweep, "Give the result of rl.sweep."))
 def save_sweep(sweep: Sweep, path: PathLike) -> None:
     """Write a sweep to a file.
 
@@ -21,7 +22,6 @@ def save_sweep(sweep: Sweep, path: PathLike) -> None:
         path: A .csv or .json gets the table. A .png, .pdf or .svg gets a figure: of the regions if
             they were traced, and otherwise of exponent against value.
     """
-    require_type("sweep", sweep, Sweep, "Give the result of rl.sweep.")
     check_output_path(as_path(path), SWEEP_SUFFIXES)
     suffix = Path(path).suffix.lower()
     if suffix == ".csv":

@@ -12,7 +12,7 @@ from flint import fmpq
 
 from regionlab.geometry.edge_walk import Basis, Point, Support, walk
 from regionlab.support.errors import TooLargeError
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import report_progress
 
 SECONDS_BEFORE_FORECAST = 1.0
 # The operating system takes no infinite timeout.
@@ -30,12 +30,7 @@ class CddlibTally:
 
 
 def enumerate_vertices(
-    matrix: list[list[fmpq]],
-    limits: list[fmpq],
-    *,
-    max_vertices: int,
-    seconds: float,
-    progress: Progress = silent,
+    matrix: list[list[fmpq]], limits: list[fmpq], *, max_vertices: int, seconds: float
 ) -> tuple[list[Point], CddlibTally | None]:
     """The vertices of a constraint set C with A ≥ 0 and b > 0, each as its non-zero entries.
 
@@ -43,9 +38,9 @@ def enumerate_vertices(
     Raises `TooLargeError` once it is plain that a limit will be passed.
     """
     deadline = time.monotonic() + seconds
-    bases = feasible_bases(matrix, limits, max_vertices, seconds, progress)
+    bases = feasible_bases(matrix, limits, max_vertices, seconds)
     found = {frozenset(point): point for point in bases.values()}
-    progress(f"Comparing {len(found):,} vertices with cddlib's")
+    report_progress(f"Comparing {len(found):,} vertices with cddlib's")
     listed = _cddlib_supports(matrix, limits, deadline - time.monotonic())
     tally = None
     if listed is not None:
@@ -56,11 +51,7 @@ def enumerate_vertices(
 
 
 def feasible_bases(
-    matrix: list[list[fmpq]],
-    limits: list[fmpq],
-    max_vertices: int,
-    seconds: float,
-    progress: Progress,
+    matrix: list[list[fmpq]], limits: list[fmpq], max_vertices: int, seconds: float
 ) -> dict[Basis, Point]:
     """The exact walk alone, within the same limits. Slacks follow x among a point's entries."""
     found: dict[Basis, Point] = {}
@@ -76,7 +67,7 @@ def feasible_bases(
         spent = time.monotonic() - started
         if spent * (bases / visited if spent > SECONDS_BEFORE_FORECAST else 1) > seconds:
             raise TooLargeError(f"listing would take more than the limit of {seconds:g} seconds.")
-        progress(f"Listing V_c: {len(found):,} vertices so far")
+        report_progress(f"Listing V_c: {len(found):,} vertices so far")
     return found
 
 

@@ -12,10 +12,9 @@ from regionlab.geometry.pruning import TIGHT, prune
 from regionlab.model import values
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.errors import InputError, TooLargeError
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import report_progress
+from regionlab.support.tolerances import ACCURACY
 
-# What "exact" means: the listed and the true polytope lie within this factor of each other.
-ACCURACY = 1e-9
 MAX_VERTICES = 2_000_000
 MAX_AXES_FOR_ALL_VERTICES = 16
 POINTS_PER_REPORT = 128
@@ -49,16 +48,14 @@ class Polytope:
         return hull_of(_checked_points(points))[0]
 
     @staticmethod
-    def from_inequalities(
-        normals: Floats, offsets: Floats, progress: Progress = silent
-    ) -> "Polytope":
+    def from_inequalities(normals: Floats, offsets: Floats) -> "Polytope":
         """{x ≥ 0 : normals·x ≤ offsets}, for non-negative data that bound every axis.
 
         The polar of a down-closed polytope is down-closed too, and swaps facets with vertices.
         """
         flat = normals[offsets <= 0].sum(axis=0) > 0
         polar_points = normals[offsets > 0][:, ~flat] / offsets[offsets > 0, None]
-        polar = hull_of(np.vstack([polar_points, np.zeros((~flat).sum())]), progress)[0]
+        polar = hull_of(np.vstack([polar_points, np.zeros((~flat).sum())]))[0]
         if not polar.offsets.all():
             raise InputError("the inequalities leave an axis unbounded. Leave that axis out.")
         vertices = polar.normals / polar.offsets[:, None] if polar.dimension else np.zeros((1, 0))
@@ -139,17 +136,9 @@ class Polytope:
 
     @cached_property
     def vertices(self) -> Floats:
-        """Every vertex, beginning with `pareto_vertices`."""
-        return self.list_vertices()
+        """Every vertex, beginning with `pareto_vertices`.
 
-    def list_vertices(self, progress: Progress = silent) -> Floats:
-        """`vertices`, with progress while they are first found."""
-        if "vertices" not in vars(self):
-            vars(self)["vertices"] = self._all_vertices(progress)
-        return self.vertices
-
-    def _all_vertices(self, progress: Progress) -> Floats:
-        """Those that are positive on just the axes S are Pareto vertices of the shadow on S. Each
+        Those that are positive on just the axes S are Pareto vertices of the shadow on S. Each
         is the shadow of a vertex with more positive axes, so only such sets S are visited.
         """
         noise = TIGHT * self.extent
@@ -166,7 +155,7 @@ class Polytope:
         seen = {bytes(pending[0][0])}
         while pending:
             axes, points = pending.pop()
-            progress(f"{count:,} vertices so far")
+            report_progress(f"{count:,} vertices so far")
             for kept in _next_supports(axes, points > noise):
                 if bytes(kept) in seen:
                     continue
@@ -233,7 +222,7 @@ def _next_supports(axes: Bools, supports: Bools) -> list[Bools]:
     return [*distinct.values(), *(axes & ~np.eye(len(axes), dtype=bool)[axes])]
 
 
-def hull_of(points: Floats, progress: Progress = silent) -> tuple[Polytope, Ints]:
+def hull_of(points: Floats) -> tuple[Polytope, Ints]:
     """The down-closed hull, and which of the points its Pareto vertices are."""
     extent = points.max(axis=0)
     live = extent > 0
@@ -245,7 +234,7 @@ def hull_of(points: Floats, progress: Progress = silent) -> tuple[Polytope, Ints
     is_tied = np.zeros_like(live)
     is_tied[live] = scaled[scaled.sum(axis=1) > 1 + TIGHT].any(axis=0)
     if (live & ~is_tied).any():
-        return _with_lone_axes(points, is_tied, progress)
+        return _with_lone_axes(points, is_tied)
     # Far points first, so that few near ones ever enter.
     order = np.argsort(-(scaled**2).sum(axis=1), kind="stable")
     hull = Hull(int(live.sum()))
@@ -253,18 +242,18 @@ def hull_of(points: Floats, progress: Progress = silent) -> tuple[Polytope, Ints
     while len(waiting):
         declined = waiting[:0]
         for start in range(0, len(waiting), POINTS_PER_REPORT):
-            progress(f"Taking a hull: {start:,} of {len(waiting):,} added")
+            report_progress(f"Taking a hull: {start:,} of {len(waiting):,} added")
             some = waiting[start : start + POINTS_PER_REPORT]
             declined = np.append(declined, some[hull.add(scaled[some], some, margin=TIGHT)])
         if len(declined) == len(waiting):
             hull, declined = Hull(hull.dimension, simplicial=True), order
         waiting = declined
-    progress("Pruning the hull")
+    report_progress("Pruning the hull")
     polytope, labels, _ = finish(hull, extent, points)
     return polytope, labels
 
 
-def _with_lone_axes(points: Floats, is_tied: Bools, progress: Progress) -> tuple[Polytope, Ints]:
+def _with_lone_axes(points: Floats, is_tied: Bools) -> tuple[Polytope, Ints]:
     """An axis that is tied to no other adds one vertex, its end, and a term to every facet. In a
     hull it would double the facets."""
     extent = points.max(axis=0)
@@ -272,7 +261,7 @@ def _with_lone_axes(points: Floats, is_tied: Bools, progress: Progress) -> tuple
     lone = live & ~is_tied
     normals = np.where(lone, 1 / np.where(lone, extent, 1), 0)[None]
     if is_tied.any():
-        core, rows = hull_of(points[:, is_tied], progress)
+        core, rows = hull_of(points[:, is_tied])
         normals = normals.repeat(len(core.offsets), axis=0)
         normals[:, is_tied] = core.normals / core.offsets[:, None]
     rows = np.concatenate([rows, points[:, lone].argmax(axis=0)])

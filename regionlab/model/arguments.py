@@ -22,6 +22,7 @@ from regionlab.model.law import Law
 from regionlab.model.rescaling import distribution
 from regionlab.model.values import Floats
 from regionlab.support.errors import InputError, located, require_type, unknown
+from regionlab.support.text import short_list
 
 # Positions in `Model.sources`, in ascending order.
 Selection = tuple[int, ...]
@@ -70,7 +71,7 @@ class SourceIndex:
 
 
 def named_laws(
-    sources: Mapping[Any, Any], hypotheses: Sequence[str]
+    sources: Mapping[Any, Any], states: Sequence[str], has_states: bool
 ) -> list[tuple[tuple[str, ...], Law]]:
     """Each group's names and law. Lone sources come first, as they do in the file."""
     named = []
@@ -78,18 +79,18 @@ def named_laws(
         members = key if isinstance(key, tuple | frozenset) else [key]
         names = values.ordered_names("sources", members)
         with located(f"sources.{names[0]}" if len(names) == 1 else f"joint {list(names)}"):
-            named.append((names, _law(given, hypotheses, len(names))))
+            named.append((names, _law(given, states, has_states, len(names))))
     return sorted(named, key=lambda entry: len(entry[0]) > 1)
 
 
-def _law(given: Any, hypotheses: Sequence[str], width: int) -> Law:
-    law = as_law(given, hypotheses)
+def _law(given: Any, states: Sequence[str], has_states: bool, width: int) -> Law:
+    law = as_law(given, states)
     key = law.parameter_keys[0] if law.parameter_keys else type(law).__name__
-    if law.hypothesis_count != len(hypotheses):
-        raise InputError(
-            f"{key}: {law.hypothesis_count} entries for {len(hypotheses)} hypotheses. "
-            "Give one per hypothesis."
-        )
+    if law.hypothesis_count != len(states):
+        remedy = "hypotheses. Give one per hypothesis"
+        if has_states:
+            remedy = f"states. Give one per state, in this order: {short_list(states)}"
+        raise InputError(f"{key}: {law.hypothesis_count} entries for {len(states)} {remedy}.")
     if law.width != width:
         raise InputError(
             f"{key}: it describes {law.width} source(s), but {width} are named. Make the two agree."

@@ -7,9 +7,9 @@ import numpy as np
 
 from regionlab.model.coordinates import expand
 from regionlab.model.law import Law
-from regionlab.model.model import Group, Model
+from regionlab.model.model import A_MODEL, Group, Model
 from regionlab.model.values import Bools
-from regionlab.support.errors import require_type
+from regionlab.support.public import public
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Assumptions:
         unchecked: Sources for which Assumption 1 cannot be checked, since they are known only by
             their divergences or by a user's own law.
         inseparable: Against Assumption 2: pairs (declared, truth) that nothing tells apart.
+            They are states, of different hypotheses.
     """
 
     unbounded_ratios: tuple[UnboundedRatio, ...]
@@ -91,7 +92,7 @@ def bounded_pairs(model: Model) -> list[list[tuple[int, int]]]:
 
 
 def _axis_kinds(model: Model, parts: list[Group]) -> tuple[Bools, Bools]:
-    count = len(model.hypotheses)
+    count = len(model.states)
     positive, unbounded = np.zeros((2, count, count), dtype=bool)
     all_positive = False
     for part in parts:
@@ -104,6 +105,7 @@ def _axis_kinds(model: Model, parts: list[Group]) -> tuple[Bools, Bools]:
     return positive, unbounded
 
 
+@public(model=A_MODEL)
 def check_assumptions(model: Model) -> Assumptions:
     """Check the paper's two assumptions, which its theorems need.
 
@@ -116,8 +118,7 @@ def check_assumptions(model: Model) -> Assumptions:
         >>> found.bounded_ratios, found.inseparable
         (True, (('H1', 'H2'), ('H2', 'H1')))
     """
-    require_type("model", model, Model, "Give a Model, such as rl.load(...).")
-    names, parts = model.hypotheses, usable_parts(model)
+    names, parts = model.states, usable_parts(model)
     unbounded = []
     unchecked: list[str] = []
     for part in parts:
@@ -133,7 +134,8 @@ def check_assumptions(model: Model) -> Assumptions:
         elif law.has_unbounded_ratios is None:
             unchecked += sources
     separated, _ = _axis_kinds(model, parts)
-    inseparable = [(names[m], names[theta]) for m, theta in np.argwhere(~separated) if m != theta]
+    are_rivals = model.hypothesis_of[:, None] != model.hypothesis_of
+    inseparable = [(names[m], names[theta]) for m, theta in np.argwhere(are_rivals & ~separated)]
     return Assumptions(tuple(unbounded), tuple(unchecked), tuple(inseparable))
 
 

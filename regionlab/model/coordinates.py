@@ -46,7 +46,7 @@ class Coordinates:
     @cached_property
     def divergences(self) -> Floats:
         """divergences[s, m, θ] of selection s. It may be infinite."""
-        count = len(self.model.hypotheses)
+        count = len(self.model.states)
         tables = [self.model.divergences(selection) for selection in self.selections]
         return np.reshape(tables, (-1, count, count))
 
@@ -87,9 +87,9 @@ def expand(model: Model) -> Coordinates:
         for selection in selections_within(model, up):
             set_of.append(index)
             selection_of.append(numbering.setdefault(selection, len(numbering)))
-    if len(numbering) * (len(model.hypotheses) ** 2 + len(model.sources)) > MAX_TABLE_ENTRIES:
+    if len(numbering) * (len(model.states) ** 2 + len(model.sources)) > MAX_TABLE_ENTRIES:
         raise TooLargeError(
-            f"{len(numbering):,} selections with {len(model.hypotheses)} hypotheses and "
+            f"{len(numbering):,} selections with {len(model.states)} hypotheses and "
             f"{len(model.sources):,} sources need a table past the limit of "
             f"{MAX_TABLE_ENTRIES:,} entries. Allow fewer actions."
         )

@@ -16,16 +16,11 @@ from regionlab.model.model import Model
 from regionlab.support.errors import InputError, located, unknown
 
 FIRST_FORMAT, FORMAT = "regionlab.model/1", "regionlab.model/2"
-# All that the first format can say of a source. A model that needs no more is still written in
-# it, so that earlier releases can read the file.
-FIRST_FAMILIES = {"bernoulli", "categorical", "gaussian", "poisson", "exponential", "divergences"}
-FIRST_KEYS = {
-    "sources", "family", "available", "p", "pmf", "outcomes", "mean", "sd", "cov", "rate", "table"
-}  # fmt: skip
 # Keys that a source of any family may have, with the value that leaving one out stands for.
 SOURCE_OPTIONS = {"available": 1.0, "readings": "inf"}
 OPTIONAL_SECTIONS = (
-    "format", "title", "sources", "joint", "actions", "availability", "budgets", "estimate"
+    "format", "title", "states", "sources", "joint", "actions", "availability", "budgets",
+    "estimate",
 )  # fmt: skip
 
 
@@ -55,6 +50,7 @@ def model_from_json(document: Any, origin: Path | None = None) -> Model:
     return Model(
         top["hypotheses"],
         sources,
+        states=top.get("states"),
         availability=availability or None,
         budgets=budgets,
         title=top.get("title", ""),
@@ -85,9 +81,10 @@ def model_to_json(model: Model, *, keep_own_laws: bool = False) -> dict[str, Any
         else:
             sources[names[0]] = entry
     document = {
-        "format": _earliest_format([*sources.values(), *joint]),
+        "format": FORMAT,
         "title": model.title,
         "hypotheses": list(model.hypotheses),
+        "states": arguments["states"],
         "estimate": model.estimate,
         "sources": sources,
         "joint": joint,
@@ -120,11 +117,6 @@ def _stored_law(names: Sequence[str], law: Law) -> Law:
             "Describe the group as JointCategorical or JointGaussian."
         )
     return Divergences(law.divergences)
-
-
-def _earliest_format(entries: Sequence[Mapping[str, Any]]) -> str:
-    families, keys = {str(each["family"]) for each in entries}, set().union(*entries)
-    return FIRST_FORMAT if families <= FIRST_FAMILIES and keys <= FIRST_KEYS else FORMAT
 
 
 def _sources(top: Mapping[str, Any]) -> tuple[dict[Any, Law], dict[str, Any]]:

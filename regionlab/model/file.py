@@ -8,8 +8,9 @@ from regionlab.model.document import is_storable, model_from_json, model_to_json
 from regionlab.model.model import Model
 from regionlab.model.toml_text import from_toml, to_toml
 from regionlab.model.values import float_unless_tiny
-from regionlab.support.errors import InputError, TooLargeError, located, require_type, unknown
+from regionlab.support.errors import InputError, TooLargeError, located, unknown
 from regionlab.support.files import PathLike, as_path, read_json, read_text, write_file
+from regionlab.support.public import Kind, public
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 MAX_FILE_BYTES = 100_000_000
@@ -20,6 +21,7 @@ def example_files() -> dict[str, Path]:
     return {path.stem: path for path in sorted(EXAMPLES.glob("*.toml"))}
 
 
+@public(source=Kind(str | os.PathLike, "Give a file's or an example's name."))
 def load(source: PathLike) -> Model:
     """Read a model.
 
@@ -31,7 +33,6 @@ def load(source: PathLike) -> Model:
         >>> rl.load("pipeline").hypotheses
         ('ok', 'leak', 'jam')
     """
-    require_type("source", source, str | os.PathLike, "Give a file's or an example's name.")
     path = _find(Path(source))
     # Unlike Path's methods, os.path.isfile takes a name that is too long for a missing file.
     if os.path.isfile(path) and path.stat().st_size > MAX_FILE_BYTES:
@@ -49,6 +50,7 @@ def load(source: PathLike) -> Model:
         return model_from_json(document, path.absolute())
 
 
+@public(model=Kind(Model, "Give a Model first, and then the file's name."))
 def save(model: Model, path: PathLike) -> None:
     """Write a model so that `load` reads it back unchanged.
 
@@ -56,7 +58,6 @@ def save(model: Model, path: PathLike) -> None:
         model: A model whose laws are all of regionlab's own families.
         path: The file to write. Its suffix, .toml or .json, chooses the format.
     """
-    require_type("model", model, Model, "Give a Model first, and then the file's name.")
     path = as_path(path)
     for group in model.groups:
         if not is_storable(group.law):

@@ -6,13 +6,18 @@ from regionlab.model.law import Law
 from regionlab.support.errors import TooLargeError
 
 MAX_HYPOTHESES, MAX_SOURCES, MAX_BUDGETS = 256, 10_000, 2_000
-_MOST = {"hypotheses": MAX_HYPOTHESES, "sources": MAX_SOURCES, "budgets": MAX_BUDGETS}
+_MOST = {
+    "hypotheses": MAX_HYPOTHESES,
+    "states": MAX_HYPOTHESES,
+    "sources": MAX_SOURCES,
+    "budgets": MAX_BUDGETS,
+}
 # Over all sources: the square of the number of different laws that a source has.
 MAX_DIVERGENCES = 42_000_000
 
 
 def require_few(field: str, count: int) -> None:
-    """Refuse too many "hypotheses", "sources" or "budgets"."""
+    """Refuse too many "hypotheses", "states", "sources" or "budgets"."""
     if count > (most := _MOST[field]):
         raise TooLargeError(f"{field}: {count:,} is past the limit of {most:,}. Use fewer.")
 

@@ -20,9 +20,11 @@ from regionlab.model.law import Law
 from regionlab.model.limits import require_few, require_few_divergences
 from regionlab.model.report import model_report
 from regionlab.model.source_tables import SourceTables
+from regionlab.model.states import as_stated, shares_by_hypothesis
 from regionlab.model.values import Bools, Floats
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, located, require_type, unknown
+from regionlab.support.public import Kind
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,14 @@ class Model(Displayed):
     Treat a model as immutable, and use `replace` to change it.
 
     Args:
-        hypotheses: The hypotheses' names. Every law has one entry for each, in this order.
+        hypotheses: The hypotheses' names. Every law has one entry for each, in this order, or
+            for each of their `states`.
         sources: Each source's law, by name: a `Law`, a list of frozen scipy.stats laws, a list of
             chances (Bernoulli) or a table of them (categorical). A tuple of names is a correlated
             group.
+        states: By hypothesis, the forms that it can take, each with laws of its own: a list of
+            names, or a dict of name → share. A test need only name the hypothesis. One that is
+            left out has one state, of its own name.
         available: The chance that a source is up in a slot, independently of the others: a dict
             by name, or one number for all. Sources left out are always up.
         availability: In place of `available`, the probability of each set of sources that are up.
@@ -57,6 +63,9 @@ class Model(Displayed):
         origin: The file that the model was read from. It is neither saved nor compared.
 
     Attributes:
+        states: The names of all states, by hypothesis. Laws and divergences are in this order.
+        hypothesis_of: By state, the position of its hypothesis.
+        shares: By state, its weight within its hypothesis.
         sources: The sources' names, lone ones first. Arrays by source are in this order.
         groups: The independent parts of `sources`, each with its law.
         action_sets: `sets` as positions in `sources`. It is None unless `max_sources` is.
@@ -76,6 +85,7 @@ class Model(Displayed):
         hypotheses: Sequence[str],
         sources: Mapping[Any, Any],
         *,
+        states: Mapping[str, Sequence[str] | Mapping[str, Any]] | None = None,
         available: Mapping[str, Any] | float | None = None,
         availability: Mapping[Any, Any] | Iterable[tuple[Iterable[str], Any]] | None = None,
         max_sources: int | None = None,
@@ -102,10 +112,17 @@ class Model(Displayed):
         require_few("sources", len(sources))
         require_few("budgets", len(budgets))
 
-        named = checked.named_laws(sources, self.hypotheses)
+        self._shares = shares_by_hypothesis(self.hypotheses, states)
+        self.states = tuple(state for shares in self._shares.values() for state in shares)
+        require_few("states", len(self.states))
+        counts = [len(shares) for shares in self._shares.values()]
+        self.hypothesis_of = np.repeat(np.arange(len(counts)), counts)
+        self.shares = np.concatenate([[*shares.values()] for shares in self._shares.values()])
+
+        named = checked.named_laws(sources, self.states, self.has_states)
         self.sources = values.names("sources", [name for names, _ in named for name in names])
         require_few("sources", len(self.sources))
-        require_few_divergences([law for _, law in named], len(self.hypotheses))
+        require_few_divergences([law for _, law in named], len(self.states))
         self._index = index = checked.SourceIndex(self.sources)
         self.groups = tuple(Group(tuple(map(index.position, names)), law) for names, law in named)
         self.availability = checked.availability(index, available, availability)
@@ -181,6 +198,7 @@ class Model(Displayed):
         """The constructor's arguments that rebuild this model."""
         arguments: dict[str, Any] = {
             "hypotheses": self.hypotheses,
+            "states": as_stated(self._shares),
             "sources": {self.source_names(group.members): group.law for group in self.groups},
             "budgets": self.budgets,
             "readings": {
@@ -209,6 +227,16 @@ class Model(Displayed):
             raise unknown("hypothesis", name, self.hypotheses)
         return self.hypotheses.index(name)
 
+    def state_index(self, name: str) -> int:
+        """The position of a state in `states`."""
+        if not isinstance(name, str) or name not in self.states:
+            raise unknown("state", name, self.states)
+        return self.states.index(name)
+
+    def states_of(self, hypothesis: int) -> range:
+        """The positions in `states` of one hypothesis's, which are next to each other."""
+        return range(*np.searchsorted(self.hypothesis_of, [hypothesis, hypothesis + 1]))
+
     def pair_index(self, pair: str | tuple[str, str]) -> tuple[int, int]:
         """(declared, truth) from "leak|ok" or ("leak", "ok"). Names may hold "|" themselves."""
         if isinstance(pair, str):
@@ -236,6 +264,11 @@ class Model(Displayed):
     def source_names(self, positions: Iterable[Any]) -> tuple[str, ...]:
         """The names of the sources at these positions."""
         return self._index.names_at(positions)
+
+    @property
+    def has_states(self) -> bool:
+        """Whether some hypothesis has states other than the one of its own name."""
+        return self.states != self.hypotheses
 
     @property
     def most_at_once(self) -> int:
@@ -292,15 +325,15 @@ class Model(Displayed):
         return self.selection_laws([source])[0]
 
     def divergences(self, selection: Iterable[int]) -> Floats:
-        """D[m, θ] = D(P_m ‖ P_θ) for one joint sample of these sources, in nats."""
-        nothing = np.zeros((len(self.hypotheses),) * 2)
+        """D[m, θ] = D(P_m ‖ P_θ) for one joint sample of these sources, in nats, by state."""
+        nothing = np.zeros((len(self.states),) * 2)
         return sum((part.law.divergences for part in self.selection_laws(selection)), nothing)
 
     def divergences_from(self, declared: int, selection: Iterable[int]) -> Floats:
         """Row `declared` of `divergences`, without the work for the other rows."""
         laws = (part.law for part in self.selection_laws(selection))
         rows = (law.variant_divergences[law.variants[declared], law.variants] for law in laws)
-        return sum(rows, np.zeros(len(self.hypotheses)))
+        return sum(rows, np.zeros(len(self.states)))
 
     def pair_divergences(self, pairs: Sequence[tuple[int, int]]) -> Floats:
         """[source, pair]: each source's own divergence for these (declared, truth), in nats."""
@@ -310,7 +343,7 @@ class Model(Displayed):
     def source_divergences(self) -> Floats:
         """[source, m, θ]: `divergences` of each source alone. For many hypotheses this is large,
         and `pair_divergences` gives just the part that is needed."""
-        count = len(self.hypotheses)
+        count = len(self.states)
         table = np.empty((len(self.sources), count, count))
         for source, entry in enumerate(table):
             entry[:] = self.part(source).law.divergences
@@ -324,7 +357,7 @@ class Model(Displayed):
                     raise group.law.lack_of_readings()
 
     def log_likelihoods(self, part: Group, raw_values: Sequence[Any]) -> Floats:
-        """By hypothesis, of one raw value from each member of `part`, up to a shared term."""
+        """By state, of one raw value from each member of `part`, up to a shared term."""
         reading = []
         for member, (source, raw) in enumerate(zip(part.members, raw_values, strict=True)):
             with located(f"the reading of {self.sources[source]!r}"):
@@ -362,3 +395,6 @@ class Model(Displayed):
 
     def _report(self) -> Report:
         return model_report(self)
+
+
+A_MODEL = Kind(Model, "Give a Model, such as rl.load(FILE) returns.")

@@ -82,14 +82,14 @@ class Policy(Displayed, ABC):
     def exponents(self) -> Floats:
         """e*[m, θ] = Σ β·D(P_m ‖ P_θ) in nats. Row m applies when the policy serves m."""
         rates = self.selection_rates().items()
-        nothing = np.zeros((len(self.model.hypotheses),) * 2)
+        nothing = np.zeros((len(self.model.states),) * 2)
         return sum((rate * self.model.divergences(part) for part, rate in rates if rate), nothing)
 
     def exponents_for(self, declared: int) -> Floats:
         """Row `declared` of `exponents`, without the work for the other rows."""
         rates = self.selection_rates().items()
         rows = (rate * self.model.divergences_from(declared, part) for part, rate in rates if rate)
-        return sum(rows, np.zeros(len(self.model.hypotheses)))
+        return sum(rows, np.zeros(len(self.model.states)))
 
     def require_feasible(self) -> None:
         """Raise an `InputError` that names the first constraint of C which this policy breaks."""

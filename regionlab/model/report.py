@@ -10,7 +10,7 @@ from rich.console import RenderableType
 
 from regionlab.model.availability import ListedAvailability
 from regionlab.model.budget import Budget
-from regionlab.support.text import cut_short, number, or_unbounded, table, title_lines
+from regionlab.support.text import cut_short, number, or_unbounded, short_list, table, title_lines
 
 if TYPE_CHECKING:
     from regionlab.model.model import Group, Model
@@ -24,11 +24,17 @@ def model_report(model: Model) -> Iterator[RenderableType]:
     yield from title_lines(model.title)
     names = model.hypotheses
     yield f"Hypotheses: {', '.join(cut_short(names, full=len(names) <= MAX_ROWS))}."
+    stated = [
+        f"States of {hypothesis}: {short_list(states)}."
+        for hypothesis, states in model.arguments()["states"].items()
+    ]
+    yield from cut_short(stated, False, "And {} more hypotheses have states.")
     yield _actions(model)
     if isinstance(model.availability, ListedAvailability):
         yield f"Sets of sources that can be up together: {model.availability.set_count:,}."
     sources = [_source_row(model, group) for group in model.groups[:MAX_ROWS]]
-    headers = ["source", "up", *["readings"] * model.limits_readings, "family", "by hypothesis"]
+    laws = "by state" if model.has_states else "by hypothesis"
+    headers = ["source", "up", *["readings"] * model.limits_readings, "family", laws]
     yield from _section(headers, sources, len(model.groups))
     budgets = [[name, b.rate, _costs(b)] for name, b in [*model.budgets.items()][:MAX_ROWS]]
     yield from _section(["budget", "rate", "cost of a selection"], budgets, len(model.budgets))

@@ -16,7 +16,7 @@ import numpy as np
 from regionlab.model.assumptions import bounded_pairs
 from regionlab.model.budget_rows import budget_rows
 from regionlab.model.coordinates import expand
-from regionlab.model.model import Model
+from regionlab.model.model import A_MODEL, Model
 from regionlab.model.policy import FrequencyPolicy, frequency_policy
 from regionlab.model.values import Floats
 from regionlab.programs import theorem1
@@ -56,7 +56,7 @@ class ConstraintSet:
     """
 
     def __init__(self, model: Model) -> None:
-        require_type("model", model, Model, "Give a Model, such as rl.load(FILE).")
+        require_type("model", model, *A_MODEL)
         self.model = model
         self.coordinates = coordinates = expand(model)
         self.rows = rows = budget_rows(model)

@@ -6,11 +6,10 @@ A certificate proves a set. These checks tie the rest of a `Region` to that set,
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
-from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.values import Bools, Floats
 from regionlab.programs.units import per_nat
 from regionlab.proof.checker.intervals import precision
@@ -22,6 +21,7 @@ from regionlab.proof.gauge import HullGauge, scaled_to_one
 from regionlab.proof.lists import Lists, full_lists, shortest_lists, unit_normals
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.symmetry.orbits import Orbits
+from regionlab.support.tolerances import ACCURACY
 
 # A listed row is needless only if the others make it up to within this. Tracing leaves more.
 ROUNDING = 1e-13
@@ -106,7 +106,7 @@ class PolicyCheck:
         self._model = model
         self._divergences: dict[tuple[Sources, tuple[int, ...]], Floats] = {}
 
-    def check(self, part: SubRegion, report: Callable[[], None]) -> None:
+    def check(self, part: SubRegion) -> None:
         """Each lies in C and reaches its own vertex, with the axes in the stated order."""
         m, *axes = map(self._model.hypotheses.index, [part.declared, *part.axes])
         rounding = ACCURACY * part.extent / per_nat(part.unit)
@@ -116,7 +116,6 @@ class PolicyCheck:
             for index, (vertex, policy) in enumerate(
                 zip(lists.vertices, lists.policies, strict=True)
             ):
-                report()
                 with at(f"vertex {index}"), precision():
                     rates = feasible_rates(self._model, policy.to_json()).items()
                     reached = sum(float(rate) * self._row(s, m)[axes] for s, rate in rates)
@@ -132,7 +131,7 @@ class PolicyCheck:
         return self._divergences[key]
 
 
-def check_nothing_needless(part: SubRegion, report: Callable[[], None]) -> None:
+def check_nothing_needless(part: SubRegion) -> None:
     """No listed vertex lies below the others' hull, and no listed facet follows from the others."""
     lists = shortest_lists(part)
     if lists.vertices is None:
@@ -145,13 +144,13 @@ def check_nothing_needless(part: SubRegion, report: Callable[[], None]) -> None:
         claim(len(_tally(facets[:, :-1])) == len(facets), "it lists a facet twice")
         solid = np.flatnonzero(facets[:, -2] > 0)
         normals = unit_normals(facets[solid]) * (lists.partial_sums(vertices).max(axis=0) > 0)
-    if (index := _needless(lists, vertices, normals, report)) is not None:
+    if (index := _needless(lists, vertices, normals)) is not None:
         raise FalseProof(f"vertex {index} is no Pareto vertex: the others reach it")
-    if (index := _needless(lists, normals, vertices, report)) is not None:
+    if (index := _needless(lists, normals, vertices)) is not None:
         raise FalseProof(f"facet {solid[index]} is no facet: the others imply it")
 
 
-def _needless(lists: Lists, rows: Floats, planes: Floats, report: Callable[[], None]) -> int | None:
+def _needless(lists: Lists, rows: Floats, planes: Floats) -> int | None:
     """A row that lies below the hull of the other rows' orbits, if there is one.
 
     The rows are vertices and the planes facets h·x ≤ 1, or the other way round.
@@ -161,10 +160,9 @@ def _needless(lists: Lists, rows: Floats, planes: Floats, report: Callable[[], N
     if not rows.any():
         return 0
     [points] = scaled_to_one(lists.partial_sums(rows))
-    doubtful = ~_is_exposed(rows, planes, report)
+    doubtful = ~_is_exposed(rows, planes)
     hull = HullGauge(points, range(len(points)) if doubtful.any() else ())
     for index in np.flatnonzero(doubtful).tolist():
-        report()
         with hull.without(index):
             shares = hull.mixture(points[index])
         if shares.sum() <= 1 + ROUNDING and (points[index] <= shares @ points + ROUNDING).all():
@@ -172,12 +170,11 @@ def _needless(lists: Lists, rows: Floats, planes: Floats, report: Callable[[], N
     return None
 
 
-def _is_exposed(rows: Floats, planes: Floats, report: Callable[[], None]) -> Bools:
+def _is_exposed(rows: Floats, planes: Floats) -> Bools:
     """Whether each row is alone the furthest along the mean of the planes that it lies on."""
     is_exposed = np.zeros(len(rows), dtype=bool)
     step = max(1, SCORES_PER_STEP // max(len(rows), len(planes)))
     for start in range(0, len(rows), step):
-        report()
         some = rows[start : start + step]
         directions = ((some @ planes.T >= 1 - ACCURACY) @ planes) * (some > 0)
         own = (directions * some).sum(axis=1, keepdims=True)

@@ -3,9 +3,8 @@
 The divergences come from the checker and the hull from HiGHS, so neither is the tracer's.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from regionlab.proof.gauge import HullGauge, scaled_to_one
 from regionlab.proof.lists import full_lists, unit_normals
 from regionlab.region.result import SubRegion
 from regionlab.support.errors import TooLargeError
-from regionlab.support.progress import Progress
+from regionlab.support.progress import report_progress
 
 # A point this near the hull of the others is no vertex of it.
 MARGIN = 2e-11
@@ -44,9 +43,7 @@ class HullComparison:
         return max(self.hull_excess, self.traced_excess)
 
 
-def compare(
-    model: ExactModel, listed: ConstraintVertices, part: SubRegion, progress: Progress
-) -> HullComparison:
+def compare(model: ExactModel, listed: ConstraintVertices, part: SubRegion) -> HullComparison:
     lists = full_lists(part)
     if lists.vertices is None:
         raise TooLargeError("the region's own vertices are too many to compare with it.")
@@ -58,19 +55,19 @@ def compare(
     if not live.any():
         return HullComparison((0,), 0.0, 0.0)
     points, traced = scaled_to_one(points * live, lists.vertices)
-    report = partial(progress, f"Taking the hull of V_c's images: {part.title}")
-    hull = _hull_of(points, report)
+    report_progress(f"Taking the hull of V_c's images: {part.title}")
+    hull = _hull_of(points)
     extreme = sorted(hull.kept)
     if lists.facets is None:
         traced_hull = HullGauge(traced, range(len(traced)))
-        highest = _largest_gauge(points[extreme], traced, traced_hull, report)
+        highest = _largest_gauge(points[extreme], traced, traced_hull)
     else:
         facets = unit_normals(lists.facets)[:, live] * extent[live]
         highest = max(
             (points[start : start + POINTS_PER_STEP] @ facets.T).max(initial=0)
             for start in range(0, len(points), POINTS_PER_STEP)
         )
-    beyond_hull = _largest_gauge(traced, points[extreme], hull, report)
+    beyond_hull = _largest_gauge(traced, points[extreme], hull)
     return HullComparison(tuple(extreme), max(float(highest) - 1, 0.0), max(beyond_hull - 1, 0.0))
 
 
@@ -98,13 +95,12 @@ def divergence_table(model: ExactModel, selections: list[Sources], part: SubRegi
     return np.reshape(gains, (len(selections), len(axes)))
 
 
-def _hull_of(points: Floats, report: Callable[[], None]) -> HullGauge:
+def _hull_of(points: Floats) -> HullGauge:
     """Clarkson's method: test each point against those kept, and when a direction h separates it,
     keep the point that goes furthest along h."""
     hull = HullGauge(points)
     pending: Ints = np.argsort(-(points**2).sum(axis=1), kind="stable")
     while len(pending):
-        report()
         settled = int(pending[0])
         gauge, direction = hull.gauge(points[settled])
         if gauge > 1 + MARGIN:
@@ -113,7 +109,6 @@ def _hull_of(points: Floats, report: Callable[[], None]) -> HullGauge:
         pending = pending[(points[pending] > points[settled]).any(axis=1)]
     # A tie for the furthest point may have let in the middle of a face.
     for index in list(hull.kept):
-        report()
         with hull.without(index):
             is_needed = hull.gauge(points[index])[0] > 1 + MARGIN
         if not is_needed:
@@ -121,13 +116,10 @@ def _hull_of(points: Floats, report: Callable[[], None]) -> HullGauge:
     return hull
 
 
-def _largest_gauge(
-    points: Floats, corners: Floats, hull: HullGauge, report: Callable[[], None]
-) -> float:
+def _largest_gauge(points: Floats, corners: Floats, hull: HullGauge) -> float:
     """Of `points`, in the hull of `corners`. One that is a corner up to rounding needs no solve."""
     largest = 0.0
     for point in points:
-        report()
         above = float(np.maximum(point - corners, 0).sum(axis=1).min())
         largest = max(largest, 1 + above if above < ROUNDING else hull.gauge(point)[0])
     return largest

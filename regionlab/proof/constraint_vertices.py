@@ -15,7 +15,6 @@ from regionlab.model.model import Model
 from regionlab.proof.checker.corners import inequalities
 from regionlab.proof.checker.model import ExactModel, Sources
 from regionlab.support.errors import InputError, TooLargeError
-from regionlab.support.progress import Progress, silent
 
 MAX_COORDINATES = 2_000
 MAX_MATRIX_ENTRIES = 20_000
@@ -71,11 +70,7 @@ class ConstraintVertices:
 
 
 def constraint_vertices(
-    model: Model,
-    *,
-    max_vertices: int = MAX_VERTICES,
-    seconds: float = SECONDS,
-    progress: Progress = silent,
+    model: Model, *, max_vertices: int = MAX_VERTICES, seconds: float = SECONDS
 ) -> ConstraintVertices:
     """List V_c, or raise `TooLargeError` once it is plain that the limits will be passed."""
     if not model.is_polyhedral:
@@ -92,13 +87,7 @@ def constraint_vertices(
     matrix, limits = inequalities(exact, pairs)
     if _has_more_corners(exact, max_vertices):
         raise TooLargeError(f"C has more than the limit of {max_vertices:,} vertices.")
-    found, tally = enumerate_vertices(
-        matrix,
-        limits,
-        max_vertices=max_vertices,
-        seconds=seconds,
-        progress=progress,
-    )
+    found, tally = enumerate_vertices(matrix, limits, max_vertices=max_vertices, seconds=seconds)
     vertices = [{k: Fraction(int(x.p), int(x.q)) for k, x in point.items()} for point in found]
     coordinates = (Coordinate(*(model.source_names(model.selection(s)) for s in p)) for p in pairs)
     vertices.sort(key=lambda vertex: (len(vertex), *vertex))

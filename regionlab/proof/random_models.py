@@ -20,7 +20,8 @@ from regionlab.region.compute import exponent_region
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, require_type, unknown
 from regionlab.support.files import PathLike
-from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.progress import Progress, report_progress
+from regionlab.support.public import Kind, public
 
 # Seeds take the kinds in this rotation.
 ROTATION = ("small", "symmetric", "small", "wide", "small", "nearly symmetric", "small", "small")
@@ -118,8 +119,9 @@ def random_model(seed: int, kind: str = "small") -> Model:
     return KINDS[kind](draw, f"Random model {seed} ({words})")
 
 
+@public(folder=Kind(str | os.PathLike | None, "Give a folder's name."))
 def verify_random(
-    count: int, *, seed: int = 0, folder: PathLike | None = None, progress: Progress = silent
+    count: int, *, seed: int = 0, folder: PathLike | None = None, progress: Progress | None = None
 ) -> RandomVerification:
     """Verify many random models: small, symmetric, nearly symmetric and wide ones in rotation.
 
@@ -132,8 +134,6 @@ def verify_random(
         folder: Where to save each model that fails, as `failed-random-SEED.toml`.
         progress: Called now and then with one line of text.
     """
-    require_type("folder", folder, str | os.PathLike | None, "Give a folder's name.")
-    require_progress(progress)
     _require_from("count", count, 1)
     _require_from("seed", seed, 0)
     if folder is not None and not Path(folder).is_dir():
@@ -143,7 +143,7 @@ def verify_random(
     gap = difference = 0.0
     enumerated = cddlib_faults = 0
     for current in range(seed, seed + count):
-        progress(f"Random model {current - seed + 1:,} of {count:,}; {len(failures)} failed")
+        report_progress(f"Random model {current - seed + 1:,} of {count:,}; {len(failures)} failed")
         kind = ROTATION[current % len(ROTATION)]
         kinds[kind] += 1
         model = random_model(current, kind)

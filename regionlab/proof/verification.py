@@ -7,7 +7,6 @@ from functools import partial
 from numbers import Real
 from typing import Any, TypeGuard
 
-from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.document import is_storable
 from regionlab.model.model import Model
 from regionlab.programs.constraints import AddedConstraints, Constraints, added_constraints
@@ -27,9 +26,11 @@ from regionlab.region.views.implicit import views_that_work
 from regionlab.region.views.request import Hold
 from regionlab.support.errors import InputError, SolverError, TooLargeError, require_type
 from regionlab.support.files import PathLike, read_json
-from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.progress import Progress, report_progress
+from regionlab.support.public import Kind, public
 from regionlab.support.spelling import option, spelt
 from regionlab.support.text import short_list
+from regionlab.support.tolerances import ACCURACY
 
 ESTIMATED = "The laws are estimates. The proof takes them as exact."
 NON_ADAPTIVE = (
@@ -38,6 +39,7 @@ NON_ADAPTIVE = (
 )
 
 
+@public(max_vertices=Kind(Real, "Give a number."), vertex_seconds=Kind(Real, "Give a number."))
 def verify(
     model: Model | Region | SubRegion,
     *,
@@ -48,7 +50,7 @@ def verify(
     tolerance: float | None = None,
     max_vertices: int = MAX_VERTICES,
     vertex_seconds: float = SECONDS,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> Verification:
     """Prove that a model's region is the polytope that regionlab lists, to a relative 1e-9.
 
@@ -80,9 +82,6 @@ def verify(
         >>> rl.verify(faults, declared=["bearing"], axes=["normal", "misfeed"]).is_whole
         False
     """
-    require_type("max_vertices", max_vertices, Real, "Give a number.")
-    require_type("vertex_seconds", vertex_seconds, Real, "Give a number.")
-    require_progress(progress)
     remedy = "Give a Model, such as rl.load(FILE), or a Region. A certificate has its own function."
     require_type("model", model, Model | Region | SubRegion, remedy)
     allowed = _allowed_gap(tolerance)
@@ -99,23 +98,21 @@ def verify(
         return Verification(reasons=(NON_ADAPTIVE,))
     region = given or exponent_region(bare, constraints=added, lists=False)
     if (declared, axes, hold) != (None, None, None) or not any(map(_has_lists, region.values())):
-        region = region.view(declared, axes, hold, tolerance=tolerance, progress=progress)
+        region = region.view(declared, axes, hold, tolerance=tolerance)
     if reasons := _false_claims(region, partial(claims.check_parts_fit, region)):
         return Verification(reasons=reasons)
 
     walk_limits = max(max_vertices, MAX_VERTICES), max(vertex_seconds, SECONDS)
     # The facets of a given region are claims, which must not pass unproved.
-    writer = CertificateWriter(region, *walk_limits, progress, may_omit_facets=given is None)
+    writer = CertificateWriter(region, *walk_limits, may_omit_facets=given is None)
     certificate = _written(writer, region)
-    proof, reasons = _checked(certificate, allowed, progress)
+    proof, reasons = _checked(certificate, allowed)
     if proof:
-        beyond = _check_beyond(proof, bare, writer.exact, given is not None, progress)
+        beyond = _check_beyond(proof, bare, writer.exact, given is not None)
         reasons = _false_claims(region, beyond)
     result = Verification(reasons=reasons, proof=proof, caveats=_caveats(region))
     try:
-        enumeration = _enumerated(
-            region, proof, writer.exact, max_vertices, vertex_seconds, progress
-        )
+        enumeration = _enumerated(region, proof, writer.exact, max_vertices, vertex_seconds)
     except (TooLargeError, SolverError) as error:
         return replace(result, skipped=str(error))
     if not enumeration.difference <= allowed:
@@ -126,11 +123,12 @@ def verify(
     return replace(result, reasons=reasons, enumeration=enumeration)
 
 
+@public(source=Kind(str | os.PathLike | dict, "Give a certificate's path, or its JSON."))
 def verify_certificate(
     source: PathLike | dict[str, Any],
     *,
     tolerance: float | None = None,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> Verification:
     """Re-check a certificate with the checker alone. Nothing is traced or solved.
 
@@ -151,15 +149,11 @@ def verify_certificate(
         >>> rl.verify_certificate(certificate).verified
         True
     """
-    require_progress(progress)
-    require_type(
-        "source", source, str | os.PathLike | dict, "Give a certificate's path, or its JSON."
-    )
     allowed = _allowed_gap(tolerance)
     certificate = source if isinstance(source, dict) else read_json(source)
     place = "" if isinstance(source, dict) else f"{source}: "
     try:
-        proof, reasons = _checked(certificate, allowed, progress)
+        proof, reasons = _checked(certificate, allowed)
     except InputError as error:
         again = spelt(
             python="rl.verify(model).proof.save(FILE)",
@@ -211,11 +205,9 @@ def _written(writer: CertificateWriter, region: Region) -> dict[str, Any]:
         ) from None
 
 
-def _checked(
-    certificate: Any, allowed: float, progress: Progress
-) -> tuple[Proof | None, tuple[str, ...]]:
+def _checked(certificate: Any, allowed: float) -> tuple[Proof | None, tuple[str, ...]]:
     try:
-        return Proof(certificate, check.check(certificate, allowed, progress)), ()
+        return Proof(certificate, check.check(certificate, allowed, report_progress)), ()
     except FalseProof as flaw:
         return None, (f"The certificate fails: {flaw}.",)
 
@@ -230,47 +222,37 @@ def _false_claims(region: Region, check_part: Callable[[SubRegion], None]) -> tu
 
 
 def _check_beyond(
-    proof: Proof, model: Model, exact: ExactModel, is_given: bool, progress: Progress
+    proof: Proof, model: Model, exact: ExactModel, is_given: bool
 ) -> Callable[[SubRegion], None]:
     """A region that `is_given` may have been edited, so its policies and counts are checked too."""
     policies = claims.PolicyCheck(exact)
     entries = {entry["declared"]: entry for entry in proof.certificate["regions"]}
 
     def check_part(part: SubRegion) -> None:
-        report = partial(progress, f"Checking the lists: {part.title}")
-        report()
+        report_progress(f"Checking the lists: {part.title}")
         entry = entries[part.declared]
         claims.check_full_lists(part)
         claims.check_bounds(part, proof.proved[part.declared])
         if is_given and "copy_of" not in entry:
-            claims.check_nothing_needless(part, report)
+            claims.check_nothing_needless(part)
         is_left_out = entry.keys() & {"copy_of", "symmetry"} or suits_orders(model, part)
         if is_given and is_left_out:
-            policies.check(part, report)
+            policies.check(part)
 
     return check_part
 
 
 def _enumerated(
-    region: Region,
-    proof: Proof | None,
-    exact: ExactModel,
-    max_vertices: int,
-    seconds: float,
-    progress: Progress,
+    region: Region, proof: Proof | None, exact: ExactModel, max_vertices: int, seconds: float
 ) -> Enumeration:
     if region.constraints or any(part.held for part in region.values()):
         raise TooLargeError("it is not used for slices, or under added constraints.")
-    listed = constraint_vertices(
-        region.model, max_vertices=max_vertices, seconds=seconds, progress=progress
-    )
+    listed = constraint_vertices(region.model, max_vertices=max_vertices, seconds=seconds)
     entries = proof.certificate["regions"] if proof else []
     copies = {entry["declared"]: entry["copy_of"] for entry in entries if "copy_of" in entry}
-    found = {
-        m: compare(exact, listed, part, progress) for m, part in region.items() if m not in copies
-    }
+    found = {m: compare(exact, listed, part) for m, part in region.items() if m not in copies}
     for declared, copy in copies.items():
-        progress(f"Relabelling V_c for {declared}")
+        report_progress(f"Relabelling V_c for {declared}")
         found[declared] = relabelled(found[copy["declared"]], listed, copy["sources"])
     return Enumeration(listed, {declared: found[declared] for declared in region})
 

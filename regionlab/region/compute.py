@@ -1,13 +1,15 @@
 """Theorem 1: the error exponent region of a model."""
 
-from regionlab.model.model import Model
+from regionlab.model.model import A_MODEL, Model
 from regionlab.programs.constraints import Constraints
 from regionlab.region.problem import RegionProblem
 from regionlab.region.result import Region
 from regionlab.region.views.unlisted import unlisted_part
-from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.progress import Progress
+from regionlab.support.public import public
 
 
+@public(model=A_MODEL)
 def exponent_region(
     model: Model,
     *,
@@ -18,7 +20,7 @@ def exponent_region(
     unit: str = "nats",
     oracle: str = "auto",
     cores: int | None = None,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> Region:
     """Theorem 1: for each declared hypothesis, the error exponents that can be had together.
 
@@ -49,10 +51,9 @@ def exponent_region(
         >>> part.axes, part.has_tradeoff
         (('viral', 'bacterial'), True)
     """
-    require_progress(progress)
     problem = RegionProblem(model, unit, oracle, constraints)
     parts = tuple(unlisted_part(problem, declared) for declared in model.hypotheses)
     region = Region(model, parts, unit=unit)
     if not lists:
         return region
-    return region.view(tolerance=tolerance, time_limit=time_limit, cores=cores, progress=progress)
+    return region.view(tolerance=tolerance, time_limit=time_limit, cores=cores)

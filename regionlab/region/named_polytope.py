@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from regionlab.geometry.polytope import ACCURACY, Polytope
+from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import AddedConstraints
@@ -19,6 +19,7 @@ from regionlab.region.views.tradeoffs import sharpest_pairs
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, unknown
 from regionlab.support.text import short_list
+from regionlab.support.tolerances import ACCURACY
 
 # Values for each axis in order, or by name.
 Point = Sequence[float] | Floats | Mapping[str, float]

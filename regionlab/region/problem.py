@@ -12,7 +12,6 @@ from regionlab.programs.oracles.protocol import FloorsTooHighError, Oracle, Pair
 from regionlab.programs.units import per_nat
 from regionlab.region.symmetry.finding import Symmetry
 from regionlab.region.views.request import EmptySliceError
-from regionlab.support.errors import require_type
 
 
 class RegionProblem:
@@ -25,7 +24,6 @@ class RegionProblem:
         oracle: str = "auto",
         constraints: Constraints = None,
     ) -> None:
-        require_type("model", model, Model, "Give a Model, such as rl.load(FILE) returns.")
         self.model, self.unit, self.per_nat = model, unit, per_nat(unit)
         self.maker = oracle_maker(model, oracle, constraints)
         self.symmetry = Symmetry(model)

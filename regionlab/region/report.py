@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, cast
 from rich.console import RenderableType
 from rich.text import Text
 
-from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.assumptions import Assumptions
 from regionlab.model.values import Floats
 from regionlab.region.report_lists import list_sections
 from regionlab.region.views.implicit import UNTRACED, views_that_work
 from regionlab.support.displayed import Report
 from regionlab.support.text import cut_short, number, printable, short_list
+from regionlab.support.tolerances import ACCURACY
 
 if TYPE_CHECKING:
     from regionlab.region.named_polytope import NamedPolytope

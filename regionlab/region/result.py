@@ -25,7 +25,8 @@ from regionlab.region.views.request import Hold, view_request
 from regionlab.region.views.viewing import requests_for, take_views
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import unknown
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress
+from regionlab.support.public import public
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -66,6 +67,7 @@ class SubRegion(NamedPolytope):
             return max_min_of_vertices(self.pareto_vertices)
         return ViewProblem(self.problem, self.declared, self.axes, self.held).max_min_point()
 
+    @public()
     def view(
         self,
         axes: Sequence[str] | None = None,
@@ -73,7 +75,7 @@ class SubRegion(NamedPolytope):
         *,
         tolerance: float | None = None,
         time_limit: float | None = None,
-        progress: Progress = silent,
+        progress: Progress | None = None,
     ) -> "SubRegion":
         """A projection or a slice, with its policies. It needs no list of the whole.
 
@@ -94,7 +96,7 @@ class SubRegion(NamedPolytope):
             >>> part.view(["normal", "overheat"], hold={"misfeed": 0.4}).axes
             ('normal', 'overheat')
         """
-        effort = Effort(tolerance, time_limit, progress=progress)
+        effort = Effort(tolerance, time_limit)
         (viewed,), was_interrupted = take_views([self], [view_request(self, axes, hold)], effort)
         if was_interrupted:
             raise KeyboardInterrupt
@@ -192,6 +194,7 @@ class Region(Displayed, Mapping[str, SubRegion]):
             row[[position[truth] for truth in part.unbounded]] = np.inf
         return table
 
+    @public()
     def view(
         self,
         declared: Sequence[str] | None = None,
@@ -201,14 +204,14 @@ class Region(Displayed, Mapping[str, SubRegion]):
         tolerance: float | None = None,
         time_limit: float | None = None,
         cores: int | None = None,
-        progress: Progress = silent,
+        progress: Progress | None = None,
     ) -> "Region":
         """The `SubRegion.view` of each of `declared`, by default all, as a region of its own.
 
         A declared hypothesis has no exponent against itself, so its part skips that name.
         """
         parts = [self[name] for name in values.names("declared", declared or list(self))]
-        effort = Effort(tolerance, time_limit, cores, progress)
+        effort = Effort(tolerance, time_limit, cores)
         viewed, was_interrupted = take_views(parts, requests_for(parts, axes, hold), effort)
         region = replace(self, subregions=tuple(viewed))
         if was_interrupted:

@@ -21,7 +21,6 @@ from regionlab.programs.optima.achievable_set import achievable_set
 from regionlab.programs.optima.goals import Goal
 from regionlab.programs.optima.pareto import optimum
 from regionlab.programs.oracles.choice import oracle_maker
-from regionlab.support.progress import Progress, silent
 
 # Stands for an infinite lead: only the reading that rules the rival out gets there.
 RULED_OUT = 1e9
@@ -48,9 +47,9 @@ class CappedExponents:
         """[leader, rival]: the slots that the leader's own policy takes to the lead."""
         return self._times_at(self.of(policies))
 
-    def ray_policies(self, progress: Progress = silent) -> list[Policy]:
+    def ray_policies(self) -> list[Policy]:
         """For each leader, the policy that is soonest at all of its leads."""
-        point = optimize(self._capped_model, "ray", weights=self.leads, progress=progress)
+        point = optimize(self._capped_model, "ray", weights=self.leads)
         return [replace(policy, model=self.model) for policy in point.policies]
 
     def shared_policy(self) -> Policy:

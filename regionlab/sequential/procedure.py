@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from regionlab.model import values
-from regionlab.model.model import Group, Model
+from regionlab.model.model import A_MODEL, Group, Model
 from regionlab.model.policy import Policy, policy_from_json
 from regionlab.model.values import Floats
 from regionlab.sequential import catalogue
@@ -110,7 +110,7 @@ class SequentialTest(Displayed):
         explorations: Sequence[Exploration] = (),
         guesses: bool = False,
     ) -> None:
-        require_type("model", model, Model, "Give a Model, such as rl.load(path).")
+        require_type("model", model, *A_MODEL)
         require_type("promise", promise, Mapping | None, "Give a dict.")
         model.require_readings()
         rule, own_policies = catalogue.resolve_rule(

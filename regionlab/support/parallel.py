@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from regionlab.support.cluster import on_cluster
 from regionlab.support.errors import InputError, RegionlabError
+from regionlab.support.progress import reporting_to
 from regionlab.support.spelling import command_line, is_command_line, option
 
 Task = TypeVar("Task")
@@ -43,10 +44,16 @@ def run_tasks(
         return on_cluster(function, tasks, client)
     count = max(1, min(cores or core_count(), len(tasks)))
     if count == 1:
-        return ((position, function(task)) for position, task in enumerate(tasks))
+        return ((position, _silently(function, task)) for position, task in enumerate(tasks))
     if holds_lock:
         return _in_processes(function, tasks, count)
     return _on_threads(function, tasks, count, on_stop)
+
+
+def _silently(function: Callable[[Task], Result], task: Task) -> Result:
+    """As on any other thread, so that what is reported does not depend on the number of cores."""
+    with reporting_to(lambda line: None):
+        return function(task)
 
 
 def _on_threads(

@@ -1,13 +1,13 @@
 """`examples`, `region` and `export`."""
 
 import signal
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
 
 import regionlab as rl
 from regionlab.cli import regions
+from regionlab.support.progress import reporting_to
 from tests.reference import EXPECTED, MODELS, model_path
 
 SUFFIXES = ["csv", "json", "npz", "tex", "ine", "ext", "vlp"]
@@ -17,11 +17,11 @@ SUFFIXES = ["csv", "json", "npz", "tex", "ine", "ext", "vlp"]
 def ctrl_c(monkeypatch):
     """Press Ctrl-C after the tracer's first turn."""
 
-    @contextmanager
-    def progress(_):
-        yield lambda line: line.startswith("Tracing:") and signal.raise_signal(signal.SIGINT)
+    def interrupt(line):
+        if line.startswith("Tracing:"):
+            signal.raise_signal(signal.SIGINT)
 
-    monkeypatch.setattr(regions, "progress", progress)
+    monkeypatch.setattr(regions, "working", lambda _: reporting_to(interrupt))
 
 
 def test_examples_are_listed_printed_and_copied(cli, tmp_path):

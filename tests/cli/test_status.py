@@ -98,7 +98,7 @@ def test_a_kernel_runs_where_no_cache_can_be_written(monkeypatch):
 def test_a_silent_step_still_shows_progress(capsys, monkeypatch):
     monkeypatch.setattr(console, "SECONDS_BEFORE_PROGRESS", 0.01)
     logged = ""
-    with console.progress("Solving"), console.logging_progress():
+    with console.working("Solving"), console.logging_progress():
         for _ in range(1000):
             if logged := logged + capsys.readouterr().err:
                 break

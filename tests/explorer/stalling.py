@@ -8,12 +8,13 @@ ENDLESS_VALUE, PROGRESS = "1.2345", "Still thinking"
 
 def run_worker():
     from regionlab.explorer.live import answering
+    from regionlab.support.progress import report_progress
 
     real_view = answering.view_of_scene
 
     def view(scene):
         while any(text == ENDLESS_VALUE for _, text in scene.state.edits):
-            scene.variant.progress(PROGRESS)
+            report_progress(PROGRESS)
             time.sleep(0.2)
         return real_view(scene)
 

@@ -15,7 +15,6 @@ from regionlab.explorer.names import short_names
 from regionlab.explorer.shapes import region_shape
 from regionlab.explorer.state import State
 from regionlab.explorer.variant import Settings, switched_off
-from regionlab.support.progress import silent
 from tests.reference import EXPECTED, model_path
 
 # Time limits must not decide a test on a busy machine.
@@ -106,7 +105,7 @@ def test_slow_parts_are_left_out():
 def test_many_hypotheses_open_on_the_sharpest_trade_off(monkeypatch, tries_every_pair):
     monkeypatch.setattr(scene, "MAX_AXES_TO_PAIR", 40 if tries_every_pair else 4)
     model = rl.load(model_path("wide/chernoff-24"))
-    first = scene.Scenes(model, Settings(None, 120, "nats", 0), silent).scene(State())
+    first = scene.Scenes(model, Settings(None, 120, "nats", 0)).scene(State())
     # With one source a slot, a projection is the hull of the sources' own divergences.
     points = model.source_divergences[:, 0, 1:]
     shares = points / points.max(axis=0)

@@ -214,7 +214,7 @@ def test_listing_every_vertex_reports_progress_and_has_one_limit_in_all(tmp_path
     monkeypatch.setattr("regionlab.formats.export.MAX_VERTICES", total - 1)
     with pytest.raises(rl.TooLargeError, match="pareto_only=True"):
         rl.export(region, tmp_path / "all.csv", progress=messages.append)
-    assert {line.partition(":")[0] for line in messages} == {p.title for p in region.subregions}
+    assert all(any(p.title in line for line in messages) for p in region.subregions)
     assert rl.export(region, tmp_path / "few.csv", pareto_only=True) == [*tmp_path.iterdir()]
 
 

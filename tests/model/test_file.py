@@ -84,7 +84,6 @@ def test_limits_on_readings_are_kept(suffix, tmp_path):
     rl.save(model.replace(title=model.title), tmp_path / f"copy.{suffix}")
     assert rl.load(tmp_path / f"copy.{suffix}") == model
     assert model_to_json(model)["format"] == "regionlab.model/2"
-    assert model_to_json(unlimited)["format"] == "regionlab.model/1"
 
 
 def test_a_model_knows_its_file(load_text, tmp_path):

@@ -10,14 +10,15 @@ from regionlab.analysis.adaptivity.non_adaptive import CommonPolicies, Slices, n
 from regionlab.analysis.adaptivity.report import comparison_report
 from regionlab.analysis.queries.solve import optimize
 from regionlab.analysis.queries.unbounded import reaching_unbounded
-from regionlab.model.model import Model
+from regionlab.model.model import A_MODEL, Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.programs.oracles.choice import oracle_maker
 from regionlab.programs.units import per_nat
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.files import finite_or_none
-from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.progress import Progress, report_progress
+from regionlab.support.public import public
 from regionlab.support.text import number
 
 __all__ = ["Comparison", "Slices", "compare_adaptivity", "non_adaptive_slices"]
@@ -80,8 +81,9 @@ class Comparison(Displayed):
         return "adaptive {}, non-adaptive {}".format(*map(number, least))
 
 
+@public(model=A_MODEL)
 def compare_adaptivity(
-    model: Model, *, unit: str = "nats", progress: Progress = silent
+    model: Model, *, unit: str = "nats", progress: Progress | None = None
 ) -> Comparison:
     """Compare the adaptive test with one that does not adapt, and with one of fixed length.
 
@@ -96,22 +98,21 @@ def compare_adaptivity(
         >>> (result.adaptive / result.non_adaptive).round(3).tolist()
         [1.5, 1.5, 1.5]
     """
-    require_progress(progress)
     maker = oracle_maker(model)
     factor, count = per_nat(unit), len(model.hypotheses)
-    progress("Solving for the non-adaptive test")
-    common = CommonPolicies(maker, progress)
+    report_progress("Solving for the non-adaptive test")
+    common = CommonPolicies(maker)
     solution = common.fairest()
     shared = np.full((count, count), np.inf)
     for pair, exponent in zip(common.pairs, solution.point, strict=True):
         shared[pair] = exponent
     unbounded = [(m, theta) for m, theta in np.argwhere(np.isinf(shared)).tolist() if m != theta]
-    fixed = best_fixed_length(model, progress)
-    progress("Solving for the adaptive test")
+    fixed = best_fixed_length(model)
+    report_progress("Solving for the adaptive test")
     return Comparison(
         model=model,
         unit=unit,
-        adaptive=optimize(model, unit=unit, progress=progress).values,
+        adaptive=optimize(model, unit=unit).values,
         non_adaptive=factor * _least_by_row(shared),
         fixed_length=None if fixed is None else factor * _least_by_row(fixed.exponents),
         fixed_length_exact=fixed is not None and fixed.exact,

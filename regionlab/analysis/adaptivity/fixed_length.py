@@ -31,7 +31,7 @@ from regionlab.programs.oracles.protocol import Pairs
 from regionlab.programs.oracles.solving import solve
 from regionlab.programs.parametric import ConstraintSet
 from regionlab.support.errors import SolverError
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import report_progress
 
 # A search that comes this near its upper bound is called exact.
 EXACT = 1e-6
@@ -54,12 +54,12 @@ class FixedLength:
     exact: bool
 
 
-def best_fixed_length(model: Model, progress: Progress = silent) -> FixedLength | None:
+def best_fixed_length(model: Model) -> FixedLength | None:
     """None if a source is known by its divergences alone, which do not determine the answer."""
     laws = [part.law for part in usable_parts(model)]
     if not all(law.has_chernoff_exponents for law in laws):
         return None
-    progress("Searching for the fixed-length test")
+    report_progress("Searching for the fixed-length test")
     count = len(model.hypotheses)
     information = chernoff_information(laws)
 
@@ -73,7 +73,7 @@ def best_fixed_length(model: Model, progress: Progress = silent) -> FixedLength 
         for _ in range(MAX_TURNS):
             if best.exact:
                 return best
-            progress(
+            report_progress(
                 f"Searching for the fixed-length test: {_least(best.exponents):.3g} nats so far"
             )
             s, found = _tuned(_best_policy(model, laws, _tables_at(s))[0], bound)

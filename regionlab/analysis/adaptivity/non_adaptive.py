@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regionlab.model import values
-from regionlab.model.model import Model
+from regionlab.model.model import A_MODEL, Model
 from regionlab.model.values import Bools, Floats
 from regionlab.programs.optima.achievable_set import Solution, achievable_set
 from regionlab.programs.optima.goals import Goal
@@ -18,7 +18,8 @@ from regionlab.region.result import Region, SubRegion
 from regionlab.region.views.effort import Effort
 from regionlab.region.views.together import list_together
 from regionlab.support.errors import TooLargeError
-from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.progress import Progress, report_progress
+from regionlab.support.public import public
 from regionlab.support.spelling import spelt
 
 # One program holds all M(M−1) exponents.
@@ -47,7 +48,7 @@ class CommonPolicies:
         separable: For each pair, whether its exponent can be positive.
     """
 
-    def __init__(self, maker: OracleMaker, progress: Progress = silent) -> None:
+    def __init__(self, maker: OracleMaker) -> None:
         if (count := len(maker.model.hypotheses)) > MAX_HYPOTHESES:
             adaptive = spelt(python="`optimize`", flag="`regionlab optimize`")
             raise TooLargeError(
@@ -55,7 +56,7 @@ class CommonPolicies:
                 f"test. Use fewer, or get the adaptive exponents alone from {adaptive}."
             )
         self.pairs = [pair for pairs in maker.bounded_pairs for pair in pairs]
-        self.achievable = achievable_set(maker, self.pairs, progress)
+        self.achievable = achievable_set(maker, self.pairs)
         self.separable = self.achievable.rough_extent > 0
 
     def floors(self, declared: int, level: float) -> dict[Pair, float]:
@@ -83,6 +84,7 @@ class CommonPolicies:
         return self.achievable.maximize(Goal("ray", axes.astype(float), floors), start)
 
 
+@public(model=A_MODEL)
 def non_adaptive_slices(
     model: Model,
     *,
@@ -90,7 +92,7 @@ def non_adaptive_slices(
     tolerance: float | None = None,
     time_limit: float | None = 30,
     unit: str = "nats",
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> Slices:
     """What each hypothesis's exponents can be, if one policy has to serve all hypotheses.
 
@@ -111,12 +113,11 @@ def non_adaptive_slices(
         >>> slices["cell1"].pareto_vertices.round(3).tolist()
         [[1.172, 1.172]]
     """
-    require_progress(progress)
     share = values.number("share", share)
     values.require("share", share, 0 <= share <= 1, "Give a number from 0 to 1.")
     problem = RegionProblem(model, unit)
-    progress("Solving for the non-adaptive test")
-    common = CommonPolicies(problem.maker, progress)
+    report_progress("Solving for the non-adaptive test")
+    common = CommonPolicies(problem.maker)
     reached = common.max_min().point[common.separable]
     level = share * reached.min() if len(reached) else 0.0
     views = [
@@ -130,7 +131,7 @@ def non_adaptive_slices(
     ]
     if tolerance is None:
         tolerance = TOLERANCES.get(max(len(view.axes) for view in views), COARSE_TOLERANCE)
-    listings, interrupted = list_together(views, Effort(tolerance, time_limit, progress=progress))
+    listings, interrupted = list_together(views, Effort(tolerance, time_limit))
     if interrupted:
         raise KeyboardInterrupt
     parts = [

@@ -9,21 +9,23 @@ from regionlab.analysis.formulas.mixing import exact_shares
 from regionlab.analysis.formulas.rational_model import RationalModel
 from regionlab.analysis.formulas.result import Formulas, VertexFormula
 from regionlab.analysis.formulas.rules import NOISE, RationalPolicy, mixed, pure_rules, totals
-from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.model import Selection
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.programs.units import per_nat
 from regionlab.region.result import SubRegion
-from regionlab.support.errors import InputError, SolverError, TooLargeError, require_type
-from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.errors import InputError, SolverError, TooLargeError
+from regionlab.support.progress import Progress, report_progress
+from regionlab.support.public import Kind, public
+from regionlab.support.tolerances import ACCURACY
 
 # Python refuses to print an integer of more than 4,300 digits, and nobody could read one.
 MAX_DIGITS = 4000
 
 
+@public(part=Kind(SubRegion, 'Give one declared hypothesis\'s, as region["name"].'))
 def vertex_formulas(
-    part: SubRegion, *, by_orbit: bool = False, progress: Progress = silent
+    part: SubRegion, *, by_orbit: bool = False, progress: Progress | None = None
 ) -> Formulas:
     """Each Pareto vertex as exact fractions of named divergences, with its exact policy.
 
@@ -45,8 +47,6 @@ def vertex_formulas(
         >>> rl.vertex_formulas(region["ok"])[0].formula("leak")
         'e(ok|leak) = D_vibration(ok‖leak) + 3/20·D_camera(ok‖leak)'
     """
-    require_progress(progress)
-    require_type("part", part, SubRegion, 'Give one declared hypothesis\'s, as region["name"].')
     _require_rational_vertices(part)
     orbits = part.orbits if by_orbit or not part.lists_vertices else None
     listed = orbits or part
@@ -56,7 +56,7 @@ def vertex_formulas(
     writer = _FormulaWriter(part, numbers)
     found = []
     for position, (vertex, policy) in enumerate(zip(vertices, policies, strict=True), start=1):
-        progress(f"{part.title}: the formula of vertex {position:,} of {len(vertices):,}")
+        report_progress(f"{part.title}: the formula of vertex {position:,} of {len(vertices):,}")
         found.append(writer.formula(vertex, policy))
     return Formulas(part.title, part.unit, tuple(found), by_orbit=orbits is not None)
 

@@ -10,7 +10,7 @@ from regionlab.programs.optima.achievable_set import AchievableSet, achievable_s
 from regionlab.programs.oracles.choice import OracleMaker
 from regionlab.programs.oracles.protocol import Pairs
 from regionlab.support.errors import SolverError
-from regionlab.support.progress import Progress
+from regionlab.support.progress import report_progress
 
 # The rate given where any positive one would do, as a share of the budget's typical rate.
 LEAST_POSITIVE = 1e-12
@@ -31,10 +31,8 @@ class LeastRates:
     are followed.
     """
 
-    def __init__(
-        self, maker: OracleMaker, zero_rates: ZeroRates, every: bool, progress: Progress
-    ) -> None:
-        self._maker, self._zero_rates, self._progress = maker, zero_rates, progress
+    def __init__(self, maker: OracleMaker, zero_rates: ZeroRates, every: bool) -> None:
+        self._maker, self._zero_rates = maker, zero_rates
         self._ample, self._every = most_spending(maker.model), every
         # Infinite if no rate is enough, and NaN for a budget that is not followed to the end.
         self._rates = maker.model.rates.astype(float)
@@ -67,7 +65,7 @@ class LeastRates:
             self._rates[hopeful[FEW:]] = np.nan
             del hopeful[FEW:]
         for done, budget in enumerate(hopeful):
-            self._progress(
+            report_progress(
                 f"Finding the rate that would do: budget {done + 1:,} of {len(hopeful):,}"
             )
             try:
@@ -83,7 +81,7 @@ class LeastRates:
             # Any positive rate meets the target on the axes that it makes unbounded.
             kept = [k for k, pair in enumerate(pairs) if pair in maker.bounded_pairs[pair[0]]]
             pairs, target = [pairs[k] for k in kept], target[kept]
-            achievable = achievable_set(maker, pairs, self._progress)
+            achievable = achievable_set(maker, pairs)
         # A program is scaled for one rate, so a far higher one gets a program of its own.
         while True:
             rate = float(maker.model.rates[budget])
@@ -94,4 +92,4 @@ class LeastRates:
                 return math.inf
             raised = with_rate(maker.model, budget, rate * WIDEST_RANGE / 2)
             maker = OracleMaker(raised, constraints=maker.constraints)
-            achievable = achievable_set(maker, pairs, self._progress)
+            achievable = achievable_set(maker, pairs)

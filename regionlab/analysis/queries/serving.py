@@ -25,7 +25,7 @@ from regionlab.programs.oracles.choice import oracle_maker
 from regionlab.programs.oracles.protocol import Pairs
 from regionlab.programs.units import per_nat
 from regionlab.region.symmetry.relabelling import Relabelling
-from regionlab.support.progress import Progress
+from regionlab.support.progress import stage
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,15 +45,10 @@ class Query:
     """What the programs of all hypotheses share."""
 
     def __init__(
-        self,
-        model: Model,
-        constraints: Constraints,
-        unit: str,
-        progress: Progress,
-        most_refined: float = math.inf,
+        self, model: Model, constraints: Constraints, unit: str, most_refined: float = math.inf
     ) -> None:
         self._most_refined = most_refined
-        self._per_nat, self._unit, self._progress = per_nat(unit), unit, progress
+        self._per_nat, self._unit = per_nat(unit), unit
         self.maker = oracle_maker(model, constraints=constraints)
         self.zero_rates = ZeroRates(self.maker)
         self._twins: Twins[Served] = Twins(self.maker)
@@ -66,13 +61,11 @@ class Query:
 
     def serve(self, m: int, objective: str, weights: Floats, floors: Floats) -> Served:
         """Solve for hypothesis m. `weights` and `floors` are by truth."""
+        with stage(f"Hypothesis {m + 1} of {len(weights)}"):
+            return self._serve(m, objective, weights, floors)
+
+    def _serve(self, m: int, objective: str, weights: Floats, floors: Floats) -> Served:
         model, pairs = self.maker.model, self.maker.bounded_pairs[m]
-        stage = f"Hypothesis {m + 1} of {len(weights)}"
-        self._progress(stage)
-
-        def progress(message: str) -> None:
-            self._progress(f"{stage}. {message}")
-
         if (twin := self._twins.find(m)) and (copy := _copy(*twin, m, weights, floors)):
             return copy
         asked = np.array([weights, floors])
@@ -81,10 +74,10 @@ class Query:
             objective, weights = "max-min", np.ones(len(weights))
         kind: Any = "ray" if objective == "max-min" else objective
         goal = Goal(kind, weights[axes], floors[axes] / self._per_nat)
-        achievable = achievable_set(self.maker, pairs, progress)
+        achievable = achievable_set(self.maker, pairs)
         best = pareto_optimum(achievable, goal)
         prices = shadow_prices(
-            self.maker, self.zero_rates, pairs, achievable, goal, best, progress, self._most_refined
+            self.maker, self.zero_rates, pairs, achievable, goal, best, self._most_refined
         )
 
         exponents = np.full(len(weights), math.inf)

@@ -13,7 +13,6 @@ import numpy as np
 
 from regionlab.analysis.queries.curved_prices import curved_prices, price_past_rate
 from regionlab.analysis.queries.rates import ZeroRates
-from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.optima.achievable_set import AchievableSet, LinearSet
 from regionlab.programs.optima.goals import Goal
@@ -23,7 +22,8 @@ from regionlab.programs.oracles.linear_oracle import LinearOracle
 from regionlab.programs.oracles.linear_program import LinearProgram, LinearSolution
 from regionlab.programs.oracles.protocol import Pairs
 from regionlab.support.errors import SolverError
-from regionlab.support.progress import Progress
+from regionlab.support.progress import report_progress
+from regionlab.support.tolerances import ACCURACY
 
 # A budget whose whole rate is worth less than this share of the value has no price.
 NOISE = 1e-12
@@ -38,7 +38,6 @@ def shadow_prices(
     achievable: AchievableSet,
     goal: Goal,
     best: GoalOptimum,
-    progress: Progress,
     most_refined: float = math.inf,
 ) -> Floats:
     """By budget, per unit of its rate. A price is infinite where the value jumps.
@@ -54,14 +53,14 @@ def shadow_prices(
     if not isinstance(achievable, LinearSet):
         prices = curved_prices(maker, pairs, achievable, goal, best)
     elif len(paid):
-        slopes = _derivatives(achievable.program, goal, best, paid, progress, most_refined)
+        slopes = _derivatives(achievable.program, goal, best, paid, most_refined)
         prices[paid] = slopes / model.rates[paid]
 
     closed = np.flatnonzero(zero_rates.closed & (prices == 0))
     if len(closed) and zero_rates.share_a_program(pairs):
         every = np.flatnonzero(zero_rates.closed)
         opened = zero_rates.all_opened
-        found = _from_zero(opened, every, zero_rates.shares[every], pairs, goal, best, progress)
+        found = _from_zero(opened, every, zero_rates.shares[every], pairs, goal, best)
         prices[closed] = found[np.isin(every, closed)]
         return prices
     for budget in closed.tolist():
@@ -77,27 +76,19 @@ def shadow_prices(
         else:
             at = replace(best, solution=replace(best.solution, point=best.solution.point[kept]))
             alone = np.array([budget])
-            prices[alone] = _from_zero(
-                opened, alone, zero_rates.shares[alone], bounded, rest, at, progress
-            )
+            prices[alone] = _from_zero(opened, alone, zero_rates.shares[alone], bounded, rest, at)
     return prices
 
 
 def _from_zero(
-    opened: OracleMaker,
-    budgets: Ints,
-    shares: Floats,
-    pairs: Pairs,
-    goal: Goal,
-    best: GoalOptimum,
-    progress: Progress,
+    opened: OracleMaker, budgets: Ints, shares: Floats, pairs: Pairs, goal: Goal, best: GoalOptimum
 ) -> Floats:
-    program = LinearOracle(opened.items, pairs, progress=progress).program
+    program = LinearOracle(opened.items, pairs).program
     with program.rate_between(budgets, shares, shares):
         if goal.floors.any():
             # A program takes only floors that it has itself found a way to meet.
             program.ray(goal.floors)
-        return _derivatives(program, goal, best, budgets, progress) / opened.model.rates[budgets]
+        return _derivatives(program, goal, best, budgets) / opened.model.rates[budgets]
 
 
 def _derivatives(
@@ -105,7 +96,6 @@ def _derivatives(
     goal: Goal,
     best: GoalOptimum,
     budgets: Ints,
-    progress: Progress,
     most_refined: float = math.inf,
 ) -> Floats:
     """The right derivative in each of these budgets' ρ."""
@@ -132,7 +122,7 @@ def _derivatives(
         for done, k in enumerate(priced.tolist()):
             if is_settled[k]:
                 continue
-            progress(f"Pricing budget {done + 1:,} of {len(priced):,}")
+            report_progress(f"Pricing budget {done + 1:,} of {len(priced):,}")
             # Where gains tie to twelve digits, HiGHS may find no end. The dual then stands.
             with suppress(SolverError):
                 with program.rate_between(budgets[k], 1, 1):

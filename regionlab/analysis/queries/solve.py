@@ -14,16 +14,18 @@ from regionlab.analysis.queries.answers import (
 from regionlab.analysis.queries.least_rates import MANY, LeastRates
 from regionlab.analysis.queries.requests import PairValues, objective_weights, pair_table
 from regionlab.analysis.queries.serving import Query, Served
-from regionlab.model.model import Model
+from regionlab.model.model import A_MODEL, Model
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import Constraints
 from regionlab.programs.oracles.protocol import FloorsTooHighError
 from regionlab.programs.units import per_nat
-from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.progress import Progress
+from regionlab.support.public import public
 
 __all__ = ["Achievability", "OperatingPoint", "PairValues", "check", "optimize", "pair_table"]
 
 
+@public(model=A_MODEL)
 def optimize(
     model: Model,
     objective: str = "max-min",
@@ -33,7 +35,7 @@ def optimize(
     declared: str | None = None,
     constraints: Constraints = None,
     unit: str = "nats",
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> OperatingPoint:
     """Find the best Pareto optimal point, with a policy and shadow prices for each hypothesis.
 
@@ -66,20 +68,18 @@ def optimize(
         >>> round(leak.value, 4), leak.binding
         (0.3667, ('ok', 'jam'))
     """
-    require_progress(progress)
-    query = Query(model, constraints, unit, progress)
+    query = Query(model, constraints, unit)
     wishes = objective_weights(model, objective, weights, declared)
     least = pair_table(model, "floors", {} if floors is None else floors, query.maker.bounded_pairs)
     try:
         parts = [query.serve(m, objective, wishes[m], least[m]).part for m in range(len(least))]
     except FloorsTooHighError:
-        answer = check(
-            model, least, constraints=query.maker.constraints, unit=unit, progress=progress
-        )
+        answer = check(model, least, constraints=query.maker.constraints, unit=unit)
         raise NotAchievableError(answer) from None
     return query.point(parts)
 
 
+@public(model=A_MODEL)
 def check(
     model: Model,
     target: PairValues,
@@ -87,7 +87,7 @@ def check(
     constraints: Constraints = None,
     every_budget: bool = False,
     unit: str = "nats",
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> Achievability:
     """Say whether some exponents can be had together: with a policy if so, and a reason if not.
 
@@ -114,10 +114,9 @@ def check(
         >>> round(answer.least_rates["energy"], 4)
         1.9848
     """
-    require_progress(progress)
-    query = Query(model, constraints, unit, progress, math.inf if every_budget else MANY)
+    query = Query(model, constraints, unit, math.inf if every_budget else MANY)
     wanted = pair_table(model, "target", target, query.maker.bounded_pairs)
-    least_rates = LeastRates(query.maker, query.zero_rates, every_budget, progress)
+    least_rates = LeastRates(query.maker, query.zero_rates, every_budget)
     parts, factors, broken = [], {}, []
     for m, row in enumerate(wanted):
         served = query.serve(m, "ray", row, np.zeros(len(row)))

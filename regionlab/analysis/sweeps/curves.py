@@ -19,7 +19,6 @@ from regionlab.analysis.queries.rates import with_rate
 from regionlab.analysis.queries.twins import Twins
 from regionlab.analysis.sweeps.free_rate import FreeRate
 from regionlab.analysis.sweeps.series import Series, series_pairs, series_value
-from regionlab.geometry.polytope import ACCURACY
 from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy, mixture
@@ -35,7 +34,8 @@ from regionlab.programs.units import per_nat
 from regionlab.region.policies import LazyList
 from regionlab.support.errors import InputError
 from regionlab.support.files import finite_or_none
-from regionlab.support.progress import Progress
+from regionlab.support.progress import report_progress, stage
+from regionlab.support.tolerances import ACCURACY
 
 # A point is a kink if it lies above the chord of its neighbours by this share of its height.
 KINK = 1e-11
@@ -134,34 +134,25 @@ def budget_curves(
     series: Sequence[Series],
     constraints: AddedConstraints | None,
     unit: str,
-    progress: Progress,
 ) -> tuple[BudgetCurve, ...]:
     free, curves = FreeRate(model, budget, constraints), []
     twins: Twins[BudgetCurve] = Twins(free.maker)
     for done, (declared, truth) in enumerate(series):
-        stage = f"Finding the kinks: curve {done + 1} of {len(series)}"
-        progress(stage)
         m = model.hypothesis_index(declared)
         if truth is None and (twin := twins.find(m)):
             curve, relabelling = twin
             policies = LazyList(relabelling.policy, curve.policies)
             curves.append(replace(curve, declared=declared, policies=policies))
         else:
-            within = partial(_in_stage, progress, stage)
-            curves.append(_curve(free, budget, (declared, truth), unit, within))
+            with stage(f"Finding the kinks: curve {done + 1} of {len(series)}"):
+                curves.append(_curve(free, budget, (declared, truth), unit))
             twins.keep(m, curves[-1])
     return tuple(curves)
 
 
-def _in_stage(progress: Progress, stage: str, message: str) -> None:
-    progress(f"{stage}. {message}")
-
-
-def _curve(
-    free: FreeRate, budget: str, series: Series, unit: str, progress: Progress
-) -> BudgetCurve:
+def _curve(free: FreeRate, budget: str, series: Series, unit: str) -> BudgetCurve:
     pairs = series_pairs(free.maker, series)
-    points = _CurveFinder(free, pairs, progress).breakpoints()
+    points = _CurveFinder(free, pairs).breakpoints()
     exponents = per_nat(unit) * np.array([point.exponent for point in points])
     at_zero = None if points[0].rate > 0 else float(exponents[0])
     # An axis that is unbounded at positive rates may be bounded at 0.
@@ -183,8 +174,8 @@ def _curve(
 class _CurveFinder:
     """The max-min over some pairs, against the free rate."""
 
-    def __init__(self, free: FreeRate, pairs: Pairs, progress: Progress) -> None:
-        self._free, self._pairs, self._progress = free, pairs, progress
+    def __init__(self, free: FreeRate, pairs: Pairs) -> None:
+        self._free, self._pairs = free, pairs
         self._programs: dict[float, LinearProgram] = {}
         self._least = self._least_rate()
 
@@ -193,7 +184,7 @@ class _CurveFinder:
         waiting = [self._at(self._free.ample)] if self._pairs else []
         while waiting:
             left, right = done[-1], waiting[-1]
-            self._progress(f"{len(done) - 1:,} so far, up to a rate of {left.rate:.4g}")
+            report_progress(f"{len(done) - 1:,} so far, up to a rate of {left.rate:.4g}")
             if right.exponent <= left.exponent * (1 + KINK) or right.rate <= left.rate:
                 waiting.pop()
                 continue
@@ -249,7 +240,7 @@ class _CurveFinder:
     def _program(self, unit: float) -> LinearProgram:
         if unit not in self._programs:
             items = self._free.maker_at(unit).items
-            self._programs[unit] = LinearOracle(items, self._pairs, progress=self._progress).program
+            self._programs[unit] = LinearOracle(items, self._pairs).program
         return self._programs[unit]
 
 

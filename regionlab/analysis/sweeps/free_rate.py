@@ -7,7 +7,7 @@ from regionlab.model.model import Model
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import Constraints
 from regionlab.programs.oracles.choice import OracleMaker, oracle_maker
-from regionlab.support.errors import InputError, require_type, unknown
+from regionlab.support.errors import InputError, unknown
 
 
 class FreeRate:
@@ -20,7 +20,6 @@ class FreeRate:
     """
 
     def __init__(self, model: Model, budget: str, constraints: Constraints = None) -> None:
-        require_type("model", model, Model, "Give a Model, such as rl.load(FILE).")
         if not isinstance(budget, str) or budget not in model.budgets:
             raise unknown("budget", budget, model.budgets)
         self.position = list(model.budgets).index(budget)

@@ -9,9 +9,10 @@ import numpy as np
 from regionlab.model import values
 from regionlab.model.document import model_from_json, model_to_json
 from regionlab.model.law import Law
-from regionlab.model.model import Model
+from regionlab.model.model import A_MODEL, Model
 from regionlab.model.values import Bools, Floats
-from regionlab.support.errors import InputError, require_type, unknown
+from regionlab.support.errors import InputError, unknown
+from regionlab.support.public import Kind, public
 
 Table = dict[str, Any]
 SECTIONS = ("budgets", "sources", "joint", "availability", "actions")
@@ -19,6 +20,7 @@ SECTIONS = ("budgets", "sources", "joint", "availability", "actions")
 NOT_PARAMETERS = ("family", "outcomes", "sources", "available", "readings", "bins", "log_pmf")
 
 
+@public(model=A_MODEL, path=Kind(str, 'Give one such as "budgets.energy.rate".'))
 def with_value(model: Model, path: str, value: float) -> Model:
     """A copy of the model with this value at a path such as "budgets.energy.rate".
 
@@ -28,8 +30,6 @@ def with_value(model: Model, path: str, value: float) -> Model:
             outcome or source, as in "sources.switch.p.leak", and "*" stands for every name.
         value: The new number. When one probability of a law moves, the others keep their ratios.
     """
-    require_type("model", model, Model, "Give a Model, such as rl.load(FILE).")
-    require_type("path", path, str, 'Give one such as "budgets.energy.rate".')
     number = float(values.numbers("value", value, dimensions=(0,), infinite=True))
     return model_from_json(changed_document(model, path, number))
 

@@ -17,7 +17,7 @@ from regionlab.programs.oracles.protocol import Optima, Pairs
 from regionlab.programs.units import per_nat
 from regionlab.region.tracing import Tracer
 from regionlab.support.errors import InputError
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import report_progress
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -66,7 +66,6 @@ def budget_solid(
     *,
     constraints: Constraints = None,
     unit: str = "nats",
-    progress: Progress = silent,
 ) -> BudgetSolid:
     """The exact solid of the exponents e(declared|truth), for the truths in `axes`."""
     free = FreeRate(model, budget, constraints)
@@ -80,7 +79,7 @@ def budget_solid(
     oracle = _RateAxisOracle(free, pairs)
     tracer = Tracer(oracle)
     while tracer.step():
-        progress(f"Tracing against the rate: {tracer.facet_count:,} facets")
+        report_progress(f"Tracing against the rate: {tracer.facet_count:,} facets")
     solutions = [oracle.solutions[k] for k in tracer.frontier().solution_ids]
     corners = [[*per_nat(unit) * s.point, free.ample * s.rates[free.position]] for s in solutions]
     return BudgetSolid(

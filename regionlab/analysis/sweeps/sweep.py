@@ -16,14 +16,15 @@ from regionlab.analysis.sweeps.points import Checkpoint, Point, SweepSettings
 from regionlab.analysis.sweeps.result import Sweep
 from regionlab.analysis.sweeps.series import chosen_series
 from regionlab.model import values as checked
-from regionlab.model.model import Model
+from regionlab.model.model import A_MODEL, Model
 from regionlab.programs.constraints import Constraints, added_constraints
 from regionlab.programs.units import per_nat
 from regionlab.region.views.effort import tracing_tolerance
-from regionlab.support.errors import InputError, TooLargeError, located, require_type
+from regionlab.support.errors import InputError, TooLargeError, located
 from regionlab.support.files import PathLike, finite_or_none
 from regionlab.support.parallel import run_tasks
-from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.progress import Progress, report_progress
+from regionlab.support.public import Kind, public
 from regionlab.support.spelling import option, spelt
 
 __all__ = ["Sweep", "even_grid", "sweep"]
@@ -39,6 +40,11 @@ WORK_FOR_PROCESSES = 3000
 CURVED_WORK = 30
 
 
+@public(
+    model=A_MODEL,
+    parameter=Kind(str, 'Give a path, such as "budgets.energy.rate".'),
+    checkpoint=Kind(str | os.PathLike | None, "Give a folder's name."),
+)
 def sweep(
     model: Model,
     parameter: str,
@@ -53,7 +59,7 @@ def sweep(
     checkpoint: PathLike | None = None,
     client: Any = None,
     cores: int | None = None,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> Sweep:
     """Follow each hypothesis's max-min exponent as one number of the model moves.
 
@@ -85,10 +91,6 @@ def sweep(
         >>> result.values.round(6).tolist()
         [0.0, 1.5, 1.794113, 2.900972, 2.94]
     """
-    require_progress(progress)
-    require_type("model", model, Model, "Give a Model, such as rl.load(FILE).")
-    require_type("parameter", parameter, str, 'Give a path, such as "budgets.energy.rate".')
-    require_type("checkpoint", checkpoint, str | os.PathLike | None, "Give a folder's name.")
     cores = None if cores is None else checked.count("cores", cores)
     per_nat(unit)
     if tolerance is not None and not regions:
@@ -110,9 +112,9 @@ def sweep(
     curves: tuple[BudgetCurve, ...] = ()
     budget = _budget_of(settings)
     if values is not None:
-        grid = _grid(settings, values, budget, progress)
+        grid = _grid(settings, values, budget)
     elif budget is not None:
-        curves = budget_curves(model, budget, settings.series, added, unit, progress)
+        curves = budget_curves(model, budget, settings.series, added, unit)
         grid = _breakpoints(curves)
     else:
         remedy = spelt(python="values", flag="--values A,B,..., or --from and --to")
@@ -122,10 +124,10 @@ def sweep(
     if curves and not regions:
         points, resumed = _read_off(curves, grid), 0
     elif budget is not None and len(grid) > LONG_GRID and _has_exact_curves(settings):
-        exact = budget_curves(model, budget, settings.series, added, unit, progress)
+        exact = budget_curves(model, budget, settings.series, added, unit)
         points, resumed = _read_off(exact, grid), 0
     else:
-        points, resumed = _computed(settings, grid, checkpoint, client, cores, progress)
+        points, resumed = _computed(settings, grid, checkpoint, client, cores)
     return Sweep(
         settings=settings, values=np.array(grid), curves=curves, resumed=resumed, _points=points
     )
@@ -137,7 +139,6 @@ def _computed(
     checkpoint: PathLike | None,
     client: Any,
     cores: int | None,
-    progress: Progress,
 ) -> tuple[tuple[Point, ...], int]:
     """The point at each value, and how many of them the checkpoint had."""
     store = None if checkpoint is None else Checkpoint(Path(checkpoint))
@@ -148,7 +149,7 @@ def _computed(
         store.prepare()
         points = {value: point for value in grid if (point := store.read(settings.key(value)))}
     resumed, pending = len(points), [value for value in grid if value not in points]
-    progress(f"Sweeping: {resumed} of {len(grid)} points")
+    report_progress(f"Sweeping: {resumed} of {len(grid)} points")
     if len(pending) * _work_per_point(settings) < WORK_FOR_PROCESSES:
         cores = 1
     finished = run_tasks(settings.compute, pending, client=client, cores=cores, holds_lock=True)
@@ -157,7 +158,7 @@ def _computed(
             points[pending[position]] = point
             if store:
                 store.write(settings.key(pending[position]), point)
-            progress(f"Sweeping: {len(points)} of {len(grid)} points")
+            report_progress(f"Sweeping: {len(points)} of {len(grid)} points")
     return tuple(points[value] for value in grid), resumed
 
 
@@ -218,9 +219,7 @@ def _require_few(count: int) -> None:
         raise TooLargeError(f"values: there are more than the limit of {MAX_POINTS:,}. Use fewer.")
 
 
-def _grid(
-    settings: SweepSettings, values: Iterable[Any], budget: str | None, progress: Progress
-) -> list[float]:
+def _grid(settings: SweepSettings, values: Iterable[Any], budget: str | None) -> list[float]:
     """The distinct values in their order. A bad one is refused before any work is done."""
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InputError("values: give a list of numbers.")
@@ -229,7 +228,7 @@ def _grid(
     _require_few(len(grid))
     # If the least of some rates is allowed, all are.
     for done, value in enumerate(grid if budget is None else [min(grid)]):
-        progress(f"Checking the values: {done:,} done")
+        report_progress(f"Checking the values: {done:,} done")
         with located(f"at {settings.parameter} = {value:g}"):
             settings.model_at(value)
     return list(dict.fromkeys(grid))

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from regionlab.cli import options, pairs
-from regionlab.cli.console import progress, show, show_json
+from regionlab.cli.console import show, show_json, working
 
 
 def command(
@@ -31,10 +31,8 @@ def command(
 
     loaded = load(model)
     wanted = pairs.parse_pair_values(loaded, target)
-    with progress("Checking") as report:
-        answer = check(
-            loaded, wanted, unit="bits" if bits else "nats", every_budget=full, progress=report
-        )
+    with working("Checking"):
+        answer = check(loaded, wanted, unit="bits" if bits else "nats", every_budget=full)
     if as_json:
         show_json(answer.to_json())
     else:

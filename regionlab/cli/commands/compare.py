@@ -1,5 +1,5 @@
 from regionlab.cli import options
-from regionlab.cli.console import progress, show, show_json
+from regionlab.cli.console import show, show_json, working
 
 
 def command(
@@ -18,8 +18,8 @@ def command(
     from regionlab.model.file import load
 
     loaded = load(model)
-    with progress("Comparing") as report:
-        comparison = compare_adaptivity(loaded, unit="bits" if bits else "nats", progress=report)
+    with working("Comparing"):
+        comparison = compare_adaptivity(loaded, unit="bits" if bits else "nats")
     if as_json:
         show_json(comparison.to_json())
     else:

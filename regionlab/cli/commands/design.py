@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from regionlab.cli import held_out, options, sequential, tables
-from regionlab.cli.console import note, progress, show, show_json
+from regionlab.cli.console import note, show, show_json, working
 from regionlab.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -124,8 +124,8 @@ def _design(
     from regionlab.sequential.designing.comparison import compare_rules
     from regionlab.sequential.reports.design import comparison_report, design_report
 
-    with progress("Finding the policies") as report:
-        result = compare_rules(model, errors, rules or ["default"], progress=report, **asked)
+    with working("Finding the policies"):
+        result = compare_rules(model, errors, rules or ["default"], **asked)
         is_lone = len(result.errors) == len(result.designs) == 1
         shown: Any = result.first if is_lone else result
         if as_json:

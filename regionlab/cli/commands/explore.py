@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from regionlab.cli import options
-from regionlab.cli.console import note, progress, quiet
+from regionlab.cli.console import note, quiet, working
 from regionlab.support.errors import InputError
 from regionlab.support.paths import check_output_path
 
@@ -57,8 +57,8 @@ def command(
         return
     from regionlab.explorer.page import explore
 
-    with progress("Tracing") as report:
-        page = explore(load(model), **vars(settings), simulate=simulate, progress=report)
+    with working("Tracing"):
+        page = explore(load(model), **vars(settings), simulate=simulate)
     page.save(output)
     for reason in page.left_out:
         note(f"Left out. {reason}")

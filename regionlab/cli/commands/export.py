@@ -5,7 +5,7 @@ import typer
 
 from regionlab.cli import options, regions
 from regionlab.cli.commands.plot import NotationName
-from regionlab.cli.console import note, progress
+from regionlab.cli.console import note, working
 from regionlab.support.errors import InputError
 from regionlab.support.paths import check_output_path
 
@@ -54,9 +54,9 @@ def command(
     tracing: dict[str, Any] = {"tolerance": tolerance, "time_limit": time_limit, "oracle": oracle}
     region = regions.obtain_view(model, declared, axes, held, bits=bits, **tracing)
     writing: dict[str, Any] = {"policies": policies, "formulas": formulas, "notation": notation}
-    with progress("Writing") as report:
-        subject = truth_region(region, progress=report) if by_truth else region
-        written = export(subject, *outputs, pareto_only=pareto_only, progress=report, **writing)
+    with working("Writing"):
+        subject = truth_region(region) if by_truth else region
+        written = export(subject, *outputs, pareto_only=pareto_only, **writing)
     for path in written:
         note(f"Wrote {path}")
     parts = subject.subregions if isinstance(subject, Region) else [subject]

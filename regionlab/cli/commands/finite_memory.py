@@ -4,10 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from regionlab.cli import options
-from regionlab.cli.console import note, progress, show, show_json
+from regionlab.cli.console import note, show, show_json, working
 from regionlab.figures.saving import check_figure_path, save_figure
 from regionlab.support.errors import InputError, located
-from regionlab.support.progress import Progress
 
 if TYPE_CHECKING:
     from regionlab.finite_memory import Schedule, ScheduleAnalysis, SimulatedStages, StageAnalysis
@@ -69,7 +68,7 @@ def command(
         check_figure_path(output)
     hypotheses = _split(means)
     analysis: fm.StageAnalysis | fm.ScheduleAnalysis | None = None
-    with progress("Analysing") as report:
+    with working("Analysing"):
         if width is not None and steps is not None and stages is None and at is None:
             analysis = _one_stage(hypotheses, sd, true_mean, width, steps)
         if analysis is None:
@@ -79,12 +78,11 @@ def command(
                 sd=sd,
                 true_mean=true_mean,
                 stages=(20 if stages is None else stages) if at is None else _split(at),
-                progress=report,
             )
-        cost = None if output is None else _cost(analysis, true_mean, scale, seed, report)
+        cost = None if output is None else _cost(analysis, true_mean, scale, seed)
         simulation = None
         if runs is not None:
-            simulation = fm.simulate(analysis, runs=runs, seed=seed, progress=report)
+            simulation = fm.simulate(analysis, runs=runs, seed=seed)
         far = fm.look_ahead(analysis) if isinstance(analysis, fm.ScheduleAnalysis) else None
     if as_json:
         show_json(_document(analysis, far, simulation, cost))
@@ -157,7 +155,6 @@ def _cost(
     true_mean: float | None,
     scale: float | None,
     seed: int,
-    report: Progress,
 ) -> "MemoryCost":
     from regionlab.finite_memory import StageAnalysis
     from regionlab.finite_memory.memory_cost import compare_memory
@@ -172,7 +169,6 @@ def _cost(
         others={analysis.schedule.name: analysis.schedule},
         stages=analysis.numbers[-1],
         seed=seed,
-        progress=report,
     )
 
 

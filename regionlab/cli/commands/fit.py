@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from regionlab.cli import options, tables
-from regionlab.cli.console import note, progress, show, show_json
+from regionlab.cli.console import note, show, show_json, working
 from regionlab.support.errors import InputError
 from regionlab.support.paths import check_output_path
 
@@ -96,7 +96,7 @@ def command(
         _check_output(output, force)
     if figure is not None:
         check_figure_path(figure)
-    with progress("Reading the table") as report:
+    with working("Reading the table"):
         result = fit(
             data,
             label,
@@ -128,10 +128,9 @@ def command(
             replicates=replicates,
             level=level,
             seed=seed,
-            progress=report,
         )
         if figure is not None:
-            save_figure(result.plot(progress=report), figure)
+            save_figure(result.plot(), figure)
     if output is not None:
         save(for_folder(result.model, output.parent), output)
     if as_json:

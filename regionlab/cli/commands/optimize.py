@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from regionlab.cli import options, pairs
-from regionlab.cli.console import progress, show, show_json
+from regionlab.cli.console import show, show_json, working
 
 
 def command(
@@ -46,7 +46,7 @@ def command(
 
     loaded = load(model)
     try:
-        with progress("Optimizing") as report:
+        with working("Optimizing"):
             point = optimize(
                 loaded,
                 objective or ("weighted" if weight else "max-min"),
@@ -54,7 +54,6 @@ def command(
                 floors=pairs.parse_pair_values(loaded, floor),
                 declared=declared,
                 unit="bits" if bits else "nats",
-                progress=report,
             )
     except NotAchievableError as refusal:
         if as_json:

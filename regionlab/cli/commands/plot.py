@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from regionlab.cli import options, regions
-from regionlab.cli.console import note, progress
+from regionlab.cli.console import note, working
 from regionlab.figures.saving import check_figure_path, save_figure
 from regionlab.support.errors import InputError
+from regionlab.support.progress import report_progress
 
 if TYPE_CHECKING:
     from regionlab.region.result import Region
@@ -104,7 +105,7 @@ def command(
     chosen = regions.names(declared, hypotheses)
     if non_adaptive:
         found, view["caption"] = _with_non_adaptive(found[legend[0]], tolerance, time_limit)
-    with progress("Drawing") as report:
+    with working("Drawing"):
         figure: Any
         if vary:
             region = found[legend[0]]
@@ -114,17 +115,16 @@ def command(
                 declared=chosen,
                 constraints=region.constraints,
                 unit=region.unit,
-                progress=report,
                 **{key: view[key] for key in ("axes", "notation", "title")},
             )
         elif by_truth:
-            parts = {label: truth_region(each, progress=report) for label, each in found.items()}
+            parts = {label: truth_region(each) for label, each in found.items()}
             is_limited = any(each.model.limits_readings for each in found.values())
             figure = plot_polytope(parts, note=FRESH_CASES if is_limited else "", **view)
         else:
-            figure = plot_region(found, declared=chosen, progress=report, **effort, **view)
+            figure = plot_region(found, declared=chosen, **effort, **view)
         for path in outputs:
-            report(f"Writing {path}")
+            report_progress(f"Writing {path}")
             save_figure(figure, path)
     for path in outputs:
         note(f"Wrote {path}")
@@ -147,10 +147,8 @@ def _with_non_adaptive(
     if region.constraints is not None:
         raise InputError("--non-adaptive cannot take a region's added constraints. Give its model.")
     limit: dict[str, Any] = {} if time_limit is None else {"time_limit": time_limit}
-    with progress("Slicing the non-adaptive region") as report:
-        slices = non_adaptive_slices(
-            region.model, tolerance=tolerance, unit=region.unit, progress=report, **limit
-        )
+    with working("Slicing the non-adaptive region"):
+        slices = non_adaptive_slices(region.model, tolerance=tolerance, unit=region.unit, **limit)
     return {"adaptive": region, "non-adaptive": slices.region}, slices.statement
 
 

@@ -1,5 +1,5 @@
 from regionlab.cli import options, regions
-from regionlab.cli.console import note, progress, show, show_json
+from regionlab.cli.console import note, show, show_json, working
 from regionlab.figures.saving import check_figure_path, save_figure
 from regionlab.support.errors import InputError
 
@@ -50,16 +50,16 @@ def command(
         oracle=oracle,
         keep_interrupted=True,
     )
-    with progress("Stacking the facets") as report:
-        polytope = truth_region(region, progress=report) if by_truth else None
+    with working("Stacking the facets"):
+        polytope = truth_region(region) if by_truth else None
     subject = polytope or region
     if as_json:
-        with progress("Spelling out the policies") as report:
-            document = to_json(subject, formulas=formulas, progress=report)
+        with working("Spelling out the policies"):
+            document = to_json(subject, formulas=formulas)
         show_json(document)
     elif formulas:
-        with progress("Confirming the formulas") as report:
-            found = [vertex_formulas(part, progress=report) for part in region.subregions]
+        with working("Confirming the formulas"):
+            found = [vertex_formulas(part) for part in region.subregions]
         show(*formulas_report(found, full=full))
     else:
         show(*region_report(region, polytope, full=full))

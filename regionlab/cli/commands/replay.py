@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from regionlab.cli import options, tables
-from regionlab.cli.console import note, progress, show, show_json
+from regionlab.cli.console import note, show, show_json, working
 from regionlab.support.paths import check_output_path
-from regionlab.support.progress import Progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,7 +43,7 @@ def command(
     if output is not None:
         for source in filter(None, (data, labels)):
             check_output_path(output, [".csv"], source=str(source))
-    with progress("Reading the table") as report:
+    with working("Reading the table"):
         result = replay(
             test,
             data,
@@ -55,10 +54,9 @@ def command(
             separator=separator,
             decimal=decimal,
             seed=seed,
-            progress=report,
         )
         if output is not None:
-            write_file(output, _csv(result.decisions, report))
+            write_file(output, _csv(result.decisions))
     if as_json:
         show_json(result.to_json())
     else:
@@ -68,13 +66,13 @@ def command(
         raise typer.Exit(1)
 
 
-def _csv(decisions: "pd.DataFrame", progress: Progress) -> bytes:
+def _csv(decisions: "pd.DataFrame") -> bytes:
     """Names from a table stay text in a spreadsheet."""
     from regionlab.formats.names import cell
 
     parts, headings = [], [*map(cell, decisions.columns)]
     for start in range(0, len(decisions), ROWS_AT_ONCE):
-        progress(f"Writing decision {start + 1:,} of {len(decisions):,}")
+        working(f"Writing decision {start + 1:,} of {len(decisions):,}")
         rows = decisions[start : start + ROWS_AT_ONCE].copy()
         for name, texts in rows.select_dtypes(exclude="number").items():
             rows[name] = texts.map(cell, na_action="ignore")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from regionlab.cli import options, sequential
-from regionlab.cli.console import note, progress, show, show_json
+from regionlab.cli.console import note, show, show_json, working
 from regionlab.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -116,8 +116,8 @@ def _show_design(
     error, *others = sequential.parse_errors(model, texts)
     if others:
         raise InputError("--error: there are several levels. Keep one, or use `regionlab design`.")
-    with progress("Finding the policies") as report:
-        result = design(model, error, progress=report, **running)
+    with working("Finding the policies"):
+        result = design(model, error, **running)
     if as_json:
         show_json(result.to_json())
     else:
@@ -150,8 +150,8 @@ def _show_simulation(
     from regionlab.sequential.reports.simulation import simulation_report
     from regionlab.sequential.simulator.simulation import simulate
 
-    with progress("Building the test") as report:
-        simulation = simulate(model, horizon, progress=report, **aim, **running)
+    with working("Building the test"):
+        simulation = simulate(model, horizon, **aim, **running)
         paper = PaperTest(model, **aim) if running["test"] == "paper" else None
     if as_json:
         show_json(simulation.to_json() | ({"paper": paper.to_json(horizon)} if paper else {}))
@@ -174,8 +174,8 @@ def _show_convergence(
     from regionlab.sequential.reports.simulation import convergence_report
     from regionlab.sequential.simulator.convergence import convergence
 
-    with progress("Building the test") as report:
-        result = convergence(model, horizons, progress=report, **running)
+    with working("Building the test"):
+        result = convergence(model, horizons, **running)
     if as_json:
         show_json(result.to_json())
     else:

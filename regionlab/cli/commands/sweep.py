@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from regionlab.cli import options
-from regionlab.cli.console import note, progress, show, show_json
+from regionlab.cli.console import note, show, show_json, working
 from regionlab.support.errors import InputError
 from regionlab.support.paths import check_output_path
 
@@ -75,7 +75,7 @@ def command(
     grid, loaded = _grid(values, start, stop, points, log), load(model)
     folder = checkpoint or _cache_folder()
     try:
-        with connect(scheduler) as client, progress("Sweeping") as report:
+        with connect(scheduler) as client, working("Sweeping"):
             result = sweep(
                 loaded,
                 vary,
@@ -88,7 +88,6 @@ def command(
                 checkpoint=folder,
                 client=client,
                 cores=cores,
-                progress=report,
             )
     except KeyboardInterrupt:
         if folder and (grid or regions):

@@ -4,10 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from regionlab.cli import options, regions
-from regionlab.cli.console import note, progress, show, show_json
+from regionlab.cli.console import note, show, show_json, working
 from regionlab.support.errors import InputError, located
 from regionlab.support.files import read_json
-from regionlab.support.progress import Progress
 
 if TYPE_CHECKING:
     from regionlab.proof.result import Verification
@@ -71,8 +70,8 @@ def command(
         verified = _random(random, seed, output, as_json)
     elif source:
         _check_outputs(source, certificate, output)
-        with progress("Verifying") as report:
-            result = _verification(source, view, limits, report)
+        with working("Verifying"):
+            result = _verification(source, view, limits)
         _deliver(result, certificate, output, full, as_json)
         verified = result.verified
     else:
@@ -85,8 +84,8 @@ def _random(count: int, seed: int, folder: Path | None, as_json: bool) -> bool:
     from regionlab.proof.random_models import verify_random
     from regionlab.proof.report import random_report
 
-    with progress("Verifying") as report:
-        result = verify_random(count, seed=seed, folder=folder or Path(), progress=report)
+    with working("Verifying"):
+        result = verify_random(count, seed=seed, folder=folder or Path())
     if as_json:
         show_json(result.to_json())
     else:
@@ -126,7 +125,7 @@ def _deliver(
         note(f"Wrote {output}")
 
 
-def _verification(source: str, view: View, limits: Any, report: Progress) -> "Verification":
+def _verification(source: str, view: View, limits: Any) -> "Verification":
     from regionlab.formats.region_claims import FalseClaimError
     from regionlab.formats.region_json import is_region, region_from_json
     from regionlab.model.file import load
@@ -139,12 +138,12 @@ def _verification(source: str, view: View, limits: Any, report: Progress) -> "Ve
         if any(view):
             raise InputError(f"{source}: a certificate is checked whole. Give only the file.")
         with located(source):
-            return verify_certificate(document, tolerance=limits.get("tolerance"), progress=report)
+            return verify_certificate(document, tolerance=limits.get("tolerance"))
     subject: Any
     if is_region(document):
         with located(source):
             try:
-                subject = region_from_json(document, progress=report)
+                subject = region_from_json(document)
             except FalseClaimError as error:
                 return Verification(reasons=(f"The region makes a false claim: {error.reason}.",))
         del document  # It can take as much memory as the certificate will.
@@ -157,6 +156,5 @@ def _verification(source: str, view: View, limits: Any, report: Progress) -> "Ve
         declared=regions.names(declared, hypotheses),
         axes=regions.names(axes, hypotheses),
         hold=regions.hold(held),
-        progress=report,
         **limits,
     )

@@ -24,7 +24,7 @@ from regionlab.explorer.variant import Settings, compile_tracer
 from regionlab.explorer.view import view_of_scene
 from regionlab.model.document import model_from_json
 from regionlab.support.errors import InputError, RegionlabError, unknown
-from regionlab.support.progress import silent
+from regionlab.support.progress import reporting_to
 from regionlab.support.spelling import command_line
 
 SECONDS_BETWEEN_PROGRESS = 0.1
@@ -82,7 +82,7 @@ class Answerer:
 def _page_file(scene: Scene, *, simulate: bool) -> dict[str, str]:
     variant = scene.variant
     settings = asdict(variant.settings)
-    page = explore(variant.model, **settings, simulate=simulate, progress=variant.progress)
+    page = explore(variant.model, **settings, simulate=simulate)
     return {"name": "page.html", "text": page.html}
 
 
@@ -105,10 +105,10 @@ def main() -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     opening = json.loads(sys.stdin.readline())
     model, settings = model_from_json(opening["model"]), Settings(**opening["settings"])
-    answerer = Answerer(Scenes(model, settings, replies.progress))
-    compile_tracer(silent)
+    answerer = Answerer(Scenes(model, settings))
+    compile_tracer()
     replies.send({"answer": "ready"})
-    with command_line():
+    with command_line(), reporting_to(replies.progress):
         for line in sys.stdin:
             replies.send(answerer.reply(json.loads(line)))
 

@@ -25,7 +25,7 @@ from regionlab.sequential.goals import Errors, error_goal, prior_shares
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.stopping import UNDECIDED
 from regionlab.support.errors import InputError
-from regionlab.support.progress import Progress
+from regionlab.support.progress import report_progress
 from regionlab.support.spelling import option
 
 
@@ -36,15 +36,7 @@ class Calibration:
     """
 
     def __init__(
-        self,
-        model: Model,
-        table: Rows,
-        *,
-        prior: Any,
-        rule: Any,
-        minimize: str | None,
-        seed: int,
-        progress: Progress,
+        self, model: Model, table: Rows, *, prior: Any, rule: Any, minimize: str | None, seed: int
     ) -> None:
         if absent := absent_sources(model, table):
             raise absent_columns(absent, table)
@@ -60,8 +52,8 @@ class Calibration:
                 f"there are {counts.min()} cases of {model.hypotheses[counts.argmin()]!r}. "
                 "Give a table with labelled cases of every hypothesis."
             )
-        self._recipe, self._progress = table.recipe, progress
-        readings = encode_rows(model, table, cases.rows, progress)
+        self._recipe = table.recipe
+        readings = encode_rows(model, table, cases.rows)
         self._notes: Sequence[str] = ()
         if not table.recipe.has_runs:
             model = _for_single_rows(model)
@@ -91,9 +83,9 @@ class Calibration:
         cases, model = self._cases, self._cases.test.model
         limits = promise.limits(cases.counts)
         if limits.separate not in self._readouts:
-            self._readouts[limits.separate] = cases.read_to_the_end(limits.separate, self._progress)
+            self._readouts[limits.separate] = cases.read_to_the_end(limits.separate)
         readout = self._readouts[limits.separate]
-        self._progress("Lowering the thresholds")
+        report_progress("Lowering the thresholds")
         thresholds = lowest_thresholds(readout.traces, limits)
         if thresholds is None:
             raise UnreachableError(
@@ -102,7 +94,7 @@ class Calibration:
             )
         stored = promise.to_json() | {"label": self._recipe.label}
         test = _with_thresholds(cases.test, thresholds).replace(promise=stored)
-        endings = cases.stopped_as(test, self._progress)
+        endings = cases.stopped_as(test)
         _require_some_use(promise, cases.truths, endings, readout)
         return HeldOutDesign(
             test=test,

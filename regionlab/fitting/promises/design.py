@@ -16,7 +16,8 @@ from regionlab.sequential.designing import design as from_laws
 from regionlab.sequential.designing.targets import UnreachableError
 from regionlab.sequential.goals import Errors
 from regionlab.support.errors import InputError, require_type
-from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.progress import Progress
+from regionlab.support.public import Kind, public
 
 if TYPE_CHECKING:
     from regionlab.fitting.promises.result import ErrorTradeOff, HeldOutDesign
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from regionlab.tables.reading import Data
 
 
+@public()
 def design(
     model: Model | Fit,
     error: Errors,
@@ -45,7 +47,7 @@ def design(
     seed: int | np.random.Generator = 0,
     client: Any = None,
     cores: int | None = None,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> from_laws.Design | HeldOutDesign:
     """Design a test that is wrong at most so often, and say what it takes.
 
@@ -91,20 +93,23 @@ def design(
         >>> rl.design(rl.fit(table, "ill", replicates=0), 0.05).promise.bound
         'at most 5% under each truth'
     """
-    require_progress(progress)
     laws = _laws_of(model)
     choices: dict[str, Any] = {"prior": prior, "rule": rule, "minimize": minimize, "seed": seed}
     simulation: dict[str, Any] = {"calibrate": calibrate, "under": under, "trials": trials}
     if not uses_cases(laws, data, trust_laws, under):
-        running: dict[str, Any] = {"client": client, "cores": cores, "progress": progress}
+        running: dict[str, Any] = {
+            "client": client,
+            "cores": cores,
+        }
         return from_laws.design(laws, error, trust_laws=True, **choices, **simulation, **running)
     from regionlab.fitting.promises.finding import calibration_for
 
     layout = {"header": header, "sheet": sheet, "separator": separator, "decimal": decimal}
-    calibration = calibration_for(laws, model, data, label, labels, layout, progress, **choices)
+    calibration = calibration_for(laws, model, data, label, labels, layout, **choices)
     return calibration.design(calibration.promise(error))
 
 
+@public(errors=Kind(list | tuple | np.ndarray, "Give a list, such as [0.1, 0.05]."))
 def compare_errors(
     model: Model | Fit,
     errors: Sequence[Errors],
@@ -120,7 +125,7 @@ def compare_errors(
     separator: str | None = None,
     decimal: str | None = None,
     seed: int | np.random.Generator = 0,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> ErrorTradeOff:
     """Design a test on held-out cases for each of several errors, to see what each costs.
 
@@ -139,14 +144,12 @@ def compare_errors(
     from regionlab.fitting.promises.finding import calibration_for
     from regionlab.fitting.promises.result import ErrorTradeOff
 
-    require_progress(progress)
     laws = _laws_of(model)
-    require_type("errors", errors, list | tuple | np.ndarray, "Give a list, such as [0.1, 0.05].")
     if not len(errors):
         raise InputError("errors: the list is empty. Give some, such as [0.1, 0.05].")
     choices: dict[str, Any] = {"prior": prior, "rule": rule, "minimize": minimize, "seed": seed}
     layout = {"header": header, "sheet": sheet, "separator": separator, "decimal": decimal}
-    calibration = calibration_for(laws, model, data, label, labels, layout, progress, **choices)
+    calibration = calibration_for(laws, model, data, label, labels, layout, **choices)
     designs, refusals = {}, {}
     for promise in sorted(map(calibration.promise, errors), key=lambda each: -each.level):
         try:

@@ -11,7 +11,7 @@ from regionlab.model.law import Law
 from regionlab.model.model import Model
 from regionlab.model.values import LARGEST_NUMBER, Floats, Ints
 from regionlab.support.errors import located
-from regionlab.support.progress import Progress
+from regionlab.support.progress import report_progress
 from regionlab.tables.cells import category_key
 from regionlab.tables.names import name_key
 from regionlab.tables.numbers import is_number
@@ -32,7 +32,7 @@ def absent_sources(model: Model, table: Rows) -> list[str]:
     return [s for s in model.sources if table.is_wide and column_of(table, s) is None]
 
 
-def encode_rows(model: Model, table: Rows, rows: Ints, progress: Progress) -> Floats:
+def encode_rows(model: Model, table: Rows, rows: Ints) -> Floats:
     """[row, source]: an outcome's position or a number, or else `EMPTY` or `UNKNOWN`."""
     readings = np.full((len(rows), len(model.sources)), EMPTY)
     readings[:, list(model.selection(absent_sources(model, table)))] = UNKNOWN
@@ -40,7 +40,7 @@ def encode_rows(model: Model, table: Rows, rows: Ints, progress: Progress) -> Fl
         for member, source in enumerate(group.members):
             if (name := column_of(table, model.sources[source])) is None:
                 continue
-            progress(f"Reading {name}")
+            report_progress(f"Reading {name}")
             outcomes = group.law.outcome_names(member) or ()
             measured = all(map(is_number, outcomes)) or bin_edges(outcomes) is not None
             with located(f"{'column' if table.is_wide else 'source'} {name!r}"):

@@ -11,7 +11,7 @@ from regionlab.fitting.rows import Rows
 from regionlab.model.model import Model
 from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.support.errors import InputError
-from regionlab.support.progress import Progress
+from regionlab.support.progress import report_progress
 from regionlab.support.spelling import option
 from regionlab.tables.reading import Data
 from regionlab.tables.table import Layout
@@ -24,7 +24,6 @@ def calibration_for(
     label: str | int | None,
     labels: Data | None,
     layout: dict[str, Any],
-    progress: Progress,
     seed: Any,
     **choices: Any,
 ) -> Calibration:
@@ -32,9 +31,9 @@ def calibration_for(
 
     `layout` has the keywords that say how `data` is laid out.
     """
-    progress("Reading the table")
+    report_progress("Reading the table")
     table = _table(model, data, label, labels, checked_layout(**layout))
-    return Calibration(laws, table, seed=whole_seed(seed), progress=progress, **choices)
+    return Calibration(laws, table, seed=whole_seed(seed), **choices)
 
 
 def _table(

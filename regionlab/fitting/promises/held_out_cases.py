@@ -15,7 +15,7 @@ from regionlab.model.values import Floats, Ints
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.running.recorded import Recorded
 from regionlab.sequential.stopping import UNDECIDED
-from regionlab.support.progress import Progress
+from regionlab.support.progress import report_progress
 
 # Slots × thresholds that a trace may hold, and the most points at which one case is begun.
 MOST_MARGINS, MOST_STARTS = 25_000_000, 50
@@ -62,29 +62,29 @@ class HeldOutCases:
                 for refitted, unseen in models_without_folds(model, cases, readings, rng)
             ]
 
-    def read_to_the_end(self, separate: bool, progress: Progress) -> Readout:
+    def read_to_the_end(self, separate: bool) -> Readout:
         """`separate` is as in `Limits`.
 
         The folds stand in for the test's own laws, which may have seen these cases. Those laws
         are tried as well, since they may have been edited, or fitted to another table.
         """
-        held_out = self._read(self._folds, separate, progress, "Trying held-out cases")
+        held_out = self._read(self._folds, separate, "Trying held-out cases")
         if not self.test.model.estimate:
             return held_out
-        own = self._read([(self.test, self._runs)], separate, progress, "Trying the whole model")
+        own = self._read([(self.test, self._runs)], separate, "Trying the whole model")
         return replace(held_out, traces=(*held_out.traces, *own.traces))
 
-    def stopped_as(self, test: SequentialTest, progress: Progress) -> Endings:
+    def stopped_as(self, test: SequentialTest) -> Endings:
         """What the held-out runs do with this test's thresholds.
 
         Laws do better on cases that they have seen. If the test's own do clearly worse than the
         folds' under some truth, they were edited or fitted elsewhere, so its own runs are given.
         """
         folds = [(test.replace(model=fold.model), runs) for fold, runs in self._folds]
-        held_out = self._endings(folds, progress, "Running the test")
+        held_out = self._endings(folds, "Running the test")
         if not test.model.estimate:
             return held_out
-        own = self._endings([(test, self._runs)], progress, "Running the whole model")
+        own = self._endings([(test, self._runs)], "Running the whole model")
         shortfalls = self._rightness(held_out) - self._rightness(own)
         sums, squares = (np.bincount(self.truths, shortfalls**power) for power in (1, 2))
         return own if (sums > CLEAR_SCORE * np.sqrt(squares)).any() else held_out
@@ -95,39 +95,30 @@ class HeldOutCases:
         runs = np.bincount(endings.case, minlength=len(self.truths))
         return np.bincount(endings.case, is_right, len(runs)) / runs.clip(1)
 
-    def _endings(
-        self, folds: list[tuple[SequentialTest, Runs]], progress: Progress, task: str
-    ) -> Endings:
-        pieces = self._pieces(folds, progress, task, trace=False)
+    def _endings(self, folds: list[tuple[SequentialTest, Runs]], task: str) -> Endings:
+        pieces = self._pieces(folds, task, trace=False)
         return Endings.joined([Endings.of(self.test.model, *piece) for piece in pieces])
 
     def _pieces(
         self,
         folds: list[tuple[SequentialTest, Runs]],
-        progress: Progress,
         task: str,
         *,
         trace: bool,
     ) -> Iterator[tuple[Runs, Recorded]]:
         done = 0
-        progress(task)
+        report_progress(task)
         for test, runs in folds:
             for some, recorded in runs.in_pieces(
                 test, self._readings, trace=trace, seed=self._seed
             ):
                 done += len(some.first)
-                progress(f"{task}: {done / len(self._runs.first):.0%}")
+                report_progress(f"{task}: {done / len(self._runs.first):.0%}")
                 yield some, recorded
 
-    def _read(
-        self,
-        folds: list[tuple[SequentialTest, Runs]],
-        separate: bool,
-        progress: Progress,
-        task: str,
-    ) -> Readout:
+    def _read(self, folds: list[tuple[SequentialTest, Runs]], separate: bool, task: str) -> Readout:
         lengths, leaders, margins, endings, likeliest = [], [], [], [], []
-        for runs, recorded in self._pieces(folds, progress, task, trace=True):
+        for runs, recorded in self._pieces(folds, task, trace=True):
             scores, slots = recorded.scores + self.test.first_scores, np.diff(recorded.offsets)
             lengths.append(slots)
             leaders.append(scores.argmax(axis=1))

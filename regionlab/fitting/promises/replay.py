@@ -31,7 +31,8 @@ from regionlab.sequential.saving import load_test, the_test_of
 from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError
-from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.progress import Progress, report_progress
+from regionlab.support.public import public
 from regionlab.support.text import short_list
 from regionlab.tables.reading import Data, located_in
 
@@ -97,6 +98,7 @@ class Replay(Displayed):
         return replay_report(self)
 
 
+@public()
 def replay(
     test: Any,
     data: Data,
@@ -108,7 +110,7 @@ def replay(
     separator: str | None = None,
     decimal: str | None = None,
     seed: int | np.random.Generator = 0,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> Replay:
     """Run a test on each case of a table, using only the cells that it asks for.
 
@@ -136,12 +138,11 @@ def replay(
         >>> rl.replay(test, patients).decisions["decision"].tolist()
         ['well', nan, 'ill']
     """
-    require_progress(progress)
     if isinstance(test, str | os.PathLike) and Path(test).suffix.lower() == ".toml":
         raise InputError(f"{test}: this is a model, not a test. Design one from it, and save that.")
     test = load_test(test) if isinstance(test, str | os.PathLike) else the_test_of(test)
     model, seed, promise = test.model, whole_seed(seed), _promise_of(test)
-    progress("Reading the table")
+    report_progress("Reading the table")
     layout = checked_layout(header, sheet, separator, decimal)
     usual_label = (test.promise or {}).get("label")
     table = read_for_model(model, data, labels, label, layout, usual_label=usual_label)
@@ -149,12 +150,12 @@ def replay(
         cases = gather_cases(table, truths_by_row(model, table), labelled_only=False)
         if not len(cases.first):
             raise InputError("there are no cases here. Give a table with rows.")
-        readings = encode_rows(model, table, cases.rows, progress)
+        readings = encode_rows(model, table, cases.rows)
         if table.recipe.stream and (cases.truths == NO_LABEL).all():
-            first = one_test_after_another(test, readings, seed, progress)
+            first = one_test_after_another(test, readings, seed)
             cases = Cases(cases.rows, first, np.full(len(first), NO_LABEL))
         runs = Runs.of_cases(cases, table.recipe.has_runs)
-        endings, columns, unknown = _run(test, runs, readings, seed, progress)
+        endings, columns, unknown = _run(test, runs, readings, seed)
         if needed := [name for name in absent_sources(model, table) if name in unknown]:
             raise absent_columns(needed, table)
     truths = tallies(model, endings, cases.truths) if (cases.truths != NO_LABEL).any() else ()
@@ -172,12 +173,12 @@ def replay(
 
 
 def _run(
-    test: SequentialTest, runs: Runs, readings: Floats, seed: int, progress: Progress
+    test: SequentialTest, runs: Runs, readings: Floats, seed: int
 ) -> tuple[Endings, pd.DataFrame, Counter[str]]:
     """Also by case the sources, the leader and its lead; and by source the unknown cells read."""
     model, endings, frames, done = test.model, [], [], 0
     unknown: Counter[str] = Counter()
-    progress("Starting the test")
+    report_progress("Starting the test")
     for some, recorded in runs.in_pieces(test, readings, seed=seed):
         endings.append(Endings.of(model, some, recorded))
         listed = _sources_read(model, recorded, endings[-1])
@@ -186,7 +187,7 @@ def _run(
         )
         unknown.update(model.source_names(_unknown_cells(some, recorded, readings)))
         done += len(some.first)
-        progress(f"Replaying: {done:,} of {len(runs.first):,} cases")
+        report_progress(f"Replaying: {done:,} of {len(runs.first):,} cases")
     return Endings.joined(endings), pd.concat(frames, ignore_index=True), unknown
 
 

@@ -8,7 +8,7 @@ from regionlab.formats.region_json import to_json
 
 
 def _write(request: ExportRequest, path: Path) -> Files:
-    document = to_json(request.subject, formulas=request.formulas, progress=request.progress)
+    document = to_json(request.subject, formulas=request.formulas)
     return {path: json.dumps(document, allow_nan=False) + "\n"}
 
 

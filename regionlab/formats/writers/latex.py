@@ -14,6 +14,7 @@ from regionlab.model.policy_text import sampling_summary
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.symmetry.orbits import Orbits
+from regionlab.support.progress import report_progress
 
 # What fits across the page.
 MAX_COLUMNS = 6
@@ -35,7 +36,7 @@ Column = tuple[str, list[str]]
 
 def _write(request: ExportRequest, path: Path) -> Files:
     subject, parts = request.subject, request.parts
-    notation, progress = request.notation, request.progress
+    notation = request.notation
     lines, shared_figure = [], []
     if isinstance(subject, Region):
         lines += [rf"\section*{{{escaped(subject.model.title)}}}"] * bool(subject.model.title)
@@ -44,7 +45,7 @@ def _write(request: ExportRequest, path: Path) -> Files:
     lines += shared_figure
     written = {part.name for part in parts}
     for part in parts:
-        progress(f"{part.title}: writing its figure and tables")
+        report_progress(f"{part.title}: writing its figure and tables")
         lines += ["", rf"\subsection*{{{escaped(part.title)}}}", *_remarks(part)]
         orbits = _orbits_instead(part)
         if orbits and isinstance(part, SubRegion) and part.copy_of and part.copy_of[0] in written:
@@ -54,7 +55,7 @@ def _write(request: ExportRequest, path: Path) -> Files:
         lines += _symmetry(orbits) if orbits else []
         lines += _tables(part, orbits) if orbits or part.lists_vertices else []
         if request.formulas and isinstance(part, SubRegion):
-            lines += formula_list(vertex_formulas(part, by_orbit=bool(orbits), progress=progress))
+            lines += formula_list(vertex_formulas(part, by_orbit=bool(orbits)))
         lines += [] if shared_figure else [r"\clearpage"]
     body = "\n".join(lines)
     preamble = [PREAMBLE, *unicode_declarations(body)]

@@ -7,7 +7,6 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.policy import Policy, mixture
 from regionlab.model.values import Floats
 from regionlab.programs.optima.goals import Goal
@@ -15,7 +14,7 @@ from regionlab.programs.oracles.choice import OracleMaker
 from regionlab.programs.oracles.linear_oracle import LinearOracle
 from regionlab.programs.oracles.linear_program import LinearProgram, LinearSolution
 from regionlab.programs.oracles.protocol import Oracle, Pairs
-from regionlab.support.progress import Progress, silent
+from regionlab.support.tolerances import ACCURACY
 
 # With more axes than this, the fast oracle repays the time that it takes to load.
 FEW_AXES = 24
@@ -178,15 +177,13 @@ class LinearSet(AchievableSet):
         return Solution({position: 1.0}, found.point, needs, found.duals)
 
 
-def achievable_set(
-    maker: OracleMaker, pairs: Pairs, progress: Progress = silent, *, few_axes: int = FEW_AXES
-) -> AchievableSet:
+def achievable_set(maker: OracleMaker, pairs: Pairs, *, few_axes: int = FEW_AXES) -> AchievableSet:
     """With more than `few_axes`, plain weighted sums go to the fast oracle."""
     if maker.uses_cvxpy:
         from regionlab.programs.optima.cvxpy_set import CvxpySet
 
         return CvxpySet(maker, pairs)
-    linear = LinearOracle(maker.items, pairs, progress=progress)
+    linear = LinearOracle(maker.items, pairs)
     oracle = maker(pairs) if maker.suits_fast_oracle and len(pairs) > few_axes else linear
     # Only a solve can tell which axes added constraints make flat.
     rough_extent = None if maker.constraints else linear.program.columns.rough_extent

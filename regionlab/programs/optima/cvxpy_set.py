@@ -6,7 +6,6 @@ from functools import cached_property, partial
 import cvxpy as cp
 import numpy as np
 
-from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.values import Floats
 from regionlab.programs.optima.achievable_set import AchievableSet, Solution
 from regionlab.programs.optima.goals import Goal
@@ -15,6 +14,7 @@ from regionlab.programs.oracles.cvxpy_oracle import CONIC_ERROR, make
 from regionlab.programs.oracles.protocol import Pairs
 from regionlab.programs.oracles.solving import solve
 from regionlab.support.errors import SolverError
+from regionlab.support.tolerances import ACCURACY
 
 # Each attempt gives the objective's size, and the share by which the floors give way. A large
 # objective has the effect of a finer dual tolerance. Floors on the boundary leave a program with no

@@ -21,7 +21,7 @@ from regionlab.programs import oracles
 from regionlab.programs.constraints import Constraints, added_constraints
 from regionlab.programs.oracles.items import Items
 from regionlab.programs.oracles.protocol import Oracle, Pair, Pairs
-from regionlab.support.errors import InputError, require_type, unknown
+from regionlab.support.errors import InputError, unknown
 
 if TYPE_CHECKING:
     import cvxpy as cp
@@ -49,7 +49,6 @@ class OracleMaker:
     """
 
     def __init__(self, model: Model, name: str = "auto", constraints: Constraints = None) -> None:
-        require_type("model", model, Model, "Give a Model, such as rl.load(FILE).")
         if name != "auto" and name not in oracle_names():
             raise unknown("oracle", name, oracle_names())
         self.model, self._name = model, name

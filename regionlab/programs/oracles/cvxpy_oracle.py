@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import cvxpy as cp
 import numpy as np
 
-from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.oracles.choice import OracleMaker
@@ -15,6 +14,7 @@ from regionlab.programs.oracles.protocol import FloorsTooHighError, Optima, Pair
 from regionlab.programs.oracles.solving import solve
 from regionlab.programs.parametric import ConstraintSet
 from regionlab.support.errors import InputError
+from regionlab.support.tolerances import ACCURACY
 
 # The relative error allowed for in an interior-point solver's value: 100 times its tolerance.
 CONIC_ERROR = 1e-7

@@ -9,7 +9,7 @@ import numpy as np
 
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.errors import SolverError
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import report_progress
 
 TOLERANCES = {
     "primal_feasibility_tolerance": 1e-10,
@@ -70,8 +70,7 @@ class Vertex:
 class HighsProgram:
     """Maximize objective·x such that matrix @ x ≤ limits and lower ≤ x ≤ upper."""
 
-    def __init__(self, limits: Floats, progress: Progress = silent) -> None:
-        self._progress = progress
+    def __init__(self, limits: Floats) -> None:
         self._highs = highs = highspy.Highs()
         highs.silent()
         for name, value in (TOLERANCES | {"presolve": "off"}).items():
@@ -166,4 +165,4 @@ class HighsProgram:
             if highs.getModelStatus() != _Status.kTimeLimit:
                 return highs.getModelStatus()
             pivots_left -= highs.getInfo().simplex_iteration_count
-            self._progress(f"Solving a linear program of {len(self.limits):,} rows")
+            report_progress(f"Solving a linear program of {len(self.limits):,} rows")

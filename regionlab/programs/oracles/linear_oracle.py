@@ -5,14 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.oracles.choice import OracleMaker
 from regionlab.programs.oracles.items import Items
 from regionlab.programs.oracles.linear_program import LinearProgram, LinearSolution, columns_for
 from regionlab.programs.oracles.protocol import FloorsTooHighError, Optima, Pair, Pairs
-from regionlab.support.progress import Progress, silent
+from regionlab.support.tolerances import ACCURACY
 
 
 class LinearOracle:
@@ -21,18 +20,14 @@ class LinearOracle:
     batch_limit = 16
 
     def __init__(
-        self,
-        items: Items,
-        pairs: Pairs,
-        floors: Mapping[Pair, float] | None = None,
-        progress: Progress = silent,
+        self, items: Items, pairs: Pairs, floors: Mapping[Pair, float] | None = None
     ) -> None:
         self.dimension, self._rates = len(pairs), items.rows.rates
         floors = floors or {}
         every = [*pairs, *(pair for pair in floors if pair not in pairs)]
         self._ban_prices = partial(items.ban_prices, every)
         self._held = [every.index(pair) for pair in floors]
-        self.program = LinearProgram(columns_for(items, every), len(items.model.rates), progress)
+        self.program = LinearProgram(columns_for(items, every), len(items.model.rates))
         self._solutions: list[LinearSolution] = []
         self._floors = least = np.array([floors.get(pair, 0.0) for pair in every])
         if least.any():

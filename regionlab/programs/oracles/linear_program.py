@@ -21,7 +21,7 @@ from regionlab.programs.oracles.highs import MAGNIFICATION, HighsProgram, Vertex
 from regionlab.programs.oracles.items import Items
 from regionlab.programs.oracles.protocol import Pairs
 from regionlab.support.errors import InputError, SolverError
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import report_progress
 
 # An amount of a column below this is the solver's noise.
 NOISE = 1e-13
@@ -92,10 +92,8 @@ def columns_for(items: Items, pairs: Pairs) -> Columns:
 class LinearProgram:
     """One thread may use it at a time. Raises `InputError` if the added rows cannot be met."""
 
-    def __init__(
-        self, columns: Columns, budget_count: int = 0, progress: Progress = silent
-    ) -> None:
-        self.columns, self.scale, self._progress = columns, columns.scale, progress
+    def __init__(self, columns: Columns, budget_count: int = 0) -> None:
+        self.columns, self.scale = columns, columns.scale
         self.budget_count = budget_count
         axes, budget_rows = len(self.scale), len(columns.budget_of)
         # The rows are those of the ray, then those of `Columns`, and last its cuts.
@@ -107,7 +105,7 @@ class LinearProgram:
         )
         # A row reads e − gains @ x ≤ 0, so gains enter it with a minus sign.
         self._signs = np.where(np.arange(len(limits) - axes) < axes, -1.0, 1.0)
-        self._highs = HighsProgram(limits, progress)
+        self._highs = HighsProgram(limits)
 
         twice = np.repeat(np.arange(axes), 2)
         self._e = self._add(twice + np.tile([0, axes], axes), twice, np.tile([-1.0, 1], axes), axes)
@@ -256,14 +254,14 @@ class LinearProgram:
             amounts = vertex.amounts[self._first_x :]
             if not self._is_tangent and (cuts := self.columns.cuts(worth, amounts)):
                 self._take_cuts(cuts)
-                self._progress(f"Solving: {len(self._highs.limits):,} limits tried")
+                report_progress(f"Solving: {len(self._highs.limits):,} limits tried")
                 continue
             # The tangent's solves may fall back on an objective that is not magnified.
             size = vertex.value * (MAGNIFICATION if self._is_tangent else 1)
             if not self.columns.extend(worth, amounts, size):
                 return vertex
             self._take_new_columns()
-            self._progress(f"Solving: {len(self.columns.upper):,} rules tried")
+            report_progress(f"Solving: {len(self.columns.upper):,} rules tried")
 
     def _solution(self, vertex: Vertex, unit: float) -> LinearSolution:
         axes, matrix = len(self.scale), self.columns.matrix

@@ -1,9 +1,9 @@
 """The certificate of a region: for each sub-region, the route that suits its lists."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,7 @@ from regionlab.region.problem import RegionProblem
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.symmetry.orbits import Orbits
 from regionlab.support.errors import TooLargeError
-from regionlab.support.progress import Progress
+from regionlab.support.progress import report_progress
 
 # For a whole certificate, which then takes some hundreds of megabytes in memory.
 MAX_POLICY_NAMES = 20_000_000
@@ -46,12 +46,11 @@ class CertificateWriter:
         region: Region,
         max_vertices: int,
         seconds: float,
-        progress: Progress,
         *,
         may_omit_facets: bool = False,
     ) -> None:
         self._may_omit_facets = may_omit_facets and not region.constraints
-        self._region, self._model, self._progress = region, region.model, progress
+        self._region, self._model = region, region.model
         self._walk_limits = max_vertices, seconds
         self._head: dict[str, Any] = {"unit": "nats", "model": model_to_json(region.model)}
         if not region.is_whole:
@@ -61,7 +60,7 @@ class CertificateWriter:
         self.exact = ExactModel(self._head["model"], self._head.get("constraints"))
         self._problem = RegionProblem(region.model, constraints=region.constraints)
         self._pricer = Pricer(self._problem.maker, self.exact)
-        self._triangulator = Triangulator(partial(progress, "Triangulating the facets"))
+        self._triangulator = Triangulator()
         self._names_left = MAX_POLICY_NAMES
 
     def certificate(self) -> dict[str, Any]:
@@ -113,7 +112,7 @@ class CertificateWriter:
             raise
 
     def _evidence_for(self, part: SubRegion, lists: Lists) -> dict[str, Any]:
-        report = partial(self._progress, f"Writing the certificate: {part.title}")
+        report_progress(f"Writing the certificate: {part.title}")
         assert lists.vertices is not None
         vertices = [{"point": point} for point in lists.vertices.tolist()]
         entry: dict[str, Any] = {"vertices": vertices}
@@ -128,7 +127,7 @@ class CertificateWriter:
             points, normals = lists.vertices, unit_normals(lists.facets)
             if part.orbits:
                 points = lists.partial_sums(lists.falling(points))
-                normals, entry["chamber"] = chamber_inequalities(lists, points, normals, report)
+                normals, entry["chamber"] = chamber_inequalities(lists, points, normals)
                 entry["symmetry"] = self._symmetry(part.orbits)
             # Before the policies, since this is where a region turns out to be too large.
             self._triangulator.add_simplices(
@@ -137,11 +136,11 @@ class CertificateWriter:
             index = self._model.hypothesis_index
             levels = {index(truth): level for truth, level in held.items()}
             prices = self._pricer.of_facets(
-                index(part.declared), [*map(index, part.axes)], levels, lists.facets, report
+                index(part.declared), [*map(index, part.axes)], levels, lists.facets
             )
             for facet, priced in zip(facets, prices, strict=True):
                 facet["prices"] = priced
-        for vertex, policy in zip(vertices, self._policies(part, lists, report), strict=True):
+        for vertex, policy in zip(vertices, self._policies(part, lists), strict=True):
             vertex["policy"] = policy
         return entry | (self._boundedness(part, vertices) if part.constraints else {})
 
@@ -149,12 +148,9 @@ class CertificateWriter:
         swaps = [_moves(self._model.sources, swap.sources) for swap in orbits.swaps]
         return {"classes": [list(members) for members in orbits.classes], "swaps": swaps}
 
-    def _policies(
-        self, part: SubRegion, lists: Lists, report: Callable[[], None]
-    ) -> list[PolicyRows]:
+    def _policies(self, part: SubRegion, lists: Lists) -> list[PolicyRows]:
         spelt_out = []
         for index, order in enumerate(single_orders(self._model, part, lists)):
-            report()
             spelt_out.append(rows := order or lists.policies[index].to_json())
             self._names_left -= sum(len(row.get("available") or row["priority"]) for row in rows)
             if self._names_left < 0:
@@ -185,7 +181,7 @@ class CertificateWriter:
     @cached_property
     def _bases(self) -> dict[frozenset[int], Any]:
         matrix, limits = corners.inequalities(self.exact, corners.coordinates(self.exact))
-        return feasible_bases(matrix, limits, *self._walk_limits, self._progress)
+        return feasible_bases(matrix, limits, *self._walk_limits)
 
     def _mixtures(self, part: SubRegion, vertices: Floats) -> list[Mixture]:
         selections = [selection for _, selection in corners.coordinates(self.exact)]
@@ -194,8 +190,8 @@ class CertificateWriter:
         for image, corner in zip(images, self._bases.values(), strict=True):
             for column in (k for k in corner if k < len(selections)):
                 image += float(corner[column]) * gains[column]
-        report = partial(self._progress, f"Placing V_c's images: {part.title}")
-        return mixtures_above(images, vertices, report)
+        report_progress(f"Placing V_c's images: {part.title}")
+        return mixtures_above(images, vertices)
 
 
 def _moves(names: Sequence[str], images: Sequence[int]) -> dict[str, str]:

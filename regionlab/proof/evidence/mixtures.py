@@ -4,7 +4,6 @@ They derive a symmetric sub-region's chamber from its facets (`checker/chamber.p
 image of V_c under the listed vertices (`checker/corners.py`).
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ ROUNDING = 1e-13
 Mixture = list[list[int | float]]
 
 
-def mixtures_above(targets: Floats, points: Floats, report: Callable[[], None]) -> list[Mixture]:
+def mixtures_above(targets: Floats, points: Floats) -> list[Mixture]:
     """For each target, [index, share] of some points whose mixture lies above it.
 
     The shares sum to as little as they can: to at most 1, if the target is in the points' hull.
@@ -31,7 +30,6 @@ def mixtures_above(targets: Floats, points: Floats, report: Callable[[], None]) 
     hull, highest = HullGauge(points, range(len(points))), points.argmax(axis=0)
     mixtures: list[Mixture] = []
     for target in targets:
-        report()
         excess = np.maximum(target - points, 0).sum(axis=1)
         if excess.min() < ROUNDING:
             shares = (np.arange(len(points)) == excess.argmin()).astype(float)
@@ -44,19 +42,19 @@ def mixtures_above(targets: Floats, points: Floats, report: Callable[[], None]) 
 
 
 def chamber_inequalities(
-    lists: Lists, sums: Floats, normals: Floats, report: Callable[[], None]
+    lists: Lists, sums: Floats, normals: Floats
 ) -> tuple[Floats, list[dict[str, Any]]]:
     """The u of each inequality u·s ≤ 1 of the chamber, and their entries in the certificate.
 
     `sums` are the vertices' partial sums s, and `normals` the facets h·e ≤ 1, one for each orbit.
     """
-    chamber = hull_of(sums, lambda _: report())[0]
+    chamber = hull_of(sums)[0]
     solid = chamber.offsets > 0
     weights = chamber.normals[solid] / chamber.offsets[solid, None]
     in_exponents = weights.copy()
     for members in lists.classes:
         in_exponents[:, members[::-1]] = weights[:, members[::-1]].cumsum(axis=1)
     facet_sums = lists.partial_sums(lists.falling(normals))
-    implied = mixtures_above(lists.partial_sums(in_exponents), facet_sums, report)
+    implied = mixtures_above(lists.partial_sums(in_exponents), facet_sums)
     pairs = zip(weights.tolist(), implied, strict=True)
     return weights, [{"weights": u, "implied_by": mixture} for u, mixture in pairs]

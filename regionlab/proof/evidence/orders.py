@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from regionlab.geometry.polytope import ACCURACY
 from regionlab.model.model import Model
 from regionlab.proof.evidence.exact_policies import PolicyRows
 from regionlab.proof.lists import Lists, unit_normals
 from regionlab.region.result import SubRegion
+from regionlab.support.tolerances import ACCURACY
 
 FEW_SETS = 16
 ROUNDING = 1e-13

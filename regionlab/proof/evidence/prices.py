@@ -1,6 +1,6 @@
 """The prices that show each facet to hold. They are the oracle's duals."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property
@@ -48,7 +48,6 @@ class Pricer:
         axes: list[int],
         held: Mapping[int, float],
         facets: Floats,
-        report: Callable[[], None],
     ) -> Iterator[Prices]:
         """`held` are a slice's levels in nats, by truth. `facets` are as in `Lists`."""
         oracle = self._maker([(m, t) for t in axes], {(m, t): e for t, e in held.items()})
@@ -60,7 +59,6 @@ class Pricer:
             return DualBounds(self._exact, m, axes, levels)
 
         for start in range(0, len(facets), oracle.batch_limit):
-            report()
             batch = facets[start : start + oracle.batch_limit]
             optima = oracle.maximize(batch[:, :-2])
             if held and not self._exact.added:

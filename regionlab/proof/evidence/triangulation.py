@@ -1,6 +1,5 @@
 """The simplices which show that no facet is missing. `checker/cover.py` has the argument."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -28,8 +27,8 @@ class TooManySimplicesError(TooLargeError):
 class Triangulator:
     """Keeps count of the simplices in one certificate."""
 
-    def __init__(self, report: Callable[[], None]) -> None:
-        self._room, self._report = MAX_SIMPLICES, report
+    def __init__(self) -> None:
+        self._room = MAX_SIMPLICES
 
     def add_simplices(
         self, points: Floats, normals: Floats, vertices: Entries, facets: Entries
@@ -72,7 +71,6 @@ class Triangulator:
         renumbered = np.concatenate([np.arange(len(points)), -1 - live[::-1]])
         step = max(1, SCORES_PER_STEP // max(len(planes), len(live) ** 2))
         for start in range(0, len(simplices), step):
-            self._report()
             some = simplices[start : start + step]
             owners = solid[(generators[some].sum(axis=1).clip(0) @ planes.T).argmax(axis=1)]
             for owner, simplex in zip(owners, np.sort(renumbered[some]).tolist(), strict=True):
@@ -84,7 +82,6 @@ class Triangulator:
         # Without the points that are high on many axes, the hull of the rest can be vast.
         order = np.argsort(-points.sum(axis=1), kind="stable")
         while done < len(points):
-            self._report()
             # Small steps at first, when one point can double the count.
             labels = order[done : done + 1 + done // 100]
             hull.add(points[labels], labels)

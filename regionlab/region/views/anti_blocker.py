@@ -9,13 +9,14 @@ from typing import NoReturn
 import numpy as np
 
 from regionlab.geometry.normals import NormalProgram
-from regionlab.geometry.polytope import ACCURACY, assemble
+from regionlab.geometry.polytope import assemble
 from regionlab.geometry.pruning import TIGHT
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.oracles.protocol import Optima, Oracle
 from regionlab.region.tracing import EXACT, Frontier
 from regionlab.region.views.rays import Rays
 from regionlab.support.errors import SolverError
+from regionlab.support.tolerances import ACCURACY
 
 # A ray along a face of the orthant is tilted inward by this, to leave through a true facet.
 TILT = 1e-6

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 from regionlab.support.errors import InputError
-from regionlab.support.progress import Progress, silent
 from regionlab.support.spelling import option
 
 # Below this, a conic solver's own error would be most of the gap.
@@ -19,7 +18,6 @@ class Effort:
     tolerance: float | None = None
     time_limit: float | None = None
     cores: int | None = None
-    progress: Progress = silent
 
     def __post_init__(self) -> None:
         check_tolerance(self.tolerance)

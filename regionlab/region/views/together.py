@@ -19,7 +19,7 @@ from regionlab.region.views.search import Search
 from regionlab.region.views.vertex_list import vertex_policies
 from regionlab.support.errors import TooLargeError
 from regionlab.support.parallel import core_count
-from regionlab.support.progress import Progress
+from regionlab.support.progress import report_progress
 
 # Once this many views have been given up, and none listed, the rest are not tried.
 MAX_FAILURES = 32
@@ -32,15 +32,15 @@ def list_together(views: Sequence[ViewProblem], effort: Effort) -> tuple[list[Li
     """Each view's listing, and whether Ctrl-C cut the work short. The views share one problem."""
     if not views:
         return [], False
-    copies = _copies(views, effort.progress)
-    effort.progress("Starting (the first run after installing compiles for some seconds)")
+    copies = _copies(views)
+    report_progress("Starting (the first run after installing compiles for some seconds)")
     tracing = Tracing(Counter(copies[v][0] if v in copies else v for v in views), effort)
     workers = (effort.cores or core_count()) if views[0].region.maker.allows_threads else 1
     with taking_turns(workers, effort.time_limit) as turns:
         tracing.run(turns)
-    listings = tracing.listings | _without_facets(tracing.failures, effort.progress)
+    listings = tracing.listings | _without_facets(tracing.failures)
     for done, view in enumerate(tracing.failures):
-        effort.progress(f"Finding max-min exponents: {done} of {len(tracing.failures)} done")
+        report_progress(f"Finding max-min exponents: {done} of {len(tracing.failures)} done")
         if tracing.failures[view] != STOPPED:
             listings[view].polytope.summary()
     for copy, (original, relabelling) in copies.items():
@@ -135,20 +135,18 @@ class Tracing:
     def _report(self) -> None:
         gap = max((search.race.gap for search in self._running), default=0)
         done = sum(self._uses[view] for view in (*self.listings, *self.failures))
-        self._effort.progress(
+        report_progress(
             f"Tracing: {done} of {self._count} done, {self._size:,} facets, "
             f"gap at most {max(gap, 0):.2g}"
         )
 
 
-def _copies(
-    views: Sequence[ViewProblem], progress: Progress
-) -> dict[ViewProblem, tuple[ViewProblem, Relabelling]]:
+def _copies(views: Sequence[ViewProblem]) -> dict[ViewProblem, tuple[ViewProblem, Relabelling]]:
     """The whole sub-regions that are an earlier one relabelled."""
     originals: list[ViewProblem] = []
     copies = {}
     for done, view in enumerate(view for view in views if view.is_whole):
-        progress(f"Looking for symmetry: {done} of {len(views)}")
+        report_progress(f"Looking for symmetry: {done} of {len(views)}")
         for original in originals:
             if found := view.region.symmetry.relabelling(original.declared, view.declared):
                 copies[view] = original, found
@@ -158,20 +156,18 @@ def _copies(
     return copies
 
 
-def _without_facets(
-    failures: dict[ViewProblem, str], progress: Progress
-) -> dict[ViewProblem, Listing]:
+def _without_facets(failures: dict[ViewProblem, str]) -> dict[ViewProblem, Listing]:
     """Listings for views that could not be traced, with their vertices if V_c is small."""
     listings = {view: partial_listing(view, reason) for view, reason in failures.items()}
     plain = [view for view in failures if view.is_plain and failures[view] != STOPPED]
     if not plain:
         return listings
     try:
-        candidates = vertex_policies(plain[0].region.model, MAX_IMAGES // len(plain), progress)
+        candidates = vertex_policies(plain[0].region.model, MAX_IMAGES // len(plain))
     except TooLargeError:
         return listings
     for done, view in enumerate(plain):
-        progress(f"Listing vertices without facets: {done} of {len(plain)} done")
+        report_progress(f"Listing vertices without facets: {done} of {len(plain)} done")
         vertices, policies = candidates.pareto_vertices(view)
         listings[view] = partial_listing(view, failures[view], vertices=vertices, policies=policies)
     return listings

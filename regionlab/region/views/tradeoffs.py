@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from regionlab.geometry.polytope import ACCURACY, Polytope
+from regionlab.geometry.polytope import Polytope
+from regionlab.support.tolerances import ACCURACY
 
 PAIRS_PER_ROUND = 64
 

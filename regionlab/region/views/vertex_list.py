@@ -18,7 +18,6 @@ from regionlab.model.values import Floats, Ints
 from regionlab.region.policies import LazyList
 from regionlab.region.problem import ViewProblem
 from regionlab.support.errors import TooLargeError
-from regionlab.support.progress import Progress
 
 MAX_VERTICES = 10_000
 # Under budgets V_c has to be searched for, which is slow with more than this.
@@ -49,7 +48,7 @@ class VertexPolicies:
         return frequency_policy(coordinates.model, zip(ups, selections, row.data, strict=True))
 
 
-def vertex_policies(model: Model, most: int, progress: Progress) -> VertexPolicies:
+def vertex_policies(model: Model, most: int) -> VertexPolicies:
     """Raises `TooLargeError` if there are more than `most`."""
     most = min(most, MAX_VERTICES)
     if max(coordinate_count(model), model.availability.set_count) > 2 * most:
@@ -57,7 +56,7 @@ def vertex_policies(model: Model, most: int, progress: Progress) -> VertexPolici
     coordinates = expand(model)
     usable = np.flatnonzero(coordinates.affordable[coordinates.selection_of])
     if len(budget_rows(model).rates):
-        return VertexPolicies(coordinates, _under_budgets(coordinates, usable, most, progress))
+        return VertexPolicies(coordinates, _under_budgets(coordinates, usable, most))
     return VertexPolicies(coordinates, _unconstrained(coordinates, usable, most))
 
 
@@ -74,9 +73,7 @@ def _unconstrained(coordinates: Coordinates, usable: Ints, most: int) -> sparse.
     return sparse.csr_array((chances.ravel(), chosen.ravel(), starts), shape=shape)
 
 
-def _under_budgets(
-    coordinates: Coordinates, usable: Ints, most: int, progress: Progress
-) -> sparse.csr_array:
+def _under_budgets(coordinates: Coordinates, usable: Ints, most: int) -> sparse.csr_array:
     from flint import fmpq
 
     from regionlab.geometry.enumeration import enumerate_vertices
@@ -93,9 +90,7 @@ def _under_budgets(
     for costs in map(exact, rows.costs):
         matrix.append([sum((costs[j] for j in np.flatnonzero(row)), fmpq()) for row in members])
     limits = exact(np.concatenate([coordinates.availability.probabilities[sets], rows.rates]))
-    found, _ = enumerate_vertices(
-        matrix, limits, max_vertices=most, seconds=SECONDS, progress=progress
-    )
+    found, _ = enumerate_vertices(matrix, limits, max_vertices=most, seconds=SECONDS)
     frequencies = sparse.dok_array((len(found), len(coordinates)))
     for vertex, point in enumerate(found):
         for column, frequency in point.items():

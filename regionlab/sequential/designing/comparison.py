@@ -10,7 +10,7 @@ from scipy.special import rel_entr
 
 from regionlab.analysis.queries.solve import optimize
 from regionlab.model.assumptions import axis_kinds
-from regionlab.model.model import Model
+from regionlab.model.model import A_MODEL, Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.sequential.catalogue import DEFAULT_RULE, RuleLike, resolve_rule
@@ -19,9 +19,10 @@ from regionlab.sequential.goals import ErrorGoal, Errors, error_goal
 from regionlab.sequential.reports.design import comparison_report
 from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.support.displayed import Displayed, Report
-from regionlab.support.errors import InputError, require_type
+from regionlab.support.errors import InputError
 from regionlab.support.files import finite_or_none
-from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.progress import Progress, stage
+from regionlab.support.public import public
 from regionlab.support.text import short_list
 
 
@@ -90,6 +91,7 @@ class RuleComparison(Displayed):
         return f"{short_list(self.designs)} at {short_list(f'{e:g}' for e in self.errors)}"
 
 
+@public(model=A_MODEL)
 def compare_rules(
     model: Model,
     errors: Iterable[Errors],
@@ -97,7 +99,7 @@ def compare_rules(
     *,
     prior: Any = None,
     seed: int | np.random.Generator = 0,
-    progress: Progress = silent,
+    progress: Progress | None = None,
     **options: Any,
 ) -> RuleComparison:
     """`design` for each rule at each error. Each result equals the lone one.
@@ -114,8 +116,6 @@ def compare_rules(
         >>> [round(slots) for slots in result.lower_bounds]
         [16, 33]
     """
-    require_progress(progress)
-    require_type("model", model, Model, "Give a Model, such as rl.load(path).")
     listed = _as_list("errors", errors, float | int | Mapping)
     goals = [error_goal(model, error, prior) for error in listed]
     order = sorted(range(len(goals)), key=lambda k: -goals[k].level)
@@ -127,14 +127,8 @@ def compare_rules(
     seed = whole_seed(seed)
 
     def one(name: str, k: int) -> Design:
-        def report(message: str) -> None:
-            is_lone = len(named) == len(goals) == 1
-            progress(message if is_lone else f"{name} at {goals[k].level:g}. {message}")
-
-        rule = named[name]
-        return design(
-            model, listed[k], rule=rule, prior=prior, seed=seed, progress=report, **options
-        )
+        with stage(f"{name} at {goals[k].level:g}"):
+            return design(model, listed[k], rule=named[name], prior=prior, seed=seed, **options)
 
     designs = {name: tuple(one(name, k) for k in order) for name in named}
     return RuleComparison(errors=tuple(goals[k].level for k in order), designs=designs)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from regionlab.model.assumptions import axis_kinds
-from regionlab.model.model import Model
+from regionlab.model.model import A_MODEL, Model
 from regionlab.model.values import Floats
 from regionlab.sequential.capped_exponents import CappedExponents
 from regionlab.sequential.catalogue import RuleLike, follows_policies, resolve_rule
@@ -28,7 +28,8 @@ from regionlab.sequential.stopping import can_be_declared
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, require_type
 from regionlab.support.files import PathLike, finite_or_none
-from regionlab.support.progress import Progress, silent
+from regionlab.support.progress import Progress, report_progress
+from regionlab.support.public import public
 from regionlab.support.spelling import option
 
 # At moderate errors a run overshoots its thresholds, and spends time behind wrong leaders.
@@ -120,6 +121,7 @@ class Design(Displayed):
         return design_report(self)
 
 
+@public(model=A_MODEL)
 def design(
     model: Model,
     error: Errors,
@@ -134,7 +136,7 @@ def design(
     seed: int | np.random.Generator = 0,
     client: Any = None,
     cores: int | None = None,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> Design:
     """The test of `design_test`, with its time, cost and errors simulated.
 
@@ -151,13 +153,13 @@ def design(
         >>> round(result.simulation.total_errors[0].bound, 9)
         0.001
     """
-    runner = Runner(trials=trials, seed=seed, client=client, cores=cores, progress=progress)
+    runner = Runner(trials=trials, seed=seed, client=client, cores=cores)
     _require_known_laws(model, trust_laws)
     goal = error_goal(model, error, prior)
     if under is not None:
         require_same_shape(model, under)
-    progress("Finding the policies")
-    test = _proved_test(model, goal, rule, minimize, progress)
+    report_progress("Finding the policies")
+    test = _proved_test(model, goal, rule, minimize)
     slots, cap = time_and_cap(test, runner)
     if calibrate:
         test, truths = calibrated(test, goal, slots, cap, runner)
@@ -176,6 +178,7 @@ def design(
     )
 
 
+@public(model=A_MODEL)
 def design_test(
     model: Model,
     error: Errors,
@@ -209,7 +212,7 @@ def design_test(
         [0.0, 6.91, 6.91]
     """
     _require_known_laws(model, trust_laws)
-    return _proved_test(model, error_goal(model, error, prior), rule, minimize, silent)
+    return _proved_test(model, error_goal(model, error, prior), rule, minimize)
 
 
 def time_and_cap(
@@ -233,7 +236,7 @@ def _asymptotic_times(test: SequentialTest) -> Floats:
 
 
 def _require_known_laws(model: Model, trust_laws: bool) -> None:
-    require_type("model", model, Model, "Give a Model, such as rl.load(path).")
+    require_type("model", model, *A_MODEL)
     if model.estimate and not trust_laws:
         raise InputError(
             "this model was fitted to data, so bounds from its laws need not hold on real cases. "
@@ -242,7 +245,7 @@ def _require_known_laws(model: Model, trust_laws: bool) -> None:
 
 
 def _proved_test(
-    model: Model, goal: ErrorGoal, rule: RuleLike | None, minimize: str | None, progress: Progress
+    model: Model, goal: ErrorGoal, rule: RuleLike | None, minimize: str | None
 ) -> SequentialTest:
     model.require_readings()
     follows = follows_policies(resolve_rule(model, rule)[0])
@@ -258,7 +261,7 @@ def _proved_test(
     if follows or not (test.aim > 0).any():
         return test
     # A greedy rule tends to these policies as the errors vanish, and may choose among them.
-    return test.replace(policies=CappedExponents(model, test.aim).ray_policies(progress))
+    return test.replace(policies=CappedExponents(model, test.aim).ray_policies())
 
 
 def _require_separated(model: Model, wanted: Any) -> None:

@@ -15,7 +15,7 @@ from scipy.optimize import brentq
 
 from regionlab.model.assumptions import check_assumptions, usable_parts
 from regionlab.model.coordinates import Coordinates, expand
-from regionlab.model.model import Model
+from regionlab.model.model import A_MODEL, Model
 from regionlab.model.policy import Policy, frequency_policy, mixture
 from regionlab.model.values import Floats
 from regionlab.sequential.capped_exponents import own_exponents
@@ -84,7 +84,7 @@ class PaperTest:
         target: Target | None = None,
         policies: Sequence[Policy] | None = None,
     ) -> None:
-        require_type("model", model, Model, "Give a Model, such as rl.load(path).")
+        require_type("model", model, *A_MODEL)
         aim = aim_at(model, target, policies).with_fresh_cases()
         model = aim.policies[0].model
         _require_assumptions(model)

@@ -19,7 +19,6 @@ from regionlab.sequential.capped_exponents import own_exponents
 from regionlab.sequential.catalogue import PolicyLike, feasible_policies
 from regionlab.support.errors import InputError, RegionlabError, located
 from regionlab.support.files import PathLike, read_json
-from regionlab.support.progress import Progress, silent
 from regionlab.support.spelling import option
 
 FILE_FORMATS = ("regionlab.operating-point/1", "regionlab.achievability/1")
@@ -55,12 +54,11 @@ def aim_at(
     policies: Sequence[PolicyLike] | PolicyLike | None,
     *,
     force: bool = False,
-    progress: Progress = silent,
 ) -> Aim:
     """The target defaults to what the policies give, and both to the max-min point."""
     model.require_readings()
     if target is None and policies is None:
-        target = optimize(model, progress=progress)
+        target = optimize(model)
     if isinstance(target, OperatingPoint | Achievability):
         point = target if isinstance(target, OperatingPoint) else target.point
         policies = point.policies if policies is None else policies
@@ -69,13 +67,13 @@ def aim_at(
     if policies is None:
         assert target is not None
         wanted = pair_table(model, "target", target)
-        return Aim(wanted, _policies_for(model, wanted, force, progress))
+        return Aim(wanted, _policies_for(model, wanted, force))
     checked = feasible_policies(model, policies)
     reached = own_exponents(checked)
     wanted = reached if target is None else pair_table(model, "target", target)
     short = np.argwhere((reached < wanted * (1 - SHORTFALL)) & ~axis_kinds(model)[1])
     if len(short) and not force:
-        _policies_for(model, wanted, force, progress)
+        _policies_for(model, wanted, force)
         m, theta = short[0]
         raise InputError(
             f"the policies give {model.hypotheses[m]}|{model.hypotheses[theta]} an exponent of "
@@ -85,10 +83,8 @@ def aim_at(
     return Aim(wanted, checked)
 
 
-def _policies_for(
-    model: Model, wanted: Floats, force: bool, progress: Progress
-) -> tuple[Policy, ...]:
-    answer = check(model, wanted, progress=progress)
+def _policies_for(model: Model, wanted: Floats, force: bool) -> tuple[Policy, ...]:
+    answer = check(model, wanted)
     if not answer.achievable and not force:
         raise UnreachableError(
             f"the target lies outside the region: it breaks {answer.inequality}. "

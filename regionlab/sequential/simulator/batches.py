@@ -20,6 +20,7 @@ from regionlab.sequential.simulator.draws import Draws
 from regionlab.sequential.simulator.runs import Runner
 from regionlab.sequential.stopping import UNDECIDED, Stopping
 from regionlab.support.parallel import run_tasks
+from regionlab.support.progress import report_progress
 
 # Runs of different phases never share random numbers. Further checks count on from the last.
 PILOT, CALIBRATION, VALIDATION = range(3)
@@ -121,7 +122,7 @@ class Simulator:
     def _compile(self) -> None:
         """With a batch of no runs in this thread, where Ctrl-C can stop it."""
         if self._runner.client is None:
-            self._runner.progress("Preparing the sampling rule, which is compiled on its first use")
+            report_progress("Preparing the sampling rule, which is compiled on its first use")
             _run(self._job(world=self._draws.world(0)), (0, [0]))
 
     def _under(self, truth: int, trials: int, pieces: int, phase: int) -> list[Batch]:
@@ -134,12 +135,12 @@ class Simulator:
         done: dict[int, Batch] = {}
         doing = f"{DOING.get(phase, 'Simulating')} with {names[truth]!r} true"
         doing += f" ({truth + 1} of {len(names)})"
-        runner.progress(doing)
+        report_progress(doing)
         for k, batch in run_tasks(
             partial(_run, job), tasks, client=runner.client, cores=cores, on_stop=abandoned.set
         ):
             done[k] = batch
-            runner.progress(f"{doing}: {len(done)} of {pieces} batches")
+            report_progress(f"{doing}: {len(done)} of {pieces} batches")
         return [done[k] for k in range(pieces)]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.model.model import Model
+from regionlab.model.model import A_MODEL, Model
 from regionlab.region.compute import exponent_region
 from regionlab.sequential.catalogue import PolicyLike, RuleLike
 from regionlab.sequential.designing.paper import PaperTest
@@ -16,8 +16,9 @@ from regionlab.sequential.simulator.result import Simulation
 from regionlab.sequential.simulator.runs import Runner, checked_horizon, whole_seed
 from regionlab.sequential.simulator.simulation import DEFAULT_SHARE, aim_and_rule, simulate_aim
 from regionlab.support.displayed import Displayed, Report
-from regionlab.support.errors import InputError, TooLargeError, require_type
-from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.errors import InputError, TooLargeError
+from regionlab.support.progress import Progress, stage
+from regionlab.support.public import Kind, public
 from regionlab.support.text import short_list
 
 # The paper's guarantee is followed for this many powers of ten after it begins.
@@ -71,6 +72,7 @@ class Convergence(Displayed):
         return short_list(f"{s.share:.1%} at T = {s.horizon:g}" for s in self.simulations)
 
 
+@public(model=A_MODEL, horizons=Kind(Iterable, "Give a list, such as [100, 1000]."))
 def convergence(
     model: Model,
     horizons: Iterable[float],
@@ -82,7 +84,7 @@ def convergence(
     share: float = DEFAULT_SHARE,
     under: Model | None = None,
     seed: int | np.random.Generator = 0,
-    progress: Progress = silent,
+    progress: Progress | None = None,
     **running: Any,
 ) -> Convergence:
     """`simulate` at each horizon. Each result equals the lone one.
@@ -99,21 +101,16 @@ def convergence(
         >>> short.guaranteed_share < long.guaranteed_share < 1
         True
     """
-    require_progress(progress)
-    require_type("model", model, Model, "Give a Model, such as rl.load(path).")
-    require_type("horizons", horizons, Iterable, "Give a list, such as [100, 1000].")
     listed = sorted(set(map(checked_horizon, horizons)))
     if not listed:
         raise InputError("horizons: the list is empty. Give some, such as [100, 1000, 10000].")
-    aim, chosen_rule = aim_and_rule(model, target, policies, rule, test, progress)
+    aim, chosen_rule = aim_and_rule(model, target, policies, rule, test)
     seed = whole_seed(seed)
 
     def at(horizon: float) -> Simulation:
-        def report(message: str) -> None:
-            progress(f"T = {horizon:g}. {message}")
-
-        runner = Runner(seed=seed, progress=report, **running)
-        return simulate_aim(aim, horizon, chosen_rule, test, share, under, runner)
+        with stage(f"T = {horizon:g}"):
+            runner = Runner(seed=seed, **running)
+            return simulate_aim(aim, horizon, chosen_rule, test, share, under, runner)
 
     # The longest goes first, so that one past the limit of work is refused at once.
     simulations = tuple(reversed([at(horizon) for horizon in reversed(listed)]))

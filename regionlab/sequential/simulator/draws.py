@@ -9,7 +9,7 @@ import numpy as np
 from regionlab.model.availability import IndependentAvailability
 from regionlab.model.finite_law import FiniteLaw
 from regionlab.model.law import Law
-from regionlab.model.model import Model
+from regionlab.model.model import A_MODEL, Model
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.sampler import members_of, starts_of
@@ -114,7 +114,7 @@ def _finite(law: object) -> FiniteLaw:
 
 def require_same_shape(model: Model, under: Model) -> None:
     """The other model's readings must be of the kinds that the test can weigh."""
-    require_type("under", under, Model, "Give a Model, such as rl.load(path).")
+    require_type("under", under, *A_MODEL)
     with located("under"):
         under.require_readings()
         if (under.hypotheses, under.sources) != (model.hypotheses, model.sources):

@@ -8,7 +8,6 @@ import numpy as np
 from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.support.errors import InputError, TooLargeError
-from regionlab.support.progress import Progress, silent
 from regionlab.support.spelling import option
 
 # Work is in seconds of one core, as estimated from the model's size, so that no result depends on
@@ -56,11 +55,10 @@ class Runner:
         seed: int | np.random.Generator = 0,
         client: Any = None,
         cores: int | None = None,
-        progress: Progress = silent,
     ) -> None:
         self.trials = None if trials is None else whole_number("trials", trials, 2)
         self.cores = None if cores is None else whole_number("cores", cores, 1)
-        self.seed, self.client, self.progress = whole_seed(seed), client, progress
+        self.seed, self.client = whole_seed(seed), client
 
     def trials_for(self, model: Model, seconds: float, effort: float = 1) -> int:
         """Runs under each truth, if one takes this long. `effort` multiplies the usual number."""

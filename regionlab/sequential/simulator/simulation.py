@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from regionlab.model import values
-from regionlab.model.model import Model
+from regionlab.model.model import A_MODEL, Model
 from regionlab.model.policy import Policy
 from regionlab.sequential.catalogue import DEFAULT_RULE, LEADER_RULE, PolicyLike, RuleLike
 from regionlab.sequential.designing.design import design, time_and_cap
@@ -22,14 +22,16 @@ from regionlab.sequential.simulator.draws import require_same_shape
 from regionlab.sequential.simulator.measuring import measure
 from regionlab.sequential.simulator.result import Simulation
 from regionlab.sequential.simulator.runs import Runner, checked_horizon, slot_cap
-from regionlab.support.errors import InputError, require_type, unknown
-from regionlab.support.progress import Progress, require_progress, silent
+from regionlab.support.errors import InputError, unknown
+from regionlab.support.progress import Progress
+from regionlab.support.public import public
 from regionlab.support.spelling import option
 
 TESTS = ("practical", "paper", "forced")
 DEFAULT_SHARE = 0.8
 
 
+@public(model=A_MODEL)
 def simulate(
     model: Model,
     horizon: float | None = None,
@@ -46,7 +48,7 @@ def simulate(
     seed: int | np.random.Generator = 0,
     client: Any = None,
     cores: int | None = None,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> Simulation:
     """Run a test under every truth, and estimate its errors, time and spending.
 
@@ -75,9 +77,7 @@ def simulate(
         >>> result.achieved, bool(result.mean_stopping_time.max() <= 200)
         (True, True)
     """
-    require_progress(progress)
     running: dict[str, Any] = {"trials": trials, "seed": seed, "client": client, "cores": cores}
-    require_type("model", model, Model, "Give a Model, such as rl.load(path).")
     if (horizon is None) == (error is None):
         raise InputError(
             f"give either a horizon ({option('horizon', 1000)}) "
@@ -86,18 +86,10 @@ def simulate(
     if error is not None:
         if target is not None or policies is not None or test != "practical":
             raise InputError("the errors decide the test. Drop the target, the policies and test.")
-        designed = design(
-            model,
-            error,
-            rule=rule,
-            under=under,
-            trust_laws=trust_laws,
-            progress=progress,
-            **running,
-        )
+        designed = design(model, error, rule=rule, under=under, trust_laws=trust_laws, **running)
         return designed.misspecified or designed.simulation
-    runner, slots = Runner(progress=progress, **running), checked_horizon(horizon)
-    aim, rule = aim_and_rule(model, target, policies, rule, test, progress)
+    runner, slots = Runner(**running), checked_horizon(horizon)
+    aim, rule = aim_and_rule(model, target, policies, rule, test)
     return simulate_aim(aim, slots, rule, test, share, under, runner)
 
 
@@ -107,7 +99,6 @@ def aim_and_rule(
     policies: Sequence[PolicyLike] | PolicyLike | None,
     rule: RuleLike | None,
     test: str,
-    progress: Progress,
 ) -> tuple[Aim, RuleLike]:
     if test not in TESTS:
         raise unknown("test", test, TESTS)
@@ -119,7 +110,7 @@ def aim_and_rule(
         policies, rule = rule, LEADER_RULE
     if rule is None:
         rule = DEFAULT_RULE if policies is None else LEADER_RULE
-    return aim_at(model, target, policies, force=test == "forced", progress=progress), rule
+    return aim_at(model, target, policies, force=test == "forced"), rule
 
 
 def simulate_aim(
@@ -151,6 +142,7 @@ def simulate_aim(
     )
 
 
+@public()
 def run_test(
     test: Any,
     horizon: float | None = None,
@@ -160,7 +152,7 @@ def run_test(
     seed: int | np.random.Generator = 0,
     client: Any = None,
     cores: int | None = None,
-    progress: Progress = silent,
+    progress: Progress | None = None,
 ) -> Simulation:
     """Run a test exactly as given. Its target is its own thresholds over the horizon.
 
@@ -178,9 +170,8 @@ def run_test(
         >>> round(result.total_errors[0].measured, 1)
         0.2
     """
-    require_progress(progress)
     built = the_test_of(test)
-    runner = Runner(trials=trials, seed=seed, client=client, cores=cores, progress=progress)
+    runner = Runner(trials=trials, seed=seed, client=client, cores=cores)
     if horizon is not None:
         return _run(built, checked_horizon(horizon), under, runner)
     slots, cap = time_and_cap(built, runner, under)
