@@ -39,7 +39,7 @@ from .formats.constraint_vertices import (
     export_constraint_vertices as export_constraint_vertices,
 )
 from .formats.export import export as export
-from .formats.region_json import load_region as load_region
+from .formats.stored_region import load_region as load_region
 from .formats.sweep_files import save_sweep as save_sweep
 from .geometry.polytope import Polytope as Polytope
 from .model.assumptions import check_assumptions as check_assumptions

@@ -128,12 +128,14 @@ def hold(given: list[str] | None) -> "Hold":
 
 def _opened(source: str, bits: bool, oracle: str) -> "Region":
     """An exported region with the lists that it holds, or a model's with none."""
-    from regionlab.formats.region_json import is_region, region_from_json
+    from regionlab.formats.region_json import is_region
     from regionlab.model.file import load
     from regionlab.region.compute import exponent_region
 
     unit = "bits" if bits else "nats"
     if Path(source).suffix.lower() == ".json" and is_region(document := read_json(source)):
+        from regionlab.formats.stored_region import region_from_json
+
         with located(source), working("Checking the stored region"):
             return region_from_json(document, unit=unit, oracle=oracle)
     return exponent_region(load(source), lists=False, unit=unit, oracle=oracle)

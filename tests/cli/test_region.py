@@ -45,7 +45,7 @@ def test_copying_an_example_never_replaces_a_file(cli, tmp_path):
 def test_json_follows_the_contract(cli):
     document = cli("region", model_path("small/correlated"), "--json").json
     expected = EXPECTED["small/correlated"]
-    assert (document["format"], document["unit"]) == ("regionlab.region/1", "nats")
+    assert (document["format"], document["unit"]) == ("regionlab.region/2", "nats")
     for m, part in enumerate(document["regions"]):
         assert part["declared"] == document["hypotheses"][m]
         np.testing.assert_allclose(part["pareto_vertices"], expected["pareto_vertices"][m], 1e-8)

@@ -11,7 +11,8 @@ import pytest
 
 import regionlab as rl
 from regionlab.formats.region_claims import FalseClaimError
-from regionlab.formats.region_json import region_from_json, to_json
+from regionlab.formats.region_json import to_json
+from regionlab.formats.stored_region import region_from_json
 from tests.reference import model_path
 
 VERSION_1 = json.loads((Path(__file__).parent / "stored" / "region-1.json").read_text())
@@ -37,7 +38,6 @@ REGIONS = {
     ),
     "unlisted": lambda: pipeline(lists=False),
 }
-VERSION_1_CAN_HOLD = {"exact", "bits", "inner bound", "curved"}
 
 
 @cache
@@ -52,7 +52,7 @@ def stored(case):
 @pytest.mark.parametrize("case", REGIONS)
 def test_a_true_file_loads_back_as_it_was(case):
     document = stored(case)
-    assert document["format"] == f"regionlab.region/{1 if case in VERSION_1_CAN_HOLD else 2}"
+    assert document["format"] == "regionlab.region/2"
     again = to_json(region_from_json(stored(case)))
     for entry in (*document["regions"], *again["regions"]):
         entry.pop("why_unlisted", None)

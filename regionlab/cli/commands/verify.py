@@ -127,7 +127,8 @@ def _deliver(
 
 def _verification(source: str, view: View, limits: Any) -> "Verification":
     from regionlab.formats.region_claims import FalseClaimError
-    from regionlab.formats.region_json import is_region, region_from_json
+    from regionlab.formats.region_json import is_region
+    from regionlab.formats.stored_region import region_from_json
     from regionlab.model.file import load
     from regionlab.model.model import Model
     from regionlab.proof.result import Verification
