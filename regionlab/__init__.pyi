@@ -15,6 +15,8 @@ from .analysis.sweeps.curves import BudgetCurve as BudgetCurve
 from .analysis.sweeps.parameters import with_value as with_value
 from .analysis.sweeps.result import Sweep as Sweep
 from .analysis.sweeps.sweep import sweep as sweep
+from .designing import compare_errors as compare_errors
+from .designing import design as design
 from .explorer.page import Page as Page
 from .explorer.page import explore as explore
 from .figures.band import plot_band as plot_band
@@ -28,8 +30,6 @@ from .figures.sweep import plot_sweep_regions as plot_sweep_regions
 from .finite_memory.memory_cost import MemoryCost as MemoryCost
 from .finite_memory.memory_cost import compare_memory as compare_memory
 from .fitting.fit import fit as fit
-from .fitting.promises.design import compare_errors as compare_errors
-from .fitting.promises.design import design as design
 from .fitting.promises.replay import Replay as Replay
 from .fitting.promises.replay import replay as replay
 from .fitting.promises.result import ErrorTradeOff as ErrorTradeOff

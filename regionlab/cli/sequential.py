@@ -122,5 +122,5 @@ def refusing_the_unreachable(as_json: bool) -> Iterator[None]:
     except UnreachableError as error:
         note(f"refused: {error}")
         if as_json:
-            show_json({"achieved": False, "refused": str(error)})
+            show_json({"achieved": False, "refused": str(error)} | vars(error))
         raise typer.Exit(1) from None

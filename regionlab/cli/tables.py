@@ -5,6 +5,10 @@ from typing import Annotated
 
 import typer
 
+Data = Annotated[
+    Path | None,
+    typer.Option(metavar="TABLE", help="Labelled cases. By default, a fitted model's own table."),
+]
 Label = Annotated[
     str | None,
     typer.Option(

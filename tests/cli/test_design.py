@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 
 import pytest
 
@@ -93,3 +95,12 @@ def test_several_rules_and_errors(cli, tmp_path):
     assert "<svg" in path.read_text()
     assert "any test" in cli("design", "chernoff", *asked, "--trials", 50).out
     assert "holds one test" in cli("design", "chernoff", *asked, "-o", tmp_path / "t.json").err
+
+
+def test_known_laws_need_no_pandas_and_design_stays_a_function():
+    program = (
+        "import sys, regionlab.designing, regionlab as rl;"
+        "rl.design(rl.load('chernoff'), 0.1, trials=20);"
+        "sys.exit('pandas' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)

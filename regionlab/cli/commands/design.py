@@ -1,14 +1,11 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from regionlab.cli import held_out, options, sequential, tables
+from regionlab.cli import options, sequential, tables
 from regionlab.cli.console import note, show, show_json, working
 from regionlab.support.errors import InputError
-
-if TYPE_CHECKING:
-    from regionlab.model.model import Model
 
 
 def command(
@@ -38,7 +35,7 @@ def command(
         ),
     ] = False,
     under: sequential.Under = None,
-    data: held_out.Data = None,
+    data: tables.Data = None,
     label: tables.Label = None,
     labels: tables.Labels = None,
     header: tables.Header = None,
@@ -68,8 +65,9 @@ def command(
     the errors, or the cases are too few to show it.
     """
     from regionlab.cli.scheduler import connect
-    from regionlab.fitting.promises.choice import uses_cases
+    from regionlab.designing import design_each
     from regionlab.model.file import load
+    from regionlab.sequential.designing.design import Design
 
     if not error:
         raise InputError("say how often the test may err, such as --error 1e-3.")
@@ -78,23 +76,40 @@ def command(
     errors, rules = sequential.parse_errors(model, error), sequential.parse_rules(rule or [])
     if test_path is not None and (len(errors) > 1 or len(rules) > 1):
         raise InputError(f"{test_path}: a file holds one test. Give one error and one rule.")
-    asked: dict[str, Any] = {
-        "prior": sequential.parse_prior(prior),
-        "minimize": minimize,
-        "calibrate": calibrate,
-        "under": None if under is None else load(under),
-        "trust_laws": trust_laws,
-    }
-    if uses_cases(model, data, trust_laws, under):
-        chosen = {"prior": asked["prior"], "minimize": minimize, "seed": seed}
-        chosen |= {"data": data, "label": label, "labels": labels}
-        chosen |= {"header": header, "sheet": sheet, "separator": separator, "decimal": decimal}
-        held_out.show_design(model, errors, rules, chosen, test_path, figure_path, full, as_json)
-        return
-    with sequential.refusing_the_unreachable(as_json), connect(scheduler) as client:
-        asked |= {"trials": trials, "seed": seed, "cores": cores, "client": client}
-        achieved = _design(model, errors, rules, asked, test_path, figure_path, full, as_json)
-    if not achieved:
+    layout = {"header": header, "sheet": sheet, "separator": separator, "decimal": decimal}
+    other_laws = None if under is None else load(under)
+    with (
+        sequential.refusing_the_unreachable(as_json),
+        connect(scheduler) as client,
+        working("Designing the test"),
+    ):
+        running = {"trials": trials, "client": client, "cores": cores}
+        result = design_each(
+            model,
+            errors,
+            rules or ["default"],
+            trust_laws=trust_laws,
+            choices={"prior": sequential.parse_prior(prior), "minimize": minimize, "seed": seed},
+            cases={"data": data, "label": label, "labels": labels, **layout},
+            simulation={"calibrate": calibrate, "under": other_laws, **running},
+        )
+        shown: Any = result if len(errors) > 1 or len(rules) > 1 else result.first
+        content = shown.to_json() if as_json else [*shown._report(full)]
+    # A test that fails only under the other laws is still worth keeping.
+    is_sound = not isinstance(result.first, Design) or result.first.simulation.achieved
+    if test_path is not None and is_sound:
+        result.first.save(test_path)
+        note(f"Wrote {test_path}")
+    if figure_path is not None:
+        from regionlab.figures.saving import save_figure
+
+        save_figure(result.plot(), figure_path)
+        note(f"Wrote {figure_path}")
+    if as_json:
+        show_json(content)
+    else:
+        show(*content)
+    if not result.achieved:
         raise typer.Exit(1)
 
 
@@ -109,39 +124,3 @@ def _outputs(paths: list[Path], model_name: str) -> tuple[Path | None, Path | No
     if len(tests) > 1 or len(figures) > 1:
         raise InputError("-o: give at most one test (.json) and one figure.")
     return next(iter(tests), None), next(iter(figures), None)
-
-
-def _design(
-    model: "Model",
-    errors: list[dict[Any, float]],
-    rules: list[Any],
-    asked: dict[str, Any],
-    test_path: Path | None,
-    figure_path: Path | None,
-    full: bool,
-    as_json: bool,
-) -> bool:
-    from regionlab.sequential.designing.comparison import compare_rules
-    from regionlab.sequential.reports.design import comparison_report, design_report
-
-    with working("Finding the policies"):
-        result = compare_rules(model, errors, rules or ["default"], **asked)
-        is_lone = len(result.errors) == len(result.designs) == 1
-        shown: Any = result.first if is_lone else result
-        if as_json:
-            document = shown.to_json()
-        else:
-            lines = [*(design_report if is_lone else comparison_report)(shown, full=full)]
-    if test_path is not None and result.first.simulation.achieved:
-        result.first.save(test_path)
-        note(f"Wrote {test_path}")
-    if figure_path is not None:
-        from regionlab.figures.saving import save_figure
-
-        save_figure(result.plot(), figure_path)
-        note(f"Wrote {figure_path}")
-    if as_json:
-        show_json(document)
-    else:
-        show(*lines)
-    return result.achieved

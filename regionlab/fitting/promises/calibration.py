@@ -8,11 +8,11 @@ import numpy as np
 from regionlab.fitting import doubts
 from regionlab.fitting.observations import gather_cases
 from regionlab.fitting.promises.binomial import beats_chance
-from regionlab.fitting.promises.choice import weighs_sources
 from regionlab.fitting.promises.encoding import absent_sources, encode_rows
 from regionlab.fitting.promises.held_out_cases import HeldOutCases, Readout
 from regionlab.fitting.promises.promise import Promise
-from regionlab.fitting.promises.result import HeldOutDesign
+from regionlab.fitting.promises.report import weighs_sources
+from regionlab.fitting.promises.result import ErrorTradeOff, HeldOutDesign
 from regionlab.fitting.promises.runs import Endings, tallies, tally
 from regionlab.fitting.promises.tables import absent_columns, truths_by_row
 from regionlab.fitting.promises.thresholds import lowest_thresholds
@@ -23,6 +23,7 @@ from regionlab.model.values import Floats, Ints
 from regionlab.sequential.designing.targets import UnreachableError
 from regionlab.sequential.goals import Errors, error_goal, prior_shares
 from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.sequential.stopping import UNDECIDED
 from regionlab.support.errors import InputError
 from regionlab.support.progress import report_progress
@@ -36,7 +37,7 @@ class Calibration:
     """
 
     def __init__(
-        self, model: Model, table: Rows, *, prior: Any, rule: Any, minimize: str | None, seed: int
+        self, model: Model, table: Rows, *, prior: Any, rule: Any, minimize: str | None, seed: Any
     ) -> None:
         if absent := absent_sources(model, table):
             raise absent_columns(absent, table)
@@ -71,14 +72,26 @@ class Calibration:
             prior=counts / counts.sum() if is_from_data else prior_shares(model, prior),
             minimize=minimize,
         )
-        self._cases = HeldOutCases(endless, cases, readings, table.recipe.has_runs, seed)
+        self._cases = HeldOutCases(
+            endless, cases, readings, table.recipe.has_runs, whole_seed(seed)
+        )
         self._readouts: dict[bool, Readout] = {}
 
-    def promise(self, error: Errors) -> Promise:
-        test = self._cases.test
-        return Promise.of_goal(test.model.hypotheses, error_goal(test.model, error, test.prior))
+    def trade_off(self, errors: Sequence[Errors]) -> ErrorTradeOff:
+        """Raises `UnreachableError` if the cases support none of the errors."""
+        model, prior = self._cases.test.model, self._cases.test.prior
+        promises = [Promise.of_goal(model.hypotheses, error_goal(model, e, prior)) for e in errors]
+        designs, refusals = {}, {}
+        for promise in sorted(promises, key=lambda each: -each.level):
+            try:
+                designs[promise.level] = self._design(promise)
+            except UnreachableError as refusal:
+                refusals[promise.level] = refusal
+        if not designs:
+            raise next(iter(refusals.values()))
+        return ErrorTradeOff(designs=designs, refused={e: str(why) for e, why in refusals.items()})
 
-    def design(self, promise: Promise) -> HeldOutDesign:
+    def _design(self, promise: Promise) -> HeldOutDesign:
         """Raises `UnreachableError` if the cases do not support the promise."""
         cases, model = self._cases, self._cases.test.model
         limits = promise.limits(cases.counts)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.console import RenderableType
 
 from regionlab.fitting.promises.binomial import CONFIDENCE
-from regionlab.fitting.promises.choice import weighs_sources
 from regionlab.fitting.promises.runs import Tally
 from regionlab.fitting.report import counted, what_a_case_is
+from regionlab.sequential.catalogue import follows_policies
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.support.spelling import spelt
 from regionlab.support.text import short_list, table
@@ -45,7 +45,7 @@ def design_report(design: HeldOutDesign, *, full: bool = False) -> Iterator[Rend
 
 
 def trade_off_report(choice: ErrorTradeOff, *, full: bool = False) -> Iterator[RenderableType]:
-    first = next(iter(choice.designs.values()))
+    first = choice.first
     scope = "under each truth" if first.promise.prior is None else "on average"
     yield (
         f"For new cases like these, each test's chance of a wrong decision is at most its error, "
@@ -100,6 +100,11 @@ def _effort(each: Tally) -> str:
 
 def everything(design: HeldOutDesign) -> str:
     return "Reading every row" if design._recipe.has_runs else "Reading every source"
+
+
+def weighs_sources(rule: Any) -> bool:
+    """Whether a rule, as a caller gives it, can set each source against its price."""
+    return rule is None or (isinstance(rule, str) and not follows_policies(rule))
 
 
 def _sampling(test: SequentialTest) -> str:

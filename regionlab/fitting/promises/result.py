@@ -70,8 +70,8 @@ class HeldOutDesign(Displayed):
     def _summary(self) -> str:
         return f"wrong {self.promise.bound}, {self.overall.undecided:.0%} undecided"
 
-    def _report(self) -> Report:
-        return design_report(self)
+    def _report(self, full: bool = False) -> Report:
+        return design_report(self, full=full)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -86,6 +86,16 @@ class ErrorTradeOff(Displayed):
     designs: dict[float, HeldOutDesign]
     refused: dict[float, str]
 
+    @property
+    def first(self) -> HeldOutDesign:
+        """The design for the largest error."""
+        return next(iter(self.designs.values()))
+
+    @property
+    def achieved(self) -> bool:
+        """Whether no error was refused."""
+        return not self.refused
+
     def plot(self) -> Any:
         """A figure of the wrong and the undecided cases, and the cost, against each other."""
         from regionlab.figures.trade_off import plot_trade_off
@@ -96,7 +106,7 @@ class ErrorTradeOff(Displayed):
         """What `regionlab design --json` prints."""
         return {
             "format": "regionlab.error-trade-off/1",
-            "achieved": not self.refused,
+            "achieved": self.achieved,
             "designs": [{"error": e} | design.to_json() for e, design in self.designs.items()],
             "refusals": [{"error": e, "refused": why} for e, why in self.refused.items()],
         }
@@ -104,5 +114,5 @@ class ErrorTradeOff(Displayed):
     def _summary(self) -> str:
         return f"{len(self.designs)} tests, {len(self.refused)} refused"
 
-    def _report(self) -> Report:
-        return trade_off_report(self)
+    def _report(self, full: bool = False) -> Report:
+        return trade_off_report(self, full=full)

@@ -7,15 +7,38 @@ import numpy as np
 
 from regionlab.fitting.classes import NO_LABEL, match_classes
 from regionlab.fitting.promises.encoding import absent_sources
-from regionlab.fitting.record import is_recorded_file, recipe_of
+from regionlab.fitting.record import find_table, is_recorded_file, recipe_of
+from regionlab.fitting.result import Fit
 from regionlab.fitting.rows import Rows, read_rows
 from regionlab.model.model import Model
 from regionlab.model.values import Ints
 from regionlab.support.errors import InputError
+from regionlab.support.progress import report_progress
+from regionlab.support.spelling import option
 from regionlab.support.text import short_list
 from regionlab.tables.names import first_and_last, tidy
 from regionlab.tables.reading import Data, located_in, require_table
 from regionlab.tables.table import Layout
+
+
+def labelled_table(
+    model: Model | Fit, data: Data | None, label: Any, labels: Data | None, layout: Layout
+) -> Rows:
+    """The cases for a design: the given table, or else the fit's, or the one that is recorded."""
+    report_progress("Reading the table")
+    if isinstance(model, Fit):
+        if data is None:
+            return model._sample.data.table
+        model = model.model
+    data = find_table(model, "data") if data is None else data
+    if data is None:
+        raise InputError(
+            "a promise about new cases needs labelled ones, and this model does not say where its "
+            f"table is. Give it with {option('data')}, or use {option('trust_laws', True)} if the "
+            "laws are known to be right."
+        )
+    labels = find_table(model, "labels") if labels is None else labels
+    return read_for_model(model, data, labels, label, layout)
 
 
 def read_for_model(

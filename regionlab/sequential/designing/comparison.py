@@ -84,8 +84,8 @@ class RuleComparison(Displayed):
             ],
         }
 
-    def _report(self) -> Report:
-        return comparison_report(self)
+    def _report(self, full: bool = False) -> Report:
+        return comparison_report(self, full=full)
 
     def _summary(self) -> str:
         return f"{short_list(self.designs)} at {short_list(f'{e:g}' for e in self.errors)}"

@@ -117,8 +117,8 @@ class Design(Displayed):
     def __repr__(self) -> str:
         return f"<Design that takes {self.simulation.average_time.mean:.4g} slots on average>"
 
-    def _report(self) -> Report:
-        return design_report(self)
+    def _report(self, full: bool = False) -> Report:
+        return design_report(self, full=full)
 
 
 @public(model=A_MODEL)

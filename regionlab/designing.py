@@ -1,23 +1,24 @@
 """`design`: from known laws by simulation, and from fitted ones by held-out cases.
 
 Whatever reads tables is imported only when it is needed, since pandas takes a second to load.
+The module is not called `design`, because importing it would then replace the function `rl.design`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from regionlab.fitting.promises.choice import uses_cases
 from regionlab.model.model import Model
-from regionlab.sequential.designing import design as from_laws
-from regionlab.sequential.designing.targets import UnreachableError
+from regionlab.sequential.designing.comparison import RuleComparison, compare_rules
+from regionlab.sequential.designing.design import Design
 from regionlab.sequential.goals import Errors
 from regionlab.support.errors import InputError, require_type
 from regionlab.support.progress import Progress
 from regionlab.support.public import Kind, public
+from regionlab.support.spelling import option
 
 if TYPE_CHECKING:
     from regionlab.fitting.promises.result import ErrorTradeOff, HeldOutDesign
@@ -48,7 +49,7 @@ def design(
     client: Any = None,
     cores: int | None = None,
     progress: Progress | None = None,
-) -> from_laws.Design | HeldOutDesign:
+) -> Design | HeldOutDesign:
     """Design a test that is wrong at most so often, and say what it takes.
 
     If the model's laws are known, the error is proved from them, and time and cost are simulated.
@@ -93,20 +94,44 @@ def design(
         >>> rl.design(rl.fit(table, "ill", replicates=0), 0.05).promise.bound
         'at most 5% under each truth'
     """
-    laws = _laws_of(model)
-    choices: dict[str, Any] = {"prior": prior, "rule": rule, "minimize": minimize, "seed": seed}
-    simulation: dict[str, Any] = {"calibrate": calibrate, "under": under, "trials": trials}
-    if not uses_cases(laws, data, trust_laws, under):
-        running: dict[str, Any] = {
-            "client": client,
-            "cores": cores,
-        }
-        return from_laws.design(laws, error, trust_laws=True, **choices, **simulation, **running)
-    from regionlab.fitting.promises.finding import calibration_for
-
     layout = {"header": header, "sheet": sheet, "separator": separator, "decimal": decimal}
-    calibration = calibration_for(laws, model, data, label, labels, layout, **choices)
-    return calibration.design(calibration.promise(error))
+    running = {"trials": trials, "client": client, "cores": cores}
+    return design_each(
+        model,
+        [error],
+        [rule],
+        trust_laws=trust_laws,
+        choices={"prior": prior, "minimize": minimize, "seed": seed},
+        cases={"data": data, "label": label, "labels": labels, **layout},
+        simulation={"calibrate": calibrate, "under": under, **running},
+    ).first
+
+
+def design_each(
+    model: Model | Fit,
+    errors: Sequence[Errors],
+    rules: Sequence[Any],
+    *,
+    trust_laws: bool,
+    choices: Mapping[str, Any],
+    cases: Mapping[str, Any],
+    simulation: Mapping[str, Any],
+) -> RuleComparison | ErrorTradeOff:
+    """A design for each error and rule. Here it is settled whether they rest on laws or on cases.
+
+    The keywords of `design` come in three groups: `choices` always apply, `cases` say how to read
+    a table, and `simulation` is for known laws.
+    """
+    laws, trusting = _laws_of(model), option("trust_laws", True)
+    if trust_laws and cases["data"] is not None:
+        raise InputError(f"{trusting} uses no cases. Drop it, or drop {option('data')}.")
+    if trust_laws or (cases["data"] is None and not laws.estimate):
+        return compare_rules(laws, errors, rules, trust_laws=True, **choices, **simulation)
+    if simulation["under"] is not None:
+        raise InputError(f"{option('under')} simulates from laws, so it needs {trusting}.")
+    if len(rules) > 1:
+        raise InputError(f"{option('rule')}: held-out cases try one rule at a time. Keep one.")
+    return compare_errors(model, list(errors), rule=rules[0], **choices, **cases)
 
 
 @public(errors=Kind(list | tuple | np.ndarray, "Give a list, such as [0.1, 0.05]."))
@@ -141,24 +166,17 @@ def compare_errors(
     Raises:
         UnreachableError: Every error is refused.
     """
-    from regionlab.fitting.promises.finding import calibration_for
-    from regionlab.fitting.promises.result import ErrorTradeOff
+    from regionlab.fitting.promises.calibration import Calibration
+    from regionlab.fitting.promises.tables import labelled_table
+    from regionlab.fitting.recipe import checked_layout
 
     laws = _laws_of(model)
     if not len(errors):
         raise InputError("errors: the list is empty. Give some, such as [0.1, 0.05].")
-    choices: dict[str, Any] = {"prior": prior, "rule": rule, "minimize": minimize, "seed": seed}
-    layout = {"header": header, "sheet": sheet, "separator": separator, "decimal": decimal}
-    calibration = calibration_for(laws, model, data, label, labels, layout, **choices)
-    designs, refusals = {}, {}
-    for promise in sorted(map(calibration.promise, errors), key=lambda each: -each.level):
-        try:
-            designs[promise.level] = calibration.design(promise)
-        except UnreachableError as refusal:
-            refusals[promise.level] = refusal
-    if not designs:
-        raise next(iter(refusals.values()))
-    return ErrorTradeOff(designs=designs, refused={e: str(why) for e, why in refusals.items()})
+    layout = checked_layout(header, sheet, separator, decimal)
+    table = labelled_table(model, data, label, labels, layout)
+    calibration = Calibration(laws, table, prior=prior, rule=rule, minimize=minimize, seed=seed)
+    return calibration.trade_off(errors)
 
 
 def _laws_of(model: Model | Fit) -> Model:
