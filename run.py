@@ -90,6 +90,10 @@ def missing_prerequisite():
 
     if sys.version_info < (3, 11):  # noqa: UP036 (any Python may be given this file)
         return "Python 3.11 or later is needed. Install it, and run this file with it."
+    if sys.version_info >= (3, 14) and (lacking := library_without_a_recent_wheel()):
+        return (
+            f"{lacking} has no build for this Python here. Run this file with Python 3.11 to 3.13."
+        )
     if importlib.util.find_spec("ensurepip") is None:
         return "Python's venv module is missing. Install python3-venv."
     if os.name == "nt":
@@ -109,6 +113,14 @@ def missing_prerequisite():
     if not finds("Python.h"):
         return "Python.h is missing. Install python3-dev (Debian) or python3-devel (Fedora)."
     return None
+
+
+def library_without_a_recent_wheel():
+    import platform
+
+    if sys.platform == "win32":
+        return "pycddlib"
+    return "numba" if (sys.platform, platform.machine()) == ("darwin", "x86_64") else None
 
 
 def stop(message):

@@ -12,7 +12,6 @@ from .analysis.queries.answers import OperatingPoint as OperatingPoint
 from .analysis.queries.solve import check as check
 from .analysis.queries.solve import optimize as optimize
 from .analysis.sweeps.curves import BudgetCurve as BudgetCurve
-from .analysis.sweeps.parameters import with_value as with_value
 from .analysis.sweeps.result import Sweep as Sweep
 from .analysis.sweeps.sweep import sweep as sweep
 from .designing import compare_errors as compare_errors
@@ -58,9 +57,13 @@ from .model.file import load as load
 from .model.file import save as save
 from .model.law import Law as Law
 from .model.model import Model as Model
+from .model.parameters import with_value as with_value
 from .model.policy import Policy as Policy
+from .model.searches import anomaly_detection as anomaly_detection
 from .model.searches import anomaly_search as anomaly_search
+from .model.searches import best_arm as best_arm
 from .model.searches import bisection_search as bisection_search
+from .model.uncertain import with_uncertainty as with_uncertainty
 from .programs.constraints import AddedConstraints as AddedConstraints
 from .programs.constraints import LinearRow as LinearRow
 from .programs.parametric import ConstraintSet as ConstraintSet

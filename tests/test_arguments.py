@@ -51,6 +51,7 @@ def good_arguments(tmp_path_factory):
         "simulate": {"horizon": 20, "trials": 50},
         "sweep": {"values": [1, 2]},
         "verify_certificate": {"source": verified.proof.certificate},
+        "with_uncertainty": {"numbers": {"sources.switch.p.leak": [0.7, 0.8]}},
         "with_value": {"path": RATE},
     }
     return shared, own

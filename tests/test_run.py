@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -34,3 +35,10 @@ def test_missing_headers_are_named(monkeypatch, tmp_path, compiler, remedy):
     monkeypatch.setenv("CC", compiler)
     monkeypatch.setattr("sysconfig.get_path", lambda _: str(tmp_path))
     assert remedy in run.missing_prerequisite()
+
+
+@pytest.mark.parametrize(("system", "library"), [("win32", "pycddlib"), ("darwin", "numba")])
+def test_a_python_that_has_no_wheels_is_named(monkeypatch, system, library):
+    monkeypatch.setattr("platform.machine", lambda: "x86_64")
+    monkeypatch.setattr(run, "sys", SimpleNamespace(platform=system, version_info=(3, 14)))
+    assert library in run.missing_prerequisite() and "3.13" in run.missing_prerequisite()

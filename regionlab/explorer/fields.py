@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from regionlab.analysis.sweeps.parameters import parameters
 from regionlab.explorer.names import shown
 from regionlab.model.model import Model
+from regionlab.model.parameters import parameters
 
 # Shares of an offline slider's range, the most telling first, in case time runs out.
 SLIDER_SHARES = (0.25, 1, 0.125, 0.75, 0.375, 0.5, 0, 0.625, 0.875)

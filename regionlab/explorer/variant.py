@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from regionlab.analysis.adaptivity.non_adaptive import Slices, non_adaptive_slices
-from regionlab.analysis.sweeps.parameters import with_value
 from regionlab.explorer.state import Edit, FieldError
 from regionlab.formats.tables import csv_text, vertex_rows
 from regionlab.model import values
 from regionlab.model.file import model_to_toml
 from regionlab.model.model import Model
+from regionlab.model.parameters import with_value
 from regionlab.programs.units import per_nat
 from regionlab.region.compute import exponent_region
 from regionlab.region.result import Region

@@ -55,6 +55,18 @@ class SourceIndex:
             self._selections[checked] = selection
         return selection
 
+    def positions_of(self, sources: Any) -> set[int]:
+        """Of one source or several, each given by its name or its position."""
+        listed = (
+            sources if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]
+        )
+        return {
+            int(each)
+            if isinstance(each, int | np.integer) and 0 <= each < len(self.names)
+            else self.position(each)
+            for each in listed
+        }
+
     def names_at(self, positions: Iterable[int]) -> tuple[str, ...]:
         positions = tuple(positions)
         if (names := self._names.get(positions)) is None:

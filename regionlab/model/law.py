@@ -87,6 +87,10 @@ class Law(ABC):
         """The law of a list of unshifted frozen scipy.stats laws, if `name` is this family's."""
         return None
 
+    def means(self) -> Floats:
+        """The mean reading under each hypothesis, by which `best_arm` ranks them."""
+        raise InputError(f"a {self.family} law has no mean here. Use a family of numbers.")
+
     def allows(self, readings: Floats) -> Bools:
         """Which of these numbers are in the family's range."""
         return np.isfinite(readings)

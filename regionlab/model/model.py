@@ -76,7 +76,7 @@ class Model(Displayed):
     Examples:
         >>> import regionlab as rl
         >>> model = rl.Model(["ok", "leak"], {"switch": [0.1, 0.6], "flow": rl.Gaussian([0, 1], 2)})
-        >>> model.divergences(model.selection(["flow"])).tolist()
+        >>> model.divergences(["flow"]).tolist()
         [[0.0, 0.125], [0.125, 0.0]]
     """
 
@@ -135,14 +135,17 @@ class Model(Displayed):
         self._marginals: dict[Selection, Law] = {}
 
     @classmethod
-    def chernoff(cls, laws: Any, *, hypotheses: Sequence[str] | None = None) -> "Model":
+    def chernoff(
+        cls, laws: Any, *, hypotheses: Sequence[str] | None = None, **options: Any
+    ) -> "Model":
         """Chernoff's problem (Corollary 1): one source in a slot, all always up, no budgets.
 
         Args:
             laws: The sources' laws, as a dict by name, or as a list for "s1", "s2", ...
             hypotheses: Their names. By default a pandas table's labels, or "H0", "H1", ...
+            **options: Those of `Model`, to depart from that problem.
         """
-        return cls(*hypotheses_and_laws(laws, hypotheses, as_law))
+        return cls(*hypotheses_and_laws(laws, hypotheses, as_law), **options)
 
     @classmethod
     def from_divergences(
@@ -324,10 +327,14 @@ class Model(Displayed):
         """One source by itself, with its marginal law if it belongs to a correlated group."""
         return self.selection_laws([source])[0]
 
-    def divergences(self, selection: Iterable[int]) -> Floats:
-        """D[m, θ] = D(P_m ‖ P_θ) for one joint sample of these sources, in nats, by state."""
+    def divergences(self, selection: Iterable[int] | Iterable[str]) -> Floats:
+        """D[m, θ] = D(P_m ‖ P_θ) for one joint sample of these sources, in nats, by state.
+
+        The sources are given by their names or their positions.
+        """
+        parts = self.selection_laws(self._index.positions_of(selection))
         nothing = np.zeros((len(self.states),) * 2)
-        return sum((part.law.divergences for part in self.selection_laws(selection)), nothing)
+        return sum((part.law.divergences for part in parts), nothing)
 
     def divergences_from(self, declared: int, selection: Iterable[int]) -> Floats:
         """Row `declared` of `divergences`, without the work for the other rows."""

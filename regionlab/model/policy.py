@@ -6,19 +6,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from regionlab.model import values
 from regionlab.model.availability import MAX_LISTED_SETS, ListedAvailability, first_up
 from regionlab.model.coordinates import expand, selections_within
-from regionlab.model.model import Model, Selection
+from regionlab.model.model import A_MODEL, Model, Selection
 from regionlab.model.observable import observable_availability, observable_set
 from regionlab.model.policy_text import sampling_summary, spelt_out
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, located, require_type
+from regionlab.support.public import public
 from regionlab.support.text import number
 
 FEASIBILITY_TOLERANCE = 1e-9
@@ -52,6 +53,20 @@ class Policy(Displayed, ABC):
     """
 
     model: Model
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        if cls is Policy:
+            raise InputError('make a policy with Policy.from_shares(model, {"a": 0.5, "b": 0.5}).')
+        return super().__new__(cls)
+
+    @staticmethod
+    @public(model=A_MODEL)
+    def from_shares(model: Model, shares: Mapping[Any, Any]) -> "Policy":
+        """In each slot, pick an action with its share as the chance, and read what is up of it.
+
+        An action is a source's name, a tuple of names, or names joined by "+".
+        """
+        return typed_policy(model, shares)
 
     @abstractmethod
     def selection_rates(self) -> dict[Selection, float]:
@@ -292,10 +307,6 @@ def priority_policy(model: Model, orders: Iterable[tuple[Sequence[int], float]])
 
 
 def typed_policy(model: Model, shares: Mapping[Any, Any]) -> Policy:
-    """In each slot, pick an action with its share as the chance, and read what is up of it.
-
-    An action is a source's name, a tuple of names, or names joined by "+".
-    """
     require_type("policy", shares, Mapping, 'Give a dict such as {"a": 0.5, "a+b": 0.5}.')
     chosen = [
         (_typed_action(model, key), float(values.chances(f"policy: {key}", share, dimensions=(0,))))

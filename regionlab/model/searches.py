@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, islice
 from typing import Any
 
 import numpy as np
@@ -76,6 +76,85 @@ def bisection_search(cells: int | Sequence[str], laws: Any, **options: Any) -> M
         is_inside = np.isin(np.arange(len(names)), interval)
         sources["..".join(ends)] = law.under(is_inside.astype(np.int64))
     return Model(names, sources, **options)
+
+
+def anomaly_detection(
+    cells: int | Sequence[str], laws: Any, *, odd_cells: int | Iterable[int] = 1, **options: Any
+) -> Model:
+    """Is any cell odd? It is `anomaly_search` for one who need not know which.
+
+    Args:
+        cells, laws, **options: As for `anomaly_search`.
+        odd_cells: How many cells are odd, if any are. A list allows each of those numbers.
+
+    Returns:
+        A model of the hypotheses "none" and "some". The second has a state for each set of odd
+        cells.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> rl.anomaly_detection(3, [0.2, 0.7]).states
+        ('none', 'cell1', 'cell2', 'cell3')
+    """
+    sizes = odd_cells if isinstance(odd_cells, Iterable) else [odd_cells]
+    search = anomaly_search(cells, laws, odd_cells=[0, *sizes], **options)
+    return search.replace(hypotheses=["none", "some"], states={"some": search.hypotheses[1:]})
+
+
+def best_arm(laws: Any, *, arms: Sequence[str] | None = None, **options: Any) -> Model:
+    """Some arms have these laws in an unknown order. Which has the largest mean?
+
+    Args:
+        laws: One law for each arm, written as a source is: `[0.3, 0.45, 0.6]`, scipy.stats laws,
+            or `Gaussian([0, 0, 1], 1)`. One of them must have the largest mean.
+        arms: Their names, which are both the sources and the hypotheses. By default they are
+            "arm1", "arm2", ...
+        **options: Those of `Model`.
+
+    Returns:
+        A model with a state for each order, named after the arms' means.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> rl.best_arm([0.3, 0.45, 0.6]).states[:2]
+        ('0.6/0.3/0.45', '0.6/0.45/0.3')
+    """
+    with located("laws"):
+        law = as_law(laws, None)
+        means = law.means()
+        if len(means) < 2 or np.count_nonzero(means == means.max()) > 1:
+            raise InputError("give two or more laws, of which one has the largest mean.")
+    require_few("hypotheses", len(means))
+    default_names = [f"arm{number}" for number in range(1, len(means) + 1)]
+    names = values.ordered_names("arms", default_names if arms is None else arms)
+    if len(names) != len(means):
+        raise InputError(f"arms: {len(names)} names for {len(means)} laws. Give one for each.")
+    # Arms of equal law are interchangeable, so each goes by the first that has its law.
+    kinds = np.argmax(law.divergences == 0, axis=1).tolist()
+    if len(set(kinds)) > len(set(means.tolist())):
+        raise InputError("laws: two of them differ but have the same mean. List the states.")
+    orders = list(islice(_distinct_orders(kinds), MAX_HYPOTHESES + 1))
+    if len(orders) > MAX_HYPOTHESES:
+        raise TooLargeError(
+            f"laws: they have more orders than the limit of {MAX_HYPOTHESES} states. Use at most "
+            "five different arms, or give several arms the same law."
+        )
+    best = int(means.argmax())
+    orders.sort(key=lambda order: order.index(best))
+    states: dict[str, list[str]] = {name: [] for name in names}
+    for order in orders:
+        states[names[order.index(best)]].append("/".join(f"{means[k]:.12g}" for k in order))
+    sources = dict(zip(names, map(law.under, np.array(orders).T), strict=True))
+    return Model(names, sources, states=states, **options)
+
+
+def _distinct_orders(kinds: Sequence[int]) -> Iterator[tuple[int, ...]]:
+    if not kinds:
+        yield ()
+    for first in sorted(set(kinds)):
+        rest = list(kinds)
+        rest.remove(first)
+        yield from ((first, *order) for order in _distinct_orders(rest))
 
 
 def _cell_names(cells: Any) -> tuple[str, ...]:

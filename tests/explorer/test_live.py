@@ -15,8 +15,8 @@ import pytest
 from playwright.sync_api import expect
 
 import regionlab as rl
-from regionlab.analysis.sweeps.parameters import with_value
 from regionlab.explorer.live.server import MAX_REQUEST_BYTES
+from regionlab.model.parameters import with_value
 from tests.explorer import browsing as use
 from tests.explorer import stalling
 from tests.explorer.browsing import press

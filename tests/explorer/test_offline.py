@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 import regionlab as rl
-from regionlab.analysis.sweeps.parameters import with_value
+from regionlab.model.parameters import with_value
 from tests.explorer import browsing as use
 from tests.explorer.browsing import PHONE, middle, pixel_of, press, rows
 

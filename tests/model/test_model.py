@@ -174,3 +174,18 @@ def test_a_budget_that_charges_nothing_spends_nothing(norm):
     model = rl.Model.chernoff([[0.2, 0.8]])
     free = rl.Budget(dict.fromkeys(model.sources, 0), 1, norm)
     assert model.replace(budgets={"free": free}).spending(np.ones(1)).tolist() == [0]
+
+
+def test_sources_are_named_as_everywhere_else():
+    model = rl.load("chernoff")
+    assert model.divergences(["swab"]).tolist() == model.divergences([0]).tolist()
+    with pytest.raises(rl.InputError, match="unknown source 'swob'"):
+        model.divergences("swob")
+    assert rl.Model.chernoff([[0.2, 0.8]], available=0.5).availability.chances.tolist() == [0.5]
+
+
+def test_a_policy_is_made_from_shares():
+    model = rl.load("chernoff")
+    with pytest.raises(rl.InputError, match="from_shares"):
+        rl.Policy(model, {"swab": 1})
+    assert rl.Policy.from_shares(model, {"swab": 0.25}).usage()[0] == 0.25

@@ -51,3 +51,56 @@ def test_only_states_of_different_hypotheses_need_to_be_told_apart():
     alike_across = rl.Model(["ok", "leak"], {"switch": [0.1, 0.1, 0.5]}, states=states)
     assert rl.check_assumptions(alike_within).separable
     assert rl.check_assumptions(alike_across).inseparable == (("ok", "drip"), ("drip", "ok"))
+
+
+def same_numbers(built, reference):
+    assert built.hypothesis_of.tolist() == reference.hypothesis_of.tolist()
+    assert built.source_divergences == pytest.approx(reference.source_divergences)
+
+
+def test_the_builders_give_the_standard_problems():
+    same_numbers(rl.anomaly_detection(12, [0.2, 0.7]), rl.load(model_path("states/any-odd-cell")))
+    same_numbers(rl.best_arm([0.3, 0.45, 0.6]), rl.load(model_path("states/best-arm")))
+
+
+def test_the_best_arm_has_the_largest_mean_and_equal_arms_are_not_reordered():
+    model = rl.best_arm(rl.Exponential([2, 1, 2]), arms=["a", "b", "c"])
+    assert model.states == ("1/0.5/0.5", "0.5/1/0.5", "0.5/0.5/1")
+    assert model.groups[0].law.rate.tolist() == [1, 2, 2]
+    with pytest.raises(rl.InputError, match="one has the largest mean"):
+        rl.best_arm([0.6, 0.6, 0.3])
+    with pytest.raises(rl.TooLargeError, match="256 states"):
+        rl.best_arm([k / 20 for k in range(1, 15)])
+
+
+def test_one_uncertain_number_may_enter_several_laws():
+    def drifting(level):
+        ok, fault = {0.3: (0.15, 0.5), 0.5: (0.3, 0.7), 0.7: (0.5, 0.85)}[level]
+        return rl.Model(["ok", "fault"], {"probe": [ok, fault], "reference": [level, level]})
+
+    built = rl.with_uncertainty(drifting, {"level": [0.3, 0.5, 0.7]})
+    same_numbers(built, rl.load(model_path("states/drifting")))
+
+
+def test_a_hypothesis_is_split_only_by_the_numbers_that_change_its_laws():
+    model = leaky({"leak": {"drip": 0.8, "burst": 0.2}})
+    model = model.replace(sources=SWITCH | {"flow": rl.Gaussian([0, 1, 2], 1)})
+    numbers = {"sources.switch.p.drip": [0.4, 0.6], "sources.flow.sd": [1, 2]}
+    built = rl.with_uncertainty(model, numbers)
+    assert built.states[:3] == ("ok flow.sd=1", "ok flow.sd=2", "drip switch.p=0.4 flow.sd=1")
+    assert built.shares.tolist() == pytest.approx([0.5] * 2 + [0.2] * 4 + [0.1] * 2)
+    assert built.groups[0].law.p.tolist() == [0.1, 0.1, 0.4, 0.4, 0.6, 0.6, 0.9, 0.9]
+    assert built.groups[1].law.sd.tolist() == [1, 2] * 4
+
+
+@pytest.mark.parametrize(
+    ("numbers", "message"),
+    [
+        ({"budgets.energy.rate": [1, 2]}, "they change the model's 'budgets'"),
+        ({"sources.switch.p.leak": []}, "one of the lists is empty"),
+        ({"sources.switch.p.leak": [0.5, 2]}, "sources.switch.p.leak: .* between 0 and 1"),
+    ],
+)
+def test_only_possible_numbers_of_laws_can_be_uncertain(numbers, message):
+    with pytest.raises(rl.InputError, match=message):
+        rl.with_uncertainty(rl.load("pipeline"), numbers)

@@ -13,10 +13,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from regionlab.analysis.sweeps.parameters import with_value
 from regionlab.analysis.sweeps.series import Series, series_values
 from regionlab.model.document import model_to_json
 from regionlab.model.model import Model
+from regionlab.model.parameters import with_value
 from regionlab.programs.constraints import AddedConstraints
 from regionlab.programs.oracles.choice import oracle_maker
 from regionlab.programs.units import per_nat

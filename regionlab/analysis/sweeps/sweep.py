@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from regionlab.analysis.sweeps.curves import BudgetCurve, budget_curves
-from regionlab.analysis.sweeps.parameters import changed_document
 from regionlab.analysis.sweeps.points import Checkpoint, Point, SweepSettings
 from regionlab.analysis.sweeps.result import Sweep
 from regionlab.analysis.sweeps.series import chosen_series
 from regionlab.model import values as checked
 from regionlab.model.model import A_MODEL, Model
+from regionlab.model.parameters import changed_document
 from regionlab.programs.constraints import Constraints, added_constraints
 from regionlab.programs.units import per_nat
 from regionlab.region.views.effort import tracing_tolerance

@@ -43,6 +43,9 @@ class Bernoulli(FiniteLaw):
     def log_table(self) -> Floats:
         return logs(self.pmf)
 
+    def means(self) -> Floats:
+        return self.p
+
     def divergence_table(self) -> Floats:
         by_reading, difference = self.pmf.T, differences(self.p)
         terms = excess(

@@ -51,6 +51,9 @@ class Binomial(FiniteLaw):
         require_table_fits("n", self.hypothesis_count, most + 1, remedy)
         return scipy_laws.log_pmf(binom(self.n[:, None], self.p[:, None]), np.arange(most + 1))
 
+    def means(self) -> Floats:
+        return self.n * self.p
+
     def divergence_table(self) -> Floats:
         if np.ptp(self.n) > 0:
             return super().divergence_table()

@@ -29,6 +29,9 @@ class Exponential(Law):
     def from_scipy(cls, name: str, laws: Any) -> "Exponential | None":
         return cls([1 / law.mean() for law in laws]) if name == "expon" else None
 
+    def means(self) -> Floats:
+        return 1 / self.rate
+
     def divergence_table(self) -> Floats:
         rate = self.rate[:, None]
         return excess(rate, self.rate, differences(self.rate)) / rate

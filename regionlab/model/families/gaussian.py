@@ -35,6 +35,9 @@ class Gaussian(Law):
             return None
         return cls([law.mean() for law in laws], [law.std() for law in laws])
 
+    def means(self) -> Floats:
+        return self.mean
+
     def divergence_table(self) -> Floats:
         variance = self.sd**2
         variance_gap = differences(self.sd) * (self.sd[:, None] + self.sd)

@@ -33,6 +33,9 @@ class Poisson(Law):
     def from_scipy(cls, name: str, laws: Any) -> "Poisson | None":
         return cls([law.mean() for law in laws]) if name == "poisson" else None
 
+    def means(self) -> Floats:
+        return self.rate
+
     def divergence_table(self) -> Floats:
         return excess(self.rate[:, None], self.rate, differences(self.rate))
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import regionlab as rl
-from regionlab.analysis.sweeps.parameters import parameters, with_value
 from regionlab.model.document import model_to_json
+from regionlab.model.parameters import parameters, with_value
 
 PIPELINE, MICROPHONES = rl.load("pipeline"), rl.load("microphones")
 LISTED = PIPELINE.replace(availability={("switch", "camera"): 0.5, ("switch",): 0.3, (): 0.2})

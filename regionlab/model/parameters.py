@@ -27,7 +27,7 @@ def with_value(model: Model, path: str, value: float) -> Model:
     Args:
         model: The model.
         path: The number's path in the model file. An entry of a list is named by its hypothesis,
-            outcome or source, as in "sources.switch.p.leak", and "*" stands for every name.
+            state, outcome or source, as in "sources.switch.p.leak", and "*" stands for all.
         value: The new number. When one probability of a law moves, the others keep their ratios.
     """
     number = float(values.numbers("value", value, dimensions=(0,), infinite=True))
@@ -152,7 +152,7 @@ def _set_law(document: Table, entry: Table, rest: str, value: float) -> None:
 
 def _axes(document: Table, entry: Table, key: str) -> list[tuple[str, Sequence[str]]]:
     """What each index of a parameter's array runs over."""
-    hypotheses = ("hypothesis", document["hypotheses"])
+    hypotheses = ("state" if "states" in document else "hypothesis", _states(document))
     members = [("source", entry["sources"])] if "sources" in entry else []
     if key == "available":
         return members
@@ -166,6 +166,11 @@ def _axes(document: Table, entry: Table, key: str) -> list[tuple[str, Sequence[s
     named = entry.get("outcomes")
     outcomes = numbered if named is None else named if members else [named]
     return [hypotheses, *(("outcome", names) for names in outcomes)]
+
+
+def _states(document: Table) -> list[str]:
+    stated = document.get("states", {})
+    return [state for name in document["hypotheses"] for state in stated.get(name, [name])]
 
 
 def _numbered(count: int) -> list[str]:
