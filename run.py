@@ -91,9 +91,7 @@ def missing_prerequisite():
     if sys.version_info < (3, 11):  # noqa: UP036 (any Python may be given this file)
         return "Python 3.11 or later is needed. Install it, and run this file with it."
     if sys.version_info >= (3, 14) and (lacking := library_without_a_recent_wheel()):
-        return (
-            f"{lacking} has no build for this Python here. Run this file with Python 3.11 to 3.13."
-        )
+        return f"{lacking} has no build for this Python here. Use Python 3.11 to 3.13."
     if importlib.util.find_spec("ensurepip") is None:
         return "Python's venv module is missing. Install python3-venv."
     if os.name == "nt":

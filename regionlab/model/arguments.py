@@ -57,15 +57,12 @@ class SourceIndex:
 
     def positions_of(self, sources: Any) -> set[int]:
         """Of one source or several, each given by its name or its position."""
-        listed = (
-            sources if isinstance(sources, Iterable) and not isinstance(sources, str) else [sources]
-        )
-        return {
-            int(each)
-            if isinstance(each, int | np.integer) and 0 <= each < len(self.names)
-            else self.position(each)
-            for each in listed
-        }
+        is_one = isinstance(sources, str) or not isinstance(sources, Iterable)
+        return set(map(self._position_of, [sources] if is_one else sources))
+
+    def _position_of(self, source: Any) -> int:
+        is_position = isinstance(source, int | np.integer) and 0 <= source < len(self.names)
+        return int(source) if is_position else self.position(source)
 
     def names_at(self, positions: Iterable[int]) -> tuple[str, ...]:
         positions = tuple(positions)

@@ -310,10 +310,10 @@ class Model(Displayed):
         """Sources that no budget of rate 0 forbids."""
         return ~self.costs[self.rates == 0].any(axis=0)
 
-    def selection_laws(self, selection: Iterable[int]) -> list[Group]:
+    def selection_laws(self, selection: Iterable[int | str]) -> list[Group]:
         """The independent parts of a selection, each with the marginal law of its members."""
         touched: dict[int, list[int]] = {}
-        for source in sorted(selection):
+        for source in sorted(self._index.positions_of(selection)):
             touched.setdefault(self._group_of[source], []).append(source)
         parts = []
         for index, sources in touched.items():
@@ -323,23 +323,24 @@ class Model(Displayed):
             parts.append(Group(members, self._marginals[members]))
         return parts
 
-    def part(self, source: int) -> Group:
+    def part(self, source: int | str) -> Group:
         """One source by itself, with its marginal law if it belongs to a correlated group."""
         return self.selection_laws([source])[0]
 
-    def divergences(self, selection: Iterable[int] | Iterable[str]) -> Floats:
+    def divergences(self, selection: Iterable[int | str]) -> Floats:
         """D[m, θ] = D(P_m ‖ P_θ) for one joint sample of these sources, in nats, by state.
 
         The sources are given by their names or their positions.
         """
-        parts = self.selection_laws(self._index.positions_of(selection))
+        parts = self.selection_laws(selection)
         nothing = np.zeros((len(self.states),) * 2)
         return sum((part.law.divergences for part in parts), nothing)
 
-    def divergences_from(self, declared: int, selection: Iterable[int]) -> Floats:
+    def divergences_from(self, declared: int | str, selection: Iterable[int | str]) -> Floats:
         """Row `declared` of `divergences`, without the work for the other rows."""
+        state = declared if isinstance(declared, int | np.integer) else self.state_index(declared)
         laws = (part.law for part in self.selection_laws(selection))
-        rows = (law.variant_divergences[law.variants[declared], law.variants] for law in laws)
+        rows = (law.variant_divergences[law.variants[state], law.variants] for law in laws)
         return sum(rows, np.zeros(len(self.states)))
 
     def pair_divergences(self, pairs: Sequence[tuple[int, int]]) -> Floats:

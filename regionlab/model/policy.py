@@ -100,7 +100,7 @@ class Policy(Displayed, ABC):
         nothing = np.zeros((len(self.model.states),) * 2)
         return sum((rate * self.model.divergences(part) for part, rate in rates if rate), nothing)
 
-    def exponents_for(self, declared: int) -> Floats:
+    def exponents_for(self, declared: int | str) -> Floats:
         """Row `declared` of `exponents`, without the work for the other rows."""
         rates = self.selection_rates().items()
         rows = (rate * self.model.divergences_from(declared, part) for part, rate in rates if rate)

@@ -80,8 +80,6 @@ def _checked_grid(numbers: Mapping[str, Any]) -> dict[str, list[float]]:
         for name, listed in numbers.items()
     }
     count = math.prod(map(len, grid.values()))
-    if count == 0:
-        raise InputError("numbers: one of the lists is empty. Give each number some values.")
     if count > MAX_HYPOTHESES:
         raise TooLargeError(
             f"numbers: they have {count:,} combinations, past the limit of {MAX_HYPOTHESES} "

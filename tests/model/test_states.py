@@ -97,7 +97,7 @@ def test_a_hypothesis_is_split_only_by_the_numbers_that_change_its_laws():
     ("numbers", "message"),
     [
         ({"budgets.energy.rate": [1, 2]}, "they change the model's 'budgets'"),
-        ({"sources.switch.p.leak": []}, "one of the lists is empty"),
+        ({"sources.switch.p.leak": []}, "the list is empty"),
         ({"sources.switch.p.leak": [0.5, 2]}, "sources.switch.p.leak: .* between 0 and 1"),
     ],
 )
