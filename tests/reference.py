@@ -1,6 +1,7 @@
 """Models with known answers. `models/README.md` says where each answer came from."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 MODELS = Path(__file__).parent / "models"
@@ -14,3 +15,13 @@ SMALL_AND_HARD = [name for name in EXPECTED if not name.startswith("ladder/")]
 def model_path(name):
     """For a name such as "small/tradeoff"."""
     return MODELS / f"{name}.toml"
+
+
+def edited(holder, **changes):
+    """`dataclasses.replace` that can also change the lists of a sub-region or of its orbits."""
+    field = "representatives" if hasattr(holder, "representatives") else "polytope"
+    names = {"pareto_vertices", "normals", "offsets", "outer_offsets", "gap", "policies"}
+    lists = {key.replace("policies", "witnesses"): changes.pop(key) for key in names & {*changes}}
+    own = getattr(holder, field)
+    polytope = changes.pop(field, own).replace(**{"witnesses": own.witnesses} | lists)
+    return replace(holder, **changes, **{field: polytope})

@@ -12,7 +12,7 @@ from regionlab.support.files import read_json
 
 if TYPE_CHECKING:
     from regionlab.region.result import Region
-    from regionlab.region.views.request import Hold
+    from regionlab.region.views import Hold
 
 ModelOrRegion = Annotated[
     str,

@@ -10,7 +10,7 @@ from regionlab.explorer.state import Edit, State
 from regionlab.explorer.variant import Settings, Variant, switched_off, with_edit
 from regionlab.model.model import Model
 from regionlab.region.result import Region, SubRegion
-from regionlab.region.views.request import Hold
+from regionlab.region.views import Hold
 from regionlab.support.errors import TooLargeError
 
 # A browser turns a solid of this many Pareto vertices smoothly. Past it, a gap is accepted.

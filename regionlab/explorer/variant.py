@@ -14,8 +14,8 @@ from regionlab.model.model import Model
 from regionlab.model.parameters import with_value
 from regionlab.programs.units import per_nat
 from regionlab.region.compute import exponent_region
+from regionlab.region.problem import check_tolerance
 from regionlab.region.result import Region
-from regionlab.region.views.effort import check_tolerance
 from regionlab.support.errors import InputError, RegionlabError
 from regionlab.support.progress import report_progress
 from regionlab.support.spelling import option

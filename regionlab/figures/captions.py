@@ -11,7 +11,7 @@ from regionlab.model.policy import Policy, PriorityPolicy
 from regionlab.programs.constraints import AddedConstraints
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import SubRegion
-from regionlab.region.views.request import Hold
+from regionlab.region.views import Hold
 from regionlab.support.text import short_list
 
 MAX_POLICY_LINES = 4

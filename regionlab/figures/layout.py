@@ -13,7 +13,7 @@ from regionlab.figures.layers import Layer
 from regionlab.figures.legend import add_figure_legend
 from regionlab.figures.panel import Panel, PanelOptions, text_lines
 from regionlab.region.named_polytope import NamedPolytope
-from regionlab.region.views.request import Hold
+from regionlab.region.views import Hold
 from regionlab.support.errors import InputError, TooLargeError
 from regionlab.support.spelling import option
 

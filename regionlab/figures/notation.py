@@ -7,9 +7,8 @@ from matplotlib.axis import Axis
 
 from regionlab.figures import style
 from regionlab.figures.rectangle import Rectangle
-from regionlab.region.by_truth import TruthRegion
 from regionlab.region.named_polytope import NamedPolytope
-from regionlab.region.result import SubRegion
+from regionlab.region.result import SubRegion, TruthRegion
 from regionlab.support.errors import unknown
 
 Notation = Literal["words", "paper"]

@@ -21,7 +21,7 @@ from regionlab.figures.views import SharedEffort, View
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.region.named_polytope import NamedPolytope
-from regionlab.region.views.request import Hold
+from regionlab.region.views import Hold
 from regionlab.support.progress import report_progress
 
 # What is left of a panel's width beside the vertical axis's ticks and label.

@@ -48,13 +48,13 @@ def rectangle(region: Region) -> Rectangle:
     sides = dict(zip(reversed(region.model.hypotheses), region.view().subregions, strict=True))
     bounded = {truth: side for truth, side in sides.items() if side.axes}
     polytope = Polytope.from_points([[side.polytope.extent[0] for side in bounded.values()]])
+    outer_offsets = polytope.normals @ np.array([s.outer_offsets[0] for s in bounded.values()])
+    gap = max(side.gap for side in sides.values())
     return Rectangle(
         sides=sides,
         axes=tuple(bounded),
         unbounded=tuple(truth for truth in sides if truth not in bounded),
-        polytope=polytope,
-        outer_offsets=polytope.normals @ np.array([s.outer_offsets[0] for s in bounded.values()]),
-        gap=max(side.gap for side in sides.values()),
+        polytope=polytope.replace(outer_offsets=outer_offsets, gap=gap),
         constraints=region.constraints,
         unit=region.unit,
     )

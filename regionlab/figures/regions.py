@@ -21,11 +21,10 @@ from regionlab.figures.rectangle import is_rectangle, rectangle
 from regionlab.figures.views import SharedEffort
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
-from regionlab.region.bare import named_polytope
-from regionlab.region.named_polytope import NamedPolytope
+from regionlab.region.named_polytope import NamedPolytope, named_polytope
+from regionlab.region.problem import Effort
 from regionlab.region.result import Region
-from regionlab.region.views.effort import Effort
-from regionlab.region.views.request import Hold
+from regionlab.region.views import Hold
 from regionlab.support.errors import InputError, require_type, unknown
 from regionlab.support.progress import Progress
 from regionlab.support.public import Kind, public

@@ -11,10 +11,9 @@ from regionlab.geometry.polytope import Polytope
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
 from regionlab.region.named_polytope import NamedPolytope
+from regionlab.region.problem import Effort, EmptySliceError
 from regionlab.region.result import SubRegion
-from regionlab.region.views.effort import Effort
-from regionlab.region.views.request import EmptySliceError, Hold, view_request
-from regionlab.region.views.unlisted import unlisted_part
+from regionlab.region.views import Hold, view_of_lists, view_request
 from regionlab.support.tolerances import ACCURACY
 
 # Once a figure's time is up, each view that is left still gets this long.
@@ -104,39 +103,26 @@ def view(
     if isinstance(hold, Mapping):
         hold = {truth: level for truth, level in hold.items() if truth in part.axes}
     request = view_request(part, axes, hold)
-    if not isinstance(part, SubRegion):
-        return _view_of_lists(part, request.axes, request.held)
     effort = effort or SharedEffort()
     tolerance = effort.effort.tolerance
-    if part.gap > 0 and (tolerance is None or part.gap <= tolerance):
-        part = replace(part, problem=None)  # Draw the bounds that the caller has, not new ones.
     try:
+        if not isinstance(part, SubRegion):
+            inner = view_of_lists(part, request)
+            return View(request.axes, inner, inner.outer, part.gap, request.held)
+        if part.gap > 0 and (tolerance is None or part.gap <= tolerance):
+            part = replace(part, problem=None)  # Draw the bounds that the caller has, not new ones.
         found = part.view(request.axes, request.held, **effort.keywords())
     except EmptySliceError:
         return None
-    return View(found.axes, found.polytope, found.outer, found.gap, request.held, found.policies)
-
-
-def _view_of_lists(
-    part: NamedPolytope, axes: tuple[str, ...], held: dict[str, float]
-) -> View | None:
-    if not part.contains(held):
-        return None
-    free = [truth for truth in part.axes if truth not in held]
-
-    def section(whole: Polytope) -> Polytope:
-        sliced = whole.slice({part.axis_index(t): e for t, e in held.items()}) if held else whole
-        return sliced.project([*map(free.index, axes)])
-
-    inner = section(part.polytope)
-    return View(axes, inner, section(part.outer) if part.gap else inner, part.gap, held)
+    policies = found.policies if found.lists_vertices else None
+    return View(found.axes, found.polytope, found.outer, found.gap, request.held, policies)
 
 
 def whole_of(part: NamedPolytope) -> NamedPolytope | None:
     """The sub-region that a projection or slice was taken from. None if that is not known."""
     if not isinstance(part, SubRegion) or not part.is_view:
         return part
-    return unlisted_part(part.problem, part.declared) if part.problem else None
+    return SubRegion.untraced(part.problem, part.declared) if part.problem else None
 
 
 def max_min_mark(

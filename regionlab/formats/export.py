@@ -8,10 +8,9 @@ from pathlib import Path
 from regionlab.figures.notation import Notation, check_notation
 from regionlab.formats.export_format import ExportFormat, ExportRequest, Files, export_formats
 from regionlab.geometry.polytope import MAX_AXES_FOR_ALL_VERTICES, MAX_VERTICES, Polytope
-from regionlab.region.bare import named_polytope
-from regionlab.region.named_polytope import NamedPolytope
+from regionlab.region.named_polytope import NamedPolytope, named_polytope
+from regionlab.region.report import views_that_work
 from regionlab.region.result import Region
-from regionlab.region.views.implicit import views_that_work
 from regionlab.support.errors import InputError, TooLargeError, require_type
 from regionlab.support.files import PathLike, write_files
 from regionlab.support.paths import check_output_path

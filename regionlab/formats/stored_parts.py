@@ -16,14 +16,13 @@ from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.programs.constraints import AddedConstraints
 from regionlab.programs.units import per_nat
-from regionlab.region.problem import RegionProblem, ViewProblem
+from regionlab.region.outcome import Outcome, Status
+from regionlab.region.problem import EmptySliceError, RegionProblem, ViewProblem
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.symmetry.orbits import Orbits
-from regionlab.region.views.listing import Listing, partial_listing
-from regionlab.region.views.request import EmptySliceError
 from regionlab.support.errors import InputError, TooLargeError, located
 
-NOT_STORED = "The file does not list them all."
+NOT_STORED = Outcome(Status.NOT_STORED)
 RETRACED = "the model, traced again"
 
 
@@ -140,6 +139,16 @@ class PartReader:
             bounded = set(self.problem.whole(entry.declared).axes)
             if not bounded >= {*entry.axes, *entry.held} or bounded & set(entry.unbounded):
                 raise FalseClaimError('"unbounded" does not name the unbounded exponents')
+        return self._part(entry)
+
+    def _part(self, entry: Entry, orbits: Orbits | None = None) -> SubRegion:
+        polytope = _polytope(entry.lists).replace(gap=entry.gap)
+        outcome = Outcome(Status.COMPLETE)
+        if not (polytope.lists_vertices and polytope.lists_facets):
+            if entry.gap:
+                raise FalseClaimError("a gap is given without the lists that it is about")
+            outcome = NOT_STORED
+            polytope = SubRegion.of(self._view(entry), outcome, polytope, orbits).polytope
         return SubRegion(
             declared=entry.declared,
             axes=entry.axes,
@@ -151,22 +160,8 @@ class PartReader:
             common_floor=entry.common_floor,
             # Views traced from the problem would be those of the adaptive region.
             problem=None if entry.common_floor else self.problem,
-            **vars(self._listing(entry)),
-        )
-
-    def _listing(self, entry: Entry, orbits: Orbits | None = None) -> Listing:
-        vertices, policies, facets = entry.lists.vertices, entry.lists.policies, entry.lists.facets
-        if vertices is not None and policies is not None and facets is not None:
-            polytope = Polytope(vertices, facets.normals, facets.offsets)
-            return Listing(polytope, facets.outer_offsets, entry.gap, tuple(policies), orbits)
-        if entry.gap:
-            raise FalseClaimError("a gap is given without the lists that it is about")
-        return partial_listing(
-            self._view(entry),
-            NOT_STORED,
-            vertices=vertices,
-            policies=policies,
-            facets=None if facets is None else (facets.normals, facets.offsets),
+            polytope=polytope,
+            outcome=outcome,
             orbits=orbits,
         )
 
@@ -188,7 +183,7 @@ class PartReader:
         if self.problem is None or not self.problem.maker.is_exact:
             return {}
         unlisted = tuple(
-            replace(part, **vars(partial_listing(self._view(entry), NOT_STORED)))
+            SubRegion.of(self._view(entry), NOT_STORED)
             for entry, part in zip(entries, parts, strict=True)
             if entry.gap == entry.common_floor == 0
             and (part.lists_vertices or part.lists_facets or entry.orbits)
@@ -215,7 +210,12 @@ class PartReader:
             raise FalseClaimError(f"the file has a list that {RETRACED}, does not give")
         if entry.orbits is None:
             return part
-        return replace(part, **vars(self._listing(entry, _checked_orbits(entry, traced))))
+        return self._part(entry, _checked_orbits(entry, traced))
+
+
+def _polytope(lists: StoredLists) -> Polytope:
+    facets = vars(lists.facets) if lists.facets else {}
+    return Polytope(lists.vertices, witnesses=lists.policies, **facets)
 
 
 def _lists_as_much(traced: SubRegion, stored: SubRegion) -> bool:
@@ -235,12 +235,7 @@ def _checked_orbits(entry: Entry, traced: SubRegion | None) -> Orbits:
     claims.check_keys(document, {"classes": [list(names) for names in traced.orbits.classes]})
     claims.check_gap(lists.facets, 0)
     claims.check_lists(lists, traced.orbits, traced.extent, f"the orbits of {RETRACED}")
-    orbits = replace(
-        traced.orbits,
-        pareto_vertices=lists.vertices,
-        policies=tuple(lists.policies),
-        **vars(lists.facets),
-    )
+    orbits = replace(traced.orbits, representatives=_polytope(lists))
     counts = {"vertex_counts": orbits.vertex_counts, "facet_counts": orbits.facet_counts}
     claims.check_keys(document, counts)
     return orbits

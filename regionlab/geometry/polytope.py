@@ -1,9 +1,8 @@
 """Down-closed polytopes in the non-negative orthant."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol, TypeVar, overload
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from regionlab.geometry.hull import Hull
 from regionlab.geometry.pruning import TIGHT, prune
 from regionlab.model import values
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.support.errors import InputError, TooLargeError
+from regionlab.support.errors import InputError, TooLargeError, require_type
 from regionlab.support.progress import report_progress
 from regionlab.support.tolerances import ACCURACY
 
@@ -20,21 +19,85 @@ MAX_AXES_FOR_ALL_VERTICES = 16
 POINTS_PER_REPORT = 128
 FEW_POINTS = 32
 
+Entry = TypeVar("Entry")
 
-@dataclass(frozen=True, eq=False)
+
+class LazyList(Sequence[Entry]):
+    """`make(key)` for each of `keys`, worked out on request. It holds a polytope's witnesses:
+    spelling out a policy takes far longer than finding its vertex did."""
+
+    def __init__(self, make: Callable[[Any], Entry], keys: Sequence[Any]) -> None:
+        self._make, self._keys = make, keys
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    @overload
+    def __getitem__(self, index: int) -> Entry: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Entry]: ...
+    def __getitem__(self, index: int | slice) -> Entry | Sequence[Entry]:
+        if isinstance(index, slice):
+            return LazyList(self._make, self._keys[index])
+        return self._make(self._keys[index])
+
+
+class Implicit(Protocol):
+    """What answers for a polytope in place of a list that it lacks."""
+
+    @property
+    def dimension(self) -> int: ...
+
+    def best_points(self, weights: Floats) -> Floats: ...
+
+    def gauge(self, point: Floats) -> float: ...
+
+
 class Polytope:
     """{x ≥ 0 : normals·x ≤ offsets}, which is also everything below conv(pareto_vertices).
 
-    Attributes:
-        pareto_vertices: The vertices that no other point beats on every axis, one to a row.
-        normals: One row for each facet, non-negative and summing to 1. An axis j that is always 0
-            has the facet x_j ≤ 0.
-        offsets: The right-hand side of each facet.
+    It may be an inner bound of a *true set*, and it may lack its vertices, its facets or both.
+
+    Args:
+        pareto_vertices: None if they are not listed.
+        normals: None if the facets are not listed.
+        offsets: None if the facets are not listed.
+        outer_offsets: By default the `offsets`.
+        gap: The true set lies within (1 + gap) × this one.
+        witnesses: For each Pareto vertex, what it came from, such as a row of points or a policy.
+        implicit: What is asked where a list is needed and missing.
+        refusal: The message of the `TooLargeError` that asking for a missing list raises.
+        summary: The result of `summary()`, if it is known and would otherwise take solves.
     """
 
-    pareto_vertices: Floats
-    normals: Floats
-    offsets: Floats
+    def __init__(
+        self,
+        pareto_vertices: Floats | None = None,
+        normals: Floats | None = None,
+        offsets: Floats | None = None,
+        *,
+        outer_offsets: Floats | None = None,
+        gap: float = 0.0,
+        witnesses: Any = None,
+        implicit: Implicit | None = None,
+        refusal: str = "this polytope lacks that list.",
+        summary: Mapping[str, Any] | None = None,
+    ) -> None:
+        self._lists = {
+            "pareto_vertices": pareto_vertices,
+            "normals": normals,
+            "offsets": offsets,
+            "outer_offsets": outer_offsets,
+            "witnesses": witnesses,
+        }
+        self.gap, self._implicit, self._refusal = gap, implicit, refusal
+        vars(self).update(summary or {})
+
+    def replace(self, **changes: Any) -> "Polytope":
+        """With some of the arguments changed."""
+        others = {"gap": self.gap, "implicit": self._implicit, "refusal": self._refusal}
+        arguments: dict[str, Any] = self._lists | others | changes
+        return Polytope(**arguments)
 
     @staticmethod
     def from_points(points: Any) -> "Polytope":
@@ -45,66 +108,118 @@ class Polytope:
             >>> rl.Polytope.from_points([[2, 0], [0, 2], [0.5, 0.5]]).pareto_vertices.tolist()
             [[0.0, 2.0], [2.0, 0.0]]
         """
-        return hull_of(_checked_points(points))[0]
+        points = _checked("points", points, (None, None), "equally long rows of numbers")
+        if not len(points):
+            raise InputError("points: give one or more, one to a row.")
+        return hull_of(points)
 
     @staticmethod
-    def from_inequalities(normals: Floats, offsets: Floats) -> "Polytope":
+    def from_inequalities(normals: Any, offsets: Any) -> "Polytope":
         """{x ≥ 0 : normals·x ≤ offsets}, for non-negative data that bound every axis.
 
         The polar of a down-closed polytope is down-closed too, and swaps facets with vertices.
         """
+        normals = _checked("normals", normals, (None, None), "equally long rows of numbers")
+        offsets = _checked("offsets", offsets, (len(normals),), "a number for each normal")
         flat = normals[offsets <= 0].sum(axis=0) > 0
         polar_points = normals[offsets > 0][:, ~flat] / offsets[offsets > 0, None]
-        polar = hull_of(np.vstack([polar_points, np.zeros((~flat).sum())]))[0]
+        polar = hull_of(np.vstack([polar_points, np.zeros((~flat).sum())]))
         if not polar.offsets.all():
             raise InputError("the inequalities leave an axis unbounded. Leave that axis out.")
         vertices = polar.normals / polar.offsets[:, None] if polar.dimension else np.zeros((1, 0))
         facets = polar.pareto_vertices[: None if polar.dimension else 0]
-        return assemble(vertices, facets, ~flat)[0]
+        return assemble(vertices, facets, ~flat)
+
+    @property
+    def lists_vertices(self) -> bool:
+        """False only where a region's vertices are not listed."""
+        return self._lists["pareto_vertices"] is not None
+
+    @property
+    def lists_facets(self) -> bool:
+        """False only where a region's facets are not listed."""
+        return self._lists["normals"] is not None
+
+    @property
+    def pareto_vertices(self) -> Floats:
+        """The vertices that no other point beats on every axis, one to a row."""
+        return self._listed("pareto_vertices")
+
+    @property
+    def witnesses(self) -> Any:
+        """What each Pareto vertex came from."""
+        return self._listed("witnesses")
+
+    @property
+    def normals(self) -> Floats:
+        """A row for each facet, non-negative and summing to 1. A flat axis j has x_j ≤ 0."""
+        return self._listed("normals")
+
+    @property
+    def offsets(self) -> Floats:
+        """The right-hand side of each facet."""
+        return self._listed("offsets")
+
+    @property
+    def outer_offsets(self) -> Floats:
+        """For each facet, a bound on normal·x over the true set."""
+        given = self._lists["outer_offsets"]
+        return self.offsets if given is None else given
+
+    @cached_property
+    def outer(self) -> "Polytope":
+        """A polytope that holds the true set. With no gap it is this one."""
+        return Polytope.from_inequalities(self.normals, self.outer_offsets) if self.gap else self
 
     @property
     def dimension(self) -> int:
         """The number of axes."""
-        return int(self.pareto_vertices.shape[1])
-
-    @property
-    def lists_vertices(self) -> bool:
-        """False only where a region's vertices are too many to list."""
-        return True
-
-    @property
-    def lists_facets(self) -> bool:
-        """False only where a region's facets are too many to list."""
-        return True
+        if self._implicit is not None:
+            return self._implicit.dimension
+        return int((self.pareto_vertices if self.lists_vertices else self.normals).shape[1])
 
     @cached_property
     def extent(self) -> Floats:
         """The largest value on each axis."""
-        return self.pareto_vertices.max(axis=0)
+        if self.lists_vertices:
+            return self.pareto_vertices.max(axis=0)
+        return (
+            self.best_points(np.eye(self.dimension)).max(axis=0) if self.dimension else np.ones(0)
+        )
 
     def support(self, weights: Any) -> float:
         """The largest weights·x. Negative weights are allowed."""
-        weights = np.maximum(weights, 0.0)
+        weights = np.maximum(self._vector("weights", weights), 0.0)
         return float(self.best_points(weights[None])[0] @ weights)
 
-    def best_points(self, weights: Floats) -> Floats:
+    def best_points(self, weights: Any) -> Floats:
         """For each row of non-negative weights, a point with the largest weighted sum."""
+        shape = None, self.dimension
+        weights = _checked("weights", weights, shape, f"rows of {self.dimension} numbers")
+        if self._implicit is not None and not self.lists_vertices:
+            return self._implicit.best_points(weights)
         return np.asarray(self.pareto_vertices[(weights @ self.pareto_vertices.T).argmax(axis=1)])
 
     def gauge(self, point: Any) -> float:
         """The least t such that a point of the orthant lies in t × this polytope."""
-        heights = self.normals @ np.asarray(point, dtype=float)
+        point = self._vector("point", point)
+        if self._implicit is not None and not self.lists_facets:
+            return self._implicit.gauge(point)
+        heights = self.normals @ point
         with np.errstate(divide="ignore"):
             return float((heights[heights > 0] / self.offsets[heights > 0]).max(initial=0))
 
     def contains(self, point: Any) -> bool:
         """Whether a point lies inside, to a relative 1e-9."""
-        return bool(np.all(np.asarray(point) >= 0) and self.gauge(point) <= 1 + ACCURACY)
+        point = self._vector("point", point)
+        return bool(np.all(point >= 0) and self.gauge(point) <= 1 + ACCURACY)
 
-    @property
+    @cached_property
     def max_min(self) -> float:
         """The largest g such that (g, ..., g) lies inside."""
-        return float(self.offsets.min(initial=np.inf))
+        if self.lists_facets:
+            return float(self.offsets.min(initial=np.inf))
+        return 1 / self.gauge(np.ones(self.dimension)) if self.dimension else np.inf
 
     @cached_property
     def common_share(self) -> float:
@@ -117,22 +232,40 @@ class Polytope:
 
     def scaled(self, factor: float) -> "Polytope":
         """Every point times a positive factor."""
-        return Polytope(self.pareto_vertices * factor, self.normals, self.offsets * factor)
+        factor = float(values.positive("factor", factor, dimensions=(0,)))
+        lengths = {key: self._lists[key] for key in ("pareto_vertices", "offsets", "outer_offsets")}
+        return self.replace(**{key: a * factor for key, a in lengths.items() if a is not None})
+
+    def with_witnesses(self, make: Callable[[Any], Any]) -> "Polytope":
+        """With `make(witness)` in place of each witness, worked out on request."""
+        return self.replace(witnesses=LazyList(make, self.witnesses))
 
     def project(self, axes: Sequence[int]) -> "Polytope":
         """The shadow on these axes, in this order. It equals the slice with the others at 0."""
-        return Polytope.from_points(self.pareto_vertices[:, list(axes)])
+        return hull_of(self.pareto_vertices[:, self._columns("axes", axes)])
 
     def slice(self, fixed: Mapping[int, float]) -> "Polytope":
         """The points whose axes in `fixed` have those values, on the remaining axes."""
         base = np.zeros(self.dimension)
-        base[list(fixed)] = list(fixed.values())
+        require_type("fixed", fixed, Mapping, "Give a dict from an axis's position to its value.")
+        base[self._columns("fixed", fixed)] = [values.number("fixed", e) for e in fixed.values()]
         if not self.contains(base):
             raise InputError("the slice misses the region. Fix those exponents at lower values.")
-        room = self.offsets - self.normals @ base
+        return self.section([axis for axis in range(self.dimension) if axis not in fixed], base)
+
+    def section(self, axes: Sequence[int], held: Floats) -> "Polytope":
+        """What these axes can have while every other keeps its value in `held`, a point inside."""
+        room = self.offsets - self.normals @ held
         room[room < TIGHT * self.offsets] = 0
-        free = [axis for axis in range(self.dimension) if axis not in fixed]
-        return Polytope.from_inequalities(self.normals[:, free], room)
+        return Polytope.from_inequalities(self.normals[:, list(axes)], room)
+
+    def within(self, outer: "Polytope") -> "Polytope":
+        """As an inner bound of a true set that lies in `outer`."""
+        supports = np.array([outer.support(normal) for normal in self.normals])
+        beyond = supports > self.offsets * (1 + ACCURACY)
+        with np.errstate(divide="ignore"):
+            gap = float((supports[beyond] / self.offsets[beyond]).max(initial=1)) - 1
+        return self.replace(outer_offsets=np.where(beyond, supports, self.offsets), gap=gap)
 
     @cached_property
     def vertices(self) -> Floats:
@@ -179,21 +312,45 @@ class Polytope:
 
         return plot_polytope(self, ax=ax, **options)
 
+    def __repr__(self) -> str:
+        shown = (f"{key}={self._lists[key]!r}" for key in ("pareto_vertices", "normals", "offsets"))
+        return f"Polytope({', '.join(shown)})"
+
+    def _listed(self, name: str) -> Floats:
+        if (found := self._lists[name]) is None:
+            raise TooLargeError(self._refusal)
+        return found
+
+    def _vector(self, role: str, given: Any) -> Floats:
+        wanted = f"a list of {self.dimension} numbers, one for each axis"
+        return _checked(role, given, (self.dimension,), wanted, least=-np.inf)
+
+    def _columns(self, role: str, given: Any) -> list[int]:
+        known = range(-self.dimension, self.dimension)
+        columns: list[Any] = list(given) if isinstance(given, Iterable) else [None]
+        if not all(isinstance(k, int | np.integer) and k in known for k in columns):
+            raise InputError(f"{role}: name axes by position, from 0 to {self.dimension - 1}.")
+        return columns
+
     def _is_pareto(self, points: Floats) -> Bools:
         close = np.abs(points[:, None] - self.pareto_vertices) <= TIGHT * self.extent
         return np.asarray(np.asarray(close.all(axis=2)).any(axis=1))
 
 
-def _checked_points(given: Any) -> Floats:
+def _checked(
+    role: str, given: Any, shape: tuple[int | None, ...], wanted: str, least: float = 0.0
+) -> Floats:
+    """A user's array. None in `shape` stands for any length."""
     try:
-        points = np.asarray(given, dtype=float)
+        array = np.asarray(given, dtype=float)
     except (TypeError, ValueError):
-        points = np.zeros(0)
-    if points.ndim != 2 or not len(points):
-        raise InputError("points: give one or more equally long rows of numbers, one per point.")
-    is_usable = np.isfinite(points) & (points >= 0)
-    values.require("points", points, is_usable, "Give finite numbers from 0 up.")
-    return points
+        raise InputError(f"{role}: give {wanted}.") from None
+    lengths = zip(shape, array.shape, strict=False)
+    if array.ndim != len(shape) or any(needed not in (None, length) for needed, length in lengths):
+        raise InputError(f"{role}: give {wanted}.")
+    remedy = f"Give finite numbers{' from 0 up' if least == 0 else ''}."
+    values.require(role, array, np.isfinite(array) & (array >= least), remedy)
+    return array
 
 
 def _extreme_rows(points: Floats) -> Ints:
@@ -210,7 +367,7 @@ def _extreme_rows(points: Floats) -> Ints:
         is_vertex = own > heights.max(axis=0) + ACCURACY
         if (scaled[:, None] <= scaled[is_vertex]).all(axis=2).any(axis=1).all():
             return np.flatnonzero(is_vertex)
-    return hull_of(points)[1]
+    return np.asarray(hull_of(points).witnesses)
 
 
 def _next_supports(axes: Bools, supports: Bools) -> list[Bools]:
@@ -222,13 +379,13 @@ def _next_supports(axes: Bools, supports: Bools) -> list[Bools]:
     return [*distinct.values(), *(axes & ~np.eye(len(axes), dtype=bool)[axes])]
 
 
-def hull_of(points: Floats) -> tuple[Polytope, Ints]:
-    """The down-closed hull, and which of the points its Pareto vertices are."""
+def hull_of(points: Floats) -> Polytope:
+    """The down-closed hull. Its witnesses say which of the points its Pareto vertices are."""
     extent = points.max(axis=0)
     live = extent > 0
     if live.sum() <= 1:
         top = points.sum(axis=1).argmax(keepdims=True)
-        return assemble(points[top][:, live], np.diag(1 / extent[live]), live)[0], top
+        return assemble(points[top][:, live], np.diag(1 / extent[live]), live, top)
     scaled = points[:, live] / extent[live]
     # Only the points beyond the simplex of the axes' ends tie axes together.
     is_tied = np.zeros_like(live)
@@ -249,11 +406,10 @@ def hull_of(points: Floats) -> tuple[Polytope, Ints]:
             hull, declined = Hull(hull.dimension, simplicial=True), order
         waiting = declined
     report_progress("Pruning the hull")
-    polytope, labels, _ = finish(hull, extent, points)
-    return polytope, labels
+    return finish(hull, extent, points)
 
 
-def _with_lone_axes(points: Floats, is_tied: Bools) -> tuple[Polytope, Ints]:
+def _with_lone_axes(points: Floats, is_tied: Bools) -> Polytope:
     """An axis that is tied to no other adds one vertex, its end, and a term to every facet. In a
     hull it would double the facets."""
     extent = points.max(axis=0)
@@ -261,50 +417,53 @@ def _with_lone_axes(points: Floats, is_tied: Bools) -> tuple[Polytope, Ints]:
     lone = live & ~is_tied
     normals = np.where(lone, 1 / np.where(lone, extent, 1), 0)[None]
     if is_tied.any():
-        core, rows = hull_of(points[:, is_tied])
-        normals = normals.repeat(len(core.offsets), axis=0)
+        core = hull_of(points[:, is_tied])
+        rows, normals = core.witnesses, normals.repeat(len(core.offsets), axis=0)
         normals[:, is_tied] = core.normals / core.offsets[:, None]
     rows = np.concatenate([rows, points[:, lone].argmax(axis=0)])
-    polytope, order, _ = assemble(points[rows][:, live], normals[:, live], live)
-    return polytope, rows[order]
+    return assemble(points[rows][:, live], normals[:, live], live, rows)
 
 
-def offsets_around(inner: Polytope, outer: Polytope) -> tuple[Floats, float]:
-    """How far the outer polytope reaches along each normal of the inner one, and the gap: the
-    least g for which it lies within (1 + g) × the inner."""
-    supports = np.array([outer.support(normal) for normal in inner.normals])
-    beyond = supports > inner.offsets * (1 + ACCURACY)
-    with np.errstate(divide="ignore"):
-        gap = float((supports[beyond] / inner.offsets[beyond]).max(initial=1)) - 1
-    return np.where(beyond, supports, inner.offsets), gap
-
-
-def finish(hull: Hull, extent: Floats, points_by_label: Floats) -> tuple[Polytope, Ints, Floats]:
+def finish(
+    hull: Hull, extent: Floats, points_by_label: Floats, *, exact_within: float = np.inf
+) -> Polytope:
     """Prune a hull of the axes with extent > 0, and return it to the original units.
 
-    Also gives each Pareto vertex's label, and each facet's bound over its offset.
+    Its witnesses are the points' labels. A facet's bound becomes its outer offset, unless it
+    passes the facet by no more than the share `exact_within`.
     """
     live, facets = extent > 0, hull.facets
     normals, whole_links = hull.normals(facets), None if hull.simplicial else len(hull.links())
     kept_facets, kept_points = prune(normals, hull.points, whole_links)
-    labels = hull.labels[kept_points]
+    labels, bounds = hull.labels[kept_points], hull.bounds[facets[kept_facets]]
     normals = np.where(normals > TIGHT, normals, 0)[kept_facets] / extent[live]
-    polytope, vertex_order, facet_order = assemble(points_by_label[labels][:, live], normals, live)
-    ratios = np.concatenate([hull.bounds[facets[kept_facets]], np.ones((~live).sum())])
-    return polytope, labels[vertex_order], ratios[facet_order]
+    bounds[bounds <= 1 + exact_within] = 1
+    return assemble(points_by_label[labels][:, live], normals, live, labels, bounds)
 
 
-def assemble(vertices: Floats, normals: Floats, live: Bools) -> tuple[Polytope, Ints, Ints]:
-    """Add the flat axes to vertices and facets h·x ≤ 1, and sort both. Gives the two orders."""
+def assemble(
+    vertices: Floats,
+    normals: Floats,
+    live: Bools,
+    witnesses: Ints | None = None,
+    bounds: Floats | float = 1.0,
+) -> Polytope:
+    """From vertices and facets h·x ≤ 1 on the `live` axes, and `bounds` on h·x over the true set.
+    The flat axes are added, and both lists are sorted."""
     all_vertices = np.zeros((len(vertices), len(live)))
     all_vertices[:, live] = vertices
     all_normals = np.vstack([np.zeros((len(normals), len(live))), np.eye(len(live))[~live]])
-    sums = normals.sum(axis=1)
+    sums, flat_offsets = normals.sum(axis=1), np.zeros((~live).sum())
     all_normals[: len(normals), live] = normals / sums[:, None]
-    offsets = np.concatenate([1 / sums, np.zeros((~live).sum())])
     vertex_order, facet_order = row_order(all_vertices), row_order(all_normals)
-    polytope = Polytope(all_vertices[vertex_order], all_normals[facet_order], offsets[facet_order])
-    return polytope, vertex_order, facet_order
+    return Polytope(
+        all_vertices[vertex_order],
+        all_normals[facet_order],
+        np.concatenate([1 / sums, flat_offsets])[facet_order],
+        outer_offsets=np.concatenate([1 / sums * bounds, flat_offsets])[facet_order],
+        gap=float(np.max(bounds, initial=1)) - 1,
+        witnesses=None if witnesses is None else witnesses[vertex_order],
+    )
 
 
 def row_order(rows: Floats) -> Ints:

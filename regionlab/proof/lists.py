@@ -42,7 +42,8 @@ class Lists:
 def full_lists(part: SubRegion) -> Lists:
     vertices = part.pareto_vertices / per_nat(part.unit) if part.lists_vertices else None
     facets = _facet_rows(part, part.unit) if part.lists_facets else None
-    return Lists(part.axes, [[j] for j in range(len(part.axes))], vertices, part.policies, facets)
+    policies = part.policies if part.lists_vertices else ()
+    return Lists(part.axes, [[j] for j in range(len(part.axes))], vertices, policies, facets)
 
 
 def shortest_lists(part: SubRegion) -> Lists:

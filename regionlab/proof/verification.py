@@ -20,10 +20,10 @@ from regionlab.proof.evidence.certificate import CertificateWriter
 from regionlab.proof.evidence.orders import suits_orders
 from regionlab.proof.result import Enumeration, Proof, Verification
 from regionlab.region.compute import exponent_region
+from regionlab.region.problem import check_tolerance
+from regionlab.region.report import views_that_work
 from regionlab.region.result import Region, SubRegion
-from regionlab.region.views.effort import check_tolerance
-from regionlab.region.views.implicit import views_that_work
-from regionlab.region.views.request import Hold
+from regionlab.region.views import Hold
 from regionlab.support.errors import InputError, SolverError, TooLargeError, require_type
 from regionlab.support.files import PathLike, read_json
 from regionlab.support.progress import Progress, report_progress

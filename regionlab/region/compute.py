@@ -1,12 +1,20 @@
-"""Theorem 1: the error exponent region of a model."""
+"""Theorem 1: the error exponent region of a model. It goes from problem to trace to result.
 
+`problem.py` says what is asked, and gives each sub-region an oracle of weighted sums.
+`schedule.py` shares the time and the memory among searches, each of which runs `tracing.py` on one
+oracle. `result.py` gives what they found the user's names.
+"""
+
+import numpy as np
+
+from regionlab.geometry.polytope import Polytope
 from regionlab.model.model import A_MODEL, Model
 from regionlab.programs.constraints import Constraints
-from regionlab.region.problem import RegionProblem
-from regionlab.region.result import Region
-from regionlab.region.views.unlisted import unlisted_part
+from regionlab.region.problem import Effort, RegionProblem
+from regionlab.region.result import Interrupted, Region, SubRegion, TruthRegion
+from regionlab.region.schedule import trace
 from regionlab.support.progress import Progress
-from regionlab.support.public import public
+from regionlab.support.public import Kind, public
 
 
 @public(model=A_MODEL)
@@ -52,8 +60,40 @@ def exponent_region(
         (('viral', 'bacterial'), True)
     """
     problem = RegionProblem(model, unit, oracle, constraints)
-    parts = tuple(unlisted_part(problem, declared) for declared in model.hypotheses)
-    region = Region(model, parts, unit=unit)
     if not lists:
-        return region
-    return region.view(tolerance=tolerance, time_limit=time_limit, cores=cores)
+        untraced = tuple(SubRegion.untraced(problem, name) for name in model.hypotheses)
+        return Region(model, untraced, unit=unit)
+    views = [problem.whole(declared) for declared in model.hypotheses]
+    parts, was_interrupted = trace(views, Effort(tolerance, time_limit, cores))
+    region = Region(model, tuple(parts), unit=unit)
+    if was_interrupted:
+        raise Interrupted(region)
+    return region
+
+
+@public(region=Kind(Region, "Give the result of rl.exponent_region."))
+def truth_region(region: Region, *, progress: Progress | None = None) -> TruthRegion:
+    """Remark 4: the exponents of the error probability under each true hypothesis.
+
+    It is {g : g_θ ≤ e_{m|θ} for all m ≠ θ, for some e in the region}.
+
+    Sub-regions are down-closed, so this says that g, less its own axis m, lies in each of them:
+    their facets are stacked.
+    """
+    parts, names = region.subregions, region.model.hypotheses
+    axes = tuple(truth for truth in names if any(truth in part.axes for part in parts))
+    identity = np.eye(len(axes))
+    normals = np.vstack([p.normals @ identity[[*map(axes.index, p.axes)]] for p in parts])
+    offsets = np.concatenate([part.offsets for part in parts])
+    polytope = Polytope.from_inequalities(normals, offsets)
+    if region.gap > 0:
+        bounds = np.concatenate([part.outer_offsets for part in parts])
+        polytope = polytope.within(Polytope.from_inequalities(normals, bounds))
+    return TruthRegion(
+        axes=axes,
+        unbounded=tuple(truth for truth in names if truth not in axes),
+        polytope=polytope,
+        region=region,
+        unit=region.unit,
+        constraints=region.constraints,
+    )

@@ -12,17 +12,16 @@ from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import AddedConstraints
-from regionlab.programs.optima.max_min import max_min_of_vertices
 from regionlab.region.report import polytope_report
-from regionlab.region.views.implicit import ImplicitPolytope
-from regionlab.region.views.tradeoffs import sharpest_pairs
 from regionlab.support.displayed import Displayed, Report
-from regionlab.support.errors import InputError, unknown
+from regionlab.support.errors import InputError, require_type, unknown
 from regionlab.support.text import short_list
 from regionlab.support.tolerances import ACCURACY
 
 # Values for each axis in order, or by name.
 Point = Sequence[float] | Floats | Mapping[str, float]
+PAIRS_PER_ROUND = 64
+BY_TRUTH = "Give a dict from a true hypothesis to its exponent."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -35,9 +34,6 @@ class NamedPolytope(Displayed, ABC):
         axes: The true hypotheses whose exponents are the coordinates, in order.
         unbounded: The true hypotheses whose exponents have no limit, and so no axis.
         polytope: The set without its names. All of it can be reached.
-        outer_offsets: For each facet, a bound on normal·e over the true set.
-        gap: The true set lies within (1 + gap) × `polytope`. 0 means exact to 1e-9, relative to
-            each axis.
         unit: "nats" or "bits", per slot.
         constraints: What was added to the model's own constraints, or None.
     """
@@ -45,8 +41,6 @@ class NamedPolytope(Displayed, ABC):
     axes: tuple[str, ...]
     unbounded: tuple[str, ...]
     polytope: Polytope
-    outer_offsets: Floats
-    gap: float
     unit: str
     constraints: AddedConstraints | None = None
     has_policies: ClassVar[bool] = False
@@ -79,9 +73,13 @@ class NamedPolytope(Displayed, ABC):
         return self.polytope.lists_facets
 
     @property
+    def has_both_lists(self) -> bool:
+        return self.lists_vertices and self.lists_facets
+
+    @property
     def why_unlisted(self) -> str:
         """Why a list is missing. Empty if none is."""
-        return self.polytope.reason if isinstance(self.polytope, ImplicitPolytope) else ""
+        return ""
 
     @property
     def pareto_vertices(self) -> Floats:
@@ -103,12 +101,20 @@ class NamedPolytope(Displayed, ABC):
         """The right-hand side of each facet. Its normal sums to 1."""
         return self.polytope.offsets
 
-    @cached_property
+    @property
+    def outer_offsets(self) -> Floats:
+        """For each facet, a bound on normal·e over the true set."""
+        return self.polytope.outer_offsets
+
+    @property
+    def gap(self) -> float:
+        """The true set lies within (1 + gap) × `polytope`. At 0 each axis is exact to 1e-9."""
+        return self.polytope.gap
+
+    @property
     def outer(self) -> Polytope:
         """A polytope that holds the true set. With no gap it is `polytope`."""
-        if self.gap == 0:
-            return self.polytope
-        return Polytope.from_inequalities(self.normals, self.outer_offsets)
+        return self.polytope.outer
 
     @property
     def max_min(self) -> float:
@@ -118,6 +124,8 @@ class NamedPolytope(Displayed, ABC):
     @cached_property
     def max_min_point(self) -> Floats:
         """The point that `optimize` gives: undominated, with every exponent at least `max_min`."""
+        from regionlab.programs.optima.max_min import max_min_of_vertices
+
         return max_min_of_vertices(self.pareto_vertices)
 
     @property
@@ -145,13 +153,14 @@ class NamedPolytope(Displayed, ABC):
         `among` names the axes to search, by default all. Each pair may take a solve.
         """
         axes = [*map(self.axis_index, self.axes if among is None else values.names("among", among))]
-        return [(self.axes[a], self.axes[b]) for a, b in sharpest_pairs(self.polytope, count, axes)]
+        pairs = _sharpest_pairs(self.polytope, count, axes)
+        return [(self.axes[a], self.axes[b]) for a, b in pairs]
 
     def contains(self, point: Point) -> bool:
         """Whether these exponents can be had together. Axes that a mapping leaves out are 0."""
         if isinstance(point, Mapping):
             point = {truth: e for truth, e in point.items() if truth not in self.unbounded}
-        return self.polytope.contains(self._vector("point", point))
+        return self.polytope.contains(self.vector("point", point))
 
     def support(self, weights: Point) -> float:
         """The largest weighted sum of exponents."""
@@ -159,7 +168,7 @@ class NamedPolytope(Displayed, ABC):
             if any(weights.get(truth, 0) > 0 for truth in self.unbounded):
                 return np.inf
             weights = {truth: w for truth, w in weights.items() if truth not in self.unbounded}
-        return self.polytope.support(self._vector("weights", weights))
+        return self.polytope.support(self.vector("weights", weights))
 
     def project(self, axes: Sequence[str]) -> Polytope:
         """What these exponents can be when the others are given up."""
@@ -167,6 +176,7 @@ class NamedPolytope(Displayed, ABC):
 
     def slice(self, fixed: Mapping[str, float]) -> Polytope:
         """What the other exponents, in their order, can be while these are held."""
+        require_type("fixed", fixed, Mapping, BY_TRUTH)
         held = {self.axis_index(truth): values.number(truth, e) for truth, e in fixed.items()}
         return self.polytope.slice(held)
 
@@ -184,8 +194,8 @@ class NamedPolytope(Displayed, ABC):
 
         return plot_polytope(self, ax=ax, **options)
 
-    def _vector(self, role: str, given: Point) -> Floats:
-        """Axes that a mapping leaves out are 0."""
+    def vector(self, role: str, given: Point) -> Floats:
+        """An argument of this `role` as a value for each axis. Those that it leaves out are 0."""
         if isinstance(given, Mapping):
             vector = np.zeros(len(self.axes))
             for truth, value in given.items():
@@ -205,3 +215,64 @@ class NamedPolytope(Displayed, ABC):
 
     def _report(self) -> Report:
         return polytope_report(self)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class BarePolytope(NamedPolytope):
+    """A polytope of the user's own, with plain names so that it can be drawn and exported."""
+
+    heading: str
+
+    @property
+    def name(self) -> str:
+        return "polytope"
+
+    @property
+    def title(self) -> str:
+        return self.heading
+
+    def label(self, truth: str) -> str:
+        return truth
+
+    def describe(self, truth: str) -> str:
+        return truth
+
+
+def named_polytope(
+    polytope: Polytope, axes: Sequence[str] | None = None, title: str = ""
+) -> BarePolytope:
+    numbered = [f"x{k + 1}" for k in range(polytope.dimension)]
+    names = values.ordered_names("names", numbered if axes is None else axes)
+    if len(names) != polytope.dimension:
+        raise InputError(f"names: {len(names)} for {polytope.dimension} axes. Give one for each.")
+    return BarePolytope(
+        heading=title or "Polytope",
+        axes=names,
+        unbounded=(),
+        polytope=polytope,
+        unit="",
+    )
+
+
+def _sharpest_pairs(polytope: Polytope, count: int, axes: Sequence[int]) -> list[tuple[int, int]]:
+    """Up to `count` pairs of these axes that trade off, sharpest first.
+
+    A pair's score is the largest sum of the two exponents, each as a share of its own largest
+    value: 2 if both can be had in full, and 1 at the least. Every point that is found bounds all
+    scores from below, so that most pairs need no solve of their own.
+    """
+    live = np.intersect1d(np.flatnonzero(polytope.extent > 0), axes).astype(np.int64)
+    first, second = (live[side] for side in np.triu_indices(len(live), 1))
+    on_axis = np.diag(1 / np.where(polytope.extent > 0, polytope.extent, np.inf))
+    scores, is_final = np.zeros(len(first)), np.zeros(len(first), bool)
+    while len(scores):
+        order = np.argsort(scores.round(9), kind="stable")
+        if is_final[order[:count]].all():
+            sharpest = [k for k in order[:count] if scores[k] < 2 * (1 - ACCURACY)]
+            return [(int(first[k]), int(second[k])) for k in sharpest]
+        asked = order[~is_final[order]][:PAIRS_PER_ROUND]
+        is_final[asked] = True
+        points = polytope.best_points(on_axis[first[asked]] + on_axis[second[asked]])
+        for shares in points @ on_axis:
+            np.maximum(scores, shares[first] + shares[second], out=scores)
+    return []

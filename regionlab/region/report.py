@@ -1,25 +1,197 @@
-"""The printed report of one polytope: a sub-region, a view of one, or the region by truth."""
+"""The printed report of a region or of one polytope: the answer, then what fits on a screen."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, cast
 
-from rich.console import RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
+from regionlab.geometry.hull import MAX_FACETS
+from regionlab.geometry.polytope import Polytope
 from regionlab.model.assumptions import Assumptions
 from regionlab.model.values import Floats
-from regionlab.region.report_lists import list_sections
-from regionlab.region.views.implicit import UNTRACED, views_that_work
+from regionlab.region.outcome import Direction, Outcome, Status
+from regionlab.region.report_lists import SCREEN_WIDTH, large_count, list_sections, vertex_table
 from regionlab.support.displayed import Report
-from regionlab.support.text import cut_short, number, printable, short_list
+from regionlab.support.spelling import is_command_line, option, spelt
+from regionlab.support.text import (
+    as_text,
+    cut_short,
+    number,
+    printable,
+    short_list,
+    table,
+    title_lines,
+)
 from regionlab.support.tolerances import ACCURACY
 
 if TYPE_CHECKING:
     from regionlab.region.named_polytope import NamedPolytope
-    from regionlab.region.result import SubRegion
+    from regionlab.region.result import Region, SubRegion
+    from regionlab.region.symmetry.orbits import Orbits
+
+SCREEN_HEIGHT = 40
+MAX_TABLE_ROWS = 16
+# With no more hypotheses than this, each has a row even if it is another one relabelled.
+FEW_HYPOTHESES = 5
+HOW_TO_SEE_ALL = "--full prints every vertex and facet, and each policy in full."
+WHY_UNLISTED = {
+    Status.NOT_ASKED: "Its vertices and facets were not asked for: its view() lists them.",
+    Status.STOPPED: "Tracing was stopped before it had a first outline.",
+    Status.NOT_TRIED: "It was not traced, since other sub-regions had too many facets.",
+    Status.NOT_STORED: "The file does not list them all.",
+}
+
+Lines = list[RenderableType]
+
+
+def region_report(
+    region: Region, by_truth: NamedPolytope | None = None, *, full: bool = False
+) -> Lines:
+    """Of the sub-regions, or else of the polytope `by_truth` that was made of them."""
+    parts = region.subregions
+    top: Lines = [*title_lines(region.model.title), *constraint_lines(parts[0])]
+    notes = ["", *_notes(region, by_truth is None, full)]
+    if by_truth is not None or len(parts) == 1:
+        part = by_truth or parts[0]
+        more = [HOW_TO_SEE_ALL] if is_command_line() and not full else []
+        return [*top, heading(part.title), *details(part, full=full), *notes, *more]
+    parts = tuple(part for part in parts if not part.outcome.is_untraced)
+    if not parts:
+        return [
+            *top,
+            "Nothing is traced yet. Its view() lists it, or a projection or slice.",
+            *notes,
+        ]
+    if len(parts) < len(region):
+        top += [f"Tracing was stopped, and only these {len(parts)} of {len(region)} have a result."]
+    top += [_answer(parts), "", *_summary_table(parts, full)]
+    if full:
+        return [*top, *_sections(parts, full=True), *notes]
+    notes.append(_how_to_see_one(parts[0].declared))
+    for middle in _extras(parts):
+        if _height(lines := [*top, *middle, *notes]) <= SCREEN_HEIGHT:
+            return lines
+    return [*top, *notes]
+
+
+def _answer(parts: Sequence[SubRegion]) -> str:
+    settled = [part for part in parts if is_tradeoff_settled(part)]
+    names = [p.declared for p in settled if len(p.axes) > 1 and (p.gap > 0 or p.has_tradeoff)]
+    unsettled = len(parts) - len(settled)
+    rest = f" For {unsettled} more that is not settled at this gap." if unsettled else ""
+    where = " in this view" if any(part.is_view for part in parts) else ""
+    if len(names) == len(parts):
+        return f"Whichever hypothesis below is declared, its error exponents trade off{where}."
+    if names:
+        return f"The error exponents trade off{where} in declaring {short_list(names)}.{rest}"
+    if unsettled:
+        return "Whether the error exponents trade off is not settled at this gap."
+    return f"There is no trade-off{where}: every exponent can have its largest value at once."
+
+
+def _summary_table(parts: Sequence[SubRegion], full: bool) -> Lines:
+    copies = Counter(part.copy_of[0] for part in parts if part.copy_of)
+    is_merged = not full and len(parts) > FEW_HYPOTHESES
+    shown = [part for part in parts if not (is_merged and part.copy_of)]
+    notes: Lines = []
+    if not full and len(shown) > MAX_TABLE_ROWS:
+        kept = sorted(shown, key=lambda part: part.max_min)[: MAX_TABLE_ROWS // 2]
+        notes = [f"These are the {len(kept)} of {len(shown)} with the lowest max-min exponent."]
+        shown = kept
+    has_gap = any(part.gap for part in parts)
+    rows = [_row(part, copies[part.declared] if is_merged else 0, has_gap) for part in shown]
+    if copies and not full:
+        notes += ["Those that are alike differ only by a relabelling of hypotheses and sources."]
+    headers = ["declare", "max-min", "at once", "Pareto vertices", "facets", "gap"]
+    return [
+        table(headers[: len(rows[0])], rows),
+        *notes,
+        "max-min: the largest exponent that all of its errors can have together.",
+        "at once: the share of their own largest values that they can all reach.",
+    ]
+
+
+def _row(part: SubRegion, copies: int, has_gap: bool) -> list[str | float]:
+    name = f"{part.declared} and {copies} like it" if copies else part.declared
+    if not part.axes:
+        return [name, "unbounded", "", "", "", *([""] if has_gap else [])]
+    vertices: str | int = len(part.pareto_vertices) if part.lists_vertices else "not listed"
+    facets: str | int = len(part.offsets) if part.lists_facets else "not listed"
+    if part.orbits is not None:
+        vertices = large_count(sum(part.orbits.vertex_counts))
+        facets = large_count(sum(part.orbits.facet_counts))
+    share = percentage(part.polytope.common_share) if part.has_tradeoff else "100%"
+    return [name, part.max_min, share, vertices, facets, *([f"{part.gap:.3g}"] if has_gap else [])]
+
+
+def _extras(parts: Sequence[SubRegion]) -> Iterator[Lines]:
+    """What might follow the summary, from the most to the least."""
+    originals = [part for part in parts if part.copy_of is None]
+    remarks = _remarks(parts)
+    if len(parts) <= FEW_HYPOTHESES and all(part.lists_vertices for part in parts):
+        yield [*remarks, *(line for part in parts for line in _vertices(part))]
+    if len(originals) < len(parts):
+        yield _sections(originals[:1], full=False)
+    if first := next((p for p in parts if p.lists_vertices and p.has_tradeoff), None):
+        yield [*remarks, *_vertices(first)]
+    yield remarks
+
+
+def _vertices(part: SubRegion) -> Lines:
+    if not part.axes:
+        return []
+    title, rows = vertex_table(part, full=False)
+    return ["", heading(f"{part.title}. {title}"), rows]
+
+
+def _remarks(parts: Sequence[SubRegion]) -> Lines:
+    special = [line for part in parts for line in special_axis_lines(part)]
+    lines: Lines = [*cut_short(special, False, "And {} more lines like these.")]
+    if gap := max(part.gap for part in parts):
+        lines += [gap_line(gap)]
+    if viewed := next((part for part in parts if part.is_view), None):
+        lines += [f"{viewed.declared}: {line}" for line in view_lines(viewed)]
+    if unlisted := next((part for part in parts if part.why_unlisted and part.axes), None):
+        blank, reason, remedy = unlisted_lines(unlisted)
+        lines += [blank, f"{unlisted.declared}: {reason}", remedy]
+    return lines
+
+
+def _sections(parts: Sequence[SubRegion], *, full: bool) -> Lines:
+    lines: Lines = []
+    for part in parts:
+        lines += ["", heading(part.title), *details(part, full=full)]
+    return lines
+
+
+def _notes(region: Region, names_pairs: bool, full: bool) -> list[str]:
+    unit = f"in {region.unit} per slot"
+    pairs = f'"a|b" is the exponent of declaring a when b is true, {unit}.'
+    lines = [pairs if names_pairs else f"Exponents are {unit}."]
+    if region.model.limits_readings:
+        lines += ["Readings are limited in one test, so each slot is taken for a fresh case here."]
+    assumptions = region.assumptions
+    if assumptions.bounded_ratios and assumptions.separable and not full:
+        return [*lines, "The paper's Assumptions 1 and 2 hold."]
+    return lines + assumption_lines(assumptions, full)
+
+
+def _how_to_see_one(declared: str) -> str:
+    return spelt(
+        python=f"region[{declared!r}] shows one hypothesis's vertices and facets.",
+        flag="--declared NAME shows one hypothesis's vertices and facets; --full shows all.",
+    )
+
+
+def _height(lines: Lines) -> int:
+    texts = (as_text(line) if isinstance(line, str) else line for line in lines)
+    return len(Console(width=SCREEN_WIDTH).render_lines(Group(*texts)))
 
 
 def polytope_report(part: NamedPolytope) -> Report:
@@ -33,7 +205,7 @@ def heading(text: str) -> Text:
 
 def details(part: NamedPolytope, *, full: bool) -> Iterator[RenderableType]:
     yield from summary_lines(part, full=full)
-    if part.axes and part.why_unlisted not in UNTRACED:
+    if part.axes and not _is_untraced(part):
         yield from list_sections(part, full=full)
     yield from unlisted_lines(part)
 
@@ -71,7 +243,7 @@ def summary_lines(part: NamedPolytope, *, full: bool = False) -> list[str]:
     lines = view_lines(part, full=full) + special_axis_lines(part, full=full)
     if not part.axes:
         return [*lines, "No exponent is bounded, so there is no trade-off."]
-    if part.why_unlisted in UNTRACED:
+    if _is_untraced(part):
         return lines
     lines += [_verdict(part)]
     max_min = f"Max-min exponent: {number(part.max_min)}"
@@ -112,7 +284,7 @@ def view_lines(part: NamedPolytope, *, full: bool = False) -> list[str]:
 
 
 def special_axis_lines(part: NamedPolytope, *, full: bool = False) -> list[str]:
-    flat = () if part.why_unlisted in UNTRACED else part.flat
+    flat = () if _is_untraced(part) else part.flat
     lines = []
     for kind, truths in (("Unbounded", part.unbounded), ("Flat, always 0", flat)):
         if full or len(truths) == 1:
@@ -126,6 +298,42 @@ def unlisted_lines(part: NamedPolytope) -> list[str]:
     if not part.why_unlisted or not part.axes:
         return []
     return ["", part.why_unlisted, views_that_work(part.name, part.axes)]
+
+
+def why_unlisted(outcome: Outcome, polytope: Polytope, orbits: Orbits | None) -> str:
+    if outcome.status is Status.ORBITS_ONLY and orbits is not None:
+        too_many = []
+        if not polytope.lists_vertices:
+            too_many.append(f"{large_count(sum(orbits.vertex_counts))} Pareto vertices")
+        if not polytope.lists_facets:
+            too_many.append(f"{large_count(sum(orbits.facet_counts))} facets")
+        return f"Its {' and '.join(too_many)} are too many to list, but their orbits are listed."
+    if (hull := outcome.abandoned) is None:
+        return WHY_UNLISTED[outcome.status]
+    if hull.direction is Direction.OUTSIDE:
+        facts = f"{hull.points:,} of its facets met in {hull.facets:,} corners"
+    else:
+        seen = hull.vertices_seen
+        among = f"of its {seen:,} or more vertices" if seen > hull.points else "points"
+        facts = f"the hull of {hull.points:,} {among} had {hull.facets:,} facets"
+    shared = f", which {hull.shared_by} sub-regions share" if hull.shared_by > 1 else ""
+    reason = f"Tracing was heading past the limit of {MAX_FACETS:,} facets{shared}: {facts}."
+    if hull.gap > 0.25:
+        return reason
+    return f"{reason} Accept a gap with {option('tolerance', float(f'{2 * hull.gap:.1g}'))}."
+
+
+def views_that_work(declared: str, axes: Sequence[str]) -> str:
+    two = list(axes[:2])
+    projection = spelt(
+        python=f"region[{declared!r}].view({two})",
+        flag=shlex.join(["--declared", declared, "--axes", ",".join(two)]),
+    )
+    return f"Projections, slices, plot, optimize and check need no list: try {projection}."
+
+
+def _is_untraced(part: NamedPolytope) -> bool:
+    return part.has_policies and cast("SubRegion", part).outcome.is_untraced
 
 
 def is_tradeoff_settled(part: NamedPolytope) -> bool:

@@ -14,17 +14,15 @@ from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import AddedConstraints
-from regionlab.programs.optima.max_min import max_min_of_vertices
-from regionlab.region.named_polytope import NamedPolytope
-from regionlab.region.overview import region_report
-from regionlab.region.problem import RegionProblem, ViewProblem
+from regionlab.region.named_polytope import BY_TRUTH, NamedPolytope
+from regionlab.region.outcome import Outcome, Status
+from regionlab.region.problem import Effort, RegionProblem, ViewProblem
+from regionlab.region.report import region_report, views_that_work, why_unlisted
 from regionlab.region.symmetry.orbits import Orbits
 from regionlab.region.symmetry.relabelling import Relabelling
-from regionlab.region.views.effort import Effort
-from regionlab.region.views.request import Hold, view_request
-from regionlab.region.views.viewing import requests_for, take_views
+from regionlab.region.views import Hold, one_or_more, requests_for, take_views, view_request
 from regionlab.support.displayed import Displayed, Report
-from regionlab.support.errors import unknown
+from regionlab.support.errors import require_type, unknown
 from regionlab.support.progress import Progress
 from regionlab.support.public import public
 
@@ -35,7 +33,7 @@ class SubRegion(NamedPolytope):
 
     Attributes:
         declared: The hypothesis that is wrongly declared in each of these errors.
-        policies: `policies[i]` reaches `pareto_vertices[i]`.
+        outcome: How far it is listed, and which oracle and direction found it.
         orbits: The lists up to symmetry, or None if no two rivals are interchangeable.
         held: In a slice, the exponents that every point keeps besides, by true hypothesis.
         given_up: In a projection, the true hypotheses whose exponents are not asked for.
@@ -46,7 +44,7 @@ class SubRegion(NamedPolytope):
     """
 
     declared: str
-    policies: Sequence[Policy]
+    outcome: Outcome = field(default=Outcome(Status.COMPLETE))
     orbits: Orbits | None = None
     held: Mapping[str, float] = field(default_factory=dict)
     given_up: tuple[str, ...] = ()
@@ -54,6 +52,55 @@ class SubRegion(NamedPolytope):
     copy_of: tuple[str, Relabelling] | None = None
     problem: RegionProblem | None = None
     has_policies = True
+
+    @staticmethod
+    def of(
+        view: ViewProblem,
+        outcome: Outcome,
+        polytope: Polytope | None = None,
+        orbits: Orbits | None = None,
+        summary: Mapping[str, Any] | None = None,
+    ) -> "SubRegion":
+        """The answer to a view. For a list that `polytope` lacks, the view's oracle answers.
+
+        The polytope's witnesses are policies. `summary` is `Polytope.summary`, if that is known.
+        """
+        polytope, problem = polytope or Polytope(), view.region
+        if not (polytope.lists_vertices and polytope.lists_facets):
+            reason = why_unlisted(outcome, polytope, orbits)
+            polytope = polytope.replace(
+                implicit=view,
+                refusal=f"{view.declared!r}: {reason} {views_that_work(view.declared, view.axes)}",
+                summary=orbits.summary() if orbits else summary,
+            )
+        return SubRegion(
+            declared=view.declared,
+            axes=tuple(view.axes),
+            unbounded=view.unbounded,
+            held=view.held,
+            given_up=view.given_up,
+            polytope=polytope,
+            outcome=outcome,
+            orbits=orbits,
+            unit=problem.unit,
+            constraints=problem.maker.constraints,
+            problem=problem,
+        )
+
+    @staticmethod
+    def untraced(problem: RegionProblem, declared: str) -> "SubRegion":
+        """A whole sub-region with no lists."""
+        return SubRegion.of(problem.whole(declared), Outcome(Status.NOT_ASKED))
+
+    @property
+    def policies(self) -> Sequence[Policy]:
+        """`policies[i]` reaches `pareto_vertices[i]`."""
+        return self.polytope.witnesses
+
+    @property
+    def why_unlisted(self) -> str:
+        """Why a list is missing, as a sentence. Empty if none is."""
+        return "" if self.has_both_lists else why_unlisted(self.outcome, self.polytope, self.orbits)
 
     @property
     def is_view(self) -> bool:
@@ -64,7 +111,7 @@ class SubRegion(NamedPolytope):
     def max_min_point(self) -> Floats:
         """The point that `optimize` gives: undominated, with every exponent at least `max_min`."""
         if self.problem is None or (self.lists_vertices and (self.gap == 0 or self.is_view)):
-            return max_min_of_vertices(self.pareto_vertices)
+            return super().max_min_point
         return ViewProblem(self.problem, self.declared, self.axes, self.held).max_min_point()
 
     @public()
@@ -111,6 +158,7 @@ class SubRegion(NamedPolytope):
 
     def slice(self, fixed: Mapping[str, float]) -> Polytope:
         """What the other exponents, in their order, can be while these are held."""
+        require_type("fixed", fixed, Mapping, BY_TRUTH)
         return super().slice(fixed) if self.lists_facets else self.view(hold=fixed).polytope
 
     @property
@@ -210,7 +258,7 @@ class Region(Displayed, Mapping[str, SubRegion]):
 
         A declared hypothesis has no exponent against itself, so its part skips that name.
         """
-        parts = [self[name] for name in values.names("declared", declared or list(self))]
+        parts = [self[name] for name in one_or_more("declared", declared or list(self))]
         effort = Effort(tolerance, time_limit, cores)
         viewed, was_interrupted = take_views(parts, requests_for(parts, axes, hold), effort)
         region = replace(self, subregions=tuple(viewed))
@@ -234,6 +282,31 @@ class Region(Displayed, Mapping[str, SubRegion]):
 
     def _report(self) -> Report:
         return region_report(self)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class TruthRegion(NamedPolytope):
+    """The exponents g_θ of π_θ = Σ_m π_{m|θ} that can be had together.
+
+    Attributes:
+        region: What it was made from.
+    """
+
+    region: Region
+
+    @property
+    def name(self) -> str:
+        return "by-truth"
+
+    @property
+    def title(self) -> str:
+        return "Error under each true hypothesis"
+
+    def label(self, truth: str) -> str:
+        return f"error|{truth}"
+
+    def describe(self, truth: str) -> str:
+        return f"any error when {truth} is true"
 
 
 class Interrupted(KeyboardInterrupt):

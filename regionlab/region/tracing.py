@@ -6,13 +6,12 @@ closes evenly and tracing can stop at any time.
 """
 
 import time
-from dataclasses import dataclass
 
 import numpy as np
 
 from regionlab.geometry.hull import Hull
 from regionlab.geometry.polytope import Polytope, finish, hull_of
-from regionlab.model.values import Floats, Ints
+from regionlab.model.values import Ints
 from regionlab.programs.oracles.protocol import Optima, Oracle
 
 # Tracing to this is "exact": with pruning's error added, it stays below the promised 1e-9.
@@ -32,17 +31,6 @@ GROWTH_PER_ROUND = 20_000
 # Build another hull once this many points are declined, or once they hold the gap this many
 # times above what the other facets leave.
 MAX_DECLINED, MAX_LAG = 64, 10
-
-
-@dataclass(frozen=True, eq=False)
-class Frontier:
-    """inner ⊆ region ⊆ {e ≥ 0 : inner.normals·e ≤ outer_offsets} ⊆ (1 + gap) × inner."""
-
-    inner: Polytope
-    outer_offsets: Floats
-    gap: float
-    # The oracle's solution id for each Pareto vertex.
-    solution_ids: Ints
 
 
 class Tracer:
@@ -87,7 +75,7 @@ class Tracer:
 
     @property
     def has_outline(self) -> bool:
-        """Whether the hull reaches the end of every axis, which `frontier` needs."""
+        """Whether the hull reaches the end of every axis, which `polytope` needs."""
         return not len(self._outline)
 
     @property
@@ -144,12 +132,15 @@ class Tracer:
             self._start_successor()
         return True
 
-    def frontier(self, *, seconds: float = np.inf) -> Frontier:
-        """The result so far. Up to `seconds` go into making the gap the true one, not a bound."""
+    def polytope(self, *, seconds: float = np.inf) -> Polytope:
+        """The result so far, with the oracle's solution ids as its witnesses.
+
+        Up to `seconds` go into making the gap the true one, and not only a bound on it.
+        """
         hull, deadline = self._hull, time.monotonic() + seconds
         if not self._live.any():
-            inner, _ = hull_of(self._extent[None])
-            return Frontier(inner, inner.offsets, 0.0, np.array([next(iter(self._points))]))
+            origin = hull_of(self._extent[None])
+            return origin.replace(witnesses=np.array([next(iter(self._points))]))
         while time.monotonic() < deadline:
             facets = self._roomiest(hull.bounds[hull.measured].max(initial=1 + EXACT))
             if not len(facets):
@@ -157,9 +148,7 @@ class Tracer:
             self._measure(facets)
         points_by_solution_id = np.empty((max(self._points) + 1, self.oracle.dimension))
         points_by_solution_id[list(self._points)] = list(self._points.values())
-        inner, solution_ids, ratios = finish(hull, self._extent, points_by_solution_id)
-        ratios[ratios <= 1 + 2 * EXACT] = 1
-        return Frontier(inner, inner.offsets * ratios, float(ratios.max()) - 1, solution_ids)
+        return finish(hull, self._extent, points_by_solution_id, exact_within=2 * EXACT)
 
     def _roomiest(self, above: float) -> Ints:
         """A round's worth of the unmeasured facets whose bounds exceed `above`."""

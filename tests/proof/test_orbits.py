@@ -8,7 +8,7 @@ import pytest
 
 import regionlab as rl
 from tests.proof.certificates import copy_of, flaw, remembered
-from tests.reference import model_path
+from tests.reference import edited, model_path
 
 
 def search(cells, **options):
@@ -94,7 +94,7 @@ def without(orbits, names, index):
     kept = {name: [*getattr(orbits, name)] for name in names}
     for rows in kept.values():
         del rows[index]
-    return replace(orbits, **{n: r if n == "policies" else np.array(r) for n, r in kept.items()})
+    return edited(orbits, **{n: r if n == "policies" else np.array(r) for n, r in kept.items()})
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_a_dropped_orbit_is_noticed_when_the_evidence_is_written_to_fit(names):
     count = len(getattr(part.orbits, names[0]))
     assert count > 1
     for index in range(count):
-        result = rl.verify(replace(part, orbits=without(part.orbits, names, index)), max_vertices=0)
+        result = rl.verify(edited(part, orbits=without(part.orbits, names, index)), max_vertices=0)
         assert result.proof is None
 
 
@@ -120,18 +120,18 @@ def test_orbits_of_a_nearly_symmetric_model_are_rejected():
 def test_full_lists_must_be_the_whole_orbits():
     part = rl.exponent_region(search(5))["cell1"]
     fewer = rl.Polytope(part.pareto_vertices[1:], part.normals, part.offsets)
-    result = rl.verify(replace(part, polytope=fewer, policies=part.policies[1:]), max_vertices=0)
+    result = rl.verify(edited(part, polytope=fewer, policies=part.policies[1:]), max_vertices=0)
     assert "vertices are not those that its orbits give" in result.reasons[0]
     swapped = [*part.policies][::-1]
-    assert "falls short" in rl.verify(replace(part, policies=swapped), max_vertices=0).reasons[0]
+    assert "falls short" in rl.verify(edited(part, policies=swapped), max_vertices=0).reasons[0]
 
 
 def test_an_edited_copy_is_not_passed_as_its_original():
     region = rl.exponent_region(rl.anomaly_search(4, [0.2, 0.8]))
     *others, last = region.subregions
-    larger = replace(last.orbits, pareto_vertices=1.01 * last.orbits.pareto_vertices)
-    edited = replace(region, subregions=(*others, replace(last, orbits=larger)))
-    assert "declare cell4: vertex 0" in rl.verify(edited).reasons[0]
+    larger = edited(last.orbits, pareto_vertices=1.01 * last.orbits.pareto_vertices)
+    altered = replace(region, subregions=(*others, replace(last, orbits=larger)))
+    assert "declare cell4: vertex 0" in rl.verify(altered).reasons[0]
 
 
 def test_few_facets_of_many_vertices_are_proved_from_the_facets_side():
@@ -151,5 +151,5 @@ def test_few_facets_of_many_vertices_are_proved_from_the_facets_side():
     assert "one is missing" in flaw(certificate)
     rows = [np.delete(a, 7, axis=0) for a in (part.normals, part.offsets)]
     fewer = rl.Polytope(part.pareto_vertices, *rows)
-    assert not rl.verify(replace(part, polytope=fewer, outer_offsets=rows[1]), max_vertices=0)
-    assert "falls short" in rl.verify(replace(part, policies=part.policies[::-1])).reasons[0]
+    assert not rl.verify(edited(part, polytope=fewer, outer_offsets=rows[1]), max_vertices=0)
+    assert "falls short" in rl.verify(edited(part, policies=part.policies[::-1])).reasons[0]

@@ -9,7 +9,7 @@ import regionlab as rl
 from regionlab.proof import random_models
 from regionlab.proof.evidence import certificate, triangulation
 from regionlab.proof.random_models import random_model
-from tests.reference import EXPECTED, SMALL_AND_HARD, model_path
+from tests.reference import EXPECTED, SMALL_AND_HARD, edited, model_path
 
 
 @pytest.mark.parametrize("name", [*SMALL_AND_HARD, "ladder/fleet-m3"])
@@ -27,7 +27,7 @@ def test_reference_models_verify(name):
 
 def with_first_part(region, **changes):
     first, *others = region.subregions
-    return replace(region, subregions=(replace(first, **changes), *others))
+    return replace(region, subregions=(edited(first, **changes), *others))
 
 
 @pytest.mark.parametrize(("factor", "side"), [(1.001, "traced_excess"), (1 / 1.001, "hull_excess")])
@@ -137,30 +137,30 @@ def test_a_needless_vertex_or_facet_is_a_false_claim():
     for extra in 0.9 * vertices[0], vertices[0]:
         more = rl.Polytope(np.vstack([vertices, extra]), part.normals, part.offsets)
         assert "vertex" in false_claim(
-            replace(part, polytope=more, policies=[*policies, policies[0]])
+            edited(part, polytope=more, policies=[*policies, policies[0]])
         )
     offsets = np.append(part.offsets, 2 * part.offsets[0])
     more = rl.Polytope(vertices, np.vstack([part.normals, part.normals[0]]), offsets)
-    assert "is no facet" in false_claim(replace(part, polytope=more, outer_offsets=offsets))
+    assert "is no facet" in false_claim(edited(part, polytope=more, outer_offsets=offsets))
 
 
 def test_a_max_min_that_rests_on_rescaled_facets_is_a_false_claim():
     part = rl.exponent_region(rl.load("chernoff"))["healthy"]
     doubled = rl.Polytope(part.pareto_vertices, 2 * part.normals, 2 * part.offsets)
-    assert "sum to 1" in false_claim(replace(part, polytope=doubled, outer_offsets=doubled.offsets))
+    assert "sum to 1" in false_claim(edited(part, polytope=doubled, outer_offsets=doubled.offsets))
 
 
 def test_an_inner_bound_must_own_up_to_its_gap():
     model = rl.load(model_path("ladder/fleet-m3"))
     part = rl.exponent_region(model, tolerance=0.01).subregions[0]
     assert rl.verify(part, tolerance=0.01).verified
-    assert "states a gap of 0," in false_claim(replace(part, gap=0.0), 0.01)
-    assert "cuts into" in false_claim(replace(part, outer_offsets=part.offsets), 0.01)
+    assert "states a gap of 0," in false_claim(edited(part, gap=0.0), 0.01)
+    assert "cuts into" in false_claim(edited(part, outer_offsets=part.offsets), 0.01)
 
 
 def test_a_false_unbounded_axis_is_not_verified():
     part = rl.exponent_region(rl.load("chernoff"))["healthy"].view(["viral"])
-    claimed = replace(part, unbounded=("bacterial",), given_up=())
+    claimed = edited(part, unbounded=("bacterial",), given_up=())
     assert "not shown to be unbounded" in false_claim(claimed)
 
 

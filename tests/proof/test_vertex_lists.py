@@ -3,7 +3,6 @@
 import pytest
 
 import regionlab as rl
-from regionlab.region.views.unlisted import unlisted_part
 from tests.proof.certificates import flaw, remembered
 from tests.reference import model_path
 
@@ -11,7 +10,9 @@ from tests.reference import model_path
 def vertices_alone(name, kept=slice(None), factor=1):
     part = rl.exponent_region(rl.load(model_path(name))).subregions[0]
     vertices = factor * part.pareto_vertices[kept]
-    return unlisted_part(part.problem, part.declared, "Left out.", vertices, part.policies[kept])
+    lists = rl.Polytope(vertices, witnesses=part.policies[kept])
+    whole = part.problem.whole(part.declared)
+    return rl.SubRegion.of(whole, rl.Outcome(rl.Status.NOT_STORED), lists)
 
 
 @remembered

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 import regionlab as rl
-from regionlab.region import tracing, turns
-from regionlab.region.views import together
+from regionlab.region import schedule, tracing
 from tests.reference import EXPECTED, model_path
 
 
@@ -30,9 +29,9 @@ def model():
 @pytest.fixture
 def one_round_per_turn(monkeypatch):
     """A clock that moves on whenever it is read, so that no test depends on real time."""
-    ticks = iter(np.arange(10**5) * 0.6 * turns.SECONDS_PER_TURN)
-    monkeypatch.setattr(turns, "time", type("Clock", (), {"monotonic": lambda: next(ticks)}))
-    monkeypatch.setattr(turns, "LEAST_CLOSING_SECONDS", 1e3)
+    ticks = iter(np.arange(10**5) * 0.6 * schedule.SECONDS_PER_TURN)
+    monkeypatch.setattr(schedule, "time", type("Clock", (), {"monotonic": lambda: next(ticks)}))
+    monkeypatch.setattr(schedule, "LEAST_CLOSING_SECONDS", 1e3)
 
 
 @pytest.mark.parametrize("tolerance", [0.1, 0.003])
@@ -62,8 +61,8 @@ def test_ctrl_c_keeps_what_was_found(model, one_round_per_turn):
 
 
 def test_too_many_facets_offers_the_remedies(monkeypatch):
-    monkeypatch.setattr(together, "MAX_FACETS", 1000)
-    monkeypatch.setattr("regionlab.region.views.race.HEAD_START", 6000)
+    monkeypatch.setattr(schedule, "MAX_FACETS", 1000)
+    monkeypatch.setattr("regionlab.region.search.HEAD_START", 6000)
     part = rl.exponent_region(rl.load(model_path("ladder/fleet-m5"))).subregions[0]
     with pytest.raises(rl.TooLargeError, match=r"past the limit.*tolerance=.*Projections, slices"):
         _ = part.pareto_vertices

@@ -7,7 +7,7 @@ import pytest
 
 import regionlab as rl
 from regionlab.analysis.queries.solve import check
-from regionlab.region.by_truth import truth_region
+from regionlab.region.compute import truth_region
 from tests.reference import model_path
 
 

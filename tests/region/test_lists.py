@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import regionlab as rl
+from regionlab.region import schedule
+from regionlab.region.outside import AntiBlocker, _vertices_among
 from regionlab.region.problem import RegionProblem
 from regionlab.region.tracing import Tracer
-from regionlab.region.views import together
-from regionlab.region.views.anti_blocker import AntiBlocker, _vertices_among
 from tests.reference import model_path
 from tests.region.test_symmetry import assert_policies_reach, search
 
@@ -21,9 +21,9 @@ def one_axis_each(gains):
 
 def lower_the_limit(monkeypatch):
     """To ten facets, checked after every round."""
-    monkeypatch.setattr(together, "MAX_FACETS", 10)
-    monkeypatch.setattr("regionlab.region.views.race.HEAD_START", 0)
-    monkeypatch.setattr("regionlab.region.turns.Turns._turn", lambda _, search: search.step())
+    monkeypatch.setattr(schedule, "MAX_FACETS", 10)
+    monkeypatch.setattr("regionlab.region.search.HEAD_START", 0)
+    monkeypatch.setattr(schedule.Scheduler, "_take_turn", lambda _, search: search.step())
 
 
 def test_a_wide_simplex_is_listed_though_its_hull_from_inside_is_not():
@@ -56,11 +56,11 @@ def test_tracing_from_outside_gives_the_same_lists(model):
     tracer = Tracer(anti_blocker)
     while tracer.step():
         pass
-    found = anti_blocker.frontier(tracer.frontier())
-    np.testing.assert_allclose(found.inner.pareto_vertices, part.pareto_vertices, atol=1e-9)
-    np.testing.assert_allclose(found.inner.normals, part.normals, atol=1e-9)
-    policies = map(oracle.policy, found.solution_ids)
-    assert_policies_reach(model, part.declared, part.axes, found.inner.pareto_vertices, policies)
+    found = anti_blocker.polytope(tracer.polytope())
+    np.testing.assert_allclose(found.pareto_vertices, part.pareto_vertices, atol=1e-9)
+    np.testing.assert_allclose(found.normals, part.normals, atol=1e-9)
+    policies = map(oracle.policy, found.witnesses)
+    assert_policies_reach(model, part.declared, part.axes, found.pareto_vertices, policies)
 
 
 def test_few_facets_with_many_vertices_on_each():
@@ -125,7 +125,7 @@ def test_vertices_in_tight_clusters_lose_no_facet(up):
     traced = Tracer(RegionProblem(model).whole("H5").oracle())
     while traced.step():
         pass
-    inner = traced.frontier().inner
+    inner = traced.polytope()
     divergence = 0.86 * np.log(0.86 / 0.09) + 0.14 * np.log(0.14 / 0.91)
     for chosen in np.ndindex(*[2] * 5):
         most = -divergence * np.expm1(sum(chosen) * np.log1p(-up))

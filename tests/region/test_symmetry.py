@@ -70,7 +70,7 @@ def test_lists_made_from_orbits_are_those_of_plain_tracing(name):
         tracer = Tracer(RegionProblem(model).whole(part.declared).oracle())
         while tracer.step():
             pass
-        plain = tracer.frontier().inner
+        plain = tracer.polytope()
         np.testing.assert_allclose(part.pareto_vertices, plain.pareto_vertices, atol=1e-10)
         np.testing.assert_allclose(part.normals, plain.normals, atol=1e-9)
         np.testing.assert_allclose(part.offsets, plain.offsets, atol=1e-10)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import regionlab as rl
-from regionlab.region.views.request import EmptySliceError
+from regionlab.region.problem import EmptySliceError
 from tests.reference import model_path
 from tests.region.test_symmetry import assert_policies_reach
 
@@ -116,7 +116,7 @@ def test_an_unbounded_rival_gets_no_axis_in_a_view():
         (["leak"], {"leak": 0.1}, rl.InputError, "both an axis and held"),
         (["leak"], -1, rl.InputError, "cannot be negative"),
         (None, 0.1, rl.InputError, "needs axes="),
-        ("leak", None, rl.InputError, "list of names"),
+        (3, None, rl.InputError, "list of names"),
     ],
 )
 def test_a_bad_view_is_refused(lists, axes, hold, error, message):

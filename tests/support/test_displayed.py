@@ -11,7 +11,7 @@ import pytest
 import regionlab as rl
 from regionlab import finite_memory as fm
 from regionlab.model.policy import Priority, PriorityPolicy
-from regionlab.region.bare import BarePolytope
+from regionlab.region.named_polytope import BarePolytope
 from regionlab.support.displayed import Displayed
 
 # Markup to HTML, to rich and to MathJax.

@@ -1,5 +1,6 @@
 """The non-adaptive test: one β serves every hypothesis, so its region is no product."""
 
+from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
@@ -13,10 +14,9 @@ from regionlab.programs.optima.goals import Goal
 from regionlab.programs.optima.pareto import SMALLEST_DUAL, undominated
 from regionlab.programs.oracles.choice import OracleMaker
 from regionlab.programs.oracles.protocol import Pair
-from regionlab.region.problem import RegionProblem, ViewProblem
-from regionlab.region.result import Region, SubRegion
-from regionlab.region.views.effort import Effort
-from regionlab.region.views.together import list_together
+from regionlab.region.problem import Effort, RegionProblem
+from regionlab.region.result import Region
+from regionlab.region.schedule import trace
 from regionlab.support.errors import TooLargeError
 from regionlab.support.progress import Progress, report_progress
 from regionlab.support.public import public
@@ -121,30 +121,17 @@ def non_adaptive_slices(
     reached = common.max_min().point[common.separable]
     level = share * reached.min() if len(reached) else 0.0
     views = [
-        ViewProblem(
-            problem,
-            name,
-            problem.whole(name).axes,
-            common_floors=common.floors(m, level),
-        )
+        replace(problem.whole(name), common_floors=common.floors(m, level))
         for m, name in enumerate(model.hypotheses)
     ]
     if tolerance is None:
         tolerance = TOLERANCES.get(max(len(view.axes) for view in views), COARSE_TOLERANCE)
-    listings, interrupted = list_together(views, Effort(tolerance, time_limit))
+    traced, interrupted = trace(views, Effort(tolerance, time_limit))
     if interrupted:
         raise KeyboardInterrupt
-    parts = [
-        SubRegion(
-            declared=view.declared,
-            axes=tuple(view.axes),
-            unbounded=tuple(h for h in model.hypotheses if h not in (view.declared, *view.axes)),
-            unit=unit,
-            common_floor=float(level * problem.per_nat),
-            **vars(listing),
-        )
-        for view, listing in zip(views, listings, strict=True)
-    ]
+    # Views traced from the problem would be those of the adaptive region.
+    floor = float(level * problem.per_nat)
+    parts = [replace(part, common_floor=floor, problem=None) for part in traced]
     which = "exponents" if common.separable.all() else "exponents that can be positive"
     statement = (
         "Non-adaptive test (one policy for every hypothesis), sliced where the other "

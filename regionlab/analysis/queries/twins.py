@@ -26,7 +26,7 @@ class Twins(Generic[Answer]):
         self._symmetry = None
         is_costly = maker.uses_cvxpy or model.availability.set_count > MANY_SETS
         if is_costly and len(model.hypotheses) > MANY_HYPOTHESES and not maker.constraints:
-            from regionlab.region.symmetry.finding import Symmetry
+            from regionlab.region.symmetry.relabelling import Symmetry
 
             self._symmetry = Symmetry(model)
 

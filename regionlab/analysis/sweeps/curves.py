@@ -19,6 +19,7 @@ from regionlab.analysis.queries.rates import with_rate
 from regionlab.analysis.queries.twins import Twins
 from regionlab.analysis.sweeps.free_rate import FreeRate
 from regionlab.analysis.sweeps.series import Series, series_pairs, series_value
+from regionlab.geometry.polytope import LazyList
 from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy, mixture
@@ -31,7 +32,6 @@ from regionlab.programs.oracles.linear_oracle import LinearOracle
 from regionlab.programs.oracles.linear_program import LinearProgram
 from regionlab.programs.oracles.protocol import Pairs
 from regionlab.programs.units import per_nat
-from regionlab.region.policies import LazyList
 from regionlab.support.errors import InputError
 from regionlab.support.files import finite_or_none
 from regionlab.support.progress import report_progress, stage

@@ -13,9 +13,8 @@ from regionlab.analysis.sweeps.curves import BudgetCurve
 from regionlab.analysis.sweeps.points import Checkpoint, Point, SweepSettings
 from regionlab.analysis.sweeps.report import sweep_report
 from regionlab.analysis.sweeps.series import Series
-from regionlab.geometry.polytope import Polytope
+from regionlab.geometry.polytope import LazyList, Polytope
 from regionlab.model.values import Floats
-from regionlab.region.policies import LazyList
 from regionlab.region.result import Region, SubRegion
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError
@@ -142,14 +141,19 @@ def _sub_region(
         np.array(plain[key], dtype=float).reshape(len(plain[key]), len(plain["axes"]))
         for key in ("pareto_vertices", "normals")
     )
+    polytope = Polytope(
+        vertices,
+        normals,
+        np.array(plain["offsets"]),
+        outer_offsets=np.array(plain["outer_offsets"]),
+        gap=plain["gap"],
+        witnesses=LazyList(lambda k: trace()[plain["declared"]].policies[k], range(len(vertices))),
+    )
     return SubRegion(
         declared=plain["declared"],
         axes=tuple(plain["axes"]),
         unbounded=tuple(plain["unbounded"]),
-        polytope=Polytope(vertices, normals, np.array(plain["offsets"])),
-        outer_offsets=np.array(plain["outer_offsets"]),
-        gap=plain["gap"],
+        polytope=polytope,
         unit=settings.unit,
         constraints=settings.constraints,
-        policies=LazyList(lambda k: trace()[plain["declared"]].policies[k], range(len(vertices))),
     )

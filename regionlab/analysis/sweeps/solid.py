@@ -80,7 +80,7 @@ def budget_solid(
     tracer = Tracer(oracle)
     while tracer.step():
         report_progress(f"Tracing against the rate: {tracer.facet_count:,} facets")
-    solutions = [oracle.solutions[k] for k in tracer.frontier().solution_ids]
+    solutions = [oracle.solutions[k] for k in tracer.polytope().witnesses]
     corners = [[*per_nat(unit) * s.point, free.ample * s.rates[free.position]] for s in solutions]
     return BudgetSolid(
         declared=declared,

@@ -19,7 +19,7 @@ from regionlab.model.model import A_MODEL, Model
 from regionlab.model.parameters import changed_document
 from regionlab.programs.constraints import Constraints, added_constraints
 from regionlab.programs.units import per_nat
-from regionlab.region.views.effort import tracing_tolerance
+from regionlab.region.problem import tracing_tolerance
 from regionlab.support.errors import InputError, TooLargeError, located
 from regionlab.support.files import PathLike, finite_or_none
 from regionlab.support.parallel import run_tasks

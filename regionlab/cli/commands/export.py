@@ -42,7 +42,7 @@ def command(
     """
     from regionlab.figures.notation import check_notation
     from regionlab.formats.export import EXPORT_SUFFIXES, export, formats_of, why_pareto_only
-    from regionlab.region.by_truth import truth_region
+    from regionlab.region.compute import truth_region
     from regionlab.region.result import Region
 
     for path in outputs:

@@ -76,7 +76,7 @@ def command(
     from regionlab.figures.notation import check_notation
     from regionlab.figures.regions import plot_polytope, plot_region, shared_hypotheses
     from regionlab.model.values import names
-    from regionlab.region.by_truth import truth_region
+    from regionlab.region.compute import truth_region
 
     for path in outputs:
         check_figure_path(path)

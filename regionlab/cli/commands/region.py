@@ -28,8 +28,8 @@ def command(
     from regionlab.analysis.formulas.formulas import vertex_formulas
     from regionlab.analysis.formulas.result import formulas_report
     from regionlab.formats.region_json import to_json
-    from regionlab.region.by_truth import truth_region
-    from regionlab.region.overview import region_report
+    from regionlab.region.compute import truth_region
+    from regionlab.region.report import region_report
 
     if output is not None:
         check_figure_path(output)

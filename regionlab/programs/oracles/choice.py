@@ -69,17 +69,22 @@ class OracleMaker:
             FloorsTooHighError: No policy meets the floors.
         """
         floors = {p: e for p, e in (floors or {}).items() if p in self.bounded_pairs[p[0]]}
-        name = self._name
-        if name in ("auto", "fast"):
-            if not self.uses_cvxpy and not floors and self.suits_fast_oracle:
-                from regionlab.programs.oracles.fast import FastOracle
+        name = self.chosen_name(has_floors=bool(floors))
+        if name == "fast":
+            from regionlab.programs.oracles.fast import FastOracle
 
-                return FastOracle(self.items, pairs)
-            name = "cvxpy" if self.uses_cvxpy else "linear"
-        oracle: Oracle = import_module(f"{oracles.__name__}.{name}_oracle").make(
-            self, pairs, floors
-        )
+            return FastOracle(self.items, pairs)
+        module = import_module(f"{oracles.__name__}.{name}_oracle")
+        oracle: Oracle = module.make(self, pairs, floors)
         return oracle
+
+    def chosen_name(self, *, has_floors: bool) -> str:
+        """The oracle that was asked for, unless that is "auto", or "fast" where it cannot serve."""
+        if self._name not in ("auto", "fast"):
+            return self._name
+        if self.uses_cvxpy:
+            return "cvxpy"
+        return "fast" if not has_floors and self.suits_fast_oracle else "linear"
 
     @property
     def suits_fast_oracle(self) -> bool:

@@ -48,7 +48,7 @@ def chamber_inequalities(
 
     `sums` are the vertices' partial sums s, and `normals` the facets h·e ≤ 1, one for each orbit.
     """
-    chamber = hull_of(sums)[0]
+    chamber = hull_of(sums)
     solid = chamber.offsets > 0
     weights = chamber.normals[solid] / chamber.offsets[solid, None]
     in_exponents = weights.copy()

@@ -2,75 +2,57 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from typing import cast
 
 import numpy as np
 
-from regionlab.geometry.polytope import Polytope, row_order
-from regionlab.model.policy import Policy
+from regionlab.geometry.polytope import LazyList, Polytope, row_order
 from regionlab.model.values import Floats, Ints
-from regionlab.region.policies import LazyList
 from regionlab.region.problem import ViewProblem
+from regionlab.region.result import SubRegion
 from regionlab.region.symmetry.orbits import Orbits
-from regionlab.region.symmetry.relabelling import Relabelling
-from regionlab.region.symmetry.swaps import Swaps
-from regionlab.region.views.implicit import UNTRACED, ImplicitPolytope
-from regionlab.region.views.listing import Listing, partial_listing
+from regionlab.region.symmetry.relabelling import Relabelling, Swaps
+from regionlab.support.progress import report_progress
 
 
-def copied_listing(
-    listing: Listing, original: ViewProblem, copy: ViewProblem, relabelling: Relabelling
-) -> Listing:
-    """Both views are whole sub-regions, and `relabelling` takes the original to the copy."""
-    orbits = listing.orbits
+def find_copies(views: Sequence[ViewProblem]) -> dict[ViewProblem, tuple[ViewProblem, Relabelling]]:
+    """The whole sub-regions that are an earlier one relabelled, each with that one."""
+    originals: list[ViewProblem] = []
+    copies = {}
+    for done, view in enumerate(view for view in views if view.is_whole):
+        report_progress(f"Looking for symmetry: {done} of {len(views)}")
+        for original in originals:
+            if found := view.region.symmetry.relabelling(original.declared, view.declared):
+                copies[view] = original, found
+                break
+        else:
+            originals.append(view)
+    return copies
+
+
+def relabelled(original: SubRegion, copy: ViewProblem, relabelling: Relabelling) -> SubRegion:
+    """Both are whole sub-regions, and `relabelling` takes the original to the copy."""
+    orbits = original.orbits
     if orbits is not None:
-        relabelling = _keeping_order(relabelling, original, copy, orbits)
-    columns, polytope = _source_columns(relabelling, original, copy), listing.polytope
-    vertices, policies, facets, outer_offsets = None, None, None, listing.outer_offsets
-    if polytope.lists_vertices:
-        vertices, rows = _sorted(polytope.pareto_vertices, columns)
-        policies = _relabelled(listing.policies, rows, relabelling)
-    if polytope.lists_facets:
-        normals, rows = _sorted(polytope.normals, columns)
-        facets, outer_offsets = (normals, polytope.offsets[rows]), outer_offsets[rows]
+        # Take one under which what falls along a class still does.
+        places = np.argsort(_source_columns(original, copy, relabelling))
+        wanted = np.argsort(orbits.columns.falling_order(-places.astype(float)))
+        relabelling = orbits.swaps.reordering(wanted).then(relabelling)
+    columns = _source_columns(original, copy, relabelling)
+    summary = None
     if orbits is not None:
         orbits = _copied_orbits(orbits, copy, columns, relabelling)
-    if vertices is not None and policies is not None and facets is not None:
-        copied = Listing(Polytope(vertices, *facets), outer_offsets, 0.0, policies, orbits)
-    else:
-        implicit = cast(ImplicitPolytope, polytope)
-        summary = None
-        if implicit.reason not in UNTRACED:
-            summary = implicit.summary() | {"extent": implicit.extent[columns]}
-        copied = partial_listing(
-            copy,
-            implicit.reason,
-            vertices=vertices,
-            policies=policies,
-            facets=facets,
-            orbits=orbits,
-            summary=summary,
-        )
-    copy_of = original.declared, relabelling
-    return replace(copied, outer_offsets=outer_offsets, gap=listing.gap, copy_of=copy_of)
+    elif not original.lists_facets and not original.outcome.is_untraced:
+        summary = original.polytope.summary() | {"extent": original.extent[columns]}
+    polytope = _copied_lists(original.polytope, columns, relabelling)
+    part = SubRegion.of(copy, original.outcome, polytope, orbits, summary)
+    return replace(part, copy_of=(original.declared, relabelling))
 
 
-def _source_columns(relabelling: Relabelling, original: ViewProblem, copy: ViewProblem) -> Ints:
+def _source_columns(original: SubRegion, copy: ViewProblem, relabelling: Relabelling) -> Ints:
     """For each axis of the copy, the axis of the original that becomes it."""
-    images = relabelling.renamed(original.region.model, original.axes)
+    images = relabelling.renamed(copy.region.model, original.axes)
     column = {image: k for k, image in enumerate(images)}
     return np.array([column[truth] for truth in copy.axes], dtype=np.int64)
-
-
-def _keeping_order(
-    relabelling: Relabelling, original: ViewProblem, copy: ViewProblem, orbits: Orbits
-) -> Relabelling:
-    """One that does the same, and under which what falls along a class still does."""
-    swaps = Swaps(original.region.symmetry, original.declared, original.axes, orbits.classes)
-    places = np.argsort(_source_columns(relabelling, original, copy))
-    wanted = np.argsort(swaps.columns.falling_order(-places.astype(float)))
-    return swaps.reordering(wanted).then(relabelling)
 
 
 def _copied_orbits(
@@ -80,36 +62,34 @@ def _copied_orbits(
     classes = [relabelling.renamed(model, names) for names in orbits.classes]
     classes.sort(key=lambda names: model.hypothesis_index(names[0]))
     swaps = Swaps(copy.region.symmetry, copy.declared, copy.axes, classes)
-    return replace(
-        orbits,
+    return Orbits(
         declared=copy.declared,
         axes=tuple(copy.axes),
         classes=swaps.classes,
-        pareto_vertices=_moved(orbits.pareto_vertices, columns),
-        policies=_relabelled(orbits.policies, np.arange(len(orbits.policies)), relabelling),
-        normals=_moved(orbits.normals, columns),
+        representatives=_copied_lists(orbits.representatives, columns, relabelling, sort=False),
         swaps=swaps,
     )
 
 
-def _moved(rows: Floats, columns: Ints) -> Floats:
-    """In a search the columns stay in order, and all copies can share one array."""
-    return rows if (np.diff(columns) > 0).all() else rows[:, columns]
+def _copied_lists(
+    lists: Polytope, columns: Ints, relabelling: Relabelling, *, sort: bool = True
+) -> Polytope:
+    def moved(rows: Floats) -> tuple[Floats, Ints]:
+        """Also returns where each row was."""
+        # In a search the columns stay in order, and all copies can share one array.
+        if (np.diff(columns) > 0).all():
+            return rows, np.arange(len(rows))
+        order = row_order(rows[:, columns]) if sort else np.arange(len(rows))
+        return rows[:, columns][order], order
 
-
-def _sorted(rows: Floats, columns: Ints) -> tuple[Floats, Ints]:
-    moved = _moved(rows, columns)
-    if moved is rows:
-        return rows, np.arange(len(rows))
-    order = row_order(moved)
-    return moved[order], order
-
-
-def _relabelled(
-    policies: Sequence[Policy], rows: Ints, relabelling: Relabelling
-) -> Sequence[Policy]:
-    return LazyList(partial(_relabelled_policy, policies, relabelling), rows.tolist())
-
-
-def _relabelled_policy(policies: Sequence[Policy], relabelling: Relabelling, row: int) -> Policy:
-    return relabelling.policy(policies[row])
+    copied = Polytope(gap=lists.gap)
+    if lists.lists_vertices:
+        vertices, rows = moved(lists.pareto_vertices)
+        policies = LazyList(lists.witnesses.__getitem__, rows.tolist())
+        copied = copied.replace(pareto_vertices=vertices, witnesses=policies)
+        copied = copied.with_witnesses(relabelling.policy)
+    if lists.lists_facets:
+        normals, rows = moved(lists.normals)
+        offsets, outer_offsets = lists.offsets[rows], lists.outer_offsets[rows]
+        copied = copied.replace(normals=normals, offsets=offsets, outer_offsets=outer_offsets)
+    return copied

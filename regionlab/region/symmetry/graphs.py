@@ -1,16 +1,25 @@
-"""Matching two coloured graphs, by colour refinement with a short search.
+"""All that a sub-region depends on as a coloured graph, and the matching of two such graphs.
 
-A match that is returned has been confirmed edge by edge. One that exists may be missed in a very
-regular graph, which costs only the time that it would have saved.
+The nodes are the hypotheses, then the sources, then the sets of sources that the model names:
+budgets, actions, available sets, correlated groups and the parts of them that are read together.
+Colours stand for the model's own numbers, so a near miss has another colour.
+
+Graphs are matched by colour refinement with a short search. A match that is returned has been
+confirmed edge by edge. One that exists may be missed in a very regular graph, which costs only the
+time that it would have saved.
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
+from regionlab.model.assumptions import usable_parts
+from regionlab.model.availability import ListedAvailability
+from regionlab.model.law import Law
+from regionlab.model.model import Group, Model
 from regionlab.model.values import Ints
 
 Hashes = NDArray[np.uint64]
@@ -21,10 +30,11 @@ MAX_DEAD_ENDS = 32
 
 @dataclass(frozen=True, eq=False)
 class ColouredGraph:
-    """Colours are whole numbers. `edges` is symmetric, and holds each edge's colour, from 1 up."""
+    """Colours are whole numbers. `edges` has a row (node, node, colour) for each edge, in both
+    directions."""
 
     colours: Ints
-    edges: sparse.csr_array
+    edges: Ints
 
     @cached_property
     def stable_colours(self) -> Hashes:
@@ -35,21 +45,119 @@ class ColouredGraph:
         """Mix each node's colour with its neighbours', until that tells no more nodes apart."""
         count = len(np.unique(colours))
         while True:
-            colours = scrambled(colours + self._weights @ scrambled(colours))
+            mixed = colours.copy()
+            np.add.at(mixed, self.edges[:, 0], self._weights * scrambled(colours)[self.edges[:, 1]])
+            colours = scrambled(mixed)
             before, count = count, len(np.unique(colours))
             if count <= before:
                 return colours
 
     @cached_property
-    def _weights(self) -> sparse.csr_array:
-        edges = self.edges
-        odd = scrambled(edges.data) | np.uint64(1)
-        return sparse.csr_array((odd, edges.indices, edges.indptr), shape=edges.shape)
+    def _weights(self) -> Hashes:
+        return scrambled(self.edges[:, 2]) | np.uint64(1)
+
+    @cached_property
+    def sorted_edges(self) -> Ints:
+        return self.edges_under(np.arange(len(self.colours)))
+
+    def edges_under(self, images: Ints) -> Ints:
+        """Each edge as one number, in ascending order, once every node has become its image."""
+        tails, heads, colours = self.edges.T
+        count = len(images)
+        return np.sort((colours * count + images[tails]) * count + images[heads])
+
+
+class ModelGraphs:
+    """Makes the graph of each declared hypothesis. Their colours can be compared."""
+
+    def __init__(self, model: Model) -> None:
+        self._hypotheses = len(model.hypotheses)
+        self._palette: dict[Hashable, int] = {}
+        self._pair_colours: dict[tuple[int, int], Ints] = {}
+        self._kinds = [self._colour("hypothesis")] * self._hypotheses
+        self._links: list[tuple[int, int, int]] = []
+        law = model.availability
+        if isinstance(law, ListedAvailability):
+            self._kinds += [self._colour("source")] * len(model.sources)
+            for up, chance in zip(law.members, law.probabilities.tolist(), strict=True):
+                self._add_set(("available", chance), dict.fromkeys(up))
+        else:
+            self._kinds += [self._colour(("source", chance)) for chance in law.chances.tolist()]
+        for action in model.action_sets or ():
+            self._add_set("action", dict.fromkeys(action))
+        for costs, rate, norm in zip(model.costs, model.rates, model.norms, strict=True):
+            self._add_set(
+                ("budget", rate, norm), {j: costs[j] for j in costs.nonzero()[0].tolist()}
+            )
+        for group in model.groups:
+            if len(group.members) > 1:
+                self._add_set("group", dict.fromkeys(group.members))
+        self._readings = [(self._node_of(part), part.law) for part in readable_parts(model)]
+
+    def graph(self, declared: int) -> ColouredGraph:
+        nodes = np.array([node for node, _ in self._readings])
+        table = np.array([self._row(k, law, declared) for k, (_, law) in enumerate(self._readings)])
+        # A reading's commonest colour goes into its node, which leaves few edges in a search.
+        usual = _commonest(table)
+        readings, rivals = np.nonzero(table != usual[:, None])
+        colours = np.array(self._kinds)
+        colours[declared] = self._colour("declared")
+        colours[nodes] += usual << 32
+        links = np.vstack(
+            [
+                np.array(self._links, dtype=np.int64).reshape(-1, 3),
+                np.column_stack([nodes[readings], rivals, table[readings, rivals]]),
+            ]
+        )
+        return ColouredGraph(colours, np.asfortranarray(np.vstack([links, links[:, [1, 0, 2]]])))
+
+    def _colour(self, meaning: Hashable) -> int:
+        return self._palette.setdefault(meaning, len(self._palette) + 1)
+
+    def _add_set(self, kind: Hashable, members: dict[int, Hashable]) -> int:
+        node = len(self._kinds)
+        self._kinds.append(self._colour(kind))
+        for source, weight in members.items():
+            self._links.append((node, self._hypotheses + source, self._colour(("in", weight))))
+        return node
+
+    def _node_of(self, part: Group) -> int:
+        if len(part.members) == 1:
+            return self._hypotheses + part.members[0]
+        return self._add_set("part", dict.fromkeys(part.members))
+
+    def _row(self, reading: int, law: Law, declared: int) -> Ints:
+        """For each hypothesis, the colour of the pair of laws (declared, that one)."""
+        own = int(law.variants[declared])
+        if (reading, own) not in self._pair_colours:
+            divergences = law.variant_divergences[own].tolist()
+            examples = np.unique(law.variants, return_index=True)[1].tolist()
+            keys = [
+                ("pair", law.pair_key(declared, truth)) if divergence else "same law"
+                for truth, divergence in zip(examples, divergences, strict=True)
+            ]
+            self._pair_colours[reading, own] = np.array([*map(self._colour, keys)])[law.variants]
+        return self._pair_colours[reading, own]
+
+
+def readable_parts(model: Model) -> list[Group]:
+    """Each source alone, and each part of a correlated group that some policy reads together."""
+    alone = [model.part(source) for source in range(len(model.sources))]
+    return alone + [part for part in usable_parts(model) if len(part.members) > 1]
+
+
+def _commonest(table: Ints) -> Ints:
+    """Of each row. Of several that are as common, the lowest."""
+    rows = np.sort(table, axis=1)
+    places = np.arange(rows.shape[1])
+    run_starts = np.where(np.diff(rows, axis=1, prepend=-1) != 0, places, 0)
+    run_lengths = places - np.maximum.accumulate(run_starts, axis=1)
+    return np.asarray(rows[np.arange(len(rows)), run_lengths.argmax(axis=1)])
 
 
 def match(first: ColouredGraph, second: ColouredGraph, nodes: Ints, images: Ints) -> Ints | None:
     """Each node's image under an isomorphism that takes `nodes` to `images`, if one is found."""
-    if first.edges.nnz != second.edges.nnz or len(first.colours) != len(second.colours):
+    if len(first.edges) != len(second.edges) or len(first.colours) != len(second.colours):
         return None
     pending, dead_ends = [(first.stable_colours, second.stable_colours, nodes, images)], 0
     while pending and dead_ends <= MAX_DEAD_ENDS:
@@ -95,4 +203,4 @@ def _marked(colours: Hashes, nodes: Ints) -> Hashes:
 def _is_isomorphism(first: ColouredGraph, second: ColouredGraph, images: Ints) -> bool:
     if not np.array_equal(first.colours, second.colours[images]):
         return False
-    return bool((first.edges != second.edges[images][:, images]).nnz == 0)
+    return np.array_equal(first.edges_under(images), second.sorted_edges)

@@ -1,16 +1,24 @@
-"""A sub-region's lists up to symmetry: one vertex and one facet for each orbit."""
+"""A sub-region up to symmetry: one vertex and one facet for each orbit, and how they are traced."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from regionlab.geometry.polytope import Polytope
+import numpy as np
+
+from regionlab.geometry.polytope import LazyList, Polytope, row_order
 from regionlab.geometry.symmetric import Classes
+from regionlab.model.availability import MAX_LISTED_SETS
+from regionlab.model.model import Model
 from regionlab.model.policy import Policy
-from regionlab.model.values import Floats
-from regionlab.region.symmetry.relabelling import Relabelling
-from regionlab.region.symmetry.wording import inequalities_in_words
+from regionlab.model.values import Floats, Ints
+from regionlab.programs.oracles.protocol import Optima
+from regionlab.region.problem import ViewProblem
+from regionlab.region.symmetry.relabelling import Swaps
+
+# What the full lists of one region may hold in all: rows, their numbers, and lines of policies.
+MAX_ROWS, MAX_NUMBERS, MAX_POLICY_LINES = 300_000, 4_000_000, 1_500_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -25,28 +33,45 @@ class Orbits:
         declared: The declared hypothesis.
         axes: The true hypotheses, in the order of the columns.
         classes: The axes, split into classes of interchangeable rivals. Some may have one member.
-        pareto_vertices: One Pareto vertex of each orbit, in the region's unit.
-        policies: `policies[i]` reaches `pareto_vertices[i]`.
-        normals: One facet of each orbit is normals[i]·e ≤ offsets[i]. Each normal sums to 1.
-        offsets: See `normals`.
-        outer_offsets: For each facet, a bound on normal·e over the true sub-region.
+        representatives: The lists that have one member of each orbit, in the region's unit.
         swaps: For each two neighbours in a class, in order, the relabelling that swaps them.
     """
 
     declared: str
     axes: tuple[str, ...]
     classes: tuple[tuple[str, ...], ...]
-    pareto_vertices: Floats
-    policies: Sequence[Policy]
-    normals: Floats
-    offsets: Floats
-    outer_offsets: Floats
-    swaps: Sequence[Relabelling]
+    representatives: Polytope
+    swaps: Swaps
 
-    @cached_property
+    @property
+    def pareto_vertices(self) -> Floats:
+        """One Pareto vertex of each orbit."""
+        return self.representatives.pareto_vertices
+
+    @property
+    def policies(self) -> Sequence[Policy]:
+        """`policies[i]` reaches `pareto_vertices[i]`."""
+        return self.representatives.witnesses
+
+    @property
+    def normals(self) -> Floats:
+        """One facet of each orbit is normals[i]·e ≤ offsets[i]. Each normal sums to 1."""
+        return self.representatives.normals
+
+    @property
+    def offsets(self) -> Floats:
+        """See `normals`."""
+        return self.representatives.offsets
+
+    @property
+    def outer_offsets(self) -> Floats:
+        """For each facet, a bound on normal·e over the true sub-region."""
+        return self.representatives.outer_offsets
+
+    @property
     def columns(self) -> Classes:
         """The classes, as positions in `axes`."""
-        return Classes.by_name(self.axes, self.classes)
+        return self.swaps.columns
 
     @cached_property
     def vertex_counts(self) -> list[int]:
@@ -65,6 +90,8 @@ class Orbits:
 
     def in_words(self) -> list[str]:
         """Each orbit of facets as a sentence."""
+        from regionlab.region.report_lists import inequalities_in_words
+
         return inequalities_in_words(self)
 
     def summary(self) -> dict[str, Any]:
@@ -87,3 +114,86 @@ class Orbits:
             "vertex_counts": self.vertex_counts,
             "facet_counts": self.facet_counts,
         }
+
+    def full_lists(self, model: Model, share: float) -> Polytope:
+        """The sub-region, with each list that fits into this share of the limits."""
+        most_rows = share * min(MAX_ROWS, MAX_NUMBERS / len(self.axes))
+        most_vertices = min(most_rows, share * MAX_POLICY_LINES / _policy_lines(model))
+        full = Polytope(gap=self.representatives.gap)
+        if sum(self.vertex_counts) <= max(most_vertices, len(self.pareto_vertices)):
+            vertices, members = self._all_members(self.pareto_vertices)
+            policies = LazyList(self._member_policy, members)
+            full = full.replace(pareto_vertices=vertices, witnesses=policies)
+        if sum(self.facet_counts) <= max(most_rows, len(self.offsets)):
+            normals, members = self._all_members(self.normals)
+            orbit_of = [orbit for orbit, _ in members]
+            offsets, outer_offsets = self.offsets[orbit_of], self.outer_offsets[orbit_of]
+            full = full.replace(normals=normals, offsets=offsets, outer_offsets=outer_offsets)
+        return full
+
+    def _all_members(self, rows: Floats) -> tuple[Floats, list[tuple[int, Ints]]]:
+        """Every reordering of the rows, sorted. Each comes with its row's number and its order."""
+        members = [(k, order) for k, row in enumerate(rows) for order in self.columns.orbit(row)]
+        listed = np.array([rows[k][order] for k, order in members])
+        in_order = row_order(listed)
+        return listed[in_order], [members[k] for k in in_order]
+
+    def _member_policy(self, member: tuple[int, Ints]) -> Policy:
+        orbit, order = member
+        return self.swaps.reordering(order).policy(self.policies[orbit])
+
+
+class ChamberOracle:
+    """An `Oracle` whose points are partial sums: see `geometry.symmetric`."""
+
+    def __init__(self, view: ViewProblem, classes: Sequence[Sequence[str]]) -> None:
+        self._view, self._oracle = view, view.oracle()
+        self.dimension, self.batch_limit = self._oracle.dimension, self._oracle.batch_limit
+        self._swaps = Swaps(view.region.symmetry, view.declared, view.axes, classes)
+        self._columns = self._swaps.columns
+        self._exponents: dict[int, Floats] = {}
+        # Kept, since every member of an orbit asks for its policy.
+        self._policies: dict[int, Policy] = {}
+
+    def maximize(self, weights: Floats, starts: Ints | None = None) -> Optima:
+        optima = self._oracle.maximize(self._columns.falling_weights(weights), starts)
+        self._exponents.update(zip(optima.solution_ids.tolist(), optima.points, strict=True))
+        return replace(optima, points=self._columns.partial_sums(optima.points))
+
+    def policy(self, solution_id: int) -> Policy:
+        """One whose exponents fall along each class."""
+        if solution_id not in self._policies:
+            order = self._columns.falling_order(self._exponents[solution_id])
+            found = self._oracle.policy(solution_id)
+            self._policies[solution_id] = self._swaps.reordering(order).policy(found)
+        return self._policies[solution_id]
+
+    def orbits(self, chamber: Polytope) -> Orbits:
+        """From the polytope of partial sums that was traced."""
+        columns, view, ids = self._columns, self._view, chamber.witnesses.tolist()
+        vertices = columns.levelled(columns.falling(np.array([self._exponents[k] for k in ids])))
+        normals = columns.levelled(columns.falling_weights(chamber.normals))
+        kept = columns.are_facets(normals, chamber.offsets, vertices)
+        sums = normals[kept].sum(axis=1)
+        offsets, outer_offsets = chamber.offsets[kept] / sums, chamber.outer_offsets[kept] / sums
+        representatives = Polytope(
+            vertices,
+            normals[kept] / sums[:, None],
+            offsets,
+            outer_offsets=outer_offsets,
+            gap=float((outer_offsets[offsets > 0] / offsets[offsets > 0]).max(initial=1)) - 1,
+            witnesses=LazyList(self.policy, ids),
+        )
+        return Orbits(
+            declared=view.declared,
+            axes=tuple(view.axes),
+            classes=self._swaps.classes,
+            representatives=representatives.scaled(view.region.per_nat),
+            swaps=self._swaps,
+        )
+
+
+def _policy_lines(model: Model) -> int:
+    """About how long a policy is: a line for each available set, or else one order of sources."""
+    count = model.availability.set_count
+    return count if count <= MAX_LISTED_SETS or not model.has_priority_policies else 1

@@ -9,13 +9,13 @@ import numpy as np
 from scipy import sparse
 
 from regionlab.geometry.extremes import pareto_rows
+from regionlab.geometry.polytope import LazyList
 from regionlab.model import values
 from regionlab.model.budget_rows import budget_rows
 from regionlab.model.coordinates import Coordinates, coordinate_count, expand
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy, frequency_policy
 from regionlab.model.values import Floats, Ints
-from regionlab.region.policies import LazyList
 from regionlab.region.problem import ViewProblem
 from regionlab.support.errors import TooLargeError
 
