@@ -1,91 +1,100 @@
-"""The inequality that best cuts a point off from a down-closed hull, with no list of facets."""
+"""Questions about the down-closed hull of some points, answered with no facet listed."""
 
-import highspy
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
+from regionlab.geometry.highs import MAGNIFICATION, HighsProgram, Vertex
 from regionlab.model.values import Floats, Ints
-from regionlab.support.errors import SolverError
+from regionlab.support.tolerances import ROUNDING
 
-# HiGHS accepts no tolerance below 1e-10. Larger numbers have the effect of one.
-MAGNIFICATION = 1e3
-# HiGHS's numbers for its two simplex methods.
-DUAL, PRIMAL = 1, 4
-# A long chain of warm starts can end in a bad basis. Among points that almost coincide the dual
-# method may find none, and then the primal one usually does. Each is a method and its tolerance.
-ATTEMPTS = ((DUAL, 1e-9), (PRIMAL, 1e-9), (DUAL, 1e-9), (PRIMAL, 1e-8), (DUAL, 1e-7))
-# A solve takes time for each row, and needs few of them. Past this many for each axis, those that
-# the last normal did not touch are set aside until a normal passes them by more than BEYOND.
-ROWS_PER_AXIS, TOUCHING, BEYOND = 25, 1e-7, 1e-12
-OPTIONS: dict[str, bool | float | str] = {
-    "output_flag": False,
-    "presolve": "off",
-    "small_matrix_value": 1e-12,
-}
+# A solve takes time for each row, and needs few of them. Past this many for each axis, the rows
+# with more slack than SLACK leave the program, until a normal breaks them again.
+ROWS_PER_AXIS, SLACK = 25, 1e-7
+# A normal of the whole set is at most 1. This bound keeps the program finite while points lack.
+LONGEST_NORMAL = 2
 
 
 class NormalProgram:
-    """Maximize n·target over the normals n ≥ 0 with n·p ≤ 1 for every point p added so far.
+    """Maximize n·target over the normals n ≥ 0 with n·p ≤ 1 for every point p of a hull.
 
-    The points come from a set scaled to reach 1 on every axis, so n ≤ 1 too. The optimum is above
-    1 exactly when the target lies outside their hull. Each solve starts from the last one's basis.
+    The points come from a set that is scaled to reach about 1 on every axis. The optimum is above 1
+    exactly when the target lies outside their hull. Each solve starts from the last one's basis.
 
     Attributes:
-        points: All that were added, one to a row.
+        points: All that were added, one to a row. A point's index is its row here.
+        is_held: For each, whether it is still in the hull.
     """
 
     def __init__(self, dimension: int) -> None:
-        self._axes = np.arange(dimension, dtype=np.int32)
-        self.points = np.zeros((0, dimension))
+        self.points, self.is_held = np.zeros((0, dimension)), np.zeros(0, bool)
         # Which point each row of the program is.
-        self._rows: list[int] = []
-        self._highs = highspy.Highs()  # type: ignore[no-untyped-call]
-        for name, value in OPTIONS.items():
-            self._highs.setOptionValue(name, value)
-        self._highs.addVars(dimension, np.zeros(dimension), np.full(dimension, MAGNIFICATION))
+        self._rows: Ints = np.zeros(0, np.int64)
+        self._program, self._normal = HighsProgram(np.zeros(0)), np.zeros(dimension)
+        no_entries = np.zeros(dimension, np.int64), self._rows, np.zeros(0)
+        longest = np.full(dimension, LONGEST_NORMAL * MAGNIFICATION)
+        self._axes = self._program.add_columns(*no_entries, longest)
 
     def add(self, point: Floats) -> None:
-        self.points = np.vstack([self.points, point])
-        self._add_row(len(self.points) - 1)
+        """Add a point that the next normal is likely to touch."""
+        self.set_aside(point[None])
+        self._add_rows(np.array([len(self.points) - 1]))
 
     def set_aside(self, points: Floats) -> None:
         """Add points that become rows of the program only once a normal passes them."""
         self.points = np.vstack([self.points, points])
+        self.is_held = np.append(self.is_held, np.ones(len(points), bool))
+
+    def drop(self, index: int) -> None:
+        """Take a point out of the hull. The others keep their indices."""
+        self._hold(index, False)
+
+    @contextmanager
+    def without(self, index: int) -> Iterator[None]:
+        self._hold(index, False)
+        yield
+        self._hold(index, True)
 
     def best_normal(self, target: Floats) -> Floats:
         """A vertex of the set of normals, so a facet of the hull."""
-        dimension = len(target)
-        self._highs.changeColsCost(dimension, self._axes, -MAGNIFICATION * target / target.max())
+        return self._solve(target)[1]
+
+    def gauge(self, target: Floats) -> tuple[float, Floats]:
+        """The least t with the target in t × the hull, and a normal that shows it."""
+        normal = self.best_normal(target)
+        # Between nearly equal points, HiGHS can return a normal that is a little too long.
+        normal /= (self.points @ normal).max(initial=1, where=self.is_held)
+        return float(normal @ target), normal
+
+    def mixture(self, target: Floats) -> Floats:
+        """A share for each of `points`. Their mixture lies above the target, with the least sum."""
+        duals = self._solve(target)[0].duals * target.max()
+        return np.bincount(self._rows, duals, len(self.points)).astype(float)
+
+    def _solve(self, target: Floats) -> tuple[Vertex, Floats]:
+        if len(self._rows) > ROWS_PER_AXIS * len(target):
+            self._delete_slack_rows()
+        self._program.set_objective(self._axes, target / (target.max() or 1))
         while True:
-            normal = self._solve()
-            heights = self.points @ normal
-            in_program = heights[self._rows]
+            vertex = self._program.solve()
+            self._normal = normal = np.maximum(vertex.x, 0) / MAGNIFICATION
+            heights = self.points @ normal * self.is_held
             heights[self._rows] = 0
-            beyond = np.flatnonzero(heights > 1 + BEYOND)
+            beyond = np.flatnonzero(heights > 1 + ROUNDING)
             if not len(beyond):
-                break
-            for index in beyond[np.argsort(-heights[beyond])[: 2 * dimension]].tolist():
-                self._add_row(index)
-        if len(self._rows) > ROWS_PER_AXIS * dimension:
-            self._drop_rows(np.flatnonzero(in_program < 1 - TOUCHING))
-        return normal
+                return vertex, normal.copy()
+            self._add_rows(beyond[np.argsort(-heights[beyond])[: 2 * len(target)]])
 
-    def _add_row(self, index: int) -> None:
-        point = self.points[index]
-        self._highs.addRow(-highspy.kHighsInf, MAGNIFICATION, len(point), self._axes, point)
-        self._rows.append(index)
+    def _add_rows(self, indices: Ints) -> None:
+        self._program.add_rows(self.points[indices], np.full(len(indices), MAGNIFICATION))
+        self._rows = np.append(self._rows, indices)
 
-    def _drop_rows(self, rows: Ints) -> None:
-        self._highs.deleteRows(len(rows), rows.astype(np.int32))
-        self._rows = np.delete(self._rows, rows).tolist()
+    def _delete_slack_rows(self) -> None:
+        slack = np.flatnonzero(self.points[self._rows] @ self._normal < 1 - SLACK)
+        self._program.delete_rows(slack)
+        self._rows = np.delete(self._rows, slack)
 
-    def _solve(self) -> Floats:
-        highs = self._highs
-        for method, tolerance in ATTEMPTS:
-            highs.setOptionValue("simplex_strategy", method)
-            highs.setOptionValue("primal_feasibility_tolerance", tolerance)
-            highs.setOptionValue("dual_feasibility_tolerance", tolerance)
-            highs.run()
-            if highs.getModelStatus() == highspy.HighsModelStatus.kOptimal:
-                return np.maximum(highs.getSolution().col_value, 0) / MAGNIFICATION
-            highs.clearSolver()
-        raise SolverError("the solver found no facet in a direction. Try less extreme numbers.")
+    def _hold(self, index: int, is_held: bool) -> None:
+        self.is_held[index] = is_held
+        self._program.set_limits(np.where(self.is_held[self._rows], MAGNIFICATION, np.inf))

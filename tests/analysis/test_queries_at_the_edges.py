@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import regionlab as rl
+from regionlab.geometry.highs import HighsProgram
 from regionlab.model.searches import anomaly_search
 from regionlab.programs.optima import max_min
 from regionlab.programs.oracles.choice import oracle_maker
-from regionlab.programs.oracles.highs import HighsProgram
 from tests.reference import MODELS, model_path
 from tests.region.plain_program import small_model
 

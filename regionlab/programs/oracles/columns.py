@@ -28,7 +28,7 @@ TIGHT = 1e-11
 class Cuts(NamedTuple):
     """Further limits on the known columns: rows @ amounts ≤ 1, and amounts ≤ upper."""
 
-    rows: sparse.csr_array
+    rows: Floats
     upper: Floats
 
 

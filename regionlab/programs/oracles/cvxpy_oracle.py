@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import cvxpy as cp
 import numpy as np
 
+from regionlab.geometry.highs import MAGNIFICATION
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.oracles.choice import OracleMaker
-from regionlab.programs.oracles.highs import MAGNIFICATION
 from regionlab.programs.oracles.linear_program import UNMET
 from regionlab.programs.oracles.protocol import FloorsTooHighError, Optima, Pair, Pairs
 from regionlab.programs.oracles.solving import solve

@@ -13,11 +13,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from regionlab.geometry.highs import MAGNIFICATION, HighsProgram, Vertex
 from regionlab.model.availability import MAX_LISTED_SETS, IndependentAvailability
 from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.programs.oracles.columns import TIGHT, Columns, Cuts, ListedColumns
-from regionlab.programs.oracles.highs import MAGNIFICATION, HighsProgram, Vertex
 from regionlab.programs.oracles.items import Items
 from regionlab.programs.oracles.protocol import Pairs
 from regionlab.support.errors import InputError, SolverError
@@ -191,11 +191,11 @@ class LinearProgram:
         """The rows, lower bounds and upper bounds that the last optimum meets. A row with a price
         is among them, whatever slack rounding has left it."""
         highs, last = self._highs, self._last
-        slivers = np.where(np.arange(len(last.amounts)) < self._first_x, TIGHT, self.columns.sliver)
+        slivers = np.where(np.arange(len(last.x)) < self._first_x, TIGHT, self.columns.sliver)
         return (
-            (highs.limits - last.loads <= TIGHT) | (last.worth > 0),
-            last.amounts - highs.lower <= slivers,
-            highs.upper - last.amounts <= TIGHT,
+            (highs.limits - last.activities <= TIGHT) | (last.duals > 0),
+            last.x - highs.lower <= slivers,
+            highs.upper - last.x <= TIGHT,
         )
 
     def _maximize(
@@ -249,9 +249,9 @@ class LinearProgram:
         """Solve, and add cuts or columns until none is missing."""
         axes = len(self.scale)
         while True:
-            self._last = vertex = self._highs.solve(persist=not self._is_tangent)
-            worth = -self._signs * vertex.worth[axes : axes + len(self._signs)]
-            amounts = vertex.amounts[self._first_x :]
+            self._last = vertex = self._highs.solve()
+            worth = -self._signs * vertex.duals[axes : axes + len(self._signs)]
+            amounts = vertex.x[self._first_x :]
             if not self._is_tangent and (cuts := self.columns.cuts(worth, amounts)):
                 self._take_cuts(cuts)
                 report_progress(f"Solving: {len(self._highs.limits):,} limits tried")
@@ -265,13 +265,13 @@ class LinearProgram:
 
     def _solution(self, vertex: Vertex, unit: float) -> LinearSolution:
         axes, matrix = len(self.scale), self.columns.matrix
-        amounts, rates = vertex.amounts[self._first_x :], vertex.amounts[self._rho]
+        amounts, rates = vertex.x[self._first_x :], vertex.x[self._rho]
         if not self._is_tangent:
             amounts = np.where(amounts > NOISE, np.minimum(amounts, self.columns.upper), 0)
             amounts /= max(
                 self._overshoot(matrix @ amounts, rates), self.columns.overshoot(amounts)
             )
-        used, worth = np.flatnonzero(amounts), unit * vertex.worth
+        used, worth = np.flatnonzero(amounts), unit * vertex.duals
         return LinearSolution(
             value=unit * vertex.value,
             point=self.scale * (matrix @ amounts)[:axes],
@@ -279,7 +279,7 @@ class LinearProgram:
             duals=worth[self._exponent_rows] / self.scale,
             budget_prices=worth[self._budget_rows],
             row_prices=worth[self._added_rows] / self.columns.added_units,
-            floor_prices=unit * np.maximum(-vertex.profits[self._e], 0) / self.scale,
+            floor_prices=unit * np.maximum(-vertex.reduced_costs[self._e], 0) / self.scale,
             used=used,
             amounts=amounts[used],
         )
@@ -303,8 +303,7 @@ class LinearProgram:
         )
 
     def _take_cuts(self, cuts: Cuts) -> None:
-        rows = cuts.rows
-        self._highs.add_rows(rows.indptr, self._first_x + rows.indices, rows.data)
+        self._highs.add_rows(cuts.rows, np.ones(len(cuts.rows)), self._first_x)
         changed = np.flatnonzero(cuts.upper != self._highs.upper[self._first_x :])
         self._highs.set_bounds(self._first_x + changed, 0, cuts.upper[changed])
 

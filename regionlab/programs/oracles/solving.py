@@ -4,7 +4,7 @@ import warnings
 
 import cvxpy as cp
 
-from regionlab.programs.oracles.highs import TOLERANCES
+from regionlab.geometry.highs import TOLERANCES
 from regionlab.support.errors import SolverError
 
 # HiGHS returns a vertex of a tied face; an interior-point solver would return its middle.

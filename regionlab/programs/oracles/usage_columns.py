@@ -57,7 +57,7 @@ class UsageColumns(RuleColumns):
         if len(self._limited) > MAX_CUTS:
             self._is_open, self.upper = False, np.zeros(self._count)
             rows = []
-        return Cuts(sparse.csr_array(np.reshape(rows, (-1, self._count))), self.upper)
+        return Cuts(np.reshape(rows, (-1, self._count)), self.upper)
 
     def overshoot(self, amounts: Floats) -> float:
         usage = amounts[: self._count] * self._most
