@@ -95,6 +95,11 @@ class Law(ABC):
         """Which of these numbers are in the family's range."""
         return np.isfinite(readings)
 
+    def remoteness(self, readings: Floats, member: int = 0) -> Floats:
+        """[reading, hypothesis]: r such that a member's reading lies this far out with a chance of
+        about exp(−r), or less. It is 0 where that is unknown."""
+        return np.zeros((len(readings), self.hypothesis_count))
+
     def outcome_names(self, member: int = 0) -> tuple[str, ...] | None:
         """The names of a member's outcomes, or None if its readings are numbers."""
         return None

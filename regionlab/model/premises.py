@@ -71,6 +71,11 @@ class Premises:
         return [caveat for caveat in (self._fitted_laws(), self._second_assumption()) if caveat]
 
     @property
+    def caveats_of_held_out_cases(self) -> list[Caveat]:
+        """A promise that was measured on cases does not rest on the laws being right."""
+        return [caveat for caveat in (self._second_assumption(),) if caveat]
+
+    @property
     def what_holds(self) -> list[str]:
         first, second = self.assumptions.bounded_ratios, self.assumptions.separable
         if first and second:

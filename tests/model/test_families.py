@@ -152,6 +152,21 @@ def test_raw_values_become_readings_one_by_one_and_as_a_column(law, raw, expecte
             assert law.encode_one(value) == reading
 
 
+@pytest.mark.parametrize(
+    ("law", "true_law"),
+    [
+        (rl.Gaussian([3, 9], 2), stats.norm(3, 2)),
+        (rl.JointGaussian([[3, 0], [9, 0]], [np.diag([4, 1])] * 2), stats.norm(3, 2)),
+        (rl.Poisson([4, 9]), stats.poisson(4)),
+        (rl.Exponential([0.5, 9]), stats.expon(scale=2)),
+    ],
+)
+def test_remoteness_bounds_the_tail_closely(law, true_law):
+    readings = np.array([8.0, 17, 30])
+    tails, remoteness = -true_law.logsf(readings - 1e-9), law.remoteness(readings)[:, 0]
+    assert (remoteness <= tails + 1e-6).all() and (remoteness > tails - 4).all()
+
+
 def test_only_the_names_of_bins_are_read_as_bins():
     assert bin_names([2.5, 4]) == ("below 2.5", "2.5 to 4", "4 or more")
     assert bin_edges(bin_names([2.5, 4])).tolist() == [2.5, 4]

@@ -48,6 +48,9 @@ class Exponential(Law):
     def quantiles(self, truth: int, levels: Floats) -> Floats:
         return -np.log1p(-levels) / self.rate[truth]
 
+    def remoteness(self, readings: Floats, member: int = 0) -> Floats:
+        return readings[:, None] * self.rate
+
     def log_likelihoods(self, readings: np.ndarray) -> Floats:
         return np.log(self.rate) - np.reshape(readings, (-1, 1)) * self.rate
 

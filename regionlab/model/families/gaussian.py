@@ -59,6 +59,9 @@ class Gaussian(Law):
     def quantiles(self, truth: int, levels: Floats) -> Floats:
         return np.array([*map(NormalDist(self.mean[truth], self.sd[truth]).inv_cdf, levels)])
 
+    def remoteness(self, readings: Floats, member: int = 0) -> Floats:
+        return ((readings[:, None] - self.mean) / self.sd) ** 2 / 2
+
     def log_likelihoods(self, readings: np.ndarray) -> Floats:
         standardized = (np.reshape(readings, (-1, 1)) - self.mean) / self.sd
         return -(standardized**2) / 2 - np.log(self.sd)

@@ -94,6 +94,9 @@ class JointGaussian(Law):
     def sample(self, truth: int, count: int, rng: np.random.Generator) -> Floats:
         return self.mean[truth] + self._noise(truth, count, rng).T
 
+    def remoteness(self, readings: Floats, member: int = 0) -> Floats:
+        return (readings[:, None] - self.mean[:, member]) ** 2 / self.cov[:, member, member] / 2
+
     def log_likelihoods(self, readings: np.ndarray) -> Floats:
         return self._log_densities(np.reshape(readings, (-1, self.width)).T, self.mean).T
 

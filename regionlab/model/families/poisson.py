@@ -66,6 +66,9 @@ class Poisson(Law):
         counts = self.sample(truth, 4096, np.random.default_rng(0))
         return np.quantile(counts, levels, method="inverted_cdf")
 
+    def remoteness(self, readings: Floats, member: int = 0) -> Floats:
+        return excess(readings[:, None], self.rate, readings[:, None] - self.rate)
+
     def log_likelihoods(self, readings: np.ndarray) -> Floats:
         return self._log_ratios(np.ravel(readings), self.rate.max())
 
