@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from regionlab.support.compiled import kernel
+from regionlab.support.compiled import kernel, subroutine
 
 Floats = NDArray[np.float64]
 
@@ -25,14 +25,14 @@ def log10_json(logs: ArrayLike | None) -> Any:
     return None if logs is None else (np.asarray(logs) / math.log(10)).tolist()
 
 
-@kernel
+@subroutine
 def log_add(x: float, y: float) -> float:
     high, low = max(x, y), min(x, y)
     return high + math.log1p(math.exp(low - high)) if low - high > _UNDERFLOW else high
 
 
-@kernel
-def normalize(logs: Floats) -> None:
+@subroutine
+def _normalize(logs: Floats) -> None:
     """Scale a law in place to sum to 1. An entry of 1 − 1e-22 keeps its distance from 1."""
     top = 0
     for k in range(len(logs)):
@@ -44,6 +44,9 @@ def normalize(logs: Floats) -> None:
             rest += math.exp(logs[k] - peak)
     for k in range(len(logs)):
         logs[k] = (logs[k] - peak) - math.log1p(rest)
+
+
+normalize = kernel(_normalize)
 
 
 @kernel
@@ -69,7 +72,7 @@ def _compose(first: Floats, second: Floats) -> Floats:
                 result[i, j] = -math.inf
                 for k in range(size):
                     result[i, j] = log_add(result[i, j], first[i, k] + second[k, j])
-        normalize(result[i])
+        _normalize(result[i])
     return result
 
 
@@ -86,6 +89,7 @@ def _add_expected(earned: Floats, moves: Floats, later: Floats) -> Floats:
 def power(step: Floats, reward: Floats, count: int) -> tuple[Floats, Floats]:
     """P^count, and the reward Σ_{t < count} P^t·r expected on the way, by repeated squaring."""
     moves, earned = step, reward
+    _compose.expect(count.bit_length() * len(step) ** 3)
     for bit in f"{count:b}"[1:]:
         moves, earned = _compose(moves, moves), _add_expected(earned, moves, earned)
         if bit == "1":
@@ -100,6 +104,7 @@ def green(rates: Floats, leak: Floats) -> Floats:
     """
     size = len(leak)
     table = np.column_stack([rates, leak, np.where(np.eye(size), 0.0, -np.inf)])
+    _eliminate.expect(size**3)
     _eliminate(table)
     return table[:, size + 1 :]
 

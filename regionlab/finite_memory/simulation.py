@@ -87,6 +87,7 @@ def simulate(
     wrong, log_samples = np.zeros(len(stages), np.int64), np.zeros(len(stages))
     for k, stage in enumerate(stages):
         batch = max(1, int(_DRAWS_PER_BATCH / math.exp(_log_draws(stage))))
+        _walk.expect(runs * math.exp(_log_draws(stage)))
         rejections = 0
         for done in range(0, runs, batch):
             report_progress(f"simulated {(k + done / runs) / len(stages):.0%}")

@@ -80,6 +80,8 @@ class Hull:
             while done < len(points):
                 self._make_room_for(len(points) - done)
                 scratch = _new_scratch(self._store, self._words)
+                facet_entries = self.bounds.size * self.dimension
+                insertion.insert_all.expect((len(points) - done) * facet_entries)
                 step = insertion.insert_all(
                     self._store, scratch, points[done:], margin, self.simplicial, outcomes[done:]
                 )

@@ -6,17 +6,15 @@ every direction. Each new normal is a convex combination of a visible one and a 
 rounding errors add up but are never amplified.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.compiled import (
+    bit_count,
     inlined_subroutine,
     lean_kernel,
-    merged_subroutine,
     subroutine,
 )
 
@@ -69,13 +67,6 @@ class Scratch(NamedTuple):
     masks: Ints  # [word, place]: as bits, which of `generators` the facet holds
     meeting: Ints  # the places that share enough with one visible facet to meet it in a ridge
     horizon: Ints  # [ridge, side]: the places of a visible facet and of a neighbour that stays
-
-
-def _popcount_instruction(typing_context: Any, word: Any) -> Any:
-    return types.int64(word), lambda context, builder, signature, values: builder.ctpop(values[0])
-
-
-_popcount: Any = intrinsic(_popcount_instruction)
 
 
 @inlined_subroutine
@@ -180,7 +171,7 @@ def _list_neighbours(store: Store, scratch: Scratch, visible_count: int, size: i
         for bit in range(min(64, size - 64 * word)):
             span = store.spans[scratch.generators[64 * word + bit]]
             for holder in store.holders[span[START] : span[END]]:
-                tally[holder] |= 1 << bit
+                tally[holder] |= np.int64(1) << bit
         for place in range(count):
             masks[word, place] = tally[around[place]]
     return count
@@ -248,7 +239,7 @@ def _list_ridges(
             row, bits = masks[word], masks[word, seen]
             if bits:
                 for other in range(count):
-                    overlap[other] += _popcount(row[other] & bits)
+                    overlap[other] += bit_count(row[other] & bits)
         met = 0
         for other in range(count):
             if overlap[other] >= least and other != seen:
@@ -286,7 +277,7 @@ def _has_room(store: Store, horizon: Ints, masks: Ints, ridges: int, near_count:
     links = store.used[LINKS] + near_count + ridges
     for ridge in range(ridges):
         for word in range(len(masks)):
-            links += _popcount(masks[word, horizon[ridge, 0]] & masks[word, horizon[ridge, 1]])
+            links += bit_count(masks[word, horizon[ridge, 0]] & masks[word, horizon[ridge, 1]])
     return links <= len(store.links)
 
 
@@ -306,12 +297,12 @@ def _add_facet(store: Store, scratch: Scratch, masks: Ints, ridge: int) -> None:
     for word in range(len(masks)):
         bits = masks[word, seen] & masks[word, other]
         while bits:
-            link(store, new, scratch.generators[64 * word + _popcount((bits & -bits) - 1)])
+            link(store, new, scratch.generators[64 * word + bit_count((bits & -bits) - 1)])
             bits &= bits - 1
     link(store, new, store.used[GENERATORS] - 1)
 
 
-@merged_subroutine
+@inlined_subroutine
 def _insert(store: Store, scratch: Scratch, point: Floats, simplicial: bool) -> int:
     """Insert the point whose `slack` is filled in."""
     slack, near_count, visible_count = scratch.slack, np.int64(0), np.int64(0)

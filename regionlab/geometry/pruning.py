@@ -35,6 +35,7 @@ def _incidences(normals: Floats, points: Floats, expected: int | None) -> tuple[
     every axis."""
     coordinates, heights = np.ascontiguousarray(points.T), np.empty(len(points))
     is_positive = np.zeros(normals.shape, bool)
+    _list_incidences.expect(normals.size * len(points))
     room, count = -1, expected or 2 * normals.size
     while count > room:
         room, pairs = count, np.empty((2, count), np.int64)

@@ -40,6 +40,7 @@ def trace(views: Sequence[ViewProblem], effort: Effort) -> tuple[list[SubRegion]
         return [], False
     copies = find_copies(views)
     uses = Counter(copies[view][0] if view in copies else view for view in views)
+    report_progress("Starting (the first large job after installing compiles for some seconds)")
     workers = (effort.cores or core_count()) if views[0].region.maker.allows_threads else 1
     with ThreadPoolExecutor(workers) as pool, _deferred_interrupt() as ctrl_c:
         parts = Scheduler(uses, effort, ctrl_c).run(pool, workers)

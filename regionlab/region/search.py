@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from regionlab.geometry.hull import AXES_PER_FACET
+from regionlab.geometry.insertion import insert_all
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.oracles.protocol import Optima, Oracle
@@ -60,6 +61,10 @@ class Search:
         self._chamber = ChamberOracle(view, classes) if len(classes) < view.dimension else None
         # Copies of orbits take little room.
         self.weight = 1 if self._chamber else uses
+        if self._chamber is None:
+            # A hull is apt to have 2^axes facets, and each costs a pass over every source and axis.
+            facets = among * 2.0**view.dimension
+            insert_all.expect(facets * view.dimension * len(view.region.model.sources))
         self._oracle = _Counted(self._chamber or view.oracle())
         tolerance = tracing_tolerance(is_linear, view.dimension, tolerance)
         self._is_exact, self._rounds = tolerance == 0, 0

@@ -105,7 +105,7 @@ class Sampler:
 
 @cache
 def _compiled(make_loop: Callable[..., Any], steps: tuple[Callable[..., Any], ...]) -> Any:
-    return compile_loop(make_loop(*steps), steps)
+    return compile_loop(make_loop(*steps))
 
 
 @step

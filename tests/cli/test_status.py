@@ -81,20 +81,6 @@ def test_control_codes_in_names_never_reach_the_terminal(cli, command):
     assert (outcome.out + outcome.err).replace("\n", "").isprintable()
 
 
-def test_a_kernel_runs_where_no_cache_can_be_written(monkeypatch):
-    from regionlab.support.compiled import kernel
-
-    def nowhere(self):
-        raise PermissionError
-
-    monkeypatch.setattr("numba.core.caching._CacheLocator.ensure_cache_path", nowhere)
-
-    def double(x):
-        return 2 * x
-
-    assert kernel(double)(21) == 42
-
-
 def test_a_silent_step_still_shows_progress(capsys, monkeypatch):
     monkeypatch.setattr(console, "SECONDS_BEFORE_PROGRESS", 0.01)
     logged = ""

@@ -37,7 +37,7 @@ def action_table(items: Items, entries: Floats) -> ActionTable:
 
 
 class FastOracle:
-    """An `Oracle` whose bounds come from feasible dual prices, so they hold whatever the solver
+    """An `Oracle` whose bounds come from feasible duals, so they hold whatever the solver
     did. It keeps every basis, and most sums only confirm one without a pivot."""
 
     def __init__(self, items: Items, pairs: Pairs) -> None:
@@ -48,6 +48,7 @@ class FastOracle:
         step_work = (
             actions.entries.size + actions.up.size + actions.offered.size + min(rows, 100) ** 3
         )
+        self._steps_per_sum = step_work
         self.batch_limit = int(np.clip(BATCH_WORK / (rows * step_work), 1, MAX_BATCH))
         rule_size = 2 * actions.entries.shape[1] + 1
         self._basis = simplex.Basis(
@@ -57,13 +58,13 @@ class FastOracle:
             scales=np.zeros(rows + 1),
             rows=np.zeros(rows + 1, np.int64),
             shares=np.zeros(rows),
-            prices=np.zeros(rows),
+            duals=np.zeros(rows),
             factors=np.zeros((rows, rows)),
             pivots=np.zeros(rows, np.int64),
-            levels=np.zeros(2 * rows),
-            falls=np.zeros(2 * rows),
-            load=np.zeros(rows),
-            duals=np.zeros(rows),
+            values=np.zeros(2 * rows),
+            direction=np.zeros(2 * rows),
+            column=np.zeros(rows),
+            basic_duals=np.zeros(rows),
         )
         self._response = best_response.blank_response(actions)
         self._solved = simplex.SolvedBases(
@@ -83,6 +84,7 @@ class FastOracle:
         solution_ids = np.full(count, -1) if starts is None else np.array(starts, dtype=np.int64)
         points, bounds = np.empty_like(weights), np.empty(count)
         prices = np.zeros((count, self._row_count - 1))
+        simplex.solve_all.expect(count * self._steps_per_sum)
         simplex.solve_all(
             self._actions,
             self._solved,

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from regionlab.model.availability import ListedAvailability
 from regionlab.model.budget_rows import budget_rows
@@ -43,15 +42,22 @@ class Items:
         if self.are_sources:
             self._kept = np.flatnonzero(model.affordable & (model.availability.chances > 0))
             self.selections = [(source,) for source in self._kept.tolist()]
-            members = sparse.eye_array(len(model.sources), format="csr")[self._kept]
         else:
             self.coordinates = coordinates = expand(model)
             self._kept = np.flatnonzero(coordinates.affordable)
             self.selections = [coordinates.selections[s] for s in self._kept]
-            members = sparse.csr_array(coordinates.members[self._kept], dtype=float)
-        self.costs: Floats = members @ (self.rows.costs.T / self.rows.rates)
-        self.loads: Floats = members @ usage_weights(model, added).T
+        self.costs: Floats = self._totals(self.rows.costs.T / self.rows.rates)
+        self.loads: Floats = self._totals(usage_weights(model, added).T)
         self._bans, self._is_banned = _bans(added, self.loads)
+
+    def _totals(self, by_source: Floats) -> Floats:
+        """[item, column]: the sum of the rows of each item's sources."""
+        if self.are_sources:
+            return by_source[self._kept]
+        totals, members = np.zeros((len(self._kept), by_source.shape[1])), self.coordinates.members
+        for source, row in enumerate(by_source):
+            totals[members[self._kept, source]] += row
+        return totals
 
     def gains(self, pairs: Pairs) -> Floats:
         """[item, pair]: the divergence of one reading. It is 0 for an item that the added rows
@@ -59,15 +65,17 @@ class Items:
         return np.where(self._is_banned[:, None], 0, self._divergences(pairs))
 
     def ban_prices(self, pairs: Pairs, weights: Floats) -> Floats:
-        """What to add to the added rows' prices so that banned items do not pay at their true
-        gains either. Those rows have a bound of 0, so a dual bound stays the same."""
+        """What to add to the added rows' duals so that banned items have no positive reduced cost
+        at their true gains either.
+
+        Those rows have a bound of 0, so a dual bound stays the same."""
         prices = np.zeros(len(self.added))
         if self._bans:
-            unpaid = self._divergences(pairs) @ weights
+            reduced_costs = self._divergences(pairs) @ weights
             for row, banned in reversed(self._bans):
-                # Twice what is needed, so that rounding cannot leave a profit.
-                prices[row] = 2 * (unpaid[banned] / self.loads[banned, row]).max(initial=0)
-                unpaid -= prices[row] * self.loads[:, row]
+                # Twice what is needed, so that rounding cannot leave a positive reduced cost.
+                prices[row] = 2 * (reduced_costs[banned] / self.loads[banned, row]).max(initial=0)
+                reduced_costs -= prices[row] * self.loads[:, row]
         return prices
 
     def _divergences(self, pairs: Pairs) -> Floats:

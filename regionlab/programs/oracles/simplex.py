@@ -9,16 +9,18 @@ added rows or hundreds of budgets do go to HiGHS, in `linear_program.py`.
 The design:
 
 - There is one row for each budget and one for the shares, however many sets and actions there are.
-  Spending is measured as a share of the rate, so every right side is 1 and idling is feasible.
-- The basis is square: as many rules in use as there are tight rows. It is small enough to factor
-  afresh at every step, so no error builds up.
-- A step prices the tight rows. If a price is negative, that row is released. Otherwise
-  `best_response` gives the best rule at those prices, which enters unless it earns nothing. The
-  ratio test then says which rule leaves, or which row becomes tight.
-- Any prices that are not negative give an upper bound: the best rule's profit plus the budgets'
-  worth. The least one met is returned, so the bound holds even if the pivots went wrong.
+  Spending is measured as a share of the rate, so every right side is 1. Idling is then feasible,
+  and no artificial variable is needed.
+- Basic slacks are left out of the basis matrix, which is square on the basic rules and the tight
+  rows. It is small enough to factor afresh at every pivot, so no error builds up.
+- A pivot begins by solving for the duals. If one is negative, that row's slack enters. Otherwise
+  `best_response` gives the rule with the largest reduced cost, which enters if that is positive.
+  The ratio test then says which rule or slack leaves.
+- Any duals that are not negative give a Lagrangian upper bound: their sum over the budgets, plus
+  the value of the pricing problem. The least one met is returned, so the bound holds even if the
+  pivots went wrong.
 - Every final basis is kept in `SolvedBases` under a solution id. A later sum starts from it, and
-  a policy is rebuilt from it on request: a rule is stored as the prices that produced it.
+  a policy is rebuilt from it on request: a rule is stored as the multipliers that produced it.
 - The sums of one batch often share an optimum, so a sum starts from an earlier one's solution
   where that is better than its own hint.
 """
@@ -28,16 +30,17 @@ from typing import NamedTuple
 import numpy as np
 
 from regionlab.model.values import Floats, Ints
-from regionlab.programs.oracles.best_response import ActionTable, Response, write_best_response
-from regionlab.support.compiled import lean_kernel, merged_subroutine, subroutine
+from regionlab.programs.oracles.best_response import ActionTable, Response, solve_pricing
+from regionlab.support.compiled import inlined_subroutine, lean_kernel, subroutine
+from regionlab.support.tolerances import NOISE, TIGHT
 
-OPTIMALITY = 1e-13
-# Prices are raised by this, so that rounding never makes a dear item look profitable.
+# A reduced cost counts as 0 within NOISE of the objective. Duals are raised by this share, so that
+# rounding never makes an item that does not pay look as if it did.
 MARKUP = 2e-14
-FEASIBILITY = 1e-14
+# The ratio test lets a basic variable fall this far below 0, for the sake of a larger pivot.
+HARRIS_SLACK = 1e-14
 SMALLEST_PIVOT = 1e-10
-# A warm start that ends further than this from its bound is tried again from nothing.
-ACCEPTED_GAP = 1e-11
+# After this many degenerate pivots in a row, ties in the ratio test are broken in other ways.
 PATIENCE = 20
 # How many of a batch's latest solutions are tried as a start.
 RECENT_SOLUTIONS = 128
@@ -69,14 +72,14 @@ class Basis(NamedTuple):
     scales: Floats  # bring each rule's largest row entry to 1
     rows: Ints
     shares: Floats
-    prices: Floats  # by row, 0 where slack
+    duals: Floats  # by row, 0 where the slack is basic
     factors: Floats
     pivots: Ints
-    # Scratch space. Levels and falls are those of the rows' slacks, and then of the rules.
-    levels: Floats
-    falls: Floats
-    load: Floats
-    duals: Floats
+    # Scratch space. The first two have an entry for each row's slack, and then for each rule.
+    values: Floats
+    direction: Floats  # how fast each value falls as the entering variable grows
+    column: Floats
+    basic_duals: Floats
 
 
 @subroutine
@@ -105,8 +108,8 @@ def _factor(basis: Basis, axes: int) -> bool:
 
 
 @subroutine
-def _solve_for_rows(basis: Basis, vector: Floats) -> None:
-    """In place: from a worth for each rule to the prices of the tight rows that pay for it."""
+def _solve_dual(basis: Basis, vector: Floats) -> None:
+    """In place: from the basic rules' objective coefficients to the duals of the tight rows."""
     size, lu = basis.size[0], basis.factors
     for k in range(size):
         vector[k], vector[basis.pivots[k]] = vector[basis.pivots[k]], vector[k]
@@ -123,11 +126,11 @@ def _solve_for_rows(basis: Basis, vector: Floats) -> None:
 
 
 @subroutine
-def _solve_for_rules(basis: Basis, axes: int, load: Floats, amounts: Floats, left: Floats) -> None:
-    """The scaled amounts of the rules that fill `load` on the tight rows, and what is left."""
+def _solve_primal(basis: Basis, axes: int, column: Floats, amounts: Floats, slacks: Floats) -> None:
+    """Express a column in the basis: as scaled `amounts` of the rules, and the rows' `slacks`."""
     size, lu = basis.size[0], basis.factors
     for k in range(size):
-        amounts[k] = load[basis.rows[k]]
+        amounts[k] = column[basis.rows[k]]
     for k in range(size):
         amounts[k] = amount = amounts[k] / lu[k, k]
         for j in range(k + 1, size):
@@ -138,30 +141,30 @@ def _solve_for_rules(basis: Basis, axes: int, load: Floats, amounts: Floats, lef
             amounts[j] -= lu[k, j] * amount
     for k in range(size - 1, -1, -1):
         amounts[k], amounts[basis.pivots[k]] = amounts[basis.pivots[k]], amounts[k]
-    for row in range(len(load)):
-        left[row] = load[row]
+    for row in range(len(column)):
+        slacks[row] = column[row]
     for k in range(size):
         spending, share = basis.rules[k, axes:], amounts[k] * basis.scales[k]
-        for row in range(len(load)):
-            left[row] -= spending[row] * share
+        for row in range(len(column)):
+            slacks[row] -= spending[row] * share
     for k in range(size):
-        left[basis.rows[k]] = 0.0
+        slacks[basis.rows[k]] = 0.0
 
 
 @subroutine
-def _leaving(levels: Floats, falls: Floats, shuffle: int) -> int:
-    """Harris's ratio test: of the levels that reach 0 first, the fastest. Ties are broken
+def _ratio_test(values: Floats, direction: Floats, shuffle: int) -> int:
+    """Harris's ratio test: of the values that reach 0 first, the fastest. Ties are broken
     differently for each nonzero `shuffle`, which ends a cycle."""
     step, least_fall = np.inf, 0.0
-    for fall in falls:
+    for fall in direction:
         least_fall = max(least_fall, SMALLEST_PIVOT * min(abs(fall), 1.0))
-    for k in range(len(levels)):
-        if falls[k] > least_fall:
-            step = min(step, (max(levels[k], 0.0) + FEASIBILITY) / falls[k])
+    for k in range(len(values)):
+        if direction[k] > least_fall:
+            step = min(step, (max(values[k], 0.0) + HARRIS_SLACK) / direction[k])
     leaving, best = -1, 0.0
-    for k in range(len(levels)):
-        if falls[k] > least_fall and levels[k] <= step * falls[k]:
-            merit = falls[k] * (1 + (shuffle * (k + 1) * 2654435761) % 1009)
+    for k in range(len(values)):
+        if direction[k] > least_fall and values[k] <= step * direction[k]:
+            merit = direction[k] * (1 + (shuffle * (k + 1) * 2654435761) % 1009)
             if merit > best:
                 leaving, best = k, merit
     return leaving
@@ -173,16 +176,16 @@ def _place(basis: Basis, position: int, rule: Floats, stored_at: int, axes: int)
         basis.rules[position, entry] = rule[entry]
     basis.stored_at[position] = stored_at
     largest = 1.0
-    for row in range(len(basis.prices)):
+    for row in range(len(basis.duals)):
         largest = max(largest, rule[axes + row])
     basis.scales[position] = 1 / largest
 
 
-@merged_subroutine
-def _best_rule(
-    actions: ActionTable, weights: Floats, prices: Floats, rule: Floats, response: Response
+@inlined_subroutine
+def _price(
+    actions: ActionTable, weights: Floats, duals: Floats, rule: Floats, response: Response
 ) -> float:
-    """Fill in the best rule at the budgets' prices, and return what it earns after paying."""
+    """Fill in the best rule at the budgets' duals, and return the pricing problem's value."""
     axes, width = len(weights), actions.entries.shape[1]
     multipliers = rule[width + 1 :]
     for entry in range(width):
@@ -190,27 +193,27 @@ def _best_rule(
         if entry < axes:
             multipliers[entry] = weights[entry]
         else:
-            multipliers[entry] = -max(prices[entry - axes], 0.0) * (1 + MARKUP)
+            multipliers[entry] = -max(duals[entry - axes], 0.0) * (1 + MARKUP)
     rule[width] = 1.0
-    write_best_response(actions, multipliers, response)
-    profit = 0.0
+    solve_pricing(actions, multipliers, response)
+    priced = 0.0
     for item in range(len(response.rates)):
         rate = response.rates[item]
         if rate > 0:
             for entry in range(width):
                 rule[entry] += rate * actions.entries[item, entry]
-            profit += rate * response.worth[item]
-    return profit
+            priced += rate * response.reduced_costs[item]
+    return priced
 
 
-@merged_subroutine
+@inlined_subroutine
 def _optimize(
-    actions: ActionTable, response: Response, basis: Basis, weights: Floats, best_prices: Floats
+    actions: ActionTable, response: Response, basis: Basis, weights: Floats, best_duals: Floats
 ) -> float:
-    """Pivot to the optimum. Returns the least upper bound met, and fills in its prices."""
-    axes, row_count = len(weights), len(basis.prices)
-    levels, falls, load = basis.levels, basis.falls, basis.load
-    duals, prices = basis.duals, basis.prices
+    """Pivot to the optimum. Returns the least upper bound met, and fills in its duals."""
+    axes, row_count = len(weights), len(basis.duals)
+    values, direction, column = basis.values, basis.direction, basis.column
+    basic_duals, duals = basis.basic_duals, basis.duals
     bound, best_value, stalled = np.inf, 0.0, 0
     while stalled < PATIENCE * (row_count + 10):
         size = basis.size[0]
@@ -218,56 +221,58 @@ def _optimize(
             basis.size[0] = 0
             break
         for row in range(row_count):
-            load[row], prices[row] = 1.0, 0.0
-        _solve_for_rules(basis, axes, load, levels[row_count:], levels)
+            column[row], duals[row] = 1.0, 0.0
+        _solve_primal(basis, axes, column, values[row_count:], values)
         for k in range(size):
-            basis.shares[k] = levels[row_count + k] * basis.scales[k]
-            duals[k] = 0.0
+            basis.shares[k] = values[row_count + k] * basis.scales[k]
+            basic_duals[k] = 0.0
             for axis in range(axes):
-                duals[k] += weights[axis] * basis.rules[k, axis] * basis.scales[k]
-        _solve_for_rows(basis, duals)
-        value, cheapest = 0.0, 0
+                basic_duals[k] += weights[axis] * basis.rules[k, axis] * basis.scales[k]
+        _solve_dual(basis, basic_duals)
+        value, lowest = 0.0, 0
         for k in range(size):
-            prices[basis.rows[k]] = duals[k]
-            value += duals[k]
-            if duals[k] < duals[cheapest]:
-                cheapest = k
-        stalled = 0 if value > best_value * (1 + OPTIMALITY) else stalled + 1
+            duals[basis.rows[k]] = basic_duals[k]
+            value += basic_duals[k]
+            if basic_duals[k] < basic_duals[lowest]:
+                lowest = k
+        stalled = 0 if value > best_value * (1 + NOISE) else stalled + 1
         best_value = max(best_value, value)
 
-        releases_row = size > 0 and duals[cheapest] < -OPTIMALITY * value
-        if releases_row:
+        slack_enters = size > 0 and basic_duals[lowest] < -NOISE * value
+        if slack_enters:
             for row in range(row_count):
-                load[row] = row == basis.rows[cheapest]
+                column[row] = row == basis.rows[lowest]
         else:
             candidate = basis.rules[row_count]
-            profit = _best_rule(actions, weights, prices, candidate, response)
-            dual_value = profit
+            priced = _price(actions, weights, duals, candidate, response)
+            dual_value = priced
             for row in range(row_count - 1):
                 dual_value -= candidate[axes + row_count + axes + row]
             if dual_value < bound:
                 bound = dual_value
                 for row in range(row_count - 1):
-                    best_prices[row] = -candidate[axes + row_count + axes + row]
-            if profit - prices[row_count - 1] <= OPTIMALITY * value:
+                    best_duals[row] = -candidate[axes + row_count + axes + row]
+            if priced - duals[row_count - 1] <= NOISE * value:
                 break
             _place(basis, size, candidate, NOT_STORED, axes)
             for row in range(row_count):
-                load[row] = candidate[axes + row] * basis.scales[size]
+                column[row] = candidate[axes + row] * basis.scales[size]
 
-        _solve_for_rules(basis, axes, load, falls[row_count:], falls)
+        _solve_primal(basis, axes, column, direction[row_count:], direction)
         count = row_count + size
-        leaving = _leaving(levels[:count], falls[:count], stalled if stalled > PATIENCE else 0)
+        leaving = _ratio_test(
+            values[:count], direction[:count], stalled if stalled > PATIENCE else 0
+        )
         if leaving < 0 or stalled + 1 == PATIENCE * (row_count + 10):
             break
-        if leaving < row_count:  # A row becomes tight.
-            basis.rows[cheapest if releases_row else size] = leaving
-            basis.size[0] += not releases_row
+        if leaving < row_count:  # A slack leaves, so its row becomes tight.
+            basis.rows[lowest if slack_enters else size] = leaving
+            basis.size[0] += not slack_enters
         else:  # A rule leaves, and the last or the new one takes its place.
-            last = size - releases_row
+            last = size - slack_enters
             _place(basis, leaving - row_count, basis.rules[last], basis.stored_at[last], axes)
-            if releases_row:
-                basis.rows[cheapest] = basis.rows[last]
+            if slack_enters:
+                basis.rows[lowest] = basis.rows[last]
                 basis.size[0] = last
     return bound
 
@@ -278,13 +283,13 @@ def _feasible_point(basis: Basis, weights: Floats, point: Floats) -> float:
     axes, size, shares = len(point), basis.size[0], basis.shares
     fullest, value = 1.0, 0.0
     for k in range(size):
-        if shares[k] < FEASIBILITY * basis.scales[k]:
+        if shares[k] < HARRIS_SLACK * basis.scales[k]:
             shares[k] = 0.0
-    for row in range(len(basis.prices)):
-        load = 0.0
+    for row in range(len(basis.duals)):
+        activity = 0.0
         for k in range(size):
-            load += shares[k] * basis.rules[k, axes + row]
-        fullest = max(fullest, load)
+            activity += shares[k] * basis.rules[k, axes + row]
+        fullest = max(fullest, activity)
     for axis in range(axes):
         point[axis] = 0.0
     for k in range(size):
@@ -302,7 +307,7 @@ def _best_start(solved: SolvedBases, hint: int, weights: Floats, first_new: int)
         return hint
     count, best, best_value = solved.used[SOLUTIONS], hint, 0.0
     for axis in range(len(weights)):
-        best_value += weights[axis] * solved.points[hint, axis] * (1 + ACCEPTED_GAP)
+        best_value += weights[axis] * solved.points[hint, axis] * (1 + TIGHT)
     for solution_id in range(max(first_new, count - RECENT_SOLUTIONS), count):
         value = 0.0
         for axis in range(len(weights)):
@@ -358,16 +363,19 @@ def solve_all(
     solution_ids: Ints,
     points: Floats,
     bounds: Floats,
-    prices: Floats,
+    duals: Floats,
     response: Response,
 ) -> None:
-    """For each row of weights, start from its solution id, and replace that with the optimum's."""
+    """For each row of weights, start from its solution id, and replace that with the optimum's.
+
+    A warm start that ends with a duality gap is tried again from the basis of slacks.
+    """
     first_new = solved.used[SOLUTIONS]
     for k in range(len(weights)):
         for start in (_best_start(solved, solution_ids[k], weights[k], first_new), -1):
             _restore(solved, start, basis, weights.shape[1])
-            bounds[k] = _optimize(actions, response, basis, weights[k], prices[k])
+            bounds[k] = _optimize(actions, response, basis, weights[k], duals[k])
             value = _feasible_point(basis, weights[k], points[k])
-            if start < 0 or bounds[k] <= value * (1 + ACCEPTED_GAP):
+            if start < 0 or bounds[k] <= value * (1 + TIGHT):
                 solution_ids[k] = _store(solved, basis, start, points[k])
                 break
