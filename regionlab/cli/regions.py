@@ -37,6 +37,12 @@ Formulas = Annotated[
         help="Each Pareto vertex as exact fractions of divergences, with its exact policy.",
     ),
 ]
+NotationName = Annotated[
+    str,
+    typer.Option(
+        "--notation", metavar="NAME", help="Axes in words, or as the paper's e_{m|θ}: paper."
+    ),
+]
 Declared = Annotated[
     list[str] | None,
     typer.Option("--declared", metavar="A,B,...", help="Only these declared hypotheses."),
@@ -128,9 +134,9 @@ def hold(given: list[str] | None) -> "Hold":
 
 def _opened(source: str, bits: bool, oracle: str) -> "Region":
     """An exported region with the lists that it holds, or a model's with none."""
-    from regionlab.formats.region_json import is_region
     from regionlab.model.file import load
     from regionlab.region.compute import exponent_region
+    from regionlab.region.document import is_region
 
     unit = "bits" if bits else "nats"
     if Path(source).suffix.lower() == ".json" and is_region(document := read_json(source)):

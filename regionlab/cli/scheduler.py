@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
-from regionlab.support.cluster import CONNECTION_SECONDS
 from regionlab.support.errors import InputError
+from regionlab.support.parallel import CONNECTION_SECONDS
 
 
 @contextmanager

@@ -14,12 +14,13 @@ from regionlab.figures.captions import remarks_on
 from regionlab.figures.drawing import Scale
 from regionlab.figures.layout import make_room_for_text, solid_figure
 from regionlab.figures.legend import add_key
-from regionlab.figures.notation import Notation, check_notation, set_label, written_symbol
+from regionlab.figures.notation import Notation, check_notation
 from regionlab.figures.panel import add_panel_title
 from regionlab.figures.regions import chosen_hypotheses
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.model.model import A_MODEL, Model
+from regionlab.model.premises import Premises
 from regionlab.programs.constraints import Constraints, added_constraints
 from regionlab.support.errors import InputError, TooLargeError
 from regionlab.support.progress import Progress
@@ -99,7 +100,8 @@ def plot_budget_solid(
     style.add_heading(figure, model.title if title is None else title)
     own_rate = f"the region at the model's rate of {solids[0].rate:g}"
     handles = [Line2D([], [], color=OWN_RATE_COLOR, lw=style.LINE_WIDTH, label=own_rate)]
-    add_key(figure, handles, " ".join(remarks_on([model], [added])))
+    premises = Premises(model, added.descriptions if added else ())
+    add_key(figure, handles, " ".join(remarks_on([premises])))
     make_room_for_text(figure, rows)
     return figure
 
@@ -133,10 +135,10 @@ def _draw(ax: Any, solid: BudgetSolid, top: float, notation: Notation, width: fl
         scale = Scale(1.05 * extent or 1, has_numbers=extent > 0, is_unbounded=False)
         scale.apply(ruler, 4, has_neighbour=ruler is ax.yaxis)
         if notation == "paper":
-            name = written_symbol("e", [solid.declared, truth], room)
+            name = style.written_symbol("e", [solid.declared, truth], room)
         else:
             name = style.wrap(f"when {truth} is true", room, size, max_lines=2) + "\nexponent"
-        set_label(ruler, name + scale.unit(solid.unit), size)
+        style.set_label(ruler, name + scale.unit(solid.unit), size)
     drawing.fit_solid(ax)
 
     # In (top − rate, e) the solid is down-closed, like any other that is drawn.

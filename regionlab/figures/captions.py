@@ -3,12 +3,10 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from regionlab.figures.rectangle import sub_regions
 from regionlab.figures.style import shorten
 from regionlab.figures.views import View, reach, rivals, whole_of
-from regionlab.model.model import Model
 from regionlab.model.policy import Policy, PriorityPolicy
-from regionlab.programs.constraints import AddedConstraints
+from regionlab.model.premises import Premises
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import SubRegion
 from regionlab.region.views import Hold
@@ -16,8 +14,7 @@ from regionlab.support.text import short_list
 
 MAX_POLICY_LINES = 4
 LONGEST_SOURCE_NAME = 18
-LONGEST_CONSTRAINTS = 120
-FRESH_CASES = "Each slot is taken for a fresh case, so the limits on readings do not apply."
+LONGEST_REMARK = 145
 
 
 def sampling_rates(policy: Policy) -> list[tuple[tuple[str, ...], float]]:
@@ -80,19 +77,16 @@ def panel_notes(
 
 def standing_remarks(parts: Sequence[NamedPolytope]) -> list[str]:
     """What a reader must know of the problem behind any panel of these parts."""
-    models = [part.problem.model for part in sub_regions(parts) if part.problem]
-    return remarks_on(models, [part.constraints for part in parts])
+    return remarks_on([part.premises for part in parts if part.premises])
 
 
-def remarks_on(
-    models: Sequence[Model], constraints: Sequence[AddedConstraints | None]
-) -> list[str]:
+def remarks_on(premises: Sequence[Premises]) -> list[str]:
     """Constraints are spelt out only if they are the same wherever there are any."""
-    added = list(dict.fromkeys(each.description for each in constraints if each))
-    remarks = (
-        [f"Added constraints: {shorten(added[0], LONGEST_CONSTRAINTS)}."] if len(added) == 1 else []
-    )
-    return remarks + [FRESH_CASES] * any(model.limits_readings for model in models)
+    distinct = list(dict.fromkeys(premises))
+    if len({tuple(each.constraints) for each in distinct if each.constraints}) > 1:
+        distinct = [Premises(each.model) for each in distinct]
+    lines = dict.fromkeys(line for each in distinct for line in each.brief_lines())
+    return [shorten(line, LONGEST_REMARK) for line in lines]
 
 
 def _view_notes(

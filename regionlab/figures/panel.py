@@ -14,7 +14,7 @@ from regionlab.figures import drawing, style, views
 from regionlab.figures.captions import brief_policy, panel_notes, policy_meaning
 from regionlab.figures.drawing import Scale
 from regionlab.figures.layers import Layer
-from regionlab.figures.notation import Notation, set_label, symbol, written_symbol
+from regionlab.figures.notation import Notation, symbol
 from regionlab.figures.placement import PointLabels
 from regionlab.figures.rectangle import Rectangle
 from regionlab.figures.views import SharedEffort, View
@@ -98,7 +98,7 @@ class Panel:
         for truth, ruler, scale in zip(self.axes, rulers, scales, strict=True):
             scale.apply(ruler, 4 if is_solid else 5)
             size = style.TICK_SIZE if is_solid else style.LABEL_SIZE
-            set_label(ruler, self._axis_label(truth, scale, is_solid), size)
+            style.set_label(ruler, self._axis_label(truth, scale, is_solid), size)
         if is_solid:
             drawing.fit_solid(ax)
         if len(self.axes) == 1:
@@ -129,7 +129,7 @@ class Panel:
         """The axis in the paper's notation, if that is asked for."""
         if self.options.notation != "paper" or not (found := symbol(self.parts[0], truth)):
             return ""
-        return written_symbol(*found, room)
+        return style.written_symbol(*found, room)
 
     def _draw_matrix(self, host: Axes, shown: Shown) -> None:
         """The lower triangle of all pairs. Each cell is an inset, labelled "x|y"."""
@@ -160,7 +160,7 @@ class Panel:
                         words, room, style.NOTE_SIZE, max_lines=3
                     )
                     power = "\n" + scale.unit(self.parts[0].unit).lstrip() if scale.power else ""
-                    set_label(ruler, words + power, style.NOTE_SIZE)
+                    style.set_label(ruler, words + power, style.NOTE_SIZE)
             self._draw_layers(
                 cell, [across, up], shown[across, up], scales, 1.0, mark_vertices=False
             )

@@ -1,6 +1,5 @@
 """With two hypotheses the whole region fits one panel: it is a rectangle (Remark 2)."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,15 +34,6 @@ def is_rectangle(region: Region) -> bool:
     return len(region) == 2 and region.is_whole
 
 
-def sub_regions(parts: Iterable[NamedPolytope]) -> Iterator[SubRegion]:
-    """Those among the parts, and the sides of any rectangle."""
-    for part in parts:
-        if isinstance(part, Rectangle):
-            yield from part.sides.values()
-        elif isinstance(part, SubRegion):
-            yield part
-
-
 def rectangle(region: Region) -> Rectangle:
     sides = dict(zip(reversed(region.model.hypotheses), region.view().subregions, strict=True))
     bounded = {truth: side for truth, side in sides.items() if side.axes}
@@ -56,5 +46,6 @@ def rectangle(region: Region) -> Rectangle:
         unbounded=tuple(truth for truth in sides if truth not in bounded),
         polytope=polytope.replace(outer_offsets=outer_offsets, gap=gap),
         constraints=region.constraints,
+        premises=region.premises,
         unit=region.unit,
     )

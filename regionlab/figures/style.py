@@ -1,10 +1,12 @@
 """The look that every figure shares. Lengths are in inches and font sizes in points."""
 
+import re
 import textwrap
 
 import matplotlib
 from matplotlib import pyplot
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
@@ -24,6 +26,10 @@ INK, MUTED, FAINT = "#1A1A1A", "#595959", "#C8C8C8"
 COLUMN_WIDTH, PAGE_WIDTH = 3.5, 7.16
 TITLE_SIZE, LABEL_SIZE, TICK_SIZE, NOTE_SIZE = 9.0, 8.0, 7.0, 6.5
 LINE_WIDTH = 1.4
+# Names that matplotlib can set in a subscript, at a length that fits beside an axis.
+SUBSCRIPT_NAME = re.compile(r"[A-Za-z0-9α-ωΑ-Ω .,_+-]{1,14}")
+SYMBOL_SIZE = TITLE_SIZE
+SUBSCRIPT_SIZE = 0.7 * SYMBOL_SIZE
 
 
 def literal(text: str) -> str:
@@ -90,3 +96,22 @@ def style_axes(ax: Axes) -> None:
     for axis in (ax.xaxis, ax.yaxis):
         axis.label.set_fontsize(LABEL_SIZE)
         axis.get_offset_text().set_fontsize(TICK_SIZE)
+
+
+def set_label(axis: Axis, text: str, size: float) -> None:
+    """A symbol is set larger than words would be, so that its subscript stays legible."""
+    axis.set_label_text(text, fontsize=SYMBOL_SIZE if text.startswith("$") else size)
+
+
+def written_symbol(letter: str, names: list[str], room: float) -> str:
+    """The symbol in matplotlib's mathematics, or as e(a|b) if the names do not suit a subscript."""
+    plain = f"{letter}({'|'.join(names)})"
+    fits = text_width("|".join(names), SUBSCRIPT_SIZE) <= room
+    if not fits or not all(map(SUBSCRIPT_NAME.fullmatch, names)):
+        return wrap(plain, room, LABEL_SIZE, max_lines=3)
+    # Braces keep a sign from being spaced as an operator.
+    words = [
+        re.sub("([,+-])", r"{\1}", name).replace("_", r"\_").replace(" ", r"\ ") for name in names
+    ]
+    subscript = r"\,|\,".join(rf"\mathrm{{{word}}}" for word in words)
+    return f"${letter}_{{{subscript}}}$"

@@ -11,6 +11,7 @@ from regionlab.support.text import printable
 # At up to four bytes a character, these fit a file's name and cddlib's buffer for one word.
 LONGEST_IN_FILE_NAME = 40
 LONGEST_IN_COMMENT = 100
+CDDLIB_KEYWORDS = ("begin", "equality", "linearity", "partial_enum", "H-repr", "V-repr")
 
 
 def file_safe(names: Iterable[str]) -> list[str]:
@@ -48,16 +49,30 @@ def heading(part: NamedPolytope, column: str) -> list[str]:
     ]
     lines += [f"{column} {k}: {word(part.label(truth))}" for k, truth in enumerate(part.axes, 1)]
     lines += [f"unbounded, left out: {word(part.label(truth))}" for truth in part.unbounded]
-    return lines + qualifications(part, word)
+    premises = (" ".join(map(_harmless, line.split(" "))) for line in premise_lines(part))
+    return [*lines, *premises, *view_lines(part, word)]
 
 
-def qualifications(part: NamedPolytope, quoted: Callable[[str], str] = str) -> list[str]:
-    """A sentence for each way in which a part is not a whole sub-region of the bare model.
+def _harmless(text: str) -> str:
+    """One word of a sentence, quoted only if cddlib would obey it or could not hold it."""
+    is_plain = text.isprintable() and len(text) <= LONGEST_IN_COMMENT
+    return text if is_plain and not text.startswith(CDDLIB_KEYWORDS) else word(text)
+
+
+def premise_lines(part: NamedPolytope) -> list[str]:
+    """What it rests on. A file names every added constraint, where a report may cut them short."""
+    if part.premises is None:
+        return []
+    lines = [line.strip() for line in part.premises.lines()]
+    return lines + [added for added in part.premises.constraints if added not in lines[0]]
+
+
+def view_lines(part: NamedPolytope, quoted: Callable[[str], str] = str) -> list[str]:
+    """A sentence for each way in which a part is not a whole sub-region.
 
     `quoted` is applied to whatever holds the user's names.
     """
-    added = part.constraints.descriptions if part.constraints else ()
-    lines = [f"With the added constraint {quoted(description)}." for description in added]
+    lines = []
     if isinstance(part, SubRegion):
         lines += [f"A slice at {quoted(part.label(t))} = {e:.12g}." for t, e in part.held.items()]
         if floor := part.common_floor:

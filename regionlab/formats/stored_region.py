@@ -5,12 +5,12 @@ from typing import Any
 
 from regionlab.analysis.formulas.formulas import vertex_formulas
 from regionlab.formats.region_claims import FalseClaimError, check_keys, claims_about
-from regionlab.formats.region_json import REGION, checksum, is_region, summary
 from regionlab.formats.stored_lists import REMEDY, field
 from regionlab.formats.stored_parts import PartReader
 from regionlab.model.document import model_from_json
 from regionlab.programs.constraints import AddedConstraints
 from regionlab.programs.units import per_nat
+from regionlab.region.document import REGION, checksum, is_region, summary
 from regionlab.region.problem import RegionProblem
 from regionlab.region.result import Region
 from regionlab.support.errors import InputError, located

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from regionlab.formats.names import cell, qualifications
+from regionlab.formats.names import cell, view_lines
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import SubRegion
 
@@ -29,10 +29,11 @@ def vertex_rows(
 ) -> Iterator[list[Any]]:
     """A header, then a row per vertex with a column for each of `truths` that a part has.
 
-    Views and added constraints are stated in one more column, so that no row passes for one of the
-    bare model's whole region. So is any `omission`.
+    Views and premises are stated in one more column, so that no row passes for more than it is.
+    So is any `omission`.
     """
-    notes = [" ".join([*qualifications(part), omission]).strip() for part in parts]
+    premises = parts[0].premises.brief_lines() if parts[0].premises else []
+    notes = [" ".join([*premises, *view_lines(part), omission]).strip() for part in parts]
     named = {truth for part in parts for truth in (*part.axes, *part.unbounded)}
     shown = [truth for truth in truths if truth in named]
     prefix = "e|" if parts[0].unit else ""

@@ -90,6 +90,11 @@ class Premises:
             lines += [caveat.text, *(f"  {cause}" for cause in causes)]
         return lines
 
+    def brief_lines(self) -> list[str]:
+        """The `caveats` in a few words each, for a caption or a cell. Constraints are named."""
+        added = self._added_constraints()
+        return [added.text if each == added else f"{each.label}." for each in self.caveats]
+
     def to_json(self) -> dict[str, Any]:
         limited = np.flatnonzero(np.isfinite(self.model.readings))
         return {

@@ -96,4 +96,5 @@ def truth_region(region: Region, *, progress: Progress | None = None) -> TruthRe
         region=region,
         unit=region.unit,
         constraints=region.constraints,
+        premises=region.premises,
     )

@@ -10,6 +10,7 @@ import numpy as np
 
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
+from regionlab.model.premises import Premises
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import AddedConstraints
 from regionlab.region.report import polytope_report
@@ -36,6 +37,7 @@ class NamedPolytope(Displayed, ABC):
         polytope: The set without its names. All of it can be reached.
         unit: "nats" or "bits", per slot.
         constraints: What was added to the model's own constraints, or None.
+        premises: What it rests on. None for a polytope that has no model.
     """
 
     axes: tuple[str, ...]
@@ -43,6 +45,7 @@ class NamedPolytope(Displayed, ABC):
     polytope: Polytope
     unit: str
     constraints: AddedConstraints | None = None
+    premises: Premises | None = None
     has_policies: ClassVar[bool] = False
 
     @property
@@ -187,6 +190,12 @@ class NamedPolytope(Displayed, ABC):
         if truth not in self.axes:
             raise unknown("axis", truth, self.axes)
         return self.axes.index(truth)
+
+    def to_json(self) -> dict[str, Any]:
+        """What `export` writes to a .json file."""
+        from regionlab.region.document import to_json
+
+        return to_json(self)
 
     def plot(self, ax: Any = None, **options: Any) -> Any:
         """Draw on matplotlib `Axes` and return them. See `regionlab.plot_polytope`."""

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from regionlab.model.model import Model
+from regionlab.model.premises import Premises
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import Constraints
 from regionlab.programs.oracles.choice import oracle_maker
@@ -58,6 +59,11 @@ class RegionProblem:
         from regionlab.region.symmetry.relabelling import Symmetry
 
         return Symmetry(self.model)
+
+    @cached_property
+    def premises(self) -> Premises:
+        added = self.maker.constraints
+        return Premises(self.model, added.descriptions if added else ())
 
     @property
     def is_plain(self) -> bool:

@@ -8,12 +8,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, cast
 
+import numpy as np
 from rich.console import Console, Group, RenderableType
 from rich.text import Text
 
 from regionlab.geometry.hull import MAX_FACETS
 from regionlab.geometry.polytope import Polytope
-from regionlab.model.assumptions import Assumptions
+from regionlab.model.assumptions import usable_parts
 from regionlab.model.values import Floats
 from regionlab.region.outcome import Direction, Outcome, Status
 from regionlab.region.report_lists import SCREEN_WIDTH, large_count, list_sections, vertex_table
@@ -37,6 +38,8 @@ if TYPE_CHECKING:
 
 SCREEN_HEIGHT = 40
 MAX_TABLE_ROWS = 16
+# Of a sub-region's unbounded exponents, this many get a line on what they need.
+MAX_UNBOUNDED = 2
 # With no more hypotheses than this, each has a row even if it is another one relabelled.
 FEW_HYPOTHESES = 5
 HOW_TO_SEE_ALL = "--full prints every vertex and facet, and each policy in full."
@@ -45,6 +48,11 @@ WHY_UNLISTED = {
     Status.STOPPED: "Tracing was stopped before it had a first outline.",
     Status.NOT_TRIED: "It was not traced, since other sub-regions had too many facets.",
     Status.NOT_STORED: "The file does not list them all.",
+}
+HOW_FOUND = {
+    Direction.INSIDE: "traced from inside",
+    Direction.OUTSIDE: "traced from outside",
+    Direction.V_C: "listed through V_c",
 }
 
 Lines = list[RenderableType]
@@ -55,7 +63,7 @@ def region_report(
 ) -> Lines:
     """Of the sub-regions, or else of the polytope `by_truth` that was made of them."""
     parts = region.subregions
-    top: Lines = [*title_lines(region.model.title), *constraint_lines(parts[0])]
+    top: Lines = [*title_lines(region.model.title)]
     notes = ["", *_notes(region, by_truth is None, full)]
     if by_truth is not None or len(parts) == 1:
         part = by_truth or parts[0]
@@ -92,7 +100,13 @@ def _answer(parts: Sequence[SubRegion]) -> str:
         return f"The error exponents trade off{where} in declaring {short_list(names)}.{rest}"
     if unsettled:
         return "Whether the error exponents trade off is not settled at this gap."
-    return f"There is no trade-off{where}: every exponent can have its largest value at once."
+    return _no_tradeoff(parts, where)
+
+
+def _no_tradeoff(parts: Sequence[NamedPolytope], where: str = "") -> str:
+    """An unbounded exponent takes a share of the slots, which the others may feel."""
+    which = "bounded exponent" if any(part.unbounded for part in parts) else "exponent"
+    return f"There is no trade-off{where}: every {which} can have its largest value at once."
 
 
 def _summary_table(parts: Sequence[SubRegion], full: bool) -> Lines:
@@ -146,8 +160,8 @@ def _extras(parts: Sequence[SubRegion]) -> Iterator[Lines]:
 def _vertices(part: SubRegion) -> Lines:
     if not part.axes:
         return []
-    title, rows = vertex_table(part, full=False)
-    return ["", heading(f"{part.title}. {title}"), rows]
+    title, *rows = vertex_table(part, full=False)
+    return ["", heading(f"{part.title}. {title}"), *rows]
 
 
 def _remarks(parts: Sequence[SubRegion]) -> Lines:
@@ -173,13 +187,8 @@ def _sections(parts: Sequence[SubRegion], *, full: bool) -> Lines:
 def _notes(region: Region, names_pairs: bool, full: bool) -> list[str]:
     unit = f"in {region.unit} per slot"
     pairs = f'"a|b" is the exponent of declaring a when b is true, {unit}.'
-    lines = [pairs if names_pairs else f"Exponents are {unit}."]
-    if region.model.limits_readings:
-        lines += ["Readings are limited in one test, so each slot is taken for a fresh case here."]
-    assumptions = region.assumptions
-    if assumptions.bounded_ratios and assumptions.separable and not full:
-        return [*lines, "The paper's Assumptions 1 and 2 hold."]
-    return lines + assumption_lines(assumptions, full)
+    meaning = pairs if names_pairs else f"Exponents are {unit}."
+    return [meaning, *region.premises.lines(full=full), *region.premises.what_holds]
 
 
 def _how_to_see_one(declared: str) -> str:
@@ -196,7 +205,8 @@ def _height(lines: Lines) -> int:
 
 def polytope_report(part: NamedPolytope) -> Report:
     unit = f" ({part.unit} per slot)" if part.unit else ""
-    return [heading(part.title + unit), *constraint_lines(part), *details(part, full=False)]
+    caveats = part.premises.lines() if part.premises else []
+    return [heading(part.title + unit), *details(part, full=False), *caveats]
 
 
 def heading(text: str) -> Text:
@@ -208,35 +218,8 @@ def details(part: NamedPolytope, *, full: bool) -> Iterator[RenderableType]:
     if part.axes and not _is_untraced(part):
         yield from list_sections(part, full=full)
     yield from unlisted_lines(part)
-
-
-def constraint_lines(part: NamedPolytope) -> list[str]:
-    if part.constraints is None:
-        return []
-    return [
-        f"With added constraints: {'; '.join(cut_short(part.constraints.descriptions, False))}."
-    ]
-
-
-def assumption_lines(assumptions: Assumptions, full: bool) -> list[str]:
-    first = "Assumption 1 (bounded log-likelihood ratios)"
-    second = "Assumption 2 (every pair can be told apart)"
-    if assumptions.unbounded_ratios:
-        causes = [
-            f"  {' & '.join(cause.sources)}, for {'|'.join(cause.pair)}: {cause.reason}"
-            for cause in assumptions.unbounded_ratios
-        ]
-        lines = [f"{first} fails. The region is defined, but the paper's proof does not cover it."]
-        lines += cut_short(causes, full, "  and {} more")
-    elif assumptions.unchecked:
-        names = ", ".join(cut_short(assumptions.unchecked, full))
-        lines = [f"{first} cannot be checked for {names}: no such bound is known."]
-    else:
-        lines = [f"{first} holds."]
-    if assumptions.separable:
-        return [*lines, f"{second} holds."]
-    pairs = [f"{a} from {b}" for a, b in assumptions.inseparable]
-    return [*lines, f"{second} fails: nothing separates {', '.join(cut_short(pairs, full))}."]
+    if full and part.has_policies:
+        yield from _how_found(cast("SubRegion", part))
 
 
 def summary_lines(part: NamedPolytope, *, full: bool = False) -> list[str]:
@@ -291,7 +274,39 @@ def special_axis_lines(part: NamedPolytope, *, full: bool = False) -> list[str]:
             lines += [f"{kind}: {part.label(t)} ({part.describe(t)})." for t in truths]
         elif truths:
             lines += [f"{kind}: {short_list(map(part.label, truths))}."]
+        if truths is part.unbounded and part.has_policies and part.premises:
+            shown = truths if full else truths[:MAX_UNBOUNDED]
+            lines += [_needs_of_unbounded(cast("SubRegion", part), truth) for truth in shown]
     return lines
+
+
+def _needs_of_unbounded(part: SubRegion, truth: str) -> str:
+    assert part.premises is not None
+    model = part.premises.model
+    pair = model.pair_index((part.declared, truth))
+    ruling_out = [
+        " & ".join(model.source_names(reading.members))
+        for reading in usable_parts(model)
+        if np.isinf(reading.law.variant_divergences[*reading.law.variants[list(pair)]])
+    ]
+    return (
+        f"  e({part.label(truth)}) needs a share of the slots above 0, however small, for "
+        f"{' or '.join(cut_short(ruling_out, full=False))}."
+    )
+
+
+def _how_found(part: SubRegion) -> list[str]:
+    outcome = part.outcome
+    if part.copy_of:
+        return ["", f"It is the sub-region of {part.copy_of[0]}, relabelled."]
+    if outcome.direction is None or outcome.direction is Direction.LISTS:
+        return []
+    what = "Its orbits were" if outcome.by_orbits else "It was"
+    return [
+        "",
+        f"{what} {HOW_FOUND[outcome.direction]}, after {outcome.weighted_sums:,} weighted sums of "
+        f"the {outcome.oracle} oracle in {outcome.rounds:,} rounds.",
+    ]
 
 
 def unlisted_lines(part: NamedPolytope) -> list[str]:
@@ -367,7 +382,7 @@ def _verdict(part: NamedPolytope) -> str:
     if not is_tradeoff_settled(part):
         return "Whether there is a trade-off is not settled at this gap."
     if part.gap == 0 and not part.has_tradeoff:
-        return "There is no trade-off: every exponent can have its largest value at once."
+        return _no_tradeoff([part])
     return (
         f"There is a trade-off: all exponents can reach {percentage(part.polytope.common_share)} "
         "of their largest values at once" + (", but no more." if part.gap == 0 else ".")

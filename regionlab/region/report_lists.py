@@ -17,6 +17,7 @@ from regionlab.geometry.pruning import TIGHT
 from regionlab.model.policy import Policy
 from regionlab.model.policy_text import sampling_summary, spelt_out
 from regionlab.model.values import Floats
+from regionlab.programs.units import per_nat
 from regionlab.support.text import cut_short, evenly_spread, number, short_list, table
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def list_sections(part: NamedPolytope, *, full: bool) -> Iterator[RenderableType
     if orbits is not None:
         yield from cut_short(class_lines(orbits), full, "And {} more such classes.")
         if not is_short:
-            yield from ["", *_orbit_vertices(orbits, full)]
+            yield from ["", *_orbit_vertices(part, orbits, full)]
     if part.lists_vertices and (full or is_short or orbits is None):
         yield from ["", *vertex_table(part, full=full)]
     if orbits is not None:
@@ -66,7 +67,29 @@ def vertex_table(part: NamedPolytope, *, full: bool) -> list[RenderableType]:
         rows = [[f"{e:.{digits}g}" for e in (vertex.min(), vertex.max())] for vertex in vertices]
     numbered = [[str(k + 1), *row] for k, row in zip(shown, rows, strict=True)]
     policies = [cast("SubRegion", part).policies[k] for k in shown] if part.has_policies else None
-    return [title, _with_policies(["", *labels], numbered, policies, full)]
+    lines = [title, _with_policies(["", *labels], numbered, policies, full)]
+    if policies is None:
+        return lines
+    by_name = {f"vertex {k + 1}": policy for k, policy in zip(shown, policies, strict=True)}
+    return [*lines, *_shortfalls(part, by_name)]
+
+
+def _shortfalls(part: NamedPolytope, policies: dict[str, Policy]) -> list[str]:
+    """A policy is chosen for the bounded exponents, and may leave an unbounded one finite."""
+    lines = []
+    for truth in part.unbounded:
+        reached = {name: _exponent(part, truth, policy) for name, policy in policies.items()}
+        if finite := [f"{number(e)} at {name}" for name, e in reached.items() if e < math.inf]:
+            lines += [
+                f"As listed, e({part.label(truth)}) is only {short_list(finite)}. The share that "
+                "makes it unbounded costs the other exponents at most that share."
+            ]
+    return cut_short(lines, False, "And so on for {} more unbounded exponents.")
+
+
+def _exponent(part: NamedPolytope, truth: str, policy: Policy) -> float:
+    index = policy.model.hypothesis_index
+    return float(policy.exponents_for(index(part.name))[index(truth)]) * per_nat(part.unit)
 
 
 def enough_digits(rows: Floats) -> int:
@@ -122,7 +145,7 @@ def _facet_lines(part: NamedPolytope, full: bool) -> list[str]:
     return lines
 
 
-def _orbit_vertices(orbits: Orbits, full: bool) -> list[RenderableType]:
+def _orbit_vertices(part: NamedPolytope, orbits: Orbits, full: bool) -> list[RenderableType]:
     total = large_count(sum(orbits.vertex_counts))
     name = f"The {total} Pareto vertices are the reorderings of these"
     shown, title = _sample(len(orbits.pareto_vertices), full, name, MAX_ROWS // 2)
@@ -133,7 +156,8 @@ def _orbit_vertices(orbits: Orbits, full: bool) -> list[RenderableType]:
         summary = _shortened(sampling_summary(policy), SCREEN_WIDTH - len("    policy: "))
         lines += [f"  {vertex_in_words(orbits, orbits.pareto_vertices[k], digits, full)}"]
         lines += [f"    policy: {spelt_out(policy) if full else summary}"]
-    return lines
+    policies = {f"orbit {k + 1}": orbits.policies[k] for k in shown}
+    return [*lines, *_shortfalls(part, policies)]
 
 
 def _orbit_facets(orbits: Orbits, full: bool) -> list[str]:

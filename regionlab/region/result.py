@@ -9,9 +9,10 @@ import numpy as np
 
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
-from regionlab.model.assumptions import Assumptions, check_assumptions
+from regionlab.model.assumptions import Assumptions
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
+from regionlab.model.premises import Premises
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import AddedConstraints
 from regionlab.region.named_polytope import BY_TRUTH, NamedPolytope
@@ -84,6 +85,7 @@ class SubRegion(NamedPolytope):
             orbits=orbits,
             unit=problem.unit,
             constraints=problem.maker.constraints,
+            premises=problem.premises,
             problem=problem,
         )
 
@@ -192,6 +194,10 @@ class Region(Displayed, Mapping[str, SubRegion]):
     subregions: tuple[SubRegion, ...]
     unit: str = field(kw_only=True)
 
+    def __post_init__(self) -> None:
+        parts = (p if p.premises else replace(p, premises=self.premises) for p in self.subregions)
+        object.__setattr__(self, "subregions", tuple(parts))
+
     def __getitem__(self, declared: str) -> SubRegion:
         if declared not in self:
             raise unknown("hypothesis", declared, self)
@@ -267,9 +273,20 @@ class Region(Displayed, Mapping[str, SubRegion]):
         return region
 
     @cached_property
+    def premises(self) -> Premises:
+        """What it rests on: the assumptions, fitted laws, limited readings, added constraints."""
+        return Premises(self.model, self.constraints.descriptions if self.constraints else ())
+
+    @property
     def assumptions(self) -> Assumptions:
         """Whether the model meets the paper's Assumptions 1 and 2."""
-        return check_assumptions(self.model)
+        return self.premises.assumptions
+
+    def to_json(self) -> dict[str, Any]:
+        """What `regionlab region --json` prints. `load_region` reads it back from a file."""
+        from regionlab.region.document import to_json
+
+        return to_json(self)
 
     def plot(self, **options: Any) -> Any:
         """A figure with one panel per declared hypothesis. See `regionlab.plot_region`."""

@@ -5,18 +5,15 @@ import json
 import math
 import os
 import shutil
-import uuid
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
-
-import charset_normalizer
 
 from regionlab.support.errors import DiskFullError, InputError, require_type
 
 PathLike = str | os.PathLike[str]
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ["utf_16", "cp1252"]
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -31,14 +28,23 @@ def read_text(path: PathLike) -> str:
         content = as_path(path).read_bytes()
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = _decoded_otherwise(path, content)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decoded_otherwise(path: PathLike, content: bytes) -> str:
+    import charset_normalizer
+
     matches = charset_normalizer.from_bytes(
         content, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
     if not matches:
         raise InputError(f"{path}: this is not text in UTF-8 or UTF-16. Save it as UTF-8.")
-    # Ranked by how natural the text looks, valid UTF-8 with unusual names could come second.
-    match = min(matches, key=lambda candidate: ENCODINGS.index(candidate.encoding))
-    return str(match).replace("\r\n", "\n").replace("\r", "\n")
+    # They are ranked by how natural the text looks, which unusual names can mislead.
+    return str(min(matches, key=lambda match: ENCODINGS.index(match.encoding)))
 
 
 def read_json(path: PathLike, *, parse_float: Callable[[str], Any] = float) -> Any:
@@ -73,7 +79,7 @@ def write_files(contents: Mapping[Path, str | bytes]) -> None:
     try:
         for path, content in contents.items():
             target = Path(os.path.realpath(path))
-            drafts[target] = target.with_name(f".regionlab-{uuid.uuid4().hex}")
+            drafts[target] = target.with_name(f".regionlab-{os.urandom(16).hex()}")
             _write_draft(drafts[target], target, _encoded(path, content))
         for path, draft in drafts.items():
             draft.replace(path)

@@ -2,15 +2,20 @@
 
 import os
 import signal
+import time
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from regionlab.support.cluster import on_cluster
 from regionlab.support.errors import InputError, RegionlabError
 from regionlab.support.progress import reporting_to
 from regionlab.support.spelling import command_line, is_command_line, option
+
+# How long a scheduler may take to answer, or to get a worker.
+CONNECTION_SECONDS = 10
+SECONDS_BETWEEN_CHECKS = 1
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -41,7 +46,7 @@ def run_tasks(
     if cores is not None and cores < 1:
         raise InputError(f"{cores} cores can run nothing. Give 1 or more.")
     if client is not None:
-        return on_cluster(function, tasks, client)
+        return _on_cluster(function, tasks, client)
     count = max(1, min(cores or core_count(), len(tasks)))
     if count == 1:
         return ((position, _silently(function, task)) for position, task in enumerate(tasks))
@@ -101,3 +106,56 @@ def _in_processes(
 def _spelt_for(is_flags: bool, function: Callable[[Task], Result], task: Task) -> Result:
     with command_line(is_flags):
         return function(task)
+
+
+def _on_cluster(
+    function: Callable[[Task], Result], tasks: Sequence[Task], client: Any
+) -> Finished[Result]:
+    """Dask's scheduler gives a lost worker's tasks to the others."""
+    if not hasattr(client, "wait_for_workers"):  # Told without Dask, which may not be installed.
+        raise InputError("client: give a distributed.Client, or omit it to use this computer.")
+    import distributed
+
+    pending = {future: k for k, future in enumerate(client.map(function, tasks, pure=False))}
+    try:
+        finished = distributed.as_completed(pending, loop=client.loop)
+        while pending:
+            _wait_while_workers_remain(finished, client)
+            future = next(finished)
+            result = future.result()
+            yield pending.pop(future), result
+    except distributed.KilledWorker:
+        raise RegionlabError(
+            "one task killed several Dask workers in turn. Give the workers more memory."
+        ) from None
+    except CancelledError:
+        raise _lost_scheduler() from None
+    finally:
+        if pending and client.status == "running":
+            with suppress(OSError):  # The scheduler may be the cause of the stop.
+                client.cancel(list(pending))
+
+
+def _wait_while_workers_remain(finished: Any, client: Any) -> None:
+    """Dask itself would wait for ever for a new worker."""
+    checked = time.monotonic()
+    while not finished.has_ready():
+        time.sleep(0.005)
+        if time.monotonic() - checked < SECONDS_BETWEEN_CHECKS:
+            continue
+        try:
+            client.wait_for_workers(1, timeout=CONNECTION_SECONDS)
+        except TimeoutError:
+            raise RegionlabError(
+                f"the Dask cluster has had no worker for {CONNECTION_SECONDS} s. "
+                "Start one with `dask worker`, and rerun."
+            ) from None
+        except (OSError, RuntimeError, AttributeError):  # The last, once the client has closed.
+            raise _lost_scheduler() from None
+        checked = time.monotonic()
+
+
+def _lost_scheduler() -> RegionlabError:
+    return RegionlabError(
+        "the Dask scheduler was lost, or cancelled the work. Start it again and rerun."
+    )

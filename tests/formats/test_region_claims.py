@@ -11,8 +11,8 @@ import pytest
 
 import regionlab as rl
 from regionlab.formats.region_claims import FalseClaimError
-from regionlab.formats.region_json import to_json
 from regionlab.formats.stored_region import region_from_json
+from regionlab.region.document import to_json
 from tests.reference import model_path
 
 VERSION_1 = json.loads((Path(__file__).parent / "stored" / "region-1.json").read_text())
@@ -147,7 +147,7 @@ def test_a_slice_is_checked_at_its_level(level):
 
 
 def test_formulas_are_checked_in_either_unit():
-    document = to_json(pipeline(), formulas=True)
+    document = to_json(pipeline(), rl.vertex_formulas)
     assert region_from_json(document, unit="bits").unit == "bits"
     first(document)["formulas"][0]["terms"][0]["coefficient"] = "1/7"
     with pytest.raises(FalseClaimError, match="formulas"):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import regionlab as rl
-from regionlab.formats.region_json import to_json
+from regionlab.region.document import to_json
 from tests.reference import EXPECTED, model_path
 
 STORED = Path(__file__).parent / "stored" / "region-1.json"

@@ -43,6 +43,7 @@ def test_tolerance(model, tolerance):
 
 def test_time_limit(model, one_round_per_turn):
     rough = rl.exponent_region(model, time_limit=1.5, cores=1)
+    assert rl.Status.CUT_SHORT in {part.outcome.status for part in rough.values()}
     assert rough.gap > 0
     assert_brackets(rough, rl.exponent_region(model, cores=1))
 

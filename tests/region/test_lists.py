@@ -67,6 +67,7 @@ def test_few_facets_with_many_vertices_on_each():
     region = rl.exponent_region(rl.load(model_path("wide/unlike-outages-7")), lists=False)
     part = region["cell0"].view()
     assert (len(part.pareto_vertices), len(part.offsets)) == (960, 125)
+    assert part.outcome.direction is rl.Direction.OUTSIDE
 
 
 def test_a_corner_part_of_the_way_along_an_edge_is_no_vertex():
@@ -89,6 +90,7 @@ def test_vertices_without_facets_are_all_there(monkeypatch, total):
     lower_the_limit(monkeypatch)
     part = rl.exponent_region(model, lists=False)["H3"].view()
     assert (part.lists_vertices, part.lists_facets) == (True, False)
+    assert (part.outcome.status, part.outcome.direction) == ("too_many_facets", "v_c")
     np.testing.assert_allclose(part.pareto_vertices, listed.pareto_vertices, rtol=1e-12)
     assert_policies_reach(model, "H3", part.axes, part.pareto_vertices, part.policies)
     assert part.max_min == pytest.approx(listed.max_min, rel=1e-10)

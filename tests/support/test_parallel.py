@@ -12,7 +12,6 @@ import pytest
 import regionlab as rl
 from regionlab.cli import scheduler
 from regionlab.model.values import number
-from regionlab.support import cluster as clusters
 from regionlab.support import parallel
 
 ENERGY = rl.load("pipeline"), "budgets.energy.rate"
@@ -113,7 +112,7 @@ def test_a_missing_scheduler_or_worker_is_explained(monkeypatch):
 
 
 def test_the_last_workers_death_and_another_dask_are_explained(monkeypatch):
-    monkeypatch.setattr(clusters, "CONNECTION_SECONDS", 1)
+    monkeypatch.setattr(parallel, "CONNECTION_SECONDS", 1)
     with local_cluster(1) as cluster, cluster.get_client() as client:
         monkeypatch.setattr(scheduler, "version", lambda _: "2020.1")
         with (

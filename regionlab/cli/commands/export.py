@@ -4,7 +4,6 @@ from typing import Annotated, Any
 import typer
 
 from regionlab.cli import options, regions
-from regionlab.cli.commands.plot import NotationName
 from regionlab.cli.console import note, working
 from regionlab.support.errors import InputError
 from regionlab.support.paths import check_output_path
@@ -28,7 +27,7 @@ def command(
         bool, typer.Option("--policies", help="Add each Pareto vertex's policy to .csv.")
     ] = False,
     formulas: regions.Formulas = False,
-    notation: NotationName = "words",
+    notation: regions.NotationName = "words",
     by_truth: regions.ByTruth = False,
     bits: options.Bits = False,
     tolerance: options.Tolerance = None,
@@ -59,6 +58,8 @@ def command(
         written = export(subject, *outputs, pareto_only=pareto_only, **writing)
     for path in written:
         note(f"Wrote {path}")
+    for line in region.premises.lines():
+        note(line)
     parts = subject.subregions if isinstance(subject, Region) else [subject]
     has_dominated = not pareto_only and any(kind.has_dominated_vertices for kind in kinds.values())
     if has_dominated and (omission := why_pareto_only(parts)):

@@ -13,13 +13,6 @@ from regionlab.support.progress import report_progress
 if TYPE_CHECKING:
     from regionlab.region.result import Region
 
-NotationName = Annotated[
-    str,
-    typer.Option(
-        "--notation", metavar="NAME", help="Axes in words, or as the paper's e_{m|θ}: paper."
-    ),
-]
-
 
 def command(
     models: Annotated[
@@ -42,7 +35,7 @@ def command(
         bool | None,
         typer.Option("--policies/--no-policies", help="Label vertices with their policies."),
     ] = None,
-    notation: NotationName = "words",
+    notation: regions.NotationName = "words",
     labels: Annotated[
         list[str] | None,
         typer.Option("--label", metavar="TEXT", help="A legend entry. Give one for each model."),
@@ -71,8 +64,6 @@ def command(
     give a map of the largest exponents beside the sharpest trade-offs; --declared A --axes B,C
     then draws any other.
     """
-    from regionlab.figures.budget_solid import plot_budget_solid
-    from regionlab.figures.captions import FRESH_CASES
     from regionlab.figures.notation import check_notation
     from regionlab.figures.regions import plot_polytope, plot_region, shared_hypotheses
     from regionlab.model.values import names
@@ -108,6 +99,8 @@ def command(
     with working("Drawing"):
         figure: Any
         if vary:
+            from regionlab.figures.budget_solid import plot_budget_solid
+
             region = found[legend[0]]
             figure = plot_budget_solid(
                 region.model,
@@ -119,8 +112,7 @@ def command(
             )
         elif by_truth:
             parts = {label: truth_region(each) for label, each in found.items()}
-            is_limited = any(each.model.limits_readings for each in found.values())
-            figure = plot_polytope(parts, note=FRESH_CASES if is_limited else "", **view)
+            figure = plot_polytope(parts, **view)
         else:
             figure = plot_region(found, declared=chosen, **effort, **view)
         for path in outputs:

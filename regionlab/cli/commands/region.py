@@ -25,10 +25,8 @@ def command(
     max-min exponent. With --axes or --slice only that view is traced, which works for any number
     of hypotheses. Ctrl-C prints what has been found so far, with its gap.
     """
-    from regionlab.analysis.formulas.formulas import vertex_formulas
-    from regionlab.analysis.formulas.result import formulas_report
-    from regionlab.formats.region_json import to_json
     from regionlab.region.compute import truth_region
+    from regionlab.region.document import to_json
     from regionlab.region.report import region_report
 
     if output is not None:
@@ -53,14 +51,17 @@ def command(
     with working("Stacking the facets"):
         polytope = truth_region(region) if by_truth else None
     subject = polytope or region
+    if formulas:
+        from regionlab.analysis.formulas.formulas import vertex_formulas
+        from regionlab.analysis.formulas.result import formulas_report
     if as_json:
         with working("Spelling out the policies"):
-            document = to_json(subject, formulas=formulas)
+            document = to_json(subject, vertex_formulas if formulas else None)
         show_json(document)
     elif formulas:
         with working("Confirming the formulas"):
             found = [vertex_formulas(part) for part in region.subregions]
-        show(*formulas_report(found, full=full))
+        show(*formulas_report(found, full=full), *region.premises.lines(full=full))
     else:
         show(*region_report(region, polytope, full=full))
     if output is not None:

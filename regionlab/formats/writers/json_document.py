@@ -4,11 +4,13 @@ import json
 from pathlib import Path
 
 from regionlab.formats.export_format import ExportFormat, ExportRequest, Files
-from regionlab.formats.region_json import to_json
+from regionlab.region.document import to_json
 
 
 def _write(request: ExportRequest, path: Path) -> Files:
-    document = to_json(request.subject, formulas=request.formulas)
+    if request.formulas:
+        from regionlab.analysis.formulas.formulas import vertex_formulas
+    document = to_json(request.subject, vertex_formulas if request.formulas else None)
     return {path: json.dumps(document, allow_nan=False) + "\n"}
 
 

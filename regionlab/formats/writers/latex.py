@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from regionlab.analysis.formulas.formulas import vertex_formulas
 from regionlab.figures.rectangle import is_rectangle, rectangle
 from regionlab.formats.export_format import ExportFormat, ExportRequest, Files
 from regionlab.formats.latex_figures import figure
-from regionlab.formats.latex_formulas import formula_list
 from regionlab.formats.latex_text import breakable, escaped, number, unicode_declarations
-from regionlab.formats.names import gap_remark, qualifications
+from regionlab.formats.names import gap_remark, premise_lines, view_lines
 from regionlab.model.policy_text import sampling_summary
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import Region, SubRegion
@@ -42,7 +40,7 @@ def _write(request: ExportRequest, path: Path) -> Files:
         lines += [rf"\section*{{{escaped(subject.model.title)}}}"] * bool(subject.model.title)
         # Two hypotheses have one exponent each, and so one figure between them.
         shared_figure = figure(rectangle(subject), notation) if is_rectangle(subject) else []
-    lines += shared_figure
+    lines += [*map(escaped, premise_lines(parts[0])), *shared_figure]
     written = {part.name for part in parts}
     for part in parts:
         report_progress(f"{part.title}: writing its figure and tables")
@@ -55,6 +53,9 @@ def _write(request: ExportRequest, path: Path) -> Files:
         lines += _symmetry(orbits) if orbits else []
         lines += _tables(part, orbits) if orbits or part.lists_vertices else []
         if request.formulas and isinstance(part, SubRegion):
+            from regionlab.analysis.formulas.formulas import vertex_formulas
+            from regionlab.formats.latex_formulas import formula_list
+
             lines += formula_list(vertex_formulas(part, by_orbit=bool(orbits)))
         lines += [] if shared_figure else [r"\clearpage"]
     body = "\n".join(lines)
@@ -68,7 +69,7 @@ def _orbits_instead(part: NamedPolytope) -> Orbits | None:
 
 
 def _remarks(part: NamedPolytope) -> list[str]:
-    lines = [*map(escaped, qualifications(part))]
+    lines = [*map(escaped, view_lines(part))]
     if part.axes:
         quantity = f"exponent is {number(part.max_min)} {part.unit}"
         lines += [f"The max-min {quantity if part.unit else f'value is {number(part.max_min)}'}."]

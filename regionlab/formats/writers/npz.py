@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from regionlab.formats.export_format import ExportFormat, ExportRequest, Files, lacks_vertices
-from regionlab.formats.names import file_safe, qualifications
+from regionlab.formats.names import file_safe, premise_lines, view_lines
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import SubRegion
 
@@ -39,7 +39,7 @@ def _arrays(part: NamedPolytope, request: ExportRequest) -> dict[str, Any]:
     if part.lists_facets:
         fields += ["normals", "offsets", "outer_offsets"]
     arrays = {field: getattr(part, field) for field in fields}
-    notes = [*qualifications(part), *filter(None, [request.omission])]
+    notes = [*premise_lines(part), *view_lines(part), *filter(None, [request.omission])]
     words = {"axes": part.axes, "unbounded": part.unbounded, "notes": notes}
     arrays |= {field: np.array(entries, dtype=str) for field, entries in words.items()}
     if isinstance(part, SubRegion) and part.orbits and part.gap == 0:

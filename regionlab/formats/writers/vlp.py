@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
 
 from regionlab.formats.export_format import ExportFormat, ExportRequest, Files
 from regionlab.formats.names import gap_remark, heading, word
@@ -24,19 +23,22 @@ MAX_COEFFICIENTS = 10_000_000
 # Bensolve's tolerances are absolute: far outside this range it silently loses vertices.
 ORDINARY_SIZES = (1e-3, 1e4)
 
+# A row's columns that are not 0, and its entries there.
+SparseRow = tuple[Ints, Floats]
+
 
 @dataclass(frozen=True)
 class ProgramRows:
     """matrix·x ≤ limits, and comments that say what the rows and columns are."""
 
-    matrix: sparse.coo_array
+    matrix: list[SparseRow]
     limits: Floats
     comments: list[str]
 
     def with_row(self, weights: Floats, limit: float, comment: str) -> "ProgramRows":
         (unit,) = _units(np.abs(weights).max(keepdims=True))
         return ProgramRows(
-            sparse.vstack([self.matrix, sparse.coo_array(weights[None] / unit)], format="coo"),
+            [*self.matrix, _sparse(weights / unit)],
             np.append(self.limits, limit / unit),
             [*self.comments, f"row {len(self.limits) + 1}: {comment}"],
         )
@@ -99,7 +101,7 @@ def polytope_program(part: NamedPolytope, *reasons: str) -> str:
         "This is the computed polytope, not the model: column j weighs Pareto vertex j.",
         *gap_remark(part),
     ]
-    weights = sparse.coo_array(np.ones((1, len(part.pareto_vertices))))
+    weights = [_sparse(np.ones(len(part.pareto_vertices)))]
     return _text(part, part.pareto_vertices.T, ProgramRows(weights, np.ones(1), comments))
 
 
@@ -119,12 +121,12 @@ def _constraint_set(coordinates: Coordinates, columns: Ints) -> ProgramRows:
         budget_rows(coordinates.model),
     )
     sets, selections = coordinates.set_of[columns], coordinates.selection_of[columns]
-    by_set = sparse.coo_array(
-        (np.ones(len(columns)), (sets, np.arange(len(columns)))),
-        shape=(law.set_count, len(columns)),
-    )
+    by_set = np.split(np.arange(len(columns)), np.searchsorted(sets, range(1, law.set_count)))
+    matrix = [(of_set, np.ones(len(of_set))) for of_set in by_set]
     units = _units(budgets.rates)
-    spending = sparse.csr_array(coordinates.members) @ sparse.csr_array(budgets.costs.T / units)
+    for costs in budgets.costs / units[:, None]:
+        charged = np.flatnonzero(costs)
+        matrix.append(_sparse((coordinates.members[:, charged] @ costs[charged])[selections]))
     words, budget_names = list(map(word, model.sources)), list(model.budgets)
 
     def listed(sources: Iterable[int]) -> str:
@@ -138,15 +140,14 @@ def _constraint_set(coordinates: Coordinates, columns: Ints) -> ProgramRows:
         f"column {k}: in row {up + 1}, select {listed(coordinates.selections[selection])}"
         for k, (up, selection) in enumerate(zip(sets, selections, strict=True), 1)
     ]
-    matrix = sparse.vstack([by_set, spending[selections].T], format="coo")
     return ProgramRows(matrix, np.concatenate([law.probabilities, budgets.rates / units]), comments)
 
 
 def _text(part: NamedPolytope, gains: Floats, constraints: ProgramRows) -> str:
     units = _units(part.polytope.extent)
-    objectives = sparse.coo_array(gains / units[:, None])
-    matrix = constraints.matrix
-    rows, columns = matrix.shape
+    objectives = [*_entries("o", map(_sparse, gains / units[:, None]))]
+    matrix = [*_entries("a", constraints.matrix)]
+    rows, columns = len(constraints.limits), gains.shape[1]
     comments = heading(part, "objective") + [
         f"Objective {k} is in units of {unit:g} {part.unit}."
         for k, unit in enumerate(units.tolist(), 1)
@@ -154,9 +155,9 @@ def _text(part: NamedPolytope, gains: Floats, constraints: ProgramRows) -> str:
     ]
     lines = [
         *(f"c {comment}" for comment in comments + constraints.comments),
-        f"p vlp max {rows} {columns} {matrix.nnz} {len(part.axes)} {objectives.nnz}",
-        *_entries("a", matrix),
-        *_entries("o", objectives),
+        f"p vlp max {rows} {columns} {len(matrix)} {len(part.axes)} {len(objectives)}",
+        *matrix,
+        *objectives,
         *(f"i {row} u {limit!r}" for row, limit in enumerate(constraints.limits.tolist(), 1)),
         # A column with no such line would be fixed at 0.
         *(f"j {column} l 0" for column in range(1, columns + 1)),
@@ -171,9 +172,15 @@ def _units(sizes: Floats) -> Floats:
     return 10.0 ** np.floor(np.log10(np.where(is_extreme, sizes, 1)))
 
 
-def _entries(kind: str, matrix: sparse.coo_array) -> Iterator[str]:
-    entries = zip(matrix.row.tolist(), matrix.col.tolist(), matrix.data.tolist(), strict=True)
-    return (f"{kind} {row + 1} {column + 1} {value!r}" for row, column, value in entries)
+def _sparse(row: Floats) -> SparseRow:
+    columns = np.flatnonzero(row)
+    return columns, row[columns]
+
+
+def _entries(kind: str, matrix: Iterable[SparseRow]) -> Iterator[str]:
+    for row, (columns, entries) in enumerate(matrix, 1):
+        for column, value in zip(columns.tolist(), entries.tolist(), strict=True):
+            yield f"{kind} {row} {column + 1} {value!r}"
 
 
 def _write(request: ExportRequest, path: Path) -> Files:

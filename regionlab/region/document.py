@@ -1,11 +1,11 @@
 """A region as JSON. The file holds its model, so it can stand in for one.
 
-`stored_region.py` reads it back.
+`formats/stored_region.py` reads it back.
 """
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from regionlab.model.document import model_to_json
@@ -16,12 +16,12 @@ from regionlab.support.progress import report_progress
 REGION, POLYTOPE = "regionlab.region", "regionlab.polytope"
 VERSION = 2
 
+# `vertex_formulas`, if each sub-region is to have its vertices as exact formulas too.
+FindFormulas = Callable[[SubRegion], Any] | None
 
-def to_json(subject: Region | NamedPolytope, *, formulas: bool = False) -> dict[str, Any]:
-    """A lone polytope has the keys of one entry of a region's "regions".
 
-    With `formulas`, each sub-region has its vertices as exact formulas too.
-    """
+def to_json(subject: Region | NamedPolytope, formulas: FindFormulas = None) -> dict[str, Any]:
+    """A lone polytope has the keys of one entry of a region's "regions"."""
     if isinstance(subject, Region):
         document = {
             "format": f"{REGION}/{VERSION}",
@@ -35,9 +35,10 @@ def to_json(subject: Region | NamedPolytope, *, formulas: bool = False) -> dict[
     else:
         document = {"format": f"{POLYTOPE}/{VERSION}", "unit": subject.unit, "title": subject.title}
         document |= _entry(subject, formulas)
-        if isinstance(subject, SubRegion):
-            model = subject.problem.model if subject.problem else subject.policies[0].model
-            document["model"] = model_to_json(model)
+        if isinstance(subject, SubRegion) and subject.premises is not None:
+            document["model"] = model_to_json(subject.premises.model)
+    if subject.premises is not None:
+        document["premises"] = subject.premises.to_json()
     if subject.constraints is not None:
         document["constraints"] = subject.constraints.to_json()
         if subject.constraints.rows is None:
@@ -51,7 +52,7 @@ def is_region(document: Any) -> bool:
     return isinstance(document, Mapping) and str(document.get("format")).startswith(kinds)
 
 
-def _entry(part: NamedPolytope, formulas: bool) -> dict[str, Any]:
+def _entry(part: NamedPolytope, formulas: FindFormulas) -> dict[str, Any]:
     entry = {"axes": list(part.axes), "unbounded": list(part.unbounded), **summary(part)}
     entry["pareto_vertices"] = part.pareto_vertices.tolist() if part.lists_vertices else None
     entry["facets"] = _facets(part) if part.lists_facets else None
@@ -67,10 +68,7 @@ def _entry(part: NamedPolytope, formulas: bool) -> dict[str, Any]:
         if part.why_unlisted:
             entry["why_unlisted"] = part.why_unlisted
         if formulas:
-            # Imported here, since it loads flint and SciPy.
-            from regionlab.analysis.formulas.formulas import vertex_formulas
-
-            found = vertex_formulas(part)
+            found = formulas(part)
             (entry["orbits"] if found.by_orbit else entry)["formulas"] = found.to_json()
     return entry
 
