@@ -1,25 +1,39 @@
-"""Reading an exported region back."""
+"""Reading an exported region back. `proof/claims.py` then checks it against its own model."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
-from regionlab.analysis.formulas.formulas import vertex_formulas
-from regionlab.formats.region_claims import FalseClaimError, check_keys, claims_about
-from regionlab.formats.stored_lists import REMEDY, field
-from regionlab.formats.stored_parts import PartReader
+import numpy as np
+
+from regionlab.geometry.polytope import Polytope
+from regionlab.model import values
 from regionlab.model.document import model_from_json
+from regionlab.model.policy import policy_from_json
+from regionlab.model.values import Floats
 from regionlab.programs.constraints import AddedConstraints
+from regionlab.programs.oracles.protocol import Pair
 from regionlab.programs.units import per_nat
+from regionlab.proof.claims import FalseClaimError, check_by_tracing, claim, claims_about
 from regionlab.region.document import REGION, checksum, is_region, summary
-from regionlab.region.problem import RegionProblem
-from regionlab.region.result import Region
-from regionlab.support.errors import InputError, located
+from regionlab.region.outcome import Outcome, Status
+from regionlab.region.problem import RegionProblem, ViewProblem
+from regionlab.region.result import Region, SubRegion
+from regionlab.region.symmetry.orbits import Orbits
+from regionlab.region.symmetry.relabelling import Swaps
+from regionlab.support.errors import InputError, TooLargeError, located
 from regionlab.support.files import PathLike, read_json
-from regionlab.support.progress import Progress
+from regionlab.support.progress import Progress, report_progress
 from regionlab.support.public import public
 from regionlab.support.spelling import spelt
+from regionlab.support.tolerances import ACCURACY
 
 VERSIONS = ("1", "2")
+# Keys that an entry may leave out.
+DEFAULTS: dict[str, Any] = {"held": {}, "given_up": [], "common_floor": 0, "orbits": None}
+REMEDY = "Export the region again."
 
 
 @public()
@@ -46,28 +60,171 @@ def load_region(
 def region_from_json(document: Any, *, unit: str | None = None, oracle: str = "auto") -> Region:
     """Raises `FalseClaimError` for a well-formed document that is not true of its model."""
     entries = _entries(document)
-    with located("model"):
-        model = model_from_json(field(document, "model", dict))
-    stored_unit = field(document, "unit", str)
-    unit = unit or stored_unit
-    factor = per_nat(unit) / per_nat(stored_unit)
-    constraints = None
-    if document.get("constraints") is not None:
-        constraints = AddedConstraints.from_json(model, document["constraints"])
-    problem = None
-    if constraints is None or constraints.rows is not None:
-        problem = RegionProblem(model, unit, oracle, constraints)
-    elif document.get("checksum") != checksum(document):
-        raise FalseClaimError("the file was changed after it was written")
-    reader = PartReader(model, constraints, problem, unit, factor)
-    is_first_version = document["format"] == f"{REGION}/1"
-    parts = reader.parts(entries, may_be_unmarked_slices=is_first_version)
-    region = Region(model, tuple(parts), unit=unit)
-    has_every_axis = not any(part.held or part.given_up for part in parts)
-    if is_first_version and not (tuple(region) == model.hypotheses and has_every_axis):
-        raise InputError(f"regions: there must be one for each hypothesis, in order. {REMEDY}")
-    _check_summaries(document, entries, region, factor)
+    reader = _Reader(document, unit, oracle)
+    if document["format"] == f"{REGION}/1":
+        region = _from_first_version(reader, entries)
+    else:
+        region = reader.checked(entries)
+    _check_summaries(document, entries, region, reader.factor)
     return region
+
+
+class _Reader:
+    """Turns the entries of one file into sub-regions, in the unit that is wanted.
+
+    Attributes:
+        factor: From the file's unit to that one.
+        problem: None where the file cannot state its added constraints.
+    """
+
+    def __init__(self, document: Any, unit: str | None, oracle: str) -> None:
+        with located("model"):
+            self.model = model_from_json(_field(document, "model", dict))
+        stored_unit = _field(document, "unit", str)
+        self.unit = unit or stored_unit
+        self.factor = per_nat(self.unit) / per_nat(stored_unit)
+        self.constraints = self.problem = None
+        if document.get("constraints") is not None:
+            self.constraints = AddedConstraints.from_json(self.model, document["constraints"])
+        if self.constraints is None or self.constraints.rows is not None:
+            self.problem = RegionProblem(self.model, self.unit, oracle, self.constraints)
+        else:
+            is_unchanged = document.get("checksum") == checksum(document)
+            claim(is_unchanged, "the file was changed after it was written")
+
+    def checked(self, entries: Sequence[Any]) -> Region:
+        read = [*map(self.part, entries)]
+        region = Region(self.model, tuple(part for part, _ in read), unit=self.unit)
+        if not entries or len(set(region)) < len(entries):
+            raise InputError(f"regions: list each declared hypothesis once. {REMEDY}")
+        check_by_tracing(region, {part.declared: view for part, view in read if view})
+        return region
+
+    def part(self, entry: Any) -> tuple[SubRegion, ViewProblem | None]:
+        """With its names checked, and its lists not yet. Also what it claims to answer."""
+        with located("regions"):
+            declared = _field(entry, "declared", str)
+            self.model.hypothesis_index(declared)
+        entry = DEFAULTS | entry
+        with located(f"regions, {declared!r}"):
+            axes, unbounded, given_up = (
+                values.names(key, _field(entry, key, list))
+                for key in ("axes", "unbounded", "given_up")
+            )
+            levels = _field(entry, "held", dict)
+            held = {truth: _number(levels, truth) * self.factor for truth in levels}
+            floor = _number(entry, "common_floor") * self.factor
+            polytope = self.lists(entry, len(axes)).replace(gap=_number(entry, "gap"))
+            by_orbit = _field(entry, "orbits", dict | None)
+            representatives = None if by_orbit is None else self.lists(by_orbit, len(axes))
+            if representatives and not _has_both_lists(representatives):
+                raise InputError(f"orbits: a list is missing. {REMEDY}")
+            if self.problem is None and not _has_both_lists(polytope):
+                raise InputError(
+                    "it has no lists, and the file cannot state its added constraints. Export a "
+                    "projection instead."
+                )
+        with claims_about(declared):
+            named = sorted([declared, *axes, *unbounded, *held, *given_up])
+            is_named_once = named == sorted(self.model.hypotheses)
+            claim(is_named_once, '"axes" and "unbounded" do not name each other hypothesis once')
+            is_complete = _has_both_lists(polytope)
+            claim(is_complete or not polytope.gap, "a gap is given without the lists that it is of")
+            view = orbits = None
+            outcome = Outcome(Status.COMPLETE if is_complete else Status.NOT_STORED)
+            if self.problem is not None:
+                bounded = set(self.problem.whole(declared).axes)
+                is_right = bounded >= {*axes, *held} and bounded.isdisjoint(unbounded)
+                claim(is_right, '"unbounded" does not name the unbounded exponents')
+                view = ViewProblem(self.problem, declared, axes, held, self.floors(declared, floor))
+                orbits = _orbits(view, representatives) if representatives else None
+                polytope = SubRegion.of(view, outcome, polytope, orbits).polytope
+        part = SubRegion(
+            declared=declared,
+            axes=axes,
+            unbounded=unbounded,
+            held=held,
+            given_up=given_up,
+            common_floor=floor,
+            polytope=polytope,
+            orbits=orbits,
+            outcome=outcome,
+            unit=self.unit,
+            constraints=self.constraints,
+            # Views traced from the problem would be those of the adaptive region.
+            problem=None if floor else self.problem,
+        )
+        return part, view
+
+    def lists(self, entry: Mapping[str, Any], width: int) -> Polytope:
+        """Read for their form alone. `width` is the number of axes."""
+        lists: dict[str, Any] = {}
+        if (rows := _field(entry, "pareto_vertices", list | None)) is not None:
+            lists["pareto_vertices"] = _rows("pareto_vertices", rows, width)
+            stored, lists["witnesses"] = _field(entry, "policies", list), []
+            if not rows or len(stored) != len(rows) or not all(type(p) is list for p in stored):
+                raise InputError(f"policies: there must be a list for each Pareto vertex. {REMEDY}")
+            for number, policy in enumerate(stored, start=1):
+                report_progress(f"Reading policy {number:,} of {len(stored):,}")
+                lists["witnesses"].append(policy_from_json(self.model, policy))
+        elif entry.get("policies") is not None:
+            raise InputError(f"policies: they are given without their vertices. {REMEDY}")
+        if (facets := _field(entry, "facets", list | None)) is not None:
+            lists["normals"] = _rows("normal", [_field(f, "normal", list) for f in facets], width)
+            lists["offsets"] = _column(facets, "offset")
+            lists["outer_offsets"] = _column(facets, "outer_offset")
+        return Polytope(**lists).scaled(self.factor)
+
+    def floors(self, declared: str, level: float) -> dict[Pair, float]:
+        """In nats, what a non-adaptive slice at this level keeps for the other hypotheses."""
+        if not level:
+            return {}
+        claim(self.constraints is None, "a non-adaptive slice has no added constraints")
+        index = self.model.hypothesis_index(declared)
+        return dict(self._common_policies.floors(index, level / per_nat(self.unit)))
+
+    @cached_property
+    def _common_policies(self) -> Any:
+        from regionlab.analysis.adaptivity.non_adaptive import CommonPolicies
+
+        assert self.problem is not None
+        return CommonPolicies(self.problem.maker)
+
+
+def _from_first_version(reader: _Reader, entries: list[Any]) -> Region:
+    """Version 1 held only whole regions, but wrote non-adaptive slices in the same way. A file that
+    is not its model's region is taken for those, if it is true of them."""
+    try:
+        region = reader.checked(entries)
+    except FalseClaimError:
+        with suppress(InputError, TooLargeError):
+            floor = min(_floor_kept(reader, reader.part(entry)[0]) for entry in entries)
+            if 0 < floor < math.inf:
+                return reader.checked([entry | {"common_floor": floor} for entry in entries])
+        raise
+    if tuple(region) != region.model.hypotheses or any(part.is_view for part in region.values()):
+        raise InputError(f"regions: there must be one for each hypothesis, in order. {REMEDY}")
+    return region
+
+
+def _floor_kept(reader: _Reader, part: SubRegion) -> float:
+    """The least exponent that its policies keep for the other hypotheses, in the file's unit."""
+    pairs = reader.floors(part.declared, 1)
+    tables = (policy.exponents() for policy in part.policies)
+    nats = min((table[pair] for table in tables for pair in pairs), default=math.inf)
+    return float(nats * per_nat(reader.unit) / reader.factor)
+
+
+def _orbits(view: ViewProblem, representatives: Polytope) -> Orbits:
+    symmetry, declared, axes = view.region.symmetry, view.declared, tuple(view.axes)
+    swaps = Swaps(symmetry, declared, axes, symmetry.classes(declared, axes))
+    return Orbits(
+        declared=declared,
+        axes=axes,
+        classes=swaps.classes,
+        representatives=representatives,
+        swaps=swaps,
+    )
 
 
 def _entries(document: Any) -> list[Any]:
@@ -80,7 +237,7 @@ def _entries(document: Any) -> list[Any]:
     if version not in VERSIONS:
         raise InputError(f"format: {document['format']!r} is too new. Upgrade regionlab.")
     if kind == REGION:
-        return list(field(document, "regions", list))
+        return list(_field(document, "regions", list))
     if "model" not in document:
         by_truth = spelt(python="rl.truth_region", flag="--by-truth")
         raise InputError(
@@ -94,19 +251,72 @@ def _check_summaries(
     document: Mapping[str, Any], entries: list[Any], region: Region, factor: float
 ) -> None:
     """The keys that a `Region` works out for itself, and so does not keep."""
-    check_keys(document, {"hypotheses": list(region.model.hypotheses), "gap": float(region.gap)})
+    _check_keys(document, {"hypotheses": list(region.model.hypotheses), "gap": float(region.gap)})
     if "assumptions" in document:
         assumptions = region.assumptions.to_json()
         for ratio in assumptions["unbounded_ratios"]:
             del ratio["reason"]  # Its wording is no part of the format.
-        check_keys(document, {"assumptions": assumptions})
+        _check_keys(document, {"assumptions": assumptions})
     for entry, part in zip(entries, region.subregions, strict=True):
         with claims_about(part.declared):
-            check_keys(entry, summary(part, factor))
+            _check_keys(entry, summary(part, factor))
+            if orbits := part.orbits:
+                sizes = {"vertex_counts": orbits.vertex_counts, "facet_counts": orbits.facet_counts}
+                _check_keys(entry["orbits"], {"classes": [*map(list, orbits.classes)], **sizes})
             for table in (entry, entry.get("orbits") or {}):
                 if "formulas" in table:
-                    found = vertex_formulas(part, by_orbit=table is not entry)
-                    formulas = found.to_json()
+                    from regionlab.analysis.formulas.formulas import vertex_formulas
+
+                    formulas = vertex_formulas(part, by_orbit=table is not entry).to_json()
                     for vertex in formulas:
                         vertex["exponents"] = [e / factor for e in vertex["exponents"]]
-                    check_keys(table, {"formulas": formulas})
+                    _check_keys(table, {"formulas": formulas})
+
+
+def _check_keys(stored: Mapping[str, Any], true: Mapping[str, Any]) -> None:
+    """Each key of `true` that the file has must hold the same value there."""
+    for key, value in true.items():
+        if key in stored and not _same(stored[key], value):
+            both = f" {stored[key]!r}, where it should be {value!r}"
+            raise FalseClaimError(f'"{key}" is{both if len(both) < 120 else " false"}')
+
+
+def _same(stored: Any, true: Any) -> bool:
+    """Equality of JSON values, with floats to within rounding."""
+    if isinstance(true, float):
+        return type(stored) in (float, int) and math.isclose(stored, true, rel_tol=ACCURACY)
+    if isinstance(true, dict):
+        return isinstance(stored, dict) and all(_same(stored.get(k), v) for k, v in true.items())
+    if isinstance(true, list):
+        is_as_long = isinstance(stored, list) and len(stored) == len(true)
+        return is_as_long and all(map(_same, stored, true))
+    return type(stored) is type(true) and bool(stored == true)
+
+
+def _has_both_lists(lists: Polytope) -> bool:
+    return lists.lists_vertices and lists.lists_facets
+
+
+def _field(table: Any, key: str, kind: Any) -> Any:
+    if not isinstance(table, Mapping) or key not in table or not isinstance(table[key], kind):
+        raise InputError(f"{key}: it is missing or of the wrong kind. {REMEDY}")
+    return table[key]
+
+
+def _number(table: Any, key: str) -> float:
+    return float(_column([table], key)[0])
+
+
+def _column(tables: Sequence[Any], key: str) -> Floats:
+    """The non-negative number that each table has under this key."""
+    return _rows(key, [[_field(table, key, float | int)] for table in tables], 1)[:, 0]
+
+
+def _rows(name: str, rows: list[Any], width: int) -> Floats:
+    if any(not isinstance(row, list) or len(row) != width for row in rows):
+        raise InputError(f"{name}: each row needs {width} numbers, one per axis. {REMEDY}")
+    if not rows or not width:
+        return np.zeros((len(rows), width))
+    array = values.numbers(name, rows, dimensions=(2,))
+    values.require(name, array, array >= 0, REMEDY)
+    return array

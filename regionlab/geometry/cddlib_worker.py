@@ -1,6 +1,6 @@
 """Run as a script, because a call into cddlib cannot be interrupted but a process can be ended.
 
-Reads rows [b, −a] of a·x ≤ b as JSON, and prints for each vertex the rows that it lies on.
+Reads rows [b, −a] of a·x ≤ b as JSON, and prints for each vertex the rows that it does not lie on.
 """
 
 import json
@@ -9,6 +9,8 @@ import sys
 import cdd
 
 if __name__ == "__main__":
-    matrix = cdd.matrix_from_array(json.load(sys.stdin), rep_type=cdd.RepType.INEQUALITY)
+    rows = json.load(sys.stdin)
+    matrix = cdd.matrix_from_array(rows, rep_type=cdd.RepType.INEQUALITY)
     incidence = cdd.copy_incidence(cdd.polyhedron_from_matrix(matrix))
-    json.dump([sorted(rows) for rows in incidence], sys.stdout)
+    every = set(range(len(rows)))
+    print(json.dumps([list(every - on) for on in incidence]))

@@ -1,156 +1,263 @@
-"""What a region says beyond its certificate: its gap, its full lists, and its other policies.
+"""Everything that a `Region` says, checked in floats. A false claim raises `FalseClaimError`.
 
-A certificate proves a set. These checks tie the rest of a `Region` to that set, and each raises
-`FalseProof`.
+That its lists describe the model's own region is shown in one of two ways: by a certificate, in
+`verify`, or by tracing again, which is quicker and serves to open a file. All other checks are the
+same for both.
 """
+
+from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import permutations
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from regionlab.model.values import Bools, Floats
+from regionlab.geometry.mixtures import excess, hull_program, scaled_to_one
+from regionlab.geometry.polytope import Polytope
+from regionlab.geometry.symmetric import Classes
+from regionlab.model.model import Model
+from regionlab.model.policy import Policy
+from regionlab.model.values import Bools, Floats, Ints
+from regionlab.programs.oracles.protocol import Pair
 from regionlab.programs.units import per_nat
-from regionlab.proof.checker.intervals import precision
-from regionlab.proof.checker.model import ExactModel, Sources
-from regionlab.proof.checker.policies import feasible_rates
-from regionlab.proof.checker.reading import FalseProof, at, claim
-from regionlab.proof.checker.sub_region import Proved
-from regionlab.proof.gauge import HullGauge, scaled_to_one
-from regionlab.proof.lists import Lists, full_lists, shortest_lists, unit_normals
+from regionlab.region.named_polytope import NamedPolytope
+from regionlab.region.outcome import Outcome, Status
+from regionlab.region.problem import EmptySliceError, ViewProblem
 from regionlab.region.result import Region, SubRegion
-from regionlab.region.symmetry.orbits import Orbits
-from regionlab.support.tolerances import ACCURACY
+from regionlab.support.errors import InputError
+from regionlab.support.progress import report_progress
+from regionlab.support.tolerances import ACCURACY, CONIC_ERROR, NOISE
 
-# A listed row is needless only if the others make it up to within this. Tracing leaves more.
-ROUNDING = 1e-13
-SCORES_PER_STEP = 4_000_000
+if TYPE_CHECKING:
+    from regionlab.proof.checker.sub_region import Proved
+
+# Two solves of one problem differ by less than this, relative to each axis.
+AGREEMENT, CURVED_AGREEMENT = 10 * ACCURACY, 10 * CONIC_ERROR
+# The most products of a vertex and a facet that are held at once.
+PRODUCTS_PER_STEP = 4_000_000
+RETRACED = "the model, traced again"
 
 
-def check_parts_fit(region: Region, part: SubRegion) -> None:
-    """Needed before anything else is read from a region that was put together by hand."""
-    is_alike = (part.unit, part.constraints) == (region.unit, region.constraints)
-    claim(is_alike, "its unit or added constraints are not those of the rest")
-    listed: list[SubRegion | Orbits] = [] if part.orbits is None else [part.orbits]
-    for holder in listed + [part] * part.lists_vertices:
-        claim(len(holder.policies) == len(holder.pareto_vertices), "a vertex has no policy")
-    for holder in listed + [part] * part.lists_facets:
-        claim(len(holder.outer_offsets) == len(holder.offsets), "a facet has no outer offset")
+class FalseClaimError(InputError):
+    """A region is well formed, but is not true of its model. `reason` says where."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(
+            f"this region is not that of its model: {reason}. To change a model, edit its own file "
+            "and export the region again."
+        )
+        self.reason = reason
+
+
+def claim(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise FalseClaimError(otherwise)
+
+
+@contextmanager
+def claims_about(name: str) -> Iterator[None]:
+    try:
+        yield
+    except FalseClaimError as error:
+        raise FalseClaimError(f"for {name!r}, {error.reason}") from None
+
+
+def shortest_lists(part: NamedPolytope) -> tuple[Polytope, Classes]:
+    """In nats. Each row stands for all that differ from it by reordering within the classes."""
+    if isinstance(part, SubRegion) and part.orbits:
+        lists, classes = part.orbits.representatives, part.orbits.classes
+    else:
+        lists, classes = part.polytope, tuple((truth,) for truth in part.axes)
+    return lists.scaled(1 / per_nat(part.unit)), Classes.by_name(part.axes, classes)
+
+
+def unit_normals(lists: Polytope) -> Floats:
+    """Each facet as the h of h·e ≤ 1. That of a flat axis, e_j ≤ 0, becomes a row of zeros."""
+    return lists.normals / np.where(lists.offsets > 0, lists.offsets, np.inf)[:, None]
+
+
+def check_form(region: Region) -> None:
+    """What needs no model: the lists fit one another and the stated gap."""
+    for part in region.subregions:
+        with claims_about(part.declared):
+            is_alike = (part.unit, part.constraints) == (region.unit, region.constraints)
+            claim(is_alike, "its unit or added constraints are not those of the rest")
+            for lists in _all_lists(part):
+                if lists.lists_vertices:
+                    is_paired = len(lists.witnesses) == len(lists.pareto_vertices)
+                    claim(is_paired, "a vertex has no policy")
+                check_offsets(lists, part.gap)
+            if part.orbits:
+                _check_members(part.polytope, part.orbits.representatives, shortest_lists(part)[1])
+
+
+def check_offsets(lists: Polytope, gap: float) -> None:
+    if not lists.lists_facets:
+        return
+    offsets, outer = lists.offsets, lists.outer_offsets
+    claim(len(outer) == len(offsets), "a facet has no outer offset")
+    # `max_min` is read off the offsets, which needs this.
+    claim((abs(lists.normals.sum(axis=1) - 1) <= ACCURACY).all(), "a normal does not sum to 1")
+    claim((outer >= offsets * (1 - ACCURACY)).all(), "a facet's outer offset is below its offset")
+    is_within = (outer <= offsets * (1 + gap) * (1 + ACCURACY)).all()
+    claim(is_within, f"a facet's outer offset lies beyond the gap of {gap:g}")
+
+
+def check_policies(part: SubRegion, model: Model, floors: Mapping[Pair, float]) -> None:
+    """Each lies in C, and reaches its vertex, a slice's levels, and these `floors` in nats."""
+    declared, *truths = map(model.hypothesis_index, (part.declared, *part.axes, *part.held))
+    held, added = [*part.held.values()], part.constraints
+    is_linear = model.is_polyhedral and (added is None or added.is_linear)
+    for lists in (lists for lists in _all_lists(part) if lists.lists_vertices):
+        slack = (AGREEMENT if is_linear else CURVED_AGREEMENT) * np.append(lists.extent, held)
+        pairs = zip(lists.pareto_vertices, lists.witnesses, strict=True)
+        for number, (vertex, policy) in enumerate(pairs, start=1):
+            report_progress(f"{part.title}: checking policy {number:,}")
+            claim(
+                _is_feasible(part, model, policy), f"the policy of vertex {number} is not feasible"
+            )
+            reached = policy.exponents_for(declared)[truths] * per_nat(part.unit)
+            is_reached = (reached >= np.append(vertex, held) - slack).all()
+            claim(is_reached, f"the policy of vertex {number} does not reach it")
+            if floors:
+                kept = policy.exponents() / (1 - CURVED_AGREEMENT)
+                is_kept = all(kept[pair] >= floor for pair, floor in floors.items())
+                claim(is_kept, 'a policy does not keep the "common_floor"')
+
+
+def check_nothing_needless(part: NamedPolytope) -> None:
+    """No listed vertex lies below the others' hull, and no listed facet follows from the others."""
+    lists, classes = shortest_lists(part)
+    if not lists.lists_vertices:
+        return
+    vertices = classes.falling(lists.pareto_vertices)
+    claim(len(_tally(vertices)) == len(vertices), "it lists a vertex twice")
+    normals, solid = vertices[:0], np.zeros(0, np.int64)
+    if lists.lists_facets:
+        facets = np.column_stack([classes.falling(lists.normals), lists.offsets])
+        claim(len(_tally(facets)) == len(facets), "it lists a facet twice")
+        solid, is_live = np.flatnonzero(lists.offsets), classes.partial_sums(vertices).any(axis=0)
+        normals = classes.falling(unit_normals(lists))[solid] * is_live
+    if (index := _needless(classes, vertices, normals)) is not None:
+        raise FalseClaimError(f"vertex {index + 1} is no Pareto vertex: the others reach it")
+    if (index := _needless(classes, normals, vertices)) is not None:
+        raise FalseClaimError(f"facet {solid[index] + 1} is no facet: the others imply it")
+
+
+def check_by_certificate(part: NamedPolytope, proved: Proved) -> None:
+    """The stated gap and outer offsets hold."""
+    is_honest = 1 + proved.gap <= (1 + part.gap) * (1 + ACCURACY)
+    claim(is_honest, f"it states a gap of {part.gap:.3g}, not {proved.gap:.3g}")
+    if proved.supports:  # A copy has none, and its facets are its original's.
+        lists, _ = shortest_lists(part)
+        holds = np.array(proved.supports) <= lists.outer_offsets * (1 + ACCURACY)
+        claim(holds[lists.offsets > 0].all(), "an outer offset cuts into the true region")
+
+
+def check_by_tracing(region: Region, views: Mapping[str, ViewProblem]) -> None:
+    """Every claim, with no certificate. `views` is empty if nothing can be solved again."""
+    check_form(region)
+    # Policies go first, since they show most edits at once and with nothing traced.
+    for name, part in region.items():
+        with claims_about(name):
+            check_policies(part, region.model, views[name].common_floors if views else {})
+    traced = _traced_again(region, views)
+    for name, part in region.items():
+        with claims_about(name):
+            _check_lists(part, traced.get(name), views.get(name))
+
+
+def check_same_set(part: NamedPolytope, lists: Polytope, true: Polytope, source: str) -> None:
+    """The part's `lists` describe the same set as those of `true`, which came from `source`."""
+    extent = shortest_lists(part)[1].class_maxima(true.extent)
+    both = {}
+    if lists.lists_vertices:
+        both["Pareto vertices"] = lists.pareto_vertices, true.pareto_vertices
+    if lists.lists_facets:
+        both["facets"] = _polar_points(lists, extent), _polar_points(true, extent)
+    for kind, (rows, true_rows) in both.items():
+        slack = AGREEMENT * true_rows.max(axis=0, initial=0)
+        if rows.shape == true_rows.shape and (abs(rows - true_rows) <= slack).all():
+            continue
+        # The rows may be in another order, or one tracing kept a sliver that the other left out.
+        differences = (excess(*pair, near=AGREEMENT) for pair in permutations((rows, true_rows)))
+        claim(max(differences) <= AGREEMENT, f"the {kind} are not those of {source}")
+        check_nothing_needless(part)
 
 
 def is_relabelled(origin: SubRegion, part: SubRegion, moves: Mapping[str, str]) -> bool:
     """Whether the lists of `part` are exactly those of `origin`, with the truths so renamed."""
-    old, new = shortest_lists(origin), shortest_lists(part)
-    renamed = [moves.get(truth, truth) for truth in old.axes]
-    if set(renamed) != set(new.axes) or part.gap != origin.gap:
+    (old, old_classes), (new, classes) = shortest_lists(origin), shortest_lists(part)
+    column = {moves.get(truth, truth): j for j, truth in enumerate(origin.axes)}
+    if column.keys() != set(part.axes) or part.gap != origin.gap:
         return False
-    column = {truth: j for j, truth in enumerate(renamed)}
-    order = [column[truth] for truth in new.axes]
-    if {frozenset(order[j] for j in c) for c in new.classes} != set(map(frozenset, old.classes)):
+    order = np.array([column[truth] for truth in part.axes], dtype=np.int64)
+    if {frozenset(order[c]) for c in classes.members} != set(map(frozenset, old_classes.members)):
         return False
-    for was, now in (old.vertices, new.vertices), (old.facets, new.facets):
-        if was is None or now is None:
-            if was is not now:
-                return False
-            continue
-        moved = np.hstack([was[:, order], was[:, len(order) :]])
-        if _tally(new.falling(moved)) != _tally(new.falling(now)):
-            return False
-    return True
+    return _rows(old, classes, order) == _rows(new, classes, slice(None))
 
 
-def check_full_lists(part: SubRegion) -> None:
-    """Where there are orbits, a full list holds each of their members once, and nothing else."""
-    if part.orbits is None:
-        return
-    orbits, full = shortest_lists(part), full_lists(part)
-    for kind, members, rows in (
-        ("vertices", orbits.vertices, full.vertices),
-        ("facets", orbits.facets, full.facets),
-    ):
-        if rows is not None and members is not None:
-            sizes = {_key(row): orbit_size(row, orbits.classes) for row in orbits.falling(members)}
-            is_whole = _tally(orbits.falling(rows)) == sizes and len(_tally(rows)) == len(rows)
-            claim(is_whole, f"its {kind} are not those that its orbits give")
+def _all_lists(part: SubRegion) -> list[Polytope]:
+    return [part.polytope, part.orbits.representatives] if part.orbits else [part.polytope]
 
 
-def orbit_size(row: Floats | list[float], classes: list[list[int]]) -> int:
+def _check_members(full: Polytope, representatives: Polytope, classes: Classes) -> None:
+    """A full list holds each member of the orbits once, and nothing else."""
+    orbits, width = _rows(representatives, classes, slice(None)), representatives.dimension
+    for kind, tally in _rows(full, classes, slice(None)).items():
+        sizes = {row: orbit_size(np.frombuffer(row)[:width], classes) for row in orbits[kind]}
+        rows = full.pareto_vertices if kind == "vertices" else _facet_rows(full, full.normals)
+        is_whole = tally == sizes and len(_tally(rows)) == len(rows)
+        claim(is_whole, f"its {kind} are not those that its orbits give")
+
+
+def orbit_size(row: Floats, classes: Classes) -> int:
+    """Unlike `Classes.orbit_size`, it tells apart entries that differ only by rounding."""
     size = 1
-    for members in classes:
-        repeats = Counter(row[j] for j in members).values()
+    for members in classes.members:
+        repeats = Counter(row[members].tolist()).values()
         size *= math.factorial(len(members)) // math.prod(map(math.factorial, repeats))
     return size
 
 
-def check_bounds(part: SubRegion, proved: Proved) -> None:
-    """The stated gap and outer offsets hold, and normals sum to 1, on which `max_min` rests."""
-    room = (1 + part.gap) * (1 + ACCURACY)
-    claim(1 + proved.gap <= room, f"it states a gap of {part.gap:.3g}, not {proved.gap:.3g}")
-    facets = shortest_lists(part).facets
-    if facets is None:
-        return
-    normals, offsets, outer = facets[:, :-2], facets[:, -2], facets[:, -1]
-    claim((abs(normals.sum(axis=1) - 1) <= ACCURACY).all(), "a facet's normal does not sum to 1")
-    claim((outer <= offsets * room).all(), "an outer offset lies beyond its stated gap")
-    if proved.supports:  # A copy has none, and its facets are its original's.
-        holds = np.array(proved.supports) <= outer * (1 + ACCURACY)
-        claim(holds[offsets > 0].all(), "an outer offset cuts into the true region")
+def _rows(lists: Polytope, classes: Classes, order: Ints | slice) -> dict[str, Counter[bytes]]:
+    """For each list, how many rows it has of each orbit, once its columns are put in `order`."""
+    rows = {}
+    if lists.lists_vertices:
+        rows["vertices"] = _tally(classes.falling(lists.pareto_vertices[:, order]))
+    if lists.lists_facets:
+        rows["facets"] = _tally(_facet_rows(lists, classes.falling(lists.normals[:, order])))
+    return rows
 
 
-class PolicyCheck:
-    """For the policies that a certificate leaves out: those of copies and of whole orbits, and
-    those that it replaces by a priority order."""
-
-    def __init__(self, model: ExactModel) -> None:
-        self._model = model
-        self._divergences: dict[tuple[Sources, tuple[int, ...]], Floats] = {}
-
-    def check(self, part: SubRegion) -> None:
-        """Each lies in C and reaches its own vertex, with the axes in the stated order."""
-        m, *axes = map(self._model.hypotheses.index, [part.declared, *part.axes])
-        rounding = ACCURACY * part.extent / per_nat(part.unit)
-        for lists in [full_lists(part), *([shortest_lists(part)] if part.orbits else [])]:
-            if lists.vertices is None:
-                continue
-            for index, (vertex, policy) in enumerate(
-                zip(lists.vertices, lists.policies, strict=True)
-            ):
-                with at(f"vertex {index}"), precision():
-                    rates = feasible_rates(self._model, policy.to_json()).items()
-                    reached = sum(float(rate) * self._row(s, m)[axes] for s, rate in rates)
-                    claim((vertex <= reached + rounding).all(), "its policy falls short of it")
-
-    def _row(self, selection: Sources, m: int) -> Floats:
-        """D(m ‖ θ) for every θ. Hypotheses with the same laws share it."""
-        model = self._model
-        key = selection, model.kinds(selection, m)
-        if key not in self._divergences:
-            row = [model.divergence(selection, m, t) for t in range(len(model.hypotheses))]
-            self._divergences[key] = np.array(row, dtype=float)
-        return self._divergences[key]
+def _facet_rows(lists: Polytope, normals: Floats) -> Floats:
+    return np.column_stack([normals, lists.offsets, lists.outer_offsets])
 
 
-def check_nothing_needless(part: SubRegion) -> None:
-    """No listed vertex lies below the others' hull, and no listed facet follows from the others."""
-    lists = shortest_lists(part)
-    if lists.vertices is None:
-        return
-    vertices = lists.falling(lists.vertices)
-    claim(len(_tally(vertices)) == len(vertices), "it lists a vertex twice")
-    normals, solid = vertices[:0], np.zeros(0, np.int64)
-    if lists.facets is not None:
-        facets = lists.falling(lists.facets)
-        claim(len(_tally(facets[:, :-1])) == len(facets), "it lists a facet twice")
-        solid = np.flatnonzero(facets[:, -2] > 0)
-        normals = unit_normals(facets[solid]) * (lists.partial_sums(vertices).max(axis=0) > 0)
-    if (index := _needless(lists, vertices, normals)) is not None:
-        raise FalseProof(f"vertex {index} is no Pareto vertex: the others reach it")
-    if (index := _needless(lists, normals, vertices)) is not None:
-        raise FalseProof(f"facet {solid[index]} is no facet: the others imply it")
+def _tally(rows: Floats) -> Counter[bytes]:
+    # Adding 0 makes one zero of −0 and +0.
+    return Counter(row.tobytes() for row in rows + 0.0)
 
 
-def _needless(lists: Lists, rows: Floats, planes: Floats) -> int | None:
+def _is_feasible(part: SubRegion, model: Model, policy: Policy) -> bool:
+    if not isinstance(policy, Policy) or not (policy.model is model or policy.model == model):
+        return False
+    try:
+        policy.require_feasible()
+    except InputError:
+        return False
+    for row in (part.constraints.rows if part.constraints else None) or ():
+        weights = [*row.usage.values(), *(term.weight for term in row.frequencies)]
+        if row.load(policy) > row.bound + CURVED_AGREEMENT * max(map(abs, weights), default=0):
+            return False
+    return True
+
+
+def _needless(classes: Classes, rows: Floats, planes: Floats) -> int | None:
     """A row that lies below the hull of the other rows' orbits, if there is one.
 
     The rows are vertices and the planes facets h·x ≤ 1, or the other way round.
@@ -159,33 +266,77 @@ def _needless(lists: Lists, rows: Floats, planes: Floats) -> int | None:
         return None
     if not rows.any():
         return 0
-    [points] = scaled_to_one(lists.partial_sums(rows))
-    doubtful = ~_is_exposed(rows, planes)
-    hull = HullGauge(points, range(len(points)) if doubtful.any() else ())
-    for index in np.flatnonzero(doubtful).tolist():
+    [points] = scaled_to_one(classes.partial_sums(rows))
+    hull = hull_program(points)
+    for index in np.flatnonzero(~_is_exposed(rows, planes)).tolist():
         with hull.without(index):
             shares = hull.mixture(points[index])
-        if shares.sum() <= 1 + ROUNDING and (points[index] <= shares @ points + ROUNDING).all():
+        if shares.sum() <= 1 + NOISE and (points[index] <= shares @ points + NOISE).all():
             return int(index)
     return None
 
 
 def _is_exposed(rows: Floats, planes: Floats) -> Bools:
-    """Whether each row is alone the furthest along the mean of the planes that it lies on."""
+    """Whether each row is alone the furthest along the sum of the planes that it lies on. Such a
+    row is needed, which saves a linear program."""
     is_exposed = np.zeros(len(rows), dtype=bool)
-    step = max(1, SCORES_PER_STEP // max(len(rows), len(planes)))
+    step = max(1, PRODUCTS_PER_STEP // max(len(rows), len(planes)))
     for start in range(0, len(rows), step):
         some = rows[start : start + step]
         directions = ((some @ planes.T >= 1 - ACCURACY) @ planes) * (some > 0)
         own = (directions * some).sum(axis=1, keepdims=True)
-        as_far = directions @ rows.T >= own * (1 - ROUNDING)
+        as_far = directions @ rows.T >= own * (1 - NOISE)
         is_exposed[start : start + step] = as_far.sum(axis=1) == 1
     return is_exposed
 
 
-def _tally(rows: Floats) -> Counter[bytes]:
-    return Counter(map(_key, rows))
+def _traced_again(region: Region, views: Mapping[str, ViewProblem]) -> Mapping[str, SubRegion]:
+    """The parts that claim to be exact. Any other way to show a list whole costs as much."""
+    exact = tuple(
+        SubRegion.of(view, Outcome(Status.NOT_STORED))
+        for name, view in views.items()
+        if view.region.maker.is_exact and (part := region[name]).gap == part.common_floor == 0
+        if part.lists_vertices or part.lists_facets or part.orbits
+    )
+    try:
+        return Region(region.model, exact, unit=region.unit).view() if exact else {}
+    except EmptySliceError:
+        raise FalseClaimError("no policy reaches the exponents that are held") from None
 
 
-def _key(row: Floats) -> bytes:
-    return (row + 0.0).tobytes()  # Adding 0 makes one zero of −0 and +0.
+def _check_lists(part: SubRegion, traced: SubRegion | None, view: ViewProblem | None) -> None:
+    has_vertices, has_facets = part.lists_vertices, part.lists_facets
+    if part.orbits:  # `check_form` has tied the full lists to them.
+        if traced is None or traced.orbits is None:
+            raise FalseClaimError('"orbits" are given, but no rivals are interchangeable')
+        orbits = part.orbits.representatives, traced.orbits.representatives
+        check_same_set(part, *orbits, f"the orbits of {RETRACED}")
+    elif traced and traced.lists_vertices >= has_vertices and traced.lists_facets >= has_facets:
+        check_same_set(part, part.polytope, traced.polytope, RETRACED)
+    elif has_vertices and has_facets:
+        hull = Polytope.from_points(part.pareto_vertices)
+        check_same_set(part, part.polytope, hull, "the hull of the listed vertices")
+        if view is not None:
+            _check_outer_bound(part, view)
+    else:
+        claim(not (has_vertices or has_facets), f"it has a list that {RETRACED}, does not give")
+
+
+def _check_outer_bound(part: SubRegion, view: ViewProblem) -> None:
+    """No policy goes beyond any facet's outer offset."""
+    oracle, problem = view.oracle(), view.region
+    # Floors at the very most that can be had leave a sliver, which magnifies rounding.
+    is_sharp = problem.maker.is_exact and not view.common_floors
+    allowed = part.outer_offsets * (1 + (AGREEMENT if is_sharp else CURVED_AGREEMENT))
+    for start in range(0, len(allowed), oracle.batch_limit):
+        report_progress(f"{part.title}: checking facet {start + 1:,} of {len(allowed):,}")
+        some = slice(start, start + oracle.batch_limit)
+        best = oracle.maximize(part.normals[some]).points * problem.per_nat
+        is_within = ((best * part.normals[some]).sum(axis=1) <= allowed[some]).all()
+        claim(is_within, "the model reaches beyond the outer bound")
+
+
+def _polar_points(lists: Polytope, extent: Floats) -> Floats:
+    """Each facet as the h of h·x ≤ 1, where x runs to 1 on each axis. Facets that imply one another
+    are then points that lie below one another. A facet with offset 0 keeps its normal."""
+    return np.hstack([unit_normals(lists) * extent, lists.normals * (lists.offsets == 0)[:, None]])

@@ -11,8 +11,7 @@ import numpy as np
 
 from regionlab.model.file import save
 from regionlab.model.model import Model
-from regionlab.proof.random_draws import STYLES, Draw
-from regionlab.proof.random_kinds import KINDS
+from regionlab.proof.random_kinds import KINDS, STYLES, Draw
 from regionlab.proof.report import random_report
 from regionlab.proof.result import Verification
 from regionlab.proof.verification import verify

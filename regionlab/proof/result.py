@@ -4,10 +4,13 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
+from regionlab.geometry.symmetric import Classes
+from regionlab.programs.exact_set import ConstraintVertices
 from regionlab.proof.checker.sub_region import Proved
 from regionlab.proof.claims import orbit_size
 from regionlab.proof.comparison import HullComparison
-from regionlab.proof.constraint_vertices import ConstraintVertices
 from regionlab.proof.report import verification_report
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.files import PathLike, finite_or_none, write_file
@@ -173,14 +176,13 @@ def _route(part: dict[str, Any]) -> str:
 
 def _counts(part: dict[str, Any]) -> dict[str, int | None]:
     """Of the listed rows. With a symmetry, each stands for its orbit."""
-    position = {truth: j for j, truth in enumerate(part["axes"])}
     named = part.get("symmetry", {}).get("classes", [])
-    classes = [[position[truth] for truth in members] for members in named]
-    vertices = [orbit_size(vertex["point"], classes) for vertex in part["vertices"]]
-    facets = [orbit_size(facet["normal"], classes) for facet in part.get("facets", [])]
+    classes = Classes.by_name(part["axes"], named)
+    vertices = [orbit_size(np.array(vertex["point"]), classes) for vertex in part["vertices"]]
+    facets = [orbit_size(np.array(facet["normal"]), classes) for facet in part.get("facets", [])]
     return {
         "pareto_vertex_count": sum(vertices),
         "facet_count": sum(facets) if "facets" in part else None,
-        "vertex_orbit_count": len(vertices) if classes else None,
-        "facet_orbit_count": len(facets) if classes else None,
+        "vertex_orbit_count": len(vertices) if named else None,
+        "facet_orbit_count": len(facets) if named else None,
     }

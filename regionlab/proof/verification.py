@@ -3,21 +3,21 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from numbers import Real
 from typing import Any, TypeGuard
 
+from regionlab.geometry.enumeration import Allowance
 from regionlab.model.document import is_storable
 from regionlab.model.model import Model
 from regionlab.programs.constraints import AddedConstraints, Constraints, added_constraints
+from regionlab.programs.exact_set import constraint_vertices
 from regionlab.proof import claims
 from regionlab.proof.checker import check
 from regionlab.proof.checker.model import ExactModel
 from regionlab.proof.checker.reading import FalseProof
 from regionlab.proof.comparison import compare, relabelled
-from regionlab.proof.constraint_vertices import MAX_VERTICES, SECONDS, constraint_vertices
 from regionlab.proof.evidence.certificate import CertificateWriter
-from regionlab.proof.evidence.orders import suits_orders
+from regionlab.proof.evidence.policies import suits_orders
 from regionlab.proof.result import Enumeration, Proof, Verification
 from regionlab.region.compute import exponent_region
 from regionlab.region.problem import check_tolerance
@@ -32,6 +32,7 @@ from regionlab.support.spelling import option, spelt
 from regionlab.support.text import short_list
 from regionlab.support.tolerances import ACCURACY
 
+MAX_VERTICES, SECONDS = 50_000, 30.0
 ESTIMATED = "The laws are estimates. The proof takes them as exact."
 NON_ADAPTIVE = (
     "These are non-adaptive slices, which are smaller than the region that Theorem 1 defines, and "
@@ -99,7 +100,7 @@ def verify(
     region = given or exponent_region(bare, constraints=added, lists=False)
     if (declared, axes, hold) != (None, None, None) or not any(map(_has_lists, region.values())):
         region = region.view(declared, axes, hold, tolerance=tolerance)
-    if reasons := _false_claims(region, partial(claims.check_parts_fit, region)):
+    if reasons := _false_claim(claims.check_form, region):
         return Verification(reasons=reasons)
 
     walk_limits = max(max_vertices, MAX_VERTICES), max(vertex_seconds, SECONDS)
@@ -108,8 +109,7 @@ def verify(
     certificate = _written(writer, region)
     proof, reasons = _checked(certificate, allowed)
     if proof:
-        beyond = _check_beyond(proof, bare, writer.exact, given is not None)
-        reasons = _false_claims(region, beyond)
+        reasons = _false_claim(_check_beyond, region, proof, given is not None)
     result = Verification(reasons=reasons, proof=proof, caveats=_caveats(region))
     try:
         enumeration = _enumerated(region, proof, writer.exact, max_vertices, vertex_seconds)
@@ -212,34 +212,26 @@ def _checked(certificate: Any, allowed: float) -> tuple[Proof | None, tuple[str,
         return None, (f"The certificate fails: {flaw}.",)
 
 
-def _false_claims(region: Region, check_part: Callable[[SubRegion], None]) -> tuple[str, ...]:
-    for part in region.subregions:
-        try:
-            check_part(part)
-        except FalseProof as flaw:
-            return (f"The region makes a false claim: declare {part.declared}: {flaw}.",)
+def _false_claim(check_claims: Callable[..., None], *arguments: Any) -> tuple[str, ...]:
+    try:
+        check_claims(*arguments)
+    except claims.FalseClaimError as error:
+        return (f"The region makes a false claim: {error.reason}.",)
     return ()
 
 
-def _check_beyond(
-    proof: Proof, model: Model, exact: ExactModel, is_given: bool
-) -> Callable[[SubRegion], None]:
-    """A region that `is_given` may have been edited, so its policies and counts are checked too."""
-    policies = claims.PolicyCheck(exact)
-    entries = {entry["declared"]: entry for entry in proof.certificate["regions"]}
-
-    def check_part(part: SubRegion) -> None:
+def _check_beyond(region: Region, proof: Proof, is_given: bool) -> None:
+    """What a certificate does not hold. A region that `is_given` may have been edited, so its other
+    policies and its counts are checked too."""
+    for part, entry in zip(region.subregions, proof.certificate["regions"], strict=True):
         report_progress(f"Checking the lists: {part.title}")
-        entry = entries[part.declared]
-        claims.check_full_lists(part)
-        claims.check_bounds(part, proof.proved[part.declared])
-        if is_given and "copy_of" not in entry:
-            claims.check_nothing_needless(part)
-        is_left_out = entry.keys() & {"copy_of", "symmetry"} or suits_orders(model, part)
-        if is_given and is_left_out:
-            policies.check(part)
-
-    return check_part
+        with claims.claims_about(part.declared):
+            claims.check_by_certificate(part, proof.proved[part.declared])
+            if is_given and "copy_of" not in entry:
+                claims.check_nothing_needless(part)
+            is_left_out = entry.keys() & {"copy_of", "symmetry"} or suits_orders(region.model, part)
+            if is_given and is_left_out:
+                claims.check_policies(part, region.model, {})
 
 
 def _enumerated(
@@ -247,7 +239,9 @@ def _enumerated(
 ) -> Enumeration:
     if region.constraints or any(part.held for part in region.values()):
         raise TooLargeError("it is not used for slices, or under added constraints.")
-    listed = constraint_vertices(region.model, max_vertices=max_vertices, seconds=seconds)
+    if not all(part.lists_vertices for part in region.values()):
+        raise TooLargeError("the region's own vertices are too many to compare with it.")
+    listed = constraint_vertices(region.model, (), Allowance(max_vertices, seconds))
     entries = proof.certificate["regions"] if proof else []
     copies = {entry["declared"]: entry["copy_of"] for entry in entries if "copy_of" in entry}
     found = {m: compare(exact, listed, part) for m, part in region.items() if m not in copies}

@@ -15,7 +15,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from regionlab.geometry.hull import MAX_FACETS
-from regionlab.geometry.polytope import Polytope
 from regionlab.region.outcome import Direction, Outcome, Status
 from regionlab.region.problem import Effort, ViewProblem
 from regionlab.region.result import SubRegion
@@ -153,18 +152,17 @@ def _with_vertices(parts: dict[ViewProblem, SubRegion]) -> dict[ViewProblem, Sub
     """Plain views that have no lists, now with their vertices. Empty unless V_c is small."""
     if not parts:
         return {}
-    from regionlab.region.vertex_list import vertex_policies
+    from regionlab.region.vertex_list import candidate_vertices, pareto_images
 
     try:
-        candidates = vertex_policies(next(iter(parts)).region.model, MAX_IMAGES // len(parts))
+        candidates = candidate_vertices(next(iter(parts)).region.model, MAX_IMAGES // len(parts))
     except TooLargeError:
         return {}
     listed: dict[ViewProblem, SubRegion] = {}
     for view, part in parts.items():
         report_progress(f"Listing vertices without facets: {len(listed)} of {len(parts)} done")
-        vertices, policies = candidates.pareto_vertices(view)
         outcome = replace(part.outcome, direction=Direction.V_C)
-        listed[view] = SubRegion.of(view, outcome, Polytope(vertices, witnesses=policies))
+        listed[view] = SubRegion.of(view, outcome, pareto_images(candidates, view))
     return listed
 
 

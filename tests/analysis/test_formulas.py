@@ -12,7 +12,7 @@ import pytest
 import regionlab as rl
 from regionlab.analysis.formulas import formulas as module
 from regionlab.analysis.formulas.formulas import vertex_formulas
-from regionlab.analysis.formulas.rational_model import rational
+from regionlab.programs.exact_set import rational
 from tests.reference import model_path
 
 

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import regionlab as rl
-from regionlab.formats.region_claims import FalseClaimError
 from regionlab.formats.stored_region import region_from_json
+from regionlab.proof.claims import FalseClaimError
 from regionlab.region.document import to_json
 from tests.reference import model_path
 
@@ -100,8 +100,8 @@ FALSE_CLAIMS = {
     "not feasible": lambda d: first(d)["policies"][0][0].update(frequency=2),
     "facets are not": lambda d: first(d)["facets"].pop(1),
     "vertices are not|facets are not": drop_vertex,
-    "vertices are not": lambda d: add_vertex(d, 0.5),
-    "vertices are not those": lambda d: add_vertex(d, 1),
+    "is no Pareto vertex": lambda d: add_vertex(d, 0.5),
+    "a vertex twice": lambda d: add_vertex(d, 1),
     "below its offset": lambda d: first(d)["facets"][0].update(outer_offset=0),
     "beyond the gap": lambda d: first(d)["facets"][0].update(outer_offset=9),
     "vertices are not|outer bound": lambda d: d.update(unit="bits"),
@@ -115,6 +115,13 @@ def test_each_false_claim_is_named(case, message):
     FALSE_CLAIMS[message](document)
     with pytest.raises(FalseClaimError, match=message):
         region_from_json(document)
+
+
+def test_the_order_of_the_rows_is_no_claim():
+    document = stored("exact")
+    for key in "pareto_vertices", "policies", "facets":
+        first(document)[key].reverse()
+    assert region_from_json(document)["ok"].max_min == first(document)["max_min"]
 
 
 def test_an_inner_bound_cannot_pass_for_exact():

@@ -1,4 +1,7 @@
-"""Symmetric regions are proved by their orbits, and a symmetry is never taken on trust."""
+(
+    "does not reach"
+    """Symmetric regions are proved by their orbits, and a symmetry is never taken on trust."""
+)
 
 import math
 from dataclasses import replace
@@ -123,14 +126,15 @@ def test_full_lists_must_be_the_whole_orbits():
     result = rl.verify(edited(part, polytope=fewer, policies=part.policies[1:]), max_vertices=0)
     assert "vertices are not those that its orbits give" in result.reasons[0]
     swapped = [*part.policies][::-1]
-    assert "falls short" in rl.verify(edited(part, policies=swapped), max_vertices=0).reasons[0]
+    assert "does not reach" in rl.verify(edited(part, policies=swapped), max_vertices=0).reasons[0]
 
 
 def test_an_edited_copy_is_not_passed_as_its_original():
     region = rl.exponent_region(rl.anomaly_search(4, [0.2, 0.8]))
     *others, last = region.subregions
     larger = edited(last.orbits, pareto_vertices=1.01 * last.orbits.pareto_vertices)
-    altered = replace(region, subregions=(*others, replace(last, orbits=larger)))
+    last = edited(last, pareto_vertices=1.01 * last.pareto_vertices, orbits=larger)
+    altered = replace(region, subregions=(*others, last))
     assert "declare cell4: vertex 0" in rl.verify(altered).reasons[0]
 
 
@@ -152,4 +156,4 @@ def test_few_facets_of_many_vertices_are_proved_from_the_facets_side():
     rows = [np.delete(a, 7, axis=0) for a in (part.normals, part.offsets)]
     fewer = rl.Polytope(part.pareto_vertices, *rows)
     assert not rl.verify(edited(part, polytope=fewer, outer_offsets=rows[1]), max_vertices=0)
-    assert "falls short" in rl.verify(edited(part, policies=part.policies[::-1])).reasons[0]
+    assert "does not reach" in rl.verify(edited(part, policies=part.policies[::-1])).reasons[0]

@@ -154,7 +154,9 @@ def test_an_inner_bound_must_own_up_to_its_gap():
     model = rl.load(model_path("ladder/fleet-m3"))
     part = rl.exponent_region(model, tolerance=0.01).subregions[0]
     assert rl.verify(part, tolerance=0.01).verified
-    assert "states a gap of 0," in false_claim(edited(part, gap=0.0), 0.01)
+    assert "beyond the gap of 0" in false_claim(edited(part, gap=0.0), 0.01)
+    as_exact = edited(part, gap=0.0, outer_offsets=part.offsets)
+    assert "states a gap of 0," in false_claim(as_exact, 0.01)
     assert "cuts into" in false_claim(edited(part, outer_offsets=part.offsets), 0.01)
 
 

@@ -2,6 +2,5 @@
 
 The tracer gives each vertex a policy in floats. That policy shows which choices are made and which
 constraints bind, and so which face of the constraint set C reaches the vertex. `rules.py` lists
-pure rules on that face, `mixing.py` finds their shares in rational arithmetic, and `formulas.py`
-confirms the result and names it.
+pure rules on that face and finds their exact shares. `formulas.py` confirms and names the result.
 """

@@ -5,19 +5,24 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq
 
-from regionlab.analysis.formulas.mixing import exact_shares
-from regionlab.analysis.formulas.rational_model import RationalModel
 from regionlab.analysis.formulas.result import Formulas, VertexFormula
-from regionlab.analysis.formulas.rules import NOISE, RationalPolicy, mixed, pure_rules, totals
+from regionlab.analysis.formulas.rules import (
+    RationalPolicy,
+    exact_shares,
+    mixed,
+    pure_rules,
+    totals,
+)
 from regionlab.model.model import Selection
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
+from regionlab.programs.exact_set import RationalModel, rational
 from regionlab.programs.units import per_nat
 from regionlab.region.result import SubRegion
 from regionlab.support.errors import InputError, SolverError, TooLargeError
 from regionlab.support.progress import Progress, report_progress
 from regionlab.support.public import Kind, public
-from regionlab.support.tolerances import ACCURACY
+from regionlab.support.tolerances import ACCURACY, TIGHT
 
 # Python refuses to print an integer of more than 4,300 digits, and nobody could read one.
 MAX_DIGITS = 4000
@@ -52,7 +57,7 @@ def vertex_formulas(
     listed = orbits or part
     vertices, policies = listed.pareto_vertices, listed.policies
     added = part.constraints.rows if part.constraints else None
-    numbers = RationalModel(policies[0].model, added or ())
+    numbers = RationalModel(policies[0].model, added or (), rational)
     writer = _FormulaWriter(part, numbers)
     found = []
     for position, (vertex, policy) in enumerate(zip(vertices, policies, strict=True), start=1):
@@ -111,7 +116,7 @@ class _FormulaWriter:
         return None if shares is None else mixed(rules, shares)
 
     def _matters(self, sources: Selection, share: float) -> bool:
-        return bool((share * self._divergence(sources) > NOISE * self._part.extent).any())
+        return bool((share * self._divergence(sources) > TIGHT * self._part.extent).any())
 
     def _divergence(self, sources: Selection) -> Floats:
         """Against each axis, in the part's unit."""

@@ -1,4 +1,4 @@
-"""A policy as a mixture of pure rules, each of which has exact frequencies.
+"""A policy as a mixture of pure rules, each with exact frequencies and an exact share.
 
 A *rule* draws no lots: it makes one choice for each available set, or follows one priority order.
 """
@@ -12,14 +12,19 @@ from typing import TypeVar
 
 import numpy as np
 from flint import fmpq
+from scipy.optimize import nnls
 
-from regionlab.analysis.formulas.rational_model import RationalModel
+from regionlab.geometry.exact_simplex import minimize
 from regionlab.model.availability import ListedAvailability
 from regionlab.model.model import Selection
 from regionlab.model.policy import FrequencyPolicy, Policy, PriorityPolicy, priority_policy
+from regionlab.model.values import Floats
+from regionlab.programs.exact_set import RationalModel
+from regionlab.support.tolerances import TIGHT
 
-# A smaller share of the slots may be a solver's rounding.
-NOISE = 1e-11
+# A constraint binds if the float policy leaves less than this share of its terms' size unused.
+BINDING = 1e-10
+FEW_RULES = 32
 IDLE: Selection = ()
 
 Key = TypeVar("Key")
@@ -81,6 +86,49 @@ def totals(entries: Iterable[tuple[Key, fmpq]]) -> dict[Key, fmpq]:
     return {key: total for key, total in sums.items() if total}
 
 
+def exact_shares(
+    loads: Sequence[Sequence[fmpq]], bounds: Sequence[fmpq], guesses: Sequence[float]
+) -> list[fmpq] | None:
+    """Shares that sum to 1, meet every constraint, and leave least room in those that bind.
+
+    It is a linear program, since ties give more rules than equations, and degenerate vertices more
+    equations than rules. `loads[i][r]` is the left side of constraint i under rule r, and `guesses`
+    are the shares as floats. None if no mixture of these rules is feasible.
+    """
+    heights = np.array(loads, dtype=float)
+    sizes = np.abs(heights) @ guesses
+    binds = np.array(bounds, dtype=float) - heights @ guesses <= BINDING * sizes
+    kept = _enough_rules(heights[sizes > 0] / sizes[sizes > 0, None], np.array(guesses))
+    costs = [fmpq()] * len(kept)
+    matrix, limits = [[fmpq(1)] * len(kept), [fmpq(-1)] * len(kept)], [fmpq(1), fmpq(-1)]
+    for load, bound, is_binding in zip(loads, bounds, binds, strict=True):
+        entries = [load[rule] for rule in kept]
+        if is_binding:
+            costs = [cost - entry for cost, entry in zip(costs, entries, strict=True)]
+        if max(entries) > bound:
+            matrix.insert(-2, entries)
+            limits.insert(-2, bound)
+    # The shares sum to 1, so a constant added to every cost changes nothing.
+    least = min(costs)
+    shares = minimize([cost - least for cost in costs], matrix, limits)
+    if shares is None:
+        return None
+    by_rule = dict(zip(kept, shares, strict=True))
+    return [by_rule.get(rule, fmpq()) for rule in range(len(guesses))]
+
+
+def _enough_rules(heights: Floats, guesses: Floats) -> list[int]:
+    """Some rules whose mixtures include one with the guessed loads.
+
+    By Carathéodory's theorem one more than the constraints will do. Exact pivots among hundreds of
+    rules would take seconds.
+    """
+    if len(guesses) <= FEW_RULES:
+        return list(range(len(guesses)))
+    system = np.vstack([heights, np.ones(len(guesses))])
+    return list(np.flatnonzero(nnls(system, system @ guesses)[0]).tolist())
+
+
 def _choice_rules(
     numbers: RationalModel, policy: FrequencyPolicy, matters: Matters
 ) -> list[tuple[RationalPolicy, float]]:
@@ -109,6 +157,6 @@ def _with_idling(
 ) -> list[tuple[Selection, float]]:
     """Without noise, and with idling for what is left. Small shares go first, to keep their digits
     in a running sum."""
-    kept = [(chosen, p) for chosen, p in shares if p > NOISE or matters(chosen, p)]
+    kept = [(chosen, p) for chosen, p in shares if p > TIGHT or matters(chosen, p)]
     left = 1 - sum(p for _, p in kept)
-    return sorted(kept + [(IDLE, left)] * (left > NOISE), key=lambda entry: entry[1])
+    return sorted(kept + [(IDLE, left)] * (left > TIGHT), key=lambda entry: entry[1])

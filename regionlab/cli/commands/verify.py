@@ -126,10 +126,10 @@ def _deliver(
 
 
 def _verification(source: str, view: View, limits: Any) -> "Verification":
-    from regionlab.formats.region_claims import FalseClaimError
     from regionlab.formats.stored_region import region_from_json
     from regionlab.model.file import load
     from regionlab.model.model import Model
+    from regionlab.proof.claims import FalseClaimError
     from regionlab.proof.result import Verification
     from regionlab.proof.verification import is_certificate, verify, verify_certificate
     from regionlab.region.document import is_region

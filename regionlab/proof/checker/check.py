@@ -16,6 +16,7 @@ from regionlab.proof.checker.sub_region import Proved, Setting, SubRegionProof
 from regionlab.proof.checker.symmetry import Symmetries
 from regionlab.support.errors import located
 
+# Version 2 only added keys, so a certificate of version 1 is read as it is.
 FIRST_FORMAT, FORMAT = "regionlab.certificate/1", "regionlab.certificate/2"
 
 

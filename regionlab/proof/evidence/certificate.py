@@ -2,26 +2,30 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from regionlab.geometry.enumeration import feasible_bases
+from regionlab.geometry.enumeration import Allowance, Inequalities
+from regionlab.geometry.mixtures import mixtures_above
+from regionlab.geometry.polytope import Polytope
+from regionlab.geometry.symmetric import Classes
 from regionlab.model.document import model_to_json
 from regionlab.model.values import Floats
 from regionlab.programs.units import per_nat
 from regionlab.proof.checker import check, corners
 from regionlab.proof.checker.model import ExactModel
-from regionlab.proof.claims import is_relabelled
+from regionlab.proof.claims import is_relabelled, shortest_lists, unit_normals
 from regionlab.proof.comparison import divergence_table
-from regionlab.proof.evidence.exact_policies import PolicyRows, exact_policy
-from regionlab.proof.evidence.mixtures import Mixture, chamber_inequalities, mixtures_above
-from regionlab.proof.evidence.orders import single_orders
+from regionlab.proof.evidence.policies import PolicyRows, exact_policy, single_orders
 from regionlab.proof.evidence.prices import Pricer
-from regionlab.proof.evidence.triangulation import TooManySimplicesError, Triangulator
-from regionlab.proof.lists import Lists, shortest_lists, unit_normals
+from regionlab.proof.evidence.triangulation import (
+    TooManySimplicesError,
+    Triangulator,
+    as_pairs,
+    chamber_inequalities,
+)
 from regionlab.region.problem import RegionProblem
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.symmetry.orbits import Orbits
@@ -30,8 +34,6 @@ from regionlab.support.progress import report_progress
 
 # For a whole certificate, which then takes some hundreds of megabytes in memory.
 MAX_POLICY_NAMES = 20_000_000
-# What the first format lacks. A certificate that needs none of it keeps that format.
-LATER_KEYS = {"view", "constraints", "bases", "copy_of", "symmetry"}
 
 
 class CertificateWriter:
@@ -77,11 +79,7 @@ class CertificateWriter:
         body = self._head | {"regions": [entries[declared] for declared in self._region]}
         if any("mixtures" in entry for entry in entries.values()):
             body["bases"] = [sorted(basis) for basis in self._bases]
-        is_later = any(
-            LATER_KEYS & entry.keys() or "simplices" in entry.get("vertices", [{}])[0]
-            for entry in (body, *entries.values())
-        )
-        return {"format": check.FORMAT if is_later else check.FIRST_FORMAT} | body
+        return {"format": check.FORMAT} | body
 
     def _as_copy(self, part: SubRegion, originals: list[str]) -> dict[str, Any] | None:
         model = self._model
@@ -101,33 +99,33 @@ class CertificateWriter:
         return None
 
     def _evidence(self, part: SubRegion) -> dict[str, Any]:
-        lists = shortest_lists(part)
+        lists, classes = shortest_lists(part)
         try:
-            return self._evidence_for(part, lists)
+            return self._evidence_for(part, lists, classes)
         except TooManySimplicesError:
             if self._may_omit_facets and not part.held and not part.orbits:
                 # If V_c is too large as well, the first reason is the one to give.
                 with suppress(TooLargeError):
-                    return self._evidence_for(part, replace(lists, facets=None))
+                    return self._evidence_for(part, lists.replace(normals=None), classes)
             raise
 
-    def _evidence_for(self, part: SubRegion, lists: Lists) -> dict[str, Any]:
+    def _evidence_for(self, part: SubRegion, lists: Polytope, classes: Classes) -> dict[str, Any]:
         report_progress(f"Writing the certificate: {part.title}")
-        assert lists.vertices is not None
-        vertices = [{"point": point} for point in lists.vertices.tolist()]
+        vertices = [{"point": point} for point in lists.pareto_vertices.tolist()]
         entry: dict[str, Any] = {"vertices": vertices}
         held = {truth: level / per_nat(part.unit) for truth, level in part.held.items()}
         if held:
             entry["held"] = held
-        if lists.facets is None:
-            entry["mixtures"] = self._mixtures(part, lists.vertices)
+        if not lists.lists_facets:
+            entry["mixtures"] = self._mixtures(part, lists.pareto_vertices)
         else:
-            facets = [{"normal": row[:-2], "offset": row[-2]} for row in lists.facets.tolist()]
+            rows = zip(lists.normals.tolist(), lists.offsets.tolist(), strict=True)
+            facets = [{"normal": normal, "offset": offset} for normal, offset in rows]
             entry["facets"] = facets
-            points, normals = lists.vertices, unit_normals(lists.facets)
+            points, normals = lists.pareto_vertices, unit_normals(lists)
             if part.orbits:
-                points = lists.partial_sums(lists.falling(points))
-                normals, entry["chamber"] = chamber_inequalities(lists, points, normals)
+                points = classes.partial_sums(points)
+                normals, entry["chamber"] = chamber_inequalities(classes, points, normals)
                 entry["symmetry"] = self._symmetry(part.orbits)
             # Before the policies, since this is where a region turns out to be too large.
             self._triangulator.add_simplices(
@@ -136,7 +134,7 @@ class CertificateWriter:
             index = self._model.hypothesis_index
             levels = {index(truth): level for truth, level in held.items()}
             prices = self._pricer.of_facets(
-                index(part.declared), [*map(index, part.axes)], levels, lists.facets
+                index(part.declared), [*map(index, part.axes)], levels, lists.normals, lists.offsets
             )
             for facet, priced in zip(facets, prices, strict=True):
                 facet["prices"] = priced
@@ -148,10 +146,10 @@ class CertificateWriter:
         swaps = [_moves(self._model.sources, swap.sources) for swap in orbits.swaps]
         return {"classes": [list(members) for members in orbits.classes], "swaps": swaps}
 
-    def _policies(self, part: SubRegion, lists: Lists) -> list[PolicyRows]:
+    def _policies(self, part: SubRegion, lists: Polytope) -> list[PolicyRows]:
         spelt_out = []
         for index, order in enumerate(single_orders(self._model, part, lists)):
-            spelt_out.append(rows := order or lists.policies[index].to_json())
+            spelt_out.append(rows := order or lists.witnesses[index].to_json())
             self._names_left -= sum(len(row.get("available") or row["priority"]) for row in rows)
             if self._names_left < 0:
                 raise TooLargeError(
@@ -181,9 +179,9 @@ class CertificateWriter:
     @cached_property
     def _bases(self) -> dict[frozenset[int], Any]:
         matrix, limits = corners.inequalities(self.exact, corners.coordinates(self.exact))
-        return feasible_bases(matrix, limits, *self._walk_limits)
+        return dict(Inequalities(matrix, limits).bases(Allowance(*self._walk_limits)))
 
-    def _mixtures(self, part: SubRegion, vertices: Floats) -> list[Mixture]:
+    def _mixtures(self, part: SubRegion, vertices: Floats) -> list[Any]:
         selections = [selection for _, selection in corners.coordinates(self.exact)]
         gains = divergence_table(self.exact, selections, part)
         images = np.zeros((len(self._bases), len(part.axes)))
@@ -191,7 +189,7 @@ class CertificateWriter:
             for column in (k for k in corner if k < len(selections)):
                 image += float(corner[column]) * gains[column]
         report_progress(f"Placing V_c's images: {part.title}")
-        return mixtures_above(images, vertices)
+        return [*map(as_pairs, mixtures_above(images, vertices))]
 
 
 def _moves(names: Sequence[str], images: Sequence[int]) -> dict[str, str]:

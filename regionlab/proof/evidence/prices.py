@@ -47,9 +47,10 @@ class Pricer:
         m: int,
         axes: list[int],
         held: Mapping[int, float],
-        facets: Floats,
+        normals: Floats,
+        offsets: Floats,
     ) -> Iterator[Prices]:
-        """`held` are a slice's levels in nats, by truth. `facets` are as in `Lists`."""
+        """`held` are a slice's levels in nats, by truth."""
         oracle = self._maker([(m, t) for t in axes], {(m, t): e for t, e in held.items()})
         labels = [*self._labels, *({"held": self._exact.hypotheses[t]} for t in held)]
 
@@ -58,22 +59,23 @@ class Pricer:
             levels = {theta: arb(number(level)) for theta, level in held.items()}
             return DualBounds(self._exact, m, axes, levels)
 
-        for start in range(0, len(facets), oracle.batch_limit):
-            batch = facets[start : start + oracle.batch_limit]
-            optima = oracle.maximize(batch[:, :-2])
+        for start in range(0, len(normals), oracle.batch_limit):
+            batch = slice(start, start + oracle.batch_limit)
+            optima = oracle.maximize(normals[batch])
             if held and not self._exact.added:
-                optima = self._repriced(m, [*axes, *held], batch[:, :-2], optima)
-            for facet, prices, bound in zip(batch, _all_prices(optima), optima.bounds, strict=True):
+                optima = self._repriced(m, [*axes, *held], normals[batch], optima)
+            rows = normals[batch], offsets[batch], _all_prices(optima), optima.bounds
+            for normal, offset, prices, bound in zip(*rows, strict=True):
                 charge = (prices[: len(self._costs)] @ self._costs).max()
                 if charge <= HARMLESS_CHARGE * bound and not prices[len(self._costs) :].any():
                     yield _named(labels, prices)
                     continue
                 choices = [_named(labels, prices * (1 + markup)) for markup in MARKUPS]
-                if facet[-2] == 0 and self._exact.added:
-                    choices.append(self._of_flat((m, axes[facet[:-2].argmax()])))
-                normal = [*map(number, facet[:-2].tolist())]
+                if offset == 0 and self._exact.added:
+                    choices.append(self._of_flat((m, axes[normal.argmax()])))
+                weights = [*map(number, normal.tolist())]
                 with precision():
-                    proved = [float(bounds().bound(normal, choice)) for choice in choices]
+                    proved = [float(bounds().bound(weights, choice)) for choice in choices]
                 yield choices[np.argmin(proved)]
 
     def _repriced(self, m: int, truths: list[int], normals: Floats, optima: Optima) -> Optima:

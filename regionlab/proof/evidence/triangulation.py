@@ -6,7 +6,11 @@ from typing import Any
 import numpy as np
 
 from regionlab.geometry.hull import Hull
+from regionlab.geometry.mixtures import Mixture, mixtures_above
+from regionlab.geometry.polytope import hull_of
+from regionlab.geometry.symmetric import Classes
 from regionlab.model.values import Floats, Ints
+from regionlab.proof.claims import PRODUCTS_PER_STEP, unit_normals
 from regionlab.support.errors import TooLargeError
 
 # For a whole certificate, which then takes some hundreds of megabytes in memory.
@@ -15,13 +19,31 @@ MAX_SIMPLICES = 1_000_000
 SPARE_SIMPLICES, SIMPLICES_PER_FACET = 50_000, 20
 # Up to this many vertices, triangulating them is cheap however few the facets are.
 FEW_VERTICES = 100
-SCORES_PER_STEP = 4_000_000
 
 Entries = list[dict[str, Any]]
 
 
 class TooManySimplicesError(TooLargeError):
     """A sub-region cannot be proved by its facets."""
+
+
+def chamber_inequalities(classes: Classes, sums: Floats, normals: Floats) -> tuple[Floats, Entries]:
+    """The u of each inequality u·s ≤ 1 of the chamber, and their entries in the certificate.
+
+    `sums` are the vertices' partial sums s, and `normals` the facets h·e ≤ 1, one for each orbit.
+    Each entry has the mixture of facets that implies it, for `checker/chamber.py`.
+    """
+    chamber = hull_of(sums)
+    weights = unit_normals(chamber)[chamber.offsets > 0]
+    in_sums = classes.partial_sums(classes.falling_weights(weights))
+    pairs = zip(
+        weights.tolist(), mixtures_above(in_sums, classes.partial_sums(normals)), strict=True
+    )
+    return weights, [{"weights": u, "implied_by": as_pairs(mixture)} for u, mixture in pairs]
+
+
+def as_pairs(mixture: Mixture) -> list[list[float]]:
+    return [[row, share] for row, share in mixture.items()]
 
 
 class Triangulator:
@@ -69,7 +91,7 @@ class Triangulator:
         # on any plane, so the highest sum fits best.
         generators = np.vstack([points, -len(live) * np.eye(len(live))[::-1]])
         renumbered = np.concatenate([np.arange(len(points)), -1 - live[::-1]])
-        step = max(1, SCORES_PER_STEP // max(len(planes), len(live) ** 2))
+        step = max(1, PRODUCTS_PER_STEP // max(len(planes), len(live) ** 2))
         for start in range(0, len(simplices), step):
             some = simplices[start : start + step]
             owners = solid[(generators[some].sum(axis=1).clip(0) @ planes.T).argmax(axis=1)]

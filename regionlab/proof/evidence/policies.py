@@ -1,23 +1,55 @@
-"""Policies that meet added rows exactly, which one in floats does only up to rounding.
-
-The frequencies are read as fractions. Time is then shifted, within an available set or among the
-priority orders, until every row holds. The steps are the simplex method's, begun from that point.
-"""
+"""The policies of a certificate: short ones where they can be, and exact ones under added rows."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from flint import fmpq
 
+from regionlab.geometry.exact_simplex import minimize
+from regionlab.geometry.polytope import Polytope
+from regionlab.model.model import Model
 from regionlab.proof.checker.model import ExactModel, Row
 from regionlab.proof.checker.policies import order_rates
 from regionlab.proof.checker.reading import number
+from regionlab.proof.claims import unit_normals
+from regionlab.region.result import SubRegion
+from regionlab.support.tolerances import ACCURACY, NOISE
 
+FEW_SETS = 16
 # A policy that needs more of its slots shifted than this is wrong, and is left for the checker.
 MOST_SHIFTED = fmpq(1, 10**8)
 
 PolicyRows = list[dict[str, Any]]
+
+
+def suits_orders(model: Model, part: SubRegion) -> bool:
+    """With no budget one priority order reaches a vertex, where the region's own policy spells out
+    a row for each of up to a thousand available sets."""
+    is_free = not (model.budgets or part.constraints or part.held)
+    return is_free and model.has_priority_policies and model.availability.set_count > FEW_SETS
+
+
+def single_orders(model: Model, part: SubRegion, lists: Polytope) -> Iterator[PolicyRows | None]:
+    """For each vertex, an order that reaches it, or None if none was found.
+
+    The sources are ranked by their gain along the sum of the facets that meet at the vertex.
+    """
+    if not lists.lists_facets or not part.axes or not suits_orders(model, part):
+        yield from [None] * len(lists.pareto_vertices)
+        return
+    m, *axes = map(model.hypothesis_index, [part.declared, *part.axes])
+    gains = model.pair_divergences([(m, theta) for theta in axes])
+    gains = np.where(np.isfinite(gains), gains, 0)  # Such a source is never up.
+    normals, rounding = unit_normals(lists), NOISE * lists.extent
+    for vertex in lists.pareto_vertices:
+        gain = gains @ normals[normals @ vertex >= 1 - ACCURACY].sum(axis=0)
+        order = np.argsort(-gain, kind="stable")
+        reached = model.availability.priority_usage(order, model.max_sources or 0) @ gains
+        rows = [{"priority": list(model.source_names(order.tolist())), "probability": 1}]
+        yield rows if (vertex <= reached + rounding).all() else None
 
 
 @dataclass
@@ -32,7 +64,9 @@ class _Way:
 def exact_policy(model: ExactModel, policy: PolicyRows, others: list[PolicyRows]) -> PolicyRows:
     """A policy next to this one that lies in C exactly, or this one if there is none.
 
-    Where its own rows are not enough for that, it may borrow those of the `others`.
+    The frequencies are read as fractions, and as little time as possible is shifted, within an
+    available set or among the priority orders, until every row holds. Where its own rows are not
+    enough for that, it may borrow those of the `others`.
     """
     for spare in [], others:
         mended = _mended(model, policy, [row for other in spare for row in other])
@@ -53,15 +87,20 @@ def _mended(model: ExactModel, policy: PolicyRows, spare: PolicyRows) -> PolicyR
     shifts = []
     for ways in by_set:
         main = max(ways, key=lambda way: way.amount)
-        shifts += [(main, way) for way in ways if way is not main]
-    shifts.sort(key=lambda shift: shift[0].amount, reverse=True)
-    tableau = [[way.loads[i] - main.loads[i] for main, way in shifts] for i in range(len(rows))]
-    amounts = _feasible_amounts(tableau, slacks, [way.amount for _, way in shifts])
+        shifts += [(main, way) for way in ways if way is not main and main.amount]
+    # A way that is in use can give time too, up to all that it has.
+    givers = [(way, main) for main, way in shifts if way.amount]
+    shifts = givers + shifts
+    matrix = [[to.loads[i] - source.loads[i] for source, to in shifts] for i in range(len(rows))]
+    matrix += [[fmpq(int(k == j)) for k in range(len(shifts))] for j in range(len(givers))]
+    # Time costs more where there is little of it, so that no rare set is emptied.
+    costs = [1 / source.amount for source, _ in shifts]
+    amounts = minimize(costs, matrix, [*slacks, *(way.amount for way, _ in givers)])
     if amounts is None:
         return None
-    for (main, way), amount in zip(shifts, amounts, strict=True):
-        shifted += abs(amount - way.amount)
-        main.amount, way.amount = main.amount + way.amount - amount, amount
+    for (source, to), amount in zip(shifts, amounts, strict=True):
+        shifted += amount
+        source.amount, to.amount = source.amount - amount, to.amount + amount
     if shifted > MOST_SHIFTED or any(way.amount < 0 for way in every):
         return None
     return [
@@ -111,39 +150,3 @@ def _loads(
 
 def _share_key(entry: dict[str, Any]) -> str:
     return "probability" if "priority" in entry else "frequency"
-
-
-def _feasible_amounts(
-    tableau: list[list[fmpq]], slacks: list[fmpq], amounts: list[fmpq]
-) -> list[fmpq] | None:
-    """Amounts ≥ 0 that leave every slack ≥ 0. Raising amount j by 1 lowers slack i by [i][j].
-
-    Each pivot sets a negative variable to 0. Amounts that are positive enter first, since they can
-    move either way; after them, the rule of the least index keeps the pivots from cycling.
-    """
-    values = [*amounts, *slacks]
-    outside, basic = list(range(len(amounts))), list(range(len(amounts), len(values)))
-    while negative := [i for i, variable in enumerate(basic) if values[variable] < 0]:
-        i = min(negative, key=basic.__getitem__)
-        row = tableau[i]
-        useful = [j for j, v in enumerate(outside) if row[j] < 0 or (row[j] and values[v])]
-        if not useful:
-            return None
-        j = max(useful, key=lambda j: (abs(row[j]) * values[outside[j]], -outside[j]))
-        step = values[basic[i]] / row[j]
-        values[outside[j]] += step
-        for variable, other in zip(basic, tableau, strict=True):
-            values[variable] -= other[j] * step
-        _pivot(tableau, i, j)
-        basic[i], outside[j] = outside[j], basic[i]
-    return values[: len(amounts)]
-
-
-def _pivot(tableau: list[list[fmpq]], i: int, j: int) -> None:
-    """Exchange the variable of row i with that of column j."""
-    pivot, tableau[i][j] = tableau[i][j], fmpq(1)
-    tableau[i] = [entry / pivot for entry in tableau[i]]
-    for k, row in enumerate(tableau):
-        if k != i and (factor := row[j]):
-            row[j] = fmpq(0)
-            tableau[k] = [entry - factor * x for entry, x in zip(row, tableau[i], strict=True)]
