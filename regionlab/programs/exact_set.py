@@ -198,7 +198,7 @@ def constraint_vertices(
         _refuse_many_pure_vertices(polytope, len({up for up, _ in choices}), allowance.vertices)
         points, tally = list_vertices(polytope, allowance, asks_cddlib=not for_tracing)
     vertices = [{k: Fraction(int(x.p), int(x.q)) for k, x in point.items()} for point in points]
-    vertices.sort(key=lambda vertex: (len(vertex), *vertex))
+    vertices.sort(key=lambda vertex: (len(vertex), *vertex, *vertex.values()))
     coordinates = tuple(Coordinate(*map(model.source_names, choice)) for choice in choices)
     return ConstraintVertices(coordinates, tuple(vertices), tally)
 

@@ -99,11 +99,14 @@ class Draw:
             return Poisson(4 * self.with_zero(self.parameters(count)) * scale)
         if family == "exponential":
             return Exponential(self.parameters(count) * scale)
-        table = self.parameters(count, count) * scale * (self.rng.random((count, count)) > 0.2)
+        table = self.parameters(count, count) * scale
+        # Each hypothesis takes the law of the first one, itself at the latest, that it is like.
+        is_like = (self.rng.random((count, count)) < 0.1) | np.eye(count, dtype=bool)
+        laws = is_like.argmax(axis=1)
         if self.happens(0.1):
             table[0, -1] = np.inf
         np.fill_diagonal(table, 0)
-        return Divergences(table)
+        return Divergences(table[np.ix_(laws, laws)])
 
     def joint_law(self, count: int, width: int) -> Law:
         if self.happens(0.5):

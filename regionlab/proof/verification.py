@@ -272,7 +272,7 @@ def _obstacle(model: Model, added: AddedConstraints | None) -> str:
     if added.is_linear:
         return (
             "A certificate holds only rows on the usage and the frequencies, and the added "
-            "constraints are too large to be turned into those. Write them as such rows."
+            "constraints cannot be turned into such rows and confirmed. Write them as plain rows."
         )
     return (
         "Proposition 1 does not apply: an added constraint is curved, so the region need not be a "
