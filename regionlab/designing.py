@@ -37,6 +37,7 @@ def design(
     data: Data | None = None,
     label: str | int | None = None,
     labels: Data | None = None,
+    unit: str | int | None = None,
     header: bool | None = None,
     sheet: str | None = None,
     separator: str | None = None,
@@ -69,6 +70,7 @@ def design(
         data: A table of labelled cases. By default it is the one that the model was fitted to.
         label: Its column of classes, if that is not the one that the model records.
         labels: For a long table, the table of items and their classes.
+        unit: Which cases count as one, as for `fit`. By default the fit or the table decides.
         header, sheet, separator, decimal: How `data` is laid out, as for `fit`.
         trust_laws: Take a fitted model's laws for the true ones, and use no cases.
         calibrate: For known laws: lower the thresholds until simulated errors meet the targets.
@@ -102,7 +104,7 @@ def design(
         [rule],
         trust_laws=trust_laws,
         choices={"prior": prior, "minimize": minimize, "seed": seed},
-        cases={"data": data, "label": label, "labels": labels, **layout},
+        cases={"data": data, "label": label, "labels": labels, "unit": unit, **layout},
         simulation={"calibrate": calibrate, "under": under, **running},
     ).first
 
@@ -145,6 +147,7 @@ def compare_errors(
     data: Data | None = None,
     label: str | int | None = None,
     labels: Data | None = None,
+    unit: str | int | None = None,
     header: bool | None = None,
     sheet: str | None = None,
     separator: str | None = None,
@@ -157,7 +160,7 @@ def compare_errors(
     Args:
         model: A fitted model or the result of `fit`; or any model, with `data`.
         errors: A list of errors, each as for `design`.
-        prior, rule, minimize, data, label, labels, seed, progress: As for `design`.
+        prior, rule, minimize, data, label, labels, unit, seed, progress: As for `design`.
         header, sheet, separator, decimal: How `data` is laid out, as for `fit`.
 
     Returns:
@@ -166,15 +169,15 @@ def compare_errors(
     Raises:
         UnreachableError: Every error is refused.
     """
-    from regionlab.fitting.promises.calibration import Calibration
-    from regionlab.fitting.promises.tables import labelled_table
-    from regionlab.fitting.recipe import checked_layout
+    from regionlab.fitting.promises.calibration import Calibration, labelled_table
+    from regionlab.tables.recipe import checked_layout
 
     laws = _laws_of(model)
     if not len(errors):
         raise InputError("errors: the list is empty. Give some, such as [0.1, 0.05].")
     layout = checked_layout(header, sheet, separator, decimal)
     table = labelled_table(model, data, label, labels, layout)
+    table = table if unit is None else table.with_unit(unit)
     calibration = Calibration(laws, table, prior=prior, rule=rule, minimize=minimize, seed=seed)
     return calibration.trade_off(errors)
 

@@ -18,6 +18,13 @@ Label = Annotated[
 Labels = Annotated[
     Path | None, typer.Option(help="For a long table: a table of items and their classes.")
 ]
+Unit = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN|row|'N rows'",
+        help="Which cases are held out together and count as one. By default the table decides.",
+    ),
+]
 Header = Annotated[
     bool | None, typer.Option("--header/--no-header", help="Whether columns have names.")
 ]

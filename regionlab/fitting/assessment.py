@@ -1,6 +1,5 @@
 """Each exponent that the fitted model promises, beside the evidence for it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,8 +7,7 @@ import numpy as np
 
 from regionlab.analysis.queries.solve import optimize
 from regionlab.fitting import bootstrap
-from regionlab.fitting.dependence import Dependence, find_dependence
-from regionlab.fitting.held_out import cross_validate
+from regionlab.fitting.held_out import Dependence, cross_validate, find_dependence
 from regionlab.fitting.sample import Sample
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
@@ -28,8 +26,8 @@ class ExponentEstimate:
         interval: For what the true laws would promise. None without replicates.
         drift: The mean log-likelihood ratio per slot on held-out cases of `declared`.
         delivered: The exponent that this statistic attains against held-out cases of `truth`.
-        extrapolated: One reading is promised an error rarer than one in the truth's cases,
-            which those cases cannot confirm.
+        extrapolated: One reading is promised an error rarer than one in the truth's units,
+            which those cannot confirm.
     """
 
     declared: str
@@ -72,19 +70,13 @@ class Assessment:
         }
 
 
-def resampled(sample: Sample, count: int) -> Iterator[Model]:
-    for done, model in enumerate(sample.replicates(count)):
-        report_progress(f"Bootstrap replicate {done + 1} of {count}")
-        yield model
-
-
 def assess(sample: Sample, model: Model, *, replicates: int, level: float) -> Assessment:
     report_progress("Finding the max-min policy")
     names, point = model.hypotheses, optimize(model)
     held_out = cross_validate(sample)
     dependence = tuple(find_dependence(sample, point.policies, point.exponents))
     busy = np.array([min(policy.usage().sum(), 1) for policy in point.policies])
-    checkable = busy[:, None] * np.log(np.bincount(sample.data.cases.truths))
+    checkable = busy[:, None] * np.log(sample.unit_counts)
     tilts = held_out.tilts.copy()
     for found in dependence:
         pair = model.pair_index((found.declared, found.truth))
@@ -124,7 +116,7 @@ def _intervals(sample: Sample, promised: Floats, replicates: int, level: float) 
     def promise(model: Model) -> Floats:
         return _by_rival(max_min_points(model))
 
-    points = np.array([*map(promise, resampled(sample, replicates))])
+    points = np.array([*map(promise, sample.replicates(replicates))])
     low, high = bootstrap.interval(promised, promise(sample.less_smoothed()), points, level)
     if len(promised) > 2:
         # Unlike the least exponent, a pair's jumps when the policy does. Reflection then points
@@ -136,8 +128,5 @@ def _intervals(sample: Sample, promised: Floats, replicates: int, level: float) 
 
 def _by_rival(table: np.ndarray) -> np.ndarray:
     """From [declared, truth] to [declared, each rival and then the least]."""
-    return _with_least(table[~np.eye(len(table), dtype=bool)].reshape(len(table), -1))
-
-
-def _with_least(by_rival: Floats) -> Floats:
+    by_rival = table[~np.eye(len(table), dtype=bool)].reshape(len(table), -1)
     return np.column_stack([by_rival, by_rival.min(axis=1)])

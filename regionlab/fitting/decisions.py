@@ -2,28 +2,59 @@
 
 import re
 from dataclasses import asdict, dataclass
+from enum import Enum, StrEnum, auto
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from regionlab.fitting.classes import code_option
-from regionlab.fitting.identifiers import are_dates, identifier_sign
-from regionlab.fitting.observations import Observations
+from regionlab.fitting.cases import Observations
 from regionlab.model.values import LARGEST_NUMBER, Floats, Ints
 from regionlab.support.errors import InputError
 from regionlab.support.spelling import option
-from regionlab.tables.cells import as_categories
-from regionlab.tables.names import tidy
-from regionlab.tables.numbers import FEW_VALUES
+from regionlab.tables.columns import FEW_VALUES, Column, as_categories
+from regionlab.tables.recipe import code_option
+from regionlab.tables.text import Measure, is_number, tidy
 
-CATEGORICAL, GAUSSIAN, BINNED, LEFT_OUT = "categorical", "gaussian", "binned", "left out"
 # Numbers are categories up to `FEW_VALUES`, and up to this many if each has enough rows.
 MOST_NUMERIC_CATEGORIES, ROWS_PER_VALUE = 32, 50
 MOST_TEXT_CATEGORIES, MAX_CATEGORIES = 100, 1000
 # A measurement is binned if a class departs from normal by this many standard errors and by
 # more than these amounts.
 SHAPE_SCORE, TOLERATED_SKEWNESS, TOLERATED_KURTOSIS = 3.5, 0.2, 0.4
+# Measurements thin out toward an end of their range, by at least this factor. Numberings do not.
+THINNING = 4
+
+_COUNTER = r"index|idx|row|rowname|key|serial|no|nr|obs"
+_HOLDER = r"subject|patient|participant|respondent|customer|user|item|case|record|sample"
+_NUMBERED = r" ?(id|no|nr|num|number|code)?"
+_ID_NAME = re.compile(r"(.* )?(id|uuid|guid)|id .*|unnamed 0")
+_TIME_NAME = re.compile(r"t|time ?(stamp)?|date ?(time)?|elapsed.*|(second|minute|hour|day|week)s?")
+_MONTH = r"(\d\d?|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)"
+_DATE = re.compile(
+    rf"(\d{{4}}[-/.]{_MONTH}[-/.]\d\d?|\d\d?[-/. ]{_MONTH}[-/. ]\d\d(\d\d)?"
+    rf"|{_MONTH} \d\d?, \d{{4}})([ T]\d\d?:\d\d.*)?",
+    re.IGNORECASE,
+)
+
+
+class Kind(StrEnum):
+    """What a column becomes."""
+
+    CATEGORICAL = "categorical"
+    GAUSSIAN = "gaussian"
+    BINNED = "binned"
+    POOLED = "pooled"
+    LEFT_OUT = "left out"
+
+
+class Naming(Enum):
+    """What a column's name suggests."""
+
+    IDENTIFIER = auto()
+    COUNTER = auto()
+    TIME = auto()
+    OTHER = auto()
 
 
 @dataclass(frozen=True)
@@ -32,13 +63,14 @@ class Decision:
 
     Attributes:
         column: Its name.
-        kind: "categorical", "gaussian", "binned" or "left out".
+        kind: "categorical", "gaussian", "binned" or "left out"; or "pooled" for a rater who is
+            no source of the model, but takes the law of all raters in a test.
         reason: Why, in words.
         seen: The share of the rows that have a reading. None for a column that was never read.
     """
 
     column: str
-    kind: str
+    kind: Kind
     reason: str
     seen: float | None = None
 
@@ -47,52 +79,62 @@ class Decision:
 
 
 def decide(
-    name: str, column: pd.Series, data: Observations, *, wanted: str | None, min_count: int
+    name: str, cleaned: Column, data: Observations, *, wanted: Kind | None, min_count: int
 ) -> Decision:
     """`wanted` is the kind that the user asked for, if any."""
 
-    def decision(kind: str, reason: str) -> Decision:
+    def decision(kind: Kind, reason: str) -> Decision:
         return Decision(name, kind, reason, len(column) / len(data.truths))
 
+    column = cleaned.cells
     truths = data.truths[column.index]
     distinct = column.nunique()
     if distinct < 2:
-        return decision(LEFT_OUT, "constant" if distinct else "empty")
+        return decision(Kind.LEFT_OUT, "constant" if distinct else "empty")
     if wanted is None and data.table.is_wide:
         if are_dates(column):
-            return decision(LEFT_OUT, "dates")
+            return decision(Kind.LEFT_OUT, "dates")
         if sign := identifier_sign(name, column, distinct, truths):
-            return decision(LEFT_OUT, f"an identifier: {sign}")
+            return decision(Kind.LEFT_OUT, f"an identifier: {sign}")
     counts = np.bincount(truths, minlength=len(data.hypotheses))
     if counts.min() < min_count:
         rarest = data.hypotheses[counts.argmin()]
-        return decision(LEFT_OUT, f"too rare: {counts.min()} of {min_count} rows under {rarest}")
-    if wanted == CATEGORICAL:
+        return decision(
+            Kind.LEFT_OUT, f"too rare: {counts.min()} of {min_count} rows under {rarest}"
+        )
+    if wanted == Kind.CATEGORICAL:
         if distinct > MAX_CATEGORIES:
             raise InputError(
                 f"{distinct:,} categories are past the limit of {MAX_CATEGORIES:,}. "
                 f"Merge some, or use {option('binned')} for numbers."
             )
-        return decision(CATEGORICAL, "as asked")
+        return decision(Kind.CATEGORICAL, "as asked")
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = as_categories(column)
         names = column.cat.categories
-        is_number = pd.to_numeric(names, errors="coerce").notna() & (names.str.casefold() != "inf")
-        if wanted is not None or is_number.sum() > max(FEW_VALUES, len(names) / 2):
-            raise _not_a_number(name, column[~is_number[column.cat.codes]], data)
+        is_numeric = np.array([is_number(_without_limit(text)) for text in names])
+        if wanted is not None or is_numeric.sum() > max(FEW_VALUES, len(names) / 2):
+            raise _not_a_number(name, column[~is_numeric[column.cat.codes]], data)
         return decision(*_kind_of_text(column))
     values = column.to_numpy()
     if np.abs(values).max() > LARGEST_NUMBER:
         raise _not_a_number(name, column[np.abs(values) > LARGEST_NUMBER], data)
+    if cleaned.limits and wanted is Kind.GAUSSIAN:
+        raise InputError(
+            "cells such as <0.1 give only a limit, which no Gaussian law can weigh. "
+            f"Name the column in {option('binned')}."
+        )
+    if cleaned.limits:
+        return decision(Kind.BINNED, "some cells give only a limit")
     if wanted is not None:
         return decision(wanted, "as asked")
     most = np.clip(len(values) // ROWS_PER_VALUE, FEW_VALUES, MOST_NUMERIC_CATEGORIES)
     if distinct <= min(most, len(values) / 2):
-        return decision(CATEGORICAL, f"{distinct} different numbers")
+        return decision(Kind.CATEGORICAL, f"{distinct} different numbers")
     for position, hypothesis in enumerate(data.hypotheses):
-        if fault := _departure_from_normal(values[truths == position]):
-            return decision(BINNED, f"{fault} under {hypothesis}")
-    return decision(GAUSSIAN, "close to normal in each class")
+        if fault := _departure_from_normal(values[truths == position], data.row_worth):
+            return decision(Kind.BINNED, f"{fault} under {hypothesis}")
+    return decision(Kind.GAUSSIAN, "close to normal in each class")
 
 
 def _not_a_number(name: str, faulty: pd.Series, data: Observations) -> InputError:
@@ -104,23 +146,26 @@ def _not_a_number(name: str, faulty: pd.Series, data: Observations) -> InputErro
     )
 
 
-def _kind_of_text(column: pd.Series) -> tuple[str, str]:
+def _kind_of_text(column: pd.Series) -> tuple[Kind, str]:
     names = column.cat.categories
     if len(names) > min(MOST_TEXT_CATEGORIES, len(column) / 2):
-        return LEFT_OUT, f"an identifier or free text: {len(names):,} values such as {names[0]!r}"
+        return (
+            Kind.LEFT_OUT,
+            f"an identifier or free text: {len(names):,} values such as {names[0]!r}",
+        )
     if all(re.search(r"\d", name) for name in names) and len(names) > MOST_NUMERIC_CATEGORIES:
-        return LEFT_OUT, f"codes, dates or numbers with units, such as {names[0]!r}"
+        return Kind.LEFT_OUT, f"codes, dates or numbers with units, such as {names[0]!r}"
     shown = ", ".join(names[:4]) + (", ..." if len(names) > 4 else "")
-    return CATEGORICAL, f"{len(names)} categories: {shown}"
+    return Kind.CATEGORICAL, f"{len(names)} categories: {shown}"
 
 
-def _departure_from_normal(values: Floats) -> str | None:
+def _departure_from_normal(values: Floats, row_worth: float) -> str | None:
     if len(np.unique(values)) < min(5, len(values)):
         return "with few values"
     scores = (values - values.mean()) / values.std()
     squares = scores * scores
     skewness, kurtosis = (squares * scores).mean(), (squares * squares).mean() - 3
-    error = np.sqrt(6 / len(values))
+    error = np.sqrt(6 / len(values) / row_worth)
     if abs(skewness) > max(SHAPE_SCORE * error, TOLERATED_SKEWNESS):
         return "skewed"
     if abs(kurtosis) > max(SHAPE_SCORE * 2 * error, TOLERATED_KURTOSIS):
@@ -128,16 +173,75 @@ def _departure_from_normal(values: Floats) -> str | None:
     return None
 
 
-def bin_edges(values: Floats, truths: Ints, count: int) -> Floats:
-    """Up to count − 1 cuts at quantiles of the classes' even mixture, none equal to a value."""
-    distinct, positions = np.unique(values, return_inverse=True)
-    mass = np.bincount(positions, weights=1 / np.bincount(truths)[truths]).cumsum()
-    # The margin keeps the rows' order from deciding a quantile that falls between two values.
-    below = np.searchsorted(mass, mass[-1] * (np.arange(1, count) / count - 1e-9))
-    below = np.unique(np.minimum(below, len(distinct) - 2))
-    return np.array([_short_number_between(*distinct[k : k + 2]) for k in below])
+def _without_limit(text: str) -> str:
+    return text.removeprefix(Measure.of(text).limit).strip()
 
 
-def _short_number_between(low: float, high: float) -> float:
-    rounded = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 18))
-    return next((number for number in rounded if low < number < high), high)
+def naming_of(name: str) -> Naming:
+    words = _words(name)
+    if re.fullmatch(f"({_COUNTER}){_NUMBERED}|unnamed 0", words):
+        return Naming.COUNTER
+    if _ID_NAME.fullmatch(words) or re.fullmatch(f"({_HOLDER}){_NUMBERED}", words):
+        return Naming.IDENTIFIER
+    return Naming.TIME if _TIME_NAME.fullmatch(words) else Naming.OTHER
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name))).casefold()
+
+
+def are_dates(column: pd.Series) -> bool:
+    """A later case has a later date, of which the table can say nothing."""
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return False
+    names = column.cat.categories[:100]
+    return 2 * sum(bool(_DATE.fullmatch(name)) for name in names) > len(names)
+
+
+def identifier_sign(name: str, column: pd.Series, distinct: int, truths: Ints) -> str | None:
+    """Why a column seems to name its rows, and to measure nothing."""
+    is_named = naming_of(name) in (Naming.IDENTIFIER, Naming.COUNTER)
+    if _ID_NAME.fullmatch(_words(name)):
+        return "named as one"
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return "named as one" if is_named and distinct > FEW_VALUES else None
+    values = column.to_numpy()
+    if distinct <= FEW_VALUES or not np.isfinite(values).all():
+        return None
+    steps = np.diff(values)
+    step = np.median(steps)
+    if step and np.isclose(steps, step, rtol=1e-6, atol=0).mean() > 0.75:
+        return "it counts the rows"
+    if (values != np.round(values)).any():
+        return None
+    if is_named:
+        return "named as one"
+    if distinct < 0.9 * len(values):
+        return None
+    if (steps > 0).mean() > 0.9 or (steps < 0).mean() > 0.9:
+        return "whole numbers in order that hardly repeat"
+    return "whole numbers that hardly repeat" if _is_a_numbering(values, truths) else None
+
+
+def _is_a_numbering(values: Floats, truths: Ints) -> bool:
+    """Serial numbers fill their runs. Drawn ones are evenly spread, or large and in ranges."""
+    order = np.argsort(values)
+    gaps, count = np.diff(values[order]), len(values)
+    if (gaps == 1).mean() > 0.5:
+        return True
+    end = max(count // 20, 3)
+    # The median of random gaps is ln 2 times their mean.
+    thins_out = max(gaps[:end].mean(), gaps[-end:].mean()) > THINNING * np.median(gaps) / np.log(2)
+    if thins_out or _leans_to_a_class(truths[order]):
+        return False
+    # Kolmogorov's test of uniformity, at 1%.
+    distance = np.abs(gaps.cumsum() / gaps.sum() - np.arange(1, count) / (count - 1)).max()
+    return bool(distance * np.sqrt(count) < 1.63 or np.median(values) >= 1e5)
+
+
+def _leans_to_a_class(truths: Ints) -> bool:
+    """Whether, in this order, some class comes clearly early or late, yet the classes overlap."""
+    sizes = np.bincount(truths)
+    shifts = np.bincount(truths, np.linspace(-1, 1, len(truths)))
+    is_clear = 3 * shifts**2 > SHAPE_SCORE**2 * sizes * (1 - sizes / len(truths))
+    return bool(is_clear.any() and np.count_nonzero(np.diff(truths)) > 2 * len(sizes))

@@ -1,29 +1,36 @@
-"""Smoothed laws from sums over rows.
+"""Smoothed laws from sums over rows, and the folds and replicates that reweigh those rows.
 
-Whole cases are dealt into blocks of one class each. An estimator keeps its sums block by block, so
-that a fold or a bootstrap replicate is just a weight for each block.
+Rows are dealt into blocks of one class each. An estimator keeps its sums block by block, so that a
+fold or a bootstrap replicate is just a weight for each block.
 """
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
-from regionlab.fitting.observations import Cases
+from regionlab.fitting.cases import Cases
+from regionlab.fitting.units import Units
 from regionlab.model.families.categorical import Categorical
 from regionlab.model.families.gaussian import Gaussian
 from regionlab.model.families.joint_categorical import JointCategorical
 from regionlab.model.families.joint_gaussian import JointGaussian
 from regionlab.model.law import Law
+from regionlab.model.model import Model
 from regionlab.model.values import Bools, Floats, Ints
 
 FOLDS = 10
-# Cases of a larger class share blocks. Resampling this many still gives the spread of single ones.
-BLOCKS_PER_CLASS = 1000
+# The units of a larger class share lots. Drawing this many still gives the spread of single ones.
+LOTS_PER_CLASS = 1000
+MAX_GROUP_CELLS = 1024
+# Under each class, a rare rater starts with this many answers from the law of all raters.
+BORROWED_ANSWERS = 8
 # Keeps a group with two copies of one column positive definite.
 LEAST_SHRINKAGE = 1e-4
 # A count of 0 allows a mean of up to 3.7 at 95%. A log-normal factor of this spread reaches as far.
@@ -39,42 +46,133 @@ class Source:
     # None for measurements.
     outcomes: tuple[str, ...] | None
 
+    @staticmethod
+    def of_codes(name: str, codes: pd.Series, outcomes: tuple[str, ...], rows: int) -> "Source":
+        """`codes` is indexed by the rows that have a reading."""
+        readings = np.full(rows, -1, dtype=np.int16)
+        readings[codes.index] = codes.to_numpy()
+        return Source(name, readings, outcomes)
+
     @property
     def is_up(self) -> Bools:
         return ~np.isnan(self.readings) if self.outcomes is None else self.readings >= 0
 
-    @property
-    def values(self) -> Floats:
-        """The readings as floats, with NaN for an empty cell."""
-        return np.where(self.is_up, self.readings, np.nan)
-
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
+    """Whole units are dealt into lots, which are held out or drawn as one. A block is the rows of
+    one class in one lot.
+
+    Attributes:
+        of_row: By row, its block.
+        truths, lots: By block, its class, which never decreases, and its lot.
+        strata: By lot, the rarest class of each of its units. It never decreases.
+        folds: By block, its fold.
+    """
+
     of_row: Ints
-    # The hypothesis of each block. It never decreases.
     truths: Ints
+    lots: Ints
+    strata: Ints
+    folds: Ints
 
     @staticmethod
-    def at_random(cases: Cases, rng: np.random.Generator) -> "Blocks":
-        sizes = np.minimum(np.bincount(cases.truths), BLOCKS_PER_CLASS)
-        of_case = np.empty_like(cases.truths)
-        for truth, (size, end) in enumerate(zip(sizes, sizes.cumsum(), strict=True)):
-            own = np.flatnonzero(cases.truths == truth)
-            of_case[own] = end - size + rng.permutation(len(own)) % size
-        return Blocks(of_case[cases.of_row], np.repeat(np.arange(len(sizes)), sizes))
-
-    def folds(self, most: int = FOLDS) -> Ints:
-        """By block. Every fold has a block of each class.
+    def deal(cases: Cases, units: Units, rng: np.random.Generator, most: int = FOLDS) -> "Blocks":
+        """Into at most `most` folds, and so few that each has a unit of every class.
 
         Otherwise the held-out class alone would shrink, and smoothing would then favour it.
         """
-        return np.arange(len(self.truths)) % min(most, np.bincount(self.truths).min())
+        counts = units.counts(cases.truths)
+        fold_count = int(np.clip(counts.min(), 2, most))
+        stratum_of_unit = np.empty(units.count, dtype=np.int64)
+        for truth in np.argsort(-counts):
+            stratum_of_unit[units.of_case[cases.truths == truth]] = truth
+        sizes = np.minimum(np.bincount(stratum_of_unit), LOTS_PER_CLASS)
+        strata, starts = np.repeat(np.arange(len(sizes)), sizes), sizes.cumsum() - sizes
+        lot_of_unit, numbers = np.empty_like(stratum_of_unit), np.arange(len(strata))
+        for stratum in np.flatnonzero(sizes):
+            own, size = np.flatnonzero(stratum_of_unit == stratum), sizes[stratum]
+            in_order = np.arange(len(own)) * size // len(own)
+            dealt = in_order if units.block > 1 else rng.permutation(len(own)) % size
+            lot_of_unit[own] = starts[stratum] + dealt
+        # Neighbouring blocks of a stream are still a little alike, so a fold is one stretch of it.
+        stretches = (numbers - starts[strata]) * fold_count // sizes[strata]
+        fold_of_lot = stretches if units.block > 1 else numbers % fold_count
+        of_case, keys = pd.factorize(
+            cases.truths * len(strata) + lot_of_unit[units.of_case], sort=True
+        )
+        truths, lots = np.divmod(keys, len(strata))
+        return Blocks(of_case[cases.of_row], truths, lots, strata, fold_of_lot[lots])
+
+    def resampled(self, rng: np.random.Generator) -> Floats:
+        """By block, how often its lot is drawn, with replacement within each stratum."""
+        sizes = np.bincount(self.strata)
+        drawn = (sizes.cumsum() - sizes)[self.strata] + rng.integers(sizes[self.strata])
+        return np.bincount(drawn, minlength=len(drawn))[self.lots].astype(float)
 
     def tally(self, rows: Ints, cells: Ints, cell_count: int) -> sparse.csr_array:
         """[cell, block]: how many of these rows fall there."""
         shape = (cell_count, len(self.truths))
         return sparse.csr_array((np.ones(len(rows)), (cells, self.of_row[rows])), shape=shape)
+
+
+class Laws:
+    """The laws of some lone sources and groups, under any weights for the blocks.
+
+    If `rare_raters` is not None, the sources are raters with the same outcomes, and those lean on
+    the law of them all.
+    """
+
+    def __init__(
+        self,
+        parts: Sequence[Sequence[Source]],
+        blocks: Blocks,
+        smoothing: float,
+        rare_raters: Collection[str] | None,
+    ) -> None:
+        self.blocks, self.smoothing = blocks, smoothing
+        self._estimators = [_estimator_for(members, blocks) for members in parts]
+        self._rare = {(name,) for name in rare_raters or ()}
+        self._all_raters: Any = None
+        if rare_raters is not None:
+            self._all_raters = sum(
+                e.counts for e in self._estimators if isinstance(e, CountEstimator)
+            )
+
+    def of_all_raters(self, weights: Floats) -> Floats:
+        """[hypothesis, outcome]."""
+        counts = (self._all_raters @ weights + self.smoothing).reshape(
+            self.blocks.truths[-1] + 1, -1
+        )
+        return np.asarray(counts / counts.sum(axis=1, keepdims=True))
+
+    def at(self, weights: Floats, share: float = 1, *, rounded: bool = False) -> dict[Any, Law]:
+        """By their sources' names, with this share of the smoothing."""
+        added = self._added(weights)
+        return {e.names: e.law(weights, share * more, rounded=rounded) for e, more in added}
+
+    def replicate(self, weights: Floats, rng: np.random.Generator) -> dict[Any, Law]:
+        return {e.names: e.replicate(weights, more, rng) for e, more in self._added(weights)}
+
+    def without_folds(self, model: Model) -> Iterator[tuple[Model, Bools]]:
+        """For each fold: the model with these laws fitted to the others, and the fold's rows."""
+        for fold in np.unique(self.blocks.folds):
+            kept = (self.blocks.folds != fold).astype(float)
+            is_held_out = kept[self.blocks.of_row] == 0
+            # Against fewer rows the same smoothing would weigh more, and the fold would be more
+            # cautious than the model that it stands in for.
+            laws = self.at(kept, max(1 - is_held_out.mean(), 0.5))
+            estimate = dict(model.estimate)
+            if self._all_raters is not None and "raters" in estimate:
+                estimate["raters"] = estimate["raters"] | {"pmf": self.of_all_raters(kept)}
+            sources = model.arguments()["sources"] | laws
+            yield model.replace(sources=sources, estimate=estimate), is_held_out
+
+    def _added(self, weights: Floats) -> Iterator[tuple["Estimator", Any]]:
+        """Each estimator, with what it adds to its counts."""
+        borrowed = BORROWED_ANSWERS * self.of_all_raters(weights).ravel() if self._rare else None
+        for estimator in self._estimators:
+            yield estimator, borrowed if estimator.names in self._rare else self.smoothing
 
 
 class Estimator(ABC):
@@ -84,10 +182,10 @@ class Estimator(ABC):
         self.names = tuple(member.name for member in members)
 
     @abstractmethod
-    def law(self, weights: Floats, smoothing: float, *, rounded: bool = False) -> Law:
+    def law(self, weights: Floats, smoothing: Any, *, rounded: bool = False) -> Law:
         """`weights` has one entry per block."""
 
-    def replicate(self, weights: Floats, smoothing: float, rng: np.random.Generator) -> Law:
+    def replicate(self, weights: Floats, smoothing: Any, rng: np.random.Generator) -> Law:
         """The law of a bootstrap replicate."""
         return self.law(weights, smoothing)
 
@@ -96,7 +194,7 @@ def complete_rows(members: Sequence[Source]) -> Ints:
     return np.flatnonzero(np.logical_and.reduce([member.is_up for member in members]))
 
 
-def estimator_for(members: Sequence[Source], blocks: Blocks) -> Estimator:
+def _estimator_for(members: Sequence[Source], blocks: Blocks) -> Estimator:
     kind = MomentEstimator if members[0].outcomes is None else CountEstimator
     return kind(members, blocks)
 
@@ -111,15 +209,15 @@ class CountEstimator(Estimator):
         rows = complete_rows(members)
         places = (blocks.truths[blocks.of_row[rows]], *(m.readings[rows] for m in members))
         cells = np.ravel_multi_index(places, self._shape)
-        self._counts = blocks.tally(rows, cells, math.prod(self._shape))
+        self.counts = blocks.tally(rows, cells, math.prod(self._shape))
 
-    def replicate(self, weights: Floats, smoothing: float, rng: np.random.Generator) -> Law:
+    def replicate(self, weights: Floats, smoothing: Any, rng: np.random.Generator) -> Law:
         """What is added varies too, or an outcome that no row has would seem exactly known."""
         factors = rng.lognormal(0, SMOOTHING_SPREAD, math.prod(self._shape))
         return self.law(weights, smoothing * factors)
 
     def law(self, weights: Floats, smoothing: float | Floats, *, rounded: bool = False) -> Law:
-        counts = (self._counts @ weights + smoothing).reshape(self._shape[0], -1)
+        counts = (self.counts @ weights + smoothing).reshape(self._shape[0], -1)
         pmf = counts / counts.sum(axis=1, keepdims=True)
         if rounded:
             pmf = np.array([round_distribution(row) for row in pmf])

@@ -1,6 +1,7 @@
 """`fit`: from a table of labelled rows to a model, with an honest account of it."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from regionlab.fitting import doubts
 from regionlab.fitting.assessment import assess
-from regionlab.fitting.decisions import BINNED, CATEGORICAL, GAUSSIAN, LEFT_OUT
+from regionlab.fitting.cases import observe
+from regionlab.fitting.decisions import Kind
 from regionlab.fitting.estimators import Source
-from regionlab.fitting.observations import observe
-from regionlab.fitting.recipe import (
+from regionlab.fitting.record import file_records
+from regionlab.fitting.result import Fit
+from regionlab.fitting.rows import Rows, read_rows
+from regionlab.fitting.sample import MANY_CLASSES, Sample
+from regionlab.fitting.selection import ChosenSources, Wishes, choose_sources, leave_out_identifiers
+from regionlab.fitting.units import find_units
+from regionlab.model import values
+from regionlab.model.budget import Budget
+from regionlab.support.errors import InputError, located, require_type
+from regionlab.support.progress import Progress, report_progress
+from regionlab.support.public import public
+from regionlab.support.spelling import option, spelt
+from regionlab.tables.reading import Data, located_in, require_table
+from regionlab.tables.recipe import (
     Codes,
     Names,
     Recipe,
@@ -24,19 +37,7 @@ from regionlab.fitting.recipe import (
     texts,
     texts_by_name,
 )
-from regionlab.fitting.record import file_records
-from regionlab.fitting.result import Fit
-from regionlab.fitting.rows import Rows, read_rows
-from regionlab.fitting.sample import MANY_CLASSES, Sample
-from regionlab.fitting.selection import Wishes, choose_sources
-from regionlab.model import values
-from regionlab.model.budget import Budget
-from regionlab.support.errors import InputError, located, require_type
-from regionlab.support.progress import Progress, report_progress
-from regionlab.support.public import public
-from regionlab.support.spelling import option, spelt
-from regionlab.tables.names import tidy
-from regionlab.tables.reading import Data, located_in, require_table
+from regionlab.tables.text import tidy
 
 LEAST_SMOOTHING = 1e-6
 USUAL_REPLICATES, MAX_REPLICATES = 200, 10_000
@@ -49,6 +50,7 @@ def fit(
     *,
     case: str | int | None = None,
     stream: bool = False,
+    unit: str | int | None = None,
     labels: Data | None = None,
     long: Names = (),
     repeats: str | None = None,
@@ -83,11 +85,14 @@ def fit(
     one case, in which each source can be read once.
 
     Args:
-        data: A DataFrame, or a CSV, TSV, xlsx, xls, ods, ARFF or Parquet file.
+        data: A DataFrame, or a CSV, TSV, xlsx, xls, ods, ARFF, Parquet or JSON Lines file.
         label: The column that holds each row's class.
         case: A column that names each row's case. A case is then a run of rows, one to a slot,
             and its sources can be read again in each.
         stream: The rows are in time order, and each stretch of one label is such a case.
+        unit: Which cases are not independent, and so are held out together and count as one: a
+            column whose values they share, "50 rows" for consecutive ones, or "row" if all are
+            independent. By default the table decides.
         labels: For a long table, a second table of items and their classes.
         long: The (item, source, reading) columns of a table with one reading to a row.
         repeats: "first" or "last": which to keep of a source's different readings of one item.
@@ -152,27 +157,47 @@ def fit(
     )
     report_progress("Reading the table")
     table = read_rows(data, labels, recipe)
+    with located_in(data):
+        table = table.with_unit(unit)
     with located_in(data if labels is None else labels):
         rows = observe(table, min_count)
-    kinds = {CATEGORICAL: listed(categorical), GAUSSIAN: listed(gaussian), BINNED: listed(binned)}
+    kinds = {
+        Kind.CATEGORICAL: listed(categorical),
+        Kind.GAUSSIAN: listed(gaussian),
+        Kind.BINNED: listed(binned),
+    }
     with located_in(data):
         joint = [listed(group) for group in listed(groups)]
         wishes = Wishes.resolve(rows, listed(columns), listed(exclude), kinds, joint)
-        decisions, sources, notes = choose_sources(rows, wishes, min_count=min_count)
+        chosen = choose_sources(rows, wishes, min_count=min_count)
+        units = find_units(table, rows.cases, [*chosen.sources])
+        worth = units.worth(np.ones(len(units.of_case))) / len(units.of_case)
+        if (
+            worth < 1 / 2
+        ):  # Few units bear fewer bins, and their lumps say nothing of a law's shape.
+            chosen = choose_sources(replace(rows, row_worth=worth), wishes, min_count=min_count)
+        leave_out_identifiers(chosen, rows, wishes, units)
         at_once = int(max_sources or max(map(len, wishes.groups), default=1))
         sample = Sample(
             rows,
-            sources,
+            chosen,
             wishes.groups,
+            units,
             smoothing=smoothing,
             min_count=min_count,
             max_sources=at_once,
-            budgets=_budgets(table, sources, costs, budget, at_once),
+            budgets=_budgets(table, chosen.sources, costs, budget, at_once),
             seed=seed,
         )
-    if not recipe.has_runs and table.is_wide:
-        notes += doubts.serial_doubts([*sources], (s.values for s in sources.values()), rows.truths)
-    if replicates is None and len(rows.hypotheses) > MANY_CLASSES:
+    notes = [*_unit_notes(sample), *(note for own in chosen.doubts.values() for note in own)]
+    if chosen.rare_raters is not None:
+        notes.append(
+            "The sources are taken for raters. Rare ones lean on the law of all raters, and in a "
+            "test any new one takes it."
+        )
+    if sample.unit_counts.min() < 2:
+        resamples = 0
+    elif replicates is None and len(rows.hypotheses) > MANY_CLASSES:
         resamples = 0
         notes.append(
             "With so many classes, intervals take minutes. "
@@ -185,20 +210,39 @@ def fit(
         "cases": np.bincount(rows.cases.truths).tolist(),
         "smoothing": float(smoothing),
         "min_count": int(min_count),
-        "left_out": [decision.column for decision in decisions if decision.kind == LEFT_OUT],
+        "left_out": [name for name, d in chosen.decisions.items() if d.kind is Kind.LEFT_OUT],
         **({} if table.width is None else {"width": table.width}),
         "reading": table.recipe.to_json(),
         "files": file_records(data, labels),
+        **_cell_records(chosen, sample),
     }
     title = f"{table.recipe.label}, from {len(rows.truths):,} rows"
     model = sample.model(title=title, estimate=record)
     return Fit(
         model=model,
-        decisions=tuple(decisions),
+        decisions=tuple(chosen.decisions.values()),
         assessment=assess(sample, model, replicates=resamples, level=level),
-        notes=(*rows.notes, *notes, *doubts.availability_doubts(sample.presence)),
+        notes=(*rows.notes, *notes, *sample.presence.doubts()),
         _sample=sample,
     )
+
+
+def _unit_notes(sample: Sample) -> list[str]:
+    notes = [sample.units.sentence()] if sample.units.are_grouped else []
+    if sample.unit_counts.min() < 2:
+        notes.append(
+            f"All cases of {sample.hypotheses[sample.unit_counts.argmin()]} are one unit. So there "
+            "are no intervals, and the drift is that within a unit."
+        )
+    return notes
+
+
+def _cell_records(chosen: ChosenSources, sample: Sample) -> dict[str, Any]:
+    """What `model/cells.py` needs to read later cells."""
+    records: dict[str, Any] = {"measured_in": chosen.measured_in, "ranges": chosen.ranges}
+    if chosen.rare_raters is not None:
+        records["raters"] = sample.law_of_all_raters() | {"rare": sorted(chosen.rare_raters)}
+    return {key: record for key, record in records.items() if record}
 
 
 def _check_tables(data: Any, label: Any, labels: Any) -> None:

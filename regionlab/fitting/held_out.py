@@ -5,26 +5,124 @@ the drift is the mean step under m. Under θ, Wald's martingale puts the chance 
 exp(−s × T × drift), where s > 0 solves E_θ[exp(s × step)] = 1. With the true laws s = 1. With
 wrong ones the drift can look as promised while s is far lower: two copies of a source give ½.
 The rows of one case are not independent steps, so s must also hold for the sums over cases.
+
+For a sum of near-normal steps, s is 2|mean| / variance under the rival. So dependence among sources
+that are selected together overstates an exponent by the variance of their sum over the sum of their
+variances.
 """
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.special import stdtrit
 
 from regionlab.analysis.queries.solve import optimize
-from regionlab.fitting.sample import Sample
-from regionlab.fitting.scoring import ScoredRows, at_most_per_class, rows_to_score
+from regionlab.fitting.sample import Sample, distinct_sets
+from regionlab.model.availability import first_up
 from regionlab.model.model import Group, Model
-from regionlab.model.values import Floats, Ints
+from regionlab.model.policy import FrequencyPolicy, Policy, PriorityPolicy, set_probability
+from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.progress import report_progress
 
+# A tilt below the first is 0. Newton's method ends at a step below the second.
 SMALLEST_TILT, TILT_TOLERANCE = 1e-6, 1e-8
-# The confidence at which cases must favour their own class.
+# The confidence at which units must favour their own class.
 CLEARLY = 0.95
 # A law weighs a row under all hypotheses at once. So that this is done about this many times, and
 # not once for each of hundreds, the ratios of the next few hypotheses are kept.
 PASSES = 16
+# Clear dependence is this many standard errors, and overstates by at least this factor.
+CLEAR_SCORE, NOTICEABLE_FACTOR = 3.0, 1.1
+# With more pairs of hypotheses than this, each is checked against its nearest rivals only.
+MOST_PAIRS = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """An independent part of a selection, taken in some of a draw's rows, given by position."""
+
+    group: Group
+    positions: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Draw:
+    """One of the things that a random policy may do, in some of the rows, given by position.
+
+    `chances` has its chance in each of those rows.
+    """
+
+    positions: Ints
+    chances: Floats
+    parts: list[Part]
+
+
+class ScoredRows:
+    """Some rows of a sample, on which policies are followed."""
+
+    def __init__(self, sample: Sample, rows: Ints) -> None:
+        self.rows, self.truths = rows, sample.truths[rows]
+        self.up, self._sources = sample.presence.up[rows], sample.sources
+
+    @cached_property
+    def _sets(self) -> tuple[dict[tuple[str, ...], int], Ints]:
+        """The number of each set of sources that is up in some row, and each row's set."""
+        sets, set_of_row, _ = distinct_sets(self.up)
+        names = np.array([source.name for source in self._sources], dtype=object)
+        return {tuple(names[row]): k for k, row in enumerate(sets)}, set_of_row
+
+    def draws(self, policy: Policy) -> Iterator[Draw]:
+        """Whatever chance they leave over in a row is spent idle."""
+        if isinstance(policy, PriorityPolicy):
+            return self._by_priority(policy)
+        assert isinstance(policy, FrequencyPolicy)
+        return self._by_frequency(policy)
+
+    def _by_priority(self, policy: PriorityPolicy) -> Iterator[Draw]:
+        model, everywhere = policy.model, np.arange(len(self.rows))
+        for order in policy.orders:
+            sources = [*map(model.source_index, order.priority)]
+            taken = first_up(self.up[:, sources], model.most_at_once).T
+            parts = [
+                Part(model.part(sources[k]), np.flatnonzero(taken[k]))
+                for k in np.flatnonzero(taken.any(axis=1))
+            ]
+            yield Draw(everywhere, np.full(len(everywhere), order.probability), parts)
+
+    def _by_frequency(self, policy: FrequencyPolicy) -> Iterator[Draw]:
+        model, (numbers, set_of_row) = policy.model, self._sets
+        by_selection: dict[tuple[str, ...], Floats] = defaultdict(lambda: np.zeros(len(numbers)))
+        for choice in policy.choices:
+            if choice.available in numbers:
+                share = set_probability(model, model.selection(choice.available))
+                by_selection[choice.select][numbers[choice.available]] += choice.frequency / share
+        for names, by_set in by_selection.items():
+            where = np.flatnonzero(by_set[set_of_row])
+            groups = model.selection_laws(model.selection(names))
+            parts = [Part(group, np.arange(len(where))) for group in groups]
+            yield Draw(where, by_set[set_of_row[where]], parts)
+
+    def log_likelihoods(self, group: Group, positions: Ints) -> Floats:
+        """[position, hypothesis], for rows in which the whole group is up."""
+        rows = self.rows[positions]
+        readings = [self._sources[source].readings[rows] for source in group.members]
+        return group.law.log_likelihoods(
+            np.column_stack(readings) if group.law.is_joint else readings[0]
+        )
+
+
+def at_most_per_class(rows: Ints, truths: Ints, most: int) -> Ints:
+    return np.concatenate([rows[truths[rows] == m][:most] for m in range(truths.max() + 1)])
+
+
+def rows_to_score(hypothesis_count: int) -> int:
+    """Per class. Every policy scores every class against every rival, hence the cube."""
+    return int(np.clip(2e7 / hypothesis_count**3, 200, 100_000))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,20 +194,26 @@ def cross_validate(sample: Sample) -> HeldOut:
         if sample.data.table.recipe.has_runs:
             seen = np.unique(case)
             sums = np.bincount(case, steps * chances)[seen]
-            tilts[m] = np.minimum(tilts[m], _tilt_of_cases(sums, cases.truths[seen], count))
+            tilts[m] = np.minimum(
+                tilts[m], tilt(sums, np.ones(len(seen)), cases.truths[seen], count)
+            )
+        if sample.data.table.recipe.has_runs or sample.units.are_grouped:
+            units = sample.units.of_case[case]
+            tilts[m] *= _clearly_falls(steps * chances, units, cases.truths[case], count)
     np.fill_diagonal(tilts, 1)
     return HeldOut(drifts, tilts)
 
 
-def _tilt_of_cases(sums: Floats, truths: Ints, count: int) -> Floats:
-    """Many rows of few cases show little: it is 0 unless the cases' mean is clearly below 0."""
+def _clearly_falls(steps: Floats, units: Ints, truths: Ints, count: int) -> Bools:
+    """By truth, whether its units' sums are clearly below 0. Many rows of few units show little."""
+    keys, position = np.unique(units * count + truths, return_inverse=True)
+    sums, truths = np.bincount(position, steps), keys % count
     sizes = np.bincount(truths, minlength=count)
     freedom = np.maximum(sizes - 1, 1)
     means = np.bincount(truths, sums, count) / np.maximum(sizes, 1)
     variances = np.bincount(truths, (sums - means[truths]) ** 2, count) / freedom
     margins = stdtrit(freedom, CLEARLY) * np.sqrt(variances / np.maximum(sizes, 1))
-    is_clear = (sizes > 1) & (means + margins < 0)
-    return np.where(is_clear, tilt(sums, np.ones(len(sums)), truths, count), 0.0)
+    return np.asarray((sizes > 1) & (means + margins < 0))
 
 
 def tilt(steps: Floats, weights: Floats, truths: Ints, count: int) -> Floats:
@@ -133,3 +237,79 @@ def tilt(steps: Floats, weights: Floats, truths: Ints, count: int) -> Floats:
         tilts[is_moving] -= fall
         is_moving[is_moving] = (fall > TILT_TOLERANCE) & (tilts[is_moving] > SMALLEST_TILT)
     return np.where(tilts > SMALLEST_TILT, tilts, 0.0)
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """The promise for (declared, truth) is about `factor` times too high. `sources` are the two
+    that contribute most, and `correlation` is that of their evidence under `truth`."""
+
+    declared: str
+    truth: str
+    sources: tuple[str, ...]
+    correlation: float
+    factor: float
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"sources": list(self.sources)}
+
+
+def find_dependence(
+    sample: Sample, policies: Sequence[Policy], exponents: Floats
+) -> Iterator[Dependence]:
+    """`exponents` are those of the policies, by [declared, truth]."""
+    if policies[0].model.max_sources == 1:
+        return
+    count = len(sample.hypotheses)
+    rows = at_most_per_class(sample.shuffled, sample.truths, rows_to_score(count))
+    by_truth = [ScoredRows(sample, rows[sample.truths[rows] == theta]) for theta in range(count)]
+    for m, policy in enumerate(policies):
+        report_progress(f"Looking for dependent sources under {sample.hypotheses[m]}")
+        rivals = [theta for theta in np.argsort(exponents[m]).tolist() if theta != m]
+        for theta in sorted(rivals[: MOST_PAIRS // count]):
+            made = list(by_truth[theta].draws(policy))
+            if any(len(draw.parts) > 1 for draw in made):
+                yield from _dependence(sample, by_truth[theta], made, m, theta)
+
+
+def _dependence(
+    sample: Sample, scored: ScoredRows, made: list[Draw], m: int, theta: int
+) -> Iterator[Dependence]:
+    parts, evidence = _centred_evidence(scored, made, m, theta)
+    squares = evidence.power(2)
+    # Each row's cross terms have mean 0 if the parts are independent.
+    crosses = evidence.sum(axis=1) ** 2 - squares.sum(axis=1)
+    by_row = np.bincount(np.concatenate([draw.positions for draw in made]), crosses)
+    excess, variance = by_row.sum(), squares.sum()
+    if excess <= max(CLEAR_SCORE * np.linalg.norm(by_row), (NOTICEABLE_FACTOR - 1) * variance):
+        return
+    products = sparse.triu(evidence.T @ evidence, k=1, format="coo")
+    pair = [int(axis[products.data.argmax()]) for axis in products.coords]
+    first, second = evidence[:, pair].toarray().T
+    scale = np.linalg.norm(first[second != 0]) * np.linalg.norm(second[first != 0])
+    yield Dependence(
+        declared=sample.hypotheses[m],
+        truth=sample.hypotheses[theta],
+        sources=tuple(sample.sources[j].name for j in sorted(parts[pair[0]] + parts[pair[1]])),
+        correlation=float(first @ second / scale),
+        factor=float(1 + excess / variance),
+    )
+
+
+def _centred_evidence(
+    scored: ScoredRows, made: list[Draw], m: int, theta: int
+) -> tuple[list[tuple[int, ...]], sparse.csr_array]:
+    """[a row of a draw, part]: the ratio less the part's mean, times the root of the chance."""
+    numbers: dict[tuple[int, ...], int] = {}
+    entries, start = [], 0
+    for draw in made:
+        for part in draw.parts:
+            number = numbers.setdefault(part.group.members, len(numbers))
+            logs = scored.log_likelihoods(part.group, draw.positions[part.positions])
+            column, ratios = np.full(len(logs), number), logs[:, m] - logs[:, theta]
+            entries.append((start + part.positions, column, ratios, draw.chances[part.positions]))
+        start += len(draw.positions)
+    rows, columns, ratios, chances = map(np.concatenate, zip(*entries, strict=True))
+    means = np.bincount(columns, ratios * chances) / np.bincount(columns, chances)
+    centred = (ratios - means[columns]) * np.sqrt(chances)
+    return list(numbers), sparse.csr_array((centred, (rows, columns)), (start, len(numbers)))

@@ -1,17 +1,20 @@
-"""What a fitted model remembers of its table: where it is, its hash and how it was read."""
+"""What a fitted model remembers of its table, and reading a later table in the same way."""
 
 import os
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from regionlab.fitting.recipe import Recipe
+from regionlab.fitting.rows import Rows, read_rows
 from regionlab.model.model import Model
 from regionlab.support.errors import InputError
 from regionlab.support.spelling import option
-from regionlab.tables.reading import Data, file_hash
+from regionlab.tables.reading import Data, file_hash, located_in, require_table
+from regionlab.tables.recipe import Layout, Recipe
+from regionlab.tables.text import MISSING, tidy
 
 # The keywords of `fit` that take a table.
 ROLES = ("data", "labels")
@@ -35,11 +38,46 @@ def for_folder(model: Model, folder: Path) -> Model:
     return model.replace(estimate=model.estimate | {"files": files})
 
 
-def recipe_of(model: Model) -> Recipe:
-    """A model that was not fitted, or was fitted by version 0.1, has the default recipe."""
+def read_for_model(
+    model: Model,
+    data: Data,
+    labels: Data | None,
+    label: str | int | None,
+    layout: Layout,
+    *,
+    usual_label: Any = None,
+) -> Rows:
+    """`label` and `layout` take the place of what the model records.
+
+    So does `usual_label`, but the table need not have that column.
+    """
+    require_table("data", data)
     recipe = Recipe.from_json(model.estimate.get("reading", {}))
-    label = recipe.label or model.estimate.get("label")
-    return replace(recipe, label=label and str(label), classes=model.hypotheses)
+    # Another file may have been saved in another way.
+    usual = recipe.layout if is_recorded_file(model, data) else Layout(recipe.layout.header)
+    given = {key: value for key, value in asdict(layout).items() if value is not None}
+    labels_by_rank = (label, usual_label, recipe.label, model.estimate.get("label"))
+    recipe = replace(
+        recipe,
+        label=next((tidy(name) for name in labels_by_rank if name is not None), None),
+        classes=model.hypotheses,
+        layout=replace(usual, **given),
+    )
+    laws = ((group.law, k) for group in model.groups for k in range(len(group.members)))
+    outcomes = [name for law, k in laws for name in law.outcome_names(k) or () if name in MISSING]
+    table = read_rows(
+        data,
+        labels,
+        recipe,
+        sources=model.sources,
+        outcomes=outcomes,
+        needs_labels=label is not None,
+    )
+    with located_in(data):
+        _require_same_positions(model, table)
+    with suppress(InputError):  # A later table need not have the column of units.
+        return table.with_unit(recipe.unit)
+    return table.with_unit(None)
 
 
 def is_recorded_file(model: Model, data: Data) -> bool:
@@ -69,6 +107,18 @@ def find_table(model: Model, role: str) -> Path | None:
     raise InputError(
         f"the model was fitted to {recorded}, which is not there. Say where it is with "
         f"{option(role)}, or use {option('trust_laws', True)} if the laws are known to be right."
+    )
+
+
+def _require_same_positions(model: Model, table: Rows) -> None:
+    """Without a header, one column more or less would shift the sources."""
+    width = model.estimate.get("width")
+    lacks_last_label = table.labels is None and model.estimate.get("label") == f"column{width}"
+    if None in (width, table.width) or width == (table.width or 0) + lacks_last_label:
+        return
+    raise InputError(
+        f"it has {table.width} columns and no header, but the model's table had {width}. Keep "
+        "every column in its place, with ? for what is unknown."
     )
 
 

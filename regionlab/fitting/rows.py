@@ -5,23 +5,24 @@ items become the rows.
 """
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from regionlab.fitting.classes import class_words, read_labels
-from regionlab.fitting.recipe import Recipe, option_name
 from regionlab.model.values import Bools, Ints
 from regionlab.support.errors import InputError, located
 from regionlab.support.spelling import option, spelt
-from regionlab.tables import cells
-from regionlab.tables.names import find_name, first_and_last, name_key, tidy
+from regionlab.tables.columns import Column, as_categories, clean, doubtful_words, identifiers
 from regionlab.tables.reading import Data, located_in, read_table
+from regionlab.tables.recipe import Recipe, code_option, option_name
 from regionlab.tables.table import Table
+from regionlab.tables.text import Spelling, find_name, first_and_last, name_key, tidy
 
+# A word such as "null" is a class if it is this common, and else a stray mark of an empty cell.
+FEWEST_ROWS_OF_A_WORD = 5
 LONG_ROLES = ("item", "source", "reading")
 
 
@@ -57,24 +58,50 @@ class Rows:
     def is_wide(self) -> bool:
         return not self.recipe.long
 
-    def readings(
-        self, name: str, chosen: Ints, *, outcomes: Sequence[str] = (), measured: bool = False
-    ) -> pd.Series:
-        """A cleaned column without its empty cells, indexed by position in `chosen`.
-
-        A model's `outcomes` are never empty. `measured` is as for `cells.clean`.
-        """
-        spelling = self.recipe.spelling(name, self.decimal)
-        spelling = replace(spelling, literal=(*spelling.literal, *outcomes))
-        column = self.cells(name)
+    def raw(self, name: str, chosen: Ints) -> pd.Series:
+        """The cells of some rows, indexed by position in `chosen`. A long table may repeat one."""
+        cells = self.cells(name)
         if self.is_wide:
-            column = pd.Series(column.array[chosen], dtype=column.dtype, copy=False)
-            return cells.clean(column, spelling, measured=measured).dropna()
+            return pd.Series(cells.array[chosen], dtype=cells.dtype, copy=False)
         positions = np.full(len(self.ids), -1)
         positions[chosen] = np.arange(len(chosen))
-        column = column.set_axis(positions[column.index])
-        column = cells.clean(column[column.index >= 0], spelling, measured=measured).dropna()
-        return _one_per_item(column, self.ids[chosen], self.recipe.repeats)
+        cells = cells.set_axis(positions[cells.index])
+        return cells[cells.index >= 0]
+
+    def column(self, name: str, chosen: Ints, *, measured: bool | None = None) -> Column:
+        """`raw`, cleaned and without its empty cells. `measured` is as for `clean`."""
+        spelling = self.recipe.spelling(name, self.decimal)
+        column = clean(self.raw(name, chosen), spelling, measured=measured)
+        return column._replace(cells=self.one_per_row(column.cells.dropna(), chosen))
+
+    def one_per_row(self, cells: pd.Series, chosen: Ints) -> pd.Series:
+        """A long table may hold a source's reading of an item more than once."""
+        if self.is_wide:
+            return cells
+        single = cells[~cells.index.duplicated(keep=self.recipe.repeats or "first")].sort_index()
+        if self.recipe.repeats is None and len(single) < len(cells):
+            differing = cells.index[cells.to_numpy() != single.loc[cells.index].to_numpy()]
+            if len(differing):
+                raise InputError(
+                    f"it has different readings of item {self.ids[chosen[differing[0]]]!r}. Keep "
+                    f"one with {option('repeats', 'first')} or {option('repeats', 'last')}, or "
+                    "give each pass its own source name."
+                )
+        return single
+
+    def with_unit(self, unit: str | int | None) -> "Rows":
+        """With what the user says that a unit is."""
+        recipe = replace(self.recipe, unit=None if unit is None else tidy(unit))
+        if recipe.unit is None or recipe.rows_in_a_unit is not None:
+            return replace(self, recipe=recipe)
+        with located(option_name("unit")):
+            if not self.is_wide:
+                raise InputError('a long table has no column of units. Give a count, as "50 rows".')
+            name = self.resolve(recipe.unit)
+        return replace(self, recipe=replace(recipe, unit=name))
+
+    def located(self, name: str) -> AbstractContextManager[None]:
+        return located(f"{'column' if self.is_wide else 'source'} {name!r}")
 
 
 def read_rows(
@@ -83,22 +110,26 @@ def read_rows(
     recipe: Recipe,
     *,
     sources: Sequence[str] = (),
+    outcomes: Sequence[str] = (),
     needs_labels: bool = True,
 ) -> Rows:
-    """With `sources`, the table is read for a model that has them."""
+    """With `sources`, the table is read for a model that has them, and these `outcomes`."""
+    words = (*recipe.words, *outcomes)
     if labels is None and not recipe.long:
-        return _wide_rows(data, recipe, sources, needs_labels)
+        return _wide_rows(data, recipe, sources, words, needs_labels)
     if recipe.has_runs:
         raise InputError(
             f"in a long table each item is a case, so {option('case')} and "
             f"{option('stream', True)} do not apply. Leave them out, or make the table wide."
         )
-    return _long_rows(data, labels, recipe, sources, needs_labels)
+    return _long_rows(data, labels, recipe, sources, words, needs_labels)
 
 
-def _wide_rows(data: Data, recipe: Recipe, sources: Sequence[str], needs_labels: bool) -> Rows:
+def _wide_rows(
+    data: Data, recipe: Recipe, sources: Sequence[str], words: Sequence[str], needs_labels: bool
+) -> Rows:
     landmarks = [name for name in (recipe.label, *sources) if name is not None]
-    table = read_table(data, landmarks, recipe.layout, literal=class_words(recipe))
+    table = read_table(data, landmarks, recipe.layout, literal=words)
     frame = table.frame.reset_index(drop=True)
     with located_in(data):
         if needs_labels and recipe.label is None:
@@ -117,7 +148,7 @@ def _wide_rows(data: Data, recipe: Recipe, sources: Sequence[str], needs_labels:
         recipe = _with_own_names(replace(recipe, label=label, case=case), table.column, sources)
         labels, notes = None, list[str]()
         if label is not None:
-            labels, notes = read_labels(frame[label], label, recipe, table.decimal)
+            labels, notes = _read_labels(frame[label], label, recipe, table.decimal)
 
     def resolve(name: Any) -> str:
         for role, column in (("label", label), ("case", case)):
@@ -137,31 +168,39 @@ def _wide_rows(data: Data, recipe: Recipe, sources: Sequence[str], needs_labels:
         decimal=table.decimal,
         notes=tuple(notes),
         is_blank=frame.isna().all(axis=1).to_numpy(),
-        case_names=None if case is None else cells.identifiers(frame[case], keep_case=True),
+        case_names=None if case is None else identifiers(frame[case], keep_case=True),
         width=None if table.has_header else frame.shape[1],
     )
 
 
 def _long_rows(
-    data: Data, labels: Data | None, recipe: Recipe, sources: Sequence[str], needs_labels: bool
+    data: Data,
+    labels: Data | None,
+    recipe: Recipe,
+    sources: Sequence[str],
+    words: Sequence[str],
+    needs_labels: bool,
 ) -> Rows:
     if recipe.long and len(recipe.long) != len(LONG_ROLES):
         raise InputError(
             f"{option('long')} takes three columns: the item, the source and the reading."
         )
-    words = class_words(recipe)
     table = read_table(data, recipe.long[:1], recipe.layout, literal=words, as_text=True)
     if sources and labels is None and _is_wide(table, sources):
-        return _wide_rows(data, replace(recipe, long=()), sources, needs_labels)
+        return _wide_rows(data, replace(recipe, long=()), sources, words, needs_labels)
     with located_in(data):
         item, source, reading = map(table.column, recipe.long or _long_columns(table))
         entries = pd.DataFrame(
             {
-                "item": cells.identifiers(table.frame[item], keep_case=True),
-                "source": cells.identifiers(table.frame[source], keep_case=recipe.keep_case),
+                "item": identifiers(table.frame[item], keep_case=True),
+                "source": identifiers(table.frame[source], keep_case=recipe.keep_case),
                 "reading": table.frame[reading].to_numpy(object),
             }
-        ).dropna(subset=["item", "source"])
+        ).dropna(how="all")
+    is_placed = entries["item"].notna() & entries["source"].notna()
+    notes, entries = [], entries[is_placed]
+    if strays := (~is_placed).sum():
+        notes.append(f"Lines without an item or a source are left out: {strays:,}.")
     entries.index, items = pd.factorize(entries["item"])
     by_source = entries.groupby("source")["reading"]
     names = tuple(by_source.size().index)
@@ -173,7 +212,8 @@ def _long_rows(
         label_table = read_table(labels, landmarks, layout, literal=words, as_text=True)
     with located_in(data if labels is None else labels):
         is_needed = needs_labels or labels is not None
-        label_item, label = _item_and_label(label_table, item, recipe.label, is_needed)
+        label_item = item if labels is None else _item_column(label_table, item, items)
+        label = _label_of_items(label_table, label_item, recipe.label, is_needed)
 
         def own_name(name: Any) -> str:
             is_label = label is not None and name_key(name) == name_key(label)
@@ -181,9 +221,10 @@ def _long_rows(
 
         recipe = replace(recipe, label=label, long=(item, source, reading))
         recipe = _with_own_names(recipe, own_name, sources)
-        by_row, notes = None, list[str]()
+        by_row = None
         if label is not None:
-            by_item, notes = _labels_by_item(label_table, label_item, label, recipe)
+            by_item, doubts = _labels_by_item(label_table, label_item, label, recipe)
+            notes += doubts
             by_row = by_item.reindex(items).reset_index(drop=True)
             if is_needed and by_row.isna().all():
                 raise InputError(f"no item of column {item!r} has a label. Spell the items alike.")
@@ -233,30 +274,34 @@ def _long_columns(table: Table) -> Sequence[str]:
     )
 
 
-def _item_and_label(
-    table: Table, item: str, label: str | None, is_needed: bool
-) -> tuple[str, str | None]:
+def _item_column(labels: Table, name: str, items: np.ndarray) -> str:
+    """In a table of labels: the column of the items' name, or else the one that has most items."""
+    if labels.has_header and name_key(name) in map(name_key, labels.names):
+        return labels.column(name)
+
+    def known(column: str) -> int:
+        return len(set(items).intersection(identifiers(labels.frame[column], keep_case=True)))
+
+    return max(labels.names, key=known)
+
+
+def _label_of_items(table: Table, item: str, label: str | None, is_needed: bool) -> str | None:
     """Of two columns, one is the item and the other the label, whatever they are called."""
-    names = table.names
-    if len(names) == 2:
-        if label is None:
-            label = names[0] if name_key(names[1]) == name_key(item) else names[1]
-        label = table.column(label)
-        return names[1] if label == names[0] else names[0], label
+    if len(table.names) == 2 and label is None:
+        return next(name for name in table.names if name != item)
     if label is None and is_needed:
         raise InputError(
             f"name the column of each item's class with {option('label')}, or a table of them "
             f"with {option('labels')}. {table.listing()}"
         )
-    label = _label_column(table, label, is_needed=is_needed)
-    return table.column(item), label
+    return _label_column(table, label, is_needed=is_needed)
 
 
 def _labels_by_item(
     table: Table, item: str, label: str, recipe: Recipe
 ) -> tuple[pd.Series, list[str]]:
-    labels, notes = read_labels(table.frame[label], label, recipe, table.decimal)
-    items = cells.identifiers(table.frame[item], keep_case=True)
+    labels, notes = _read_labels(table.frame[label], label, recipe, table.decimal)
+    items = identifiers(table.frame[item], keep_case=True)
     pairs = pd.DataFrame({"item": items, "label": labels.array})
     by_item = pairs.dropna().drop_duplicates().set_index("item")["label"]
     if not by_item.index.is_unique:
@@ -266,14 +311,31 @@ def _labels_by_item(
     return by_item, notes
 
 
-def _one_per_item(column: pd.Series, items: pd.Index, repeats: str | None) -> pd.Series:
-    single = column[~column.index.duplicated(keep=repeats or "first")].sort_index()
-    if repeats is None and len(single) < len(column):
-        differing = column.index[column.to_numpy() != single.loc[column.index].to_numpy()]
-        if len(differing):
-            raise InputError(
-                f"it has different readings of item {items[differing[0]]!r}. Keep one with "
-                f"{option('repeats', 'first')} or {option('repeats', 'last')}, or give each pass "
-                "its own source name."
-            )
-    return single
+def _read_labels(
+    column: pd.Series, name: str, recipe: Recipe, decimal: str | None
+) -> tuple[pd.Series, list[str]]:
+    """The labels as categories, and a note for each doubt."""
+    own_codes = recipe.missing_by_column.get(name, ())
+    spelling = Spelling(decimal, own_codes, recipe.words, recipe.keep_case)
+    notes = []
+    with located(f"column {name!r}"):
+        plain = clean(column, spelling, measured=False).cells
+        if isinstance(plain.dtype, pd.CategoricalDtype):
+            for word, count in doubtful_words(column).items():
+                if count >= FEWEST_ROWS_OF_A_WORD and word not in (*own_codes, *recipe.missing):
+                    spelling = replace(spelling, literal=(*spelling.literal, word))
+                    notes.append(
+                        f"{word!r} is taken for a class. If it means no label, "
+                        f"add {code_option(name, word)}."
+                    )
+        # Classes are often numbered from 0 or 1, and a code for empty cells must not erase one.
+        numbered = {str(k) for k in range(plain.nunique() + 1)} & {*map(tidy, plain.unique())}
+        for code in recipe.missing:
+            if code in numbered or code in recipe.classes:
+                notes.append(
+                    f"{code} stays a class, and counts as empty in every other column. To choose "
+                    f"the columns, write {code_option('COLUMN', code)}."
+                )
+            else:
+                spelling = replace(spelling, missing=(*spelling.missing, code))
+        return as_categories(clean(column, spelling, measured=False).cells), notes

@@ -1,55 +1,47 @@
-"""The encoded table, and the model that any weighting of its rows gives."""
+"""The encoded table, and the model that any weighting of its rows gives: laws and availability."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from scipy import sparse, special
 
-from regionlab.fitting.decisions import BINNED, GAUSSIAN, bin_edges
-from regionlab.fitting.estimators import FOLDS, Blocks, Source, complete_rows, estimator_for
-from regionlab.fitting.observations import Observations
-from regionlab.fitting.presence import Presence
-from regionlab.model.bins import bin_names
+from regionlab.fitting.cases import Observations
+from regionlab.fitting.estimators import (
+    FOLDS,
+    MAX_GROUP_CELLS,
+    Blocks,
+    Laws,
+    Source,
+    complete_rows,
+    round_distribution,
+)
+from regionlab.fitting.selection import ChosenSources
+from regionlab.fitting.units import Units
 from regionlab.model.budget import Budget
-from regionlab.model.law import Law
 from regionlab.model.model import Model
-from regionlab.model.values import Floats, Ints
+from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.errors import InputError, TooLargeError, located
+from regionlab.support.progress import report_progress
 from regionlab.support.spelling import option
-from regionlab.tables.cells import as_categories
+from regionlab.support.text import short_list
 
-FEWEST_BINS, MOST_BINS = 2, 32
-MAX_GROUP_CELLS = 1024
 # Each fold and each replicate solves a program for each class, over all its rivals.
 MANY_CLASSES, FOLDS_OF_MANY_CLASSES = 32, 3
-
-
-def encode(name: str, column: pd.Series, kind: str, truths: Ints, *, group_size: int) -> Source:
-    """`column` is indexed by row. Members of a group get fewer bins, since their cells multiply."""
-    if kind == GAUSSIAN:
-        return Source(name, column.reindex(range(len(truths))).to_numpy(), None)
-    if kind == BINNED:
-        values, own_truths = column.to_numpy(), truths[column.index]
-        count = round(1.5 * np.bincount(own_truths).min() ** (1 / (2 + group_size)))
-        most = min(MOST_BINS, int((MAX_GROUP_CELLS / 4) ** (1 / group_size)))
-        edges = bin_edges(values, own_truths, max(FEWEST_BINS, min(count, most)))
-        codes, outcomes = np.searchsorted(edges, values, side="right"), bin_names(edges)
-    else:
-        categories = as_categories(column).cat
-        codes, outcomes = categories.codes.to_numpy(), tuple(categories.categories)
-    readings = np.full(len(truths), -1, dtype=np.int16)
-    readings[column.index] = codes
-    return Source(name, readings, outcomes)
+MOST_LISTED_SETS = 64
+# A model with groups is expanded, once for each replicate. This keeps that quick.
+MOST_COORDINATES = 10_000
+DEPENDENCE_LEVEL, NOTICEABLE_SPREAD = 1e-3, 0.1
 
 
 class Sample:
     def __init__(
         self,
         data: Observations,
-        sources: Mapping[str, Source],
+        chosen: ChosenSources,
         groups: Sequence[Sequence[str]],
+        units: Units,
         *,
         smoothing: float,
         min_count: int,
@@ -58,9 +50,10 @@ class Sample:
         seed: int,
     ) -> None:
         self.data, self.hypotheses, self.truths = data, data.hypotheses, data.truths
+        self.units, self.unit_counts = units, units.counts(data.cases.truths)
         grouped = [name for group in groups for name in group]
-        lone = [[source] for name, source in sources.items() if name not in grouped]
-        joint = [[sources[name] for name in group] for group in groups]
+        lone = [[source] for name, source in chosen.sources.items() if name not in grouped]
+        joint = [[chosen.sources[name] for name in group] for group in groups]
         for members in joint:
             with located(f"the group {[member.name for member in members]}"):
                 self._check_group(members, min_count)
@@ -68,58 +61,56 @@ class Sample:
         self.sources = [source for members in lone + joint for source in members]
         dealing, self._resampling = np.random.SeedSequence(seed).spawn(2)
         rng = np.random.default_rng(dealing)
-        self.blocks = Blocks.at_random(data.cases, rng)
-        is_many = len(self.hypotheses) > MANY_CLASSES
-        self._fold_of_block = self.blocks.folds(FOLDS_OF_MANY_CLASSES if is_many else FOLDS)
-        self.fold_count = int(self._fold_of_block.max()) + 1
+        most = FOLDS_OF_MANY_CLASSES if len(self.hypotheses) > MANY_CLASSES else FOLDS
+        # A class of one unit cannot be held out. Its cases can, though they then deliver nothing.
+        dealt = units if self.unit_counts.min() > 1 else Units(np.arange(len(units.of_case)))
+        blocks = Blocks.deal(data.cases, dealt, rng, most)
+        self.fold_count = len(np.unique(blocks.folds))
         self.shuffled = rng.permutation(len(self.truths))
         self.presence = Presence(
-            self.sources, self.blocks, max_sources=max_sources, has_groups=bool(groups)
+            self.sources, blocks, max_sources=max_sources, has_groups=bool(groups)
         )
-        self._estimators = [estimator_for(m, self.blocks) for m in lone + joint]
-        self._smoothing = smoothing
+        self._laws = Laws(lone + joint, blocks, smoothing, chosen.rare_raters)
         self._options: dict[str, Any] = {"max_sources": max_sources, "budgets": budgets}
-        self._everything = np.ones(len(self.blocks.truths))
+        self._everything = np.ones(len(blocks.truths))
 
     def model(self, **description: Any) -> Model:
         """From all rows, rounded to be read."""
-        laws = [e.law(self._everything, self._smoothing, rounded=True) for e in self._estimators]
+        laws = self._laws.at(self._everything, rounded=True)
         presence = self.presence.arguments(self._everything, rounded=True)
         readings = None if self.data.table.recipe.has_runs else 1
         return self._model(laws, **presence, readings=readings, **description)
 
+    def law_of_all_raters(self) -> dict[str, Any]:
+        """For `estimate`."""
+        pmf = [*map(round_distribution, self._laws.of_all_raters(self._everything))]
+        return {"outcomes": self.sources[0].outcomes, "pmf": pmf}
+
     def less_smoothed(self) -> Model:
         """Shows how much smoothing has lowered an exponent."""
-        return self._smoothed(self._everything, self._smoothing / 4)
+        laws = self._laws.at(self._everything, 1 / 4)
+        return self._model(laws, **self.presence.arguments(self._everything))
 
     def folds(self) -> Iterator[tuple[Model, Ints]]:
-        """A model fitted without some cases, and their rows, in random order.
+        """A model fitted without some units, and their rows, in random order.
 
         Availability uses no label and is kept, so that the policy knows every held-out set.
         """
-        fold_of_row = self._fold_of_block[self.blocks.of_row[self.shuffled]]
-        for fold in range(self.fold_count):
-            kept = (self._fold_of_block != fold).astype(float)
-            yield self._smoothed(kept, self._smoothing), self.shuffled[fold_of_row == fold]
+        for model, is_held_out in self._laws.without_folds(self.model()):
+            yield model, self.shuffled[is_held_out[self.shuffled]]
 
     def replicates(self, count: int) -> Iterator[Model]:
-        """Whole cases are drawn with replacement within each class. Every call gives the same."""
+        """Models of the bootstrap. Every call gives the same."""
         rng = np.random.default_rng(self._resampling)
-        sizes = np.bincount(self.blocks.truths)
-        starts = (sizes.cumsum() - sizes)[self.blocks.truths]
-        for _ in range(count):
-            drawn = starts + rng.integers(sizes[self.blocks.truths])
-            weights = np.bincount(drawn, minlength=len(drawn)).astype(float)
-            laws = [e.replicate(weights, self._smoothing, rng) for e in self._estimators]
-            yield self._model(laws, **self.presence.arguments(weights))
+        for done in range(count):
+            report_progress(f"Bootstrap replicate {done + 1} of {count}")
+            weights = self._laws.blocks.resampled(rng)
+            yield self._model(
+                self._laws.replicate(weights, rng), **self.presence.arguments(weights)
+            )
 
-    def _smoothed(self, weights: Floats, smoothing: float) -> Model:
-        laws = [estimator.law(weights, smoothing) for estimator in self._estimators]
-        return self._model(laws, **self.presence.arguments(self._everything))
-
-    def _model(self, laws: Sequence[Law], **arguments: Any) -> Model:
-        named = {e.names: law for e, law in zip(self._estimators, laws, strict=True)}
-        return Model(self.hypotheses, named, **self._options, **arguments)
+    def _model(self, laws: Mapping[Any, Any], **arguments: Any) -> Model:
+        return Model(self.hypotheses, laws, **self._options, **arguments)
 
     def _check_group(self, members: Sequence[Source], min_count: int) -> None:
         rows = complete_rows(members)
@@ -136,3 +127,117 @@ class Sample:
                 f"the group {[member.name for member in members]} has {cells:,} combinations of "
                 f"outcomes, past the limit of {MAX_GROUP_CELLS:,}. Make it smaller."
             )
+
+
+class Presence:
+    """The sets that were observed if they are few, and else each source's own chance.
+
+    With groups, independent chances would expand into every set. So the commonest sets are
+    listed, and any other row counts as the largest of them that it contains.
+    """
+
+    def __init__(
+        self, sources: Sequence[Source], blocks: Blocks, *, max_sources: int, has_groups: bool
+    ) -> None:
+        self.names = tuple(source.name for source in sources)
+        self.up = np.array([source.is_up for source in sources]).T
+        sets, set_of_row, counts = distinct_sets(self.up)
+        self.observed_set_count = len(sets)
+        # The share of the filled cells that the listed sets leave out.
+        self.share_ignored = 0.0
+        self.sets: Bools | None = None
+        self._block_sizes = np.bincount(blocks.of_row)
+        by_source = [np.bincount(blocks.of_row, up, len(blocks.truths)) for up in self.up.T]
+        self._tally = sparse.csr_array(np.array(by_source))
+        self.class_dependent = self._class_dependent(blocks)
+        if has_groups:
+            sets, set_of_row = _fewer_sets(sets, set_of_row, counts, max_sources)
+            self.share_ignored = 1 - sets.sum(axis=1)[set_of_row].sum() / self.up.sum()
+            self.up = sets[set_of_row]
+        # Where at most one source is ever down, its chance states the same law more briefly.
+        if has_groups or (len(sets) <= MOST_LISTED_SETS and (~sets.all(axis=0)).sum() > 1):
+            self.sets = sets
+            self._tally = blocks.tally(np.arange(len(set_of_row)), set_of_row, len(sets))
+
+    def arguments(self, weights: Floats, *, rounded: bool = False) -> dict[str, Any]:
+        """For `Model`."""
+        chances = self._tally @ weights / (self._block_sizes @ weights)
+        if self.sets is None:
+            if rounded:
+                chances = [round_distribution(np.array([p, 1 - p]))[0] for p in chances]
+            return {"available": dict(zip(self.names, chances, strict=True))}
+        names = np.array(self.names, dtype=object)
+        chances = round_distribution(chances) if rounded else chances
+        sets = (tuple(names[row]) for row in self.sets)
+        return {"availability": list(zip(sets, chances, strict=True))}
+
+    def doubts(self) -> Iterator[str]:
+        if self.share_ignored:
+            yield (
+                f"Availability lists the commonest of {self.observed_set_count:,} observed sets, "
+                f"to keep a model with groups small. It counts {self.share_ignored:.1%} of the "
+                "readings as unavailable, which understates the exponents."
+            )
+        elif self.sets is None and self.observed_set_count > 2:
+            yield (
+                f"{self.observed_set_count:,} different sets of sources were observed, so each "
+                "source is taken to be available independently. Held-out rows keep their own sets."
+            )
+        if names := self.class_dependent:
+            yield (
+                f"The share of empty cells clearly depends on the class for {short_list(names)}. "
+                "The model assumes that it does not; the held-out figures make no such assumption."
+            )
+
+    def _class_dependent(self, blocks: Blocks) -> tuple[str, ...]:
+        """Sources whose chance of being up clearly differs by class, by a chi-squared test."""
+        sizes = np.bincount(blocks.truths, self._block_sizes)
+        chances = self._tally @ np.eye(len(sizes))[blocks.truths] / sizes
+        overall = chances @ sizes / sizes.sum()
+        scatter = (chances - overall[:, None]) ** 2 @ sizes
+        critical = special.chdtri(len(sizes) - 1, DEPENDENCE_LEVEL / len(self.names))
+        clear = scatter > critical * overall * (1 - overall)
+        clear &= np.ptp(chances, axis=1) > NOTICEABLE_SPREAD
+        return tuple(self.names[k] for k in np.flatnonzero(clear))
+
+
+def distinct_sets(up: Bools) -> tuple[Bools, np.ndarray, np.ndarray]:
+    """The distinct rows, commonest first; each row's position among them; and their counts."""
+    packed = np.ascontiguousarray(np.packbits(~up, axis=1))
+    if packed.shape[1] <= 8:  # Whole numbers sort in the same order as bytes, and far sooner.
+        keys = np.pad(packed, ((0, 0), (0, 8 - packed.shape[1]))).view(">u8").ravel().astype("u8")
+    else:
+        keys = packed.view(f"V{packed.shape[1]}").ravel()
+    _, first, inverse, counts = np.unique(
+        keys, return_index=True, return_inverse=True, return_counts=True
+    )
+    order = np.argsort(-counts, kind="stable")
+    return up[first[order]], np.argsort(order)[inverse], counts[order]
+
+
+def _fewer_sets(
+    sets: Bools, set_of_row: np.ndarray, counts: np.ndarray, max_sources: int
+) -> tuple[Bools, np.ndarray]:
+    def coordinates(size: int) -> int:
+        return sum(math.comb(size, k) for k in range(1, max_sources + 1))
+
+    # Every row contains the sources that are never down, so that set is the last resort.
+    kept, room = [sets.all(axis=0)], MOST_COORDINATES
+    for row in sets[:MOST_LISTED_SETS]:
+        needed = coordinates(int(row.sum()))
+        if len(kept) == 1 and needed > room:
+            raise TooLargeError(
+                f"with groups, {max_sources} of {row.sum()} sources at once make {needed:,} "
+                f"selections, past the limit of {room:,}. Choose fewer with {option('columns')}, "
+                f"or lower {option('max_sources')}."
+            )
+        if needed <= room:
+            kept.append(row)
+            room -= needed
+    by_size = np.array(sorted(kept, key=np.count_nonzero))
+    within = np.zeros(len(sets), dtype=np.int64)
+    for position, row in enumerate(by_size):
+        within[sets[:, row].all(axis=1)] = position
+    used, numbering = np.unique(within, return_inverse=True)
+    order = np.argsort(-np.bincount(numbering, counts), kind="stable")
+    return by_size[used[order]], np.argsort(order)[numbering][set_of_row]

@@ -1,26 +1,35 @@
 """From columns to sources: the user's wishes first, and then what the cells suggest."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from regionlab.fitting.decisions import BINNED, CATEGORICAL, GAUSSIAN, LEFT_OUT, Decision, decide
-from regionlab.fitting.doubts import column_doubts
-from regionlab.fitting.estimators import Source
-from regionlab.fitting.observations import Observations
-from regionlab.fitting.recipe import option_name
-from regionlab.fitting.sample import encode
+from regionlab.fitting.cases import Observations
+from regionlab.fitting.decisions import Decision, Kind, decide, identifier_sign
+from regionlab.fitting.estimators import MAX_GROUP_CELLS, Source
+from regionlab.fitting.raters import pooled_answers
+from regionlab.fitting.units import Units
+from regionlab.model.bins import bin_names
+from regionlab.model.values import Floats, Ints
 from regionlab.support.errors import InputError, TooLargeError, located
 from regionlab.support.progress import report_progress
 from regionlab.support.spelling import option, spelt
-from regionlab.tables.numbers import FEW_VALUES
+from regionlab.tables.columns import FEW_VALUES, Column, as_categories, doubtful_words
+from regionlab.tables.recipe import code_option, option_name
 
 # Rows × sources kept.
 MAX_CELLS = 200_000_000
 MAX_FITTED_SOURCES = 2000
+FEWEST_BINS, MOST_BINS = 2, 32
+# The busiest rare raters get a law of their own, up to this many. The others count as new.
+MOST_RARE_RATERS = 200
+# A reading is far out if it lies beyond an end of the fit's values by this many times the distance
+# from their middle to that end.
+FAR_OUT = 2
 
 
 def group_option() -> str:
@@ -33,7 +42,7 @@ class Wishes:
 
     chosen: frozenset[str] | None
     excluded: frozenset[str]
-    kinds: Mapping[str, str]
+    kinds: Mapping[str, Kind]
     groups: tuple[tuple[str, ...], ...]
 
     def allows(self, name: str) -> bool:
@@ -44,14 +53,14 @@ class Wishes:
         data: Observations,
         columns: Sequence[Any],
         exclude: Sequence[Any],
-        by_kind: Mapping[str, Sequence[Any]],
+        by_kind: Mapping[Kind, Sequence[Any]],
         groups: Sequence[Sequence[Any]],
     ) -> "Wishes":
         def own(keyword: str, names: Sequence[Any]) -> tuple[str, ...]:
             with located(keyword):
                 return tuple(dict.fromkeys(map(data.table.resolve, names)))
 
-        kinds: dict[str, str] = {}
+        kinds: dict[str, Kind] = {}
         for kind, names in by_kind.items():
             for name in own(option_name(kind), names):
                 if kinds.setdefault(name, kind) != kind:
@@ -70,62 +79,241 @@ class Wishes:
         return Wishes(chosen, frozenset(own(option_name("exclude"), exclude)), kinds, own_groups)
 
 
-def choose_sources(
-    data: Observations, wishes: Wishes, *, min_count: int
-) -> tuple[list[Decision], dict[str, Source], list[str]]:
-    """A decision for every column and the sources, both in the table's order; and any doubts."""
+@dataclass
+class ChosenSources:
+    """What became of the columns, in the table's order.
+
+    Attributes:
+        measured_in, ranges: By source, for `estimate`. `model/cells.py` reads later cells by them.
+        rare_raters: The sources that lean on the law of all raters. None if they are no raters.
+    """
+
+    decisions: dict[str, Decision]
+    sources: dict[str, Source] = field(default_factory=dict)
+    doubts: dict[str, list[str]] = field(default_factory=dict)
+    measured_in: dict[str, str] = field(default_factory=dict)
+    ranges: dict[str, list[float]] = field(default_factory=dict)
+    rare_raters: list[str] | None = None
+
+    def leave_out(self, name: str, reason: str) -> None:
+        self.decisions[name] = replace(self.decisions[name], kind=Kind.LEFT_OUT, reason=reason)
+        for by_source in (self.sources, self.doubts, self.measured_in, self.ranges):
+            by_source.pop(name, None)
+
+    def require_sources(self) -> None:
+        if not self.sources:
+            reasons = "".join(f"{d.column}: {d.reason}. " for d in [*self.decisions.values()][:5])
+            raise InputError(
+                f"no column can serve as a source. {reasons}Add rows, lower {option('min_count')}, "
+                f"or name a column in {option('categorical')}, {option('gaussian')} or "
+                f"{option('binned')}."
+            )
+
+
+def choose_sources(data: Observations, wishes: Wishes, *, min_count: int) -> ChosenSources:
     _check_size_at_a_glance(data, wishes, min_count)
-    doubts: list[str] = []
+    chosen = ChosenSources(
+        {name: Decision(name, Kind.LEFT_OUT, "as asked") for name in data.table.names}
+    )
+    allowed = [*filter(wishes.allows, data.table.names)]
+    if (unit := data.table.recipe.unit) in allowed and data.table.recipe.rows_in_a_unit is None:
+        allowed.remove(unit)
+        chosen.leave_out(unit, "an identifier: it names the units")
+    is_plain = (
+        wishes.chosen is None
+        and not wishes.groups
+        and {*wishes.kinds.values()} <= {Kind.CATEGORICAL}
+    )
+    if is_plain and (answers := pooled_answers(data, allowed, min_count)):
+        _add_raters(chosen, answers, data, min_count)
+        return chosen
     group_of = {name: group for group in wishes.groups for name in group}
-    decisions: dict[str, Decision] = {}
-    sources: dict[str, Source] = {}
-    for first in data.table.names:
-        if first in decisions:
+    for members in dict.fromkeys(group_of.get(name, (name,)) for name in allowed):
+        report_progress(f"Fitting {members[0]}")
+        _add_part(chosen, members, data, wishes, min_count)
+        _check_size(len(chosen.sources), len(data.truths))
+    chosen.sources = {name: chosen.sources[name] for name in allowed if name in chosen.sources}
+    chosen.require_sources()
+    return chosen
+
+
+def leave_out_identifiers(
+    chosen: ChosenSources, data: Observations, wishes: Wishes, units: Units
+) -> None:
+    """A column that has a value for each unit shows as an identifier only once those are known."""
+    if not units.are_grouped:
+        return
+    asked_for = {*wishes.kinds, *(name for group in wishes.groups for name in group)}
+    for name in [name for name in chosen.sources if name not in asked_for]:
+        cells = data.table.column(name, data.cases.rows).cells
+        pairs = pd.DataFrame({"unit": units.of_case[data.cases.of_row[cells.index]], "cell": cells})
+        once, distinct = pairs.drop_duplicates()["cell"], cells.nunique()
+        if isinstance(cells.dtype, pd.CategoricalDtype):
+            is_identifier = distinct > max(FEW_VALUES, len(once) / 2)
+        else:
+            is_constant = len(once) <= 2 * units.count
+            truths = data.truths[once.index]
+            is_identifier = is_constant and bool(identifier_sign(name, once, distinct, truths))
+        if is_identifier:
+            chosen.leave_out(name, "an identifier: it names the units")
+    chosen.require_sources()
+
+
+def _add_part(
+    chosen: ChosenSources,
+    members: Sequence[str],
+    data: Observations,
+    wishes: Wishes,
+    min_count: int,
+) -> None:
+    """A lone column, or a group."""
+    columns = {}
+    for name in filter(wishes.allows, members):
+        wanted = wishes.kinds.get(name)
+        measured = None if wanted is None else wanted is not Kind.CATEGORICAL
+        with data.table.located(name):
+            column = columns[name] = data.table.column(name, data.cases.rows, measured=measured)
+            chosen.decisions[name] = decide(name, column, data, wanted=wanted, min_count=min_count)
+    judged = [chosen.decisions[name] for name in members]
+    for decision in judged:
+        if decision.kind is Kind.LEFT_OUT and len(members) > 1:
+            raise InputError(
+                f"{decision.column!r} is left out ({decision.reason}). Take it out of its group."
+            )
+    is_mixed = len({decision.kind is Kind.GAUSSIAN for decision in judged}) > 1
+    for name, decision in zip(members, judged, strict=True):
+        if decision.kind is Kind.LEFT_OUT:
             continue
-        report_progress(f"Fitting {first}")
-        members = group_of.get(first, (first,))
-        judged = [_judge(name, data, wishes, min_count) for name in members]
-        is_mixed = len({decision.kind == GAUSSIAN for decision, _ in judged}) > 1
-        for name, (decision, column) in zip(members, judged, strict=True):
-            if decision.kind == LEFT_OUT and len(members) > 1:
-                raise InputError(
-                    f"{name!r} is left out ({decision.reason}). Take it out of its group."
-                )
-            if decision.kind == GAUSSIAN and is_mixed:
-                decision = _binned_for_group(decision, wishes)
-            decisions[name] = decision
-            if decision.kind != LEFT_OUT:
-                size = len(members)
-                sources[name] = encode(name, column, decision.kind, data.truths, group_size=size)
-                doubts += column_doubts(name, column, data)
-        _check_size(len(sources), len(data.truths))
-    ordered = [decisions[name] for name in data.table.names]
-    if not sources:
-        reasons = "".join(f"{d.column}: {d.reason}. " for d in ordered[:5])
-        raise InputError(
-            f"no column can serve as a source. {reasons}Add rows, lower {option('min_count')}, "
-            f"or name a column in {option(CATEGORICAL)}, {option(GAUSSIAN)} or {option(BINNED)}."
+        if decision.kind is Kind.GAUSSIAN and is_mixed:
+            decision = chosen.decisions[name] = _binned_for_group(decision, wishes)
+        column = columns[name]
+        chosen.sources[name] = _source(name, column, decision.kind, data, len(members))
+        chosen.doubts[name] = [*_doubts(name, column.cells, data)]
+        if column.unit:
+            chosen.measured_in[name] = column.unit
+        if column.cells.dtype.kind == "f":
+            chosen.ranges[name] = _usual_range(column.cells.to_numpy())
+
+
+def _add_raters(
+    chosen: ChosenSources, answers: Mapping[str, pd.Series], data: Observations, min_count: int
+) -> None:
+    rare = []
+    for name, cells in answers.items():
+        counts = np.bincount(data.truths[cells.index], minlength=len(data.hypotheses))
+        reason = f"a rater with {len(cells):,} answers"
+        if counts.min() < min_count:
+            rare.append(name)
+            reason += ", who leans on the law of all raters"
+        chosen.decisions[name] = Decision(
+            name, Kind.CATEGORICAL, reason, len(cells) / len(data.truths)
         )
-    return ordered, {name: sources[name] for name in data.table.names if name in sources}, doubts
+    _check_size(len(answers) - len(rare), len(data.truths))
+    room = min(MAX_FITTED_SOURCES, MAX_CELLS // len(data.truths)) - (len(answers) - len(rare))
+    rare.sort(key=lambda name: -len(answers[name]))
+    chosen.rare_raters = rare[: min(room, MOST_RARE_RATERS)]
+    as_new = set(rare[len(chosen.rare_raters) :])
+    for name, cells in answers.items():
+        if name in as_new:
+            reason = "a rater with few answers, who takes the law of all raters in a test"
+            chosen.decisions[name] = replace(
+                chosen.decisions[name], kind=Kind.POOLED, reason=reason
+            )
+        else:
+            codes, outcomes = cells.cat.codes, tuple(cells.cat.categories)
+            chosen.sources[name] = Source.of_codes(name, codes, outcomes, len(data.truths))
+            chosen.doubts[name] = [] if name in rare else [*_doubts(name, cells, data)]
 
 
-def _judge(
-    name: str, data: Observations, wishes: Wishes, min_count: int
-) -> tuple[Decision, pd.Series]:
-    if not wishes.allows(name):
-        return Decision(name, LEFT_OUT, "as asked"), pd.Series()
-    with located(f"{'column' if data.table.is_wide else 'source'} {name!r}"):
-        column, wanted = data.readings(name), wishes.kinds.get(name)
-        return decide(name, column, data, wanted=wanted, min_count=min_count), column
+def _source(name: str, column: Column, kind: Kind, data: Observations, group_size: int) -> Source:
+    """Members of a group get fewer bins, since their cells multiply."""
+    cells, truths = column.cells, data.truths
+    if kind is Kind.GAUSSIAN:
+        return Source(name, cells.reindex(range(len(truths))).to_numpy(), None)
+    if kind is Kind.CATEGORICAL:
+        categories = as_categories(cells).cat
+        return Source.of_codes(name, categories.codes, tuple(categories.categories), len(truths))
+    # What is measured beyond a limit shares its bin with the cells that give only the limit.
+    values, own_truths = (
+        cells.to_numpy().clip(*column.limits or (-np.inf, np.inf)),
+        truths[cells.index],
+    )
+    count = round(1.5 * (np.bincount(own_truths).min() * data.row_worth) ** (1 / (2 + group_size)))
+    most = min(MOST_BINS, int((MAX_GROUP_CELLS / 4) ** (1 / group_size)))
+    edges = _bin_edges(values, own_truths, max(FEWEST_BINS, min(count, most)))
+    codes = pd.Series(np.searchsorted(edges, values, side="right"), cells.index)
+    return Source.of_codes(name, codes, bin_names(edges), len(truths))
+
+
+def _bin_edges(values: Floats, truths: Ints, count: int) -> Floats:
+    """Up to count − 1 cuts at quantiles of the classes' even mixture, none equal to a value."""
+    distinct, positions = np.unique(values, return_inverse=True)
+    mass = np.bincount(positions, weights=1 / np.bincount(truths)[truths]).cumsum()
+    # The margin keeps the rows' order from deciding a quantile that falls between two values.
+    below = np.searchsorted(mass, mass[-1] * (np.arange(1, count) / count - 1e-9))
+    below = np.unique(np.minimum(below, len(distinct) - 2))
+    return np.array([_short_number_between(*distinct[k : k + 2]) for k in below])
+
+
+def _short_number_between(low: float, high: float) -> float:
+    rounded = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 18))
+    return next((number for number in rounded if low < number < high), high)
+
+
+def _usual_range(values: Floats) -> list[float]:
+    """Outside it, a reading is far from all of these. Its ends are rounded, and are no row's."""
+    low, high = values.min(), values.max()
+    middle = np.median(np.unique(values[:: 1 + len(values) // 10_000]))
+    # Positive measurements have a smallest usual size, which a change of unit falls below.
+    by_ratio = low * (low / middle) ** FAR_OUT if low > 0 else -np.inf
+    ends = max(low - FAR_OUT * (middle - low), by_ratio), high + FAR_OUT * (high - middle)
+    # Each is rounded to about a tenth of its margin.
+    margins = [min(abs(end - seen), abs(end)) for end, seen in zip(ends, (low, high), strict=True)]
+    places = [1 - math.floor(math.log10(margin)) if margin else 15 for margin in margins]
+    return [round(float(end), digits) for end, digits in zip(ends, places, strict=True)]
+
+
+def _doubts(name: str, column: pd.Series, data: Observations) -> Iterator[str]:
+    """What a user should check about a source, each with the option that settles it."""
+    is_text = isinstance(column.dtype, pd.CategoricalDtype)
+    values = (column.cat.codes if is_text else column).to_numpy()
+    if _fixes_the_class(values, data.truths[column.index], is_text):
+        yield (
+            f"{name} fixes the class in every row. If it is a copy of the label, or the label was "
+            f"made from it, leave it out with {option('exclude', name)}."
+        )
+    recipe = data.table.recipe
+    settled = {*recipe.literal, *recipe.spelling(name).missing}
+    for word, count in doubtful_words(data.table.cells(name)).items() if is_text else ():
+        if word not in settled:
+            yield (
+                f"{name}: {word!r} counts as an empty cell in {count:,} rows. If it is a category, "
+                f"add {option('literal', word)}, and if not, {code_option(name, word)}."
+            )
+
+
+def _fixes_the_class(values: np.ndarray, truths: Ints, is_text: bool) -> bool:
+    """No held-out row can tell a perfect source from the label under another name."""
+    codes, distinct = pd.factorize(values)
+    if is_text or len(distinct) <= len(values) / 5:
+        class_of_value = np.zeros(len(distinct), dtype=truths.dtype)
+        class_of_value[codes] = truths
+        return bool((class_of_value[codes] == truths).all())
+    lowest, highest = np.full(truths.max() + 1, np.inf), np.full(truths.max() + 1, -np.inf)
+    np.minimum.at(lowest, truths, values)
+    np.maximum.at(highest, truths, values)
+    return bool((np.sort(highest)[:-1] < np.sort(lowest)[1:]).all())
 
 
 def _binned_for_group(decision: Decision, wishes: Wishes) -> Decision:
     if decision.column in wishes.kinds:
         raise InputError(
             f"{decision.column!r} is to be Gaussian, but others in its group are not. "
-            f"Name them all in {option(GAUSSIAN)}, or none."
+            f"Name them all in {option(Kind.GAUSSIAN)}, or none."
         )
-    return replace(decision, kind=BINNED, reason="measurements in a group that is not Gaussian")
+    return replace(
+        decision, kind=Kind.BINNED, reason="measurements in a group that is not Gaussian"
+    )
 
 
 def _check_size_at_a_glance(data: Observations, wishes: Wishes, min_count: int) -> None:

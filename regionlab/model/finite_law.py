@@ -93,6 +93,12 @@ class FiniteLaw(Law):
     def outcome_names(self, member: int = 0) -> tuple[str, ...] | None:
         return tuple(map(str, range(self.outcome_counts[member])))
 
+    def remoteness(self, readings: Floats, member: int = 0) -> Floats:
+        """An outcome is explained unless it is impossible, however rare the law calls it."""
+        logs = np.moveaxis(self.log_table.reshape(-1, *self.outcome_counts), member + 1, 0)
+        is_possible = (logs > -np.inf).reshape(*logs.shape[:2], -1).any(axis=2)
+        return np.where(is_possible, 0, np.inf)[readings.astype(np.int64)]
+
     def bins(self, member: int = 0) -> Bins | None:
         """How a measurement that names no outcome is given one, if it can be."""
         return None

@@ -14,19 +14,22 @@ import numpy as np
 import pandas as pd
 
 from regionlab.support.errors import InputError
-from regionlab.support.spelling import option
-from regionlab.tables.cells import MISSING
-from regionlab.tables.header import Grid, filled, find_header, has_row_names, leading_count
-from regionlab.tables.names import name_key, tidy
-from regionlab.tables.numbers import decimal_mark
-from regionlab.tables.table import Layout, Table
+from regionlab.tables.recipe import Layout
+from regionlab.tables.table import (
+    Grid,
+    Table,
+    filled,
+    find_header,
+    has_row_names,
+    leading_count,
+    too_many_cells,
+    within_header,
+)
+from regionlab.tables.text import MISSING, decimal_mark, tidy
 
 SEPARATORS = [",", ";", "\t", "|", " "]
 # clevercsv tries every dialect on its sample, so a wide table gives it fewer lines.
 SAMPLE_CHARACTERS, FEWEST_SAMPLE_LINES = 30_000, 6
-TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
-# A row of totals is looked for this far from the end.
-CLOSING_ROWS = 20
 
 
 def read_delimited(
@@ -64,45 +67,13 @@ def read_delimited(
         if line := re.search(r"fields in line (\d+)", str(error)):
             raise too_many_cells(line[1]) from None
         raise InputError(f"a quote is not closed ({str(error).strip()}). Close it.") from None
+    _require_paired_quotes(content, dialect, start, len(frame), len(names) + row_names)
     frame.index = pd.RangeIndex(start + 1, start + 1 + len(frame))
     frame = _without_blank_lines(frame, content, dialect)
     frame = _without_closing_remark(frame, content, separator).iloc[:, row_names:]
     if separator == " " and dialect["skipinitialspace"]:
         _require_full_rows(content, dialect, start)
     return within_header(frame, names, [row[row_names:] for row in body], decimal)
-
-
-def within_header(frame: pd.DataFrame, names: list[str], body: Grid, decimal: str | None) -> Table:
-    """The columns up to the last that has a name or a cell. `body` is the first rows' text."""
-    overflowing = frame.iloc[:, len(names) :].notna().any(axis=1)
-    if overflowing.any():
-        raise too_many_cells(overflowing.idxmax())
-    width = len(names)
-    while not (
-        names[width - 1]
-        or any(row[width - 1] for row in body if len(row) >= width)
-        or frame.iloc[:, width - 1].notna().any()
-    ):
-        width -= 1
-    return Table.named(_without_totals(frame.iloc[:, :width]), names[:width], decimal)
-
-
-def _without_totals(frame: pd.DataFrame) -> pd.DataFrame:
-    """A last row that begins with a word such as "Total", which no other row has, is no case."""
-    for row, cells in frame[::-1][:CLOSING_ROWS].iterrows():
-        if (column := cells.first_valid_index()) is not None:
-            is_total = name_key(cells[column]).rstrip(":") in TOTALS
-            is_alone = is_total and (frame[column] == cells[column]).sum() == 1
-            return _without_totals(frame.loc[: row - 1]) if is_alone else frame
-    return frame
-
-
-def too_many_cells(row: Any) -> InputError:
-    return InputError(
-        f"row {row} has more cells than the table has columns. Name every column, put quotes "
-        f"around any cell that holds the separator, or name the separator with "
-        f"{option('separator')}."
-    )
 
 
 def _dialect(lines: list[str], separator: str | None) -> dict[str, Any]:
@@ -154,6 +125,33 @@ def _without_closing_remark(frame: pd.DataFrame, content: bytes, separator: str)
     last_line = content[-SAMPLE_CHARACTERS:].rstrip(b"\n").rpartition(b"\n")[2]
     is_remark = frame.shape[1] > 2 and last_line.strip() and separator.encode() not in last_line
     return frame[:-1] if is_remark and frame[-1:].count(axis=1).sum() == 1 else frame
+
+
+def _require_paired_quotes(
+    content: bytes, dialect: dict[str, Any], start: int, row_count: int, width: int
+) -> None:
+    """A stray quotation mark, as for "ditto", would swallow every cell up to the next one."""
+    quote, separator = dialect["quotechar"], dialect["delimiter"]
+    if quote.encode() not in content:
+        return
+    sign = re.escape(separator)
+    lone_mark = re.compile(f"{quote}(?<![^{sign}\n]{quote})(?![^{sign}\n])".encode())
+    has_joined_lines = content.count(b"\n", 0, -1) + 1 > start + row_count
+    if not has_joined_lines and not lone_mark.search(content):
+        return
+    lines = content.decode().split("\n")
+    reader, first = csv.reader(lines, **dialect), 0
+    for row in reader:
+        spanned, number, first = lines[first : reader.line_num], first + 1, reader.line_num
+        is_joined = len(spanned) > 1 or len(row) < width
+        # Two cells show too little, since a remark may hold the separator on every line.
+        is_telling = width > 2 or lone_mark.search(spanned[0].encode())
+        ends = (spanned[0], spanned[-1])
+        if is_joined and is_telling and all(line.count(separator) == width - 1 for line in ends):
+            raise InputError(
+                f"line {number} has a stray quotation mark ({quote}), which would join the cells "
+                "up to the next one. Write out what it stands for, or remove it."
+            )
 
 
 def _require_full_rows(content: bytes, dialect: dict[str, Any], start: int) -> None:

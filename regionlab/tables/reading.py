@@ -1,26 +1,38 @@
 """`read_table`: from a file of any supported kind, or a DataFrame, to a `Table`."""
 
 import hashlib
+import json
 import os
+import re
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import arff
 import pandas as pd
 
 from regionlab.support.errors import InputError, TooLargeError, located, require_type
 from regionlab.support.files import PathLike, read_text
 from regionlab.tables import workbook
 from regionlab.tables.delimited import read_delimited
-from regionlab.tables.names import tidy
-from regionlab.tables.table import Layout, Table
-from regionlab.tables.weka import read_arff
+from regionlab.tables.recipe import Layout
+from regionlab.tables.table import Table
+from regionlab.tables.text import tidy
 
 Data: TypeAlias = pd.DataFrame | PathLike
 
 MAX_BYTES = 500_000_000
 ARCHIVES = (".gz", ".bz2", ".xz", ".zip", ".zst", ".7z")
+# JSON Lines begins with an object, and a list of records with one in a list.
+_RECORDS = re.compile(rb'\s*(\[\s*)?\{\s*"')
+_ARFF_ATTRIBUTE = re.compile(
+    r"""^[ \t]*@attribute[ \t]+(?P<name>'(?:\\.|[^'\n])*'|".*?"|[^\s{]+)[ \t]*"""
+    r"(?P<kind>\{.*\}|\w+).*$",
+    re.IGNORECASE | re.MULTILINE,
+)
+# liac-arff has no type for dates, and would cut the fraction off an "integer", which Weka keeps.
+_ARFF_KINDS = {"date": "string", "integer": "numeric"}
 
 
 def read_table(
@@ -58,7 +70,10 @@ def read_table(
     content = read_text(path).encode()
     with located(path):
         if suffix == ".arff":
-            return _typed(read_arff(content.decode()), layout)
+            return _typed(_read_arff(content.decode()), layout)
+        if _RECORDS.match(content):
+            frame = pd.DataFrame(_read_records(content.decode()), dtype=object)
+            return _typed(frame if as_text else frame.infer_objects(), layout)
         return read_delimited(content, landmarks, layout, literal, as_text)
 
 
@@ -103,3 +118,36 @@ def _read_parquet(path: Path) -> pd.DataFrame:
     except (ValueError, OSError) as error:
         raise InputError(f"this is not a Parquet file ({error}). Save it again.") from None
     return frame.reset_index(drop=None in frame.index.names, allow_duplicates=True)
+
+
+def _read_records(text: str) -> list[dict[str, Any]]:
+    """JSON objects, one to a line or all in a list."""
+    is_list, records = text.lstrip().startswith("["), list[Any]()
+    for skipped, piece in enumerate([text] if is_list else text.split("\n")):
+        try:
+            found = json.loads(piece) if piece.strip() else {}
+        except (ValueError, RecursionError) as error:
+            line, cause = skipped + getattr(error, "lineno", 1), getattr(error, "msg", error)
+            raise InputError(
+                f"line {line} is not valid JSON ({cause}). Write one whole object on each line."
+            ) from None
+        records += found if is_list else [found] if found else []
+    if not all(isinstance(record, dict) for record in records):
+        raise InputError('a row is no JSON object. Write each as {"label": "ill", "dose": 2}.')
+    return records
+
+
+def _read_arff(text: str) -> pd.DataFrame:
+    def plain_attribute(line: re.Match[str]) -> str:
+        """Weka allows tabs, and a range or a comment after the type. liac-arff does not."""
+        return f"@attribute {line['name']} {_ARFF_KINDS.get(line['kind'].lower(), line['kind'])}"
+
+    text = re.sub(r"(?im)^[ \t]*@relation\b.*$", "@relation table", text, count=1)
+    try:
+        content = arff.loads(_ARFF_ATTRIBUTE.sub(plain_attribute, text))
+    except (arff.ArffException, ValueError) as error:
+        # liac-arff's own `str` fails if the faulty value holds a percent sign.
+        message = getattr(error, "message", None)
+        cause = message.replace("%d", str(getattr(error, "line", "?"))) if message else error
+        raise InputError(f"this is not valid ARFF: {cause} Mend the file there.") from None
+    return pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])

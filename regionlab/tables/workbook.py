@@ -1,8 +1,10 @@
 """Sheets of xlsx, xls and ods files, read by calamine."""
 
+import os
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -12,19 +14,19 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from regionlab.support.errors import InputError
 from regionlab.support.spelling import option
-from regionlab.tables.delimited import within_header
-from regionlab.tables.header import (
+from regionlab.tables.recipe import Layout
+from regionlab.tables.table import (
     LEADING_ROWS,
     Grid,
+    Table,
     filled,
     find_header,
     leading_count,
     rows_with,
     table_rows,
+    within_header,
 )
-from regionlab.tables.names import find_name, name_key, tidy
-from regionlab.tables.numbers import decimal_mark
-from regionlab.tables.table import Layout, Table
+from regionlab.tables.text import decimal_mark, find_name, name_key, tidy
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _REMARKS = re.compile(r"read ?me|notes?|about|info|legend|code ?book|(data )?dictionary|metadata")
@@ -33,15 +35,10 @@ _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 def read_workbook(path: Path, landmarks: Sequence[Any], layout: Layout) -> Table:
     is_ods = path.suffix.lower() == ".ods"
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            name = _sheet_name(book, landmarks, layout.sheet)
-            sheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
-            cells = sheet.to_python(skip_empty_area=False)
-    except CalamineError as error:
-        raise InputError(
-            f"this workbook cannot be read ({error}). Save it again as .xlsx or .csv."
-        ) from None
+    with _refusing_damage(), CalamineWorkbook.from_path(path) as book:
+        name = _sheet_name(book, landmarks, layout.sheet)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=not is_ods)
+        cells = sheet.to_python(skip_empty_area=False)
     merged = _merged_in_ods(path, name) if is_ods else sheet.merged_cell_ranges
     for (top, left), (bottom, _) in merged or ():
         for row in cells[top + 1 : bottom + 1]:
@@ -56,6 +53,27 @@ def read_workbook(path: Path, landmarks: Sequence[Any], layout: Layout) -> Table
     typed = (cell for row in cells[start : len(rows)] for cell in row if isinstance(cell, str))
     decimal = layout.decimal or decimal_mark(typed, points_may_group=True)
     return within_header(frame.mask(frame == "").infer_objects(), names, rows[start:], decimal)
+
+
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    """calamine panics at an impossible date. Rust prints that, and raises no `Exception`."""
+    stderr = os.dup(2)
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    except BaseException as error:
+        if isinstance(error, CalamineError):
+            remedy = "Save it again as .xlsx or .csv."
+        elif isinstance(error, OverflowError) or type(error).__name__ == "PanicException":
+            remedy = "A date or a duration may be out of range. Give its column a number's format."
+        else:
+            raise
+        raise InputError(f"this workbook cannot be read ({error}). {remedy}") from None
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
 
 
 def _leading_text(cells: list[list[Any]]) -> Grid:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy import signal
 
 
 def _table(labels, readings):
@@ -48,3 +49,73 @@ def days(cases, rng):
     labels, day = rng.integers(2, size=cases), np.repeat(np.arange(cases), 12)
     levels = 1.5 * labels[:, None] + 0.6 * rng.normal(size=(cases, 2))
     return _table(labels[day], levels[day] + rng.normal(size=(len(day), 2))).assign(day=day)
+
+
+def _repeated(sizes, rng, *, own=0.8, labels=None):
+    """Six gauges, of whose variance each unit keeps the share `own`. Also gives each row's unit."""
+    unit = np.repeat(np.arange(len(sizes)), sizes)
+    labels = rng.integers(2, size=len(sizes))[unit] if labels is None else labels
+    noise = np.sqrt(own) * rng.normal(size=(len(sizes), 6))[unit]
+    noise += np.sqrt(1 - own) * rng.normal(size=noise.shape)
+    return _table(labels, 0.9 * labels[:, None] + noise), unit
+
+
+def _shuffled(table, rng):
+    return table.iloc[rng.permutation(len(table))].reset_index(drop=True)
+
+
+def visits(units, rng):
+    """Eight shuffled rows for each patient, who has a `patient_id`."""
+    table, unit = _repeated(np.full(units, 8), rng)
+    return _shuffled(table.assign(patient_id=[f"P{k}" for k in unit]), rng)
+
+
+def returning(units, rng):
+    """A tenth of the patients are hard to tell, and come back twelve times. Their numbers are
+    drawn, in a column whose name says nothing."""
+    is_hard = rng.random(units) < 0.1
+    table, unit = _repeated(np.where(is_hard, 12, rng.integers(1, 4, units)), rng)
+    table.iloc[:, :6] -= 0.4 * np.outer(is_hard[unit] * (2 * table["label"] - 1), np.ones(6))
+    return _shuffled(table.assign(mrn=rng.choice(10**6, units, replace=False)[unit]), rng)
+
+
+def relapses(units, rng):
+    """Ten shuffled rows for each named animal, which is ill in some of them."""
+    labels = (rng.random((units, 10)) < rng.beta(1, 1, (units, 1))).ravel().astype(int)
+    table, unit = _repeated(np.full(units, 10), rng, labels=labels)
+    return _shuffled(table.assign(animal=[f"cow {k}" for k in unit]), rng)
+
+
+def copies(units, rng):
+    """Each case is measured five times with little noise, and nothing says which rows are one."""
+    return _shuffled(_repeated(np.full(units, 5), rng, own=0.995)[0], rng)
+
+
+def stretches(units, rng):
+    """Stretches of 5 to 34 rows, each with its class and its offsets."""
+    return _repeated(rng.integers(5, 35, units), rng)[0]
+
+
+def faint_stretches(units, rng):
+    """The same, where the offsets are only a fifth of the variance."""
+    return _repeated(rng.integers(5, 35, units), rng, own=0.2)[0]
+
+
+def drifting(cases, rng, memory=0.9):
+    """Every row has a class of its own, and the gauges wander."""
+    labels, steps = rng.integers(2, size=cases), rng.normal(size=(cases + 1000, 6))
+    wander = signal.lfilter([np.sqrt(1 - memory**2)], [1, -memory], steps, axis=0)[1000:]
+    return _table(labels, 0.9 * labels[:, None] + wander)
+
+
+def slowly_drifting(cases, rng):
+    """Half of the variance wanders over hundreds of rows, and the rest is fresh."""
+    table = drifting(cases, rng, memory=0.99)
+    fresh = 0.9 * table[["label"]].to_numpy() * (np.sqrt(2) - 1) + rng.normal(size=(cases, 6))
+    table.iloc[:, :6] = ((table.iloc[:, :6] + fresh) / np.sqrt(2)).round(3)
+    return table
+
+
+def sorted_rows(cases, rng):
+    """Independent cases, sorted by class and then by a gauge."""
+    return dependent(cases, rng).sort_values(["label", "s0"], ignore_index=True)

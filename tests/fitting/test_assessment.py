@@ -5,8 +5,7 @@ import pytest
 import regionlab as rl
 from regionlab.figures.regions import panels
 from regionlab.figures.saving import save_figure
-from regionlab.fitting.held_out import HeldOut, tilt
-from regionlab.fitting.scoring import ScoredRows
+from regionlab.fitting.held_out import HeldOut, ScoredRows, tilt
 from regionlab.model.policy import PriorityPolicy
 from tests.fitting.tables import KNOWN, draw, two_classes
 

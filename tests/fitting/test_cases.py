@@ -12,7 +12,6 @@ DAYS = populations.days(40, np.random.default_rng(0))
 def test_a_row_is_a_case_whose_sources_are_read_once(unassessed):
     result = unassessed(FAULTS / "days.csv", "state")
     assert result.model.readings.tolist() == [1]
-    assert "case= or stream=True" in result.notes[0]
 
 
 @pytest.mark.parametrize("how", [{"case": "date"}, {"stream": True}])
@@ -44,7 +43,8 @@ def test_copies_of_a_row_do_not_narrow_the_interval_of_its_case():
 
     by_case = width(data=copied, case="day")
     assert by_case == pytest.approx(width(data=single, exclude="day"), rel=0.5)
-    assert by_case > 3 * width(data=copied, exclude="day")
+    assert width(data=copied, exclude="day") == pytest.approx(by_case, rel=0.5)
+    assert by_case > 3 * width(data=copied, exclude="day", unit="row")
 
 
 def test_a_case_needs_its_label_on_one_row_only(unassessed):

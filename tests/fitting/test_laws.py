@@ -9,7 +9,7 @@ import regionlab as rl
 from regionlab.fitting.estimators import round_distribution
 from regionlab.model.availability import IndependentAvailability
 from regionlab.model.coordinates import coordinate_count
-from tests.fitting.tables import KNOWN, draw, law_of, two_classes
+from tests.fitting.tables import FAULTS, KNOWN, draw, law_of, two_classes
 
 RNG = np.random.default_rng(0)
 ROWS = 200
@@ -150,7 +150,11 @@ def test_large_whole_measurements_are_told_from_identifiers(unassessed):
     table["price"] = (3e5 * np.exp(table["gauge"] / 2)).round()
     table["solution_id"] = rng.integers(10**6, 10**7, 400)
     table["file"] = rng.choice([10**5, 10**6, 9 * 10**6], 400) + rng.integers(10**5, size=400)
-    assert unassessed(table, "label").model.sources == ("gauge", "platelets", "price")
+    table["reads"] = rng.integers(10**5, 4 * 10**5, 400) + 10**5 * (table["label"] == "b")
+    table["cells"] = (1e5 + rng.exponential(5e4, 400)).round()
+    expected = ("gauge", "platelets", "price", "reads", "cells")
+    assert unassessed(table, "label").model.sources == expected
+    assert unassessed(FAULTS / "platelets.csv", "label").model.sources == ("platelets", "crp")
 
 
 def test_a_copy_of_the_label_is_pointed_out(unassessed):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from regionlab import InputError
-from regionlab.tables.numbers import read_as
+from regionlab.tables.text import read_as
 from tests.fitting.tables import FAULTS, law_of, two_classes
 
 
@@ -45,6 +45,9 @@ AS_SAVED = {
     "Excel's hint": "sep=;\n" + SEMICOLONS,
     "old Mac lines": CLEAN.replace("\n", "\r"),
     "R's row names": TABLE.to_csv(sep=" ", na_rep="NA", index_label=False, quoting=2),
+    "JSON Lines": TABLE.to_json(orient="records", lines=True),
+    "a JSON list": TABLE.to_json(orient="records", indent=1),
+    "a remark of two lines": TABLE.assign(remark="so,\nand so").to_csv(index=False),
     "trailing separator": CLEAN.replace("\n", ",\n"),
 }
 
@@ -92,7 +95,11 @@ def test_a_file_without_a_header_keeps_its_first_row(unassessed, saved, title):
         (CLEAN + "a,1,2,red,extra\n", "label", "row 62 has more cells"),
         (CLEAN + CLEAN.partition("\n")[2] * 6 + "a,1,2,red,x\n", "label", "row 422 has more"),
         (CLEAN + 'a,1,2,"red\n', "label", "quote is not closed"),
-        (CLEAN + "a,<0.1,2,red\n", "label", "column 'gauge': '<0.1' is not a usable number"),
+        (CLEAN + "a,~0.1,2,red\n", "label", "column 'gauge': '~0.1' is not a usable number"),
+        (CLEAN + 'a,1,2,"\nb,1,2,red\na,1,2,"\n', "label", "line 62 has a stray quotation"),
+        (CLEAN + 'a,1,2,"red\nb,1,2,"blue\n', "label", "line 62 has a stray quotation"),
+        (CLEAN + 'a,",",red\n', "label", "line 62 has a stray quotation"),
+        ('{"label": "a"}\n\n{"label": b}\n', "label", "line 3 is not valid JSON"),
         (CLEAN + "a,inf,2,red\n", "label", "'inf' is not a usable number"),
         (CLEAN + "typo,1,2,red\n", "label", "the class 'typo' has 1 row"),
         (CLEAN.replace("grade", "gauge"), "label", "two columns are named 'gauge'"),
@@ -276,3 +283,38 @@ def test_a_date_is_no_source(unassessed, spelling):
     days = pd.Series(pd.date_range("2030-05-01", periods=4).repeat(15))
     table = TABLE.assign(day=days.dt.strftime(spelling) if spelling else days)
     assert unassessed(table, "label").decisions[-1].reason == "dates"
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("ditto.csv", "line 3 has a stray quotation mark"),
+        ("negative-date.xlsx", "A date or a duration"),
+        ("long-duration.xlsx", "A date or a duration"),
+        ("percent.arff", "value 50% not found in nominal declaration, at line 6"),
+    ],
+)
+def test_a_damaged_file_gets_one_message(unassessed, capfd, name, cause):
+    with pytest.raises(InputError, match=f"{name}: .*{cause}"):
+        unassessed(FAULTS / name, "label")
+    assert capfd.readouterr().err == ""
+
+
+def test_cells_that_give_a_limit_go_to_the_outer_bins(unassessed):
+    table = pd.read_csv(FAULTS / "limit.csv")
+    table.loc[:5, "troponin"] = ["< 0.2", "≤0.05", ">5", ">= 6", "<0.2", "<3"]
+    law = law_of(unassessed(table, "label", smoothing=1e-6).model, "troponin")
+    lowest, highest = float(law.outcomes[0].split()[1]), float(law.outcomes[-1].split()[0])
+    assert 0.2 <= lowest < highest <= 5
+    cells = table.drop(index=5).query("label == 'well'")["troponin"]
+    is_low = cells.str.contains("[<≤]") | (pd.to_numeric(cells, errors="coerce") < lowest)
+    assert law.pmf[1, 0] == pytest.approx(is_low.mean(), abs=1e-3)
+    ages = TABLE.assign(age=["<18", "18-65", ">65"] * 20)
+    assert len(law_of(unassessed(ages, "label").model, "age").outcomes) == 3
+
+
+def test_positions_in_a_long_table_are_not_those_of_its_labels(unassessed):
+    gold = pd.read_csv(FAULTS / "rater-first-gold.tsv", sep="\t", names=["who", "what"])
+    for labels in (FAULTS / "rater-first-gold.tsv", gold[["what", "who"]]):
+        model = unassessed(FAULTS / "rater-first.tsv", long=[2, 1, 3], labels=labels).model
+        assert (model.hypotheses, model.estimate["rows"]) == (("cat", "dog"), [40, 40])

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from regionlab import InputError
 from regionlab.support.errors import TooLargeError
 from regionlab.tables import reading
-from regionlab.tables.names import tidy
 from regionlab.tables.reading import read_table
-from regionlab.tables.table import Layout
+from regionlab.tables.recipe import Layout
+from regionlab.tables.text import tidy
 
 TABLE = pd.DataFrame(
     {

@@ -38,6 +38,7 @@ def command(
     data: tables.Data = None,
     label: tables.Label = None,
     labels: tables.Labels = None,
+    unit: tables.Unit = None,
     header: tables.Header = None,
     sheet: tables.Sheet = None,
     separator: tables.Separator = None,
@@ -90,7 +91,7 @@ def command(
             rules or ["default"],
             trust_laws=trust_laws,
             choices={"prior": sequential.parse_prior(prior), "minimize": minimize, "seed": seed},
-            cases={"data": data, "label": label, "labels": labels, **layout},
+            cases={"data": data, "label": label, "labels": labels, "unit": unit, **layout},
             simulation={"calibrate": calibrate, "under": other_laws, **running},
         )
         shown: Any = result if len(errors) > 1 or len(rules) > 1 else result.first

@@ -19,7 +19,9 @@ def _names(help_text: str, metavar: str = "A,B,...") -> Any:
 def command(
     data: Annotated[
         Path,
-        typer.Argument(metavar="TABLE", help="A CSV, TSV, xlsx, xls, ods, ARFF or Parquet file."),
+        typer.Argument(
+            metavar="TABLE", help="A CSV, TSV, workbook, ARFF, Parquet or JSON Lines file."
+        ),
     ],
     label: tables.Label = None,
     output: Annotated[
@@ -36,6 +38,7 @@ def command(
         bool,
         typer.Option("--stream", help="Rows are in time order; a stretch of one label is a case."),
     ] = False,
+    unit: tables.Unit = None,
     long: Annotated[
         list[str] | None, _names("The table has one reading to a row.", "ITEM,SOURCE,READING")
     ] = None,
@@ -86,15 +89,15 @@ def command(
     Prints what each column became, and beside each exponent that the model promises, an interval
     and what held-out cases deliver.
     """
-    from regionlab.figures.saving import check_figure_path, save_figure
     from regionlab.fitting.fit import fit
     from regionlab.fitting.record import for_folder
-    from regionlab.fitting.report import fit_report
     from regionlab.model.file import save
 
     if output is not None:
         _check_output(output, force)
     if figure is not None:
+        from regionlab.figures.saving import check_figure_path, save_figure
+
         check_figure_path(figure)
     with working("Reading the table"):
         result = fit(
@@ -102,6 +105,7 @@ def command(
             label,
             case=case,
             stream=stream,
+            unit=unit,
             labels=labels,
             long=_split(long),
             repeats=repeats,
@@ -136,7 +140,7 @@ def command(
     if as_json:
         show_json(result.to_json())
     else:
-        show(*fit_report(result, full=full))
+        show(*result._report(full))
     if figure is not None:
         note(f"Wrote {figure}")
     note("No model was written: name a file with -o." if output is None else f"Wrote {output}")

@@ -6,6 +6,7 @@ import typer
 from regionlab.cli import options, tables
 from regionlab.cli.console import note, show, show_json, working
 from regionlab.support.paths import check_output_path
+from regionlab.support.progress import report_progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +38,6 @@ def command(
     the exit status is 1 if they break the test's promise.
     """
     from regionlab.fitting.promises.replay import replay
-    from regionlab.fitting.promises.report import replay_report
     from regionlab.support.files import write_file
 
     if output is not None:
@@ -60,7 +60,7 @@ def command(
     if as_json:
         show_json(result.to_json())
     else:
-        show(*replay_report(result, full=full))
+        show(*result._report(full))
     note("No decisions were written: name a file with -o." if output is None else f"Wrote {output}")
     if result.broken:
         raise typer.Exit(1)
@@ -72,7 +72,7 @@ def _csv(decisions: "pd.DataFrame") -> bytes:
 
     parts, headings = [], [*map(cell, decisions.columns)]
     for start in range(0, len(decisions), ROWS_AT_ONCE):
-        working(f"Writing decision {start + 1:,} of {len(decisions):,}")
+        report_progress(f"Writing decision {start + 1:,} of {len(decisions):,}")
         rows = decisions[start : start + ROWS_AT_ONCE].copy()
         for name, texts in rows.select_dtypes(exclude="number").items():
             rows[name] = texts.map(cell, na_action="ignore")

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import optimize, special
 
 from regionlab.model.values import Floats, Ints
+from regionlab.support.tolerances import ACCURACY
 
 CONFIDENCE = 0.95
 # The chance that a promise is made, though it is false.
@@ -28,7 +29,7 @@ def most_errors(cases: int, error: float, risk: float) -> int:
     """The largest count that a chance above `error` gives with at most this risk, or −1."""
     if error >= 1:
         return cases
-    counts, allowed = range(cases + 1), risk * (1 + 1e-9)
+    counts, allowed = range(cases + 1), risk * (1 + ACCURACY)
     return bisect.bisect(counts, allowed, key=lambda count: special.bdtr(count, cases, error)) - 1
 
 

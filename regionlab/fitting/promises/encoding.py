@@ -1,61 +1,127 @@
 """A table's cells as a model's readings, in the form that `run_recorded` takes."""
 
-from collections.abc import Sequence
+from collections import Counter
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from regionlab.fitting.rows import Rows
-from regionlab.model.bins import bin_edges
-from regionlab.model.law import Law
+from regionlab.model.cells import EMPTY, NO_EVIDENCE, ModelCells, SourceCells, with_new_raters
 from regionlab.model.model import Model
-from regionlab.model.values import LARGEST_NUMBER, Floats, Ints
-from regionlab.support.errors import located
+from regionlab.model.values import Floats, Ints
+from regionlab.support.errors import InputError
 from regionlab.support.progress import report_progress
-from regionlab.tables.cells import category_key
-from regionlab.tables.names import name_key
-from regionlab.tables.numbers import is_number
+from regionlab.support.text import short_list
+from regionlab.tables.columns import distinct_cells
+from regionlab.tables.text import Measure, first_and_last
 
-# An empty cell is a source that is down. A cell that the model does not know, such as an outcome
-# that was never seen, is read and paid for, and gives no evidence.
-EMPTY, UNKNOWN = np.nan, np.inf
-
-
-def column_of(table: Rows, source: str) -> str | None:
-    if source in table.names:
-        return source
-    return next((name for name in table.names if name_key(name) == name_key(source)), None)
+# The most new raters of one item that a test may read.
+MOST_NEW_RATERS = 100
 
 
-def absent_sources(model: Model, table: Rows) -> list[str]:
-    """Sources without a column. In a long table, a source without lines is merely down."""
-    return [s for s in model.sources if table.is_wide and column_of(table, s) is None]
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """Some rows of a table, read for a model.
+
+    New raters are alike to a test. So it gets a few more sources, called places, which each row's
+    new raters fill in turn.
+
+    Attributes:
+        readings: By [row, source or place], an outcome's position, a number, `EMPTY` or
+            `NO_EVIDENCE`.
+        new_raters: By [row, place], the name of the rater who fills it.
+        columns: By source, its column. In a long table, a source without lines is merely down.
+        absent: The sources that lack a column in a wide table. Their cells give no evidence.
+        unused: By column, how many of its cells no source reads.
+    """
+
+    readings: Floats
+    new_raters: np.ndarray
+    columns: dict[str, str]
+    absent: list[str]
+    unused: Counter[str]
 
 
-def encode_rows(model: Model, table: Rows, rows: Ints) -> Floats:
-    """[row, source]: an outcome's position or a number, or else `EMPTY` or `UNKNOWN`."""
-    readings = np.full((len(rows), len(model.sources)), EMPTY)
-    readings[:, list(model.selection(absent_sources(model, table)))] = UNKNOWN
-    for group in model.groups:
-        for member, source in enumerate(group.members):
-            if (name := column_of(table, model.sources[source])) is None:
-                continue
-            report_progress(f"Reading {name}")
-            outcomes = group.law.outcome_names(member) or ()
-            measured = all(map(is_number, outcomes)) or bin_edges(outcomes) is not None
-            with located(f"{'column' if table.is_wide else 'source'} {name!r}"):
-                column = table.readings(name, rows, outcomes=outcomes, measured=measured)
-            encoded = _encode(group.law, member, column, outcomes, table.recipe.keep_case)
-            is_usable = np.abs(encoded) <= LARGEST_NUMBER
-            readings[column.index, source] = np.where(is_usable, encoded, UNKNOWN)
-    return readings
+def with_places(model: Model, readings: Floats) -> Model:
+    """The model with a source for each place that these readings have."""
+    count = readings.shape[1] - len(model.sources)
+    return with_new_raters(model, [f"(new rater {k + 1})" for k in range(count)])
 
 
-def _encode(
-    law: Law, member: int, column: pd.Series, outcomes: Sequence[str], keep_case: bool
-) -> Floats:
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        return law.encode(column.to_numpy(), member)
-    spelt = {category_key(outcome, keep_case): outcome for outcome in outcomes}
-    names = [spelt.get(category_key(name, keep_case), name) for name in column.cat.categories]
-    return law.encode(np.array(names, dtype=object), member)[column.cat.codes.to_numpy()]
+def encode_rows(model: Model, table: Rows, rows: Ints) -> Encoded:
+    cells = ModelCells(model, table.decimal)
+    columns = {name: name for name in table.names if name in model.sources}
+    for name in table.names:
+        if source := cells.source_named(name):
+            columns.setdefault(source, name)
+    absent = [source for source in model.sources if table.is_wide and source not in columns]
+    if len(absent) == len(model.sources):
+        raise absent_columns(absent, table)
+    unused, answers = Counter[str](), {}
+    for name in sorted(set(table.names) - set(columns.values())):
+        if not table.is_wide and cells.is_new_rater(name):
+            answers[name] = _read(table, name, rows, cells.of_new_raters)
+        elif not (table.is_wide and (cells.was_left_out(name) or name == table.recipe.unit)):
+            unused[name] = int(table.raw(name, rows).count())
+    places, new_raters = _in_places(answers, len(rows), unused)
+    readings = np.full((len(rows), len(model.sources) + places.shape[1]), EMPTY)
+    readings[:, len(model.sources) :] = places
+    readings[:, list(model.selection(absent))] = NO_EVIDENCE
+    for source, name in columns.items():
+        column = _read(table, name, rows, cells.of(source))
+        readings[column.index, model.source_index(source)] = column.to_numpy()
+    return Encoded(readings, new_raters, columns, absent, +unused)
+
+
+def as_if_all_were_new(readings: Floats, raters: int, rng: np.random.Generator) -> Floats:
+    """Every answer moves to a place, in random order, and the model's own `raters` give none."""
+    rows, columns = np.nonzero(~np.isnan(readings))
+    columns = columns[np.lexsort((rng.random(len(rows)), rows))]
+    places = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    rows, columns, places = (each[places < MOST_NEW_RATERS] for each in (rows, columns, places))
+    moved = np.full((len(readings), raters + places.max(initial=0) + 1), EMPTY)
+    moved[rows, raters + places] = readings[rows, columns]
+    return moved
+
+
+def absent_columns(sources: list[str], table: Rows) -> InputError:
+    return InputError(
+        f"there is no column for {short_list(map(repr, sources))}, which the test reads. The "
+        f"columns are {first_and_last(table.names)}. Rename one, or add it with empty cells."
+    )
+
+
+def _read(table: Rows, name: str, rows: Ints, source: SourceCells) -> pd.Series:
+    """The readings of a column, indexed by position in `rows`."""
+    report_progress(f"Reading {name}")
+    raw = table.raw(name, rows)
+    with table.located(name):
+        if raw.dtype.kind in "iuf":
+            readings = source.read_numbers(raw.to_numpy(float, na_value=np.nan))
+        else:
+            codes, distinct = distinct_cells(raw)
+            digits = (Measure.of(cell).digits for cell in distinct if isinstance(cell, str))
+            source = replace(source, spelling=source.spelling.as_shown_by(digits))
+            readings = np.append(source.read_each(distinct), EMPTY)[codes]
+        column = pd.Series(readings, raw.index, copy=False)
+        return column if table.is_wide else table.one_per_row(column.dropna(), rows)
+
+
+def _in_places(
+    answers: dict[str, pd.Series], rows: int, unused: Counter[str]
+) -> tuple[Floats, np.ndarray]:
+    """By [row, place], the new raters' readings and names. Any past the last place are `unused`."""
+    taken = np.zeros(rows, dtype=np.int64)
+    for column in answers.values():
+        taken[column.index] += 1
+    shape = (rows, min(taken.max(), MOST_NEW_RATERS))
+    readings, names = np.full(shape, EMPTY), np.full(shape, "", dtype=object)
+    taken[:] = 0
+    for name, column in answers.items():
+        fitting = column[taken[column.index] < MOST_NEW_RATERS]
+        where = (fitting.index, taken[fitting.index])
+        readings[where], names[where] = fitting.to_numpy(), name
+        taken[fitting.index] += 1
+        unused[name] = len(column) - len(fitting)
+    return readings, names

@@ -9,6 +9,7 @@ import numpy as np
 
 from regionlab.fitting.promises import binomial
 from regionlab.fitting.promises.binomial import CONFIDENCE, RISK
+from regionlab.fitting.units import Units
 from regionlab.model import values
 from regionlab.model.values import Floats, Ints
 from regionlab.sequential.designing.targets import UnreachableError
@@ -16,6 +17,7 @@ from regionlab.sequential.goals import ErrorGoal
 from regionlab.support.errors import InputError
 from regionlab.support.spelling import option
 from regionlab.support.text import short_list
+from regionlab.support.tolerances import ACCURACY
 
 # With more truths than this, a risk for each costs more than a threshold for each gains.
 MOST_SEPARATE_THRESHOLDS = 12
@@ -26,7 +28,8 @@ class TooFewCasesError(UnreachableError):
 
     Attributes:
         least_error: The least error that they can support.
-        cases_needed: How many the error would take: of the rarest class, or in all for an average.
+        cases_needed: How many independent ones the error would take: of the rarest class, or in
+            all for an average.
     """
 
     def __init__(self, message: str, least_error: float, cases_needed: int) -> None:
@@ -40,8 +43,8 @@ class Limits:
 
     Attributes:
         weights: By [truth, sum], what a wrong case of that truth adds.
-        whole: By sum, its limit if each case is either right or wrong.
-        partial: By sum, its limit if a case can be partly wrong.
+        whole: By sum, its limit if each case is begun once.
+        partial: By sum, its limit if a case is begun several times, and can be partly wrong.
         separate: Whether each truth may have a threshold of its own.
     """
 
@@ -111,54 +114,57 @@ class Promise:
             f"at {CONFIDENCE:.0%} confidence."
         )
 
-    def limits(self, cases: Ints) -> Limits:
-        """`cases` is the count under each truth. Raises `TooFewCasesError`."""
+    def limits(self, truths: Ints, units: Units) -> Limits:
+        """For cases of these truths. Raises `TooFewCasesError`."""
+        cases = np.bincount(truths)
+        noun = "units" if units.are_grouped else "cases"
         if self.prior is not None:
-            return self._average_limits(cases, self.prior)
+            weights = self.prior / cases
+            return self._average_limits(weights, len(truths), units.worth(weights[truths]), noun)
+        worth = np.array([units.worth(truths == truth) for truth in range(len(cases))])
         needed = np.array([*map(binomial.cases_needed, self.errors)])
-        if (cases < needed).any():
-            raise self._too_few(cases, needed)
+        if (worth < needed).any():
+            raise self._too_few(worth, needed, units.worth(np.ones(len(truths))), noun)
         is_few = len(cases) <= MOST_SEPARATE_THRESHOLDS
-        shared = binomial.shared_risks(cases, self.errors) if is_few else None
+        shared = binomial.shared_risks(worth, self.errors) if is_few else None
         # One threshold is kept only while every truth passes, so each may run the whole risk.
         risks = np.full(len(cases), RISK) if shared is None else shared
-        each = list(zip(cases.tolist(), self.errors.tolist(), risks.tolist(), strict=True))
+        each = list(zip(worth.tolist(), self.errors.tolist(), risks.tolist(), strict=True))
         return Limits(
-            weights=np.eye(len(cases)),
+            weights=np.diag(worth / cases),
             whole=np.array([binomial.most_errors(*own) for own in each], dtype=float),
             partial=np.array([binomial.most_loss(*own) for own in each]),
             separate=shared is not None,
         )
 
-    def _average_limits(self, cases: Ints, prior: Floats) -> Limits:
-        # Each case counts for its truth's share of the prior, scaled so that none exceeds 1.
-        weights, total = prior / cases, int(cases.sum())
-        scale = weights.max() * total
-        error, least = self.errors[0] / scale, scale * binomial.least_error(total)
-        if total < (needed := binomial.cases_needed(error)):
+    def _average_limits(self, weights: Floats, cases: int, worth: int, noun: str) -> Limits:
+        """A case has its truth's weight, and all the cases are `worth` so many independent ones."""
+        # The bounds are for losses of at most 1.
+        scale = weights.max() * cases
+        error, least = self.errors[0] / scale, scale * binomial.least_error(worth)
+        if worth < (needed := binomial.cases_needed(error)):
             raise TooFewCasesError(
-                f"{total:,} cases cannot show an average error of {self.errors[0]:g}. "
-                f"{_supported(least)}, and {self.errors[0]:g} needs {needed:,} cases in all. "
-                "Allow a larger error, or add cases.",
+                f"{worth:,} {noun} cannot show an average error of {self.errors[0]:g}. "
+                f"{_supported(least)}, and {self.errors[0]:g} needs {needed:,} {noun} in all. "
+                f"Allow a larger error, or add {noun}.",
                 least,
                 needed,
             )
-        partial = binomial.most_loss(total, error, RISK)
-        are_equal = np.allclose(weights, weights.max(), rtol=1e-9, atol=0)
-        whole = binomial.most_errors(total, error, RISK) if are_equal else partial
-        return Limits(
-            weights[:, None] / weights.max(), np.array([whole]), np.array([partial]), False
-        )
+        partial = binomial.most_loss(worth, error, RISK)
+        are_equal = np.allclose(weights, weights.max(), rtol=ACCURACY, atol=0)
+        whole = binomial.most_errors(worth, error, RISK) if are_equal else partial
+        losses = weights[:, None] / weights.max() * worth / cases
+        return Limits(losses, np.array([whole]), np.array([partial]), False)
 
-    def _too_few(self, cases: Ints, needed: Ints) -> TooFewCasesError:
-        worst = int(np.argmax(needed / cases))
-        error, least = self.errors[worst], binomial.least_error(cases[worst])
+    def _too_few(self, worth: Ints, needed: Ints, in_all: int, noun: str) -> TooFewCasesError:
+        worst = int(np.argmax(needed / worth))
+        error, least = self.errors[worst], binomial.least_error(worth[worst])
         message = (
-            f"{cases[worst]:,} cases of {self.hypotheses[worst]!r} cannot show an error of "
+            f"{worth[worst]:,} {noun} of {self.hypotheses[worst]!r} cannot show an error of "
             f"{error:g} under that truth. {_supported(least)}, and {error:g} needs "
-            f"{needed[worst]:,} cases of each class. Allow a larger error, or add cases."
+            f"{needed[worst]:,} {noun} of each class. Allow a larger error, or add {noun}."
         )
-        if cases.sum() >= needed[worst]:
+        if in_all >= needed[worst]:
             message += (
                 f" There are enough to bound the average error: add {option('prior', 'data')}."
             )

@@ -4,27 +4,34 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from regionlab.fitting.classes import NO_LABEL
-from regionlab.fitting.observations import Cases, gather_cases
+from regionlab.fitting.cases import NO_LABEL, Cases, gather_cases, match_classes
 from regionlab.fitting.promises import binomial
-from regionlab.fitting.promises.encoding import UNKNOWN, absent_sources, encode_rows
+from regionlab.fitting.promises.encoding import Encoded, absent_columns, encode_rows, with_places
 from regionlab.fitting.promises.promise import Promise
-from regionlab.fitting.promises.report import replay_report
-from regionlab.fitting.promises.runs import Endings, Runs, Tally, tallies, tally
-from regionlab.fitting.promises.streams import one_test_after_another
-from regionlab.fitting.promises.tables import absent_columns, read_for_model, truths_by_row
-from regionlab.fitting.recipe import checked_layout
-from regionlab.fitting.record import is_recorded_file
-from regionlab.fitting.report import counted
+from regionlab.fitting.promises.report import ignored_notes, replay_report
+from regionlab.fitting.promises.runs import (
+    Endings,
+    Runs,
+    Tally,
+    one_test_after_another,
+    tallies,
+    tally,
+)
+from regionlab.fitting.record import is_recorded_file, read_for_model
+from regionlab.fitting.result import counted
 from regionlab.fitting.rows import Rows
+from regionlab.fitting.units import Units, find_units
+from regionlab.model.cells import NO_EVIDENCE
 from regionlab.model.model import Model
-from regionlab.model.values import Floats
+from regionlab.model.premises import Premises
+from regionlab.model.values import Ints
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.running.recorded import NO_SOURCE, Recorded
 from regionlab.sequential.saving import load_test, the_test_of
@@ -35,6 +42,7 @@ from regionlab.support.progress import Progress, report_progress
 from regionlab.support.public import public
 from regionlab.support.text import short_list
 from regionlab.tables.reading import Data, located_in
+from regionlab.tables.recipe import checked_layout
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -51,6 +59,9 @@ class Replay(Displayed):
         promise: What the test promised, if anything.
         broken: The truths under which it is clearly wrong more often than that, at 95% confidence.
             If an average is broken, they are all the truths.
+        read_shares: By source, the share of the cases in which it was read.
+        ignored: By column, how many cells were read and gave no evidence, or belong to no source.
+        new_raters: By name, how many answers took the law of all raters.
         notes: What was odd about the table, in sentences.
     """
 
@@ -59,14 +70,16 @@ class Replay(Displayed):
     truths: tuple[Tally, ...]
     promise: Promise | None
     broken: tuple[str, ...]
+    read_shares: dict[str, float]
+    ignored: dict[str, int]
+    new_raters: dict[str, int]
     notes: tuple[str, ...]
+    _test: SequentialTest = field(repr=False)
 
     @property
     def intervals(self) -> dict[str, tuple[float, float]]:
         """By truth, a 95% interval for the chance of a wrong decision."""
-        return {
-            str(t.truth): binomial.interval(round(t.wrong * t.cases), t.cases) for t in self.truths
-        }
+        return {str(each.truth): _interval(each, binomial.RISK / 2) for each in self.truths}
 
     def to_json(self) -> dict[str, Any]:
         """What `regionlab replay --json` prints: everything but the decisions."""
@@ -88,14 +101,18 @@ class Replay(Displayed):
             "undecided": [each.undecided for each in self.truths],
             "promise": promise and promise.bound,
             "broken": bool(self.broken) if promise and self.truths else None,
+            "read_shares": self.read_shares,
+            "ignored": self.ignored,
+            "new_raters": self.new_raters,
+            "premises": Premises(self._test.model).to_json(),
             "notes": list(self.notes),
         }
 
     def _summary(self) -> str:
         return f"{counted(self.overall.cases, 'case')}, {self.overall.undecided:.0%} undecided"
 
-    def _report(self) -> Report:
-        return replay_report(self)
+    def _report(self, full: bool = False) -> Report:
+        return replay_report(self, full=full)
 
 
 @public()
@@ -115,7 +132,8 @@ def replay(
     """Run a test on each case of a table, using only the cells that it asks for.
 
     The table is read as the model's own was: with the same missing codes, merged classes and
-    cases. It needs no labels. A cell that the model does not know is read, and gives no evidence.
+    cases. It needs no labels. A cell that the model does not know, or that is far from all that it
+    explains, is read and gives no evidence.
 
     Args:
         test: A result of `design`, a `SequentialTest`, or the path of a saved test.
@@ -147,65 +165,77 @@ def replay(
     usual_label = (test.promise or {}).get("label")
     table = read_for_model(model, data, labels, label, layout, usual_label=usual_label)
     with located_in(data):
-        cases = gather_cases(table, truths_by_row(model, table), labelled_only=False)
+        cases = gather_cases(table, match_classes(table, model.hypotheses), labelled_only=False)
         if not len(cases.first):
             raise InputError("there are no cases here. Give a table with rows.")
-        readings = encode_rows(model, table, cases.rows)
-        if table.recipe.stream and (cases.truths == NO_LABEL).all():
-            first = one_test_after_another(test, readings, seed)
+        encoded, has_labels = (
+            encode_rows(model, table, cases.rows),
+            (cases.truths != NO_LABEL).any(),
+        )
+        if table.recipe.stream and not has_labels:
+            first = one_test_after_another(test, encoded.readings, seed)
             cases = Cases(cases.rows, first, np.full(len(first), NO_LABEL))
+        units = Units(np.arange(len(cases.first)))
+        if has_labels:
+            units = find_units(table, cases, [*encoded.columns.values()])
         runs = Runs.of_cases(cases, table.recipe.has_runs)
-        endings, columns, unknown = _run(test, runs, readings, seed)
-        if needed := [name for name in absent_sources(model, table) if name in unknown]:
+        endings, columns, no_evidence = _run(test, runs, encoded, seed)
+        if needed := [name for name in encoded.absent if name in no_evidence]:
             raise absent_columns(needed, table)
-    truths = tallies(model, endings, cases.truths) if (cases.truths != NO_LABEL).any() else ()
+    truths = tallies(model, endings, cases.truths, units) if has_labels else ()
     decisions = _decisions(model, table, cases, endings, columns)
     if isinstance(data, pd.DataFrame) and table.is_wide and not table.recipe.has_runs:
         decisions.index = data.index[cases.rows]
+    new_raters = Counter(encoded.new_raters[encoded.new_raters != ""].tolist())
     return Replay(
         decisions=decisions,
-        overall=tally(model, endings, cases.truths),
+        overall=tally(model, endings, cases.truths, units),
         truths=truths,
         promise=promise,
         broken=_broken(promise, truths) if promise and truths else (),
-        notes=tuple(_notes(table, cases, unknown, is_recorded_file(model, data))),
+        read_shares=endings.read_shares(model.sources),
+        ignored=dict(no_evidence + encoded.unused),
+        new_raters=dict(new_raters),
+        notes=(
+            *ignored_notes(no_evidence, encoded.unused),
+            *_notes(table, cases, units, new_raters, is_recorded_file(model, data)),
+        ),
+        _test=test,
     )
 
 
 def _run(
-    test: SequentialTest, runs: Runs, readings: Floats, seed: int
+    test: SequentialTest, runs: Runs, encoded: Encoded, seed: int
 ) -> tuple[Endings, pd.DataFrame, Counter[str]]:
-    """Also by case the sources, the leader and its lead; and by source the unknown cells read."""
-    model, endings, frames, done = test.model, [], [], 0
-    unknown: Counter[str] = Counter()
+    """Also by case the sources, the leader and its lead; and by source the cells that were read
+    and gave no evidence."""
+    known, model = len(test.model.sources), with_places(test.model, encoded.readings)
+    if model is not test.model:
+        test = test.replace(model=model, policies=None)
+    endings, frames, done, no_evidence = [], [], 0, Counter[str]()
     report_progress("Starting the test")
-    for some, recorded in runs.in_pieces(test, readings, seed=seed):
+    for some, recorded in runs.in_pieces(test, encoded.readings, seed=seed):
         endings.append(Endings.of(model, some, recorded))
-        listed = _sources_read(model, recorded, endings[-1])
+        rows, sources = _cells_read(some, recorded)
+        names, is_new = np.array(model.sources, dtype=object)[sources], sources >= known
+        names[is_new] = encoded.new_raters[rows[is_new], sources[is_new] - known]
+        no_evidence.update(names[encoded.readings[rows, sources] == NO_EVIDENCE])
+        ends, in_order = endings[-1].readings.cumsum().tolist(), names.tolist()
+        listed = ["; ".join(in_order[start:end]) for start, end in pairwise([0, *ends])]
         frames.append(
             pd.DataFrame({"sources": listed, "leader": recorded.leader, "lead": recorded.lead})
         )
-        unknown.update(model.source_names(_unknown_cells(some, recorded, readings)))
         done += len(some.first)
         report_progress(f"Replaying: {done:,} of {len(runs.first):,} cases")
-    return Endings.joined(endings), pd.concat(frames, ignore_index=True), unknown
+    return Endings.joined(endings), pd.concat(frames, ignore_index=True), no_evidence
 
 
-def _sources_read(model: Model, recorded: Recorded, endings: Endings) -> list[str]:
-    names = np.array(model.sources, dtype=object)[
-        recorded.read[recorded.read != NO_SOURCE]
-    ].tolist()
-    ends = endings.readings.cumsum().tolist()
-    return ["; ".join(names[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
-
-
-def _unknown_cells(runs: Runs, recorded: Recorded, readings: Floats) -> np.ndarray:
-    """The source of each cell that was read and gave no evidence."""
+def _cells_read(runs: Runs, recorded: Recorded) -> tuple[Ints, Ints]:
+    """The row and the source of each, in the order of reading."""
     slots, places = np.nonzero(recorded.read != NO_SOURCE)
     run = np.repeat(np.arange(len(runs.first)), np.diff(recorded.offsets))[slots]
     rows = runs.first[run] + (0 if runs.last is None else slots - recorded.offsets[run])
-    sources = recorded.read[slots, places]
-    return np.asarray(sources[readings[rows, sources] == UNKNOWN])
+    return rows, recorded.read[slots, places]
 
 
 def _decisions(
@@ -242,13 +272,16 @@ def _promise_of(test: SequentialTest) -> Promise | None:
     return Promise(names, bounds, None) if (bounds < 1).any() else None
 
 
+def _interval(each: Tally, tail: float) -> tuple[float, float]:
+    wrong_units = round(each.wrong * each.cases) * each.units / max(each.cases, 1)
+    return binomial.interval(wrong_units, each.units, tail)
+
+
 def _broken(promise: Promise, truths: tuple[Tally, ...]) -> tuple[str, ...]:
-    wrong, cases = np.array([(each.wrong, each.cases) for each in truths]).T
+    wrong, cases = np.array([(each.wrong, each.units) for each in truths]).T
     if promise.prior is None:
         tail = binomial.RISK / np.count_nonzero(cases)
-        lows = [
-            binomial.interval(round(w * n), n, tail)[0] for w, n in zip(wrong, cases, strict=True)
-        ]
+        lows = [_interval(each, tail)[0] for each in truths]
         return tuple(np.array(promise.hypotheses, dtype=object)[lows > promise.errors])
     # The classes may come in other shares here. Weighting them is worth this many plain cases.
     effective = 1 / (promise.prior[cases > 0] ** 2 / cases[cases > 0]).sum()
@@ -256,12 +289,19 @@ def _broken(promise: Promise, truths: tuple[Tally, ...]) -> tuple[str, ...]:
     return promise.hypotheses if low > promise.errors[0] else ()
 
 
-def _notes(table: Rows, cases: Cases, unknown: Counter[str], is_fitted: bool) -> Iterator[str]:
+def _notes(
+    table: Rows, cases: Cases, units: Units, new_raters: Counter[str], is_fitted: bool
+) -> Iterator[str]:
     if is_fitted:
         yield "The model was fitted to this very table, so these cases flatter the test."
-    if unknown:
-        where = short_list(f"{name} ({count:,})" for name, count in unknown.most_common())
-        yield f"Cells that the model does not know were read, and gave no evidence: {where}."
+    yield from table.notes
+    if units.are_grouped:
+        yield f"The intervals are for {units.count:,} units of cases that {units.signs}."
+    if new_raters:
+        yield (
+            f"{counted(len(new_raters), 'new rater')} gave {counted(new_raters.total(), 'answer')}"
+            f", read by the law of all raters: {short_list(new_raters)}."
+        )
     if table.labels is not None:
         others = table.labels.iloc[cases.rows[cases.first][cases.truths == NO_LABEL]].dropna()
         if len(others):

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rich.console import RenderableType
 
 from regionlab.fitting.promises.binomial import CONFIDENCE
 from regionlab.fitting.promises.runs import Tally
-from regionlab.fitting.report import counted, what_a_case_is
+from regionlab.fitting.result import counted, what_a_case_is
+from regionlab.model.premises import Premises
 from regionlab.sequential.catalogue import follows_policies
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.support.spelling import spelt
@@ -19,14 +21,20 @@ if TYPE_CHECKING:
     from regionlab.fitting.promises.replay import Replay
     from regionlab.fitting.promises.result import ErrorTradeOff, HeldOutDesign
 
-MOST_TRUTHS, MOST_BUDGETS = 10, 2
+MOST_TRUTHS, MOST_BUDGETS, MOST_SOURCES = 10, 2, 32
 
 
 def design_report(design: HeldOutDesign, *, full: bool = False) -> Iterator[RenderableType]:
     overall, test = design.overall, design.test
     yield design.promise.sentence
+    if design.never_declared:
+        yield never_declared_sentence(design.never_declared)
     yield from design.notes
-    yield f"Of the held-out cases, {_share(overall.undecided)} were undecided. {_effort(overall)}"
+    yield from (caveat.text for caveat in Premises(test.model).caveats_of_held_out_cases)
+    yield (
+        f"Of the held-out cases, {_share(overall.undecided)} were undecided. "
+        f"{_wrong_if_decided(overall)}{_effort(overall)}"
+    )
     yield ""
     shown = _worst(design.truths, full)
     rows = [[str(each.truth), f"{each.cases:,}", *_figures(each, full)] for each in shown]
@@ -35,6 +43,7 @@ def design_report(design: HeldOutDesign, *, full: bool = False) -> Iterator[Rend
     yield table(["Truth", "Cases", *_headings(overall, full)], rows)
     yield from _rest(shown, design.truths)
     yield ""
+    yield _sources_read(design.read_shares, full)
     yield what_a_case_is(design._recipe) + (
         " The promise holds from a case's first row, and on average over the rows at which a test "
         "may begin. The table gives that average."
@@ -51,6 +60,9 @@ def trade_off_report(choice: ErrorTradeOff, *, full: bool = False) -> Iterator[R
         f"For new cases like these, each test's chance of a wrong decision is at most its error, "
         f"{scope}, at {CONFIDENCE:.0%} confidence. On {first.overall.cases:,} held-out cases:"
     )
+    for error, design in choice.designs.items():
+        if design.never_declared:
+            yield f"At {error:g}: {never_declared_sentence(design.never_declared)}"
     yield ""
     rows = [[f"{error:g}", *_figures(d.overall, full)] for error, d in choice.designs.items()]
     rows.append([everything(first), *_figures(first.every_source, full)])
@@ -58,6 +70,7 @@ def trade_off_report(choice: ErrorTradeOff, *, full: bool = False) -> Iterator[R
     for error, reason in choice.refused.items():
         yield f"{error:g} is refused: {reason}"
     yield from first.notes
+    yield from (caveat.text for caveat in Premises(first.test.model).caveats_of_held_out_cases)
 
 
 def replay_report(replay: Replay, *, full: bool = False) -> Iterator[RenderableType]:
@@ -65,8 +78,11 @@ def replay_report(replay: Replay, *, full: bool = False) -> Iterator[RenderableT
     counts = short_list(f"{name} {count:,}" for name, count in decided.items() if count)
     yield (
         f"Decided {decided.sum():,} of {counted(overall.cases, 'case')}"
-        f"{f' ({counts})' if counts else ''}. {_effort(overall)}"
+        f"{f' ({counts})' if counts else ''}. {_wrong_if_decided(overall)}{_effort(overall)}"
     )
+    if never := [t.truth for t in replay.truths if t.cases and not decided[t.truth]]:
+        yield f"It never declared {short_list(map(str, never))}, though there were such cases."
+    yield from replay.notes
     if replay.truths:
         yield _verdict(replay)
         yield ""
@@ -78,7 +94,48 @@ def replay_report(replay: Replay, *, full: bool = False) -> Iterator[RenderableT
             rows.append([str(each.truth), f"{each.cases:,}", wrong, interval, *others])
         yield table(["Truth", "Cases", "Wrong", f"{CONFIDENCE:.0%} interval", *headings[1:]], rows)
         yield from _rest(shown, [each for each in replay.truths if each.cases])
-    yield from replay.notes
+        yield ""
+    yield _sources_read(replay.read_shares, full)
+    premises, promise = Premises(replay._test.model), replay._test.promise or {}
+    caveats = (
+        premises.caveats_of_held_out_cases if "errors" in promise else premises.caveats_of_a_test
+    )
+    yield from (caveat.text for caveat in caveats)
+
+
+def never_declared_sentence(names: Sequence[str]) -> str:
+    return (
+        f"This test never declared {short_list(names)} for a held-out case. Expect every such "
+        "case to end wrong or undecided."
+    )
+
+
+def ignored_notes(no_evidence: Counter[str], unused: Counter[str]) -> Iterator[str]:
+    """Each argument counts cells by column."""
+    for counts, what in (
+        (
+            no_evidence,
+            "gave no evidence, being unknown to the model or far out of its range",
+        ),
+        (unused, "were ignored, since the test has no source for them"),
+    ):
+        if counts:
+            where = short_list(f"{name} ({count:,})" for name, count in counts.most_common())
+            yield f"Cells that {what}: {where}."
+
+
+def _wrong_if_decided(each: Tally) -> str:
+    share = each.wrong_if_decided
+    return "" if share is None else f"Of the decided ones, {_share(share)} were wrong. "
+
+
+def _sources_read(shares: Mapping[str, float], full: bool) -> str:
+    names = sorted(shares, key=lambda name: -shares[name])
+    listed = [f"{name} {_share(shares[name])}" for name in names[: None if full else MOST_SOURCES]]
+    if len(listed) < len(names):
+        where = spelt(python="`read_shares`", flag="--full")
+        listed.append(f"and {len(names) - len(listed):,} more in {where}")
+    return f"The share of cases in which each source was read: {', '.join(listed)}."
 
 
 def _verdict(replay: Replay) -> str:

@@ -7,11 +7,13 @@ from regionlab.fitting.promises.binomial import CONFIDENCE
 from regionlab.fitting.promises.promise import Promise
 from regionlab.fitting.promises.report import design_report, trade_off_report
 from regionlab.fitting.promises.runs import Tally
-from regionlab.fitting.recipe import Recipe
+from regionlab.fitting.units import Units
+from regionlab.model.premises import Premises
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.saving import save_test
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.files import PathLike
+from regionlab.tables.recipe import Recipe
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -21,20 +23,27 @@ class HeldOutDesign(Displayed):
     Attributes:
         test: The test, with the laws fitted to all the cases.
         promise: What is promised. Its `sentence` says so in words.
+        never_declared: The hypotheses that the test declared for no held-out case.
         truths: By truth, the shares of held-out cases that were `wrong` and `undecided`, their
             mean number of `readings`, and what they `spent` of each budget.
         overall: The same for all the cases together.
         every_source: The same for declaring the leader only once nothing is left to read.
+        read_shares: By source, the share of the cases in which it was read.
+        ignored: By column, how many of the table's cells could give no evidence.
         notes: What is doubtful about the table, in sentences.
     """
 
     test: SequentialTest
     promise: Promise
+    never_declared: tuple[str, ...]
     truths: tuple[Tally, ...]
     overall: Tally
     every_source: Tally
+    read_shares: dict[str, float]
+    ignored: dict[str, int]
     notes: tuple[str, ...]
     _recipe: Recipe = field(repr=False)
+    _units: Units = field(repr=False)
 
     def save(self, path: PathLike) -> None:
         """Write the test as JSON, for `LiveTest.load` and `replay`."""
@@ -63,6 +72,11 @@ class HeldOutDesign(Displayed):
             "truths": [each.to_json() for each in self.truths],
             "overall": self.overall.to_json(),
             "every_source": self.every_source.to_json(),
+            "never_declared": list(self.never_declared),
+            "read_shares": self.read_shares,
+            "ignored": self.ignored,
+            "units": self._units.to_json(),
+            "premises": Premises(self.test.model).to_json(),
             "test": self.test.to_json(),
             "notes": list(self.notes),
         }
@@ -108,6 +122,7 @@ class ErrorTradeOff(Displayed):
             "format": "regionlab.error-trade-off/1",
             "achieved": self.achieved,
             "designs": [{"error": e} | design.to_json() for e, design in self.designs.items()],
+            "premises": Premises(self.first.test.model).to_json(),
             "refusals": [{"error": e, "refused": why} for e, why in self.refused.items()],
         }
 

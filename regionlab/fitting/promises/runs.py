@@ -6,16 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.fitting.observations import Cases
+from regionlab.fitting.cases import Cases
+from regionlab.fitting.units import Units
 from regionlab.model.model import Model
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.running.recorded import NO_SOURCE, Recorded, run_recorded
 from regionlab.sequential.stopping import UNDECIDED
 from regionlab.support.parallel import core_count, run_tasks
+from regionlab.support.progress import report_progress
 
 # Slots × sources × pairs of hypotheses in one compiled call, which Ctrl-C must wait for.
 WORK_AT_ONCE = 150_000_000
+# In a stream, one call for each test would be slow. So tests are begun on this many rows at once,
+# and each looks this far ahead. Those that begin inside an earlier one are thrown away.
+STARTS_AT_ONCE, FIRST_REACH = 4096, 32
+NEW_RATERS = "(new raters)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,19 +75,54 @@ class Runs:
             yield from (finished[position] for position in sorted(finished))
 
 
+def one_test_after_another(test: SequentialTest, readings: Floats, seed: int) -> Ints:
+    """The first row of each test, in a stream where each begins after the last one ended."""
+    firsts, row, total, reach = [], 0, len(readings), FIRST_REACH
+    while row < total:
+        report_progress(f"Following the stream: row {row + 1:,} of {total:,}")
+        starts = np.arange(row, min(row + max(STARTS_AT_ONCE * FIRST_REACH // reach, 1), total))
+        recorded = run_recorded(
+            test, readings, starts, np.minimum(starts + reach, total), seed=seed
+        )
+        slots = np.maximum(np.diff(recorded.offsets), 1)
+        is_cut_short = (recorded.decision < 0) & (slots == reach) & (starts + reach < total)
+        while row <= starts[-1] and not is_cut_short[row - starts[0]]:
+            firsts.append(row)
+            row += slots[row - starts[0]]
+        reach = 4 * reach if row <= starts[-1] else max(reach // 2, FIRST_REACH)
+    return np.array(firsts)
+
+
 @dataclass(frozen=True, eq=False)
 class Endings:
-    """By run: its case, its decision, how many readings it took, and what it spent by budget."""
+    """By run: its case, its decision, how many readings it took, what it spent by budget, and
+    by source whether that was read."""
 
     case: Ints
     decision: Ints
     readings: Ints
     spent: Floats
+    was_read: Bools
 
     @property
     def is_first(self) -> Bools:
         """By run, whether it began on its case's first row."""
         return np.diff(self.case, prepend=-1) != 0
+
+    @property
+    def shares(self) -> Floats:
+        """By run, the share of its case that it stands for."""
+        return 1 / np.bincount(self.case)[self.case]
+
+    def read_shares(self, sources: tuple[str, ...]) -> dict[str, float]:
+        """The share of the cases in which each source is read. Any further ones are new raters."""
+        weights, own = self.shares, self.was_read[:, : len(sources)]
+        by_source = dict(zip(sources, own.T, strict=True))
+        if self.was_read.shape[1] > len(sources):
+            by_source[NEW_RATERS] = self.was_read[:, len(sources) :].any(axis=1)
+        return {
+            name: float(weights[read].sum() / weights.sum()) for name, read in by_source.items()
+        }
 
     @staticmethod
     def of(model: Model, runs: Runs, recorded: Recorded) -> "Endings":
@@ -91,7 +132,10 @@ class Endings:
         spent = np.zeros((len(runs.first), len(model.budgets)))
         for column, prices in zip(spent.T, model.costs, strict=True):
             column[:] = np.bincount(run, prices[sources], len(spent))
-        return Endings(runs.case, recorded.decision, np.bincount(run, minlength=len(spent)), spent)
+        was_read = np.zeros((len(spent), len(model.sources)), dtype=bool)
+        was_read[run, sources] = True
+        readings = np.bincount(run, minlength=len(spent))
+        return Endings(runs.case, recorded.decision, readings, spent, was_read)
 
     @staticmethod
     def joined(pieces: list["Endings"]) -> "Endings":
@@ -107,7 +151,9 @@ class Tally:
     Attributes:
         truth: The class of these cases, or None for all cases together.
         cases: How many there are.
+        units: How many independent cases they count as.
         wrong: The share that got a wrong decision.
+        wrong_if_decided: That share among the decided cases that have a label. None if none has.
         undecided: The share that got no decision.
         readings: The mean number of readings in a case.
         spent: The mean spending in a case, by budget.
@@ -115,7 +161,9 @@ class Tally:
 
     truth: str | None
     cases: int
+    units: int
     wrong: float
+    wrong_if_decided: float | None
     undecided: float
     readings: float
     spent: dict[str, float]
@@ -124,21 +172,27 @@ class Tally:
         return dict(vars(self))
 
 
-def tally(model: Model, endings: Endings, truths: Ints, truth: int | None = None) -> Tally:
+def tally(
+    model: Model, endings: Endings, truths: Ints, units: Units, truth: int | None = None
+) -> Tally:
     """`truths` is by case. A case with no label is never wrong."""
     own = truths[endings.case]
-    weights = (truth is None or own == truth) / np.bincount(endings.case)[endings.case]
+    weights = (truth is None or own == truth) * endings.shares
     cases, is_decided = round(weights.sum()), endings.decision != UNDECIDED
     weights /= max(cases, 1)
+    is_judged = is_decided & (own >= 0)
+    wrong, judged = float(weights @ (is_judged & (endings.decision != own))), weights @ is_judged
     return Tally(
         truth=None if truth is None else model.hypotheses[truth],
         cases=cases,
-        wrong=float(weights @ (is_decided & (own >= 0) & (endings.decision != own))),
+        units=units.worth(np.bincount(endings.case, weights, len(truths)) > 0),
+        wrong=wrong,
+        wrong_if_decided=min(wrong / float(judged), 1.0) if judged else None,
         undecided=min(float(weights @ ~is_decided), 1.0),
         readings=float(weights @ endings.readings),
         spent=dict(zip(model.budgets, (weights @ endings.spent).tolist(), strict=True)),
     )
 
 
-def tallies(model: Model, endings: Endings, truths: Ints) -> tuple[Tally, ...]:
-    return tuple(tally(model, endings, truths, truth) for truth in range(len(model.hypotheses)))
+def tallies(model: Model, endings: Endings, truths: Ints, units: Units) -> tuple[Tally, ...]:
+    return tuple(tally(model, endings, truths, units, k) for k in range(len(model.hypotheses)))

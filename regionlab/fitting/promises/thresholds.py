@@ -17,7 +17,8 @@ from regionlab.sequential.stopping import TIE
 # In nats. A leader must be ahead by something.
 LOWEST_THRESHOLD = 0.01
 RUNGS = 4000
-ROUNDING = 1e-6
+# What a running sum of millions of fractional losses may be off by.
+LOSS_SLACK = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,15 +30,17 @@ class Trace:
         is_wrong: By slot, whether the leader is then not the truth.
         margins: By [slot, threshold], how high that threshold may be for the test to stop there.
         truths: By run.
-        shares: By [way of starting, run], how much of its case the run stands for. In the first
-            way each case is one run, and in any other a case is shared among several.
+        whole: The ways to count the runs if each case is begun once: by run, the share of a case
+            that it stands for. The promise must be kept in every way.
+        partial: The same where a case is shared among several runs.
     """
 
     run: Ints
     is_wrong: Bools
     margins: Floats
     truths: Ints
-    shares: Floats
+    whole: Sequence[Floats]
+    partial: Sequence[Floats]
 
 
 def lowest_thresholds(traces: Sequence[Trace], limits: Limits) -> Floats | None:
@@ -79,10 +82,11 @@ def _failures(
     runs, start, end = trace.run[deciding], (before - floor)[deciding], (reached - floor)[deciding]
 
     fails = np.zeros((RUNGS, limits.weights.shape[1]), dtype=bool)
-    for way, shares in enumerate(trace.shares):
+    ways = [(w, limits.whole) for w in trace.whole] + [(w, limits.partial) for w in trace.partial]
+    for shares, most in ways:
         changes = np.zeros((RUNGS + 1, len(limits.weights)))
         np.add.at(changes, (start, trace.truths[runs]), shares[runs])
         np.subtract.at(changes, (end, trace.truths[runs]), shares[runs])
         losses = changes.cumsum(axis=0)[:RUNGS] @ limits.weights
-        fails |= losses > (limits.partial if way else limits.whole) + ROUNDING
+        fails |= losses > most + LOSS_SLACK
     return fails

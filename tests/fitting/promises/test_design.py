@@ -158,3 +158,12 @@ def test_several_errors_are_drawn_against_each_other(unassessed):
     figure = choice.plot()
     expected = [[each.wrong, each.undecided] for each in (loose, tight)]
     assert figure.axes[0].lines[0].get_xydata().tolist() == expected
+
+
+def test_a_class_that_is_never_declared_is_named_at_once(unassessed):
+    fitted = unassessed(FAULTS / "rare-class.csv", "label")
+    plan = rl.design(fitted, 0.02, prior="data")
+    assert "never declared failed" in str(plan).splitlines()[1]
+    assert plan.to_json()["never_declared"] == ["failed"]
+    assert "never declared failed" in str(rl.replay(plan, FAULTS / "rare-class.csv"))
+    assert not rl.design(fitted, 0.2).never_declared

@@ -147,3 +147,37 @@ def test_a_later_table_gets_the_codes_and_units_of_the_first(unassessed):
     result = rl.replay(test, later)
     assert result.decisions["decision"].tolist() == ["1", np.nan, "0"]
     assert result.decisions["readings"][1] == 0
+
+
+def test_readings_in_another_unit_give_no_evidence_and_are_counted(unassessed):
+    for kind in ({}, {"binned": "pressure"}):
+        plan = rl.design(unassessed(FAULTS / "sentinel.csv", "label", missing=-999, **kind), 0.05)
+        table = pd.read_csv(FAULTS / "other-unit.csv").assign(remark=["x"] * 3 + [None] * 37)
+        result = rl.replay(plan, table)
+        assert (result.decisions["decision"] == "leak").sum() <= 2
+        assert result.to_json()["ignored"] == {"pressure": 40, "remark": 3}
+        assert "out of its range: pressure (40)." in str(result)
+
+
+def test_a_design_reads_its_cases_as_a_replay_does():
+    model = rl.Model(["0", "1"], {f"s{k}": rl.Gaussian([0, 2], 1 + k / 20) for k in range(8)})
+    table = populations.dependent(400, np.random.default_rng(0))
+    table.loc[::5, "s0"] *= 1e4
+    plan = rl.design(model, 0.1, data=table, label="label")
+    result = rl.replay(plan, table)
+    assert plan.ignored == result.ignored == {"s0": 80}
+    assert (plan.overall, plan.read_shares) == (result.overall, result.read_shares)
+
+
+def test_the_shares_of_sources_read_and_of_wrong_decisions(plan):
+    result = rl.replay(plan, mixed(500, 1))
+    cases, document = result.decisions, result.to_json()
+    expected = {
+        name: cases["sources"].str.contains(name).mean() for name in plan.test.model.sources
+    }
+    assert document["read_shares"] == pytest.approx(expected)
+    decided = cases.dropna(subset="decision")
+    wrong = (decided["decision"] != decided["truth"]).mean()
+    assert document["overall"]["wrong_if_decided"] == pytest.approx(wrong)
+    assert f"Of the decided ones, {wrong:.1%} were wrong" in str(result)
+    assert f"s1 {expected['s1']:.1%}" in str(result)

@@ -1,14 +1,13 @@
 """How a table is read. A fitted model records this, so that later tables are read alike."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from regionlab.support.errors import InputError, located, require_type, unknown
 from regionlab.support.spelling import option, spelt
-from regionlab.tables.cells import Spelling
-from regionlab.tables.names import tidy
-from regionlab.tables.table import Layout
+from regionlab.tables.text import Spelling, tidy
 
 # One name or position, or several.
 Names = str | int | Iterable[str | int]
@@ -16,6 +15,23 @@ Names = str | int | Iterable[str | int]
 Codes = Names | Mapping[str | int, Names]
 
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a file may leave in doubt. None means that the file decides.
+
+    Attributes:
+        header: Whether the first row of the table holds names.
+        sheet: The sheet of a workbook.
+        separator: The character between the cells of a text file.
+        decimal: The decimal mark.
+    """
+
+    header: bool | None = None
+    sheet: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +43,7 @@ class Recipe:
     merge: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     case: str | None = None
     stream: bool = False
+    unit: str | None = None
     long: tuple[str, ...] = ()
     repeats: str | None = None
     missing: tuple[str, ...] = ()
@@ -48,7 +65,19 @@ class Recipe:
         """Whether a case is a run of rows, and not a single row."""
         return self.case is not None or self.stream
 
-    def spelling(self, column: str, decimal: str | None) -> Spelling:
+    @property
+    def rows_in_a_unit(self) -> int | None:
+        """If `unit` is "row", or a count such as "50 rows". Any other names a column."""
+        match = re.fullmatch(r"([1-9]\d{0,8})?[ -]?rows?", self.unit or "", re.IGNORECASE)
+        return int(match[1] or 1) if match else None
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """Cells that the user has named as categories or classes, which are never empty."""
+        merged = (member for members in self.merge.values() for member in members)
+        return (*self.literal, *self.classes, *merged)
+
+    def spelling(self, column: str, decimal: str | None = None) -> Spelling:
         missing = (*self.missing, *self.missing_by_column.get(column, ()))
         return Spelling(decimal, missing, self.literal, self.keep_case)
 
@@ -70,7 +99,7 @@ class Recipe:
                 given[key] = texts(given[key])
             for key in given.keys() & {"merge", "missing_by_column"}:
                 given[key] = texts_by_name(key, given[key])
-            for key in given.keys() & {"label", "case"}:
+            for key in given.keys() & {"label", "case", "unit"}:
                 given[key] = tidy(given[key])
             return Recipe(**given, layout=layout)
 
@@ -78,6 +107,13 @@ class Recipe:
 def option_name(keyword: str) -> str:
     """For the head of a message: `min_count` or `--min-count`."""
     return spelt(python=keyword, flag=option(keyword))
+
+
+def code_option(column: str, code: str) -> str:
+    """How to say that a cell of one column means "empty"."""
+    entry = f"{column}={code}"
+    typed = entry if entry.replace("=", "").replace("_", "").isalnum() else repr(entry)
+    return spelt(python=f"missing={{{column!r}: {code!r}}}", flag=f"--missing {typed}")
 
 
 def listed(names: Any) -> Sequence[Any]:

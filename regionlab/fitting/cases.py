@@ -1,20 +1,24 @@
-"""The labelled rows of a table, gathered into cases.
+"""The labelled rows of a table: their classes, and the cases into which they are gathered.
 
 A case is what one test decides: a row, the rows that share a name, or a stretch of one label.
-Cases are taken to be independent of each other, and the rows of one case are not.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from regionlab.fitting.classes import NO_LABEL, find_classes
 from regionlab.fitting.rows import Rows
+from regionlab.model.limits import MAX_HYPOTHESES
 from regionlab.model.values import Ints
-from regionlab.support.errors import InputError
+from regionlab.support.errors import InputError, TooLargeError, located
 from regionlab.support.spelling import option
+from regionlab.tables.recipe import Recipe, option_name
+from regionlab.tables.text import category_key, find_name, tidy
+
+NO_LABEL = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,25 +87,26 @@ def _named_cases(table: Rows, truths: Ints) -> tuple[Ints, Ints]:
 
 @dataclass(frozen=True, eq=False)
 class Observations:
-    """What a model is fitted to. Rows are numbered as in `cases.rows`."""
+    """What a model is fitted to. Rows are numbered as in `cases.rows`.
+
+    `row_worth` is the share of an independent case that a row counts as, in choosing a law's form.
+    """
 
     table: Rows
     hypotheses: tuple[str, ...]
     cases: Cases
     notes: tuple[str, ...]
+    row_worth: float = 1
 
     @cached_property
     def truths(self) -> Ints:
         """By row."""
         return self.cases.truths[self.cases.of_row]
 
-    def readings(self, name: str) -> pd.Series:
-        return self.table.readings(name, self.cases.rows)
-
 
 def observe(table: Rows, min_count: int) -> Observations:
     assert table.labels is not None and table.recipe.label is not None
-    hypotheses, truths = find_classes(table.labels, table.recipe.label, table.recipe, min_count)
+    hypotheses, truths = _find_classes(table.labels, table.recipe.label, table.recipe, min_count)
     cases = gather_cases(table, truths, labelled_only=True)
     if not table.is_wide:  # The order of a long table's lines must not change the folds.
         order = np.argsort(table.ids[cases.rows].to_numpy())
@@ -121,3 +126,67 @@ def observe(table: Rows, min_count: int) -> Observations:
             f"{is_unlabelled.sum():,}."
         )
     return Observations(table, hypotheses, cases, tuple(notes))
+
+
+def _find_classes(
+    labels: pd.Series, name: str, recipe: Recipe, min_count: int
+) -> tuple[tuple[str, ...], Ints]:
+    """The hypotheses, and each row's position among them, or `NO_LABEL`."""
+    labels = labels.cat.remove_unused_categories()
+    known = list(labels.cat.categories)
+    with located(option_name("merge")):
+        merged = _merged_into(recipe, lambda member: find_name("class", member, known))
+    hypotheses = list(dict.fromkeys(merged.get(label, label) for label in known))
+    if recipe.classes:
+        with located(option_name("classes")):
+            hypotheses = [*dict.fromkeys(find_name("class", c, hypotheses) for c in recipe.classes)]
+    if len(hypotheses) > MAX_HYPOTHESES:
+        raise TooLargeError(
+            f"column {name!r} holds {len(hypotheses):,} classes, past the limit of "
+            f"{MAX_HYPOTHESES}. Check {option('label')}, or choose some with {option('classes')}."
+        )
+    if len(hypotheses) < 2:
+        raise InputError(
+            f"column {name!r} holds {'one class' if hypotheses else 'no labels'}. "
+            "Give labelled rows of at least two classes."
+        )
+    truths = _positions(labels, [merged.get(label, label) for label in known], hypotheses)
+    counts = np.bincount(truths[truths != NO_LABEL], minlength=len(hypotheses))
+    if counts.min() < min_count:
+        raise InputError(
+            f"column {name!r}: the class {hypotheses[counts.argmin()]!r} has {counts.min()} "
+            f"row(s), and each needs {min_count}. Mend its spelling, choose or join classes with "
+            f"{option('classes')} or {option('merge')}, or lower {option('min_count')}."
+        )
+    return tuple(hypotheses), truths
+
+
+def match_classes(table: Rows, hypotheses: Sequence[str]) -> Ints:
+    """Each row's position among a model's hypotheses. Any other class gets `NO_LABEL`."""
+    labels, recipe = table.labels, table.recipe
+    if labels is None:
+        return np.full(len(table.ids), NO_LABEL)
+
+    def key(name: str) -> str:
+        return category_key(tidy(name), recipe.keep_case).replace("_", " ")
+
+    merged = _merged_into(recipe, key)
+    keys = [key(merged.get(key(label), label)) for label in labels.cat.categories]
+    return _positions(labels, keys, [*map(key, hypotheses)])
+
+
+def _merged_into(recipe: Recipe, spell: Callable[[str], str]) -> dict[str, str]:
+    """By label, as `spell` writes it, the class that it joins."""
+    merged: dict[str, str] = {}
+    for name, members in recipe.merge.items():
+        for member in map(spell, members):
+            if merged.setdefault(member, name) != name:
+                raise InputError(f"{member!r} is in {merged[member]!r} and {name!r}. Keep one.")
+    return merged
+
+
+def _positions(labels: pd.Series, classes: Sequence[str], hypotheses: Sequence[str]) -> Ints:
+    """`classes` has one entry for each category of `labels`."""
+    numbers = {name: position for position, name in enumerate(hypotheses)}
+    by_code = np.array([*(numbers.get(name, NO_LABEL) for name in classes), NO_LABEL])
+    return by_code[labels.cat.codes.to_numpy()]
