@@ -137,7 +137,8 @@ def _fit_report(fit: Fit, full: bool) -> Iterator[RenderableType]:
     yield from _exponents(assessment, full)
     yield from _dependence(assessment.dependence, full)
     yield ""
-    yield from Premises(model).lines(full=full)
+    premises = Premises(model)
+    yield from premises.lines(full=True) if full else (each.text for each in premises.caveats)
 
 
 def counted(count: int, noun: str) -> str:
