@@ -1,6 +1,6 @@
 """Changing one number of a model, named by its path in the model file."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
@@ -37,6 +37,20 @@ def with_value(model: Model, path: str, value: float) -> Model:
 def changed_document(model: Model, path: str, value: float) -> Table:
     """`with_value` as the model file's tables. It checks the path, but not the value."""
     document = model_to_json(model, keep_own_laws=True)
+    _set_number(document, model, path, value)
+    return document
+
+
+def with_numbers(model: Model, numbers: Mapping[str, float | list[float]]) -> Model:
+    """Several changes by path, checked only once all are made. A list is a whole law, at
+    "availability" or at a path such as "sources.camera.pmf.leak"."""
+    document = model_to_json(model, keep_own_laws=True)
+    for path, value in numbers.items():
+        _set_number(document, model, path, value)
+    return model_from_json(document)
+
+
+def _set_number(document: Table, model: Model, path: str, value: Any) -> None:
     section, rest = _one("section", path.strip(), SECTIONS)
     if section == "actions":
         _end(_one("key", rest, ["max_sources"])[1])
@@ -46,6 +60,9 @@ def changed_document(model: Model, path: str, value: float) -> Table:
     elif section == "budgets":
         for name, tail in _step("budget", rest, model.budgets):
             _set_budget(document["budgets"][name], model, tail, value)
+    elif section == "availability" and isinstance(value, list):
+        for entry, chance in zip(document["availability"], value, strict=True):
+            entry["probability"] = chance
     elif section == "availability":
         _set_availability(document.get("availability", []), rest, value)
     elif section == "joint":
@@ -55,7 +72,6 @@ def changed_document(model: Model, path: str, value: float) -> Table:
     else:
         for name, tail in _step("source", rest, model.sources):
             _set_source(document, name, tail, value)
-    return document
 
 
 def parameters(model: Model) -> Iterator[tuple[tuple[str, ...], float]]:
@@ -131,13 +147,17 @@ def _set_source(document: Table, name: str, rest: str, value: float) -> None:
     _set_law(document, group, f"available.{name}", value)
 
 
-def _set_law(document: Table, entry: Table, rest: str, value: float) -> None:
+def _set_law(document: Table, entry: Table, rest: str, value: float | list[float]) -> None:
     keys = [key for key in entry if key not in NOT_PARAMETERS]
     key, rest = _one("key", rest, [*keys, "available"])
     if key == "available" and "availability" in document:
         raise InputError("the model lists its available sets. Vary availability.SET.probability.")
     members = entry.get("sources", [])
     array = np.array(entry.get(key, np.ones(len(members)) if members else 1), dtype=float)
+    if isinstance(value, list):
+        state = _states(document).index(_one("state", rest, _states(document))[0])
+        entry[key][state] = np.reshape(value, array.shape[1:]).tolist()
+        return
     chosen = np.zeros(array.shape, dtype=bool)
     # What may be one number in the file may be named as one.
     is_whole = not rest and (key in ("sd", "available") or (array == array.flat[0]).all())

@@ -3,7 +3,7 @@ import pytest
 
 import regionlab as rl
 from regionlab.model.document import model_to_json
-from regionlab.model.parameters import parameters, with_value
+from regionlab.model.parameters import parameters, with_numbers, with_value
 
 PIPELINE, MICROPHONES = rl.load("pipeline"), rl.load("microphones")
 LISTED = PIPELINE.replace(availability={("switch", "camera"): 0.5, ("switch",): 0.3, (): 0.2})
@@ -92,3 +92,14 @@ def test_every_listed_parameter_is_at_its_path(model):
             moved
         )
     assert {steps[1] for steps in listed if steps[0] == "sources"} == set(model.sources)
+
+
+def test_whole_laws_are_set_as_given():
+    sets = {("switch", "camera"): 0.6, ("switch",): 0.4}
+    model = rl.load("pipeline").replace(availability=sets)
+    law = [0.6, 0.3, 0.1]
+    changed = with_numbers(model, {"sources.camera.pmf.leak": law, "availability": [1, 0]})
+    numbers = dict(parameters(changed))
+    assert [numbers["sources", "camera", "pmf", "leak", k] for k in ("dry", "damp", "wet")] == law
+    assert changed.availability.set_count == 1
+    assert numbers["sources", "camera", "pmf", "ok", "dry"] == 0.7

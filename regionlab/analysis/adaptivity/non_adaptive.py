@@ -1,5 +1,6 @@
 """The non-adaptive test: one β serves every hypothesis, so its region is no product."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from regionlab.programs.optima.goals import Goal
 from regionlab.programs.optima.pareto import SMALLEST_DUAL, undominated
 from regionlab.programs.oracles.choice import OracleMaker
 from regionlab.programs.oracles.protocol import Pair
-from regionlab.region.problem import Effort, RegionProblem
+from regionlab.region.problem import Effort, RegionProblem, ViewProblem
 from regionlab.region.result import Region
 from regionlab.region.schedule import trace
 from regionlab.support.errors import TooLargeError
@@ -84,6 +85,38 @@ class CommonPolicies:
         return self.achievable.maximize(Goal("ray", axes.astype(float), floors), start)
 
 
+class Slicer:
+    """Cuts the non-adaptive region where the other hypotheses keep `share` of its max-min."""
+
+    def __init__(self, problem: RegionProblem, share: float = 1.0) -> None:
+        report_progress("Solving for the non-adaptive test")
+        self._problem, self._common = problem, CommonPolicies(problem.maker)
+        reached = self._common.max_min().point[self._common.separable]
+        self._level = share * reached.min() if len(reached) else 0.0
+
+    def slices(
+        self, views: Sequence[ViewProblem], tolerance: float | None, time_limit: float | None
+    ) -> Slices:
+        """A view may be a projection, which is far quicker to trace than a whole sub-region."""
+        problem, common, level = self._problem, self._common, self._level
+        index = problem.model.hypothesis_index
+        views = [replace(v, common_floors=common.floors(index(v.declared), level)) for v in views]
+        if tolerance is None:
+            tolerance = TOLERANCES.get(max(len(view.axes) for view in views), COARSE_TOLERANCE)
+        traced, interrupted = trace(views, Effort(tolerance, time_limit))
+        if interrupted:
+            raise KeyboardInterrupt
+        # Views traced from the problem would be those of the adaptive region.
+        floor = float(level * problem.per_nat)
+        parts = [replace(part, common_floor=floor, problem=None) for part in traced]
+        which = "exponents" if common.separable.all() else "exponents that can be positive"
+        statement = (
+            "Non-adaptive test (one policy for every hypothesis), sliced where the other "
+            f"hypotheses' {which} are all at least {floor:.6g} {problem.unit}."
+        )
+        return Slices(Region(problem.model, tuple(parts), unit=problem.unit), statement)
+
+
 @public(model=A_MODEL)
 def non_adaptive_slices(
     model: Model,
@@ -116,25 +149,5 @@ def non_adaptive_slices(
     share = values.number("share", share)
     values.require("share", share, 0 <= share <= 1, "Give a number from 0 to 1.")
     problem = RegionProblem(model, unit)
-    report_progress("Solving for the non-adaptive test")
-    common = CommonPolicies(problem.maker)
-    reached = common.max_min().point[common.separable]
-    level = share * reached.min() if len(reached) else 0.0
-    views = [
-        replace(problem.whole(name), common_floors=common.floors(m, level))
-        for m, name in enumerate(model.hypotheses)
-    ]
-    if tolerance is None:
-        tolerance = TOLERANCES.get(max(len(view.axes) for view in views), COARSE_TOLERANCE)
-    traced, interrupted = trace(views, Effort(tolerance, time_limit))
-    if interrupted:
-        raise KeyboardInterrupt
-    # Views traced from the problem would be those of the adaptive region.
-    floor = float(level * problem.per_nat)
-    parts = [replace(part, common_floor=floor, problem=None) for part in traced]
-    which = "exponents" if common.separable.all() else "exponents that can be positive"
-    statement = (
-        "Non-adaptive test (one policy for every hypothesis), sliced where the other "
-        f"hypotheses' {which} are all at least {problem.per_nat * level:.6g} {unit}."
-    )
-    return Slices(Region(model, tuple(parts), unit=unit), statement)
+    views = [problem.whole(name) for name in model.hypotheses]
+    return Slicer(problem, share).slices(views, tolerance, time_limit)
