@@ -29,7 +29,8 @@ _COUNTER = r"index|idx|row|rowname|key|serial|no|nr|obs"
 _HOLDER = r"subject|patient|participant|respondent|customer|user|item|case|record|sample"
 _NUMBERED = r" ?(id|no|nr|num|number|code)?"
 _ID_NAME = re.compile(r"(.* )?(id|uuid|guid)|id .*|unnamed 0")
-_TIME_NAME = re.compile(r"t|time ?(stamp)?|date ?(time)?|elapsed.*|(second|minute|hour|day|week)s?")
+_DATE_NAME = re.compile(r"(.* )?(date|date ?time|time ?stamp)")
+_TIME_NAME = re.compile(rf"{_DATE_NAME.pattern}|t|time|elapsed.*|(second|minute|hour|day|week)s?")
 _MONTH = r"(\d\d?|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)"
 _DATE = re.compile(
     rf"(\d{{4}}[-/.]{_MONTH}[-/.]\d\d?|\d\d?[-/. ]{_MONTH}[-/. ]\d\d(\d\d)?"
@@ -92,7 +93,8 @@ def decide(
     if distinct < 2:
         return decision(Kind.LEFT_OUT, "constant" if distinct else "empty")
     if wanted is None and data.table.is_wide:
-        if are_dates(column):
+        # A spreadsheet may save its dates as numbers.
+        if are_dates(column) or _DATE_NAME.fullmatch(_words(name)):
             return decision(Kind.LEFT_OUT, "dates")
         if sign := identifier_sign(name, column, distinct, truths):
             return decision(Kind.LEFT_OUT, f"an identifier: {sign}")

@@ -24,6 +24,7 @@ from regionlab.tables.text import Spelling, find_name, first_and_last, name_key,
 # A word such as "null" is a class if it is this common, and else a stray mark of an empty cell.
 FEWEST_ROWS_OF_A_WORD = 5
 LONG_ROLES = ("item", "source", "reading")
+LABEL_NAMES = ("label", "class", "truth", "gold")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -213,7 +214,8 @@ def _long_rows(
     with located_in(data if labels is None else labels):
         is_needed = needs_labels or labels is not None
         label_item = item if labels is None else _item_column(label_table, item, items)
-        label = _label_of_items(label_table, label_item, recipe.label, is_needed)
+        taken = (label_item,) if labels is not None else (item, source, reading)
+        label = _label_of_items(label_table, taken, recipe.label, is_needed)
 
         def own_name(name: Any) -> str:
             is_label = label is not None and name_key(name) == name_key(label)
@@ -285,10 +287,14 @@ def _item_column(labels: Table, name: str, items: np.ndarray) -> str:
     return max(labels.names, key=known)
 
 
-def _label_of_items(table: Table, item: str, label: str | None, is_needed: bool) -> str | None:
-    """Of two columns, one is the item and the other the label, whatever they are called."""
-    if len(table.names) == 2 and label is None:
-        return next(name for name in table.names if name != item)
+def _label_of_items(
+    table: Table, taken: Sequence[str], label: str | None, is_needed: bool
+) -> str | None:
+    """Unless it is named, it is the only column beside the items, or the one of a usual name."""
+    others = [name for name in table.names if name not in taken]
+    usual = others if len(table.names) == 2 else [n for n in others if name_key(n) in LABEL_NAMES]
+    if label is None and len(usual) == 1:
+        return usual[0]
     if label is None and is_needed:
         raise InputError(
             f"name the column of each item's class with {option('label')}, or a table of them "

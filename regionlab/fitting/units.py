@@ -218,7 +218,8 @@ def _repeating_columns(table: Rows, rows: Ints) -> Iterator[tuple[str, pd.Series
     """Words or whole numbers that repeat, and are many or have a telling name."""
     for name in table.names:
         raw, is_named = table.cells(name), naming_of(name) is not Naming.OTHER
-        if not is_named and raw.dtype.kind == "f" and (raw.to_numpy(float)[rows] % 1 > 0).any():
+        numbers = raw.to_numpy(float)[rows] if raw.dtype.kind == "f" else np.zeros(0)
+        if not is_named and (numbers > np.floor(numbers)).any():
             continue
         column = _cells(table, name, rows)
         distinct = column.nunique()

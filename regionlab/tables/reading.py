@@ -71,7 +71,7 @@ def read_table(
     with located(path):
         if suffix == ".arff":
             return _typed(_read_arff(content.decode()), layout)
-        if _RECORDS.match(content):
+        if suffix in (".jsonl", ".ndjson") or _RECORDS.match(content):
             frame = pd.DataFrame(_read_records(content.decode()), dtype=object)
             return _typed(frame if as_text else frame.infer_objects(), layout)
         return read_delimited(content, landmarks, layout, literal, as_text)
@@ -132,8 +132,8 @@ def _read_records(text: str) -> list[dict[str, Any]]:
                 f"line {line} is not valid JSON ({cause}). Write one whole object on each line."
             ) from None
         records += found if is_list else [found] if found else []
-    if not all(isinstance(record, dict) for record in records):
-        raise InputError('a row is no JSON object. Write each as {"label": "ill", "dose": 2}.')
+    if not records or not all(isinstance(record, dict) for record in records):
+        raise InputError('the rows are no JSON objects. Write each as {"label": "ill", "dose": 2}.')
     return records
 
 

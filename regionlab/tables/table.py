@@ -182,7 +182,21 @@ def within_header(frame: pd.DataFrame, names: list[str], body: Grid, decimal: st
         or frame.iloc[:, width - 1].notna().any()
     ):
         width -= 1
-    return Table.named(_without_totals(frame.iloc[:, :width]), names[:width], decimal)
+    frame = frame.iloc[int(any(names) and _begins_with_units(body)) :, :width]
+    return Table.named(_without_totals(frame), names[:width], decimal)
+
+
+def _begins_with_units(body: Grid) -> bool:
+    """Under a header, a row may give the unit of each column of numbers, as "mm" and "kg"."""
+    units = 0
+    for position, cell in enumerate(body[0] if body else ()):
+        below = [row[position] for row in body[1:] if position < len(row)]
+        if cell in MISSING:
+            continue
+        if cell in below or re.match(r"\W*\d", cell):
+            return False
+        units += 2 * sum(map(is_number, below)) > len(below)
+    return units > 1
 
 
 def _without_totals(frame: pd.DataFrame) -> pd.DataFrame:

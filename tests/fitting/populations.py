@@ -108,9 +108,9 @@ def drifting(cases, rng, memory=0.9):
     return _table(labels, 0.9 * labels[:, None] + wander)
 
 
-def slowly_drifting(cases, rng):
+def slowly_drifting(cases, rng, memory=0.99):
     """Half of the variance wanders over hundreds of rows, and the rest is fresh."""
-    table = drifting(cases, rng, memory=0.99)
+    table = drifting(cases, rng, memory)
     fresh = 0.9 * table[["label"]].to_numpy() * (np.sqrt(2) - 1) + rng.normal(size=(cases, 6))
     table.iloc[:, :6] = ((table.iloc[:, :6] + fresh) / np.sqrt(2)).round(3)
     return table

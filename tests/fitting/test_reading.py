@@ -46,6 +46,7 @@ AS_SAVED = {
     "old Mac lines": CLEAN.replace("\n", "\r"),
     "R's row names": TABLE.to_csv(sep=" ", na_rep="NA", index_label=False, quoting=2),
     "JSON Lines": TABLE.to_json(orient="records", lines=True),
+    "a row of units": CLEAN.replace("\n", "\n(class),kPa,[steps],\n", 1),
     "a JSON list": TABLE.to_json(orient="records", indent=1),
     "a remark of two lines": TABLE.assign(remark="so,\nand so").to_csv(index=False),
     "trailing separator": CLEAN.replace("\n", ",\n"),
@@ -282,7 +283,8 @@ def test_a_total_that_fixes_the_label_is_pointed_out(unassessed):
 def test_a_date_is_no_source(unassessed, spelling):
     days = pd.Series(pd.date_range("2030-05-01", periods=4).repeat(15))
     table = TABLE.assign(day=days.dt.strftime(spelling) if spelling else days)
-    assert unassessed(table, "label").decisions[-1].reason == "dates"
+    table["visit_date"] = 47_000 + days.dt.day
+    assert [each.reason for each in unassessed(table, "label").decisions[-2:]] == ["dates"] * 2
 
 
 @pytest.mark.parametrize(
@@ -315,6 +317,10 @@ def test_cells_that_give_a_limit_go_to_the_outer_bins(unassessed):
 
 def test_positions_in_a_long_table_are_not_those_of_its_labels(unassessed):
     gold = pd.read_csv(FAULTS / "rater-first-gold.tsv", sep="\t", names=["who", "what"])
-    for labels in (FAULTS / "rater-first-gold.tsv", gold[["what", "who"]]):
+    for labels in (
+        FAULTS / "rater-first-gold.tsv",
+        gold[["what", "who"]],
+        gold.assign(label=gold["what"]),
+    ):
         model = unassessed(FAULTS / "rater-first.tsv", long=[2, 1, 3], labels=labels).model
         assert (model.hypotheses, model.estimate["rows"]) == (("cat", "dog"), [40, 40])
