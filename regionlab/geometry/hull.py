@@ -60,6 +60,7 @@ class Hull:
         insertion.link_all(self._store, links, np.arange(d + 1))
         # How many words of 64 bits the generators around one point have needed.
         self._words = 1
+        self._scratch = _new_scratch(self._store, self._words)
 
     def add(self, points: Floats, labels: Ints, *, margin: float = 0.0) -> Ints:
         """Add the points that lie more than `margin` outside, in order. Each keeps its label.
@@ -79,11 +80,15 @@ class Hull:
         try:
             while done < len(points):
                 self._make_room_for(len(points) - done)
-                scratch = _new_scratch(self._store, self._words)
                 facet_entries = self.bounds.size * self.dimension
                 insertion.insert_all.expect((len(points) - done) * facet_entries)
                 step = insertion.insert_all(
-                    self._store, scratch, points[done:], margin, self.simplicial, outcomes[done:]
+                    self._store,
+                    self._fitting_scratch(),
+                    points[done:],
+                    margin,
+                    self.simplicial,
+                    outcomes[done:],
                 )
                 done += step
                 if done == len(points):
@@ -115,6 +120,13 @@ class Hull:
                 spans=np.concatenate([store.spans, np.zeros((more, 3), np.int64)]),
                 points=np.concatenate([store.points, np.zeros((more, self.dimension))]),
             )
+
+    def _fitting_scratch(self) -> Scratch:
+        store, old = self._store, self._scratch
+        is_short = len(old.slack) <= len(store.alive) or len(old.generators) <= len(store.spans)
+        if is_short or len(old.masks) < self._words:
+            self._scratch = _new_scratch(store, self._words)
+        return self._scratch
 
     def _compact(self, growth: float) -> None:
         old = self._store

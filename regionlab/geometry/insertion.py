@@ -17,13 +17,13 @@ from regionlab.support.compiled import (
     lean_kernel,
     subroutine,
 )
+from regionlab.support.tolerances import ROUNDING
 
-# A point within NOISE of a facet lies on it, and one beyond CLEAR does not. In between it is hard
-# to say, because a thin facet magnifies the rounding of its points.
-NOISE = 1e-12
+# A point within ROUNDING of a facet lies on it, and one beyond CLEAR does not. In between it is
+# hard to say, because a thin facet magnifies the rounding of its points.
 CLEAR = 1e-9
 # Points this close tilt their facets by as much, and so miss each other's by its square. That can
-# be below NOISE, so lying on a facet means nothing among them.
+# be below ROUNDING, so lying on a facet means nothing among them.
 CLOSE = 1e-5
 
 # Pairs of facets compared for one point: about a second.
@@ -113,6 +113,30 @@ def _is_outside(store: Store, point: Floats, margin: float, slack: Floats) -> bo
 
 
 @subroutine
+def _list_at_least(values: np.ndarray, least: float, positions: Ints) -> int:
+    """Fills in the positions of the values that are `least` or more, and returns how many they are.
+
+    They are few. So 64 values at a time are compared into the bits of a word, which is a loop that
+    the compiler vectorizes, and then only the bits that are set are visited.
+    """
+    count = 0
+    for start in range(0, len(values), 64):
+        some, bits = values[start : start + 64], np.int64(0)
+        for k in range(len(some)):
+            bits |= np.int64(some[k] >= least) << k
+        while bits:
+            positions[count] = start + _lowest_bit(bits)
+            count += 1
+            bits &= bits - 1
+    return count
+
+
+@inlined_subroutine
+def _lowest_bit(bits: int) -> int:
+    return bit_count((bits & -bits) - 1)
+
+
+@subroutine
 def _list_generators(store: Store, scratch: Scratch, visible_count: int) -> int:
     """Fills in `generators`, and returns how many they are."""
     size = 0
@@ -143,37 +167,36 @@ def _is_close(store: Store, point: Floats, generators: Ints) -> bool:
 @subroutine
 def _list_neighbours(store: Store, scratch: Scratch, visible_count: int, size: int) -> int:
     """Complete `around` with the facets that hold d−1 or more of the `size` generators, and fill
-    in `masks`. Returns the number of places.
-
-    These loops count with booleans where an `if` would be mispredicted half of the time.
-    """
-    tally, around, masks = scratch.tally, scratch.around, scratch.masks
-    for facet in range(store.used[FACETS]):
+    in `masks`. Returns the number of places."""
+    tally, around, masks = scratch.tally[: store.used[FACETS]], scratch.around, scratch.masks
+    for facet in range(len(tally)):
         tally[facet] = 0
-    for k in range(size):
-        span = store.spans[scratch.generators[k]]
-        holders, kept = store.holders[span[START] : span[END]], np.int64(0)
-        for holder in holders:
-            tally[holder] += 1
-            holders[kept] = holder  # Removed facets are dropped on the way.
-            kept += np.int64(store.alive[holder])
-        span[END] = span[START] + kept
-
-    count, least = visible_count, len(store.normals) - 1
-    for facet in range(store.used[FACETS]):
-        around[count] = facet
-        stays = store.alive[facet] & (scratch.slack[facet] <= NOISE)
-        count += int(stays & (tally[facet] >= least))
-
     for word in range((size + 63) // 64):
-        for place in range(count):
-            tally[around[place]] = 0
+        by_facet = masks[word]
+        for facet in range(len(tally)):
+            by_facet[facet] = 0
         for bit in range(min(64, size - 64 * word)):
             span = store.spans[scratch.generators[64 * word + bit]]
-            for holder in store.holders[span[START] : span[END]]:
-                tally[holder] |= np.int64(1) << bit
+            holders, kept = store.holders[span[START] : span[END]], np.uint64(0)
+            for holder in holders:
+                by_facet[holder] |= np.int64(1) << bit
+                # Removed facets are dropped on the way. An `if` would often be mispredicted.
+                holders[kept] = holder
+                kept += np.uint64(store.alive[holder])
+            span[END] = span[START] + np.int64(kept)
+        for facet in range(len(tally)):
+            tally[facet] += bit_count(by_facet[facet])
+
+    count = visible_count
+    for facet in scratch.meeting[: _list_at_least(tally, len(store.normals) - 1, scratch.meeting)]:
+        around[count] = facet
+        count += int(store.alive[facet] & (scratch.slack[facet] <= ROUNDING))
+    # The masks were by facet, and are wanted by place.
+    for word in range((size + 63) // 64):
         for place in range(count):
-            masks[word, place] = tally[around[place]]
+            tally[place] = masks[word, around[place]]
+        for place in range(count):
+            masks[word, place] = tally[place]
     return count
 
 
@@ -199,7 +222,7 @@ def _whole_facets_meet(masks: Ints, meeting: Ints, overlap: Ints, seen: int, oth
     """They meet in a RIDGE if no third facet holds all that they share.
 
     In a polytope such a third shares more with `seen`, or some fourth does. If none does, three
-    facets claim one ridge: among clustered points, NOISE has put some on the wrong facet.
+    facets claim one ridge: among clustered points, ROUNDING has put some on the wrong facet.
     """
     verdict = RIDGE
     for third in meeting:
@@ -240,18 +263,15 @@ def _list_ridges(
             if bits:
                 for other in range(count):
                     overlap[other] += bit_count(row[other] & bits)
-        met = 0
-        for other in range(count):
-            if overlap[other] >= least and other != seen:
-                meeting[met] = other
-                met += 1
+        overlap_of_seen, overlap[seen] = overlap[seen], -1
+        met = _list_at_least(overlap[:count], least, meeting)
         for other in meeting[:met]:
             if comparisons > MAX_COMPARISONS:
                 return -TOO_LONG
-            if not simplicial and overlap[other] == overlap[seen]:  # One facet within another.
+            if not simplicial and overlap[other] == overlap_of_seen:  # One facet within another.
                 return -UNCLEAR
             facet = scratch.around[other]
-            if other < visible_count or (not simplicial and scratch.slack[facet] >= -NOISE):
+            if other < visible_count or (not simplicial and scratch.slack[facet] >= -ROUNDING):
                 continue
             # Among whole facets, any d−1 generators of a simplex are a ridge.
             if simplicial or not _is_simplex(store, facet):
@@ -297,7 +317,7 @@ def _add_facet(store: Store, scratch: Scratch, masks: Ints, ridge: int) -> None:
     for word in range(len(masks)):
         bits = masks[word, seen] & masks[word, other]
         while bits:
-            link(store, new, scratch.generators[64 * word + bit_count((bits & -bits) - 1)])
+            link(store, new, scratch.generators[64 * word + _lowest_bit(bits)])
             bits &= bits - 1
     link(store, new, store.used[GENERATORS] - 1)
 
@@ -305,15 +325,13 @@ def _add_facet(store: Store, scratch: Scratch, masks: Ints, ridge: int) -> None:
 @inlined_subroutine
 def _insert(store: Store, scratch: Scratch, point: Floats, simplicial: bool) -> int:
     """Insert the point whose `slack` is filled in."""
-    slack, near_count, visible_count = scratch.slack, np.int64(0), np.int64(0)
-    for facet in range(store.used[FACETS]):
-        if slack[facet] < -CLEAR:
-            continue
-        if not simplicial and NOISE < abs(slack[facet]) <= CLEAR:
+    slack, visible_count = scratch.slack, np.int64(0)
+    near_count = _list_at_least(slack[: store.used[FACETS]], -CLEAR, scratch.near)
+    for facet in scratch.near[:near_count]:
+        if not simplicial and ROUNDING < abs(slack[facet]) <= CLEAR:
             return UNCLEAR
-        scratch.near[near_count] = scratch.around[visible_count] = facet
-        near_count += 1
-        visible_count += slack[facet] > NOISE
+        scratch.around[visible_count] = facet
+        visible_count += slack[facet] > ROUNDING
 
     size = _list_generators(store, scratch, visible_count)
     is_on_a_facet = not simplicial and near_count > visible_count
@@ -335,7 +353,7 @@ def _insert(store: Store, scratch: Scratch, point: Floats, simplicial: bool) -> 
     for ridge in range(ridges):
         _add_facet(store, scratch, masks, ridge)
     for facet in scratch.near[:near_count]:
-        if slack[facet] > NOISE:
+        if slack[facet] > ROUNDING:
             store.alive[facet] = False
             store.bounds[facet] = 0.0
             for axis in range(len(store.normals)):
@@ -352,7 +370,7 @@ def insert_all(
     """Insert the points that lie over `margin` outside, until room or time runs out. Returns how
     many were dealt with."""
     for k in range(len(points)):
-        is_outside = _is_outside(store, points[k], max(margin, NOISE), scratch.slack)
+        is_outside = _is_outside(store, points[k], max(margin, ROUNDING), scratch.slack)
         outcomes[k] = _insert(store, scratch, points[k], simplicial) if is_outside else INSIDE
         if outcomes[k] >= NO_ROOM:
             return k

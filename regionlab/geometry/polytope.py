@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeVar, overload
 import numpy as np
 
 from regionlab.geometry.hull import Hull
-from regionlab.geometry.pruning import TIGHT, prune
+from regionlab.geometry.pruning import ON_FACET, prune
 from regionlab.model import values
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.errors import InputError, TooLargeError, require_type
@@ -256,7 +256,7 @@ class Polytope:
     def section(self, axes: Sequence[int], held: Floats) -> "Polytope":
         """What these axes can have while every other keeps its value in `held`, a point inside."""
         room = self.offsets - self.normals @ held
-        room[room < TIGHT * self.offsets] = 0
+        room[room < ON_FACET * self.offsets] = 0
         return Polytope.from_inequalities(self.normals[:, list(axes)], room)
 
     def within(self, outer: "Polytope") -> "Polytope":
@@ -274,7 +274,7 @@ class Polytope:
         Those that are positive on just the axes S are Pareto vertices of the shadow on S. Each
         is the shadow of a vertex with more positive axes, so only such sets S are visited.
         """
-        noise = TIGHT * self.extent
+        noise = ON_FACET * self.extent
         widest = int((self.pareto_vertices > noise).sum(axis=1).max())
         if widest > MAX_AXES_FOR_ALL_VERTICES:
             raise TooLargeError(
@@ -333,7 +333,7 @@ class Polytope:
         return columns
 
     def _is_pareto(self, points: Floats) -> Bools:
-        close = np.abs(points[:, None] - self.pareto_vertices) <= TIGHT * self.extent
+        close = np.abs(points[:, None] - self.pareto_vertices) <= ON_FACET * self.extent
         return np.asarray(np.asarray(close.all(axis=2)).any(axis=1))
 
 
@@ -389,7 +389,7 @@ def hull_of(points: Floats) -> Polytope:
     scaled = points[:, live] / extent[live]
     # Only the points beyond the simplex of the axes' ends tie axes together.
     is_tied = np.zeros_like(live)
-    is_tied[live] = scaled[scaled.sum(axis=1) > 1 + TIGHT].any(axis=0)
+    is_tied[live] = scaled[scaled.sum(axis=1) > 1 + ON_FACET].any(axis=0)
     if (live & ~is_tied).any():
         return _with_lone_axes(points, is_tied)
     # Far points first, so that few near ones ever enter.
@@ -401,7 +401,7 @@ def hull_of(points: Floats) -> Polytope:
         for start in range(0, len(waiting), POINTS_PER_REPORT):
             report_progress(f"Taking a hull: {start:,} of {len(waiting):,} added")
             some = waiting[start : start + POINTS_PER_REPORT]
-            declined = np.append(declined, some[hull.add(scaled[some], some, margin=TIGHT)])
+            declined = np.append(declined, some[hull.add(scaled[some], some, margin=ON_FACET)])
         if len(declined) == len(waiting):
             hull, declined = Hull(hull.dimension, simplicial=True), order
         waiting = declined
@@ -436,7 +436,7 @@ def finish(
     normals, whole_links = hull.normals(facets), None if hull.simplicial else len(hull.links())
     kept_facets, kept_points = prune(normals, hull.points, whole_links)
     labels, bounds = hull.labels[kept_points], hull.bounds[facets[kept_facets]]
-    normals = np.where(normals > TIGHT, normals, 0)[kept_facets] / extent[live]
+    normals = np.where(normals > ON_FACET, normals, 0)[kept_facets] / extent[live]
     bounds[bounds <= 1 + exact_within] = 1
     return assemble(points_by_label[labels][:, live], normals, live, labels, bounds)
 
@@ -467,8 +467,10 @@ def assemble(
 
 
 def row_order(rows: Floats) -> Ints:
-    """Lexicographic, without letting rounding break ties."""
+    """Of non-negative rows: lexicographic, without letting rounding break ties."""
     if rows.size == 0:
         return np.arange(len(rows))
     scale = rows.max(axis=0)
-    return np.lexsort(np.round(rows / np.where(scale > 0, scale, 1), 11).T[::-1])
+    digits = np.rint(rows / np.where(scale > 0, scale, 1) * 1e11).astype(">u8", order="C")
+    # Big-endian bytes sort as their numbers do, so one sort serves all the columns.
+    return np.argsort(digits.view(f"S{digits[0].nbytes}")[:, 0], kind="stable")

@@ -4,9 +4,11 @@ import numpy as np
 
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.compiled import lean_kernel, subroutine
+from regionlab.support.tolerances import TIGHT
 
-# In units of each axis's extent. Well above rounding, and well below the promised 1e-9.
-TIGHT = 2e-11
+# A point this close to a facet lies on it, in units of each axis's extent. Both come from solves,
+# so either may be off. It is still well below the promised accuracy.
+ON_FACET = 2 * TIGHT
 
 
 def prune(normals: Floats, points: Floats, whole_links: int | None) -> tuple[Bools, Bools]:
@@ -14,7 +16,7 @@ def prune(normals: Floats, points: Floats, whole_links: int | None) -> tuple[Boo
 
     A facet is redundant if another holds all of its generators; then so is a point, if another
     generator lies on all of its facets. Last go the facets that only touch the orthant's boundary,
-    which x ≥ 0 and the others imply. No removal moves an axis by more than TIGHT.
+    which x ≥ 0 and the others imply. No removal moves an axis by more than ON_FACET.
 
     `whole_links` is how many incidences the hull itself knows, if it keeps its facets whole. If
     there are no others, no facet holds another, and that slow search is spared.
@@ -54,19 +56,19 @@ def _list_incidences(
             heights[point] = 0.0
         for axis in range(dimension):
             row, weight = coordinates[axis], normals[facet, axis]
-            if weight <= TIGHT:
+            if weight <= ON_FACET:
                 if count < room:
                     pairs[0, count], pairs[1, count] = facet, axis
                 count += 1
             for point in range(len(heights)):
                 heights[point] += weight * row[point]
         for point in range(len(heights)):
-            if heights[point] >= 1 - TIGHT:
+            if heights[point] >= 1 - ON_FACET:
                 if count < room:
                     pairs[0, count], pairs[1, count] = facet, dimension + point
                 count += 1
                 for axis in range(dimension):
-                    is_positive[facet, axis] |= coordinates[axis, point] > TIGHT
+                    is_positive[facet, axis] |= coordinates[axis, point] > ON_FACET
     return count
 
 

@@ -11,7 +11,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from regionlab.geometry.pruning import TIGHT
+from regionlab.geometry.pruning import ON_FACET
 from regionlab.model.values import Bools, Floats, Ints
 
 
@@ -63,10 +63,10 @@ class Classes:
         run with a positive weight if one of them varies along the run. A run of zero weights
         must not be zero at all of them, or x ≥ 0 and a stronger inequality imply this one.
         """
-        scale = TIGHT * self.class_maxima(vertices.max(axis=0))
+        scale = ON_FACET * self.class_maxima(vertices.max(axis=0))
         is_facet = (offsets > 0) | (np.count_nonzero(normals, axis=1) == 1)
         for k, (normal, offset) in enumerate(zip(normals, offsets, strict=True)):
-            on_face = vertices[vertices @ normal >= offset * (1 - TIGHT)]
+            on_face = vertices[vertices @ normal >= offset * (1 - ON_FACET)]
             for run in (run for axes in self.members for run in _runs(normal, axes)):
                 first, last, noise = on_face[:, run[0]], on_face[:, run[-1]], scale[run[0]]
                 if noise == 0:
@@ -105,7 +105,7 @@ class Classes:
 def _runs(row: Floats, axes: Ints) -> list[Ints]:
     """A class's axes, cut wherever a falling row drops by more than rounding."""
     entries = row[axes]
-    return np.split(axes, np.flatnonzero(-np.diff(entries) > TIGHT * entries[0]) + 1)
+    return np.split(axes, np.flatnonzero(-np.diff(entries) > ON_FACET * entries[0]) + 1)
 
 
 def _placements(runs: list[Ints], length: int) -> Iterator[Ints]:

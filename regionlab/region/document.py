@@ -3,7 +3,6 @@
 `formats/stored_region.py` reads it back.
 """
 
-import hashlib
 import json
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -102,5 +101,7 @@ def _facets(part: NamedPolytope) -> list[dict[str, Any]]:
 
 def checksum(document: Mapping[str, Any]) -> str:
     """Where the constraints cannot be stored, nothing can be solved again to show an edit."""
+    import hashlib
+
     rest = {key: value for key, value in document.items() if key != "checksum"}
     return hashlib.sha256(json.dumps(rest, sort_keys=True).encode()).hexdigest()

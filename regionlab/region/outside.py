@@ -10,24 +10,20 @@ import numpy as np
 
 from regionlab.geometry.normals import NormalProgram
 from regionlab.geometry.polytope import Polytope, assemble
-from regionlab.geometry.pruning import TIGHT
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.oracles.protocol import Optima, Oracle
 from regionlab.region.tracing import EXACT
 from regionlab.support.errors import SolverError
-from regionlab.support.tolerances import ACCURACY
+from regionlab.support.tolerances import ACCURACY, NOISE, ROUNDING, TIGHT
 
 # A ray along a face of the orthant is tilted inward by this, to leave through a true facet.
 TILT = 1e-6
 VERTICES_PER_CALL = 1024
 # What the promised accuracy leaves for a corner to lie beyond the vertices.
 LEEWAY = ACCURACY - 2 * EXACT
-# A normal is valid once no point lies further beyond it than this.
-VALID = 1e-12
 MAX_ROUNDS = 20_000
-# Normals shaken by this share lead to a facet's far corners. Points NEAR it are taken to be on it
-# if a plane fits them all to FLAT.
-SHAKE, PROBES_PER_AXIS, NEAR, FLAT = 1e-6, 4, 1e-9, 1e-13
+# A facet's normal, changed at random by this share, leads to the facet's far corners.
+SHAKE, PROBES_PER_AXIS = 1e-6, 4
 
 
 class Rays:
@@ -65,23 +61,23 @@ class Rays:
             self.solves += 1
             normal = self._program.best_normal(direction)
             (point,) = self.scaled(self.maximize(normal[None]).points)
-            if normal @ point <= 1 + VALID or not self._learn(point):
+            if normal @ point <= 1 + ROUNDING or not self._learn(point):
                 return np.asarray(normal / (normal @ point))
         raise SolverError("the search for a facet did not end. Try less extreme numbers.")
 
     def polished(self, normal: Floats) -> Floats:
         """Fit a facet to points from all over it. The program used only as many as there are
         axes, and these may lie so close together that their rounding tilts it."""
-        used = normal > NEAR
+        used = normal > ACCURACY
         shakes = SHAKE * self._random.standard_normal((PROBES_PER_AXIS * used.sum(), len(normal)))
         probed = self.scaled(self.maximize(normal * used * (1 + shakes)).points)
         points = np.vstack([probed, self._program.points])
-        on_facet = points[points @ normal >= 1 - NEAR][:, used]
+        on_facet = points[points @ normal >= 1 - ACCURACY][:, used]
         fitted = normal * used
         misses = 1 - on_facet @ fitted[used]
         fitted[used] += np.linalg.lstsq(on_facet, misses, rcond=1e-7)[0]
-        is_better = np.abs(on_facet @ fitted[used] - 1).max(initial=0) < FLAT
-        return fitted if is_better and (points @ fitted).max() <= 1 + VALID else normal
+        is_better = np.abs(on_facet @ fitted[used] - 1).max(initial=0) < NOISE
+        return fitted if is_better and (points @ fitted).max() <= 1 + ROUNDING else normal
 
     def remember(self, points: Floats) -> None:
         """Points of the set that were found anyway. They spare later searches some rounds."""

@@ -9,7 +9,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
-from rich.console import Console, Group, RenderableType
+from rich.cells import cell_len
+from rich.console import Console, RenderableType
+from rich.table import Table
 from rich.text import Text
 
 from regionlab.geometry.hull import MAX_FACETS
@@ -17,7 +19,13 @@ from regionlab.geometry.polytope import Polytope
 from regionlab.model.assumptions import usable_parts
 from regionlab.model.values import Floats
 from regionlab.region.outcome import Direction, Outcome, Status
-from regionlab.region.report_lists import SCREEN_WIDTH, large_count, list_sections, vertex_table
+from regionlab.region.report_lists import (
+    COLUMN_GAP,
+    SCREEN_WIDTH,
+    large_count,
+    list_sections,
+    vertex_table,
+)
 from regionlab.support.displayed import Report
 from regionlab.support.spelling import is_command_line, option, spelt
 from regionlab.support.text import (
@@ -83,7 +91,7 @@ def region_report(
         return [*top, *_sections(parts, full=True), *notes]
     notes.append(_how_to_see_one(parts[0].declared))
     for middle in _extras(parts):
-        if _height(lines := [*top, *middle, *notes]) <= SCREEN_HEIGHT:
+        if sum(map(_height, lines := [*top, *middle, *notes])) <= SCREEN_HEIGHT:
             return lines
     return [*top, *notes]
 
@@ -198,9 +206,16 @@ def _how_to_see_one(declared: str) -> str:
     )
 
 
-def _height(lines: Lines) -> int:
-    texts = (as_text(line) if isinstance(line, str) else line for line in lines)
-    return len(Console(width=SCREEN_WIDTH).render_lines(Group(*texts)))
+def _height(part: RenderableType) -> int:
+    """On a screen. Only what has to be folded is laid out, since that takes longer than tracing."""
+    if isinstance(part, Table):
+        cells = ([column.header, *column.cells] for column in part.columns)
+        width = sum(max(cell_len(str(cell)) for cell in column) + COLUMN_GAP for column in cells)
+        if width - COLUMN_GAP <= SCREEN_WIDTH:
+            return part.row_count + 2
+    elif cell_len(str(part := as_text(str(part)))) <= SCREEN_WIDTH:
+        return 1
+    return len(Console(width=SCREEN_WIDTH).render_lines(part))
 
 
 def polytope_report(part: NamedPolytope) -> Report:

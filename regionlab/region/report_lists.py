@@ -13,12 +13,12 @@ import numpy as np
 from rich.cells import cell_len
 from rich.console import RenderableType
 
-from regionlab.geometry.pruning import TIGHT
 from regionlab.model.policy import Policy
 from regionlab.model.policy_text import sampling_summary, spelt_out
 from regionlab.model.values import Floats
 from regionlab.programs.units import per_nat
 from regionlab.support.text import cut_short, evenly_spread, number, short_list, table
+from regionlab.support.tolerances import TIGHT
 
 if TYPE_CHECKING:
     from regionlab.region.named_polytope import NamedPolytope

@@ -111,7 +111,9 @@ class Scheduler:
     def _take_turn(self, search: Search) -> bool:
         """Whether it has more to do."""
         until = min(time.monotonic() + SECONDS_PER_TURN, self._deadline)
-        while time.monotonic() < until and not self._ctrl_c.is_set():
+        # The memory is checked only between turns, so all together may grow by half the limit.
+        largest = search.size + MAX_FACETS / 2 / len(self._running)
+        while time.monotonic() < until and search.size <= largest and not self._ctrl_c.is_set():
             if not search.step():
                 return False
         return True

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from regionlab.geometry.polytope import LazyList, Polytope
-from regionlab.geometry.pruning import TIGHT
 from regionlab.model import values
 from regionlab.model.policy import Policy, mixture
 from regionlab.model.values import Floats
@@ -18,6 +17,7 @@ from regionlab.region.outcome import Direction, Outcome, Status
 from regionlab.region.problem import Effort, EmptySliceError, ViewProblem
 from regionlab.support.errors import InputError, unknown
 from regionlab.support.spelling import option, spelt
+from regionlab.support.tolerances import TIGHT
 
 if TYPE_CHECKING:
     from regionlab.region.named_polytope import NamedPolytope
@@ -29,7 +29,7 @@ Hold = float | Literal["max-min"] | Mapping[str, float] | None
 # With more axes a plain hull can be far larger than the view, and tracing knows better ways.
 MAX_AXES_FROM_LISTS = 3
 # A vertex this close to every facet through a point may take part in the mixture that reaches it.
-ON_FACET = 1e-8
+NEAR_FACET = 1e-8
 
 
 @dataclass(frozen=True)
@@ -174,7 +174,7 @@ def _policy_that_reaches(part: SubRegion, point: Floats) -> Policy:
     live = part.extent > 0
     through = part.normals @ point >= part.offsets * (1 - TIGHT)
     heights = part.pareto_vertices @ part.normals[through].T
-    near = np.flatnonzero((heights >= part.offsets[through] * (1 - ON_FACET)).all(axis=1))
+    near = np.flatnonzero((heights >= part.offsets[through] * (1 - NEAR_FACET)).all(axis=1))
     vertices = (part.pareto_vertices[near][:, live] / part.extent[live]).T
     # Σ share × vertex − surplus = point and Σ share = 1, with both kinds of unknown non-negative.
     system = np.block([[vertices, -np.eye(live.sum())], [np.ones(len(near)), np.zeros(live.sum())]])

@@ -10,7 +10,6 @@ stay within 64 bits. Where it may divide by 0, one side must be a NumPy number, 
 entries are: Python's own would raise.
 """
 
-import hashlib
 import inspect
 import os
 import threading
@@ -107,6 +106,8 @@ class Kernel:
     @cached_property
     def _name_in_cache(self) -> str:
         """numba notices edits to the kernel's own file only, so the name has a digest of more."""
+        import hashlib
+
         digest = hashlib.sha256(b"".join(_sources(self._function, set()))).hexdigest()
         return f"{self._function.__name__}_{digest[:16]}"
 

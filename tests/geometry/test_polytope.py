@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from regionlab import InputError, Polytope
+from regionlab import InputError, Polytope, TooLargeError
 from regionlab.geometry.extremes import pareto_rows
 from regionlab.geometry.hull import Hull
 
@@ -121,3 +121,48 @@ def test_axes_that_are_tied_to_no_other_do_not_double_the_work():
     assert_same_rows(polytope.normals / polytope.offsets[:, None], expected)
     box = Polytope.from_inequalities(np.eye(40), np.arange(1.0, 41))
     np.testing.assert_allclose(box.pareto_vertices, [np.arange(1, 41)])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda square: square.gauge([1]),
+        lambda square: square.contains("ab"),
+        lambda square: square.support(None),
+        lambda square: square.best_points([1, 1]),
+        lambda square: square.project([2]),
+        lambda square: square.project("x"),
+        lambda square: square.slice([0.5]),
+        lambda square: square.slice({0: "half"}),
+        lambda square: square.scaled(-1),
+        lambda square: square.from_inequalities([[1, 1]], [1, 2]),
+        lambda square: square.from_inequalities([[1, 0]], [1]),
+    ],
+)
+def test_a_wrong_argument_is_an_input_error(call):
+    with pytest.raises(InputError):
+        call(Polytope.from_points([[1, 1]]))
+
+
+@given(seeds, st.booleans(), st.booleans())
+def test_a_missing_list_is_refused_and_answered_for(seed, has_vertices, has_facets):
+    random = np.random.default_rng(seed)
+    whole = Polytope.from_points(random.random((6, 3)))
+    facets = (whole.normals, whole.offsets) if has_facets else ()
+    vertices = whole.pareto_vertices if has_vertices else None
+    partial = Polytope(vertices, *facets, implicit=whole, refusal="Too many.")
+    assert (partial.lists_vertices, partial.lists_facets) == (has_vertices, has_facets)
+    x = random.random(3)
+    assert (partial.support(x), partial.gauge(x)) == (whole.support(x), whole.gauge(x))
+    assert partial.max_min == pytest.approx(whole.max_min)
+    np.testing.assert_array_equal(partial.extent, whole.extent)
+    for name, is_listed in (("pareto_vertices", has_vertices), ("outer_offsets", has_facets)):
+        if not is_listed:
+            with pytest.raises(TooLargeError, match="Too many"):
+                getattr(partial, name)
+
+
+def test_the_gap_of_a_triangle_within_its_square():
+    inner = Polytope.from_points(np.eye(2)).within(Polytope.from_points([[1, 1]])).scaled(3)
+    assert (inner.gap, inner.offsets.tolist(), inner.outer_offsets.tolist()) == (1, [1.5], [3])
+    assert_same_rows(inner.outer.pareto_vertices, 6 * np.eye(2))

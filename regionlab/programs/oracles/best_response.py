@@ -14,7 +14,6 @@ from regionlab.model.values import Floats, Ints
 from regionlab.support.compiled import (
     inlined_subroutine,
     lean_kernel,
-    subroutine,
 )
 
 INDEPENDENT_PRIORITY, LISTED_PRIORITY, LISTED_SELECTIONS = range(3)
@@ -88,7 +87,7 @@ def solve_pricing(actions: ActionTable, multipliers: Floats, response: Response)
 write_best_response = lean_kernel(solve_pricing)
 
 
-@subroutine
+@inlined_subroutine
 def _best_offers(actions: ActionTable, response: Response) -> int:
     for z in range(len(actions.chances)):
         best, chosen = 0.0, -1
@@ -127,7 +126,7 @@ def _best_order(actions: ActionTable, response: Response) -> int:
     return length
 
 
-@subroutine
+@inlined_subroutine
 def _withdraw(winners: Ints, costs: Floats, leaf: int) -> None:
     """Take an item out of the tournament, and play its matches again. The earlier wins a tie."""
     node, winner = leaf, winners[leaf]
@@ -141,7 +140,7 @@ def _withdraw(winners: Ints, costs: Floats, leaf: int) -> None:
         winners[node], costs[node] = winner, best
 
 
-@subroutine
+@inlined_subroutine
 def _take_where_up(up: Floats, chances: Floats, room: Floats) -> float:
     """Take a source in each set where it is up and there is room. Returns how often that is."""
     rate = 0.0
@@ -152,7 +151,7 @@ def _take_where_up(up: Floats, chances: Floats, room: Floats) -> float:
     return rate
 
 
-@subroutine
+@inlined_subroutine
 def _take_by_chance(chance: float, taken: Floats, offered: int, max_sources: int) -> float:
     """Carry the law of how many are taken past one more source. Returns the chance of room left."""
     room_left = 0.0

@@ -13,6 +13,8 @@ from regionlab.programs.oracles.protocol import Optima, Pairs
 MAX_BATCH = 2048
 # Arithmetic in one batch, roughly a few hundredths of a second.
 BATCH_WORK = 1e8
+# Once the solved bases fill their arrays, these get room for at least this many more.
+ROOM_FOR_SOLVES = 32
 
 
 def action_table(items: Items, entries: Floats) -> ActionTable:
@@ -59,6 +61,7 @@ class FastOracle:
             rows=np.zeros(rows + 1, np.int64),
             shares=np.zeros(rows),
             duals=np.zeros(rows),
+            right_side=np.ones(rows),
             factors=np.zeros((rows, rows)),
             pivots=np.zeros(rows, np.int64),
             values=np.zeros(2 * rows),
@@ -79,23 +82,20 @@ class FastOracle:
 
     def maximize(self, weights: Floats, starts: Ints | None = None) -> Optima:
         count = len(weights)
-        self._make_room(count)
         weights = np.array(weights, dtype=float, order="C")
         solution_ids = np.full(count, -1) if starts is None else np.array(starts, dtype=np.int64)
         points, bounds = np.empty_like(weights), np.empty(count)
         prices = np.zeros((count, self._row_count - 1))
         simplex.solve_all.expect(count * self._steps_per_sum)
-        simplex.solve_all(
-            self._actions,
-            self._solved,
-            self._basis,
-            weights,
-            solution_ids,
-            points,
-            bounds,
-            prices,
-            self._response,
-        )
+        done, first_new = 0, int(self._solved.used[simplex.SOLUTIONS])
+        while True:
+            rest = (array[done:] for array in (weights, solution_ids, points, bounds, prices))
+            done += simplex.solve_all(
+                self._actions, self._solved, self._basis, *rest, self._response, first_new
+            )
+            if done == count:
+                break
+            self._make_room()
         return Optima(points, bounds, prices / self._items.rows.rates, solution_ids)
 
     def policy(self, solution_id: int) -> Policy:
@@ -107,15 +107,15 @@ class FastOracle:
             rules.append((rule, float(solved.member_shares[member])))
         return self._items.policy(rules)
 
-    def _make_room(self, solves: int) -> None:
+    def _make_room(self) -> None:
         old = self._solved
         rules, members, solutions = old.used.tolist()
-        most = self._row_count * solves
+        most = self._row_count * ROOM_FOR_SOLVES
         self._solved = simplex.SolvedBases(
             used=old.used,
             rules=_with_room(old.rules, rules, most),
-            starts=_with_room(old.starts, solutions + 1, solves),
-            points=_with_room(old.points, solutions, solves),
+            starts=_with_room(old.starts, solutions + 1, ROOM_FOR_SOLVES),
+            points=_with_room(old.points, solutions, ROOM_FOR_SOLVES),
             member_rules=_with_room(old.member_rules, members, most),
             member_rows=_with_room(old.member_rows, members, most),
             member_shares=_with_room(old.member_shares, members, most),
@@ -126,6 +126,6 @@ def _with_room(array: np.ndarray, used: int, more: int) -> np.ndarray:
     """An array that begins with the same `used` rows, and has room for `more`."""
     if len(array) >= used + more:
         return array
-    larger = np.empty((2 * (used + more), *array.shape[1:]), array.dtype)
+    larger = np.empty((3 * used + more, *array.shape[1:]), array.dtype)
     larger[:used] = array[:used]
     return larger

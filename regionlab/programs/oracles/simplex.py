@@ -31,7 +31,7 @@ import numpy as np
 
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.oracles.best_response import ActionTable, Response, solve_pricing
-from regionlab.support.compiled import inlined_subroutine, lean_kernel, subroutine
+from regionlab.support.compiled import inlined_subroutine, lean_kernel
 from regionlab.support.tolerances import NOISE, TIGHT
 
 # A reduced cost counts as 0 within NOISE of the objective. Duals are raised by this share, so that
@@ -73,6 +73,7 @@ class Basis(NamedTuple):
     rows: Ints
     shares: Floats
     duals: Floats  # by row, 0 where the slack is basic
+    right_side: Floats  # all ones
     factors: Floats
     pivots: Ints
     # Scratch space. The first two have an entry for each row's slack, and then for each rule.
@@ -82,7 +83,7 @@ class Basis(NamedTuple):
     basic_duals: Floats
 
 
-@subroutine
+@inlined_subroutine
 def _factor(basis: Basis, axes: int) -> bool:
     """LU with partial pivoting, of the matrix whose row k is rule k on the tight rows."""
     size, lu = basis.size[0], basis.factors
@@ -90,24 +91,25 @@ def _factor(basis: Basis, axes: int) -> bool:
         for i in range(size):
             lu[k, i] = basis.rules[k, axes + basis.rows[i]] * basis.scales[k]
     for k in range(size):
-        best = k
-        for i in range(k + 1, size):
-            if abs(lu[i, k]) > abs(lu[best, k]):
-                best = i
-        if lu[best, k] == 0:
+        best, largest = k, 0.0
+        for i in range(k, size):
+            best = i if abs(lu[i, k]) > largest else best
+            largest = max(largest, abs(lu[i, k]))
+        if largest == 0:
             return False
         basis.pivots[k] = best
         for j in range(size):
             lu[k, j], lu[best, j] = lu[best, j], lu[k, j]
+        pivot, pivot_row = lu[k, k], lu[k, k + 1 : size]
         for i in range(k + 1, size):
-            lu[i, k] = ratio = lu[i, k] / lu[k, k]
-            if ratio != 0:
-                for j in range(k + 1, size):
-                    lu[i, j] -= ratio * lu[k, j]
+            lu[i, k] = ratio = lu[i, k] / pivot
+            row = lu[i, k + 1 : size]
+            for j in range(len(row)):
+                row[j] -= ratio * pivot_row[j]
     return True
 
 
-@subroutine
+@inlined_subroutine
 def _solve_dual(basis: Basis, vector: Floats) -> None:
     """In place: from the basic rules' objective coefficients to the duals of the tight rows."""
     size, lu = basis.size[0], basis.factors
@@ -125,7 +127,7 @@ def _solve_dual(basis: Basis, vector: Floats) -> None:
         vector[k] = total / lu[k, k]
 
 
-@subroutine
+@inlined_subroutine
 def _solve_primal(basis: Basis, axes: int, column: Floats, amounts: Floats, slacks: Floats) -> None:
     """Express a column in the basis: as scaled `amounts` of the rules, and the rows' `slacks`."""
     size, lu = basis.size[0], basis.factors
@@ -151,7 +153,7 @@ def _solve_primal(basis: Basis, axes: int, column: Floats, amounts: Floats, slac
         slacks[basis.rows[k]] = 0.0
 
 
-@subroutine
+@inlined_subroutine
 def _ratio_test(values: Floats, direction: Floats, shuffle: int) -> int:
     """Harris's ratio test: of the values that reach 0 first, the fastest. Ties are broken
     differently for each nonzero `shuffle`, which ends a cycle."""
@@ -170,7 +172,7 @@ def _ratio_test(values: Floats, direction: Floats, shuffle: int) -> int:
     return leaving
 
 
-@subroutine
+@inlined_subroutine
 def _place(basis: Basis, position: int, rule: Floats, stored_at: int, axes: int) -> None:
     for entry in range(len(rule)):
         basis.rules[position, entry] = rule[entry]
@@ -221,13 +223,9 @@ def _optimize(
             basis.size[0] = 0
             break
         for row in range(row_count):
-            column[row], duals[row] = 1.0, 0.0
-        _solve_primal(basis, axes, column, values[row_count:], values)
+            duals[row] = 0.0
         for k in range(size):
-            basis.shares[k] = values[row_count + k] * basis.scales[k]
-            basic_duals[k] = 0.0
-            for axis in range(axes):
-                basic_duals[k] += weights[axis] * basis.rules[k, axis] * basis.scales[k]
+            basic_duals[k] = _dot(weights, basis.rules[k]) * basis.scales[k]
         _solve_dual(basis, basic_duals)
         value, lowest = 0.0, 0
         for k in range(size):
@@ -259,6 +257,7 @@ def _optimize(
                 column[row] = candidate[axes + row] * basis.scales[size]
 
         _solve_primal(basis, axes, column, direction[row_count:], direction)
+        _solve_primal(basis, axes, basis.right_side, values[row_count:], values)
         count = row_count + size
         leaving = _ratio_test(
             values[:count], direction[:count], stalled if stalled > PATIENCE else 0
@@ -277,14 +276,14 @@ def _optimize(
     return bound
 
 
-@subroutine
-def _feasible_point(basis: Basis, weights: Floats, point: Floats) -> float:
-    """Shrink the shares into C if rounding left them outside. Fill in their exponents."""
-    axes, size, shares = len(point), basis.size[0], basis.shares
-    fullest, value = 1.0, 0.0
+@inlined_subroutine
+def _feasible_point(basis: Basis, point: Floats) -> None:
+    """Fill in the factored basis's shares and exponents. If rounding left them outside C, they are
+    shrunk into it."""
+    axes, size, shares, fullest = len(point), basis.size[0], basis.shares, 1.0
+    _solve_primal(basis, axes, basis.right_side, shares, basis.values)
     for k in range(size):
-        if shares[k] < HARRIS_SLACK * basis.scales[k]:
-            shares[k] = 0.0
+        shares[k] = shares[k] * basis.scales[k] if shares[k] >= HARRIS_SLACK else 0.0
     for row in range(len(basis.duals)):
         activity = 0.0
         for k in range(size):
@@ -296,28 +295,31 @@ def _feasible_point(basis: Basis, weights: Floats, point: Floats) -> float:
         shares[k] /= fullest
         for axis in range(axes):
             point[axis] += shares[k] * basis.rules[k, axis]
-            value += weights[axis] * shares[k] * basis.rules[k, axis]
-    return value
 
 
-@subroutine
+@inlined_subroutine
 def _best_start(solved: SolvedBases, hint: int, weights: Floats, first_new: int) -> int:
     """The hint, unless one of the latest solutions, which the caller has not seen, is better."""
     if hint < 0:
         return hint
-    count, best, best_value = solved.used[SOLUTIONS], hint, 0.0
-    for axis in range(len(weights)):
-        best_value += weights[axis] * solved.points[hint, axis] * (1 + TIGHT)
+    count, best = solved.used[SOLUTIONS], hint
+    best_value = _dot(weights, solved.points[hint]) * (1 + TIGHT)
     for solution_id in range(max(first_new, count - RECENT_SOLUTIONS), count):
-        value = 0.0
-        for axis in range(len(weights)):
-            value += weights[axis] * solved.points[solution_id, axis]
+        value = _dot(weights, solved.points[solution_id])
         if value > best_value:
             best, best_value = solution_id, value
     return best
 
 
-@subroutine
+@inlined_subroutine
+def _dot(weights: Floats, point: Floats) -> float:
+    total = 0.0
+    for axis in range(len(weights)):
+        total += weights[axis] * point[axis]
+    return total
+
+
+@inlined_subroutine
 def _restore(solved: SolvedBases, solution_id: int, basis: Basis, axes: int) -> None:
     first = solved.starts[max(solution_id, 0)]
     basis.size[0] = solved.starts[solution_id + 1] - first
@@ -327,16 +329,20 @@ def _restore(solved: SolvedBases, solution_id: int, basis: Basis, axes: int) -> 
         basis.rows[k] = solved.member_rows[first + k]
 
 
-@subroutine
-def _store(solved: SolvedBases, basis: Basis, start: int, point: Floats) -> int:
-    """The basis's solution id: `start` if it never moved from there."""
-    used, size, first = solved.used, basis.size[0], solved.starts[max(start, 0)]
-    unmoved = start >= 0 and size == solved.starts[start + 1] - first
+@inlined_subroutine
+def _is_stored_as(solved: SolvedBases, basis: Basis, solution_id: int) -> bool:
+    size, first = basis.size[0], solved.starts[max(solution_id, 0)]
+    is_same = solution_id >= 0 and size == solved.starts[solution_id + 1] - first
     for k in range(size):
-        unmoved = unmoved and basis.stored_at[k] == solved.member_rules[first + k]
-        unmoved = unmoved and basis.rows[k] == solved.member_rows[first + k]
-    if unmoved:
-        return start
+        is_same = is_same and basis.stored_at[k] == solved.member_rules[first + k]
+        is_same = is_same and basis.rows[k] == solved.member_rows[first + k]
+    return is_same
+
+
+@inlined_subroutine
+def _store(solved: SolvedBases, basis: Basis, point: Floats) -> int:
+    """Returns the new solution id."""
+    used, size = solved.used, basis.size[0]
     for k in range(size):
         if basis.stored_at[k] < 0:
             for entry in range(basis.rules.shape[1]):
@@ -354,6 +360,16 @@ def _store(solved: SolvedBases, basis: Basis, start: int, point: Floats) -> int:
     return used[SOLUTIONS] - 1
 
 
+@inlined_subroutine
+def _has_room(solved: SolvedBases, rows: int) -> bool:
+    """For one more basis."""
+    return (
+        solved.used[RULES] + rows <= len(solved.rules)
+        and solved.used[MEMBERS] + rows <= len(solved.member_rules)
+        and solved.used[SOLUTIONS] < min(len(solved.points), len(solved.starts) - 1)
+    )
+
+
 @lean_kernel
 def solve_all(
     actions: ActionTable,
@@ -365,17 +381,26 @@ def solve_all(
     bounds: Floats,
     duals: Floats,
     response: Response,
-) -> None:
+    first_new: int,
+) -> int:
     """For each row of weights, start from its solution id, and replace that with the optimum's.
 
-    A warm start that ends with a duality gap is tried again from the basis of slacks.
+    A warm start that ends with a duality gap is tried again from the basis of slacks. Returns
+    how many rows were solved before `solved` ran out of room.
     """
-    first_new = solved.used[SOLUTIONS]
     for k in range(len(weights)):
+        if not _has_room(solved, len(basis.duals)):
+            return k
         for start in (_best_start(solved, solution_ids[k], weights[k], first_new), -1):
             _restore(solved, start, basis, weights.shape[1])
             bounds[k] = _optimize(actions, response, basis, weights[k], duals[k])
-            value = _feasible_point(basis, weights[k], points[k])
-            if start < 0 or bounds[k] <= value * (1 + TIGHT):
-                solution_ids[k] = _store(solved, basis, start, points[k])
+            is_known = _is_stored_as(solved, basis, start)
+            if is_known:
+                for axis in range(weights.shape[1]):
+                    points[k, axis] = solved.points[start, axis]
+            else:
+                _feasible_point(basis, points[k])
+            if start < 0 or bounds[k] <= _dot(weights[k], points[k]) * (1 + TIGHT):
+                solution_ids[k] = start if is_known else _store(solved, basis, points[k])
                 break
+    return len(weights)

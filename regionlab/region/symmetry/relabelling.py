@@ -34,8 +34,8 @@ class Relabelling:
 
     def then(self, other: "Relabelling") -> "Relabelling":
         return Relabelling(
-            tuple(other.hypotheses[h] for h in self.hypotheses),
-            tuple(other.sources[s] for s in self.sources),
+            tuple([other.hypotheses[h] for h in self.hypotheses]),
+            tuple([other.sources[s] for s in self.sources]),
         )
 
     def renamed(self, model: Model, hypotheses: Iterable[str]) -> list[str]:
@@ -73,16 +73,17 @@ class Symmetry:
         )
         self._known_totals: dict[int, Floats] = {}
         self._graphs: dict[int, ColouredGraph] = {}
-        self._swaps: dict[tuple[int, int, int], Relabelling | None] = {}
+        self._swaps: dict[tuple[str, str, str], Relabelling | None] = {}
 
     def swap(self, declared: str, first: str, second: str) -> Relabelling | None:
         """The relabelling that swaps two rivals and no other hypothesis, if there is one."""
-        m, a, b = (self._positions[name] for name in (declared, first, second))
-        if (m, a, b) not in self._swaps:
+        key = declared, first, second
+        if key not in self._swaps:
+            m, a, b = (self._positions[name] for name in key)
             images = np.arange(len(self._positions))
             images[[a, b]] = b, a
-            self._swaps[m, a, b] = self._match(m, m, np.arange(len(images)), images)
-        return self._swaps[m, a, b]
+            self._swaps[key] = self._match(m, m, np.arange(len(images)), images)
+        return self._swaps[key]
 
     def relabelling(self, original: str, copy: str) -> Relabelling | None:
         """One that takes the sub-region of `original` to that of `copy`, if one is found."""
