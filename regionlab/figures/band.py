@@ -12,8 +12,8 @@ from matplotlib.patches import Patch
 
 from regionlab.figures import drawing, style, views
 from regionlab.figures.fonts import fit_fonts
-from regionlab.figures.rectangle import rectangle
 from regionlab.figures.regions import plot_polytope
+from regionlab.figures.views import rectangle
 from regionlab.fitting.assessment import Assessment
 from regionlab.fitting.bootstrap import Band
 from regionlab.region.result import Region

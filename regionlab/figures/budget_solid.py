@@ -10,12 +10,17 @@ from matplotlib.lines import Line2D
 
 from regionlab.analysis.sweeps.solid import BudgetSolid, budget_solid
 from regionlab.figures import drawing, style, views
-from regionlab.figures.captions import remarks_on
+from regionlab.figures.captions import Heading, Names, Notation, check_notation
 from regionlab.figures.drawing import Scale
-from regionlab.figures.layout import make_room_for_text, solid_figure
-from regionlab.figures.legend import add_key
-from regionlab.figures.notation import Notation, check_notation
-from regionlab.figures.panel import add_panel_title
+from regionlab.figures.layout import Page, PageWords
+from regionlab.figures.panel import (
+    SOLID_AXIS_SHARE,
+    SOLID_HEADROOM,
+    SOLID_TEXT_SHARE,
+    PanelOptions,
+    add_heading,
+    fitting_names,
+)
 from regionlab.figures.regions import chosen_hypotheses
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
@@ -45,6 +50,7 @@ def plot_budget_solid(
     constraints: Constraints = None,
     unit: str = "nats",
     notation: Notation = "words",
+    bare: bool = False,
     title: str | None = None,
     progress: Progress | None = None,
 ) -> Figure:
@@ -61,6 +67,7 @@ def plot_budget_solid(
         constraints: Linear constraints to add, as for `exponent_region`.
         unit: "nats" or "bits".
         notation: "words", or "paper" for e_{m|θ} on the axes.
+        bare: As for `plot_polytope`.
         title: The heading. The default is the model's title.
         progress: Called now and then with one line of text.
 
@@ -71,39 +78,37 @@ def plot_budget_solid(
     """
     check_notation(notation)
     added = added_constraints(model, constraints)
-    names = chosen_hypotheses(model.hypotheses, declared, axes)
-    if len(names) > MAX_SOLIDS_ON_A_PAGE:
+    chosen = chosen_hypotheses(model.hypotheses, declared, axes)
+    if len(chosen) > MAX_SOLIDS_ON_A_PAGE:
         raise TooLargeError(
-            f"{len(names)} solids are past the limit of {MAX_SOLIDS_ON_A_PAGE}. "
+            f"{len(chosen)} solids are past the limit of {MAX_SOLIDS_ON_A_PAGE}. "
             f"Choose fewer with {option('declared')}."
         )
-    options: dict[str, Any] = {
-        "constraints": added,
-        "unit": unit,
-    }
-    solids = [budget_solid(model, budget, m, _two_axes(model, m, axes), **options) for m in names]
+    options: dict[str, Any] = {"constraints": added, "unit": unit}
+    solids = [budget_solid(model, budget, m, _two_axes(model, m, axes), **options) for m in chosen]
     top = PAST_SATURATION * max(max(solid.saturation, solid.rate) for solid in solids) or 1
-    labelled = [budget, *(truth for solid in solids for truth in (solid.declared, *solid.axes))]
+    look = PanelOptions(notation=notation, bare=bare)
+    names = fitting_names(Names(model.hypotheses), look)
+    named = {truth for solid in solids for truth in (solid.declared, *solid.axes)}
+    labelled = [budget, *(names[name] for name in named)]
     is_wordy = max(style.text_width(name, style.TICK_SIZE) for name in labelled) > SHORT_NAME
     columns = min(len(solids), 2 if is_wordy or len(solids) == 4 else 3)
-    rows, width = (
-        math.ceil(len(solids) / columns),
-        min(style.COLUMN_WIDTH, style.PAGE_WIDTH / columns),
-    )
-    figure = solid_figure(columns * width, rows * min(width, 2.9))
-    for position, solid in enumerate(solids, start=1):
-        ax = figure.add_subplot(rows, columns, position, projection="3d", label=solid.declared)
-        _draw(ax, solid, top, notation, width)
+    width = min(style.COLUMN_WIDTH, style.PAGE_WIDTH / columns)
+    words = PageWords(model.title if title is None else title, bare=bare)
+    page = Page(words, columns, math.ceil(len(solids) / columns), width, min(width, 2.75))
+    page.names, page.named = names, named
+    for place, solid in enumerate(solids):
+        ax = page.add_axes(place, solid.declared, is_solid=True)
+        _draw(ax, solid, top, width, names, look)
         notes = [f"Stops growing at a rate of {solid.saturation:,.4g}."]
         notes += ["Projection: other exponents free."] * (len(model.hypotheses) > 3)
-        add_panel_title(ax, f"Declare {solid.declared}", notes, width)
-    style.add_heading(figure, model.title if title is None else title)
+        page.headings.append(Heading(f"Declare {names[solid.declared]}", notes))
+        if not bare:
+            add_heading(ax, page.headings[-1], width)
     own_rate = f"the region at the model's rate of {solids[0].rate:g}"
     handles = [Line2D([], [], color=OWN_RATE_COLOR, lw=style.LINE_WIDTH, label=own_rate)]
     premises = Premises(model, added.descriptions if added else ())
-    add_key(figure, handles, " ".join(remarks_on([premises])))
-    make_room_for_text(figure, rows)
-    return figure
+    return page.finish(" ".join(premises.brief_lines()), handles)
 
 
 def _two_axes(model: Model, declared: str, axes: Sequence[str] | None) -> list[str]:
@@ -121,24 +126,33 @@ def _two_axes(model: Model, declared: str, axes: Sequence[str] | None) -> list[s
     return rivals
 
 
-def _draw(ax: Any, solid: BudgetSolid, top: float, notation: Notation, width: float) -> None:
+def _draw(
+    ax: Any, solid: BudgetSolid, top: float, width: float, names: Names, look: PanelOptions
+) -> None:
     """The rate grows away from the reader, so that the solid's curved side is the one in view."""
     drawing.style_solid(ax)
-    size, room = style.TICK_SIZE, 0.38 * width
+    size, room, length = style.TICK_SIZE, SOLID_TEXT_SHARE * width, SOLID_AXIS_SHARE * width
     rates = Scale(top, has_numbers=True, is_unbounded=False)
-    rates.apply(ax.xaxis, 4)
+    rates.apply(ax.xaxis, length)
     ax.invert_xaxis()
     words = style.wrap(solid.budget, room, size, max_lines=2)
     ax.set_xlabel(f"{words}\nrate{rates.unit('per slot')}", fontsize=size)
     extents = solid.corners[:, :2].max(axis=0)
     for truth, ruler, extent in zip(solid.axes, (ax.yaxis, ax.zaxis), extents, strict=True):
-        scale = Scale(1.05 * extent or 1, has_numbers=extent > 0, is_unbounded=False)
-        scale.apply(ruler, 4, has_neighbour=ruler is ax.yaxis)
-        if notation == "paper":
-            name = style.written_symbol("e", [solid.declared, truth], room)
+        scale = Scale(SOLID_HEADROOM * extent or 1, has_numbers=extent > 0, is_unbounded=False)
+        scale.apply(ruler, length, has_neighbour=ruler is ax.yaxis)
+        unit = scale.unit(solid.unit)
+        if look.notation == "paper":
+            name = style.written_symbol(
+                "e", [*map(names.index, (solid.declared, truth))], unit, room
+            )
         else:
-            name = style.wrap(f"when {truth} is true", room, size, max_lines=2) + "\nexponent"
-        style.set_label(ruler, name + scale.unit(solid.unit), size)
+            words = (
+                f"declare {names[solid.declared]} " * bool(look.bare)
+                + f"when {names[truth]} is true"
+            )
+            name = f"{style.wrap(words, room, size, max_lines=3)}\nexponent{unit}"
+        style.set_label(ruler, name, size)
     drawing.fit_solid(ax)
 
     # In (top − rate, e) the solid is down-closed, like any other that is drawn.

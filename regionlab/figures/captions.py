@@ -1,52 +1,112 @@
-"""The words on a panel: policies in brief, and what has been projected, held or left out."""
+"""The words of a figure: its axes' symbols, what a panel shows, and what that rests on.
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+The LaTeX export uses them too, so nothing here imports matplotlib.
+"""
 
-from regionlab.figures.style import shorten
-from regionlab.figures.views import View, reach, rivals, whole_of
-from regionlab.model.policy import Policy, PriorityPolicy
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, get_args
+
+from regionlab.figures.views import Rectangle, View, reach, rivals, whole_of
 from regionlab.model.premises import Premises
 from regionlab.region.named_polytope import NamedPolytope
-from regionlab.region.result import SubRegion
+from regionlab.region.result import SubRegion, TruthRegion
 from regionlab.region.views import Hold
-from regionlab.support.text import short_list
+from regionlab.support.errors import unknown
+from regionlab.support.text import MAX_LISTED, short_list
 
-MAX_POLICY_LINES = 4
-LONGEST_SOURCE_NAME = 18
-LONGEST_REMARK = 145
-
-
-def sampling_rates(policy: Policy) -> list[tuple[tuple[str, ...], float]]:
-    """Samples per slot of each source, or of correlated sources taken together, largest first."""
-    rates: dict[tuple[int, ...], float] = defaultdict(float)
-    for selection, rate in policy.selection_rates().items():
-        for part in policy.model.selection_laws(selection):
-            rates[part.members] += rate
-    ranked = sorted(rates, key=lambda members: (-round(rates[members], 12), members))
-    return [(policy.model.source_names(members), rates[members]) for members in ranked]
+Notation = Literal["words", "paper"]
+DEFAULT_NAME = re.compile(r"H_?[0-9]+")
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def brief_policy(policy: Policy) -> str:
-    """At most `MAX_POLICY_LINES` short lines."""
-    if isinstance(policy, PriorityPolicy) and policy.orders:
-        order = max(policy.orders, key=lambda order: order.probability).priority
-        first = [shorten(name, LONGEST_SOURCE_NAME) for name in order[:3]]
-        return " > ".join(first + ["…"] * (len(order) > 3))
-    lines = [
-        f"{shorten(' & '.join(names), LONGEST_SOURCE_NAME)}: {rate:.2g}"
-        for names, rate in sampling_rates(policy)
+class Heading(NamedTuple):
+    """What stands above a panel, or for a bare figure goes into its caption."""
+
+    title: str
+    notes: Sequence[str]
+
+
+def check_notation(notation: str) -> None:
+    if notation not in get_args(Notation):
+        raise unknown("notation", notation, get_args(Notation))
+
+
+@dataclass(frozen=True)
+class Names:
+    """What a figure calls the hypotheses: by their names or, if `is_numbered`, H0, H1, …"""
+
+    hypotheses: Sequence[str] = ()
+    is_numbered: bool = False
+
+    @staticmethod
+    def of(part: NamedPolytope) -> "Names":
+        return Names(part.premises.model.hypotheses if part.premises else ())
+
+    def __getitem__(self, name: str) -> str:
+        return f"H{self.hypotheses.index(name)}" if self.is_numbered else name
+
+    def index(self, name: str) -> str:
+        """What stands in a subscript. Of H0, H1 and so on, it is the number alone."""
+        names = [*map(self.__getitem__, self.hypotheses)]
+        numbers = {each.lstrip("H_") for each in names if DEFAULT_NAME.fullmatch(each)}
+        return self[name].lstrip("H_") if names and len(numbers) == len(names) else name
+
+    def key(self, shown: Collection[str]) -> list[str]:
+        """What the numbers among these stand for."""
+        listed = [name for name in self.hypotheses if self.is_numbered and name in shown]
+        return [f"{self[name]}: {name}" for name in listed]
+
+    def title(self, part: NamedPolytope) -> str:
+        return self._renamed(part).title
+
+    def describe(self, part: NamedPolytope, truth: str) -> str:
+        side = part.sides[truth] if isinstance(part, Rectangle) else part
+        return self._renamed(side).describe(self[truth])
+
+    def symbol(self, part: NamedPolytope, truth: str) -> tuple[str, list[str]] | None:
+        """The paper's letter for an axis, and the names in its subscript. None if it has none."""
+        side = part.sides[truth] if isinstance(part, Rectangle) else part
+        if isinstance(side, SubRegion):
+            return "e", [self.index(side.declared), self.index(truth)]
+        return ("g", [self.index(truth)]) if isinstance(side, TruthRegion) else None
+
+    def _renamed(self, part: NamedPolytope) -> NamedPolytope:
+        return replace(part, declared=self[part.name]) if isinstance(part, SubRegion) else part
+
+
+def rounded(number: float) -> str:
+    """To three digits, and with no "e"."""
+    digits, _, power = f"{number:.3g}".partition("e")
+    return f"{digits} × {power_of_ten(int(power))}" if power else digits
+
+
+def power_of_ten(power: int) -> str:
+    return "10" + str(power).translate(SUPERSCRIPTS)
+
+
+def premise_remarks(labelled: Iterable[tuple[str, Premises | None]]) -> list[str]:
+    """What the regions of a figure rest on. What holds for only some names their labels."""
+    lines = {entry: entry[1].brief_lines() if entry[1] else [] for entry in dict.fromkeys(labelled)}
+    remarks = []
+    for line in dict.fromkeys(line for own in lines.values() for line in own):
+        labels = [label for (label, _), own in lines.items() if line in own]
+        whose = short_list(dict.fromkeys(label or "one region" for label in labels))
+        in_a_sentence = line if line.startswith("Assumption") else line[0].lower() + line[1:]
+        remarks.append(line if len(labels) == len(lines) else f"For {whose}: {in_a_sentence}")
+    return remarks
+
+
+def whole_caption(title: str, headings: Sequence[Heading], caption: str) -> str:
+    """All that a bare figure leaves out. A note that every panel has is given once."""
+    shared = [note for note in headings[0].notes if all(note in each.notes for each in headings)]
+    own = [
+        f"{each.title}. {' '.join(note for note in each.notes if note not in shared)}"
+        for each in headings
     ]
-    if len(lines) > MAX_POLICY_LINES:
-        lines[MAX_POLICY_LINES - 1 :] = [f"+ {len(lines) - MAX_POLICY_LINES + 1} more"]
-    return "\n".join(lines) or "idle"
-
-
-def policy_meaning(policy: Policy) -> str:
-    """How to read `brief_policy`."""
-    if isinstance(policy, PriorityPolicy):
-        return "Labels give each policy's likeliest order of priority."
-    return "Labels give each policy's samples per slot."
+    sentences = [f"{title.rstrip('.')}." * bool(title), *own, *shared, caption]
+    return " ".join(" ".join(sentences).split())
 
 
 def panel_notes(
@@ -54,43 +114,30 @@ def panel_notes(
     axes: Sequence[str],
     hold: Hold,
     drawn: Sequence[Sequence[View | None]],
+    names: Names,
     *,
     in_pairs: bool,
 ) -> list[str]:
     """`drawn` has, for each part that was just drawn, its view in each cell."""
-    notes = _view_notes(parts, axes, hold, in_pairs)
+    notes = _view_notes(parts, axes, hold, names, in_pairs)
     if missed := sum(not any(views) for views in drawn):
         notes.append("It is empty." if len(parts) == 1 else f"It is empty for {missed} of them.")
     if len(parts) == 1 and (whole := whole_of(parts[0])) and whole.axes:
         bound = "at least " * (whole.gap > 0)
-        notes.append(f"Max-min {bound}{whole.max_min:.3g} {whole.unit}".rstrip() + ".")
+        notes.append(f"Max-min {bound}{rounded(whole.max_min)} {whole.unit}".rstrip() + ".")
     if unbounded := [t for t in rivals(parts) if all(t in part.unbounded for part in parts)]:
-        notes.append(f"Unbounded against {_listed(unbounded)}.")
-    flat_by_part = [set(part.flat) for part in parts]
-    if flat := [t for t in rivals(parts) if all(t in names for names in flat_by_part)]:
-        notes.append(f"Always 0 {'against' if parts[0].unit else 'on'} {_listed(flat)}.")
+        notes.append(f"Unbounded against {_listed(unbounded, names)}.")
+    always_flat = set.intersection(*(set(part.flat) for part in parts))
+    if flat := [truth for truth in rivals(parts) if truth in always_flat]:
+        notes.append(f"Always 0 {'against' if parts[0].unit else 'on'} {_listed(flat, names)}.")
     gaps = [view.gap for views in drawn for view in views if view]
     if gap := max(gaps + [part.gap for part in parts[len(drawn) :]], default=0):
-        notes.append(f"Inner and outer bounds, within a gap of {gap:.2g}.")
+        notes.append(f"Inner and outer bounds, within a gap of {rounded(float(f'{gap:.2g}'))}.")
     return notes
 
 
-def standing_remarks(parts: Sequence[NamedPolytope]) -> list[str]:
-    """What a reader must know of the problem behind any panel of these parts."""
-    return remarks_on([part.premises for part in parts if part.premises])
-
-
-def remarks_on(premises: Sequence[Premises]) -> list[str]:
-    """Constraints are spelt out only if they are the same wherever there are any."""
-    distinct = list(dict.fromkeys(premises))
-    if len({tuple(each.constraints) for each in distinct if each.constraints}) > 1:
-        distinct = [Premises(each.model) for each in distinct]
-    lines = dict.fromkeys(line for each in distinct for line in each.brief_lines())
-    return [shorten(line, LONGEST_REMARK) for line in lines]
-
-
 def _view_notes(
-    parts: Sequence[NamedPolytope], axes: Sequence[str], hold: Hold, in_pairs: bool
+    parts: Sequence[NamedPolytope], axes: Sequence[str], hold: Hold, names: Names, in_pairs: bool
 ) -> list[str]:
     """Whether the panel is a projection or a slice, counting what the parts were taken as."""
     hidden = [truth for truth in rivals(parts) if truth not in axes]
@@ -101,8 +148,8 @@ def _view_notes(
     if isinstance(hold, Mapping):
         held |= {truth: hold[truth] for truth in hidden if truth in hold}
     elif hold and (hidden or in_pairs):
-        level = "the max-min value" if hold == "max-min" else f"{hold:.3g}"
-        besides = f", and {_levels(held)}" if held else ""
+        level = "the max-min value" if hold == "max-min" else rounded(float(hold))
+        besides = f", and {_levels(held, names)}" if held else ""
         return [f"Slice{'s' * in_pairs}: other exponents held at {level}{besides}."]
     is_projected = (
         in_pairs
@@ -110,16 +157,20 @@ def _view_notes(
         or any(truth not in held and reach(parts, truth) > 0 for truth in hidden)
     )
     if held:
-        return [f"Slice{'s' * in_pairs} at {_levels(held)}{', the others free' * is_projected}."]
+        return [
+            f"Slice{'s' * in_pairs} at {_levels(held, names)}{', the others free' * is_projected}."
+        ]
     others = "exponents" if parts[0].unit else "axes"
     return [f"Projection{'s' * in_pairs}: other {others} free."] if is_projected else []
 
 
-def _levels(held: Mapping[str, float]) -> str:
-    if len(levels := {f"{level:.3g}" for level in held.values()}) == 1:
-        return f"{levels.pop()} against {_listed(list(held))}"
-    return short_list(f"{level:.3g} against {truth}" for truth, level in held.items())
+def _levels(held: Mapping[str, float], names: Names) -> str:
+    if len(levels := set(map(rounded, held.values()))) == 1:
+        return f"{levels.pop()} against {_listed(list(held), names)}"
+    return short_list(f"{rounded(level)} against {names[truth]}" for truth, level in held.items())
 
 
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names) if len(names) <= 4 else f"{len(names)} other hypotheses"
+def _listed(truths: Sequence[str], names: Names) -> str:
+    if len(truths) > MAX_LISTED:
+        return f"{len(truths)} other hypotheses"
+    return ", ".join(names[truth] for truth in truths)

@@ -10,8 +10,8 @@ from matplotlib.ticker import LogLocator, NullLocator
 
 from regionlab.figures import style
 from regionlab.figures.fonts import fit_fonts
-from regionlab.figures.rectangle import rectangle
 from regionlab.figures.regions import plot_polytope
+from regionlab.figures.views import rectangle
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import Region
 from regionlab.sequential.simulator.convergence import Convergence

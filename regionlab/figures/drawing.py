@@ -1,21 +1,23 @@
 """Drawing layers on one set of Axes: an interval, a polygon or a solid."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
+from matplotlib.colors import is_color_like, to_rgb
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 
 from regionlab.figures import style
-from regionlab.figures.layers import Layer
-from regionlab.figures.views import View, faces, outline
+from regionlab.figures.captions import power_of_ten
+from regionlab.figures.views import View, faces, outline, rivals
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.values import Floats, Ints
+from regionlab.region.named_polytope import NamedPolytope
+from regionlab.support.errors import InputError
 
 # Past this many, markers would merge into a thick line.
 MAX_MARKED_VERTICES = 40
@@ -28,8 +30,61 @@ MAX_MIN_MARKER: dict[str, Any] = {
     "ls": "none",
 }
 OUTER_LINE: dict[str, Any] = {"lw": 0.8, "ls": (0, (1, 1.5)), "gid": "outer"}
-SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+# In inches, between the labels of two ticks.
+TICK_SPACE = 0.05
+# A solid ends at this share of the height of its Axes.
+SOLID_TOP = 0.92
+# Where a solid is lit from.
 LIGHT = np.array([0.25, 0.5, 0.83])
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One of the parts that a panel overlays, with its own look."""
+
+    part: NamedPolytope
+    label: str
+    color: str
+    dashes: Any
+
+
+def layers_of(
+    parts: Mapping[str, NamedPolytope],
+    ordered: bool = False,
+    color: str | None = None,
+    earlier: Sequence[Layer] = (),
+) -> list[Layer]:
+    """`earlier` are the layers that the Axes show already, whose looks are taken."""
+    if color and not is_color_like(color):
+        raise InputError(f"color: {color!r} is no colour. Give one such as 'teal' or '#0072b2'.")
+    _require_comparable([*(layer.part for layer in earlier), *parts.values()])
+    looks: list[tuple[str, Any]]
+    if ordered or len(parts) > len(style.PALETTE):
+        looks = [(shade, "-") for shade in style.shades(len(parts))]
+    else:
+        looks = list(zip(style.PALETTE, style.LINE_STYLES, strict=True))
+        looks = [looks[(len(earlier) + step) % len(looks)] for step in range(len(parts))]
+    return [
+        Layer(part, str(label), color or own_color, dashes)
+        for (label, part), (own_color, dashes) in zip(parts.items(), looks, strict=True)
+    ]
+
+
+def _require_comparable(parts: Sequence[NamedPolytope]) -> None:
+    if not parts:
+        raise InputError("there is nothing to draw. Give at least one region.")
+    if len({part.unit for part in parts} - {""}) > 1:
+        raise InputError("some regions are in nats and some in bits. Compute them in one unit.")
+    if len({frozenset(rivals([part])) for part in parts}) > 1:
+        raise InputError("these parts have different axes. Give each hypothesis its own Axes.")
+
+
+class Marks(NamedTuple):
+    """Points on a panel's axes, one to a row, with their legend entry and `Line2D` keywords."""
+
+    points: Floats
+    label: str
+    look: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -47,21 +102,33 @@ class Scale:
 
     def unit(self, unit: str) -> str:
         """In brackets after a space, as it follows an axis's name. Empty if there is none."""
-        power = f"10{str(self.power).translate(SUPERSCRIPTS)} " if self.power else ""
+        power = f"{power_of_ten(self.power)} " if self.power else ""
         return f" ({power}{unit}".rstrip() + ")" if power or unit else ""
 
-    def apply(self, axis: Any, bins: int, *, has_neighbour: bool = False) -> None:
-        """A tick near the end would run into "∞", or into the 0 of a neighbouring cell."""
+    def apply(self, axis: Any, length: float, *, has_neighbour: bool = False) -> None:
+        """Set the limits of an axis that is this many inches long, and as many ticks as fit.
+
+        Its end stays free for "∞", and for the ticks of a neighbour that begins or ends there.
+        """
         getattr(axis.axes, f"set_{axis.axis_name}lim")(0, self.limit)
-        locator = MaxNLocator(bins, steps=[1, 2, 5, 10])
+        axis.set_major_formatter(FuncFormatter(self._tick))
+        is_upright = axis.axis_name == ("z" if axis.axes.name == "3d" else "y")
+        for bins in (5, 4, 3, 2):
+            locator = MaxNLocator(bins, steps=[1, 2, 5, 10], min_n_ticks=2)
+            ticks = locator.tick_values(0, self.limit)
+            widest = max(style.text_width(self._tick(tick), style.TICK_SIZE) for tick in ticks[:3])
+            widest = style.TICK_SIZE / 72 if is_upright else widest
+            if (ticks[1] - ticks[0]) / self.limit * length > widest + TICK_SPACE:
+                break
         axis.set_major_locator(locator)
         if has_neighbour or self.is_unbounded or not self.has_numbers:
-            last = self.limit * (0.7 if self.is_unbounded else 0.9)
-            ticks = [tick for tick in locator.tick_values(0, self.limit) if tick < last]
-            axis.set_ticks((ticks if self.has_numbers else [0]) + [self.limit] * self.is_unbounded)
-        axis.set_major_formatter(FuncFormatter(self._tick))
+            free = (widest / 2 + TICK_SPACE) / length if self.is_unbounded else 0
+            last = self.limit * (min(0.8, 0.95 - free) if self.is_unbounded else 0.9)
+            kept = [tick for tick in ticks if 0 < tick < last] or [ticks[1] / 2]
+            ends = [self.limit] if self.is_unbounded else []
+            axis.set_ticks([0, *(kept if self.has_numbers else []), *ends])
 
-    def _tick(self, value: float, _: object) -> str:
+    def _tick(self, value: float, _: object = None) -> str:
         return "∞" if self.is_unbounded and value == self.limit else f"{value / 10**self.power:g}"
 
 
@@ -159,8 +226,7 @@ def fit_solid(ax: Any) -> None:
     ax.set_zticks([tick for tick in ax.get_zticks() if 0 < tick <= ax.get_zlim()[1]])
 
 
-def mark(ax: Axes, points: Sequence[Floats] | Floats, color: str, marker: dict[str, Any]) -> None:
-    if 0 < len(points) <= MAX_MARKED_VERTICES:
-        ax.plot(
-            *np.transpose(points), color=color, clip_on=False, in_layout=False, zorder=10, **marker
-        )
+def draw_marks(ax: Axes, marks: Marks) -> None:
+    if len(marks.points):
+        on_top: dict[str, Any] = {"clip_on": False, "in_layout": False, "zorder": 10, "ls": "none"}
+        ax.plot(*np.transpose(marks.points), label=marks.label, **on_top | dict(marks.look))

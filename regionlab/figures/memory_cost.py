@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator
 
 from regionlab.figures import style
 from regionlab.figures.fonts import fit_fonts
-from regionlab.figures.legend import add_curve_legend
+from regionlab.figures.layout import add_curve_legend
 from regionlab.finite_memory.memory_cost import MemoryCost
 from regionlab.finite_memory.memory_cost_report import cost_setting
 

@@ -1,7 +1,7 @@
 """One panel: the layers of one sub-region on the axes chosen for it, with its words."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -11,26 +11,30 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from regionlab.figures import drawing, style, views
-from regionlab.figures.captions import brief_policy, panel_notes, policy_meaning
-from regionlab.figures.drawing import Scale
-from regionlab.figures.layers import Layer
-from regionlab.figures.notation import Notation, symbol
-from regionlab.figures.placement import PointLabels
-from regionlab.figures.rectangle import Rectangle
-from regionlab.figures.views import SharedEffort, View
-from regionlab.model.policy import Policy
+from regionlab.figures.captions import Heading, Names, Notation, panel_notes
+from regionlab.figures.drawing import Layer, Marks, Scale
+from regionlab.figures.policies import PolicyLabels
+from regionlab.figures.views import Rectangle, SharedEffort, View
 from regionlab.model.values import Floats
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.views import Hold
 from regionlab.support.progress import report_progress
 
-# What is left of a panel's width beside the vertical axis's ticks and label.
-TEXT_SHARE = 0.68
+# As shares of a panel's width: what is left beside the vertical axis's ticks and name, the length
+# of a solid's axis, and the room for its name.
+TEXT_SHARE, SOLID_AXIS_SHARE, SOLID_TEXT_SHARE = 0.68, 0.25, 0.38
+# The same for all the cells in a row of a matrix.
+CELLS_SHARE = 0.6
+# In inches: the widest name that the axis of a panel can take, and that of a matrix's cell.
+LONGEST_NAME, LONGEST_IN_A_CELL = 1.4, 0.68
 # In inches. Three panels across a page are narrower, and two are not.
 NARROW = 2.5
-MAX_LABELLED_VERTICES = 8
-# Among many vertices, a few labels show the trend and more would only crowd.
-LABELS_AMONG_MANY = 3
+# An axis runs to this multiple of the largest exponent: in a solid, in a polygon, and where there
+# are labels in words to make room for or the axis stands for infinity.
+SOLID_HEADROOM, HEADROOM, WIDE_HEADROOM = 1.05, 1.12, 1.3
+MAX_LABELS, MAX_MARKED_LAYERS = 15, 3
+# On a curve with too many vertices to mark, a few labels show the trend and more would only crowd.
+LABELS_AMONG_MANY = 4
 
 # For the axes of each cell, each layer's view there.
 Shown = dict[tuple[str, ...], list[View | None]]
@@ -42,30 +46,50 @@ class PanelOptions:
 
     hold: Hold = None
     annotate: bool | None = None
-    note: str = ""
     notation: Notation = "words"
+    bare: bool = False
     effort: SharedEffort = field(default_factory=SharedEffort)
+    most_labels: int = MAX_LABELS
+    names: Names = field(default_factory=Names)
 
 
 @dataclass(frozen=True)
 class Panel:
-    """`width` is the room, in inches, that the panel's text must fit. `earlier` are the parts that
-    the Axes show already."""
+    """`notes` go before the panel's own. `earlier` are the layers that the Axes show already.
+    `marks` take the place of the layers' vertices and max-min points.
+
+    The `width` of its methods is the room, in inches, that the panel has with all its text.
+    """
 
     layers: Sequence[Layer]
     axes: Sequence[str]
     options: PanelOptions
-    width: float
-    earlier: Sequence[NamedPolytope] = ()
+    notes: Sequence[str] = ()
+    earlier: Sequence[Layer] = ()
+    marks: Sequence[Marks] | None = None
 
     @cached_property
     def parts(self) -> list[NamedPolytope]:
-        return [*(layer.part for layer in self.layers), *self.earlier]
+        return [layer.part for layer in (*self.layers, *self.earlier)]
 
-    def draw(self, ax: Axes) -> None:
+    def fitted(self, most_labels: int, *, in_pairs: bool) -> "Panel":
+        """With names, and a number of labels, that it has room for."""
+        names = fitting_names(Names.of(self.parts[0]), self.options, in_pairs=in_pairs)
+        return replace(self, options=replace(self.options, most_labels=most_labels, names=names))
+
+    @property
+    def named(self) -> set[str]:
+        """The hypotheses that it can mention."""
+        part = self.parts[0]
+        held = [*getattr(part, "held", ())]
+        held += self.options.hold if isinstance(self.options.hold, Mapping) else ()
+        return {part.name, *self.axes, *held, *part.unbounded, *part.flat}
+
+    def draw(self, ax: Axes, width: float) -> Heading:
         """On 3-D Axes a solid; on others an interval, a polygon, or a matrix of polygons."""
         in_pairs = ax.name != "3d" and len(self.axes) > 2
-        hold, title = self.options.hold, self.parts[0].title
+        hold, names = self.options.hold, self.options.names
+        title = names.title(self.parts[0])
         report_progress(f"Drawing: {title}")
         cells = combinations(self.axes, 2) if in_pairs else [tuple(self.axes)]
         shown: Shown = {axes: [] for axes in cells}
@@ -75,68 +99,81 @@ class Panel:
             for axes, cell_views in shown.items():
                 cell_views.append(views.view(layer.part, axes, hold, effort))
         DRAWN[ax] = self
-        (self._draw_matrix if in_pairs else self._draw_single)(ax, shown)
+        (self._draw_matrix if in_pairs else self._draw_single)(ax, shown, width)
         by_layer = list(zip(*shown.values(), strict=True))
-        notes = panel_notes(self.parts, self.axes, hold, by_layer, in_pairs=in_pairs)
-        if all(part.constraints for part in self.parts):
-            notes.insert(0, "With added constraints.")
-        if in_pairs and self.parts[0].unit:
-            title += f": exponents ({self.parts[0].unit})"
-        notes = [self.options.note, *notes] if self.options.note else notes
-        add_panel_title(ax, title, notes, self.width, in_corner=in_pairs)
+        notes = panel_notes(self.parts, self.axes, hold, by_layer, names, in_pairs=in_pairs)
+        heading, unit = Heading(title, [*self.notes, *notes]), self.parts[0].unit
+        # The cells of a matrix have no room to name the unit or, in words, what is declared.
+        if in_pairs and unit and self.options.bare:
+            corner = [title] * (self.options.notation == "words") + [f"Exponents in {unit}"]
+            add_heading(ax, Heading("", corner), width)
+        elif in_pairs and unit:
+            add_heading(ax, heading._replace(title=f"{title}: exponents ({unit})"), width)
+        elif not self.options.bare:
+            add_heading(ax, heading, width)
+        return heading
 
-    def _draw_single(self, ax: Any, shown: Shown) -> None:
+    def tighten(self, ax: Axes) -> None:
+        """Take back the room that was left for labels in words, once numbers stand for them."""
+        if ax.name != "3d" and not self.earlier:
+            for truth, ruler in zip(self.axes, (ax.xaxis, ax.yaxis), strict=True):
+                if not any(truth in part.unbounded for part in self.parts):
+                    limit = ruler.get_view_interval()[1] * HEADROOM / WIDE_HEADROOM
+                    ax.set(**{f"{ruler.axis_name}lim": (0, limit)})  # type: ignore[attr-defined]
+
+    def _draw_single(self, ax: Any, shown: Shown, width: float) -> None:
         is_solid, is_fresh = ax.name == "3d", not ax.has_data()
         rulers = [getattr(ax, f"{letter}axis") for letter in "xyz"[: len(self.axes)]]
         if is_fresh:
             (drawing.style_solid if is_solid else style.style_axes)(ax)
-        headroom = 1.05 if is_solid else 1.3 if self.options.annotate else 1.08
-        scales = [
-            self._scale(truth, shown, headroom, 0 if is_fresh else ruler.get_view_interval()[1])
-            for truth, ruler in zip(self.axes, rulers, strict=True)
-        ]
-        for truth, ruler, scale in zip(self.axes, rulers, scales, strict=True):
-            scale.apply(ruler, 4 if is_solid else 5)
+        (cell_views,) = shown.values()
+        headroom = WIDE_HEADROOM if self.options.annotate else HEADROOM
+        scales = []
+        for truth, ruler in zip(self.axes, rulers, strict=True):
+            least = 0 if is_fresh else ruler.get_view_interval()[1]
+            scale = self._scale(truth, shown, SOLID_HEADROOM if is_solid else headroom, least)
+            length = width * (SOLID_AXIS_SHARE if is_solid else TEXT_SHARE)
+            # The two axes of a solid's floor end in one corner.
+            scale.apply(ruler, length, has_neighbour=is_solid and ruler is not ax.zaxis)
             size = style.TICK_SIZE if is_solid else style.LABEL_SIZE
-            style.set_label(ruler, self._axis_label(truth, scale, is_solid), size)
+            style.set_label(ruler, self._axis_label(truth, scale, is_solid, width), size)
+            scales.append(scale)
         if is_solid:
             drawing.fit_solid(ax)
         if len(self.axes) == 1:
             ax.set(yticks=[], ylim=(-1, len(self.layers)))
             ax.spines["left"].set_visible(False)
-        (cell_views,) = shown.values()
         self._draw_layers(ax, self.axes, cell_views, scales, style.LINE_WIDTH)
-        if self.options.annotate and (policies := self._policies(cell_views[0], scales)):
-            labels = [(point, brief_policy(policy)) for point, policy in policies]
-            PointLabels(ax, labels, policy_meaning(policies[0][1]))
+        if self.options.annotate and cell_views[0] and len(self.axes) > 1:
+            self._label_policies(ax, cell_views[0], [scale.limit for scale in scales])
 
-    def _axis_label(self, truth: str, scale: Scale, is_solid: bool) -> str:
-        """Solids, narrow panels and long names leave it to the title to say what is declared."""
+    def _axis_label(self, truth: str, scale: Scale, is_solid: bool, width: float) -> str:
+        """Solids, narrow panels and long names leave it to a title to say what is declared."""
         part = self.parts[0]
-        unit, room = scale.unit(part.unit), (0.36 if is_solid else TEXT_SHARE) * self.width
+        unit, room = scale.unit(part.unit), (SOLID_TEXT_SHARE if is_solid else TEXT_SHARE) * width
         size = style.TICK_SIZE if is_solid else style.LABEL_SIZE
-        if written := self._symbol(truth, room):
-            return written + unit
-        words = part.describe(truth)
+        if written := self._symbol(truth, room, unit):
+            return written
+        words = self.options.names.describe(part, truth)
         if not part.unit:
-            return style.wrap(words + unit, room, size, max_lines=2)
-        if is_solid or self.width < NARROW or style.text_width(words, size) > room:
-            words = f"when {truth} is true"
-        quantity = "exponent" if is_solid else "error exponent"
-        return f"{style.wrap(words, room, size, max_lines=2)}\n{quantity}{unit}"
+            return style.wrap(words + unit, room, size, max_lines=3)
+        is_tight = is_solid or width < NARROW or style.text_width(words, size) > room
+        if is_tight and not self.options.bare:
+            words = f"when {self.options.names[truth]} is true"
+        quantity = "exponent" if is_solid or scale.power else "error exponent"
+        return f"{style.wrap(words, room, size, max_lines=3)}\n{quantity}{unit}"
 
-    def _symbol(self, truth: str, room: float) -> str:
+    def _symbol(self, truth: str, room: float, unit: str) -> str:
         """The axis in the paper's notation, if that is asked for."""
-        if self.options.notation != "paper" or not (found := symbol(self.parts[0], truth)):
-            return ""
-        return style.written_symbol(*found, room)
+        found = self.options.notation == "paper" and self.options.names.symbol(self.parts[0], truth)
+        return style.written_symbol(*found, unit, room) if found else ""
 
-    def _draw_matrix(self, host: Axes, shown: Shown) -> None:
+    def _draw_matrix(self, host: Axes, shown: Shown, width: float) -> None:
         """The lower triangle of all pairs. Each cell is an inset, labelled "x|y"."""
         host.set_axis_off()
         count = len(self.axes) - 1
         existing = {cell.get_label(): cell for cell in host.child_axes}
-        room = 0.62 * self.width / count
+        room = CELLS_SHARE * width / count
         for (column, across), (row, up) in combinations(enumerate(self.axes), 2):
             cell: Any = existing.get(f"{across}|{up}")
             is_fresh = cell is None
@@ -149,21 +186,17 @@ class Panel:
             scales = []
             sides = (across, cell.xaxis, row == count), (up, cell.yaxis, column == 0)
             for truth, ruler, is_outer in sides:
-                scale = self._scale(
-                    truth, shown, 1.1, 0 if is_fresh else ruler.get_view_interval()[1]
-                )
-                scale.apply(ruler, 4 if room > 0.65 else 3, has_neighbour=True)
-                scales.append(scale)
+                least = 0 if is_fresh else ruler.get_view_interval()[1]
+                scales.append(scale := self._scale(truth, shown, HEADROOM, least))
+                scale.apply(ruler, room, has_neighbour=True)
                 if is_outer:
-                    words = f"{truth} is true" if self.parts[0].unit else truth
-                    words = self._symbol(truth, room) or style.wrap(
-                        words, room, style.NOTE_SIZE, max_lines=3
+                    words = self.options.names[truth] + " is true" * bool(self.parts[0].unit)
+                    words = self._symbol(truth, room, "") or style.wrap(
+                        words, room, style.NOTE_SIZE
                     )
                     power = "\n" + scale.unit(self.parts[0].unit).lstrip() if scale.power else ""
                     style.set_label(ruler, words + power, style.NOTE_SIZE)
-            self._draw_layers(
-                cell, [across, up], shown[across, up], scales, 1.0, mark_vertices=False
-            )
+            self._draw_layers(cell, [across, up], shown[across, up], scales, 1, mark_vertices=False)
 
     def _scale(self, truth: str, shown: Shown, headroom: float, least: float) -> Scale:
         bounds = [
@@ -174,14 +207,10 @@ class Panel:
         ]
         reach = max([views.reach(self.parts, truth), *bounds])
         is_unbounded = any(truth in part.unbounded for part in self.parts)
-        if self.earlier and not views.reach(self.earlier, truth):
+        if self.earlier and not views.reach(self.parts[len(self.layers) :], truth):
             least = 0  # The axis had no numbers so far, so its length meant nothing.
-        limit = reach * (max(headroom, 1.3) if is_unbounded else headroom) or least or 1
-        return Scale(
-            max(limit, least),
-            has_numbers=reach > 0,
-            is_unbounded=is_unbounded,
-        )
+        limit = reach * (WIDE_HEADROOM if is_unbounded else headroom) or least or 1
+        return Scale(max(limit, least), has_numbers=reach > 0, is_unbounded=is_unbounded)
 
     def _draw_layers(
         self,
@@ -206,40 +235,66 @@ class Panel:
             else:
                 is_alone = count == 1 and not ax.collections
                 drawing.draw_solid(ax, layer, view, opacity=0.95 if is_alone else 0.6 / count)
-            if count <= 3:
-                # The diamond goes first, so that a vertex's dot shows inside it.
-                max_min = views.max_min_mark(layer.part, axes, view.held)
-                drawing.mark(ax, max_min, layer.color, drawing.MAX_MIN_MARKER)
-                if mark_vertices and view.gap == 0 and view is bounded:
-                    drawing.mark(ax, view.inner.pareto_vertices, layer.color, drawing.VERTEX_MARKER)
+            if self.marks is not None or count > MAX_MARKED_LAYERS:
+                continue
+            # The diamond goes first, so that a vertex's dot shows inside it.
+            color, corners = {"color": layer.color}, view.inner.pareto_vertices
+            max_min = np.array(views.max_min_mark(layer.part, axes, view.held))
+            drawing.draw_marks(ax, Marks(max_min, "max-min point", drawing.MAX_MIN_MARKER | color))
+            is_exact = view.gap == 0 and view is bounded
+            if mark_vertices and is_exact and len(corners) <= drawing.MAX_MARKED_VERTICES:
+                drawing.draw_marks(
+                    ax, Marks(corners, "Pareto vertex", drawing.VERTEX_MARKER | color)
+                )
+        for marks in self.marks or ():
+            points = np.minimum(marks.points[:, [*map(self.axes.index, axes)]], limits)
+            if len(axes) == 1:  # Halfway up the intervals.
+                points = np.column_stack([points, np.full(len(points), (count - 1) / 2)])
+            drawing.draw_marks(ax, marks._replace(points=points))
 
-    def _policies(self, view: View | None, scales: Sequence[Scale]) -> list[tuple[Floats, Policy]]:
-        """Some points on the first layer's boundary, each with a policy that reaches it."""
-        if view is None or len(view.axes) < max(2, len(self.axes)):
-            return []
+    def _label_policies(self, ax: Axes, view: View, limits: Sequence[float]) -> None:
+        """Label some points on the first layer's boundary with policies that reach them."""
         part, corners = self.parts[0], view.inner.pareto_vertices
+        if len(view.axes) < len(self.axes):
+            return
         if isinstance(part, Rectangle):
-            return [
-                (np.where([t == truth for t in self.axes], 1, 0.5) * corners[0], side.policies[0])
-                for truth, side in part.sides.items()
-            ]
-        if view.policies is None or (len(self.axes) == 3 and len(corners) > MAX_LABELLED_VERTICES):
-            return []
-        rows = _spread(corners / [scale.limit for scale in scales])
-        return [(corners[row], view.policies[row]) for row in rows]
+            middles = [np.where(np.equal(self.axes, t), 1, 0.5) * corners[0] for t in part.sides]
+            PolicyLabels(ax, np.array(middles), [side.policies[0] for side in part.sides.values()])
+            return
+        is_dense = len(corners) > drawing.MAX_MARKED_VERTICES
+        if view.policies is None or (is_dense and len(self.axes) == 3):
+            return
+        count = LABELS_AMONG_MANY if is_dense or view.gap else self.options.most_labels
+        rows = sorted(_spread(corners / limits, count), key=lambda row: corners[row].tolist())
+        if is_dense or view.gap:
+            look = drawing.VERTEX_MARKER | {"color": self.layers[0].color, "ms": 2}
+            drawing.draw_marks(ax, Marks(corners[rows], "_labelled", look))
+        PolicyLabels(ax, corners[rows], [view.policies[row] for row in rows])
 
 
-def add_panel_title(
-    ax: Axes, title: str, notes: Sequence[str], width: float, *, in_corner: bool = False
-) -> None:
+# What each Axes shows, so that a later call draws on the same axes and scale.
+DRAWN: WeakKeyDictionary[Axes, Panel] = WeakKeyDictionary()
+
+
+def fitting_names(names: Names, options: PanelOptions, *, in_pairs: bool = False) -> Names:
+    """Numbered, if a name is too long for an axis. A symbol or a bare axis has two names."""
+    has_both = options.notation == "paper" or (options.bare and not in_pairs)
+    longest = (LONGEST_IN_A_CELL if in_pairs else LONGEST_NAME) / (2 if has_both else 1)
+    widths = (style.text_width(name, style.TICK_SIZE) for name in names.hypotheses)
+    return replace(names, is_numbered=any(width > longest for width in widths))
+
+
+def add_heading(ax: Axes, heading: Heading, width: float) -> None:
     """Notes stand under the title, or in the empty corner of a matrix."""
     for earlier in [text for text in ax.texts if text.get_gid() == "note"]:
         earlier.remove()
-    room = width * (0.4 if in_corner else TEXT_SHARE)
-    note = "\n".join(style.wrap(note, room, style.NOTE_SIZE) for note in notes)
+    in_corner, is_solid = bool(ax.child_axes), ax.name == "3d"
+    room = width * (0.45 if in_corner else 0.85 if is_solid else TEXT_SHARE)
+    note = "\n".join(style.wrap(note, room, style.NOTE_SIZE) for note in heading.notes)
+    top = drawing.SOLID_TOP if is_solid else 1
     ax.annotate(
         note,
-        (1 if in_corner else 0.5, 1),
+        (1 if in_corner else 0.5, top),
         (0, -2 if in_corner else 4),
         xycoords="axes fraction",
         textcoords="offset points",
@@ -252,29 +307,17 @@ def add_panel_title(
     # Axes3D.set_title would move the title down onto the note.
     Axes.set_title(
         ax,
-        style.wrap(title, TEXT_SHARE * width, style.TITLE_SIZE, max_lines=3),
+        style.wrap(heading.title, max(room, TEXT_SHARE * width), style.TITLE_SIZE),
         fontsize=style.TITLE_SIZE,
-        y=1,
+        y=top,
         pad=7 + (0 if in_corner else 1.3 * style.NOTE_SIZE * len(note.splitlines())),
     )
 
 
-# What each Axes shows, so that a later call draws on the same axes and scale.
-DRAWN: WeakKeyDictionary[Axes, Panel] = WeakKeyDictionary()
-
-
-def text_lines(ax: Axes) -> int:
-    """How many lines of text stand above and below a drawn panel."""
-    notes = [text.get_text() for text in ax.texts if text.get_gid() == "note" and not ax.child_axes]
-    below = max(len(cell.get_xlabel().splitlines()) for cell in ax.child_axes or [ax])
-    return below + sum(len(text.splitlines()) for text in [ax.get_title(), *notes])
-
-
-def _spread(points: Floats) -> list[int]:
-    """The rows of a few points, each as far as can be from those before it."""
-    count = len(points) if len(points) <= MAX_LABELLED_VERTICES else LABELS_AMONG_MANY
-    chosen = [int(points[:, 0].argmax())] if count else []
-    while len(chosen) < count:
+def _spread(points: Floats, count: int) -> list[int]:
+    """The rows of up to `count` points, each as far as can be from those before it."""
+    chosen = [int(points[:, 0].argmax())]
+    while len(chosen) < min(count, len(points)):
         distances = np.linalg.norm(points[:, None] - points[chosen], axis=2).min(axis=1)
         chosen.append(int(distances.argmax()))
     return chosen

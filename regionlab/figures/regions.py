@@ -9,32 +9,30 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from regionlab.figures import views
-from regionlab.figures.captions import standing_remarks
-from regionlab.figures.fonts import fit_fonts
-from regionlab.figures.layers import layers_of
-from regionlab.figures.layout import MAX_CELLS, MAX_PANELS, panel_figure, sharpest_of, shown_axes
-from regionlab.figures.legend import add_axes_legend
-from regionlab.figures.notation import Notation, check_notation
-from regionlab.figures.overview import overview_figure
+from regionlab.figures.captions import Notation, check_notation
+from regionlab.figures.drawing import Layer, layers_of
+from regionlab.figures.layout import PageWords, draw_on_own_axes, panel_figure
 from regionlab.figures.panel import DRAWN, Panel, PanelOptions
-from regionlab.figures.rectangle import is_rectangle, rectangle
-from regionlab.figures.views import SharedEffort
+from regionlab.figures.views import SharedEffort, is_rectangle, rectangle
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.region.named_polytope import NamedPolytope, named_polytope
 from regionlab.region.problem import Effort
 from regionlab.region.result import Region
 from regionlab.region.views import Hold
-from regionlab.support.errors import InputError, require_type, unknown
+from regionlab.support.errors import InputError, TooLargeError, require_type, unknown
 from regionlab.support.progress import Progress
 from regionlab.support.public import Kind, public
 from regionlab.support.spelling import option
 
 # More would hide one another, so they are drawn as projections.
-MAX_SOLIDS = 3
-# From here on, the pairs of axes of all sub-regions are too many for one page.
-MANY_HYPOTHESES = 7
-PANELS_OF_TOO_MANY = 12
+MAX_SOLIDS = 2
+# From here on, each sub-region is a matrix of pairs, and one page may not hold them all.
+MANY_HYPOTHESES = 5
+MAX_PANELS, PANELS_OF_TOO_MANY = 64, 12
+# With more cells of matrices than this in all, each panel shows its sharpest trade-off alone.
+MAX_CELLS = 66
+SHARPEST_CAPTION = "Each panel shows the two axes with the sharpest trade-off, if there is one."
 
 Part = NamedPolytope | Polytope
 
@@ -49,6 +47,7 @@ def plot_polytope(
     pairs: bool | None = None,
     annotate: bool | None = None,
     notation: Notation = "words",
+    bare: bool = False,
     ordered: bool = False,
     label: str = "",
     color: str | None = None,
@@ -68,10 +67,12 @@ def plot_polytope(
             out, and named in a note, as long as two remain.
         hold: Draw a slice instead of a projection, with the other exponents at this number, at
             "max-min", or at the values given by name.
-        pairs: A matrix even for three axes. The default is a solid, unless more than three overlap.
-        annotate: Label vertices with their policies, where there is room. The default is to,
+        pairs: A matrix even for three axes. The default is a solid, unless more than two overlap.
+        annotate: Give the vertices' policies, in words or as numbers and a key. The default is to,
             unless there is an overlay.
         notation: "words", or "paper" for e_{m|θ} on the axes.
+        bare: Leave out every heading and note, for a figure that gets a caption of its own. In a
+            new figure, `figure.get_label()` has what they would have said.
         ordered: Colour an overlay from dark to light, as for a sweep.
         label: The legend's entry, for a single part.
         color: The colour, for a single part.
@@ -93,35 +94,31 @@ def plot_polytope(
     _check_names(views.rivals(parts.values()), axes, hold)
     check_notation(notation)
     pairs = len(parts) > MAX_SOLIDS if pairs is None else pairs
-    options = PanelOptions(hold, annotate, note, notation)
+    options, notes = PanelOptions(hold, annotate, notation, bare), [note] if note != "" else []
     if ax is None:
         layers = layers_of(parts, ordered, color)
-        heading = "" if title in (None, layers[0].part.title) else str(title)
-        figure = panel_figure([layers], options, axes=axes, pairs=pairs, title=heading, caption="")
-        return figure.axes[0]
+        words = PageWords("" if title in (None, layers[0].part.title) else str(title), bare=bare)
+        panel = Panel(layers, shown_axes(layers, axes, hold), options, notes)
+        return figure_of([panel], words, pairs).axes[0]
     before = _drawn_on(ax)
-    earlier = before.parts if before else []
+    earlier = [*before.earlier, *before.layers] if before else []
     layers = layers_of(parts, ordered, color, earlier)
     if before:
         if axes is not None and list(axes) != list(before.axes):
             raise InputError(f"these Axes show {list(before.axes)}. Keep to those, or use others.")
         axes, pairs = before.axes, any(cell.name != "3d" for cell in ax.child_axes)
-    shown = shown_axes(layers, axes, hold, least=3 if ax.name == "3d" else 2)
+    shown, host = shown_axes(layers, axes, hold, least=3 if ax.name == "3d" else 2), ax
     if ax.name == "3d":
         shown = shown if axes else shown[:3]
         if len(shown) != 3:
             raise InputError(f"3-D Axes need three axes, not {shown}. Give ordinary Axes.")
     elif len(shown) == 3 and not pairs:
-        ax = _solid_inset(ax)
+        ax = _solid_inset(host)
     elif math.comb(len(shown), 2) > MAX_CELLS:
-        shown = sharpest_of(layers[0].part, shown)
-    width = 1.2 * min(ax.bbox.size) / ax.figure.dpi
-    annotate = len(layers) == 1 and not earlier and not label if annotate is None else annotate
-    note = " ".join([note, *standing_remarks([*earlier, *parts.values()])]).strip()
-    Panel(layers, shown, replace(options, annotate=annotate, note=note), width, earlier).draw(ax)
-    if any(layer.label for layer in layers):
-        add_axes_legend(ax, layers, width)
-    fit_fonts(ax)
+        shown = _sharpest_of(layers[0].part, shown)
+    if annotate is None:
+        options = replace(options, annotate=len(layers) == 1 and not earlier and not label)
+    draw_on_own_axes(Panel(layers, shown, options, notes, earlier), ax, host)
     return ax
 
 
@@ -135,6 +132,7 @@ def plot_region(
     pairs: bool | None = None,
     annotate: bool | None = None,
     notation: Notation = "words",
+    bare: bool = False,
     ordered: bool = False,
     title: str | None = None,
     caption: str = "",
@@ -147,7 +145,8 @@ def plot_region(
 
     It has one panel per declared hypothesis, which `panels(figure)` gives by name. Two hypotheses
     share one panel, "both". Seven or more get a map of the largest exponents, beside the sharpest
-    trade-offs. Only what is drawn is traced, so `exponent_region(model, lists=False)` will do.
+    trade-offs. Of five or more that are alike by symmetry, one is drawn for all. Only what is drawn
+    is traced, so `exponent_region(model, lists=False)` will do.
 
     Args:
         region: What `exponent_region` or `load_region` returns, or a dict of them.
@@ -157,6 +156,7 @@ def plot_region(
         pairs: As for `plot_polytope`.
         annotate: As for `plot_polytope`.
         notation: As for `plot_polytope`.
+        bare: As for `plot_polytope`.
         ordered: As for `plot_polytope`.
         title: The heading. The default is the model's title.
         caption: A sentence to print with the legend, under the panels.
@@ -178,39 +178,76 @@ def plot_region(
     _check_names(hypotheses, axes, hold)
     check_notation(notation)
     effort = SharedEffort(Effort(tolerance, time_limit))
-    options = PanelOptions(hold, annotate, "", notation, effort)
+    options = PanelOptions(hold, annotate, notation, bare, effort)
     titles = {each.model.title for each in regions.values()}
     title = (titles.pop() if len(titles) == 1 else "") if title is None else title
+    words = PageWords(title, caption or "", legend, bare)
     (label, first), *others = regions.items()
     is_default = declared is None and axes is None and hold is None
     if is_default and not others and first.is_whole and len(first) >= MANY_HYPOTHESES:
-        return overview_figure(first, label, options, title, caption if legend else None)
+        from regionlab.figures.overview import overview_figure
+
+        if overview := overview_figure(first, label, options, words):
+            return overview
     groups: list[Mapping[str, NamedPolytope]]
     if declared is None and all(map(is_rectangle, regions.values())):
         groups = [{label: rectangle(each) for label, each in regions.items()}]
     else:
         names = chosen_hypotheses(list(first), declared, axes)
         if declared is None and len(names) > MAX_PANELS:
-            caption += f" These are the first {PANELS_OF_TOO_MANY} of {len(names)} hypotheses."
+            chosen = f"These are the first {PANELS_OF_TOO_MANY} of {len(names)} hypotheses."
+            words = replace(words, caption=f"{words.caption} {chosen}")
             names = names[:PANELS_OF_TOO_MANY]
         groups = [{label: each[name] for label, each in regions.items()} for name in names]
-    return panel_figure(
-        [layers_of(group, ordered) for group in groups],
-        options,
-        axes=axes,
-        pairs=len(regions) > MAX_SOLIDS if pairs is None else pairs,
-        title=title,
-        caption=caption if legend else None,
-    )
+    overlays = [layers_of(group, ordered) for group in groups]
+    panels = [Panel(layers, shown_axes(layers, axes, hold), options) for layers in overlays]
+    return figure_of(panels, words, len(regions) > MAX_SOLIDS if pairs is None else pairs)
 
 
 @public(figure=Kind(Figure, "Give what rl.plot_region(region) returns."))
 def panels(figure: Figure) -> dict[str, Axes]:
     """The Axes of a figure from `plot_region`, by declared hypothesis.
 
-    The map of a figure for many hypotheses is no panel. It is `figure.axes[0]`.
+    The map of a figure for many hypotheses is no panel, nor is the curve of a symmetric one. Either
+    is `figure.axes[0]`.
     """
-    return {str(ax.get_label()): ax for ax in figure.axes if not ax.images}
+    return {str(ax.get_label()): ax for ax in figure.axes if ax.get_label()}
+
+
+def figure_of(panels: Sequence[Panel], words: PageWords, pairs: bool) -> Figure:
+    """Settle how much of each panel one page can show, and draw it."""
+    if len(panels) > MAX_PANELS:
+        raise TooLargeError(
+            f"{len(panels)} panels are past the limit of {MAX_PANELS}. "
+            f"Choose fewer with {option('declared')}."
+        )
+    options, caption = panels[0].options, ""
+    annotate = len(panels[0].layers) == 1
+    if sum(math.comb(len(panel.axes), 2) for panel in panels) > MAX_CELLS:
+        panels = [replace(each, axes=_sharpest_of(each.parts[0], each.axes)) for each in panels]
+        annotate, caption = annotate and len(panels) == 1, SHARPEST_CAPTION
+    if options.annotate is None:
+        panels = [replace(each, options=replace(options, annotate=annotate)) for each in panels]
+    return panel_figure(panels, words, pairs=pairs, caption=caption)
+
+
+def shown_axes(
+    layers: Sequence[Layer], axes: Sequence[str] | None, hold: Hold, least: int = 2
+) -> list[str]:
+    parts = [layer.part for layer in layers]
+    if axes is None:
+        shown = views.default_axes(parts, least=least, hold=hold)
+    else:
+        shown = [truth for truth in axes if truth in views.rivals(parts)]
+    if not shown:
+        raise InputError(f"{parts[0].title}: no axis is left to draw. Name or free another one.")
+    return shown
+
+
+def _sharpest_of(part: NamedPolytope, axes: Sequence[str]) -> list[str]:
+    """Of these axes, the two that are hardest to have together, or else the first two."""
+    sharpest = part.sharpest_pairs(among=[truth for truth in axes if truth in part.axes])
+    return list(sharpest[0] if sharpest else axes[:2])
 
 
 def shared_hypotheses(regions: Mapping[str, Region]) -> tuple[str, ...]:

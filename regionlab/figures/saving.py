@@ -2,7 +2,7 @@
 
 import io
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from regionlab.support.errors import require_type
 from regionlab.support.files import PathLike, as_path, write_file
@@ -35,7 +35,7 @@ def save_figure(figure: "Figure | Axes", path: PathLike) -> None:
         path: A .png (300 dots per inch), .pdf or .svg file.
     """
     check_figure_path(path)
-    from matplotlib import pyplot, rc_context
+    from matplotlib import rc_context
     from matplotlib.axes import Axes
     from matplotlib.figure import FigureBase
 
@@ -48,7 +48,21 @@ def save_figure(figure: "Figure | Axes", path: PathLike) -> None:
     fit_fonts(whole)
     # Journals refuse Type 3 fonts, but matplotlib has no other valid way to embed PostScript ones.
     font_type = 42 if has_only_truetype(whole) else 3
-    with rc_context({"pdf.fonttype": font_type, "svg.hashsalt": "regionlab"}):
-        whole.savefig(content, format=suffix[1:], dpi=DOTS_PER_INCH, metadata=METADATA[suffix])
+    # Given a layout engine, savefig would draw the figure once for the layout and again to save it.
+    engine = whole.get_layout_engine()
+    if engine is not None:
+        engine.execute(whole)
+    settings: Any = {"pdf.fonttype": font_type, "svg.hashsalt": "regionlab"}
+    with rc_context(
+        settings | {"figure.autolayout": False, "figure.constrained_layout.use": False}
+    ):
+        whole.set_layout_engine(None)
+        try:
+            whole.savefig(content, format=suffix[1:], dpi=DOTS_PER_INCH, metadata=METADATA[suffix])
+        finally:
+            whole.set_layout_engine(engine)
     write_file(path, content.getvalue())
-    pyplot.close(whole)
+    if whole.canvas.manager is not None:
+        from matplotlib import pyplot
+
+        pyplot.close(whole)

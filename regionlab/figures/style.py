@@ -2,11 +2,12 @@
 
 import re
 import textwrap
+from functools import lru_cache
 
 import matplotlib
-from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
@@ -14,6 +15,7 @@ from matplotlib.textpath import text_to_path
 
 from regionlab.figures.fonts import drawable, extra_families
 from regionlab.support.errors import require_type
+from regionlab.support.spelling import is_command_line
 from regionlab.support.text import printable
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
@@ -26,6 +28,8 @@ INK, MUTED, FAINT = "#1A1A1A", "#595959", "#C8C8C8"
 COLUMN_WIDTH, PAGE_WIDTH = 3.5, 7.16
 TITLE_SIZE, LABEL_SIZE, TICK_SIZE, NOTE_SIZE = 9.0, 8.0, 7.0, 6.5
 LINE_WIDTH = 1.4
+# Fitted to a screen's pixels, text can be this many times as wide as in print.
+HINTING = 1.04
 # Names that matplotlib can set in a subscript, at a length that fits beside an axis.
 SUBSCRIPT_NAME = re.compile(r"[A-Za-z0-9α-ωΑ-Ω .,_+-]{1,14}")
 SYMBOL_SIZE = TITLE_SIZE
@@ -44,10 +48,16 @@ def shorten(text: str, most: int) -> str:
     return f"{text[: most // 2].rstrip()}…{text[-((most - 1) // 2) :].lstrip()}"
 
 
-def text_width(line: str, size: float) -> float:
-    line = drawable(printable(line))
-    families = [*matplotlib.rcParams["font.family"], *extra_families(line)]
-    font = FontProperties(family=families, size=size)
+def text_width(text: str, size: float) -> float:
+    """That of its widest line."""
+    lines = [drawable(printable(line)) for line in text.split("\n")]
+    families = (*matplotlib.rcParams["font.family"], *extra_families("".join(lines)))
+    return HINTING * size * max(_width_for_each_point(line, families) for line in lines)
+
+
+@lru_cache(4096)
+def _width_for_each_point(line: str, families: tuple[str, ...]) -> float:
+    font = FontProperties(family=families, size=1)
     return text_to_path.get_text_width_height_descent(line, font, ismath=False)[0] / 72
 
 
@@ -79,12 +89,18 @@ def shades(count: int) -> list[str]:
 
 
 def new_figure(width: float, height: float) -> Figure:
+    """A program may want to show it through pyplot. A command only saves it, and pyplot is slow
+    to load."""
+    if is_command_line():
+        return FigureCanvasAgg(Figure((width, height), layout="constrained")).figure
+    from matplotlib import pyplot
+
     return pyplot.figure(figsize=(width, height), layout="constrained")
 
 
 def add_heading(figure: Figure, title: str) -> None:
     if title:
-        words = wrap(title, figure.get_figwidth() - 0.3, TITLE_SIZE + 1, max_lines=2)
+        words = wrap(title, figure.get_figwidth() - 0.3, TITLE_SIZE + 1)
         figure.suptitle(words, fontsize=TITLE_SIZE + 1)
 
 
@@ -103,15 +119,19 @@ def set_label(axis: Axis, text: str, size: float) -> None:
     axis.set_label_text(text, fontsize=SYMBOL_SIZE if text.startswith("$") else size)
 
 
-def written_symbol(letter: str, names: list[str], room: float) -> str:
-    """The symbol in matplotlib's mathematics, or as e(a|b) if the names do not suit a subscript."""
-    plain = f"{letter}({'|'.join(names)})"
-    fits = text_width("|".join(names), SUBSCRIPT_SIZE) <= room
-    if not fits or not all(map(SUBSCRIPT_NAME.fullmatch, names)):
-        return wrap(plain, room, LABEL_SIZE, max_lines=3)
+def written_symbol(letter: str, names: list[str], unit: str, room: float) -> str:
+    """The symbol in matplotlib's mathematics, or as e(a|b) if the names do not suit a subscript.
+    The unit follows, on a line of its own if need be."""
+    width = text_width(letter + "|".join(names), SUBSCRIPT_SIZE)
+    if width > room or not all(map(SUBSCRIPT_NAME.fullmatch, names)):
+        return wrap(f"{letter}({'|'.join(names)}){unit}", room, LABEL_SIZE)
+    if width + text_width(unit, SYMBOL_SIZE) > room:
+        unit = unit.replace(" ", "\n", 1)
+    if all(name.isdecimal() for name in names):
+        return f"${letter}_{{{'|'.join(names)}}}${unit}"
     # Braces keep a sign from being spaced as an operator.
     words = [
         re.sub("([,+-])", r"{\1}", name).replace("_", r"\_").replace(" ", r"\ ") for name in names
     ]
     subscript = r"\,|\,".join(rf"\mathrm{{{word}}}" for word in words)
-    return f"${letter}_{{{subscript}}}$"
+    return f"${letter}_{{{subscript}}}${unit}"

@@ -11,7 +11,7 @@ from regionlab.analysis.sweeps.result import Sweep
 from regionlab.analysis.sweeps.series import series_name
 from regionlab.figures import style
 from regionlab.figures.fonts import fit_fonts
-from regionlab.figures.legend import MAX_ENTRIES, add_curve_legend
+from regionlab.figures.layout import MAX_ENTRIES, add_curve_legend
 from regionlab.figures.regions import plot_region
 from regionlab.model.values import Floats
 from regionlab.support.public import Kind, public

@@ -1,4 +1,7 @@
-"""What a panel shows of a polytope: a projection or a slice on a few axes, as plain arrays."""
+"""What a panel shows of a polytope: a projection or a slice on a few axes, as plain arrays.
+
+The LaTeX export draws from these too, so nothing here imports matplotlib.
+"""
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,7 +15,7 @@ from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.problem import Effort, EmptySliceError
-from regionlab.region.result import SubRegion
+from regionlab.region.result import Region, SubRegion
 from regionlab.region.views import Hold, view_of_lists, view_request
 from regionlab.support.tolerances import ACCURACY
 
@@ -69,10 +72,50 @@ class SharedEffort:
         """For the next call of `SubRegion.view`."""
         limit = self.effort.time_limit
         left = limit and max(LEAST_SECONDS, limit - (time.monotonic() - self.started))
-        return {
-            "tolerance": self.effort.tolerance,
-            "time_limit": left,
-        }
+        return {"tolerance": self.effort.tolerance, "time_limit": left}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Rectangle(NamedPolytope):
+    """The whole region of two hypotheses, which fits one panel (Remark 2). It is the product of the
+    two sub-regions, and `sides` gives the one that each truth is an axis of."""
+
+    sides: dict[str, SubRegion]
+
+    @property
+    def name(self) -> str:
+        return "both"
+
+    @property
+    def title(self) -> str:
+        return "Both errors: no trade-off"
+
+    def label(self, truth: str) -> str:
+        return self.sides[truth].label(truth)
+
+    def describe(self, truth: str) -> str:
+        return self.sides[truth].describe(truth)
+
+
+def is_rectangle(region: Region) -> bool:
+    return len(region) == 2 and region.is_whole
+
+
+def rectangle(region: Region) -> Rectangle:
+    sides = dict(zip(reversed(region.model.hypotheses), region.view().subregions, strict=True))
+    bounded = {truth: side for truth, side in sides.items() if side.axes}
+    polytope = Polytope.from_points([[side.polytope.extent[0] for side in bounded.values()]])
+    outer_offsets = polytope.normals @ np.array([s.outer_offsets[0] for s in bounded.values()])
+    gap = max(side.gap for side in sides.values())
+    return Rectangle(
+        sides=sides,
+        axes=tuple(bounded),
+        unbounded=tuple(truth for truth in sides if truth not in bounded),
+        polytope=polytope.replace(outer_offsets=outer_offsets, gap=gap),
+        constraints=region.constraints,
+        premises=region.premises,
+        unit=region.unit,
+    )
 
 
 def rivals(parts: Iterable[NamedPolytope]) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from regionlab.figures.notation import Notation, check_notation
+from regionlab.figures.captions import Notation, check_notation
 from regionlab.formats.export_format import ExportFormat, ExportRequest, Files, export_formats
 from regionlab.geometry.polytope import MAX_AXES_FOR_ALL_VERTICES, MAX_VERTICES, Polytope
 from regionlab.region.named_polytope import NamedPolytope, named_polytope

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from regionlab.figures.notation import Notation
+from regionlab.figures.captions import Notation
 from regionlab.formats import writers
 from regionlab.formats.names import file_safe
 from regionlab.region.named_polytope import NamedPolytope

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from regionlab.figures.notation import Notation, symbol
+from regionlab.figures.captions import Names, Notation
 from regionlab.figures.views import faces, max_min_mark, outline, view
 from regionlab.formats.latex_text import breakable, escaped
 from regionlab.geometry.polytope import Polytope
@@ -98,7 +98,7 @@ def _picture(part: NamedPolytope, axes: Sequence[str], width: str, notation: Not
 
 def _label(part: NamedPolytope, truth: str, notation: Notation) -> str:
     words = breakable(part.describe(truth))
-    if notation == "paper" and (written := symbol(part, truth)):
+    if notation == "paper" and (written := Names.of(part).symbol(part, truth)):
         letter, names = written
         subscript = r"\mid".join(rf"\text{{{escaped(name)}}}" for name in names)
         words = f"${letter}_{{{subscript}}}$"

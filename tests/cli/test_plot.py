@@ -48,6 +48,13 @@ def test_the_solid_against_a_budget(plot):
     assert "Stops growing at a rate of 2.94." in figure
 
 
+def test_a_bare_figure_prints_its_caption(cli, tmp_path):
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        outcome = cli("plot", "chernoff", "--bare", "-o", tmp_path / "a.svg")
+    assert "Declare viral. Max-min 0.258 nats." in " ".join(outcome.out.split())
+    assert "Declare" not in (tmp_path / "a.svg").read_text()
+
+
 def test_by_truth(plot):
     assert "Error under each true hypothesis" in plot("chernoff", "--by-truth")
 

@@ -4,9 +4,12 @@ from itertools import combinations
 from unittest.mock import patch
 
 import numpy as np
+from matplotlib.collections import LineCollection
 from matplotlib.path import Path
-from matplotlib.text import Text
+from matplotlib.text import Annotation, Text
 from matplotlib.transforms import Affine2D
+
+from regionlab.figures.policies import KEY_HEADING, PolicyKey
 
 
 def drawn_texts(figure):
@@ -40,7 +43,50 @@ def faults(figure):
         for (one, path, box), (other, other_path, other_box) in combinations(texts, 2)
         if box.overlaps(other_box) and path.intersects_path(other_path)
     ]
-    return clipped + colliding
+    return clipped + colliding + [fault for ax in figure.axes for fault in label_faults(ax)]
+
+
+def label_faults(ax):
+    """Policies' labels that are missing or touch an edge, and words that lie on the shading."""
+    edges = [
+        line.get_transform().transform_path(line.get_path())
+        for line in ax.lines
+        if line.get_linestyle() != "None"
+    ]
+    for lines in ax.collections:
+        if isinstance(lines, LineCollection):
+            edges += map(lines.get_transform().transform_path, lines.get_paths())
+    found = []
+    for label in labels(ax):
+        text, box = label.get_text(), label.get_window_extent()
+        if not label.get_visible():
+            found.append(f"missing: {text}")
+        elif any(edge.intersects_bbox(box, filled=False) for edge in edges):
+            found.append(f"on an edge: {text}")
+        elif not text.isdecimal() and (
+            ax.name == "3d" or any(area.contains_point(box.min) for area in ax.patches)
+        ):
+            found.append(f"on a face: {text}")
+    return found
+
+
+def labels(ax):
+    return [text for text in ax.texts if isinstance(text, Annotation) and not text.get_gid()]
+
+
+def key(figure):
+    """{number: {source: rate}}, read off the key by where its texts stand."""
+    (table,) = figure.findobj(PolicyKey)
+    policies, numbers, left = {}, {}, table.get_children()[0].get_position()[0]
+    for text in table.get_children():
+        x, cell = text.get_position()[0], text.get_text()
+        if x == left:
+            row = cell.replace("\n", " ")
+        elif row == KEY_HEADING:
+            numbers[x] = cell
+        else:
+            policies.setdefault(numbers[x], {})[row] = float(cell)
+    return policies
 
 
 def words(figure):

@@ -9,13 +9,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib import pyplot
+from mpl_toolkits.mplot3d import proj3d
 from scipy.optimize import linprog
 from scipy.spatial import ConvexHull
 
 import regionlab as rl
 from regionlab.figures import views
 from regionlab.figures.regions import panels
-from tests.figures.legibility import boundaries, faults, words
+from tests.figures.drawn import drawn_figure
+from tests.figures.legibility import boundaries, faults, key, labels, words
 from tests.reference import EXPECTED, model_path
 
 INF = math.inf
@@ -60,13 +62,62 @@ def test_each_vertex_is_labelled_with_the_source_that_reaches_it():
         np.testing.assert_allclose(labelled[f"{name}: 1"], bits)
 
 
-def test_wide_labels_find_room_for_vertices_in_the_corners():
+def test_labels_that_do_not_fit_become_numbers_with_a_key():
     laws = {"upstream pressure gauge": [0.5, 0.9, 0.52], "downstream flow meter": [0.5, 0.52, 0.9]}
     figure = rl.exponent_region(rl.Model.chernoff(laws)).plot()
     assert not faults(figure)
-    shown = [text.get_text() for text in figure.axes[0].texts if text.get_visible()]
-    for ending in ("gauge: 1", "meter: 1"):
-        assert any(label.endswith(ending) for label in shown)
+    assert {text.get_text() for text in labels(figure.axes[0])} == {"1", "2"}
+    assert sorted(key(figure).values(), key=str) == [{name: 1} for name in sorted(laws)]
+
+
+@pytest.mark.parametrize("name", ["machine-faults", "pipeline"])
+def test_each_number_stands_at_the_vertex_that_its_column_of_the_key_reaches(name):
+    region = region_of(name)
+    figure, model = region.plot(), region.model
+    table = key(figure)
+    for declared, ax in panels(figure).items():
+        m, vertices = model.hypothesis_index(declared), region[declared].pareto_vertices
+        assert len(labels(ax)) == len(vertices)
+        for label in labels(ax):
+            rates = table[label.get_text()].items()
+            reached = sum(r * model.divergences([model.source_index(s)])[m] for s, r in rates)
+            point = np.delete(reached, m)
+            assert np.abs(vertices - point).max(axis=1).min() < 2e-3
+            drawn = proj3d.proj_transform(*point, ax.get_proj())[:2] if len(point) == 3 else point
+            np.testing.assert_allclose(label.xy, drawn, rtol=3e-3, atol=3e-4)
+
+
+@pytest.mark.parametrize("layout", [None, "constrained"])
+@pytest.mark.parametrize("count", [3, 4])
+def test_a_key_finds_room_under_the_users_axes(count, layout):
+    figure, ax = pyplot.subplots(figsize=(5, 5), layout=layout)
+    random_region(count, LONG).subregions[0].plot(ax=ax)
+    assert key(figure)
+    assert not faults(figure)
+
+
+def test_the_papers_notation_has_bare_indices_for_default_names():
+    ax = region_of("small/tradeoff")["H0"].plot(notation="paper")
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("$e_{0|1}$ (nats)", "$e_{0|2}$ (nats)")
+    by_truth = rl.truth_region(region_of("small/tradeoff")).plot(notation="paper")
+    assert by_truth.get_zlabel() == "$g_{2}$ (nats)"
+
+
+def test_long_names_are_numbered_and_spelt_out_once():
+    shown = " ".join(words(random_region(3, LONG).plot(notation="paper", title="")))
+    assert "$e_{0|1}$" in shown
+    assert all(f"H{m}: {LONG.format(m)}" in shown.replace("\\", "") for m in range(3))
+
+
+def test_a_bare_figure_leaves_its_words_to_the_caption():
+    figure = region_of("machine-faults").plot(
+        declared="normal", axes=["bearing", "misfeed"], bare=True
+    )
+    shown = " ".join(words(figure))
+    assert "declare normal when bearing is true" in shown
+    for phrase in ("Machine faults", "Declare normal", "Projection", "Max-min", "Assumption 1"):
+        assert phrase in figure.get_label()
+        assert phrase not in shown
 
 
 def test_two_hypotheses_give_one_rectangle():
@@ -217,12 +268,21 @@ def test_no_text_is_clipped_or_collides(case):
     assert not faults(FIGURES[case]())
 
 
+@pytest.mark.parametrize("seed", [1, 4, 8, 9, 12, 14, 43, 51, 59])
+def test_figures_of_drawn_models_are_legible(seed):
+    """benchmarks/figures.py draws hundreds."""
+    assert not faults(drawn_figure(seed))
+
+
 def test_the_measurement_finds_faults():
     figure = pyplot.figure()
     figure.text(0.5, 0.5, "one")
     figure.text(0.51, 0.5, "two", rotation=30)
     figure.text(0.99, 0.1, "three")
-    assert faults(figure) == ["three", ("one", "two")]
+    ax = figure.add_axes((0.1, 0.7, 0.8, 0.2), xticks=[], yticks=[])
+    ax.plot([0, 1], [0, 1])
+    ax.annotate("4", (0.5, 0.5), ha="center", va="center")
+    assert faults(figure) == ["three", ("one", "two"), "on an edge: 4"]
 
 
 def test_names_stay_text(tmp_path):

@@ -81,26 +81,48 @@ def test_the_map_explains_zeros_and_infinities_and_spans_decades():
     assert not faults(figure)
 
 
-def test_a_symmetric_search_gets_one_panel_and_says_where_it_looked():
-    laws = {f"s{j}": rl.Bernoulli(np.where(np.arange(40) == j, 0.99, 0.5)) for j in range(40)}
-    figure = unlisted(rl.Model([f"cell {k}" for k in range(40)], laws, max_sources=3)).plot()
-    assert list(rl.panels(figure)) == ["cell 0"]
-    shown = " ".join(words(figure))
-    assert "For the 5 hypotheses that are hardest" in shown
-    assert "though larger sets cannot" in shown
+def test_a_symmetric_search_shows_what_k_rivals_can_have_and_its_inequality():
+    """A probe of the declared cell counts against all rivals, and one of a rival against that."""
+    figure = unlisted(rl.anomaly_search(8, [0.1, 0.02])).plot()
+    odd, normal = (
+        p * np.log(p / q) + (1 - p) * np.log((1 - p) / (1 - q))
+        for p, q in [(0.02, 0.1), (0.1, 0.02)]
+    )
+    counts, common = figure.axes[0].lines[0].get_data()
+    np.testing.assert_allclose(common, np.maximum(odd, normal / np.arange(1, 8)))
+    assert list(counts) == [1, 2, 3, 4, 5, 6, 7] and common[0] > common[-1]
+    assert len(rl.panels(figure)) == 1 and not figure.axes[0].images
+    assert "can be had together exactly if • " in " ".join(words(figure))
     assert not faults(figure)
+
+
+def test_a_search_that_may_find_nothing_has_a_row_for_each_kind():
+    laws = {f"s{j}": rl.Bernoulli(np.where(np.arange(9) == j, 0.6, 0.1)) for j in range(1, 9)}
+    figure = unlisted(rl.Model([f"c{k}" for k in range(9)], laws, max_sources=2)).plot()
+    assert list(rl.panels(figure)) == ["c0", "c1"]
+    twice = 2 * (0.1 * np.log(0.1 / 0.6) + 0.9 * np.log(0.9 / 0.4))
+    assert f"all 8 of these exponents sum to at most {twice:.6g}" in " ".join(words(figure))
+    assert not faults(figure)
+
+
+def test_equal_cells_are_one_sentence_and_no_map():
+    figure = unlisted(rl.bisection_search(64, [0.2, 0.8])).plot()
+    shown = " ".join(words(figure))
+    assert f"Alone, every exponent can be {0.6 * np.log(4):.3g} nats" in shown
+    assert "For the 5 hypotheses that are hardest" in shown
+    assert not figure.axes[0].images and not faults(figure)
 
 
 def test_added_constraints_are_stated_alone_and_in_an_overlay():
     model = rl.load("pipeline")
     fair = rl.exponent_region(model, constraints=lambda c: [c.usage[2] <= c.usage[0]])
-    assert "With added constraints." in " ".join(words(fair.plot(declared="ok", legend=False)))
+    stated = "ith added constraints: usage(vibration) <= usage(switch)."
+    assert f"W{stated}" in " ".join(words(fair.plot(declared="ok", legend=False)))
     shown = words(rl.plot_region({"a": rl.exponent_region(model), "b": fair}, declared="ok"))
-    assert {"a", "b (added constraints)"} <= set(shown)
-    assert any("usage(vibration) <= usage(switch)" in text for text in shown)
+    assert {"a", "b", f"For b: w{stated}"} <= set(shown)
     ax = rl.exponent_region(model)["ok"].plot()
-    fair["ok"].plot(ax=ax)
-    assert "with added constraints" in words(ax.figure)
+    fair["ok"].plot(ax=ax, label="fair")
+    assert f"For fair: w{stated}" in " ".join(words(ax.figure))
 
 
 @pytest.mark.parametrize("chances", [[0.2, 0.7], [0.2, 0.5, 0.7]])

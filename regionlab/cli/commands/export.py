@@ -39,7 +39,7 @@ def command(
     .ine and .ext (cddlib, lrs) and .vlp (Bensolve) hold one polytope each, so -o out.ine writes
     out-<hypothesis>.ine for each hypothesis. An exported .json can be given as MODEL later.
     """
-    from regionlab.figures.notation import check_notation
+    from regionlab.figures.captions import check_notation
     from regionlab.formats.export import EXPORT_SUFFIXES, export, formats_of, why_pareto_only
     from regionlab.region.compute import truth_region
     from regionlab.region.result import Region

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from regionlab.cli import options, regions
-from regionlab.cli.console import note, working
+from regionlab.cli.console import note, show, working
 from regionlab.figures.saving import check_figure_path, save_figure
 from regionlab.support.errors import InputError
 from regionlab.support.progress import report_progress
@@ -36,6 +36,9 @@ def command(
         typer.Option("--policies/--no-policies", help="Label vertices with their policies."),
     ] = None,
     notation: regions.NotationName = "words",
+    bare: Annotated[
+        bool, typer.Option("--bare", help="No headings or notes. Print them, for a caption.")
+    ] = False,
     labels: Annotated[
         list[str] | None,
         typer.Option("--label", metavar="TEXT", help="A legend entry. Give one for each model."),
@@ -64,7 +67,7 @@ def command(
     give a map of the largest exponents beside the sharpest trade-offs; --declared A --axes B,C
     then draws any other.
     """
-    from regionlab.figures.notation import check_notation
+    from regionlab.figures.captions import check_notation
     from regionlab.figures.regions import plot_polytope, plot_region, shared_hypotheses
     from regionlab.model.values import names
     from regionlab.region.compute import truth_region
@@ -92,7 +95,7 @@ def command(
     }
     hypotheses = shared_hypotheses(found)
     view: dict[str, Any] = {"hold": hold, "pairs": pairs, "annotate": annotate, "title": title}
-    view |= {"axes": regions.names(axes, hypotheses), "notation": notation}
+    view |= {"axes": regions.names(axes, hypotheses), "notation": notation, "bare": bare}
     chosen = regions.names(declared, hypotheses)
     if non_adaptive:
         found, view["caption"] = _with_non_adaptive(found[legend[0]], tolerance, time_limit)
@@ -108,11 +111,11 @@ def command(
                 declared=chosen,
                 constraints=region.constraints,
                 unit=region.unit,
-                **{key: view[key] for key in ("axes", "notation", "title")},
+                **{key: view[key] for key in ("axes", "notation", "bare", "title")},
             )
         elif by_truth:
             parts = {label: truth_region(each) for label, each in found.items()}
-            figure = plot_polytope(parts, **view)
+            figure = plot_polytope(parts, **view).figure
         else:
             figure = plot_region(found, declared=chosen, **effort, **view)
         for path in outputs:
@@ -120,6 +123,8 @@ def command(
             save_figure(figure, path)
     for path in outputs:
         note(f"Wrote {path}")
+    if bare:
+        show(figure.get_label())
 
 
 def _budget_name(path: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from regionlab.figures.rectangle import is_rectangle, rectangle
+from regionlab.figures.views import is_rectangle, rectangle
 from regionlab.formats.export_format import ExportFormat, ExportRequest, Files
 from regionlab.formats.latex_figures import figure
 from regionlab.formats.latex_text import breakable, escaped, number, unicode_declarations
