@@ -26,19 +26,15 @@ from regionlab.model.coordinates import expand
 LADDER = Path(__file__).parent.parent / "tests" / "models" / "ladder"
 RUNGS = ["m3-wide", "m4-wide", "m5", "m6", "m8", "m10-chernoff"]
 REPEATS = 5
-PEAK_MEMORY = """
-import resource, sys, regionlab as rl
-rl.exponent_region(rl.load(sys.argv[1]))
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
-"""
+COMMAND = Path(sys.executable).with_name("regionlab")
 
 
-def our_seconds(path, cores):
+def our_seconds(job):
     seconds = []
     for _ in range(REPEATS):
-        started = time.perf_counter()
-        rl.exponent_region(rl.load(path), cores=cores)
-        seconds.append(time.perf_counter() - started)
+        started = time.process_time()
+        job()
+        seconds.append(time.process_time() - started)
     return median(seconds)
 
 
@@ -73,9 +69,9 @@ def bensolve(model):
             "message_level": 0,
         }
         with quiet_c_output():
-            started = time.perf_counter()
+            started = time.process_time()
             solution = benpy.solve(problem)
-            seconds += time.perf_counter() - started
+            seconds += time.process_time() - started
         is_point = np.array(solution.Primal.vertex_type) == 1
         points.append(-np.array(solution.Primal.vertex_value)[is_point])
     return points, seconds
@@ -92,41 +88,50 @@ def largest_difference(region, their_points):
     return worst - 1
 
 
-def fresh_process(path, cache=None):
-    """Seconds and peak megabytes, from starting Python onward."""
-    environment = os.environ | ({"NUMBA_CACHE_DIR": cache} if cache else {})
-    started = time.perf_counter()
-    output = subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, path], env=environment)
-    return time.perf_counter() - started, float(output)
+def whole_command(path, **environment):
+    """The CPU seconds and the peak megabytes of `regionlab region`."""
+    # An installed package has its bytecode.
+    settings = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen([COMMAND, "region", path], env=settings | environment, **quiet)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def row(path, command_seconds, megabytes):
+    model = rl.load(path)
+    their_points, theirs = bensolve(model)
+    region = rl.exponent_region(model)
+    tracing = our_seconds(lambda: rl.exponent_region(model, cores=1))
+    from_file = our_seconds(lambda: rl.exponent_region(rl.load(path), cores=1))
+    print(
+        f"| {path.stem} | {theirs:.2f} | {tracing:.3f} | {theirs / tracing:.0f} "
+        f"| {theirs / from_file:.0f} | {command_seconds:.2f} | {theirs / command_seconds:.1f} "
+        f"| {megabytes:.0f} | {sum(len(part.pareto_vertices) for part in region.values())} "
+        f"| {sum(map(len, their_points))} | {largest_difference(region, their_points):.0e} |"
+    )
+    return theirs / tracing
 
 
 def main():
     warnings.filterwarnings("ignore", r"\s*Pre image was not saved")
     paths = [LADDER / f"{rung}.toml" for rung in RUNGS]
-    rl.exponent_region(rl.load(paths[0]))
     # Before Bensolve runs: a child's peak memory starts from its parent's.
-    fresh = [fresh_process(path) for path in paths]
-    with tempfile.TemporaryDirectory() as empty_cache:
-        cold_seconds, cold_megabytes = fresh_process(paths[0], empty_cache)
+    with tempfile.TemporaryDirectory() as cache:
+        first_seconds, first_megabytes = whole_command(paths[-1], NUMBA_CACHE_DIR=cache)
+        commands = [
+            np.median([whole_command(path, NUMBA_CACHE_DIR=cache) for _ in range(REPEATS)], axis=0)
+            for path in paths
+        ]
+    rl.exponent_region(rl.load(LADDER / "m8.toml"))  # Large enough to load the compiled loops.
     print(
-        "| Model | Bensolve, s | regionlab, s | Ratio | Two cores, s | New process, s | Peak, MB "
-        "| Vertices | Bensolve's points | Difference |\n" + "|---" * 10 + "|"
+        "| Model | Bensolve, s | Tracing, s | Ratio | Ratio from the file | Command, s | Ratio "
+        "| Peak, MB | Vertices | Bensolve's points | Difference |\n" + "|---" * 11 + "|"
     )
-    ratios = []
-    for path, (fresh_seconds, megabytes) in zip(paths, fresh, strict=True):
-        model = rl.load(path)
-        region = rl.exponent_region(model)
-        one_core, two_cores = our_seconds(path, 1), our_seconds(path, 2)
-        their_points, their_seconds = bensolve(model)
-        ratios.append(their_seconds / one_core)
-        print(
-            f"| {path.stem} | {their_seconds:.2f} | {one_core:.3f} | {ratios[-1]:.0f} "
-            f"| {two_cores:.3f} | {fresh_seconds:.2f} | {megabytes:.0f} "
-            f"| {sum(len(part.pareto_vertices) for part in region.values())} "
-            f"| {sum(map(len, their_points))} | {largest_difference(region, their_points):.0e} |"
-        )
-    print(f"\nGeometric mean of the ratios: {geometric_mean(ratios):.0f}")
-    print(f"First run, with nothing compiled: {cold_seconds:.1f} s, {cold_megabytes:.0f} MB")
+    ratios = [row(path, *command) for path, command in zip(paths, commands, strict=True)]
+    print(f"\nGeometric mean of the ratios of tracing: {geometric_mean(ratios):.0f}")
+    print(f"First run of {RUNGS[-1]}: {first_seconds:.1f} s, {first_megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

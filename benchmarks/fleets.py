@@ -38,7 +38,7 @@ def main():
     for size in [(100, 1), (300, 1), (1000, 1), (3000, 1), (1000, 5)]:
         name = "M = 3, {:,} sources, {} budget(s)".format(*size)
         cases[name] = (lambda size=size: random_fleet(*size), None)
-    timed(*cases["fleet-m3"])
+    timed(*cases["fleet-m5, tolerance 1e-3"])  # Large enough to load the compiled loops.
     _, reference = timed(*cases["fleet-m3"])
     print("| Model | Seconds | Over fleet-m3 | Pareto vertices | Gap |\n" + "|---" * 5 + "|")
     for name, case in cases.items():

@@ -89,6 +89,6 @@ def curves():
 
 
 if __name__ == "__main__":
-    rl.exponent_region(rl.load("pipeline"))  # Loads the compiled kernels.
+    rl.exponent_region(rl.load(LADDER / "m8.toml"))  # Large enough to load the compiled loops.
     queries()
     curves()

@@ -159,7 +159,7 @@ def row(name, path, folder):
 
 
 def main():
-    rl.exponent_region(rl.load("pipeline"))  # Compiles, if this is the first run.
+    rl.exponent_region(rl.load(WIDE / "unlike-16.toml"))  # Compiles, if this is the first run.
     print(
         "| Model | Pareto vertices | Facets | Orbits of vertices | region, s | Peak, MB | plot, s "
         "| Peak, MB | Largest error |\n" + "|---" * 9 + "|"

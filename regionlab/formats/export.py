@@ -7,7 +7,8 @@ from pathlib import Path
 
 from regionlab.figures.captions import Notation, check_notation
 from regionlab.formats.export_format import ExportFormat, ExportRequest, Files, export_formats
-from regionlab.geometry.polytope import MAX_AXES_FOR_ALL_VERTICES, MAX_VERTICES, Polytope
+from regionlab.geometry.polytope import Polytope
+from regionlab.geometry.shadows import MAX_AXES_FOR_ALL_VERTICES, MAX_VERTICES
 from regionlab.region.named_polytope import NamedPolytope, named_polytope
 from regionlab.region.report import views_that_work
 from regionlab.region.result import Region

@@ -14,10 +14,7 @@ from regionlab.support.errors import InputError, TooLargeError, require_type
 from regionlab.support.progress import report_progress
 from regionlab.support.tolerances import ACCURACY
 
-MAX_VERTICES = 2_000_000
-MAX_AXES_FOR_ALL_VERTICES = 16
 POINTS_PER_REPORT = 128
-FEW_POINTS = 32
 
 Entry = TypeVar("Entry")
 
@@ -269,42 +266,10 @@ class Polytope:
 
     @cached_property
     def vertices(self) -> Floats:
-        """Every vertex, beginning with `pareto_vertices`.
+        """Every vertex, beginning with `pareto_vertices`."""
+        from regionlab.geometry.shadows import all_vertices
 
-        Those that are positive on just the axes S are Pareto vertices of the shadow on S. Each
-        is the shadow of a vertex with more positive axes, so only such sets S are visited.
-        """
-        noise = ON_FACET * self.extent
-        widest = int((self.pareto_vertices > noise).sum(axis=1).max())
-        if widest > MAX_AXES_FOR_ALL_VERTICES:
-            raise TooLargeError(
-                f"a vertex with {widest} positive axes has 2^{widest} vertices below it, past the "
-                f"limit of {MAX_AXES_FOR_ALL_VERTICES} such axes. Use the Pareto vertices."
-            )
-        found, count = [self.pareto_vertices], 0
-        pareto_supports = set(map(bytes, self.pareto_vertices > noise))
-        # Each shadow is taken from a slightly larger one, which has few points left.
-        pending = [(self.extent > 0, self.pareto_vertices)]
-        seen = {bytes(pending[0][0])}
-        while pending:
-            axes, points = pending.pop()
-            report_progress(f"{count:,} vertices so far")
-            for kept in _next_supports(axes, points > noise):
-                if bytes(kept) in seen:
-                    continue
-                seen.add(bytes(kept))
-                shadow = points * kept
-                shadow = shadow[_extreme_rows(shadow)]
-                pending.append((kept, shadow))
-                new = shadow[((shadow > noise) == kept).all(axis=1)]
-                found.append(new[~self._is_pareto(new)] if bytes(kept) in pareto_supports else new)
-                count += len(new)
-            if count > MAX_VERTICES:
-                raise TooLargeError(
-                    f"the polytope has more than the limit of {MAX_VERTICES:,} vertices. "
-                    "Use the Pareto vertices."
-                )
-        return np.vstack(found)
+        return all_vertices(self)
 
     def plot(self, ax: Any = None, **options: Any) -> Any:
         """Draw on matplotlib `Axes` and return them. See `regionlab.plot_polytope`."""
@@ -332,10 +297,6 @@ class Polytope:
             raise InputError(f"{role}: name axes by position, from 0 to {self.dimension - 1}.")
         return columns
 
-    def _is_pareto(self, points: Floats) -> Bools:
-        close = np.abs(points[:, None] - self.pareto_vertices) <= ON_FACET * self.extent
-        return np.asarray(np.asarray(close.all(axis=2)).any(axis=1))
-
 
 def _checked(
     role: str, given: Any, shape: tuple[int | None, ...], wanted: str, least: float = 0.0
@@ -351,32 +312,6 @@ def _checked(
     remedy = f"Give finite numbers{' from 0 up' if least == 0 else ''}."
     values.require(role, array, np.isfinite(array) & (array >= least), remedy)
     return array
-
-
-def _extreme_rows(points: Floats) -> Ints:
-    """The rows that are Pareto vertices. Most shadows are plain enough to need no hull."""
-    if len(points) == 1:
-        return np.zeros(1, np.int64)
-    if len(points) <= FEW_POINTS:
-        extent = points.max(axis=0)
-        scaled = points[:, extent > 0] / extent[extent > 0]
-        # A point that is clearly best along its own direction is a vertex.
-        heights = scaled @ scaled.T
-        own = heights.diagonal().copy()
-        np.fill_diagonal(heights, 0)
-        is_vertex = own > heights.max(axis=0) + ACCURACY
-        if (scaled[:, None] <= scaled[is_vertex]).all(axis=2).any(axis=1).all():
-            return np.flatnonzero(is_vertex)
-    return np.asarray(hull_of(points).witnesses)
-
-
-def _next_supports(axes: Bools, supports: Bools) -> list[Bools]:
-    """The smaller supports of a shadow's vertices. If one is positive on all of the shadow's
-    `axes`, then also those axes less each one in turn."""
-    distinct = {bytes(row): row for row in supports}
-    if distinct.pop(bytes(axes), None) is None:
-        return list(distinct.values())
-    return [*distinct.values(), *(axes & ~np.eye(len(axes), dtype=bool)[axes])]
 
 
 def hull_of(points: Floats) -> Polytope:
