@@ -46,6 +46,7 @@ class Layer:
     label: str
     color: str
     dashes: Any
+    is_filled: bool = True
 
 
 def layers_of(

@@ -231,10 +231,12 @@ class Panel:
                 drawing.draw_interval(ax, layer, view, count - 1 - position)
                 continue
             if len(axes) == 2:
-                drawing.draw_polygon(ax, layer, view, opacity=0.16 / count**0.7, width=line_width)
+                opacity = 0.16 / count**0.7 * layer.is_filled
+                drawing.draw_polygon(ax, layer, view, opacity=opacity, width=line_width)
             else:
                 is_alone = count == 1 and not ax.collections
-                drawing.draw_solid(ax, layer, view, opacity=0.95 if is_alone else 0.6 / count)
+                opacity = (0.95 if is_alone else 0.6 / count) * layer.is_filled
+                drawing.draw_solid(ax, layer, view, opacity=opacity)
             if self.marks is not None or count > MAX_MARKED_LAYERS:
                 continue
             # The diamond goes first, so that a vertex's dot shows inside it.
