@@ -125,7 +125,7 @@ def copies(scores: Floats, truths: Ints) -> Ints | None:
 
 def _before_gap(points: Floats, norms: Floats, row: int, most: int, least_gap: float) -> float:
     """The squared distance to the last of a row's `most` neighbours before a jump, or −1."""
-    nearest = np.argpartition(norms - 2 * points @ points[row], most + 1)[: most + 2]
+    nearest = np.argpartition(norms - 2 * (points @ points[row]), most + 1)[: most + 2]
     squares = np.sort(((points[nearest] - points[row]) ** 2).sum(axis=1))[1:]
     factors = np.maximum(GAP_AFTER_ONE ** (np.arange(1, most + 1) ** -0.5), GAP_AFTER_MANY)
     gaps = np.flatnonzero(squares[1:] > factors * squares[:-1] + least_gap)

@@ -29,7 +29,7 @@ from regionlab.support.text import short_list
 from regionlab.tables.columns import FEW_VALUES
 
 # A larger table is searched only if this many evenly spaced stretches of it show some sign.
-SCREENED_STRETCHES, STRETCH_ROWS = 50, 1000
+SCREENED_STRETCHES, STRETCH_ROWS = 25, 1000
 MOST_COMPARED_SOURCES = 64
 
 

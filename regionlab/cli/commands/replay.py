@@ -9,7 +9,7 @@ from regionlab.support.paths import check_output_path
 from regionlab.support.progress import report_progress
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from regionlab.fitting.promises.replay import Replay
 
 ROWS_AT_ONCE = 50_000
 
@@ -56,7 +56,7 @@ def command(
             seed=seed,
         )
         if output is not None:
-            write_file(output, _csv(result.decisions))
+            write_file(output, _csv(result))
     if as_json:
         show_json(result.to_json())
     else:
@@ -66,15 +66,21 @@ def command(
         raise typer.Exit(1)
 
 
-def _csv(decisions: "pd.DataFrame") -> bytes:
+def _csv(result: "Replay") -> bytes:
     """Names from a table stay text in a spreadsheet."""
     from regionlab.formats.names import cell
 
+    decisions, starts = (
+        result.decisions,
+        [f"{n}; " for n in (*result.read_shares, *result.new_raters)],
+    )
+    # The lists of sources are many, and need no look if every name in them is harmless.
+    harmless = ["sources"] if [*map(cell, starts)] == starts else []
     parts, headings = [], [*map(cell, decisions.columns)]
     for start in range(0, len(decisions), ROWS_AT_ONCE):
         report_progress(f"Writing decision {start + 1:,} of {len(decisions):,}")
         rows = decisions[start : start + ROWS_AT_ONCE].copy()
-        for name, texts in rows.select_dtypes(exclude="number").items():
+        for name, texts in rows.drop(columns=harmless).select_dtypes(exclude="number").items():
             rows[name] = texts.map(cell, na_action="ignore")
         header = headings if start == 0 else False
         parts.append(rows.to_csv(header=header, index=False, lineterminator="\n").encode())

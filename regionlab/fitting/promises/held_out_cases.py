@@ -108,8 +108,11 @@ class HeldOutCases:
         Laws do better on cases that they have seen. If the test's own do clearly worse than the
         folds' under some truth, they were edited or fitted elsewhere, so its own runs are given.
         """
+        fitted = len(test.model.sources)
         endings = [
-            Endings.joined([Endings.of(*piece) for piece in self._pieces(test, trial, trace=False)])
+            Endings.joined(
+                [Endings.of(*piece, fitted) for piece in self._pieces(test, trial, trace=False)]
+            )
             for trial in self._trials[:2]
         ]
         held_out, own = endings[0], endings[-1]
@@ -126,7 +129,7 @@ class HeldOutCases:
     def _rightness(self, endings: Endings) -> np.ndarray:
         """By case, the share of its runs that ended in the right decision."""
         is_right = endings.decision == self.truths[endings.case]
-        return np.bincount(endings.case, is_right * endings.shares, len(self.truths))
+        return np.bincount(endings.case, is_right * endings.share, len(self.truths))
 
     def _weightings(self) -> list[Floats]:
         """By case. A later case may be drawn from all cases, or from a unit that was drawn first.
@@ -162,7 +165,8 @@ class HeldOutCases:
             leaders.append(scores.argmax(axis=1))
             margins.append(_margins(scores, separate, by_odds=self.test.prior is not None))
             at_the_end = np.where(recorded.lead > 0, recorded.leader, UNDECIDED)
-            endings.append(Endings.of(model, runs, replace(recorded, decision=at_the_end)))
+            declaring = replace(recorded, decision=at_the_end)
+            endings.append(Endings.of(model, runs, declaring, len(self.test.model.sources)))
             last_leaders = np.append(recorded.scores.argmax(axis=1), 0)[recorded.offsets[1:] - 1]
             likeliest.append(np.where(slots > 0, last_leaders, 0))
         ended = Endings.joined(endings)
@@ -172,10 +176,10 @@ class HeldOutCases:
         trace = Trace(
             run=run,
             is_wrong=np.concatenate(leaders) != truths[run],
-            margins=np.vstack(margins),
+            margins=np.concatenate([each.T for each in margins], axis=1).T,
             truths=truths,
             whole=[weights * is_first for weights in weightings],
-            partial=[] if is_first.all() else [weights * ended.shares for weights in weightings],
+            partial=[] if is_first.all() else [weights * ended.share for weights in weightings],
         )
         by_case = np.full(len(self.truths), UNDECIDED)
         by_case[ended.case[is_first]] = np.concatenate(likeliest)[is_first]
@@ -224,6 +228,8 @@ def _could_be_fitted(members: list[Source], blocks: Blocks) -> bool:
 
 def _margins(scores: Floats, separate: bool, *, by_odds: bool) -> Floats:
     """[slot, threshold]: the leader's lead over each rival, or over the nearest, or over all."""
+    # numpy is far quicker at the largest of each short row if the columns are contiguous.
+    scores = np.asfortranarray(scores)
     leads = scores.max(axis=1, keepdims=True) - scores
     leads[np.arange(len(leads)), scores.argmax(axis=1)] = np.inf
     if by_odds:

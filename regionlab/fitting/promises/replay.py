@@ -215,7 +215,7 @@ def _run(
     endings, frames, done, no_evidence = [], [], 0, Counter[str]()
     report_progress("Starting the test")
     for some, recorded in runs.in_pieces(test, encoded.readings, seed=seed):
-        endings.append(Endings.of(model, some, recorded))
+        endings.append(Endings.of(model, some, recorded, known))
         rows, sources = _cells_read(some, recorded)
         names, is_new = np.array(model.sources, dtype=object)[sources], sources >= known
         names[is_new] = encoded.new_raters[rows[is_new], sources[is_new] - known]

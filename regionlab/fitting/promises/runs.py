@@ -32,26 +32,28 @@ class Runs:
         first: By run, its first row.
         last: By run, the row after its last. None if each case is one row.
         case: By run, its case.
+        share: By run, the share of its case that it stands for.
     """
 
     first: Ints
     last: Ints | None
     case: Ints
+    share: Floats
 
     @staticmethod
     def of_cases(cases: Cases, has_runs: bool, most_starts: int = 1) -> "Runs":
         """A case of several rows is begun at its first, and at others spread evenly through it."""
         if not has_runs:
-            return Runs(cases.first, None, np.arange(len(cases.first)))
+            return Runs(cases.first, None, np.arange(len(cases.first)), np.ones(len(cases.first)))
         counts = np.minimum(cases.lengths, most_starts)
         case = np.repeat(np.arange(len(counts)), counts)
         number = np.arange(len(case)) - (counts.cumsum() - counts)[case]
         first = cases.first[case] + number * cases.lengths[case] // counts[case]
-        return Runs(first, cases.last[case], case)
+        return Runs(first, cases.last[case], case, 1 / counts[case])
 
     def only(self, chosen: Any) -> "Runs":
         last = None if self.last is None else self.last[chosen]
-        return Runs(self.first[chosen], last, self.case[chosen])
+        return Runs(self.first[chosen], last, self.case[chosen], self.share[chosen])
 
     def in_pieces(
         self, test: SequentialTest, readings: Floats, *, trace: bool = False, seed: int = 0
@@ -95,47 +97,45 @@ def one_test_after_another(test: SequentialTest, readings: Floats, seed: int) ->
 
 @dataclass(frozen=True, eq=False)
 class Endings:
-    """By run: its case, its decision, how many readings it took, what it spent by budget, and
-    by source whether that was read."""
+    """How some runs ended.
+
+    Attributes:
+        case, share: As in `Runs`.
+        decision, readings: By run, what it declared and how many readings it took.
+        spent: By [run, budget].
+        cases_read: By [piece of the runs, source], in how many cases it was read.
+    """
 
     case: Ints
+    share: Floats
     decision: Ints
     readings: Ints
     spent: Floats
-    was_read: Bools
+    cases_read: Floats
 
     @property
     def is_first(self) -> Bools:
         """By run, whether it began on its case's first row."""
         return np.diff(self.case, prepend=-1) != 0
 
-    @property
-    def shares(self) -> Floats:
-        """By run, the share of its case that it stands for."""
-        return 1 / np.bincount(self.case)[self.case]
-
     def read_shares(self, sources: tuple[str, ...]) -> dict[str, float]:
-        """The share of the cases in which each source is read. Any further ones are new raters."""
-        weights, own = self.shares, self.was_read[:, : len(sources)]
-        by_source = dict(zip(sources, own.T, strict=True))
-        if self.was_read.shape[1] > len(sources):
-            by_source[NEW_RATERS] = self.was_read[:, len(sources) :].any(axis=1)
-        return {
-            name: float(weights[read].sum() / weights.sum()) for name, read in by_source.items()
-        }
+        """The share of the cases in which each of the fitted model's sources is read."""
+        shares = np.minimum(self.cases_read.sum(axis=0) / self.share.sum(), 1).tolist()
+        return dict(zip((*sources, NEW_RATERS), shares, strict=False))
 
     @staticmethod
-    def of(model: Model, runs: Runs, recorded: Recorded) -> "Endings":
+    def of(model: Model, runs: Runs, recorded: Recorded, fitted: int) -> "Endings":
+        """Any sources after the `fitted` model's own are new raters, who are counted as one."""
         run_of_slot = np.repeat(np.arange(len(runs.first)), np.diff(recorded.offsets))
         slots, places = np.nonzero(recorded.read != NO_SOURCE)
         run, sources = run_of_slot[slots], recorded.read[slots, places]
         spent = np.zeros((len(runs.first), len(model.budgets)))
         for column, prices in zip(spent.T, model.costs, strict=True):
             column[:] = np.bincount(run, prices[sources], len(spent))
-        was_read = np.zeros((len(spent), len(model.sources)), dtype=bool)
-        was_read[run, sources] = True
-        readings = np.bincount(run, minlength=len(spent))
-        return Endings(runs.case, recorded.decision, readings, spent, was_read)
+        was_read = np.zeros((len(spent), min(len(model.sources), fitted + 1)), dtype=bool)
+        was_read[run, np.minimum(sources, fitted)] = True
+        readings, cases_read = np.bincount(run, minlength=len(spent)), runs.share @ was_read
+        return Endings(runs.case, runs.share, recorded.decision, readings, spent, cases_read[None])
 
     @staticmethod
     def joined(pieces: list["Endings"]) -> "Endings":
@@ -177,7 +177,7 @@ def tally(
 ) -> Tally:
     """`truths` is by case. A case with no label is never wrong."""
     own = truths[endings.case]
-    weights = (truth is None or own == truth) * endings.shares
+    weights = (truth is None or own == truth) * endings.share
     cases, is_decided = round(weights.sum()), endings.decision != UNDECIDED
     weights /= max(cases, 1)
     is_judged = is_decided & (own >= 0)
