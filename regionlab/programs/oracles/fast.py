@@ -47,11 +47,11 @@ class FastOracle:
         self._items = items
         self._actions = actions = action_table(items, np.hstack([items.gains(pairs), items.costs]))
         self._row_count = rows = len(items.rows.rates) + 1
-        step_work = (
+        pivot_work = (
             actions.entries.size + actions.up.size + actions.offered.size + min(rows, 100) ** 3
         )
-        self._steps_per_sum = step_work
-        self.batch_limit = int(np.clip(BATCH_WORK / (rows * step_work), 1, MAX_BATCH))
+        self._pivot_work = pivot_work
+        self.batch_limit = int(np.clip(BATCH_WORK / (rows * pivot_work), 1, MAX_BATCH))
         rule_size = 2 * actions.entries.shape[1] + 1
         self._basis = simplex.Basis(
             size=np.zeros(1, np.int64),
@@ -86,7 +86,9 @@ class FastOracle:
         solution_ids = np.full(count, -1) if starts is None else np.array(starts, dtype=np.int64)
         points, bounds = np.empty_like(weights), np.empty(count)
         prices = np.zeros((count, self._row_count - 1))
-        simplex.solve_all.expect(count * self._steps_per_sum)
+        # With no hint, a sum takes about a pivot for each rule of its basis.
+        pivots = min(self._row_count, len(self._actions.entries)) if starts is None else 1
+        simplex.solve_all.expect(count * pivots * self._pivot_work)
         done, first_new = 0, int(self._solved.used[simplex.SOLUTIONS])
         while True:
             rest = (array[done:] for array in (weights, solution_ids, points, bounds, prices))
