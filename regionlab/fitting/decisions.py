@@ -30,7 +30,7 @@ _HOLDER = r"subject|patient|participant|respondent|customer|user|item|case|recor
 _NUMBERED = r" ?(id|no|nr|num|number|code)?"
 _ID_NAME = re.compile(r"(.* )?(id|uuid|guid)|id .*|unnamed 0")
 _DATE_NAME = re.compile(r"(.* )?(date|date ?time|time ?stamp)")
-_TIME_NAME = re.compile(rf"{_DATE_NAME.pattern}|t|time|elapsed.*|(second|minute|hour|day|week)s?")
+_TIME_NAME = re.compile(rf"{_DATE_NAME.pattern}|t|time|elapsed.*|seconds|minute|hour|day|week")
 _MONTH = r"(\d\d?|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)"
 _DATE = re.compile(
     rf"(\d{{4}}[-/.]{_MONTH}[-/.]\d\d?|\d\d?[-/. ]{_MONTH}[-/. ]\d\d(\d\d)?"

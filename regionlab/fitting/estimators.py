@@ -5,7 +5,6 @@ fold or a bootstrap replicate is just a weight for each block.
 """
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
@@ -131,7 +130,10 @@ class Laws:
         rare_raters: Collection[str] | None,
     ) -> None:
         self.blocks, self.smoothing = blocks, smoothing
-        self._estimators = [_estimator_for(members, blocks) for members in parts]
+        self._estimators = [
+            (CountEstimator if members[0].outcomes else MomentEstimator)(members, blocks)
+            for members in parts
+        ]
         self._rare = {(name,) for name in rare_raters or ()}
         self._all_raters: Any = None
         if rare_raters is not None:
@@ -152,7 +154,13 @@ class Laws:
         return {e.names: e.law(weights, share * more, rounded=rounded) for e, more in added}
 
     def replicate(self, weights: Floats, rng: np.random.Generator) -> dict[Any, Law]:
-        return {e.names: e.replicate(weights, more, rng) for e, more in self._added(weights)}
+        """What is added to counts varies too, or an outcome that no row has would seem known."""
+        laws = {}
+        for estimator, added in self._added(weights):
+            if isinstance(estimator, CountEstimator):
+                added = added * rng.lognormal(0, SMOOTHING_SPREAD, estimator.counts.shape[0])
+            laws[estimator.names] = estimator.law(weights, added)
+        return laws
 
     def without_folds(self, model: Model) -> Iterator[tuple[Model, Bools]]:
         """For each fold: the model with these laws fitted to the others, and the fold's rows."""
@@ -168,53 +176,28 @@ class Laws:
             sources = model.arguments()["sources"] | laws
             yield model.replace(sources=sources, estimate=estimate), is_held_out
 
-    def _added(self, weights: Floats) -> Iterator[tuple["Estimator", Any]]:
+    def _added(self, weights: Floats) -> Iterator[tuple[Any, Any]]:
         """Each estimator, with what it adds to its counts."""
         borrowed = BORROWED_ANSWERS * self.of_all_raters(weights).ravel() if self._rare else None
         for estimator in self._estimators:
             yield estimator, borrowed if estimator.names in self._rare else self.smoothing
 
 
-class Estimator(ABC):
-    """The law of a lone source or a group, from the rows in which all its members are up."""
-
-    def __init__(self, members: Sequence[Source]) -> None:
-        self.names = tuple(member.name for member in members)
-
-    @abstractmethod
-    def law(self, weights: Floats, smoothing: Any, *, rounded: bool = False) -> Law:
-        """`weights` has one entry per block."""
-
-    def replicate(self, weights: Floats, smoothing: Any, rng: np.random.Generator) -> Law:
-        """The law of a bootstrap replicate."""
-        return self.law(weights, smoothing)
-
-
 def complete_rows(members: Sequence[Source]) -> Ints:
     return np.flatnonzero(np.logical_and.reduce([member.is_up for member in members]))
 
 
-def _estimator_for(members: Sequence[Source], blocks: Blocks) -> Estimator:
-    kind = MomentEstimator if members[0].outcomes is None else CountEstimator
-    return kind(members, blocks)
-
-
-class CountEstimator(Estimator):
-    """Adds `smoothing` to every count."""
+class CountEstimator:
+    """Adds `smoothing` to every count, over the rows in which all members are up."""
 
     def __init__(self, members: Sequence[Source], blocks: Blocks) -> None:
-        super().__init__(members)
+        self.names = tuple(member.name for member in members)
         self._outcomes = [member.outcomes or () for member in members]
         self._shape = (blocks.truths[-1] + 1, *map(len, self._outcomes))
         rows = complete_rows(members)
         places = (blocks.truths[blocks.of_row[rows]], *(m.readings[rows] for m in members))
         cells = np.ravel_multi_index(places, self._shape)
         self.counts = blocks.tally(rows, cells, math.prod(self._shape))
-
-    def replicate(self, weights: Floats, smoothing: Any, rng: np.random.Generator) -> Law:
-        """What is added varies too, or an outcome that no row has would seem exactly known."""
-        factors = rng.lognormal(0, SMOOTHING_SPREAD, math.prod(self._shape))
-        return self.law(weights, smoothing * factors)
 
     def law(self, weights: Floats, smoothing: float | Floats, *, rounded: bool = False) -> Law:
         counts = (self.counts @ weights + smoothing).reshape(self._shape[0], -1)
@@ -226,12 +209,12 @@ class CountEstimator(Estimator):
         return JointCategorical(pmf.reshape(self._shape), self._outcomes)
 
 
-class MomentEstimator(Estimator):
+class MomentEstimator:
     """Pulls each class's log variances toward their mean over the classes, and correlations
     toward 0, as 2 × `smoothing` more rows would."""
 
     def __init__(self, members: Sequence[Source], blocks: Blocks) -> None:
-        super().__init__(members)
+        self.names = tuple(member.name for member in members)
         rows = complete_rows(members)
         block = blocks.of_row[rows]
         truths = blocks.truths[block]

@@ -114,7 +114,7 @@ class Units:
         """With the units of these cases joined wherever their `groups` are equal."""
         from scipy.sparse import coo_array, csgraph
 
-        size = self.count + int(groups.max()) + 1
+        size = self.count + int(groups.max(initial=0)) + 1
         links = (np.ones(len(cases)), (self.of_case[cases], self.count + groups))
         _, joined = csgraph.connected_components(coo_array(links, (size, size)), directed=False)
         return replace(self, of_case=pd.factorize(joined[self.of_case])[0], **signs)
@@ -127,8 +127,7 @@ def find_units(table: Rows, cases: Cases, sources: Sequence[str]) -> Units:
     if (block := table.recipe.rows_in_a_unit) is not None:
         return Units(rows.argsort().argsort() // block, block=block, is_stated=True)
     if stated is not None:
-        codes = _codes(table, stated, rows)
-        return _sharing(replace(separate, is_stated=True), stated, codes.index, codes)
+        return _sharing(replace(separate, is_stated=True), stated, _codes(table, stated, rows))
     if not table.is_wide:
         return separate
     report_progress("Looking for cases that belong together")
@@ -142,15 +141,18 @@ def find_units(table: Rows, cases: Cases, sources: Sequence[str]) -> Units:
 
 def _search(table: Rows, rows: Ints, truths: Ints, sources: Sequence[str]) -> Units:
     units, truths = Units(np.arange(len(rows))), pd.factorize(truths)[0]
+    # A clock among the sources would pass for a column that the table was sorted by.
     compared = [name for name in sources if naming_of(name) is not Naming.TIME]
     compared = compared[:: 1 + len(compared) // (MOST_COMPARED_SOURCES + 1)]
     scores: np.ndarray = np.zeros((len(rows), len(compared)), dtype=np.float32, order="F")
     for column, name in zip(scores.T, compared, strict=True):
         column[:] = likeness.normal_scores(_codes(table, name, rows).reindex(range(len(rows))))
-    candidates = dict(_repeating_columns(table, rows))
-    for name, column in list(candidates.items()):
-        if naming_of(name) is Naming.IDENTIFIER and column.nunique() > FEW_VALUES:
-            units = _sharing(units, name, column.index, candidates.pop(name))
+    # A name tells nothing of a source, such as a reaction "time" or a body-mass "index".
+    named = {n for n in table.names if naming_of(n) is not Naming.OTHER and n not in sources}
+    candidates = dict(_repeating_columns(table, rows, named))
+    for name in [name for name in candidates if name in named]:
+        if naming_of(name) is Naming.IDENTIFIER and candidates[name].nunique() > FEW_VALUES:
+            units = _sharing(units, name, candidates.pop(name))
     # Whoever gathers rows into cases has said what follows closely.
     are_single_rows = not table.recipe.has_runs
     firsts = units.firsts
@@ -160,11 +162,11 @@ def _search(table: Rows, rows: Ints, truths: Ints, sources: Sequence[str]) -> Un
     for name in sorted(candidates, key=lambda name: -candidates[name].nunique()):
         column = candidates[name][candidates[name].index.isin(firsts)]
         others = residuals[column.index][:, [each != name for each in compared]]
-        is_suspect = naming_of(name) is not Naming.OTHER or are_dates(column)
+        is_suspect = name in named or are_dates(column)
         if likeness.identifies(column, others, truths[column.index], is_suspect=is_suspect):
-            units = _sharing(units, name, candidates[name].index, candidates[name])
+            units = _sharing(units, name, candidates[name])
             firsts = units.firsts
-    for order in _orders_in_time(table, rows) if are_single_rows else ():
+    for order in _orders_in_time(table, rows, named) if are_single_rows else ():
         units = _in_blocks(units, order, scores, truths)
     return units
 
@@ -194,10 +196,9 @@ def _blocks(truths: Ints, length: int) -> Ints:
     return np.asarray((counts.cumsum() - counts)[stretch] + within)
 
 
-def _sharing(units: Units, name: str, cases: Any, column: pd.Series) -> Units:
-    if column.empty:
-        return units
-    return units.joining(np.asarray(cases), pd.factorize(column)[0], columns=(*units.columns, name))
+def _sharing(units: Units, name: str, column: pd.Series) -> Units:
+    cases, values = column.index.to_numpy(), pd.factorize(column)[0]
+    return units.joining(cases, values, columns=(*units.columns, name))
 
 
 def _cells(table: Rows, name: str, rows: Ints) -> pd.Series:
@@ -214,30 +215,30 @@ def _codes(table: Rows, name: str, rows: Ints) -> pd.Series:
     return cells.cat.codes if isinstance(cells.dtype, pd.CategoricalDtype) else cells
 
 
-def _repeating_columns(table: Rows, rows: Ints) -> Iterator[tuple[str, pd.Series]]:
-    """Words or whole numbers that repeat, and are many or have a telling name."""
+def _repeating_columns(table: Rows, rows: Ints, named: set[str]) -> Iterator[tuple[str, pd.Series]]:
+    """Words or whole numbers that repeat, and are many, or dates, or `named` tellingly."""
     for name in table.names:
-        raw, is_named = table.cells(name), naming_of(name) is not Naming.OTHER
+        raw = table.cells(name)
         numbers = raw.to_numpy(float)[rows] if raw.dtype.kind == "f" else np.zeros(0)
-        if not is_named and (numbers > np.floor(numbers)).any():
-            continue
-        column = _cells(table, name, rows)
-        distinct = column.nunique()
-        if 1 < distinct < len(column) and (is_named or distinct > FEW_VALUES or are_dates(column)):
-            yield name, column
+        if name in named or not (numbers > np.floor(numbers)).any():
+            column = _cells(table, name, rows)
+            distinct = column.nunique()
+            is_telling = name in named or distinct > FEW_VALUES or are_dates(column)
+            if 1 < distinct < len(column) and is_telling:
+                yield name, column
 
 
-def _orders_in_time(table: Rows, rows: Ints) -> Iterator[Ints]:
+def _orders_in_time(table: Rows, rows: Ints, named: set[str]) -> Iterator[Ints]:
     """The table's own order, and that of any column that dates or numbers its rows otherwise."""
     yield np.arange(len(rows))
     for name in table.names:
-        is_named = naming_of(name) is not Naming.OTHER
-        if not is_named and table.cells(name).dtype.kind in "iufb":
-            continue
-        if are_dates(_cells(table, name, rows[:STRETCH_ROWS])):
+        is_text = table.cells(name).dtype.kind not in "iufb"
+        if is_text and are_dates(_cells(table, name, rows[:STRETCH_ROWS])):
             dates = _cells(table, name, rows).astype(str)
             times = pd.to_datetime(dates, errors="coerce", format="mixed", utc=True).dropna()
+        elif name in named:
+            times = _codes(table, name, rows)
         else:
-            times = _codes(table, name, rows if is_named else rows[:0])
+            continue
         if times.nunique() > FEW_VALUES and not times.is_monotonic_increasing:
             yield times.reindex(range(len(rows))).sort_values(kind="stable").index.to_numpy()

@@ -84,6 +84,7 @@ def _with_groups(table, rng):
         lambda table, rng: table[["s0", "s1", "label"]].round(1),
         lambda table, rng: table[["s0", "label"]].assign(twice=2 * table["s0"]),
         lambda table, rng: (table > 0.5).astype(int),
+        lambda table, rng: table.rename(columns={"s0": "time", "s1": "index", "s2": "sample"}),
         _with_groups,
     ],
 )
