@@ -10,9 +10,9 @@ import numpy as np
 from rules import MODELS, WHOLE_GAINS, heading, load, mean_time, plain_pairs, row
 
 import regionlab as rl
-from regionlab.sequential.actions import prices
 from regionlab.sequential.designing import horizon
 from regionlab.sequential.rules import weighted_pairs
+from regionlab.sequential.sampling import prices
 
 
 def leader_only(part, examples, typical):

@@ -34,6 +34,8 @@ def design(
     prior: Any = None,
     rule: Any = None,
     minimize: str | None = None,
+    deadline: int | None = None,
+    cap: Mapping[str, float] | None = None,
     data: Data | None = None,
     label: str | int | None = None,
     labels: Data | None = None,
@@ -67,6 +69,8 @@ def design(
         rule: The name of a sampling rule, or a function of your own.
         minimize: "time", or the name of a budget. The default is time for known laws, and the
             first budget, if there is one, on held-out cases.
+        deadline: The most slots that one run may take. It ends undecided rather than pass them.
+        cap: By budget, the most that one run may spend, such as `{"fees": 20}`. Likewise.
         data: A table of labelled cases. By default it is the one that the model was fitted to.
         label: Its column of classes, if that is not the one that the model records.
         labels: For a long table, the table of items and their classes.
@@ -97,13 +101,14 @@ def design(
         'at most 5% under each truth'
     """
     layout = {"header": header, "sheet": sheet, "separator": separator, "decimal": decimal}
+    bounds = {"deadline": deadline, "cap": cap}
     running = {"trials": trials, "client": client, "cores": cores}
     return design_each(
         model,
         [error],
         [rule],
         trust_laws=trust_laws,
-        choices={"prior": prior, "minimize": minimize, "seed": seed},
+        choices={"prior": prior, "minimize": minimize, "seed": seed, **bounds},
         cases={"data": data, "label": label, "labels": labels, "unit": unit, **layout},
         simulation={"calibrate": calibrate, "under": under, **running},
     ).first
@@ -144,6 +149,8 @@ def compare_errors(
     prior: Any = None,
     rule: Any = None,
     minimize: str | None = None,
+    deadline: int | None = None,
+    cap: Mapping[str, float] | None = None,
     data: Data | None = None,
     label: str | int | None = None,
     labels: Data | None = None,
@@ -160,7 +167,8 @@ def compare_errors(
     Args:
         model: A fitted model or the result of `fit`; or any model, with `data`.
         errors: A list of errors, each as for `design`.
-        prior, rule, minimize, data, label, labels, unit, seed, progress: As for `design`.
+        prior, rule, minimize, deadline, cap: As for `design`.
+        data, label, labels, unit, seed, progress: Likewise.
         header, sheet, separator, decimal: How `data` is laid out, as for `fit`.
 
     Returns:
@@ -178,7 +186,8 @@ def compare_errors(
     layout = checked_layout(header, sheet, separator, decimal)
     table = labelled_table(model, data, label, labels, layout)
     table = table if unit is None else table.with_unit(unit)
-    calibration = Calibration(laws, table, prior=prior, rule=rule, minimize=minimize, seed=seed)
+    choices = {"rule": rule, "minimize": minimize, "deadline": deadline, "cap": cap}
+    calibration = Calibration(laws, table, prior=prior, seed=seed, **choices)
     return calibration.trade_off(errors)
 
 

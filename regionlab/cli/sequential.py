@@ -83,6 +83,13 @@ def parse_prior(text: str | None) -> str | dict[str, float] | None:
     return _parse_shares("--prior", text) if text and "=" in text else text
 
 
+def parse_caps(texts: list[str]) -> dict[str, float]:
+    for text in texts:
+        if "=" not in text:
+            raise InputError(f'--cap: {text!r} needs a budget and an amount, as in "fees=20".')
+    return _parse_shares("--cap", ",".join(texts)) if texts else {}
+
+
 def parse_rules(texts: list[str]) -> list[Any]:
     """Names, which commas may separate, and policies."""
     rules: list[Any] = []

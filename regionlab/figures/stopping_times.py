@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from regionlab.figures import style
 from regionlab.figures.fonts import fit_fonts
 from regionlab.sequential.designing.comparison import RuleComparison
-from regionlab.sequential.reports.design import error_words
+from regionlab.sequential.designing.report import error_words
 
 HEIGHT = 3.3
 MOST_LABELLED_ERRORS = 8

@@ -117,8 +117,8 @@ class Premises:
             return None
         return Caveat(
             "The laws are estimates",
-            "The laws are estimates, fitted to data. This holds for those laws, with independent "
-            "readings, and real cases may do worse.",
+            "The laws are estimates, fitted to data. This holds for fresh, independent "
+            "readings from these laws, and real cases may do worse.",
         )
 
     def _limited_readings(self) -> Caveat | None:

@@ -1,7 +1,7 @@
 """A sequential test, written out in full: what to sample, and when to stop."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,14 +12,17 @@ from regionlab.model.model import A_MODEL, Group, Model
 from regionlab.model.policy import Policy, policy_from_json
 from regionlab.model.values import Floats
 from regionlab.sequential import catalogue
-from regionlab.sequential.actions.best import can_list_actions
-from regionlab.sequential.capped_exponents import CappedExponents
 from regionlab.sequential.catalogue import DEFAULT_RULE, LEADER_RULE, PolicyLike, RuleLike
 from regionlab.sequential.goals import prior_shares
-from regionlab.sequential.own_rule import OwnRule, own_sampler
-from regionlab.sequential.reports.test import procedure_report
-from regionlab.sequential.sampler import Sampler
-from regionlab.sequential.stopping import Stopping, most_gained, stopping_tables
+from regionlab.sequential.limits import Limits, limits_of
+from regionlab.sequential.report import procedure_report
+from regionlab.sequential.sampling.actions import can_list_actions
+from regionlab.sequential.sampling.capped_exponents import CappedExponents
+from regionlab.sequential.sampling.own_rule import OwnRule, own_sampler
+from regionlab.sequential.sampling.pacing import Pace, pace_of
+from regionlab.sequential.sampling.sampler import Sampler
+from regionlab.sequential.simulator.runs import whole_number
+from regionlab.sequential.stopping import Stopping, stopping_rule
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, located, require_type, unknown
 from regionlab.support.files import finite_or_none
@@ -54,8 +57,9 @@ class SequentialTest(Displayed):
 
     With S[m, θ] the log-likelihood ratio of m against θ, the test declares the first m that has
     S[m, θ] ≥ thresholds[m, θ] for every θ. So m is declared under θ with probability at most
-    exp(−thresholds[m, θ]), whatever is sampled. It ends undecided once the readings that the model
-    still allows cannot decide. The built-in rules meet every budget in the mean.
+    exp(−thresholds[m, θ]), whatever is sampled. It ends undecided once the readings that the model,
+    the deadline and the caps still allow cannot decide. The built-in rules meet every budget in
+    the mean.
 
     Args:
         model: The model.
@@ -69,6 +73,8 @@ class SequentialTest(Displayed):
         prior: The probability of each hypothesis. A *score* is a log-likelihood plus its log.
         odds: By hypothesis, the log of the posterior odds that it must reach as well.
         minimize: The budget to spend least of, in place of time.
+        deadline: The most slots that one run may take.
+        cap: By budget, the most that one run may spend.
         weights: By source, a factor for its log-likelihoods. Any but 1 voids the bound above.
         promise: What the test was found to do, as JSON. Its "words" are printed.
         explorations: Exceptions to the leader rule.
@@ -89,6 +95,8 @@ class SequentialTest(Displayed):
     prior: Floats | None
     odds: Floats | None
     minimize: str | None
+    deadline: int | None
+    cap: Mapping[str, float]
     weights: Mapping[str, float]
     promise: Mapping[str, Any] | None
     explorations: tuple[Exploration, ...]
@@ -105,6 +113,8 @@ class SequentialTest(Displayed):
         prior: Any = None,
         odds: Any = None,
         minimize: str | None = None,
+        deadline: int | None = None,
+        cap: Mapping[str, float] | None = None,
         weights: Mapping[str, float] | None = None,
         promise: Mapping[str, Any] | None = None,
         explorations: Sequence[Exploration] = (),
@@ -125,6 +135,8 @@ class SequentialTest(Displayed):
             prior=prior_shares(model, prior),
             odds=None if odds is None else _by_hypothesis(model, odds),
             minimize=_checked_budget(model, minimize, rule),
+            deadline=None if deadline is None else whole_number("deadline", deadline, 1),
+            cap=_checked_caps(model, {} if cap is None else cap),
             weights=_checked_weights(model, weights or {}),
             promise=promise,
             explorations=tuple(explorations),
@@ -167,34 +179,48 @@ class SequentialTest(Displayed):
         names = self.model.source_names(part.members)
         return sum(self.weights.get(name, 1.0) for name in names) / len(names)
 
+    @property
+    def is_limited(self) -> bool:
+        """Whether a run can run out of readings, slots or money, and so end undecided."""
+        return self.model.limits_readings or self.deadline is not None or bool(self.cap)
+
     @cached_property
     def sampler(self) -> Sampler:
         """The rule, ready to run."""
+        return self.sampler_for_any_set if self.cap else self._plain_sampler
+
+    @cached_property
+    def sampler_for_any_set(self) -> Sampler:
+        """The same, for when sources drop out. Fixed policies cannot foresee that, so they fall
+        back on a rule that weighs whatever is up, if the model's actions are few enough."""
+        sampler = self._plain_sampler
+        if not sampler.policies or self.guesses or not (self.cap or can_list_actions(self.model)):
+            return sampler
+        rule = DEFAULT_RULE if catalogue.follows_policies(self.rule) else self.rule
+        fallback = self.replace(rule=rule, policies=None, explorations=())._plain_sampler
+        return replace(sampler, fallback=fallback)
+
+    @cached_property
+    def _plain_sampler(self) -> Sampler:
         if isinstance(self.rule, str):
             built: Sampler = catalogue.rule_module(self.rule).sampler(self)
             return built
         return own_sampler(self, self.rule)
 
     @cached_property
-    def sampler_for_any_set(self) -> Sampler | None:
-        """A greedy rule that weighs whatever is up, for outages that the policies did not foresee.
-        It is None if the model has too many actions to compare."""
-        if not can_list_actions(self.model):
-            return None
-        rule = DEFAULT_RULE if catalogue.follows_policies(self.rule) else self.rule
-        return self.replace(rule=rule, policies=None, explorations=()).sampler
-
-    @cached_property
     def stopping(self) -> Stopping:
         """The stopping rule, ready to run."""
-        return stopping_tables(self)
+        return stopping_rule(self.score_thresholds, self.odds)
 
     @cached_property
-    def stopping_with_limits(self) -> Stopping:
-        """The same for a case whose readings run out, even if the model sets them no limit."""
-        if self.model.limits_readings:
-            return self.stopping
-        return self.stopping._replace(most_gained=most_gained(self))
+    def limits(self) -> Limits:
+        """The bounds on one run, ready to run."""
+        return limits_of(self, self.model.readings)
+
+    @cached_property
+    def pace(self) -> Pace | None:
+        """What keeps the rates whatever is up, if anything is needed."""
+        return pace_of(self)
 
     def to_json(self) -> dict[str, Any]:
         """Everything but the model. Null stands for an infinite threshold or lead."""
@@ -208,6 +234,8 @@ class SequentialTest(Displayed):
             "prior": None if self.prior is None else self.prior.tolist(),
             "odds": None if self.odds is None else _table_to_json(self.odds[None])[0],
             "minimize": self.minimize,
+            "deadline": self.deadline,
+            "cap": dict(self.cap),
             "weights": dict(self.weights),
             "promise": self.promise,
             "explorations": [
@@ -247,6 +275,7 @@ class SequentialTest(Displayed):
             for each in document["explorations"]
         ]
         aim, odds = document.get("aim"), document.get("odds")
+        plain = "prior", "minimize", "deadline", "cap", "weights", "promise"
         return cls(
             model,
             [policy_from_json(model, rows) for rows in document["policies"]] or None,
@@ -256,7 +285,7 @@ class SequentialTest(Displayed):
             odds=None if odds is None else _table_from_json([odds])[0],
             explorations=explorations,
             guesses=bool(document["guesses"]),
-            **{key: document.get(key) for key in ("prior", "minimize", "weights", "promise")},
+            **{key: document.get(key) for key in plain},
         )
 
     @property
@@ -318,6 +347,17 @@ def _checked_budget(model: Model, minimize: str | None, rule: str | OwnRule) -> 
             'Use "weighted-pairs", "ejs" or "mutual-information".'
         )
     return minimize
+
+
+def _checked_caps(model: Model, caps: Any) -> dict[str, float]:
+    require_type("cap", caps, Mapping, 'Give a dict of budget → amount, such as {"fees": 20}.')
+    with located("cap"):
+        for name in caps.keys() - model.budgets.keys():
+            raise unknown("budget", name, model.budgets)
+        return {
+            name: float(values.non_negative(name, amount, dimensions=(0,)))
+            for name, amount in caps.items()
+        }
 
 
 def _checked_weights(model: Model, weights: Any) -> dict[str, float]:

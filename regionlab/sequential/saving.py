@@ -6,17 +6,18 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from regionlab.model.document import is_storable, model_from_json, model_to_json
-from regionlab.sequential.own_rule import OwnRule
 from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.sampling.own_rule import OwnRule
 from regionlab.support.errors import InputError, located
 from regionlab.support.files import PathLike, read_json, write_file
+from regionlab.support.tolerances import ACCURACY
 
-TEST_FORMAT = "regionlab.test/1"
-# A test in progress. Version 1 could hold only the leader rule.
-LIVE_FORMATS = ("regionlab.live-test/1", "regionlab.live-test/2")
+# The last of each is written. The earlier ones had no bounds on a run, and their tests took the
+# members of a limited group for independent.
+TEST_FORMATS = ("regionlab.test/1", "regionlab.test/2")
+LIVE_FORMATS = ("regionlab.live-test/1", "regionlab.live-test/2", "regionlab.live-test/3")
 
 
 def the_test_of(holder: Any) -> SequentialTest:
@@ -37,7 +38,7 @@ def save_test(test: Any, path: PathLike) -> None:
         test: A `SequentialTest`, or a result of `design` or `simulate`.
         path: The file, which is written whole or not at all.
     """
-    write_file(path, json_text(stored_test(the_test_of(test), TEST_FORMAT)))
+    write_file(path, json_text(stored_test(the_test_of(test), TEST_FORMATS[-1])))
 
 
 def load_test(path: PathLike, *, rule: OwnRule | None = None) -> SequentialTest:
@@ -69,9 +70,9 @@ def stored_test(test: SequentialTest, file_format: str) -> dict[str, Any]:
 
 def restored_test(document: Any, rule: OwnRule | None) -> SequentialTest:
     stated = document.get("format") if isinstance(document, Mapping) else None
-    if stated not in (TEST_FORMAT, *LIVE_FORMATS):
+    if stated not in (*TEST_FORMATS, *LIVE_FORMATS):
         raise InputError(
-            f"format: this is {stated!r}, not {TEST_FORMAT!r}. Give a test that `design` or "
+            f"format: this is {stated!r}, not {TEST_FORMATS[-1]!r}. Give a test that `design` or "
             "`LiveTest.save` wrote to a file, or upgrade regionlab."
         )
     with refusing_damage():
@@ -94,10 +95,10 @@ def _keeps_its_proof(test: SequentialTest) -> bool:
         errors[declared, truth] = 0
     proved, promised = errors.sum(axis=0).max(), promise["error"]
     if promise["is_average"]:
-        proved = 1 if test.odds is None else expit(-test.odds.min())
+        proved = 1 if test.odds is None else np.exp(-np.logaddexp(0, test.odds.min()))
     elif promised is None:
         proved, promised = errors.max(), promise["largest_pair_error"]
-    return not test.weights and bool(proved <= promised * (1 + 1e-9))
+    return not test.weights and bool(proved <= promised * (1 + ACCURACY))
 
 
 @contextmanager

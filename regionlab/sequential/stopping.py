@@ -3,24 +3,25 @@
 `scores` holds each hypothesis's log-likelihood plus the log of its prior, up to a shared term.
 """
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from regionlab.model.assumptions import usable_parts
 from regionlab.model.values import Floats
-from regionlab.sequential.compiling import step
-
-if TYPE_CHECKING:
-    from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.limits import Limits, samples_left
+from regionlab.sequential.loops import step
 
 # On a lattice a ratio can equal a threshold or another ratio, and rounding must not decide which.
 TIE = 1e-7
-# In place of a declared hypothesis: the readings ran out, or the run has not ended.
-UNDECIDED, UNFINISHED = -1, -2
+# A run does not wait for a hypothesis that is this many nats behind the leader to come back. A true
+# one falls so far behind a given rival in fewer than one run in 20,000.
+LOST = 10.0
+# A lead that is this many nats past its threshold adds nothing to the odds that floats resolve.
+AMPLE = 40.0
+# In place of a declared hypothesis: nothing that is left to read can decide; the run has not ended;
+# it waits for a group's readings to be weighed; the simulator has cut it off.
+UNDECIDED, UNFINISHED, WAITING, CUT_OFF = -1, -2, -3, -4
 
 
 class Stopping(NamedTuple):
@@ -31,8 +32,6 @@ class Stopping(NamedTuple):
         rungs: How many there are. A single test has one.
         odds: By hypothesis, the log of the posterior odds that it needs as well. May be empty.
         behind: No hypothesis further than this behind the leader can be declared.
-        most_gained: By [declared, rival, source], the most that one reading adds to the lead. It is
-            empty unless some source's readings are limited.
     """
 
     lowest: Floats
@@ -40,31 +39,19 @@ class Stopping(NamedTuple):
     rungs: int
     odds: Floats
     behind: float
-    most_gained: Floats
 
 
-def stopping_tables(test: SequentialTest, rise: Floats | None = None, rungs: int = 1) -> Stopping:
-    """The test's own thresholds are the lowest rung."""
-    lowest = np.ascontiguousarray(test.score_thresholds)
+def stopping_rule(
+    thresholds: Floats, odds: Floats | None, rise: Floats | None = None, rungs: int = 1
+) -> Stopping:
+    """The thresholds, in nats of score, are the lowest rung."""
     return Stopping(
-        lowest=lowest,
-        rise=np.zeros(lowest.shape) if rise is None else np.ascontiguousarray(rise),
+        lowest=np.ascontiguousarray(thresholds),
+        rise=np.zeros(thresholds.shape) if rise is None else np.ascontiguousarray(rise),
         rungs=rungs,
-        odds=np.zeros(0) if test.odds is None else np.array(test.odds),
-        behind=float(2 * TIE - lowest.min()),
-        most_gained=most_gained(test) if test.model.limits_readings else np.zeros((0, 0, 0)),
+        odds=np.zeros(0) if odds is None else np.array(odds),
+        behind=float(2 * TIE - thresholds.min()),
     )
-
-
-def most_gained(test: SequentialTest) -> Floats:
-    """[declared, rival, source]. A joint reading's gain is shared out among its sources."""
-    model = test.model
-    gains = np.zeros((len(model.sources), *test.thresholds.shape))
-    for part in usable_parts(model):
-        share = test.weight_of(part) * part.law.largest_log_ratios() / len(part.members)
-        for source in part.members:
-            np.maximum(gains[source], share, out=gains[source])
-    return np.ascontiguousarray(gains.transpose(1, 2, 0))
 
 
 @step
@@ -110,32 +97,52 @@ def verdict(stopping: Stopping, scores: Floats, leader: int) -> int:
 
 
 @step
-def can_be_declared(stopping: Stopping, scores: Floats, left: Floats, m: int) -> bool:
-    """Whether m would pass if, against each rival, all the readings `left` went its way."""
-    if scores[m] == -np.inf:
-        return False
-    against = 0.0
-    for rival in range(len(scores)):
-        if rival == m or scores[rival] == -np.inf:
-            continue
-        best_lead = scores[m] - scores[rival] + 2 * TIE
-        for source in range(len(left)):
-            if left[source] > 0 and stopping.most_gained[m, rival, source] > 0:
-                best_lead += left[source] * stopping.most_gained[m, rival, source]
-        if best_lead < stopping.lowest[m, rival]:
+def is_hopeless(
+    stopping: Stopping,
+    limits: Limits,
+    scores: Floats,
+    leader: int,
+    used: Floats,
+    left: Floats,
+) -> bool:
+    """Whether a run that has no verdict ends undecided: nothing is `left` to read, or no
+    hypothesis that is not `LOST` would pass even if all of it went its way."""
+    any_left = False
+    for source in range(len(left)):
+        any_left |= left[source] > 0
+    if not any_left or not limits.gives_up_early:
+        return not any_left
+    for offset in range(len(scores)):  # The leader is the likeliest to end the search.
+        m = (leader + offset) % len(scores)
+        if scores[m] > scores[leader] - LOST and _may_pass(stopping, limits, scores, m, used, left):
             return False
-        if len(stopping.odds):
-            against += math.exp(min(stopping.odds[m] - best_lead, 1.0))
-    return against <= 1
+    return True
 
 
 @step
-def is_hopeless(stopping: Stopping, scores: Floats, leader: int, left: Floats) -> bool:
-    """Whether no readings that are left could decide. Giving up then changes no decision."""
-    for offset in range(len(scores)):  # The leader is the likeliest to end the search.
-        if can_be_declared(stopping, scores, left, (leader + offset) % len(scores)):
+def _may_pass(
+    stopping: Stopping, limits: Limits, scores: Floats, m: int, used: Floats, left: Floats
+) -> bool:
+    against, enough = 0.0, AMPLE if len(stopping.odds) else 0.0
+    for rival in range(len(scores)):
+        if rival == m or scores[rival] == -np.inf:
+            continue
+        lead = scores[m] - scores[rival] + TIE
+        for kind in range(len(limits.draws)):
+            gain = limits.gains[m, rival, kind]
+            if gain > 0:
+                whole, partial = samples_left(limits, kind, used, left)
+                if whole > 0:
+                    lead += whole * gain
+                if partial > 0:  # The rest of a sample may first undo what its start has counted.
+                    lead += partial * (gain + limits.gains[rival, m, kind])
+                if lead - stopping.lowest[m, rival] > enough:
+                    break
+        if lead < stopping.lowest[m, rival]:
             return False
-    return True
+        if len(stopping.odds):
+            against += math.exp(min(stopping.odds[m] - lead, 1.0))
+    return against <= 1
 
 
 def leads_of(scores: Floats) -> Floats:

@@ -110,7 +110,7 @@ def test_inseparable_pairs_are_named_and_hold_nothing_up():
     result = rl.simulate(rl.load(model_path("hard/flat")), 300, trials=300)
     assert result.achieved
     assert result["H0|H2"].observed + result["H2|H0"].observed == 300
-    assert "'H0' from 'H2'" in result.notes[0]
+    assert "nothing separates H0 from H2" in result.notes[0]
 
 
 def test_a_bound_no_better_than_a_guess_is_not_achieved():

@@ -184,7 +184,7 @@ def test_the_stored_sample_opens():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": "regionlab.live-test/3"}, "upgrade regionlab"),
+        ({"format": "regionlab.live-test/99"}, "upgrade regionlab"),
         ({"log_likelihoods": [0]}, "one for each hypothesis"),
         ({"random": {}}, "damaged"),
         ({"test": None}, "damaged"),

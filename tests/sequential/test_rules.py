@@ -7,7 +7,7 @@ from scipy.special import rel_entr, softmax
 
 import regionlab as rl
 from regionlab.model.coordinates import expand
-from regionlab.sequential.sampler import Situation, Worth
+from regionlab.sequential.sampling.sampler import Situation
 from tests.reference import model_path
 from tests.sequential.cases import fault, small
 
@@ -16,7 +16,9 @@ EACH_PAIR = {"*|*": 1e-3}
 
 def state_of(model, scores):
     everything = np.ones(len(model.sources), dtype=bool)
-    return Situation(scores, int(scores.argmax()), everything, 0.0 * everything, 0, True)
+    used, left, chosen = 0.0 * everything, np.inf * everything, 0 * everything
+    leader = int(scores.argmax())
+    return Situation(scores, leader, 0, used, left, False, everything, 0, True, used[:0], chosen)
 
 
 def mutual_information(pmf, p):
@@ -41,7 +43,8 @@ def test_worths_are_in_proportion_to_the_formula(formula):
     test = rl.SequentialTest(model, None, 5, rule=formula.__name__.replace("_", "-"), aim=0)
     assess = test.sampler.assess
     for scores in 1.5 * random.standard_normal((10, 7)):
-        found = assess.function(assess.tables, assess.scratch, state_of(model, scores)).by_part
+        found = np.zeros(len(pmfs))
+        assess.function(assess.tables, assess.scratch, found, state_of(model, scores))
         expected = np.array([formula(pmf, softmax(scores)) for pmf in pmfs])
         assert found / found.max() == pytest.approx(expected / expected.max())
 
@@ -60,10 +63,10 @@ def test_a_slots_mix_solves_the_linear_program(name):
     limits = [*np.ones(program.costs.shape[1]), *coordinates.availability.probabilities]
     random, state = np.random.default_rng(1), state_of(model, np.zeros(len(model.hypotheses)))
     for worth in random.exponential(size=(15, len(numbers))):
-        sampler.plan.function(program, basis, Worth(worth, False), state, random)
+        sampler.plan.function(program, basis, worth.copy(), state, random, 0)
         rates = (basis.shares * basis.is_column) @ basis.rates[:-1]
-        best = -linprog(-holds @ basis.worth, rows, limits).fun
-        assert rates @ basis.worth == pytest.approx(best, rel=5e-3)
+        best = -linprog(-holds @ worth, rows, limits).fun
+        assert rates @ worth == pytest.approx(best, rel=5e-3)
         usage = sum(
             r * np.isin(range(len(model.sources)), p) for p, r in zip(numbers, rates, strict=True)
         )

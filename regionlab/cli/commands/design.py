@@ -26,6 +26,17 @@ def command(
         str | None,
         typer.Option(metavar="time|BUDGET", help="Spend least of this budget, and not of time."),
     ] = None,
+    deadline: Annotated[
+        float | None,
+        typer.Option(metavar="SLOTS", help="End a run undecided rather than take more slots."),
+    ] = None,
+    cap: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="BUDGET=AMOUNT",
+            help="End a run undecided rather than spend more of this budget. Repeatable.",
+        ),
+    ] = None,
     calibrate: Annotated[
         bool,
         typer.Option(
@@ -78,6 +89,8 @@ def command(
     if test_path is not None and (len(errors) > 1 or len(rules) > 1):
         raise InputError(f"{test_path}: a file holds one test. Give one error and one rule.")
     layout = {"header": header, "sheet": sheet, "separator": separator, "decimal": decimal}
+    choices = {"prior": sequential.parse_prior(prior), "minimize": minimize, "seed": seed}
+    bounds = {"deadline": deadline, "cap": sequential.parse_caps(cap or [])}
     other_laws = None if under is None else load(under)
     with (
         sequential.refusing_the_unreachable(as_json),
@@ -90,7 +103,7 @@ def command(
             errors,
             rules or ["default"],
             trust_laws=trust_laws,
-            choices={"prior": sequential.parse_prior(prior), "minimize": minimize, "seed": seed},
+            choices=choices | bounds,
             cases={"data": data, "label": label, "labels": labels, "unit": unit, **layout},
             simulation={"calibrate": calibrate, "under": other_laws, **running},
         )

@@ -111,7 +111,7 @@ def _show_design(
     model: "Model", texts: list[str], running: dict[str, Any], full: bool, as_json: bool
 ) -> bool:
     from regionlab.sequential.designing.design import design
-    from regionlab.sequential.reports.design import design_report
+    from regionlab.sequential.designing.report import design_report
 
     error, *others = sequential.parse_errors(model, texts)
     if others:
@@ -126,8 +126,7 @@ def _show_design(
 
 
 def _show_table(model: "Model", horizon: float, aim: dict[str, Any], as_json: bool) -> bool:
-    from regionlab.sequential.designing.paper import PaperTest
-    from regionlab.sequential.reports.paper import paper_report
+    from regionlab.sequential.designing.paper import PaperTest, paper_report
 
     paper = PaperTest(model, **aim)
     if as_json:
@@ -145,9 +144,8 @@ def _show_simulation(
     full: bool,
     as_json: bool,
 ) -> bool:
-    from regionlab.sequential.designing.paper import PaperTest
-    from regionlab.sequential.reports.paper import paper_report
-    from regionlab.sequential.reports.simulation import simulation_report
+    from regionlab.sequential.designing.paper import PaperTest, paper_report
+    from regionlab.sequential.simulator.report import simulation_report
     from regionlab.sequential.simulator.simulation import simulate
 
     with working("Building the test"):
@@ -171,8 +169,8 @@ def _show_convergence(
     as_json: bool,
 ) -> bool:
     from regionlab.figures.saving import save_figure
-    from regionlab.sequential.reports.simulation import convergence_report
     from regionlab.sequential.simulator.convergence import convergence
+    from regionlab.sequential.simulator.report import convergence_report
 
     with working("Building the test"):
         result = convergence(model, horizons, **running)

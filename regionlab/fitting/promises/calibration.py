@@ -62,7 +62,15 @@ class Calibration:
     """
 
     def __init__(
-        self, model: Model, table: Rows, *, prior: Any, rule: Any, minimize: str | None, seed: Any
+        self,
+        model: Model,
+        table: Rows,
+        *,
+        prior: Any,
+        rule: Any,
+        minimize: str | None,
+        seed: Any,
+        **bounds: Any,
     ) -> None:
         if table.labels is None:
             raise InputError(
@@ -99,6 +107,7 @@ class Calibration:
             aim=0,
             prior=counts / counts.sum() if is_from_data else prior_shares(model, prior),
             minimize=minimize,
+            **bounds,
         )
         self._cases = HeldOutCases(
             endless, cases, units, encoded.readings, table.recipe.has_runs, whole_seed(seed)

@@ -14,7 +14,7 @@ from scipy.special import ndtri
 from regionlab.model.values import Floats
 from regionlab.sequential.goals import ErrorGoal
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.simulator.batches import CALIBRATION, VALIDATION
+from regionlab.sequential.simulator.batches import CALIBRATION, VALIDATION, measure, trials_for
 from regionlab.sequential.simulator.estimates import (
     TruthRuns,
     average_weights,
@@ -23,7 +23,6 @@ from regionlab.sequential.simulator.estimates import (
     log_sum,
     pair_weights,
 )
-from regionlab.sequential.simulator.measuring import measure, trials_for
 from regionlab.sequential.simulator.runs import Runner
 
 # That every target is met at once.
@@ -48,7 +47,7 @@ class _Slack:
 
 
 def calibrated(
-    proved: SequentialTest, goal: ErrorGoal, slots: float, cap: int, runner: Runner
+    proved: SequentialTest, goal: ErrorGoal, slots: float, cutoff: int, runner: Runner
 ) -> tuple[SequentialTest, tuple[TruthRuns, ...]]:
     """The test, and the runs that confirmed it. If no check passes, it is the proved one."""
     trials = trials_for(proved, slots, runner, EFFORT)
@@ -58,7 +57,7 @@ def calibrated(
     for attempt in range(-SEARCH_ROUNDS, MOST_CHECKS):
         test = _lowered(proved, goal, lowered, lowered_odds)
         phase = CALIBRATION if attempt < 0 else VALIDATION + attempt
-        truths = measure(test, slots, cap, runner, trials=trials, phase=phase)
+        truths = measure(test, slots, cutoff, runner, trials=trials, phase=phase)
         slack = _slack(test, goal, truths, tail, CUSHION if attempt < 0 else 0)
         pairs, odds = np.nan_to_num(slack.pairs, posinf=0), np.nan_to_num(slack.odds, posinf=0)
         if attempt >= 0:
@@ -72,7 +71,7 @@ def calibrated(
             odds = np.nan_to_num(slack.odds, nan=-np.inf) - extra if failed_odds else 0
         lowered = np.clip(lowered + pairs, 0, np.maximum(goal.thresholds(), 0))
         lowered_odds = float(np.clip(lowered_odds + odds, 0, max(goal.odds() or 0, 0)))
-    return proved, measure(proved, slots, cap, runner, phase=VALIDATION + MOST_CHECKS)
+    return proved, measure(proved, slots, cutoff, runner, phase=VALIDATION + MOST_CHECKS)
 
 
 def _lowered(test: SequentialTest, goal: ErrorGoal, pairs: Floats, odds: float) -> SequentialTest:

@@ -15,8 +15,8 @@ from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.sequential.catalogue import DEFAULT_RULE, RuleLike, resolve_rule
 from regionlab.sequential.designing.design import Design, design
+from regionlab.sequential.designing.report import comparison_report
 from regionlab.sequential.goals import ErrorGoal, Errors, error_goal
-from regionlab.sequential.reports.design import comparison_report
 from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError
@@ -41,8 +41,8 @@ class RuleComparison(Displayed):
     @cached_property
     def lower_bounds(self) -> tuple[float, ...] | None:
         """By error, the least mean time of any test that always decides, in slots. It is None if
-        the model limits its readings, since a test may then end undecided."""
-        if self.model.limits_readings:
+        readings, slots or spending are limited, since a test may then end undecided."""
+        if self.first.test.is_limited:
             return None
         return tuple(
             _least_mean(self.model, each.goal) for each in next(iter(self.designs.values()))

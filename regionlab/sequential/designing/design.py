@@ -1,6 +1,7 @@
 """The engineer's question: a quick or cheap test that meets given error probabilities."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,21 +11,22 @@ import numpy as np
 from regionlab.model.assumptions import axis_kinds
 from regionlab.model.model import A_MODEL, Model
 from regionlab.model.values import Floats
-from regionlab.sequential.capped_exponents import CappedExponents
-from regionlab.sequential.catalogue import RuleLike, follows_policies, resolve_rule
+from regionlab.sequential.catalogue import RuleLike, follows_policies
 from regionlab.sequential.designing.calibration import CONFIDENCE, calibrated
+from regionlab.sequential.designing.report import design_report, promise_of
 from regionlab.sequential.designing.targets import UnreachableError
 from regionlab.sequential.goals import ErrorGoal, Errors, error_goal
+from regionlab.sequential.limits import case_draws, largest_leads
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.reports.design import design_report, promise_of
+from regionlab.sequential.sampling.capped_exponents import CappedExponents, own_exponents
 from regionlab.sequential.saving import save_test
-from regionlab.sequential.simulator.batches import Simulator
+from regionlab.sequential.simulator.batches import CALIBRATION, Simulator, measure, trials_for
 from regionlab.sequential.simulator.draws import require_same_shape
-from regionlab.sequential.simulator.estimates import counted_interval
-from regionlab.sequential.simulator.measuring import measure, trials_for
+from regionlab.sequential.simulator.estimates import TruthRuns, counted_interval
 from regionlab.sequential.simulator.result import Simulation
-from regionlab.sequential.simulator.runs import Runner, slot_cap
-from regionlab.sequential.stopping import can_be_declared
+from regionlab.sequential.simulator.runs import Runner, cutoff_for
+from regionlab.sequential.simulator.words import duration
+from regionlab.sequential.stopping import TIE
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, require_type
 from regionlab.support.files import PathLike, finite_or_none
@@ -36,8 +38,9 @@ from regionlab.support.spelling import option
 EXTRA_SLOTS = 10
 # Small thresholds are soon reached by chance, but a run may then wait for one rare reading.
 PATIENCE = 10
-# The cheapest test may take a thousand times as long as the quickest, on a source that is free.
-CHEAP_PATIENCE = 10
+# A test may take a thousand times as long as the quickest, if it prefers a source that is free or
+# has run out of the good ones.
+MORE_PATIENCE = 10
 # Under other laws, a count misses its goal if it would be this unlikely had the goal been met.
 DOUBT = 1e-3
 
@@ -115,7 +118,7 @@ class Design(Displayed):
         }
 
     def __repr__(self) -> str:
-        return f"<Design that takes {self.simulation.average_time.mean:.4g} slots on average>"
+        return f"<Design that takes {duration(self.simulation.average_time)} on average>"
 
     def _report(self, full: bool = False) -> Report:
         return design_report(self, full=full)
@@ -129,6 +132,8 @@ def design(
     prior: Any = None,
     rule: RuleLike | None = None,
     minimize: str | None = None,
+    deadline: int | None = None,
+    cap: Mapping[str, float] | None = None,
     calibrate: bool = False,
     under: Model | None = None,
     trust_laws: bool = False,
@@ -141,7 +146,7 @@ def design(
     """The test of `design_test`, with its time, cost and errors simulated.
 
     Args:
-        model, error, prior, rule, minimize, trust_laws: As for `design_test`.
+        model, error, prior, rule, minimize, deadline, cap, trust_laws: As for `design_test`.
         calibrate: Lower the thresholds until the measured errors just meet the targets, at 95%
             confidence. By default the thresholds prove the errors.
         under: A model with other laws, under which the test is simulated as well.
@@ -159,16 +164,19 @@ def design(
     if under is not None:
         require_same_shape(model, under)
     report_progress("Finding the policies")
-    test = _proved_test(model, goal, rule, minimize)
-    slots, cap = time_and_cap(test, runner)
+    test = _proved_test(model, goal, rule, minimize, deadline, cap)
+    slots, cutoff = time_and_cutoff(test, runner)
     if calibrate:
-        test, truths = calibrated(test, goal, slots, cap, runner)
+        test, truths = calibrated(test, goal, slots, cutoff, runner)
         test = test.replace(promise=promise_of(goal, CONFIDENCE))
     else:
-        truths = measure(test, slots, cap, runner)
+        truths = measure(test, slots, cutoff, runner)
+    if _never_declared(truths):  # More runs must agree, however few were asked for.
+        patient = Runner(seed=runner.seed, client=client, cores=cores)
+        _require_decisions(test, measure(test, slots, cutoff, patient, phase=CALIBRATION))
     misspecified = None
     if under is not None:
-        others = measure(test, *time_and_cap(test, runner, under), runner, under=under)
+        others = measure(test, *time_and_cutoff(test, runner, under), runner, under=under)
         misspecified = Simulation.of_test(test, others, runner.seed, under=under)
     return Design(
         goal=goal,
@@ -186,6 +194,8 @@ def design_test(
     prior: Any = None,
     rule: RuleLike | None = None,
     minimize: str | None = None,
+    deadline: int | None = None,
+    cap: Mapping[str, float] | None = None,
     trust_laws: bool = False,
 ) -> SequentialTest:
     """A test that is proved to err at most this often, and keeps the budgets. Nothing is simulated.
@@ -201,10 +211,13 @@ def design_test(
             "mutual-information" or "open-loop"; a function of `Evidence`; or one policy to follow
             throughout, such as `{"a": 0.5, "b": 0.5}`.
         minimize: "time" (the default), or the name of the budget to spend least of.
+        deadline: The most slots that one run may take. It ends undecided rather than pass them.
+        cap: By budget, the most that one run may spend, such as `{"fees": 20}`. Likewise.
         trust_laws: Accept a model that was fitted to data, and take its laws for known.
 
     Raises:
-        UnreachableError: If nothing separates a pair, or the readings allowed are too few.
+        UnreachableError: If nothing separates a pair, or the readings, slots or money allowed are
+            too few.
 
     Examples:
         >>> import regionlab as rl
@@ -212,20 +225,20 @@ def design_test(
         [0.0, 6.91, 6.91]
     """
     _require_known_laws(model, trust_laws)
-    return _proved_test(model, error_goal(model, error, prior), rule, minimize)
+    return _proved_test(model, error_goal(model, error, prior), rule, minimize, deadline, cap)
 
 
-def time_and_cap(
+def time_and_cutoff(
     test: SequentialTest, runner: Runner, under: Model | None = None
 ) -> tuple[float, int]:
     """About how many slots a run takes, by a few trial runs, and where to cut one off."""
     times = _asymptotic_times(test)
     expected = float(times[np.isfinite(times)].max(initial=0)) + EXTRA_SLOTS
-    trials_for(test, expected, runner)  # Refuses at once what would take too long.
-    cap = slot_cap(expected) * (PATIENCE if test.sampler.is_compiled else 1)
-    if test.minimize is not None:
-        cap *= CHEAP_PATIENCE
-    return Simulator(test, runner, cap, under=under).typical_slots(), cap
+    trials_for(test, min(expected, test.deadline or expected), runner)  # Refuses too much work.
+    cutoff = cutoff_for(expected) * (PATIENCE if test.sampler.is_compiled else 1)
+    if test.minimize is not None or (test.is_limited and test.sampler.is_compiled):
+        cutoff *= MORE_PATIENCE
+    return Simulator(test, runner, cutoff, under=under).typical_slots(), cutoff
 
 
 def _asymptotic_times(test: SequentialTest) -> Floats:
@@ -245,27 +258,50 @@ def _require_known_laws(model: Model, trust_laws: bool) -> None:
 
 
 def _proved_test(
-    model: Model, goal: ErrorGoal, rule: RuleLike | None, minimize: str | None
+    model: Model,
+    goal: ErrorGoal,
+    rule: RuleLike | None,
+    minimize: str | None,
+    deadline: int | None,
+    cap: Mapping[str, float] | None,
 ) -> SequentialTest:
     model.require_readings()
-    follows = follows_policies(resolve_rule(model, rule)[0])
-    thresholds, odds = goal.thresholds(), goal.odds()
-    _require_separated(model, (thresholds > 0) | goal.bounds_average & goal.counted)
-    promise = promise_of(goal, None)
+    thresholds = goal.thresholds()
+    wanted = (thresholds > 0) | goal.bounds_average & goal.counted
+    _require_separated(model, wanted)
     test = SequentialTest(
-        model, None, thresholds, rule=rule, prior=goal.prior, odds=odds, minimize=minimize,
-        promise=promise,
+        model, None, thresholds, rule=rule, prior=goal.prior, odds=goal.odds(), minimize=minimize,
+        deadline=deadline, cap=cap, promise=promise_of(goal, None),
     )  # fmt: skip
-    if model.limits_readings:
+    if test.is_limited:
         _require_enough_readings(test)
-    if follows or not (test.aim > 0).any():
-        return test
-    # A greedy rule tends to these policies as the errors vanish, and may choose among them.
-    return test.replace(policies=CappedExponents(model, test.aim).ray_policies())
+    if follows_policies(test.rule):
+        _require_useful_policies(test, wanted)
+    elif (test.aim > 0).any():
+        # A greedy rule tends to these policies as the errors vanish, and may choose among them.
+        test = test.replace(policies=CappedExponents(model, test.aim).ray_policies())
+        if minimize is None and deadline is None and cap and isinstance(test.rule, str):
+            test = test.replace(minimize=_cap_too_low_for_haste(test))
+    return test
+
+
+def _cap_too_low_for_haste(test: SequentialTest) -> str | None:
+    """A budget whose cap the quickest test would usually reach, with no free source to go on with.
+    The cheapest test then decides more cases."""
+    model, times = test.model, _asymptotic_times(test)
+    spending = np.array([policy.spending() for policy in test.policies])
+    needed = (spending * np.where(times < np.inf, times, 0)[:, None]).max(axis=0)
+    for name, most, costs in zip(model.budgets, needed, model.costs, strict=True):
+        if most > test.cap.get(name, np.inf) and costs.all():
+            return name
+    return None
 
 
 def _require_separated(model: Model, wanted: Any) -> None:
-    for m, theta in np.argwhere(wanted & ~axis_kinds(model)[0]):
+    separated = axis_kinds(model)[0]
+    for group, _ in case_draws(model, model.readings):  # Its members count together over slots.
+        separated |= group.law.divergences > 0
+    for m, theta in np.argwhere(wanted & ~separated):
         one, other = model.hypotheses[m], model.hypotheses[theta]
         raise UnreachableError(
             f"nothing that can be sampled separates {one!r} from {other!r}. Add a source or a "
@@ -273,25 +309,60 @@ def _require_separated(model: Model, wanted: Any) -> None:
         )
 
 
-def _require_enough_readings(test: SequentialTest) -> None:
-    model, stopping = test.model, test.stopping
-    for m, name in enumerate(model.hypotheses):
-        if can_be_declared(stopping, test.first_scores, model.readings, m):
-            continue
-        gains = stopping.most_gained[m]
-        most = np.multiply(gains, model.readings, out=np.zeros(gains.shape), where=gains > 0).sum(1)
-        shortfalls = np.where(np.arange(len(most)) == m, -np.inf, test.thresholds[m] - most)
-        rival = int(shortfalls.argmax())
-        needed, remedy = "and the other rivals add to the doubt", "Ask for a larger error"
-        if shortfalls[rival] > 0:
-            needed = f"where {test.thresholds[m, rival]:.3g} are needed"
-            if test.odds is None:
-                remedy = f"Allow that error more than {math.exp(-most[rival]):.2g}"
+def _require_useful_policies(test: SequentialTest, wanted: Any) -> None:
+    names = test.model.hypotheses
+    for m, theta in np.argwhere(wanted & (own_exponents(test.policies) == 0)):
         raise UnreachableError(
-            f"{name!r} could never be declared. All the readings that the model allows put it at "
-            f"most {most[rival]:.3g} nats ahead of {model.hypotheses[rival]!r}, {needed}. "
-            f"{remedy}, or add sources."
+            f"the policy reads nothing that separates {names[m]!r} from {names[theta]!r}, so runs "
+            "would never end. Give a share to a source that does, or use the default rule."
         )
+
+
+def _require_enough_readings(test: SequentialTest) -> None:
+    names, most = test.model.hypotheses, largest_leads(test)
+    shortfalls = np.where(np.eye(len(names), dtype=bool), -np.inf, test.thresholds - most)
+    for m, rival in enumerate(shortfalls.argmax(axis=1).tolist()):
+        needed, remedy = "and the other rivals add to the doubt", "Ask for a larger error"
+        if shortfalls[m, rival] > TIE:
+            needed = f"where {test.thresholds[m, rival]:.3g} are needed"
+            if test.odds is None and most[m, rival] > 0:
+                remedy = f"Allow that error more than {math.exp(-most[m, rival]):.2g}"
+        elif test.odds is None or _best_odds(test, most[m], m) + TIE >= test.odds[m]:
+            continue
+        allowing, other_remedy = _limits_in_words(test)
+        raise UnreachableError(
+            f"{names[m]!r} could never be declared. All the readings that {allowing} put it at "
+            f"most {most[m, rival]:.3g} nats ahead of {names[rival]!r}, {needed}. "
+            f"{remedy}, or {other_remedy}."
+        )
+
+
+def _best_odds(test: SequentialTest, leads: Floats, m: int) -> float:
+    scores = test.first_scores
+    return -float(np.logaddexp.reduce(np.delete(scores - scores[m] - leads, m)))
+
+
+def _never_declared(truths: tuple[TruthRuns, ...]) -> list[TruthRuns]:
+    """The runs under each truth that was never declared, and mostly left undecided."""
+    return [r for m, r in enumerate(truths) if not r.declared[m] and 2 * r.undecided > r.trials]
+
+
+def _require_decisions(test: SequentialTest, truths: tuple[TruthRuns, ...]) -> None:
+    """The readings may be enough against each rival, but not against all at once."""
+    for runs in _never_declared(truths):
+        allowing, remedy = _limits_in_words(test)
+        raise UnreachableError(
+            f"with the readings that {allowing}, {runs.truth!r} was declared in none of "
+            f"{runs.trials:,} runs in which it was true. Ask for a larger error, or {remedy}."
+        )
+
+
+def _limits_in_words(test: SequentialTest) -> tuple[str, str]:
+    """What limits the readings, and how to get more."""
+    bounds = [name for name in ("deadline", "cap") if getattr(test, name)]
+    if not bounds:
+        return "the model allows", "add sources"
+    return f"fit within the {' and the '.join(bounds)}", f"raise {' or '.join(map(option, bounds))}"
 
 
 def _missed_errors(goal: ErrorGoal, simulation: Simulation) -> list[str]:

@@ -8,15 +8,14 @@ from scipy.special import stdtrit
 from regionlab.model.assumptions import axis_kinds
 from regionlab.model.model import Model
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.sequential.capped_exponents import RULED_OUT, CappedExponents, own_exponents
 from regionlab.sequential.catalogue import LEADER_RULE, RuleLike, follows_policies, resolve_rule
 from regionlab.sequential.designing.targets import Aim
 from regionlab.sequential.procedure import Exploration, SequentialTest
+from regionlab.sequential.sampling.capped_exponents import RULED_OUT, CappedExponents, own_exponents
 from regionlab.sequential.simulator import kernel
-from regionlab.sequential.simulator.batches import CALIBRATION, Simulator
-from regionlab.sequential.simulator.measuring import trials_for
-from regionlab.sequential.simulator.runs import Runner, slot_cap
-from regionlab.sequential.stopping import stopping_tables
+from regionlab.sequential.simulator.batches import CALIBRATION, Batch, Simulator, trials_for
+from regionlab.sequential.simulator.runs import Runner, cutoff_for
+from regionlab.sequential.stopping import stopping_rule
 
 RUNGS = 4097
 LEAST_CALIBRATION_TRIALS = 50
@@ -41,12 +40,12 @@ def practical_test(aim: Aim, horizon: float, rule: RuleLike, runner: Runner) -> 
     rise = np.where(np.isinf(test.thresholds), 0, test.thresholds) / (RUNGS - 1)
     # Sampling goes by the test's aim and not by its thresholds, so one set of runs times a whole
     # ladder of them.
-    stopping = stopping_tables(test.replace(thresholds=lowest), rise, RUNGS)
-    simulator = Simulator(test, runner, slot_cap(horizon), stopping=stopping)
+    stopping = stopping_rule(lowest, None, rise, RUNGS)
+    simulator = Simulator(test, runner, cutoff_for(horizon), stopping=stopping)
     margin = -stdtrit(trials - 1, RISK / len(lowest)) * math.sqrt(1 / trials + 1 / fresh)
     highest = np.array(
         [
-            _highest_rungs(np.sum([b.ladder for b in batches], axis=0), trials, margin, horizon)
+            _highest_rungs(batches, trials, margin, horizon)
             for batches in simulator.batches(trials, horizon, CALIBRATION)
         ]
     )
@@ -126,11 +125,11 @@ def _wanted_leads(model: Model, aim: Aim, horizon: float) -> Floats:
     return wanted
 
 
-def _highest_rungs(ladder: Floats, trials: int, margin: float, horizon: float) -> Ints:
+def _highest_rungs(batches: list[Batch], trials: int, margin: float, horizon: float) -> Ints:
     """For each clock, the last rung up to which all are safely in time, or −1."""
-    sums = ladder.cumsum(axis=2)[:, :, :-1] / trials
+    sums = np.sum([batch.ladder for batch in batches], axis=0).cumsum(axis=2)[:, :, :-1] / trials
     mean = sums[:, kernel.TIME]
     # Runs that all took equally long do not show that none takes longer.
     spread = np.sqrt(np.maximum(sums[:, kernel.SQUARED_TIME] - mean**2, 0) + 1 / trials)
-    in_time = (mean + margin * spread <= horizon) & (sums[:, kernel.CAPPED] == 0)
-    return in_time.cumprod(axis=1).sum(axis=1) - 1
+    in_time = (mean + margin * spread <= horizon).cumprod(axis=1).sum(axis=1)
+    return np.min([in_time, *(batch.rungs for batch in batches)], axis=0) - 1

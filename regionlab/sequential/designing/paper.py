@@ -5,25 +5,27 @@ Tables are by [declared, truth], which is the paper's order for A and S.
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.optimize import brentq
+from rich.console import RenderableType
+from rich.text import Text
 
 from regionlab.model.assumptions import check_assumptions, usable_parts
 from regionlab.model.coordinates import Coordinates, expand
 from regionlab.model.model import A_MODEL, Model
 from regionlab.model.policy import Policy, frequency_policy, mixture
 from regionlab.model.values import Floats
-from regionlab.sequential.capped_exponents import own_exponents
 from regionlab.sequential.designing.targets import Target, aim_at
 from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.sampling.capped_exponents import own_exponents
 from regionlab.sequential.simulator.runs import checked_horizon
 from regionlab.support.errors import InputError, require_type
 from regionlab.support.files import finite_or_none
+from regionlab.support.text import number, table
 
 # The search for the first horizon with no guessing ends here.
 LAST_HORIZON = 10**200
@@ -199,6 +201,42 @@ class PaperTest:
         }
 
 
+def paper_report(paper: PaperTest, horizon: float) -> Iterator[RenderableType]:
+    names, entries = paper.model.hypotheses, paper.table(horizon)
+    yield Text(f"The paper's test at T = {number(horizon)} (Table I)", "bold")
+    rows: list[list[str | float]] = [["L", paper.L], ["1/h", paper.exploration_rate]]
+    if entries is not None:
+        rows += [["ε(T)", entries.epsilon]]
+        rows += [[name, getattr(entries, name)] for name in ("l", "I", "b", "B", "q")]
+        rows += [["K", "undefined" if entries.K is None else entries.K]]
+    yield table(["quantity", "value"], rows)
+    columns = {"e*": paper.e_star, "Ã": paper.A_tilde}
+    if entries is not None:
+        by_row = np.ones(entries.A.shape)
+        columns |= {"A": entries.A, "A max": entries.A_max[:, None] * by_row}
+        if entries.offsets is not None and entries.thresholds is not None:
+            columns |= {"ε_θ": entries.offsets[:, None] * by_row, "threshold": entries.thresholds}
+    yield ""
+    yield table(
+        ["error", *columns],
+        [
+            [f"{names[m]}|{names[t]}", *(float(column[m, t]) for column in columns.values())]
+            for m, t in np.argwhere(paper.A_tilde > 0)
+        ],
+    )
+    first = paper.first_horizon
+    start = "at every T up to 1e200"
+    if first is not None:
+        start = f"below T = {first:,}" if first < 10**14 else f"below T = {first:.6g}"
+    yield ""
+    if paper.thresholds(horizon) is None:
+        yield f"It guesses at random {start}, and so it does here."
+    else:
+        share = paper.guaranteed_share(horizon)
+        yield f"It guesses at random {start}. Here it guarantees {share:.1%} of the target."
+    yield ""
+
+
 def _require_assumptions(model: Model) -> None:
     assumptions = check_assumptions(model)
     if assumptions.unbounded_ratios:
@@ -256,5 +294,7 @@ def _largest_ratio(model: Model, selections: Sequence[tuple[int, ...]]) -> float
 
 def _cubic_root(value: float) -> float:
     """The l > 0 with l(1 + l)² = value."""
+    from scipy.optimize import brentq  # Slow to import.
+
     highest = 2 * min(value, value ** (1 / 3))
     return float(brentq(lambda x: x * (1 + x) ** 2 - value, 0, highest, xtol=1e-300, rtol=1e-15))

@@ -15,8 +15,8 @@ from regionlab.model.model import Model
 from regionlab.model.policy import Policy, policy_from_json
 from regionlab.model.values import Floats
 from regionlab.programs.units import per_nat
-from regionlab.sequential.capped_exponents import own_exponents
 from regionlab.sequential.catalogue import PolicyLike, feasible_policies
+from regionlab.sequential.sampling.capped_exponents import own_exponents
 from regionlab.support.errors import InputError, RegionlabError, located
 from regionlab.support.files import PathLike, read_json
 from regionlab.support.spelling import option

@@ -12,9 +12,9 @@ import numpy as np
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
-from regionlab.sequential.capped_exponents import CappedExponents
 from regionlab.sequential.rules import leader
-from regionlab.sequential.sampler import Sampler
+from regionlab.sequential.sampling.capped_exponents import CappedExponents
+from regionlab.sequential.sampling.sampler import Sampler
 
 if TYPE_CHECKING:
     from regionlab.sequential.procedure import SequentialTest

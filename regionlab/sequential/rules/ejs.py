@@ -14,10 +14,10 @@ import numpy as np
 
 from regionlab.model.model import Group
 from regionlab.model.values import Floats
-from regionlab.sequential.actions.greedy import greedy_sampler
-from regionlab.sequential.compiling import step
-from regionlab.sequential.likeness import Outcomes, outcome_tables, rival_masses, sum_by_kind
-from regionlab.sequential.sampler import Sampler, Situation, Stage, Worth
+from regionlab.sequential.loops import step
+from regionlab.sequential.sampling.greedy import greedy_sampler
+from regionlab.sequential.sampling.kinds import Outcomes, outcome_tables, rival_masses, sum_by_kind
+from regionlab.sequential.sampling.sampler import Sampler, Situation, Stage
 
 if TYPE_CHECKING:
     from regionlab.sequential.procedure import SequentialTest
@@ -38,13 +38,12 @@ def sampler(test: SequentialTest) -> Sampler:
 def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float]:
     count = len(test.model.hypotheses)
     outcomes = outcome_tables(parts, count)
-    scratch = np.zeros(len(parts)), np.zeros(count), np.zeros(count)
-    return Stage(assess, outcomes, scratch), 8.0 * count * (1 + outcomes.sizes.sum())
+    return Stage(assess, outcomes, np.zeros((2, count))), 8.0 * count * (1 + outcomes.sizes.sum())
 
 
 @step
-def assess(outcomes: Outcomes, scratch: tuple[Floats, Floats, Floats], state: Situation) -> Worth:
-    worth, masses, kind_masses = scratch
+def assess(outcomes: Outcomes, scratch: Floats, worth: Floats, state: Situation) -> int:
+    masses, kind_masses = scratch[0], scratch[1]
     kinds, chances, leader = outcomes.kinds, outcomes.chances, state.leader
     rivals = rival_masses(state.scores, leader, masses)
     for part in range(len(worth)):
@@ -63,7 +62,7 @@ def assess(outcomes: Outcomes, scratch: tuple[Floats, Floats, Floats], state: Si
                     own = chances[first + kinds.of[part, m] * size]
                     others = (by_leader + by_rivals - masses[m] * own) / (1 + rivals - masses[m])
                     worth[part] += masses[m] * _term(own, others)
-    return Worth(worth, False)
+    return 0
 
 
 @step

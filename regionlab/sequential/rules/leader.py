@@ -7,15 +7,15 @@ until that rival is far enough behind.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.sequential.actions.listed import policy_sampler
-from regionlab.sequential.compiling import step
-from regionlab.sequential.sampler import Sampler, Situation, Stage
+from regionlab.sequential.loops import step
+from regionlab.sequential.sampling.policies import policy_sampler
+from regionlab.sequential.sampling.sampler import Sampler, Situation, Stage
 from regionlab.sequential.stopping import TIE
 
 if TYPE_CHECKING:
@@ -54,10 +54,12 @@ def leader_sampler(
 
 
 @step
-def leader_or_exploration(explorations: Explorations, scratch: Any, state: Situation) -> int:
+def leader_or_exploration(
+    explorations: Explorations, scratch: None, worth: Floats, state: Situation
+) -> int:
     """The nearest rival's exploration goes first."""
     scores, leader, short = state.scores, state.leader, 0
-    if not explorations.leads.size:
+    if not explorations.leads.shape[0]:
         return leader
     for rival in range(len(scores)):
         short += scores[leader] - scores[rival] < explorations.thresholds[leader, rival] - TIE

@@ -10,10 +10,10 @@ import numpy as np
 
 from regionlab.model.model import Group
 from regionlab.model.values import Floats
-from regionlab.sequential.actions.greedy import greedy_sampler
-from regionlab.sequential.compiling import step
-from regionlab.sequential.likeness import Outcomes, outcome_tables, rival_masses, sum_by_kind
-from regionlab.sequential.sampler import Sampler, Situation, Stage, Worth
+from regionlab.sequential.loops import step
+from regionlab.sequential.sampling.greedy import greedy_sampler
+from regionlab.sequential.sampling.kinds import Outcomes, outcome_tables, rival_masses, sum_by_kind
+from regionlab.sequential.sampling.sampler import Sampler, Situation, Stage
 
 if TYPE_CHECKING:
     from regionlab.sequential.procedure import SequentialTest
@@ -29,14 +29,13 @@ def sampler(test: SequentialTest) -> Sampler:
 def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float]:
     count = len(test.model.hypotheses)
     outcomes = outcome_tables(parts, count)
-    scratch = np.zeros(len(parts)), np.zeros(count), np.zeros(count)
     work = 10 * (count + len(outcomes.chances)) + int(np.count_nonzero(outcomes.kinds.of))
-    return Stage(assess, outcomes, scratch), work
+    return Stage(assess, outcomes, np.zeros((2, count))), work
 
 
 @step
-def assess(outcomes: Outcomes, scratch: tuple[Floats, Floats, Floats], state: Situation) -> Worth:
-    worth, masses, kind_masses = scratch
+def assess(outcomes: Outcomes, scratch: Floats, worth: Floats, state: Situation) -> int:
+    masses, kind_masses = scratch[0], scratch[1]
     kinds, chances = outcomes.kinds, outcomes.chances
     rivals = rival_masses(state.scores, state.leader, masses)
     for part in range(len(worth)):
@@ -52,4 +51,4 @@ def assess(outcomes: Outcomes, scratch: tuple[Floats, Floats, Floats], state: Si
                 if joint > 0 and mixed > 0:
                     information += joint * math.log(chances[first + kind * size] / mixed)
         worth[part] = information if kinds.counts[part] > 1 else 0.0
-    return Worth(worth, False)
+    return 0

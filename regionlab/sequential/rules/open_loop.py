@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
-from regionlab.sequential.capped_exponents import CappedExponents
 from regionlab.sequential.rules.leader import leader_sampler
-from regionlab.sequential.sampler import Sampler
+from regionlab.sequential.sampling.capped_exponents import CappedExponents
+from regionlab.sequential.sampling.sampler import Sampler
 
 if TYPE_CHECKING:
     from regionlab.sequential.procedure import SequentialTest

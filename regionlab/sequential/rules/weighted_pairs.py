@@ -17,17 +17,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from regionlab.model.model import Group
 from regionlab.model.values import Floats, Ints
-from regionlab.sequential.actions.greedy import greedy_sampler
-from regionlab.sequential.capped_exponents import RULED_OUT
-from regionlab.sequential.compiling import step
-from regionlab.sequential.likeness import Kinds, kinds_of
-from regionlab.sequential.sampler import Sampler, Situation, Stage, Worth, starts_of
+from regionlab.sequential.loops import starts_of, step
+from regionlab.sequential.sampling.capped_exponents import RULED_OUT
+from regionlab.sequential.sampling.greedy import greedy_sampler
+from regionlab.sequential.sampling.kinds import Kinds, kinds_of
+from regionlab.sequential.sampling.sampler import Sampler, Situation, Stage
+from regionlab.support.compiled import subroutine
 
 if TYPE_CHECKING:
     from regionlab.sequential.procedure import SequentialTest
@@ -57,8 +59,6 @@ class PairGains(NamedTuple):
         gains: With x the log-likelihood ratio, four numbers for each pair: E[x];
             E[x; x ≤ OVERSHOOT]; P(x > OVERSHOOT); and what it counts for from a standing start.
         near: See `NEAR`.
-        by_pair: The same gains by [m, θ, number, part], so that sums run over many parts at once.
-            Empty where summing over kinds is less work.
     """
 
     kinds: Kinds
@@ -66,13 +66,19 @@ class PairGains(NamedTuple):
     starts: Ints
     gains: Floats
     near: float
-    by_pair: Floats
+
+
+class ManyParts(NamedTuple):
+    """The same gains by [m, θ, number, part], so that sums run over many parts at once."""
+
+    aim: Floats
+    gains: Floats
+    near: float
 
 
 class Sums(NamedTuple):
-    """Scratch: the result by part, four arrays by hypothesis, and two by kind."""
+    """Scratch: four arrays by hypothesis, and two by kind."""
 
-    worth: Floats
     counted: Floats
     weights: Floats
     masses: Floats
@@ -96,19 +102,14 @@ def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float
     ]
     table = np.vstack([np.zeros((0, 4)), *gains])
     starts = starts_of(map(len, gains))
-    pairs = PairGains(kinds, aim, starts, table, NEAR, _by_pair(kinds, starts, table))
-    sums = Sums(np.zeros(len(parts)), *np.zeros((6, count)))
-    work = 15 * count + 2 * np.count_nonzero(kinds.of) + 5 * len(parts) + len(pairs.gains) / 2
-    return Stage(assess, pairs, sums), work
-
-
-def _by_pair(kinds: Kinds, starts: Ints, gains: Floats) -> Floats:
-    part_count, count = kinds.of.shape
-    if count > MOST_HYPOTHESES_BY_PAIR or part_count < FEWEST_PARTS_BY_PAIR:
-        return np.zeros((0, 0, 0, 0))
-    kind = kinds.of.T.astype(np.int64)
-    rows = starts[:-1] + kind[:, None] * kinds.counts.astype(np.int64) + kind[None]
-    return np.ascontiguousarray(gains[rows].swapaxes(2, 3))
+    sums = Sums(*np.zeros((6, count)))
+    work = 15 * count + 2 * np.count_nonzero(kinds.of) + 5 * len(parts) + len(table) / 2
+    if count > MOST_HYPOTHESES_BY_PAIR or len(parts) < FEWEST_PARTS_BY_PAIR:
+        return Stage(assess, PairGains(kinds, aim, starts, table, NEAR), sums), work
+    kind = kinds.of.T
+    rows = starts[:-1] + kind[:, None] * kinds.counts + kind[None]
+    by_pair = np.ascontiguousarray(table[rows].swapaxes(2, 3))
+    return Stage(assess_many, ManyParts(aim, by_pair, NEAR), sums), work
 
 
 def _gains(part: Group, examples: Ints, typical: float) -> Floats:
@@ -130,19 +131,16 @@ def _gains(part: Group, examples: Ints, typical: float) -> Floats:
 
 
 @step
-def assess(pairs: PairGains, sums: Sums, state: Situation) -> Worth:
+def assess(pairs: PairGains, sums: Sums, worths: Floats, state: Situation) -> int:
     """One pass over each part's kinds serves both the leader and the others."""
     kinds, gains, (starts, members) = pairs.kinds, pairs.gains, pairs.kinds.members
-    _, counted, weights, masses, says, kind_masses, kind_says = sums
-    total_weight = _weigh_rivals(pairs, sums, state.scores, state.leader)
-    total_mass, total_say = _weigh_others(sums, state.scores, state.leader)
-    scale = 1 / total_weight if total_weight else 0.0
-    if len(pairs.by_pair):
-        _sum_by_pair(pairs.by_pair, sums, state.leader, scale)
-        return Worth(sums.worth, False)
-    for part in range(len(sums.worth)):
+    counted, weights, masses, says, kind_masses, kind_says = sums
+    scores, leader = state.scores, state.leader
+    scale = _weigh_rivals(pairs.aim[leader], pairs.near, scores, leader, weights, counted)
+    total_mass, total_say = _weigh_others(scores, leader, masses, says)
+    for part in range(len(worths)):
         count, first, table = kinds.counts[part], kinds.firsts[part], pairs.starts[part]
-        own_kind, worth = kinds.of[part, state.leader], 0.0
+        own_kind, worth = kinds.of[part, leader], 0.0
         mass_left, say_left = total_mass, total_say
         # A leader of the commonest kind gains nothing on that kind, whose sums are what is left.
         for kind in range(0 if own_kind else 1, count):
@@ -164,14 +162,21 @@ def assess(pairs: PairGains, sums: Sums, state: Situation) -> Worth:
                 for other in range(count):
                     gain += kind_masses[other] * gains[row + other, TYPICAL]
                 worth += kind_says[kind] * gain
-        sums.worth[part] = worth
-    return Worth(sums.worth, False)
+        worths[part] = worth
+    return 0
 
 
 @step
-def _sum_by_pair(gains: Floats, sums: Sums, leader: int, scale: float) -> None:
-    """The same worth. The innermost loops run over the parts, so they are vectorized."""
-    worth = sums.worth
+def assess_many(pairs: ManyParts, sums: Sums, worths: Floats, state: Situation) -> int:
+    scores, leader = state.scores, state.leader
+    scale = _weigh_rivals(pairs.aim[leader], pairs.near, scores, leader, sums.weights, sums.counted)
+    _weigh_others(scores, leader, sums.masses, sums.says)
+    _sum_by_pair(pairs.gains, sums, leader, scale, worths)
+    return 0
+
+
+@partial(subroutine, _nrt=False)  # Not a step, since those are compiled without vectorizing.
+def _sum_by_pair(gains: Floats, sums: Sums, leader: int, scale: float, worth: Floats) -> None:
     for part in range(len(worth)):
         worth[part] = 0.0
     for rival in range(len(gains)):
@@ -187,9 +192,11 @@ def _sum_by_pair(gains: Floats, sums: Sums, leader: int, scale: float) -> None:
 
 
 @step
-def _weigh_rivals(pairs: PairGains, sums: Sums, scores: Floats, leader: int) -> float:
-    """Fill in the leader's weights and what a reading can count for, and give the weights' sum."""
-    aim, progress, most_needed = pairs.aim[leader], np.inf, 0.0
+def _weigh_rivals(
+    aim: Floats, near: float, scores: Floats, leader: int, weights: Floats, counted: Floats
+) -> float:
+    """Fill in the leader's weights and what a reading can count for. Gives 1 over their sum."""
+    progress, most_needed = np.inf, 0.0
     for rival in range(len(scores)):
         if aim[rival] > 0:
             lead = scores[leader] - scores[rival]
@@ -199,28 +206,27 @@ def _weigh_rivals(pairs: PairGains, sums: Sums, scores: Floats, leader: int) -> 
     for rival in range(len(scores)):
         lead = scores[leader] - scores[rival]
         if rival == leader or lead == np.inf:
-            sums.weights[rival], sums.counted[rival] = -np.inf, 0.0
+            weights[rival], counted[rival] = -np.inf, 0.0
         elif aim[rival] > 0:
             needed = max(aim[rival] - lead, 0.0)
-            softness = math.sqrt(1 + needed - pairs.near) if needed > pairs.near else 1.0
-            sums.weights[rival] = (progress * aim[rival] - lead) / softness
-            sums.counted[rival] = needed + OVERSHOOT
+            softness = math.sqrt(1 + needed - near) if needed > near else 1.0
+            weights[rival] = (progress * aim[rival] - lead) / softness
+            counted[rival] = needed + OVERSHOOT
         else:
-            sums.weights[rival], sums.counted[rival] = aim[rival] - lead - most_needed, AMPLE
-        highest = max(highest, sums.weights[rival])
+            weights[rival], counted[rival] = aim[rival] - lead - most_needed, AMPLE
+        highest = max(highest, weights[rival])
     total = 0.0
     for rival in range(len(scores)):
-        below = sums.weights[rival] - highest if sums.counted[rival] else -np.inf
-        sums.weights[rival] = 0.0 if below < -700 else 1.0 if below == 0 else math.exp(below)
-        total += sums.weights[rival]
-    return total
+        below = weights[rival] - highest if counted[rival] else -np.inf
+        weights[rival] = 0.0 if below < -700 else 1.0 if below == 0 else math.exp(below)
+        total += weights[rival]
+    return 1 / total if total else 0.0
 
 
 @step
-def _weigh_others(sums: Sums, scores: Floats, leader: int) -> tuple[float, float]:
-    """Fill in the masses and the says, and give their sums. Masses are posteriors over the
+def _weigh_others(scores: Floats, leader: int, masses: Floats, says: Floats) -> tuple[float, float]:
+    """Fill in the masses and the says, and give their  Masses are posteriors over the
     leader's. A hypothesis's say is its mass over its rivals'."""
-    masses, says = sums.masses, sums.says
     total_mass, total_say = 1.0, 0.0
     for m in range(len(scores)):
         masses[m] = 0.0

@@ -7,16 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.model.model import Selection
-from regionlab.model.values import Bools, Floats, Ints
+from regionlab.model.availability import Availability, IndependentAvailability
+from regionlab.model.observable import observable_set
+from regionlab.model.values import Bools, Floats, number
 from regionlab.sequential import saving, stopping
 from regionlab.sequential.catalogue import follows_policies
-from regionlab.sequential.own_rule import OwnRule
-from regionlab.sequential.running import outages
-from regionlab.sequential.sampler import Sampler, Situation
+from regionlab.sequential.limits import Limits, count_left, spent
+from regionlab.sequential.running.groups import FORGOTTEN, group_records
+from regionlab.sequential.sampling.own_rule import OwnRule
+from regionlab.sequential.sampling.pacing import count_readings, keep_pace
+from regionlab.sequential.sampling.sampler import UNLISTED, Sampler, Situation
 from regionlab.sequential.simulator.runs import whole_number, whole_seed
 from regionlab.support.errors import InputError, located
 from regionlab.support.files import PathLike, finite_or_none, read_json, write_file
+
+# A source that stays up, or down, for longer than this chance allows is not as the model says.
+IMPLAUSIBLE = 1e-6
+# A rule whose compiled slot takes under this many nanoseconds is quick enough uncompiled.
+QUICK_RULE = 10_000
+THE_CASE = np.zeros(1, dtype=np.int64)
 
 
 class LiveTest:
@@ -50,9 +59,10 @@ class LiveTest:
         self.selections: Counter[str] = Counter()
         self.pending: tuple[str, ...] = ()
         self._withdrawn: set[str] = set()
-        # The sources that were up in the last slot, and in how many slots on end before it.
-        self._last_up: Selection | None = None
-        self._repeats = 0
+        # By source, for how many slots on end it has been up, or less than 0 for down.
+        self._streaks = np.zeros(len(self.model.sources))
+        self._account = np.zeros(len(self.model.sources))
+        self._groups = group_records(self.test, self.model.readings, 1)
         self._scores = self.test.first_scores
         self._random = np.random.default_rng(None if seed is None else whole_seed(seed))
 
@@ -74,13 +84,15 @@ class LiveTest:
 
     @property
     def undecided(self) -> bool:
-        """Whether the test has ended without a decision: the readings left cannot give one."""
-        if not self._can_run_out() or self.decision is not None or self.pending:
+        """Whether the test has ended without a decision: nothing that the model's limits, the
+        deadline and the caps still allow could give one."""
+        limits, left = self._limits(), self._left()
+        if limits is None or self.decision is not None or self.pending:
             return False
-        if not self.slots and self._left().any():
+        if not self.slots and left.any():
             return False
-        leader, tables = stopping.leader_of(self._scores), self.test.stopping_with_limits
-        return bool(stopping.is_hopeless(tables, self._scores, leader, self._left()))
+        state = self._scores, stopping.leader_of(self._scores), self._used(), left
+        return bool(stopping.is_hopeless(self.test.stopping, limits, *state))
 
     @property
     def finished(self) -> bool:
@@ -98,17 +110,11 @@ class LiveTest:
             raise InputError(
                 f"the readings of {list(self.pending)} are awaited. Observe them first."
             )
-        up = self._sources_up(available) & (self._left() > 0)
-        members = tuple(np.flatnonzero(up).tolist())
-        repeats = self._repeats + 1 if members == self._last_up else 0
-        is_at_will = available is None and self._reads_any_few()
-        as_modelled = not (is_at_will or self._can_run_out()) and outages.is_as_modelled(
-            self.model.availability, up, repeats
-        )
-        leader = stopping.leader_of(self._scores)
-        state = Situation(self._scores, leader, up, self._used(), self.slots, as_modelled)
-        self.pending = self.model.source_names(self._selection(self.test.sampler, state))
-        self.slots, self._last_up, self._repeats = self.slots + 1, members, repeats
+        up, as_modelled = self._sources_up(available)
+        streaks = np.where(up, self._streaks.clip(0) + 1, self._streaks.clip(max=0) - 1)
+        as_modelled &= _is_plausible(self.model.availability, streaks, self._left() > 0)
+        self.pending = self.model.source_names(self._choose(up, as_modelled))
+        self.slots, self._streaks = self.slots + 1, streaks
         self.selections.update(self.pending)
         return self.pending
 
@@ -123,23 +129,28 @@ class LiveTest:
         Returns:
             The declared hypothesis. With None, go on unless `undecided` is true.
         """
+        if self.undecided and isinstance(readings, Mapping) and not readings:
+            return None  # The last slot was idle.
         self._require_unfinished()
         if not isinstance(readings, Mapping) or not set(readings) >= set(self.pending):
             raise InputError(
                 f"the selected sources are {list(self.pending)}. "
                 "Give a mapping with one reading for each of them."
             )
-        arrived = {name: value for name, value in readings.items() if not _is_missing(value)}
-        self.model.selection(list(readings))
-        unasked = [name for name in arrived if name not in self.pending]
-        self._require_readings_left(unasked)
-        scores = self._scores + self._log_likelihoods(arrived)
+        values = self._encoded(readings)
+        is_unasked = ~np.isnan(values)
+        is_unasked[list(self.model.selection(self.pending))] = False
+        used = self._used() + is_unasked
+        self._require_within_limits(used, is_unasked)
+        scores = self._scores + self._evidence(used, values)
         if scores.max() == -np.inf:
             raise InputError(
                 f"no hypothesis allows the readings {dict(readings)} along with the earlier ones. "
                 "Correct them, give None for a faulty one, or mend the model."
             )
-        self.selections.update(unasked)
+        for group in self._groups:
+            group.keep(THE_CASE, used[None, group.members], values[None, group.members])
+        self.selections.update(self.model.source_names(np.flatnonzero(is_unasked)))
         self._scores, self.pending = scores - scores.max(), ()
         self.decision = self._declared() if self.selections or self.slots else None
         return self.decision
@@ -152,15 +163,15 @@ class LiveTest:
     def to_json(self) -> dict[str, Any]:
         """The whole state, with the model and the rules."""
         generator = self._random.bit_generator.state["state"]
-        last_up = None if self._last_up is None else sorted(self.model.source_names(self._last_up))
         return saving.stored_test(self.test, saving.LIVE_FORMATS[-1]) | {
             "scores": [*map(finite_or_none, self._scores)],
             "slots": self.slots,
             "selections": dict(self.selections),
             "pending": list(self.pending),
             "withdrawn": sorted(self._withdrawn),
-            "last_available": last_up,
-            "repeats": self._repeats,
+            "streaks": self._by_name(self._streaks),
+            "account": self._by_name(self._account),
+            "draws": self._draws_to_json(),
             "decision": self.decision,
             # As text, because other JSON readers round integers of this size.
             "random": {key: str(number) for key, number in generator.items()},
@@ -214,9 +225,13 @@ class LiveTest:
             self.selections[name] = whole_number(f"selections.{name}", count, 0)
         self.pending = model.source_names(model.selection(document["pending"]))
         self.withdraw(document.get("withdrawn", []))
-        if document.get("last_available") is not None:
-            self._last_up = model.selection(document["last_available"])
-            self._repeats = whole_number("repeats", document["repeats"], 0)
+        if document["format"] == saving.LIVE_FORMATS[-1]:
+            self._streaks = self._by_position(document["streaks"])
+            self._account = self._by_position(document["account"])
+            self._restore_draws(document["draws"])
+        else:  # These did not keep the values that were read.
+            counts = self.selections - Counter(self.pending)
+            self._restore_draws({name: [None] * count for name, count in counts.items()})
         if document["decision"] is not None:
             self.decision = model.hypotheses[model.hypothesis_index(document["decision"])]
             if not self.test.guesses and self.decision != self._declared():
@@ -227,6 +242,35 @@ class LiveTest:
         generator = {key: int(number) for key, number in document["random"].items()}
         self._random.bit_generator.state = {**self._random.bit_generator.state, "state": generator}
 
+    def _by_name(self, by_source: Floats) -> dict[str, float]:
+        return {
+            name: x for name, x in zip(self.model.sources, by_source.tolist(), strict=True) if x
+        }
+
+    def _by_position(self, by_name: Mapping[str, Any]) -> Floats:
+        self.model.selection(list(by_name))
+        return np.array([number(name, by_name.get(name, 0)) for name in self.model.sources])
+
+    def _draws_to_json(self) -> dict[str, list[Any]]:
+        """By member of a limited group, its reading in each draw: "" if none, null if forgotten."""
+        return {
+            name: [
+                "" if math.isnan(value) else finite_or_none(value)
+                for draw in range(min(self.selections[name], group.draws))
+                for value in [group.seen[draw][0, member]]
+            ]
+            for group in self._groups
+            for member, name in enumerate(self.model.source_names(group.members))
+        }
+
+    def _restore_draws(self, by_name: Mapping[str, Sequence[Any]]) -> None:
+        for group in self._groups:
+            for member, name in enumerate(self.model.source_names(group.members)):
+                for draw, value in enumerate(by_name.get(name, [])[: group.draws]):
+                    if value != "":
+                        known = FORGOTTEN if value is None else number(f"draws.{name}", value)
+                        group.seen[draw][0, member] = known
+
     def _require_unfinished(self) -> None:
         if self.decision is not None:
             raise InputError(f"this test has declared {self.decision!r}. Start a new one.")
@@ -236,68 +280,99 @@ class LiveTest:
                 "the readings that are left cannot decide. Loop while not `live.finished`."
             )
 
-    def _require_readings_left(self, names: Sequence[str]) -> None:
-        for name in names:
-            if self.selections[name] >= (
-                most := self.model.readings[self.model.source_index(name)]
-            ):
+    def _require_within_limits(self, used: Floats, is_unasked: Bools) -> None:
+        model = self.model
+        for source in np.flatnonzero(is_unasked & (used > model.readings)):
+            raise InputError(
+                f"{model.sources[source]!r} has given the {model.readings[source]:g} reading(s) "
+                "that the model allows in one test. Another would not be new evidence, so leave "
+                "it out."
+            )
+        for row, (name, amount) in enumerate(self.test.cap.items() if is_unasked.any() else ()):
+            if spent(self.test.limits.caps, row, used) > 1:
                 raise InputError(
-                    f"{name!r} has given the {most:g} reading(s) that the model allows in one "
-                    "test. Another would not be new evidence, so leave it out."
+                    f"the readings that were not selected would pass the cap of {amount:g} on "
+                    f"{name!r}. Leave them out."
                 )
 
     def _used(self) -> Floats:
         return np.array([self.selections[name] for name in self.model.sources], dtype=float)
 
+    def _limits(self) -> Limits | None:
+        return self.test.limits if self.test.is_limited or self._withdrawn else None
+
     def _left(self) -> Floats:
-        left = self.model.readings - self._used()
-        left[[*map(self.model.source_index, self._withdrawn)]] = 0
+        readings, left = np.array(self.model.readings), np.full(len(self.model.sources), np.inf)
+        readings[[*map(self.model.source_index, self._withdrawn)]] = 0
+        count_left(self._limits(), readings, self._used(), self.slots, left)
         return left
 
-    def _can_run_out(self) -> bool:
-        return self.model.limits_readings or bool(self._withdrawn)
+    def _sources_up(self, available: Iterable[str] | None) -> tuple[Bools, bool]:
+        """The sources that are up, and whether the model's law of outages may have chosen them.
 
-    def _reads_any_few(self) -> bool:
-        """Whether the rule takes the best few of what is up, so that more up is never worse."""
-        return self.model.has_priority_policies and not self.test.sampler.policies
-
-    def _sources_up(self, available: Iterable[str] | None) -> Bools:
-        """A policy may idle in a set that is seldom up, and a listed action may be too dear with
-        all its sources. So where any source can be read, a set is drawn as the model expects."""
-        model = self.model
+        Where any source can be read at will, more up is not always better: a policy may idle in a
+        set that is seldom up, and a listed action may be too dear with all its sources. A set is
+        then drawn as the model expects.
+        """
+        model, sampler, outages = self.model, self.test.sampler, self.model.availability
+        up = np.ones(len(model.sources), dtype=bool)
         if available is not None:
-            return np.isin(np.arange(len(model.sources)), model.selection(available))
-        is_free = self._reads_any_few() or self._can_run_out() or not self.test.sampler.is_compiled
-        if is_free or (model.availability.chances == 1).all():
-            return np.ones(len(model.sources), dtype=bool)
-        return outages.drawn_set(model.availability, self._random)
+            up[:] = False
+            up[list(model.selection(available))] = True
+            return up, True
+        takes_any_few = model.has_priority_policies and not sampler.policies
+        if takes_any_few or model.limits_readings or self._withdrawn or not sampler.is_compiled:
+            return up, False
+        if (outages.chances == 1).all():
+            return up, True
+        if isinstance(outages, IndependentAvailability):
+            return self._random.random(len(up)) < outages.chances, True
+        return np.array(self._random.choice(outages.sets, p=outages.probabilities)), True
 
-    def _selection(self, sampler: Sampler, state: Situation) -> Selection:
-        rule = sampler.arguments()
-        if sampler.policies:
-            policy = sampler.policies[sampler.loop(_policy_choice)(rule, state, self._random)]
-            options = policy.selections_when(tuple(np.flatnonzero(state.up).tolist()))
-            if self._gives_up_policy(options, state) and self.test.sampler_for_any_set:
-                return self._selection(self.test.sampler_for_any_set, state)
-            cumulative = np.cumsum([probability for _, probability in options])
-            position = int(np.searchsorted(cumulative, self._random.random(), side="right"))
-            return options[position][0] if position < len(options) else ()
-        chosen = np.zeros(len(state.up), dtype=np.int64)
-        count = max(sampler.loop(_part_choice)(rule, state, self._random, chosen), 0)
-        return tuple(sorted(j for part in chosen[:count] for j in sampler.parts[part].members))
+    def _choose(self, up: Bools, as_modelled: bool) -> list[int]:
+        test, sampler = self.test, self.test.sampler_for_any_set
+        if sampler.fallback and not as_modelled and not follows_policies(test.rule):
+            sampler = sampler.fallback  # Its list of policies was only a short cut.
+        before, left = self._used(), self._left()
+        state = Situation(
+            *(self._scores, stopping.leader_of(self._scores), self.slots, before.copy(), left),
+            *(not left.all(), up & (left > 0), self._position_of(sampler, up), as_modelled),
+            expected=np.zeros(0 if test.pace is None else len(up)),
+            chosen=np.zeros(len(up), dtype=np.int64),
+        )
+        loop, parts, random = sampler.loop(_one_slot), sampler.part_tables, self._random
+        is_heavy = sampler.is_compiled and sampler.nanoseconds > QUICK_RULE
+        count = (loop if is_heavy else loop.uncompiled)(sampler.rule(), state, random)
+        if test.pace is not None:
+            count = keep_pace(test.pace, parts.members, state, self._account, count, random)
+        count_readings(self._limits(), parts, state, count)
+        return np.flatnonzero(state.used > before).tolist()
 
-    def _gives_up_policy(self, options: list[tuple[Selection, float]], state: Situation) -> bool:
-        """A policy was made for the model's outages. Under others it may never end the test."""
-        if state.as_modelled or self.test.guesses:
-            return False
-        is_stuck = not any(selection and chance for selection, chance in options)
-        return is_stuck or bool(self._withdrawn) or not follows_policies(self.test.rule)
+    def _position_of(self, sampler: Sampler, up: Bools) -> int:
+        members = observable_set(self.model, tuple(np.flatnonzero(up).tolist()))
+        listed = sampler.sets.members if sampler.sets else []
+        return listed.index(members) if members in listed else UNLISTED
 
-    def _log_likelihoods(self, arrived: Mapping[str, Any]) -> Floats:
-        model, total = self.model, np.zeros(len(self._scores))
-        for part in model.selection_laws(model.selection(list(arrived))):
-            given = [arrived[name] for name in model.source_names(part.members)]
-            total += self.test.weight_of(part) * model.log_likelihoods(part, given)
+    def _encoded(self, readings: Mapping[str, Any]) -> Floats:
+        """By source, a reading for its law, or NaN where none came."""
+        model, values = self.model, np.full(len(self.model.sources), np.nan)
+        for source in model.selection(list(readings)):
+            name = model.sources[source]
+            if not _is_missing(readings[name]):
+                with located(f"the reading of {name!r}"):
+                    values[source] = model.part(source).law.encode_one(readings[name])
+        return values
+
+    def _evidence(self, used: Floats, values: Floats) -> Floats:
+        total, is_fresh = np.zeros(len(self._scores)), ~np.isnan(values)
+        for group in self._groups:
+            own = group.members
+            total += group.evidence(THE_CASE, used[None, own], values[None, own])[0]
+            is_fresh[own] = False
+        for part in self.model.selection_laws(np.flatnonzero(is_fresh).tolist()):
+            reading = values[list(part.members)]
+            logs = part.law.log_likelihoods(reading[None] if part.law.is_joint else reading)
+            total += self.test.weight_of(part) * logs[0]
         return total
 
     def _declared(self) -> str | None:
@@ -312,20 +387,16 @@ def _is_missing(value: Any) -> bool:
     return value is None or (isinstance(value, float | np.floating) and math.isnan(value))
 
 
-def _policy_choice(
-    assess: Callable[..., Any], plan: Callable[..., Any], take: Callable[..., Any]
-) -> Callable[..., int]:
-    def choose_policy(rule: Any, state: Situation, random: Any) -> int:
-        return int(plan(rule[2], rule[3], assess(rule[0], rule[1], state), state, random))
+def _is_plausible(outages: Availability, streaks: Floats, matters: Bools) -> bool:
+    """Whether the model's outages could have given these streaks, in the sources that matter."""
+    chances = np.where(streaks > 0, outages.chances, 1 - outages.chances)[matters]
+    is_possible = isinstance(outages, IndependentAvailability) or outages.probability(streaks > 0)
+    repeats = np.abs(streaks[matters]) - 1
+    return bool(is_possible and (chances > 0).all() and (chances**repeats >= IMPLAUSIBLE).all())
 
-    return choose_policy
 
-
-def _part_choice(
-    assess: Callable[..., Any], plan: Callable[..., Any], take: Callable[..., Any]
-) -> Callable[..., int]:
-    def choose_parts(rule: Any, state: Situation, random: Any, chosen: Ints) -> int:
-        planned = plan(rule[2], rule[3], assess(rule[0], rule[1], state), state, random)
-        return int(take(rule[4], rule[5], planned, state, random, chosen))
+def _one_slot(choose: Callable[..., int]) -> Callable[..., int]:
+    def choose_parts(rule: Any, state: Situation, random: Any) -> int:
+        return choose(rule, state, random)
 
     return choose_parts

@@ -8,13 +8,16 @@ import numpy as np
 
 from regionlab.model.model import Group
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.sequential.compiling import step
+from regionlab.sequential.limits import Limits, count_left, limits_of
+from regionlab.sequential.loops import step
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.sampler import NOTHING_USEFUL, Ragged, Situation, members_of
-from regionlab.sequential.simulator.draws import relative_to_likeliest
+from regionlab.sequential.running.groups import GroupRecord, group_records, relative_to_likeliest
+from regionlab.sequential.sampling.pacing import Pace, count_readings, keep_pace
+from regionlab.sequential.sampling.sampler import NOTHING_USEFUL, UNLISTED, Parts, Situation
 from regionlab.sequential.stopping import (
     UNDECIDED,
     UNFINISHED,
+    WAITING,
     Stopping,
     is_hopeless,
     leader_of,
@@ -53,31 +56,41 @@ class Recorded:
 
 class _Cases(NamedTuple):
     """`evidence` is by [part, row, hypothesis], and `present` by [row, source]. A case of
-    `one_row` looks at its first row in every slot."""
+    `one_row` looks at its first row in every slot. `readings` are the most of each source, and
+    `by_case` says of each part whether the caller weighs it, given the rest of its group."""
 
     first: Ints
     last: Ints
     one_row: bool
     evidence: Floats
+    by_case: Bools
     present: Bools
-    members: Ragged
     readings: Floats
-    first_scores: Floats
-    gives_up: bool
+
+
+class _Runs(NamedTuple):
+    """By case, all of its state, and its `latest` entry in the log; and then scratch by source."""
+
+    decision: Ints
+    times: Ints
+    latest: Ints
+    scores: Floats
+    used: Floats
+    accounts: Floats
+    readings: Floats
+    up: Bools
+    left: Floats
+    expected: Floats
+    chosen: Ints
 
 
 class _Log(NamedTuple):
-    """The fields of `Recorded`, each case's last scores, and scratch."""
+    """An entry for each slot, in the order in which they were run. `size` is one number."""
 
-    decision: Ints
-    offsets: Ints
+    case: Ints
     read: Ints
     trace: Floats
-    scores: Floats
-    up: Bools
-    left: Floats
-    used: Floats
-    chosen: Ints
+    size: Ints
 
 
 def run_recorded(
@@ -106,28 +119,29 @@ def run_recorded(
     model, one_row = test.model, last is None
     first = np.asarray(first, dtype=np.int64)
     last = first + 1 if last is None else np.asarray(last, dtype=np.int64)
-    stopping = test.stopping_with_limits if one_row else test.stopping
-    random, parts, count = np.random.default_rng(seed), test.sampler.parts, len(model.hypotheses)
+    readings = np.minimum(model.readings, 1 if one_row else np.inf)
+    limits = None
+    if one_row or test.is_limited:
+        is_own = np.array_equal(readings, model.readings)
+        limits = test.limits if is_own else limits_of(test, readings)
+        limits = limits._replace(gives_up_early=not trace)
+    random, parts = np.random.default_rng(seed), test.sampler.all_parts
+    count = len(model.hypotheses)
     pieces = []
     for some in _batches(first, last, NUMBERS_AT_ONCE // (count * max(len(parts), 1))):
         rows, starts = _rows_of(first[some], last[some])
         cells = np.asfortranarray(values[rows])
+        groups = group_records(test, readings, len(some))
+        in_groups = {source for group in groups for source in group.members}
+        by_case = np.array([part.members[0] in in_groups for part in parts], dtype=bool)
         evidence = np.zeros((len(parts), len(rows), count))
-        for table, part in zip(evidence, parts, strict=True):
-            _weigh(part, cells, test.weight_of(part), table)
-        cases = _Cases(
-            first=starts,
-            last=starts + last[some] - first[some],
-            one_row=one_row,
-            evidence=evidence,
-            present=np.ascontiguousarray(~np.isnan(cells)),
-            members=members_of(parts),
-            readings=np.minimum(model.readings, 1 if one_row else np.inf),
-            first_scores=test.first_scores,
-            gives_up=not trace and stopping.most_gained.size > 0,
-        )
-        pieces.append(_run(test, cases, stopping, trace, random))
-    return _joined(test, pieces)
+        for k in np.flatnonzero(~by_case).tolist():
+            _weigh(parts[k], cells, test.weight_of(parts[k]), evidence[k])
+        present, ends = np.ascontiguousarray(~np.isnan(cells)), starts + last[some] - first[some]
+        cases = _Cases(starts, ends, one_row, evidence, by_case, present, readings)
+        pieces.append(_run(test, limits, cases, cells, groups, trace, random))
+    lengths, *others = (np.concatenate(each) for each in zip(*pieces, strict=True))
+    return _recorded(test, lengths, *others)
 
 
 def _batches(first: Ints, last: Ints, rows: int) -> Iterator[Ints]:
@@ -156,117 +170,164 @@ def _weigh(part: Group, cells: Floats, weight: float, table: Floats) -> None:
     table[is_known] = weight * relative_to_likeliest(logs)
 
 
-def _run(test: SequentialTest, cases: _Cases, stopping: Stopping, trace: bool, random: Any) -> _Log:
-    model, case_count = test.model, len(cases.first)
-    count, sources = len(model.hypotheses), len(model.sources)
-    log = _Log(
-        decision=np.zeros(case_count, np.int64),
-        offsets=np.zeros(case_count + 1, np.int64),
-        read=np.zeros((0, model.most_at_once), np.int64),
-        trace=np.zeros((0, count if trace else 0)),
-        scores=np.zeros((case_count, count)),
+def _run(
+    test: SequentialTest,
+    limits: Limits | None,
+    cases: _Cases,
+    cells: Floats,
+    groups: list[GroupRecord],
+    trace: bool,
+    random: np.random.Generator,
+) -> tuple[np.ndarray, ...]:
+    """By case its slots, decision and last scores; and by slot what was read, and the scores."""
+    model, sampler, size = test.model, test.sampler, len(cases.first)
+    pace, sources = None if cases.one_row else test.pace, len(model.sources)
+    paced = 0 if pace is None else sources
+    runs = _Runs(
+        decision=np.full(size, UNFINISHED),
+        times=np.zeros(size, np.int64),
+        latest=np.zeros(size, np.int64),
+        scores=np.tile(test.first_scores, (size, 1)),
+        used=np.zeros((size, sources)),
+        accounts=np.zeros((size, paced)),
+        readings=np.zeros(sources),
         up=np.zeros(sources, bool),
-        left=np.zeros(sources),
-        used=np.zeros(sources),
+        left=np.full(sources, np.inf),
+        expected=np.zeros(paced),
         chosen=np.zeros(sources, np.int64),
     )
-    loop, rule, done = test.sampler.loop(_case_loop), test.sampler.arguments(), 0
-    while done < case_count:
-        more = ((0, max(len(log.read), 4 * case_count)), (0, 0))
-        log = log._replace(read=np.pad(log.read, more), trace=np.pad(log.trace, more))
-        done = loop(rule, cases, stopping, random, log, done)
-    slots = log.offsets[-1]
-    return log._replace(read=log.read[:slots].copy(), trace=log.trace[:slots].copy())
+    log = _Log(
+        case=np.zeros(0, np.int64),
+        read=np.zeros((0, model.most_at_once), np.int64),
+        trace=np.zeros((0, len(model.hypotheses) if trace else 0)),
+        size=np.zeros(1, np.int64),
+    )
+    loop = sampler.loop(_case_loop)
+    advance = loop.compiled if sampler.is_compiled else loop.uncompiled
+    tables = sampler.rule(), sampler.part_tables, pace, limits, test.stopping, cases, runs
+    first = 0
+    while (runs.decision < UNDECIDED).any():
+        if log.size[0] == len(log.case):
+            more = (0, max(len(log.case), 4 * size)), (0, 0)
+            case, read = np.pad(log.case, more[0]), np.pad(log.read, more)
+            log = _Log(case, read, np.pad(log.trace, more), log.size)
+        first = advance(*tables, log, random, first) % size
+        if groups and not first:
+            _weigh_groups(groups, cases, cells, runs, log)
+    order = np.argsort(log.case[: log.size[0]], kind="stable")
+    return runs.times, runs.decision, runs.scores, log.read[order], log.trace[order]
 
 
-def _joined(test: SequentialTest, logs: list[_Log]) -> Recorded:
-    scores, trace = np.vstack([log.scores for log in logs]), np.vstack([log.trace for log in logs])
+def _weigh_groups(
+    groups: list[GroupRecord], cases: _Cases, cells: Floats, runs: _Runs, log: _Log
+) -> None:
+    waiting = np.flatnonzero(runs.decision == WAITING)
+    rows = cases.first[waiting] + (0 if cases.one_row else runs.times[waiting] - 1)
+    for group in groups:
+        is_read = (log.read[runs.latest[waiting], :, None] == group.members).any(axis=1)
+        values = cells[np.ix_(rows, group.members)]
+        values[~is_read | np.isinf(values)] = np.nan
+        used = runs.used[np.ix_(waiting, group.members)]
+        scores = runs.scores[waiting] + group.evidence(waiting, used, values)
+        fits = scores.max(axis=1) > -np.inf
+        runs.scores[waiting[fits]] = relative_to_likeliest(scores[fits])
+        group.keep(waiting[fits], used[fits], values[fits])
+    runs.decision[waiting] = UNFINISHED
+
+
+def _recorded(
+    test: SequentialTest, lengths: Ints, decision: Any, scores: Floats, read: Any, trace: Floats
+) -> Recorded:
     if trace.size:
         trace -= test.first_scores
         trace -= trace.max(axis=1, keepdims=True)
-    return Recorded(
-        decision=np.concatenate([log.decision for log in logs]),
-        leader=scores.argmax(axis=1),
-        lead=leads_of(scores),
-        offsets=np.concatenate([[0], *(np.diff(log.offsets) for log in logs)]).cumsum(),
-        read=np.vstack([log.read for log in logs]),
-        scores=trace,
-    )
+    offsets = np.append(0, lengths.cumsum())
+    return Recorded(decision, scores.argmax(axis=1), leads_of(scores), offsets, read, trace)
 
 
-def _case_loop(
-    assess: Callable[..., Any], plan: Callable[..., Any], take: Callable[..., Any]
-) -> Callable[..., int]:
-    def run_cases(
-        rule: Any, cases: _Cases, stopping: Stopping, random: Any, log: _Log, done: int
+def _case_loop(choose: Callable[..., int]) -> Callable[..., int]:
+    def advance(
+        rule: Any,
+        parts: Parts,
+        pace: Pace | None,
+        limits: Limits | None,
+        stopping: Stopping,
+        cases: _Cases,
+        runs: _Runs,
+        log: _Log,
+        random: Any,
+        first: int,
     ) -> int:
-        """Go on from case `done`. Gives the first case for whose slots the log has no room."""
-        for case in range(done, len(cases.first)):
-            scores, row, slot = log.scores[case], cases.first[case], log.offsets[case]
-            _begin(cases, log, row, scores)
-            leader, decision, idle = leader_of(scores), UNFINISHED, 0
-            while decision == UNFINISHED and row < cases.last[case] and idle < MOST_IDLE_SLOTS:
-                if slot == len(log.read):
-                    return case
-                if not _look(cases, log, row):
-                    break
-                state = Situation(scores, leader, log.up, log.used, slot - log.offsets[case], False)
-                planned = plan(rule[2], rule[3], assess(rule[0], rule[1], state), state, random)
-                count = take(rule[4], rule[5], planned, state, random, log.chosen)
-                if cases.one_row and count == NOTHING_USEFUL:
-                    break
-                _read(cases, log, row, slot, count, scores)
-                slot, leader = slot + 1, leader_of(scores)
-                if cases.one_row:
-                    idle = 0 if count else idle + 1
-                else:
-                    row += 1
-                decision = verdict(stopping, scores, leader)
-                if cases.gives_up and decision == UNFINISHED:  # noqa: SIM102
-                    if is_hopeless(stopping, scores, leader, log.left):
+        """Take each case from `first` on until it ends or is `WAITING`. Gives the case at which the
+        log ran out of room, or else their number."""
+        readings, up, left = runs.readings, runs.up, runs.left
+        for case in range(first, len(cases.first)):
+            scores, used, idle = runs.scores[case], runs.used[case], 0
+            for source in range(len(left)):
+                is_absent = cases.one_row and not cases.present[cases.first[case], source]
+                readings[source] = 0.0 if is_absent else cases.readings[source]
+            while runs.decision[case] == UNFINISHED:
+                time, leader, entry = runs.times[case], leader_of(scores), log.size[0]
+                row = cases.first[case] + (0 if cases.one_row else time)
+                has_run_out = count_left(limits, readings, used, time, left)
+                if time:
+                    for m in range(log.trace.shape[1]):
+                        log.trace[runs.latest[case], m] = scores[m]
+                    runs.decision[case] = verdict(stopping, scores, leader)
+                    if runs.decision[case] != UNFINISHED:
                         break
-            log.decision[case], log.offsets[case + 1] = max(decision, UNDECIDED), slot
+                is_over = row >= cases.last[case] or idle >= MOST_IDLE_SLOTS
+                if limits is not None and time and not is_over:
+                    is_over = is_hopeless(stopping, limits, scores, leader, used, left)
+                if is_over:
+                    runs.decision[case] = UNDECIDED
+                    break
+                if entry == len(log.case):
+                    return case
+                any_up = False
+                for source in range(len(up)):
+                    up[source] = cases.present[row, source] and left[source] > 0
+                    any_up |= up[source]
+                state = Situation(
+                    scores, leader, time, used, left, has_run_out, up, UNLISTED, False,
+                    runs.expected, runs.chosen,
+                )  # fmt: skip
+                count = choose(rule, state, random) if any_up else NOTHING_USEFUL
+                if cases.one_row and count == NOTHING_USEFUL:
+                    runs.decision[case] = UNDECIDED
+                    break
+                if pace is not None:
+                    count = keep_pace(
+                        pace, parts.members, state, runs.accounts[case], count, random
+                    )
+                count = count_readings(limits, parts, state, count)
+                if _read(cases, parts, runs.chosen, count, row, scores, log.read[entry]):
+                    runs.decision[case] = WAITING
+                log.case[entry], log.size[0] = case, entry + 1
+                runs.times[case], runs.latest[case] = time + 1, entry
+                idle = idle + 1 if cases.one_row and not count else 0
         return len(cases.first)
 
-    return run_cases
+    return advance
 
 
 @step
-def _begin(cases: _Cases, log: _Log, row: int, scores: Floats) -> None:
-    for m in range(len(scores)):
-        scores[m] = cases.first_scores[m]
-    for source in range(len(log.left)):
-        is_absent = cases.one_row and not cases.present[row, source]
-        log.left[source], log.used[source] = 0.0 if is_absent else cases.readings[source], 0.0
-
-
-@step
-def _look(cases: _Cases, log: _Log, row: int) -> bool:
-    """Note which sources are up. Gives whether any has readings left."""
-    any_left = False
-    for source in range(len(log.left)):
-        log.up[source] = cases.present[row, source] and log.left[source] > 0
-        any_left |= log.left[source] > 0
-    return any_left
-
-
-@step
-def _read(cases: _Cases, log: _Log, row: int, slot: int, count: int, scores: Floats) -> None:
-    taken = 0
+def _read(
+    cases: _Cases, parts: Parts, chosen: Ints, count: int, row: int, scores: Floats, read: Ints
+) -> bool:
+    """Gives whether a part is left for the caller to weigh."""
+    taken, is_waiting = 0, False
     for position in range(count):
-        part, is_possible = log.chosen[position], False
+        part, is_possible = chosen[position], False
+        is_waiting |= cases.by_case[part]
         for m in range(len(scores)):
             is_possible |= scores[m] + cases.evidence[part, row, m] > -np.inf
         if is_possible:  # A cell that would rule out every hypothesis is no evidence.
             for m in range(len(scores)):
                 scores[m] += cases.evidence[part, row, m]
-        for entry in range(cases.members.starts[part], cases.members.starts[part + 1]):
-            source = cases.members.entries[entry]
-            log.read[slot, taken] = source
-            log.left[source] -= 1
-            log.used[source] += 1
+        for entry in range(parts.members.starts[part], parts.members.starts[part + 1]):
+            read[taken] = parts.members.entries[entry]
             taken += 1
-    for column in range(taken, log.read.shape[1]):
-        log.read[slot, column] = NO_SOURCE
-    for m in range(log.trace.shape[1]):
-        log.trace[slot, m] = scores[m]
+    for column in range(taken, len(read)):
+        read[column] = NO_SOURCE
+    return is_waiting

@@ -12,13 +12,13 @@ import numpy as np
 
 from regionlab.model.budget import spending
 from regionlab.model.model import Model
-from regionlab.model.values import Floats, Ints
+from regionlab.sequential.limits import case_draws
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.sampler import Sampler
 from regionlab.sequential.simulator import kernel
-from regionlab.sequential.simulator.draws import Draws
+from regionlab.sequential.simulator.draws import Cases, Draws
+from regionlab.sequential.simulator.estimates import Batch, TruthRuns, summarize
 from regionlab.sequential.simulator.runs import Runner
-from regionlab.sequential.stopping import UNDECIDED, Stopping
+from regionlab.sequential.stopping import UNDECIDED, UNFINISHED, Stopping
 from regionlab.support.parallel import run_tasks
 from regionlab.support.progress import report_progress
 
@@ -29,75 +29,37 @@ DOING = {PILOT: "Trying the test", CALIBRATION: "Calibrating"}
 BATCHES_IN_ALL, BATCHES_FOR_A_TRUTH = 256, (8, 32)
 # Batches stay short, so that Ctrl-C is answered, and small.
 BATCH_SECONDS, BATCH_NUMBERS = 0.4, 1_000_000
+# Weighing a group that is drawn for the case, which is not compiled.
+BY_CASE_NANOSECONDS = 2000
 # The runs under each of a few truths that show how long a test takes.
 PILOT_RUNS, PILOT_TRUTHS = 8, 8
-
-
-@dataclass(frozen=True, eq=False)
-class Batch:
-    """Some runs under one truth.
-
-    Attributes:
-        times, spending: By run, and by run and budget.
-        declared: How often each hypothesis was.
-        undecided: How many runs ran out of readings. The rest were cut off.
-        counts, used: The readings of each part and of each source, over all runs.
-        log_weights: With w = exp(−S[truth, θ]) on the runs that declare the truth, ln Σw and ln Σw²
-            by θ. A last column has the same for the posterior odds against the truth.
-        ladder: See `kernel.RunTally`.
-    """
-
-    times: Ints
-    spending: Floats
-    declared: Ints
-    undecided: int
-    counts: Floats
-    used: Floats
-    log_weights: Floats
-    ladder: Floats
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _Job:
     """All that a worker needs."""
 
-    sampler: Sampler
     draws: Draws
     world: kernel.World
     stopping: Stopping
-    slot_cap: int
-    slots_before_pause: int
     abandoned: Event | None = None
-    guesses: bool
-    costs: Floats
-    norms: Floats
 
 
 class Simulator:
-    """One test, ready to run. A run is cut off after `slot_cap` slots."""
+    """One test, ready to run. A run is cut off after `cutoff` slots."""
 
     def __init__(
         self,
         test: SequentialTest,
         runner: Runner,
-        slot_cap: int,
+        cutoff: int,
         *,
         stopping: Stopping | None = None,
         under: Model | None = None,
     ) -> None:
         self.test, self._runner = test, runner
-        self._draws = Draws(test, under)
-        self._job = partial(
-            _Job,
-            sampler=test.sampler,
-            draws=self._draws,
-            stopping=test.stopping if stopping is None else stopping,
-            slot_cap=slot_cap,
-            slots_before_pause=math.ceil(BATCH_SECONDS / seconds_for_a_run(test, 1)),
-            guesses=test.guesses,
-            costs=test.model.costs,
-            norms=test.model.norms,
-        )
+        self._draws = Draws(test, under, max(cutoff, test.deadline or 0))
+        self._job = partial(_Job, draws=self._draws, stopping=stopping or test.stopping)
 
     def typical_slots(self) -> float:
         """The mean time of a few runs, to plan the rest by."""
@@ -111,7 +73,7 @@ class Simulator:
         """The batches under each truth in turn. A run should take about `slots`."""
         model = self.test.model
         count = len(model.hypotheses)
-        width = count + len(model.sources) + len(model.budgets)
+        width = count + 2 * len(model.sources) + len(model.budgets)
         seconds = seconds_for_a_run(self.test, slots)
         largest = max(1, int(min(BATCH_SECONDS / seconds, BATCH_NUMBERS / width)))
         least = int(np.clip(BATCHES_IN_ALL // count, *BATCHES_FOR_A_TRUTH))
@@ -131,7 +93,7 @@ class Simulator:
         local = abandoned if runner.client is None else None
         job = self._job(world=self._draws.world(truth), abandoned=local)
         tasks = [((trials + k) // pieces, [runner.seed, phase, truth, k]) for k in range(pieces)]
-        cores = runner.cores if job.sampler.is_compiled else 1  # Python runs one thread at a time.
+        cores = runner.cores if self.test.sampler.is_compiled else 1
         done: dict[int, Batch] = {}
         doing = f"{DOING.get(phase, 'Simulating')} with {names[truth]!r} true"
         doing += f" ({truth + 1} of {len(names)})"
@@ -144,6 +106,29 @@ class Simulator:
         return [done[k] for k in range(pieces)]
 
 
+def trials_for(test: SequentialTest, slots: float, runner: Runner, effort: float = 1) -> int:
+    """Runs under each truth, if one takes about this many slots."""
+    seconds = seconds_for_a_run(test, 1 if test.guesses else slots)
+    return runner.trials_for(test.model, seconds, effort)
+
+
+def measure(
+    test: SequentialTest,
+    slots: float,
+    cutoff: int,
+    runner: Runner,
+    *,
+    trials: int | None = None,
+    phase: int = VALIDATION,
+    under: Model | None = None,
+) -> tuple[TruthRuns, ...]:
+    """A run should take about `slots`, and is cut off at `cutoff`."""
+    trials = trials or trials_for(test, slots, runner)
+    by_truth = Simulator(test, runner, cutoff, under=under).batches(trials, slots, phase)
+    parts = test.sampler.all_parts
+    return tuple(summarize(test.model, parts, m, batches) for m, batches in enumerate(by_truth))
+
+
 def seconds_for_a_run(test: SequentialTest, slots: float) -> float:
     """A rough figure, from the sizes of the model alone."""
     model = test.model
@@ -152,55 +137,75 @@ def seconds_for_a_run(test: SequentialTest, slots: float) -> float:
     slot = (
         10 + 2 * count + model.most_at_once * (8 + count / 2) + drawing + test.sampler.nanoseconds
     )
+    slot += BY_CASE_NANOSECONDS * bool(case_draws(model, model.readings))
     return 1e-9 * (slots * slot + 100 * count + 10 * len(model.sources))
 
 
 def _run(job: _Job, task: tuple[int, list[Any]]) -> Batch:
-    runs, (seed, *key) = task
+    size, (seed, *key) = task
     random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
-    world, truth = job.world, job.world.truth
-    count = len(world.first_scores)
-    tally = _blank_tally(job, runs)
-    if job.guesses:
-        tally.times[:], tally.declared[:] = 1, random.integers(count, size=runs)
+    test, truth = job.draws.test, job.world.truth
+    count, first_scores = len(test.model.hypotheses), test.first_scores
+    runs = _blank_runs(test, size, job.stopping.rungs)
+    cases = Cases(job.draws, truth, runs, random)
+    if test.guesses:
+        runs.times[:], runs.declared[:] = 1, random.integers(count, size=size)
     else:
-        loop, rule = job.sampler.loop(kernel.simulation_loop), job.sampler.arguments()
-        limits = job.slot_cap, job.slots_before_pause
-        arguments = rule, world, job.stopping, limits, random, tally
-        while (part := loop(*arguments)) != kernel.ALL_DONE:
-            if job.abandoned is not None and job.abandoned.is_set():
-                raise CancelledError
-            if part != kernel.PAUSED:
-                job.draws.fill(tally, part, truth, random)
-    right = tally.scores[tally.declared == truth]
+        _finish(job, runs, cases, random)
+    right = runs.scores[runs.declared == truth]
     against = right - right[:, [truth]]
     odds = np.logaddexp.reduce(np.delete(against, truth, axis=1), axis=1)
-    log_weights = np.column_stack([against - world.first_scores + world.first_scores[truth], odds])
+    log_weights = np.column_stack([against - first_scores + first_scores[truth], odds])
     return Batch(
-        times=tally.times,
-        spending=spending(tally.used, job.costs, job.norms),
-        declared=np.bincount(tally.declared[tally.declared >= 0], minlength=count),
-        undecided=int((tally.declared == UNDECIDED).sum()),
-        counts=tally.counts,
-        used=tally.used.sum(axis=0),
+        times=runs.times,
+        spending=spending(runs.used, test.model.costs, test.model.norms),
+        declared=np.bincount(runs.declared[runs.declared >= 0], minlength=count),
+        undecided=int((runs.declared == UNDECIDED).sum()),
+        counts=runs.counts,
+        used=runs.used.sum(axis=0),
+        information=cases.information,
         log_weights=np.logaddexp.reduce([log_weights, 2 * log_weights], axis=1),
-        ladder=tally.ladder,
+        ladder=runs.ladder,
+        rungs=runs.rungs.min(axis=0, initial=job.stopping.rungs),
     )
 
 
-def _blank_tally(job: _Job, runs: int) -> kernel.RunTally:
-    sources, parts = len(job.world.readings), len(job.sampler.parts)
-    return kernel.RunTally(
-        times=np.zeros(runs, np.int64),
-        declared=np.zeros(runs, np.int64),
-        scores=np.zeros((runs, len(job.world.first_scores))),
-        used=np.zeros((runs, sources)),
-        counts=np.zeros(parts),
-        ladder=np.zeros((2, 3, job.stopping.rungs + 1)),
-        pools=np.empty(job.draws.pool_shape),
-        stock=np.zeros(parts, np.int64),
-        bookmark=np.zeros(4, np.int64),
-        chosen=np.zeros(sources, np.int64),
+def _finish(job: _Job, runs: kernel.Runs, cases: Cases, random: np.random.Generator) -> None:
+    test, world = job.draws.test, job.draws.with_pools(job.world)
+    sampler, limits = test.sampler, test.limits if test.is_limited else None
+    loop = sampler.loop(kernel.simulation_loop)
+    advance = partial(
+        loop.compiled if sampler.is_compiled else loop.uncompiled,
+        *(sampler.rule(), sampler.part_tables, test.pace, limits, job.stopping),
+        *(world, runs, random),
+    )
+    slots_before_pause, first = math.ceil(BATCH_SECONDS / seconds_for_a_run(test, 1)), 0
+    while job.abandoned is None or not job.abandoned.is_set():
+        first = int(advance(first, slots_before_pause))
+        if first < len(runs.times):
+            job.draws.fill_pools(world, runs, first, random)
+        elif cases.weigh():
+            first = 0
+        else:
+            return
+    raise CancelledError
+
+
+def _blank_runs(test: SequentialTest, size: int, rungs: int) -> kernel.Runs:
+    sources = len(test.model.sources)
+    paced = 0 if test.pace is None else sources
+    return kernel.Runs(
+        times=np.zeros(size, np.int64),
+        declared=np.full(size, UNFINISHED),
+        scores=np.tile(test.first_scores, (size, 1)),
+        used=np.zeros((size, sources)),
+        accounts=np.zeros((size, paced)),
+        rungs=np.zeros((size, 2), np.int64),
+        counts=np.zeros(len(test.sampler.all_parts)),
+        ladder=np.zeros((2, 2, rungs + 1)),
+        drawn=test.model.availability.chances > 0,
         up=np.ones(sources, bool),
-        left=np.zeros(sources),
+        left=np.full(sources, np.inf),
+        expected=np.zeros(paced),
+        chosen=np.zeros(sources, np.int64),
     )

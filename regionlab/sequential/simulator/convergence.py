@@ -11,7 +11,7 @@ from regionlab.region.compute import exponent_region
 from regionlab.sequential.catalogue import PolicyLike, RuleLike
 from regionlab.sequential.designing.paper import PaperTest
 from regionlab.sequential.designing.targets import Aim, Target
-from regionlab.sequential.reports.simulation import convergence_report
+from regionlab.sequential.simulator.report import convergence_report
 from regionlab.sequential.simulator.result import Simulation
 from regionlab.sequential.simulator.runs import Runner, checked_horizon, whole_seed
 from regionlab.sequential.simulator.simulation import DEFAULT_SHARE, aim_and_rule, simulate_aim

@@ -1,8 +1,11 @@
 """The readings and outages that the simulator draws, for any family of laws.
 
 A finite law is a table that the loop draws from. Any other law draws its own readings in advance,
-into a *pool*, which is filled again whenever the loop has used it up.
+into a *pool*, which is filled again whenever the loop has used it up. A group with
+limited readings is drawn once for each run, and weighed here, for all the runs that wait for it.
 """
+
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +13,14 @@ from regionlab.model.availability import IndependentAvailability
 from regionlab.model.finite_law import FiniteLaw
 from regionlab.model.law import Law
 from regionlab.model.model import A_MODEL, Model
-from regionlab.model.values import Bools, Floats, Ints
+from regionlab.model.values import Floats
+from regionlab.sequential.limits import case_draws
+from regionlab.sequential.loops import starts_of
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.sampler import members_of, starts_of
-from regionlab.sequential.simulator.kernel import RunTally, World
+from regionlab.sequential.running.groups import group_records, relative_to_likeliest
+from regionlab.sequential.sampling.sampler import UNDRAWN, UNLISTED
+from regionlab.sequential.simulator.kernel import BY_CASE, POOLED, Runs, World
+from regionlab.sequential.stopping import UNFINISHED, WAITING
 from regionlab.support.errors import InputError, located, require_type
 
 # Numbers in all the pools of a batch, and the range of readings in one pool.
@@ -24,87 +31,125 @@ FIRST_FILL = 256
 class Draws:
     """For one test. Readings are weighed by its laws, and drawn from those of `under` if given."""
 
-    def __init__(self, test: SequentialTest, under: Model | None) -> None:
-        model, parts = test.model, test.sampler.parts
-        self._laws, self._weights = [part.law for part in parts], [*map(test.weight_of, parts)]
-        self._true_laws = self._laws
-        self._is_misspecified = under is not None
+    def __init__(self, test: SequentialTest, under: Model | None, cutoff: int) -> None:
+        model, parts = test.model, test.sampler.all_parts
         if under is not None:
             require_same_shape(model, under)
-            self._true_laws = [under.selection_laws(part.members)[0].law for part in parts]
+        self.test, self.truth_model = test, model if under is None else under
+        self._laws, self._weights = [part.law for part in parts], [*map(test.weight_of, parts)]
+        self._true_laws = [self.truth_model.selection_laws(p.members)[0].law for p in parts]
+        by_case = {j for group, _ in case_draws(model, model.readings) for j in group.members}
+        sizes = np.array([BY_CASE if p.members[0] in by_case else POOLED for p in parts], np.int64)
         self._tabled = [
             number
             for number, both in enumerate(zip(self._laws, self._true_laws, strict=True))
-            if all(isinstance(law, FiniteLaw) for law in both)
+            if sizes[number] == POOLED and all(isinstance(law, FiniteLaw) for law in both)
         ]
-        count = len(model.hypotheses)
+        count, starts = len(model.hypotheses), np.zeros(len(parts), dtype=np.int64)
         rows = [self._weighed(k, _finite(self._laws[k]).log_table.T) for k in self._tabled]
-        sizes, starts = np.zeros((2, len(parts)), dtype=np.int64)
         sizes[self._tabled] = [*map(len, rows)]
         starts[self._tabled] = starts_of(map(len, rows))[:-1]
-        pooled = np.flatnonzero(sizes == 0)
+        pooled, outcomes = np.flatnonzero(sizes == POOLED), np.vstack([np.zeros((0, count)), *rows])
         self._pool_size = int(np.clip(POOL_NUMBERS // (count * len(pooled) or 1), *POOL_SIZES))
-        starts[pooled] = self._pool_size * np.arange(len(pooled))
-        self.pool_shape = self._pool_size * len(pooled), count
-        flaky, chances, sets, set_cumulative = _outage_tables(test)
+        starts[pooled] = len(outcomes) + self._pool_size * np.arange(len(pooled))
+        self._pool_rows = self._pool_size * len(pooled)
         self._world = World(
             truth=0,
-            first_scores=test.first_scores,
+            cutoff=cutoff,
             readings=np.array(model.readings),
-            members=members_of(parts),
-            flaky=flaky,
-            chances=chances,
-            sets=sets,
-            set_cumulative=set_cumulative,
+            **_outage_tables(test),
             sizes=sizes,
             starts=starts,
-            outcomes=np.vstack([np.zeros((0, count)), *rows]).copy(order="C"),
+            rows=np.ascontiguousarray(outcomes),
             cumulative=np.zeros(0),
+            stock=np.zeros(len(parts), np.int64),
         )
 
     def world(self, truth: int) -> World:
+        """Its pools are left out: each batch needs its own, from `with_pools`."""
         logs = (_finite(self._true_laws[k]).log_table[truth] for k in self._tabled)
         sums = [np.exp(row).cumsum() for row in logs]
         # Each ends at exactly 1, so an impossible last outcome is never drawn.
         cumulative = np.concatenate([[], *(each / each[-1] for each in sums)])
         return self._world._replace(truth=truth, cumulative=cumulative)
 
-    def fill(self, tally: RunTally, part: int, truth: int, random: np.random.Generator) -> None:
-        """Draw about as many as the batch has used so far, so that few are wasted."""
-        count = min(self._pool_size, FIRST_FILL + int(tally.counts[part]))
-        law = self._laws[part]
-        if self._is_misspecified:
-            readings = self._true_laws[part].sample(truth, count, random)
-            rows = self._weighed(part, law.log_likelihoods(readings))
-        else:
-            rows = self._weights[part] * law.sample_log_ratios(truth, count, random)
-        start = self._world.starts[part]
-        tally.pools[start : start + count], tally.stock[part] = rows, count
+    def with_pools(self, world: World) -> World:
+        if not self._pool_rows:
+            return world
+        rows = np.empty((len(world.rows) + self._pool_rows, world.rows.shape[1]))
+        rows[: len(world.rows)] = world.rows
+        return world._replace(rows=rows, stock=world.stock.copy())
+
+    def fill_pools(self, world: World, runs: Runs, run: int, random: np.random.Generator) -> None:
+        """Give `run` the readings that it is owed. Draw about as many as the batch has used so far,
+        so that few are wasted."""
+        for part in np.flatnonzero(world.stock < 0).tolist():
+            count = min(self._pool_size, FIRST_FILL + int(runs.counts[part]))
+            law, start = self._laws[part], world.starts[part]
+            if self.truth_model is self.test.model:
+                rows = self._weights[part] * law.sample_log_ratios(world.truth, count, random)
+            else:
+                readings = self._true_laws[part].sample(world.truth, count, random)
+                rows = self._weighed(part, law.log_likelihoods(readings))
+            world.rows[start : start + count], world.stock[part] = rows, count - 1
+            runs.scores[run] += rows[-1]
 
     def _weighed(self, part: int, rows: Floats) -> Floats:
         return self._weights[part] * relative_to_likeliest(rows)
 
 
-def _outage_tables(test: SequentialTest) -> tuple[Ints, Floats, Bools, Floats]:
-    outages, no_sources = test.model.availability, np.zeros(0, dtype=np.int64)
-    no_sets = np.zeros((0, 0), dtype=bool), np.zeros(0)
-    if test.sampler.policies:  # It draws its selections from their law, outages and all.
-        return no_sources, np.zeros(0), *no_sets
-    if isinstance(outages, IndependentAvailability):
+class Cases:
+    """The draws of the groups with limited readings, for one batch of runs under one truth.
+
+    Attributes:
+        information: By rival, the log-likelihood ratio that these groups gave, over all the runs.
+    """
+
+    def __init__(self, draws: Draws, truth: int, runs: Runs, random: np.random.Generator) -> None:
+        test, self._truth, self._runs, self._random = draws.test, truth, runs, random
+        self._records = group_records(test, test.model.readings, len(runs.times))
+        self._laws = [draws.truth_model.selection_laws(r.members)[0].law for r in self._records]
+        self._weighed = [runs.used[:, record.members] for record in self._records]
+        self._drawn: dict[tuple[int, int], Floats] = {}
+        self.information = np.zeros(runs.scores.shape[1])
+
+    def weigh(self) -> bool:
+        """Give the runs that are `WAITING` their readings. Gives whether there were any."""
+        runs = self._runs
+        waiting = np.flatnonzero(runs.declared == WAITING)
+        for k, record in enumerate(self._records):
+            used = runs.used[np.ix_(waiting, record.members)]
+            numbers = np.where(used > self._weighed[k][waiting], record.draw_numbers(used), -1)
+            values = np.full(used.shape, np.nan)
+            for draw in np.unique(numbers[numbers >= 0]).tolist():
+                if draw == record.draws or (k, draw) not in self._drawn:
+                    sample = self._laws[k].sample(self._truth, len(runs.times), self._random)
+                    self._drawn[k, draw] = sample
+                np.copyto(values, self._drawn[k, draw][waiting], where=numbers == draw)
+            evidence = relative_to_likeliest(record.evidence(waiting, used, values))
+            record.keep(waiting, used, values)
+            runs.scores[waiting] += evidence
+            self._weighed[k][waiting] = used
+            possible = evidence[evidence[:, self._truth] > -np.inf]
+            self.information += (possible[:, [self._truth]] - possible).sum(axis=0)
+        runs.declared[waiting] = UNFINISHED
+        return len(waiting) > 0
+
+
+def _outage_tables(test: SequentialTest) -> dict[str, Any]:
+    sampler = test.sampler
+    outages = sampler.sets or test.model.availability
+    flaky, chances = np.zeros(0, dtype=np.int64), np.zeros(0)
+    up_set, sets, cumulative = UNLISTED, np.zeros((0, 0), dtype=bool), np.zeros(0)
+    if not isinstance(outages, IndependentAvailability):
+        up_set, sets, cumulative = 0, np.array(outages.sets, order="C"), outages.probabilities
+    elif sampler.policies and sampler.fallback is None:  # They look at only a few of the sources.
+        up_set = UNDRAWN
+    else:
         flaky = np.flatnonzero(outages.chances < 1)
-        return flaky, outages.chances[flaky], *no_sets
-    return (
-        no_sources,
-        np.zeros(0),
-        np.array(outages.sets, order="C"),
-        outages.probabilities.cumsum(),
-    )
-
-
-def relative_to_likeliest(rows: Floats) -> Floats:
-    """[reading, hypothesis]. A reading that no hypothesis allows is no evidence."""
-    best = rows.max(axis=1, keepdims=True)
-    return np.subtract(rows, best, out=np.zeros(rows.shape), where=np.isfinite(best))
+        chances = outages.chances[flaky]
+    listed = {"up_set": up_set, "sets": sets, "set_cumulative": cumulative.cumsum()}
+    return listed | {"flaky": flaky, "chances": chances}
 
 
 def _finite(law: object) -> FiniteLaw:

@@ -10,7 +10,6 @@ from scipy.special import betaincinv, ndtri, stdtrit
 
 from regionlab.model.model import Group, Model
 from regionlab.model.values import Floats, Ints
-from regionlab.sequential.simulator.batches import Batch
 from regionlab.support.files import finite_or_none
 
 UPPER_QUANTILE = 0.975
@@ -25,17 +24,58 @@ JACKKNIFE_GROUPS = 32
 LEAST_COUNTED = 10
 
 
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Some runs under one truth.
+
+    Attributes:
+        times, spending: By run, and by run and budget.
+        declared: How often each hypothesis was.
+        undecided: How many runs ended undecided. The rest were cut off.
+        used: The readings of each source, over all runs.
+        counts, information: Over all runs, the readings of each part that is drawn afresh, and by
+            rival the log-likelihood ratio that the others gave.
+        log_weights: With w = exp(−S[truth, θ]) on the runs that declare the truth, ln Σw and ln Σw²
+            by θ. A last column has the same for the posterior odds against the truth.
+        ladder: See `kernel.Runs`.
+        rungs: By clock, how many every run has passed.
+    """
+
+    times: Ints
+    spending: Floats
+    declared: Ints
+    undecided: int
+    counts: Floats
+    used: Floats
+    information: Floats
+    log_weights: Floats
+    ladder: Floats
+    rungs: Ints
+
+
 @dataclass(frozen=True)
 class MeanEstimate:
-    """A mean over runs with its interval, and the 95th percentile of single runs."""
+    """A mean over runs with its interval, and the 95th percentile of single runs.
+
+    If some runs were cut off, the true figures are larger, and the interval has no upper end.
+    """
 
     mean: float
     standard_error: float
     interval: tuple[float, float]
     percentile_95: float
 
+    @property
+    def is_lower_bound(self) -> bool:
+        return self.interval[1] == math.inf
+
+    @property
+    def half_width(self) -> float:
+        return self.mean - self.interval[0]
+
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"interval": list(self.interval)}
+        interval = [*map(finite_or_none, self.interval)]
+        return vars(self) | {"interval": interval, "is_lower_bound": self.is_lower_bound}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -44,14 +84,14 @@ class TruthRuns:
 
     Attributes:
         declared: How many runs declared each.
-        undecided: How many runs ended because the readings that were left could not decide.
+        undecided: How many runs ended because nothing that they could still read would decide.
         capped: How many runs were cut off. With any, `time` and `spending` are too low.
         time: The stopping time, in slots.
         spending: By budget, the left side of constraint (3).
         rates: By budget, mean spending over mean time, and the half-width of its interval.
         selections: By source, the mean count in a run.
         information: Σ E[N]·D(P_truth ‖ P_θ), from the counts realized.
-        log_weights: See `Batch`.
+        log_weights: See `Batch`. They are NaN if some runs were cut off.
     """
 
     truth: str
@@ -74,7 +114,7 @@ class ErrorEstimate:
     Attributes:
         threshold: The probability is at most exp(−threshold), whatever the runs showed.
         log_probability, relative_error: Its natural log, and the standard error of that. Both are
-            None where the estimate is unreliable.
+            None where the estimate is unreliable, or runs were cut off.
         observed: How often the runs under the truth made this error.
         information: The right side of the converse, d(π[m|m] ‖ π[m|θ]) ≤ information.
     """
@@ -104,6 +144,11 @@ class ErrorEstimate:
     @property
     def exponent(self) -> float | None:
         return None if self.log_probability is None else (0 - self.log_probability) / self.horizon
+
+    @property
+    def is_bound(self) -> bool:
+        """Whether all that is known of the exponent is what the threshold guarantees."""
+        return self.exponent is None and self.threshold < math.inf
 
     @property
     def best_known_exponent(self) -> float:
@@ -153,7 +198,7 @@ class TotalError:
         truth: The true hypothesis, or None for the average under the prior.
         log_bound: The natural log of what the thresholds prove.
         log_measured, log_interval: The estimate and its 95% interval, as natural logs. The
-            estimate is None where the runs show too little.
+            estimate is None where the runs show too little, or some were cut off.
         observed: How many runs erred.
     """
 
@@ -187,38 +232,46 @@ def summarize(model: Model, parts: Sequence[Group], truth: int, batches: list[Ba
     times = np.concatenate([batch.times for batch in batches])
     trials, declared = len(times), np.sum([batch.declared for batch in batches], axis=0)
     counts = np.sum([batch.counts for batch in batches], axis=0) / trials
-    information = np.zeros(len(declared))
+    information = np.sum([batch.information for batch in batches], axis=0) / trials
     for part, count in zip(parts, counts, strict=True):
         if count:
             kinds = part.law.variants
             information += count * part.law.variant_divergences[kinds[truth], kinds]
-    time_error = times.std(ddof=1) / math.sqrt(trials)
     undecided = sum(batch.undecided for batch in batches)
-    spent, rates = _spending(model, batches)
+    capped = trials - undecided - int(declared.sum())
+    log_weights = np.logaddexp.reduce([batch.log_weights for batch in batches], axis=0)
+    spent, rates = _spending(model, batches, capped)
     return TruthRuns(
         truth=model.hypotheses[truth],
         trials=trials,
         undecided=undecided,
-        capped=trials - undecided - int(declared.sum()),
+        capped=capped,
         declared=declared,
-        time=_estimate(times.mean(), time_error, trials, times),
+        time=_estimate(times.mean(), times.std(ddof=1) / math.sqrt(trials), times, 1, capped),
         spending=spent,
         rates=rates,
         selections=np.sum([batch.used for batch in batches], axis=0) / trials,
         information=information,
-        log_weights=np.logaddexp.reduce([batch.log_weights for batch in batches], axis=0),
+        log_weights=log_weights * np.nan if capped else log_weights,
     )
 
 
-def _estimate(mean: float, error: float, samples: int, runs: np.ndarray) -> MeanEstimate:
-    width = stdtrit(samples - 1, UPPER_QUANTILE) * error
+def _estimate(
+    mean: float, error: float, runs: np.ndarray, unit: float, capped: int, t: float | None = None
+) -> MeanEstimate:
+    """Student's interval, widened by Johnson's term for skewed runs, and for runs that differ by
+    one `unit` but are too rare to have been seen."""
+    t, spread = t or stdtrit(len(runs) - 1, UPPER_QUANTILE), runs.std()
+    skew = abs(np.mean(((runs - runs.mean()) / spread) ** 3)) if spread else 0.0
+    seen = (t + skew * (2 * t**2 + 1) / (6 * math.sqrt(len(runs)))) * error
+    width = math.hypot(seen, 2 * UNSEEN * unit / len(runs))
+    interval = float(mean - width), math.inf if capped else float(mean + width)
     percentile = np.quantile(runs, 0.95, method="higher")
-    interval = float(mean - width), float(mean + width)
     return MeanEstimate(float(mean), float(error), interval, float(percentile))
 
 
 def _spending(
-    model: Model, batches: list[Batch]
+    model: Model, batches: list[Batch], capped: int
 ) -> tuple[dict[str, MeanEstimate], dict[str, tuple[float, float]]]:
     """A budget bounds a norm of the mean counts, which is no mean of runs: hence the jackknife."""
     count = min(JACKKNIFE_GROUPS, len(batches))
@@ -232,11 +285,17 @@ def _spending(
 
     means, errors = per([sum(len(batch.times) for batch in group) for group in groups])
     rates, rate_errors = per([sum(int(batch.times.sum()) for batch in group) for group in groups])
-    widths = stdtrit(count - 1, UPPER_QUANTILE) * rate_errors
-    runs, names = np.vstack([batch.spending for batch in batches]), list(model.budgets)
+    # A high norm is near the largest of its sources' means, each of which may be off.
+    means_compared = np.where(model.norms > 2, np.count_nonzero(model.costs, axis=1), 1).clip(1)
+    t = stdtrit(count - 1, 1 - (1 - UPPER_QUANTILE) / means_compared)
+    runs, units = np.vstack([batch.spending for batch in batches]), model.costs.max(axis=1)
+    rows = list(enumerate(model.budgets))
     return (
-        {name: _estimate(means[i], errors[i], count, runs[:, i]) for i, name in enumerate(names)},
-        {name: (float(rates[i]), float(widths[i])) for i, name in enumerate(names)},
+        {
+            name: _estimate(means[i], errors[i], runs[:, i], units[i], capped, t[i])
+            for i, name in rows
+        },
+        {name: (float(rates[i]), float(t[i] * rate_errors[i])) for i, name in rows},
     )
 
 
@@ -245,9 +304,10 @@ def average(estimates: Sequence[MeanEstimate], weights: Floats | None) -> MeanEs
     shares = np.full(len(estimates), 1 / len(estimates)) if weights is None else weights
     mean = float(shares @ [each.mean for each in estimates])
     error = math.hypot(*shares * [each.standard_error for each in estimates])
-    width = math.hypot(*shares * [each.interval[1] - each.mean for each in estimates])
+    width = math.hypot(*shares * [each.half_width for each in estimates])
     percentile = max(each.percentile_95 for each in estimates)
-    return MeanEstimate(mean, error, (mean - width, mean + width), percentile)
+    upper = math.inf if any(each.is_lower_bound for each in estimates) else mean + width
+    return MeanEstimate(mean, error, (mean - width, upper), percentile)
 
 
 def log_sum(logs: Floats) -> float:
@@ -271,8 +331,10 @@ def change_of_measure(
 
     One error is π[m|θ] = E_m[1{declare m}·exp(−S[m, θ])], so it is measured in the runs under m.
     `log_weights` has a row (ln Σw, ln Σw²) for each error, all from different runs, and
-    `log_bounds` the most that each w can be.
+    `log_bounds` the most that each w can be. A row of NaN is from runs that were cut off.
     """
+    if np.isnan(log_weights).any():
+        return None, None, 0.0
     log_total, log_squares = np.logaddexp.reduce(log_weights, axis=0).tolist()
     effective = math.exp(2 * log_total - log_squares) if log_total > -math.inf else 0.0
     if round(effective) < LEAST_EFFECTIVE_SAMPLES:
@@ -288,27 +350,35 @@ def change_of_measure(
 
 
 def total_error(
-    truth: str | None, log_weights: Floats | None, log_bounds: Floats, wrong: float, trials: int
+    truth: str | None,
+    log_weights: Floats | None,
+    log_bounds: Floats,
+    wrong: float,
+    cut_off: float,
+    trials: int,
 ) -> TotalError:
     """By the change of measure where that applies and is reliable, and otherwise by counting.
 
-    Without `log_weights` the runs were under other laws, so the bound says nothing of them.
+    Without `log_weights` the runs were under other laws, so the bound says nothing of them. The
+    runs that were `cut_off` might all have erred.
     """
     log_mean = error = None
     log_bound = log_sum(log_bounds)
-    if log_weights is not None:
+    if log_weights is not None and not cut_off:
         log_mean, error, _ = change_of_measure(log_weights, trials, log_bounds)
     if log_mean is not None and error is not None:
         width = float(ndtri(UPPER_QUANTILE)) * error
         interval = log_mean - width, min(log_mean + width, log_bound, 0.0)
     else:
+        shares = *counted_interval(wrong, trials)[:2], counted_interval(wrong + cut_off, trials)[2]
         with np.errstate(divide="ignore"):
-            lower, counted, upper = np.log([*counted_interval(wrong, trials)]).tolist()
-        log_mean, interval = counted, (lower, upper)
-        if log_weights is not None and wrong < LEAST_COUNTED and log_bound > -math.inf:
-            log_mean = None
+            lower, log_mean, upper = np.log(shares).tolist()
+        interval = lower, upper
         if log_weights is not None:
             interval = min(lower, log_bound), min(upper, log_bound)
+        is_too_few = log_weights is not None and wrong < LEAST_COUNTED
+        if (cut_off or is_too_few) and interval[1] > -math.inf:
+            log_mean = None
     return TotalError(
         truth=truth,
         log_bound=min(log_bound, 0.0),

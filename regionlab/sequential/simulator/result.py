@@ -7,12 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.model.assumptions import axis_kinds
 from regionlab.model.model import Model
+from regionlab.model.premises import Premises
 from regionlab.model.values import Floats
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.reports.simulation import simulation_report
-from regionlab.sequential.reports.words import chance
 from regionlab.sequential.simulator import estimates
 from regionlab.sequential.simulator.estimates import (
     ErrorEstimate,
@@ -20,13 +18,20 @@ from regionlab.sequential.simulator.estimates import (
     TotalError,
     TruthRuns,
 )
+from regionlab.sequential.simulator.report import simulation_report
+from regionlab.sequential.simulator.words import chance, duration
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.text import short_list
+from regionlab.support.tolerances import ACCURACY
 
 # Spending that meets its limit exactly is measured above it half of the time. It breaks the limit
 # once it is this many half-widths of its interval above.
 SPENDING_DOUBT = 2.5
-ROUNDING = 1e-9
+# The keys of the JSON whose values are chances of errors.
+CHANCES = {
+    *("log_probability", "log_interval", "interval"),
+    *("bound", "measured", "log_bound", "log_measured"),
+}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -42,7 +47,8 @@ class Simulation(Displayed):
         least_threshold: Below this, a pair's bound says too little for `achieved`.
         truths: What the runs under each truth did: their time, spending and decisions.
         under: The model that the readings were drawn from, if it is not the test's own.
-        ignores_limits: Whether limits on readings were lifted, as exponents need.
+        exponents_of: The model whose exponents were aimed at, if any were. The test is for a copy
+            with no limits on readings, since exponents take each slot for a fresh case.
     """
 
     test: SequentialTest
@@ -54,7 +60,7 @@ class Simulation(Displayed):
     truths: tuple[TruthRuns, ...]
     seed: int
     under: Model | None = None
-    ignores_limits: bool = False
+    exponents_of: Model | None = None
 
     @classmethod
     def of_test(
@@ -98,14 +104,57 @@ class Simulation(Displayed):
         """The mean stopping time over the truths, weighted by the test's prior if it has one."""
         return estimates.average([runs.time for runs in self.truths], self.test.prior)
 
+    @property
+    def slowest_time(self) -> MeanEstimate:
+        """The mean stopping time under the slowest truth."""
+        return max((runs.time for runs in self.truths), key=lambda time: time.mean)
+
     def average_spending(self, budget: str) -> MeanEstimate:
         """What one test spends of this budget, averaged as `average_time` is."""
         return estimates.average([runs.spending[budget] for runs in self.truths], self.test.prior)
 
+    @cached_property
+    def premises(self) -> Premises:
+        """What the result rests on."""
+        return Premises(self.exponents_of or self.model)
+
+    @property
+    def ignores_limits(self) -> bool:
+        """Whether limits on readings were lifted, as exponents need."""
+        return self.premises.model.limits_readings and not self.model.limits_readings
+
+    @property
+    def shows_chances(self) -> bool:
+        """False if no test could last as long as these runs. Only exponents are then reported."""
+        return not self.ignores_limits or self.horizon <= self.premises.longest_horizon
+
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether some runs were cut off. Times are then lower bounds, and errors not measured."""
+        return any(runs.capped for runs in self.truths)
+
     @property
     def undecided(self) -> Floats:
-        """By truth, the share of the runs that ran out of readings."""
+        """By truth, the share of the runs that ran out of readings, slots or money."""
         return np.array([runs.undecided / runs.trials for runs in self.truths])
+
+    @property
+    def wrong_if_decided(self) -> tuple[float | None, ...]:
+        """By truth, the share of the decisions that are wrong. None where it is not measured."""
+        return tuple(
+            min(error.measured / decided, 1.0) if decided and error.measured is not None else None
+            for error, decided in zip(self.total_errors, (1 - self.undecided).tolist(), strict=True)
+        )
+
+    @property
+    def average_wrong_if_decided(self) -> float | None:
+        """The same over all cases, with the truths weighted as for `average_time`."""
+        weights, totals = self.test.prior, self.total_errors
+        decided = 1 - np.average(self.undecided, weights=weights)
+        wrong = [e.observed / self.trials if e.measured is None else e.measured for e in totals]
+        if self.is_cut_off or not decided or all(error.measured is None for error in totals):
+            return None
+        return min(float(np.average(wrong, weights=weights) / decided), 1.0)
 
     @cached_property
     def errors(self) -> tuple[ErrorEstimate, ...]:
@@ -125,7 +174,9 @@ class Simulation(Displayed):
             log_bounds = -self._proved_thresholds[rivals, truth]
             own = weights[rivals, truth] if self._weighs_rightly else None
             wrong = runs.declared[rivals].sum()
-            totals.append(estimates.total_error(runs.truth, own, log_bounds, wrong, runs.trials))
+            totals.append(
+                estimates.total_error(runs.truth, own, log_bounds, wrong, runs.capped, runs.trials)
+            )
         return tuple(totals)
 
     @cached_property
@@ -139,12 +190,21 @@ class Simulation(Displayed):
             log_bound = min(log_bound, -float(np.logaddexp(0, odds.min())))
         weights = estimates.average_weights(self.truths, prior) if self._weighs_rightly else None
         wrong = float(prior @ [error.observed for error in self.total_errors])
-        return estimates.total_error(None, weights, np.array([log_bound]), wrong, self.trials)
+        cut_off = float(prior @ [runs.capped for runs in self.truths])
+        return estimates.total_error(
+            None, weights, np.array([log_bound]), wrong, cut_off, self.trials
+        )
 
     @property
     def share(self) -> float:
         """The worst pair's share of its target: measured, or guaranteed where unreliable."""
-        return min((e.share for e in self.errors if e.share is not None), default=1.0)
+        return 1.0 if self.worst_error is None else self.worst_error.share or 0.0
+
+    @property
+    def worst_error(self) -> ErrorEstimate | None:
+        """The pair with the least `share`. None if no pair has a target."""
+        aimed = (error for error in self.errors if error.share is not None)
+        return min(aimed, key=lambda error: error.share or 0, default=None)
 
     @cached_property
     def guaranteed_shares(self) -> Floats:
@@ -171,16 +231,17 @@ class Simulation(Displayed):
                 found.append(f"{under} {runs.capped:,} runs were cut off before they decided.")
             if runs.time.mean > self.horizon:
                 found.append(
-                    f"{under} the mean stopping time is {runs.time.mean:.6g}, "
+                    f"{under} the mean stopping time is {'more than ' * bool(runs.capped)}"
+                    f"{runs.time.mean:.6g}, "
                     f"above the horizon of {self.horizon:.6g}."
                 )
             for name, estimate in runs.spending.items():
-                spent, width = estimate.mean, estimate.interval[1] - estimate.mean
+                spent, width = estimate.mean, estimate.half_width
                 limit, unit = self.model.budgets[name].rate * self.horizon, ""
                 if not self.has_horizon:  # The test's own time under this truth is the horizon.
                     (spent, width), unit = runs.rates[name], " a slot"
                     limit = self.model.budgets[name].rate
-                if spent - SPENDING_DOUBT * width > limit * (1 + ROUNDING):
+                if spent - SPENDING_DOUBT * width > limit * (1 + ACCURACY):
                     found.append(
                         f"{under} budget {name!r} spends {spent:.4g}{unit}, above {limit:.4g}."
                     )
@@ -193,14 +254,14 @@ class Simulation(Displayed):
             f"With {e.truth!r} true, {e.measured:.2g} of the runs err, where the test's own laws "
             f"allow {chance(e.log_bound)}."
             for e in (self.total_errors if self.under is not None else ())
-            if e.log_interval[0] > e.log_bound
+            if e.measured and e.log_interval[0] > e.log_bound
         ]
         return (*self.breaches, *broken)
 
     @property
     def achieved(self) -> bool:
         """Constraint (3) holds, and the thresholds guarantee `required_share` of the target."""
-        enough = self.guaranteed_share >= self.required_share - ROUNDING
+        enough = self.guaranteed_share >= self.required_share - ACCURACY
         return enough and not self.violations and not self.weak_errors
 
     @property
@@ -213,14 +274,6 @@ class Simulation(Displayed):
     def notes(self) -> tuple[str, ...]:
         """Cautions about the result, one sentence each."""
         notes, names = [], self.model.hypotheses
-        if self.ignores_limits:
-            notes.append(
-                "Each slot is taken for a fresh case, so the limits on readings are lifted."
-            )
-        twins = np.argwhere(np.triu(~axis_kinds(self.model)[0], 1))
-        if len(twins):
-            listed = short_list(f"{names[m]!r} from {names[t]!r}" for m, t in twins)
-            notes.append(f"Nothing separates {listed}. The test may declare either.")
         waiting = np.argwhere(np.isinf(self.target) & np.isfinite(self.test.thresholds))
         if len(waiting):
             listed = short_list(f"{names[m]}|{names[t]}" for m, t in waiting)
@@ -228,19 +281,13 @@ class Simulation(Displayed):
                 f"The target for {listed} is unbounded, but the reading that rules the rival out "
                 "is too rare to wait for. Raise the horizon, or give a finite target."
             )
-        if (budget := self.test.minimize) and self.model.budgets[budget].norm != 1:
-            prices = self.model.costs[list(self.model.budgets).index(budget)]
-            totals = [prices @ runs.selections for runs in self.truths]
-            notes.append(
-                f"What is minimized is the plain sum of the charges to {budget!r}, on average "
-                f"{np.average(totals, weights=self.test.prior):.3g}. Other figures are its norm."
-            )
-        if self.model.estimate:
-            notes.append(
-                "This model was estimated from data. The error bounds assume fresh, independent "
-                "readings from these laws; repeated or dependent readings can err far more often."
-            )
-        return tuple(notes)
+        return (*notes, *self._caveats)
+
+    @property
+    def _caveats(self) -> list[str]:
+        premises = self.premises
+        caveats = premises.caveats_of_a_test if self.exponents_of is None else premises.caveats
+        return [caveat.text for caveat in caveats]
 
     def error_at(self, m: int, theta: int) -> ErrorEstimate:
         """The error of declaring hypothesis m when θ is true, by their positions."""
@@ -251,7 +298,11 @@ class Simulation(Displayed):
             log_probability, relative_error, effective = estimates.change_of_measure(
                 runs.log_weights[None, :, theta], runs.trials, np.array([-threshold])
             )
-        if log_probability is None and observed >= estimates.LEAST_COUNTED:
+        if (
+            log_probability is None
+            and observed >= estimates.LEAST_COUNTED
+            and not self.truths[theta].capped
+        ):
             share = observed / runs.trials
             log_probability, relative_error = math.log(share), math.sqrt((1 - share) / observed)
         return ErrorEstimate(
@@ -279,6 +330,11 @@ class Simulation(Displayed):
 
     def to_json(self) -> dict[str, Any]:
         """Every figure, for every pair and truth."""
+
+        def shown(error: ErrorEstimate | TotalError) -> dict[str, Any]:
+            row = error.to_json()
+            return row if self.shows_chances else row | dict.fromkeys(CHANCES & row.keys())
+
         return {
             "format": "regionlab.simulation/1",
             "unit": "nats",
@@ -294,10 +350,14 @@ class Simulation(Displayed):
             "weak_errors": [[error.declared, error.truth] for error in self.weak_errors],
             "mean_stopping_time": self.mean_stopping_time.tolist(),
             "average_stopping_time": self.average_time.to_json(),
-            "total_errors": [error.to_json() for error in self.total_errors],
+            "total_errors": [*map(shown, self.total_errors)],
             "average_error": self.average_error and self.average_error.to_json(),
             "undecided": self.undecided.tolist(),
-            "errors": [error.to_json() for error in self.errors],
+            "wrong_if_decided": [x if self.shows_chances else None for x in self.wrong_if_decided],
+            "average_wrong_if_decided": self.average_wrong_if_decided
+            if self.shows_chances
+            else None,
+            "errors": [*map(shown, self.errors)],
             "truths": [
                 {
                     "truth": runs.truth,
@@ -313,10 +373,13 @@ class Simulation(Displayed):
                 for runs in self.truths
             ],
             "test": self.test.to_json(),
+            "premises": self.premises.to_json() | {"caveats": self._caveats},
             "notes": list(self.notes),
         }
 
     def __repr__(self) -> str:
+        if self.is_cut_off:
+            return f"<Simulation that is not achieved: it takes {duration(self.average_time)}>"
         return (
             f"<Simulation at T = {self.horizon:.6g}: {'' if self.achieved else 'not '}achieved, "
             f"share {self.share:.4g}, guaranteed {self.guaranteed_share:.4g}>"

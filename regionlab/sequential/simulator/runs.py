@@ -26,7 +26,7 @@ def checked_horizon(horizon: Any) -> float:
     return slots
 
 
-def slot_cap(slots: float) -> int:
+def cutoff_for(slots: float) -> int:
     """Where a run that should take about this many slots is cut off."""
     return int(min(50 * slots + 1000, 2.0**62))
 

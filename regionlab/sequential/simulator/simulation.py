@@ -11,17 +11,17 @@ from regionlab.model import values
 from regionlab.model.model import A_MODEL, Model
 from regionlab.model.policy import Policy
 from regionlab.sequential.catalogue import DEFAULT_RULE, LEADER_RULE, PolicyLike, RuleLike
-from regionlab.sequential.designing.design import design, time_and_cap
+from regionlab.sequential.designing.design import design, time_and_cutoff
 from regionlab.sequential.designing.horizon import forced_test, practical_test
 from regionlab.sequential.designing.paper import PaperTest
 from regionlab.sequential.designing.targets import Aim, Target, aim_at
 from regionlab.sequential.goals import Errors
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.saving import the_test_of
+from regionlab.sequential.simulator.batches import measure
 from regionlab.sequential.simulator.draws import require_same_shape
-from regionlab.sequential.simulator.measuring import measure
 from regionlab.sequential.simulator.result import Simulation
-from regionlab.sequential.simulator.runs import Runner, checked_horizon, slot_cap
+from regionlab.sequential.simulator.runs import Runner, checked_horizon, cutoff_for
 from regionlab.support.errors import InputError, unknown
 from regionlab.support.progress import Progress
 from regionlab.support.public import public
@@ -138,7 +138,7 @@ def simulate_aim(
         target=aim.exponents,
         required_share=share,
         least_threshold=math.log(len(model.hypotheses)),
-        ignores_limits=model.limits_readings,
+        exponents_of=model,
     )
 
 
@@ -174,11 +174,11 @@ def run_test(
     runner = Runner(trials=trials, seed=seed, client=client, cores=cores)
     if horizon is not None:
         return _run(built, checked_horizon(horizon), under, runner)
-    slots, cap = time_and_cap(built, runner, under)
-    truths = measure(built, slots, cap, runner, under=under)
+    slots, cutoff = time_and_cutoff(built, runner, under)
+    truths = measure(built, slots, cutoff, runner, under=under)
     return Simulation.of_test(built, truths, runner.seed, under=under)
 
 
 def _run(test: SequentialTest, horizon: float, under: Model | None, runner: Runner) -> Simulation:
-    truths = measure(test, horizon, slot_cap(horizon), runner, under=under)
+    truths = measure(test, horizon, cutoff_for(horizon), runner, under=under)
     return Simulation.of_test(test, truths, runner.seed, horizon=horizon, under=under)

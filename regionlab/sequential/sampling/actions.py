@@ -9,34 +9,36 @@ import numpy as np
 
 from regionlab.model.model import Group, Model, Selection
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.sequential.compiling import step
-from regionlab.sequential.sampler import NOTHING_USEFUL, Ragged, Situation, Worth, ragged, starts_of
+from regionlab.sequential.limits import MAX_READ_JOINTLY
+from regionlab.sequential.loops import Ragged, ragged, starts_of, step
+from regionlab.sequential.sampling.sampler import NOTHING_USEFUL, Situation
 from regionlab.support.errors import TooLargeError
 
 # Where sources are correlated or actions are listed, every slot goes through every action.
 MAX_ACTIONS = 20_000
-# Any subset of a group's sources in one action may be all that is up, and each needs its law.
-MAX_READ_JOINTLY = 10
-# Up to this many sets that can be up, a slot is planned over all of them.
-MAX_AVAILABLE_SETS = 64
 NO_PART = -1
 
 
-class Actions(NamedTuple):
-    """Either any `limit` parts, which are then the sources; or one of a list of actions.
+class ListedActions(NamedTuple):
+    """The actions of a model that has correlated groups or names its sets.
 
     Attributes:
-        limit: How many sources may be read at once. It is 0 where actions are listed.
         pieces: By action, its pieces: the sources that it takes from each group.
         sources: By piece, its sources.
         parts: By piece, the part that is read for each subset of its sources that may be up. A
             subset is numbered in binary, with the first source as the lowest bit.
     """
 
-    limit: int
     pieces: Ragged
     sources: Ragged
     parts: Ragged
+
+
+class Actions(NamedTuple):
+    """One of the `listed` actions. Without a list, any `limit` parts, which are the sources."""
+
+    limit: int
+    listed: ListedActions | None
 
 
 def can_list_actions(model: Model) -> bool:
@@ -56,9 +58,7 @@ def can_list_actions(model: Model) -> bool:
 def action_tables(model: Model) -> tuple[Actions, tuple[Group, ...]]:
     """The tables, and the parts that they number."""
     if model.has_priority_policies:
-        return Actions(model.most_at_once, *[ragged([])] * 3), tuple(
-            map(model.part, range(len(model.sources)))
-        )
+        return Actions(model.most_at_once, None), tuple(map(model.part, range(len(model.sources))))
     if not can_list_actions(model):
         raise TooLargeError(
             f"this rule compares all actions in each slot, and takes at most {MAX_ACTIONS:,} of "
@@ -81,15 +81,7 @@ def action_tables(model: Model) -> tuple[Actions, tuple[Group, ...]]:
         starts_of(2 ** len(piece) for piece in piece_numbers), np.array(subsets, dtype=np.int64)
     )
     parts = tuple(model.selection_laws(members)[0] for members in part_numbers)
-    return Actions(0, ragged(pieces), ragged([*piece_numbers]), by_subset), parts
-
-
-def few_sets(model: Model) -> tuple[Bools, Floats]:
-    """The sets that can be up, and their chances. Both are empty if there are too many."""
-    if model.availability.set_count > MAX_AVAILABLE_SETS:
-        return np.zeros((0, 0), dtype=bool), np.zeros(0)
-    listed = model.availability.listed()
-    return np.array(listed.sets, order="C"), np.array(listed.probabilities)
+    return Actions(0, ListedActions(ragged(pieces), ragged([*piece_numbers]), by_subset)), parts
 
 
 def _pieces(model: Model, action: Selection) -> list[Selection]:
@@ -123,31 +115,30 @@ def best_in_order(worth: Floats, up: Bools, limit: int, chosen: Ints) -> int:
 
 
 @step
-def part_that_is_up(actions: Actions, piece: int, up: Bools) -> int:
-    first, subset = actions.sources.starts[piece], 0
-    for entry in range(first, actions.sources.starts[piece + 1]):
-        if up[actions.sources.entries[entry]]:
+def _part_that_is_up(listed: ListedActions, piece: int, up: Bools) -> int:
+    first, subset = listed.sources.starts[piece], 0
+    for entry in range(first, listed.sources.starts[piece + 1]):
+        if up[listed.sources.entries[entry]]:
             subset += 1 << (entry - first)
-    return int(actions.parts.entries[actions.parts.starts[piece] + subset])
+    return listed.parts.entries[listed.parts.starts[piece] + subset]
 
 
 @step
-def best_action(actions: Actions, worth: Floats, up: Bools, chosen: Ints) -> int:
-    """Fill `chosen` with the parts of the best action, and count them. None may be worth taking."""
-    if actions.limit:
-        return int(best_in_order(worth, up, actions.limit, chosen))
-    starts, pieces = actions.pieces
+def _best_listed(listed: ListedActions | None, worth: Floats, up: Bools, chosen: Ints) -> int:
+    if listed is None:
+        return 0
+    starts, pieces = listed.pieces
     count, highest = 0, 0.0
     for action in range(len(starts) - 1):
         total = 0.0
         for entry in range(starts[action], starts[action + 1]):
-            part = part_that_is_up(actions, pieces[entry], up)
+            part = _part_that_is_up(listed, pieces[entry], up)
             if part != NO_PART:
                 total += worth[part]
         if total > highest:
             count, highest = 0, total
             for entry in range(starts[action], starts[action + 1]):
-                part = part_that_is_up(actions, pieces[entry], up)
+                part = _part_that_is_up(listed, pieces[entry], up)
                 if part != NO_PART:
                     chosen[count] = part
                     count += 1
@@ -155,15 +146,16 @@ def best_action(actions: Actions, worth: Floats, up: Bools, chosen: Ints) -> int
 
 
 @step
+def best_action(actions: Actions, worth: Floats, up: Bools, chosen: Ints) -> int:
+    """Fill `chosen` with the parts of the best action, and count them. None may be worth taking."""
+    if actions.limit:
+        return best_in_order(worth, up, actions.limit, chosen)
+    return _best_listed(actions.listed, worth, up, chosen)
+
+
+@step
 def take_best(
-    actions: Actions,
-    scratch: Any,
-    net_worth: Worth,
-    state: Situation,
-    random: Any,
-    chosen: Ints,
+    actions: Actions, scratch: None, worth: Floats, state: Situation, random: Any, planned: int
 ) -> int:
-    if net_worth.is_saving:
-        return 0
-    count = best_action(actions, net_worth.by_part, state.up, chosen)
+    count = best_action(actions, worth, state.up, state.chosen)
     return count if count else NOTHING_USEFUL

@@ -9,8 +9,8 @@ import numpy as np
 from rich.console import RenderableType
 from rich.text import Text
 
-from regionlab.sequential.reports import words
-from regionlab.sequential.reports.test import sampling_lines, stopping_line
+from regionlab.sequential.report import bounds_lines, sampling_lines, stopping_line
+from regionlab.sequential.simulator import words
 from regionlab.support.text import table, title_lines
 
 if TYPE_CHECKING:
@@ -50,9 +50,9 @@ def design_report(design: Design, *, full: bool = False) -> Iterator[RenderableT
     yield str((test.promise or {}).get("words", ""))
     if average := simulation.average_error:
         yield f"The measured average is {words.total_probability(average)}."
-    if test.model.limits_readings:
-        share = np.average(simulation.undecided, weights=test.prior)
-        yield f"It ends undecided in {share:.1%} of cases, when the readings left cannot decide."
+    yield from bounds_lines(test)
+    if test.is_limited:
+        yield _undecided_sentence(simulation)
     yield ""
     yield from words.truth_table(simulation, full, bounds=design.confidence is None)
     yield from _pair_table(design, full)
@@ -71,13 +71,22 @@ def design_report(design: Design, *, full: bool = False) -> Iterator[RenderableT
 
 
 def _time_sentence(simulation: Simulation) -> str:
-    test, slowest = simulation.test, max(simulation.truths, key=lambda runs: runs.time.mean)
-    time = f"takes {words.duration(simulation.average_time.mean)}"
-    if test.minimize is not None:
-        cost = simulation.average_spending(test.minimize).mean
-        return f"The test spends {words.slots(cost)} of {test.minimize} and {time}, on average."
-    longest = words.slots(slowest.time.mean)
+    budget, time = simulation.test.minimize, f"takes {words.duration(simulation.average_time)}"
+    if budget is not None:
+        cost = words.amount(simulation.average_spending(budget))
+        return f"The test spends {cost} of {budget} and {time}, on average."
+    longest = words.amount(simulation.slowest_time)
     return f"The test {time} on average, and {longest} under its slowest truth."
+
+
+def _undecided_sentence(simulation: Simulation) -> str:
+    share, wrong = _undecided(simulation), simulation.average_wrong_if_decided
+    among = "too few to measure" if wrong is None else f"about {100 * wrong:.2g}%"
+    return f"It ends undecided in {share} of cases. Of the decided cases, {among} are wrong."
+
+
+def _undecided(simulation: Simulation) -> str:
+    return words.percent(float(np.average(simulation.undecided, weights=simulation.test.prior)))
 
 
 def _pair_table(design: Design, full: bool) -> Iterator[RenderableType]:
@@ -115,7 +124,7 @@ def comparison_report(result: RuleComparison, *, full: bool = False) -> Iterator
             rows.append(["" if position else f"{error:.3g}", name, *_figures(row[k], budget)])
         if result.lower_bounds and budget is None:
             rows.append(["", "any test", f"≥ {words.slots(result.lower_bounds[k])}", "", "", ""])
-    last = "undecided" if result.model.limits_readings else "wrong, other laws"
+    last = "undecided" if first.test.is_limited else "wrong, other laws"
     headers = [
         "δ",
         "rule",
@@ -124,7 +133,7 @@ def comparison_report(result: RuleComparison, *, full: bool = False) -> Iterator
         "most wrong",
         last,
     ]
-    width = len(headers) - (not result.model.limits_readings and first.misspecified is None)
+    width = len(headers) - (not first.test.is_limited and first.misspecified is None)
     yield table(headers[:width], [row[:width] for row in rows])
     yield ""
     basis = "proved" if first.confidence is None else f"met at {first.confidence:.0%} confidence"
@@ -153,13 +162,13 @@ def error_words(goal: ErrorGoal) -> str:
 
 def _figures(design: Design, budget: str | None) -> list[str]:
     simulation = design.simulation
-    mean, beside = simulation.average_time, simulation.mean_stopping_time.max()
+    mean, beside = simulation.average_time, simulation.slowest_time
     if budget is not None:
-        mean, beside = simulation.average_spending(budget), simulation.average_time.mean
-    last = f"{np.average(simulation.undecided, weights=design.test.prior):.1%}"
-    if design.misspecified is not None and not simulation.model.limits_readings:
+        mean, beside = simulation.average_spending(budget), simulation.average_time
+    last = _undecided(simulation)
+    if design.misspecified is not None and not design.test.is_limited:
         last = _worst_total(design.misspecified)
-    return [words.with_interval(mean), words.slots(beside), _worst_total(simulation), last]
+    return [words.with_interval(mean), words.amount(beside), _worst_total(simulation), last]
 
 
 def _worst_total(simulation: Simulation) -> str:
@@ -175,8 +184,9 @@ def _best_rule(result: RuleComparison, budget: str | None) -> str:
         for name, row in result.designs.items()
         for last in [row[-1].simulation]
     }
-    best = min(means.values(), key=lambda estimate: estimate.mean)
+    best = min(means.values(), key=lambda estimate: estimate.interval[1])
     level = [name for name, each in means.items() if each.interval[0] <= best.interval[1]]
     quality = "quickest" if budget is None else "cheapest"
     verb = f"is the {quality}" if len(level) == 1 else f"are the {quality}, and too close to rank"
-    return f"Of these rules at δ = {result.errors[-1]:g}, {' and '.join(level)} {verb}."
+    ending = ", counting the runs that end undecided" * result.first.test.is_limited
+    return f"Of these rules at δ = {result.errors[-1]:g}, {' and '.join(level)} {verb}{ending}."

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from regionlab.model.model import Group
 from regionlab.model.policy import Policy
-from regionlab.sequential.actions import best, budgeted, listed, prices
-from regionlab.sequential.capped_exponents import CappedExponents
-from regionlab.sequential.sampler import Sampler, Stage
+from regionlab.sequential.sampling import budgets
+from regionlab.sequential.sampling.actions import action_tables, can_list_actions, take_best
+from regionlab.sequential.sampling.capped_exponents import CappedExponents
+from regionlab.sequential.sampling.policies import part_rates, plan_worthiest, policy_sampler
+from regionlab.sequential.sampling.prices import price_stage
+from regionlab.sequential.sampling.sampler import NO_PLAN, SKIPPED, Sampler, Stage
 
 if TYPE_CHECKING:
     from regionlab.sequential.procedure import SequentialTest
@@ -31,47 +35,38 @@ def greedy_sampler(test: SequentialTest, appraise: Appraiser) -> Sampler:
 
     Where that is impractical, follow the best of a list of the test's policies and some others.
     """
-    model = test.model
+    model, (rows, _) = test.model, budgets.binding_rows(test.model)
     may_list = bool(test.policies) and test.minimize is None and not model.limits_readings
     is_fleet = len(model.hypotheses) <= FLEET_HYPOTHESES and len(model.sources) > FLEET_SOURCES
-    if may_list and (is_fleet or not best.can_list_actions(model)):
+    loses_some = len(rows) > 0 and not budgets.is_exact(model, rows)
+    if may_list and (is_fleet or loses_some or not can_list_actions(model)):
         return _from_a_list(test, appraise)
-    actions, parts = best.action_tables(model)
-    costs = budgeted.binding_costs(model, parts)
-    if may_list and costs.size and not budgeted.is_exact(model, costs):
-        return _from_a_list(test, appraise)
+    actions, parts = action_tables(model)
     if test.minimize is not None and actions.limit:
         # A second reading in the same slot may turn out not to have been needed.
         actions = actions._replace(limit=1)
-    price_list = prices.price_tables(model, actions, parts, test.minimize, can_bind=costs.size > 0)
-    choosing = 5.0 * (len(parts) + len(actions.pieces.entries))
-    if costs.size:
-        plan = budgeted.budgeted_plan(model, price_list, costs)
-        choosing *= (3 + costs.shape[1]) * (2 + len(plan.tables.sets))
-    else:
-        net_worth = np.zeros(len(parts) if model.budgets else 0)
-        plan = Stage(prices.plan_by_prices, price_list, net_worth)
-        choosing *= 1 + len(price_list.sets)
+    choosing = 5.0 * (len(parts) + (len(actions.listed.pieces.entries) if actions.listed else 0))
+    plan = NO_PLAN
+    if len(rows):
+        plan = budgets.budgeted_plan(model, actions, parts, rows)
+        choosing *= (3 + plan.tables.costs.shape[1]) * (2 + len(plan.tables.sets))
     assess, assessing = appraise(test, parts)
-    take = Stage(best.take_best, actions)
     return Sampler(
-        assess=assess, plan=plan, take=take, parts=parts, nanoseconds=assessing + choosing
+        assess=assess,
+        price=price_stage(test, actions, parts),
+        plan=plan,
+        take=Stage(take_best, actions),
+        parts=parts,
+        nanoseconds=assessing + choosing,
     )
 
 
 def _from_a_list(test: SequentialTest, appraise: Appraiser) -> Sampler:
-    policies = [*test.policies, *_policies_against_one_rival(test)]
-    tables, parts = listed.policy_tables(policies)
-    assess, assessing = appraise(test, parts)
-    rates = listed.part_rates(policies, parts)
-    return Sampler(
-        assess=assess,
-        plan=Stage(listed.plan_worthiest, rates),
-        take=Stage(listed.follow_policy, tables),
-        parts=parts,
-        nanoseconds=assessing + rates.size,
-        policies=tuple(policies),
-    )
+    follower = policy_sampler(SKIPPED, [*test.policies, *_policies_against_one_rival(test)])
+    assess, assessing = appraise(test, follower.parts)
+    rates = part_rates(follower.policies, follower.parts)
+    plan = Stage(plan_worthiest, rates)
+    return replace(follower, assess=assess, plan=plan, nanoseconds=assessing + rates.size)
 
 
 def _policies_against_one_rival(test: SequentialTest) -> list[Policy]:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from rich.console import RenderableType
 
 from regionlab.support.spelling import spelt
-from regionlab.support.text import from_log, number, table
+from regionlab.support.text import from_log, table
 
 if TYPE_CHECKING:
     from regionlab.sequential.simulator.estimates import ErrorEstimate, MeanEstimate, TotalError
@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 # Past these, only the worst are printed.
 MAX_TRUTHS, MAX_PAIRS, MAX_BUDGETS, MAX_SENTENCES = 8, 6, 3, 4
-NO_ESTIMATE = "-"
+NO_ESTIMATE, MORE_THAN = "-", "more than "
+# A chance gets a third digit where its interval spans less than this share of it.
+NARROW, MOST_DECIMALS = 0.1, 6
 PAIR_KEY = '"a|b" is the error "declare a when b is true".'
 
 
@@ -44,8 +46,12 @@ def slots(mean: float) -> str:
     return f"{mean:,.0f}" if mean >= 1000 else f"{mean:.3g}"
 
 
-def duration(mean: float) -> str:
-    return "1 slot" if slots(mean) == "1" else f"{slots(mean)} slots"
+def amount(estimate: MeanEstimate) -> str:
+    return MORE_THAN * estimate.is_lower_bound + slots(estimate.mean)
+
+
+def duration(estimate: MeanEstimate) -> str:
+    return "1 slot" if amount(estimate) == "1" else f"{amount(estimate)} slots"
 
 
 def chance(log_value: float, digits: int = 3) -> str:
@@ -55,7 +61,7 @@ def chance(log_value: float, digits: int = 3) -> str:
 def pair_probability(error: ErrorEstimate) -> str:
     if error.log_probability is None or error.log_interval is None:
         return "0" if error.threshold == math.inf else NO_ESTIMATE
-    return _relative(error.log_probability, error.log_interval[1])
+    return _relative(error.log_probability, error.log_interval)
 
 
 def total_probability(error: TotalError) -> str:
@@ -63,20 +69,41 @@ def total_probability(error: TotalError) -> str:
         return NO_ESTIMATE
     if error.log_measured == -math.inf:
         upper = error.log_interval[1]
-        return "0" if upper == -math.inf else f"under {chance(upper, 1)}"
-    return _relative(error.log_measured, error.log_interval[1])
+        return "0" if upper == -math.inf else f"under {chance(_rounded(upper, 1, math.ceil), 1)}"
+    return _relative(error.log_measured, error.log_interval)
 
 
-def _relative(log_value: float, log_upper: float) -> str:
-    return f"{chance(log_value, 2)} ±{max(100 * math.expm1(log_upper - log_value), 1):.0f}%"
+def _relative(log_value: float, log_interval: tuple[float, float]) -> str:
+    """The ± is taken about the value as it is printed, and reaches both ends of the interval."""
+    lower, upper = log_interval
+    digits = 3 if upper - lower < NARROW else 2
+    centre = _rounded(log_value, digits, round)
+    width = max(math.expm1(upper - centre), -math.expm1(lower - centre))
+    return f"{chance(centre, digits)} ±{max(math.ceil(100 * width), 1)}%"
+
+
+def _rounded(log_value: float, digits: int, to_whole: Callable[[float], int]) -> float:
+    """The log of a number that is rounded to these significant digits."""
+    leading = 10 ** (log_value / math.log(10) % 1 + digits - 1)
+    return log_value + math.log(to_whole(leading) / leading)
 
 
 def with_interval(estimate: MeanEstimate) -> str:
-    width = estimate.interval[1] - estimate.mean
-    if width < 1e-9 * estimate.mean or not 1e-6 < width < 1e6:
-        return number(estimate.mean) + (f" ±{width:.2g}" if width > 1e-9 * estimate.mean else "")
-    decimals = max(-math.floor(math.log10(width / 2)), 0)
-    return f"{estimate.mean:.{decimals}f} ±{width:.{decimals}f}"
+    mean, width = estimate.mean, estimate.half_width
+    if estimate.is_lower_bound or not width:
+        return amount(estimate)
+    decimals = -math.floor(math.log10(width / 4))
+    centre = round(mean, decimals)
+    width = math.ceil((width + abs(centre - mean)) * 10**decimals) / 10**decimals
+    if decimals > MOST_DECIMALS:
+        return f"{centre:.12g} ±{width:.2g}"
+    return f"{centre:.{max(decimals, 0)}f} ±{width:.{max(decimals, 0)}f}"
+
+
+def percent(share: float) -> str:
+    """Only what is none, or all, is printed as such."""
+    text = f"{share:.1%}"
+    return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(text, text) if 0 < share < 1 else text
 
 
 def truth_table(
@@ -92,19 +119,25 @@ def truth_table(
     columns: dict[str, list[str | float]] = {
         "truth": [truths[m].truth for m in shown],
         "mean slots": [with_interval(truths[m].time) for m in shown],
-        "95th percentile": [truths[m].time.percentile_95 for m in shown],
-        "wrong": [total_probability(totals[m]) for m in shown],
     }
-    if bounds and simulation.under is None:
-        columns["at most"] = [chance(totals[m].log_bound) for m in shown]
-    if simulation.model.limits_readings or simulation.undecided.any():
-        del columns["95th percentile"]
-        columns["undecided"] = [f"{simulation.undecided[m]:.1%}" for m in shown]
+    if not simulation.test.is_limited and not simulation.is_cut_off:
+        columns["95th percentile"] = [truths[m].time.percentile_95 for m in shown]
+    if simulation.shows_chances:
+        columns["wrong"] = [total_probability(totals[m]) for m in shown]
+        if bounds and simulation.under is None:
+            columns["at most"] = [chance(totals[m].log_bound) for m in shown]
+    if simulation.test.is_limited or simulation.undecided.any():
+        columns["undecided"] = [percent(simulation.undecided[m]) for m in shown]
     yield table(list(columns), zip(*columns.values(), strict=True))
     if len(shown) < len(truths):
         yield f"These are the slowest and the most often wrong of {len(truths)}; {the_rest()}."
-    if NO_ESTIMATE in columns["wrong"]:
-        yield f'"{NO_ESTIMATE}": too rare to measure from these runs.'
+    if NO_ESTIMATE in columns.get("wrong", ()):
+        yield no_estimate_key(simulation, "these runs show it too rarely")
+
+
+def no_estimate_key(simulation: Simulation, reason: str) -> str:
+    reason = "runs were cut off" if simulation.is_cut_off else reason
+    return f'"{NO_ESTIMATE}": not measured, since {reason}.'
 
 
 def budget_table(simulation: Simulation, full: bool) -> Iterator[RenderableType]:

@@ -12,8 +12,7 @@ import numpy as np
 
 from regionlab.model.model import Group
 from regionlab.model.values import Floats, Ints
-from regionlab.sequential.compiling import step
-from regionlab.sequential.sampler import Ragged, starts_of
+from regionlab.sequential.loops import Ragged, starts_of, step
 
 
 class Kinds(NamedTuple):

@@ -1,9 +1,9 @@
 """The best random action whose expected cost is within every budget, found afresh in each slot.
 
 This is a small linear program. A *column* is the response "take the action of the highest worth
-at these shadow prices, whatever is up". The program mixes columns, with one row for each budget
-and a last row that keeps their chances within 1. It is solved by the revised simplex method, and
-the best response to the current shadow prices is the column that enters.
+net of these shadow prices, whatever is up". The program mixes columns, with one row for each budget
+and a last row that keeps their chances within 1. It is solved by the revised simplex method with
+column generation: the best response to the current duals is the column that enters.
 
 Only the worths change from slot to slot, so the last slot's mix is a feasible start, and so is
 every later mix. The expected cost of a slot is therefore within the rates even if the search is
@@ -19,22 +19,25 @@ from regionlab.model.availability import IndependentAvailability
 from regionlab.model.budget_rows import budget_rows
 from regionlab.model.model import Group, Model
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.sequential.actions.best import (
-    MAX_AVAILABLE_SETS,
-    best_action,
-    best_in_order,
-    few_sets,
+from regionlab.sequential.loops import Ragged, step
+from regionlab.sequential.sampling.actions import Actions, best_action, best_in_order
+from regionlab.sequential.sampling.sampler import (
+    IDLE,
+    Situation,
+    Stage,
+    expect,
+    members_of,
+    totals_by_part,
 )
-from regionlab.sequential.actions.prices import PriceList, net_of_prices
-from regionlab.sequential.compiling import step
-from regionlab.sequential.sampler import Situation, Stage, Worth, membership
+from regionlab.support.tolerances import ACCURACY, ROUNDING
 
+# Up to this many sets that can be up, a slot is planned over all of them.
+MAX_AVAILABLE_SETS = 64
 MAX_ROWS = 12
 # The search ends when a column would add less than this share to the slot's worth.
 ENOUGH = 1e-3
 # The inverse is updated in place, so the mix is built anew before rounding can add up.
 PIVOTS_BEFORE_RESTART = 500
-SMALLEST_PIVOT = 1e-9
 
 
 class Program(NamedTuple):
@@ -47,23 +50,25 @@ class Program(NamedTuple):
             many, and the budgets are met for the set that is up.
     """
 
-    prices: PriceList
+    actions: Actions
+    members: Ragged
     costs: Floats
     chances: Floats
     sets: Bools
     set_chances: Floats
 
 
-class Mix(NamedTuple):
+class Basis(NamedTuple):
     """The current mix, with one place for each row, and room to work in.
 
     Attributes:
         is_column: By place, whether it holds a column, as opposed to a row's slack.
         shares: By place, the column's chance or the size of the slack.
-        net_worths: By [place, part], what the column maximizes. The last row is the newcomer's.
+        net_worths: By [place, part], what the column maximizes. The last is the entering one.
         rates: Likewise, how often the column reads each part.
         inverse: Of the basis matrix.
         pivots_left: One number: how long this basis may still be used.
+        column, direction: The entering column, and the inverse times it.
     """
 
     is_column: Bools
@@ -72,90 +77,98 @@ class Mix(NamedTuple):
     rates: Floats
     inverse: Floats
     pivots_left: Ints
-    worth: Floats
     duals: Floats
     column: Floats
     direction: Floats
-    order: Ints
     everything: Bools
     taken: Floats
 
 
-def binding_costs(model: Model, parts: Sequence[Group]) -> Floats:
-    """[part, row] as a share of the rate, for the rows that some action could break.
-
-    A curved budget is charged its plain sum, which is never less than its norm.
-    """
+def binding_rows(model: Model) -> tuple[Floats, Floats]:
+    """The rows that some action could break: by [row, source] the cost as a share of the rate, and
+    by row the norm."""
     rows = budget_rows(model)
     shares = rows.costs / rows.rates[:, None]
     dearest = np.sort(shares, axis=1)[:, len(model.sources) - model.most_at_once :].sum(axis=1)
-    return np.asarray(membership(parts, len(model.sources)) @ shares[dearest > 1 + 1e-12].T)
+    can_bind = dearest > 1 + ROUNDING
+    return shares[can_bind], rows.norms[can_bind]
 
 
-def is_exact(model: Model, costs: Floats) -> bool:
+def is_exact(model: Model, rows: Floats) -> bool:
     """Whether the program gives up nothing of what the budgets allow."""
     is_small = _is_ordered(model) or model.availability.set_count <= MAX_AVAILABLE_SETS
-    return model.is_polyhedral and costs.shape[1] <= MAX_ROWS and is_small
+    return model.is_polyhedral and len(rows) <= MAX_ROWS and is_small
 
 
 def _is_ordered(model: Model) -> bool:
     return model.has_priority_policies and isinstance(model.availability, IndependentAvailability)
 
 
-def budgeted_plan(model: Model, prices: PriceList, costs: Floats) -> Stage:
-    if costs.shape[1] > MAX_ROWS:  # One row that implies them all.
+def budgeted_plan(model: Model, actions: Actions, parts: Sequence[Group], rows: Floats) -> Stage:
+    """A curved budget is charged its plain sum, which is never less than its norm."""
+    costs = totals_by_part(parts, rows.T)
+    if len(rows) > MAX_ROWS:  # One row that implies them all.
         costs = costs.max(axis=1, keepdims=True)
     chances, sets, set_chances = np.zeros(0), np.zeros((0, 0), dtype=bool), np.zeros(0)
     if _is_ordered(model):
         chances = np.array(model.availability.chances)
-    else:
-        sets, set_chances = few_sets(model)
-    part_count, size = len(costs), costs.shape[1] + 1
-    basis = Mix(
+    elif model.availability.set_count <= MAX_AVAILABLE_SETS:
+        listed = model.availability.listed()
+        sets, set_chances = np.array(listed.sets, order="C"), np.array(listed.probabilities)
+    size = costs.shape[1] + 1
+    basis = Basis(
         is_column=np.zeros(size, dtype=bool),
         shares=np.zeros(size),
-        net_worths=np.zeros((size + 1, part_count)),
-        rates=np.zeros((size + 1, part_count)),
+        net_worths=np.zeros((size + 1, len(parts))),
+        rates=np.zeros((size + 1, len(parts))),
         inverse=np.zeros((size, size)),
         pivots_left=np.zeros(1, dtype=np.int64),
-        worth=np.zeros(part_count),
         duals=np.zeros(size),
         column=np.zeros(size),
         direction=np.zeros(size),
-        order=np.zeros(len(model.sources), dtype=np.int64),
         everything=np.ones(len(model.sources), dtype=bool),
-        taken=np.zeros(prices.actions.limit),
+        taken=np.zeros(actions.limit),
     )
-    program = Program(prices, np.ascontiguousarray(costs), chances, sets, set_chances)
+    costs = np.ascontiguousarray(costs)
+    program = Program(actions, members_of(parts), costs, chances, sets, set_chances)
     return Stage(plan_within_budgets, program, basis)
 
 
 @step
 def plan_within_budgets(
-    program: Program, basis: Mix, worth: Worth, state: Situation, random: Any
-) -> Worth:
-    net_of_prices(program.prices, worth.by_part, state, basis.worth)
-    over_outages = state.as_modelled and len(program.chances) + len(program.set_chances) > 0
+    program: Program, basis: Basis, worth: Floats, state: Situation, random: Any, assessed: int
+) -> int:
+    """Replace the worths by those of the column that is drawn."""
+    size, shares, is_column = len(basis.shares), basis.shares, basis.is_column
+    is_known = len(program.chances) + len(program.set_chances) > 0
+    over_outages = is_known and state.as_modelled and not state.has_run_out
     if not over_outages or basis.pivots_left[0] <= 0:
         _restart(basis)
-    size = len(basis.shares)
     for _ in range(4 * size + 8):
-        if not _find_newcomer(program, basis, state, over_outages):
+        if not _find_entering(program, basis, worth, state.up, over_outages, state.chosen):
             break
         _pivot(basis)
     if not over_outages:  # This mix is for this slot's sources only.
         basis.pivots_left[0] = 0
-    draw, has_columns = random.random(), False
+    draw, planned = random.random(), IDLE if over_outages else 0
     for place in range(size):
-        if basis.is_column[place]:
-            draw, has_columns = draw - basis.shares[place], True
-            if draw < 0:
-                return Worth(basis.net_worths[place], False)
-    return Worth(basis.worth, has_columns or over_outages)
+        if is_column[place]:
+            net_worth = basis.net_worths[place]
+            if draw >= 0:
+                draw -= shares[place]
+                planned = 0 if draw < 0 else IDLE
+                for part in range(len(worth)):
+                    worth[part] = net_worth[part]
+            if len(state.expected):
+                for position in range(
+                    best_action(program.actions, net_worth, state.up, state.chosen)
+                ):
+                    expect(program.members, state.chosen[position], shares[place], state.expected)
+    return planned
 
 
 @step
-def _restart(basis: Mix) -> None:
+def _restart(basis: Basis) -> None:
     """The mix that always idles."""
     basis.pivots_left[0] = PIVOTS_BEFORE_RESTART
     for place in range(len(basis.shares)):
@@ -174,7 +187,9 @@ def _worth_of(rates: Floats, worth: Floats) -> float:
 
 
 @step
-def _find_newcomer(program: Program, basis: Mix, state: Situation, over_outages: bool) -> bool:
+def _find_entering(
+    program: Program, basis: Basis, worth: Floats, up: Bools, over_outages: bool, order: Ints
+) -> bool:
     """Fill in `basis.column` with a slack or a response that improves the mix, if there is one."""
     size, duals, column = len(basis.shares), basis.duals, basis.column
     for row in range(size):
@@ -182,21 +197,29 @@ def _find_newcomer(program: Program, basis: Mix, state: Situation, over_outages:
     value = 0.0
     for place in range(size):
         if basis.is_column[place]:
-            worth = _worth_of(basis.rates[place], basis.worth)
-            value += worth * basis.shares[place]
+            objective = _worth_of(basis.rates[place], worth)
+            value += objective * basis.shares[place]
             for row in range(size):
-                duals[row] += worth * basis.inverse[place, row]
+                duals[row] += objective * basis.inverse[place, row]
     net_worth, rates = basis.net_worths[size], basis.rates[size]
     for part in range(len(rates)):
-        net_worth[part], rates[part] = basis.worth[part], 0.0
+        net_worth[part], rates[part] = worth[part], 0.0
         for row in range(size - 1):
             net_worth[part] -= duals[row] * program.costs[part, row]
     for row in range(size):
         if duals[row] < -ENOUGH * abs(value):
             column[row] = 1.0
             return True
-    _response_rates(program, basis, state, over_outages)
-    if not _worth_of(rates, net_worth) - duals[size - 1] > ENOUGH * abs(value):
+    if over_outages and len(program.chances):
+        length = best_in_order(net_worth, basis.everything, len(order), order)
+        _priority_rates(order, length, program.chances, basis.taken, rates)
+    else:
+        for z in range(len(program.set_chances) if over_outages else 1):
+            there = program.sets[z] if over_outages else up
+            for position in range(best_action(program.actions, net_worth, there, order)):
+                rates[order[position]] += program.set_chances[z] if over_outages else 1.0
+    reduced_cost = _worth_of(rates, net_worth) - duals[size - 1]
+    if not reduced_cost > ENOUGH * abs(value):
         return False
     column[size - 1] = 1.0
     for part in range(len(rates)):
@@ -206,30 +229,25 @@ def _find_newcomer(program: Program, basis: Mix, state: Situation, over_outages:
 
 
 @step
-def _response_rates(program: Program, basis: Mix, state: Situation, over_outages: bool) -> None:
-    """How often the newcomer reads each part."""
-    net_worth, rates, order = basis.net_worths[-1], basis.rates[-1], basis.order
-    if over_outages and len(program.chances):
-        taken, room = basis.taken, 1.0  # The law of how many are taken, while there is room.
-        for count in range(len(taken)):
-            taken[count] = 0.0 if count else 1.0
-        for position in range(best_in_order(net_worth, basis.everything, len(order), order)):
-            chance = program.chances[order[position]]
-            rates[order[position]], room = chance * room, 0.0
-            for count in range(len(taken) - 1, -1, -1):
-                one_fewer = taken[count - 1] if count else 0.0
-                taken[count] += chance * (one_fewer - taken[count])
-                room += taken[count]
-        return
-    for z in range(len(program.set_chances) if over_outages else 1):
-        up = program.sets[z] if over_outages else state.up
-        for position in range(best_action(program.prices.actions, net_worth, up, order)):
-            rates[order[position]] += program.set_chances[z] if over_outages else 1.0
+def _priority_rates(
+    order: Ints, length: int, chances: Floats, taken: Floats, rates: Floats
+) -> None:
+    """How often each source is among the first few of `order` that are up."""
+    room = 1.0  # `taken` is the law of how many are taken so far, while there is room for more.
+    for count in range(len(taken)):
+        taken[count] = 0.0 if count else 1.0
+    for position in range(length):
+        chance = chances[order[position]]
+        rates[order[position]], room = chance * room, 0.0
+        for count in range(len(taken) - 1, -1, -1):
+            one_fewer = taken[count - 1] if count else 0.0
+            taken[count] += chance * (one_fewer - taken[count])
+            room += taken[count]
 
 
 @step
-def _pivot(basis: Mix) -> None:
-    """Give the newcomer the place that it empties first."""
+def _pivot(basis: Basis) -> None:
+    """The ratio test gives the entering column the place that it empties first."""
     size, inverse, direction = len(basis.shares), basis.inverse, basis.direction
     leaving, room = -1, np.inf
     for place in range(size):
@@ -237,7 +255,7 @@ def _pivot(basis: Mix) -> None:
         for row in range(size):
             direction[place] += inverse[place, row] * basis.column[row]
             scale += abs(inverse[place, row] * basis.column[row])
-        if direction[place] > SMALLEST_PIVOT * scale:
+        if direction[place] > ACCURACY * scale:
             allowed = max(basis.shares[place], 0.0) / direction[place]
             if allowed < room:
                 leaving, room = place, allowed
@@ -253,7 +271,7 @@ def _pivot(basis: Mix) -> None:
             for row in range(size):
                 inverse[place, row] -= direction[place] * inverse[leaving, row]
     basis.shares[leaving], basis.is_column[leaving] = room, False
-    for part in range(len(basis.worth)):
+    for part in range(basis.rates.shape[1]):
         basis.net_worths[leaving, part] = basis.net_worths[size, part]
         basis.rates[leaving, part] = basis.rates[size, part]
         basis.is_column[leaving] |= basis.rates[size, part] > 0

@@ -12,7 +12,8 @@ from rich.console import RenderableType
 from regionlab.model.policy_text import sampling_summary, spelt_out
 from regionlab.model.report import table_by_rival
 from regionlab.sequential.catalogue import OPEN_LOOP, follows_policies, rule_module
-from regionlab.sequential.reports.words import few
+from regionlab.sequential.simulator.words import few
+from regionlab.support.tolerances import ACCURACY
 
 if TYPE_CHECKING:
     from regionlab.sequential.procedure import SequentialTest
@@ -28,6 +29,7 @@ def procedure_report(test: SequentialTest) -> Iterator[RenderableType]:
         yield str(test.promise["words"])
     yield from sampling_lines(test, full=False)
     yield stopping_line(test)
+    yield from bounds_lines(test)
     names = test.model.hypotheses
     if test.odds is None and len(names) <= MOST_HYPOTHESES_IN_A_TABLE:
         yield ""
@@ -66,12 +68,20 @@ def stopping_line(test: SequentialTest) -> str:
         doubt = _span(np.exp(-np.logaddexp(0, test.odds)))
         implied = test.odds[:, None] * (1 - np.eye(len(test.odds)))
         also = ", and it has passed each named pair's threshold" * bool(
-            (test.score_thresholds > implied + 1e-9).any()
+            (test.score_thresholds > implied + ACCURACY).any()
         )
         return f"It stops once the leader's posterior is within {doubt} of 1{also}."
     pairs = ~np.eye(len(test.thresholds), dtype=bool)
     lead = _span(test.thresholds[pairs])
     return f"It stops once one log-likelihood leads each of the others by {lead} nats."
+
+
+def bounds_lines(test: SequentialTest) -> Iterator[str]:
+    bounds = [f"spends at most {amount:g} of {name}" for name, amount in test.cap.items()]
+    if test.deadline is not None:
+        bounds.insert(0, f"takes at most {test.deadline:,} slot{'s' * (test.deadline > 1)}")
+    if bounds:
+        yield f"One run {' and '.join(bounds)}."
 
 
 def _span(numbers: np.ndarray) -> str:

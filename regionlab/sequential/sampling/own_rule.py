@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.special import softmax
 
 from regionlab.model.coordinates import selections_within
 from regionlab.model.model import Model, Selection
-from regionlab.model.values import Floats, Ints
-from regionlab.sequential.actions.best import action_tables
-from regionlab.sequential.sampler import Sampler, Situation, Stage, as_assessed
+from regionlab.model.values import Floats
+from regionlab.sequential.sampling.actions import action_tables
+from regionlab.sequential.sampling.sampler import SKIPPED, Sampler, Situation, Stage
 from regionlab.support.errors import InputError, located
 
 if TYPE_CHECKING:
@@ -34,7 +33,7 @@ class Evidence:
         scores: Each hypothesis's log-likelihood in nats, plus the log of its prior if the test
             has one, less the largest.
         leader: The hypothesis with the highest score.
-        available: The sources that are up and have readings left.
+        available: The sources that are up, have readings left, and fit under any cap.
         slots: How many slots have passed.
         random: Draw from this, so that one seed gives one result.
 
@@ -57,7 +56,7 @@ class Evidence:
     @property
     def posterior(self) -> Floats:
         """The probability of each hypothesis, from the test's prior or else a uniform one."""
-        return np.asarray(softmax(self.scores))
+        return np.exp(self.scores - np.logaddexp.reduce(self.scores))
 
     @property
     def readings(self) -> dict[str, int]:
@@ -82,7 +81,13 @@ class _Caller:
         self._numbers = {part.members: number for number, part in enumerate(self.parts)}
 
     def take(
-        self, tables: Any, scratch: Any, planned: Any, state: Situation, random: Any, chosen: Ints
+        self,
+        tables: None,
+        scratch: None,
+        worth: Floats,
+        state: Situation,
+        random: Any,
+        planned: int,
     ) -> int:
         model, up = self._model, tuple(np.flatnonzero(state.up).tolist())
         scores, leader = state.scores - state.scores.max(), model.hypotheses[state.leader]
@@ -90,7 +95,7 @@ class _Caller:
         answer = self._rule(Evidence(model, scores, leader, available, state.slots, random, used))
         with located("the rule's selection"):
             parts = model.selection_laws(self._checked(answer, up))
-        chosen[: len(parts)] = [self._numbers[part.members] for part in parts]
+        state.chosen[: len(parts)] = [self._numbers[part.members] for part in parts]
         return len(parts)
 
     def _checked(self, answer: Any, up: Selection) -> Selection:
@@ -115,14 +120,9 @@ class _Caller:
 def own_sampler(test: SequentialTest, rule: OwnRule) -> Sampler:
     caller = _Caller(test.model, rule)
     return Sampler(
-        assess=Stage(_leave_it_to_the_function),
-        plan=Stage(as_assessed),
+        assess=SKIPPED,
         take=Stage(caller.take),
         parts=caller.parts,
         nanoseconds=NANOSECONDS_A_SLOT + 1000 * len(test.model.hypotheses),
         is_compiled=False,
     )
-
-
-def _leave_it_to_the_function(tables: Any, scratch: Any, state: Situation) -> None:
-    return None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -10,8 +9,8 @@ import numpy as np
 from rich.console import RenderableType
 from rich.text import Text
 
-from regionlab.sequential.reports import words
-from regionlab.sequential.reports.test import sampling_lines
+from regionlab.sequential.report import sampling_lines
+from regionlab.sequential.simulator import words
 from regionlab.support.spelling import option
 from regionlab.support.text import number, short_list, table, title_lines
 
@@ -47,8 +46,8 @@ def convergence_report(result: Convergence, *, full: bool = False) -> Iterator[R
         ["horizon", "runs", "worst share", "guaranteed", "longest mean time", "achieved"],
         [
             [
-                *(s.horizon, s.trials, _percent(s.share), _percent(s.guaranteed_share)),
-                *(words.slots(s.mean_stopping_time.max()), "yes" if s.achieved else "no"),
+                *(s.horizon, s.trials, _worst_share(s), _percent(s.guaranteed_share)),
+                *(words.amount(s.slowest_time), "yes" if s.achieved else "no"),
             ]
             for s in result.simulations
         ],
@@ -71,25 +70,40 @@ def _verdict(simulation: Simulation, full: bool) -> Iterator[RenderableType]:
         yield Text(f"{outcome} At T = {horizon} the test only guesses.", "bold")
         yield "Use the practical test."
         return
-    if simulation.under is not None or not aimed.any() or not simulation.has_horizon:
+    is_timed = simulation.has_horizon and not simulation.is_cut_off
+    if simulation.under is not None or not aimed.any() or not is_timed:
         where = " under the other laws" * (simulation.under is not None)
-        time = words.duration(simulation.average_time.mean)
+        time = words.duration(simulation.average_time)
         yield Text(f"{outcome} The test takes {time} on average{where}.", "bold")
         yield from words.few(simulation.violations, full)
         return
     guaranteed = _percent(simulation.guaranteed_share)
     yield Text(f"{outcome} At T = {horizon}, {guaranteed} of the target is guaranteed.", "bold")
     worst = simulation.error_at(*_worst_pairs(simulation)[0])
-    yield (
-        f"That is for {words.label(worst)}; the verdict asks for "
-        f"{100 * simulation.required_share:g}%. As measured, every pair reaches "
-        f"{_percent(simulation.share)} of its target exponent or more."
-    )
+    asked = f"the verdict asks for {100 * simulation.required_share:g}%"
+    yield f"That is for {words.label(worst)}; {asked}. {_as_measured(simulation)}"
     yield from words.few(simulation.violations, full)
     if weak := short_list(map(words.label, simulation.weak_errors)):
         yield f"The bound is no better than a guess for {weak}. Raise the horizon."
     elif not simulation.achieved and not simulation.violations:
         yield f"The horizon is too short. Raise it, or lower the target or {option('share')}."
+
+
+def _as_measured(simulation: Simulation) -> str:
+    aimed = [error for error in simulation.errors if error.share is not None]
+    shares = [error.share or 0 for error in aimed if not error.is_bound]
+    if not shares:
+        return "The exponents were not measured."
+    reach = f"reaches {_percent(min(shares))} of its target exponent or more."
+    if len(shares) == len(aimed):
+        return f"As measured, every pair {reach}"
+    left = f"{len(aimed) - len(shares):,} of {len(aimed):,}"
+    return f"Each measured pair {reach} Pairs not measured: {left}."
+
+
+def _worst_share(simulation: Simulation) -> str:
+    worst = simulation.worst_error
+    return _percent(simulation.share) if worst is None else _share(worst)
 
 
 def _worst_pairs(simulation: Simulation) -> list[tuple[int, int]]:
@@ -100,26 +114,27 @@ def _worst_pairs(simulation: Simulation) -> list[tuple[int, int]]:
 
 
 def _pair_table(simulation: Simulation, full: bool) -> Iterator[RenderableType]:
-    if simulation.under is not None:
+    if simulation.under is not None or simulation.is_cut_off:  # Exponents need the mean time.
         return
     pairs = _worst_pairs(simulation)
     errors = [simulation.error_at(*p) for p in sorted(pairs if full else pairs[: words.MAX_PAIRS])]
+    columns = {
+        "error": map(words.label, errors),
+        "probability": map(words.pair_probability, errors),
+        "exponent": map(_exponent, errors),
+        "guaranteed": (words.short(error.guaranteed_exponent) for error in errors),
+        "target": (words.short(error.target_exponent) for error in errors),
+        "share": map(_share, errors),
+    }
+    if not simulation.shows_chances:
+        del columns["probability"]
     yield ""
-    yield table(
-        ["error", "probability", "exponent", "guaranteed", "target", "share"],
-        [
-            [
-                *(words.label(e), words.pair_probability(e), _exponent(e)),
-                *(words.short(e.guaranteed_exponent), words.short(e.target_exponent), _share(e)),
-            ]
-            for e in errors
-        ],
-    )
+    yield table(list(columns), zip(*columns.values(), strict=True))
     yield f"{words.PAIR_KEY} Exponents are nats a slot."
     if len(errors) < len(pairs):
         yield f"These are the worst {len(errors)} of {len(pairs):,} pairs; {words.the_rest()}."
-    if any(words.pair_probability(error) == words.NO_ESTIMATE for error in errors):
-        yield f'"{words.NO_ESTIMATE}": too few runs end near that threshold. Its bound still holds.'
+    if any(error.is_bound for error in errors):
+        yield words.no_estimate_key(simulation, "too few runs end near that threshold")
 
 
 def _exponent(error: ErrorEstimate) -> str:
@@ -129,8 +144,7 @@ def _exponent(error: ErrorEstimate) -> str:
 def _share(error: ErrorEstimate) -> str:
     if error.share is None:
         return ""
-    is_bound = error.exponent is None and error.threshold < math.inf
-    return "≥" * (is_bound and error.share <= LARGEST_SHARE) + _percent(error.share)
+    return "≥" * (error.is_bound and error.share <= LARGEST_SHARE) + _percent(error.share)
 
 
 def _percent(share: float) -> str:

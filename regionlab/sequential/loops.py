@@ -1,0 +1,43 @@
+"""What the loops over slots are made of.
+
+A *step* is a plain Python function that a compiled loop may also call. It allocates nothing, since
+counting references to its arrays would take most of the time. A step that is given None for a
+table is compiled without the branch that would read it, so a test pays only for what it uses.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from regionlab.model.values import Floats, Ints
+from regionlab.support.compiled import subroutine
+
+step: Callable[[Callable[..., Any]], Any] = partial(subroutine, _nrt=False, forceinline=True)
+
+
+class Ragged(NamedTuple):
+    """Lists of whole numbers, end to end. List k is `entries[starts[k]:starts[k + 1]]`."""
+
+    starts: Ints
+    entries: Ints
+
+
+def starts_of(lengths: Iterable[int]) -> Ints:
+    return np.cumsum([0, *lengths], dtype=np.int64)
+
+
+def ragged(lists: Sequence[Any]) -> Ragged:
+    entries = np.array([entry for each in lists for entry in each], dtype=np.int64)
+    return Ragged(starts_of(map(len, lists)), entries)
+
+
+@step
+def search(cumulative: Floats, start: int, size: int, chance: float) -> int:
+    """A bisection whose only branch is predictable, which makes it several times faster."""
+    while size > 1:
+        half = size // 2
+        start += half * (cumulative[start + half - 1] <= chance)
+        size -= half
+    return start

@@ -1,1 +1,0 @@
-"""What tests, simulations and designs print."""

@@ -1,0 +1,123 @@
+"""The last word on a slot's selection: whatever the rule chose, a run keeps its rates and its caps.
+
+A rule balances a budget over the sets of sources that the model expects to be up. If dear sources
+are up more often than that, it would overspend. So each run keeps an account of what the rule would
+spend on average, given the sets that were in fact up. Where that would pass the rate by more than
+the `LEEWAY`, readings are skipped at random. The rule's own random choices do not enter the
+account, so a model with no outages is never slowed.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from regionlab.model.values import Floats
+from regionlab.sequential.limits import Charges, Limits, charges, fit_under_caps, spent
+from regionlab.sequential.loops import Ragged, step
+from regionlab.sequential.sampling.budgets import binding_rows
+from regionlab.sequential.sampling.sampler import Parts, Situation
+
+if TYPE_CHECKING:
+    from regionlab.sequential.procedure import SequentialTest
+
+# How far a run may be ahead of a rate for good, as a share of it.
+LEEWAY = 0.075
+# Under the model's own outages a run is often further ahead for a while, and each reading that is
+# skipped costs time. So it may borrow this many of a budget's dearest readings, and repays them as
+# it nears its end.
+LOAN = 6.0
+
+
+class Pace(NamedTuple):
+    """The budgets that can bind, scaled to a rate of 1.
+
+    Attributes:
+        loans: By row, the most that a run may borrow.
+        aim: By [leader, rival], the lead at which a run ends.
+        skips_slots: Whether to skip a whole selection, since a part of it may be no action.
+    """
+
+    rows: Charges
+    loans: Floats
+    aim: Floats
+    skips_slots: bool
+
+
+def pace_of(test: SequentialTest) -> Pace | None:
+    """None where outages cannot make a built-in rule overspend."""
+    model, (costs, norms) = test.model, binding_rows(test.model)
+    if not len(costs) or model.availability.set_count == 1 or not isinstance(test.rule, str):
+        return None
+    loans, aim = LOAN * costs.max(axis=1).clip(1), np.ascontiguousarray(test.aim)
+    return Pace(charges(costs, norms), loans, aim, model.max_sources is None)
+
+
+@step
+def _share_to_go(aim: Floats, state: Situation) -> float:
+    """Roughly how much of the run is still to come."""
+    share = 0.0
+    for rival in range(len(aim)):
+        if aim[rival] > 0:
+            share = max(share, 1 - (state.scores[state.leader] - state.scores[rival]) / aim[rival])
+    for source in range(len(state.left)):
+        if state.left[source] < np.inf:
+            share = min(share, state.left[source] / (state.left[source] + state.used[source] + 1))
+    return share
+
+
+@step
+def keep_pace(
+    pace: Pace, members: Ragged, state: Situation, account: Floats, count: int, random: Any
+) -> int:
+    """Gives how many of the `count` chosen parts are kept. `account` is by source."""
+    rows, expected, slots = pace.rows, state.expected, state.slots + 1.0
+    starts, sources = rows.sources
+    for source in range(len(account)):
+        account[source] += expected[source]
+    for row in range(len(rows.norms)):
+        after = spent(rows, row, account)
+        if after <= slots * (1 + LEEWAY):
+            continue
+        loan = pace.loans[row] * _share_to_go(pace.aim[state.leader], state) ** 2
+        allowed = slots + max(LEEWAY * slots, min(pace.loans[row], LEEWAY * slots + loan))
+        if after <= allowed:
+            continue
+        for entry in range(starts[row], starts[row + 1]):
+            account[sources[entry]] -= expected[sources[entry]]
+        before = spent(rows, row, account)
+        kept = (allowed - before) / (after - before) if before < allowed else 0.0
+        for entry in range(starts[row], starts[row + 1]):
+            expected[sources[entry]] *= kept
+            account[sources[entry]] += expected[sources[entry]]
+        if count > 0 and random.random() >= kept:
+            chosen, count = count, 0
+            for position in range(chosen):
+                part, is_skipped = state.chosen[position], pace.skips_slots
+                for entry in range(members.starts[part], members.starts[part + 1]):
+                    is_skipped |= rows.costs[row, members.entries[entry]] > 0
+                state.chosen[count] = part
+                count += not is_skipped
+    for source in range(len(account)):
+        expected[source] = 0.0
+    return count
+
+
+@step
+def count_readings(limits: Limits | None, parts: Parts, state: Situation, count: int) -> int:
+    """Add the chosen parts to `state.used`, and give how many there are. Sources that each fit
+    under a cap may not fit together, and the later ones are then left out."""
+    (starts, sources), kept = parts.members, 0
+    for position in range(count):
+        part = state.chosen[position]
+        for entry in range(starts[part], starts[part + 1]):
+            if limits is not None:
+                fit_under_caps(limits.caps, state.used, state.left)
+                if not state.left[sources[entry]]:
+                    part = parts.before[entry]
+                    break
+            state.used[sources[entry]] += 1
+        state.chosen[kept] = part
+        kept += part >= 0
+    return kept

@@ -1,0 +1,168 @@
+"""Following one of a list of policies. Each meets the budgets, so any way of switching does."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from regionlab.model.availability import ListedAvailability
+from regionlab.model.model import Group, Selection
+from regionlab.model.observable import observable_availability
+from regionlab.model.policy import FrequencyPolicy, Policy, PriorityPolicy
+from regionlab.model.values import Floats, Ints
+from regionlab.sequential.loops import Ragged, ragged, search, step
+from regionlab.sequential.sampling.sampler import (
+    NOTHING_USEFUL,
+    UNDRAWN,
+    Sampler,
+    Situation,
+    Stage,
+    expect,
+    members_of,
+)
+from regionlab.support.tolerances import ROUNDING
+
+# Sources' names, and the chance that they are chosen.
+Options = list[tuple[tuple[str, ...], float]]
+
+
+class Policies(NamedTuple):
+    """A policy draws an *order* of parts, and reads the first `limit` of them that are up.
+
+    Attributes:
+        ranges: By [policy, set that is up], its first order and how many it has. The last set
+            stands for any that is not listed.
+        shares, cumulative: By order, its chance, and the sum of those up to it in its range.
+        orders: By order, its parts.
+        members: By part, its sources.
+        chances: By source, how often it is up.
+    """
+
+    ranges: Ints
+    shares: Floats
+    cumulative: Floats
+    orders: Ragged
+    limit: int
+    members: Ragged
+    chances: Floats
+
+
+def policy_sampler(assess: Stage, policies: Sequence[Policy]) -> Sampler:
+    """For a rule whose `assess` gives the position of one of these policies."""
+    model, sets = policies[0].model, None
+    if any(isinstance(policy, FrequencyPolicy) for policy in policies):
+        sets = observable_availability(model).listed()
+    numbers: dict[Selection, int] = defaultdict(lambda: len(numbers))
+
+    @cache
+    def numbered(names: tuple[str, ...], is_priority: bool) -> list[int]:
+        parts = map(model.part, names) if is_priority else model.selection_laws(names)
+        return [numbers[part.members] for part in parts]
+
+    ranges = np.zeros((len(policies), sets.set_count + 1 if sets else 1, 2), dtype=np.int64)
+    orders: list[list[int]] = []
+    shares, cumulative = [], []
+    for own_ranges, policy in zip(ranges, policies, strict=True):
+        for z, options in enumerate(_options_by_set(policy, sets)):
+            own_ranges[z:, 0], total = len(orders), 0.0
+            idle = 1 - sum(share for _, share in options)
+            for names, share in [*options, ((), idle)] if idle > ROUNDING else options:
+                orders.append(numbered(names, isinstance(policy, PriorityPolicy)))
+                shares.append(share)
+                cumulative.append(total := total + share)
+            own_ranges[z:, 1] = len(orders) - own_ranges[z, 0]
+    parts = tuple(model.selection_laws(members)[0] for members in numbers)
+    tables = Policies(
+        *(ranges, np.array(shares), np.array(cumulative), ragged(orders), model.most_at_once),
+        *(members_of(parts), np.array(model.availability.chances)),
+    )
+    # By source, the turn in which it was last drawn; and then the current turn.
+    turns = np.zeros(len(model.sources) + 1, dtype=np.int64)
+    return Sampler(
+        assess=assess,
+        take=Stage(follow_policy, tables, turns),
+        parts=parts,
+        nanoseconds=10 * model.most_at_once,
+        policies=tuple(policies),
+        sets=sets,
+    )
+
+
+def _options_by_set(policy: Policy, sets: ListedAvailability | None) -> list[Options]:
+    """A priority order serves every set. Frequencies have no rule for a set that the model never
+    expects: there, a selection is drawn from all of them, and what is up of it is read."""
+    if isinstance(policy, PriorityPolicy):
+        return [[(order.priority, order.probability) for order in policy.orders]]
+    assert isinstance(policy, FrequencyPolicy) and sets is not None
+    by_set, overall = defaultdict(list), defaultdict[tuple[str, ...], float](float)
+    # By name, since the sources' order is lost when a tool sorts a saved file's keys.
+    for choice in sorted(policy.choices, key=lambda choice: sorted(choice.select)):
+        by_set[frozenset(choice.available)].append(choice)
+        overall[choice.select] += choice.frequency
+    listed = zip(map(policy.model.source_names, sets.members), sets.probabilities, strict=True)
+    return [
+        *([(c.select, c.frequency / p) for c in by_set[frozenset(up)]] for up, p in listed),
+        [*overall.items()],
+    ]
+
+
+@step
+def follow_policy(
+    policies: Policies, turns: Ints, worth: Floats, state: Situation, random: Any, policy: int
+) -> int:
+    z = state.up_set if state.up_set >= 0 else policies.ranges.shape[1] - 1
+    first, size = policies.ranges[policy, z, 0], policies.ranges[policy, z, 1]
+    drawn = search(policies.cumulative, first, size, random.random()) if size > 1 else first
+    if state.as_modelled and not len(state.expected):  # The other orders then do not matter.
+        first, size = drawn, 1
+    turns[len(turns) - 1] += 1
+    (starts, sources), turn = policies.members, turns[len(turns) - 1]
+    count, is_useful = 0, state.as_modelled
+    for order in range(first, first + size):
+        taken = 0
+        for entry in range(policies.orders.starts[order], policies.orders.starts[order + 1]):
+            part, is_up = policies.orders.entries[entry], True
+            for member in range(starts[part], starts[part + 1]):
+                source = sources[member]
+                if state.up_set == UNDRAWN and turns[source] != turn:
+                    turns[source] = turn
+                    state.up[source] = random.random() < policies.chances[source]
+                is_up &= state.up[source]
+            if is_up:
+                if order == drawn:
+                    state.chosen[count] = part
+                    count += 1
+                if len(state.expected):
+                    expect(policies.members, part, policies.shares[order], state.expected)
+                taken, is_useful = taken + 1, True
+                if taken == policies.limit:
+                    break
+    return count if is_useful else NOTHING_USEFUL
+
+
+@step
+def plan_worthiest(
+    rates: Floats, scratch: None, worth: Floats, state: Situation, random: Any, assessed: int
+) -> int:
+    """The policy of the highest worth per slot. `rates` is by [policy, part]."""
+    best, highest = 0, -np.inf
+    for policy in range(len(rates)):
+        total = 0.0
+        for part in range(len(worth)):
+            total += rates[policy, part] * worth[part]
+        if total > highest:
+            best, highest = policy, total
+    return best
+
+
+def part_rates(policies: Sequence[Policy], parts: Sequence[Group]) -> Floats:
+    """[policy, part]: how often it is read, per slot."""
+    numbers = {part.members: number for number, part in enumerate(parts)}
+    rates = np.zeros((len(policies), len(parts)))
+    for row, policy in zip(rates, policies, strict=True):
+        for selection, rate in policy.selection_rates().items():
+            for part in policy.model.selection_laws(selection):
+                row[numbers[part.members]] += rate
+    return rates
