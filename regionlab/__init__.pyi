@@ -90,10 +90,10 @@ from .sequential.designing.design import Design as Design
 from .sequential.designing.design import design_test as design_test
 from .sequential.designing.paper import PaperTest as PaperTest
 from .sequential.designing.targets import UnreachableError as UnreachableError
+from .sequential.own_rule import Evidence as Evidence
 from .sequential.procedure import Exploration as Exploration
 from .sequential.procedure import SequentialTest as SequentialTest
 from .sequential.running.live import LiveTest as LiveTest
-from .sequential.sampling.own_rule import Evidence as Evidence
 from .sequential.saving import load_test as load_test
 from .sequential.saving import save_test as save_test
 from .sequential.simulator.convergence import Convergence as Convergence

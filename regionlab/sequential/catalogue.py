@@ -9,7 +9,7 @@ from typing import Any
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy, typed_policy
 from regionlab.sequential import rules
-from regionlab.sequential.sampling.own_rule import OwnRule
+from regionlab.sequential.own_rule import OwnRule
 from regionlab.support.errors import InputError, located, unknown
 
 DEFAULT_RULE, LEADER_RULE, OPEN_LOOP = "weighted-pairs", "leader", "open-loop"

@@ -15,10 +15,10 @@ from regionlab.sequential import catalogue
 from regionlab.sequential.catalogue import DEFAULT_RULE, LEADER_RULE, PolicyLike, RuleLike
 from regionlab.sequential.goals import prior_shares
 from regionlab.sequential.limits import Limits, limits_of
+from regionlab.sequential.own_rule import OwnRule, own_sampler
 from regionlab.sequential.report import procedure_report
 from regionlab.sequential.sampling.actions import can_list_actions
 from regionlab.sequential.sampling.capped_exponents import CappedExponents
-from regionlab.sequential.sampling.own_rule import OwnRule, own_sampler
 from regionlab.sequential.sampling.pacing import Pace, pace_of
 from regionlab.sequential.sampling.sampler import Sampler
 from regionlab.sequential.simulator.runs import whole_number

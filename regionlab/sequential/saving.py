@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from regionlab.model.document import is_storable, model_from_json, model_to_json
+from regionlab.sequential.own_rule import OwnRule
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.sampling.own_rule import OwnRule
 from regionlab.support.errors import InputError, located
 from regionlab.support.files import PathLike, read_json, write_file
 from regionlab.support.tolerances import ACCURACY

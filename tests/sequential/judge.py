@@ -217,7 +217,9 @@ def _excesses(problem, design, listing):
     counted = np.array([total.observed for total in simulation.total_errors]) / simulation.trials
     shares = {"undecided": (listing.declared[-1], simulation.undecided), "wrong": (wrong, counted)}
     for name, (found, reported) in shares.items():
-        spread = DOUBT * np.sqrt((reported * (1 - reported) + 4 / simulation.trials) / simulation.trials)
+        spread = DOUBT * np.sqrt(
+            (reported * (1 - reported) + 4 / simulation.trials) / simulation.trials
+        )
         for sign in (1, -1):
             yield f"the {name} share is not as reported", sign * (found - reported), spread
     spread = np.array([DOUBT * runs.time.standard_error + 0.01 for runs in simulation.truths])
@@ -304,7 +306,11 @@ def drawn_problem(seed, rules=("default", "ejs", "mutual-information", "leader",
     actions = pick(1, 1, 2, 2, [*map(list, {tuple(some(names, 0.5)) for _ in range(3)})])
     actions = sorted(actions) if isinstance(actions, list) else actions
     budgets = {
-        name: ({n: pick(1, 1, 2, 3) for n in some(names, 0.7)}, pick(0.7, 1, 2), pick(1, 1, 2, np.inf))
+        name: (
+            {n: pick(1, 1, 2, 3) for n in some(names, 0.7)},
+            pick(0.7, 1, 2),
+            pick(1, 1, 2, np.inf),
+        )
         for name in pick([], ["fees"], ["fees"], ["fees", "power"])
     }
     options = {"rule": pick(*rules[:3] if readings else rules)}

@@ -13,8 +13,8 @@ from regionlab.model.values import Bools, Floats, number
 from regionlab.sequential import saving, stopping
 from regionlab.sequential.catalogue import follows_policies
 from regionlab.sequential.limits import Limits, count_left, spent
+from regionlab.sequential.own_rule import OwnRule
 from regionlab.sequential.running.groups import FORGOTTEN, group_records
-from regionlab.sequential.sampling.own_rule import OwnRule
 from regionlab.sequential.sampling.pacing import count_readings, keep_pace
 from regionlab.sequential.sampling.sampler import UNLISTED, Sampler, Situation
 from regionlab.sequential.simulator.runs import whole_number, whole_seed
