@@ -1,6 +1,6 @@
 """`design`: from known laws by simulation, and from fitted ones by held-out cases.
 
-Whatever reads tables is imported only when it is needed, since pandas takes a second to load.
+Each way imports only what it needs, since pandas and the simulator are both slow to load.
 The module is not called `design`, because importing it would then replace the function `rl.design`.
 """
 
@@ -12,8 +12,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from regionlab.model.model import Model
-from regionlab.sequential.designing.comparison import RuleComparison, compare_rules
-from regionlab.sequential.designing.design import Design
 from regionlab.sequential.goals import Errors
 from regionlab.support.errors import InputError, require_type
 from regionlab.support.progress import Progress
@@ -23,6 +21,8 @@ from regionlab.support.spelling import option
 if TYPE_CHECKING:
     from regionlab.fitting.promises.result import ErrorTradeOff, HeldOutDesign
     from regionlab.fitting.result import Fit
+    from regionlab.sequential.designing.comparison import RuleComparison
+    from regionlab.sequential.designing.design import Design
     from regionlab.tables.reading import Data
 
 
@@ -133,6 +133,8 @@ def design_each(
     if trust_laws and cases["data"] is not None:
         raise InputError(f"{trusting} uses no cases. Drop it, or drop {option('data')}.")
     if trust_laws or (cases["data"] is None and not laws.estimate):
+        from regionlab.sequential.designing.comparison import compare_rules
+
         return compare_rules(laws, errors, rules, trust_laws=True, **choices, **simulation)
     if simulation["under"] is not None:
         raise InputError(f"{option('under')} simulates from laws, so it needs {trusting}.")

@@ -57,9 +57,10 @@ class SourceCells:
         reading, number = self._parse(cell, strict)
         if not math.isfinite(reading):
             return reading
-        if strict and self.law.remoteness(np.array([reading]), self.member).min() == math.inf:
+        remoteness = self.law.remoteness(np.array([reading]), self.member).min()
+        if strict and remoteness == math.inf:
             raise InputError(f"no hypothesis allows {cell!r}. Correct it, or mend the model.")
-        return float(self._if_usual(np.array([reading]), np.array([number]))[0])
+        return NO_EVIDENCE if remoteness > UNEXPLAINED or self._is_far(number) else reading
 
     def read_each(self, cells: Sequence[Any]) -> Floats:
         """`read`, for many cells."""
@@ -99,7 +100,7 @@ class SourceCells:
 
     def _if_usual(self, readings: Floats, numbers: Floats) -> Floats:
         """Changes to `NO_EVIDENCE` whatever is out of bounds, or explained by no hypothesis."""
-        readings[(numbers < self.bounds[0]) | (numbers > self.bounds[1])] = NO_EVIDENCE
+        readings[self._is_far(numbers)] = NO_EVIDENCE
         known, step = (
             np.flatnonzero(np.isfinite(readings)),
             NUMBERS_AT_ONCE // self.law.hypothesis_count,
@@ -110,6 +111,9 @@ class SourceCells:
             remoteness = np.asfortranarray(self.law.remoteness(readings[some], self.member))
             readings[some[remoteness.min(axis=1) > UNEXPLAINED]] = NO_EVIDENCE
         return readings
+
+    def _is_far(self, numbers: Any) -> Any:
+        return (numbers < self.bounds[0]) | (numbers > self.bounds[1])
 
     def _accepts_unit(self, text: str, measure: Measure) -> bool:
         """Another unit than the fit's is another scale. Where it had none, "5k" is a slip."""
@@ -163,8 +167,11 @@ class ModelCells:
         return name_key(name) in self._left_out
 
     def is_new_rater(self, name: Any) -> bool:
-        is_new = self.source_named(name) is None and not self.was_left_out(name)
-        return is_new and "raters" in self.model.estimate
+        if "raters" not in self.model.estimate or not name_key(name):
+            return False
+        # A whole row may be given, with its item and its label.
+        is_other = name_key(name) in map(name_key, (self._recipe.label, *self._recipe.long[:1]))
+        return not (is_other or self.source_named(name) or self.was_left_out(name))
 
     def of(self, source: str) -> SourceCells:
         if source not in self._readers:

@@ -95,9 +95,15 @@ class FiniteLaw(Law):
 
     def remoteness(self, readings: Floats, member: int = 0) -> Floats:
         """An outcome is explained unless it is impossible, however rare the law calls it."""
-        logs = np.moveaxis(self.log_table.reshape(-1, *self.outcome_counts), member + 1, 0)
-        is_possible = (logs > -np.inf).reshape(*logs.shape[:2], -1).any(axis=2)
-        return np.where(is_possible, 0, np.inf)[readings.astype(np.int64)]
+        return self._remoteness[member][readings.astype(np.int64)]
+
+    @cached_property
+    def _remoteness(self) -> list[Floats]:
+        """By member, a table [outcome, hypothesis]."""
+        is_possible = (self.log_table > -np.inf).reshape(-1, *self.outcome_counts)
+        members = range(1, is_possible.ndim)
+        alone = (is_possible.any(axis=tuple(set(members) - {member})) for member in members)
+        return [np.where(each.T, 0, np.inf) for each in alone]
 
     def bins(self, member: int = 0) -> Bins | None:
         """How a measurement that names no outcome is given one, if it can be."""

@@ -43,6 +43,27 @@ def test_new_raters_are_read_from_a_saved_test(unassessed, tmp_path):
     assert result.decisions["sources"].str.startswith("w5").all()
 
 
+@pytest.mark.parametrize("costs", [None, {"w0": 3, "w4": 1}])
+def test_a_live_test_takes_new_raters_as_a_replay_does(unassessed, costs):
+    plan = rl.design(unassessed(ANSWERS, **HOW, costs=costs), 0.1)
+    decisions = []
+    for _, lines in LATER.groupby("item"):
+        live, answers = rl.LiveTest(plan), dict(zip(lines["rater"], lines["answer"], strict=True))
+        live.withdraw(set(live.model.sources) - set(answers))
+        while not live.finished:
+            live.observe({name: answers[name] for name in live.select(answers)})
+            live = rl.LiveTest.from_json(live.to_json())
+        decisions.append(live.decision or "")
+    assert (
+        decisions == rl.replay(plan, LATER).decisions["decision"].astype(object).fillna("").tolist()
+    )
+    unasked = rl.LiveTest(plan)
+    assert (
+        unasked.observe(dict.fromkeys(["ann", "bo", "cy", "di"], "Dog") | {"label": "cat"}) == "dog"
+    )
+    assert unasked.ignored == {"label": 1}
+
+
 @pytest.mark.parametrize("most", [200, 20])
 def test_raters_who_are_all_rare_are_held_out_too(unassessed, monkeypatch, most):
     monkeypatch.setattr("regionlab.fitting.selection.MOST_RARE_RATERS", most)

@@ -14,6 +14,7 @@ from regionlab.fitting.result import counted, what_a_case_is
 from regionlab.model.premises import Premises
 from regionlab.sequential.catalogue import follows_policies
 from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.report import bounds_lines
 from regionlab.support.spelling import spelt
 from regionlab.support.text import short_list, table
 
@@ -51,6 +52,7 @@ def design_report(design: HeldOutDesign, *, full: bool = False) -> Iterator[Rend
         else ""
     )
     yield f"{_sampling(test)} {_stopping(design, full)}"
+    yield from bounds_lines(test)
 
 
 def trade_off_report(choice: ErrorTradeOff, *, full: bool = False) -> Iterator[RenderableType]:
@@ -70,6 +72,7 @@ def trade_off_report(choice: ErrorTradeOff, *, full: bool = False) -> Iterator[R
     for error, reason in choice.refused.items():
         yield f"{error:g} is refused: {reason}"
     yield from first.notes
+    yield from bounds_lines(first.test)
     yield from (caveat.text for caveat in Premises(first.test.model).caveats_of_held_out_cases)
 
 

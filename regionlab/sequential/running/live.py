@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from regionlab.model.availability import Availability, IndependentAvailability
+from regionlab.model.cells import EMPTY, NO_EVIDENCE, ModelCells, with_new_raters
 from regionlab.model.observable import observable_set
 from regionlab.model.values import Bools, Floats, number
 from regionlab.sequential import saving, stopping
@@ -18,8 +19,9 @@ from regionlab.sequential.running.groups import FORGOTTEN, group_records
 from regionlab.sequential.sampling.pacing import count_readings, keep_pace
 from regionlab.sequential.sampling.sampler import UNLISTED, Sampler, Situation
 from regionlab.sequential.simulator.runs import whole_number, whole_seed
-from regionlab.support.errors import InputError, located
+from regionlab.support.errors import InputError, located, require_type
 from regionlab.support.files import PathLike, finite_or_none, read_json, write_file
+from regionlab.tables.text import tidy
 
 # A source that stays up, or down, for longer than this chance allows is not as the model says.
 IMPLAUSIBLE = 1e-6
@@ -40,6 +42,7 @@ class LiveTest:
         slots: How many have begun.
         selections: How often each source was selected, or read unasked.
         pending: The sources whose readings are awaited.
+        ignored: By name, how many values gave no evidence, or belonged to no source.
 
     Examples:
         >>> import regionlab as rl
@@ -58,6 +61,10 @@ class LiveTest:
         self.slots = 0
         self.selections: Counter[str] = Counter()
         self.pending: tuple[str, ...] = ()
+        self.ignored: Counter[str] = Counter()
+        self._cells = ModelCells(self.model)
+        # Under known laws an impossible value is a fault to mend. Real cases are full of them.
+        self._knows_laws = not self.model.estimate and "errors" not in (self.test.promise or {})
         self._withdrawn: set[str] = set()
         # By source, for how many slots on end it has been up, or less than 0 for down.
         self._streaks = np.zeros(len(self.model.sources))
@@ -89,8 +96,11 @@ class LiveTest:
         limits, left = self._limits(), self._left()
         if limits is None or self.decision is not None or self.pending:
             return False
-        if not self.slots and left.any():
+        # The first slot may bring new raters.
+        if not self.slots and (left.any() or "raters" in self.model.estimate):
             return False
+        if not (self._knows_laws or left.any()):
+            return True
         state = self._scores, stopping.leader_of(self._scores), self._used(), left
         return bool(stopping.is_hopeless(self.test.stopping, limits, *state))
 
@@ -123,7 +133,8 @@ class LiveTest:
 
         Args:
             readings: By source, an outcome's name or a number. A measurement is put in its bin.
-                None or NaN means that no reading came. Each selected source needs an entry.
+                It is read as a table's cell is, so None or NaN means that no reading came. Each
+                selected source needs an entry.
                 Readings that were not asked for count too, with or without a `select` before.
 
         Returns:
@@ -132,33 +143,37 @@ class LiveTest:
         if self.undecided and isinstance(readings, Mapping) and not readings:
             return None  # The last slot was idle.
         self._require_unfinished()
-        if not isinstance(readings, Mapping) or not set(readings) >= set(self.pending):
-            raise InputError(
-                f"the selected sources are {list(self.pending)}. "
-                "Give a mapping with one reading for each of them."
-            )
-        values = self._encoded(readings)
+        require_type("readings", readings, Mapping, "Give one for each selected source, by name.")
+        values, ignored = self._encoded(readings)
         is_unasked = ~np.isnan(values)
+        is_blank = bool(self.pending) and not is_unasked.any()
+        values[values == NO_EVIDENCE] = EMPTY
         is_unasked[list(self.model.selection(self.pending))] = False
         used = self._used() + is_unasked
         self._require_within_limits(used, is_unasked)
         scores = self._scores + self._evidence(used, values)
-        if scores.max() == -np.inf:
+        if scores.max() == -np.inf and self._knows_laws:
             raise InputError(
                 f"no hypothesis allows the readings {dict(readings)} along with the earlier ones. "
                 "Correct them, give None for a faulty one, or mend the model."
             )
+        if scores.max() == -np.inf:
+            ignored += self.model.source_names(np.flatnonzero(~np.isnan(values)))
+            scores, values[:] = self._scores, EMPTY
         for group in self._groups:
             group.keep(THE_CASE, used[None, group.members], values[None, group.members])
         self.selections.update(self.model.source_names(np.flatnonzero(is_unasked)))
         self._scores, self.pending = scores - scores.max(), ()
-        self.decision = self._declared() if self.selections or self.slots else None
+        self.ignored.update(ignored)
+        # A promise on cases does not cover a decision by the prior alone, from empty cells.
+        if (self.selections or self.slots) and (self._knows_laws or not is_blank):
+            self.decision = self._declared()
         return self.decision
 
     def withdraw(self, sources: Iterable[str]) -> None:
         """Say that these sources can give no more readings in this test. It may end undecided."""
-        names = [sources] if isinstance(sources, str) else list(sources)
-        self._withdrawn.update(self.model.source_names(self.model.selection(names)))
+        positions = self._positions(sources)
+        self._withdrawn.update(self.model.source_names(positions))
 
     def to_json(self) -> dict[str, Any]:
         """The whole state, with the model and the rules."""
@@ -167,6 +182,7 @@ class LiveTest:
             "scores": [*map(finite_or_none, self._scores)],
             "slots": self.slots,
             "selections": dict(self.selections),
+            "ignored": dict(self.ignored),
             "pending": list(self.pending),
             "withdrawn": sorted(self._withdrawn),
             "streaks": self._by_name(self._streaks),
@@ -223,6 +239,8 @@ class LiveTest:
         model.selection(list(document["selections"]))
         for name, count in document["selections"].items():
             self.selections[name] = whole_number(f"selections.{name}", count, 0)
+        for name, count in document.get("ignored", {}).items():
+            self.ignored[name] = whole_number(f"ignored.{name}", count, 0)
         self.pending = model.source_names(model.selection(document["pending"]))
         self.withdraw(document.get("withdrawn", []))
         if document["format"] == saving.LIVE_FORMATS[-1]:
@@ -314,12 +332,11 @@ class LiveTest:
         set that is seldom up, and a listed action may be too dear with all its sources. A set is
         then drawn as the model expects.
         """
+        if available is not None:
+            positions = self._positions(available)
+            return np.isin(np.arange(len(self.model.sources)), positions), True
         model, sampler, outages = self.model, self.test.sampler, self.model.availability
         up = np.ones(len(model.sources), dtype=bool)
-        if available is not None:
-            up[:] = False
-            up[list(model.selection(available))] = True
-            return up, True
         takes_any_few = model.has_priority_policies and not sampler.policies
         if takes_any_few or model.limits_readings or self._withdrawn or not sampler.is_compiled:
             return up, False
@@ -353,15 +370,39 @@ class LiveTest:
         listed = sampler.sets.members if sampler.sets else []
         return listed.index(members) if members in listed else UNLISTED
 
-    def _encoded(self, readings: Mapping[str, Any]) -> Floats:
-        """By source, a reading for its law, or NaN where none came."""
-        model, values = self.model, np.full(len(self.model.sources), np.nan)
-        for source in model.selection(list(readings)):
-            name = model.sources[source]
-            if not _is_missing(readings[name]):
-                with located(f"the reading of {name!r}"):
-                    values[source] = model.part(source).law.encode_one(readings[name])
-        return values
+    def _sources_named(self, names: Iterable[Any]) -> dict[Any, str]:
+        """The source that each name stands for, if any. A new rater becomes one of the test's."""
+        names = list(names)
+        if new := sorted({tidy(name) for name in names if self._cells.is_new_rater(name)}):
+            self.model = with_new_raters(self.model, new)
+            self.test = self.test.replace(model=self.model, policies=None)
+            self._cells = ModelCells(self.model)
+            self._streaks = np.pad(self._streaks, (0, len(new)))
+            self._account = np.pad(self._account, (0, len(new)))
+        found = {name: self._cells.source_named(name) for name in names}
+        if self._knows_laws:
+            self.model.selection([source or name for name, source in found.items()])
+        return {name: source for name, source in found.items() if source}
+
+    def _positions(self, names: Iterable[Any]) -> tuple[int, ...]:
+        sources = self._sources_named([names] if isinstance(names, str) else names)
+        return self.model.selection(set(sources.values()))
+
+    def _encoded(self, readings: Mapping[str, Any]) -> tuple[Floats, list[str]]:
+        """By source, a reading for its law, `EMPTY` or `NO_EVIDENCE`; and the names to ignore."""
+        sources = self._sources_named(readings)
+        if not set(sources.values()) >= set(self.pending):
+            raise InputError(
+                f"the selected sources are {list(self.pending)}. "
+                "Give a mapping with one reading for each of them."
+            )
+        values = np.full(len(self.model.sources), EMPTY)
+        for name, source in sources.items():
+            with located(f"the reading of {name!r}"):
+                reading = self._cells.of(source).read(readings[name], strict=self._knows_laws)
+            values[self.model.source_index(source)] = reading
+        strays = [str(name) for name in readings if name not in sources and tidy(readings[name])]
+        return values, [*strays, *self.model.source_names(np.flatnonzero(values == NO_EVIDENCE))]
 
     def _evidence(self, used: Floats, values: Floats) -> Floats:
         total, is_fresh = np.zeros(len(self._scores)), ~np.isnan(values)
@@ -381,10 +422,6 @@ class LiveTest:
             return names[int(self._random.random() * len(names))]
         declared = stopping.verdict(self.test.stopping, scores, stopping.leader_of(scores))
         return None if declared == stopping.UNFINISHED else names[declared]
-
-
-def _is_missing(value: Any) -> bool:
-    return value is None or (isinstance(value, float | np.floating) and math.isnan(value))
 
 
 def _is_plausible(outages: Availability, streaks: Floats, matters: Bools) -> bool:

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -181,3 +183,37 @@ def test_the_shares_of_sources_read_and_of_wrong_decisions(plan):
     assert document["overall"]["wrong_if_decided"] == pytest.approx(wrong)
     assert f"Of the decided ones, {wrong:.1%} were wrong" in str(result)
     assert f"s1 {expected['s1']:.1%}" in str(result)
+
+
+@pytest.mark.parametrize("prior", [None, [0.98, 0.01, 0.01]])
+def test_a_live_test_reads_untidy_cells_as_a_replay_does(unassessed, tmp_path, prior):
+    fitted = unassessed(mixed(800, 0), "label", gaussian="s4", missing=-999)
+    rl.design(fitted, 0.1, prior=prior).save(tmp_path / "test.json")
+    rng, table = np.random.default_rng(0), mixed(150, 1).drop(columns="label").astype(object)
+    odd = [-999, "-999.0", "?", "", None, pd.NA, " HIGH", "1.5", "<0.1", 1e4, "see note", -40]
+    for name in table:
+        table.loc[rng.random(150) < 0.4, name] = pd.Series(rng.choice(np.array(odd), 150))
+    table.iloc[0] = -999
+    table = table.rename(columns=str.upper).assign(remark="none")
+    decisions, ignored = [], Counter()
+    for row in table.to_dict("records"):
+        live = rl.LiveTest.load(tmp_path / "test.json")
+        while not live.finished:
+            extra = {} if live.slots else {"remark": row["remark"]}
+            live.observe({name.upper(): row[name.upper()] for name in live.select()} | extra)
+        decisions.append(live.decision or "")
+        ignored += rl.LiveTest.from_json(live.to_json()).ignored
+    result = rl.replay(tmp_path / "test.json", table)
+    assert decisions == [decision for decision, _ in endings(result)]
+    assert ignored["remark"] == 150 and ignored.keys() == result.ignored.keys()
+
+
+def test_a_deadline_and_a_cap_hold_on_a_table(unassessed):
+    costs = {f"s{k}": k + 1 for k in range(5)}
+    plan = rl.design(
+        unassessed(mixed(800, 0), "label", costs=costs), 0.1, deadline=2, cap={"cost": 4}
+    )
+    assert "spends at most 4 of cost" in str(plan)
+    result = rl.replay(plan, mixed(2000, 1))
+    assert result.decisions[["readings", "cost"]].max().tolist() == [2, 4]
+    assert max(each.wrong for each in result.truths) < 0.1
