@@ -189,6 +189,11 @@ def _add_part(
         column = columns[name]
         chosen.sources[name] = _source(name, column, decision.kind, data, len(members))
         chosen.doubts[name] = [*_doubts(name, column.cells, data)]
+        if column.vague:
+            chosen.doubts[name].append(
+                f"{name}: cells whose limit lies past the middle of the other readings are left "
+                f"out: {column.vague:,}."
+            )
         if column.unit:
             chosen.measured_in[name] = column.unit
         if column.cells.dtype.kind == "f":

@@ -23,11 +23,13 @@ class Column(NamedTuple):
         cells: Floats, or else categories in alphabetical order.
         unit: What was dropped from beside every number.
         limits: The range that the instrument measures, if cells such as "<0.1" lie outside it.
+        vague: How many cells became empty, because their limit says too little.
     """
 
     cells: pd.Series
     unit: str = ""
     limits: tuple[float, float] | None = None
+    vague: int = 0
 
 
 def clean(cells: pd.Series, spelling: Spelling, *, measured: bool | None = None) -> Column:
@@ -45,7 +47,9 @@ def clean(cells: pd.Series, spelling: Spelling, *, measured: bool | None = None)
     if not any(text for text, number in zip(texts, numbers, strict=True) if number != number):
         numbers[is_code] = np.nan
         limits = _measured_range(numbers, sides)
-        return Column(pd.Series(np.append(numbers, np.nan)[codes], cells.index), unit, limits)
+        vague = np.append((sides != 0) & np.isnan(numbers), False)[codes].sum()
+        values = pd.Series(np.append(numbers, np.nan)[codes], cells.index)
+        return Column(values, unit, limits, int(vague))
     is_plain = ~np.isnan(numbers) & (sides == 0)
     names = [
         "" if is_code[k] else tidy(numbers[k]) if is_plain[k] else spelling.text(cell)

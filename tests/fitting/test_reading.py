@@ -305,7 +305,9 @@ def test_a_damaged_file_gets_one_message(unassessed, capfd, name, cause):
 def test_cells_that_give_a_limit_go_to_the_outer_bins(unassessed):
     table = pd.read_csv(FAULTS / "limit.csv")
     table.loc[:5, "troponin"] = ["< 0.2", "≤0.05", ">5", ">= 6", "<0.2", "<3"]
-    law = law_of(unassessed(table, "label", smoothing=1e-6).model, "troponin")
+    fitted = unassessed(table, "label", smoothing=1e-6)
+    assert fitted.notes[0].endswith("are left out: 1.")
+    law = law_of(fitted.model, "troponin")
     lowest, highest = float(law.outcomes[0].split()[1]), float(law.outcomes[-1].split()[0])
     assert 0.2 <= lowest < highest <= 5
     cells = table.drop(index=5).query("label == 'well'")["troponin"]

@@ -1,4 +1,5 @@
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -217,3 +218,9 @@ def test_a_deadline_and_a_cap_hold_on_a_table(unassessed):
     result = rl.replay(plan, mixed(2000, 1))
     assert result.decisions[["readings", "cost"]].max().tolist() == [2, 4]
     assert max(each.wrong for each in result.truths) < 0.1
+
+
+def test_a_test_that_version_two_saved_keeps_its_codes_for_an_empty_cell():
+    path = Path(__file__).parents[1] / "stored" / "fitted-test-1.json"
+    assert rl.LiveTest.load(path).observe({"pressure": -999, "flow": 8}) == "ok"
+    assert rl.replay(path, FAULTS / "other-unit.csv").ignored == {"pressure": 40}
