@@ -36,18 +36,20 @@ def charges(costs: Floats, norms: Floats) -> Charges:
 
 
 @step
-def spent(rows: Charges, row: int, usage: Floats) -> float:
+def spent(rows: Charges, row: int, usage: Floats, more: Floats | None = None) -> float:
+    """What a row charges for `usage`, with `more` added to it."""
     starts, sources, norm = rows.sources.starts, rows.sources.entries, rows.norms[row]
-    total, largest = 0.0, 0.0
+    total, largest = 0.0, 0.0  # The powers are summed in units of the largest, to stay in range.
     for entry in range(starts[row], starts[row + 1]):
-        charge = rows.costs[row, sources[entry]] * usage[sources[entry]]
-        total, largest = total + charge, max(largest, charge)
-    if norm == 1 or largest == 0:
-        return total
-    total = 0.0
-    for entry in range(starts[row], starts[row + 1]):  # Scaled, so high powers stay in range.
-        total += (rows.costs[row, sources[entry]] * usage[sources[entry]] / largest) ** norm
-    return largest * total ** (1 / norm)
+        source = sources[entry]
+        charge = rows.costs[row, source] * (usage[source] + (0.0 if more is None else more[source]))
+        if norm == 1:
+            total += charge
+        elif charge > largest:
+            total, largest = 1 + total * (largest / charge) ** norm, charge
+        elif charge > 0:
+            total += (charge / largest) ** norm
+    return total if norm == 1 else largest * total ** (1 / norm)
 
 
 class Limits(NamedTuple):
@@ -76,6 +78,8 @@ def case_draws(model: Model, readings: Floats) -> list[tuple[Group, int]]:
     A case holds that many draws of the group, and a member's k-th reading is from the k-th draw,
     whichever slot it is read in. Any later readings are drawn afresh in each slot.
     """
+    if len(model.groups) == len(model.sources):
+        return []
     limited = ((group, readings[list(group.members)]) for group in model.groups)
     return [
         (group, int(limits[limits < np.inf].max()))

@@ -1,7 +1,8 @@
 """What the loops over slots are made of.
 
 A *step* is a plain Python function that a compiled loop may also call. It allocates nothing, since
-counting references to its arrays would take most of the time. A step that is given None for a
+counting references to its arrays would take most of the time, and `compiling.py` says how it may
+use them. A step that is given None for a
 table is compiled without the branch that would read it, so a test pays only for what it uses.
 """
 
@@ -14,7 +15,16 @@ import numpy as np
 from regionlab.model.values import Floats, Ints
 from regionlab.support.compiled import subroutine
 
-step: Callable[[Callable[..., Any]], Any] = partial(subroutine, _nrt=False, forceinline=True)
+
+def size_compiler(*arguments: Any) -> Any:
+    from regionlab.sequential.compiling import SizeCompiler  # It loads numba.
+
+    return SizeCompiler(*arguments)
+
+
+step: Callable[[Callable[..., Any]], Any] = partial(
+    subroutine, _nrt=False, forceinline=True, pipeline_class=size_compiler
+)
 
 
 class Ragged(NamedTuple):

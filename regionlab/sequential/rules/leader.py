@@ -59,7 +59,7 @@ def leader_or_exploration(
 ) -> int:
     """The nearest rival's exploration goes first."""
     scores, leader, short = state.scores, state.leader, 0
-    if not explorations.leads.shape[0]:
+    if not len(explorations.leads):
         return leader
     for rival in range(len(scores)):
         short += scores[leader] - scores[rival] < explorations.thresholds[leader, rival] - TIE

@@ -133,8 +133,10 @@ def _gains(part: Group, examples: Ints, typical: float) -> Floats:
 @step
 def assess(pairs: PairGains, sums: Sums, worths: Floats, state: Situation) -> int:
     """One pass over each part's kinds serves both the leader and the others."""
-    kinds, gains, (starts, members) = pairs.kinds, pairs.gains, pairs.kinds.members
-    counted, weights, masses, says, kind_masses, kind_says = sums
+    kinds, gains = pairs.kinds, pairs.gains
+    starts, members = kinds.members.starts, kinds.members.entries
+    counted, weights, masses, says = sums.counted, sums.weights, sums.masses, sums.says
+    kind_masses, kind_says = sums.kind_masses, sums.kind_says
     scores, leader = state.scores, state.leader
     scale = _weigh_rivals(pairs.aim[leader], pairs.near, scores, leader, weights, counted)
     total_mass, total_say = _weigh_others(scores, leader, masses, says)

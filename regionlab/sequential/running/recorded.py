@@ -202,16 +202,14 @@ def _run(
         trace=np.zeros((0, len(model.hypotheses) if trace else 0)),
         size=np.zeros(1, np.int64),
     )
-    loop = sampler.loop(_case_loop)
-    advance = loop.compiled if sampler.is_compiled else loop.uncompiled
-    tables = sampler.rule(), sampler.part_tables, pace, limits, test.stopping, cases, runs
     first = 0
     while (runs.decision < UNDECIDED).any():
         if log.size[0] == len(log.case):
             more = (0, max(len(log.case), 4 * size)), (0, 0)
             case, read = np.pad(log.case, more[0]), np.pad(log.read, more)
             log = _Log(case, read, np.pad(log.trace, more), log.size)
-        first = advance(*tables, log, random, first) % size
+        advance = sampler.compiled_loop(_case_loop, pace, limits, test.stopping, cases, runs, log)
+        first = advance(random, first) % size
         if groups and not first:
             _weigh_groups(groups, cases, cells, runs, log)
     order = np.argsort(log.case[: log.size[0]], kind="stable")
@@ -271,7 +269,7 @@ def _case_loop(choose: Callable[..., int]) -> Callable[..., int]:
                 row = cases.first[case] + (0 if cases.one_row else time)
                 has_run_out = count_left(limits, readings, used, time, left)
                 if time:
-                    for m in range(log.trace.shape[1]):
+                    for m in range(len(log.trace[0])):
                         log.trace[runs.latest[case], m] = scores[m]
                     runs.decision[case] = verdict(stopping, scores, leader)
                     if runs.decision[case] != UNFINISHED:

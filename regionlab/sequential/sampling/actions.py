@@ -127,7 +127,7 @@ def _part_that_is_up(listed: ListedActions, piece: int, up: Bools) -> int:
 def _best_listed(listed: ListedActions | None, worth: Floats, up: Bools, chosen: Ints) -> int:
     if listed is None:
         return 0
-    starts, pieces = listed.pieces
+    starts, pieces = listed.pieces.starts, listed.pieces.entries
     count, highest = 0, 0.0
     for action in range(len(starts) - 1):
         total = 0.0

@@ -271,7 +271,7 @@ def _pivot(basis: Basis) -> None:
             for row in range(size):
                 inverse[place, row] -= direction[place] * inverse[leaving, row]
     basis.shares[leaving], basis.is_column[leaving] = room, False
-    for part in range(basis.rates.shape[1]):
+    for part in range(len(basis.rates[size])):
         basis.net_worths[leaving, part] = basis.net_worths[size, part]
         basis.rates[leaving, part] = basis.rates[size, part]
         basis.is_column[leaving] |= basis.rates[size, part] > 0

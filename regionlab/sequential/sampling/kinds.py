@@ -51,7 +51,7 @@ def kinds_of(parts: Sequence[Group], hypothesis_count: int) -> tuple[Kinds, list
 @step
 def sum_by_kind(kinds: Kinds, part: int, masses: Floats, total: float, sums: Floats) -> None:
     """`masses` are by hypothesis, and add up to `total`."""
-    (starts, members), first = kinds.members, kinds.firsts[part]
+    starts, members, first = kinds.members.starts, kinds.members.entries, kinds.firsts[part]
     for kind in range(1, kinds.counts[part]):
         mass = 0.0
         for entry in range(starts[first + kind], starts[first + kind + 1]):

@@ -55,8 +55,8 @@ def pace_of(test: SequentialTest) -> Pace | None:
 
 
 @step
-def _share_to_go(aim: Floats, state: Situation) -> float:
-    """Roughly how much of the run is still to come."""
+def _share_of_loan(aim: Floats, state: Situation) -> float:
+    """The square of the share of the run that is still to come, roughly."""
     share = 0.0
     for rival in range(len(aim)):
         if aim[rival] > 0:
@@ -64,7 +64,7 @@ def _share_to_go(aim: Floats, state: Situation) -> float:
     for source in range(len(state.left)):
         if state.left[source] < np.inf:
             share = min(share, state.left[source] / (state.left[source] + state.used[source] + 1))
-    return share
+    return share * share
 
 
 @step
@@ -73,24 +73,19 @@ def keep_pace(
 ) -> int:
     """Gives how many of the `count` chosen parts are kept. `account` is by source."""
     rows, expected, slots = pace.rows, state.expected, state.slots + 1.0
-    starts, sources = rows.sources
-    for source in range(len(account)):
-        account[source] += expected[source]
+    starts, sources = rows.sources.starts, rows.sources.entries
     for row in range(len(rows.norms)):
-        after = spent(rows, row, account)
+        after = spent(rows, row, account, expected)
         if after <= slots * (1 + LEEWAY):
             continue
-        loan = pace.loans[row] * _share_to_go(pace.aim[state.leader], state) ** 2
+        loan = pace.loans[row] * _share_of_loan(pace.aim[state.leader], state)
         allowed = slots + max(LEEWAY * slots, min(pace.loans[row], LEEWAY * slots + loan))
         if after <= allowed:
             continue
-        for entry in range(starts[row], starts[row + 1]):
-            account[sources[entry]] -= expected[sources[entry]]
         before = spent(rows, row, account)
         kept = (allowed - before) / (after - before) if before < allowed else 0.0
         for entry in range(starts[row], starts[row + 1]):
             expected[sources[entry]] *= kept
-            account[sources[entry]] += expected[sources[entry]]
         if count > 0 and random.random() >= kept:
             chosen, count = count, 0
             for position in range(chosen):
@@ -99,8 +94,9 @@ def keep_pace(
                     is_skipped |= rows.costs[row, members.entries[entry]] > 0
                 state.chosen[count] = part
                 count += not is_skipped
-    for source in range(len(account)):
-        expected[source] = 0.0
+    for entry in range(len(members.entries)):
+        account[members.entries[entry]] += expected[members.entries[entry]]
+        expected[members.entries[entry]] = 0.0
     return count
 
 
@@ -108,7 +104,7 @@ def keep_pace(
 def count_readings(limits: Limits | None, parts: Parts, state: Situation, count: int) -> int:
     """Add the chosen parts to `state.used`, and give how many there are. Sources that each fit
     under a cap may not fit together, and the later ones are then left out."""
-    (starts, sources), kept = parts.members, 0
+    starts, sources, kept = parts.members.starts, parts.members.entries, 0
     for position in range(count):
         part = state.chosen[position]
         for entry in range(starts[part], starts[part + 1]):

@@ -112,13 +112,14 @@ def _options_by_set(policy: Policy, sets: ListedAvailability | None) -> list[Opt
 def follow_policy(
     policies: Policies, turns: Ints, worth: Floats, state: Situation, random: Any, policy: int
 ) -> int:
-    z = state.up_set if state.up_set >= 0 else policies.ranges.shape[1] - 1
+    z = state.up_set if state.up_set >= 0 else len(policies.ranges[policy]) - 1
     first, size = policies.ranges[policy, z, 0], policies.ranges[policy, z, 1]
     drawn = search(policies.cumulative, first, size, random.random()) if size > 1 else first
     if state.as_modelled and not len(state.expected):  # The other orders then do not matter.
         first, size = drawn, 1
-    turns[len(turns) - 1] += 1
-    (starts, sources), turn = policies.members, turns[len(turns) - 1]
+    starts, sources, turn = policies.members.starts, policies.members.entries, 0
+    if state.up_set == UNDRAWN:
+        turn = turns[len(turns) - 1] = turns[len(turns) - 1] + 1
     count, is_useful = 0, state.as_modelled
     for order in range(first, first + size):
         taken = 0
@@ -126,7 +127,7 @@ def follow_policy(
             part, is_up = policies.orders.entries[entry], True
             for member in range(starts[part], starts[part + 1]):
                 source = sources[member]
-                if state.up_set == UNDRAWN and turns[source] != turn:
+                if turn and turns[source] != turn:
                     turns[source] = turn
                     state.up[source] = random.random() < policies.chances[source]
                 is_up &= state.up[source]

@@ -115,7 +115,7 @@ def _buys(model: Model, parts: Sequence[Group]) -> tuple[Ragged, Floats]:
 @step
 def net_of_prices(prices: PriceList, tags: Tags, worth: Floats, state: Situation) -> None:
     """While a budget is balanced over the sets that might be up, no price depends on `state.up`."""
-    (starts, sources), fees = prices.members, tags.fees
+    starts, sources, fees = prices.members.starts, prices.members.entries, tags.fees
     _raise_unread_members(prices.draws, prices.members, state.used, worth)
     _marginal_fees(prices.curve, prices.members, state.used, fees)
     best_buy = 0.0

@@ -20,7 +20,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +29,7 @@ from regionlab.model.availability import ListedAvailability
 from regionlab.model.model import Group
 from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.sequential.loops import Ragged, ragged, step
+from regionlab.sequential.loops import Ragged, ragged, size_compiler, step
 from regionlab.support.compiled import Kernel, lean_kernel
 
 # No source that is up can tell anything; or one can, but the slot is left idle to save.
@@ -73,7 +73,7 @@ class Situation(NamedTuple):
 class Stage(NamedTuple):
     """A step, the tables that it reads, and the arrays that it writes to."""
 
-    function: Callable[..., Any]
+    function: Any
     tables: Any = None
     scratch: Any = None
 
@@ -91,6 +91,25 @@ def _as_assessed(
 
 
 SKIPPED, NO_PLAN = Stage(_nothing), Stage(_as_assessed)
+
+
+class _Rule(NamedTuple):
+    """The tables and scratch of each stage, with the function left out."""
+
+    assess: Stage
+    price: Stage
+    plan: Stage
+    take: Stage
+    worth: Floats
+
+
+class _Handover(NamedTuple):
+    """A rule, the sources that it needs, and its fallback, whose parts follow from `first_part`."""
+
+    own: _Rule
+    needed: Ints
+    fallback: _Rule
+    first_part: int
 
 
 class Parts(NamedTuple):
@@ -138,15 +157,17 @@ class Sampler:
         before = [numbers.get(p.members[:k], -1) for p in parts for k in range(len(p.members))]
         return Parts(members_of(parts), np.array(before, dtype=np.int64))
 
-    def rule(self) -> tuple[Any, ...]:
+    def rule(self) -> Any:
         """What `choose` reads, with fresh scratch, of which every thread needs its own."""
-        own = tuple(x for stage in self._stages for x in (stage.tables, deepcopy(stage.scratch)))
-        own += (np.zeros(len(self.parts)),)
+        assess, price, plan, take = (
+            Stage(None, s.tables, deepcopy(s.scratch)) for s in self._stages
+        )
+        own = _Rule(assess, price, plan, take, np.zeros(len(self.parts)))
         if self.fallback is None:
             return own
         members = self.part_tables.members
         needed = members.entries[: members.starts[len(self.parts)]]
-        return own, self.fallback.rule(), needed, len(self.parts)
+        return _Handover(own, needed, self.fallback.rule(), len(self.parts))
 
     @cached_property
     def steps(self) -> tuple[Any, ...]:
@@ -156,6 +177,15 @@ class Sampler:
         """`make_loop(choose)`, where `choose(rule, state, random)` goes through the stages."""
         return _loop(make_loop, self.steps)
 
+    def compiled_loop(self, make_loop: Callable[..., Any], *records: Any) -> Callable[..., int]:
+        """The loop, compiled if the rule can be, given a `rule`, the `part_tables` and `records`."""
+        loop, records = self.loop(make_loop), (self.rule(), self.part_tables, *records)
+        if not self.is_compiled or loop.compiled == loop.uncompiled:
+            return partial(loop.uncompiled, *records)
+        from regionlab.sequential.compiling import Reference
+
+        return partial(loop.compiled, *(each and Reference(each) for each in records))
+
     @property
     def _stages(self) -> tuple[Stage, ...]:
         return self.assess, self.price, self.plan, self.take
@@ -163,7 +193,7 @@ class Sampler:
 
 @cache
 def _loop(make_loop: Callable[..., Any], steps: tuple[Any, ...]) -> Kernel:
-    return lean_kernel(make_loop(_chooser(*steps)))
+    return lean_kernel(make_loop(_chooser(*steps)), pipeline_class=size_compiler)
 
 
 def _chooser(own_steps: tuple[Any, ...], fallback_steps: tuple[Any, ...] | None) -> Any:
@@ -171,11 +201,13 @@ def _chooser(own_steps: tuple[Any, ...], fallback_steps: tuple[Any, ...] | None)
 
     @step
     def choose(rule: Any, state: Situation, random: Any) -> int:
-        worth = rule[8]
-        assessed = assess(rule[0], rule[1], worth, state)
-        price(rule[2], rule[3], worth, state)
-        planned = plan(rule[4], rule[5], worth, state, random, assessed)
-        return 0 if planned == IDLE else take(rule[6], rule[7], worth, state, random, planned)
+        worth = rule.worth
+        assessed = assess(rule.assess.tables, rule.assess.scratch, worth, state)
+        price(rule.price.tables, rule.price.scratch, worth, state)
+        planned = plan(rule.plan.tables, rule.plan.scratch, worth, state, random, assessed)
+        if planned == IDLE:
+            return 0
+        return take(rule.take.tables, rule.take.scratch, worth, state, random, planned)
 
     if fallback_steps is None:
         return choose
@@ -183,15 +215,14 @@ def _chooser(own_steps: tuple[Any, ...], fallback_steps: tuple[Any, ...] | None)
 
     @step
     def choose_or_fall_back(rule: Any, state: Situation, random: Any) -> int:
-        own, fallback, needed, first_part = rule
         is_intact = True
-        for source in needed:
-            is_intact &= state.left[source] > 0
-        count = choose(own, state, random) if is_intact else NOTHING_USEFUL
+        for position in range(len(rule.needed)):
+            is_intact &= state.left[rule.needed[position]] > 0
+        count = choose(rule.own, state, random) if is_intact else NOTHING_USEFUL
         if count == NOTHING_USEFUL:
-            count = fall_back(fallback, state, random)
+            count = fall_back(rule.fallback, state, random)
             for position in range(count):
-                state.chosen[position] += first_part
+                state.chosen[position] += rule.first_part
         return count
 
     return choose_or_fall_back

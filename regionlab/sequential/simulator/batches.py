@@ -172,16 +172,11 @@ def _run(job: _Job, task: tuple[int, list[Any]]) -> Batch:
 
 def _finish(job: _Job, runs: kernel.Runs, cases: Cases, random: np.random.Generator) -> None:
     test, world = job.draws.test, job.draws.with_pools(job.world)
-    sampler, limits = test.sampler, test.limits if test.is_limited else None
-    loop = sampler.loop(kernel.simulation_loop)
-    advance = partial(
-        loop.compiled if sampler.is_compiled else loop.uncompiled,
-        *(sampler.rule(), sampler.part_tables, test.pace, limits, job.stopping),
-        *(world, runs, random),
-    )
+    records = test.pace, test.limits if test.is_limited else None, job.stopping, world, runs
+    advance = test.sampler.compiled_loop(kernel.simulation_loop, *records)
     slots_before_pause, first = math.ceil(BATCH_SECONDS / seconds_for_a_run(test, 1)), 0
     while job.abandoned is None or not job.abandoned.is_set():
-        first = int(advance(first, slots_before_pause))
+        first = int(advance(random, first, slots_before_pause))
         if first < len(runs.times):
             job.draws.fill_pools(world, runs, first, random)
         elif cases.weigh():
