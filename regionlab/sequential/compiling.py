@@ -124,7 +124,7 @@ def _address_of(record: _Record, reference: Any, c: Any) -> Any:
 class _FieldType(AttributeTemplate):
     key = _Record
 
-    def generic_resolve(self, record: _Record, name: str) -> Any:
+    def generic_resolve(self, record: _Record, name: str) -> Any:  # type: ignore[override]
         return record.fields[name][1]
 
 
@@ -169,10 +169,10 @@ def _locate(context: Any, builder: Any, signature: Any, values: Any) -> list[Any
     """The address of an entry or a row, and the shape that is left."""
     table, kinds = signature.args[:2]
     data, *shape = cgutils.unpack_tuple(builder, values[0], 1 + table.ndim)
-    indices = [(values[1], kinds)]
+    indices: list[Any] = [(values[1], kinds)]
     if isinstance(kinds, types.BaseTuple):
-        indices = [*zip(cgutils.unpack_tuple(builder, values[1]), kinds, strict=True)]
-    offset, *others = (context.cast(builder, *each, types.intp) for each in indices)
+        indices = [*zip(cgutils.unpack_tuple(builder, values[1]), signature.args[1], strict=True)]
+    offset, *others = [context.cast(builder, *each, types.intp) for each in indices]
     for size, position in zip_longest(shape[1:], others, fillvalue=WORD(0)):
         offset = builder.add(builder.mul(offset, size), position)
     return [builder.gep(data, [offset], inbounds=True), *shape[len(indices) :]]

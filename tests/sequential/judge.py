@@ -17,8 +17,10 @@ import numpy as np
 
 import regionlab as rl
 
-# A path that is lighter than this is thinned, and one that is heavier samples the rule this finely.
-LIGHT, COARSE = 2e-4, 1e-2
+# Paths that are lighter than the first are thinned, or than the second once there are `CROWD`.
+LIGHT, CROWD = (1e-4, 3e-3), 100
+# A rule that draws at random is sampled once for each such weight of a path.
+COARSE = 0.02
 NEVER_ENDS = 3000
 # A fault must exceed this many standard errors, in a few listings and then again in many.
 DOUBT, FEW, MANY = 4, 4, 24
@@ -158,7 +160,7 @@ class Listing:
         """Systematic resampling of the light paths."""
         kept, level = [], self._random.random()
         for path in paths:
-            chance = min(path.weight.mean() / LIGHT, 1)
+            chance = min(path.weight.mean() / LIGHT[len(paths) > CROWD], 1)
             self.is_exact &= chance == 1
             level += chance
             if level >= 1:

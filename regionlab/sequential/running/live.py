@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy, deepcopy
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,7 @@ class LiveTest:
         self._groups = group_records(self.test, self.model.readings, 1)
         self._scores = self.test.first_scores
         self._random = np.random.default_rng(None if seed is None else whole_seed(seed))
+        self._take_stock()
 
     @property
     def leader(self) -> str:
@@ -93,16 +95,7 @@ class LiveTest:
     def undecided(self) -> bool:
         """Whether the test has ended without a decision: nothing that the model's limits, the
         deadline and the caps still allow could give one."""
-        limits, left = self._limits(), self._left()
-        if limits is None or self.decision is not None or self.pending:
-            return False
-        # The first slot may bring new raters.
-        if not self.slots and (left.any() or "raters" in self.model.estimate):
-            return False
-        if not (self._knows_laws or left.any()):
-            return True
-        state = self._scores, stopping.leader_of(self._scores), self._used(), left
-        return bool(stopping.is_hopeless(self.test.stopping, limits, *state))
+        return self._is_hopeless and self.decision is None and not self.pending
 
     @property
     def finished(self) -> bool:
@@ -121,11 +114,14 @@ class LiveTest:
                 f"the readings of {list(self.pending)} are awaited. Observe them first."
             )
         up, as_modelled = self._sources_up(available)
-        streaks = np.where(up, self._streaks.clip(0) + 1, self._streaks.clip(max=0) - 1)
-        as_modelled &= _is_plausible(self.model.availability, streaks, self._left() > 0)
+        streaks = np.where(up, np.maximum(self._streaks, 0) + 1, np.minimum(self._streaks, 0) - 1)
+        as_modelled = as_modelled and _is_plausible(
+            self.model.availability, streaks, self._left > 0
+        )
         self.pending = self.model.source_names(self._choose(up, as_modelled))
         self.slots, self._streaks = self.slots + 1, streaks
         self.selections.update(self.pending)
+        self._take_stock()
         return self.pending
 
     def observe(self, readings: Mapping[str, Any]) -> str | None:
@@ -149,8 +145,9 @@ class LiveTest:
         is_blank = bool(self.pending) and not is_unasked.any()
         values[values == NO_EVIDENCE] = EMPTY
         is_unasked[list(self.model.selection(self.pending))] = False
-        used = self._used() + is_unasked
-        self._require_within_limits(used, is_unasked)
+        used = self._used + is_unasked
+        if is_unasked.any():
+            self._require_within_limits(used, is_unasked)
         scores = self._scores + self._evidence(used, values)
         if scores.max() == -np.inf and self._knows_laws:
             raise InputError(
@@ -168,12 +165,14 @@ class LiveTest:
         # A promise on cases does not cover a decision by the prior alone, from empty cells.
         if (self.selections or self.slots) and (self._knows_laws or not is_blank):
             self.decision = self._declared()
+        self._take_stock()
         return self.decision
 
     def withdraw(self, sources: Iterable[str]) -> None:
         """Say that these sources can give no more readings in this test. It may end undecided."""
         positions = self._positions(sources)
         self._withdrawn.update(self.model.source_names(positions))
+        self._take_stock()
 
     def to_json(self) -> dict[str, Any]:
         """The whole state, with the model and the rules."""
@@ -222,6 +221,13 @@ class LiveTest:
             with saving.refusing_damage():
                 live._restore(document)
         return live
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "LiveTest":
+        """A second run from the same point. The test and its model are shared."""
+        memo.update({id(each): each for each in (self.test, self.model, self._cells)})
+        twin = copy(self)
+        vars(twin).update(deepcopy(vars(self), memo))
+        return twin
 
     def __repr__(self) -> str:
         state = f"{self.leader!r} leads by {self.lead:.3g} nats"
@@ -306,24 +312,31 @@ class LiveTest:
                 "that the model allows in one test. Another would not be new evidence, so leave "
                 "it out."
             )
-        for row, (name, amount) in enumerate(self.test.cap.items() if is_unasked.any() else ()):
+        for row, (name, amount) in enumerate(self.test.cap.items()):
             if spent(self.test.limits.caps, row, used) > 1:
                 raise InputError(
                     f"the readings that were not selected would pass the cap of {amount:g} on "
                     f"{name!r}. Leave them out."
                 )
 
-    def _used(self) -> Floats:
-        return np.array([self.selections[name] for name in self.model.sources], dtype=float)
-
+    @property
     def _limits(self) -> Limits | None:
         return self.test.limits if self.test.is_limited or self._withdrawn else None
 
-    def _left(self) -> Floats:
-        readings, left = np.array(self.model.readings), np.full(len(self.model.sources), np.inf)
-        readings[[*map(self.model.source_index, self._withdrawn)]] = 0
-        count_left(self._limits(), readings, self._used(), self.slots, left)
-        return left
+    def _take_stock(self) -> None:
+        """Work out by source what is `_used` and what is `_left`, and whether that can decide."""
+        model, limits = self.model, self._limits
+        self._used = np.array([self.selections[name] for name in model.sources], dtype=float)
+        self._left, self._is_hopeless = np.array(model.readings), False
+        if limits is None:
+            return
+        self._left[[*map(model.source_index, self._withdrawn)]] = 0
+        count_left(limits, self._left, self._used, self.slots, self._left)
+        # Before the first slot, the prior may yet decide, or new raters may come.
+        has_begun = self.slots or not (self._left.any() or "raters" in model.estimate)
+        if has_begun and not self.pending:
+            state = self._scores, stopping.leader_of(self._scores), self._used, self._left
+            self._is_hopeless = bool(stopping.is_hopeless(self.test.stopping, limits, *state))
 
     def _sources_up(self, available: Iterable[str] | None) -> tuple[Bools, bool]:
         """The sources that are up, and whether the model's law of outages may have chosen them.
@@ -334,7 +347,7 @@ class LiveTest:
         """
         if available is not None:
             positions = self._positions(available)
-            return np.isin(np.arange(len(self.model.sources)), positions), True
+            return np.bincount(np.array(positions, int), minlength=len(self._left)) > 0, True
         model, sampler, outages = self.model, self.test.sampler, self.model.availability
         up = np.ones(len(model.sources), dtype=bool)
         takes_any_few = model.has_priority_policies and not sampler.policies
@@ -350,7 +363,7 @@ class LiveTest:
         test, sampler = self.test, self.test.sampler_for_any_set
         if sampler.fallback and not as_modelled and not follows_policies(test.rule):
             sampler = sampler.fallback  # Its list of policies was only a short cut.
-        before, left = self._used(), self._left()
+        before, left = self._used, self._left.copy()
         state = Situation(
             *(self._scores, stopping.leader_of(self._scores), self.slots, before.copy(), left),
             *(not left.all(), up & (left > 0), self._position_of(sampler, up), as_modelled),
@@ -362,13 +375,14 @@ class LiveTest:
         count = (loop if is_heavy else loop.uncompiled)(sampler.rule(), state, random)
         if test.pace is not None:
             count = keep_pace(test.pace, parts.members, state, self._account, count, random)
-        count_readings(self._limits(), parts, state, count)
+        count_readings(self._limits, parts, state, count)
         return np.flatnonzero(state.used > before).tolist()
 
     def _position_of(self, sampler: Sampler, up: Bools) -> int:
+        if sampler.sets is None:
+            return UNLISTED
         members = observable_set(self.model, tuple(np.flatnonzero(up).tolist()))
-        listed = sampler.sets.members if sampler.sets else []
-        return listed.index(members) if members in listed else UNLISTED
+        return sampler.sets.members.index(members) if members in sampler.sets.members else UNLISTED
 
     def _sources_named(self, names: Iterable[Any]) -> dict[Any, str]:
         """The source that each name stands for, if any. A new rater becomes one of the test's."""
@@ -379,6 +393,7 @@ class LiveTest:
             self._cells = ModelCells(self.model)
             self._streaks = np.pad(self._streaks, (0, len(new)))
             self._account = np.pad(self._account, (0, len(new)))
+            self._take_stock()
         found = {name: self._cells.source_named(name) for name in names}
         if self._knows_laws:
             self.model.selection([source or name for name, source in found.items()])

@@ -18,7 +18,6 @@ Last, `pacing.py` drops what would overspend a rate or pass a cap.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
@@ -160,7 +159,7 @@ class Sampler:
     def rule(self) -> Any:
         """What `choose` reads, with fresh scratch, of which every thread needs its own."""
         assess, price, plan, take = (
-            Stage(None, s.tables, deepcopy(s.scratch)) for s in self._stages
+            Stage(None, s.tables, _copied(s.scratch)) for s in self._stages
         )
         own = _Rule(assess, price, plan, take, np.zeros(len(self.parts)))
         if self.fallback is None:
@@ -178,7 +177,7 @@ class Sampler:
         return _loop(make_loop, self.steps)
 
     def compiled_loop(self, make_loop: Callable[..., Any], *records: Any) -> Callable[..., int]:
-        """The loop, compiled if the rule can be, given a `rule`, the `part_tables` and `records`."""
+        """The loop, compiled if the rule can be, given a `rule`, `part_tables` and `records`."""
         loop, records = self.loop(make_loop), (self.rule(), self.part_tables, *records)
         if not self.is_compiled or loop.compiled == loop.uncompiled:
             return partial(loop.uncompiled, *records)
@@ -189,6 +188,12 @@ class Sampler:
     @property
     def _stages(self) -> tuple[Stage, ...]:
         return self.assess, self.price, self.plan, self.take
+
+
+def _copied(scratch: Any) -> Any:
+    if isinstance(scratch, tuple):
+        return type(scratch)(*(array.copy() for array in scratch))
+    return None if scratch is None else scratch.copy()
 
 
 @cache
