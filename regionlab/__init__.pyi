@@ -14,6 +14,8 @@ from .analysis.queries.solve import optimize as optimize
 from .analysis.sweeps.curves import BudgetCurve as BudgetCurve
 from .analysis.sweeps.result import Sweep as Sweep
 from .analysis.sweeps.sweep import sweep as sweep
+from .comparing import RegionComparison as RegionComparison
+from .comparing import compare_regions as compare_regions
 from .designing import compare_errors as compare_errors
 from .designing import design as design
 from .explorer.page import Page as Page

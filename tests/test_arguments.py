@@ -28,6 +28,7 @@ def good_arguments(tmp_path_factory):
         "result": verified, "sweep": rl.sweep(model, RATE, [1, 2], regions=True),
         "figure": region.plot(), "error": 0.1, "errors": [0.2], "horizons": [20], "cells": 4,
         "laws": [0.2, 0.8], "means": [0, 1], "sd": 1, "budget": "energy", "parameter": RATE,
+        "first": model, "second": region,
         "target": {"ok|leak": 0.1}, "source": "pipeline", "seed": 1, "count": 1, "value": 1,
     }  # fmt: skip
     own = {

@@ -43,6 +43,13 @@ NotationName = Annotated[
         "--notation", metavar="NAME", help="Axes in words, or as the paper's e_{m|θ}: paper."
     ),
 ]
+Bare = Annotated[
+    bool, typer.Option("--bare", help="Draw no headings or notes. Print them, for a caption.")
+]
+Labels = Annotated[
+    list[str] | None,
+    typer.Option("--label", metavar="TEXT", help="What to call a model. Give one for each."),
+]
 Declared = Annotated[
     list[str] | None,
     typer.Option("--declared", metavar="A,B,...", help="Only these declared hypotheses."),

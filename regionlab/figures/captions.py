@@ -6,6 +6,7 @@ The LaTeX export uses them too, so nothing here imports matplotlib.
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 from regionlab.figures.views import Rectangle, View, reach, rivals, whole_of
@@ -14,6 +15,7 @@ from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import SubRegion, TruthRegion
 from regionlab.region.views import Hold
 from regionlab.support.errors import unknown
+from regionlab.support.files import PathLike
 from regionlab.support.text import MAX_LISTED, short_list
 
 Notation = Literal["words", "paper"]
@@ -76,6 +78,14 @@ class Names:
         return replace(part, declared=self[part.name]) if isinstance(part, SubRegion) else part
 
 
+def file_labels(files: Sequence[PathLike]) -> list[str]:
+    """As little of their names as tells them apart. For one file twice, its places in the list."""
+    paths = [*map(Path, files)]
+    choices = [p.stem for p in paths], [p.name for p in paths], [*map(str, paths)]
+    numbered = [f"{path.stem} ({k})" for k, path in enumerate(paths, start=1)]
+    return next((names for names in choices if len(set(names)) == len(paths)), numbered)
+
+
 def rounded(number: float) -> str:
     """To three digits, and with no "e"."""
     digits, _, power = f"{number:.3g}".partition("e")
@@ -86,9 +96,15 @@ def power_of_ten(power: int) -> str:
     return "10" + str(power).translate(SUPERSCRIPTS)
 
 
-def premise_remarks(labelled: Iterable[tuple[str, Premises | None]]) -> list[str]:
+def premise_remarks(
+    labelled: Iterable[tuple[str, Premises | None]], *, in_full: bool = False
+) -> list[str]:
     """What the regions of a figure rest on. What holds for only some names their labels."""
-    lines = {entry: entry[1].brief_lines() if entry[1] else [] for entry in dict.fromkeys(labelled)}
+
+    def said(premises: Premises) -> list[str]:
+        return [each.text for each in premises.caveats] if in_full else premises.brief_lines()
+
+    lines = {entry: said(entry[1]) if entry[1] else [] for entry in dict.fromkeys(labelled)}
     remarks = []
     for line in dict.fromkeys(line for own in lines.values() for line in own):
         labels = [label for (label, _), own in lines.items() if line in own]

@@ -301,6 +301,10 @@ def _in_lines(entries: Sequence[str], room: float) -> str:
 
 def _text_lines(ax: Axes) -> int:
     """How many lines of text stand above and below a panel."""
-    notes = [text.get_text() for text in ax.texts if text.get_gid() == "note" and not ax.child_axes]
+    notes = [
+        text.get_text()
+        for text in ax.texts
+        if text.get_gid() == "note" and text.get_verticalalignment() == "bottom"
+    ]
     below = max(len(cell.get_xlabel().splitlines()) for cell in ax.child_axes or [ax])
     return below + sum(len(text.splitlines()) for text in [ax.get_title(), *notes])

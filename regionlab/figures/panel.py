@@ -23,8 +23,8 @@ from regionlab.support.progress import report_progress
 # As shares of a panel's width: what is left beside the vertical axis's ticks and name, the length
 # of a solid's axis, and the room for its name.
 TEXT_SHARE, SOLID_AXIS_SHARE, SOLID_TEXT_SHARE = 0.68, 0.25, 0.38
-# The same for all the cells in a row of a matrix.
-CELLS_SHARE = 0.6
+# The same for all the cells in a row of a matrix, and for the notes in its empty corner.
+CELLS_SHARE, CORNER_SHARE, CORNER_LINES = 0.6, 0.42, 6
 # In inches: the widest name that the axis of a panel can take, and that of a matrix's cell.
 LONGEST_NAME, LONGEST_IN_A_CELL = 1.4, 0.68
 # In inches. Three panels across a page are narrower, and two are not.
@@ -287,12 +287,19 @@ def fitting_names(names: Names, options: PanelOptions, *, in_pairs: bool = False
 
 
 def add_heading(ax: Axes, heading: Heading, width: float) -> None:
-    """Notes stand under the title, or in the empty corner of a matrix."""
+    """Notes stand under the title, or if they are few in the empty corner of a matrix."""
     for earlier in [text for text in ax.texts if text.get_gid() == "note"]:
         earlier.remove()
-    in_corner, is_solid = bool(ax.child_axes), ax.name == "3d"
-    room = width * (0.45 if in_corner else 0.85 if is_solid else TEXT_SHARE)
-    note = "\n".join(style.wrap(note, room, style.NOTE_SIZE) for note in heading.notes)
+    is_solid = ax.name == "3d"
+    room = width * (0.85 if is_solid else TEXT_SHARE)
+
+    def wrapped(room: float) -> str:
+        return "\n".join(
+            style.wrap(note, room, style.NOTE_SIZE, max_lines=8) for note in heading.notes
+        )
+
+    in_corner = bool(ax.child_axes) and wrapped(CORNER_SHARE * width).count("\n") < CORNER_LINES
+    note = wrapped(CORNER_SHARE * width if in_corner else room)
     top = drawing.SOLID_TOP if is_solid else 1
     ax.annotate(
         note,
@@ -309,7 +316,7 @@ def add_heading(ax: Axes, heading: Heading, width: float) -> None:
     # Axes3D.set_title would move the title down onto the note.
     Axes.set_title(
         ax,
-        style.wrap(heading.title, max(room, TEXT_SHARE * width), style.TITLE_SIZE),
+        style.wrap(heading.title, room, style.TITLE_SIZE),
         fontsize=style.TITLE_SIZE,
         y=top,
         pad=7 + (0 if in_corner else 1.3 * style.NOTE_SIZE * len(note.splitlines())),

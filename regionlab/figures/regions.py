@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from regionlab.figures import views
 from regionlab.figures.captions import Notation, check_notation
-from regionlab.figures.drawing import Layer, layers_of
+from regionlab.figures.drawing import Layer, Marks, layers_of
 from regionlab.figures.layout import PageWords, draw_on_own_axes, panel_figure
 from regionlab.figures.panel import DRAWN, Panel, PanelOptions
 from regionlab.figures.views import SharedEffort, is_rectangle, rectangle
@@ -33,6 +34,7 @@ MAX_PANELS, PANELS_OF_TOO_MANY = 64, 12
 # With more cells of matrices than this in all, each panel shows its sharpest trade-off alone.
 MAX_CELLS = 66
 SHARPEST_CAPTION = "Each panel shows the two axes with the sharpest trade-off, if there is one."
+WITNESS_MARKER: dict[str, Any] = {"marker": "*", "ms": 9, "mec": "white", "mew": 0.4}
 
 Part = NamedPolytope | Polytope
 
@@ -229,6 +231,37 @@ def figure_of(panels: Sequence[Panel], words: PageWords, pairs: bool) -> Figure:
     if options.annotate is None:
         panels = [replace(each, options=replace(options, annotate=annotate)) for each in panels]
     return panel_figure(panels, words, pairs=pairs, caption=caption)
+
+
+def comparison_panel(
+    parts: Mapping[str, NamedPolytope],
+    points: Mapping[str, Mapping[str, float]],
+    notes: Sequence[str],
+    options: PanelOptions,
+    *,
+    among: int,
+) -> Panel:
+    """One of `among` panels: two parts overlaid, with the point of each that lies farthest outside
+    the other, if one does. Of too many axes, it has the two on which that point stands out most."""
+    layers = layers_of(parts)
+    axes, both = shown_axes(layers, None, None), list(parts.values())
+
+    def excess(truth: str) -> float:
+        least = min(views.reach([part], truth) for part in both) or views.reach(both, truth) or 1
+        return max((point.get(truth, 0) / least for point in points.values()), default=0)
+
+    if among * math.comb(len(axes), 2) > MAX_CELLS:
+        axes = sorted(sorted(axes, key=excess, reverse=True)[:2], key=axes.index)
+    marks = [
+        Marks(
+            np.array([[points[layer.label].get(truth, 0) for truth in axes]]),
+            "the point that needs the factor",
+            WITNESS_MARKER | {"color": layer.color},
+        )
+        for layer in layers
+        if layer.label in points
+    ]
+    return Panel(layers, axes, options, notes, marks=marks)
 
 
 def shown_axes(

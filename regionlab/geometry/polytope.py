@@ -6,6 +6,7 @@ from typing import Any, Protocol, TypeVar, overload
 
 import numpy as np
 
+from regionlab.geometry.containment import Ordered, UnlikeError, least_factor
 from regionlab.geometry.hull import Hull
 from regionlab.geometry.pruning import ON_FACET, prune
 from regionlab.model import values
@@ -50,10 +51,11 @@ class Implicit(Protocol):
     def gauge(self, point: Floats) -> float: ...
 
 
-class Polytope:
+class Polytope(Ordered):
     """{x ≥ 0 : normals·x ≤ offsets}, which is also everything below conv(pareto_vertices).
 
     It may be an inner bound of a *true set*, and it may lack its vertices, its facets or both.
+    `a <= b` says whether `a` lies inside `b`, and `<`, `==`, `>=` and `>` follow from that.
 
     Args:
         pareto_vertices: None if they are not listed.
@@ -276,6 +278,18 @@ class Polytope:
         from regionlab.figures.regions import plot_polytope
 
         return plot_polytope(self, ax=ax, **options)
+
+    def __hash__(self) -> int:
+        """Equal polytopes need not have the same numbers, so none of those can count."""
+        return self.dimension
+
+    def _pairs(self, other: object) -> list[tuple["Polytope", "Polytope"]] | None:
+        if isinstance(other, Polytope) and other.dimension != self.dimension:
+            raise UnlikeError(self.dimension, other.dimension)
+        return [(self, other)] if isinstance(other, Polytope) else None
+
+    def _holds(self, other: "Polytope") -> bool:
+        return least_factor(self, other, range(self.dimension)).is_held
 
     def __repr__(self) -> str:
         shown = (f"{key}={self._lists[key]!r}" for key in ("pareto_vertices", "normals", "offsets"))

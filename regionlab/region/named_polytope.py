@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from regionlab.geometry.containment import Ordered
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.model.premises import Premises
@@ -26,10 +27,11 @@ BY_TRUTH = "Give a dict from a true hypothesis to its exponent."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class NamedPolytope(Displayed, ABC):
+class NamedPolytope(Displayed, Ordered, ABC):
     """A down-closed set of exponents with one axis per true hypothesis.
 
-    Down-closed means that lowering any exponent of a point keeps it in the set.
+    Down-closed means that lowering any exponent of a point keeps it in the set. `a <= b` says
+    whether `a` lies inside `b`, and `<`, `==`, `>=` and `>` follow from that.
 
     Attributes:
         axes: The true hypotheses whose exponents are the coordinates, in order.
@@ -213,6 +215,19 @@ class NamedPolytope(Displayed, ABC):
         if not isinstance(given, Sized) or len(given) != len(self.axes):
             raise InputError(f"{role}: give one number for each of the axes {list(self.axes)}.")
         return values.numbers(role, given, dimensions=(1,)) if self.axes else np.zeros(0)
+
+    def __hash__(self) -> int:
+        return hash(self.polytope)
+
+    def _pairs(self, other: object) -> Sequence[tuple[Any, Any]] | None:
+        from regionlab.region.containment import paired
+
+        return paired([self], [other]) if isinstance(other, NamedPolytope | Polytope) else None
+
+    def _holds(self, other: "NamedPolytope") -> bool:
+        from regionlab.region.containment import holds
+
+        return holds(self, other)
 
     def __repr__(self) -> str:
         vertices = len(self.pareto_vertices) if self.lists_vertices else "unlisted"

@@ -55,6 +55,13 @@ class Rays:
         weights[:, self.live] = normals / self.extent[self.live]
         return self.oracle.maximize(weights)
 
+    def gauge(self, point: Floats) -> float:
+        """The least t with a point, in the oracle's own units, in t × the set."""
+        if point[~self.live].any():
+            return np.inf
+        (direction,) = self.scaled(point[None])
+        return float(self.exit_facet(direction) @ direction) if direction.any() else 0.0
+
     def exit_facet(self, direction: Floats) -> Floats:
         """The n of a facet n·x ≤ 1 with the largest n·direction."""
         for _ in range(MAX_ROUNDS):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from regionlab.geometry.containment import Ordered, UnlikeError
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.model.assumptions import Assumptions
@@ -179,10 +180,10 @@ class SubRegion(NamedPolytope):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Region(Displayed, Mapping[str, SubRegion]):
+class Region(Displayed, Ordered, Mapping[str, SubRegion]):
     """Theorem 1's region: the product of one sub-region per declared hypothesis.
 
-    It maps each declared hypothesis to its `SubRegion`.
+    It maps each declared hypothesis to its `SubRegion`. `<=`, `==` and the like compare those.
 
     Attributes:
         model: The model that it belongs to.
@@ -293,6 +294,17 @@ class Region(Displayed, Mapping[str, SubRegion]):
         from regionlab.figures.regions import plot_region
 
         return plot_region(self, **options)
+
+    def _pairs(self, other: object) -> Sequence[tuple[Any, Any]] | None:
+        from regionlab.region.containment import paired
+
+        if not (
+            isinstance(other, Mapping) and all(isinstance(p, SubRegion) for p in other.values())
+        ):
+            return None
+        if set(self) != set(other):
+            raise UnlikeError(f"declaring {list(self)}", list(other))
+        return paired(self.subregions, [other[name] for name in self])
 
     def __repr__(self) -> str:
         return "\n".join([f"Region in {self.unit}:", *map(repr, self.subregions)])

@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -36,13 +35,8 @@ def command(
         typer.Option("--policies/--no-policies", help="Label vertices with their policies."),
     ] = None,
     notation: regions.NotationName = "words",
-    bare: Annotated[
-        bool, typer.Option("--bare", help="No headings or notes. Print them, for a caption.")
-    ] = False,
-    labels: Annotated[
-        list[str] | None,
-        typer.Option("--label", metavar="TEXT", help="A legend entry. Give one for each model."),
-    ] = None,
+    bare: regions.Bare = False,
+    labels: regions.Labels = None,
     title: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Instead of the model's; '' for none.")
     ] = None,
@@ -67,7 +61,7 @@ def command(
     give a map of the largest exponents beside the sharpest trade-offs; --declared A --axes B,C
     then draws any other.
     """
-    from regionlab.figures.captions import check_notation
+    from regionlab.figures.captions import check_notation, file_labels
     from regionlab.figures.regions import plot_polytope, plot_region, shared_hypotheses
     from regionlab.model.values import names
     from regionlab.region.compute import truth_region
@@ -87,7 +81,9 @@ def command(
             "--non-adaptive, --pairs or --label."
         )
     hold = regions.hold(held)
-    legend = names("--label", labels) if labels else _legend_entries(models)
+    if len(set(models)) < len(models):
+        raise InputError("a model is given twice. Give each once.")
+    legend = names("--label", labels) if labels else file_labels(models) if models[1:] else [""]
     effort: dict[str, Any] = {"tolerance": tolerance, "time_limit": time_limit}
     found = {
         label: regions.obtain_region(model, lists=by_truth, bits=bits, oracle=oracle, **effort)
@@ -147,11 +143,3 @@ def _with_non_adaptive(
     with working("Slicing the non-adaptive region"):
         slices = non_adaptive_slices(region.model, tolerance=tolerance, unit=region.unit, **limit)
     return {"adaptive": region, "non-adaptive": slices.region}, slices.statement
-
-
-def _legend_entries(models: Sequence[str]) -> Sequence[str]:
-    """The files' stems, or their paths if two stems are alike. A lone model needs none."""
-    if len(set(models)) < len(models):
-        raise InputError("a model is given twice. Give each once.")
-    stems = [Path(model).stem for model in models]
-    return [""] if len(models) == 1 else stems if len(set(stems)) == len(stems) else models
