@@ -36,7 +36,7 @@ MAX_SOLIDS_ON_A_PAGE = 12
 # The rate's axis runs this far past the last kink, to show that the region has stopped growing.
 PAST_SATURATION = 1.15
 # In inches. Longer names leave no room for three solids across a page.
-SHORT_NAME = 0.35
+SHORT_NAME = 0.37
 SOLID_COLOR, OWN_RATE_COLOR = style.PALETTE[:2]
 
 

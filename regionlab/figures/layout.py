@@ -17,7 +17,7 @@ from regionlab.figures import drawing, style
 from regionlab.figures.captions import Heading, Names, premise_remarks, whole_caption
 from regionlab.figures.drawing import Layer
 from regionlab.figures.fonts import fit_fonts
-from regionlab.figures.panel import DRAWN, MAX_LABELS, Panel, add_heading
+from regionlab.figures.panel import DRAWN, MAX_LABELS, Panel, add_heading, cell_room
 from regionlab.figures.policies import WORDS_MEANING, PolicyKey, PolicyLabels, number_policies
 from regionlab.model.values import Floats
 from regionlab.support.text import evenly_spread
@@ -160,13 +160,14 @@ class Page:
 
 def panel_figure(panels: Sequence[Panel], words: PageWords, *, pairs: bool, caption: str) -> Figure:
     """The panels in a grid. Unless `pairs`, one with three axes is a solid."""
-    columns, width, height = _grid(len(panels), max(len(panel.axes) for panel in panels), pairs)
+    dimension = max(len(panel.axes) for panel in panels)
+    columns, width, height = _grid(len(panels), dimension, pairs)
     page = Page(words, columns, math.ceil(len(panels) / columns), width, height)
-    in_pairs = any(len(panel.axes) > (2 if pairs else 3) for panel in panels)
+    cell = cell_room(width, dimension) if dimension > (2 if pairs else 3) else None
     most_labels = max(2, min(MAX_LABELS, LABELS_ON_A_PAGE // len(panels)))
     for place, panel in enumerate(panels):
         page.draw(
-            panel.fitted(most_labels, in_pairs=in_pairs),
+            panel.fitted(most_labels, cell),
             place,
             is_solid=len(panel.axes) == 3 and not pairs,
         )
@@ -195,7 +196,8 @@ def draw_on_own_axes(panel: Panel, ax: Axes, host: Axes) -> None:
     size = np.array(host.bbox.size) / page.dpi
     width = 1.2 * min(size)
     most_labels = min(MAX_LABELS, max(3, int(2.5 * size[0])))
-    panel = panel.fitted(most_labels, in_pairs=ax.name != "3d" and len(panel.axes) > 2)
+    in_pairs = ax.name != "3d" and len(panel.axes) > 2
+    panel = panel.fitted(most_labels, cell_room(width, len(panel.axes)) if in_pairs else None)
     names_key = [f"{entry}." for entry in panel.options.names.key(panel.named)]
     remarks = remarks_on([*panel.earlier, *panel.layers])
     replace(panel, notes=[*panel.notes, *names_key, *remarks]).draw(ax, width)

@@ -100,9 +100,7 @@ def overview_figure(
     page = Page(words, 3, 2 if len(panels) <= 2 else 3, PANEL_WIDTH, 0.7 * PANEL_WIDTH)
     colors_meaning = _draw_map(page.add_axes(np.s_[:2, :2], ""), region, options)
     for panel, place in zip(panels, PLACES, strict=False):
-        ax = page.draw(
-            panel.fitted(MAX_LABELS, in_pairs=False), np.s_[:, 2] if len(panels) == 1 else place
-        )
+        ax = page.draw(panel.fitted(MAX_LABELS), np.s_[:, 2] if len(panels) == 1 else place)
         ax.set_box_aspect(1 if len(panels) == 1 else None)
     return page.finish(f"{colors_meaning} {choice}")
 
@@ -130,7 +128,7 @@ def _symmetric_figure(
     kinds: Sequence[Kind], label: str, options: PanelOptions, words: PageWords
 ) -> Figure:
     """A row for each kind: its exponent against the number of rivals, and a pair of its axes."""
-    page, facts = Page(words, 2, len(kinds), style.COLUMN_WIDTH, 1.9), []
+    page, facts = Page(words, 2, len(kinds), style.COLUMN_WIDTH, 2.4), []
     names = fitting_names(Names.of(kinds[0].part), options)
     options = replace(options, annotate=bool(options.annotate), names=names)
     for row, kind in enumerate(kinds):

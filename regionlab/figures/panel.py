@@ -24,9 +24,9 @@ from regionlab.support.progress import report_progress
 # of a solid's axis, and the room for its name.
 TEXT_SHARE, SOLID_AXIS_SHARE, SOLID_TEXT_SHARE = 0.68, 0.25, 0.38
 # The same for all the cells in a row of a matrix, and for the notes in its empty corner.
-CELLS_SHARE, CORNER_SHARE, CORNER_LINES = 0.6, 0.42, 6
-# In inches: the widest name that the axis of a panel can take, and that of a matrix's cell.
-LONGEST_NAME, LONGEST_IN_A_CELL = 1.4, 0.68
+CELLS_SHARE, CORNER_SHARE, CORNER_LINES = 0.54, 0.42, 6
+# In inches: the widest name that the axis of a panel can take.
+LONGEST_NAME = 1.4
 # In inches. Three panels across a page are narrower, and two are not.
 NARROW = 2.5
 # An axis runs to this multiple of the largest exponent: in a solid, in a polygon, and where there
@@ -34,7 +34,8 @@ NARROW = 2.5
 SOLID_HEADROOM, HEADROOM, WIDE_HEADROOM = 1.05, 1.12, 1.3
 MAX_LABELS, MAX_MARKED_LAYERS = 15, 3
 # On a curve with too many vertices to mark, a few labels show the trend and more would only crowd.
-LABELS_AMONG_MANY = 4
+# They are at least this share of an axis apart.
+LABELS_AMONG_MANY, APART_AMONG_MANY = 4, 0.12
 
 # For the axes of each cell, each layer's view there.
 Shown = dict[tuple[str, ...], list[View | None]]
@@ -72,9 +73,9 @@ class Panel:
     def parts(self) -> list[NamedPolytope]:
         return [layer.part for layer in (*self.layers, *self.earlier)]
 
-    def fitted(self, most_labels: int, *, in_pairs: bool) -> "Panel":
+    def fitted(self, most_labels: int, cell: float | None = None) -> "Panel":
         """With names, and a number of labels, that it has room for."""
-        names = fitting_names(Names.of(self.parts[0]), self.options, in_pairs=in_pairs)
+        names = fitting_names(Names.of(self.parts[0]), self.options, cell)
         return replace(self, options=replace(self.options, most_labels=most_labels, names=names))
 
     @property
@@ -173,7 +174,7 @@ class Panel:
         host.set_axis_off()
         count = len(self.axes) - 1
         existing = {cell.get_label(): cell for cell in host.child_axes}
-        room = CELLS_SHARE * width / count
+        room = cell_room(width, len(self.axes))
         for (column, across), (row, up) in combinations(enumerate(self.axes), 2):
             cell: Any = existing.get(f"{across}|{up}")
             is_fresh = cell is None
@@ -266,11 +267,12 @@ class Panel:
         is_dense = len(corners) > drawing.MAX_MARKED_VERTICES
         if view.policies is None or (is_dense and len(self.axes) == 3):
             return
-        count = LABELS_AMONG_MANY if is_dense or view.gap else self.options.most_labels
-        rows = sorted(_spread(corners / limits, count), key=lambda row: corners[row].tolist())
         if is_dense or view.gap:
-            look = drawing.VERTEX_MARKER | {"color": self.layers[0].color, "ms": 2}
-            drawing.draw_marks(ax, Marks(corners[rows], "_labelled", look))
+            rows = _spread(corners / limits, LABELS_AMONG_MANY, apart=APART_AMONG_MANY)
+            look = drawing.VERTEX_MARKER | {"color": self.layers[0].color}
+            drawing.draw_marks(ax, Marks(corners[rows], "labelled point", look))
+        else:
+            rows = _spread(corners / limits, self.options.most_labels, apart=0)
         PolicyLabels(ax, corners[rows], [view.policies[row] for row in rows])
 
 
@@ -278,10 +280,15 @@ class Panel:
 DRAWN: WeakKeyDictionary[Axes, Panel] = WeakKeyDictionary()
 
 
-def fitting_names(names: Names, options: PanelOptions, *, in_pairs: bool = False) -> Names:
-    """Numbered, if a name is too long for an axis. A symbol or a bare axis has two names."""
-    has_both = options.notation == "paper" or (options.bare and not in_pairs)
-    longest = (LONGEST_IN_A_CELL if in_pairs else LONGEST_NAME) / (2 if has_both else 1)
+def cell_room(width: float, dimension: int) -> float:
+    """The room for a name beside a cell of a matrix."""
+    return CELLS_SHARE * width / (dimension - 1)
+
+
+def fitting_names(names: Names, options: PanelOptions, cell: float | None = None) -> Names:
+    """Numbered, if a name is too long for an axis, or in a matrix for a `cell` of this width."""
+    has_two = options.notation == "paper" or (options.bare and cell is None)
+    longest = (cell or LONGEST_NAME) / (2 if has_two else 1)
     widths = (style.text_width(name, style.TICK_SIZE) for name in names.hypotheses)
     return replace(names, is_numbered=any(width > longest for width in widths))
 
@@ -323,10 +330,12 @@ def add_heading(ax: Axes, heading: Heading, width: float) -> None:
     )
 
 
-def _spread(points: Floats, count: int) -> list[int]:
-    """The rows of up to `count` points, each as far as can be from those before it."""
+def _spread(points: Floats, count: int, *, apart: float) -> list[int]:
+    """The rows of up to `count` points, each chosen as far as can be from those before it."""
     chosen = [int(points[:, 0].argmax())]
     while len(chosen) < min(count, len(points)):
         distances = np.linalg.norm(points[:, None] - points[chosen], axis=2).min(axis=1)
+        if distances.max() <= apart:
+            break
         chosen.append(int(distances.argmax()))
-    return chosen
+    return sorted(chosen, key=lambda row: points[row].tolist())

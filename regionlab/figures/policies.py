@@ -28,22 +28,19 @@ NAMES_SHARE = 0.45
 # In inches: the height of a line of the key, and the space between two of its columns.
 KEY_LINE, KEY_SPACE = 0.125, 0.1
 
-# Samples per slot of each source, or of correlated sources that are read together, largest first.
-Rates = dict[str, float]
+# Samples per slot of each source, or of correlated sources that are read together. A key is the
+# sources' positions and their name.
+Rates = dict[tuple[tuple[int, ...], str], float]
 
 
 def sampling_rates(policy: Policy) -> Rates:
-    rates: dict[tuple[int, ...], float] = defaultdict(float)
+    """Rounded, so that one policy is recognized in several panels."""
+    rates: Rates = defaultdict(float)
     for selection, rate in policy.selection_rates().items():
         for part in policy.model.selection_laws(selection):
-            rates[part.members] += rate
-    rounded = {members: float(f"{rate:.6g}") for members, rate in rates.items()}
-    noise = CONIC_ERROR * max(rounded.values(), default=0)
-    return {
-        " & ".join(policy.model.source_names(members)): rounded[members]
-        for members in sorted(rounded, key=lambda members: (-rounded[members], members))
-        if rounded[members] > noise
-    }
+            rates[part.members, " & ".join(policy.model.source_names(part.members))] += rate
+    noise = CONIC_ERROR * max(rates.values(), default=0)
+    return {sources: float(f"{rate:.6g}") for sources, rate in rates.items() if rate > noise}
 
 
 class PolicyLabels(Artist):
@@ -103,7 +100,8 @@ class PolicyLabels(Artist):
 
 
 def _in_words(rates: Rates) -> str:
-    lines = [f"{name}: {rate:.2g}" for name, rate in rates.items()]
+    ranked = sorted(rates, key=lambda sources: (-rates[sources], sources))
+    lines = [f"{sources[1]}: {rates[sources]:.2g}" for sources in ranked]
     return style.literal("\n".join(lines)) or "idle"
 
 
@@ -194,10 +192,10 @@ class PolicyKey(Artist):
 
 def _key_rows(policies: Sequence[Rates]) -> list[tuple[str, list[str]]]:
     """Of many sources, those in which the policies differ most, and then the rest as one."""
-    names = [*dict.fromkeys(name for rates in policies for name in rates)]
-    table = {name: np.array([rates.get(name, 0) for rates in policies]) for name in names}
-    if len(names) > MAX_KEY_SOURCES:
-        rest = sorted(names, key=lambda name: -table[name].std())[MAX_KEY_SOURCES - 1 :]
+    used = sorted(set().union(*policies))
+    table = {each[1]: np.array([rates.get(each, 0) for rates in policies]) for each in used}
+    if len(table) > MAX_KEY_SOURCES:
+        rest = sorted(table, key=lambda name: -table[name].std())[MAX_KEY_SOURCES - 1 :]
         table[f"{len(rest)} other sources, in all"] = np.sum([*map(table.pop, rest)], axis=0)
     rows = [(name, [f"{r:.3g}" if r else "" for r in row]) for name, row in table.items()]
     return rows or [("any source", ["0"] * len(policies))]

@@ -7,7 +7,7 @@ import numpy as np
 
 from regionlab.figures.captions import Names, Notation
 from regionlab.figures.views import faces, max_min_mark, outline, view
-from regionlab.formats.latex_text import breakable, escaped
+from regionlab.formats.latex_text import breakable, in_math
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.values import Floats
 from regionlab.region.named_polytope import NamedPolytope
@@ -82,6 +82,8 @@ def _picture(part: NamedPolytope, axes: Sequence[str], width: str, notation: Not
         f"{letter}label={{{_label(part, truth, notation)}}},"
         for letter, truth, extent in zip("xyz", axes, shape.extent, strict=False)
     ]
+    if len(axes) == 3:
+        scales += map(_floor_ticks, "xy", shape.extent)
     return [
         r"\begin{tikzpicture}[baseline]",
         rf"\begin{{axis}}[{options},",
@@ -96,13 +98,25 @@ def _picture(part: NamedPolytope, axes: Sequence[str], width: str, notation: Not
     ]
 
 
+def _floor_ticks(letter: str, extent: float) -> str:
+    """Those of a solid's floor stop short of the corner in which its two axes end."""
+    power = 10 ** np.floor(np.log10(extent or 1) - 0.5)
+    step = next(step for step in power * np.array([1, 2, 5, 10, 20]) if 4 * step > extent)
+    ticks = np.arange(0, 0.95 * extent, step) if extent else [0]
+    return f"  {letter}tick={{{','.join(f'{tick:.6g}' for tick in ticks)}}},"
+
+
+def axis_name(part: NamedPolytope, truth: str, notation: Notation, words: str) -> str:
+    """The paper's symbol if that is asked for, and else these words."""
+    if notation != "paper" or not (symbol := Names.of(part).symbol(part, truth)):
+        return breakable(words)
+    return f"${symbol[0]}_{{{'|'.join(map(in_math, symbol[1]))}}}$"
+
+
 def _label(part: NamedPolytope, truth: str, notation: Notation) -> str:
-    words = breakable(part.describe(truth))
-    if notation == "paper" and (written := Names.of(part).symbol(part, truth)):
-        letter, names = written
-        subscript = r"\mid".join(rf"\text{{{escaped(name)}}}" for name in names)
-        words = f"${letter}_{{{subscript}}}$"
-    return f"{words} ({part.unit})" if part.unit else words
+    return axis_name(part, truth, notation, part.describe(truth)) + f" ({part.unit})" * bool(
+        part.unit
+    )
 
 
 def _points(points: Floats) -> str:

@@ -54,6 +54,10 @@ def breakable(text: str) -> str:
     return (escaped("|") + r"\allowbreak{}").join(" ".join(map(word, s.split(" "))) for s in sides)
 
 
+def in_math(name: str) -> str:
+    return name if name.isascii() and name.isdecimal() else rf"\text{{{escaped(name)}}}"
+
+
 def number(value: float) -> str:
     digits, _, power = f"{value:.6g}".partition("e")
     return rf"${digits}\cdot10^{{{int(power)}}}$" if power else f"${digits}$"
