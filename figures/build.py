@@ -39,6 +39,18 @@ def many_hypotheses():
     return rl.exponent_region(model, lists=False).plot(title="Twelve faults, ten sensors")
 
 
+def symmetric_search():
+    """Clearing a normal cell tells more than probing the odd one."""
+    search = rl.anomaly_search(8, [0.5, 0.01]).replace(max_sources=2)
+    return rl.exponent_region(search, lists=False).plot(title="One odd cell of eight, two probes")
+
+
+def two_regions():
+    model = rl.load("pipeline")
+    frugal = rl.with_value(model, "budgets.energy.rate", 1.65).replace(available={})
+    return rl.compare_regions(model, frugal, labels=["flaky", "frugal"]).plot()
+
+
 def adaptivity():
     slices, statement = rl.non_adaptive_slices(rl.load("chernoff"), share=0.8)
     regions = {"adaptive": region("chernoff"), "non-adaptive": slices}
@@ -60,8 +72,10 @@ GALLERY = {
     "region-m4": lambda: region("machine-faults").plot(),
     "region-m5": lambda: region("raters").plot(declared=["wren", "thrush"]),
     "many-hypotheses": many_hypotheses,
+    "symmetric": symmetric_search,
+    "two-regions": two_regions,
     "slice": lambda: rl.plot_region(
-        region("raters"), declared="wren", axes=["robin", "thrush"], hold="max-min", title=""
+        region("raters"), declared="wren", axes=["robin", "thrush"], hold="max-min", bare=True
     ),
     "added-constraints": fairness,
     "budget-sweep": budget_sweep,

@@ -270,7 +270,7 @@ def test_no_text_is_clipped_or_collides(case):
 
 @pytest.mark.parametrize("seed", [1, 4, 8, 9, 12, 14, 43, 51, 59])
 def test_figures_of_drawn_models_are_legible(seed):
-    """benchmarks/figures.py draws hundreds."""
+    """benchmarks/legibility.py draws hundreds."""
     assert not faults(drawn_figure(seed))
 
 
