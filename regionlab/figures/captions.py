@@ -51,9 +51,9 @@ class Names:
 
     def index(self, name: str) -> str:
         """What stands in a subscript. Of H0, H1 and so on, it is the number alone."""
-        names = [*map(self.__getitem__, self.hypotheses)]
-        numbers = {each.lstrip("H_") for each in names if DEFAULT_NAME.fullmatch(each)}
-        return self[name].lstrip("H_") if names and len(numbers) == len(names) else name
+        numbers = {each.lstrip("H_") for each in self.hypotheses if DEFAULT_NAME.fullmatch(each)}
+        has_numbers = self.is_numbered or 0 < len(numbers) == len(self.hypotheses)
+        return self[name].lstrip("H_") if has_numbers else name
 
     def key(self, shown: Collection[str]) -> list[str]:
         """What the numbers among these stand for."""

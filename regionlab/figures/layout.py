@@ -187,7 +187,7 @@ def _grid(count: int, dimension: int, pairs: bool) -> tuple[int, float, float]:
     if count == 1 or dimension > 5:
         width = min(style.PAGE_WIDTH, 1.2 * dimension)
         return 1, width, 0.92 * width
-    return 2, style.COLUMN_WIDTH, 2.5 if count <= 4 else 2.3
+    return 2, style.COLUMN_WIDTH, 2.3 if count == 5 and dimension < 5 else 2.6
 
 
 def draw_on_own_axes(panel: Panel, ax: Axes, host: Axes) -> None:
@@ -295,9 +295,11 @@ def _layer_entries(layers: Sequence[Layer], width: float) -> list[Line2D]:
 
 
 def _in_lines(entries: Sequence[str], room: float) -> str:
-    """On one line if they fit, and else each on its own."""
-    together = "; ".join(entries)
-    lines = [together] if style.text_width(together, style.TICK_SIZE) <= room else entries
+    """As many to a line as fit."""
+    lines: list[str] = []
+    for entry in entries:
+        fits = lines and style.text_width(f"{lines[-1]}; {entry}", style.TICK_SIZE) <= room
+        lines.append(f"{lines.pop()}; {entry}" if fits else entry)
     return "\n".join(style.wrap(line, room, style.TICK_SIZE) for line in lines)
 
 

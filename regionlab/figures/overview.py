@@ -23,7 +23,6 @@ from regionlab.figures.fonts import drawable
 from regionlab.figures.layout import Page, PageWords, panel_figure
 from regionlab.figures.panel import (
     HEADROOM,
-    MAX_LABELS,
     TEXT_SHARE,
     Panel,
     PanelOptions,
@@ -37,6 +36,8 @@ from regionlab.support.progress import report_progress
 from regionlab.support.text import cut_short, printable
 
 PANEL_WIDTH = style.PAGE_WIDTH / 3
+# In inches, beside the map.
+ROOM_FOR_A_NAME = 0.9
 # With fewer, the matrices of all sub-regions fit one page.
 LEAST_HYPOTHESES_FOR_A_MAP = 7
 # The map takes the upper left 2 × 2 of a 3 × 3 grid, and the panels the rest in this order.
@@ -44,7 +45,7 @@ PLACES = ((0, 2), (1, 2), (2, 0), (2, 1), (2, 2))
 # The search takes up to one solve for each hypothesis and pair of its rivals.
 MAX_HYPOTHESES_SEARCHED_WHOLE, MAX_RIVALS_SEARCHED = 32, 64
 
-MAX_NAMED_ROWS, LONGEST_NAME = 26, 24
+MAX_NAMED_ROWS = 26
 MAX_ROWS_WITH_NUMBERS, MAX_DIGITS_IN_A_ROW = 10, 55
 # The colours are on a logarithmic scale if the largest exponent is this many times the least.
 WIDE_RANGE = 30
@@ -88,8 +89,9 @@ def overview_figure(
         return None
     searched = _hardest_parts(region)
     found = _sharpest(searched)
-    if options.annotate is None:
-        options = replace(options, annotate=len(found) <= 1)
+    annotate = len(found) <= 1 if options.annotate is None else options.annotate
+    names = fitting_names(Names(region.model.hypotheses), options, ROOM_FOR_A_NAME)
+    options = replace(options, annotate=annotate, names=names)
     panels = [Panel(layers_of({label: each.part}), each.axes, options) for each in found]
     first_axes = views.default_axes(searched[:1])[:2]
     panels = panels or [Panel(layers_of({label: searched[0]}), first_axes, options)]
@@ -97,10 +99,11 @@ def overview_figure(
     if 0 < np.nanmax(largest) <= (1 + LEVEL) * np.nanmin(largest) < np.inf:
         alone = f"Alone, every exponent can be {rounded(np.nanmax(largest))} {region.unit}."
         return panel_figure(panels, words, pairs=False, caption=f"{alone} {choice}")
-    page = Page(words, 3, 2 if len(panels) <= 2 else 3, PANEL_WIDTH, 0.7 * PANEL_WIDTH)
+    page = Page(words, 3, 2 if len(panels) <= 2 else 3, PANEL_WIDTH, 0.85 * PANEL_WIDTH)
     colors_meaning = _draw_map(page.add_axes(np.s_[:2, :2], ""), region, options)
+    page.named.update(region if len(region) <= MAX_NAMED_ROWS else ())
     for panel, place in zip(panels, PLACES, strict=False):
-        ax = page.draw(panel.fitted(MAX_LABELS), np.s_[:, 2] if len(panels) == 1 else place)
+        ax = page.draw(panel, np.s_[:, 2] if len(panels) == 1 else place)
         ax.set_box_aspect(1 if len(panels) == 1 else None)
     return page.finish(f"{colors_meaning} {choice}")
 
@@ -261,8 +264,8 @@ def _draw_map(ax: Axes, region: Region, options: PanelOptions) -> str:
     for color, cells in special.items():
         colors[cells] = to_rgba(color)
     ax.imshow(colors, interpolation="none", aspect="auto")
-    is_paper, names = options.notation == "paper", region.model.hypotheses
-    _name_rows_and_columns(ax, [*map(Names(names).index, names)] if is_paper else names)
+    is_paper, names = options.notation == "paper", options.names
+    _name_rows_and_columns(ax, [names.index(name) if is_paper else names[name] for name in region])
     if len(table) <= MAX_ROWS_WITH_NUMBERS:
         _write_numbers(ax, table, colors)
     ax.set_xlabel("true hypothesis" + r" $\theta$" * is_paper, fontsize=style.LABEL_SIZE)
@@ -284,7 +287,7 @@ def _draw_map(ax: Axes, region: Region, options: PanelOptions) -> str:
 def _name_rows_and_columns(ax: Axes, names: Sequence[str]) -> None:
     step = -(-len(names) // MAX_NAMED_ROWS)
     positions = range(0, len(names), step)
-    labels = [style.literal(style.shorten(printable(names[k]), LONGEST_NAME)) for k in positions]
+    labels = [style.literal(printable(names[k])) for k in positions]
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_ticks(positions, labels, fontsize=style.NOTE_SIZE)
         # Tick labels are set afresh at each draw, which would undo the escapes of `fit_fonts`.
@@ -319,4 +322,4 @@ def _add_color_bar(ax: Axes, scale: ScalarMappable, label: str) -> None:
         decades = np.log10(bar.ax.get_ylim()[1] / bar.ax.get_ylim()[0])
         bar.ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 3 else (1,)))
         bar.ax.yaxis.set_minor_formatter(NullFormatter())
-    bar.ax.yaxis.set_major_formatter("{x:g}")
+    bar.ax.yaxis.set_major_formatter(lambda value, _: rounded(value))

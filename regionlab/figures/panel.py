@@ -308,7 +308,7 @@ def add_heading(ax: Axes, heading: Heading, width: float) -> None:
     in_corner = bool(ax.child_axes) and wrapped(CORNER_SHARE * width).count("\n") < CORNER_LINES
     note = wrapped(CORNER_SHARE * width if in_corner else room)
     top = drawing.SOLID_TOP if is_solid else 1
-    ax.annotate(
+    written = ax.annotate(
         note,
         (1 if in_corner else 0.5, top),
         (0, -2 if in_corner else 4),
@@ -320,13 +320,14 @@ def add_heading(ax: Axes, heading: Heading, width: float) -> None:
         color=style.MUTED,
         gid="note",
     )
+    height = 72 * written.get_window_extent().height / ax.figure.dpi if note else 0
     # Axes3D.set_title would move the title down onto the note.
     Axes.set_title(
         ax,
         style.wrap(heading.title, room, style.TITLE_SIZE),
         fontsize=style.TITLE_SIZE,
         y=top,
-        pad=7 + (0 if in_corner else 1.3 * style.NOTE_SIZE * len(note.splitlines())),
+        pad=7 + (0 if in_corner else height + 1),
     )
 
 
