@@ -94,7 +94,8 @@ def plot_budget_solid(
     is_wordy = max(style.text_width(name, style.TICK_SIZE) for name in labelled) > SHORT_NAME
     columns = min(len(solids), 2 if is_wordy or len(solids) == 4 else 3)
     width = min(style.COLUMN_WIDTH, style.PAGE_WIDTH / columns)
-    words = PageWords(model.title if title is None else title, bare=bare)
+    premises = Premises(model, added.descriptions if added else ()).brief_lines()
+    words = PageWords(model.title if title is None else title, bare=bare).saying(*premises)
     page = Page(words, columns, math.ceil(len(solids) / columns), width, min(width, 2.75))
     page.names, page.named = names, named
     for place, solid in enumerate(solids):
@@ -106,9 +107,7 @@ def plot_budget_solid(
         if not bare:
             add_heading(ax, page.headings[-1], width)
     own_rate = f"the region at the model's rate of {solids[0].rate:g}"
-    handles = [Line2D([], [], color=OWN_RATE_COLOR, lw=style.LINE_WIDTH, label=own_rate)]
-    premises = Premises(model, added.descriptions if added else ())
-    return page.finish(" ".join(premises.brief_lines()), handles)
+    return page.finish([Line2D([], [], color=OWN_RATE_COLOR, lw=style.LINE_WIDTH, label=own_rate)])
 
 
 def _two_axes(model: Model, declared: str, axes: Sequence[str] | None) -> list[str]:

@@ -2,11 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
@@ -41,6 +43,9 @@ class PageWords:
     caption: str = ""
     legend: bool = True
     bare: bool = False
+
+    def saying(self, *sentences: str) -> "PageWords":
+        return replace(self, caption=" ".join([self.caption, *sentences]).strip())
 
 
 class PageLayout(ConstrainedLayoutEngine):
@@ -82,9 +87,7 @@ class Page:
         self.headings.append(panel.draw(ax, self.width))
         return ax
 
-    def finish(
-        self, caption: str = "", handles: Sequence[Line2D] = (), facts: Sequence[str] = ()
-    ) -> Figure:
+    def finish(self, handles: Sequence[Artist] = (), facts: Sequence[str] = ()) -> Figure:
         """Add all that is not a panel, and grow the figure so that no text squeezes the panels.
 
         `handles` go into the legend. `facts` are lines that stay in the figure even if it is bare.
@@ -96,8 +99,7 @@ class Page:
         beside = max(len(ax.get_ylabel().splitlines()) for ax in figure.axes)
         frame = np.array([self.width - 0.6 - beside * TEXT_LINE, self._height - 0.45])
         key, meaning = _settle_labels(figure.axes, frame, room)
-        sentences = [words.caption, caption, meaning, *remarks_on(layers)]
-        caption = " ".join(filter(None, sentences))
+        caption = words.saying(meaning, *remarks_on(layers)).caption
         if words.bare:
             figure.set_label(whole_caption(words.title, self.headings, caption))
         else:
@@ -105,7 +107,7 @@ class Page:
         if words.legend and not words.bare:
             self._write(style.wrap(caption, room, style.TICK_SIZE, max_lines=10))
         self._write(_in_lines(self.names.key(self.named), room), multialignment="left")
-        if words.legend and (handles := [*handles, *_entries(figure, layers, room)]):
+        if words.legend and (handles := [*_entries(figure, layers, room), *handles]):
             self._stack(self._legend(handles, room))
         lines = [style.wrap(fact, room, style.TICK_SIZE) for fact in facts]
         self._write("\n".join(lines), multialignment="left", linespacing=1.4)
@@ -138,7 +140,7 @@ class Page:
         fit_fonts(artist)
         self._layout.foot += artist.get_window_extent().height / self.figure.dpi + MARGIN
 
-    def _legend(self, handles: Sequence[Line2D], room: float) -> Any:
+    def _legend(self, handles: Sequence[Artist], room: float) -> Any:
         """In as few rows as fit."""
         labels = [str(handle.get_label()) for handle in handles]
         widths = [style.text_width(label, style.TICK_SIZE) + ENTRY_MARGIN for label in labels]
@@ -158,7 +160,9 @@ class Page:
         )
 
 
-def panel_figure(panels: Sequence[Panel], words: PageWords, *, pairs: bool, caption: str) -> Figure:
+def panel_figure(
+    panels: Sequence[Panel], words: PageWords, pairs: bool, handles: Sequence[Artist] = ()
+) -> Figure:
     """The panels in a grid. Unless `pairs`, one with three axes is a solid."""
     dimension = max(len(panel.axes) for panel in panels)
     columns, width, height = _grid(len(panels), dimension, pairs)
@@ -166,12 +170,9 @@ def panel_figure(panels: Sequence[Panel], words: PageWords, *, pairs: bool, capt
     cell = cell_room(width, dimension) if dimension > (2 if pairs else 3) else None
     most_labels = max(2, min(MAX_LABELS, LABELS_ON_A_PAGE // len(panels)))
     for place, panel in enumerate(panels):
-        page.draw(
-            panel.fitted(most_labels, cell),
-            place,
-            is_solid=len(panel.axes) == 3 and not pairs,
-        )
-    return page.finish(caption)
+        is_solid = len(panel.axes) == 3 and not pairs
+        page.draw(panel.fitted(most_labels, cell), place, is_solid=is_solid)
+    return page.finish(handles)
 
 
 def _grid(count: int, dimension: int, pairs: bool) -> tuple[int, float, float]:
@@ -205,10 +206,8 @@ def draw_on_own_axes(panel: Panel, ax: Axes, host: Axes) -> None:
         add_heading(ax, Heading("", names_key), width)
     if handles := _layer_entries(panel.layers, width / 2):
         earlier = ax.get_legend()
-        entries: list[Any] = [*(earlier.legend_handles if earlier else []), *handles]
-        place: Any = "upper right" if ax.name == "3d" or ax.child_axes else "best"
-        labels = [entry.get_label() for entry in entries]
-        ax.legend(entries, labels, loc=place, fontsize=style.NOTE_SIZE, frameon=False)
+        place = "upper right" if ax.name == "3d" or ax.child_axes else "best"
+        add_legend(ax, [*(earlier.legend_handles if earlier else []), *handles], place)
     key = _settle_labels([ax], 0.9 * size, size[0])[0] if panel.options.annotate else None
     if key:
         _hang_under(host, key)
@@ -249,16 +248,25 @@ def remarks_on(layers: Sequence[Layer]) -> list[str]:
     return premise_remarks((layer.label, layer.part.premises) for layer in layers)
 
 
-def add_curve_legend(ax: Axes, own_figure: Figure | None, count: int, *, columns: int) -> None:
-    """For the last `count` lines drawn: under a figure of our own, or else inside the Axes."""
-    look: dict[str, Any] = {"frameon": False, "fontsize": style.TICK_SIZE, "handlelength": 2.8}
-    # Given in full, since matplotlib would pass over a label that starts with "_".
-    lines = list(ax.lines)[-count:]
-    labels = [str(line.get_label()) for line in lines]
-    if own_figure is None:
-        ax.legend(lines, labels, **look)
+@contextmanager
+def curves_on(own: Axes | None, words: PageWords, height: float) -> Iterator[Axes]:
+    """A user's own Axes, or else a page one column wide. The lines drawn inside get a legend."""
+    page = Page(words, 1, 1, style.COLUMN_WIDTH, height) if own is None else None
+    ax: Any = page.add_axes(0, "") if page else own
+    earlier = len(ax.lines)
+    yield ax
+    style.style_axes(ax)
+    if page:
+        page.finish(handles=ax.lines)
     else:
-        own_figure.legend(lines, labels, loc="outside lower center", ncols=columns, **look)
+        add_legend(ax, ax.lines[earlier:])
+        fit_fonts(ax)
+
+
+def add_legend(ax: Axes, handles: Sequence[Any], place: Any = "best") -> None:
+    """The labels are given in full, since matplotlib would pass over one that starts with "_"."""
+    labels = [handle.get_label() for handle in handles]
+    ax.legend(handles, labels, loc=place, fontsize=style.NOTE_SIZE, frameon=False)
 
 
 def _entries(figure: Figure, layers: Sequence[Layer], room: float) -> list[Line2D]:

@@ -6,8 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from regionlab.figures import style
-from regionlab.figures.fonts import fit_fonts
-from regionlab.figures.layout import add_curve_legend
+from regionlab.figures.layout import PageWords, curves_on
 from regionlab.finite_memory.memory_cost import MemoryCost
 from regionlab.finite_memory.memory_cost_report import cost_setting
 
@@ -16,11 +15,12 @@ MAX_MARKED_STAGES = 60
 
 def plot_memory_cost(cost: MemoryCost, *, ax: Axes | None = None) -> Axes:
     """Data coordinates are log10 of the samples and of the error, which can pass any float."""
-    figure = None
-    if ax is None:
-        figure = style.new_figure(style.COLUMN_WIDTH, 3.1 + 0.15 * len(cost.schedules))
-        figure.suptitle("What finite memory costs", fontsize=style.TITLE_SIZE)
-        ax = figure.add_subplot()
+    with curves_on(ax, PageWords("What finite memory costs"), 2.5) as drawn:
+        _draw(drawn, cost)
+    return drawn
+
+
+def _draw(ax: Axes, cost: MemoryCost) -> None:
     for k, (name, curve) in enumerate(cost.schedules.items()):
         words = f"finite memory, {name} schedule (exact)"
         look: dict[str, Any] = {
@@ -47,7 +47,3 @@ def plot_memory_cost(cost: MemoryCost, *, ax: Axes | None = None) -> Axes:
     ax.set(xlabel="expected samples", ylabel="chance of a wrong decision")
     setting = style.wrap(cost_setting(cost), style.COLUMN_WIDTH - 0.8, style.NOTE_SIZE, max_lines=2)
     ax.set_title(setting, fontsize=style.NOTE_SIZE, color=style.MUTED)
-    style.style_axes(ax)
-    add_curve_legend(ax, figure, len(cost.schedules) + 1, columns=1)
-    fit_fonts(figure or ax)
-    return ax

@@ -20,7 +20,7 @@ from regionlab.figures import drawing, style, views
 from regionlab.figures.captions import Heading, Names, rounded
 from regionlab.figures.drawing import Scale, layers_of
 from regionlab.figures.fonts import drawable
-from regionlab.figures.layout import Page, PageWords, panel_figure
+from regionlab.figures.layout import Page, PageWords, add_legend, panel_figure
 from regionlab.figures.panel import (
     HEADROOM,
     TEXT_SHARE,
@@ -57,6 +57,10 @@ DIAGONAL, ZERO, UNBOUNDED, LEVEL_COLOR = "#E6E6E6", "white", style.PALETTE[1], "
 MAX_KINDS = 3
 # Past these, tracing the orbits would take far longer than the rest of the figure.
 MAX_RIVALS_TRACED, SECONDS_FOR_ORBITS = 128, 10.0
+SYMMETRIC_CAPTION = (
+    "Left: the largest exponent that the errors against k interchangeable rivals can all have, "
+    "with the others given up. Right: the sharpest trade-off of two, if there is one."
+)
 
 
 @dataclass(frozen=True)
@@ -98,14 +102,14 @@ def overview_figure(
     choice, largest = _choice(searched, len(region), len(found)), region.largest_exponents
     if 0 < np.nanmax(largest) <= (1 + LEVEL) * np.nanmin(largest) < np.inf:
         alone = f"Alone, every exponent can be {rounded(np.nanmax(largest))} {region.unit}."
-        return panel_figure(panels, words, pairs=False, caption=f"{alone} {choice}")
+        return panel_figure(panels, words.saying(alone, choice), pairs=False)
     page = Page(words, 3, 2 if len(panels) <= 2 else 3, PANEL_WIDTH, 0.85 * PANEL_WIDTH)
-    colors_meaning = _draw_map(page.add_axes(np.s_[:2, :2], ""), region, options)
+    page.words = words.saying(_draw_map(page.add_axes(np.s_[:2, :2], ""), region, options), choice)
     page.named.update(region if len(region) <= MAX_NAMED_ROWS else ())
     for panel, place in zip(panels, PLACES, strict=False):
         ax = page.draw(panel, np.s_[:, 2] if len(panels) == 1 else place)
         ax.set_box_aspect(1 if len(panels) == 1 else None)
-    return page.finish(f"{colors_meaning} {choice}")
+    return page.finish()
 
 
 def _kinds(region: Region) -> list[Kind]:
@@ -131,7 +135,7 @@ def _symmetric_figure(
     kinds: Sequence[Kind], label: str, options: PanelOptions, words: PageWords
 ) -> Figure:
     """A row for each kind: its exponent against the number of rivals, and a pair of its axes."""
-    page, facts = Page(words, 2, len(kinds), style.COLUMN_WIDTH, 2.4), []
+    page, facts = Page(words.saying(SYMMETRIC_CAPTION), 2, len(kinds), style.COLUMN_WIDTH, 2.4), []
     names = fitting_names(Names.of(kinds[0].part), options)
     options = replace(options, annotate=bool(options.annotate), names=names)
     for row, kind in enumerate(kinds):
@@ -147,11 +151,7 @@ def _symmetric_figure(
         pair = next(iter(part.sharpest_pairs(among=among)), views.default_axes([part])[:2])
         page.draw(Panel(layers_of({label: part}), pair, options), (row, 1))
         facts += _facets_in_words(part, options)
-    return page.finish(
-        "Left: the largest exponent that the errors against k interchangeable rivals can all have, "
-        "with the others given up. Right: the sharpest trade-off of two, if there is one.",
-        facts=facts,
-    )
+    return page.finish(facts=facts)
 
 
 def _draw_common_exponents(ax: Axes, kind: Kind, names: Names) -> None:
@@ -178,8 +178,7 @@ def _draw_common_exponents(ax: Axes, kind: Kind, names: Names) -> None:
     ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
     ax.set(xlabel="number of rivals, k", ylabel=f"largest common\nexponent{scale.unit(part.unit)}")
     if len(kind.classes) > 1:
-        labels = [str(line.get_label()) for line in ax.lines]
-        ax.legend(ax.lines, labels, fontsize=style.NOTE_SIZE, frameon=False, handlelength=1.2)
+        add_legend(ax, ax.lines)
 
 
 def _facets_in_words(part: SubRegion, options: PanelOptions) -> list[str]:

@@ -206,6 +206,8 @@ class Panel:
             for view in cell_views
             if view and truth in view.axes
         ]
+        marked = [each.points[:, self.axes.index(truth)] for each in self.marks or ()]
+        bounds += [column.max(initial=0, where=np.isfinite(column)) for column in marked]
         reach = max([views.reach(self.parts, truth), *bounds])
         is_unbounded = any(truth in part.unbounded for part in self.parts)
         if self.earlier and not views.reach(self.parts[len(self.layers) :], truth):

@@ -148,18 +148,12 @@ def plot_region(
     It has one panel per declared hypothesis, which `panels(figure)` gives by name. Two hypotheses
     share one panel, "both". Seven or more get a map of the largest exponents, beside the sharpest
     trade-offs. Of five or more that are alike by symmetry, one is drawn for all. Only what is drawn
-    is traced, so `exponent_region(model, lists=False)` will do.
+    is traced, so `exponent_region(model, lists=False)` will do. The options that are not
+    listed here are those of `plot_polytope`.
 
     Args:
         region: What `exponent_region` or `load_region` returns, or a dict of them.
         declared: Only these panels. With `axes`, the default is the hypotheses that are not axes.
-        axes: As for `plot_polytope`.
-        hold: As for `plot_polytope`.
-        pairs: As for `plot_polytope`.
-        annotate: As for `plot_polytope`.
-        notation: As for `plot_polytope`.
-        bare: As for `plot_polytope`.
-        ordered: As for `plot_polytope`.
         title: The heading. The default is the model's title.
         caption: A sentence to print with the legend, under the panels.
         legend: Whether to draw the legend and the caption.
@@ -198,7 +192,7 @@ def plot_region(
         names = chosen_hypotheses(list(first), declared, axes)
         if declared is None and len(names) > MAX_PANELS:
             chosen = f"These are the first {PANELS_OF_TOO_MANY} of {len(names)} hypotheses."
-            words = replace(words, caption=f"{words.caption} {chosen}")
+            words = words.saying(chosen)
             names = names[:PANELS_OF_TOO_MANY]
         groups = [{label: each[name] for label, each in regions.items()} for name in names]
     overlays = [layers_of(group, ordered) for group in groups]
@@ -223,14 +217,13 @@ def figure_of(panels: Sequence[Panel], words: PageWords, pairs: bool) -> Figure:
             f"{len(panels)} panels are past the limit of {MAX_PANELS}. "
             f"Choose fewer with {option('declared')}."
         )
-    options, caption = panels[0].options, ""
-    annotate = len(panels[0].layers) == 1
+    options, annotate = panels[0].options, len(panels[0].layers) == 1
     if sum(math.comb(len(panel.axes), 2) for panel in panels) > MAX_CELLS:
         panels = [replace(each, axes=_sharpest_of(each.parts[0], each.axes)) for each in panels]
-        annotate, caption = annotate and len(panels) == 1, SHARPEST_CAPTION
+        annotate, words = annotate and len(panels) == 1, words.saying(SHARPEST_CAPTION)
     if options.annotate is None:
         panels = [replace(each, options=replace(options, annotate=annotate)) for each in panels]
-    return panel_figure(panels, words, pairs=pairs, caption=caption)
+    return panel_figure(panels, words, pairs)
 
 
 def comparison_panel(

@@ -10,8 +10,7 @@ from regionlab.analysis.sweeps.report import quantity, value_names
 from regionlab.analysis.sweeps.result import Sweep
 from regionlab.analysis.sweeps.series import series_name
 from regionlab.figures import style
-from regionlab.figures.fonts import fit_fonts
-from regionlab.figures.layout import MAX_ENTRIES, add_curve_legend
+from regionlab.figures.layout import MAX_ENTRIES, PageWords, curves_on
 from regionlab.figures.regions import plot_region
 from regionlab.model.values import Floats
 from regionlab.support.public import Kind, public
@@ -21,7 +20,6 @@ MARKERS = "os^Dv<>p"
 MAX_MARKED_POINTS = 25
 # Of more series than this, the figure draws the lowest and the highest, and shades between.
 MAX_SERIES = 12
-LEGEND_COLUMNS, LEGEND_ROW_HEIGHT = 2, 0.16
 # An exact curve is drawn this far past the last saturation, to show that it stays flat.
 FLAT_TAIL = 1.12
 
@@ -48,40 +46,28 @@ def plot_sweep(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
     Returns:
         The Axes.
     """
-    lines, figure = _exact_lines(sweep) if sweep.curves else _grid_lines(sweep), None
+    words = PageWords(sweep.settings.model.title).saying(*sweep.premises.brief_lines())
+    with curves_on(ax, words, 2.3) as drawn:
+        _draw_curves(drawn, sweep)
+    return drawn
+
+
+def _draw_curves(ax: Axes, sweep: Sweep) -> None:
+    lines = _exact_lines(sweep) if sweep.curves else _grid_lines(sweep)
     is_band = len(lines) > MAX_SERIES
     lines = _extremes(lines) if is_band else lines
-    if ax is None:
-        rows = -(-len(lines) // LEGEND_COLUMNS) + bool(sweep.curves)
-        figure = style.new_figure(style.COLUMN_WIDTH, 2.6 + LEGEND_ROW_HEIGHT * rows)
-        ax = figure.add_subplot()
     for k, line in enumerate(lines):
         _draw(ax, k, line)
     if is_band:
-        ax.fill_between(
-            lines[0].values,
-            lines[0].exponents,
-            lines[1].exponents,
-            color=style.FAINT,
-            alpha=0.5,
-            lw=0,
-        )
-    entries = len(lines) + (_mark_kinks_and_rate(ax, sweep, lines) if sweep.curves else 0)
-    if not sweep.curves and _is_geometric(np.sort(sweep.values)):
+        lowest, highest = (line.exponents for line in lines)
+        ax.fill_between(lines[0].values, lowest, highest, color=style.FAINT, alpha=0.5, lw=0)
+    if sweep.curves:
+        _mark_kinks_and_rate(ax, sweep, lines)
+    elif _is_geometric(np.sort(sweep.values)):
         ax.set_xscale("log")
     ax.set_ylim(bottom=0)
     ax.set_xlabel(style.wrap(sweep.parameter, style.COLUMN_WIDTH - 0.8, style.LABEL_SIZE))
     ax.set_ylabel(f"{quantity(sweep)} ({sweep.unit})")
-    style.style_axes(ax)
-    add_curve_legend(ax, figure, entries, columns=LEGEND_COLUMNS)
-    added = "with added constraints" if sweep.settings.constraints else ""
-    if figure is not None and (
-        title := ", ".join(filter(None, [sweep.settings.model.title, added]))
-    ):
-        title = style.wrap(title, style.COLUMN_WIDTH - 0.3, style.TITLE_SIZE)
-        figure.suptitle(title, fontsize=style.TITLE_SIZE)
-    fit_fonts(figure or ax)
-    return ax
 
 
 def _grid_lines(sweep: Sweep) -> list[_Line]:
@@ -137,19 +123,17 @@ def _draw(ax: Axes, k: int, line: _Line) -> None:
         markevery=line.marked,
         ms=3 if len(line.marked) <= MAX_MARKED_POINTS else 1.8,
         clip_on=False,
-        label=style.wrap(name, style.COLUMN_WIDTH / LEGEND_COLUMNS - 0.6, style.TICK_SIZE),
+        label=style.wrap(name, style.COLUMN_WIDTH - 0.7, style.TICK_SIZE),
     )
 
 
-def _mark_kinks_and_rate(ax: Axes, sweep: Sweep, lines: list[_Line]) -> int:
-    """Say what the marks are, and show the model's own rate. Returns how many entries that adds."""
+def _mark_kinks_and_rate(ax: Axes, sweep: Sweep, lines: list[_Line]) -> None:
+    """Say what the marks are, and show the model's own rate."""
     ax.set_xlim(0, lines[0].values[-1])
     ax.plot([], [], ls="none", marker="o", ms=3, color=style.MUTED, label="a mark is a kink")
     rate = sweep.settings.model.budgets[sweep.curves[0].budget].rate
-    if not 0 < rate < lines[0].values[-1]:
-        return 1
-    ax.axvline(rate, color=style.MUTED, lw=0.6, ls=":", zorder=0, label="the model's rate")
-    return 2
+    if 0 < rate < lines[0].values[-1]:
+        ax.axvline(rate, color=style.MUTED, lw=0.6, ls=":", zorder=0, label="the model's rate")
 
 
 @public(sweep=Kind(Sweep, "Give the result of rl.sweep."))

@@ -1,6 +1,7 @@
 """Wrong cases, undecided cases and cost, drawn against each other for several errors."""
 
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from regionlab.figures import style
-from regionlab.figures.fonts import fit_fonts
+from regionlab.figures.layout import Page, PageWords
 from regionlab.fitting.promises.report import everything
 from regionlab.fitting.promises.result import ErrorTradeOff
 from regionlab.fitting.promises.runs import Tally
@@ -28,47 +29,20 @@ def plot_trade_off(choice: ErrorTradeOff) -> Figure:
     cost = "readings" if budget is None else style.literal(style.shorten(budget, 24))
     labels = ["Wrong, of all cases", "Undecided", f"Mean {cost} a case"]
     points = np.array([point(design.overall) for design in choice.designs.values()])
-    figure = style.new_figure(style.PAGE_WIDTH, 2.9)
-    for ax, pair in zip(figure.subplots(1, 3), combinations(range(3), 2), strict=True):
+    scope = "under each truth" if first.promise.prior is None else "on average"
+    title = f"What each promised error ({scope}) costs, on {first.overall.cases:,} held-out cases"
+    page = Page(PageWords(title), 3, 1, style.PAGE_WIDTH / 3, 2.3)
+    on_top: dict[str, Any] = {"clip_on": False, "zorder": 3}
+    for place, pair in enumerate(combinations(range(3), 2)):
+        ax = page.add_axes(place, "")
         ax.plot(*points[:, pair].T, color=style.FAINT, lw=style.LINE_WIDTH)
         colours = style.shades(len(points))
         for error, own, colour in zip(choice.designs, points[:, pair], colours, strict=True):
-            ax.plot(
-                *own,
-                "o",
-                color=colour,
-                ms=5,
-                clip_on=False,
-                zorder=3,
-                label=f"promised {100 * error:g}%",
-            )
+            ax.plot(*own, "o", color=colour, ms=5, label=f"promised {100 * error:g}%", **on_top)
         last = np.array(point(first.every_source))[list(pair)]
-        ax.plot(
-            *last,
-            "X",
-            color=style.PALETTE[1],
-            clip_on=False,
-            zorder=3,
-            label=everything(first).lower(),
-        )
+        ax.plot(*last, "X", color=style.PALETTE[1], label=everything(first).lower(), **on_top)
         _style(ax, pair, np.maximum(points[:, pair].max(axis=0), last), labels)
-    handles, names = ax.get_legend_handles_labels()
-    columns = min(len(names), 6)
-    figure.legend(
-        handles,
-        names,
-        loc="outside lower center",
-        ncols=columns,
-        frameon=False,
-        columnspacing=1.0,
-        handletextpad=0.2,
-        fontsize=style.TICK_SIZE,
-    )
-    scope = "under each truth" if first.promise.prior is None else "on average"
-    title = f"What each promised error ({scope}) costs, on {first.overall.cases:,} held-out cases"
-    figure.suptitle(title, fontsize=style.TITLE_SIZE)
-    fit_fonts(figure)
-    return figure
+    return page.finish(ax.get_legend_handles_labels()[0])
 
 
 def _style(ax: Axes, pair: tuple[int, ...], largest: Floats, labels: list[str]) -> None:
