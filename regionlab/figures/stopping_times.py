@@ -7,25 +7,28 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from regionlab.figures import style
-from regionlab.figures.fonts import fit_fonts
+from regionlab.figures.layout import Page, PageWords
+from regionlab.model.premises import Premises
 from regionlab.sequential.designing.comparison import RuleComparison
 from regionlab.sequential.designing.report import error_words
 
-HEIGHT = 3.3
+HEIGHT = 3.0
 MOST_LABELLED_ERRORS = 8
 
 
 def plot_stopping_times(result: RuleComparison) -> Figure:
     """Each rule's mean time over the truths, with 95% intervals, above the converse's bound."""
-    figure = style.new_figure(style.PAGE_WIDTH, HEIGHT)
-    ax, nats = figure.add_subplot(), -np.log(result.errors)
+    caveats = [f"{caveat.label}." for caveat in Premises(result.model).caveats_of_a_test]
+    words = PageWords(result.model.title).saying("Bars are 95% intervals.", *caveats)
+    page = Page(words, 1, 1, style.PAGE_WIDTH, HEIGHT)
+    ax, nats = page.add_axes(0, ""), -np.log(result.errors)
     looks = zip(cycle(style.PALETTE), cycle("os^Dv<>"))
     for (name, row), (color, marker) in zip(result.designs.items(), looks, strict=False):
         times = [each.simulation.average_time for each in row]
         ax.errorbar(
             nats,
             [time.mean for time in times],
-            [time.interval[1] - time.mean for time in times],
+            [time.half_width for time in times],
             label=style.literal(name),
             color=color,
             marker=marker,
@@ -33,7 +36,10 @@ def plot_stopping_times(result: RuleComparison) -> Figure:
             mfc="none",
             lw=style.LINE_WIDTH,
             capsize=2,
+            lolims=[time.is_lower_bound for time in times],
         )
+        if any(time.is_lower_bound for time in times):
+            page.words = words.saying("An arrow marks a lower bound, where runs were cut off.")
     handles: list[Any] = [*ax.containers]
     if result.lower_bounds is not None:
         bounds, label = result.lower_bounds, "lower bound for any test"
@@ -50,16 +56,4 @@ def plot_stopping_times(result: RuleComparison) -> Figure:
     top.set_xticks(nats[shown], [f"{error:.2g}" for error in result.errors[shown]])
     top.set_xlabel("δ", fontsize=style.TICK_SIZE)
     top.tick_params(labelsize=style.TICK_SIZE)
-    figure.legend(
-        handles=handles,
-        loc="outside right center",
-        title="Bars are 95% intervals",
-        title_fontsize=style.NOTE_SIZE,
-        fontsize=style.TICK_SIZE,
-        frameon=False,
-    )
-    if title := result.model.title:
-        words = style.wrap(title, style.PAGE_WIDTH - 0.3, style.TITLE_SIZE + 1, max_lines=2)
-        figure.suptitle(words, fontsize=style.TITLE_SIZE + 1)
-    fit_fonts(figure)
-    return figure
+    return page.finish(handles)
