@@ -197,6 +197,26 @@ def test_the_oracle_answers_for_a_list_that_is_missing(missing):
     assert least_factor(second, lacking).factor == pytest.approx(least_factor(second, first).factor)
 
 
+def test_without_any_list_the_operators_answer_what_they_can():
+    def unlisted(model):
+        view = rl.exponent_region(model, lists=False)["H0"].problem.whole("H0")
+        return rl.SubRegion.of(view, Outcome(Status.NOT_STORED))
+
+    model = small_model(1, 4)
+    whole, poorer = unlisted(model), unlisted(model.with_budgets(total=0.1))
+    assert whole == unlisted(small_model(1, 4))
+    assert whole != poorer and not whole <= poorer
+    with pytest.raises(rl.TooLargeError, match="projection"):
+        _ = poorer <= whole
+
+
+def test_of_many_hypotheses_those_that_differ_most_are_shown():
+    result = rl.compare_regions(search(14, 2), search(14, 2, sharper=[5]))
+    assert list(rl.panels(figure := result.plot())) == ["c0", "c5"]
+    assert "c5 is true" in " ".join(words(figure)) and not faults(figure)
+    assert "of 14 in all, the two differ no more" in str(result)
+
+
 def test_the_command(cli, tmp_path):
     rl.save(rl.load("pipeline").replace(available={}), tmp_path / "reliable.toml")
     both = "pipeline", tmp_path / "reliable.toml"

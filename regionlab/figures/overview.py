@@ -36,7 +36,7 @@ from regionlab.support.progress import report_progress
 from regionlab.support.text import cut_short, printable
 
 PANEL_WIDTH = style.PAGE_WIDTH / 3
-# In inches, beside the map.
+# In inches. Longer names beside the map would squeeze the panels.
 ROOM_FOR_A_NAME = 0.9
 # With fewer, the matrices of all sub-regions fit one page.
 LEAST_HYPOTHESES_FOR_A_MAP = 7
@@ -94,7 +94,8 @@ def overview_figure(
     searched = _hardest_parts(region)
     found = _sharpest(searched)
     annotate = len(found) <= 1 if options.annotate is None else options.annotate
-    names = fitting_names(Names(region.model.hypotheses), options, ROOM_FOR_A_NAME)
+    room = ROOM_FOR_A_NAME if options.notation == "words" else None
+    names = fitting_names(Names(region.model.hypotheses), options, room)
     options = replace(options, annotate=annotate, names=names)
     panels = [Panel(layers_of({label: each.part}), each.axes, options) for each in found]
     first_axes = views.default_axes(searched[:1])[:2]
