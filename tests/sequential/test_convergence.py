@@ -22,7 +22,10 @@ def test_points_move_out_to_the_frontier():
     measured = [[s["H0|H1"].exponent, s["H0|H2"].exponent] for s in result.simulations]
     assert np.array(points) == pytest.approx(np.array(measured))
     curves = {line.get_label(): line.get_ydata() for line in figure.axes[-2].lines}
-    assert list(curves["measured"]) == shares
+    assert list(curves["measured, with 95% intervals"]) == shares
+    bars = [each.get_segments()[0][:, 0] for each in figure.axes[0].collections[-2:-1]]
+    assert bars[0] == pytest.approx(result.simulations[-1]["H0|H1"].exponent_interval)
+    assert "e_{" in result.plot(notation="paper").axes[0].get_xlabel()
     assert figure.axes[-2].get_xlim()[1] < 2000
     pyplot.close(figure)
 

@@ -46,14 +46,18 @@ class Convergence(Displayed):
         """At the longest horizon."""
         return self.simulations[-1].achieved
 
-    def plot(self) -> Any:
-        """A matplotlib figure: the points over each sub-region, and the share against T."""
+    def plot(self, *, notation: Any = "words") -> Any:
+        """A matplotlib figure: the points over each sub-region, and the share against T.
+
+        Args:
+            notation: "words", or "paper" for e_{m|θ} on the axes.
+        """
         from regionlab.figures.convergence import plot_convergence
 
-        model, region = self.simulations[0].model, None
+        model, region = self.simulations[0].premises.model, None
         if len(model.hypotheses) <= MAX_PANELS:
             region = exponent_region(model, tolerance=FIGURE_TOLERANCE)
-        return plot_convergence(self, region)
+        return plot_convergence(self, region, notation)
 
     def to_json(self) -> dict[str, Any]:
         """The longest horizon's simulation, with all of them under "horizons"."""

@@ -146,6 +146,11 @@ class ErrorEstimate:
         return None if self.log_probability is None else (0 - self.log_probability) / self.horizon
 
     @property
+    def exponent_interval(self) -> tuple[float, float] | None:
+        logs = self.log_interval
+        return logs and (-logs[1] / self.horizon, -logs[0] / self.horizon)
+
+    @property
     def is_bound(self) -> bool:
         """Whether all that is known of the exponent is what the threshold guarantees."""
         return self.exponent is None and self.threshold < math.inf
