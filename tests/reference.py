@@ -4,6 +4,8 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 MODELS = Path(__file__).parent / "models"
 EXPECTED = {
     name.removesuffix(".toml"): answers
@@ -25,3 +27,12 @@ def edited(holder, **changes):
     own = getattr(holder, field)
     polytope = changes.pop(field, own).replace(**{"witnesses": own.witnesses} | lists)
     return replace(holder, **changes, **{field: polytope})
+
+
+def table_from_first(*gains):
+    """Divergences that give the first hypothesis these exponents against its rivals. A rival at 0
+    shares its law, and every other divergence between different laws is 1."""
+    table = 1 - np.eye(1 + len(gains))
+    table[0, 1:] = gains
+    law_of = np.where(table[0] == 0, 0, np.arange(len(table)))
+    return table[np.ix_(law_of, law_of)]

@@ -6,9 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from regionlab.analysis.sweeps.report import quantity, value_names
-from regionlab.analysis.sweeps.result import Sweep
-from regionlab.analysis.sweeps.series import series_name
+from regionlab.analysis.sweeps.points import series_name
+from regionlab.analysis.sweeps.result import Sweep, quantity, value_names
 from regionlab.figures import style
 from regionlab.figures.layout import MAX_ENTRIES, PageWords, curves_on
 from regionlab.figures.regions import plot_region

@@ -11,7 +11,7 @@ from regionlab.fitting.held_out import Dependence, cross_validate, find_dependen
 from regionlab.fitting.sample import Sample
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
-from regionlab.programs.optima.max_min import max_min_points
+from regionlab.programs.optima import max_min_points
 from regionlab.support.progress import report_progress
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import highspy
 import numpy as np
 
+from regionlab.geometry.sparse import Sparse
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.errors import SolverError
 from regionlab.support.progress import report_progress
@@ -82,6 +83,9 @@ _FAILURES = {_Status.kInfeasible: Failure.INFEASIBLE, _Status.kUnbounded: Failur
 class Vertex:
     """An optimal vertex `x`, with the objective's `value` there. The rest is read on request."""
 
+    # The share by which the true optimum may lie above `value`.
+    error = 0.0
+
     def __init__(self, solution: highspy.HighsSolution, objective: Floats, factor: float) -> None:
         self._solution, self._factor = solution, factor
         self.x: Floats = np.array(solution.col_value)
@@ -106,10 +110,10 @@ class Vertex:
 class HighsProgram:
     """Maximize objective·x such that matrix @ x ≤ limits and lower ≤ x ≤ upper.
 
-    It starts with empty rows of these limits, and no columns. One thread may use it at a time.
+    It starts with no rows and no columns. One thread may use it at a time.
     """
 
-    def __init__(self, limits: Floats) -> None:
+    def __init__(self) -> None:
         self._highs = highspy.Highs()
         self._highs.silent()
         for name, value in (TOLERANCES | {"presolve": "off", "solver": "simplex"}).items():
@@ -117,25 +121,33 @@ class HighsProgram:
         self.limits, self.lower, self.upper = np.zeros(0), np.zeros(0), np.zeros(0)
         # The costs are the objective as HiGHS last had it: magnified, and to be minimized.
         self.objective, self._costs = np.zeros(0), np.zeros(0)
-        self.add_rows(np.zeros((len(limits), 0)), limits)
 
-    def add_columns(self, starts: Ints, rows: Ints, entries: Floats, upper: Floats) -> Ints:
-        """From a compressed sparse column matrix. Returns their positions. Their lower bounds and
-        objective coefficients are 0."""
+    def add_variables(self, upper: Floats) -> Ints:
+        """Columns with no entries. Returns their positions."""
+        return self.add_columns(Sparse.of(np.zeros((0, len(upper)))), np.zeros(0, np.int64), upper)
+
+    def add_columns(self, matrix: Sparse, rows: Ints, upper: Floats) -> Ints:
+        """`matrix` holds their entries in these `rows`. Returns their positions. Their lower bounds
+        and objective coefficients are 0."""
         first, zeros = len(self.lower), np.zeros(len(upper))
-        self._highs.addCols(len(upper), zeros, zeros, upper, len(rows), starts, rows, entries)
+        starts, places, entries = matrix.by_columns()
+        packed = len(entries), starts, rows[places], entries
+        self._highs.addCols(len(upper), zeros, zeros, upper, *packed)
         self.lower, self.upper = np.append(self.lower, zeros), np.append(self.upper, upper)
         self.objective = np.append(self.objective, zeros)
         self._costs = np.append(self._costs, zeros)
         return np.arange(first, len(self.lower))
 
-    def add_rows(self, matrix: Floats, limits: Floats, first_column: int = 0) -> None:
-        """`matrix` is dense, and holds their entries from `first_column` on."""
-        rows, columns = np.nonzero(matrix)
-        starts = np.searchsorted(rows, np.arange(len(limits)))
-        packed = len(rows), starts, first_column + columns, matrix[rows, columns]
+    def add_rows(self, matrix: Sparse, columns: Ints, limits: Floats) -> Ints:
+        """`matrix` holds their entries in these `columns`. Returns their positions."""
+        starts, places, entries = matrix.T.by_columns()
+        packed = len(entries), starts, columns[places], entries
         self._highs.addRows(len(limits), np.full(len(limits), -np.inf), limits, *packed)
-        self.limits = np.append(self.limits, limits)
+        first, self.limits = len(self.limits), np.append(self.limits, limits)
+        return np.arange(first, len(self.limits))
+
+    def add_empty_rows(self, limits: Floats) -> Ints:
+        return self.add_rows(Sparse.of(np.zeros((len(limits), 0))), np.zeros(0, np.int64), limits)
 
     def delete_rows(self, rows: Ints) -> None:
         self._highs.deleteRows(len(rows), rows)
@@ -212,10 +224,9 @@ def maximize(
     upper: Floats | float = np.inf,
 ) -> Vertex:
     """Solve a dense program once. Write an equality as two rows."""
-    program, count = HighsProgram(np.zeros(0)), len(objective)
-    empty = np.zeros(0, np.int64)
-    columns = program.add_columns(np.zeros(count, np.int64), empty, np.zeros(0), np.zeros(count))
+    program = HighsProgram()
+    columns = program.add_variables(np.zeros(len(objective)))
     program.set_bounds(columns, lower, upper)
-    program.add_rows(matrix, limits)
+    program.add_rows(Sparse.of(matrix), columns, limits)
     program.set_objective(columns, objective)
     return program.solve()

@@ -6,14 +6,18 @@ from contextlib import contextmanager
 import numpy as np
 
 from regionlab.geometry.highs import MAGNIFICATION, HighsProgram, Vertex
+from regionlab.geometry.polytope import row_order
+from regionlab.geometry.pruning import ON_FACET
+from regionlab.geometry.sparse import Sparse
 from regionlab.model.values import Floats, Ints
-from regionlab.support.tolerances import ROUNDING
+from regionlab.support.tolerances import NOISE, ROUNDING
 
 # A solve takes time for each row, and needs few of them. Past this many for each axis, the rows
 # with more slack than SLACK leave the program, until a normal breaks them again.
 ROWS_PER_AXIS, SLACK = 25, 1e-7
 # A normal of the whole set is at most 1. This bound keeps the program finite while points lack.
 LONGEST_NORMAL = 2
+MAX_GUESSES = 2000
 
 
 class NormalProgram:
@@ -31,10 +35,8 @@ class NormalProgram:
         self.points, self.is_held = np.zeros((0, dimension)), np.zeros(0, bool)
         # Which point each row of the program is.
         self._rows: Ints = np.zeros(0, np.int64)
-        self._program, self._normal = HighsProgram(np.zeros(0)), np.zeros(dimension)
-        no_entries = np.zeros(dimension, np.int64), self._rows, np.zeros(0)
-        longest = np.full(dimension, LONGEST_NORMAL * MAGNIFICATION)
-        self._axes = self._program.add_columns(*no_entries, longest)
+        self._program, self._normal = HighsProgram(), np.zeros(dimension)
+        self._axes = self._program.add_variables(np.full(dimension, LONGEST_NORMAL * MAGNIFICATION))
 
     def add(self, point: Floats) -> None:
         """Add a point that the next normal is likely to touch."""
@@ -87,7 +89,8 @@ class NormalProgram:
             self._add_rows(beyond[np.argsort(-heights[beyond])[: 2 * len(target)]])
 
     def _add_rows(self, indices: Ints) -> None:
-        self._program.add_rows(self.points[indices], np.full(len(indices), MAGNIFICATION))
+        limits = np.full(len(indices), MAGNIFICATION)
+        self._program.add_rows(Sparse.of(self.points[indices]), self._axes, limits)
         self._rows = np.append(self._rows, indices)
 
     def _delete_slack_rows(self) -> None:
@@ -98,3 +101,39 @@ class NormalProgram:
     def _hold(self, index: int, is_held: bool) -> None:
         self.is_held[index] = is_held
         self._program.set_limits(np.where(self.is_held[self._rows], MAGNIFICATION, np.inf))
+
+
+def pareto_rows(points: Floats) -> Ints:
+    """Which rows are the Pareto vertices of the down-closed hull, in the order of `Polytope`.
+
+    A point either lies below the vertices found so far, or some normal cuts it off from them.
+    The best of all points along that normal is then a further vertex.
+    """
+    extent = points.max(axis=0)
+    if not extent.any():
+        return np.zeros(1, np.int64)
+    scaled = points[:, extent > 0] / extent[extent > 0]
+    dimension, random = scaled.shape[1], np.random.default_rng(0)
+    tie_breaks = scaled @ random.uniform(1, 2, dimension)
+    program, is_vertex = NormalProgram(dimension), np.zeros(len(points), bool)
+
+    def add_best_along(normal: Floats) -> bool:
+        heights = scaled @ normal
+        best = np.where(heights >= heights.max() * (1 - NOISE), tie_breaks, -1).argmax()
+        if is_vertex[best]:
+            return False
+        is_vertex[best] = True
+        program.add(scaled[best])
+        return True
+
+    # A guess costs far less than a linear program, and most vertices are found so.
+    guesses = random.exponential(size=(min(2 * len(points), MAX_GUESSES), dimension)) ** 3
+    for normal in (*np.eye(dimension), *guesses):
+        add_best_along(normal)
+    for row, point in enumerate(scaled):
+        while not is_vertex[row] and not (scaled[is_vertex] >= point).all(axis=1).any():
+            normal = program.best_normal(point)
+            if normal @ point <= 1 + ON_FACET or not add_best_along(normal):
+                break
+    rows = np.flatnonzero(is_vertex)
+    return rows[row_order(points[rows])]

@@ -1,44 +1,47 @@
-"""From a user's CVXPY constraints to plain rows, wherever they are linear.
+"""Reading a user's CVXPY constraints, once, into plain numbers.
 
-CVXPY writes a piecewise-linear constraint as linear ones with further variables. Eliminating those,
-and any that the user brought, leaves rows on the usage and the frequencies alone.
+CVXPY compiles them as it would for a solve, with each parameter at its present value, into rows and
+cones with further variables. Where they are linear, eliminating those variables leaves rows on the
+usage and the frequencies alone. `verify` proves such rows, so they are kept only if they agree with
+CVXPY's own solves of the constraints as they were written.
 """
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterable
+from copy import deepcopy
 from functools import cached_property
+from typing import Any
 
 import cvxpy as cp
 import numpy as np
-from cvxpy.constraints import Equality, Inequality, NonNeg, NonPos, Zero
-from cvxpy.reductions import Dcp2Cone
+from cvxpy.atoms.atom import Atom
 from scipy import sparse
 
+from regionlab.geometry.cones import Cone
 from regionlab.model.coordinates import Coordinates, expand
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import (
     AddedConstraints,
+    ConicForm,
     ConstraintFunction,
     FrequencyTerm,
     LinearRow,
 )
-from regionlab.programs.elimination import Row, eliminated
-from regionlab.programs.parametric import ConstraintSet, stated_constraints
-from regionlab.support.errors import InputError
+from regionlab.programs.elimination import Row, RowSet, eliminated, without_residues
+from regionlab.programs.parametric import ConstraintSet
+from regionlab.support.errors import InputError, RegionlabError, require_type
 
-# For each kind of linear constraint, the multiples of its expression that it holds at or below 0.
-SIGNS: dict[type, tuple[int, ...]] = {
-    Inequality: (1,), NonPos: (1,), NonNeg: (-1,), Equality: (1, -1), Zero: (1, -1)
-}  # fmt: skip
-# The attributes of a variable that its `domain` states in full.
-PLAIN_ATTRIBUTES = {"nonneg", "nonpos", "pos", "neg", "bounds"}
+EXAMPLE = "such as lambda c: [c.usage[0] <= c.usage[1]]"
+CONVEX = "Write it as convex <= concave, or as affine == affine, in continuous variables."
+# The rows are compared with CVXPY's solves in this many directions of each of four kinds, and
+# must agree to ten times the tolerance of those solves.
+DIRECTIONS, AGREEMENT = 8, 1e-6
 
 
 class _Symbols(ConstraintSet):
     """A `ConstraintSet` whose usage and frequencies are bare variables. It lists the actions only
     if the frequencies are asked for, so constraints on usage can be read for any fleet."""
-
-    usage: cp.Variable
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -53,77 +56,157 @@ class _Symbols(ConstraintSet):
     def frequency(self) -> cp.Variable:  # type: ignore[override]
         return cp.Variable(len(self.coordinates), nonneg=True, name="frequency")
 
+    def quantities(self) -> tuple[cp.Expression, tuple[FrequencyTerm, ...]]:
+        """The usage and then the frequencies, if they were asked for; and the latter by name."""
+        if "frequency" not in vars(self):
+            return self.usage, ()
+        listed, names = self.coordinates, self.model.source_names
+        ups, selections = [*map(names, listed.availability.members)], listed.selections
+        places = zip(listed.set_of.tolist(), listed.selection_of.tolist(), strict=True)
+        terms = tuple(FrequencyTerm(ups[z], names(selections[s]), 1) for z, s in places)
+        return cp.hstack([self.usage, self.frequency]), terms
+
 
 def read_constraints(model: Model, function: ConstraintFunction) -> AddedConstraints:
     symbols = _Symbols(model)
-    problem = cp.Problem(cp.Minimize(0), stated_constraints(function, symbols))
-    if problem.is_lp() and (rows := _plain_rows(problem, symbols)) is not None:
-        return AddedConstraints.from_rows(rows)
-    descriptions = tuple(" ".join(str(constraint).split()) for constraint in problem.constraints)
-    return AddedConstraints(None, problem.is_lp(), descriptions, function)
+    constraints = _stated(function, symbols)
+    quantities, terms = symbols.quantities()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # CVXPY's advice on speed is for those who solve again.
+        form = ConicForm(model.sources, terms, *_compiled(constraints, quantities))
+        rows = _plain_rows(form, quantities.size) if form.is_linear else None
+        if rows is None or not _agrees(rows, *deepcopy((constraints, quantities))):
+            texts = (" ".join(str(_with_values(each)).split()) for each in constraints)
+            return AddedConstraints(None, form.is_linear, tuple(texts), form)
+    return AddedConstraints.from_rows(_named(row, form) for row in rows.rows)
 
 
-def _plain_rows(problem: cp.Problem, symbols: _Symbols) -> list[LinearRow] | None:
-    """None if they would be too many, or CVXPY has a constraint or a variable of a rare kind."""
-    linear = Dcp2Cone().apply(problem)[0]
-    known = {symbols.usage.id, *([symbols.frequency.id] if "frequency" in vars(symbols) else [])}
-    further = [variable for variable in linear.variables() if variable.id not in known]
-    constraints = [*linear.constraints, *(bound for each in further for bound in each.domain)]
-    if not all(map(_is_plain, further)) or any(type(each) not in SIGNS for each in constraints):
-        return None
-    sides = (sign * each.expr for each in constraints for sign in SIGNS[type(each)])
-    unwanted = [(variable.id, entry) for variable in further for entry in range(variable.size)]
-    rows = eliminated([row for side in sides for row in _rows(side)], unwanted)
-    if rows is None:
-        return None
-    return [_named(row, symbols) for row in rows if row.weights or row.bound < 0]
+def _stated(function: ConstraintFunction, c: ConstraintSet) -> list[cp.Constraint]:
+    """Call a user's function, and make sure that it gave convex constraints."""
+    try:
+        constraints = _flattened(function(c))
+    except RegionlabError:
+        raise
+    except Exception as error:  # CVXPY raises a bare Exception for a chain such as a <= b <= c.
+        raise InputError(
+            f"constraints: the function failed ({str(error).rstrip('.')}). It gets one argument, "
+            f"whose .usage has an entry for each of the {len(c.model.sources)} sources and whose "
+            f".usage_of takes a name. Return constraints that use <=, >= or ==, {EXAMPLE}."
+        ) from error
+    for position, constraint in enumerate(constraints, start=1):
+        require_type("constraints", constraint, cp.Constraint, f"Return CVXPY's, {EXAMPLE}.")
+        if _is_discrete(constraint) or not constraint.is_dcp():
+            raise InputError(
+                f"constraints: number {position} is not convex by CVXPY's rules. {CONVEX}"
+            )
+        if any(parameter.value is None for parameter in constraint.parameters()):
+            raise InputError(
+                f"constraints: number {position} has a parameter with no value. Set it."
+            )
+    return constraints
 
 
-def _is_plain(variable: cp.Variable) -> bool:
-    return {name for name, value in variable.attributes.items() if value} <= PLAIN_ATTRIBUTES
+def _flattened(given: Any) -> list[Any]:
+    if isinstance(given, cp.Expression | str) or not isinstance(given, Iterable):
+        return [given]
+    return [constraint for entry in given for constraint in _flattened(entry)]
 
 
-def _rows(affine: cp.Expression) -> Iterator[Row]:
-    """The rows of affine ≤ 0, whose weights go by (the variable's id, its entry)."""
-    # Fresh variables take the value 0 whatever their bounds, and leave the user's as they are.
-    fresh = {variable: cp.Variable(variable.shape) for variable in affine.variables()}
-    ids = {copy.id: variable.id for variable, copy in fresh.items()}
-    for copy in fresh.values():
-        copy.value = np.zeros(copy.shape)
-    affine = affine.tree_copy({id(variable): copy for variable, copy in fresh.items()})
-    bounds = 0.0 - np.ravel(np.asarray(affine.value, dtype=float), order="F")
-    _require_finite(bounds[bounds != np.inf])
-    rows = [Row({}, bound) for bound in bounds.tolist()]
-    for variable, gradient in affine.grad.items():
-        slopes = sparse.coo_array(
-            gradient if sparse.issparse(gradient) else np.array(gradient, ndmin=2)
-        )
-        slopes.sum_duplicates()
-        slopes.eliminate_zeros()
-        _require_finite(slopes.data)
-        places = zip(slopes.row.tolist(), slopes.col.tolist(), strict=True)
-        for (entry, row), weight in zip(places, slopes.data.tolist(), strict=True):
-            rows[row].weights[ids[variable.id], entry] = weight
-    return (row for row in rows if row.bound < np.inf)
+def _is_discrete(node: Any) -> bool:
+    """CVXPY's rules call these convex, and leave them to a solver for integers."""
+    if isinstance(node, cp.Variable):
+        return bool(node.attributes["boolean"] or node.attributes["integer"])
+    parts = node if isinstance(node, list) else getattr(node, "args", ())
+    return isinstance(node, cp.FiniteSet) or any(map(_is_discrete, parts))
 
 
-def _named(row: Row, symbols: _Symbols) -> LinearRow:
-    usage, terms = {}, []
-    for (variable, entry), weight in sorted(row.weights.items()):
-        if variable == symbols.usage.id:
-            usage[symbols.model.sources[entry]] = weight
-        else:
-            terms.append(_term(symbols.coordinates, entry, weight))
-    return LinearRow(usage, tuple(terms), row.bound)
-
-
-def _term(coordinates: Coordinates, position: int, weight: float) -> FrequencyTerm:
-    up = coordinates.availability.members[coordinates.set_of[position]]
-    selection = coordinates.selections[coordinates.selection_of[position]]
-    names = coordinates.model.source_names
-    return FrequencyTerm(names(up), names(selection), weight)
-
-
-def _require_finite(numbers: Floats) -> None:
-    if not np.isfinite(numbers).all():
+def _compiled(constraints: list[cp.Constraint], quantities: cp.Expression) -> tuple[Any, ...]:
+    """The matrix, the offsets and the cones of a `ConicForm`."""
+    # The objective only numbers the quantities, so that their columns can be found.
+    count = quantities.size
+    problem = cp.Problem(cp.Minimize(np.arange(1, count + 1) @ quantities), constraints)
+    try:
+        data = problem.get_problem_data(cp.CLARABEL, ignore_dpp=True)[0]
+    except (cp.SolverError, ValueError, NotImplementedError) as error:
+        raise InputError(f"constraints: CVXPY cannot compile them ({error}). {CONVEX}") from error
+    order = np.argsort(np.where(data["c"] > 0, data["c"], np.inf), kind="stable")
+    matrix, offsets, sizes = sparse.csr_array(data["A"])[:, order], data["b"], data["dims"]
+    is_linear = np.arange(len(offsets)) < sizes.zero + sizes.nonneg
+    is_inequality = is_linear & (np.arange(len(offsets)) >= sizes.zero)
+    is_unlimited = is_inequality & (offsets == np.inf)
+    if not (np.isfinite(matrix.data).all() and np.isfinite(offsets[~is_unlimited]).all()):
         raise InputError("constraints: one holds an infinite number or NaN. Use finite numbers.")
+    matrix, offsets = without_residues(matrix, np.where(is_unlimited, 0, offsets))
+    # No quantity is negative, so a row that only takes some away says nothing.
+    can_bind = (matrix[:, :count] > 0).sum(axis=1) + (matrix[:, count:] != 0).sum(axis=1) > 0
+    rows = np.flatnonzero(~is_inequality | (~is_unlimited & (can_bind | (offsets < 0))))
+    if not is_linear.all():
+        cones: list[Cone] = [("Zero", sizes.zero), ("Nonnegative", int(is_inequality[rows].sum()))]
+        cones += [("SecondOrder", size) for size in sizes.soc]
+        cones += [("PSDTriangle", size) for size in sizes.psd] + [("Exponential",)] * sizes.exp
+        cones += [("Power", power) for power in sizes.p3d]
+        cones += [("GenPower", list(powers), 1) for powers in sizes.pnd]
+        return matrix[rows], offsets[rows], tuple(cones)
+    # CVXPY puts equalities first. Here each is two inequalities, in the order in which it was made.
+    compiled = data["param_prob"].constraints
+    made_at = np.repeat([each.id for each in compiled], [each.size for each in compiled])
+    signs = np.append(np.ones(len(rows)), -np.ones(sizes.zero))
+    rows = np.append(rows, np.arange(sizes.zero))
+    order = np.lexsort((rows, made_at[rows]))
+    signed = sparse.diags_array(signs[order]) @ matrix[rows[order]]
+    return signed.tocsr(), 0.0 + signs[order] * offsets[rows[order]], ()
+
+
+def _plain_rows(form: ConicForm, count: int) -> RowSet | None:
+    """Rows on the first `count` columns alone. None if they would be too many."""
+    matrix = form.matrix
+    columns, weights = (
+        np.split(each, matrix.indptr[1:-1]) for each in (matrix.indices, matrix.data)
+    )
+    given = [
+        Row(dict(zip(columns[k].tolist(), weights[k].tolist(), strict=True)), bound)
+        for k, bound in enumerate(form.offsets.tolist())
+    ]
+    rows = eliminated(given, range(count, matrix.shape[1]))
+    return None if rows is None else RowSet(rows, count).with_independent_equalities()
+
+
+def _agrees(rows: RowSet, constraints: list[cp.Constraint], quantities: cp.Expression) -> bool:
+    """Whether the rows reach as far as the constraints do, where every quantity is at most 1. The
+    directions are some axes, the normals of some rows, some drawn ones and their opposites."""
+    count, random = quantities.size, np.random.default_rng(0)
+    direction = cp.Parameter(count)
+    stated = [*map(_with_values, constraints), quantities <= 1]
+    problem = cp.Problem(cp.Maximize(direction @ quantities), stated)
+    axes = [np.eye(1, count, axis)[0] for axis in random.permutation(count)[:DIRECTIONS]]
+    normals = map(rows.normal, random.permutation(len(rows.rows))[:DIRECTIONS])
+    drawn: Floats = random.normal(size=(DIRECTIONS, count))
+    for direction.value in (*axes, *normals, *drawn, *-drawn):
+        try:
+            direct = problem.solve(solver=cp.HIGHS)
+        except (cp.SolverError, ValueError):  # The latter when HiGHS ends with no verdict.
+            return False
+        ours = rows.support(direction.value)
+        if ours > direct + AGREEMENT * np.abs(direction.value).sum():
+            return False
+        # CVXPY's tolerance is absolute, so it may reach further only by breaking rows of tiny
+        # numbers, which are read in their own scale.
+        if direct > ours and rows.largest_excess(quantities.value) > AGREEMENT:
+            return False
+    return True
+
+
+def _named(row: Row, form: ConicForm) -> LinearRow:
+    count, weights = len(form.sources), sorted(row.weights.items())
+    usage = {form.sources[column]: weight for column, weight in weights if column < count}
+    terms = [(form.terms[column - count], weight) for column, weight in weights if column >= count]
+    frequencies = tuple(FrequencyTerm(term.available, term.select, w) for term, w in terms)
+    return LinearRow(usage, frequencies, row.bound)
+
+
+def _with_values(node: Any) -> Any:
+    """A constraint or an expression, with each part that has no variable replaced by its value."""
+    if isinstance(node, Atom | cp.Parameter) and not node.variables():
+        return cp.Constant(node.value)
+    is_made_of_parts = isinstance(node, Atom | cp.Constraint)
+    return node.copy([*map(_with_values, node.args)]) if is_made_of_parts else node

@@ -9,15 +9,19 @@ from typing import TYPE_CHECKING, Any
 from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.model.policy import FrequencyPolicy, Policy
+from regionlab.model.premises import Premises
+from regionlab.model.values import Floats
 from regionlab.support.errors import InputError, located
 from regionlab.support.text import cut_short, number
 
 if TYPE_CHECKING:
     import cvxpy as cp
 
+    from regionlab.geometry.cones import Cone
     from regionlab.programs.parametric import ConstraintSet
 
 ConstraintFunction = Callable[["ConstraintSet"], "cp.Constraint | Iterable[cp.Constraint]"]
+UNMET = "constraints: no policy meets them together with the model's budgets. Loosen them."
 
 
 @dataclass(frozen=True)
@@ -79,22 +83,41 @@ class LinearRow:
         return {"usage": dict(self.usage), "frequencies": frequencies, "bound": self.bound}
 
 
+@dataclass(frozen=True, eq=False)
+class ConicForm:
+    """Constraints as CVXPY compiles them: offsets − matrix @ z lies in a product of cones.
+
+    z holds the usage of `sources`, then the frequencies `terms`, then variables of their own.
+    `matrix` is one of SciPy's. With no `cones`, it says that matrix @ z ≤ offsets.
+    """
+
+    sources: tuple[str, ...]
+    terms: tuple[FrequencyTerm, ...]
+    matrix: Any
+    offsets: Floats
+    cones: tuple[Cone, ...]
+
+    @property
+    def is_linear(self) -> bool:
+        return not self.cones
+
+
 @dataclass(frozen=True)
 class AddedConstraints:
-    """What was added to a model's constraint set C.
+    """What was added to a model's constraint set C, with its parameters as they were then.
 
     Attributes:
         rows: The constraints as linear inequalities. None if they cannot be so written, because
             they are curved or would take too many rows.
         is_linear: Whether a linear program states them, so that the region is a polytope.
         descriptions: One line for each constraint.
-        function: What states them in CVXPY, where `rows` is None. It is not stored in files.
+        form: What CVXPY compiled them to, where `rows` is None. It is not stored in files.
     """
 
     rows: tuple[LinearRow, ...] | None
     is_linear: bool
     descriptions: tuple[str, ...]
-    function: ConstraintFunction | None = field(default=None, compare=False, repr=False)
+    form: ConicForm | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def from_rows(cls, rows: Iterable[LinearRow]) -> AddedConstraints:
@@ -154,6 +177,10 @@ def added_constraints(model: Model, constraints: Constraints) -> AddedConstraint
 
     added = read_constraints(model, constraints)
     return added if added.descriptions else None
+
+
+def premises_of(model: Model, added: AddedConstraints | None) -> Premises:
+    return Premises(model, added.descriptions if added else ())
 
 
 def _numbers(row: LinearRow, sign: int) -> tuple[Any, ...]:

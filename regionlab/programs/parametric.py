@@ -6,13 +6,15 @@ row to about 1. The attributes that users combine are in the paper's units. Do n
 program between threads.
 """
 
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import cvxpy as cp
 import numpy as np
 
+from regionlab.geometry.cones import STEP_LENGTHS
+from regionlab.geometry.highs import PRIMAL_SIMPLEX, TOLERANCES, Failure, NoOptimumError
 from regionlab.model.assumptions import bounded_pairs
 from regionlab.model.budget_rows import budget_rows
 from regionlab.model.coordinates import expand
@@ -20,13 +22,21 @@ from regionlab.model.model import A_MODEL, Model
 from regionlab.model.policy import FrequencyPolicy, frequency_policy
 from regionlab.model.values import Floats
 from regionlab.programs import theorem1
-from regionlab.programs.constraints import AddedConstraints, ConstraintFunction, LinearRow
+from regionlab.programs.constraints import LinearRow
 from regionlab.programs.oracles.items import finite_gains, frequency_weights, usage_weights
 from regionlab.programs.oracles.protocol import Pairs
-from regionlab.support.errors import InputError, RegionlabError, require_type
+from regionlab.support.errors import InputError, require_type
+from regionlab.support.tolerances import ACCURACY, NOISE
 
-# A share of its own limit below which a frequency is the solver's noise.
-LINEAR_NOISE, CONIC_NOISE = 1e-13, 1e-9
+# HiGHS returns a vertex of a tied face. Idling is feasible and the program is scaled already, so
+# its primal method is by far the quickest. Its defaults come next.
+_HIGHS = {"solver": cp.HIGHS, "warm_start": False, **TOLERANCES}
+_AS_IT_STANDS = {"simplex_strategy": PRIMAL_SIMPLEX, "presolve": "off", "simplex_scale_strategy": 0}
+LINEAR_SETTINGS = [_HIGHS | _AS_IT_STANDS, _HIGHS]
+_CLARABEL = {"solver": cp.CLARABEL} | dict.fromkeys(
+    ["tol_gap_abs", "tol_gap_rel", "tol_feas"], ACCURACY
+)
+CONIC_SETTINGS = [_CLARABEL | {"max_step_fraction": length} for length in STEP_LENGTHS]
 
 
 class ConstraintSet:
@@ -73,40 +83,22 @@ class ConstraintSet:
         self.usage = theorem1.usage(coordinates, self.frequency)
 
         # Each budget is measured against its rate in the model, and each set against its chance.
-        self._budgets = self._relative_budgets(self.rates[rows.budgets] / rows.rates)
+        relative = replace(rows, costs=rows.costs / rows.rates[:, None])
+        self._budgets = theorem1.budgets(
+            relative, self.usage, self.rates[rows.budgets] / rows.rates
+        )
         busy, chances = theorem1.availability(coordinates, self.frequency).args
         self._busy = cp.multiply(1 / np.where(alpha > 0, chances.value, 1), busy)
         self.constraints: list[cp.Constraint] = [self._busy <= 1, *self._budgets]
         if not len(coordinates):
             self.constraints = [self._shares <= 1]
 
-    def _relative_budgets(self, multiples: cp.Expression) -> list[cp.Constraint]:
-        relative = replace(self.rows, costs=self.rows.costs / self.rows.rates[:, None])
-        return theorem1.budgets(relative, self.usage, multiples)
-
-    def with_rate(self, budget: int, multiple: cp.Expression) -> list[cp.Constraint]:
-        """`constraints`, with the rate of the budget at this position multiplied by a variable."""
-        chosen = (self.rows.budgets == budget).astype(float)
-        return [self._busy <= 1, *self._relative_budgets(1 - chosen + chosen * multiple)]
-
     def usage_of(self, source: str) -> cp.Expression:
         """The entry of `usage` for the source of this name."""
         return self.usage[self.model.source_index(source)]
 
-    def added(self, added: AddedConstraints | None) -> list[cp.Constraint]:
-        """Added constraints, stated on this set's variables."""
-        if added is None:
-            return []
-        if added.rows is not None:
-            return [self._row(row) for row in added.rows]
-        if added.function is None:
-            raise InputError(
-                "constraints: a file does not keep constraints that are not plain rows. "
-                "Give their function again."
-            )
-        return stated_constraints(added.function, self)
-
-    def _row(self, row: LinearRow) -> cp.Constraint:
+    def row(self, row: LinearRow) -> cp.Constraint:
+        """An added row, stated on this set's variables."""
         coordinates = self.coordinates
         by_selection = coordinates.members @ usage_weights(self.model, [row])[0]
         weights = by_selection[coordinates.selection_of] + frequency_weights(coordinates, [row])[0]
@@ -134,7 +126,7 @@ class ConstraintSet:
     def settle(self, *, curved: bool = False) -> None:
         """Clear the solver's noise from the solution, and shrink it into C if it lies outside."""
         shares = np.array(self._shares.value)
-        noise = CONIC_NOISE if curved or not self.model.is_polyhedral else LINEAR_NOISE
+        noise = ACCURACY if curved or not self.model.is_polyhedral else NOISE
         self._shares.value = shares = np.where(shares < noise, 0, shares)
         if len(self.coordinates):
             rates = np.asarray(self.rates.value)
@@ -161,44 +153,6 @@ class ConstraintSet:
             linear_first = np.argsort(self.rows.norms != 1, kind="stable")
             duals[linear_first] = np.hstack([np.ravel(row.dual_value) for row in self._budgets])
         return np.maximum(duals, 0) / self.rows.rates
-
-
-def stated_constraints(function: ConstraintFunction, c: ConstraintSet) -> list[cp.Constraint]:
-    """Call a user's function, and make sure that it gave convex constraints."""
-    example = "such as lambda c: [c.usage[0] <= c.usage[1]]"
-    try:
-        given = function(c)
-        constraints = _flattened(given)
-    except RegionlabError:
-        raise
-    except Exception as error:  # CVXPY raises a bare Exception for a chain such as a <= b <= c.
-        raise InputError(
-            f"constraints: the function failed ({str(error).rstrip('.')}). It gets one argument, "
-            f"whose .usage has an entry for each of the {len(c.model.sources)} sources and whose "
-            f".usage_of takes a name. Return constraints that use <=, >= or ==, {example}."
-        ) from error
-    for position, constraint in enumerate(constraints, start=1):
-        require_type("constraints", constraint, cp.Constraint, f"Return CVXPY's, {example}.")
-        is_discrete = any(
-            variable.attributes["boolean"] or variable.attributes["integer"]
-            for variable in constraint.variables()
-        )
-        if is_discrete or not constraint.is_dcp():
-            raise InputError(
-                f"constraints: number {position} is not convex by CVXPY's rules. Write it as "
-                "convex <= concave, or as affine == affine, in continuous variables."
-            )
-        if any(parameter.value is None for parameter in constraint.parameters()):
-            raise InputError(
-                f"constraints: number {position} has a parameter with no value. Set it."
-            )
-    return constraints
-
-
-def _flattened(given: Any) -> list[Any]:
-    if isinstance(given, cp.Expression | str) or not isinstance(given, Iterable):
-        return [given]
-    return [constraint for entry in given for constraint in _flattened(entry)]
 
 
 class RegionProgram:
@@ -239,3 +193,23 @@ class RegionProgram:
     def weighted_sum(self, extra: Sequence[cp.Constraint] = ()) -> cp.Problem:
         """Maximize weights·exponents, under `extra` constraints too."""
         return cp.Problem(cp.Maximize(self.weights @ self.exponents), [*self.constraints, *extra])
+
+
+def solve(problem: cp.Problem) -> bool:
+    """With the solver and the settings that suit it. False if the problem is infeasible."""
+    nearly_solved = None
+    for settings in LINEAR_SETTINGS if problem.is_lp() else CONIC_SETTINGS:
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Solution may be inaccurate")
+                problem.solve(**settings)
+        except (cp.SolverError, ValueError):  # The latter when HiGHS ends with no verdict.
+            continue
+        if problem.status in (cp.OPTIMAL, cp.INFEASIBLE):
+            return bool(problem.status == cp.OPTIMAL)
+        if problem.status in (cp.OPTIMAL_INACCURATE, cp.INFEASIBLE_INACCURATE):
+            nearly_solved = nearly_solved or problem.solution
+    if nearly_solved is None:
+        raise NoOptimumError(Failure.STALLED)
+    problem.unpack(nearly_solved)
+    return bool(problem.status == cp.OPTIMAL_INACCURATE)

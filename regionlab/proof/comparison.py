@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regionlab.geometry.extremes import pareto_rows
 from regionlab.geometry.mixtures import excess
+from regionlab.geometry.normals import pareto_rows
 from regionlab.model.values import Floats
 from regionlab.programs.exact_set import ConstraintVertices
 from regionlab.programs.units import per_nat

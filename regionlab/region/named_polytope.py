@@ -129,7 +129,7 @@ class NamedPolytope(Displayed, Ordered, ABC):
     @cached_property
     def max_min_point(self) -> Floats:
         """The point that `optimize` gives: undominated, with every exponent at least `max_min`."""
-        from regionlab.programs.optima.max_min import max_min_of_vertices
+        from regionlab.programs.optima import max_min_of_vertices
 
         return max_min_of_vertices(self.pareto_vertices)
 

@@ -146,12 +146,12 @@ class ViewProblem:
         return float(rays.exit_facet(direction) @ direction)
 
     def max_min_point(self) -> Floats:
-        from regionlab.programs.optima.max_min import max_min_of_oracle, max_min_point
+        from regionlab.programs.optima import max_min_of_oracle, max_min_point
 
         region, index = self.region, self.region.model.hypothesis_index
         if self.held or set(self.axes) != set(region.whole(self.declared).axes):
             return max_min_of_oracle(self.oracle()) * region.per_nat
-        by_truth = max_min_point(region.model, index(self.declared), region.maker.constraints)
+        by_truth = max_min_point(region.maker, index(self.declared))
         return by_truth[[*map(index, self.axes)]] * region.per_nat
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from regionlab.geometry.enumeration import Allowance
-from regionlab.geometry.extremes import pareto_rows
+from regionlab.geometry.normals import pareto_rows
 from regionlab.geometry.polytope import LazyList, Polytope
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy, frequency_policy

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.analysis.queries.requests import PairValues
 from regionlab.model import values
 from regionlab.model.model import Model
+from regionlab.model.pairs import PairValues, pair_table
 from regionlab.model.values import Bools, Floats
-from regionlab.support.errors import InputError, located, require_type
+from regionlab.support.errors import InputError, located
 from regionlab.support.spelling import spelt
 
 # A number bounds the chance of any wrong decision. A mapping may give that under the key "*", and
@@ -87,16 +87,13 @@ def error_goal(model: Model, error: Errors, prior: Any = None) -> ErrorGoal:
         if isinstance(error, Mapping):
             if ANY_ERROR in error:
                 overall = _probability(ANY_ERROR, error[ANY_ERROR])
-            pairs = _pair_table(model, {k: p for k, p in error.items() if k != ANY_ERROR})
+            pairs = pair_table(model, {k: p for k, p in error.items() if k != ANY_ERROR})
         elif np.ndim(error) == 0:
             overall, pairs = _probability("value", error), np.full((count, count), np.nan)
         else:
-            pairs = np.array(values.numbers("the table", error, dimensions=(2,)))
-            if pairs.shape != (count, count):
-                raise InputError(f"give {count} rows of {count}, as [declared, truth].")
-            np.fill_diagonal(pairs, 1)
-            _require_probability("the table", pairs)
+            pairs = pair_table(model, error)
         np.fill_diagonal(pairs, 1)
+        _require_probability("a pair", pairs[~np.isnan(pairs)])
         if overall is None:
             _require_every_pair(model, pairs)
         waived = (pairs == 1) & ~np.eye(count, dtype=bool)
@@ -158,45 +155,6 @@ def _named_prior(model: Model, name: str) -> Floats:
         )
     counts = values.positive("estimate.rows", rows, dimensions=(1,))
     return np.asarray(counts / counts.sum())
-
-
-def _pair_table(model: Model, given: Mapping[Any, Any]) -> Floats:
-    """NaN where nothing is given. A * stands for every hypothesis, and yields to a name."""
-    count = len(model.hypotheses)
-    table, stars_of = np.full((count, count), np.nan), np.full((count, count), 3)
-    for key, value in given.items():
-        where = _positions(model, key)
-        label = repr(key if isinstance(key, str) else "|".join(key))
-        chance, stars = _probability(label, value), sum(isinstance(k, slice) for k in where)
-        named = np.zeros(table.shape, dtype=bool)
-        named[where] = True
-        np.fill_diagonal(named, False)
-        if (table[named & (stars_of == stars)] != chance).any():
-            raise InputError(f"{label} gives a pair a second value. Keep one.")
-        named &= stars <= stars_of
-        table[named], stars_of[named] = chance, stars
-    return table
-
-
-def _positions(model: Model, key: Any) -> tuple[int | slice, int | slice]:
-    require_type("a key", key, str | tuple, 'Write "declared|truth".')
-    if isinstance(key, tuple) and len(key) != 2:
-        raise InputError(f'{key!r} is not a pair. Write "declared|truth".')
-    if "*" not in model.hypotheses:
-        declared, truth = key if isinstance(key, tuple) else _around_a_star(key)
-        if "*" in (declared, truth):
-            first, second = (
-                slice(None) if name == "*" else model.hypothesis_index(name)
-                for name in (declared, truth)
-            )
-            return first, second
-    return model.pair_index(key)
-
-
-def _around_a_star(key: str) -> tuple[str, str]:
-    """A name may hold "|" itself, so the cut is made beside the star."""
-    declared, bar, truth = key.partition("|") if key.lstrip()[:1] == "*" else key.rpartition("|")
-    return (declared.strip(), truth.strip()) if bar else ("", "")
 
 
 def _require_every_pair(model: Model, pairs: Floats) -> None:

@@ -10,9 +10,9 @@ from scipy import integrate, stats
 from scipy.special import logsumexp
 
 import regionlab as rl
-from regionlab.analysis.adaptivity.chernoff import maximize_over_s
-from regionlab.analysis.adaptivity.comparison import compare_adaptivity, non_adaptive_slices
-from regionlab.analysis.adaptivity.schedules import schedule_exponents
+from regionlab.analysis.adaptivity.comparison import compare_adaptivity
+from regionlab.analysis.adaptivity.non_adaptive import non_adaptive_slices
+from regionlab.analysis.adaptivity.schedules import maximize_over_s, schedule_exponents
 from regionlab.model.policy import Priority, PriorityPolicy, priority_policy
 from tests.reference import model_path
 

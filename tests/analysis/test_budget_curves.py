@@ -146,7 +146,7 @@ def test_a_long_grid_of_rates_is_read_off_the_curves(monkeypatch):
 
 
 def test_a_rate_that_rounding_takes_past_the_most_spending_is_no_obstacle():
-    tables = [[[0, 2, 3], [1, 0, 0], [1, 2, 0]], rl.Binomial(5, [0.68, 0.42, 0.87]).divergences]
+    tables = [[[0, 2, 3], [1, 0, 1e-9], [1, 2, 0]], rl.Binomial(5, [0.68, 0.42, 0.87]).divergences]
     budgets = {
         "a": rl.Budget({"s2": 0.002}, 0.05),
         "b": rl.Budget({"s1": 0.002, "s2": 1e-5}, 5e-5),

@@ -13,12 +13,12 @@ import regionlab as rl
 from regionlab.analysis.queries.answers import NotAchievableError
 from regionlab.analysis.queries.solve import check, optimize
 from regionlab.proof.random_models import random_model
-from tests.reference import EXPECTED, SMALL_AND_HARD, model_path
+from tests.reference import EXPECTED, SMALL_AND_HARD, model_path, table_from_first
 
 
 def corner_model(*gains, **options):
-    """Source k gives H0 the exponents gains[k] against H1 and H2; all other divergences are 1."""
-    tables = [[[0, a, b], [1, 0, 1], [1, 1, 0]] for a, b in gains]
+    """Source k gives H0 the exponents gains[k] against H1 and H2."""
+    tables = [table_from_first(a, b) for a, b in gains]
     return rl.Model.from_divergences(tables, **options)
 
 

@@ -10,10 +10,10 @@ import pytest
 import regionlab as rl
 from regionlab.geometry.highs import HighsProgram
 from regionlab.model.searches import anomaly_search
-from regionlab.programs.optima import max_min
+from regionlab.programs import optima as max_min
 from regionlab.programs.oracles.choice import oracle_maker
-from tests.reference import MODELS, model_path
-from tests.region.plain_program import small_model
+from tests.reference import MODELS, model_path, table_from_first
+from tests.region.plain_program import plain_optimum, small_model
 
 FAULTS = MODELS.parent / "faults" / "models"
 
@@ -33,7 +33,7 @@ def test_a_curved_budget_has_a_price_at_zero():
 
 
 def test_a_fair_value_that_starts_from_nothing_rises_in_proportion():
-    tables = [[[0, a, b], [1, 0, 1], [1, 1, 0]] for a, b in [(6, 0), (0, 3)]]
+    tables = [table_from_first(a, b) for a, b in [(6, 0), (0, 3)]]
     model = rl.Model.from_divergences(tables).with_budgets(total=0)
     assert rl.optimize(model, "fair")["H0"].shadow_prices["total"] == pytest.approx(4.5**0.5)
 
@@ -132,9 +132,8 @@ def test_the_wrong_kind_of_model_is_named(call):
 
 def test_a_fleet_with_many_rivals_agrees_with_its_listed_program():
     model = small_model(0, hypotheses=12, sources=7)
-    listed = oracle_maker(model, "cvxpy")
-    expected = max_min.max_min_value(listed, listed.bounded_pairs[0])
-    assert np.delete(max_min.max_min_point(model, 0), 0).min() == pytest.approx(expected, rel=1e-9)
+    point = max_min.max_min_point(oracle_maker(model), 0)
+    assert point[1:].min() == pytest.approx(plain_optimum(model, 0), rel=1e-9)
 
 
 def test_of_very_many_budgets_the_most_promising_are_tried_unless_all_are_asked_for(monkeypatch):
@@ -143,7 +142,7 @@ def test_of_very_many_budgets_the_most_promising_are_tried_unless_all_are_asked_
     model, target = model.with_budgets(individual=0.01), {"H0|H1": 1}
     needed = dict(zip(model.budgets, 0.01 + 0.1 / gains, strict=True))
     assert rl.check(model, target).least_rates == pytest.approx(needed)
-    monkeypatch.setattr("regionlab.analysis.queries.least_rates.QUICK_SOLVES", 0)
+    monkeypatch.setattr("regionlab.analysis.queries.rates.QUICK_SOLVES", 0)
     assert rl.check(model, target, every_budget=True).least_rates == pytest.approx(needed)
     answer = rl.check(model, target)
     assert list(answer.least_rates) == list(needed)[:6]

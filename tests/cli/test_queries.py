@@ -88,7 +88,7 @@ def test_names_may_hold_the_separators():
         (["leak|ok=fast"], "'leak|ok=fast'"),
         (["leak|ok=-1"], "0 or more"),
         (["leak|ok=nan"], "'leak|ok=nan'"),
-        (["leak|ok=1", "leak|ok=2"], "another value"),
+        (["leak|ok=1", "leak|ok=2"], "a second value"),
     ],
 )
 def test_a_bad_pair_is_status_2(cli, texts, message):

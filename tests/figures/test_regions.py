@@ -186,8 +186,8 @@ def test_tiny_exponents_keep_their_values_and_put_the_power_in_the_label():
 
 def test_unbounded_and_flat_axes_are_named():
     tables = [
-        [[0, 1, 2, INF], [0, 0, 0, 1], [INF, INF, 0, INF], [1e-10, 1, 1e5, 0]],
-        [[0, 2, 1, 1], [0, 0, 1, 0], [1, 1, 0, 1], [2e-10, 0.5, 1, 0]],
+        [[0, 0, 2, INF], [0, 0, 2, INF], [INF, INF, 0, INF], [1e-10, 1e-10, 1e5, 0]],
+        [[0, 0, 3, 1], [0, 0, 3, 1], [1, 1, 0, 1], [2e-10, 2e-10, 1, 0]],
     ]
     figure = rl.exponent_region(rl.Model.from_divergences(tables)).plot()
     shown = " ".join(words(figure))

@@ -75,7 +75,8 @@ def test_the_map_and_the_sharpest_trade_off_of_one_source_a_slot():
 
 def test_the_map_explains_zeros_and_infinities_and_spans_decades():
     tables = random_tables(7)[:2] * np.logspace(-6, 0, 7)
-    tables[:, 0, 1], tables[0, 2, 3] = 0, INF
+    tables[:, 1], tables[0, 2, 3] = tables[:, 0], INF
+    tables[:, :, 1] = tables[:, :, 0]
     figure = unlisted(rl.Model.from_divergences(list(tables))).plot()
     assert "white is always 0; orange is unbounded" in " ".join(words(figure))
     assert not faults(figure)

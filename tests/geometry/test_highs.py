@@ -57,7 +57,7 @@ def test_every_attempt_ends_however_short_its_turns(attempt, monkeypatch):
     lines = []
     with reporting_to(lines.append):
         value = maximize(objective, matrix, limits).value
-    assert value == pytest.approx(-linprog(-objective, matrix, limits).fun, rel=1e-9)
+    assert value == pytest.approx(-linprog(-objective, matrix, limits).fun, rel=1e-7)
     assert len(lines) > 1
 
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 from regionlab import InputError, Polytope, TooLargeError
-from regionlab.geometry.extremes import pareto_rows
 from regionlab.geometry.hull import Hull
+from regionlab.geometry.normals import pareto_rows
 
 seeds = st.integers(0, 10**6)
 

@@ -8,10 +8,10 @@ import pytest
 
 import regionlab as rl
 from regionlab.programs.constraints import AddedConstraints, added_constraints
-from regionlab.programs.oracles import linear_program
+from regionlab.programs.oracles import linear_oracle
 from regionlab.programs.oracles.choice import oracle_maker
 from regionlab.programs.oracles.protocol import FloorsTooHighError
-from tests.reference import MODELS, model_path
+from tests.reference import MODELS, model_path, table_from_first
 from tests.region.plain_program import plain_optimum, small_model
 
 # Fairness, an equality, and a least duty cycle that forbids idling.
@@ -27,8 +27,8 @@ def stated(c):
 @pytest.fixture(params=["listed", "generated", "cvxpy"])
 def route(request, monkeypatch):
     if request.param == "generated":
-        monkeypatch.setattr(linear_program, "FEW_SETS", 0)
-        monkeypatch.setattr(linear_program, "SETS_PER_ROW", 0)
+        monkeypatch.setattr(linear_oracle, "FEW_SETS", 0)
+        monkeypatch.setattr(linear_oracle, "SETS_PER_ROW", 0)
     return "cvxpy" if request.param == "cvxpy" else "auto"
 
 
@@ -153,7 +153,7 @@ def test_bad_constraints_are_named(constraints, message):
 
 
 def test_a_tiny_floor_is_met():
-    model = rl.Model.from_divergences([[[0, a, 1 - a], [1, 0, 1], [1, 1, 0]] for a in (0, 1)])
+    model = rl.Model.from_divergences([table_from_first(a, 1 - a) for a in (0, 1)])
     oracle = oracle_maker(model)([(0, 1)], {(0, 2): 1e-20})
     policy = oracle.policy(oracle.maximize(np.ones((1, 1))).solution_ids[0])
     assert policy.exponents()[0, 1:] == pytest.approx([1, 1e-20], rel=1e-9, abs=0)
@@ -187,7 +187,7 @@ def test_regions_and_queries_under_rows_agree_with_a_plain_program(seed):
 
 
 def test_queries_under_a_curved_constraint_have_their_closed_forms():
-    tables = [[[0, a, 1 - a], [1, 0, 1], [1, 1, 0]] for a in (1, 0)]
+    tables = [table_from_first(a, 1 - a) for a in (1, 0)]
     model = rl.Model.from_divergences(tables)
 
     def disc(c):

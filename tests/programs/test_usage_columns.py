@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import regionlab as rl
-from regionlab.programs.oracles import linear_program, usage_columns
+from regionlab.programs.oracles import linear_oracle, usage_columns
 from regionlab.programs.oracles.choice import oracle_maker
 from regionlab.programs.oracles.fast import action_table
-from regionlab.programs.oracles.usage_polytope import UsagePolytope
+from regionlab.programs.oracles.usage_columns import UsagePolytope
 from tests.region.plain_program import plain_optimum, small_model
 
 DUTY = [(-np.eye(6)[0], -0.1)]
@@ -20,7 +20,7 @@ def test_values_policies_and_prices_agree_with_listed_sets(seed, max_cuts, monke
     duty = {"constraints": lambda c: c.usage[0] >= 0.1}
     listed = rl.optimize(model, **duty)
     for name in ("FEW_SETS", "SETS_PER_ROW", "MANY_ROWS"):
-        monkeypatch.setattr(linear_program, name, 0)
+        monkeypatch.setattr(linear_oracle, name, 0)
     monkeypatch.setattr(usage_columns, "MAX_CUTS", max_cuts)
     for m, part in enumerate(rl.optimize(model, **duty)):
         assert part.value == pytest.approx(plain_optimum(model, m, rows=DUTY), rel=1e-9)

@@ -12,7 +12,7 @@ import pytest
 
 import regionlab as rl
 from tests.proof.certificates import flaw
-from tests.reference import model_path
+from tests.reference import model_path, table_from_first
 
 STORED = Path(__file__).with_name("certificate-v1.json")
 
@@ -91,7 +91,7 @@ def test_changed_budget(name, factor, why):
 
 def test_a_dropped_vertex_is_noticed_when_the_rest_is_made_to_fit():
     """Traced without one source, the polytope is whole and feasible, but too small."""
-    tables = [[[0, x, y], [1, 0, 1], [1, 1, 0]] for x, y in [(1, 0), (0, 1), (0.6, 0.6)]]
+    tables = [table_from_first(x, y) for x, y in [(1, 0), (0, 1), (0.6, 0.6)]]
     whole, without = (rl.Model.from_divergences(some) for some in (tables, tables[:2]))
     certificate = rl.verify(without).proof.certificate
     certificate["model"] = rl.verify(whole).proof.certificate["model"]

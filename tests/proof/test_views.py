@@ -6,7 +6,7 @@ import pytest
 
 import regionlab as rl
 from tests.proof.certificates import copy_of, flaw, remembered
-from tests.reference import model_path
+from tests.reference import model_path, table_from_first
 
 VIEW = {"declared": ["bearing"], "axes": ["overheat", "normal"]}
 
@@ -63,7 +63,7 @@ def test_a_slice_cannot_pass_for_the_projection():
 
 
 def test_a_slice_at_the_far_end_of_an_axis_is_flat():
-    tables = [[[0, x, y], [1, 0, 1], [1, 1, 0]] for x, y in [(1 / 3, 0), (0, 0.7)]]
+    tables = [table_from_first(x, y) for x, y in [(1 / 3, 0), (0, 0.7)]]
     model = rl.Model.from_divergences(tables)
     first, second, third = model.hypotheses
     [row] = rl.verify(model, declared=[first], hold={second: 1 / 3}).sub_regions()

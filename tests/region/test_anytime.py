@@ -8,7 +8,7 @@ import pytest
 
 import regionlab as rl
 from regionlab.region import schedule, tracing
-from tests.reference import EXPECTED, model_path
+from tests.reference import EXPECTED, model_path, table_from_first
 
 
 def assert_brackets(rough, exact):
@@ -95,7 +95,7 @@ def test_a_rebuilt_hull_gives_the_same_region(model, monkeypatch, rebuilds):
 @pytest.mark.parametrize("norm", [2, 3.5])
 def test_a_norm_budget_gives_that_norms_ball(norm):
     """Each source separates one rival by one nat, so the region is {e : ‖e‖ ≤ rate}."""
-    tables = [[[0, 1, 0], [0] * 3, [0] * 3], [[0, 0, 1], [0] * 3, [0] * 3]]
+    tables = [table_from_first(1, 0), table_from_first(0, 1)]
     budget = rl.Budget({"s1": 1, "s2": 1}, 0.5, norm)
     model = rl.Model.from_divergences(tables, budgets={"ball": budget})
     part = rl.exponent_region(model, tolerance=1e-3)["H0"]

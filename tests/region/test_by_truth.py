@@ -20,8 +20,8 @@ def test_each_vertex_is_on_the_boundary_of_the_definition(name):
 
 
 def test_one_source_for_each_rival_gives_pairwise_sums():
-    tables = [[[float(theta == j != m) for theta in range(3)] for m in range(3)] for j in range(3)]
-    part = truth_region(rl.exponent_region(rl.Model.from_divergences(tables)))
+    tables = (np.eye(3)[:, None] + 1e-20) * (1 - np.eye(3))
+    part = truth_region(rl.exponent_region(rl.Model.from_divergences(list(tables))))
     corners = [[0, 0, 1], [0, 1, 0], [0.5, 0.5, 0.5], [1, 0, 0]]
     assert part.pareto_vertices == pytest.approx(np.array(corners))
 

@@ -8,15 +8,13 @@ from regionlab.region import schedule
 from regionlab.region.outside import AntiBlocker, _vertices_among
 from regionlab.region.problem import RegionProblem
 from regionlab.region.tracing import Tracer
-from tests.reference import model_path
+from tests.reference import model_path, table_from_first
 from tests.region.test_symmetry import assert_policies_reach, search
 
 
 def one_axis_each(gains):
-    """Source j tells only the first hypothesis from rival j, so that sub-region is a simplex."""
-    tables = np.zeros((len(gains), len(gains) + 1, len(gains) + 1))
-    tables[:, 0, 1:] = np.diag(gains)
-    return rl.Model.from_divergences(list(tables))
+    """Source j tells the first hypothesis from rival j alone, so that sub-region is a simplex."""
+    return rl.Model.from_divergences([table_from_first(*row) for row in np.diag(gains)])
 
 
 def lower_the_limit(monkeypatch):

@@ -90,7 +90,7 @@ def test_a_source_that_cannot_be_used_rules_nothing_out():
 
 def test_a_table_of_divergences_in_bits():
     tables = np.log(2) * np.array(
-        [[[0, 3, 1], [1, 0, 1], [1, 1, 0]], [[0, 1, 2]] + [[0, 0, 0]] * 2]
+        [[[0, 3, 1], [1, 0, 1], [1, 1, 0]], [[0, 1, 2], [1, 0, 1], [1, 1, 0]]]
     )
     part = rl.exponent_region(rl.Model.from_divergences(tables), unit="bits")["H0"]
     np.testing.assert_allclose(part.pareto_vertices, [[1, 2], [3, 1]])

@@ -1,27 +1,34 @@
 """What adaptivity buys: three kinds of test, each tuned for its least exponent."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from regionlab.analysis.adaptivity.fixed_length import best_fixed_length
-from regionlab.analysis.adaptivity.non_adaptive import CommonPolicies, Slices, non_adaptive_slices
-from regionlab.analysis.adaptivity.report import comparison_report
+from regionlab.analysis.adaptivity.fixed_length import MET, best_fixed_length
+from regionlab.analysis.adaptivity.non_adaptive import CommonPolicies
+from regionlab.analysis.queries.report import Lines, caveats
 from regionlab.analysis.queries.solve import optimize
 from regionlab.analysis.queries.unbounded import reaching_unbounded
 from regionlab.model.model import A_MODEL, Model
 from regionlab.model.policy import Policy
+from regionlab.model.policy_text import sampling_summary, spelt_out
+from regionlab.model.premises import Premises
 from regionlab.model.values import Floats
+from regionlab.programs.constraints import AddedConstraints, Constraints, premises_of
 from regionlab.programs.oracles.choice import oracle_maker
 from regionlab.programs.units import per_nat
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.files import finite_or_none
 from regionlab.support.progress import Progress, report_progress
 from regionlab.support.public import public
-from regionlab.support.text import number
+from regionlab.support.spelling import spelt
+from regionlab.support.text import number, or_unbounded, table, title_lines
 
-__all__ = ["Comparison", "Slices", "compare_adaptivity", "non_adaptive_slices"]
+MAX_ROWS = 8
+# A smaller factor would be printed as 1.
+VISIBLE_GAIN = 1.005
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -37,12 +44,15 @@ class Comparison(Displayed):
             These are the max-min exponents of Corollary 2.
         non_adaptive: The test stops when it is sure, but has one policy: the best for the worst
             hypothesis, then for the next worst, and so on.
-        fixed_length: One schedule and a fixed number of slots. None if some source's Chernoff
-            exponent is unknown, as when it has only its divergences.
-        fixed_length_exact: Whether no schedule has a better least exponent. If not, the least of
-            `fixed_length` is a lower bound.
+        fixed_length: What the best test found reaches with a fixed number of slots, choosing its
+            readings by the outages alone. None if some source's Chernoff exponent is unknown, as
+            when it has only its divergences.
+        fixed_length_upper: No such test has a least exponent above this. It is None likewise.
         non_adaptive_policy: The policy that gives `non_adaptive`.
         fixed_length_policy: The schedule that gives `fixed_length`.
+        fixed_length_fallback: If not None, that test goes over to this schedule, which ignores the
+            budgets, once the outages so far are not typical. That grows rare as tests grow long.
+        constraints: What was added to the model's constraints, if anything.
     """
 
     model: Model
@@ -50,9 +60,22 @@ class Comparison(Displayed):
     adaptive: Floats
     non_adaptive: Floats
     fixed_length: Floats | None
-    fixed_length_exact: bool
+    fixed_length_upper: float | None
     non_adaptive_policy: Policy = field(repr=False)
     fixed_length_policy: Policy | None = field(repr=False)
+    fixed_length_fallback: Policy | None = field(repr=False)
+    constraints: AddedConstraints | None
+
+    @property
+    def fixed_length_exact(self) -> bool:
+        """Whether the least of `fixed_length` meets `fixed_length_upper`, to a relative 1e-6."""
+        lower, upper = self.fixed_length, self.fixed_length_upper
+        return lower is not None and upper is not None and bool(lower.min() >= upper * (1 - MET))
+
+    @property
+    def premises(self) -> Premises:
+        """What the comparison rests on."""
+        return premises_of(self.model, self.constraints)
 
     def to_json(self) -> dict[str, Any]:
         """What `compare --json` prints. An unbounded exponent is null."""
@@ -60,7 +83,8 @@ class Comparison(Displayed):
         def listed(exponents: Floats | None) -> list[float | None] | None:
             return None if exponents is None else [*map(finite_or_none, exponents)]
 
-        schedule = self.fixed_length_policy
+        schedule, fallback = self.fixed_length_policy, self.fixed_length_fallback
+        upper, added = self.fixed_length_upper, self.constraints
         return {
             "format": "regionlab.comparison/1",
             "unit": self.unit,
@@ -69,9 +93,12 @@ class Comparison(Displayed):
             "non_adaptive": listed(self.non_adaptive),
             "fixed_length": listed(self.fixed_length),
             "fixed_length_exact": self.fixed_length_exact,
+            "fixed_length_upper": None if upper is None else finite_or_none(upper),
             "non_adaptive_policy": self.non_adaptive_policy.to_json(),
             "fixed_length_policy": None if schedule is None else schedule.to_json(),
-        }
+            "fixed_length_fallback": None if fallback is None else fallback.to_json(),
+            "premises": self.premises.to_json(),
+        } | ({"constraints": added.to_json()} if added else {})
 
     def _report(self) -> Report:
         return comparison_report(self)
@@ -83,12 +110,18 @@ class Comparison(Displayed):
 
 @public(model=A_MODEL)
 def compare_adaptivity(
-    model: Model, *, unit: str = "nats", progress: Progress | None = None
+    model: Model,
+    *,
+    constraints: Constraints = None,
+    unit: str = "nats",
+    progress: Progress | None = None,
 ) -> Comparison:
     """Compare the adaptive test with one that does not adapt, and with one of fixed length.
 
     Args:
         model: A model of up to 24 hypotheses.
+        constraints: A function from the `ConstraintSet` to convex CVXPY constraints, which the
+            policies of all three tests must keep to.
         unit: "nats" or "bits".
         progress: Is called with a line of text now and then.
 
@@ -98,7 +131,7 @@ def compare_adaptivity(
         >>> (result.adaptive / result.non_adaptive).round(3).tolist()
         [1.5, 1.5, 1.5]
     """
-    maker = oracle_maker(model)
+    maker = oracle_maker(model, constraints=constraints)
     factor, count = per_nat(unit), len(model.hypotheses)
     report_progress("Solving for the non-adaptive test")
     common = CommonPolicies(maker)
@@ -107,19 +140,103 @@ def compare_adaptivity(
     for pair, exponent in zip(common.pairs, solution.point, strict=True):
         shared[pair] = exponent
     unbounded = [(m, theta) for m, theta in np.argwhere(np.isinf(shared)).tolist() if m != theta]
-    fixed = best_fixed_length(model)
+    fixed, upper = best_fixed_length(maker) or (None, None)
     report_progress("Solving for the adaptive test")
     return Comparison(
         model=model,
         unit=unit,
-        adaptive=optimize(model, unit=unit).values,
+        adaptive=optimize(model, constraints=maker.constraints, unit=unit).values,
         non_adaptive=factor * _least_by_row(shared),
         fixed_length=None if fixed is None else factor * _least_by_row(fixed.exponents),
-        fixed_length_exact=fixed is not None and fixed.exact,
-        non_adaptive_policy=reaching_unbounded(common.achievable.policy(solution), unbounded),
+        fixed_length_upper=None if upper is None else factor * upper,
+        non_adaptive_policy=reaching_unbounded(
+            common.achievable.policy(solution), unbounded, maker
+        ),
         fixed_length_policy=None if fixed is None else fixed.policy,
+        fixed_length_fallback=None if fixed is None else fixed.fallback,
+        constraints=maker.constraints,
     )
 
 
 def _least_by_row(table: Floats) -> Floats:
     return np.asarray(table.min(axis=1, initial=np.inf, where=~np.eye(len(table), dtype=bool)))
+
+
+def comparison_report(comparison: Comparison, *, full: bool = False) -> Lines:
+    yield from title_lines(comparison.model.title)
+    yield _answer(comparison)
+    yield ""
+    yield f"Each hypothesis's least exponent over its rivals, in {comparison.unit} per slot:"
+    yield from _table(comparison, full)
+    yield ""
+    yield "Adaptive: reads what suits the likeliest hypothesis, and stops when sure."
+    yield "Non-adaptive: one policy, the best for the least exponent; stops when sure."
+    yield from _policy(comparison.non_adaptive_policy, full)
+    yield from _fixed_length(comparison, full)
+    yield from caveats(comparison.premises, full=full)
+
+
+def _fixed_length(comparison: Comparison, full: bool) -> Lines:
+    schedule, upper = comparison.fixed_length_policy, comparison.fixed_length_upper
+    if schedule is None or upper is None or comparison.fixed_length is None:
+        yield "Fixed-length: unknown, since a source's divergences do not determine it."
+        return
+    yield "Fixed-length: one schedule and a fixed number of slots (Chernoff information)."
+    yield from _policy(schedule, full)
+    if fallback := comparison.fixed_length_fallback:
+        yield "  In the rare runs whose outages are not typical, it then ignores the budgets."
+        yield from _policy(fallback, full) if full else ()
+    least = number(comparison.fixed_length.min())
+    if comparison.fixed_length_exact:
+        yield "  No such test has a higher least exponent."
+    elif np.isfinite(upper):
+        yield f"  The best such test has a least exponent between {least} and {number(upper)}."
+    else:
+        yield f"  The best such test has a least exponent of {least} or more."
+
+
+def _answer(comparison: Comparison) -> str:
+    adaptive, common = comparison.adaptive, comparison.non_adaptive
+    comparable = np.isfinite(adaptive) & (common > 0)
+    gains = np.divide(adaptive, common, out=np.ones(len(common)), where=comparable)
+    if gains.max() < VISIBLE_GAIN:
+        return "Adapting raises no hypothesis's least exponent by as much as 0.5%."
+    if adaptive.min() >= VISIBLE_GAIN * common.min() > 0:
+        return (
+            f"Adapting raises the least exponent of all from {common.min():.3g} to "
+            f"{adaptive.min():.3g} {comparison.unit} per slot, a factor of "
+            f"{adaptive.min() / common.min():.3g}."
+        )
+    name = comparison.model.hypotheses[int(gains.argmax())]
+    return (
+        f"Adapting does little or nothing for the least exponent of all, but raises that of "
+        f"{name} by a factor of {gains.max():.3g}."
+    )
+
+
+def _table(comparison: Comparison, full: bool) -> Lines:
+    columns: dict[str, Floats] = {
+        "adaptive": comparison.adaptive,
+        "non-adaptive": comparison.non_adaptive,
+    }
+    if comparison.fixed_length is not None:
+        label = "" if comparison.fixed_length_exact else " (lower bound)"
+        columns[f"fixed-length{label}"] = comparison.fixed_length
+    names = comparison.model.hypotheses
+    weakest_first = np.argsort(comparison.adaptive.astype(np.float32), kind="stable")
+    shown = sorted(weakest_first[: None if full else MAX_ROWS].tolist())
+    rows: list[Sequence[str | float]] = [
+        [names[m], *(or_unbounded(column[m]) for column in columns.values())] for m in shown
+    ]
+    rows.append(["(the least)", *(or_unbounded(column.min()) for column in columns.values())])
+    yield table(["declare", *columns], rows)
+    if len(shown) < len(names):
+        rest = spelt(python="The attributes hold", flag="--full lists")
+        yield f"These {len(shown)} have the least adaptive exponents. {rest} all {len(names)}."
+
+
+def _policy(policy: Policy, full: bool) -> Lines:
+    if full:
+        yield from (f"  {line}" for line in spelt_out(policy).splitlines())
+    else:
+        yield f"  Share of slots: {sampling_summary(policy)}"

@@ -1,139 +1,229 @@
-"""The best test of fixed length whose readings are scheduled in advance, for each available set.
+"""Bounds on the best test of fixed length whose choices see the outages but not the readings.
 
-Its exponent (see `schedules.py`) is concave in β and in s, but not in both, so the search takes
-turns. Giving every reading its own best s bounds it above; a search that meets the bound is exact.
+**A test.** Follow one schedule while the outages so far are typical, and otherwise fall back on one
+that ignores the budgets. That happens with a vanishing chance, so the budgets still hold in the
+mean. An error takes typical slots under the first schedule, and then any slots under the second. So
+at each s its exponent is the lesser of the first one's mean Σ α_z·x_z and the second one's exponent
+in `schedules.py`. That is concave in the schedules and in s, but not in both, so the search takes
+turns.
+
+**An upper bound.** Give every reading its own best s. No test beats the best mean, since outages
+are typical nearly always. Nor, for any weights on the pairs, does it beat the exponent of taking
+the readings of most weight in every slot, whatever they cost.
 """
 
-import math
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
-import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
-from regionlab.analysis.adaptivity.chernoff import chernoff_information, maximize_over_s
-from regionlab.analysis.adaptivity.schedules import schedule_exponents
+from regionlab.analysis.adaptivity.schedules import (
+    chernoff_information,
+    maximize_over_s,
+    schedule_exponents,
+)
 from regionlab.model.assumptions import usable_parts
-from regionlab.model.coordinates import coordinate_count
+from regionlab.model.coordinates import coordinate_count, expand
 from regionlab.model.law import Law
 from regionlab.model.model import Model
 from regionlab.model.observable import observable_availability
-from regionlab.model.policy import Policy
+from regionlab.model.policy import Policy, frequency_policy, priority_policy
 from regionlab.model.surrogate import Tables, with_tables
 from regionlab.model.values import Floats
-from regionlab.programs.optima.achievable_set import achievable_set
-from regionlab.programs.optima.goals import Goal
-from regionlab.programs.optima.pareto import optimum
-from regionlab.programs.oracles.choice import oracle_maker
+from regionlab.programs.constraints import AddedConstraints
+from regionlab.programs.optima import achievable_set, max_min_value, ray_goal
+from regionlab.programs.oracles.choice import OracleMaker
 from regionlab.programs.oracles.protocol import Pairs
-from regionlab.programs.oracles.solving import solve
-from regionlab.programs.parametric import ConstraintSet
 from regionlab.support.errors import SolverError
 from regionlab.support.progress import report_progress
 
-# A search that comes this near its upper bound is called exact.
-EXACT = 1e-6
+# Bounds that agree to this share have met, and a turn that gains less is the last.
+MET = 1e-6
 MAX_TURNS = 6
-SMALLEST_GAIN = 1e-6
 # Coordinates × pairs up to which the search itself allows for runs of outages.
 MAX_CONIC_ENTRIES = 20_000
-# Below this exponent, a conic solver's error would pass `EXACT`.
+# Below this exponent, a conic solver's error would pass `MET`.
 FAINTEST_CONIC = 2e-3
 # In the search, a reading that settles a pair for good counts as this many times the best other.
 DECISIVE = 1e3
+# How many of the weakest pairs are each tried alone for the upper bound.
+BOUNDING_PAIRS = 6
 
 
 @dataclass(frozen=True, eq=False)
 class FixedLength:
-    """`policy` reaches `exponents`[m, θ], in nats. If `exact`, no schedule has a better least."""
+    """`policy` reaches `exponents`[m, θ], in nats, with `fallback` where outages are not typical.
+
+    `s` has each pair's best s.
+    """
 
     exponents: Floats
+    s: Floats
     policy: Policy
-    exact: bool
+    fallback: Policy | None
+
+    @property
+    def least(self) -> float:
+        return float(self.exponents[np.triu_indices(len(self.exponents), 1)].min())
 
 
-def best_fixed_length(model: Model) -> FixedLength | None:
-    """None if a source is known by its divergences alone, which do not determine the answer."""
-    laws = [part.law for part in usable_parts(model)]
+def best_fixed_length(maker: OracleMaker) -> tuple[FixedLength, float] | None:
+    """The best test found, and an upper bound on any test's least exponent.
+
+    None if a source is known by its divergences alone, which do not determine the answer.
+    """
+    laws = [part.law for part in usable_parts(maker.model)]
     if not all(law.has_chernoff_exponents for law in laws):
         return None
     report_progress("Searching for the fixed-length test")
-    count = len(model.hypotheses)
-    information = chernoff_information(laws)
+    search, information = _Search(maker, laws), chernoff_information(laws)
 
     def at_own_best(law: Law) -> Floats:
+        if not law.has_chernoff_exponents:  # Its source can never be read.
+            return np.zeros(law.divergences.shape)
         return (information if law in information else chernoff_information([law]))[law]
 
-    policy, bound = _best_policy(model, laws, at_own_best)
-    first_s, best = _tuned(policy, bound)
-    for s in (first_s, np.full((count, count), 0.5)):
-        reached = -math.inf
+    best = search.best_for(at_own_best)
+    upper = search.upper_bound(at_own_best, best)
+    for s in (best.s, np.full(best.s.shape, 0.5)):
+        reached = -np.inf
         for _ in range(MAX_TURNS):
-            if best.exact:
-                return best
-            report_progress(
-                f"Searching for the fixed-length test: {_least(best.exponents):.3g} nats so far"
-            )
-            s, found = _tuned(_best_policy(model, laws, _tables_at(s))[0], bound)
-            best = max(best, found, key=lambda result: _least(result.exponents))
-            if _least(found.exponents) <= reached * (1 + SMALLEST_GAIN):
+            if best.least >= upper * (1 - MET):
                 break
-            reached = _least(found.exponents)
-    return best
+            report_progress(f"Searching for the fixed-length test: {best.least:.3g} nats so far")
+            found = search.best_for(_tables_at(s))
+            best = max(best, found, key=lambda test: test.least)
+            if found.least <= reached * (1 + MET):
+                break
+            s, reached = found.s, found.least
+    return best, max(upper, best.least)
 
 
-def _least(exponents: Floats) -> float:
-    return float(exponents[np.triu_indices(len(exponents), 1)].min())
+class _Search:
+    def __init__(self, maker: OracleMaker, laws: list[Law]) -> None:
+        self._model, self._added, self._laws = maker.model, maker.constraints, laws
+        count = len(maker.model.hypotheses)
+        self._pairs = [(m, theta) for theta in range(count) for m in range(theta)]
+        self._has_outages = observable_availability(maker.model).set_count > 1
+        # A rate of 0 allows no reading however seldom, so it stays.
+        bans = {name: budget for name, budget in maker.model.budgets.items() if budget.rate == 0}
+        self._unbudgeted = maker.model.replace(budgets=bans)
+
+    def best_for(self, c: Tables) -> FixedLength:
+        """The best test among those that suit readings with these exponents."""
+        model, capped = self._model, self._capped(c)
+        usual = replace(self._for_the_mean(model, capped)[0], model=model)
+        best = _tuned(usual, None)
+        if not self._has_outages:
+            return best
+        fallback, mean, _ = self._for_the_mean(self._unbudgeted, capped)
+        is_small = coordinate_count(model) * len(self._pairs) <= MAX_CONIC_ENTRIES
+        if is_small and mean > FAINTEST_CONIC and not (self._added and self._added.form):
+            # The policy for the mean still gives a true lower bound, should the conic solver fail.
+            with suppress(SolverError):
+                fallback = _against_outages(fallback.model, self._added, self._pairs)
+        if (model.spending(fallback.usage()) <= model.rates).all():
+            other = _tuned(replace(fallback, model=model), None)
+        else:
+            other = _tuned(usual, replace(fallback, model=self._unbudgeted))
+        return other if other.least > best.least * (1 + MET / 10) else best
+
+    def upper_bound(self, information: Tables, found: FixedLength) -> float:
+        maker = OracleMaker(with_tables(self._model, information), constraints=self._added)
+        bounded = [pair for pair in self._pairs if pair in maker.bounded_pairs[pair[0]]]
+        bounds = [max_min_value(maker, bounded)]
+        if self._has_outages:
+            places = tuple(np.transpose(self._pairs))
+            for weights in self._bounding_weights(information, found.exponents[places]):
+
+                def weighted(law: Law, weights: Floats = weights) -> float:
+                    return float(information(law)[places][weights > 0] @ weights[weights > 0])
+
+                bounds.append(_greedy_exponent(self._unbudgeted, weighted))
+        return min(bounds)
+
+    def _bounding_weights(self, information: Tables, reached: Floats) -> Iterator[Floats]:
+        for pair in np.argsort(reached)[:BOUNDING_PAIRS].tolist():
+            yield np.eye(1, len(reached), pair)[0]
+        duals = self._for_the_mean(self._unbudgeted, self._capped(information))[2]
+        if duals.any():
+            yield duals / duals.sum()
+
+    def _capped(self, c: Tables) -> Tables:
+        tables = np.array([c(law) for law in self._laws])
+        cap = DECISIVE * (tables[np.isfinite(tables)].max(initial=0) or 1)
+        nothing = np.zeros((len(self._model.hypotheses),) * 2)
+        return lambda law: np.minimum(c(law), cap) if law.has_chernoff_exponents else nothing
+
+    def _for_the_mean(self, model: Model, c: Tables) -> tuple[Policy, float, Floats]:
+        """The policy with the best least mean, that mean, and the pairs' duals."""
+        maker = OracleMaker(with_tables(model, c), constraints=self._added)
+        achievable = achievable_set(maker, self._pairs)
+        best = achievable.optimum(ray_goal(np.ones(len(self._pairs))))
+        return achievable.policy(best), best.value, best.duals
 
 
 def _tables_at(s: Floats) -> Tables:
     return cache(lambda law: law.chernoff_exponents(s))
 
 
-def _tuned(policy: Policy, bound: float) -> tuple[Floats, FixedLength]:
-    """Each pair's best s under this policy, and the result."""
-    exponents, count = schedule_exponents(policy), len(policy.model.hypotheses)
-    s, table = maximize_over_s(lambda s: exponents(_tables_at(s)), (count, count))
-    return s, FixedLength(table, policy, _least(table) >= bound * (1 - EXACT))
+def _tuned(policy: Policy, fallback: Policy | None) -> FixedLength:
+    """With each pair's best s."""
+    model, in_any_slots = policy.model, schedule_exponents(fallback or policy)
+    rates = policy.selection_rates().items()
+    readings = [(rate, part.law) for taken, rate in rates for part in model.selection_laws(taken)]
+
+    def exponents(s: Floats) -> Floats:
+        c = _tables_at(s)
+        if fallback is None:
+            return in_any_slots(c)
+        return np.minimum(in_any_slots(c), sum(rate * c(law) for rate, law in readings))
+
+    s, table = maximize_over_s(exponents, (len(model.hypotheses),) * 2)
+    return FixedLength(table, s, policy, fallback)
 
 
-def _best_policy(model: Model, laws: list[Law], c: Tables) -> tuple[Policy, float]:
-    """A good β for these c, and an upper bound on the least exponent that any β has with them."""
-    tables = np.array([c(law) for law in laws])
-    cap = DECISIVE * (tables[np.isfinite(tables)].max(initial=0) or 1)
+def _greedy_exponent(model: Model, gain: Callable[[Law], float]) -> float:
+    """−ln Σ_z α_z·exp(−x_z), where x_z is the most that any selection gains while z is up."""
+    if model.has_priority_policies:
+        usable = sorted(usable_parts(model), key=lambda part: -gain(part.law))
+        rule = priority_policy(model, [([part.members[0] for part in usable], 1)])
+    else:
+        listed = expand(model)
+        gains = [
+            sum(gain(part.law) for part in model.selection_laws(taken)) if is_allowed else -1
+            for taken, is_allowed in zip(listed.selections, listed.affordable, strict=True)
+        ]
+        rising = np.argsort(np.array(gains)[listed.selection_of], kind="stable")
+        best = dict(zip(listed.set_of[rising], listed.selection_of[rising], strict=True))
+        ups, chances = listed.availability.members, listed.availability.probabilities.tolist()
+        entries = [
+            (ups[z], listed.selections[s], chances[z]) for z, s in best.items() if gains[s] > 0
+        ]
+        rule = frequency_policy(model, entries)
+    shape = (len(model.hypotheses),) * 2
+    return float(schedule_exponents(rule)(lambda law: np.full(shape, gain(law)))[0, 0])
 
-    def capped(law: Law) -> Floats:
-        # A law without these exponents belongs to a source that can never be read.
-        return np.minimum(c(law), cap) if law.has_chernoff_exponents else np.zeros(tables.shape[1:])
 
-    tabled = with_tables(model, capped)
-    pairs = [(m, theta) for theta in range(len(model.hypotheses)) for m in range(theta)]
-    achievable = achievable_set(oracle_maker(tabled), pairs)
-    best = optimum(achievable, Goal("ray", np.ones(len(pairs)), np.zeros(len(pairs))))
-    policy, bound = achievable.policy(best.solution), best.value
-    is_small = coordinate_count(model) * len(pairs) <= MAX_CONIC_ENTRIES
-    if observable_availability(model).set_count > 1 and is_small and bound > FAINTEST_CONIC:
-        # The policy for the mean still gives a true lower bound, should the conic solver fail.
-        with suppress(SolverError):
-            policy, bound = _against_outages(tabled, pairs, bound)
-    return replace(policy, model=model), math.inf if np.isinf(tables).any() else bound
+def _against_outages(tabled: Model, added: AddedConstraints | None, pairs: Pairs) -> Policy:
+    """Maximize the least of −ln Σ_z α_z·exp(−x_z), with the model's divergences for c."""
+    # Imported here, since they are slow to load.
+    import cvxpy as cp
 
+    from regionlab.programs.parametric import ConstraintSet, solve
 
-def _against_outages(tabled: Model, pairs: Pairs, bound: float) -> tuple[Policy, float]:
-    """Maximize the least of −ln Σ_z α_z·exp(−x_z), which is at most `bound`."""
-    region = ConstraintSet(tabled)
-    coordinates, least = region.coordinates, cp.Variable()
+    policies = ConstraintSet(tabled)
+    coordinates, least = policies.coordinates, cp.Variable()
     chances, sets = coordinates.availability.probabilities, coordinates.set_of
-    constraints, shape = [*region.constraints], (len(chances), len(sets))
+    constraints = [*policies.constraints, *map(policies.row, (added and added.rows) or ())]
     for pair in pairs:
         gains = coordinates.divergences[coordinates.selection_of, *pair] / chances[sets]
-        by_set = sparse.csr_array((gains, (sets, np.arange(len(sets)))), shape=shape)
-        constraints.append(cp.log_sum_exp(np.log(chances) - by_set @ region.frequency) <= -least)
-    problem = cp.Problem(cp.Maximize(least), constraints)
-    if not solve(problem):
+        by_set = sparse.csr_array((gains, (sets, np.arange(len(sets)))), (len(chances), len(sets)))
+        constraints.append(cp.log_sum_exp(np.log(chances) - by_set @ policies.frequency) <= -least)
+    if not solve(cp.Problem(cp.Maximize(least), constraints)):
         raise SolverError("the solver found no schedule. Try less extreme numbers.")
-    region.settle(curved=True)
-    reached = float(np.asarray(least.value))
-    return region.policy(), reached if problem.status == cp.OPTIMAL else bound
+    policies.settle(curved=True)
+    return policies.policy()

@@ -9,11 +9,10 @@ import numpy as np
 
 from regionlab.model import values
 from regionlab.model.model import A_MODEL, Model
-from regionlab.model.values import Bools, Floats
-from regionlab.programs.optima.achievable_set import Solution, achievable_set
-from regionlab.programs.optima.goals import Goal
-from regionlab.programs.optima.pareto import SMALLEST_DUAL, undominated
+from regionlab.programs.constraints import Constraints
+from regionlab.programs.optima import SMALLEST_DUAL, Goal, Objective, achievable_set, ray_goal
 from regionlab.programs.oracles.choice import OracleMaker
+from regionlab.programs.oracles.linear_program import Solution
 from regionlab.programs.oracles.protocol import Pair
 from regionlab.region.problem import Effort, RegionProblem, ViewProblem
 from regionlab.region.result import Region
@@ -67,8 +66,7 @@ class CommonPolicies:
 
     def max_min(self) -> Solution:
         """The best for the least of the exponents that can be positive."""
-        start = self.achievable.anywhere()
-        return self._raise(self.separable, start.needs, start) if self.separable.any() else start
+        return self.achievable.optimum(ray_goal(self.separable.astype(float)))
 
     def fairest(self) -> Solution:
         """Max-min; then the same for the hypotheses that did not hold it down, and so on."""
@@ -78,11 +76,9 @@ class CommonPolicies:
             duals = np.where(free, solution.duals, 0)
             free &= ~np.isin(declared, declared[duals >= SMALLEST_DUAL * duals.max()])
             if free.any():
-                solution = self._raise(free, solution.needs, solution)
-        return undominated(self.achievable, solution)
-
-    def _raise(self, axes: Bools, floors: Floats, start: Solution) -> Solution:
-        return self.achievable.maximize(Goal("ray", axes.astype(float), floors), start)
+                goal = Goal(Objective.RAY, free.astype(float), solution.needs)
+                solution = self.achievable.maximize(goal, solution)
+        return self.achievable.undominated(solution)
 
 
 class Slicer:
@@ -122,6 +118,7 @@ def non_adaptive_slices(
     model: Model,
     *,
     share: float = 1.0,
+    constraints: Constraints = None,
     tolerance: float | None = None,
     time_limit: float | None = 30,
     unit: str = "nats",
@@ -135,6 +132,8 @@ def non_adaptive_slices(
         model: The model.
         share: The floor, as a share of the best exponent that one policy gives to all pairs. At 0,
             the slices are the adaptive sub-regions.
+        constraints: A function from the `ConstraintSet` to convex CVXPY constraints, which the
+            policy must keep to.
         tolerance: The relative gap at which tracing stops. By default it is fine enough to draw.
         time_limit: The most seconds to trace for, or None.
         unit: "nats" or "bits".
@@ -148,6 +147,6 @@ def non_adaptive_slices(
     """
     share = values.number("share", share)
     values.require("share", share, 0 <= share <= 1, "Give a number from 0 to 1.")
-    problem = RegionProblem(model, unit)
+    problem = RegionProblem(model, unit, constraints=constraints)
     views = [problem.whole(name) for name in model.hypotheses]
     return Slicer(problem, share).slices(views, tolerance, time_limit)

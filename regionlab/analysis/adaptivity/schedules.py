@@ -1,37 +1,86 @@
-"""How fast a fixed schedule of readings tells two hypotheses apart.
+"""How fast a schedule of readings tells two hypotheses apart, in a test of fixed length.
 
-With c(s) Chernoff's exponent and x_z its mean over the schedule of the available set z, a test of
-fixed length that decides by maximum likelihood confuses them with the exponent
+A reading has Chernoff's exponent c(s) = −ln ∫ p^s·q^(1−s), whose peak is its Chernoff information.
+With x_z the mean of c over the schedule of the available set z, maximum likelihood confuses the two
+with the exponent
 
     max over s of  −ln Σ_z α_z·exp(−x_z).
 
-Without outages that is the schedule's Chernoff information. With them it is less than the mean
-Σ α_z·x_z, because a run of outages is itself a way to err.
+With outages that is less than the mean Σ α_z·x_z, because a run of outages is itself a way to err.
 """
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
+from scipy.optimize.elementwise import find_minimum
 
 from regionlab.model.law import Law
 from regionlab.model.model import Selection
 from regionlab.model.observable import observable_availability
 from regionlab.model.policy import FrequencyPolicy, Policy, PriorityPolicy, set_probability
 from regionlab.model.surrogate import Tables
-from regionlab.model.values import Floats
+from regionlab.model.values import Floats, Ints
 
-# Past this, 1 − it has lost digits.
+# c jumps at 0 and 1 where one law allows what the other does not, so the search stays inside.
+EDGE = 1e-11
+# Where c is first tried, to bracket its peak.
+GRID = np.array([EDGE, 100 * EDGE, 0.5, 1 - 100 * EDGE, 1 - EDGE])
+# Laws that are searched together, since each step of the search has a fixed cost.
+BATCH = 64
+TOLERANCES = {"xatol": 1e-9, "xrtol": 0, "fatol": 0, "frtol": 1e-13}
+# Past this chance, 1 less it has lost digits.
 NEARLY_ALL = 0.999
+
+
+def chernoff_information(laws: Sequence[Law]) -> dict[Law, Floats]:
+    """Each law's table [m, θ] of Chernoff information, in nats."""
+
+    def of_batch(batch: Sequence[Law]) -> Floats:
+        def exponents(s: Floats) -> Floats:
+            return np.array(
+                [law.chernoff_exponents(own) for law, own in zip(batch, s, strict=True)]
+            )
+
+        return maximize_over_s(exponents, (len(batch), *batch[0].divergences.shape))[1]
+
+    batches = (laws[start : start + BATCH] for start in range(0, len(laws), BATCH))
+    return dict(zip(laws, chain.from_iterable(map(of_batch, batches)), strict=True))
+
+
+def maximize_over_s(
+    function: Callable[[Floats], Floats], shape: tuple[int, ...]
+) -> tuple[Floats, Floats]:
+    """Where each entry of an array peaks, and its height there.
+
+    Each entry of `function(s)` is concave in the same entry of s, and depends on no other.
+    """
+    heights = np.array([function(np.full(shape, s)).ravel() for s in GRID])
+    best = heights.argmax(axis=0)
+    peaks, highest = GRID[best], heights.max(axis=0)
+
+    def negated(s: Floats, entries: Ints) -> Floats:
+        table = peaks.copy()
+        table[entries] = s
+        return -function(table.reshape(shape)).ravel()[entries]
+
+    inside = np.flatnonzero((best > 0) & (best < len(GRID) - 1) & np.isfinite(highest))
+    if len(inside):
+        bracket = [GRID[best[inside] + step] for step in (-1, 0, 1)]
+        found = find_minimum(negated, bracket, args=(inside,), tolerances=TOLERANCES)
+        peaks[inside], highest[inside] = found.x, -found.f_x
+    return peaks.reshape(shape), highest.reshape(shape)
 
 
 def schedule_exponents(policy: Policy) -> Callable[[Tables], Floats]:
     """−ln Σ_z α_z·exp(−x_z) for every pair, as a function of the readings' c."""
-    if isinstance(policy, PriorityPolicy):
+    if isinstance(policy, PriorityPolicy) and policy.orders:
         return _by_order(policy)
-    assert isinstance(policy, FrequencyPolicy)
-    return _by_set(policy)
+    return _by_set(
+        policy if isinstance(policy, FrequencyPolicy) else FrequencyPolicy(policy.model, ())
+    )
 
 
 def _by_set(policy: FrequencyPolicy) -> Callable[[Tables], Floats]:

@@ -9,11 +9,14 @@ import numpy as np
 
 from regionlab.analysis.queries.report import (
     achievability_report,
+    caveats,
     operating_point_report,
     optimum_report,
+    shrinking,
 )
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
+from regionlab.model.premises import Premises
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import AddedConstraints
 from regionlab.support.displayed import Displayed, Report
@@ -46,6 +49,9 @@ class HypothesisOptimum(Displayed):
         shadow_prices: By budget, how fast `value` grows as its rate is raised.
         waits_for: The rivals whose unbounded exponent the policy reaches only in the limit, since
             it almost never reads the sources that can rule them out; and those sources.
+        premises: What it rests on.
+        is_exact: False under a curved budget or constraint. Values then have about seven digits,
+            and shadow prices three.
     """
 
     declared: str
@@ -56,6 +62,8 @@ class HypothesisOptimum(Displayed):
     policy: Policy
     shadow_prices: dict[str, float]
     waits_for: dict[str, tuple[str, ...]]
+    premises: Premises
+    is_exact: bool
 
     @cached_property
     def spending(self) -> dict[str, float]:
@@ -81,7 +89,7 @@ class HypothesisOptimum(Displayed):
         }
 
     def _report(self) -> Report:
-        return optimum_report(self)
+        return [*optimum_report(self), *caveats(self.premises)]
 
     def _summary(self) -> str:
         return f"declare {self.declared}, {self.objective} {number(self.value)}"
@@ -110,6 +118,11 @@ class OperatingPoint(Displayed):
         return iter(self.parts)
 
     @property
+    def premises(self) -> Premises:
+        """What it rests on: the assumptions, fitted laws, limited readings, added constraints."""
+        return self.parts[0].premises
+
+    @property
     def policies(self) -> tuple[Policy, ...]:
         """What to follow while each hypothesis leads, in model order."""
         return tuple(part.policy for part in self.parts)
@@ -132,7 +145,7 @@ class OperatingPoint(Displayed):
             "target": pair_rows(self.model, self.exponents),
             "policies": [policy.to_json() for policy in self.policies],
             "optima": [part.to_json() for part in self.parts],
-        } | _constraints_entry(self)
+        } | _premises_entries(self)
 
     def _report(self) -> Report:
         return operating_point_report(self)
@@ -141,8 +154,9 @@ class OperatingPoint(Displayed):
         return short_list(f"{part.declared}: {number(part.value)}" for part in self)
 
 
-def _constraints_entry(point: OperatingPoint) -> dict[str, Any]:
-    return {} if point.constraints is None else {"constraints": point.constraints.to_json()}
+def _premises_entries(point: OperatingPoint) -> dict[str, Any]:
+    added = {"constraints": point.constraints.to_json()} if point.constraints else {}
+    return added | {"premises": point.premises.to_json()}
 
 
 @dataclass(frozen=True)
@@ -209,6 +223,11 @@ class Achievability(Displayed):
         """The worst of `broken`."""
         return self.broken[0] if self.broken else None
 
+    @property
+    def premises(self) -> Premises:
+        """What the answer rests on."""
+        return self.point.premises
+
     def __bool__(self) -> bool:
         return self.achievable
 
@@ -227,7 +246,7 @@ class Achievability(Displayed):
             "reached": pair_rows(model, self.point.exponents),
             "policies": [policy.to_json() for policy in self.point.policies],
             "least_rates": [{"name": name, "rate": r} for name, r in self.least_rates.items()],
-        } | _constraints_entry(self.point)
+        } | _premises_entries(self.point)
 
     def _report(self) -> Report:
         return achievability_report(self)
@@ -246,5 +265,5 @@ class NotAchievableError(RegionlabError):
     def __str__(self) -> str:
         return (
             f"the floors cannot be met: they break {self.answer.inequality}. "
-            f"Lower them to {self.answer.factor:.10g} times their size."
+            f"Lower them to {shrinking(self.answer)} times their size."
         )

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from decimal import ROUND_CEILING, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
 from rich.text import Text
 
 from regionlab.model.policy_text import policy_lines, sampling_summary
+from regionlab.model.premises import Premises
 from regionlab.support.spelling import spelt
 from regionlab.support.text import number, or_unbounded, short_list, table, title_lines
 
@@ -36,15 +37,21 @@ def operating_point_report(
     point: OperatingPoint, *, declared: str | None = None, full: bool = False
 ) -> Lines:
     """A row for each hypothesis; or, with `declared` or `full`, each one's whole part."""
-    yield from _heading(point)
+    yield from title_lines(point.model.title)
     if declared is None and not full:
         yield from _overview(point)
-        return
-    for part in point.parts if declared is None else [point[declared]]:
-        yield from [*optimum_report(part, full=full), ""]
-    yield KEY.format(point.unit)
-    if point.model.budgets:
-        yield PRICE_KEY
+    else:
+        for part in point.parts if declared is None else [point[declared]]:
+            yield from [*optimum_report(part, full=full), ""]
+        yield KEY.format(point.unit)
+        yield from [PRICE_KEY] if point.model.budgets else []
+    yield from caveats(point.premises, full=full)
+
+
+def caveats(premises: Premises, *, full: bool = False) -> list[str]:
+    """As a paragraph of their own."""
+    lines = premises.lines(full=full)
+    return ["", *lines] if lines else []
 
 
 def optimum_report(part: HypothesisOptimum, *, full: bool = False) -> Lines:
@@ -68,7 +75,7 @@ def optimum_report(part: HypothesisOptimum, *, full: bool = False) -> Lines:
     if model.budgets:
         prices = part.shadow_prices
         rows = [
-            [name, part.spending[name], budget.rate, or_unbounded(prices[name])]
+            [name, part.spending[name], budget.rate, _price(part, name)]
             for name, budget in model.budgets.items()
         ]
         headers, ranks = ["budget", "spent", "rate", "shadow price"], [-p for p in prices.values()]
@@ -80,12 +87,13 @@ def achievability_report(
 ) -> Lines:
     """`subject` is what the user calls the exponents that were asked for."""
     point, names = answer.point, answer.point.model.hypotheses
-    yield from _heading(point)
+    yield from title_lines(point.model.title)
     if answer.achievable:
         yield Text("Achievable.", "bold")
-        yield _margin(answer.margin)
+        yield _margin(answer.margin, point.parts[0])
     else:
         yield from _refusal(answer, subject, full)
+    yield from caveats(answer.premises, full=full)
     asked = [
         (m, t, e) for m, row in enumerate(answer.target.tolist()) for t, e in enumerate(row) if e
     ]
@@ -109,15 +117,9 @@ def achievability_report(
         for part in served:
             yield ""
             yield Text(f"Declare {part.declared}", "bold underline")
-            yield from [_margin(answer.factors[part.declared] - 1)] * (len(served) > 1)
+            yield from [_margin(answer.factors[part.declared] - 1, part)] * (len(served) > 1)
             yield from policy_lines(part.policy, full)
     yield from _waiting(served)
-
-
-def _heading(point: OperatingPoint) -> Lines:
-    yield from title_lines(point.model.title)
-    if point.constraints:
-        yield f"With added constraints: {point.constraints.description}"
 
 
 def _overview(point: OperatingPoint) -> Lines:
@@ -177,12 +179,19 @@ def _prices(point: OperatingPoint) -> Lines:
     if not priced:
         yield from ["", "Every shadow price is 0: more of any one budget would buy nothing."]
         return
-    rows: list[list[str | float]] = [[name, who, or_unbounded(p)] for p, name, who in priced]
+    rows: list[list[str | float]] = [
+        [name, who, _price(point[who], name)] for _, name, who in priced
+    ]
     ranks, headers = [-price for price, *_ in priced], ["budget", "declare", "shadow price"]
     yield from ["", *_short_table(headers, rows, ranks, False, "highest", MAX_POLICIES)]
     yield PRICE_KEY + " The others are 0." * (
         len(priced) < len(prices) and len(rows) <= MAX_POLICIES
     )
+
+
+def _price(part: HypothesisOptimum, budget: str) -> str | float:
+    price = part.shadow_prices[budget]
+    return or_unbounded(price if part.is_exact else float(f"{price:.3g}"))
 
 
 def _waiting(parts: Sequence[HypothesisOptimum]) -> Lines:
@@ -200,7 +209,9 @@ def _waiting(parts: Sequence[HypothesisOptimum]) -> Lines:
 
 def _refusal(answer: Achievability, subject: str, full: bool) -> Lines:
     yield Text("Not achievable.", "bold")
-    tests = "Every such test" if answer.point.constraints else "Every test"
+    tests = "Every test whose errors all vanish"
+    if answer.point.constraints:
+        tests += ", and that keeps the added constraints,"
     shown = answer.broken if full else answer.broken[:MAX_INEQUALITIES]
     for broken in shown:
         inequality = broken.text(full=full)
@@ -211,7 +222,7 @@ def _refusal(answer: Achievability, subject: str, full: bool) -> Lines:
     if answer.factor == 0:
         yield "No shrinking helps: no source that can be used separates that pair."
     else:
-        yield f"Shrink the {subject} by a factor of {answer.factor:.10g}."
+        yield f"Shrink the {subject} by a factor of {shrinking(answer)}."
     yield from _least_rates(answer, full)
     if untried := len(answer.point.model.budgets) - len(answer.least_rates):
         remedy = spelt(python="check(every_budget=True)", flag="check --full")
@@ -227,8 +238,10 @@ def _least_rates(answer: Achievability, full: bool) -> Lines:
         which = "any one budget" if len(rates) == len(budgets) else "the budgets that were tried"
         yield f"No rate of {which} would reach it."
         return
+    digits = 7 if answer.point.parts[0].is_exact else 5
     rows: list[list[str | float]] = [
-        [name, number(budgets[name].rate), _rounded_up(rate)] for name, rate in enough.items()
+        [name, number(budgets[name].rate), _rounded(rate, digits, ROUND_CEILING)]
+        for name, rate in enough.items()
     ]
     ranks = [
         rate / budgets[name].rate if budgets[name].rate else math.inf
@@ -241,17 +254,26 @@ def _least_rates(answer: Achievability, full: bool) -> Lines:
         yield f"No rate of {short_list(name for name in rates if name not in enough)} alone would."
 
 
-def _rounded_up(rate: float) -> str:
-    """So that the printed rate is itself enough. Rounding error does not add a last digit."""
-    return f"{float(Context(7, ROUND_CEILING).create_decimal(f'{rate:.11g}')):.7g}"
+def shrinking(answer: Achievability) -> str:
+    """The factor, such that the target times the printed number is achievable."""
+    if answer.point.parts[0].is_exact:
+        return f"{answer.factor:.10g}"
+    return _rounded(answer.factor, 6, ROUND_FLOOR)
 
 
-def _margin(margin: float) -> str:
+def _rounded(value: float, digits: int, direction: str) -> str:
+    """Up or down. The error of the solve is cleared first, so that it adds no last digit."""
+    cleared = f"{value:.{digits + 4}g}"
+    return f"{float(Context(digits, direction).create_decimal(cleared)):.{digits}g}"
+
+
+def _margin(margin: float, part: HypothesisOptimum) -> str:
     if math.isinf(margin):
         return "Margin: unlimited, since no bounded exponent is asked for."
-    if margin < 1e-9:
+    known = round(margin, 9 if part.is_exact else 6)
+    if known <= 0:
         return "Margin: none. The target lies on the boundary."
-    return f"Margin: the target could grow by {100 * margin:.6g}%."
+    return f"Margin: the target could grow by {100 * known:.6g}%."
 
 
 def _few(names: Sequence[str]) -> str:

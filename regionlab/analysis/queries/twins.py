@@ -24,7 +24,7 @@ class Twins(Generic[Answer]):
         self._model = model = maker.model
         self._answers: dict[int, Answer] = {}
         self._symmetry = None
-        is_costly = maker.uses_cvxpy or model.availability.set_count > MANY_SETS
+        is_costly = not maker.is_exact or model.availability.set_count > MANY_SETS
         if is_costly and len(model.hypotheses) > MANY_HYPOTHESES and not maker.constraints:
             from regionlab.region.symmetry.relabelling import Symmetry
 

@@ -12,11 +12,9 @@ import numpy as np
 from regionlab.model.law import Law
 from regionlab.model.policy import Policy, mixture
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.programs.optima.achievable_set import achievable_set
-from regionlab.programs.optima.goals import max_min_goal
-from regionlab.programs.optima.pareto import optimum
+from regionlab.programs.optima import achievable_set, ray_goal
 from regionlab.programs.oracles.choice import OracleMaker, oracle_maker
-from regionlab.programs.oracles.protocol import Pair, Pairs
+from regionlab.programs.oracles.protocol import Pairs
 
 # Too little to show in any bounded exponent.
 SLIVER = 1e-11
@@ -35,19 +33,19 @@ def reaching_unbounded(
         return policy
     maker = maker or oracle_maker(policy.model)
     share = share if policy.selection_rates() else 1
-    rates = deciding_rates(policy, pairs)
+    rates = _deciding_rates(policy, pairs)
     if rates.min() >= share:
         return policy
     wanting = [pair for pair, rate in zip(pairs, rates, strict=True) if rate < share]
     achievable = achievable_set(maker.settling, wanting)
-    evenly = optimum(achievable, max_min_goal(len(wanting)))
+    evenly = achievable.optimum(ray_goal(np.ones(len(wanting))))
     if rates.min() >= share * evenly.value:
         return policy
-    deciding = replace(achievable.policy(evenly.solution), model=policy.model)
+    deciding = replace(achievable.policy(evenly), model=policy.model)
     return mixture([policy, deciding], [1 - share, share])
 
 
-def deciding_rates(policy: Policy, pairs: Pairs) -> Floats:
+def _deciding_rates(policy: Policy, pairs: Pairs) -> Floats:
     """For each pair, the readings per slot that can rule the rival out."""
     declared, truths = np.array(pairs).T
     rates = np.zeros(len(pairs))
@@ -57,14 +55,14 @@ def deciding_rates(policy: Policy, pairs: Pairs) -> Floats:
     return rates
 
 
-def seldom_decided(policy: Policy, pairs: Pairs) -> dict[Pair, tuple[str, ...]]:
-    """The pairs that the policy reaches only in the limit, each with the sources it waits for."""
+def waits_for(policy: Policy, pairs: Pairs) -> dict[str, tuple[str, ...]]:
+    """The rivals that the policy rules out only in the limit, each with the sources that can."""
     if not pairs:
         return {}
-    model, rates = policy.model, deciding_rates(policy, pairs)
+    model, rates = policy.model, _deciding_rates(policy, pairs)
     parts = {p.members: p.law for s in policy.selection_rates() for p in model.selection_laws(s)}
     return {
-        pair: model.source_names(
+        model.hypotheses[pair[1]]: model.source_names(
             sorted({j for part, law in parts.items() if _rules_out(law, *pair) for j in part})
         )
         for pair, rate in zip(pairs, rates, strict=True)

@@ -15,30 +15,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from regionlab.analysis.queries.rates import with_rate
+from regionlab.analysis.queries.rates import most_spending, with_rate
 from regionlab.analysis.queries.twins import Twins
-from regionlab.analysis.sweeps.free_rate import FreeRate
-from regionlab.analysis.sweeps.series import Series, series_pairs, series_value
+from regionlab.analysis.sweeps.points import Series, series_pairs
 from regionlab.geometry.polytope import LazyList
 from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy, mixture
 from regionlab.model.values import Floats
-from regionlab.programs.constraints import AddedConstraints
-from regionlab.programs.optima.achievable_set import achievable_set
-from regionlab.programs.optima.goals import max_min_goal
-from regionlab.programs.optima.pareto import optimum
-from regionlab.programs.oracles.linear_oracle import LinearOracle
+from regionlab.programs.constraints import AddedConstraints, Constraints
+from regionlab.programs.optima import max_min_value
+from regionlab.programs.oracles.choice import OracleMaker, oracle_maker
+from regionlab.programs.oracles.linear_oracle import program_for
 from regionlab.programs.oracles.linear_program import LinearProgram
 from regionlab.programs.oracles.protocol import Pairs
 from regionlab.programs.units import per_nat
-from regionlab.support.errors import InputError
+from regionlab.support.errors import InputError, unknown
 from regionlab.support.files import finite_or_none
 from regionlab.support.progress import report_progress, stage
-from regionlab.support.tolerances import ACCURACY
+from regionlab.support.tolerances import ACCURACY, TIGHT
 
-# A point is a kink if it lies above the chord of its neighbours by this share of its height.
-KINK = 1e-11
 # A program is scaled for one rate. Each further program is for this share of the last one's.
 ZOOM, MAX_ZOOMS = 1e-3, 8
 
@@ -122,6 +118,42 @@ class BudgetCurve:
         return rate
 
 
+class FreeRate:
+    """The model with one budget raised until it cannot bind. Its ρ then runs from 0 to 1.
+
+    Attributes:
+        position: The budget's place in the model.
+        ample: The rate at ρ = 1.
+        maker: Oracles for the model at that rate.
+    """
+
+    def __init__(self, model: Model, budget: str, constraints: Constraints = None) -> None:
+        if not isinstance(budget, str) or budget not in model.budgets:
+            raise unknown("budget", budget, model.budgets)
+        self.position = list(model.budgets).index(budget)
+        self.ample = float(most_spending(model)[self.position]) or 1.0
+        self.maker = oracle_maker(
+            with_rate(model, self.position, self.ample), constraints=constraints
+        )
+        self._makers = {self.ample: self.maker}
+        if not self.maker.is_exact:
+            raise InputError(
+                "the exponents are piecewise linear in a rate only if every budget and constraint "
+                "is linear, and here one is not. Sweep a grid of rates instead."
+            )
+
+    def maker_at(self, rate: float) -> OracleMaker:
+        """For the model at a lower rate, which the constraints must allow."""
+        if rate not in self._makers:
+            model = with_rate(self.maker.model, self.position, rate)
+            self._makers[rate] = OracleMaker(model, constraints=self.maker.constraints)
+        return self._makers[rate]
+
+    def costs(self, price: float) -> Floats:
+        """For `LinearProgram`: this price on the budget's ρ, and none on the others."""
+        return price * np.eye(1, len(self.maker.model.budgets), self.position)[0]
+
+
 class _Point(NamedTuple):
     rate: float
     exponent: float
@@ -156,9 +188,9 @@ def _curve(free: FreeRate, budget: str, series: Series, unit: str) -> BudgetCurv
     exponents = per_nat(unit) * np.array([point.exponent for point in points])
     at_zero = None if points[0].rate > 0 else float(exponents[0])
     # An axis that is unbounded at positive rates may be bounded at 0.
-    if at_zero is not None and series_pairs(free.maker_at(0), series) != pairs:
-        lower = per_nat(unit) * series_value(free.maker_at(0), series)
-        at_zero = at_zero if math.isclose(lower, at_zero, rel_tol=KINK) else lower
+    if at_zero is not None and (bounded := series_pairs(free.maker_at(0), series)) != pairs:
+        lower = per_nat(unit) * max_min_value(free.maker_at(0), bounded)
+        at_zero = at_zero if math.isclose(lower, at_zero, rel_tol=TIGHT) else lower
     return BudgetCurve(
         budget=budget,
         declared=series[0],
@@ -185,7 +217,7 @@ class _CurveFinder:
         while waiting:
             left, right = done[-1], waiting[-1]
             report_progress(f"{len(done) - 1:,} so far, up to a rate of {left.rate:.4g}")
-            if right.exponent <= left.exponent * (1 + KINK) or right.rate <= left.rate:
+            if right.exponent <= left.exponent * (1 + TIGHT) or right.rate <= left.rate:
                 waiting.pop()
                 continue
             middle = self._best_between(left, right)
@@ -202,9 +234,9 @@ class _CurveFinder:
         """The least that added constraints allow."""
         free, program = self._free, self._program(self._free.ample)
         with program.rate_between(free.position, 0, 1):
-            found = program.weighted_sum(np.zeros(len(self._pairs)), free.costs(1))
+            found = program.weighted_sum(np.zeros(len(self._pairs)), rate_costs=free.costs(1))
         share = float(found.rates[free.position])
-        return free.ample * share if share > KINK else 0.0
+        return free.ample * share if share > TIGHT else 0.0
 
     def _at(self, rate: float) -> _Point:
         return self._best(rate, 0, 1, 1)
@@ -217,7 +249,7 @@ class _CurveFinder:
         units = units[np.count_nonzero(units >= rate) - 1 :]
         point = self._best(units[0], price, 0, rate / units[0])
         for unit in units[1:].tolist():
-            is_new = point.exponent > left.exponent * (1 + KINK)
+            is_new = point.exponent > left.exponent * (1 + TIGHT)
             if not is_new or point.rate > unit / 2 or unit <= self._least:
                 break
             point = self._best(unit, price, 0, 1)
@@ -226,24 +258,19 @@ class _CurveFinder:
     def _best(self, unit: float, price: float, least: float, most: float) -> _Point:
         free, program = self._free, self._program(unit)
         with program.rate_between(free.position, least, most):
-            found = program.ray(np.ones(len(self._pairs)), free.costs(price * unit))
-        rate = unit * float(found.rates[free.position])
-        exponent = found.value + price * rate if self._pairs else math.inf
-        if found.point.min(initial=math.inf) >= exponent * (1 - ACCURACY / 10):
-            policy = partial(program.columns.policy, found.used, found.amounts)
-            return _Point(rate, float(found.point.min(initial=math.inf)), policy)
-        # Some axis is so much longer than the least that the solver overlooked its need.
-        achievable = achievable_set(free.maker_at(rate), self._pairs)
-        best = optimum(achievable, max_min_goal(len(self._pairs)))
-        return _Point(rate, best.value, partial(achievable.policy, best.solution))
+            found = program.ray(np.ones(len(self._pairs)), rate_costs=free.costs(price * unit))
+        share = float(found.rates[free.position])
+        with program.rate_between(free.position, 0, share):
+            found = program.meeting_needs(found)
+        policy = partial(program.columns.policy, found.used, found.amounts)
+        return _Point(unit * share, float(found.point.min(initial=math.inf)), policy)
 
     def _program(self, unit: float) -> LinearProgram:
         if unit not in self._programs:
-            items = self._free.maker_at(unit).items
-            self._programs[unit] = LinearOracle(items, self._pairs).program
+            self._programs[unit] = program_for(self._free.maker_at(unit).items, self._pairs)
         return self._programs[unit]
 
 
 def _is_kink(left: _Point, middle: _Point, right: _Point) -> bool:
     chord = np.interp(middle.rate, [left.rate, right.rate], [left.exponent, right.exponent])
-    return bool(middle.exponent - chord > KINK * middle.exponent)
+    return bool(middle.exponent - chord > TIGHT * middle.exponent)

@@ -7,18 +7,21 @@ them give the same numbers.
 import hashlib
 import json
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from regionlab.analysis.sweeps.series import Series, series_values
+from regionlab.analysis.queries.twins import Twins
 from regionlab.model.document import model_to_json
 from regionlab.model.model import Model
 from regionlab.model.parameters import with_value
-from regionlab.programs.constraints import AddedConstraints
-from regionlab.programs.oracles.choice import oracle_maker
+from regionlab.programs.constraints import AddedConstraints, premises_of
+from regionlab.programs.optima import max_min_value
+from regionlab.programs.oracles.choice import OracleMaker, oracle_maker
+from regionlab.programs.oracles.protocol import Pair
 from regionlab.programs.units import per_nat
 from regionlab.region.compute import exponent_region
 from regionlab.region.result import Region, SubRegion
@@ -29,6 +32,20 @@ from regionlab.support.spelling import option
 FORMAT = "regionlab.sweep-point/1"
 
 Point = dict[str, Any]
+# What a sweep follows: (declared, truth), where no truth stands for the max-min over all of them.
+Series = tuple[str, str | None]
+
+
+def series_pairs(maker: OracleMaker, series: Series) -> list[Pair]:
+    """The bounded pairs of which the series is the max-min."""
+    names, (declared, truth) = maker.model.hypotheses, series
+    pairs = maker.bounded_pairs[names.index(declared)]
+    return [pair for pair in pairs if truth in (None, names[pair[1]])]
+
+
+def series_name(series: Series) -> str:
+    declared, truth = series
+    return f"declare {declared}" if truth is None else f"{declared}|{truth}"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -66,8 +83,13 @@ class SweepSettings:
             parts = [_plain(part) for part in region.subregions]
         else:
             maker = oracle_maker(model, constraints=self.constraints)
-            exponents = [per_nat(self.unit) * e for e in series_values(maker, self.series)]
-        return {"exponents": list(map(finite_or_none, exponents)), "regions": parts}
+            exponents = [per_nat(self.unit) * e for e in _values(maker, self.series)]
+        caveats = [caveat.text for caveat in premises_of(model, self.constraints).caveats]
+        return {
+            "exponents": [*map(finite_or_none, exponents)],
+            "regions": parts,
+            "caveats": caveats,
+        }
 
     def key(self, value: float) -> str:
         """Equal only for the same model, path, options, value and release of regionlab."""
@@ -75,7 +97,12 @@ class SweepSettings:
 
     @cached_property
     def _fingerprint(self) -> str:
-        added = self.constraints and self.constraints.to_json()
+        added: Any = self.constraints and self.constraints.to_json()
+        if self.constraints and (form := self.constraints.form):
+            # Their descriptions are rounded, and name variables by when they were made.
+            matrix = form.matrix
+            arrays = (matrix.indptr, matrix.indices, matrix.data, form.offsets)
+            added = [form.cones, form.sources, form.terms, *(each.tolist() for each in arrays)]
         options = [self.parameter, self.series, added, self.regions, self.tolerance, self.unit]
         # Two laws of a user's own can differ in their parameters alone, or in their code alone.
         documents = [model_to_json(self.model, keep_own_laws=keep) for keep in (False, True)]
@@ -115,6 +142,18 @@ class Checkpoint:
 
     def _path(self, key: str) -> Path:
         return self.folder / f"{key}.json"
+
+
+def _values(maker: OracleMaker, series: Sequence[Series]) -> Iterator[float]:
+    """In nats, with one solve for hypotheses that are relabellings of each other."""
+    twins: Twins[float] = Twins(maker)
+    for each in series:
+        m = maker.model.hypothesis_index(each[0])
+        if each[1] is None and (twin := twins.find(m)):
+            yield twin[0]
+        else:
+            twins.keep(m, value := max_min_value(maker, series_pairs(maker, each)))
+            yield value
 
 
 def _digest(content: Any) -> str:

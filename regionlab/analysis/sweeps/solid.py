@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regionlab.analysis.sweeps.free_rate import FreeRate
+from regionlab.analysis.sweeps.curves import FreeRate
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.constraints import Constraints
-from regionlab.programs.oracles.linear_oracle import LinearOracle
-from regionlab.programs.oracles.linear_program import LinearSolution
+from regionlab.programs.oracles.linear_oracle import program_for
+from regionlab.programs.oracles.linear_program import Solution
 from regionlab.programs.oracles.protocol import Optima, Pairs
 from regionlab.programs.units import per_nat
 from regionlab.region.tracing import Tracer
@@ -99,14 +99,15 @@ class _RateAxisOracle:
 
     def __init__(self, free: FreeRate, pairs: Pairs) -> None:
         self._free, self.dimension = free, len(pairs) + 1
-        self._program = LinearOracle(free.maker.items, pairs).program
-        self.solutions: list[LinearSolution] = []
+        self._program = program_for(free.maker.items, pairs)
+        self.solutions: list[Solution] = []
 
     def maximize(self, weights: Floats, starts: Ints | None = None) -> Optima:
         free, first = self._free, len(self.solutions)
         with self._program.rate_between(free.position, 0, 1):
             found = [
-                self._program.weighted_sum(w[:-1], free.costs(free.ample * w[-1])) for w in weights
+                self._program.weighted_sum(w[:-1], None, free.costs(free.ample * w[-1]))
+                for w in weights
             ]
         self.solutions += found
         points = np.array([[*s.point, free.ample * (1 - s.rates[free.position])] for s in found])

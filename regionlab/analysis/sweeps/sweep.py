@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from regionlab.analysis.sweeps.curves import BudgetCurve, budget_curves
-from regionlab.analysis.sweeps.points import Checkpoint, Point, SweepSettings
+from regionlab.analysis.sweeps.points import Checkpoint, Point, Series, SweepSettings
 from regionlab.analysis.sweeps.result import Sweep
-from regionlab.analysis.sweeps.series import chosen_series
 from regionlab.model import values as checked
 from regionlab.model.model import A_MODEL, Model
+from regionlab.model.pairs import named_pairs
 from regionlab.model.parameters import changed_document
 from regionlab.programs.constraints import Constraints, added_constraints
 from regionlab.programs.units import per_nat
@@ -26,23 +26,21 @@ from regionlab.support.parallel import run_tasks
 from regionlab.support.progress import Progress, report_progress
 from regionlab.support.public import Kind, public
 from regionlab.support.spelling import option, spelt
-
-__all__ = ["Sweep", "even_grid", "sweep"]
+from regionlab.support.tolerances import TIGHT
 
 MAX_POINTS = 10_000
 # More rates than this are read off the exact curves, which is quicker than solving at each.
 LONG_GRID = 500
-# Kinks of different curves that agree to this share are one breakpoint.
-SAME_RATE = 1e-11
 # Processes take seconds to start. A sweep gets them once it is about this many small programs.
 WORK_FOR_PROCESSES = 3000
-# What one hypothesis at one value costs, in small programs, if CVXPY solves it.
-CURVED_WORK = 30
+# What one hypothesis at one value costs, in small programs, if a budget is curved.
+CURVED_WORK = 5
 
 
 @public(
     model=A_MODEL,
     parameter=Kind(str, 'Give a path, such as "budgets.energy.rate".'),
+    pairs=Kind(Iterable, 'Give a list, such as ["declared|truth"].'),
     checkpoint=Kind(str | os.PathLike | None, "Give a folder's name."),
 )
 def sweep(
@@ -69,7 +67,8 @@ def sweep(
             "sources.camera.available" or "sources.switch.p.leak".
         values: Its values. For a budget's rate they can be left out: the result is then the exact
             curve, whose `values` are its breakpoints.
-        pairs: Follow the largest exponent of each of these, "declared|truth", instead.
+        pairs: Follow the largest exponent of each of these instead. They are written
+            "declared|truth", where a * stands for every hypothesis.
         declared: Follow the max-min exponent of this hypothesis alone.
         constraints: A function from the `ConstraintSet` to convex CVXPY constraints, which the
             policies must keep to at every value.
@@ -103,7 +102,7 @@ def sweep(
     settings = SweepSettings(
         model=model,
         parameter=parameter,
-        series=chosen_series(model, pairs, declared),
+        series=_chosen_series(model, pairs, declared),
         constraints=added,
         regions=regions,
         tolerance=tolerance,
@@ -133,6 +132,21 @@ def sweep(
     )
 
 
+def _chosen_series(model: Model, keys: Sequence[Any], declared: str | None) -> tuple[Series, ...]:
+    names = model.hypotheses
+    with located("pairs"):
+        listed = [keys] if isinstance(keys, str) else keys
+        pairs = dict.fromkeys(pair for key in listed for pair in named_pairs(model, key))
+    if declared is None:
+        return tuple([(names[m], names[t]) for m, t in pairs] or [(name, None) for name in names])
+    if pairs:
+        raise InputError(
+            f"{option('declared')} and {spelt(python='pairs=', flag='--pair')} both say what to "
+            "follow. Keep one."
+        )
+    return ((names[model.hypothesis_index(declared)], None),)
+
+
 def _computed(
     settings: SweepSettings,
     grid: list[float],
@@ -144,8 +158,6 @@ def _computed(
     store = None if checkpoint is None else Checkpoint(Path(checkpoint))
     points: dict[float, Point] = {}
     if store:
-        if settings.constraints and settings.constraints.rows is None:
-            raise InputError("checkpoint: it cannot tell curved constraints apart. Drop it.")
         store.prepare()
         points = {value: point for value in grid if (point := store.read(settings.key(value)))}
     resumed, pending = len(points), [value for value in grid if value not in points]
@@ -188,7 +200,7 @@ def _has_exact_curves(settings: SweepSettings) -> bool:
 
 def _breakpoints(curves: Sequence[BudgetCurve]) -> list[float]:
     rates = np.sort(np.hstack([curve.rates for curve in curves]))
-    distinct = rates[np.append(True, np.diff(rates) > SAME_RATE * rates[1:])]
+    distinct = rates[np.append(True, np.diff(rates) > TIGHT * rates[1:])]
     if len(distinct) > MAX_POINTS:
         raise TooLargeError(
             f"the curves have {len(distinct):,} breakpoints, past the limit of {MAX_POINTS:,}. "

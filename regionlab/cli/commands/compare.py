@@ -84,8 +84,7 @@ def command(
 
 
 def _show_adaptivity(source: str, unit: str, as_json: bool, full: bool) -> None:
-    from regionlab.analysis.adaptivity.comparison import compare_adaptivity
-    from regionlab.analysis.adaptivity.report import comparison_report
+    from regionlab.analysis.adaptivity.comparison import compare_adaptivity, comparison_report
     from regionlab.model.file import load
 
     model = load(source)

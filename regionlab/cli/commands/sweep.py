@@ -64,7 +64,7 @@ def command(
     grid to get the exact curve, with every kink. If a sweep is interrupted, run the same command
     again: it resumes.
     """
-    from regionlab.analysis.sweeps.report import sweep_report
+    from regionlab.analysis.sweeps.result import sweep_report
     from regionlab.analysis.sweeps.sweep import sweep
     from regionlab.cli.scheduler import connect
     from regionlab.formats.sweep_files import SWEEP_SUFFIXES, save_sweep

@@ -19,7 +19,8 @@ class Divergences(Law):
     """A source known only by its divergences. It has a region, but no readings to simulate.
 
     Args:
-        table: table[m][θ] = D(P_m ‖ P_θ), with 0 on the diagonal. It may hold inf.
+        table: table[m][θ] = D(P_m ‖ P_θ), with 0 on the diagonal. It may hold inf. A 0 elsewhere
+            says that two laws are the same, so their rows and their columns must agree.
         unit: The unit of `table`, "nats" or "bits". The attribute `table` is always in nats.
     """
 
@@ -40,10 +41,11 @@ class Divergences(Law):
         values.require("table", table, table >= 0, "A divergence is 0 or more.")
         is_usable = (table == 0) | (table >= values.SMALLEST_SCALE)
         values.require("table", table, is_usable, "It is too small: write 0.")
+        _require_possible(table)
 
     @cached_property
     def variants(self) -> Ints:
-        """Two hypotheses with equal rows may still differ in their columns."""
+        """Equal laws' rows may differ by rounding, so each hypothesis keeps its own."""
         return np.arange(len(self.table))
 
     def under(self, hypotheses: Ints) -> "Divergences":
@@ -60,3 +62,33 @@ class Divergences(Law):
 
     def divergence_table(self) -> Floats:
         return self.table
+
+
+def _require_possible(table: Floats) -> None:
+    """A divergence of 0 means one law, which must then have the same divergences under both names.
+
+    Laws whose divergence is lost in rounding differ by about its square root. So do the square
+    roots of their other divergences, and that much is allowed.
+    """
+    is_zero = (table == 0) | (table.T == 0)
+    first_alike = is_zero.argmax(axis=1)
+    roots, allowed = np.sqrt(table), math.sqrt(ROUNDING)
+    for by_row in (roots, roots.T):
+        differs = ~np.isclose(by_row, by_row[first_alike], rtol=allowed, atol=allowed)
+        if not differs.any():
+            continue
+        second, other = np.argwhere(differs)[0]
+        first = first_alike[second]
+        zero = (first, second) if table[first, second] == 0 else (second, first)
+        cells = [(m, other) if by_row is roots else (other, m) for m in (first, second)]
+        shown = [
+            f"row {m + 1}, column {theta + 1} is {table[m, theta]:g}"
+            for m, theta in cells
+            if m != theta and (m, theta) != zero
+        ]
+        raise InputError(
+            f"table: no laws have these divergences. The 0 in row {zero[0] + 1}, column "
+            f"{zero[1] + 1} says that two laws are the same, but {' and '.join(shown)}. If they "
+            "differ at all, write a small number such as 1e-9 in place of the 0. If not, give "
+            "both the same row and the same column."
+        )

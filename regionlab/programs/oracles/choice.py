@@ -24,8 +24,6 @@ from regionlab.programs.oracles.protocol import Oracle, Pair, Pairs
 from regionlab.support.errors import InputError, unknown
 
 if TYPE_CHECKING:
-    import cvxpy as cp
-
     from regionlab.programs.parametric import ConstraintSet
 
 # The fast oracle factors a dense matrix of this many rows at each step.
@@ -51,16 +49,22 @@ class OracleMaker:
     def __init__(self, model: Model, name: str = "auto", constraints: Constraints = None) -> None:
         if name != "auto" and name not in oracle_names():
             raise unknown("oracle", name, oracle_names())
-        self.model, self._name = model, name
+        self.model = model
         self.constraints = added = added_constraints(model, constraints)
         self.is_exact = model.is_polyhedral and (added is None or added.is_linear)
-        has_rows = model.is_polyhedral and (added is None or added.rows is not None)
-        if name in ("fast", "linear") and not has_rows:
+        has_rows = added is None or added.rows is not None
+        if added and not has_rows and added.form is None:
             raise InputError(
-                f'the {name} oracle needs linear budgets and constraints. Use the oracle "cvxpy".'
+                "constraints: a file does not keep constraints that are not plain rows. "
+                "Give their function again."
             )
-        self.uses_cvxpy = name == "cvxpy" or not has_rows
-        self.allows_threads = not self.uses_cvxpy
+        if name in ("fast", "linear") and not self.is_exact:
+            raise InputError(
+                f'the {name} oracle needs linear budgets and constraints. Use the oracle "auto".'
+            )
+        # CVXPY has compiled any other constraints already, for the program of `conic_oracle.py`.
+        self._name = "auto" if name == "conic" or (name == "cvxpy" and not has_rows) else name
+        self.allows_threads = self._name != "cvxpy"
 
     def __call__(self, pairs: Pairs, floors: Mapping[Pair, float] | None = None) -> Oracle:
         """An oracle on bounded `pairs`, among the policies whose exponents meet `floors`, in nats.
@@ -82,28 +86,24 @@ class OracleMaker:
         """The oracle that was asked for, unless that is "auto", or "fast" where it cannot serve."""
         if self._name not in ("auto", "fast"):
             return self._name
-        if self.uses_cvxpy:
-            return "cvxpy"
+        if not self.is_exact:
+            return "conic"
         return "fast" if not has_floors and self.suits_fast_oracle else "linear"
 
     @property
     def suits_fast_oracle(self) -> bool:
-        return self.constraints is None and len(self.items.rows.rates) <= MAX_FAST_ROWS
+        is_plain = self.is_exact and self.constraints is None
+        return is_plain and len(self.items.rows.rates) <= MAX_FAST_ROWS
 
     @cached_property
     def items(self) -> Items:
-        rows = self.constraints.rows if self.constraints else None
-        return Items(self.model, rows or (), self.closed_pairs)
+        return Items(self.model, self.constraints, self.closed_pairs)
 
     @cached_property
     def constraint_set(self) -> ConstraintSet:
         from regionlab.programs.parametric import ConstraintSet
 
         return ConstraintSet(self.model)
-
-    @cached_property
-    def added_in_cvxpy(self) -> list[cp.Constraint]:
-        return self.constraint_set.added(self.constraints)
 
     @cached_property
     def bounded_pairs(self) -> list[list[Pair]]:
@@ -139,7 +139,7 @@ class OracleMaker:
 
 
 def oracle_maker(model: Model, name: str = "auto", constraints: Constraints = None) -> OracleMaker:
-    """`name` is one of `oracle_names()`. "auto" takes CVXPY only where a constraint needs it.
+    """`name` is one of `oracle_names()`.
 
     Raises:
         InputError: The constraints are not convex, or no policy meets them.

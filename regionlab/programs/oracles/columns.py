@@ -1,56 +1,52 @@
-"""The columns of a linear program over policies, and the way to list them all in advance.
+"""The columns of a program over policies, and the way to list them all in advance.
 
 Every column is scaled so that an amount of about 1 is the most that it can have alone. Its rows
-are, in order: the exponents, the budget rows, the added rows, and rows that the columns bring.
+are, in order: the exponents, the budget rows, the added rows, and rows that the columns bring. An
+exponent's row reads e − gains @ amounts ≤ 0, so gains are negative entries.
 """
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
+from regionlab.geometry.sparse import Sparse
 from regionlab.model.model import Selection
 from regionlab.model.policy import Policy, frequency_policy
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.oracles.items import Items
 from regionlab.programs.oracles.protocol import Pairs
+from regionlab.support.tolerances import ROUNDING, TIGHT
 
-# A selection this rare, beside the rarest source in it, comes from rounding.
-ROUNDING = 1e-12
 # No policy loads an added row so much, in its unit. HiGHS refuses far larger entries.
 OUT_OF_REACH = 1e9
-# A row or a bound this near its limit is tight.
-TIGHT = 1e-11
-
-
-class Cuts(NamedTuple):
-    """Further limits on the known columns: rows @ amounts ≤ 1, and amounts ≤ upper."""
-
-    rows: Floats
-    upper: Floats
 
 
 class Columns(ABC):
     """The ways to spend slots.
 
     Attributes:
+        items, pairs: What the columns are made of and for, if they come from a model.
         rough_extent: The most of each exponent, in nats, that one item alone can give.
         budget_of: The budget of each budget row. The row's unit is that budget's rate.
         added_units, added_limits: Each added row's unit, and its bound in that unit.
         own_limits: The limits of the rows that the columns bring.
         matrix, upper: The columns known so far, and the most of each.
+        item_of, most: Where each column takes one item: which, and how often for an amount of 1.
         sliver: An amount of a column up to which a derivative takes it for unused.
     """
 
+    items: Items | None = None
+    pairs: Pairs = ()
     rough_extent: Floats
     budget_of: Ints
     added_units: Floats
     added_limits: Floats
     own_limits: Floats
-    matrix: sparse.csc_array
+    matrix: Sparse
     upper: Floats
+    item_of: Ints
+    most: Floats
     sliver = TIGHT
 
     @property
@@ -58,14 +54,13 @@ class Columns(ABC):
         """Nats per unit of each exponent's row."""
         return np.where(self.rough_extent > 0, self.rough_extent, 1)
 
-    def extend(self, worth: Floats, amounts: Floats, value: float) -> int:
-        """Add columns that gain at this worth of each row, and return how many. A gain is
-        positive for an exponent and negative for other rows; `amounts` and `value` are those
-        of the optimum so far."""
-        return 0
+    def extend(self, duals: Floats, amounts: Floats, value: float) -> Sparse | None:
+        """Add columns whose reduced cost is positive, given the optimum so far, and return them."""
+        return None
 
-    def cuts(self, worth: Floats, amounts: Floats) -> Cuts | None:
-        """Limits that the program lacks so far, and that the optimum `amounts` meet or break."""
+    def cuts(self, duals: Floats, amounts: Floats) -> Floats | None:
+        """Further rows @ amounts ≤ 1 that the optimum so far meets or breaks. It may also lower
+        `upper`."""
         return None
 
     def overshoot(self, amounts: Floats) -> float:
@@ -75,45 +70,43 @@ class Columns(ABC):
     @abstractmethod
     def policy(self, used: Ints, amounts: Floats) -> Policy: ...
 
-    def _choose_units(self, items: Items, gains: Floats, loads: Floats, most: Floats) -> None:
-        """From the gains and loads by [item, row], and the `most` of each item."""
-        self.rough_extent = (gains * most[:, None]).max(axis=0, initial=0)
-        units = np.abs(loads * most[:, None]).max(axis=0, initial=0)
+    def _entries(self, items: Items, pairs: Pairs, loads: Floats) -> Floats:
+        """Choose the rows' units, and give [`item_of`, row] for one reading in those units."""
+        gains, most = items.gains(pairs)[self.item_of], self.most[:, None]
+        self.items, self.pairs, self.budget_of = items, pairs, items.rows.budgets
+        self.rough_extent = (gains * most).max(axis=0, initial=0)
+        units = np.abs(loads * most).max(axis=0, initial=0)
         self.added_units = np.where(units > 0, units, 1)
         limits = np.array([row.bound for row in items.added]) / self.added_units
         self.added_limits = limits.clip(-OUT_OF_REACH, OUT_OF_REACH)
-        self.budget_of = items.rows.budgets
+        # The row of a curved budget holds the variables of its cones instead.
+        costs = items.costs[self.item_of] * (items.rows.norms == 1)
+        return np.hstack([-gains / self.scale, costs, loads / self.added_units])
 
 
 class ListedColumns(Columns):
     """One column for each item while each set is up, and one row for each set."""
 
+    items: Items
+
     def __init__(self, items: Items, pairs: Pairs) -> None:
-        self._items = items
-        (sets, offered), law = items.offers, items.availability
+        (sets, self.item_of), law = items.offers, items.availability
         self._at_once = at_once = (items.model.max_sources or 1) if items.are_sources else 1
-        chances = law.probabilities[sets]
-        self._most = most = np.minimum(chances, 1 / items.costs.max(axis=1, initial=1)[offered])
-        gains, loads = items.gains(pairs)[offered], items.offer_loads()
-        self._choose_units(items, gains, loads, most)
+        chances, dearest = law.probabilities[sets], items.costs.max(axis=1, initial=1)
+        self.most = most = np.minimum(chances, 1 / dearest[self.item_of])
         # Where several sources are taken at once, none is taken twice.
         alone = np.divide(most, chances, out=np.ones(len(most)), where=most > 0)
         self.upper = 1 / alone if at_once > 1 else np.full(len(most), np.inf)
         self.own_limits = np.full(law.set_count, float(at_once))
-        shared = np.hstack([gains / self.scale, items.costs[offered], loads / self.added_units])
-        # Each column's entry in its own set's row is put last, in place of a block of zeros.
-        entries = np.column_stack([shared * most[:, None], alone])
-        columns, rows = np.nonzero(entries)
-        values, last = entries[columns, rows], shared.shape[1]
-        rows = np.where(rows == last, last + sets[columns], rows)
-        starts = np.searchsorted(columns, np.arange(len(most) + 1))
-        self.matrix = sparse.csc_array((values, rows, starts), (last + law.set_count, len(most)))
+        shared = self._entries(items, pairs, items.offer_loads()) * most[:, None]
+        in_sets = Sparse(np.arange(len(most)), sets, alone, (len(most), law.set_count))
+        self.matrix = Sparse.of(shared).beside(in_sets).T
 
     def policy(self, used: Ints, amounts: Floats) -> Policy:
-        items, law = self._items, self._items.availability
+        items, law = self.items, self.items.availability
         sets, offered = (column[used].tolist() for column in items.offers)
         by_set: dict[int, dict[Selection, float]] = defaultdict(dict)
-        for z, item, rate in zip(sets, offered, (amounts * self._most[used]).tolist(), strict=True):
+        for z, item, rate in zip(sets, offered, (amounts * self.most[used]).tolist(), strict=True):
             by_set[z][items.selections[item]] = rate
         if self._at_once > 1:
             by_set = {

@@ -1,55 +1,42 @@
-"""The oracle that states the paper's program as it stands. It also serves curved budgets."""
+"""The oracle that states the paper's program as it stands. `verify` compares with it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import cvxpy as cp
 import numpy as np
 
+from regionlab.geometry.cones import STALLED_ERROR
 from regionlab.geometry.highs import MAGNIFICATION
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
+from regionlab.programs import theorem1
+from regionlab.programs.constraints import UNMET
 from regionlab.programs.oracles.choice import OracleMaker
-from regionlab.programs.oracles.linear_program import UNMET
 from regionlab.programs.oracles.protocol import FloorsTooHighError, Optima, Pair, Pairs
-from regionlab.programs.oracles.solving import solve
-from regionlab.programs.parametric import ConstraintSet
+from regionlab.programs.parametric import solve
 from regionlab.support.errors import InputError
-from regionlab.support.tolerances import ACCURACY
-
-# The relative error allowed for in an interior-point solver's value: 100 times its tolerance.
-CONIC_ERROR = 1e-7
-# The same where Clarabel stalled, and met only its reduced tolerance.
-STALLED_ERROR = 5e-5
+from regionlab.support.tolerances import ACCURACY, CONIC_ERROR, ROUNDING
 
 
 class CvxpyOracle:
-    """An `Oracle` over C, cut down by `floors` and by `extra` constraints on the same
-    `ConstraintSet`. For `closed`, see `ConstraintSet.exponents`."""
+    """An `Oracle` over the expanded C, cut down by the added rows and by `floors`."""
 
     batch_limit = 4
 
-    def __init__(
-        self,
-        constraint_set: ConstraintSet,
-        pairs: Pairs,
-        extra: Sequence[cp.Constraint] = (),
-        floors: Mapping[Pair, float] | None = None,
-        closed: Pairs = (),
-    ) -> None:
-        self.dimension = len(pairs)
-        self._set = constraint_set
-        self.constraints = [*constraint_set.constraints, *extra]
-        self.is_linear = cp.Problem(cp.Minimize(0), self.constraints).is_lp()
-        if floors and any(floors.values()):
+    def __init__(self, maker: OracleMaker, pairs: Pairs, floors: Mapping[Pair, float]) -> None:
+        self.dimension, self.is_linear = len(pairs), maker.is_exact
+        self._set, closed = maker.constraint_set, maker.closed_pairs
+        rows = (maker.constraints and maker.constraints.rows) or ()
+        self.constraints = [*self._set.constraints, *map(self._set.row, rows)]
+        if any(floors.values()):
             self.constraints.append(self._floors(floors, closed))
         # (m, m) is always 0, and keeps the program from being empty.
-        self._reached, self._scale = constraint_set.exponents([*pairs, (0, 0)], closed=closed)
+        self._reached, self._scale = self._set.exponents([*pairs, (0, 0)], closed=closed)
         # The parameter multiplies this short variable: beside the long one it compiles slowly.
         scaled = cp.Variable(len(self._scale))
         self._weights = cp.Parameter(len(self._scale), nonneg=True)
-        self._problem = cp.Problem(
-            cp.Maximize(self._weights @ scaled), [*self.constraints, scaled == self._reached]
-        )
+        within = theorem1.sub_region(scaled, self._reached)
+        self._problem = cp.Problem(cp.Maximize(self._weights @ scaled), self.constraints + within)
         self._solutions: list[tuple[Ints, Floats]] = []
 
     def _floors(self, floors: Mapping[Pair, float], closed: Pairs) -> cp.Constraint:
@@ -63,7 +50,9 @@ class CvxpyOracle:
         factor = max(float(np.asarray(height.value)) / least.max(), 0)
         if factor < 1 - (ACCURACY if self.is_linear else 2 * CONIC_ERROR):
             raise FloorsTooHighError(factor)
-        return reached >= least * min(1, factor * (1 - (1e-12 if self.is_linear else CONIC_ERROR)))
+        return reached >= least * min(
+            1, factor * (1 - (ROUNDING if self.is_linear else CONIC_ERROR))
+        )
 
     def maximize(self, weights: Floats, starts: Ints | None = None) -> Optima:
         first = len(self._solutions)
@@ -92,7 +81,4 @@ class CvxpyOracle:
         return self._set.policy(frequency)
 
 
-def make(maker: OracleMaker, pairs: Pairs, floors: Mapping[Pair, float]) -> CvxpyOracle:
-    return CvxpyOracle(
-        maker.constraint_set, pairs, maker.added_in_cvxpy, floors, maker.closed_pairs
-    )
+make = CvxpyOracle

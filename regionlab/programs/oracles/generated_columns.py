@@ -1,13 +1,13 @@
-"""Columns that are too many to list, and are generated when their price is right (Dantzig and
-Wolfe). They bring one row: their shares of the slots sum to at most 1."""
+"""Columns that are too many to list, and are generated when their reduced cost is positive
+(Dantzig and Wolfe). They bring one row: their shares of the slots sum to at most 1."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
+from regionlab.geometry.sparse import Sparse
 from regionlab.model.policy import Policy, mixture
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.oracles.best_response import best_response
@@ -15,23 +15,23 @@ from regionlab.programs.oracles.columns import Columns
 from regionlab.programs.oracles.fast import action_table
 from regionlab.programs.oracles.items import Items
 from regionlab.programs.oracles.protocol import Oracle, Pairs
+from regionlab.support.tolerances import ACCURACY, ROUNDING
 
-# A column is worth adding if it gains this share of the optimum.
-IMPROVEMENT = 1e-12
 # Finding a column costs far less than solving the program, so each round looks for many.
 MAX_PROBES = 300
-# The share of the running mean of the prices that each round keeps.
+# The share of the running mean of the duals that each round keeps.
 MEMORY = 0.7
-# How far one column moves a price, as a logarithm: at first, and then its fall in each round.
+# How far one column moves a dual, as a logarithm: at first, and then its fall in each round.
 FIRST_STEP, STEP_FALL = 0.4, 0.9
 
 
 class _GeneratedColumns(Columns):
     def __init__(self, row_count: int) -> None:
         self.own_limits, self.upper = np.ones(1), np.zeros(0)
-        self.matrix = sparse.csc_array((row_count + 1, 0))
+        self.matrix = Sparse.of(np.zeros((row_count + 1, 0)))
         self._known: set[bytes] = set()
-        # The share of the slots that one unit of each column stands for.
+        # For each generated column: what it stands for, and the share of the slots in one unit.
+        self._labels: list[Any] = []
         self._shares = np.zeros(0)
         # How far the best column found may fall short of the best that there is.
         self._error = 0.0
@@ -39,78 +39,74 @@ class _GeneratedColumns(Columns):
         self._step = FIRST_STEP
 
     @abstractmethod
-    def _best(self, worth: Floats) -> tuple[Floats, Callable[[], None]]:
-        """The best column at this worth of the shared rows, and a function that keeps it."""
+    def _best(self, duals: Floats) -> tuple[Floats, Any]:
+        """The pricing problem: the best column at these duals of the shared rows, and its label."""
 
-    def extend(self, worth: Floats, amounts: Floats, value: float) -> int:
-        best = self._best(worth[:-1])
-        gain = best[0] @ worth[:-1] + worth[-1]
-        if gain <= IMPROVEMENT * abs(value) + self._error or best[0].tobytes() in self._known:
+    def extend(self, duals: Floats, amounts: Floats, value: float) -> Sparse | None:
+        shared, of_slots = duals[:-1], duals[-1]
+        best = self._best(shared)
+        reduced_cost = -best[0] @ shared - of_slots
+        if reduced_cost <= ROUNDING * abs(value) + self._error or best[0].tobytes() in self._known:
             self._centre = None
-            return 0
+            return None
         columns = []
-        loads = (self.matrix @ amounts)[:-1]
-        for column, keep in [best, *self._herd(worth[:-1], loads)]:
-            if column.tobytes() not in self._known and column @ worth[:-1] + worth[-1] > 0:
+        for column, label in [best, *self._herd(shared, (self.matrix @ amounts)[:-1])]:
+            if column.tobytes() not in self._known and -column @ shared > of_slots:
                 self._known.add(column.tobytes())
+                self._labels.append(label)
                 columns.append(np.append(column, 1))
-                keep()
         block = np.array(columns)
         shares = 1 / np.abs(block[:, len(self.scale) :]).max(axis=1)
-        self.matrix = sparse.hstack([self.matrix, sparse.csc_array(block.T * shares)], format="csc")
-        self._shares = np.append(self._shares, shares)
+        new = Sparse.of(block * shares[:, None]).T
+        self.matrix, self._shares = self.matrix.beside(new), np.append(self._shares, shares)
         self.upper = np.append(self.upper, np.full(len(shares), np.inf))
-        return len(columns)
+        return new
 
-    def _herd(self, worth: Floats, loads: Floats) -> Iterator[tuple[Floats, Callable[[], None]]]:
-        """Columns that together suit prices near `worth`.
+    def _herd(self, duals: Floats, activities: Floats) -> Iterator[tuple[Floats, Any]]:
+        """Columns that together suit duals near these.
 
-        A simplex method's prices swing from round to round, so this starts from their running
-        mean. Each column then makes the rows that it fills more than `loads` does less inviting,
-        so that the next one serves the others (Welling's herding).
+        A simplex method's duals swing from round to round, so this starts from their running mean.
+        Each column then raises the duals of the rows that it fills more than the optimum so far
+        does, so that the next one serves the others (Welling's herding).
         """
-        signs = np.where(np.arange(len(worth)) < len(self.scale), 1, -1)
-        prices = worth * signs
         if self._centre is None:
-            self._centre, self._step = np.full(len(prices), prices.mean()), FIRST_STEP
-        self._centre = prices = MEMORY * self._centre + (1 - MEMORY) * prices
+            self._centre, self._step = np.full(len(duals), duals.mean()), FIRST_STEP
+        self._centre = duals = MEMORY * self._centre + (1 - MEMORY) * duals
         self._step *= STEP_FALL
-        for _ in range(min(len(prices), MAX_PROBES)):
-            column, keep = self._best(prices * signs)
-            yield column, keep
-            excess = (column - loads) * signs
-            prices = prices * np.exp(-self._step * excess / (np.abs(excess).max() or 1))
+        for _ in range(min(len(duals), MAX_PROBES)):
+            column, label = self._best(duals)
+            yield column, label
+            excess = column - activities
+            duals = duals * np.exp(self._step * excess / (np.abs(excess).max() or 1))
 
 
 class RuleColumns(_GeneratedColumns):
     """One column for each rule that `best_response` has found."""
 
+    items: Items
     # Orders that differ only far down their lists scatter one kink into many, this close together.
-    sliver = 1e-9
+    sliver = ACCURACY
 
     def __init__(self, items: Items, pairs: Pairs) -> None:
-        gains, most = items.gains(pairs), 1 / items.costs.max(axis=1, initial=1)
-        rarest = [items.model.availability.chances[list(s)].min() for s in items.selections]
-        self._most: Floats = np.minimum(most, rarest)
-        self._choose_units(items, gains, items.loads, self._most)
-        entries = np.hstack([gains / self.scale, items.costs, items.loads / self.added_units])
-        super().__init__(entries.shape[1])
-        self._items, self._entries = items, sparse.csr_array(entries)
-        self._by_row = sparse.csr_array(entries.T)
-        self._actions = action_table(items, np.zeros((len(entries), 1)))
-        self._rules: list[Ints] = []
+        chances = items.model.availability.chances
+        rarest = [chances[list(selection)].min() for selection in items.selections]
+        self.item_of = np.arange(len(rarest))
+        self.most = np.minimum(1 / items.costs.max(axis=1, initial=1), rarest)
+        self._by_item = Sparse.of(self._entries(items, pairs, items.loads))
+        self._actions = action_table(items, np.zeros((len(rarest), 1)))
+        super().__init__(self._by_item.shape[1])
 
-    def _best(self, worth: Floats) -> tuple[Floats, Callable[[], None]]:
-        rates = np.empty(self._entries.shape[0])
-        self._actions.entries[:, 0] = self._entries @ worth
+    def _best(self, duals: Floats) -> tuple[Floats, Ints]:
+        rates = np.empty(len(self.most))
+        self._actions.entries[:, 0] = self._by_item @ -duals
         rule = best_response(self._actions, np.ones(1), rates)
-        return self._by_row @ rates, partial(self._rules.append, rule)
+        return self._by_item.T @ rates, rule
 
     def policy(self, used: Ints, amounts: Floats) -> Policy:
         shares = (amounts * self._shares[used]).tolist()
         # The rules' columns are the last ones.
-        rules = [self._rules[k - len(self._shares)] for k in used.tolist()]
-        return self._items.policy([*zip(rules, shares, strict=True)])
+        rules = [self._labels[k - len(self._shares)] for k in used.tolist()]
+        return self.items.policy([*zip(rules, shares, strict=True)])
 
 
 class PointColumns(_GeneratedColumns):
@@ -123,13 +119,12 @@ class PointColumns(_GeneratedColumns):
         self.rough_extent = oracle.maximize(axes).points.max(axis=0)
         self.budget_of = np.zeros(0, np.int64)
         self.added_units = self.added_limits = np.zeros(0)
-        self._solution_ids: list[int] = []
 
-    def _best(self, worth: Floats) -> tuple[Floats, Callable[[], None]]:
-        optima = self._oracle.maximize(worth[None] / self.scale)
-        column, solution_id = optima.points[0] / self.scale, int(optima.solution_ids[0])
-        self._error = float(optima.bounds[0] - worth @ column)
-        return column, partial(self._solution_ids.append, solution_id)
+    def _best(self, duals: Floats) -> tuple[Floats, int]:
+        optima = self._oracle.maximize(duals[None] / self.scale)
+        gains = optima.points[0] / self.scale
+        self._error = float(optima.bounds[0] - duals @ gains)
+        return -gains, int(optima.solution_ids[0])
 
     def policy(self, used: Ints, amounts: Floats) -> Policy:
-        return mixture([self._oracle.policy(self._solution_ids[k]) for k in used], amounts)
+        return mixture([self._oracle.policy(self._labels[k]) for k in used], amounts)

@@ -15,7 +15,7 @@ from regionlab.model.coordinates import Coordinates, expand
 from regionlab.model.model import Model, Selection
 from regionlab.model.policy import Policy, frequency_policy, priority_policy
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.programs.constraints import LinearRow
+from regionlab.programs.constraints import AddedConstraints, LinearRow
 from regionlab.programs.oracles.protocol import Pairs
 from regionlab.support.errors import InputError
 
@@ -26,17 +26,23 @@ class Items:
     Attributes:
         are_sources: Whether items are sources, of which a rule takes up to `max_sources`.
         selections: Each item's sources.
-        costs: [item, budget row], as a share of the rate.
+        costs: [item, budget row], as a share of the rate. A curved row takes their norm.
         loads: [item, added row], from the rows' weights on usage.
+        form: Added constraints that are no plain rows.
+        has_cones: Whether there are such, or curved budgets.
         closed: Pairs that are bounded only because added rows forbid the items that settle them.
     """
 
-    def __init__(self, model: Model, added: Sequence[LinearRow] = (), closed: Pairs = ()) -> None:
-        if not model.is_polyhedral:
-            raise InputError('the fast oracle needs linear budgets. Use the oracle "cvxpy".')
+    def __init__(
+        self, model: Model, constraints: AddedConstraints | None = None, closed: Pairs = ()
+    ) -> None:
+        added = (constraints and constraints.rows) or ()
         self.model, self.added, self.closed = model, added, closed
-        self.rows = budget_rows(model)
-        self.weighs_frequencies = any(row.frequencies for row in added)
+        self.rows, self.form = budget_rows(model), constraints.form if constraints else None
+        self.has_cones = self.form is not None or not model.is_polyhedral
+        self.is_exact = model.is_polyhedral and (constraints is None or constraints.is_linear)
+        terms = self.form.terms if self.form else ()
+        self.weighs_frequencies = bool(terms) or any(row.frequencies for row in added)
         self.are_sources = model.has_priority_policies and not self.weighs_frequencies
         self.selections: list[Selection]
         if self.are_sources:
@@ -90,7 +96,8 @@ class Items:
     def can_fill_every_slot(self) -> bool:
         """Chernoff's setting: a slot holds one item, and any item can be taken in all of them."""
         is_one_at_once = not self.are_sources or self.model.max_sources == 1
-        return is_one_at_once and self.set_count == 1 and not self.costs.size and not self.added
+        is_limited = self.costs.size or self.added or self.form
+        return is_one_at_once and self.set_count == 1 and not is_limited
 
     @property
     def set_count(self) -> int:

@@ -5,13 +5,49 @@ from functools import partial
 
 import numpy as np
 
+from regionlab.model.availability import MAX_LISTED_SETS, IndependentAvailability
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.oracles.choice import OracleMaker
+from regionlab.programs.oracles.columns import Columns, ListedColumns
+from regionlab.programs.oracles.generated_columns import RuleColumns
 from regionlab.programs.oracles.items import Items
-from regionlab.programs.oracles.linear_program import LinearProgram, LinearSolution, columns_for
+from regionlab.programs.oracles.linear_program import LinearProgram, Solution
 from regionlab.programs.oracles.protocol import FloorsTooHighError, Optima, Pair, Pairs
-from regionlab.support.tolerances import ACCURACY
+from regionlab.programs.oracles.usage_columns import UsageColumns
+
+# Sets are listed while they are few, or few beside the program's other rows.
+FEW_SETS, SETS_PER_ROW, MAX_LISTED_ENTRIES = 64, 4, 30_000_000
+# With more rows than this, a program over the sources' usage is quicker than one over rules. Its
+# tolerances do not suit a source that is up more seldom than this.
+MANY_ROWS, SELDOM_UP = 40, 1e-3
+
+
+def program_for(items: Items, pairs: Pairs) -> LinearProgram:
+    """The program on these bounded pairs, with the columns and the solver that suit it."""
+    if not items.has_cones:
+        return LinearProgram(_columns_for(items, pairs))
+    # Imported here, since it loads SciPy.
+    from regionlab.programs.oracles.conic_oracle import ConicProgram
+
+    return ConicProgram(_columns_for(items, pairs))
+
+
+def _columns_for(items: Items, pairs: Pairs) -> Columns:
+    law, set_count = items.model.availability, items.set_count
+    has_usage = items.are_sources and isinstance(law, IndependentAvailability) and items.selections
+    if items.has_cones:
+        # Cones are stated on the columns, so none can be generated later.
+        return (UsageColumns if has_usage and set_count > FEW_SETS else ListedColumns)(items, pairs)
+    rows = len(pairs) + items.costs.shape[1] + len(items.added)
+    are_few = set_count <= min(max(FEW_SETS, SETS_PER_ROW * rows), MAX_LISTED_SETS) and (
+        set_count == 1 or len(items.offers[0]) * rows <= MAX_LISTED_ENTRIES
+    )
+    if are_few or items.weighs_frequencies:
+        return ListedColumns(items, pairs)
+    if has_usage and rows > MANY_ROWS and law.chances[items.selections].min() >= SELDOM_UP:
+        return UsageColumns(items, pairs)
+    return RuleColumns(items, pairs)
 
 
 class LinearOracle:
@@ -27,43 +63,29 @@ class LinearOracle:
         every = [*pairs, *(pair for pair in floors if pair not in pairs)]
         self._ban_prices = partial(items.ban_prices, every)
         self._held = [every.index(pair) for pair in floors]
-        self.program = LinearProgram(columns_for(items, every), len(items.model.rates))
-        self._solutions: list[LinearSolution] = []
+        self.program = program_for(items, every)
+        self._solutions: list[Solution] = []
         self._floors = least = np.array([floors.get(pair, 0.0) for pair in every])
         if least.any():
             factor = self.program.ray(least).value
-            if factor < 1 - ACCURACY:
-                raise FloorsTooHighError(factor)
+            if factor < 1 - self.program.accuracy:
+                raise FloorsTooHighError(max(factor, 0))
             self._floors = least * min(factor, 1)
-            self.program.set_floors(self._floors)
 
     def maximize(self, weights: Floats, starts: Ints | None = None) -> Optima:
-        first, held_alone = len(self._solutions), len(self.program.scale) - self.dimension
-        solutions = [*map(self._solve, np.pad(weights, [(0, 0), (0, held_alone)]))]
+        program, first = self.program, len(self._solutions)
+        padded = np.pad(weights, [(0, 0), (0, len(self._floors) - self.dimension)])
+        solutions = [program.meeting_needs(program.weighted_sum(w, self._floors)) for w in padded]
         self._solutions += solutions
         points = np.array([solution.point[: self.dimension] for solution in solutions])
         return Optima(
             points=points,
-            bounds=np.maximum([s.value for s in solutions], (points * weights).sum(axis=1)),
+            bounds=np.maximum([s.bound for s in solutions], (points * weights).sum(axis=1)),
             prices=np.array([s.budget_prices for s in solutions]) / self._rates,
             solution_ids=np.arange(first, len(self._solutions)),
             row_prices=np.array([s.row_prices + self._ban_prices(s.duals) for s in solutions]),
             floor_prices=np.array([s.floor_prices[self._held] for s in solutions]),
         )
-
-    def _solve(self, weights: Floats) -> LinearSolution:
-        """The solver's error is small beside an axis's scale, but may be all of a tiny floor. A
-        sliver of that axis's best solution makes it up."""
-        solution, floors = self.program.weighted_sum(weights), self._floors
-        for axis in np.flatnonzero(solution.point < floors * (1 - ACCURACY / 10)).tolist():
-            best = self.program.weighted_sum(np.eye(1, len(floors), axis)[0])
-            lacking, gain = (
-                floors[axis] - solution.point[axis],
-                best.point[axis] - solution.point[axis],
-            )
-            if 0 < lacking < ACCURACY * gain:
-                solution = solution.with_sliver(best, lacking / gain)
-        return solution
 
     def policy(self, solution_id: int) -> Policy:
         return self.program.policy(self._solutions[solution_id])

@@ -1,48 +1,38 @@
-"""Theorem 1 as one linear program in HiGHS, with floors, a ray, and rates that can be set free.
+"""Theorem 1 as one program, with floors, a ray, and rates that can be set free.
 
     maximize   weights·e + t − rate_costs·ρ
-    such that  floors ≤ e ≤ gains @ x,   t × direction ≤ e,
-               spending @ x ≤ ρ,   added rows,   and the rows of the columns x themselves
+    such that  floors ≤ e,   t × direction ≤ e,
+               e ≤ gains @ x,   spending @ x ≤ ρ,   added rows,   and the rows of the columns x
 
-ρ is each budget's rate as a multiple of the model's, and is held at 1 unless it is set free.
+The last line is one copy of C. ρ is each budget's rate as a multiple of the model's, and is held at
+1 unless it is set free. Curved budgets and constraints add cones to it: see `conic_oracle.py`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regionlab.geometry.highs import MAGNIFICATION, HighsProgram, Vertex
-from regionlab.model.availability import MAX_LISTED_SETS, IndependentAvailability
+from regionlab.geometry.highs import MAGNIFICATION, Failure, HighsProgram, NoOptimumError, Vertex
+from regionlab.geometry.sparse import Sparse
 from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.programs.oracles.columns import TIGHT, Columns, Cuts, ListedColumns
-from regionlab.programs.oracles.items import Items
-from regionlab.programs.oracles.protocol import Pairs
+from regionlab.programs.constraints import UNMET
+from regionlab.programs.oracles.columns import Columns
 from regionlab.support.errors import InputError, SolverError
 from regionlab.support.progress import report_progress
-
-# An amount of a column below this is the solver's noise.
-NOISE = 1e-13
-# Floors on the boundary leave no interior, which now and then defeats the simplex method. They
-# then give way by each of these in turn, in scaled units.
-FLOOR_ROOMS = (0.0, 1e-11, 1e-10, 4e-10)
-# Sets are listed while they are few, or few beside the program's other rows.
-FEW_SETS, SETS_PER_ROW, MAX_LISTED_ENTRIES = 64, 4, 30_000_000
-# With more rows than this, a program over the sources' usage is quicker than one over rules. Its
-# tolerances do not suit a source that is up more seldom than this.
-MANY_ROWS, SELDOM_UP = 40, 1e-3
-UNMET = "constraints: no policy meets them together with the model's budgets. Loosen them."
+from regionlab.support.tolerances import ACCURACY, NOISE, TIGHT
 
 
 @dataclass(frozen=True, eq=False)
-class LinearSolution:
+class Solution:
     """An optimum, in nats. Every price is how fast `value` grows as its limit is loosened.
 
     Attributes:
-        value: The objective.
+        value, bound: The objective, and the most that its true optimum can be.
         point: The exponents of the policy.
+        needs: The least exponents that meet the floors and give the same value.
         rates: ρ, by budget.
         duals: The price of a gift of each exponent.
         budget_prices: By budget row, for a rise of its whole rate.
@@ -51,7 +41,9 @@ class LinearSolution:
     """
 
     value: float
+    bound: float
     point: Floats
+    needs: Floats
     rates: Floats
     duals: Floats
     budget_prices: Floats
@@ -60,147 +52,199 @@ class LinearSolution:
     used: Ints
     amounts: Floats
 
-    def with_sliver(self, other: "LinearSolution", share: float) -> "LinearSolution":
-        """With so small a share of the slots given to `other` that the prices stay the same."""
-        used, places = np.unique(np.append(self.used, other.used), return_inverse=True)
-        amounts = np.bincount(places, np.append((1 - share) * self.amounts, share * other.amounts))
-        point = (1 - share) * self.point + share * other.point
-        return replace(self, point=point, used=used, amounts=amounts.astype(float))
+    def following(self, solutions: Sequence["Solution"], shares: Floats) -> "Solution":
+        """With the same value and prices, but a mixture of these solutions' policies."""
+        used, places = np.unique(np.hstack([each.used for each in solutions]), return_inverse=True)
+        parts = [share * each.amounts for share, each in zip(shares, solutions, strict=True)]
+        amounts = np.bincount(places, np.hstack(parts)).astype(float)
+        point = shares @ np.array([each.point for each in solutions])
+        return replace(self, point=point, used=used[amounts > 0], amounts=amounts[amounts > 0])
 
 
-def columns_for(items: Items, pairs: Pairs) -> Columns:
-    """Listed columns where they are few or single frequencies matter, and else generated ones."""
-    set_count = items.set_count
-    rows = len(pairs) + items.costs.shape[1] + len(items.added)
-    are_few = set_count <= min(max(FEW_SETS, SETS_PER_ROW * rows), MAX_LISTED_SETS) and (
-        set_count == 1 or len(items.offers[0]) * rows <= MAX_LISTED_ENTRIES
-    )
-    if are_few or items.weighs_frequencies:
-        return ListedColumns(items, pairs)
-    # Imported here, since they load numba.
-    from regionlab.programs.oracles.generated_columns import RuleColumns
-    from regionlab.programs.oracles.usage_columns import UsageColumns
+class PolicySet:
+    """One copy of C within a program: where its rows, its columns `x` and its cuts are."""
 
-    law = items.model.availability
-    if rows > MANY_ROWS and items.are_sources and isinstance(law, IndependentAvailability):
-        chances = law.chances[[source for (source,) in items.selections]]
-        if len(chances) and chances.min() >= SELDOM_UP:
-            return UsageColumns(items, pairs)
-    return RuleColumns(items, pairs)
+    def __init__(self, solver: HighsProgram, columns: Columns) -> None:
+        self._solver, self.columns = solver, columns
+        axes, budgets = np.zeros(len(columns.scale)), np.zeros(len(columns.budget_of))
+        limits = [axes, budgets, columns.added_limits, columns.own_limits]
+        self.rows = solver.add_empty_rows(np.hstack(limits))
+        self._ends = np.cumsum([*map(len, limits)])[:-1]
+        self.exponent_rows, self.budget_rows, self.added_rows, _ = np.split(self.rows, self._ends)
+        self.x: Ints = np.zeros(0, np.int64)
+
+    def add_columns(self, matrix: Sparse) -> None:
+        upper = self.columns.upper[len(self.x) :]
+        self.x = np.append(self.x, self._solver.add_columns(matrix, self.rows, upper))
+
+    def add_cuts(self, vertex: Vertex) -> bool:
+        """False if none is missing at this optimum."""
+        cuts = self.columns.cuts(vertex.duals[self.rows], vertex.x[self.x])
+        if cuts is not None:
+            self._solver.add_rows(Sparse.of(cuts), self.x, np.ones(len(cuts)))
+            changed = np.flatnonzero(self.columns.upper != self._solver.upper[self.x])
+            self._solver.set_bounds(self.x[changed], 0, self.columns.upper[changed])
+        return cuts is not None
+
+    def generate_columns(self, vertex: Vertex, size: float) -> bool:
+        """False if none gains anything beside an objective of this size."""
+        matrix = self.columns.extend(vertex.duals[self.rows], vertex.x[self.x], size)
+        if matrix is not None:
+            self.add_columns(matrix)
+        return matrix is not None
+
+    def feasible(self, amounts: Floats, rates: Floats) -> Floats:
+        """The amounts, shrunk by the factor by which rounding took them past a budget or a slot."""
+        columns = self.columns
+        amounts = np.minimum(amounts, columns.upper)
+        _, spent, _, busy = np.split(columns.matrix @ amounts, self._ends)
+        most_spent = spent[rates[columns.budget_of] == 1].max(initial=1)
+        fullest = (busy / columns.own_limits).max()
+        return amounts / max(most_spent, fullest, columns.overshoot(amounts))
 
 
 class LinearProgram:
-    """One thread may use it at a time. Raises `InputError` if the added rows cannot be met."""
+    """One thread may use it at a time. Raises `InputError` if the added constraints cannot be met.
 
-    def __init__(self, columns: Columns, budget_count: int = 0) -> None:
+    Attributes:
+        accuracy: The relative error of its answers.
+    """
+
+    accuracy = ACCURACY
+    # An amount of a column below this is the solver's noise.
+    _noise = NOISE
+    # Floors on the boundary leave no interior, which now and then defeats the solver. They then
+    # give way by each of these shares in turn.
+    _floor_rooms = (0.0, TIGHT, ACCURACY / 4)
+    _solver_class = HighsProgram
+
+    def __init__(self, columns: Columns) -> None:
         self.columns, self.scale = columns, columns.scale
-        self.budget_count = budget_count
-        axes, budget_rows = len(self.scale), len(columns.budget_of)
-        # The rows are those of the ray, then those of `Columns`, and last its cuts.
-        self._exponent_rows = axes + np.arange(axes)
-        self._budget_rows = 2 * axes + np.arange(budget_rows)
-        self._added_rows = 2 * axes + budget_rows + np.arange(len(columns.added_limits))
-        limits = np.hstack(
-            [np.zeros(2 * axes + budget_rows), columns.added_limits, columns.own_limits]
+        self.budget_count = len(columns.items.model.budgets) if columns.items else 0
+        self._solver = solver = self._solver_class()
+        axes = len(self.scale)
+        self._ray_rows = solver.add_empty_rows(np.zeros(axes))
+        self._set = policies = PolicySet(solver, columns)
+        in_both = np.vstack([-np.eye(axes), np.eye(axes)])
+        self._e = self._add(in_both, np.append(self._ray_rows, policies.exponent_rows))
+        self._t = solver.add_variables(np.full(1, np.inf))
+        rows = np.arange(len(columns.budget_of))
+        in_budgets = Sparse(
+            rows, columns.budget_of, -np.ones(len(rows)), (len(rows), self.budget_count)
         )
-        # A row reads e − gains @ x ≤ 0, so gains enter it with a minus sign.
-        self._signs = np.where(np.arange(len(limits) - axes) < axes, -1.0, 1.0)
-        self._highs = HighsProgram(limits)
-
-        twice = np.repeat(np.arange(axes), 2)
-        self._e = self._add(twice + np.tile([0, axes], axes), twice, np.tile([-1.0, 1], axes), axes)
-        self._t = self._add(twice[:0], twice[:0], np.zeros(0), 1)
-        self._rho = self._add(
-            self._budget_rows, columns.budget_of, -np.ones(budget_rows), budget_count
-        )
-        self._highs.set_bounds(self._rho, 1, 1)
-        # Idling breaks the floors and the rows with a negative bound. This column excuses that.
-        broken = np.flatnonzero(limits < 0)
-        excused = np.append(self._exponent_rows, broken)
-        self._excuse = self._add(excused, 0 * excused, np.append(-np.ones(axes), limits[broken]), 1)
-        self._highs.set_bounds(self._excuse, 0, 0)
-        self._first_x = int(self._excuse[0]) + 1
+        self._rho = solver.add_columns(in_budgets, policies.budget_rows, np.ones(self.budget_count))
+        solver.set_bounds(self._rho, 1, 1)
+        # The columns at hand may be unable to meet the floors, or rows with a negative limit. An
+        # artificial variable then lets phase one of the simplex method generate some that can.
+        negative = np.flatnonzero(solver.limits < 0)
+        entries = np.append(-np.ones(axes), solver.limits[negative])[:, None]
+        self._artificial = self._add(entries, np.append(policies.exponent_rows, negative))
+        solver.set_bounds(self._artificial, 0, 0)
+        policies.add_columns(columns.matrix)
         self._direction, self._is_tangent = np.zeros(axes), False
-        self._take_new_columns()
-        if len(broken) and self._least_excuse() > 1e-10:
-            raise InputError(UNMET)
+        if self._add_cones() or len(negative):
+            self._require_feasible()
 
-    def set_floors(self, floors: Floats) -> None:
-        """They must be met by some solution that this program has given."""
-        self._highs.set_bounds(self._e, floors / self.scale, np.inf)
+    def weighted_sum(
+        self, weights: Floats, floors: Floats | None = None, rate_costs: Floats | None = None
+    ) -> Solution:
+        """The floors must be met by some solution that this program has given."""
+        return self._maximize(weights, 0 * weights, floors, rate_costs)
 
-    def floors(self, floors: Floats) -> AbstractContextManager[None]:
-        """As `set_floors`, for the length of a `with` block."""
-        return self._bounded(self._e, floors / self.scale, np.inf)
+    def ray(
+        self, direction: Floats, floors: Floats | None = None, rate_costs: Floats | None = None
+    ) -> Solution:
+        """Maximize t, where e ≥ t × direction."""
+        return self._maximize(0 * direction, direction, floors, rate_costs)
+
+    def policy(self, solution: Solution) -> Policy:
+        return self.columns.policy(solution.used, solution.amounts)
+
+    def prices_by_budget(self, solution: Solution) -> Floats:
+        """For a rise of each budget's whole rate."""
+        by_row = solution.budget_prices
+        return np.bincount(self.columns.budget_of, by_row, self.budget_count).astype(float)
+
+    def meeting_needs(self, found: Solution) -> Solution:
+        """The solver's error is small beside an axis's scale, but may be all of a tiny need. A
+        sliver of a policy for such axes makes it up, at no visible cost to the others."""
+        lacking = found.needs - found.point
+        is_short = lacking > found.needs * self.accuracy / 10
+        if not is_short.any():
+            return found
+        other = self.ray(is_short * self.scale)
+        if (lacking > 10 * self.accuracy * other.point)[is_short].any():
+            return found
+        share = (lacking[is_short] / other.point[is_short]).max()
+        return found.following([found, other], np.array([1 - share, share]))
 
     def rate_between(
         self, budgets: int | Ints, least: Floats | float, most: Floats | float
     ) -> AbstractContextManager[None]:
-        """Let the ρ of these budgets range so, for the length of a `with` block."""
+        """Let the ρ of these linear budgets range so, for the length of a `with` block."""
         return self._bounded(np.atleast_1d(self._rho[budgets]), least, most)
-
-    @contextmanager
-    def _bounded(
-        self, columns: Ints, lower: Floats | float, upper: Floats | float
-    ) -> Iterator[None]:
-        before = self._highs.lower[columns], self._highs.upper[columns]
-        self._highs.set_bounds(columns, lower, upper)
-        try:
-            yield
-        finally:
-            self._highs.set_bounds(columns, *before)
-
-    def weighted_sum(self, weights: Floats, rate_costs: Floats | None = None) -> LinearSolution:
-        return self._maximize(weights, 0 * weights, rate_costs)
-
-    def ray(self, direction: Floats, rate_costs: Floats | None = None) -> LinearSolution:
-        """Maximize t, where e ≥ t × direction."""
-        return self._maximize(0 * direction, direction, rate_costs)
-
-    def policy(self, solution: LinearSolution) -> Policy:
-        return self.columns.policy(solution.used, solution.amounts)
 
     @contextmanager
     def tangent(self) -> Iterator[None]:
         """Inside, every variable is a rate of change from the last optimum, and only the limits
         that are tight there remain. With one ρ set to 1, an optimum is the exact right derivative
         in that rate (the program is piecewise linear, and this is its piece at the optimum)."""
-        highs, limits = self._highs, self._highs.limits
+        solver, limits = self._solver, self._solver.limits
         is_tight, at_lower, at_upper = self._tight()
         lower, upper = np.where(at_lower, 0, -np.inf), np.where(at_upper, 0, np.inf)
-        highs.set_limits(np.where(is_tight, 0, np.inf))
+        solver.set_limits(np.where(is_tight, 0, np.inf))
         self._is_tangent = True
         try:
             with self._bounded(np.arange(len(lower)), lower, upper):
                 yield
         finally:
             self._is_tangent = False
-            highs.set_limits(limits)
+            solver.set_limits(limits)
 
     def has_exact_price(self, budgets: Ints) -> Bools:
         """Inside `tangent`, after a solve with no rate moved: whether each of these budgets' dual
         price is known to be its right derivative."""
-        return self._highs.can_rise(self._rho[budgets])
+        return self._solver.can_rise(self._rho[budgets])
 
     def is_degenerate(self) -> bool:
         """Whether more limits meet at the last optimum than have to. If not, it has no kink."""
         is_tight, at_lower, at_upper = self._tight()
         return bool(is_tight.sum() + (at_lower | at_upper).sum() > len(at_lower))
 
+    def _add(self, entries: Floats, rows: Ints) -> Ints:
+        upper = np.full(entries.shape[1], np.inf)
+        return self._solver.add_columns(Sparse.of(entries), rows, upper)
+
+    def _add_cones(self) -> bool:
+        """Add whatever is no plain row, and say whether that may leave no policy."""
+        return False
+
+    @contextmanager
+    def _bounded(
+        self, columns: Ints, lower: Floats | float, upper: Floats | float
+    ) -> Iterator[None]:
+        before = self._solver.lower[columns], self._solver.upper[columns]
+        self._solver.set_bounds(columns, lower, upper)
+        try:
+            yield
+        finally:
+            self._solver.set_bounds(columns, *before)
+
     def _tight(self) -> tuple[Bools, Bools, Bools]:
         """The rows, lower bounds and upper bounds that the last optimum meets. A row with a price
         is among them, whatever slack rounding has left it."""
-        highs, last = self._highs, self._last
-        slivers = np.where(np.arange(len(last.x)) < self._first_x, TIGHT, self.columns.sliver)
+        solver, last = self._solver, self._last
+        slivers = np.full(len(last.x), TIGHT)
+        slivers[self._set.x] = self.columns.sliver
         return (
-            (highs.limits - last.activities <= TIGHT) | (last.duals > 0),
-            last.x - highs.lower <= slivers,
-            highs.upper - last.x <= TIGHT,
+            (solver.limits - last.activities <= TIGHT) | (last.duals > 0),
+            last.x - solver.lower <= slivers,
+            solver.upper - last.x <= TIGHT,
         )
 
     def _maximize(
-        self, weights: Floats, direction: Floats, rate_costs: Floats | None
-    ) -> LinearSolution:
+        self, weights: Floats, direction: Floats, floors: Floats | None, rate_costs: Floats | None
+    ) -> Solution:
         # A weighted sum leaves the last ray in place, unweighted, so that its basis still serves.
         slopes, t_unit = direction / self.scale, 0.0
         if slopes.any():
@@ -208,106 +252,85 @@ class LinearProgram:
             t_unit = 1 / slopes.max()
             changed = np.flatnonzero(slopes * t_unit != self._direction)
             self._direction = slopes * t_unit
-            self._highs.set_entries(changed, int(self._t[0]), self._direction[changed])
+            rows = self._ray_rows[changed]
+            self._solver.set_entries(rows, int(self._t[0]), self._direction[changed])
         costs = np.zeros(len(self._rho)) if rate_costs is None else rate_costs
         objective = np.hstack([weights * self.scale, t_unit, -costs])
         unit = np.abs(objective).max() or 1.0
-        self._highs.set_objective(np.arange(len(objective)), objective / unit)
-        return self._solution(self._solve_with_room(), unit)
+        self._solver.set_objective(np.hstack([self._e, self._t, self._rho]), objective / unit)
+        floors = 0 * weights if floors is None else floors
+        vertex = self._generate() if self._is_tangent else self._solve_above(floors)
+        found = self._solution(vertex, unit)
+        on_ray = max(vertex.x[self._t[0]], 0) * t_unit * direction
+        return replace(found, needs=np.max([floors, on_ray, found.point * (weights > 0)], axis=0))
 
-    def _solve_with_room(self) -> Vertex:
-        floors = self._highs.lower[self._e]
-        if not (floors > 0).any():
-            return self._solve()
-        for room in FLOOR_ROOMS[:-1]:
-            with suppress(SolverError), self._bounded(self._e, (floors - room).clip(0), np.inf):
+    def _solve_above(self, floors: Floats) -> Vertex:
+        *earlier, last = self._floor_rooms if floors.any() else [0]
+        for room in earlier:
+            self._solver.set_bounds(self._e, floors * (1 - room) / self.scale, np.inf)
+            with suppress(SolverError):
                 return self._solve()
-        with self._bounded(self._e, (floors - FLOOR_ROOMS[-1]).clip(0), np.inf):
-            return self._solve()
+        self._solver.set_bounds(self._e, floors * (1 - last) / self.scale, np.inf)
+        return self._solve()
 
     def _solve(self) -> Vertex:
-        try:
+        with suppress(SolverError):
             return self._generate()
-        except SolverError:
-            if self._is_tangent:
-                raise
-        # The columns at hand may be unable to meet the limits, though others can.
-        self._least_excuse()
+        self._phase_one()
         return self._generate()
 
-    def _least_excuse(self) -> float:
-        """How far the limits must give way. Finding out generates columns that meet them."""
-        objective = self._highs.objective
-        self._highs.set_objective(self._excuse, -np.ones(1))
+    def _require_feasible(self) -> None:
         try:
-            with self._bounded(self._excuse, 0, np.inf):
+            is_feasible = self._phase_one() <= self.accuracy / 10
+        except NoOptimumError as error:
+            if error.failure is not Failure.INFEASIBLE:
+                raise
+            is_feasible = False
+        if not is_feasible:
+            raise InputError(UNMET)
+
+    def _phase_one(self) -> float:
+        """How far the limits must give way. Finding out generates columns that meet them."""
+        objective = self._solver.objective
+        self._solver.set_objective(self._artificial, -np.ones(1))
+        try:
+            with self._bounded(self._artificial, 0, np.inf):
                 return -self._generate().value
         finally:
-            self._highs.set_objective(np.arange(len(objective)), objective)
+            self._solver.set_objective(np.arange(len(objective)), objective)
 
     def _generate(self) -> Vertex:
         """Solve, and add cuts or columns until none is missing."""
-        axes = len(self.scale)
         while True:
-            self._last = vertex = self._highs.solve()
-            worth = -self._signs * vertex.duals[axes : axes + len(self._signs)]
-            amounts = vertex.x[self._first_x :]
-            if not self._is_tangent and (cuts := self.columns.cuts(worth, amounts)):
-                self._take_cuts(cuts)
-                report_progress(f"Solving: {len(self._highs.limits):,} limits tried")
-                continue
-            # The tangent's solves may fall back on an objective that is not magnified.
+            self._last = vertex = self._solver.solve()
+            # The tangent program is degenerate, and its duals are less sure by about this factor.
             size = vertex.value * (MAGNIFICATION if self._is_tangent else 1)
-            if not self.columns.extend(worth, amounts, size):
+            if not self._is_tangent and self._set.add_cuts(vertex):
+                report_progress(f"Solving: {len(self._solver.limits):,} limits tried")
+            elif self._set.generate_columns(vertex, size):
+                report_progress(f"Solving: {len(self._set.x):,} rules tried")
+            else:
                 return vertex
-            self._take_new_columns()
-            report_progress(f"Solving: {len(self.columns.upper):,} rules tried")
 
-    def _solution(self, vertex: Vertex, unit: float) -> LinearSolution:
-        axes, matrix = len(self.scale), self.columns.matrix
-        amounts, rates = vertex.x[self._first_x :], vertex.x[self._rho]
+    def _feasible(self, amounts: Floats, rates: Floats) -> Floats:
+        return self._set.feasible(np.where(amounts > self._noise, amounts, 0), rates)
+
+    def _solution(self, vertex: Vertex, unit: float) -> Solution:
+        policies, duals = self._set, unit * vertex.duals
+        amounts, rates = vertex.x[policies.x], vertex.x[self._rho]
         if not self._is_tangent:
-            amounts = np.where(amounts > NOISE, np.minimum(amounts, self.columns.upper), 0)
-            amounts /= max(
-                self._overshoot(matrix @ amounts, rates), self.columns.overshoot(amounts)
-            )
-        used, worth = np.flatnonzero(amounts), unit * vertex.duals
-        return LinearSolution(
+            amounts = self._feasible(amounts, rates)
+        point = 0.0 - self.scale * (self.columns.matrix @ amounts)[: len(self.scale)]
+        return Solution(
             value=unit * vertex.value,
-            point=self.scale * (matrix @ amounts)[:axes],
+            bound=unit * vertex.value * (1 + vertex.error),
+            point=point,
+            needs=point,
             rates=rates,
-            duals=worth[self._exponent_rows] / self.scale,
-            budget_prices=worth[self._budget_rows],
-            row_prices=worth[self._added_rows] / self.columns.added_units,
+            duals=duals[policies.exponent_rows] / self.scale,
+            budget_prices=duals[policies.budget_rows],
+            row_prices=duals[policies.added_rows] / self.columns.added_units,
             floor_prices=unit * np.maximum(-vertex.reduced_costs[self._e], 0) / self.scale,
-            used=used,
-            amounts=amounts[used],
+            used=np.flatnonzero(amounts),
+            amounts=amounts[amounts != 0],
         )
-
-    def _overshoot(self, loads: Floats, rates: Floats) -> float:
-        """The factor, at least 1, by which rounding took a solution past a budget or a slot."""
-        own, allowed = self.columns.own_limits, rates[self.columns.budget_of]
-        spent = loads[self._budget_rows - len(self.scale)]
-        held = allowed == 1
-        return float(max(1, (loads[-len(own) :] / own).max(), spent[held].max(initial=0)))
-
-    def _take_new_columns(self) -> None:
-        known, matrix = len(self._highs.lower) - self._first_x, self.columns.matrix
-        starts = matrix.indptr[known:]
-        rows, entries = matrix.indices[starts[0] :], matrix.data[starts[0] :]
-        self._highs.add_columns(
-            starts - starts[0],
-            rows + len(self.scale),
-            entries * self._signs[rows],
-            self.columns.upper[known:],
-        )
-
-    def _take_cuts(self, cuts: Cuts) -> None:
-        self._highs.add_rows(cuts.rows, np.ones(len(cuts.rows)), self._first_x)
-        changed = np.flatnonzero(cuts.upper != self._highs.upper[self._first_x :])
-        self._highs.set_bounds(self._first_x + changed, 0, cuts.upper[changed])
-
-    def _add(self, rows: Ints, columns: Ints, entries: Floats, count: int) -> Ints:
-        """Add `count` variables, with these entries in ascending columns."""
-        starts = np.searchsorted(columns, np.arange(count + 1))
-        return self._highs.add_columns(starts, rows, entries, np.full(count, np.inf))

@@ -1,25 +1,35 @@
-"""One column for each source's usage, with the limits on sets of sources added as they break.
+"""One column for each source's usage, where sources fail independently. No set is listed.
 
-Where hundreds of budgets or rivals bind, the optimum mixes hundreds of priority orders, and
-generating them takes minutes. It then lies deep inside a face of `UsagePolytope`, which a few
-limits describe. Near a vertex it is the other way round. So a program that has needed too many
-limits closes these columns, and goes on by generating orders.
+A set S of sources can be taken at most f(S) = E[min(max_sources, how many of S are up)] times a
+slot. The usages that keep to all these limits form a polymatroid, whose vertices are the usages of
+priority orders. Only a few limits need checking (Border's theorem): rank the sources by their usage
+while up, and the set that is furthest past its limit is one that leads the ranking. For such a set
+gains by taking in a source exactly if that usage exceeds the chance that the set leaves room. So
+the limits are added as cuts when they break, and the optimum is then split into orders.
+
+Where hundreds of budgets or rivals bind, the optimum mixes hundreds of orders, and generating them
+takes minutes. It then lies deep inside a face, which a few cuts describe. Near a vertex it is the
+other way round. So a linear program that has needed too many cuts goes on by generating orders.
 """
 
 import numpy as np
-from scipy import sparse
 
+from regionlab.geometry.sparse import Sparse
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
-from regionlab.programs.oracles.columns import TIGHT, Cuts
+from regionlab.programs.oracles.best_response import (
+    ActionTable,
+    blank_response,
+    write_best_response,
+)
 from regionlab.programs.oracles.generated_columns import RuleColumns
 from regionlab.programs.oracles.items import Items
 from regionlab.programs.oracles.protocol import Pairs
-from regionlab.programs.oracles.usage_polytope import UsagePolytope
+from regionlab.support.tolerances import CONIC_ERROR, NOISE, TIGHT
 
 MAX_CUTS, CUTS_PER_RANKING = 1500, 40
-# A share of a column's unit, or of a limit, that shows in no answer.
-NEGLIGIBLE = 1e-13
+# The share by which rounding may take a set further past its limit, for each order split off.
+SPLIT_ERROR = 4e-15
 
 
 class UsageColumns(RuleColumns):
@@ -30,58 +40,115 @@ class UsageColumns(RuleColumns):
         self._polytope = polytope = UsagePolytope(self._actions)
         self._count = count = len(items.selections)
         self._total = polytope.best_order(np.ones(count))[1].sum()
-        in_total = np.full((1, count), 1 / self._total)
-        self.matrix = sparse.csc_array(sparse.vstack([self._by_row, in_total]) * self._most)
-        self.upper, self._shares = polytope.chances / self._most, np.zeros(count)
+        by_item = self._by_item.beside(Sparse.of(np.full((count, 1), 1 / self._total)))
+        entries = by_item.entries * self.most[by_item.rows]
+        self.matrix = Sparse(by_item.rows, by_item.columns, entries, by_item.shape).T
+        self.upper, self._shares = polytope.chances / self.most, np.zeros(count)
         self._limited: set[bytes] = set()
-        self._is_open = True
+        self._uses_cuts = True
 
-    def extend(self, worth: Floats, amounts: Floats, value: float) -> int:
-        return 0 if self._is_open else super().extend(worth, amounts, value)
+    def extend(self, duals: Floats, amounts: Floats, value: float) -> Sparse | None:
+        return None if self._uses_cuts else super().extend(duals, amounts, value)
 
-    def cuts(self, worth: Floats, amounts: Floats) -> Cuts | None:
-        if not self._is_open:
+    def cuts(self, duals: Floats, amounts: Floats) -> Floats | None:
+        if not self._uses_cuts:
             return None
-        usage = amounts.clip(0) * self._most
+        usage = amounts.clip(0) * self.most
         order, rates = self._polytope.ranking(usage)
         loads = usage[order].cumsum() / rates.cumsum()
+        is_broken = loads.max(initial=0) > 1 + (TIGHT if self.items.is_exact else CONIC_ERROR / 10)
+        if not is_broken and not self.items.is_exact:
+            return None
         # Limits that are only just met are added too, so that the tangent program has them all.
         fullest = np.argsort(-loads)[: np.count_nonzero(loads >= 1 - TIGHT)]
         rows = self._new_rows(order, rates, fullest)
         if not rows:
             return None
-        if loads.max() > 1 + TIGHT:
-            # If the prices stay as they are, these limits will hold the next optimum.
-            order, rates = self._polytope.best_order(self._entries @ worth[:-1])
+        if is_broken:
+            # If the duals stay as they are, these limits will hold the next optimum.
+            order, rates = self._polytope.best_order(self._by_item @ -duals[:-1])
             rows += self._new_rows(order, rates, np.arange(len(order)))
-        if len(self._limited) > MAX_CUTS:
-            self._is_open, self.upper = False, np.zeros(self._count)
-            rows = []
-        return Cuts(np.reshape(rows, (-1, self._count)), self.upper)
+        if len(self._limited) > MAX_CUTS and not self.items.has_cones:
+            self._uses_cuts, self.upper, rows = False, np.zeros(self._count), []
+        return np.reshape(rows, (-1, self._count))
 
     def overshoot(self, amounts: Floats) -> float:
-        usage = amounts[: self._count] * self._most
+        usage = amounts[: self._count] * self.most
         order, rates = self._polytope.ranking(usage)
         return float((usage[order].cumsum() / rates.cumsum()).max(initial=1))
 
     def policy(self, used: Ints, amounts: Floats) -> Policy:
         if (used >= self._count).any():
             return super().policy(used, amounts)
-        usage = np.bincount(used, amounts, self._count) * self._most
-        return self._items.policy(self._polytope.split(usage, NEGLIGIBLE * self._most))
+        usage = np.bincount(used, amounts, self._count) * self.most
+        return self.items.policy(self._polytope.split(usage, NOISE * self.most))
 
     def _new_rows(self, order: Ints, rates: Floats, ends: Ints) -> list[Floats]:
         """The limits of the leading sets of an order that end at these places. Those of the
         shortest sets follow from the columns' bounds, and those of the longest from the total."""
         limits, rows = rates.cumsum(), []
-        is_own = (ends >= self._actions.max_sources) & (
-            limits[ends] < self._total * (1 - NEGLIGIBLE)
-        )
+        is_own = (ends >= self._actions.max_sources) & (limits[ends] < self._total * (1 - NOISE))
         for end in ends[is_own].tolist():
             members = np.sort(order[: end + 1])
             if members.tobytes() not in self._limited:
                 self._limited.add(members.tobytes())
-                rows.append(np.bincount(members, self._most[members], self._count) / limits[end])
+                rows.append(np.bincount(members, self.most[members], self._count) / limits[end])
             if len(rows) == CUTS_PER_RANKING:
                 break
         return rows
+
+
+class UsagePolytope:
+    """`actions` has independent sources with one entry each. One thread may use it at a time."""
+
+    def __init__(self, actions: ActionTable) -> None:
+        self.chances = actions.chances
+        self._actions, self._response, self._one = actions, blank_response(actions), np.ones(1)
+
+    def best_order(self, weights: Floats) -> tuple[Ints, Floats]:
+        """The sources of positive weight, best first and as far as there is room; and how often
+        that order takes each of them. The running sum of those rates is f of the leading sets."""
+        self._actions.entries[:, 0] = weights
+        length = write_best_response(self._actions, self._one, self._response)
+        order = self._response.rule[:length].copy()
+        return order, self._response.rates[order]
+
+    def ranking(self, usage: Floats) -> tuple[Ints, Floats]:
+        """`best_order` by usage while up."""
+        return self.best_order(usage / self.chances)
+
+    def split(self, usage: Floats, negligible: Floats) -> list[tuple[Ints, float]]:
+        """Priority orders, with shares of the slots, that have this usage to within `negligible`.
+
+        Each is the ranking of what is left, followed until a source has had its usage or a set
+        needs all the room that remains. Such a set leads every later ranking, so there are at
+        most two orders for each source.
+        """
+        left, slots = np.where(usage > negligible, usage, 0), 1.0
+        orders: list[tuple[Ints, float]] = []
+        while slots > SPLIT_ERROR and left.any():
+            order, rates = self.ranking(left)
+            taken = np.zeros(len(left))
+            taken[order] = rates
+            most = min(slots, float((left[order] / rates).min()))
+            share = self._longest(left, slots, taken, most, SPLIT_ERROR * (len(orders) + 1))
+            orders.append((order, share))
+            left, slots = left - share * taken, slots - share
+            left[left <= negligible] = 0
+        return orders
+
+    def _longest(
+        self, left: Floats, slots: float, taken: Floats, share: float, tolerance: float
+    ) -> float:
+        """The most, up to `share`, that an order with the rates `taken` can have of `slots`, such
+        that the rest of `left` fits in the other slots. This is Newton's method."""
+        while True:
+            rest = left - share * taken
+            order, rates = self.ranking(rest)
+            limits = rates.cumsum()
+            excess = rest[order].cumsum() - (slots - share + tolerance) * limits
+            wasted = limits - taken[order].cumsum()
+            broken = (excess > SPLIT_ERROR / 2 * limits) & (wasted > SPLIT_ERROR * limits)
+            if share == 0 or not broken.any():
+                return share
+            share = max(share - float((excess[broken] / wasted[broken]).max()), 0)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from regionlab.analysis.queries.answers import Achievability, OperatingPoint
-from regionlab.analysis.queries.requests import PairValues, pair_table
-from regionlab.analysis.queries.solve import check, optimize
+from regionlab.analysis.queries.solve import check, exponent_table, optimize
 from regionlab.model import values
 from regionlab.model.assumptions import axis_kinds
 from regionlab.model.model import Model
+from regionlab.model.pairs import PairValues
 from regionlab.model.policy import Policy, policy_from_json
 from regionlab.model.values import Floats
 from regionlab.programs.units import per_nat
@@ -66,11 +66,11 @@ def aim_at(
         target = asked / per_nat(point.unit)
     if policies is None:
         assert target is not None
-        wanted = pair_table(model, "target", target)
+        wanted = exponent_table(model, "target", target)
         return Aim(wanted, _policies_for(model, wanted, force))
     checked = feasible_policies(model, policies)
     reached = own_exponents(checked)
-    wanted = reached if target is None else pair_table(model, "target", target)
+    wanted = reached if target is None else exponent_table(model, "target", target)
     short = np.argwhere((reached < wanted * (1 - SHORTFALL)) & ~axis_kinds(model)[1])
     if len(short) and not force:
         _policies_for(model, wanted, force)
@@ -119,7 +119,7 @@ def _parse_target(model: Model, document: Any) -> tuple[Floats, list[Policy] | N
         if pair in given:
             raise InputError(f"target: {'|'.join(pair)!r} is given twice. Keep one.")
         given[pair] = np.inf if row["exponent"] is None else row["exponent"]
-    exponents = pair_table(model, "target", given) / per_nat(document.get("unit", "nats"))
+    exponents = exponent_table(model, "target", given) / per_nat(document.get("unit", "nats"))
     if document.get("policies") is None:
         return exponents, None
     names = values.names("hypotheses", document.get("hypotheses", model.hypotheses))

@@ -17,9 +17,7 @@ from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.surrogate import with_tables
 from regionlab.model.values import Bools, Floats
-from regionlab.programs.optima.achievable_set import achievable_set
-from regionlab.programs.optima.goals import Goal
-from regionlab.programs.optima.pareto import optimum
+from regionlab.programs.optima import achievable_set, ray_goal
 from regionlab.programs.oracles.choice import oracle_maker
 
 # Stands for an infinite lead: only the reading that rules the rival out gets there.
@@ -62,8 +60,8 @@ class CappedExponents:
             is_solved_for[rows, lateness.argmax(axis=1)] |= lateness.any(axis=1)
             pairs = [(m, rival) for m, rival in np.argwhere(is_solved_for).tolist()]
             achievable = achievable_set(make_oracle, pairs)
-            goal = Goal("ray", self.leads[is_solved_for], np.zeros(len(pairs)))
-            policy = achievable.policy(optimum(achievable, goal).solution)
+            goal = ray_goal(self.leads[is_solved_for])
+            policy = achievable.policy(achievable.optimum(goal))
             times = self._times_at(policy.exponents())
             lateness = np.where(times > SLACK * times[is_solved_for].max(), times, 0)
             if not lateness.any():

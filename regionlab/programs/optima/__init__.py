@@ -1,1 +1,0 @@
-"""Maximizing a goal, such as the least exponent, with no tracing. Start with `pareto.py`."""
