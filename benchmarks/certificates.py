@@ -1,17 +1,20 @@
 """What a proof costs: run `python benchmarks/certificates.py [MODEL ...]` from the project's root.
 
-Each model is traced and certified in a process of its own, without the second check against V_c.
+Each model is traced and certified in a process of its own. The checks against V_c and CVXPY are
+then timed apart, cddlib's process and CVXPY's import included.
 Times are CPU seconds, with compiled code already cached. A MODEL is a name under tests/models.
 """
 
 import json
 import resource
 import sys
-import time
+import os
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import regionlab as rl
+from regionlab.proof import verification
+from regionlab.proof.reach import Request
 
 MODELS = Path(__file__).parent.parent / "tests" / "models"
 LADDER = "m3-wide", "m4-wide", "m5", "m6", "m8", "m10-chernoff", "fleet-m3"
@@ -23,27 +26,39 @@ DEFAULT = [*(f"ladder/{name}" for name in LADDER), *(f"wide/{name}" for name in 
 
 
 def timed(function, *arguments, **options):
-    started = time.process_time()
-    return function(*arguments, **options), time.process_time() - started
+    started = sum(os.times()[:4])
+    return function(*arguments, **options), sum(os.times()[:4]) - started
+
+
+def certified(model):
+    request = Request(rl.exponent_region(model, lists=False), None, None, None, None)
+    return verification.certify(request.region(), None, is_given=False)
 
 
 def measure(name):
-    rl.verify(rl.load("chernoff"), max_vertices=0)
-    result, certifying = timed(rl.verify, rl.load(MODELS / f"{name}.toml"), max_vertices=0)
+    rl.exponent_region(rl.load(MODELS / "ladder/m5.toml"))  # Loads the compiled code.
+    certified(rl.load("chernoff"))
+    result, certifying = timed(certified, rl.load(MODELS / f"{name}.toml"))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     certificate = result.proof.certificate
     again, checking = timed(rl.verify_certificate, certificate)
+    limits = verification.MAX_VERTICES, verification.SECONDS
+    result, listing = timed(verification.with_constraint_vertices, result, None, limits)
+    result, solving = timed(verification.with_program, result, None)
+    assert result.verified, result.reasons
+    listed = f"{result.constraint_vertex_count:,} in {listing:.1f} s" if result.enumeration else "–"
+    solved = f"{result.program.solves} in {solving:.1f} s" if result.program else "–"
     routes = ", ".join(sorted({row["route"] for row in again.sub_regions()}))
     megabytes = len(json.dumps(certificate, separators=(",", ":"))) / 1e6
     return (
         f"| {name} | {routes} | {megabytes:.2f} | {again.gap:.1e} | {certifying:.1f} "
-        f"| {checking / certifying:.2f} | {peak:.0f} |"
+        f"| {checking / certifying:.2f} | {peak:.0f} | {listed} | {solved} |"
     )
 
 
 def main():
-    print("| Model | Route | File, MB | Proved gap | Verify, s | Re-check / verify | Peak, MB |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Model | Route | File, MB | Gap | Certify, s | Re-check | Peak, MB | V_c | Solves |")
+    print("|---|---|---|---|---|---|---|---|---|")
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         for row in pool.map(measure, sys.argv[1:] or DEFAULT):
             print(row, flush=True)

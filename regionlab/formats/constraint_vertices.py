@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from regionlab.formats.tables import csv_text
-from regionlab.proof.result import Enumeration, Verification
-from regionlab.support.errors import InputError
+from regionlab.proof.comparison import Enumeration
+from regionlab.proof.result import Verification
+from regionlab.support.errors import located
 from regionlab.support.files import PathLike, as_path, write_file
 from regionlab.support.paths import check_output_path
 from regionlab.support.public import Kind, public
-from regionlab.support.spelling import option
 
 FORMAT = "regionlab.constraint-vertices/1"
 SUFFIXES = (".csv", ".json")
@@ -26,16 +26,12 @@ def export_constraint_vertices(result: Verification, path: PathLike) -> None:
     """
     path = as_path(path)
     check_output_path(path, SUFFIXES)
-    if result.enumeration is None:
-        raise InputError(
-            f"{path}: not written, because V_c was not listed: {result.skipped} Use a smaller "
-            f"model with linear budgets, or raise {option('max_vertices')} and "
-            f"{option('vertex_seconds')}."
-        )
+    with located(f"{path}: not written"):
+        enumeration = result.require_enumeration()
     if path.suffix.lower() == ".csv":
-        write_file(path, csv_text(_rows(result.enumeration)))
+        write_file(path, csv_text(_rows(enumeration)))
     else:
-        write_file(path, json.dumps(_document(result.enumeration)) + "\n")
+        write_file(path, json.dumps(_document(enumeration)) + "\n")
 
 
 def _rows(enumeration: Enumeration) -> Iterator[list[Any]]:

@@ -4,6 +4,7 @@ import textwrap
 from collections import defaultdict
 from fractions import Fraction
 
+from regionlab.analysis.formulas.by_truth import TruthFormula
 from regionlab.analysis.formulas.result import CONFIRMED, Formulas, VertexFormula
 from regionlab.formats.latex_text import escaped, number
 
@@ -22,8 +23,13 @@ def formula_list(formulas: Formulas) -> list[str]:
         r"\begin{enumerate}\raggedright\setlength{\lineskip}{3pt}\setlength{\lineskiplimit}{3pt}",
     ]
     for vertex in formulas:
-        policy = "\\par\n".join(_policy(vertex))
-        lines += [r"\item", *(rf"{line}\par" for line in _equations(vertex))]
+        equations, rules = (
+            _mixed(vertex)
+            if isinstance(vertex, TruthFormula)
+            else (_equations(vertex), _policy(vertex))
+        )
+        policy = "\\par\n".join(rules)
+        lines += [r"\item", *(rf"{line}\par" for line in equations)]
         lines += [rf"{{\footnotesize {policy}\par}}"]
     return [*lines, r"\end{enumerate}"]
 
@@ -37,14 +43,47 @@ def _equations(vertex: VertexFormula) -> list[str]:
     ]
 
 
+def _mixed(vertex: TruthFormula) -> tuple[list[str], list[str]]:
+    """The equations and the policies of a vertex of Remark 4's region."""
+    equations, rules = [], []
+    for truth, value in vertex.exponents.items():
+        declared = vertex.limited_by[truth][0]
+        terms = "\n  + ".join(
+            rf"\lambda_{{{k}}}({_sum(own, truth)})" if k else _sum(own, truth)
+            for k, _, own in vertex.mixtures[declared]
+        )
+        left = f"g_{{{_name(truth)}}} = {_exponent(declared, truth)}"
+        equations.append(rf"${left} = {terms} \approx {number(value).strip('$')}$")
+    if ties := [f"${_exponent(a, truth)} = {_exponent(b, truth)}$" for a, b, truth in vertex.ties]:
+        equations.append(
+            rf"Each policy's $\lambda$ sum to 1, and those above solve {', '.join(ties)}."
+        )
+    for declared, mixture in vertex.mixtures.items():
+        for k, share, own in mixture:
+            weight = rf", with weight $\lambda_{{{k}}} \approx {number(share).strip('$')}$" * bool(
+                k
+            )
+            rules.append(f"For {escaped(declared)}{weight}: {'; '.join(_policy(own))}")
+    return equations, rules
+
+
 def _equation(vertex: VertexFormula, truth: str | None) -> str:
+    return f"{_exponent(vertex.declared, truth)} = {_sum(vertex, truth)}"
+
+
+def _exponent(declared: str, truth: str | None) -> str:
+    rival = r"\theta" if truth is None else _name(truth)
+    return rf"e_{{{_name(declared)}\mid{rival}}}"
+
+
+def _sum(vertex: VertexFormula, truth: str | None) -> str:
     declared, rival = _name(vertex.declared), r"\theta" if truth is None else _name(truth)
     terms = [
         ("" if coefficient == 1 else _fraction(coefficient) + r"\,")
         + rf"D_{{{_name(', '.join(sources))}}}({declared}\,\|\,{rival})"
         for sources, coefficient in vertex.terms(truth).items()
     ]
-    return rf"e_{{{declared}\mid{rival}}} = " + ("\n  + ".join(terms) or "0")
+    return "\n  + ".join(terms) or "0"
 
 
 def _policy(vertex: VertexFormula) -> list[str]:

@@ -1,7 +1,7 @@
 """Reading an exported region back. `proof/claims.py` then checks it against its own model."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -16,11 +16,17 @@ from regionlab.model.values import Floats
 from regionlab.programs.constraints import AddedConstraints
 from regionlab.programs.oracles.protocol import Pair
 from regionlab.programs.units import per_nat
-from regionlab.proof.claims import FalseClaimError, check_by_tracing, claim, claims_about
+from regionlab.proof.claims import (
+    FalseClaimError,
+    check_by_tracing,
+    check_stacked,
+    claim,
+    claims_about,
+)
 from regionlab.region.document import REGION, checksum, is_region, summary
 from regionlab.region.outcome import Outcome, Status
 from regionlab.region.problem import RegionProblem, ViewProblem
-from regionlab.region.result import Region, SubRegion
+from regionlab.region.result import Region, SubRegion, TruthRegion
 from regionlab.region.symmetry.orbits import Orbits
 from regionlab.region.symmetry.relabelling import Swaps
 from regionlab.support.errors import InputError, TooLargeError, located
@@ -39,13 +45,14 @@ REMEDY = "Export the region again."
 @public()
 def load_region(
     path: PathLike, *, unit: str | None = None, progress: Progress | None = None
-) -> Region:
+) -> Region | TruthRegion:
     """Read back an exported region, with its model and policies.
 
     Whatever the file claims is checked against its model, which takes about as long as tracing.
 
     Args:
-        path: A .json file from `export`. One of a single sub-region gives a region of one part.
+        path: A .json file from `export`. One of a single sub-region gives a region of one part,
+            and one of Remark 4's region gives a `TruthRegion`.
         unit: "nats" or "bits". The default is the file's.
         progress: Called now and then with one line of text.
 
@@ -54,18 +61,28 @@ def load_region(
     """
     document = read_json(path)
     with located(path):
-        return region_from_json(document, unit=unit)
+        return subject_from_json(document, unit=unit)
 
 
 def region_from_json(document: Any, *, unit: str | None = None, oracle: str = "auto") -> Region:
+    """What stands in for the file's model. For Remark 4's region, the one that it was made from."""
+    subject = subject_from_json(document, unit=unit, oracle=oracle)
+    return subject.region if isinstance(subject, TruthRegion) else subject
+
+
+def subject_from_json(
+    document: Any, *, unit: str | None = None, oracle: str = "auto"
+) -> Region | TruthRegion:
     """Raises `FalseClaimError` for a well-formed document that is not true of its model."""
     entries = _entries(document)
     reader = _Reader(document, unit, oracle)
-    if document["format"] == f"{REGION}/1":
-        region = _from_first_version(reader, entries)
-    else:
-        region = reader.checked(entries)
-    _check_summaries(document, entries, region, reader.factor)
+    if "regions" not in document and "declared" not in document:
+        by_truth = reader.by_truth(document)
+        _check_summaries(document, by_truth.region, [(document, by_truth)], reader.factor)
+        return by_truth
+    is_first = document["format"] == f"{REGION}/1"
+    region = _from_first_version(reader, entries) if is_first else reader.checked(entries)
+    _check_summaries(document, region, zip(entries, region.subregions, strict=True), reader.factor)
     return region
 
 
@@ -99,6 +116,32 @@ class _Reader:
             raise InputError(f"regions: list each declared hypothesis once. {REMEDY}")
         check_by_tracing(region, {part.declared: view for part, view in read if view})
         return region
+
+    def by_truth(self, entry: Mapping[str, Any]) -> TruthRegion:
+        """It has no policies of its own, so it is checked against the exact region alone."""
+        if _number(entry, "gap") or self.problem is None or not self.problem.maker.is_exact:
+            raise InputError(
+                "this is an inner bound of Remark 4's region, which has no policies to check it "
+                "by. Export the region itself, and make this one from that."
+            )
+        axes, unbounded = (values.names(k, _field(entry, k, list)) for k in ("axes", "unbounded"))
+        lists = self.lists({**entry, "pareto_vertices": None}, len(axes))
+        vertices = _rows("pareto_vertices", _field(entry, "pareto_vertices", list), len(axes))
+        if not (len(vertices) and lists.lists_facets):
+            raise InputError(f"a list is missing. {REMEDY}")
+        parts = tuple(SubRegion.untraced(self.problem, name) for name in self.model.hypotheses)
+        region = Region(self.model, parts, unit=self.unit).view()
+        stored = TruthRegion(
+            axes=axes,
+            unbounded=unbounded,
+            polytope=lists.replace(pareto_vertices=vertices * self.factor),
+            region=region,
+            unit=self.unit,
+            constraints=self.constraints,
+            premises=region.premises,
+        )
+        check_stacked(stored)
+        return stored
 
     def part(self, entry: Any) -> tuple[SubRegion, ViewProblem | None]:
         """With its names checked, and its lists not yet. Also what it claims to answer."""
@@ -239,28 +282,33 @@ def _entries(document: Any) -> list[Any]:
     if kind == REGION:
         return list(_field(document, "regions", list))
     if "model" not in document:
-        by_truth = spelt(python="rl.truth_region", flag="--by-truth")
         raise InputError(
             "this is one polytope with no model, so it cannot stand in for a region. Write the "
-            f"region itself with {write_one}; {by_truth} can be applied to that later."
+            f"region itself with {write_one}."
         )
     return [document]
 
 
 def _check_summaries(
-    document: Mapping[str, Any], entries: list[Any], region: Region, factor: float
+    document: Mapping[str, Any],
+    region: Region,
+    parts: Iterable[tuple[Any, SubRegion | TruthRegion]],
+    factor: float,
 ) -> None:
     """The keys that a `Region` works out for itself, and so does not keep."""
+    premises = region.premises.to_json()
+    del premises["caveats"], premises["constraints"]  # Their wording is no part of the format.
+    _check_keys(document, {"premises": premises})
     _check_keys(document, {"hypotheses": list(region.model.hypotheses), "gap": float(region.gap)})
     if "assumptions" in document:
         assumptions = region.assumptions.to_json()
         for ratio in assumptions["unbounded_ratios"]:
             del ratio["reason"]  # Its wording is no part of the format.
         _check_keys(document, {"assumptions": assumptions})
-    for entry, part in zip(entries, region.subregions, strict=True):
-        with claims_about(part.declared):
+    for entry, part in parts:
+        with claims_about(part.name):
             _check_keys(entry, summary(part, factor))
-            if orbits := part.orbits:
+            if isinstance(part, SubRegion) and (orbits := part.orbits):
                 sizes = {"vertex_counts": orbits.vertex_counts, "facet_counts": orbits.facet_counts}
                 _check_keys(entry["orbits"], {"classes": [*map(list, orbits.classes)], **sizes})
             for table in (entry, entry.get("orbits") or {}):

@@ -24,7 +24,7 @@ from regionlab.model.budget_rows import budget_rows
 from regionlab.model.coordinates import coordinate_count, expand
 from regionlab.model.model import Model, Selection
 from regionlab.model.observable import observable_availability
-from regionlab.model.values import exact
+from regionlab.model.values import Floats, exact
 from regionlab.programs.constraints import LinearRow
 from regionlab.support.errors import TooLargeError
 
@@ -163,6 +163,16 @@ class ConstraintVertices:
         columns = np.array([column for v in self.vertices for column in v], dtype=np.int64)
         starts = np.cumsum([0, *map(len, self.vertices)])
         return csr_array((values, columns, starts), shape=(len(self), len(self.coordinates)))
+
+    def images(self, model: Model, declared: str, axes: Sequence[str]) -> Floats:
+        """e*(β) in nats against these bounded `axes`, with a row for each vertex β."""
+        columns, selections = (
+            [*map(model.hypothesis_index, axes)],
+            {c.select for c in self.coordinates},
+        )
+        by_selection = {s: model.divergences_from(declared, s)[columns] for s in selections}
+        gains = [by_selection[coordinate.select] for coordinate in self.coordinates]
+        return np.asarray(self.frequencies @ np.reshape(gains, (len(gains), len(axes))))
 
     def position(self, vertex: dict[int, Fraction]) -> int:
         """Its place in `vertices`."""

@@ -24,10 +24,11 @@ from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.programs.oracles.protocol import Pair
 from regionlab.programs.units import per_nat
+from regionlab.region.compute import truth_region
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.outcome import Outcome, Status
 from regionlab.region.problem import EmptySliceError, ViewProblem
-from regionlab.region.result import Region, SubRegion
+from regionlab.region.result import Region, SubRegion, TruthRegion
 from regionlab.support.errors import InputError
 from regionlab.support.progress import report_progress
 from regionlab.support.tolerances import ACCURACY, CONIC_ERROR, NOISE
@@ -169,6 +170,25 @@ def check_by_tracing(region: Region, views: Mapping[str, ViewProblem]) -> None:
     for name, part in region.items():
         with claims_about(name):
             _check_lists(part, traced.get(name), views.get(name))
+
+
+def check_stacked(by_truth: TruthRegion) -> None:
+    """Remark 4's region is the one that the facets of its sub-regions give."""
+    true = truth_region(by_truth.region)
+    with claims_about(by_truth.name):
+        for key in "axes", "unbounded", "unit", "constraints":
+            claim(
+                getattr(by_truth, key) == getattr(true, key), f'"{key}" is not that of its region'
+            )
+        claim(
+            by_truth.gap >= true.gap, f"it states a gap of {by_truth.gap:.3g}, not {true.gap:.3g}"
+        )
+        check_offsets(by_truth.polytope, by_truth.gap)
+        check_same_set(by_truth, by_truth.polytope, true.polytope, "its sub-regions together")
+        if true.gap:
+            reach = np.array([*map(true.outer.support, by_truth.normals)])
+            holds = (reach <= by_truth.outer_offsets * (1 + AGREEMENT)).all()
+            claim(holds, "an outer offset cuts into the bound of its sub-regions")
 
 
 def check_same_set(part: NamedPolytope, lists: Polytope, true: Polytope, source: str) -> None:

@@ -5,18 +5,22 @@ The divergences come from the checker and the hull from HiGHS, so neither is the
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from regionlab.geometry.enumeration import Allowance
 from regionlab.geometry.mixtures import excess
 from regionlab.geometry.normals import pareto_rows
+from regionlab.model.document import model_to_json
 from regionlab.model.values import Floats
-from regionlab.programs.exact_set import ConstraintVertices
+from regionlab.programs.exact_set import ConstraintVertices, constraint_vertices
 from regionlab.programs.units import per_nat
 from regionlab.proof.checker.intervals import FLAT_TOLERANCE, precision
 from regionlab.proof.checker.model import ExactModel, Sources
 from regionlab.proof.claims import unit_normals
-from regionlab.region.result import SubRegion
+from regionlab.region.result import Region, SubRegion
+from regionlab.support.errors import TooLargeError
 from regionlab.support.progress import report_progress
 
 POINTS_PER_STEP = 256
@@ -41,10 +45,67 @@ class HullComparison:
         return max(self.hull_excess, self.traced_excess)
 
 
-def compare(model: ExactModel, listed: ConstraintVertices, part: SubRegion) -> HullComparison:
+@dataclass(frozen=True, eq=False, repr=False)
+class Enumeration:
+    """V_c, the vertices of the constraint set, and how their images compare with the region.
+
+    Attributes:
+        vertices: V_c, in exact fractions.
+        comparisons: By declared hypothesis, how the images' hull and the listed one differ.
+        allowed: The largest `difference` at which they count as the same.
+    """
+
+    vertices: ConstraintVertices
+    comparisons: dict[str, HullComparison]
+    allowed: float
+
+    @property
+    def holds(self) -> bool:
+        """Whether each listed sub-region is the hull of the images, as Proposition 1 says."""
+        return self.difference <= self.allowed
+
+    @property
+    def difference(self) -> float:
+        """The largest factor by which either hull sticks out of the other, less 1."""
+        return max(comparison.difference for comparison in self.comparisons.values())
+
+    @property
+    def sizes(self) -> str:
+        """How many vertices C has, and how many of them matter, as a sentence."""
+        count, matter = len(self.vertices), len(self.extreme)
+        noun, verb = "vertex" if count == 1 else "vertices", "matters" if matter == 1 else "matter"
+        return f"C has {count:,} {noun}, and {matter:,} of them {verb}."
+
+    @property
+    def extreme(self) -> set[int]:
+        """The members of V_c that matter to some sub-region."""
+        return {index for c in self.comparisons.values() for index in c.extreme}
+
+
+def compare_with_images(
+    region: Region, copies: Mapping[str, Any], allowance: Allowance, allowed: float
+) -> Enumeration:
+    """`copies` are the proved relabellings, as in a certificate. Raises `TooLargeError`, with the
+    reason, where V_c is not listed."""
+    if any(part.held for part in region.values()):
+        raise TooLargeError("a slice's vertices are not images of it.")
+    if not all(part.lists_vertices for part in region.values()):
+        raise TooLargeError("the region's own vertices are too many to compare with it.")
+    added = region.constraints.rows if region.constraints else None
+    listed = constraint_vertices(region.model, added or (), allowance)
+    model = ExactModel(model_to_json(region.model))
+    found = {m: _compare(model, listed, part) for m, part in region.items() if m not in copies}
+    for declared, copy in copies.items():
+        report_progress(f"Relabelling V_c for {declared}")
+        found[declared] = _relabelled(found[copy["declared"]], listed, copy["sources"])
+    return Enumeration(listed, {declared: found[declared] for declared in region}, allowed)
+
+
+def _compare(model: ExactModel, listed: ConstraintVertices, part: SubRegion) -> HullComparison:
     report_progress(f"Taking the hull of V_c's images: {part.title}")
     lists = part.polytope.scaled(1 / per_nat(part.unit))
-    points, live = images(model, listed, part), lists.extent > 0
+    selections = [frozenset(coordinate.select) for coordinate in listed.coordinates]
+    points, live = listed.frequencies @ divergence_table(model, selections, part), lists.extent > 0
     if (points[:, ~live] > float(FLAT_TOLERANCE)).any():
         return HullComparison((), np.inf, np.inf)
     points = points * live
@@ -60,7 +121,7 @@ def compare(model: ExactModel, listed: ConstraintVertices, part: SubRegion) -> H
     )
 
 
-def relabelled(
+def _relabelled(
     comparison: HullComparison, listed: ConstraintVertices, moves: Mapping[str, str]
 ) -> HullComparison:
     """For a sub-region that is the compared one, with these sources in place of those."""
@@ -73,12 +134,6 @@ def relabelled(
     image = [column[moved(c.available), moved(c.select)] for c in coordinates]
     vertices = ({image[k]: x for k, x in listed.vertices[v].items()} for v in comparison.extreme)
     return replace(comparison, extreme=tuple(sorted(map(listed.position, vertices))))
-
-
-def images(model: ExactModel, listed: ConstraintVertices, part: SubRegion) -> Floats:
-    """e*(β) in nats, with a row for each β in V_c."""
-    selections = [frozenset(coordinate.select) for coordinate in listed.coordinates]
-    return np.asarray(listed.frequencies @ divergence_table(model, selections, part))
 
 
 def divergence_table(model: ExactModel, selections: Sequence[Sources], part: SubRegion) -> Floats:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from regionlab.geometry.enumeration import Lister
 from regionlab.model.file import save
 from regionlab.model.model import Model
 from regionlab.proof.random_kinds import KINDS, STYLES, Draw
@@ -52,7 +53,9 @@ class RandomVerification(Displayed):
         gap: The largest proved gap among those that were verified.
         difference: The largest relative difference from the hull of V_c's images.
         enumerated: For how many V_c was listed.
-        cddlib_faults: For how many of those cddlib's list was not V_c.
+        cddlib_faults: For how many of those cddlib's list was wrong or missing.
+        solves: How often CVXPY solved Theorem 1's program.
+        program_difference: The largest relative difference from its optima.
         kinds: How many models of each kind were tried.
         failures: The models that were not verified.
     """
@@ -63,6 +66,8 @@ class RandomVerification(Displayed):
     difference: float
     enumerated: int
     cddlib_faults: int
+    solves: int
+    program_difference: float
     kinds: dict[str, int]
     failures: tuple[Failure, ...]
 
@@ -86,6 +91,7 @@ class RandomVerification(Displayed):
             "largest_difference": self.difference,
             "enumerated": self.enumerated,
             "cddlib_faults": self.cddlib_faults,
+            "cvxpy": {"solves": self.solves, "largest_difference": self.program_difference},
             "failures": [vars(f) | {"path": f.path and str(f.path)} for f in self.failures],
         }
 
@@ -139,8 +145,8 @@ def verify_random(
         raise InputError(f"{folder}: there is no such folder. Make it, or choose another.")
     failures: list[Failure] = []
     kinds: Counter[str] = Counter()
-    gap = difference = 0.0
-    enumerated = cddlib_faults = 0
+    gap = difference = program_difference = 0.0
+    enumerated = cddlib_faults = solves = 0
     for current in range(seed, seed + count):
         report_progress(f"Random model {current - seed + 1:,} of {count:,}; {len(failures)} failed")
         kind = ROTATION[current % len(ROTATION)]
@@ -155,13 +161,15 @@ def verify_random(
             continue
         gap = max(gap, *(result.gap or 0.0 for result in results))
         if listed := [result.enumeration for result in results if result.enumeration]:
-            tally = listed[0].vertices.cddlib
+            vertices = listed[0].vertices
             enumerated += 1
-            cddlib_faults += bool(tally and (tally.missed or tally.spurious))
+            cddlib_faults += bool(vertices.coordinates) and vertices.listed_by is Lister.WALK
             difference = max(difference, *(enumeration.difference for enumeration in listed))
-    return RandomVerification(
-        count, seed, gap, difference, enumerated, cddlib_faults, dict(kinds), tuple(failures)
-    )
+        for program in filter(None, (result.program for result in results)):
+            solves += program.solves
+            program_difference = max(program_difference, program.largest_difference)
+    checks = difference, enumerated, cddlib_faults, solves, program_difference
+    return RandomVerification(count, seed, gap, *checks, dict(kinds), tuple(failures))
 
 
 def _draw(seed: int) -> Draw:

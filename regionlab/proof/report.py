@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any
 from rich.console import RenderableType
 from rich.text import Text
 
-from regionlab.programs.constraints import FrequencyTerm, LinearRow
+from regionlab.geometry.enumeration import Lister
+from regionlab.proof.cvxpy_check import SEED
 from regionlab.support.spelling import spelt
 from regionlab.support.text import cut_short, number, table
 
 if TYPE_CHECKING:
+    from regionlab.proof.comparison import Enumeration
     from regionlab.proof.random_models import RandomVerification
-    from regionlab.proof.result import Enumeration, Verification
+    from regionlab.proof.result import Verification
 
 MAX_ROWS = 8
 ROUTES = {
@@ -32,20 +34,20 @@ def verification_report(result: Verification, *, full: bool = False) -> list[Ren
     if not (result.verified and result.proof):
         return [_verdict(False), *result.reasons]
     rows = result.sub_regions()
+    causes = result.premises.lines(full=full) if result.premises else []
     lines: list[RenderableType] = [
         _verdict(True),
-        _finding(result, rows),
+        *_findings(result, rows),
         *_scope_lines(result, rows, full),
-        *result.caveats,
+        *causes,
+        *(caveat for caveat in result.caveats if caveat not in causes),
         _subject(result.proof.certificate["model"], full),
         "",
-        "A certificate, checked in exact and interval arithmetic, proves it:",
+        *([_enumeration_line(result.enumeration)] if result.enumeration else []),
+        *([_program_line(result, rows)] if result.region else []),
+        "A certificate, checked in exact and interval arithmetic, proves the region:",
         *_route_lines(rows, full),
     ]
-    if result.enumeration:
-        lines += _enumeration_lines(result.enumeration)
-    elif "bases" not in result.proof.certificate:
-        lines += [f"V_c was not listed: {result.skipped}"]
     shown = rows if full or len(rows) <= MAX_ROWS else rows[: MAX_ROWS - 1]
     lines += ["", _sub_region_table(shown)]
     if len(shown) < len(rows):
@@ -68,7 +70,9 @@ def random_report(result: RandomVerification) -> list[RenderableType]:
         f"Kinds: {kinds}.",
         f"Certificates: the largest proved gap is {result.gap:.2g}.",
         f"V_c: listed for {result.enumerated:,}; the largest difference is "
-        f"{result.difference:.2g}. cddlib's list needed mending for {result.cddlib_faults:,}.",
+        f"{result.difference:.2g}. The walk replaced cddlib for {result.cddlib_faults:,}.",
+        f"CVXPY: {result.solves:,} solves; the largest difference is "
+        f"{result.program_difference:.2g}.",
     ]
     for failure in result.failures:
         saved = f" Saved as {failure.path}." if failure.path else ""
@@ -80,32 +84,42 @@ def _verdict(verified: bool) -> Text:
     return Text("Verified." if verified else "Not verified.", "bold")
 
 
-def _finding(result: Verification, rows: list[Row]) -> str:
-    noun = "region" if result.is_whole else "view"
-    if any(row["held"] for row in rows):
-        noun = "slice"
+def _findings(result: Verification, rows: list[Row]) -> list[str]:
+    """The claim in the paper's terms, and then what the certificate proves."""
+    assert result.proof is not None
+    noun = "slice" if any(row["held"] for row in rows) else "region" if result.is_whole else "view"
     where = " under the added constraints" * bool(result.added_rows)
-    return (
-        f"The listed {noun} is the true one{where}, to a relative {_rounded_up(result.gap or 0):g}."
-    )
+    exactness = f"{where}, to a relative {_rounded_up(result.gap or 0):g}."
+    proved = f"The listed {noun} is the true one{exactness}"
+    claim = f"the {noun} is the hull of the images of V_c, the vertices of the constraint set C."
+    if listed := result.enumeration:
+        lines = [f"Proposition 1 holds: {claim} {listed.sizes}", proved]
+    elif bases := result.proof.certificate.get("bases"):
+        lines = [f"{proved} The proof lists V_c, as the {len(bases):,} feasible bases of C."]
+    elif result.region is None:  # A certificate was checked alone.
+        lines = [proved]
+    else:
+        lines = [
+            f"Proposition 1 is not checked vertex by vertex, since V_c was not listed: "
+            f"{result.skipped}",
+            f"What is proved instead: the listed polytope is the true {noun}{exactness}",
+        ]
+    if row := result.by_truth():
+        lines += [
+            f"Remark 4's region, of the error under each true hypothesis, is proved too. "
+            f"Pareto vertices: {row['pareto_vertex_count']:,}. Facets: {row['facet_count']:,}."
+        ]
+    return lines
 
 
 def _scope_lines(result: Verification, rows: list[Row], full: bool) -> list[str]:
     lines = []
-    if result.added_rows:
-        added = cut_short([str(_linear_row(row)) for row in result.added_rows], full)
-        lines += [f"This is not the bare model's region. Added: {'; '.join(added)}."]
     if not result.is_whole:
         lines += [f"It covers only these exponents: {_pairs(rows, 'axes', full) or 'none'}."]
     held = [f"{row['declared']}|{t} >= {number(e)}" for row in rows for t, e in row["held"].items()]
     if held:
         lines += [f"Held, in nats and to the same gap: {', '.join(cut_short(held, full))}."]
     return lines
-
-
-def _linear_row(row: Row) -> LinearRow:
-    terms = tuple(FrequencyTerm(**term) for term in row.get("frequencies", []))
-    return LinearRow(row.get("usage", {}), terms, row["bound"])
 
 
 def _pairs(rows: list[Row], key: str, full: bool) -> str:
@@ -138,21 +152,39 @@ def _route_lines(rows: list[Row], full: bool) -> list[str]:
     return lines
 
 
-def _enumeration_lines(enumeration: Enumeration) -> list[str]:
+def _enumeration_line(enumeration: Enumeration) -> str:
     tally = enumeration.vertices.cddlib
-    lines = [
-        f"A second check agrees, in floats, to {enumeration.difference:.2g}. The constraint set "
-        f"has |V_c| = {len(enumeration.vertices):,} vertices, listed exactly, and the hull of "
-        f"their images needs {len(enumeration.extreme):,} of them."
-    ]
-    if tally is None and enumeration.vertices.coordinates:
-        lines += ["cddlib gave up or ran out of time, so the exact walk alone listed V_c."]
-    elif tally and (tally.missed or tally.spurious):
-        lines += [
-            f"cddlib, which works in floats, missed {tally.missed:,} and listed "
-            f"{tally.spurious:,} in error. The exact walk mended its list."
-        ]
-    return lines
+    if enumeration.vertices.listed_by is Lister.CDDLIB:
+        how = "cddlib. Exact arithmetic confirms each vertex, and that none is missing."
+    elif tally:
+        how = (
+            f"the exact walk: cddlib missed {tally.missed:,} and gave {tally.spurious:,} in error."
+        )
+    else:
+        how = "the exact walk: cddlib gave no list."
+    return (
+        f"V_c was listed by {how} |V_c| = {len(enumeration.vertices):,}, and the hull of the "
+        f"images differs from the listed one by {_rounded_up(enumeration.difference):g}."
+    )
+
+
+def _program_line(result: Verification, rows: list[Row]) -> str:
+    if (program := result.program) is None:
+        return f"CVXPY did not solve Theorem 1's program: {result.program_skipped}"
+    if not program.directions:
+        return "CVXPY had nothing to solve, since no exponent is bounded."
+    kind = "facets' normals"
+    if any(row["facet_orbit_count"] for row in rows):
+        kind += " (one for each orbit)"
+    if any(row["facet_count"] is None for row in rows):
+        kind = "directions (random ones where no facets are listed)"
+    along = f"all {program.solves:,} {kind}"
+    if program.is_sample:
+        along = f"{program.solves:,} of the {program.directions:,} {kind}, drawn with seed {SEED}"
+    return (
+        f"CVXPY solved Theorem 1's program along {along}, and differs by "
+        f"{_rounded_up(program.largest_difference):g}."
+    )
 
 
 def _sub_region_table(rows: list[Row]) -> RenderableType:

@@ -7,13 +7,19 @@ from typing import Any
 import numpy as np
 
 from regionlab.geometry.symmetric import Classes
-from regionlab.programs.exact_set import ConstraintVertices
+from regionlab.model.document import is_storable
+from regionlab.model.premises import Premises
 from regionlab.proof.checker.sub_region import Proved
 from regionlab.proof.claims import orbit_size
-from regionlab.proof.comparison import HullComparison
+from regionlab.proof.comparison import Enumeration
+from regionlab.proof.cvxpy_check import SEED, ProgramCheck
 from regionlab.proof.report import verification_report
+from regionlab.region.result import Region
 from regionlab.support.displayed import Displayed, Report
+from regionlab.support.errors import InputError
 from regionlab.support.files import PathLike, finite_or_none, write_file
+from regionlab.support.spelling import option
+from regionlab.support.text import short_list
 
 FORMAT = "regionlab.verification/1"
 
@@ -25,10 +31,12 @@ class Proof:
     Attributes:
         certificate: The certificate, as parsed JSON.
         proved: By declared hypothesis, the gap and the bounds that the checker proved.
+        by_truth: The same for Remark 4's region, if the certificate holds it.
     """
 
     certificate: dict[str, Any]
     proved: dict[str, Proved]
+    by_truth: Proved | None = None
 
     @property
     def gaps(self) -> dict[str, float]:
@@ -40,29 +48,6 @@ class Proof:
         write_file(path, json.dumps(self.certificate, separators=(",", ":")) + "\n")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Enumeration:
-    """V_c, the vertices of the constraint set, and how their images compare with the region.
-
-    Attributes:
-        vertices: V_c, in exact fractions.
-        comparisons: By declared hypothesis, how the images' hull and the listed one differ.
-    """
-
-    vertices: ConstraintVertices
-    comparisons: dict[str, HullComparison]
-
-    @property
-    def difference(self) -> float:
-        """The largest factor by which either hull sticks out of the other, less 1."""
-        return max(comparison.difference for comparison in self.comparisons.values())
-
-    @property
-    def extreme(self) -> set[int]:
-        """The members of V_c that matter to some sub-region."""
-        return {index for c in self.comparisons.values() for index in c.extreme}
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Verification(Displayed):
     """Whether a listed region is the true one. As a truth value, it is `verified`.
@@ -72,14 +57,20 @@ class Verification(Displayed):
         skipped: Why V_c was not listed, if it was not.
         proof: The accepted certificate, or None.
         enumeration: V_c and the comparison with its images, or None.
-        caveats: What the proof takes as given, or does not show, a sentence each.
+        program: The comparison with Theorem 1's program in CVXPY, or None.
+        program_skipped: Why that was not solved, if it was not.
+        region: What was verified. None for a certificate, and where no proof was tried.
+        premises: What it rests on, or None where no proof was tried.
     """
 
     reasons: tuple[str, ...]
     skipped: str = ""
     proof: Proof | None = field(default=None, repr=False)
     enumeration: Enumeration | None = field(default=None, repr=False)
-    caveats: tuple[str, ...] = ()
+    program: ProgramCheck | None = None
+    program_skipped: str = ""
+    region: Region | None = field(default=None, repr=False)
+    premises: Premises | None = field(default=None, repr=False)
 
     @property
     def verified(self) -> bool:
@@ -89,7 +80,23 @@ class Verification(Displayed):
     @property
     def gap(self) -> float | None:
         """Proved: the listed and the true region each lie within 1 + gap times the other."""
-        return max(self.proof.gaps.values()) if self.proof else None
+        if not self.proof:
+            return None
+        return max(*self.proof.gaps.values(), self.proof.by_truth.gap if self.proof.by_truth else 0)
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """What the proof takes as given, or does not show, a sentence each."""
+        if self.premises is None:
+            return ()
+        model, texts = self.premises.model, [caveat.text for caveat in self.premises.caveats]
+        groups = (group for group in model.groups if not is_storable(group.law))
+        if own := [name for group in groups for name in model.source_names(group.members)]:
+            texts.append(
+                f"The checker has no formula for your own law of {short_list(own)}. It takes the "
+                "divergences that the law reports as given."
+            )
+        return tuple(texts)
 
     @property
     def is_whole(self) -> bool | None:
@@ -119,7 +126,7 @@ class Verification(Displayed):
 
     def to_json(self) -> dict[str, Any]:
         """What `regionlab verify --json` prints."""
-        listed = self.enumeration
+        listed, program = self.enumeration, self.program
         tally = listed.vertices.cddlib if listed else None
         return {
             "format": FORMAT,
@@ -129,13 +136,66 @@ class Verification(Displayed):
             "whole": self.is_whole,
             "constraints": self.added_rows or None,
             "caveats": list(self.caveats),
+            "premises": self.premises.to_json() if self.premises else None,
+            "proposition_1": listed
+            and {
+                "holds": listed.holds,
+                "listed_by": listed.vertices.listed_by.value,
+                "vertex_count": len(listed.vertices),
+            },
+            "cvxpy": program
+            and {
+                "solves": program.solves,
+                "largest_difference": finite_or_none(program.largest_difference),
+            },
+            "cvxpy_sample": {"of": program.directions, "seed": SEED}
+            if program and program.is_sample
+            else None,
+            "cvxpy_skipped": self.program_skipped or None,
             "constraint_vertex_count": self.constraint_vertex_count,
             "vertices_that_matter": len(listed.extreme) if listed else None,
             "largest_difference": finite_or_none(listed.difference) if listed else None,
             "cddlib": vars(tally) if tally else None,
             "skipped": self.skipped or None,
             "regions": self.sub_regions(),
+            "by_truth": self.by_truth(),
         }
+
+    def by_truth(self) -> dict[str, Any] | None:
+        """The figures of Remark 4's region, if an accepted certificate holds it."""
+        if not (self.proof and self.proof.by_truth):
+            return None
+        entry = self.proof.certificate["by_truth"]
+        return {
+            "axes": entry["axes"],
+            "unbounded": entry["unbounded"],
+            "pareto_vertex_count": len(entry["vertices"]),
+            "facet_count": len(entry["facets"]),
+            "gap": self.proof.by_truth.gap,
+        }
+
+    def plot(self, **options: Any) -> Any:
+        """Draw Proposition 1: the images of V_c, and their hull over the region.
+
+        Args:
+            **options: `declared`, `axes`, `notation`, `title` and `bare`, as for `plot_region`.
+
+        Raises:
+            InputError: If V_c was not listed.
+        """
+        from regionlab.figures.proof import plot_proof
+
+        return plot_proof(self, **options)
+
+    def require_enumeration(self) -> Enumeration:
+        """`enumeration`, or an `InputError` that says why there is none."""
+        if self.enumeration is None:
+            raise InputError(
+                f"V_c was not listed: {self.skipped or ' '.join(self.reasons)} It is listed for a "
+                f"small model with linear budgets, within {option('max_vertices')} and "
+                f"{option('vertex_seconds')}."
+            )
+        return self.enumeration
 
     def sub_regions(self) -> list[dict[str, Any]]:
         """One row of figures for each sub-region of an accepted certificate."""

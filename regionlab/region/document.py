@@ -9,14 +9,14 @@ from typing import Any
 
 from regionlab.model.document import model_to_json
 from regionlab.region.named_polytope import NamedPolytope
-from regionlab.region.result import Region, SubRegion
+from regionlab.region.result import Region, SubRegion, TruthRegion
 from regionlab.support.progress import report_progress
 
 REGION, POLYTOPE = "regionlab.region", "regionlab.polytope"
 VERSION = 2
 
 # `vertex_formulas`, if each sub-region is to have its vertices as exact formulas too.
-FindFormulas = Callable[[SubRegion], Any] | None
+FindFormulas = Callable[[Any], Any] | None
 
 
 def to_json(subject: Region | NamedPolytope, formulas: FindFormulas = None) -> dict[str, Any]:
@@ -34,7 +34,8 @@ def to_json(subject: Region | NamedPolytope, formulas: FindFormulas = None) -> d
     else:
         document = {"format": f"{POLYTOPE}/{VERSION}", "unit": subject.unit, "title": subject.title}
         document |= _entry(subject, formulas)
-        if isinstance(subject, SubRegion) and subject.premises is not None:
+        is_of_a_view = isinstance(subject, TruthRegion) and not subject.region.is_whole
+        if subject.premises is not None and not is_of_a_view:
             document["model"] = model_to_json(subject.premises.model)
     if subject.premises is not None:
         document["premises"] = subject.premises.to_json()
@@ -66,9 +67,9 @@ def _entry(part: NamedPolytope, formulas: FindFormulas) -> dict[str, Any]:
             entry["common_floor"] = part.common_floor
         if part.why_unlisted:
             entry["why_unlisted"] = part.why_unlisted
-        if formulas:
-            found = formulas(part)
-            (entry["orbits"] if found.by_orbit else entry)["formulas"] = found.to_json()
+    if formulas:
+        found = formulas(part)
+        (entry["orbits"] if found.by_orbit else entry)["formulas"] = found.to_json()
     return entry
 
 

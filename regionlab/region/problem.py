@@ -21,7 +21,7 @@ from regionlab.programs.constraints import Constraints
 from regionlab.programs.oracles.choice import oracle_maker
 from regionlab.programs.oracles.protocol import FloorsTooHighError, Oracle, Pair
 from regionlab.programs.units import per_nat
-from regionlab.support.errors import InputError
+from regionlab.support.errors import InputError, TooLargeError
 from regionlab.support.spelling import option
 
 if TYPE_CHECKING:
@@ -39,6 +39,10 @@ class EmptySliceError(InputError):
             f"the slice misses the region of {name!r}: only {factor:.6g} times the held exponents "
             "can be reached. Hold them at lower values."
         )
+
+
+class TooMuchWorkError(TooLargeError):
+    """Tracing has taken more weighted sums than its `Effort` allows."""
 
 
 class RegionProblem:
@@ -157,11 +161,15 @@ class ViewProblem:
 
 @dataclass(frozen=True)
 class Effort:
-    """How closely and for how long views may be traced: these arguments of `exponent_region`."""
+    """How closely and for how long views may be traced: these arguments of `exponent_region`.
+
+    Past `most_sums` weighted sums in all, tracing raises `TooMuchWorkError`.
+    """
 
     tolerance: float | None = None
     time_limit: float | None = None
     cores: int | None = None
+    most_sums: float = math.inf
 
     def __post_init__(self) -> None:
         check_tolerance(self.tolerance)

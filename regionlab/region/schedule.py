@@ -16,7 +16,7 @@ from dataclasses import replace
 
 from regionlab.geometry.hull import MAX_FACETS
 from regionlab.region.outcome import Direction, Outcome, Status
-from regionlab.region.problem import Effort, ViewProblem
+from regionlab.region.problem import Effort, TooMuchWorkError, ViewProblem
 from regionlab.region.result import SubRegion
 from regionlab.region.search import Search
 from regionlab.region.symmetry.copies import find_copies, relabelled
@@ -74,6 +74,7 @@ class Scheduler:
         while self._running and not self._is_over:
             self._collect([*pool.map(self._take_turn, self._running)])
             self._report()
+            self._require_few_sums()
             # Whoever gives a time limit accepts an inner bound, so nothing is given up.
             if has_time_limit and self._size > MAX_FACETS:
                 break
@@ -140,6 +141,12 @@ class Scheduler:
             is_spared = search.is_small or (search.is_promising and self._size <= MAX_FACETS)
             if search.forecast > self._most_facets_each and not is_spared:
                 search.shed()
+
+    def _require_few_sums(self) -> None:
+        done = sum(part.outcome.weighted_sums for part in self._ended.values())
+        done += sum(search.weighted_sums for search in self._running)
+        if self._running and done > (most := self._effort.most_sums):
+            raise TooMuchWorkError(f"tracing it takes more than {most:,} weighted sums.")
 
     def _report(self) -> None:
         gap = max((search.gap for search in self._running), default=0)

@@ -87,6 +87,10 @@ class Search:
         return outside + (self._inside.size if self._inside else 0)
 
     @property
+    def weighted_sums(self) -> int:
+        return self._oracle.weighted_sums
+
+    @property
     def is_small(self) -> bool:
         """Whether it is too early to give up."""
         return self.size <= self._head_start

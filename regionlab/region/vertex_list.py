@@ -1,11 +1,9 @@
 """Proposition 1: the Pareto vertices as images of V_c, the vertices of the constraint set C."""
 
-import numpy as np
-
 from regionlab.geometry.enumeration import Allowance
 from regionlab.geometry.normals import pareto_rows
 from regionlab.geometry.polytope import LazyList, Polytope
-from regionlab.model.model import Model
+from regionlab.model.model import Model, Selection
 from regionlab.model.policy import Policy, frequency_policy
 from regionlab.programs.exact_set import ConstraintVertices, constraint_vertices
 from regionlab.region.problem import ViewProblem
@@ -22,16 +20,15 @@ def candidate_vertices(model: Model, most: int) -> ConstraintVertices:
 def pareto_images(listed: ConstraintVertices, view: ViewProblem) -> Polytope:
     """The vertices of a plain view, in the region's unit, with their policies."""
     model = view.region.model
-    declared, *axes = map(model.hypothesis_index, [view.declared, *view.axes])
-    choices = [
-        (model.selection(c.available), model.selection(c.select)) for c in listed.coordinates
-    ]
-    gains = np.array([model.divergences_from(declared, chosen)[axes] for _, chosen in choices])
-    points = listed.frequencies @ gains
+    points = listed.images(model, view.declared, view.axes)
+
+    def choice(column: int) -> tuple[Selection, Selection]:
+        coordinate = listed.coordinates[column]
+        return model.selection(coordinate.available), model.selection(coordinate.select)
 
     def policy(row: int) -> Policy:
         vertex = listed.vertices[row]
-        return frequency_policy(model, ((*choices[k], float(x)) for k, x in vertex.items()))
+        return frequency_policy(model, ((*choice(k), float(x)) for k, x in vertex.items()))
 
     rows = pareto_rows(points)
     return Polytope(points[rows] * view.region.per_nat, witnesses=LazyList(policy, rows.tolist()))

@@ -58,6 +58,14 @@ def test_v_c_is_exported_exactly_and_in_floats(cli, tmp_path):
     assert [k for k, row in enumerate(rows) if row[7] == "True"] == first
 
 
+def test_the_proof_is_drawn_only_where_v_c_is_listed(cli, tmp_path):
+    assert cli("verify", "chernoff", "--figure", "proof.pdf").status == 0
+    assert (tmp_path / "proof.pdf").read_bytes().startswith(b"%PDF")
+    outcome = cli("verify", "chernoff", "--figure", "none.png", "--max-vertices", 0)
+    assert (outcome.status, outcome.out.splitlines()[0]) == (2, "Verified.")
+    assert "none.png: not written: V_c was not listed" in outcome.err
+
+
 def test_an_exported_region_can_be_verified(cli):
     cli("export", CORRELATED, "--bits", "-o", "region.json")
     assert cli("verify", "region.json", "--json").json["verified"]
@@ -130,6 +138,8 @@ def test_random(cli, monkeypatch, tmp_path):
         (["m.json", "--certificate", "p.json", "-o", "p.json"], "one file"),
         (["m.json", "-o", "v.png"], ".csv"),
         (["m.json", "-o", "v.csv", "--max-vertices", 3], "not written"),
+        (["m.json", "--figure", "v.csv"], ".png"),
+        (["m.json", "--by-truth", "--declared", "quiet"], "every sub-region"),
         (["m.json", "--tolerance", "nan"], "tolerance"),
         (["--random", 1, "-o", "nowhere"], "no such folder"),
     ],

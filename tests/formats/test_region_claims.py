@@ -95,6 +95,7 @@ FALSE_CLAIMS = {
     "tradeoff": lambda d: first(d).update(tradeoff=False),
     '"gap"': lambda d: d.update(gap=d["gap"] + 0.5),
     "hypotheses": lambda d: d["hypotheses"].reverse(),
+    "premises": lambda d: d.update(premises={"fitted": True}),
     "assumptions": lambda d: d["assumptions"].update(assumption_2=False),
     "does not reach": lambda d: first(d)["policies"].reverse(),
     "not feasible": lambda d: first(d)["policies"][0][0].update(frequency=2),
@@ -168,5 +169,5 @@ def test_one_sub_region_loads_back_and_a_polytope_with_no_model_says_why_not(tmp
     (loaded,) = rl.load_region(*rl.export(view, tmp_path / "view.json")).subregions
     np.testing.assert_array_equal(loaded.pareto_vertices, view.pareto_vertices)
     assert loaded.held == view.held
-    with pytest.raises(rl.InputError, match=r"truth.json: this is one polytope.*truth_region"):
-        rl.load_region(*rl.export(rl.truth_region(region), tmp_path / "truth.json"))
+    with pytest.raises(rl.InputError, match=r"own.json: this is one polytope with no model"):
+        rl.load_region(*rl.export(view.polytope, tmp_path / "own.json"))

@@ -7,6 +7,7 @@ import cvxpy as cp
 import pytest
 
 import regionlab as rl
+from regionlab.proof.verification import certify
 from tests.proof.certificates import copy_of, flaw, remembered
 from tests.proof.test_checker import fleet
 from tests.reference import model_path
@@ -33,11 +34,12 @@ def honest_closing():
 @pytest.mark.parametrize("name", CONSTRAINTS)
 @pytest.mark.parametrize("model", [lambda: rl.load("pipeline"), fleet])
 def test_equalities_and_forbidden_idling(model, name):
-    result = rl.verify(model(), constraints=CONSTRAINTS[name])
+    region = rl.exponent_region(model(), constraints=CONSTRAINTS[name])
+    result = certify(region, None, is_given=False)
     assert result.gap < 1e-10
     again = rl.verify_certificate(copy_of(result))
     assert again.to_json()["constraints"] == result.added_rows != []
-    assert "not the bare model's region" in str(again)
+    assert "With added constraints: " in str(again) and again.caveats == result.caveats
 
 
 def test_rows_on_single_frequencies_and_a_slice_under_them():

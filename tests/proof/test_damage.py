@@ -6,7 +6,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import regionlab as rl
-from tests.proof import test_added_rows, test_checker, test_orbits, test_vertex_lists, test_views
+from tests.proof import (
+    test_added_rows,
+    test_by_truth,
+    test_checker,
+    test_orbits,
+    test_vertex_lists,
+    test_views,
+)
 
 HONEST = {
     "stored": lambda: json.loads(test_checker.STORED.read_text()),
@@ -14,6 +21,7 @@ HONEST = {
     "orbits": partial(test_orbits.honest, 4),
     "slice": test_views.honest_slice,
     "vertices": test_vertex_lists.honest,
+    "by truth": test_by_truth.honest,
     "rows": test_added_rows.honest_closing,
 }
 

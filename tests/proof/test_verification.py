@@ -18,6 +18,7 @@ def test_reference_models_verify(name):
     assert result.verified
     assert 0 <= result.gap < 1e-11
     assert result.constraint_vertex_count == expected.get("constraint_vertex_count")
+    assert (result.program is None) == (name == "ladder/fleet-m3")
     if result.enumeration:
         matter = [row["vertices_that_matter"] for row in result.sub_regions()]
         assert matter == [len(vertices) for vertices in expected["pareto_vertices"]]
@@ -31,22 +32,22 @@ def with_first_part(region, **changes):
 
 
 @pytest.mark.parametrize(("factor", "side"), [(1.001, "traced_excess"), (1 / 1.001, "hull_excess")])
-def test_both_routes_notice_a_region_of_the_wrong_size(factor, side):
+def test_all_three_checks_notice_a_region_of_the_wrong_size(factor, side):
     region = rl.exponent_region(rl.load(model_path("small/correlated")))
     first = region.subregions[0]
     result = rl.verify(with_first_part(region, polytope=first.polytope.scaled(factor)))
-    assert len(result.reasons) == 2
+    assert len(result.reasons) == 3
     assert result.proof is None
     assert getattr(result.enumeration.comparisons[first.declared], side) == pytest.approx(0.001)
 
 
-def test_both_routes_notice_a_lost_vertex():
+def test_all_three_checks_notice_a_lost_vertex():
     region = rl.exponent_region(rl.load(model_path("small/odd-one-out")))
     first = region.subregions[0]
     ends = rl.Polytope.from_points(first.pareto_vertices[[0, 2]])
     lists = {"polytope": ends, "policies": first.policies[::2], "outer_offsets": ends.offsets}
     result = rl.verify(with_first_part(region, **lists, orbits=None))
-    assert len(result.reasons) == 2
+    assert len(result.reasons) == 3
 
 
 def test_a_region_in_bits_is_proved_in_nats():
@@ -127,8 +128,7 @@ def test_threads_prove_one_gap():
 
 
 def false_claim(part, tolerance=None):
-    [reason] = rl.verify(part, max_vertices=0, tolerance=tolerance).reasons
-    return reason
+    return rl.verify(part, max_vertices=0, tolerance=tolerance).reasons[0]
 
 
 def test_a_needless_vertex_or_facet_is_a_false_claim():

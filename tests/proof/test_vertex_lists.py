@@ -21,7 +21,7 @@ def honest():
 
 
 @pytest.mark.parametrize("name", ["small/binary", "hard/ties", "hard/flat", "hard/mixed-scales"])
-def test_both_checks_confirm_a_list_of_vertices(name):
+def test_all_checks_confirm_a_list_of_vertices(name):
     result = rl.verify(vertices_alone(name))
     [row] = result.sub_regions()
     assert (row["route"], row["facet_count"]) == ("V_c", None)
@@ -32,10 +32,10 @@ def test_both_checks_confirm_a_list_of_vertices(name):
 @pytest.mark.parametrize(
     "change", [{"kept": slice(1, None)}, {"factor": 0.9999}, {"factor": 1.0001}]
 )
-def test_both_checks_notice_a_wrong_list(change):
+def test_all_checks_notice_a_wrong_list(change):
     result = rl.verify(vertices_alone("small/correlated", **change))
     assert result.proof is None
-    assert len(result.reasons) == 2
+    assert len(result.reasons) == 3
 
 
 def test_no_basis_can_be_left_out():

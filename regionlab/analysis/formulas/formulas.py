@@ -1,10 +1,12 @@
 """`vertex_formulas`: find each vertex's exact policy, confirm it, and name its divergences."""
 
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 from flint import fmpq
 
+from regionlab.analysis.formulas.by_truth import truth_formulas
 from regionlab.analysis.formulas.result import Formulas, VertexFormula
 from regionlab.analysis.formulas.rules import (
     RationalPolicy,
@@ -18,7 +20,7 @@ from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.programs.exact_set import RationalModel, rational
 from regionlab.programs.units import per_nat
-from regionlab.region.result import SubRegion
+from regionlab.region.result import SubRegion, TruthRegion
 from regionlab.support.errors import InputError, SolverError, TooLargeError
 from regionlab.support.progress import Progress, report_progress
 from regionlab.support.public import Kind, public
@@ -28,9 +30,9 @@ from regionlab.support.tolerances import ACCURACY, TIGHT
 MAX_DIGITS = 4000
 
 
-@public(part=Kind(SubRegion, 'Give one declared hypothesis\'s, as region["name"].'))
+@public(part=Kind(SubRegion | TruthRegion, 'Give one declared hypothesis\'s, as region["name"].'))
 def vertex_formulas(
-    part: SubRegion, *, by_orbit: bool = False, progress: Progress | None = None
+    part: SubRegion | TruthRegion, *, by_orbit: bool = False, progress: Progress | None = None
 ) -> Formulas:
     """Each Pareto vertex as exact fractions of named divergences, with its exact policy.
 
@@ -38,7 +40,8 @@ def vertex_formulas(
     formulas to agree with the traced vertex to a relative 1e-9.
 
     Args:
-        part: An exact sub-region such as `region["ok"]`, or a projection of one.
+        part: An exact sub-region such as `region["ok"]`, or a projection of one. The vertices
+            of a `truth_region` are given as mixtures of those of its sub-regions.
         by_orbit: Where rivals are interchangeable, give only one vertex of each orbit. This is
             also what happens if the vertices are too many to list.
         progress: Called with a line of text for each vertex.
@@ -52,13 +55,18 @@ def vertex_formulas(
         >>> rl.vertex_formulas(region["ok"])[0].formula("leak")
         'e(ok|leak) = D_vibration(ok‖leak) + 3/20·D_camera(ok‖leak)'
     """
+    if isinstance(part, TruthRegion):
+        writers = cache(_FormulaWriter)
+        formula_of = cache(
+            lambda own, k: writers(own).formula(own.pareto_vertices[k], own.policies[k])
+        )
+        for own in part.region.subregions:
+            _require_rational_vertices(own)
+        return Formulas(part.title, part.unit, tuple(truth_formulas(part, formula_of)), False)
     _require_rational_vertices(part)
     orbits = part.orbits if by_orbit or not part.lists_vertices else None
-    listed = orbits or part
+    listed, writer = orbits or part, _FormulaWriter(part)
     vertices, policies = listed.pareto_vertices, listed.policies
-    added = part.constraints.rows if part.constraints else None
-    numbers = RationalModel(policies[0].model, added or (), rational)
-    writer = _FormulaWriter(part, numbers)
     found = []
     for position, (vertex, policy) in enumerate(zip(vertices, policies, strict=True), start=1):
         report_progress(f"{part.title}: the formula of vertex {position:,} of {len(vertices):,}")
@@ -88,7 +96,9 @@ def _require_rational_vertices(part: SubRegion) -> None:
 
 
 class _FormulaWriter:
-    def __init__(self, part: SubRegion, numbers: RationalModel) -> None:
+    def __init__(self, part: SubRegion) -> None:
+        added = part.constraints.rows if part.constraints else None
+        numbers = RationalModel((part.orbits or part).policies[0].model, added or (), rational)
         self._part, self._numbers, self._model = part, numbers, numbers.model
         self._declared, *self._truths = map(
             self._model.hypothesis_index, (part.declared, *part.axes)

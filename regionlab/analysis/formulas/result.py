@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 
@@ -11,6 +11,9 @@ from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import unknown
 from regionlab.support.spelling import option
 from regionlab.support.text import cut_short, number
+
+if TYPE_CHECKING:
+    from regionlab.analysis.formulas.by_truth import TruthFormula
 
 # One formula with θ stands for all axes, unless writing them out is at most this many times longer.
 MAX_LENGTH_WRITTEN_OUT = 3
@@ -55,12 +58,16 @@ class VertexFormula(Displayed):
 
     def formula(self, truth: str | None = None) -> str:
         """Such as "e(ok|leak) = 3/20·D_camera(ok‖leak)". With no truth, θ stands for any."""
+        return f"e({self.declared}|{'θ' if truth is None else truth}) = {self.sum(truth)}"
+
+    def sum(self, truth: str | None = None) -> str:
+        """The right side of `formula`."""
         rival = "θ" if truth is None else truth
         written = [
             f"{'' if c == 1 else f'{c}·'}D_{_subscript(sources)}({self.declared}‖{rival})"
             for sources, c in self.terms(truth).items()
         ]
-        return f"e({self.declared}|{rival}) = {' + '.join(written) or 0}"
+        return " + ".join(written) or "0"
 
     @property
     def is_short(self) -> bool:
@@ -68,13 +75,15 @@ class VertexFormula(Displayed):
         written_out = sum(len(self.terms(truth)) for truth in self.exponents)
         return written_out <= MAX_LENGTH_WRITTEN_OUT * len(self.coefficients)
 
-    def policy_lines(self) -> list[str]:
+    def policy_lines(self, *, full: bool = True) -> list[str]:
         """The policy in words, with one line for each choice or priority order."""
         lines = [
             f"while {{{', '.join(up)}}} up, {' + '.join(chosen)}: {share}"
             for (up, chosen), share in sorted(self.frequencies.items())
         ]
         lines += [f"in order {' > '.join(order)}: {p}" for order, p in self.orders.items()]
+        if not full and len(lines) > MAX_POLICY_LINES_SHOWN:
+            return cut_short(lines, full, rest=f"and {{}} more: {option('full', True)} lists all")
         return lines or ["idle: 1"]
 
     def lines(self, *, full: bool = True) -> list[str]:
@@ -83,11 +92,7 @@ class VertexFormula(Displayed):
             lines = [f"{self.formula(t)} ≈ {number(e)}" for t, e in self.exponents.items()]
         else:
             lines = [f"{self.formula()}, for each of the {len(self.exponents)} axes θ"]
-        policy = self.policy_lines()
-        if not full and len(policy) > MAX_POLICY_LINES_SHOWN:
-            policy = cut_short(
-                policy, full, rest=f"and {{}} more: {option('full', True)} lists all"
-            )
+        policy = self.policy_lines(full=full)
         return [*lines, "Policy, as shares of all slots:", *(f"  {line}" for line in policy)]
 
     def to_json(self) -> dict[str, Any]:
@@ -118,22 +123,23 @@ class Formulas(Displayed):
     Attributes:
         title: The sub-region's title.
         unit: That of the exponents and of the divergences.
-        vertices: One for each row of the sub-region's `pareto_vertices`, in order.
+        vertices: One for each row of the sub-region's `pareto_vertices`, in order. Those of
+            Remark 4's region are `TruthFormula`s.
         by_orbit: Whether they are for the rows of `orbits.pareto_vertices` instead.
     """
 
     title: str
     unit: str
-    vertices: Sequence[VertexFormula]
+    vertices: Sequence["VertexFormula | TruthFormula"]
     by_orbit: bool
 
     def __len__(self) -> int:
         return len(self.vertices)
 
-    def __getitem__(self, index: int) -> VertexFormula:
+    def __getitem__(self, index: int) -> "VertexFormula | TruthFormula":
         return self.vertices[index]
 
-    def __iter__(self) -> Iterator[VertexFormula]:
+    def __iter__(self) -> Iterator["VertexFormula | TruthFormula"]:
         return iter(self.vertices)
 
     @property

@@ -33,10 +33,6 @@ def command(
         check_figure_path(output)
     if by_truth and (declared or axes or held):
         raise InputError("--by-truth needs every sub-region. Drop --declared, --axes and --slice.")
-    if by_truth and formulas:
-        raise InputError(
-            "--formulas needs each vertex's policy, and --by-truth has none. Drop one of them."
-        )
     region = regions.obtain_view(
         model,
         declared,
@@ -60,7 +56,9 @@ def command(
         show_json(document)
     elif formulas:
         with working("Confirming the formulas"):
-            found = [vertex_formulas(part) for part in region.subregions]
+            found = [
+                vertex_formulas(part) for part in ([polytope] if polytope else region.subregions)
+            ]
         show(*formulas_report(found, full=full), *region.premises.lines(full=full))
     else:
         show(*region_report(region, polytope, full=full))

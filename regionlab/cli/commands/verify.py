@@ -26,6 +26,13 @@ def command(
     declared: regions.Declared = None,
     axes: regions.Axes = None,
     held: regions.Slice = None,
+    by_truth: regions.ByTruth = False,
+    figure: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Draw the images of V_c and their hull: .png, .pdf or .svg."
+        ),
+    ] = None,
     certificate: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the certificate here, as .json.")
     ] = None,
@@ -58,21 +65,28 @@ def command(
 
     A certificate, checked in exact and interval arithmetic, proves the region to a relative 1e-9.
     With --declared, --axes or --slice it proves that view alone, for any number of hypotheses.
-    Where V_c, the vertices of the constraint set, is small enough, the hull of its images is
-    compared with the region too. Exits with 1 if the claim is not verified.
+    cddlib lists V_c, the vertices of the constraint set, whose images' hull must be the region
+    (Proposition 1), and CVXPY solves Theorem 1's program along the facets. Exits with 1 if the
+    claim is not verified.
     """
     given = {"tolerance": tolerance, "max_vertices": max_vertices, "vertex_seconds": vertex_seconds}
     limits = {name: value for name, value in given.items() if value is not None}
     view = declared, axes, held
     if random is not None:
-        if source or certificate or limits or any(view):
+        if source or certificate or limits or any(view) or by_truth or figure:
             raise InputError("--random makes its own models. Give only --seed and -o with it.")
         verified = _random(random, seed, output, as_json)
     elif source:
-        _check_outputs(source, certificate, output)
+        if by_truth and any(view):
+            raise InputError(
+                "--by-truth needs every sub-region. Drop --declared, --axes and --slice."
+            )
+        _check_outputs(source, certificate, output, figure)
         with working("Verifying"):
-            result = _verification(source, view, limits)
+            result = _verification(source, view, by_truth, limits)
         _deliver(result, certificate, output, full, as_json)
+        if figure and (result.verified or result.enumeration):
+            _draw(result, figure)
         verified = result.verified
     else:
         raise InputError("nothing to verify. Give a model, a certificate, or --random N.")
@@ -93,10 +107,15 @@ def _random(count: int, seed: int, folder: Path | None, as_json: bool) -> bool:
     return result.verified
 
 
-def _check_outputs(source: str, certificate: Path | None, output: Path | None) -> None:
+def _check_outputs(
+    source: str, certificate: Path | None, output: Path | None, figure: Path | None
+) -> None:
+    from regionlab.figures.saving import check_figure_path
     from regionlab.formats.constraint_vertices import SUFFIXES
     from regionlab.support.paths import check_output_path
 
+    if figure:
+        check_figure_path(figure)
     if certificate:
         check_output_path(certificate, [".json"], source=source)
     if output:
@@ -125,18 +144,29 @@ def _deliver(
         note(f"Wrote {output}")
 
 
-def _verification(source: str, view: View, limits: Any) -> "Verification":
-    from regionlab.formats.stored_region import region_from_json
+def _draw(result: "Verification", path: Path) -> None:
+    from regionlab.figures.saving import save_figure
+
+    with located(f"{path}: not written"), working("Drawing"):
+        figure = result.plot()
+    save_figure(figure, path)
+    note(f"Wrote {path}")
+
+
+def _verification(source: str, view: View, by_truth: bool, limits: Any) -> "Verification":
+    from regionlab.formats.stored_region import subject_from_json
     from regionlab.model.file import load
     from regionlab.model.model import Model
     from regionlab.proof.claims import FalseClaimError
-    from regionlab.proof.result import Verification
-    from regionlab.proof.verification import is_certificate, verify, verify_certificate
+    from regionlab.proof.reach import Request
+    from regionlab.proof.verification import false_claim, is_certificate, verify, verify_certificate
+    from regionlab.region.compute import exponent_region, truth_region
     from regionlab.region.document import is_region
+    from regionlab.region.result import Region, TruthRegion
 
     document = read_json(source) if Path(source).suffix.lower() == ".json" else None
     if is_certificate(document):
-        if any(view):
+        if any(view) or by_truth:
             raise InputError(f"{source}: a certificate is checked whole. Give only the file.")
         with located(source):
             return verify_certificate(document, tolerance=limits.get("tolerance"))
@@ -144,12 +174,19 @@ def _verification(source: str, view: View, limits: Any) -> "Verification":
     if is_region(document):
         with located(source):
             try:
-                subject = region_from_json(document)
+                subject = subject_from_json(document)
             except FalseClaimError as error:
-                return Verification(reasons=(f"The region makes a false claim: {error.reason}.",))
+                return false_claim(error)
         del document  # It can take as much memory as the certificate will.
     else:
         subject = load(source)
+    if by_truth and isinstance(subject, Model) and subject.is_polyhedral:
+        subject = exponent_region(subject, lists=False)
+    if by_truth and isinstance(subject, Region):
+        subject = truth_region(Request(subject, None, None, None, limits.get("tolerance")).region())
+    if isinstance(subject, TruthRegion) and not any(view):
+        return verify(subject, **limits)
+    subject = subject.region if isinstance(subject, TruthRegion) else subject
     hypotheses = (subject if isinstance(subject, Model) else subject.model).hypotheses
     declared, axes, held = view
     return verify(

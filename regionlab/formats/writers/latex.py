@@ -10,7 +10,7 @@ from regionlab.formats.latex_text import breakable, escaped, number, unicode_dec
 from regionlab.formats.names import gap_remark, premise_lines, view_lines
 from regionlab.model.policy_text import sampling_summary
 from regionlab.region.named_polytope import NamedPolytope
-from regionlab.region.result import Region, SubRegion
+from regionlab.region.result import Region, SubRegion, TruthRegion
 from regionlab.region.symmetry.orbits import Orbits
 from regionlab.support.progress import report_progress
 
@@ -52,7 +52,7 @@ def _write(request: ExportRequest, path: Path) -> Files:
         lines += [] if shared_figure else figure(part, notation)
         lines += _symmetry(orbits) if orbits else []
         lines += _tables(part, orbits) if orbits or part.lists_vertices else []
-        if request.formulas and isinstance(part, SubRegion):
+        if request.formulas and isinstance(part, SubRegion | TruthRegion):
             from regionlab.analysis.formulas.formulas import vertex_formulas
             from regionlab.formats.latex_formulas import formula_list
 

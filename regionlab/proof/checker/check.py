@@ -3,11 +3,13 @@
 A certificate holds a model, any rows added to its constraint set C, and an entry for each declared
 hypothesis. An entry is proved by `sub_region.py`, or is a relabelled copy of one that is, which
 `symmetry.py` confirms. Unless the certificate says that it is a view, it must cover every exponent.
+It may then hold Remark 4's region too, which `by_truth.py` proves.
 """
 
 from collections.abc import Callable
 from typing import Any
 
+from regionlab.proof.checker.by_truth import TruthProof
 from regionlab.proof.checker.corners import confirmed_corners
 from regionlab.proof.checker.intervals import precision
 from regionlab.proof.checker.model import ExactModel
@@ -20,11 +22,17 @@ from regionlab.support.errors import located
 FIRST_FORMAT, FORMAT = "regionlab.certificate/1", "regionlab.certificate/2"
 
 
-def check(certificate: Any, tolerance: float, progress: Callable[[str], None]) -> dict[str, Proved]:
-    """What is proved of each sub-region, all within `tolerance`. Otherwise raises `FalseProof`."""
+def check(
+    certificate: Any, tolerance: float, progress: Callable[[str], None]
+) -> tuple[dict[str, Proved], Proved | None]:
+    """What is proved of each sub-region and of Remark 4's region, all within `tolerance`.
+
+    Otherwise raises `FalseProof`.
+    """
     stated = table(certificate).get("format")
     expect(stated in (FIRST_FORMAT, FORMAT), f"its format is {stated!r:.40}, not {FORMAT!r}.")
-    fields(certificate, ["format", "unit", "model", "regions"], ["view", "constraints", "bases"])
+    optional = ["view", "constraints", "bases", "by_truth"]
+    fields(certificate, ["format", "unit", "model", "regions"], optional)
     expect(certificate["unit"] == "nats", "its unit is not nats.")
     expect(certificate.get("view", True) is True, "'view' must be true, or left out.")
     with precision():
@@ -45,7 +53,13 @@ def check(certificate: Any, tolerance: float, progress: Callable[[str], None]) -
                 progress(f"Checking the certificate: the relabelling for {declared}")
                 with at(f"declare {declared}"):
                     proved[declared] = _proved_of_copy(setting, part, parts, proved)
-    return {declared: proved[declared] for declared in parts}
+        by_truth = None
+        if "by_truth" in certificate:
+            with at("by truth"):
+                claim("view" not in certificate, "it needs every sub-region whole")
+                bounded = {declared: part["axes"] for declared, part in parts.items()}
+                by_truth = TruthProof(setting, certificate["by_truth"], bounded).prove()
+    return {declared: proved[declared] for declared in parts}, by_truth
 
 
 def _parts(model: ExactModel, certificate: dict[str, Any]) -> dict[str, dict[str, Any]]:

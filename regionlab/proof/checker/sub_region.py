@@ -17,6 +17,7 @@ that every listed policy meets. Those lie within the gap of the stated ones.
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -70,81 +71,31 @@ class Setting:
     progress: Callable[[str], None]
 
 
-class SubRegionProof:
-    def __init__(self, setting: Setting, part: dict[str, Any]) -> None:
-        optional = ["held", "unbounded_by", "bounded_by"]
-        if "mixtures" in part:
-            route = ["mixtures"]
-        else:
-            route = ["facets", "symmetry", "chamber"] if "symmetry" in part else ["facets"]
-        self._part = fields(part, ["declared", "axes", "unbounded", "vertices", *route], optional)
+class PolytopeProof(ABC):
+    """The steps that do not depend on whose exponents the axes are."""
+
+    def __init__(self, setting: Setting, part: dict[str, Any], title: str) -> None:
         self._setting, self._model, self._tolerance = setting, setting.model, setting.tolerance
-        position = self._model.hypotheses.index
-        self._m = position(part["declared"])
-        self._axes = [*map(position, names(part["axes"]))]
-        self._held = {position(t): amount(e) for t, e in table(part.get("held", {})).items()}
-        claim(not self._held or route == ["facets"], "a slice needs its facets in full")
-        claim(all(self._held.values()), "it holds an exponent at 0")
+        self._part, self._title, self._width = part, title, len(names(part["axes"]))
         claim(items(part["vertices"]), "it lists no vertex")
         self._is_polar = "facets" in part and "simplices" in table(part["vertices"][0])
-        self._classes: chamber.Classes = [[j] for j in range(len(self._axes))]
+        self._classes: chamber.Classes = [[j] for j in range(self._width)]
         self._supports: list[float] = []
-        if "symmetry" in part:
-            self._classes = chamber.confirmed_classes(
-                setting.symmetries, self._m, part["axes"], part["symmetry"]
-            )
 
-    def prove(self) -> Proved:
-        self._check_unbounded()
-        vertices, a, levels = self._check_vertices()
-        shortfalls = [self._held[theta] / level for theta, level in levels.items()]
-        bounds = DualBounds(self._model, self._m, self._axes, levels)
-        if bounds.ruling_out:
-            is_bounded = bounds.never_samples(self._part.get("bounded_by", []))
-            claim(is_bounded, "an exponent that it lists as bounded is not shown to be so")
-        sums = [chamber.partial_sums(vertex, self._classes) for vertex in vertices]
-        live = {j for j in range(len(self._axes)) if any(not s[j].is_zero() for s in sums)}
-        if "mixtures" in self._part:
-            b = hull_factor(self._images(), self._part["mixtures"], vertices, self._tolerance)
-            c, flat = arb(1), dict.fromkeys(set(range(len(self._axes))) - live, arb(FLAT_TOLERANCE))
-        else:
-            facets, b, flat = self._check_facets(bounds, live)
-            c = self._check_completeness(sums, facets, live)
-        factor = within(a * b * c, self._tolerance, "the steps together leave a gap")
-        gap = max([factor, *(ratio.upper() for ratio in shortfalls)]) - 1
-        axes = self._part["axes"]
-        most = {axes[j]: _float_above(flat[j]) for j in sorted(flat)}
-        return Proved(_float_above(gap), most, self._supports)
+    @abstractmethod
+    def _bound(self, normal: list[fmpq], facet: dict[str, Any]) -> arb:
+        """An upper bound on normal·e over R, from the facet's prices."""
 
-    def _check_unbounded(self) -> None:
-        """Some policy in C must sample a selection whose divergence is infinite."""
-        model, sampled = self._model, set(self._model.usable)
-        if model.added:
-            with at("unbounded_by"):
-                policies = items(self._part.get("unbounded_by", []))
-                sampled = {s for policy in policies for s in feasible_rates(model, policy)}
-        for truth in self._part["unbounded"]:
-            theta = model.hypotheses.index(truth)
-            is_unbounded = any(model.rules_out(s, self._m, theta) for s in sampled)
-            claim(is_unbounded, f"the exponent against {truth} is not shown to be unbounded")
+    def _point(self, vertex: Any, evidence: str) -> Point:
+        keys = ["point", evidence] + ["simplices"] * self._is_polar
+        return [*map(arb, vector(fields(vertex, keys)["point"], self._width))]
 
-    def _check_vertices(self) -> tuple[list[Point], arb, dict[int, arb]]:
-        """The vertices, the a of V ⊆ a·R, and the held exponents that every policy meets."""
-        count, keys = len(self._axes), ["point", "policy"] + ["simplices"] * self._is_polar
-        vertices, exponents = [], []
-        levels = {theta: arb(level).lower() for theta, level in self._held.items()}
-        for place, vertex in self._each("vertex", self._part["vertices"]):
-            with at(place):
-                point = [*map(arb, vector(fields(vertex, keys)["point"], count))]
-                found = reached(self._model, vertex["policy"], self._m, [*self._axes, *levels])
-                for (theta, level), met in zip(self._held.items(), found[count:], strict=True):
-                    claim(met > 0, "its policy does not meet the slice")
-                    within(level / met, self._tolerance, "its policy does not meet the slice")
-                    levels[theta] = min(levels[theta], met.lower())
-            vertices.append(chamber.falling(point, self._classes))
-            exponents.append(chamber.falling(found[:count], self._classes))
-        extent = [arb(0)] * count
-        for members in self._classes:
+    def _reach(
+        self, vertices: list[Point], exponents: list[Point], classes: chamber.Classes
+    ) -> arb:
+        """An a with each vertex in a·R, given the exponents of a policy for each."""
+        extent = [arb(0)] * len(vertices[0])
+        for members in classes:
             most = max(e[members[0]].lower() for e in exponents)
             for j in members:
                 extent[j] = most
@@ -153,25 +104,24 @@ class SubRegionProof:
             with at(f"vertex {index}"):
                 factor = 1 + shortfall(vertex, found, extent)
                 a = max(a, within(factor, self._tolerance, "its policy falls short of it"))
-        return vertices, a, levels
+        return a
 
     def _check_facets(
-        self, bounds: DualBounds, live: set[int]
+        self, live: set[int], flat_bound: fmpq, extra_keys: Sequence[str] = ()
     ) -> tuple[list[Point | None], arb, dict[int, arb]]:
         """Each facet as the h of h·e ≤ 1, the b of R ⊆ b·H, and a bound on each flat axis.
 
         The facet of a flat axis, e_j ≤ 0, has no such h, and is given as None.
         """
         has_simplices = not self._is_polar and "chamber" not in self._part
-        keys = ["normal", "offset", "prices"] + ["simplices"] * has_simplices
-        flat_bound = max([FLAT_TOLERANCE, *(FLAT_SHARE_OF_LEVEL * e for e in self._held.values())])
+        keys = ["normal", "offset", "prices", *extra_keys] + ["simplices"] * has_simplices
         facets: list[Point | None] = []
         flat: dict[int, arb] = {}
         b = arb(1)
         for place, facet in self._each("facet", self._part["facets"]):
             with at(place):
-                normal = vector(fields(facet, keys)["normal"], len(self._axes))
-                offset, bound = number(facet["offset"]), bounds.bound(normal, facet["prices"])
+                normal = vector(fields(facet, keys)["normal"], self._width)
+                offset, bound = number(facet["offset"]), self._bound(normal, facet)
                 self._supports.append(_float_above(bound))
                 support = [j for j, weight in enumerate(normal) if weight]
                 if offset == 0 and len(support) == 1 and support[0] not in live:
@@ -186,7 +136,7 @@ class SubRegionProof:
                 room = within(bound / offset, self._tolerance, "its prices leave room beyond it")
                 b = max(b, room)
                 facets.append(chamber.falling([arb(w / offset) for w in normal], self._classes))
-        claim(len(flat) + len(live) == len(self._axes), "a flat axis has no facet")
+        claim(len(flat) + len(live) == self._width, "a flat axis has no facet")
         return facets, b, flat
 
     def _check_completeness(
@@ -197,7 +147,7 @@ class SubRegionProof:
         if "chamber" in self._part:
             kind, holders = "chamber inequality", self._part["chamber"]
             facets, implied = self._check_chamber(facets, live)
-        normals = [normal or [arb(0)] * len(self._axes) for normal in facets]
+        normals = [normal or [arb(0)] * self._width for normal in facets]
         if self._is_polar:
             kind, holders, points, normals = "vertex", self._part["vertices"], normals, points
         cover, c = Cover(points, live), arb(1)
@@ -222,7 +172,7 @@ class SubRegionProof:
         factor = arb(1)
         for place, entry in self._each("chamber inequality", self._part["chamber"]):
             with at(place):
-                weights = [*map(arb, vector(fields(entry, keys)["weights"], len(self._axes)))]
+                weights = [*map(arb, vector(fields(entry, keys)["weights"], self._width))]
                 size = chamber.implied_factor(
                     weights, entry["implied_by"], sums, self._classes, live
                 )
@@ -230,6 +180,99 @@ class SubRegionProof:
                 factor = max(factor, within(size, self._tolerance, complaint))
                 inequalities.append(weights)
         return inequalities, factor
+
+    def _proved(self, factor: arb, flat: dict[int, arb], least: Sequence[arb] = ()) -> Proved:
+        """`factor` is a·b·c. The gap also covers each of the factors `least`."""
+        factor = within(factor, self._tolerance, "the steps together leave a gap")
+        gap = max([factor, *(ratio.upper() for ratio in least)]) - 1
+        most = {self._part["axes"][j]: _float_above(flat[j]) for j in sorted(flat)}
+        return Proved(_float_above(gap), most, self._supports)
+
+    def _each(self, kind: str, entries: Sequence[Any]) -> Iterator[tuple[str, Any]]:
+        """Each entry with its name for messages, while reporting progress."""
+        for index, entry in enumerate(items(entries)):
+            if index % ENTRIES_PER_REPORT == 0:
+                place = f"{self._title}, {kind} {index + 1:,}"
+                self._setting.progress(f"Checking the certificate: {place} of {len(entries):,}")
+            yield f"{kind} {index}", entry
+
+
+def live_axes(points: list[Point]) -> set[int]:
+    """Those on which some point is positive."""
+    return {j for point in points for j, value in enumerate(point) if not value.is_zero()}
+
+
+class SubRegionProof(PolytopeProof):
+    def __init__(self, setting: Setting, part: dict[str, Any]) -> None:
+        optional = ["held", "unbounded_by", "bounded_by"]
+        if "mixtures" in part:
+            route = ["mixtures"]
+        else:
+            route = ["facets", "symmetry", "chamber"] if "symmetry" in part else ["facets"]
+        fields(part, ["declared", "axes", "unbounded", "vertices", *route], optional)
+        super().__init__(setting, part, f"declare {part['declared']}")
+        position = self._model.hypotheses.index
+        self._m = position(part["declared"])
+        self._axes = [*map(position, names(part["axes"]))]
+        self._held = {position(t): amount(e) for t, e in table(part.get("held", {})).items()}
+        claim(not self._held or route == ["facets"], "a slice needs its facets in full")
+        claim(all(self._held.values()), "it holds an exponent at 0")
+        if "symmetry" in part:
+            self._classes = chamber.confirmed_classes(
+                setting.symmetries, self._m, part["axes"], part["symmetry"]
+            )
+
+    def prove(self) -> Proved:
+        self._check_unbounded()
+        vertices, a, levels = self._check_vertices()
+        self._bounds = bounds = DualBounds(self._model, self._m, self._axes, levels)
+        if bounds.ruling_out:
+            is_bounded = bounds.never_samples(self._part.get("bounded_by", []))
+            claim(is_bounded, "an exponent that it lists as bounded is not shown to be so")
+        sums = [chamber.partial_sums(vertex, self._classes) for vertex in vertices]
+        live = live_axes(sums)
+        if "mixtures" in self._part:
+            b = hull_factor(self._images(), self._part["mixtures"], vertices, self._tolerance)
+            c, flat = arb(1), dict.fromkeys(set(range(self._width)) - live, arb(FLAT_TOLERANCE))
+        else:
+            by_level = (FLAT_SHARE_OF_LEVEL * e for e in self._held.values())
+            facets, b, flat = self._check_facets(live, max([FLAT_TOLERANCE, *by_level]))
+            c = self._check_completeness(sums, facets, live)
+        shortfalls = [self._held[theta] / level for theta, level in levels.items()]
+        return self._proved(a * b * c, flat, shortfalls)
+
+    def _bound(self, normal: list[fmpq], facet: dict[str, Any]) -> arb:
+        return self._bounds.bound(normal, facet["prices"])
+
+    def _check_unbounded(self) -> None:
+        """Some policy in C must sample a selection whose divergence is infinite."""
+        model, sampled = self._model, set(self._model.usable)
+        if model.added:
+            with at("unbounded_by"):
+                policies = items(self._part.get("unbounded_by", []))
+                sampled = {s for policy in policies for s in feasible_rates(model, policy)}
+        for truth in self._part["unbounded"]:
+            theta = model.hypotheses.index(truth)
+            is_unbounded = any(model.rules_out(s, self._m, theta) for s in sampled)
+            claim(is_unbounded, f"the exponent against {truth} is not shown to be unbounded")
+
+    def _check_vertices(self) -> tuple[list[Point], arb, dict[int, arb]]:
+        """The vertices, the a of V ⊆ a·R, and the held exponents that every policy meets."""
+        vertices, exponents = [], []
+        levels = {theta: arb(level).lower() for theta, level in self._held.items()}
+        for place, vertex in self._each("vertex", self._part["vertices"]):
+            with at(place):
+                point = self._point(vertex, "policy")
+                found = reached(self._model, vertex["policy"], self._m, [*self._axes, *levels])
+                for (theta, level), met in zip(
+                    self._held.items(), found[self._width :], strict=True
+                ):
+                    claim(met > 0, "its policy does not meet the slice")
+                    within(level / met, self._tolerance, "its policy does not meet the slice")
+                    levels[theta] = min(levels[theta], met.lower())
+            vertices.append(chamber.falling(point, self._classes))
+            exponents.append(chamber.falling(found[: self._width], self._classes))
+        return vertices, self._reach(vertices, exponents, self._classes), levels
 
     def _images(self) -> list[Point]:
         claim(self._setting.corners, "it has neither facets nor V_c")
@@ -241,14 +284,6 @@ class SubRegionProof:
             ]
             for corner in self._setting.corners
         ]
-
-    def _each(self, kind: str, entries: Sequence[Any]) -> Iterator[tuple[str, Any]]:
-        """Each entry with its name for messages, while reporting progress."""
-        for index, entry in enumerate(items(entries)):
-            if index % ENTRIES_PER_REPORT == 0:
-                place = f"declare {self._part['declared']}, {kind} {index + 1:,}"
-                self._setting.progress(f"Checking the certificate: {place} of {len(entries):,}")
-            yield f"{kind} {index}", entry
 
 
 def _float_above(value: arb) -> float:

@@ -1,16 +1,19 @@
 """The policies of a certificate: short ones where they can be, and exact ones under added rows."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 from flint import fmpq
 
 from regionlab.geometry.exact_simplex import minimize
+from regionlab.geometry.mixtures import Mixture
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.model import Model
+from regionlab.model.policy import Policy
 from regionlab.proof.checker.model import ExactModel, Row
 from regionlab.proof.checker.policies import order_rates
 from regionlab.proof.checker.reading import number
@@ -50,6 +53,19 @@ def single_orders(model: Model, part: SubRegion, lists: Polytope) -> Iterator[Po
         reached = model.availability.priority_usage(order, model.max_sources or 0) @ gains
         rows = [{"priority": list(model.source_names(order.tolist())), "probability": 1}]
         yield rows if (vertex <= reached + rounding).all() else None
+
+
+def mixed_policies(policies: Sequence[Policy], mixtures: list[Mixture]) -> Iterator[PolicyRows]:
+    """Each mixture as one policy. Its shares are scaled to fill all slots."""
+    spelt_out = cache(lambda index: policies[index].to_json())
+    for mixture in mixtures:
+        rows: dict[str, dict[str, Any]] = {}
+        for index, share in mixture.items():
+            for row in spelt_out(index):
+                key = _share_key(row)
+                mixed = rows.setdefault(repr(row | {key: 0}), row | {key: 0})
+                mixed[key] += row[key] * share / sum(mixture.values())
+        yield list(rows.values())
 
 
 @dataclass
