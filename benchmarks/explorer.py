@@ -1,17 +1,17 @@
 """The time from dragging a slider of the live page to the new picture, in headless Chromium.
 
-Run `python benchmarks/explorer.py [MODEL ...]`. It needs Playwright, and Chromium on the PATH.
+Run `python -m benchmarks.explorer [MODEL ...]`, since it drives the browser as the tests do. It
+needs Chromium and chromedriver on the PATH.
 Times are wall times, taken in the page: from the mouse's own event until the frame that holds
 the new region has been painted.
 """
 
-import shutil
-import signal
-import subprocess
 import sys
 
 import numpy as np
-from playwright.sync_api import Page, sync_playwright
+
+from tests.explorer.browsers import LAPTOP, Tab, opened
+from tests.explorer.browsing import along, serving
 
 MODELS = ("pipeline", "machine-faults")
 MOVES, WARM_UP_MOVES = 60, 3
@@ -29,40 +29,32 @@ STOPWATCH = """() => {
     if (started) requestAnimationFrame(() => setTimeout(stop));
   }).observe(document.getElementById("drawing"), { childList: true });
 }"""
+UNTIL_PAINTED = """async (count) => {
+  while (times.length < count) await new Promise(requestAnimationFrame);
+}"""
 
 
-def drag_times(page: Page, address: str) -> np.ndarray:
+def drag_times(page: Tab, address: str) -> np.ndarray:
     """Milliseconds for each step of one drag along the first budget's slider."""
-    page.goto(address)
-    page.wait_for_selector("#picture[aria-busy=false]", timeout=300_000)
-    box = page.get_by_role("slider").first.bounding_box()
-    assert box is not None
-    height = box["y"] + box["height"] / 2
-    page.mouse.move(box["x"] + 0.1 * box["width"], height)
-    page.mouse.down()
-    page.wait_for_selector("#picture[aria-busy=false]")
-    page.evaluate(STOPWATCH)
-    for count, share in enumerate(np.linspace(0.13, 0.95, WARM_UP_MOVES + MOVES), start=1):
-        page.mouse.move(box["x"] + share * box["width"], height)
-        page.wait_for_function("(count) => times.length >= count", arg=count)
-    page.mouse.up()
-    return np.array(page.evaluate("times")[WARM_UP_MOVES:])
+    page.go(address)
+    start, end = (along(page.settled(), "per slot", share) for share in (0.1, 0.95))
+    page.pointer(start, "down")
+    page.settled().run(STOPWATCH)
+    for count, pixel in enumerate(np.linspace(start, end, 1 + WARM_UP_MOVES + MOVES)[1:], start=1):
+        page.pointer(pixel)
+        page.run(UNTIL_PAINTED, count)
+    page.pointer("up")
+    return np.array(page.run("() => times")[WARM_UP_MOVES:])
 
 
 def main() -> None:
     print(f"| Model | Median, ms | 90th percentile, ms | Median under {TARGET_MS} ms |")
     print("|---|---|---|---|")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1366, "height": 768})
+    with opened("chromium") as page:
+        page.resize(LAPTOP)
         for model in sys.argv[1:] or MODELS:
-            command = [sys.executable, "-m", "regionlab", "explore", model]
-            pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-            with subprocess.Popen(command, text=True, **pipes) as server:
-                try:
-                    times = drag_times(page, server.stdout.readline().strip())
-                finally:
-                    server.send_signal(signal.SIGINT)
+            with serving(model) as (_, address):
+                times = drag_times(page, address)
             median, high = np.percentile(times, [50, 90])
             print(
                 f"| {model} | {median:.0f} | {high:.0f} | {'yes' if median < TARGET_MS else 'no'} |"

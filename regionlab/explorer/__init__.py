@@ -1,5 +1,5 @@
 """The explorer: one page about a model, which is either saved as a file or served live.
 
-The page asks *questions* (questions.py) about a *state* (state.py). `page.py` answers them
-beforehand and stores the answers in the file; `live/` answers them as they come.
+The page asks *questions* (answers.py) about a *scene* (scene.py). `gathering.py` answers them
+beforehand for the file, and `server.py` has them answered as they come.
 """

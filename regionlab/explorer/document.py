@@ -7,23 +7,26 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from regionlab.explorer.names import short_names, shown
+from regionlab.explorer.wording import short_names, shown
 from regionlab.model.model import Model
 from regionlab.programs.units import per_nat
 
 ASSETS = Path(__file__).parent / "assets"
-FORMAT = "regionlab.explorer/2"
+FORMAT = "regionlab.explorer/3"
 
 
 def page_html(model: Model, unit: str, *, is_live: bool, **mode_data: Any) -> str:
-    """`mode_data` holds the `fields` to edit and, offline, the `stored` answers."""
+    """`mode_data` holds the `groups` of fields to edit and, offline, the `stored` answers."""
     data = {
         "format": FORMAT,
         "isLive": is_live,
         "unit": unit,
         "perNat": per_nat(unit),
+        # As they stand in the page's address. The other lists are for display.
+        "names": model.hypotheses,
         "hypotheses": [*map(shown, model.hypotheses)],
         "shortNames": [*map(shown, short_names(model.hypotheses))],
+        "sources": [*map(shown, model.sources)],
         **mode_data,
     }
     # An import map lets the scripts import one another by name, with no file or request.

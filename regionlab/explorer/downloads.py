@@ -1,38 +1,80 @@
 """The files that the page offers. Each is {"name", "text"} or {"name", "base64"}."""
 
 from base64 import b64encode
+from collections.abc import Collection
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from regionlab.explorer.scene import MAX_AXES, Scene
-from regionlab.explorer.variant import vertex_csv
+import numpy as np
+
+from regionlab.explorer import overlays
+from regionlab.explorer.scene import MAX_AXES, REMEMBERED, Scene, Variant
+from regionlab.formats.tables import csv_text, vertex_rows
+from regionlab.model.file import model_to_toml
+from regionlab.region.result import Region
 
 
-def model_file(scene: Scene) -> dict[str, str]:
-    return {"name": "model.toml", "text": scene.variant.toml}
+@lru_cache(REMEMBERED)
+def model_file(variant: Variant) -> dict[str, str]:
+    return {"name": "model.toml", "text": model_to_toml(variant.model)}
 
 
 def vertex_file(scene: Scene) -> dict[str, str]:
     """As from `regionlab export`: every hypothesis if each fits a picture, or else this view."""
-    if len(scene.model.hypotheses) <= MAX_AXES + 1 and not scene.hold and not scene.region.gap:
-        return {"name": "vertices.csv", "text": scene.variant.vertex_csv}
-    return {"name": "vertices-shown.csv", "text": vertex_csv(scene.region)}
+    if len(scene.model.hypotheses) <= MAX_AXES + 1 and not scene.held and not scene.region.gap:
+        return {"name": "vertices.csv", "text": _all_vertices(scene.variant)}
+    return {"name": "vertices-shown.csv", "text": _csv(scene.region)}
 
 
-def figure_file(scene: Scene) -> dict[str, str]:
-    """As from `regionlab plot`, with the axes in the reader's order."""
+@lru_cache(REMEMBERED)
+def _all_vertices(variant: Variant) -> str:
+    tolerance, seconds = variant.settings.tolerance, variant.settings.seconds_per_answer
+    return _csv(variant.region.view(tolerance=tolerance, time_limit=seconds))
+
+
+def _csv(region: Region) -> str:
+    return csv_text(vertex_rows(region.subregions, region.model.hypotheses, pareto_only=False))
+
+
+def figure_file(scene: Scene, compared: Collection[str]) -> dict[str, str]:
+    """As from `regionlab plot`, with the axes in the reader's order, and what is `compared`."""
     # Imported here, because only this download needs matplotlib.
-    from regionlab.figures.regions import plot_region
+    from regionlab.figures.regions import panels, plot_region
     from regionlab.figures.saving import save_figure
 
-    axes = [scene.model.hypotheses[truth] for truth in scene.state.axes]
-    if scene.is_rectangle:
-        figure = plot_region(scene.region)
-    else:
-        figure = plot_region(
-            scene.variant.region, declared=scene.declared, axes=axes, hold=scene.hold
-        )
+    regions, captions = {}, []
+    if "nonAdaptive" in compared:
+        regions["non-adaptive"], statement = overlays.non_adaptive_view(scene)
+        captions.append(statement)
+    if "start" in compared and scene.start and not scene.start.is_empty:
+        regions["starting model"] = scene.start.region
+    simulated = overlays.simulated(scene) if "simulated" in compared else None
+    if simulated:
+        horizons = ", ".join(f"{run['horizon']:g}" for run in simulated["runs"])
+        captions.append(f"Squares: T = {horizons}, hollow if only guaranteed.")
+        captions.append(simulated["statement"])
+    own = "edited model" if "starting model" in regions else "adaptive" if regions else ""
+    axes = [scene.model.hypotheses[truth] for truth in scene.state.axes] or scene.truths
+    view: dict[str, Any] = {} if scene.is_rectangle else {"declared": scene.declared, "axes": axes}
+    figure = plot_region({own: scene.region} | regions, caption=" ".join(captions), **view)
+    if simulated:
+        (panel,) = panels(figure).values()
+        _mark_runs(panel, simulated["runs"], [*map(scene.truths.index, axes)])
     with TemporaryDirectory() as folder:
         path = Path(folder, "figure.pdf")
         save_figure(figure, path)
         return {"name": path.name, "base64": b64encode(path.read_bytes()).decode()}
+
+
+def _mark_runs(panel: Any, runs: list[dict[str, Any]], columns: list[int]) -> None:
+    places = np.array([run["place"] for run in runs], dtype=float)[:, columns]
+    for axis, place in zip("xyz", places.T, strict=False):
+        low, high = getattr(panel, f"get_{axis}lim")()
+        high = max(high, 1.1 * np.nan_to_num(place).max())
+        getattr(panel, f"set_{axis}lim")(low, high)
+        place[np.isnan(place)] = high
+    for run, place in zip(runs, places, strict=True):
+        fill = "black" if all(run["measured"]) else "white"
+        panel.plot(*place[:, None], "s", ms=3, color="black", mfc=fill, clip_on=False)

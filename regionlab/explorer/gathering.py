@@ -1,211 +1,203 @@
 """Choosing what an offline page holds, within its time and its size.
 
-The scenes form a full grid: every choice of axes that is offered is there at every slider stop.
-Each step below has the time limit to itself, and looks at the clock between scenes.
+Each part of the page has a queue of jobs, the most wanted first, and the parts take turns. So a
+small model gets everything, and a large one some of each part.
 """
 
+import heapq
+import math
+import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import combinations
+from enum import Enum
+from functools import partial
+from itertools import combinations, islice, product
 from typing import Any
 
-from regionlab.explorer import downloads, overlays
-from regionlab.explorer.fields import ranked_budgets, rate_field, slider_rates
-from regionlab.explorer.policies import vertex_policies
-from regionlab.explorer.scene import MAX_AXES, Scene, default_axes
-from regionlab.explorer.standing import verdict
-from regionlab.explorer.state import Edit, State
-from regionlab.explorer.store import AnswerStore
-from regionlab.explorer.variant import Variant
-from regionlab.explorer.view import view_of_scene
-from regionlab.model.budget import Budget
-from regionlab.model.model import Model
+from regionlab.explorer import answers, downloads, overlays
+from regionlab.explorer.document import as_json
+from regionlab.explorer.editing import Scenes, path_of, ranked_budgets, rate_label, top_rate
+from regionlab.explorer.scene import MAX_AXES, Scene
+from regionlab.explorer.state import Change, Edit, State
 from regionlab.support.errors import RegionlabError
 from regionlab.support.progress import report_progress
 from regionlab.support.spelling import option
 
-MAX_SLIDERS = 8
+# Of computing, unless a time limit is given. A page that is half done by then gets as long again.
+USUAL_SECONDS = 3.5
+MAX_SLIDERS, MAX_CHOICES_OF_AXES = 8, 20_000
+# Shares of a slider's range at which it stops, the most telling first, in case time runs out.
+SLIDER_SHARES = (0.25, 1, 0.125, 0.75, 0.375, 0.5, 0, 0.625, 0.875)
 # In characters of JSON, for the page and for the policies of one scene.
 MAX_SIZE, MAX_POLICY_SIZE = 20_000_000, 2_000_000
 # A picture with more Pareto vertices is shown at other rates with a gap too small to see.
 MANY_VERTICES, ROUGH_TOLERANCE = 300, 0.01
 LIVE = "The live page has it all: run `regionlab explore MODEL` with no -o."
+INNER_BOUND = (
+    "The exact region: it is too large for a page, or for the time limit. The page has an inner "
+    "bound, and gives its gap. `regionlab export` gives all of it."
+)
+
+
+class Part(Enum):
+    """The value says what a page lacks if the part is not finished."""
+
+    HYPOTHESES = "Some declared hypotheses"
+    STOPS = "Some stops of the sliders"
+    AXES = "Some choices of axes"
+    VERDICTS = "Verification, for some pictures"
+    NON_ADAPTIVE = "The non-adaptive region, for some pictures"
+    SIMULATED = "Simulated points, for some pictures"
+
+
+# Of the time. Any other part has a share of 1.
+SHARES = {Part.HYPOTHESES: 8}
+PART_OF = {"verdict": Part.VERDICTS, "nonAdaptive": Part.NON_ADAPTIVE, "simulated": Part.SIMULATED}
 
 
 class Gathering:
-    """Call the `add_` methods in the order in which they stand."""
+    """The page opens on the picture of `opening`, with what is `compared`.
 
-    def __init__(self, start: Variant) -> None:
-        self.start = start
-        self.store = AnswerStore()
-        self.sliders: list[dict[str, Any]] = []
+    A picture is known by a `State` whose one edit, if it has any, is a slider's stop.
+    """
+
+    def __init__(self, scenes: Scenes, opening: State, compared: list[str]) -> None:
+        self._scenes, self._first, self._compared = scenes, scenes.scene(opening), compared
+        self.model, self._settings = self._first.model, scenes.start.settings
         self.left_out: list[str] = []
-        # The rows and the columns of the grid, and its cells by row.
-        self._variants: dict[tuple[Edit, ...], Variant] = {(): start}
-        self._views: list[State] = []
-        self._rows: dict[tuple[Edit, ...], list[Scene]] = {(): []}
-        self._deadline = 0.0
+        budgets = ranked_budgets(self.model)[:MAX_SLIDERS]
+        self._sliders = {path_of(("budgets", name, "rate")): name for name in budgets}
+        self._queues: dict[Part, list[tuple[int, int, Callable[[], None]]]] = {p: [] for p in Part}
+        self._job_count = 0
+        # Equal answers, which are common, are kept once, and pictures refer to their positions.
+        self._positions: dict[str, int] = {}
+        self._pictures: dict[State, dict[str, Any]] = {}
+        self._default_axes: dict[int, tuple[int, ...]] = {}
+        self._size = 0
 
-    @property
-    def scenes(self) -> list[Scene]:
-        return [scene for row in self._rows.values() for scene in row]
+    def gather(self) -> dict[str, Any]:
+        """The page's data. The first picture and its comparisons are there whatever they take."""
+        first, everyone = self._first, range(len(self.model.hypotheses))
+        opening = State(first.state.declared, tuple(sorted(first.state.axes)), first.state.hold)
+        self._add_scene(opening, first, rank=0)
+        for question in overlays.COMPARISONS.keys() & self._compared:
+            self._add_answer(opening, question, overlays.COMPARISONS[question], first)
+        by_interest = sorted(everyone, key=lambda m: m != opening.declared)
+        for declared in by_interest[:1] if first.is_rectangle else by_interest:
+            self._queue(Part.HYPOTHESES, 0, partial(self._add_hypothesis, declared))
+        for state in islice(_choices_of_axes(by_interest), MAX_CHOICES_OF_AXES):
+            self._queue(Part.AXES, 0, partial(self._add_picture, state, 1))
+        self._run([part for part in Part if part is not Part.SIMULATED], self._settings.time_limit)
+        self._run([Part.SIMULATED], self._settings.seconds_per_answer)
+        if (others := len(self.model.budgets) - MAX_SLIDERS) > 0:
+            self._note(f"Sliders for {others} budgets: the limit is {MAX_SLIDERS} sliders. {LIVE}")
+        sliders = [
+            {"path": path, "label": rate_label(name), "value": self.model.budgets[name].rate}
+            for path, name in self._sliders.items()
+        ]
+        return {
+            "groups": [{"title": "", "fields": sliders}],
+            "leftOut": self.left_out,
+            "answers": [*self._positions],
+            "defaultAxes": self._default_axes,
+            "pictures": [[vars(state), kept] for state, kept in self._pictures.items()],
+        }
 
-    def add_hypotheses(self) -> None:
-        """Each declared hypothesis on its default axes. The first is there whatever it takes."""
-        self._start_clock()
-        count = len(self.start.model.hypotheses)
-        for declared in range(1 if count == 2 else count):
-            if self._views and self._is_spent():
-                self._leave_out(f"Declaring the last {count - declared} hypotheses")
-                break
-            self._add_view(State(declared, default_axes(self.start.region, declared)))
-        gap = max(scene.region.gap for scene in self.scenes)
-        if self.start.model.is_polyhedral and gap > (self.start.settings.tolerance or 0):
-            self.left_out.append(
-                "The exact region: it is too large for a page, or for the time limit. This is an "
-                f"inner bound with a gap of {gap:.2g}. `regionlab export` gives all of it."
-            )
+    def _queue(self, part: Part, rank: int, job: Callable[[], None]) -> None:
+        self._job_count += 1
+        heapq.heappush(self._queues[part], (rank, self._job_count, job))
 
-    def add_sliders(self) -> None:
-        """A slider that runs out of time keeps its stops."""
-        self._start_clock()
-        ranked = ranked_budgets(self.start.model)
-        for position, name in enumerate(ranked):
-            others = f"Sliders for the other budgets ({len(ranked) - position})"
-            if position == MAX_SLIDERS:
-                self.left_out.append(f"{others}: the limit is {MAX_SLIDERS} sliders. {LIVE}")
-                break
-            if position and self._is_spent():
-                self._leave_out(others)
-                break
-            self._add_slider(name)
-
-    def add_other_axes(self) -> None:
-        self._start_clock()
-        present = set(self._views)
-        for state in self._all_views([view.declared for view in self._views]):
-            if state in present:
-                continue
-            if self._is_spent():
-                self._leave_out("Some choices of axes")
-                break
-            self._add_view(state)
-
-    def add_verdicts(self) -> None:
-        """Listing V_c takes far longer than a proof, so it is tried for the first picture only."""
-        first, seconds = self.scenes[0], self.start.settings.time_limit / 10
-        self._add_answers(
-            "Verification",
-            "verdict",
-            lambda scene: verdict(scene, vertex_seconds=seconds if scene is first else 0),
-        )
-
-    def add_non_adaptive(self) -> None:
-        self._add_answers("The non-adaptive region", "nonAdaptive", overlays.non_adaptive)
-
-    def add_simulated(self) -> None:
-        self._add_answers("Simulated points", "simulated", overlays.simulated)
-
-    def _add_slider(self, name: str) -> None:
-        field = rate_field(self.start.model, name)
-        for rate in slider_rates(self.start.model, name):
-            part = f"{'Part of the' if field['stops'] else 'The'} slider for {name}"
-            if self._is_spent():
-                self._leave_out(part)
-                break
-            report_progress(f"Tracing with {name} at {rate:g}")
-            try:
-                self._add_variant(
-                    (field["path"], repr(rate)), _at_rate(self.start.model, name, rate)
+    def _run(self, parts: list[Part], time_limit: float | None) -> None:
+        """The part that has had the least of its share goes next."""
+        spent = dict.fromkeys(parts, 0.0)
+        while waiting := [part for part in parts if self._queues[part]]:
+            is_half_done = sum(len(self._queues[part]) for part in waiting) < self._job_count / 2
+            is_late = sum(spent.values()) > (time_limit or USUAL_SECONDS * (1 + is_half_done))
+            if is_late or self._size > MAX_SIZE:
+                why = (
+                    f"time ran out (see {option('time_limit')})" if is_late else "no room was left"
                 )
-                field["stops"].append(rate)
+                self.left_out += [f"{part.value}: {why}. {LIVE}" for part in waiting]
+                return
+            part = min(waiting, key=lambda part: spent[part] / SHARES.get(part, 1))
+            spent[part] += _seconds_of(heapq.heappop(self._queues[part])[-1])
+
+    def _add_hypothesis(self, declared: int) -> None:
+        axes = self._default_axes[declared] = self._scenes.scene(State(declared)).state.axes
+        self._add_picture(State(declared, axes), 0)
+
+    def _add_picture(self, state: State, rank: int) -> None:
+        if state not in self._pictures:
+            try:
+                edits = (*self._first.state.edits, *state.edits)
+                self._add_scene(state, self._scenes.scene(replace(state, edits=edits)), rank)
             except RegionlabError as error:
-                self.left_out.append(f"The stop at {rate:g} of the slider for {name}: {error}")
-        if field["stops"]:
-            self.sliders.append(field | {"stops": sorted([*field["stops"], field["value"]])})
+                self._note(f"Some pictures: {answers.reason(error)}")
 
-    def _add_variant(self, edit: Edit, model: Model) -> None:
-        settings = self.start.settings
-        most = max(len(scene.part.pareto_vertices) for scene in self._rows[()])
-        if most > MANY_VERTICES or not self.start.model.is_polyhedral:
-            settings = replace(settings, tolerance=max(ROUGH_TOLERANCE, settings.tolerance or 0))
-        variant = replace(self.start, model=model, settings=settings)
-        row = [self._scene(variant, replace(view, edits=(edit,))) for view in self._views]
-        self._variants[edit,], self._rows[edit,] = variant, row
-
-    def _add_view(self, view: State) -> None:
-        """At every stop or at none. Only the page's very first picture is a must."""
-        try:
-            column = {
-                edits: self._scene(variant, replace(view, edits=edits))
-                for edits, variant in self._variants.items()
-            }
-        except RegionlabError as error:
-            if not self._views:
-                raise
-            self._note_once(f"Some pictures: {error}")
-            return
-        self._views.append(view)
-        for edits, scene in column.items():
-            self._rows[edits].append(scene)
-
-    def _all_views(self, declared: list[int]) -> Iterator[State]:
-        """All pairs of axes, then all triples."""
-        everyone = range(len(self.start.model.hypotheses))
-        for size in range(2, MAX_AXES + 1):
-            for m in declared:
-                rivals = [truth for truth in everyone if truth != m]
-                yield from (State(m, axes) for axes in combinations(rivals, size))
-
-    def _scene(self, variant: Variant, state: State) -> Scene:
-        scene = Scene(variant, state)
-        report_progress(f"Drawing picture {sum(map(len, self._rows.values())) + 1:,}")
-        self.store.put(scene, "view", view_of_scene(scene))
-        self.store.attempt(scene, "model", downloads.model_file)
-        self.store.attempt(scene, "vertices", downloads.vertex_file)
-        self._add_policies(scene)
-        return scene
-
-    def _add_policies(self, scene: Scene) -> None:
-        size_limit = self.store.size + MAX_POLICY_SIZE
-        deadline = time.monotonic() + self.start.settings.time_limit / 4
-        for vertex in range(len(scene.part.pareto_vertices)):
-            if vertex and (self.store.size > size_limit or time.monotonic() > deadline):
-                self._note_once(f"Some vertices' policies: they are too many or too long. {LIVE}")
+    def _add_scene(self, state: State, scene: Scene, rank: int) -> None:
+        """Its view, vertices and policies now, and the rest by `rank`, the lowest first."""
+        report_progress(f"Drawing picture {len(self._pictures) + 1:,}")
+        view = answers.view(scene)
+        self._pictures[state] = {"view": {name: self._keep(part) for name, part in view.items()}}
+        self._add_answer(state, "vertices", downloads.vertex_file, scene)
+        size_limit, vertex_count = self._size + MAX_POLICY_SIZE, view["shape"]["paretoCount"]
+        for vertex in range(vertex_count):
+            if self._size > size_limit:
+                self._note(f"Some vertices' policies: they are too many or too long. {LIVE}")
                 break
-            self.store.put(scene, f"policy {vertex}", vertex_policies(scene, vertex))
+            self._add_answer(state, f"policy {vertex}", answers.vertex_policies, scene, vertex)
+        if not state.edits:
+            if view["tolerance"] > (self._settings.tolerance or 0):
+                self._note(INNER_BOUND)
+            is_rough = vertex_count > MANY_VERTICES or not self.model.is_polyhedral
+            for stop in self._stops():
+                moved = replace(
+                    state, edits=(stop,), tolerance=ROUGH_TOLERANCE if is_rough else None
+                )
+                self._queue(Part.STOPS, rank, partial(self._add_picture, moved, rank + 1))
+        # Listing V_c takes far longer than a proof, so it is tried for the first picture only.
+        seconds = self._settings.seconds_per_answer / 20 if scene is self._first else 0
+        later: dict[str, Callable[[Scene], Any]] = dict(overlays.COMPARISONS)
+        later["verdict"] = partial(answers.verdict, vertex_seconds=seconds)
+        for question, answer in later.items():
+            if question != "simulated" or question in self._compared:
+                job = partial(self._add_answer, state, question, answer, scene)
+                self._queue(PART_OF[question], rank, job)
 
-    def _add_answers(self, part: str, question: str, answer: Callable[[Scene], Any]) -> None:
-        """For the model's own rates first. If those have no answer, no other stop is tried."""
-        self._start_clock()
-        for position, scene in enumerate(self.scenes):
-            if self._is_spent():
-                self._leave_out(f"{part}, for some pictures" if position else part)
-                break
-            report_progress(f"{part}: picture {position + 1:,}")
-            reason = self.store.attempt(scene, question, answer)
-            if reason and not position:
-                self.left_out.append(f"{part}: {reason}")
-                break
+    def _add_answer(self, state: State, question: str, *call: Any) -> None:
+        if question not in self._pictures[state]:
+            self._pictures[state][question] = self._keep(answers.attempt(*call))
 
-    def _start_clock(self) -> None:
-        self._deadline = time.monotonic() + self.start.settings.time_limit
+    def _keep(self, answer: Any) -> int:
+        text = as_json(answer)
+        self._size += 0 if text in self._positions else len(text)
+        return self._positions.setdefault(text, len(self._positions))
 
-    def _is_spent(self) -> bool:
-        return time.monotonic() > self._deadline or self.store.size > MAX_SIZE
+    def _stops(self) -> Iterator[Edit]:
+        """Every budget's most telling rate, then every budget's next."""
+        for share, (path, name) in product(SLIDER_SHARES, self._sliders.items()):
+            rate = f"{share * top_rate(self.model, name):.3g}"
+            if not math.isclose(float(rate), self.model.budgets[name].rate, rel_tol=0.01):
+                yield Edit(Change.DRAGGED, path, rate)
 
-    def _leave_out(self, part: str) -> None:
-        is_full = self.store.size > MAX_SIZE
-        reason = "the page is full" if is_full else f"time ran out (see {option('time_limit')})"
-        self.left_out.append(f"{part}: {reason}. {LIVE}")
-
-    def _note_once(self, line: str) -> None:
+    def _note(self, line: str) -> None:
         if line not in self.left_out:
             self.left_out.append(line)
 
 
-def _at_rate(model: Model, name: str, rate: float) -> Model:
-    """Quicker than `with_value`, which reads the whole model again."""
-    budget = model.budgets[name]
-    return model.replace(budgets=model.budgets | {name: Budget(budget.cost, rate, budget.norm)})
+def _choices_of_axes(hypotheses: list[int]) -> Iterator[State]:
+    """All pairs, then all triples."""
+    for size, declared in product(range(2, MAX_AXES + 1), hypotheses):
+        rivals = sorted(set(hypotheses) - {declared})
+        yield from (State(declared, axes) for axes in combinations(rivals, size))
+
+
+def _seconds_of(job: Callable[[], None]) -> float:
+    """Do a job, and time it. What a page holds should depend neither on how busy the machine is,
+    nor on whether this is the one run after installing in which numba compiles."""
+    had_numba, wall, processor = "numba" in sys.modules, time.monotonic(), time.process_time()
+    job()
+    if "numba" in sys.modules and not had_numba:
+        return 0.0
+    return min(time.monotonic() - wall, time.process_time() - processor)

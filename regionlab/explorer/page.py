@@ -4,10 +4,11 @@ import html
 from dataclasses import dataclass, field
 
 from regionlab.explorer.document import page_html
+from regionlab.explorer.editing import Scenes
 from regionlab.explorer.gathering import Gathering
-from regionlab.explorer.variant import Settings, Variant, compile_tracer
+from regionlab.explorer.scene import Settings
+from regionlab.explorer.state import State
 from regionlab.model.model import A_MODEL, Model
-from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.support.files import PathLike, write_file
 from regionlab.support.progress import Progress
 from regionlab.support.public import public
@@ -41,7 +42,7 @@ def explore(
     model: Model,
     *,
     tolerance: float | None = None,
-    time_limit: float = 10,
+    time_limit: float | None = None,
     unit: str = "nats",
     simulate: bool = False,
     seed: int = 0,
@@ -56,9 +57,8 @@ def explore(
         model: The model to show.
         tolerance: Trace only to this relative gap. A picture with too many vertices for a browser
             is traced more coarsely, and says so.
-        time_limit: Seconds for each of: the declared hypotheses, the sliders, the other choices of
-            axes, the verification, the non-adaptive region and the simulated points. What does not
-            fit is left out.
+        time_limit: Seconds of computing for the page, by default a few. What does not fit is left
+            out. Simulated tests get as long again, by default 10 seconds.
         unit: "nats" or "bits".
         simulate: Also show the exponents that simulated tests reach.
         seed: The seed of those simulations.
@@ -73,23 +73,22 @@ def explore(
         >>> page.html.startswith("<!doctype html>")
         True
     """
-    start = Variant(model, Settings(tolerance, time_limit, unit, whole_seed(seed)))
-    compile_tracer()
-    gathering = Gathering(start)
-    gathering.add_hypotheses()
-    gathering.add_sliders()
-    gathering.add_other_axes()
-    gathering.add_verdicts()
-    gathering.add_non_adaptive()
-    if simulate:
-        gathering.add_simulated()
+    # Imported here, because the live page's first picture needs no simulator.
+    from regionlab.sequential.simulator.runs import whole_seed
+
+    scenes = Scenes(model, Settings(tolerance, time_limit, unit, whole_seed(seed)))
+    return offline_page(scenes, State(), ["simulated"] * simulate)
+
+
+def offline_page(scenes: Scenes, state: State, compared: list[str], address: str = "") -> Page:
+    """Its own model has the edits of `state`. It opens on `address`, which spells that state."""
+    gathering = Gathering(scenes, state, compared)
     text = page_html(
-        model,
-        unit,
+        gathering.model,
+        scenes.start.settings.unit,
         is_live=False,
-        groups=[{"title": "", "fields": gathering.sliders}],
-        stored=gathering.store.to_json(gathering.scenes),
-        leftOut=gathering.left_out,
-        toSimulate="" if simulate else option("simulate", True),
+        opening=address,
+        toSimulate="" if "simulated" in compared else option("simulate", True),
+        **gathering.gather(),
     )
     return Page(text, tuple(gathering.left_out))

@@ -1,17 +1,23 @@
-"""A *scene* is one view of one variant: the picture on the page, and all that is said of it."""
+"""A *variant* is the model after the reader's edits, and a *scene* is one view of a variant."""
 
+import math
+import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from regionlab.explorer.state import Edit, State
-from regionlab.explorer.variant import Settings, Variant, switched_off, with_edit
+from regionlab.explorer.state import State
+from regionlab.model import values
 from regionlab.model.model import Model
+from regionlab.programs.units import per_nat
+from regionlab.region.compute import exponent_region
+from regionlab.region.outcome import Status
+from regionlab.region.problem import EmptySliceError, check_tolerance
 from regionlab.region.result import Region, SubRegion
-from regionlab.region.views import Hold
-from regionlab.support.errors import TooLargeError
+from regionlab.support.errors import InputError, TooLargeError
+from regionlab.support.spelling import option
 
 # A browser turns a solid of this many Pareto vertices smoothly. Past it, a gap is accepted.
 MAX_VERTICES = 1500
@@ -19,16 +25,58 @@ COARSER_TOLERANCES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
 MAX_AXES = 3
 # Past this, comparing every pair of axes would keep the reader waiting.
 MAX_AXES_TO_PAIR = 40
-# How many edited models, and how many scenes, are remembered.
-REMEMBERED = 16
+SECONDS_PER_ANSWER = 10.0
+# How many variants keep what was worked out for them: enough for every stop of an offline page.
+REMEMBERED = 80
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of `explore` that both modes share."""
+
+    tolerance: float | None = None
+    time_limit: float | None = None
+    unit: str = "nats"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_tolerance(self.tolerance)
+        per_nat(self.unit)
+        if not 0 < values.number("time limit", self.seconds_per_answer) < math.inf:
+            raise InputError(
+                f"time limit: {self.time_limit} is not allowed. "
+                f"Give a positive number, as in {option('time_limit', 10)}."
+            )
+
+    @property
+    def seconds_per_answer(self) -> float:
+        return SECONDS_PER_ANSWER if self.time_limit is None else self.time_limit
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """It keeps what all of its pictures share. `changed` has the edited numbers, by path."""
+
+    model: Model
+    settings: Settings
+    changed: Mapping[str, float] = field(default_factory=dict)
+
+    @cached_property
+    def region(self) -> Region:
+        """Nothing is traced until a view of it is asked for."""
+        return exponent_region(self.model, unit=self.settings.unit, lists=False)
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """Its columns are the axes in the model's order; the page itself puts them in the reader's."""
+    """Its columns are the axes in the model's order; the page itself puts them in the reader's.
+
+    `start` is the same view of the model before any edit, or None if it is not edited.
+    """
 
     variant: Variant
     state: State
+    start: "Scene | None" = None
 
     @property
     def model(self) -> Model:
@@ -54,26 +102,59 @@ class Scene:
     def truths(self) -> list[str]:
         return [self.model.hypotheses[truth] for _, truth in self.pairs]
 
-    @property
-    def hold(self) -> Hold:
-        if isinstance(self.state.hold, str):
-            return "max-min"
-        hidden = [(truth, e) for truth, e in self.state.hold if truth not in self.state.axes]
-        return {self.model.hypotheses[truth]: e for truth, e in hidden} or None
+    @cached_property
+    def hidden(self) -> list[str]:
+        """The true hypotheses whose exponents are bounded, and are not drawn."""
+        return [truth for truth in self.whole.axes if truth not in self.truths]
 
     @cached_property
-    def region(self) -> Region:
-        """Just what is drawn, exactly if its vertices are few enough."""
-        settings = self.variant.settings
+    def held(self) -> dict[str, float]:
+        """The hidden exponents that are kept above 0. With any, the scene is a slice."""
+        if self.state.hold == "max-min":
+            levels = dict.fromkeys(self.hidden, self.whole.max_min)
+        else:
+            levels = {self.model.hypotheses[truth]: e for truth, e in self.state.hold or ()}
+        return {truth: levels[truth] for truth in self.hidden if levels.get(truth)}
+
+    @cached_property
+    def drawn(self) -> tuple[float, Region | EmptySliceError]:
+        """The finest tolerance that suits a page, and just what is drawn, or why nothing is.
+
+        A tracing that was cut short is never drawn, since it could not be repeated to verify it.
+        """
+        settings, least = self.variant.settings, self.state.tolerance or 0
         coarser = [t for t in COARSER_TOLERANCES if t > (settings.tolerance or 0)]
-        for tolerance in [settings.tolerance, *coarser]:
-            region = self.view_of(self.variant.region, tolerance)
-            if all(len(part.pareto_vertices) <= MAX_VERTICES for part in region.subregions):
-                return region
+        tolerances, had_numba = [settings.tolerance, *coarser], "numba" in sys.modules
+        for tolerance in tolerances:
+            is_last = tolerance == tolerances[-1]
+            if (tolerance or 0) < least and not is_last:
+                continue
+            is_timed = self.state.tolerance is None and not is_last
+            seconds = settings.seconds_per_answer / 4 if is_timed else None
+            try:
+                region = self.view_of(self.variant.region, tolerance, seconds)
+            except EmptySliceError as error:
+                return 0, error
+            if any(part.outcome.status is not Status.COMPLETE for part in region.subregions):
+                if "numba" in sys.modules and not had_numba:  # The time went on compiling.
+                    return self.drawn
+                least = region.gap or math.inf
+            elif all(len(part.pareto_vertices) <= MAX_VERTICES for part in region.subregions):
+                return tolerance or 0, region
         raise TooLargeError(
             f"even a coarse picture has more than the page's limit of {MAX_VERTICES:,} vertices. "
             "Use `regionlab plot`."
         )
+
+    @property
+    def is_empty(self) -> bool:
+        return isinstance(self.drawn[1], EmptySliceError)
+
+    @property
+    def region(self) -> Region:
+        if isinstance(region := self.drawn[1], EmptySliceError):
+            raise region
+        return region
 
     @property
     def part(self) -> SubRegion:
@@ -85,54 +166,27 @@ class Scene:
         """The declared hypothesis's sub-region, on all of its axes."""
         return self.variant.region[self.declared]
 
-    def view_of(self, region: Region, tolerance: float | None = None) -> Region:
+    def view_of(
+        self, region: Region, tolerance: float | None, seconds: float | None = None
+    ) -> Region:
         """These axes and this slice, of any region of the model."""
         return region.view(
             list(region) if self.is_rectangle else [self.declared],
             None if self.is_rectangle else self.truths,
-            self.hold,
+            self.held or None,
             tolerance=tolerance,
-            time_limit=self.variant.settings.time_limit / 4,
+            time_limit=seconds,
         )
 
     @cached_property
     def max_min_point(self) -> Mapping[str, float]:
         """By true hypothesis, for every bounded exponent, drawn or not."""
-        wholes = [self.variant.region[declared] for declared in self.region]
+        wholes = self.variant.region.subregions if self.is_rectangle else [self.whole]
         return {
             truth: exponent
             for whole in wholes
             for truth, exponent in zip(whole.axes, whole.max_min_point.tolist(), strict=True)
         }
-
-
-class Scenes:
-    """The scenes of one starting model. Recent ones are kept, as questions come in runs."""
-
-    def __init__(self, model: Model, settings: Settings) -> None:
-        self.start = Variant(model, settings)
-        self.scene = lru_cache(REMEMBERED)(self._scene)
-        self._variant = lru_cache(REMEMBERED)(self._new_variant)
-        # The edits made so far, each with the model that it gave.
-        self._history: list[tuple[Edit, Model]] = []
-
-    def edited(self, edits: tuple[Edit, ...]) -> Model:
-        """A drag changes the last edit only, so the models before it are used again."""
-        model = self.start.model
-        for position, edit in enumerate(edits):
-            if position == len(self._history) or self._history[position][0] != edit:
-                self._history[position:] = [(edit, with_edit(model, edit))]
-            model = self._history[position][1]
-        return model
-
-    def _new_variant(self, edits: tuple[Edit, ...], off: tuple[int, ...]) -> Variant:
-        if not edits and not off:
-            return self.start
-        return replace(self.start, model=switched_off(self.edited(edits), off))
-
-    def _scene(self, state: State) -> Scene:
-        axes = state.axes or default_axes(self.start.region, state.declared)
-        return Scene(self._variant(state.edits, state.off), replace(state, axes=axes))
 
 
 def default_axes(region: Region, declared: int) -> tuple[int, ...]:

@@ -10,17 +10,19 @@ from regionlab.geometry.polytope import Polytope
 from regionlab.region.result import Region
 from regionlab.support.tolerances import ACCURACY
 
+EMPTY_SHAPE = {"corners": [], "paretoCount": 0, "above": [], "faces": [], "gap": 0.0}
+
 
 def region_shape(region: Region, truths: Sequence[str]) -> dict[str, Any]:
     """One view, or the two sub-regions of two hypotheses, with a column for each of `truths`."""
     if len(region) == 2:
         largest = {part.axes[0]: part.extent[0] for part in region.subregions if part.axes}
-        return box_shape([largest.get(truth, np.inf) for truth in truths], region.gap)
+        return _box_shape([largest.get(truth, np.inf) for truth in truths], region.gap)
     (part,) = region.subregions
     return _shape(part.polytope, [*map(truths.index, part.axes)], len(truths), part.gap)
 
 
-def box_shape(corner: Sequence[float], gap: float = 0.0) -> dict[str, Any]:
+def _box_shape(corner: Sequence[float], gap: float) -> dict[str, Any]:
     """All that lies below one point, whose coordinates may be infinite."""
     columns = np.flatnonzero(np.isfinite(corner)).tolist()
     sides = np.array(corner, dtype=float)[columns]

@@ -1,22 +1,34 @@
-"""What the reader has chosen. The page sends it with every question."""
+"""The part of the page's state that decides the region. The page sends it with every question."""
 
 from dataclasses import dataclass
-from typing import Any
+from enum import StrEnum
+from typing import Any, Literal, NamedTuple
 
 from regionlab.model import values
-from regionlab.model.model import Model
 from regionlab.support.errors import InputError
 
-# A parameter's path, as for `with_value`, and its new value as it was typed.
-Edit = tuple[str, str]
+
+class Change(StrEnum):
+    TYPED = "set"
+    DRAGGED = "drag"
+    SWITCHED_OFF = "off"
+    SWITCHED_ON = "on"
 
 
-class FieldError(InputError):
-    """A bad value in the field at `path`, beside which the page puts the message."""
+class Edit(NamedTuple):
+    """`path` names a number, a whole law or a source. `text` is the value as it was typed."""
 
-    def __init__(self, path: str, message: str) -> None:
-        super().__init__(message)
-        self.path = path
+    change: Change
+    path: str
+    text: str
+
+
+class Refusal(InputError):
+    """`culprit` tells the page what to take back: the position of an `edit`, or a `held` truth."""
+
+    def __init__(self, cause: Exception, **culprit: int) -> None:
+        super().__init__(str(cause))
+        self.culprit = culprit
 
 
 @dataclass(frozen=True)
@@ -26,51 +38,40 @@ class State:
     Attributes:
         declared: The hypothesis whose sub-region is shown.
         axes: Two or three true hypotheses, or none for the default.
-        hold: For a slice, "max-min" or (hypothesis, exponent) pairs. Empty for a projection.
-        edits: Changes to the model's numbers, in the order in which they were made.
-        off: The sources that are switched off.
+        hold: For a slice, "max-min" or (truth, exponent) pairs. None for a projection.
+        edits: Changes to the model, in the order in which they were made.
+        tolerance: The least at which to trace. That of a view gives its very picture again.
     """
 
     declared: int = 0
     axes: tuple[int, ...] = ()
-    hold: str | tuple[tuple[int, float], ...] = ()
+    hold: Literal["max-min"] | tuple[tuple[int, float], ...] | None = None
     edits: tuple[Edit, ...] = ()
-    off: tuple[int, ...] = ()
+    tolerance: float | None = None
 
 
-def state_from_json(document: Any, model: Model) -> State:
-    count = len(model.hypotheses)
+def state_from_json(document: Any, hypothesis_count: int) -> State:
+    position = {k: k for k in range(hypothesis_count)}
     try:
         hold = document["hold"]
-        if hold != "max-min":
-            hold = tuple((_position(truth, count), _level(truth, text)) for truth, text in hold)
-        state = State(
-            declared=_position(document["declared"], count),
-            axes=tuple(_position(truth, count) for truth in document["axes"]),
-            hold=hold,
-            edits=tuple((str(path), str(text)) for path, text in document["edits"]),
-            off=tuple(_position(source, len(model.sources)) for source in document["off"]),
-        )
+        if hold not in (None, "max-min"):
+            hold = tuple((position[truth], _level(truth, text)) for truth, text in hold)
+        axes = tuple(position[truth] for truth in document["axes"])
+        edits = (Edit(Change(how), str(path), str(text)) for how, path, text in document["edits"])
+        tolerance = float(document["tolerance"]) if "tolerance" in document else None
+        state = State(position[document["declared"]], axes, hold, tuple(edits), tolerance)
     except InputError:
         raise
     except (KeyError, TypeError, ValueError):
         raise InputError("the request is not one that this page makes. Reload the page.") from None
-    rivals = set(state.axes) - {state.declared}
-    if len(rivals) != len(state.axes) or len(rivals) not in (0, 2, 3):
+    rivals = set(axes) - {state.declared}
+    if len(rivals) != len(axes) or len(rivals) not in (0, 2, 3):
         raise InputError("axes: choose two or three hypotheses other than the declared one.")
     return state
 
 
-def _position(given: Any, count: int) -> int:
-    if type(given) is not int or not 0 <= given < count:
-        raise InputError(f"{given!r} is not a position from 0 to {count - 1}. Reload the page.")
-    return given
-
-
 def _level(truth: int, text: str) -> float:
     try:
-        level = values.number("exponent", text)
-        values.require("exponent", level, level >= 0, "Use 0 or more.")
+        return float(values.non_negative("exponent", text, dimensions=(0,)))
     except InputError as error:
-        raise FieldError(f"hold.{truth}", str(error)) from None
-    return level
+        raise Refusal(error, held=truth) from None

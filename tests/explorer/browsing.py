@@ -1,80 +1,119 @@
-"""Reading and driving the page as a person does: by its labels, its ticks and the pointer."""
+"""Reading and driving the explorer as a person does: by its labels, its ticks and the pointer."""
 
 import csv
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
-from playwright.sync_api import expect
+import pytest
 
-PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
+FAULTS = Path(__file__).parent.parent / "faults" / "models"
+
+in_both_browsers = pytest.mark.parametrize("browser", ["chromium", "firefox"])
 
 
-def settled(page):
-    expect(page.locator("#picture")).to_have_attribute("aria-busy", "false")
-    # A frame after its box gets a size, the picture is drawn again, with new elements.
-    for _ in range(2):
-        page.evaluate("new Promise(requestAnimationFrame)")
-    return page
+@contextmanager
+def serving(model, program=("-m", "regionlab"), flags=()):
+    """The server's process, and its address."""
+    command = [sys.executable, *program, "explore", str(model), *flags]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, **pipes) as server:
+        try:
+            yield server, server.stdout.readline().strip()
+        finally:
+            server.send_signal(signal.SIGINT)
 
 
 def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-    settled(page)
+    page.click(f"button | {name}")
+    page.settled()
 
 
-def middle(locator):
-    box = locator.bounding_box()
-    return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
+def reset(page):
+    page.click("#reset")
+    page.settled()
 
 
-def ticks(page, axis):
-    """Value → pixel along that axis of a flat picture."""
-    marks = page.locator(f".ticks-{axis} text").evaluate_all(
-        "(marks, axis) => marks.map((m) => [m.textContent, m.getAttribute(axis)])", axis
-    )
-    corner = page.locator("#plot").bounding_box()[axis]
-    return {float(text): corner + float(pixel) for text, pixel in marks}
+def tick(page, name):
+    page.click(f"[type=checkbox] | {name}")
+    page.settled()
 
 
-def pixel_of(page, point):
-    scales = [np.polyfit(*zip(*ticks(page, axis).items(), strict=True), 1) for axis in "xy"]
-    return [np.polyval(scale, value) for scale, value in zip(scales, point, strict=True)]
+def open_group(page, title):
+    page.click(f"#groups summary | {title}")
+
+
+def box(label):
+    return f"[type=text] | {label}"
+
+
+def value_of(page, label):
+    (text,) = page.values(box(label))
+    return text
+
+
+def write(page, label, text):
+    """Type over what is in a box, with no Enter."""
+    page.click(box(label))
+    page.keys("Control+a", text or "Backspace")
+
+
+def enter(page, label, text):
+    write(page, label, text)
+    page.keys("Enter")
+    page.settled()
 
 
 def drag(page, start, end):
-    page.mouse.move(*start)
-    page.mouse.down()
-    page.mouse.move(*end, steps=4)
-    page.mouse.up()
+    page.pointer(start, "down", *np.linspace(start, end, 4)[1:], "up")
+
+
+def swipe(page, start, end):
+    """The finger rests before it lifts. After a flick, Chromium swallows the next tap."""
+    page.pointer(start, "down", *np.linspace(start, end, 6)[1:], 150, "up", kind="touch")
+
+
+def tap(page, pixel):
+    page.pointer(pixel, "down", "up", kind="touch")
+
+
+def along(page, label, share):
+    """The pixel at this share of a slider's length."""
+    slider = f"[type=range] | {label}"
+    _, height = page.reach(slider)
+    left, _, right, _ = page.boxes(slider)[0]
+    return np.array([left + 1 + share * (right - left - 2), height])
 
 
 def slide(page, label, share):
     """Drag a slider to this share of its length. Returns the number that then stands beside it."""
-    slider = page.get_by_role("slider", name=label)
-    slider.scroll_into_view_if_needed()
-    box = slider.bounding_box()
-    drag(page, middle(slider), [box["x"] + share * box["width"], middle(slider)[1]])
-    return float(settled(page).get_by_role("textbox", name=label).input_value())
+    drag(page, along(page, label, 0.5), along(page, label, share))
+    return float(value_of(page.settled(), label))
 
 
-def type_in(page, label, text):
-    page.get_by_role("textbox", name=label).fill(text)
-    page.keyboard.press("Enter")
-    settled(page)
+def ticks(page, axis):
+    """Text → pixel along that axis of a flat picture."""
+    marks = f".ticks-{axis} text"
+    corner = page.boxes("#plot")[0, "xy".index(axis)]
+    pixels = [corner + float(pixel) for pixel in page.attributes(marks, axis)]
+    return dict(zip(page.texts(marks), pixels, strict=True))
 
 
-def swipe(page, start, end):
-    """A real finger, which the browser may take for scrolling."""
-    session = page.context.new_cdp_session(page)
-    for step, (x, y) in enumerate(np.linspace(start, end, 6)):
-        kind = "touchMove" if step else "touchStart"
-        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
-    # The finger rests before it lifts. After a flick, Chromium swallows the next tap.
-    page.wait_for_timeout(150)
-    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+def pixel_of(page, points):
+    """Of one point, or of each in a list."""
+    pixels = []
+    for axis, values in zip("xy", np.transpose(points), strict=True):
+        marks = ticks(page, axis)
+        pixels.append(np.polyval(np.polyfit([*map(float, marks)], [*marks.values()], 1), values))
+    return np.transpose(pixels)
 
 
 def rows(page, selector):
-    return [line.split("\t") for line in page.locator(f"{selector} tbody tr").all_inner_texts()]
+    return [line.split("\t") for line in page.texts(f"{selector} tbody tr")]
 
 
 def listed_vertices(page):
@@ -86,17 +125,20 @@ def assert_shows(page, vertices):
     vertices = np.array(vertices)
     np.testing.assert_allclose(listed_vertices(page), vertices, rtol=1e-5, atol=1e-12)
     if vertices.shape[1] == 2:
-        drawn = [*map(middle, page.locator(".region .vertex").all())]
-        np.testing.assert_allclose(drawn, [pixel_of(page, v) for v in vertices], atol=1)
+        np.testing.assert_allclose(
+            page.middles(".region .vertex"), pixel_of(page, vertices), atol=1
+        )
 
 
 def downloaded(page, button):
-    with page.expect_download() as download:
-        page.locator("#downloads").get_by_text(button).click()
-    return download.value.path()
+    return page.download(f"#downloads button | {button}")
 
 
 def pareto_rows(path, declared, truths):
     table = csv.DictReader(path.read_text().splitlines())
     kept = [row for row in table if row["declared"] == declared and row["pareto"] == "True"]
     return [[float(row[f"e|{truth}"]) for truth in truths] for row in kept]
+
+
+def svg_lines(path):
+    return [text.text.strip() for text in ElementTree.parse(path).findall(".//{*}text")]

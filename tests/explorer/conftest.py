@@ -1,83 +1,72 @@
 import os
-import shutil
-from pathlib import Path
-from urllib.parse import urlsplit
+from contextlib import ExitStack
+from functools import cache
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 import regionlab as rl
-from regionlab.explorer import fields
-from tests.explorer.browsing import settled
-
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-LAPTOP = {"viewport": {"width": 1366, "height": 768}}
-# Time limits must not decide a test on a busy machine.
-PATIENCE_SECONDS = 120
+from regionlab.explorer import gathering
+from tests.explorer import browsers, stalling
+from tests.explorer.browsing import serving
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        installed = [*map(shutil.which, BROWSERS), playwright.chromium.executable_path]
-        found = next((path for path in installed if path and Path(path).exists()), None)
-        if found is None:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed.")
-        expect.set_options(timeout=1000 * PATIENCE_SECONDS)
-        yield playwright.chromium.launch(executable_path=found, args=["--disable-gpu"])
-
-
-@pytest.fixture(scope="module")
-def tabs(browser):
-    """One tab for each kind of device, since opening one costs more than most tests do."""
-    opened, problems = {}, []
-
-    def tab(**device):
-        key = repr(device)
-        if key not in opened:
-            page = opened[key] = browser.new_context(**(LAPTOP | device)).new_page()
-            page.set_default_timeout(1000 * PATIENCE_SECONDS)
-            page.on("pageerror", lambda error: problems.append(str(error)))
-            page.on("request", lambda request: _note_request(page, request, problems))
-        return opened[key]
-
-    return tab, problems
-
-
-def _note_request(page, request, problems):
-    is_elsewhere = urlsplit(request.url).netloc not in ("", urlsplit(page.url).netloc)
-    if is_elsewhere and not request.is_navigation_request():
-        problems.append(request.url)
+@pytest.fixture(scope="session")
+def tabs():
+    """One tab in each browser, since opening one costs more than most tests do."""
+    with ExitStack() as stack:
+        yield cache(lambda browser: stack.enter_context(browsers.opened(browser)))
 
 
 @pytest.fixture
-def visit(tabs):
+def browser():
+    """A test that is marked `in_both_browsers` has each in turn."""
+    return "chromium"
+
+
+@pytest.fixture
+def visit(tabs, browser):
     """Opens an address. A script's error, or a request to anywhere else, fails the test."""
-    tab, problems = tabs
+    if not browsers.installed(browser):
+        needed = " and ".join(names[0] for names in browsers.PROGRAMS[browser])
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"This test needs {needed}.")
+    tab = tabs(browser)
 
-    def open_page(address, **device):
-        page = tab(**device)
-        page.goto(address)
-        page.evaluate("scrollTo(0, 0)")
-        return settled(page)
+    def open_page(address, size=browsers.LAPTOP):
+        tab.go("about:blank")
+        tab.resize(size)
+        tab.go(address)
+        return tab.settled()
 
-    problems.clear()
+    tab.errors.clear()
     yield open_page
-    assert not problems
+    assert not tab.errors
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
+def pipeline_server(tmp_path_factory):
+    """The address of the live page of `pipeline`, on which one value never gets its picture."""
+    path = tmp_path_factory.mktemp("live") / "pipeline.toml"
+    rl.save(rl.load("pipeline"), path)
+    saved = path.read_bytes()
+    with serving(path, [stalling.__file__]) as (_, address):
+        yield address
+    assert path.read_bytes() == saved
+
+
+@pytest.fixture(scope="session")
 def written(tmp_path_factory):
     """The address of a model's offline page, whose sliders have only the stops asked for."""
-    folder = tmp_path_factory.mktemp("pages")
+    folder, pages = tmp_path_factory.mktemp("pages"), {}
 
-    def write(model, *, stops=(), **options):
-        path = folder / f"{len(list(folder.iterdir()))}.html"
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(fields, "SLIDER_SHARES", stops)
-            loaded = model if isinstance(model, rl.Model) else rl.load(model)
-            rl.explore(loaded, time_limit=PATIENCE_SECONDS, **options).save(path)
-        return path.as_uri()
+    def write(model, *, stops=(), time_limit=browsers.PATIENCE_SECONDS, **options):
+        key = repr([model if isinstance(model, str | os.PathLike) else len(pages), stops, options])
+        if key not in pages:
+            pages[key] = folder / f"{len(pages)}.html"
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr(gathering, "SLIDER_SHARES", stops)
+                loaded = model if isinstance(model, rl.Model) else rl.load(model)
+                rl.explore(loaded, time_limit=time_limit, **options).save(pages[key])
+        return pages[key].as_uri()
 
     return write
 

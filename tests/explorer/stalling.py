@@ -7,26 +7,26 @@ ENDLESS_VALUE, PROGRESS = "1.2345", "Still thinking"
 
 
 def run_worker():
-    from regionlab.explorer.live import answering
+    from regionlab.explorer import answers, worker
     from regionlab.support.progress import report_progress
 
-    real_view = answering.view_of_scene
+    real_view = answers.view
 
     def view(scene):
-        while any(text == ENDLESS_VALUE for _, text in scene.state.edits):
+        while float(ENDLESS_VALUE) in scene.variant.changed.values():
             report_progress(PROGRESS)
             time.sleep(0.2)
         return real_view(scene)
 
-    answering.view_of_scene = view
-    answering.main()
+    answers.view = view
+    worker.main()
 
 
 def run_command():
     from regionlab.cli.main import main
-    from regionlab.explorer.live import worker
+    from regionlab.explorer import server
 
-    worker.PROGRAM = (sys.executable, __file__)
+    server.PROGRAM = (sys.executable, __file__)
     main()
 
 

@@ -10,11 +10,12 @@ import numpy as np
 import pytest
 
 import regionlab as rl
-from regionlab.explorer import fields, scene
-from regionlab.explorer.names import short_names
+from regionlab.explorer import answers, gathering, overlays, scene
+from regionlab.explorer.editing import Scenes
 from regionlab.explorer.shapes import region_shape
 from regionlab.explorer.state import State
-from regionlab.explorer.variant import Settings, switched_off
+from regionlab.explorer.wording import short_names
+from regionlab.model.policy import priority_policy
 from tests.reference import EXPECTED, model_path
 
 # Time limits must not decide a test on a busy machine.
@@ -24,10 +25,14 @@ TABLES = [[[0, 1, 0.2], [1, 0, 1], [1, 1, 0]], [[0, 0.2, 1], [1, 0, 1], [1, 1, 0
 
 def scenes_of(html):
     """Each scene's state, with its answers by question."""
-    stored = json.loads(re.search(r'<script id="data".*?>(.*?)</script>', html)[1])["stored"]
+    stored = json.loads(re.search(r'<script id="data".*?>(.*?)</script>', html)[1])
+    answers = [*map(json.loads, stored["answers"])]
     return [
-        one | {question: stored["answers"][k] for question, k in one["answers"].items()}
-        for one in stored["scenes"]
+        state
+        | {"rate": float(state["edits"][0][2]) if state["edits"] else None}
+        | {"view": {member: answers[k] for member, k in kept.pop("view").items()}}
+        | {question: answers[k].get("answer") for question, k in kept.items()}
+        for state, kept in stored["pictures"]
     ]
 
 
@@ -45,7 +50,7 @@ def test_the_command_writes_and_opens_a_page_in_bits(cli, tmp_path, monkeypatch)
     first = scenes_of(path.read_text(encoding="utf-8"))[0]
     expected = np.array(sorted(EXPECTED["small/tradeoff"]["pareto_vertices"][0])) / math.log(2)
     np.testing.assert_allclose(pareto(first["view"]["shape"]), expected, rtol=1e-9)
-    assert first["verdict"]["verified"]
+    assert first["verdict"]["status"] == "verified"
     longest = first["simulated"]["runs"][-1]["point"]
     assert min(longest) == pytest.approx(first["view"]["maxMin"]["least"], rel=0.15)
 
@@ -54,19 +59,19 @@ def test_slider_stops_follow_the_closed_form():
     """With one sample per slot at most, a total budget r scales the region by r."""
     page = rl.explore(rl.Model.from_divergences(TABLES).with_budgets(total=0.4), **PATIENT)
     stops = {
-        float(one["edits"][0][1]) if one["edits"] else 0.4: one
+        0.4 if one["rate"] is None else one["rate"]: one
         for one in scenes_of(page.html)
         if one["declared"] == 0
     }
     assert sorted(stops) == pytest.approx(np.arange(9) / 10)
     for rate, stop in stops.items():
         assert stop["view"]["maxMin"]["least"] == pytest.approx(0.6 * rate)
-        assert stop["verdict"]["verified"] == (rate > 0)
+        assert stop["verdict"]["status"] == ("withCaveats" if rate else "noProof")
     assert not page.left_out
 
 
 def test_the_max_min_point_is_the_one_that_optimize_gives(monkeypatch):
-    monkeypatch.setattr(fields, "SLIDER_SHARES", ())
+    monkeypatch.setattr(gathering, "SLIDER_SHARES", ())
     model = rl.load("machine-faults")
     best = rl.optimize(model).exponents
     for one in scenes_of(rl.explore(model, **PATIENT).html):
@@ -74,7 +79,7 @@ def test_the_max_min_point_is_the_one_that_optimize_gives(monkeypatch):
 
 
 def test_a_curved_region_is_shown_and_not_called_verified(monkeypatch):
-    monkeypatch.setattr(fields, "SLIDER_SHARES", ())
+    monkeypatch.setattr(gathering, "SLIDER_SHARES", ())
     budgets = {"round": rl.Budget({"s1": 1, "s2": 1}, 0.5, 2)}
     page = rl.explore(rl.Model.from_divergences(TABLES, budgets=budgets), **PATIENT)
     first = scenes_of(page.html)[0]
@@ -94,9 +99,18 @@ def test_a_large_region_is_coarsened_and_says_so(monkeypatch):
     assert least <= math.sqrt(0.5) <= least * (1 + shape["gap"]) * 1.001
 
 
+def test_a_picture_that_ran_out_of_time_can_be_traced_again():
+    """The verdict and the downloads come from another process, which may have more time."""
+    model = rl.load(model_path("ladder/m3-wide"))
+    hurried = answers.view(Scenes(model, scene.Settings(time_limit=1e-9)).scene(State()))
+    again = Scenes(model, scene.Settings(**PATIENT)).scene(State(tolerance=hurried["tolerance"]))
+    assert hurried["shape"]["gap"] > 0
+    assert answers.view(again)["shape"] == hurried["shape"]
+
+
 def test_slow_parts_are_left_out():
-    page = rl.explore(rl.load("pipeline"), time_limit=1e-9, simulate=True)
-    for part in ("last 2", "for energy", "other budgets (1)", "Verif", "non-adaptive", "Simul"):
+    page = rl.explore(rl.load("pipeline"), time_limit=1e-9)
+    for part in ("hypotheses", "sliders", "Verification", "non-adaptive"):
         assert any(part in reason for reason in page.left_out)
     assert pareto(scenes_of(page.html)[0]["view"]["shape"])
 
@@ -105,7 +119,7 @@ def test_slow_parts_are_left_out():
 def test_many_hypotheses_open_on_the_sharpest_trade_off(monkeypatch, tries_every_pair):
     monkeypatch.setattr(scene, "MAX_AXES_TO_PAIR", 40 if tries_every_pair else 4)
     model = rl.load(model_path("wide/chernoff-24"))
-    first = scene.Scenes(model, Settings(None, 120, "nats", 0)).scene(State())
+    first = Scenes(model, scene.Settings(**PATIENT)).scene(State())
     # With one source a slot, a projection is the hull of the sources' own divergences.
     points = model.source_divergences[:, 0, 1:]
     shares = points / points.max(axis=0)
@@ -130,9 +144,26 @@ def test_every_solid_is_closed(seed):
     assert len(shape["corners"]) - len(edges) + len(rings) == 2
 
 
-def test_a_source_is_switched_off_in_listed_sets_too():
-    model = rl.load("pipeline").replace(availability={("switch", "camera"): 0.6, ("switch",): 0.4})
-    assert switched_off(model, [1]) == model.replace(availability={("switch",): 1})
+def test_a_projection_of_the_non_adaptive_region_is_that_of_the_whole(monkeypatch):
+    """The two ways of tracing it agree, to the 2% at which the whole is traced."""
+    drawn = Scenes(rl.load("raters"), scene.Settings(**PATIENT)).scene(State(2, (0, 3)))
+    of_whole = overlays.non_adaptive_view(drawn).region["finch"]
+    monkeypatch.setattr(overlays, "MAX_HYPOTHESES_TRACED_WHOLE", 2)
+    alone = overlays.non_adaptive_view(drawn).region["finch"]
+    for weights in ([1, 0], [0, 1], [1, 1]):
+        assert alone.support(weights) == pytest.approx(of_whole.support(weights), rel=0.02)
+
+
+def test_priority_orders_idle_when_none_of_theirs_is_up():
+    model = rl.anomaly_search(12, [0.1, 0.9], available=0.5, max_sources=2)
+    policy = priority_policy(model, [([0, 1, 2], 0.8)])
+    assert overlays.reading_shares(policy)["idle"] == pytest.approx(0.2 + 0.8 / 8)
+
+
+def test_advice_keeps_to_the_flags_that_explore_has():
+    kept = "'a': It has 1.5 million facets. A wider gap, such as --tolerance 0.01, may also do."
+    foreign = "Projections need no list: try --declared a --axes b,c.1. A wider"
+    assert answers.reason(rl.InputError(kept.replace("A wider", foreign))) == kept
 
 
 @pytest.mark.parametrize(

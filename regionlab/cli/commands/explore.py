@@ -30,9 +30,9 @@ def command(
     bits: options.Bits = False,
     tolerance: options.Tolerance = None,
     time_limit: Annotated[
-        float,
-        typer.Option(metavar="SECONDS", help="For each part of the page. The rest is left out."),
-    ] = 10,
+        float | None,
+        typer.Option(metavar="SECONDS", help="For the offline page. The rest is left out."),
+    ] = None,
     seed: options.Seed = 0,
 ) -> None:
     """Explore a model in your browser, live or as an offline page.
@@ -44,12 +44,12 @@ def command(
         if port is not None:
             raise InputError("--port is for the live page, and -o for the offline one. Keep one.")
         check_output_path(output, (".html", ".htm"), source=model)
-    from regionlab.explorer.variant import Settings
+    from regionlab.explorer.scene import Settings
     from regionlab.model.file import load
 
     settings = Settings(tolerance, time_limit, "bits" if bits else "nats", seed)
     if output is None:
-        from regionlab.explorer.live.server import serve
+        from regionlab.explorer.server import serve
 
         loaded = load(model)
         with quiet(), suppress(KeyboardInterrupt):

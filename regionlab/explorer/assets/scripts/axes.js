@@ -1,6 +1,6 @@
-// The grid, the ticks and the axes' letters.
+// How far each axis runs, and its grid, ticks and letter.
 
-import { camera } from "camera";
+import { AXIS_LETTERS } from "data";
 import { svg } from "dom";
 import { COLOURS, label, lines } from "marks";
 import { number, roundStep } from "numbers";
@@ -8,17 +8,47 @@ import { number, roundStep } from "numbers";
 const PIXELS_PER_TICK = 70;
 const PIXELS_PER_LETTER = 8;
 const MAX_NAME = 10;
+const HEADROOM = 1.12;
+// While a number is dragged the axes hold still, unless the region outgrows them or gets lost.
+const GROWTH = 1.3;
+const LEAST_FILL = 0.35;
+// On an axis that ends at ∞, no number stands past this share of it.
+const LAST_FINITE_TICK = 0.88;
+
+let kept = { key: null, limits: [] };
+
+export const forgetScales = () => (kept = { key: null, limits: [] });
+
+// For each column: its `limit`, whether it `hasScale`, and whether it `isUnbounded` for some point.
+// The limits are kept for as long as `key` is the same.
+export function axisScales(points, key) {
+  const columns = points[0].map((_, column) => points.map((point) => point[column]));
+  const largest = columns.map((values) => values.reduce((most, value) => Math.max(most, value), 0));
+  const limits = largest.map((most, column) => {
+    const before = kept.key === key ? kept.limits[column] : 0;
+    if (!before || most < LEAST_FILL * before) return HEADROOM * most;
+    return most > 0.98 * before ? GROWTH * most : before;
+  });
+  kept = { key, limits };
+  return limits.map((limit, column) => ({
+    limit: limit || 1,
+    hasScale: limit > 0,
+    isUnbounded: columns[column].includes(null),
+  }));
+}
 
 // Each is [position in the unit box, text], for the stretch from `low` to `high`.
-function ticks({ limit, fixedTicks }, pixels, low = 0, high = 1) {
-  if (fixedTicks) return fixedTicks;
+function ticks({ limit, hasScale, isUnbounded }, pixels, low = 0, high = 1) {
+  const end = isUnbounded && high >= 1 ? [[1, "∞"]] : [];
+  if (!hasScale) return [...(low <= 0 ? [[0, "0"]] : []), ...end];
   const step = roundStep(((high - low) * limit) / Math.max(pixels / PIXELS_PER_TICK, 3.5));
   const [first, last] = [Math.ceil((low * limit) / step - 1e-9), Math.floor((high * limit) / step)];
   const values = Array.from({ length: last - first + 1 }, (_, k) => (first + k) * step);
-  return values.map((value) => [value / limit, number(value, 10)]);
+  const marks = values.map((value) => [value / limit, number(value, 10)]);
+  return [...marks.filter(([at]) => !isUnbounded || at <= LAST_FINITE_TICK), ...end];
 }
 
-function flatAxes({ frame, place }, scales) {
+function flatAxes({ camera, frame, place }, scales) {
   const [left, right, top, bottom] = [
     frame.x,
     frame.x + frame.width,
@@ -65,8 +95,8 @@ function tickedEdge({ eye, place }, axis) {
 }
 
 // Only a short name is put beside its letter. All are spelt out under the picture.
-function title({ frame }, axis, name, [x, y]) {
-  const text = name.length > MAX_NAME ? "xyz"[axis] : `${"xyz"[axis]}: ${name}`;
+function title({ camera, frame }, axis, name, [x, y]) {
+  const text = name.length > MAX_NAME ? AXIS_LETTERS[axis] : `${AXIS_LETTERS[axis]}: ${name}`;
   const half = camera.zoom === 1 ? (PIXELS_PER_LETTER * text.length) / 2 : -Infinity;
   const inside = Math.min(Math.max(x, half), frame.width - half);
   return label([inside, y], text, "middle", { fill: COLOURS.ink, "font-weight": 600 });
@@ -101,7 +131,7 @@ function solidAxis(view, scale, axis, name) {
     lines([ends], COLOURS.muted),
     svg(
       "g",
-      { class: `ticks-${"xyz"[axis]}` },
+      { class: `ticks-${AXIS_LETTERS[axis]}` },
       ...marked.map(([at, text]) => label(beside(at, 13), text)),
     ),
     title(view, axis, name, axis === 2 ? [ends[1][0], ends[1][1] - 18] : beside(0.5, 34)),

@@ -1,32 +1,29 @@
 // From exponents to pixels. Each axis is first scaled to run from 0 to 1: the "unit box".
 
-const HOME = { yaw: 0.6, pitch: 0.38, zoom: 1, centre: [0.5, 0.5, 0.5] };
+export const HOME = { yaw: 0.6, pitch: 0.38, zoom: 1, centre: [0.5, 0.5, 0.5] };
 const MAX_PITCH = 1.45;
 const MAX_ZOOM = 4096;
 const RADIANS_PER_PIXEL = 0.01;
 const FLAT_MARGINS = { left: 52, right: 16, top: 10, bottom: 24 };
 const SOLID_MARGINS = { across: 130, down: 64 };
 
-export const camera = { ...HOME };
-
 export const dot = (a, b) => a.reduce((sum, value, k) => sum + value * b[k], 0);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
-export const goHome = () => Object.assign(camera, HOME);
-
-export function turn(across, down) {
-  camera.yaw -= across * RADIANS_PER_PIXEL;
-  camera.pitch = clamp(camera.pitch + down * RADIANS_PER_PIXEL, -MAX_PITCH, MAX_PITCH);
-}
+export const turned = (camera, across, down) => ({
+  ...camera,
+  yaw: camera.yaw - across * RADIANS_PER_PIXEL,
+  pitch: clamp(camera.pitch + down * RADIANS_PER_PIXEL, -MAX_PITCH, MAX_PITCH),
+});
 
 // `centre` is in the unit box, and is moved as far as needed to keep the view inside it.
-export function zoomTo(zoom, centre) {
-  camera.zoom = clamp(zoom, 1, MAX_ZOOM);
-  const half = 0.5 / camera.zoom;
-  camera.centre = HOME.centre.map((middle, k) => clamp(centre[k] ?? middle, half, 1 - half));
+export function zoomed(camera, wanted, centre) {
+  const zoom = clamp(wanted, 1, MAX_ZOOM);
+  const inside = (middle, k) => clamp(centre[k] ?? middle, 0.5 / zoom, 1 - 0.5 / zoom);
+  return { ...camera, zoom, centre: HOME.centre.map(inside) };
 }
 
-function flatProjection(width, height) {
+function flatProjection(camera, width, height) {
   const { left, right, top, bottom } = FLAT_MARGINS;
   const frame = { x: left, y: top, width: width - left - right, height: height - top - bottom };
   const inFrame = (value, k) => (value - camera.centre[k]) * camera.zoom + 0.5;
@@ -44,7 +41,7 @@ function flatProjection(width, height) {
 }
 
 // A parallel projection, as seen from the direction `eye`.
-function solidProjection(width, height) {
+function solidProjection(camera, width, height) {
   const { sin, cos, abs, SQRT2 } = Math;
   const { yaw, pitch, zoom, centre } = camera;
   const eye = [cos(pitch) * cos(yaw), cos(pitch) * sin(yaw), sin(pitch)];
@@ -64,13 +61,14 @@ function solidProjection(width, height) {
 }
 
 // `order` gives the column of a point that each axis shows, and `limits` each column's end.
-export function projection(width, height, order, limits) {
+export function projection(camera, width, height, order, limits) {
   const isSolid = order.length === 3;
-  const basic = (isSolid ? solidProjection : flatProjection)(width, height);
+  const basic = (isSolid ? solidProjection : flatProjection)(camera, width, height);
   const toUnit = (point) =>
     order.map((column) => (point[column] ?? limits[column]) / limits[column]);
   return {
     ...basic,
+    camera,
     isSolid,
     order,
     toUnit,

@@ -1,42 +1,46 @@
 // The axes' titles and the legend. They are HTML, so that long names wrap and none is cut off.
 
-import { data, exponentName, hasShortSymbol, mistakeName } from "data";
+import { AXIS_LETTERS, data, mistakeName } from "data";
 import { byId, element, svg } from "dom";
 import { COLOURS, DASHES, diamond, disc, lines, square } from "marks";
-import { axisOrder, inAxisOrder, shown } from "shown";
+import { axisOrder, inAxisOrder, shown } from "store";
+import { maxMinLabel, symbols } from "words";
 
 const bold = (text) => element("b", {}, text);
 
 // Said of the region itself, whatever else sets the axis's scale.
 function remarkOn({ corners }, column) {
+  if (!corners.length) return null;
   if (corners[0][column] === null) return "no limit";
   return corners.some((corner) => corner[column] > 0) ? null : "always 0";
 }
 
-function flatTitle(pair, remark, arrow) {
+function flatTitle(pair, remark, sign) {
   const words = `${mistakeName(pair)} (${remark ?? `${data.unit} per slot`})`;
-  return [bold(hasShortSymbol(pair) ? `${arrow} ${exponentName(pair)}: ` : `${arrow} `), words];
+  return [bold(`${sign}: `), words];
 }
 
 function showTitles(pairs, remarks) {
   const [upper, lower] = [byId("upper-title"), byId("lower-title")];
   if (pairs.length === 2) {
-    lower.replaceChildren(...flatTitle(pairs[0], remarks[0], "→"));
-    upper.replaceChildren(...flatTitle(pairs[1], remarks[1], "↑"));
+    const [across, up] = inAxisOrder(symbols());
+    lower.replaceChildren(...flatTitle(pairs[0], remarks[0], `→ ${across}`));
+    upper.replaceChildren(...flatTitle(pairs[1], remarks[1], `↑ ${up}`));
     return;
   }
-  const declared = data.shortNames[shown.state.declared];
+  const declared = data.shortNames[shown.scene.declared];
   upper.replaceChildren(
     "Exponents of wrongly declaring ",
     bold(declared),
-    ` (${data.unit} per slot). Drag to turn.`,
+    ` (${data.unit} per slot).`,
+    element("span", { className: "on-screen" }, " Drag to turn."),
   );
   const titles = pairs.map(([, truth], axis) => {
     const remark = remarks[axis] && ` (${remarks[axis]})`;
     return element(
       "span",
       {},
-      bold(`${"xyz"[axis]}: `),
+      bold(`${AXIS_LETTERS[axis]}: `),
       `${data.shortNames[truth]} is true`,
       remark,
     );
@@ -44,7 +48,7 @@ function showTitles(pairs, remarks) {
   lower.replaceChildren(...titles);
 }
 
-function showLegend({ outer, start, nonAdaptive, runs, maxMin }) {
+function showLegend({ region, outer, start, nonAdaptive, runs, maxMin }) {
   const middle = [11, 7];
   const stroke = (name, colour = COLOURS[name]) =>
     lines(
@@ -60,8 +64,8 @@ function showLegend({ outer, start, nonAdaptive, runs, maxMin }) {
     );
   const isMeasured = runs.map((run) => run.measured.every(Boolean));
   const entries = [
-    [disc(middle, 5, { fill: COLOURS.region }), "vertex"],
-    maxMin && [diamond(middle, 6), "max-min point: the best balance"],
+    region.corners.length && [disc(middle, 5, { fill: COLOURS.region }), "vertex"],
+    maxMin && [diamond(middle, 6), maxMinLabel()],
     start && [stroke("start"), "starting region"],
     outer && [stroke("outer", COLOURS.region), "outer bound"],
     nonAdaptive && [stroke("nonAdaptive"), "non-adaptive test"],
@@ -74,6 +78,7 @@ function showLegend({ outer, start, nonAdaptive, runs, maxMin }) {
 }
 
 export function showCaptions(layers) {
+  byId("picture").classList.toggle("long-names", symbols()[0].length === 1);
   showTitles(
     inAxisOrder(shown.view.pairs),
     axisOrder().map((column) => remarkOn(layers.region, column)),

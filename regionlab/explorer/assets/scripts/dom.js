@@ -19,23 +19,36 @@ export const paragraph = (text, className = "") => element("p", { className }, t
 
 export const paragraphs = (lines) => lines.map((line) => paragraph(line));
 
-export const cell = (text) => element("td", {}, text);
+// A name such as "inlet_pressure" may be broken after an underscore.
+export const cell = (text) =>
+  element("td", {}, ...text.split(/(?<=_)/).flatMap((part, k) => [k && element("wbr"), part]));
 
 // A cell that is never broken across lines.
 export const numberCell = (text) => element("td", { className: "number" }, text);
 
 export const row = (...cells) => element("tr", {}, ...cells);
 
-export function table(headers, rows) {
-  const head = row(...headers.map((header) => element("th", { scope: "col" }, header)));
-  return element("table", {}, element("thead", {}, head), element("tbody", {}, ...rows));
+// The heading of a column of numbers is no more to be broken than they are.
+export function table(headers, rows, className = "") {
+  const heading = (header, column) =>
+    element("th", { scope: "col", className: rows[0]?.cells[column].className ?? "" }, header);
+  const head = element("thead", {}, row(...headers.map(heading)));
+  return element("table", { className }, head, element("tbody", {}, ...rows));
 }
 
-// A list of listeners.
-export function signal() {
-  const listeners = [];
-  return {
-    listen: (listener) => listeners.push(listener),
-    emit: (...details) => listeners.forEach((listener) => listener(...details)),
+// Writing the same text again would make a screen reader repeat it.
+export function setText(target, text) {
+  if (target.textContent !== text) target.textContent = text;
+}
+
+// A function that calls `show` only if one of the `inputs` is not what it was the last time.
+// Building the same elements again would drop the reader's focus and selected text.
+export function whenChanged(inputs, show) {
+  let last = null;
+  return () => {
+    const now = inputs();
+    if (last && now.every((input, k) => input === last[k])) return;
+    last = now;
+    show();
   };
 }

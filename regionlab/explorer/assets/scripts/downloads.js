@@ -1,13 +1,21 @@
-// The download buttons. Each file is about the state that is shown when its button is pressed.
+// The download buttons. Each waits for what is typed or on its way, and its file is about that.
 
+import { addressOf } from "address";
 import { data } from "data";
-import { byId, element, svg } from "dom";
-import { label } from "marks";
-import { simulated } from "overlays";
-import { shown } from "shown";
-import { supplier } from "supplier";
-
-const LINE_HEIGHT = 18;
+import { byId, element, setText } from "dom";
+import { revealProblem } from "editing";
+import { pictureFile } from "svgfile";
+import {
+  askAbout,
+  comparison,
+  drafts,
+  isBusy,
+  isStopped,
+  settled,
+  shown,
+  state,
+  until,
+} from "store";
 
 const note = byId("download-note");
 
@@ -17,48 +25,65 @@ function save({ name, text, base64 }) {
   element("a", { href, download: name }).click();
 }
 
-const ask = (question) =>
-  supplier.ask(question, shown.state, { onProgress: (line) => (note.textContent = `${line}…`) });
+const ask = (...words) =>
+  askAbout(shown, words.join(" "), {
+    onProgress: (line) => setText(note, `${line}…`),
+  });
 
-// The picture as it is on screen, with its titles under it.
-function pictureFile() {
-  const picture = byId("plot").cloneNode(true);
-  const { width, height } = byId("plot").getBoundingClientRect();
-  const lower = [...byId("lower-title").querySelectorAll("span")];
-  const titles = [byId("upper-title"), ...(lower.length ? lower : [byId("lower-title")])];
-  const lines = titles.map((title, k) =>
-    label([8, height + LINE_HEIGHT * (k + 0.5)], title.textContent, "start"),
-  );
-  const whole = { width, height: height + LINE_HEIGHT * lines.length };
-  picture.prepend(svg("rect", { ...whole, fill: "white" }));
-  picture.append(...lines);
-  for (const [name, size] of Object.entries(whole)) picture.setAttribute(name, size);
-  return { name: "picture.svg", text: new XMLSerializer().serializeToString(picture) };
+async function askWithComparisons(...words) {
+  await until(() => !isBusy());
+  return ask(...words, ...state.compared.filter((name) => name === "start" || comparison(name)));
 }
 
-function downloadButton([title, makeFile]) {
-  const button = element("button", { type: "button" }, title);
-  button.onclick = async () => {
-    if (!shown.view) return;
-    button.disabled = true;
-    note.textContent = "Preparing the file…";
-    try {
-      const file = await makeFile();
-      save(file);
-      note.textContent = `Downloaded ${file.name}.`;
-    } catch (error) {
-      note.textContent = `Not downloaded: ${error.message}`;
-    }
-    button.disabled = false;
-  };
-  return button;
+// The new page's own model is the edited one.
+const openingAddress = () => addressOf({ ...state, edits: [], isVerifying: false });
+
+async function picture() {
+  await until(() => !isBusy());
+  return { answer: pictureFile() };
 }
 
-const files = [
-  ["Vertices (CSV)", () => ask("vertices")],
-  ["Model (TOML)", () => ask("model")],
-  ["Picture (SVG)", pictureFile],
-  data.isLive && ["Figure for a paper (PDF)", () => ask("figure")],
-  data.isLive && ["Offline page (HTML)", () => ask(simulated.isOn() ? "simulatedPage" : "page")],
-];
-byId("downloads").append(...files.filter(Boolean).map(downloadButton));
+// `make` gives { answer } or { error }, as a supplier does.
+const MODEL = { title: "Model (TOML)", make: () => shown.view.modelFile };
+const FILES = [
+  { title: "Vertices (CSV)", make: () => ask("vertices"), needsServer: true },
+  MODEL,
+  { title: "Picture (SVG)", make: picture },
+  data.isLive && {
+    title: "Figure for a paper (PDF)",
+    make: () => askWithComparisons("figure"),
+    needsServer: true,
+  },
+  data.isLive && {
+    title: "Offline page (HTML)",
+    make: () => askWithComparisons("page", openingAddress()),
+    needsServer: true,
+  },
+].filter(Boolean);
+
+async function download(file) {
+  if (file.isPreparing) return;
+  file.isPreparing = true;
+  setText(note, "Preparing the file…");
+  await settled();
+  // With no server, no value can be mended, and what was applied must still be saved.
+  const refused = !isStopped && revealProblem();
+  const { answer, error } = refused
+    ? { error: `mend or discard the value for ${refused} first.` }
+    : await file.make();
+  if (answer) save(answer);
+  const without = isStopped && drafts.size ? ", without the values that were not applied" : "";
+  setText(note, answer ? `Downloaded ${answer.name}${without}.` : `Not downloaded: ${error}`);
+  file.isPreparing = false;
+}
+
+const buttons = FILES.map((file) =>
+  element("button", { type: "button", onclick: () => download(file) }, file.title),
+);
+
+export function showDownloads() {
+  buttons.forEach((button, k) => (button.disabled = isStopped && Boolean(FILES[k].needsServer)));
+}
+
+byId("downloads").append(...buttons);
+byId("save-edits").onclick = () => download(MODEL);

@@ -1,10 +1,10 @@
 // The mouse, the finger and the keys on the picture. A vertical swipe is left to scroll the page.
 
-import { camera, turn, zoomTo } from "camera";
+import { HOME, turned, zoomed } from "camera";
 import { byId } from "dom";
-import { draw, drawn, resetView } from "picture";
-import { pin, pointAt, selection } from "selection";
-import { targetAt } from "targets";
+import { drawn, fitScales } from "picture";
+import { change, pinned, pointAt, state } from "store";
+import { pin, targetAt } from "targets";
 
 // A press that moves less than this many pixels is a click.
 const CLICK_SLACK = 5;
@@ -18,33 +18,32 @@ function pixelOf(event) {
   return [event.clientX - x, event.clientY - y];
 }
 
-const targetOf = (event) => drawn.view && targetAt(drawn, pixelOf(event), event.pointerType);
+const targetOf = (event) => drawn && targetAt(drawn, pixelOf(event), event.pointerType);
+
+const setCamera = (camera, gesture) => change(() => ({ camera }), { isMinor: true, gesture });
 
 // Turns a solid, or pans a flat picture that is zoomed in.
 function move(across, down) {
   const { isSolid, frame } = drawn.view;
-  const [x, y] = camera.centre;
-  if (isSolid) turn(across, down);
-  else
-    zoomTo(camera.zoom, [
-      x - across / frame.width / camera.zoom,
-      y + down / frame.height / camera.zoom,
-    ]);
-  draw();
+  const { zoom, centre } = state.camera;
+  const panned = [centre[0] - across / frame.width / zoom, centre[1] + down / frame.height / zoom];
+  setCamera(
+    isSolid ? turned(state.camera, across, down) : zoomed(state.camera, zoom, panned),
+    move,
+  );
 }
 
 // Zooms on what is pinned, or else keeps the centre, which begins at the max-min point.
 function zoom(factor) {
-  if (!drawn.view) return;
+  if (!drawn) return;
+  const { camera } = state;
   const { region, maxMin } = drawn.layers;
-  const point =
-    selection.pinned?.point ?? (camera.zoom === 1 && (maxMin?.point ?? region.corners[0]));
-  zoomTo(camera.zoom * factor, point ? drawn.view.toUnit(point) : camera.centre);
-  draw();
+  const point = pinned()?.point ?? (camera.zoom === 1 && (maxMin?.point ?? region.corners[0]));
+  setCamera(zoomed(camera, camera.zoom * factor, point ? drawn.view.toUnit(point) : camera.centre));
 }
 
 plot.onpointerdown = (event) => {
-  if (!drawn.view || event.button) return;
+  if (!drawn || event.button) return;
   press = { at: pixelOf(event), isDrag: false };
   plot.setPointerCapture(event.pointerId);
 };
@@ -66,7 +65,10 @@ plot.onpointerup = (event) => {
 
 plot.onpointercancel = () => (press = null);
 plot.onpointerleave = () => pointAt(null);
-plot.ondblclick = byId("home").onclick = resetView;
+plot.ondblclick = byId("home").onclick = () => {
+  fitScales();
+  setCamera(HOME);
+};
 byId("zoom-in").onclick = () => zoom(2);
 byId("zoom-out").onclick = () => zoom(0.5);
 

@@ -1,17 +1,17 @@
-// Marking the selection in the picture, with a readout beside it.
+// Marking what is pinned and what is pointed at in the picture, with a readout beside it.
 
-import { exponentName } from "data";
-import { byId } from "dom";
-import { horizon, horizonChanged } from "horizon";
+import { byId, whenChanged } from "dom";
 import { ringPixels } from "layers";
 import { COLOURS, disc, lines, polygon } from "marks";
 import { chance, number } from "numbers";
-import { drawn, redrawn } from "picture";
-import { isSame, selection, selectionChanged } from "selection";
-import { shown } from "shown";
-import { titleOf } from "words";
+import { drawn } from "picture";
+import { isPending, pinned, pointed, state } from "store";
+import { isSame } from "targets";
+import { hasChances, horizon, runOf, symbols, titleOf } from "words";
 
 const READOUT_DISTANCE = 16;
+
+const readout = byId("readout");
 
 function marksOf(target, isPinned) {
   const { view, layers } = drawn;
@@ -24,59 +24,60 @@ function marksOf(target, isPinned) {
     );
   }
   if (!target.point) return marks;
-  const [x, y] = view.toScreen(target.point);
+  const [x, y] = drawn.view.toScreen(target.point);
   if (!view.isSolid) {
     const { frame } = view;
-    const guides = [
-      [
-        [frame.x, y],
-        [x, y],
-        [x, frame.y + frame.height],
-      ],
+    const guide = [
+      [frame.x, y],
+      [x, y],
+      [x, frame.y + frame.height],
     ];
-    marks.push(lines(guides, COLOURS.muted, 1, { "stroke-dasharray": "2 3" }));
+    marks.push(lines([guide], COLOURS.muted, 1, { "stroke-dasharray": "2 3" }));
   }
   return [...marks, disc([x, y], 9, { ...look, class: isPinned ? "pinned" : "pointed" })];
 }
 
 function showReadout(target, isPinned) {
-  const readout = byId("readout");
   readout.hidden = !target?.point;
   if (readout.hidden) return;
+  // A run has a horizon of its own.
+  const isRun = target.kind === "simulated";
+  const withChances = hasChances() && !isRun;
   const exponents = drawn.view.order.map((column) => {
-    const exponent = target.point[column];
-    const meaning = exponent ? `: ${chance(exponent, horizon())}` : "";
-    return `${exponentName(shown.view.pairs[column])} = ${number(exponent, 3)}${meaning}`;
+    const exponent = (isRun ? runOf(target) : target).point[column];
+    const meaning = exponent && withChances ? `: ${chance(exponent, horizon())}` : "";
+    return `${symbols()[column]} = ${number(exponent, 3)}${meaning}`;
   });
-  readout.textContent = [`${titleOf(target)}, at T = ${number(horizon())}`, ...exponents].join(
-    "\n",
-  );
+  const title = titleOf(target) + (withChances ? `, at T = ${number(horizon())}` : "");
+  readout.textContent = [title, ...exponents].join("\n");
   readout.classList.toggle("of-pinned", isPinned);
-  // That of a pinned point stays in a corner, where it hides no other vertex.
-  readout.style.left = readout.style.top = "";
-  if (!isPinned) placeBeside(readout, target.point);
+  placeReadout(drawn.view.toScreen(target.point), isPinned);
 }
 
-function placeBeside(readout, point) {
-  // Above and to the right of the point if there is room, and always inside the picture.
+// Always inside the picture, and clear of its point. That of a pinned point goes to the corner
+// that is farthest from it, and so hides none of its neighbours.
+function placeReadout([x, y], isPinned) {
   const room = byId("canvas").getBoundingClientRect();
   const { offsetWidth: width, offsetHeight: height } = readout;
-  const [x, y] = drawn.view.toScreen(point);
-  const left =
-    x + READOUT_DISTANCE + width < room.width ? x + READOUT_DISTANCE : x - READOUT_DISTANCE - width;
-  const top = y - READOUT_DISTANCE > height ? y - READOUT_DISTANCE - height : y + READOUT_DISTANCE;
-  readout.style.left = `${Math.max(0, Math.min(left, room.width - width))}px`;
-  readout.style.top = `${Math.max(0, Math.min(top, room.height - height))}px`;
+  const [right, bottom] = [room.width - width, room.height - height];
+  const beside = [
+    x + READOUT_DISTANCE < right ? x + READOUT_DISTANCE : x - READOUT_DISTANCE - width,
+    y - READOUT_DISTANCE > height ? y - READOUT_DISTANCE - height : y + READOUT_DISTANCE,
+  ];
+  const corner = [x < room.width / 2 ? right : 0, y < room.height / 2 ? bottom : 0];
+  const [left, top] = isPinned ? corner : beside;
+  readout.style.left = `${Math.max(0, Math.min(left, right))}px`;
+  readout.style.top = `${Math.max(0, Math.min(top, bottom))}px`;
 }
 
-function highlight() {
-  if (!drawn.view) return;
-  const { pointed, pinned } = selection;
-  byId("highlights").replaceChildren(
-    ...(pointed ? marksOf(pointed, false) : []),
-    ...(pinned ? marksOf(pinned, true) : []),
-  );
-  showReadout(pointed ?? pinned, !pointed || isSame(pointed, pinned));
-}
-
-for (const cause of [redrawn, selectionChanged, horizonChanged]) cause.listen(highlight);
+export const showHighlights = whenChanged(
+  () => [drawn, pointed, state.pin, state.horizon, isPending()],
+  () => {
+    const kept = pinned();
+    byId("highlights").replaceChildren(
+      ...(pointed ? marksOf(pointed, false) : []),
+      ...(kept ? marksOf(kept, true) : []),
+    );
+    showReadout(pointed ?? kept, !pointed || isSame(pointed, kept));
+  },
+);

@@ -1,12 +1,20 @@
 // The table of vertices or of facets. It is one tab stop: the arrows move in it, and Enter pins.
 
-import { data, hasShortSymbol } from "data";
-import { byId, cell, element, numberCell, row, table } from "dom";
+import { byId, cell, element, numberCell, row, table, whenChanged } from "dom";
 import { number, tellingDigits } from "numbers";
-import { overlayChanged, simulated } from "overlays";
-import { isSame, pin, pointAt, selection, selectionChanged } from "selection";
-import { inAxisOrder, shown, viewShown } from "shown";
-import { inequality } from "words";
+import {
+  change,
+  comparison,
+  inAxisOrder,
+  isPending,
+  pinned,
+  pointAt,
+  pointed,
+  shown,
+  state,
+} from "store";
+import { isSame, pin } from "targets";
+import { inequality, symbols } from "words";
 
 const HINTS = {
   vertices:
@@ -15,36 +23,34 @@ const HINTS = {
 };
 
 const list = byId("list");
-let listing = "vertices";
 // Each is { target, line }.
 let entries = [];
 
 const facets = () => shown.view.shape.faces.filter((face) => face.kind === "facet");
 
 // A symbol breaks at the bar, before it breaks anywhere else.
-function columnTitle([declared, truth]) {
-  const { shortNames } = data;
-  if (!hasShortSymbol([declared, truth])) return `when ${shortNames[truth]} is true`;
-  return element("span", {}, `e(${shortNames[declared]}|`, element("wbr"), `${shortNames[truth]})`);
+function columnTitle(symbol) {
+  const bar = symbol.indexOf("|") + 1;
+  return element("span", {}, symbol.slice(0, bar), element("wbr"), symbol.slice(bar));
 }
 
 function vertexEntries() {
   const { shape, maxMin } = shown.view;
   const vertices = shape.corners.slice(0, shape.paretoCount);
   const digits = tellingDigits(vertices);
-  const entry = (target, name, places = digits) => ({
+  const entry = (target, name, exponents = target.point, places = digits) => ({
     target,
     line: row(
       numberCell(name),
-      ...inAxisOrder(target.point).map((exponent) => numberCell(number(exponent, places))),
+      ...inAxisOrder(exponents).map((exponent) => numberCell(number(exponent, places))),
     ),
   });
-  const runs = simulated.answer()?.runs ?? [];
+  const runs = comparison("simulated")?.runs ?? [];
   return [
     ...(maxMin ? [entry({ kind: "maxMin", point: maxMin.point }, "max-min")] : []),
     ...vertices.map((point, index) => entry({ kind: "vertex", index, point }, String(index + 1))),
-    ...runs.map(({ point, horizon }, index) =>
-      entry({ kind: "run", index, point }, `T = ${horizon}`, 3),
+    ...runs.map(({ point, place, horizon }, index) =>
+      entry({ kind: "simulated", index, point: place }, `T = ${horizon}`, point, 3),
     ),
   ];
 }
@@ -69,18 +75,18 @@ function onKey(event, position) {
 function link({ target, line }, position) {
   line.tabIndex = position ? -1 : 0;
   line.onpointerenter = line.onfocus = () => pointAt(target);
-  line.onpointerleave = line.onblur = () => isSame(target, selection.pointed) && pointAt(null);
+  line.onpointerleave = line.onblur = () => isSame(target, pointed) && pointAt(null);
   line.onclick = () => pin(target);
   line.onkeydown = (event) => onKey(event, position);
 }
 
-function showList() {
-  if (!shown.view) return;
+function buildList() {
+  const { listing } = state;
   const isVertices = listing === "vertices";
   entries = isVertices ? vertexEntries() : facetEntries();
   entries.forEach(link);
   const headers = isVertices
-    ? ["Point", ...inAxisOrder(shown.view.pairs).map(columnTitle)]
+    ? ["Point", ...inAxisOrder(symbols()).map(columnTitle)]
     : ["Facet", "Inequality"];
   const grid = table(
     headers,
@@ -91,32 +97,26 @@ function showList() {
   byId("list-vertices").textContent = `Vertices (${shown.view.shape.paretoCount})`;
   byId("list-facets").textContent = `Facets (${facets().length})`;
   for (const name of Object.keys(HINTS)) byId(`list-${name}`).ariaPressed = name === listing;
-  markSelection();
 }
 
 function markSelection() {
+  const kept = pinned();
   for (const { target, line } of entries) {
-    line.classList.toggle("pointed", isSame(target, selection.pointed));
-    line.ariaSelected = isSame(target, selection.pinned);
+    line.classList.toggle("pointed", isSame(target, pointed));
+    line.ariaSelected = isSame(target, kept);
   }
+  // Brings the row of a point in the picture into view, without scrolling the page.
+  const line = entries.find(({ target }) => isSame(target, pointed ?? kept))?.line;
+  if (line && !list.matches(":hover, :focus-within"))
+    list.scrollTop = line.offsetTop - list.clientHeight / 2;
 }
 
-// Brings the row of a point in the picture into view, without scrolling the page.
-function followPicture() {
-  const line = entries.find(({ target }) =>
-    isSame(target, selection.pointed ?? selection.pinned),
-  )?.line;
-  if (!line || list.matches(":hover, :focus-within")) return;
-  list.scrollTop = line.offsetTop - list.clientHeight / 2;
-}
+const parts = [
+  whenChanged(() => [shown, state.listing, comparison("simulated")], buildList),
+  whenChanged(() => [entries, pointed, state.pin, isPending()], markSelection),
+];
+export const showList = () => parts.forEach((show) => show());
 
-for (const name of Object.keys(HINTS)) {
-  byId(`list-${name}`).onclick = () => {
-    listing = name;
-    showList();
-  };
+for (const listing of Object.keys(HINTS)) {
+  byId(`list-${listing}`).onclick = () => change(() => ({ listing }), { isMinor: true });
 }
-viewShown.listen(showList);
-overlayChanged.listen(showList);
-selectionChanged.listen(markSelection);
-selectionChanged.listen(followPicture);

@@ -1,20 +1,18 @@
-// Each module wires up its own part of the page. Listeners run in the order of these imports:
-// the selection and the horizon are settled, and the words laid out, before anything is drawn.
+// Each module wires up its own controls, and has one function that shows the state in them.
+// The words come before the picture, which gets the room that they leave.
 
-import "selection";
-import "horizon";
-import "standing";
-import "problems";
-import "picture";
-import "highlights";
+import { showChoices } from "choices";
+import { showDetails } from "details";
+import { showDownloads } from "downloads";
+import { showEditing } from "editing";
 import "gestures";
-import "details";
-import "list";
-import "choices";
-import "slice";
-import "editing";
-import "downloads";
-import "status";
-import { change } from "shown";
+import { showHighlights } from "highlights";
+import { showList } from "list";
+import { showPicture } from "picture";
+import { showStanding, showStatus } from "standing";
+import { begin, shown } from "store";
 
-change("declared", () => ({}));
+const CONTROLS = [showStatus, showChoices, showEditing, showDownloads];
+const OF_THE_VIEW = [showStanding, showPicture, showHighlights, showDetails, showList];
+
+begin(() => [...CONTROLS, ...(shown ? OF_THE_VIEW : [])].forEach((show) => show()));

@@ -7,8 +7,15 @@ const MOST_DIGITS = 15;
 
 export function number(value, digits = USUAL_DIGITS) {
   if (value === null) return "no limit";
+  if (value === "inf") return value;
   const rounded = Number(value.toPrecision(digits));
   return rounded && Math.abs(rounded) < 1e-4 ? rounded.toExponential() : String(rounded);
+}
+
+// A decimal or a fraction, as typed.
+export function parsed(text) {
+  const [top, bottom = 1] = String(text).split("/");
+  return top.trim() ? Number(top) / Number(bottom) : NaN;
 }
 
 export const percent = (share) => `${number(100 * share, 3)}%`;

@@ -1,15 +1,14 @@
 // Drawing what is shown.
 
-import { axisMarks } from "axes";
-import { camera, goHome, projection } from "camera";
+import { axisMarks, axisScales, forgetScales } from "axes";
+import { projection } from "camera";
 import { showCaptions } from "captions";
 import { data } from "data";
-import { byId, signal, svg } from "dom";
+import { byId, svg, whenChanged } from "dom";
 import { filledLayer, outlineLayer, stretched } from "layers";
 import { COLOURS, diamond, label, lines, square } from "marks";
-import { nonAdaptive, overlayChanged, simulated } from "overlays";
-import { axisScales, forgetScales } from "scales";
-import { axisOrder, inAxisOrder, shown, viewShown } from "shown";
+import { COMPARISONS } from "state";
+import { axisOrder, comparison, inAxisOrder, refresh, shown, shownAxes, state } from "store";
 
 // A smaller gap would put the outer bound under the region's own line.
 const VISIBLE_GAP = 1e-3;
@@ -17,26 +16,26 @@ const VISIBLE_GAP = 1e-3;
 const CLIP_MARGIN = 9;
 
 const plot = byId("plot");
-let framing = null;
+// Counts the reasons to draw again that are no part of the state.
+let redraws = 0;
 
-// The projection and the layers, as they were last drawn.
-export const drawn = { view: null, layers: null };
-export const redrawn = signal();
+// The projection, the scales and the layers, as they were last drawn.
+export let drawn = null;
 
 function currentLayers() {
-  const { shape, maxMin } = shown.view;
+  const { shape, start, maxMin } = shown.view;
   return {
     region: shape,
     outer: shape.gap > VISIBLE_GAP ? stretched(shape, 1 + shape.gap) : null,
-    start: shown.start?.shape,
-    nonAdaptive: nonAdaptive.answer()?.shape,
-    runs: simulated.answer()?.runs ?? [],
+    start: state.compared.includes("start") && start?.corners.length ? start : null,
+    nonAdaptive: comparison("nonAdaptive")?.shape,
+    runs: comparison("simulated")?.runs ?? [],
     maxMin,
   };
 }
 
 function runMarks(view, runs) {
-  const pixels = runs.map((run) => view.toScreen(run.point));
+  const pixels = runs.map((run) => view.toScreen(run.place));
   const last = runs.length - 1;
   return [
     lines([pixels], COLOURS.simulated),
@@ -53,14 +52,14 @@ function layerMarks(view, { region, outer, start, nonAdaptive: common, runs, max
   return [
     start && outlineLayer(view, start, "start"),
     outer && outlineLayer(view, outer, "outer", COLOURS.region),
-    filledLayer(view, region, "region"),
+    region.corners.length && filledLayer(view, region, "region"),
     common && filledLayer(view, common, "nonAdaptive"),
     ...(runs.length ? runMarks(view, runs) : []),
     maxMin && diamond(view.toScreen(maxMin.point)),
   ];
 }
 
-function clipped({ frame }, marks) {
+function clipped({ camera, frame }, marks) {
   const margin = camera.zoom > 1 ? 0 : CLIP_MARGIN;
   const [x, y] = [frame.x - margin, frame.y - margin];
   const box = svg("rect", {
@@ -75,50 +74,51 @@ function clipped({ frame }, marks) {
   ];
 }
 
-export function draw() {
-  if (!shown.view) return;
+function draw() {
   const layers = currentLayers();
   const shapes = [layers.region, layers.outer, layers.start, layers.nonAdaptive].filter(Boolean);
+  const isEmpty = !layers.region.corners.length;
   const points = [
     ...shapes.flatMap((shape) => shape.corners),
-    ...layers.runs.map((run) => run.point),
+    ...layers.runs.map((run) => run.place),
+    // An empty slice keeps the axes of the region that it misses.
+    ...(isEmpty ? [shown.view.largest] : []),
   ];
+  const { declared, edits } = shown.scene;
   const scales = axisScales(
     points,
-    [framing, nonAdaptive.isOn(), simulated.isOn(), Boolean(layers.start)].join(),
+    [declared, shownAxes(), state.compared, edits.length > 0].join(),
   );
 
   // The captions come first, because they take their room from the picture.
   showCaptions(layers);
   const { width, height } = plot.getBoundingClientRect();
-  const view = projection(
-    width,
-    height,
-    axisOrder(),
-    scales.map((scale) => scale.limit),
+  const limits = scales.map((scale) => scale.limit);
+  const view = projection(state.camera, width, height, axisOrder(), limits);
+  const names = shownAxes().map((truth) => data.shortNames[truth]);
+  const look = { class: "empty", fill: COLOURS.ink, "font-size": 15 };
+  byId("drawing").replaceChildren(
+    ...axisMarks(view, inAxisOrder(scales), names),
+    ...clipped(view, layerMarks(view, layers)),
+    isEmpty ? label([width / 2, height / 2], "The slice is empty", "middle", look) : "",
   );
-  const grid = axisMarks(
-    view,
-    inAxisOrder(scales),
-    shown.state.axes.map((truth) => data.shortNames[truth]),
-  );
-  byId("drawing").replaceChildren(...grid, ...clipped(view, layerMarks(view, layers)));
-  plot.classList.toggle("movable", view.isSolid || camera.zoom > 1);
-  Object.assign(drawn, { view, layers });
-  redrawn.emit();
+  plot.classList.toggle("movable", view.isSolid || state.camera.zoom > 1);
+  drawn = { view, scales, layers };
 }
 
-export function resetView() {
-  goHome();
+export const showPicture = whenChanged(
+  () => [shown, state.camera, state.compared, ...COMPARISONS.map(comparison), redraws],
+  draw,
+);
+
+function drawAgain() {
+  redraws++;
+  refresh();
+}
+
+export function fitScales() {
   forgetScales();
-  draw();
+  drawAgain();
 }
 
-viewShown.listen(() => {
-  const before = framing;
-  framing = `${shown.state.declared}:${shown.state.axes}`;
-  if (framing !== before) goHome();
-  draw();
-});
-overlayChanged.listen(draw);
-new ResizeObserver(() => requestAnimationFrame(draw)).observe(byId("canvas"));
+new ResizeObserver(() => requestAnimationFrame(drawAgain)).observe(byId("canvas"));

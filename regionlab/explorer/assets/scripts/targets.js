@@ -1,7 +1,8 @@
-// Finding what lies under the pointer.
+// Finding what lies under the pointer, and pinning it.
 
 import { dot } from "camera";
 import { isInFront, ringPixels } from "layers";
+import { change, pinned } from "store";
 
 // In pixels.
 const REACH = { mouse: { mark: 13, edge: 7 }, touch: { mark: 26, edge: 14 } };
@@ -26,7 +27,7 @@ function markTargets({ region, nonAdaptive, runs, maxMin }) {
   return [
     ...corners(region, "vertex"),
     ...(maxMin ? [{ kind: "maxMin", point: maxMin.point }] : []),
-    ...runs.map(({ point }, index) => ({ kind: "run", index, point })),
+    ...runs.map(({ place }, index) => ({ kind: "simulated", index, point: place })),
     ...(nonAdaptive ? corners(nonAdaptive, "nonAdaptive", nonAdaptive.paretoCount) : []),
   ];
 }
@@ -60,18 +61,13 @@ function nearestEdge(view, shape, pixel, reach) {
   return hits.sort((a, b) => a.distance - b.distance)[0];
 }
 
-function pointOfPlane(view, shape, pixel) {
+function pointOfPlane(view, scales, shape, pixel) {
   const { x, y, width, height } = view.frame;
   if (pixel[0] < x || pixel[0] > x + width || pixel[1] < y || pixel[1] > y + height) return null;
   const point = view.fromScreen(pixel);
-  const isInside = shape.faces.every(
-    ({ kind, normal, offset }) => kind !== "facet" || dot(normal, point) <= offset,
-  );
-  const hasLimit = shape.corners[0].map((exponent) => exponent !== null);
-  return {
-    kind: isInside ? "inside" : "outside",
-    point: point.map((e, column) => (hasLimit[column] ? e : null)),
-  };
+  const [best] = shape.corners;
+  const scaled = point.map((e, column) => (scales[column].hasScale ? e : 0));
+  return { kind: "point", point: scaled.map((e, column) => (best?.[column] === null ? null : e)) };
 }
 
 // The weights that make `pixel` a mean of a triangle's corners, if it lies in the triangle.
@@ -92,23 +88,34 @@ function pointOfSurface(view, shape, pixel) {
     for (let k = 1; k < rest.length; k++) {
       const triangle = [first, rest[k - 1], rest[k]];
       const weights = weightsIn(triangle.map(view.toScreen), pixel);
-      if (weights)
-        return {
-          kind: face.kind === "facet" ? "facet" : "inside",
-          index,
-          point: blend(triangle, weights),
-        };
+      if (!weights) continue;
+      const point = blend(triangle, weights);
+      return face.kind === "facet" ? { kind: "facet", index, point } : { kind: "point", point };
     }
   }
   return null;
 }
 
-export function targetAt({ view, layers }, pixel, pointerType) {
+export function targetAt({ view, scales, layers }, pixel, pointerType) {
   const reach = REACH[pointerType] ?? REACH.mouse;
   const mark = nearestMark(view, layers, pixel, reach.mark);
   if (mark) return mark;
   if (view.isSolid) return pointOfSurface(view, layers.region, pixel);
   return (
-    nearestEdge(view, layers.region, pixel, reach.edge) ?? pointOfPlane(view, layers.region, pixel)
+    nearestEdge(view, layers.region, pixel, reach.edge) ??
+    pointOfPlane(view, scales, layers.region, pixel)
   );
+}
+
+export function isSame(a, b) {
+  if (!a || !b || a.kind !== b.kind) return false;
+  return a.kind === "point" ? String(a.point) === String(b.point) : a.index === b.index;
+}
+
+// Pinning the pinned target again lets it go. Only a point that has no number is kept by its place.
+export function pin(target) {
+  const { kind, index, point } = target ?? {};
+  const kept = { kind, index, point: ["point", "facet"].includes(kind) ? point : undefined };
+  const isLetGo = !target || isSame(target, pinned());
+  change(() => ({ pin: isLetGo ? null : kept }), { isMinor: true });
 }

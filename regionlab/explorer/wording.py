@@ -1,18 +1,28 @@
-"""What a scene shows, in words for someone who has not read the paper."""
+"""What a scene shows, in words for someone who has not read the paper, and in the user's names."""
 
 import math
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
-from regionlab.explorer.names import listed, quoted, short_names
 from regionlab.explorer.scene import Scene
 from regionlab.programs.units import per_nat
 from regionlab.region.result import SubRegion
-from regionlab.support.text import number
+from regionlab.support.text import cut_short, number, printable
 from regionlab.support.tolerances import ACCURACY
 
+# Unicode's FIRST STRONG ISOLATE and POP DIRECTIONAL ISOLATE.
+START_ISOLATE, END_ISOLATE = "\u2068", "\u2069"
+LEFT_TO_RIGHT_OR_NEUTRAL = {"L", "EN", "ES", "ET", "CS", "NSM", "BN", "WS", "ON"}
+# Names up to this long are never shortened.
+MAX_SHORT_NAME = 24
 
-def finding(scene: Scene) -> dict[str, str]:
+
+def summary(scene: Scene) -> dict[str, str]:
     """A headline on the trade-off, and a sentence or two on how fast the mistakes get rare."""
+    if scene.is_empty:
+        detail = printable(str(scene.drawn[1]))
+        return {"headline": "This slice is empty.", "detail": detail[0].upper() + detail[1:]}
     if scene.is_rectangle:
         return {"headline": _two_way_headline(scene), "detail": _two_way_detail(scene)}
     return {"headline": _headline(scene), "detail": f"{_mistakes(scene)} {_speed(scene)}"}
@@ -21,16 +31,18 @@ def finding(scene: Scene) -> dict[str, str]:
 def notes(scene: Scene) -> list[str]:
     """What must be known to read the picture rightly."""
     lines = []
+    if scene.held:
+        held = (f"{_name(scene, truth)} at {number(e)}" for truth, e in scene.held.items())
+        lines += [f"A slice: the exponents against {_listed(held)} are kept."]
+    if scene.is_empty:
+        return lines
+    if scene.part.given_up:
+        others = _listed((_name(scene, truth) for truth in scene.part.given_up), "or")
+        lines += [f"A projection: it asks nothing of the mistakes when {others} is true."]
     if not scene.is_rectangle and (share := _shared_best(scene)) < 1 - ACCURACY:
         lines += [f"These exponents can have {_percent(share)} of their largest values at once."]
     for part in scene.region.subregions:
         lines += _special_axes(scene, part)
-    if scene.part.held:
-        held = (f"{_name(scene, truth)} at {number(e)}" for truth, e in scene.part.held.items())
-        lines += [f"A slice: the exponents against {listed(held)} are kept."]
-    if scene.part.given_up:
-        others = listed(_name(scene, truth) for truth in scene.part.given_up)
-        lines += [f"A projection: it asks nothing of the mistakes when {others} is true."]
     if scene.region.gap:
         lines += [
             "An inner bound: all that is shaded can be reached, and the true region is at most "
@@ -41,7 +53,7 @@ def notes(scene: Scene) -> list[str]:
 
 def _special_axes(scene: Scene, part: SubRegion) -> list[str]:
     def exponent(truths: Iterable[str]) -> str:
-        rivals = listed((_name(scene, truth) for truth in truths), "or")
+        rivals = _listed((_name(scene, truth) for truth in truths), "or")
         return f"the exponent of declaring {_name(scene, part.declared)} when {rivals} is true"
 
     lines = []
@@ -76,21 +88,18 @@ def _shared_best(scene: Scene) -> float:
 
 def _mistakes(scene: Scene) -> str:
     rivals = [truth for truth in scene.model.hypotheses if truth != scene.declared]
-    truths = listed((_name(scene, truth) for truth in rivals), "or")
+    truths = _listed((_name(scene, truth) for truth in rivals), "or")
     return f"It is a mistake whenever {truths} is true."
 
 
 def _speed(scene: Scene) -> str:
     if scene.whole.flat:
-        truths = listed(_name(scene, truth) for truth in scene.whole.flat)
+        truths = _listed(_name(scene, truth) for truth in scene.whole.flat)
         return f"No source that can be read tells it from {truths}, however long the test runs."
     if not scene.max_min_point:
         return "One reading can rule each of these out, so nothing limits how rare they get."
-    slots = _tenfold_slots(scene, min(scene.max_min_point.values()))
-    return (
-        f"With the best balance of readings, a long test makes each such mistake at least ten "
-        f"times rarer for every {slots} more slots (time steps)."
-    )
+    pace = _pace(scene, min(scene.max_min_point.values()))
+    return f"With the best balance of readings, each such mistake {pace}, or better."
 
 
 def _two_way_headline(scene: Scene) -> str:
@@ -108,17 +117,20 @@ def _two_way_detail(scene: Scene) -> str:
         elif part.flat:
             fate = "gets no rarer in a longer test"
         else:
-            slots = _tenfold_slots(scene, part.max_min)
-            fate = f"can get ten times rarer for every {slots} more slots (time steps)"
+            fate = _pace(scene, part.max_min)
         sentences.append(f"Wrongly declaring {_name(scene, part.declared)} {fate}.")
     return " ".join(sentences)
 
 
-def _tenfold_slots(scene: Scene, exponent: float) -> str:
-    """Rounded up, so that the promise holds."""
-    slots = math.log(10) * per_nat(scene.region.unit) / exponent
+def _pace(scene: Scene, exponent: float) -> str:
+    """Slots are rounded up, so that the promise holds. Limited readings allow no long test."""
+    unit = scene.region.unit
+    if math.isfinite(scene.region.premises.longest_horizon):
+        return f"has an exponent of {number(exponent)} {unit} per slot"
+    slots = math.log(10) * per_nat(unit) / exponent
     step = 10 ** (math.floor(math.log10(slots)) - 1)
-    return f"{math.ceil(slots / step) * step:,.6g}"
+    more = f"{math.ceil(slots / step) * step:,.6g} more slots (time steps)"
+    return f"gets ten times rarer for every {more} of a long test"
 
 
 def _percent(share: float) -> str:
@@ -129,4 +141,35 @@ def _percent(share: float) -> str:
 
 def _name(scene: Scene, hypothesis: str) -> str:
     names = scene.model.hypotheses
-    return quoted(short_names(names)[names.index(hypothesis)])
+    return f"“{shown(short_names(names)[names.index(hypothesis)])}”"
+
+
+def shown(name: str) -> str:
+    """A right-to-left name is isolated, or it would reorder "e(a|b)" and the words around it."""
+    text = printable(name)
+    if all(unicodedata.bidirectional(letter) in LEFT_TO_RIGHT_OR_NEUTRAL for letter in text):
+        return text
+    return f"{START_ISOLATE}{text}{END_ISOLATE}"
+
+
+def _listed(entries: Iterable[str], conjunction: str = "and") -> str:
+    """As in "a, b and c". A long list is cut short."""
+    *first, last = cut_short(list(entries), full=False, rest="{} others")
+    return f"{', '.join(first)} {conjunction} {last}" if first else last
+
+
+def short_names(names: Sequence[str]) -> list[str]:
+    """Long names lose what they all begin and end with, which leaves what tells them apart."""
+    if max(map(len, names)) <= MAX_SHORT_NAME:
+        return list(names)
+    start = _shared_words(names)
+    end = _shared_words([name[start:][::-1] for name in names])
+    before, after = "…" * (start > 0), "…" * (end > 0)
+    return [f"{before}{name[start : len(name) - end]}{after}" for name in names]
+
+
+def _shared_words(names: Sequence[str]) -> int:
+    """The length of the whole words that begin every name, and are the whole of none."""
+    columns = zip(*(name[:-1] for name in names), strict=False)
+    shared = "".join(letters[0] for letters in takewhile(lambda c: len(set(c)) == 1, columns))
+    return max(shared.rfind(separator) for separator in " _-") + 1

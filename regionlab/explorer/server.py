@@ -1,9 +1,14 @@
 """The local server. It serves one page and its answers, and no file that a request names."""
 
+import asyncio
 import secrets
 import socket
-from collections.abc import Awaitable, Callable
+import sys
+from asyncio.subprocess import PIPE, Process
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
 from dataclasses import asdict
+from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
@@ -14,9 +19,8 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response, Strea
 from starlette.routing import Route
 
 from regionlab.explorer.document import as_json, page_html
-from regionlab.explorer.fields import live_groups
-from regionlab.explorer.live.worker import Worker
-from regionlab.explorer.variant import Settings
+from regionlab.explorer.editing import Editor
+from regionlab.explorer.scene import Settings
 from regionlab.model.document import model_to_json
 from regionlab.model.model import Model
 from regionlab.support.errors import InputError
@@ -26,6 +30,13 @@ LOOPBACK = "127.0.0.1"
 MAX_REQUEST_BYTES = 256_000
 PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer", "X-Frame-Options": "DENY"}
 
+PROGRAM = (sys.executable, "-P", "-m", "regionlab.explorer.worker")
+# In bytes. The longest reply is a whole offline page.
+MAX_REPLY = 1 << 28
+STARTING = {"progress": "Starting"}
+BEGUN = {"begun": True}
+DIED = {"error": "the computation ended without an answer. The terminal may say why."}
+
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
@@ -34,7 +45,7 @@ class Site:
 
     def __init__(self, model: Model, settings: Settings) -> None:
         self.token = secrets.token_urlsafe(24)
-        self._page = page_html(model, settings.unit, is_live=True, groups=live_groups(model))
+        self._page = page_html(model, settings.unit, is_live=True, groups=Editor(model).groups())
         opening = {"model": model_to_json(model), "settings": asdict(settings)}
         self.pictures, self.slower = Worker(opening), Worker(opening)
         self.app = Starlette(
@@ -108,3 +119,75 @@ def serve(model: Model, settings: Settings, *, port: int, on_start: Callable[[st
     with listener:
         address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/?token={site.token}"
         SiteServer(site, lambda: on_start(address)).run([listener])
+
+
+class Worker:
+    """A process that answers one question at a time, and is replaced if that is abandoned.
+
+    Compiled solvers cannot be interrupted from a thread, but a process can always be ended.
+    """
+
+    def __init__(self, opening: dict[str, Any]) -> None:
+        """`opening` is the first line that the process reads. It is started when first needed."""
+        self._opening = opening
+        self._turn = asyncio.Lock()
+        self._process: Process | None = None
+        self._starting: asyncio.Task[Process] | None = None
+        self._is_closed = False
+
+    def start(self) -> asyncio.Task[Process]:
+        """The task ends once the process is ready for questions."""
+        self._starting = self._starting or asyncio.create_task(self._launch())
+        return self._starting
+
+    async def close(self) -> None:
+        """End the process for good. Questions that are open or waiting get no answer."""
+        self._is_closed, process = True, self._process
+        self._stop()
+        if process is not None:
+            await process.wait()
+
+    def _stop(self) -> None:
+        if self._process is not None:
+            with suppress(ProcessLookupError):
+                self._process.kill()
+        self._process = self._starting = None
+
+    async def replies(self, request: Any) -> AsyncIterator[bytes]:
+        """Lines of progress, and then the line that holds the answer or the error."""
+        async with self._turn:
+            if self._is_closed:
+                return
+            if not (starting := self.start()).done():
+                yield _line(STARTING)
+            # A start is never abandoned, or a steady drag could keep every worker from starting.
+            process = await asyncio.shield(starting)
+            assert process.stdin is not None and process.stdout is not None
+            reply = b""
+            try:
+                process.stdin.write(_line(request))
+                yield _line(BEGUN)
+                while _is_progress(reply := await process.stdout.readline()):
+                    yield reply
+            finally:
+                if not reply or _is_progress(reply):
+                    self._stop()
+        yield reply or _line(DIED)
+
+    async def _launch(self) -> Process:
+        # In a session of its own it does not hear Ctrl-C, which is the server's to handle.
+        process = self._process = await asyncio.create_subprocess_exec(
+            *PROGRAM, stdin=PIPE, stdout=PIPE, limit=MAX_REPLY, start_new_session=True
+        )
+        assert process.stdin is not None and process.stdout is not None
+        process.stdin.write(_line(self._opening))
+        await process.stdout.readline()
+        return process
+
+
+def _line(message: Any) -> bytes:
+    return f"{as_json(message)}\n".encode()
+
+
+def _is_progress(reply: bytes) -> bool:
+    return reply.startswith(b'{"progress"')

@@ -1,1 +1,0 @@
-"""The live mode: a local server, and the processes that compute its answers."""

@@ -1,0 +1,73 @@
+"""The program of a worker process. It reads lines of JSON, and answers with lines of JSON.
+
+The first line gives the model and the settings. Each later one is a question, which gets any
+number of {"progress"} lines and then one {"answer"} or {"error"}.
+"""
+
+import json
+import os
+import sys
+import time
+from typing import Any
+
+from regionlab.explorer import answers, downloads, overlays
+from regionlab.explorer.document import as_json
+from regionlab.explorer.editing import Scenes
+from regionlab.explorer.page import offline_page
+from regionlab.explorer.scene import Settings
+from regionlab.explorer.state import state_from_json
+from regionlab.model.document import model_from_json
+from regionlab.support.errors import InputError
+from regionlab.support.progress import reporting_to
+from regionlab.support.spelling import command_line
+
+SECONDS_BETWEEN_PROGRESS = 0.1
+SECONDS_TO_LIST_V_C = 2
+
+
+def answer(scenes: Scenes, request: dict[str, Any]) -> Any:
+    """A question is a word, and for some, further words that say more."""
+    state = state_from_json(request.get("state"), len(scenes.start.model.hypotheses))
+    scene = scenes.scene(state)
+    match request["question"].split():
+        case ["view"]:
+            return answers.view(scene)
+        case ["policy", vertex] if vertex.isdecimal():
+            return answers.vertex_policies(scene, int(vertex))
+        case ["verdict"]:
+            return answers.verdict(scene, SECONDS_TO_LIST_V_C)
+        case [name] if name in overlays.COMPARISONS:
+            return overlays.COMPARISONS[name](scene)
+        case ["vertices"]:
+            return downloads.vertex_file(scene)
+        case ["figure", *compared]:
+            return downloads.figure_file(scene, compared)
+        case ["page", address, *compared]:
+            return {
+                "name": "page.html",
+                "text": offline_page(scenes, state, compared, address).html,
+            }
+    raise InputError("the question is not one that this page asks. Reload the page.")
+
+
+def main() -> None:
+    # Replies get a descriptor of their own, so that nothing a solver prints can spoil them.
+    replies, last_sent = os.fdopen(os.dup(sys.stdout.fileno()), "w"), 0.0
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+
+    def send(message: dict[str, Any]) -> None:
+        nonlocal last_sent
+        if "progress" not in message or time.monotonic() - last_sent > SECONDS_BETWEEN_PROGRESS:
+            last_sent = time.monotonic()
+            print(as_json(message), file=replies, flush=True)
+
+    opening = json.loads(sys.stdin.readline())
+    scenes = Scenes(model_from_json(opening["model"]), Settings(**opening["settings"]))
+    send({"answer": "ready"})
+    with command_line(), reporting_to(lambda line: send({"progress": line})):
+        for line in sys.stdin:
+            send(answers.attempt(answer, scenes, json.loads(line)))
+
+
+if __name__ == "__main__":
+    main()
