@@ -6,9 +6,9 @@ Times are CPU seconds, with compiled code already cached. A MODEL is a name unde
 """
 
 import json
+import os
 import resource
 import sys
-import os
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
