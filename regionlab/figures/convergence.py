@@ -49,13 +49,15 @@ def plot_convergence(result: Convergence, region: Region | None, notation: Notat
         _add_shares(result, lower)
     last = result.simulations[-1]
     if last.model.title:
-        words = style.wrap(last.model.title, style.PAGE_WIDTH - 0.3, style.TITLE_SIZE + 1, 2)
+        words = style.wrap(
+            last.model.title, style.PAGE_WIDTH - 0.3, style.TITLE_SIZE + 1, max_lines=2
+        )
         figure.suptitle(words, fontsize=style.TITLE_SIZE + 1)
     notes = last.premises.brief_lines()
     if views and len(last.model.hypotheses) > 3:
         notes.append("Each panel is a projection on the two pairs of least share.")
     if notes:
-        words = style.wrap(" ".join(notes), style.PAGE_WIDTH - 0.3, style.NOTE_SIZE, 2)
+        words = style.wrap(" ".join(notes), style.PAGE_WIDTH - 0.3, style.NOTE_SIZE, max_lines=2)
         figure.supxlabel(words, fontsize=style.NOTE_SIZE, color=style.MUTED)
     fit_fonts(figure)
     return figure
@@ -146,7 +148,9 @@ def _plot_points(
     truths = [truth for _, truth in pairs]
     plot_polytope(part, ax=ax, axes=truths, annotate=False, notation=notation, bare=True)
     if pairs[0][0] == pairs[1][0]:
-        title = style.wrap(f"Declare {pairs[0][0]}", style.PAGE_WIDTH / 3.5, style.TITLE_SIZE, 2)
+        title = style.wrap(
+            f"Declare {pairs[0][0]}", style.PAGE_WIDTH / 3.5, style.TITLE_SIZE, max_lines=2
+        )
         ax.set_title(title, fontsize=style.TITLE_SIZE)
     for line in ax.lines:  # Marks on the vertices would hide the points that near them.
         line.set_marker("")
@@ -167,7 +171,7 @@ def _plot_points(
         fill = "none" if any(error.is_bound for error in errors) else shade
         mark(point, color=shade, mfc=fill, zorder=9, **POINT)
         xerr, yerr = map(_reach, point, (error.exponent_interval for error in errors))
-        ax.errorbar(*point, yerr=yerr, xerr=xerr, color=shade, zorder=9, **BARS)
+        ax.errorbar(point[0], point[1], yerr=yerr, xerr=xerr, color=shade, zorder=9, **BARS)
     ax.set(xlim=(0, limits[0]), ylim=(0, limits[1]))
 
 
