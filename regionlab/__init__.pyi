@@ -61,6 +61,7 @@ from .model.law import Law as Law
 from .model.model import Model as Model
 from .model.parameters import with_value as with_value
 from .model.policy import Policy as Policy
+from .model.policy_by_state import PolicyByState as PolicyByState
 from .model.searches import anomaly_detection as anomaly_detection
 from .model.searches import anomaly_search as anomaly_search
 from .model.searches import best_arm as best_arm

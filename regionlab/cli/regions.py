@@ -54,6 +54,10 @@ Declared = Annotated[
     list[str] | None,
     typer.Option("--declared", metavar="A,B,...", help="Only these declared hypotheses."),
 ]
+State = Annotated[
+    str | None,
+    typer.Option("--state", metavar="NAME", help="Only what can be had when this state is true."),
+]
 Axes = Annotated[
     list[str] | None,
     typer.Option("--axes", metavar="A,B,...", help="Project on these true hypotheses."),
@@ -76,7 +80,7 @@ def obtain_region(source: str, *, lists: bool = True, **options: Any) -> "Region
     """
     if lists:
         return obtain_view(source, None, None, None, **options)
-    return _opened(source, options.get("bits", False), options.get("oracle", "auto"))
+    return _opened(source, **{k: options[k] for k in options.keys() & {"bits", "oracle", "state"}})
 
 
 def obtain_view(
@@ -89,6 +93,7 @@ def obtain_view(
     time_limit: float | None = None,
     bits: bool = False,
     oracle: str = "auto",
+    state: str | None = None,
     keep_interrupted: bool = False,
 ) -> "Region":
     """What --declared, --axes and --slice ask for. Nothing else is traced.
@@ -98,7 +103,7 @@ def obtain_view(
     """
     from regionlab.region.result import Interrupted
 
-    whole = _opened(source, bits, oracle)
+    whole = _opened(source, bits, oracle, state)
     hypotheses = whole.model.hypotheses
     view = names(declared, hypotheses), names(axes, hypotheses), hold(held)
     try:
@@ -139,7 +144,9 @@ def hold(given: list[str] | None) -> "Hold":
         raise InputError("give one number, or max-min, or one --slice TRUTH=VALUE for each truth.")
 
 
-def _opened(source: str, bits: bool, oracle: str) -> "Region":
+def _opened(
+    source: str, bits: bool = False, oracle: str = "auto", state: str | None = None
+) -> "Region":
     """An exported region with the lists that it holds, or a model's with none."""
     from regionlab.model.file import load
     from regionlab.region.compute import exponent_region
@@ -150,5 +157,12 @@ def _opened(source: str, bits: bool, oracle: str) -> "Region":
         from regionlab.formats.stored_region import region_from_json
 
         with located(source), working("Checking the stored region"):
-            return region_from_json(document, unit=unit, oracle=oracle)
-    return exponent_region(load(source), lists=False, unit=unit, oracle=oracle)
+            stored = region_from_json(document, unit=unit, oracle=oracle)
+        if state in (None, stored.state):
+            return stored
+        model, added = stored.model, stored.constraints
+    else:
+        model, added = load(source), None
+    return exponent_region(
+        model, constraints=added, state=state, lists=False, unit=unit, oracle=oracle
+    )

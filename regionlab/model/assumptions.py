@@ -79,15 +79,22 @@ def usable_parts(model: Model) -> list[Group]:
 
 
 def axis_kinds(model: Model) -> tuple[Bools, Bools]:
-    """For each [declared, truth]: whether the exponent can be positive, and whether unbounded."""
+    """By [state, rival state]: whether the exponent can be positive, and whether unbounded."""
     return _axis_kinds(model, usable_parts(model))
 
 
-def bounded_pairs(model: Model) -> list[list[tuple[int, int]]]:
-    """For each declared hypothesis, the axes of its sub-region as (declared, truth)."""
+def bounded_pairs(model: Model, unbounded: Bools | None = None) -> list[list[tuple[int, int]]]:
+    """For each declared hypothesis, the axes of its sub-region as (declared, truth).
+
+    An axis is unbounded only if every pair of states is. `unbounded` replaces that of `axis_kinds`.
+    """
+    unbounded = axis_kinds(model)[1] if unbounded is None else unbounded
+    firsts = np.searchsorted(model.hypothesis_of, range(len(model.hypotheses)))
+    for side in (0, 1):
+        unbounded = np.logical_and.reduceat(unbounded, firsts, axis=side)
     return [
-        [(m, theta) for theta in np.flatnonzero(~unbounded).tolist() if theta != m]
-        for m, unbounded in enumerate(axis_kinds(model)[1])
+        [(m, theta) for theta in np.flatnonzero(~row).tolist() if theta != m]
+        for m, row in enumerate(unbounded)
     ]
 
 

@@ -19,6 +19,8 @@ NEGLIGIBLE_IDLING = 1e-7
 
 def sampling_summary(policy: Policy) -> str:
     """The commonest selections and the share of all slots that each takes, on one line."""
+    if hasattr(policy, "policies"):  # One for each state has no shares of its own.
+        return policy._summary()
     rates = policy.selection_rates()
     ranked = sorted(rates, key=lambda selection: (-round(rates[selection], 12), selection))
     entries = [f"{' + '.join(policy.model.source_names(s))}: {rates[s]:.3g}" for s in ranked]

@@ -86,7 +86,7 @@ class AchievableSet:
 
     def __init__(self, oracle: Oracle, program: LinearProgram) -> None:
         self.oracle, self.program, self.accuracy = oracle, program, program.accuracy
-        items, self.rough_extent = program.columns.items, program.columns.rough_extent
+        items, self.rough_extent = program.items, program.rough_extent
         if items is None or items.can_fill_every_slot:
             self.extent = self.rough_extent
         elif items.added or items.form:

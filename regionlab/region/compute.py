@@ -22,6 +22,7 @@ def exponent_region(
     model: Model,
     *,
     constraints: Constraints = None,
+    state: str | None = None,
     lists: bool = True,
     tolerance: float | None = None,
     time_limit: float | None = None,
@@ -39,6 +40,8 @@ def exponent_region(
         model: The hypotheses, sources and budgets.
         constraints: A function from the `ConstraintSet` to a list of convex CVXPY constraints
             that every policy must meet too.
+        state: Give only the sub-region for when this state is true. By default each sub-region
+            holds under every state of its hypothesis.
         lists: Whether to list the Pareto vertices, policies and facets now. With False nothing is
             traced until a view is asked for, which is far quicker with many hypotheses. Give
             `tolerance`, `time_limit` and `cores` to the view then.
@@ -59,11 +62,11 @@ def exponent_region(
         >>> part.axes, part.has_tradeoff
         (('viral', 'bacterial'), True)
     """
-    problem = RegionProblem(model, unit, oracle, constraints)
+    problem = RegionProblem(model, unit, oracle, constraints, state)
     if not lists:
-        untraced = tuple(SubRegion.untraced(problem, name) for name in model.hypotheses)
+        untraced = tuple(SubRegion.untraced(problem, name) for name in problem.declared)
         return Region(model, untraced, unit=unit)
-    views = [problem.whole(declared) for declared in model.hypotheses]
+    views = [problem.whole(declared) for declared in problem.declared]
     parts, was_interrupted = trace(views, Effort(tolerance, time_limit, cores))
     region = Region(model, tuple(parts), unit=unit)
     if was_interrupted:

@@ -54,9 +54,14 @@ class RegionProblem:
         unit: str = "nats",
         oracle: str = "auto",
         constraints: Constraints = None,
+        state: str | None = None,
     ) -> None:
         self.model, self.unit, self.per_nat = model, unit, per_nat(unit)
-        self.maker = oracle_maker(model, oracle, constraints)
+        self.maker = oracle_maker(model, oracle, constraints, state)
+        # The hypotheses that have a sub-region.
+        self.declared = model.hypotheses
+        if state is not None:
+            self.declared = (model.hypotheses[model.hypothesis_of[model.state_index(state)]],)
 
     @cached_property
     def symmetry(self) -> Symmetry:
@@ -71,8 +76,9 @@ class RegionProblem:
 
     @property
     def is_plain(self) -> bool:
-        """Whether the model's own linear constraints are all that there is."""
-        return self.maker.is_exact and self.maker.constraints is None
+        """Whether the model's own linear constraints are all that there is, with one copy of C."""
+        maker = self.maker
+        return maker.is_exact and maker.constraints is None and maker.sides.are_single
 
     def whole(self, declared: str) -> ViewProblem:
         """The sub-region of one declared hypothesis, on all of its exponents."""

@@ -35,6 +35,7 @@ class SubRegion(NamedPolytope):
 
     Attributes:
         declared: The hypothesis that is wrongly declared in each of these errors.
+        state: The one state of it that is taken to be true, or None if it holds under them all.
         outcome: How far it is listed, and which oracle and direction found it.
         orbits: The lists up to symmetry, or None if no two rivals are interchangeable.
         held: In a slice, the exponents that every point keeps besides, by true hypothesis.
@@ -46,6 +47,7 @@ class SubRegion(NamedPolytope):
     """
 
     declared: str
+    state: str | None = None
     outcome: Outcome = field(default=Outcome(Status.COMPLETE))
     orbits: Orbits | None = None
     held: Mapping[str, float] = field(default_factory=dict)
@@ -77,6 +79,7 @@ class SubRegion(NamedPolytope):
             )
         return SubRegion(
             declared=view.declared,
+            state=problem.maker.state,
             axes=tuple(view.axes),
             unbounded=view.unbounded,
             held=view.held,
@@ -97,7 +100,7 @@ class SubRegion(NamedPolytope):
 
     @property
     def policies(self) -> Sequence[Policy]:
-        """`policies[i]` reaches `pareto_vertices[i]`."""
+        """`policies[i]` reaches `pareto_vertices[i]`. With states it is a `PolicyByState`."""
         return self.polytope.witnesses
 
     @property
@@ -170,7 +173,7 @@ class SubRegion(NamedPolytope):
 
     @property
     def title(self) -> str:
-        return f"Declare {self.declared}"
+        return f"Declare {self.declared}" + (f", in state {self.state}" if self.state else "")
 
     def label(self, truth: str) -> str:
         return f"{self.declared}|{truth}"
@@ -229,6 +232,11 @@ class Region(Displayed, Ordered, Mapping[str, SubRegion]):
     def constraints(self) -> AddedConstraints | None:
         """What was added to the model's own constraints, or None for the bare model."""
         return self.subregions[0].constraints
+
+    @property
+    def state(self) -> str | None:
+        """The state that is taken to be true, or None if the region holds under every state."""
+        return self.subregions[0].state
 
     @property
     def is_whole(self) -> bool:

@@ -11,7 +11,8 @@ import numpy as np
 
 from regionlab.geometry.polytope import LazyList, Polytope
 from regionlab.model import values
-from regionlab.model.policy import Policy, mixture
+from regionlab.model.policy import Policy
+from regionlab.model.policy_by_state import mixture
 from regionlab.model.values import Floats
 from regionlab.region.outcome import Direction, Outcome, Status
 from regionlab.region.problem import Effort, EmptySliceError, ViewProblem

@@ -1,11 +1,9 @@
-"""Theorem 1 as one dense linear program for SciPy, written apart from the package's own."""
-
-from itertools import combinations, product
+"""Small seeded models, and the plain program that they are compared with."""
 
 import numpy as np
-from scipy.optimize import linprog
 
 import regionlab as rl
+from tests.reference import plain_optimum as plain_optimum
 
 
 def small_model(seed, hypotheses=3, sources=4, **changes):
@@ -23,30 +21,8 @@ def small_model(seed, hypotheses=3, sources=4, **changes):
     return model.replace(**arguments | changes)
 
 
-def plain_optimum(model, m, weights=None, *, rows=(), floors=None):
-    """The most of weights·e, or of the least e, by rival. `rows` are (weights on usage, bound).
-    For independent sources with `max_sources`. None if nothing is feasible."""
-    count, chances = len(model.sources), model.availability.chances
-    rivals = [theta for theta in range(len(model.hypotheses)) if theta != m]
-    usage, set_of, alpha = [], [], []
-    for up in product([False, True], repeat=count):
-        alpha.append(np.where(up, chances, 1 - chances).prod())
-        for size in range(1, model.max_sources + 1):
-            for taken in combinations(np.flatnonzero(up), size):
-                usage.append(np.isin(range(count), taken))
-                set_of.append(len(alpha) - 1)
-    usage = np.array(usage, dtype=float).T
-    gains = model.source_divergences[:, m, rivals].T @ usage
-    blocks = [
-        (np.equal.outer(range(len(alpha)), set_of), alpha),
-        (model.costs @ usage, model.rates),
-    ]
-    blocks += [([np.array(row) @ usage], [bound]) for row, bound in rows]
-    blocks += [(-gains, -np.array(floors or [0] * len(rivals)))]
-    matrix = np.pad(np.vstack([block for block, _ in blocks]), [(0, 0), (0, 1)])
-    matrix = np.vstack([matrix, np.column_stack([-gains, np.ones(len(rivals))])])
-    limits = np.hstack([*(limit for _, limit in blocks), np.zeros(len(rivals))])
-    objective = np.eye(matrix.shape[1])[-1] if weights is None else np.append(weights @ gains, 0)
-    tolerances = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
-    result = linprog(-objective, matrix, limits, options=tolerances)
-    return -result.fun if result.success else None
+def model_with_states(seed, counts=(2, 1, 3), sources=4, **changes):
+    """`small_model`, in which the hypotheses have these numbers of states."""
+    model = small_model(seed, sum(counts), sources, **changes)
+    states = {f"H{m}": [f"H{m}.{k}" for k in range(count)] for m, count in enumerate(counts)}
+    return model.replace(hypotheses=list(states), states=states)

@@ -262,7 +262,7 @@ class _CurveFinder:
         share = float(found.rates[free.position])
         with program.rate_between(free.position, 0, share):
             found = program.meeting_needs(found)
-        policy = partial(program.columns.policy, found.used, found.amounts)
+        policy = partial(program.policy, found)
         return _Point(unit * share, float(found.point.min(initial=math.inf)), policy)
 
     def _program(self, unit: float) -> LinearProgram:

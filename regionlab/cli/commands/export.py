@@ -20,6 +20,7 @@ def command(
     declared: regions.Declared = None,
     axes: regions.Axes = None,
     held: regions.Slice = None,
+    state: regions.State = None,
     pareto_only: Annotated[
         bool, typer.Option("--pareto-only", help="No dominated vertices in .csv, .npz or .ext.")
     ] = False,
@@ -48,10 +49,12 @@ def command(
         check_output_path(path, EXPORT_SUFFIXES, source=model)
     check_notation(notation)
     kinds = formats_of(outputs, policies=policies, formulas=formulas)
-    if by_truth and (declared or axes or held):
-        raise InputError("--by-truth needs the whole region. Drop --declared, --axes and --slice.")
+    if by_truth and (declared or axes or held or state):
+        raise InputError(
+            "--by-truth needs the whole region. Drop --declared, --axes, --slice and --state."
+        )
     tracing: dict[str, Any] = {"tolerance": tolerance, "time_limit": time_limit, "oracle": oracle}
-    region = regions.obtain_view(model, declared, axes, held, bits=bits, **tracing)
+    region = regions.obtain_view(model, declared, axes, held, bits=bits, state=state, **tracing)
     writing: dict[str, Any] = {"policies": policies, "formulas": formulas, "notation": notation}
     with working("Writing"):
         subject = truth_region(region) if by_truth else region

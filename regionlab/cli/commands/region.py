@@ -9,6 +9,7 @@ def command(
     declared: regions.Declared = None,
     axes: regions.Axes = None,
     held: regions.Slice = None,
+    state: regions.State = None,
     as_json: options.Json = False,
     output: options.FigurePath = None,
     full: options.Full = False,
@@ -31,8 +32,10 @@ def command(
 
     if output is not None:
         check_figure_path(output)
-    if by_truth and (declared or axes or held):
-        raise InputError("--by-truth needs every sub-region. Drop --declared, --axes and --slice.")
+    if by_truth and (declared or axes or held or state):
+        raise InputError(
+            "--by-truth needs every sub-region. Drop --declared, --axes, --slice and --state."
+        )
     region = regions.obtain_view(
         model,
         declared,
@@ -42,6 +45,7 @@ def command(
         time_limit=time_limit,
         bits=bits,
         oracle=oracle,
+        state=state,
         keep_interrupted=True,
     )
     with working("Stacking the facets"):

@@ -14,12 +14,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from regionlab.model.assumptions import bounded_pairs
+from regionlab.model.assumptions import axis_kinds, bounded_pairs
 from regionlab.model.model import Model
 from regionlab.model.surrogate import with_tables
+from regionlab.model.values import Bools
 from regionlab.programs import oracles
 from regionlab.programs.constraints import Constraints, added_constraints
-from regionlab.programs.oracles.items import Items
+from regionlab.programs.oracles.items import Items, Sides
 from regionlab.programs.oracles.protocol import Oracle, Pair, Pairs
 from regionlab.support.errors import InputError, unknown
 
@@ -41,15 +42,24 @@ class OracleMaker:
     """Makes oracles for one model. They share what is costly to build.
 
     Attributes:
+        state: If given, its hypothesis's oracles are for when this state is true. Otherwise they
+            hold under every state, with a policy for each.
         constraints: What was added to the model's constraint set, if anything.
         is_exact: Whether every constraint is linear, so that the oracles are exact.
         allows_threads: Whether two of its oracles can run at once. CVXPY's share their variables.
     """
 
-    def __init__(self, model: Model, name: str = "auto", constraints: Constraints = None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        name: str = "auto",
+        constraints: Constraints = None,
+        state: str | None = None,
+    ) -> None:
         if name != "auto" and name not in oracle_names():
             raise unknown("oracle", name, oracle_names())
-        self.model = model
+        self.model, self.state = model, state
+        self.sides = Sides.of(model, None if state is None else model.state_index(state))
         self.constraints = added = added_constraints(model, constraints)
         self.is_exact = model.is_polyhedral and (added is None or added.is_linear)
         has_rows = added is None or added.rows is not None
@@ -92,12 +102,12 @@ class OracleMaker:
 
     @property
     def suits_fast_oracle(self) -> bool:
-        is_plain = self.is_exact and self.constraints is None
+        is_plain = self.is_exact and self.constraints is None and self.sides.are_single
         return is_plain and len(self.items.rows.rates) <= MAX_FAST_ROWS
 
     @cached_property
     def items(self) -> Items:
-        return Items(self.model, self.constraints, self.closed_pairs)
+        return Items(self.model, self.constraints, self.closed_pairs, self.sides)
 
     @cached_property
     def constraint_set(self) -> ConstraintSet:
@@ -105,46 +115,71 @@ class OracleMaker:
 
         return ConstraintSet(self.model)
 
+    def for_model(self, model: Model) -> OracleMaker:
+        """The same for a model with other numbers."""
+        return OracleMaker(model, self._name, self.constraints, self.state)
+
+    @cached_property
+    def by_state(self) -> OracleMaker:
+        """Oracles on state pairs, with one policy: each state is taken for a hypothesis."""
+        if self.sides.are_single:
+            return self
+        maker, singles = self.for_model(self.model), [[u] for u in range(len(self.model.states))]
+        maker.sides, maker.closed_pairs = Sides(singles, singles), self.closed_pairs
+        return maker
+
     @cached_property
     def bounded_pairs(self) -> list[list[Pair]]:
         """For each declared hypothesis, the axes of its sub-region under the constraints."""
-        return [
-            sorted([*pairs, *(pair for pair in self.closed_pairs if pair[0] == m)])
-            for m, pairs in enumerate(self._bounded_in_model)
-        ]
+        unbounded, count = self.is_unbounded.copy(), len(self.model.states)
+        if len(self.sides.rival) == count:
+            rows = (np.flatnonzero(~row).tolist() for row in unbounded)
+            return [[(u, s) for s in row if s != u] for u, row in enumerate(rows)]
+        unbounded[~np.isin(range(count), np.concatenate(self.sides.declared))] = True
+        return bounded_pairs(self.model, unbounded)
 
     @cached_property
-    def _bounded_in_model(self) -> list[list[Pair]]:
-        return bounded_pairs(self.model)
+    def is_unbounded(self) -> Bools:
+        """By [state, rival state], under the constraints."""
+        unbounded = self._unbounded_in_model.copy()
+        for pair in self.closed_pairs:
+            unbounded[pair] = False
+        return unbounded
+
+    @cached_property
+    def _unbounded_in_model(self) -> Bools:
+        return axis_kinds(self.model)[1]
 
     @cached_property
     def closed_pairs(self) -> list[Pair]:
-        """Unbounded in the model, but the constraints forbid every reading that settles them."""
+        """State pairs that are unbounded in the model, but for which the constraints forbid every
+        reading that settles them."""
         if self.constraints is None:
             return []
-        count, closed = len(self.model.hypotheses), []
-        rarity = LINEAR_RARITY if self.is_exact else CONIC_RARITY
-        for m, bounded in enumerate(self._bounded_in_model):
-            pairs = sorted({(m, theta) for theta in range(count) if theta != m}.difference(bounded))
-            if pairs:
+        closed, rarity = [], LINEAR_RARITY if self.is_exact else CONIC_RARITY
+        for u, unbounded in enumerate(self._unbounded_in_model):
+            if pairs := [(u, s) for s in np.flatnonzero(unbounded).tolist()]:
                 most = self.settling(pairs).maximize(np.eye(len(pairs))).points.diagonal()
                 closed += [pair for pair, rate in zip(pairs, most, strict=True) if rate < rarity]
         return closed
 
     @cached_property
     def settling(self) -> OracleMaker:
-        """Oracles whose "exponents" are the readings per slot that can rule each rival out."""
+        """Oracles on state pairs, whose "exponents" are the readings per slot that can rule the
+        rival state out."""
         counting = with_tables(self.model, lambda law: np.isinf(law.divergences).astype(float))
-        return OracleMaker(counting, self._name, self.constraints)
+        return self.for_model(counting).by_state
 
 
-def oracle_maker(model: Model, name: str = "auto", constraints: Constraints = None) -> OracleMaker:
+def oracle_maker(
+    model: Model, name: str = "auto", constraints: Constraints = None, state: str | None = None
+) -> OracleMaker:
     """`name` is one of `oracle_names()`.
 
     Raises:
         InputError: The constraints are not convex, or no policy meets them.
     """
-    maker = OracleMaker(model, name, constraints)
+    maker = OracleMaker(model, name, constraints, state)
     if maker.constraints is not None:
-        maker([(0, 0)]).maximize(np.ones((1, 1)))
+        maker.by_state([(0, 0)]).maximize(np.ones((1, 1)))
     return maker

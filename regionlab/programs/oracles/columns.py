@@ -15,7 +15,7 @@ from regionlab.model.model import Selection
 from regionlab.model.policy import Policy, frequency_policy
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.oracles.items import Items
-from regionlab.programs.oracles.protocol import Pairs
+from regionlab.programs.oracles.protocol import Demand
 from regionlab.support.tolerances import ROUNDING, TIGHT
 
 # No policy loads an added row so much, in its unit. HiGHS refuses far larger entries.
@@ -26,7 +26,8 @@ class Columns(ABC):
     """The ways to spend slots.
 
     Attributes:
-        items, pairs: What the columns are made of and for, if they come from a model.
+        items: What the columns are made of, if they come from a model.
+        demand: What they are for. It has an exponent's row for each state pair.
         rough_extent: The most of each exponent, in nats, that one item alone can give.
         budget_of: The budget of each budget row. The row's unit is that budget's rate.
         added_units, added_limits: Each added row's unit, and its bound in that unit.
@@ -37,7 +38,7 @@ class Columns(ABC):
     """
 
     items: Items | None = None
-    pairs: Pairs = ()
+    demand: Demand
     rough_extent: Floats
     budget_of: Ints
     added_units: Floats
@@ -70,10 +71,10 @@ class Columns(ABC):
     @abstractmethod
     def policy(self, used: Ints, amounts: Floats) -> Policy: ...
 
-    def _entries(self, items: Items, pairs: Pairs, loads: Floats) -> Floats:
+    def _entries(self, items: Items, demand: Demand, loads: Floats) -> Floats:
         """Choose the rows' units, and give [`item_of`, row] for one reading in those units."""
-        gains, most = items.gains(pairs)[self.item_of], self.most[:, None]
-        self.items, self.pairs, self.budget_of = items, pairs, items.rows.budgets
+        gains, most = items.gains(demand.state_pairs)[self.item_of], self.most[:, None]
+        self.items, self.demand, self.budget_of = items, demand, items.rows.budgets
         self.rough_extent = (gains * most).max(axis=0, initial=0)
         units = np.abs(loads * most).max(axis=0, initial=0)
         self.added_units = np.where(units > 0, units, 1)
@@ -89,7 +90,7 @@ class ListedColumns(Columns):
 
     items: Items
 
-    def __init__(self, items: Items, pairs: Pairs) -> None:
+    def __init__(self, items: Items, demand: Demand) -> None:
         (sets, self.item_of), law = items.offers, items.availability
         self._at_once = at_once = (items.model.max_sources or 1) if items.are_sources else 1
         chances, dearest = law.probabilities[sets], items.costs.max(axis=1, initial=1)
@@ -98,7 +99,7 @@ class ListedColumns(Columns):
         alone = np.divide(most, chances, out=np.ones(len(most)), where=most > 0)
         self.upper = 1 / alone if at_once > 1 else np.full(len(most), np.inf)
         self.own_limits = np.full(law.set_count, float(at_once))
-        shared = self._entries(items, pairs, items.offer_loads()) * most[:, None]
+        shared = self._entries(items, demand, items.offer_loads()) * most[:, None]
         in_sets = Sparse(np.arange(len(most)), sets, alone, (len(most), law.set_count))
         self.matrix = Sparse.of(shared).beside(in_sets).T
 

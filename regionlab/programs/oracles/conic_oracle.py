@@ -25,7 +25,8 @@ from regionlab.programs.oracles.columns import Columns
 from regionlab.programs.oracles.items import Items, frequency_weights
 from regionlab.programs.oracles.linear_oracle import make as make
 from regionlab.programs.oracles.linear_oracle import program_for
-from regionlab.programs.oracles.linear_program import LinearProgram, Solution
+from regionlab.programs.oracles.linear_program import LinearProgram, PolicySet, Solution
+from regionlab.programs.oracles.protocol import Pairs
 from regionlab.support.errors import TooLargeError
 from regionlab.support.tolerances import ACCURACY, CONIC_ERROR
 
@@ -39,23 +40,23 @@ class ConicProgram(LinearProgram):
     _solver_class = ConeSolver
     _solver: ConeSolver
 
-    def __init__(self, columns: Columns) -> None:
-        assert columns.items is not None
-        self._items: Items = columns.items
+    def __init__(self, *copies: Columns, pairs: Pairs) -> None:
+        assert copies[0].items is not None
+        self._items: Items = copies[0].items
         if not self._items.is_exact:
             self.accuracy, self._noise = 2 * CONIC_ERROR, ACCURACY
             self._floor_rooms = (2 * ACCURACY, CONIC_ERROR / 5, CONIC_ERROR)
-        self._usage = _usage(self._items, columns)
+        self._usage = _usage(self._items, copies[0])
         rows = self._items.rows
         self._curved = np.flatnonzero(rows.norms != 1)
         self._costs = rows.costs[self._curved] / rows.rates[self._curved, None]
         self._norms = rows.norms[self._curved]
-        super().__init__(columns)
+        super().__init__(*copies, pairs=pairs)
 
     def fairest(self, weights: Floats, floors: Floats) -> Solution:
         """Maximize the geometric mean of the exponents, with these weights."""
         # Its cones would slow every later solve, so they go into a program of their own.
-        program: Any = program_for(self._items, self.columns.pairs)
+        program: Any = program_for(self._items, self.pairs)
         asked, solver = np.flatnonzero(weights), program._solver
         shares, logs = weights[asked] / weights.sum(), self._free_variables(solver, len(asked))
         # (log, 1, e) lies in the exponential cone where log ≤ ln e.
@@ -76,24 +77,25 @@ class ConicProgram(LinearProgram):
                 f"budgets: the curved ones charge {count:,} sources, counting a source once for "
                 f"each different norm. That is past the limit of {MAX_CONES:,}. Use fewer norms."
             )
-        for norm in sorted(is_charged):
-            self._add_budgets(float(norm), np.flatnonzero(is_charged[norm]))
-        if len(self._set.budget_rows) > WORKING_ROWS:
-            self._solver.make_lazy(self._set.budget_rows)
-        if self._items.form:
-            self._add_form(self._items.form)
+        for copy in self._sets:
+            for norm in sorted(is_charged):
+                self._add_budgets(copy, float(norm), np.flatnonzero(is_charged[norm]))
+            if len(copy.budget_rows) > WORKING_ROWS:
+                self._solver.make_lazy(copy.budget_rows)
+            if self._items.form:
+                self._add_form(copy, self._items.form)
         return self._items.form is not None
 
-    def _add_budgets(self, norm: float, sources: Any) -> None:
+    def _add_budgets(self, copy: PolicySet, norm: float, sources: Any) -> None:
         solver, usage = self._solver, self._usage[sources]
         # A source can be used at most this often, and then breaks no budget by itself.
         most = np.minimum(usage.sum(axis=1), 1 / self._costs[:, sources].max(axis=0))
         sources, usage, most = sources[most > 0], usage[most > 0], most[most > 0]
         weights = (self._costs[self._norms == norm][:, sources] * most) ** norm
-        rows = self._set.budget_rows[self._curved[self._norms == norm]]
+        rows = copy.budget_rows[self._curved[self._norms == norm]]
         t = solver.add_columns(Sparse.of(weights), rows, np.full(len(most), np.inf))
         # No t need pass 1. This bound keeps it finite while its budgets' rows are left out.
-        solver.set_bounds(t, -np.inf, 2 if len(self._set.budget_rows) > WORKING_ROWS else np.inf)
+        solver.set_bounds(t, -np.inf, 2 if len(copy.budget_rows) > WORKING_ROWS else np.inf)
         # t ≥ y^p says that (t, 1, y) lies in a power cone. For p = 2, Clarabel is quicker and
         # surer with (t + 1, t − 1, 2y) in a second-order one.
         cone, of_t, of_y, offsets = ("Power", 1 / norm), [1, 0, 0], [0, 0, 1], [0, 1, 0]
@@ -101,17 +103,17 @@ class ConicProgram(LinearProgram):
             cone, of_t, of_y, offsets = ("SecondOrder", 3), [1, 1, 0], [0, 0, 2], [1, -1, 0]
         y, identity = sparse.diags_array(1 / most) @ usage, sparse.eye_array(len(t))
         matrix = sparse.hstack([sparse.kron(y, np.c_[of_y]), sparse.kron(identity, np.c_[of_t])])
-        variables = np.append(self._set.x, t)
+        variables = np.append(copy.x, t)
         solver.add_cones(-matrix, variables, np.tile(offsets, len(t)), [cone] * len(t))
 
-    def _add_form(self, form: ConicForm) -> None:
+    def _add_form(self, copy: PolicySet, form: ConicForm) -> None:
         solver, model = self._solver, self._items.model
         named = self._usage[[*map(model.source_index, form.sources)]]
         if form.terms:
-            named = sparse.vstack([named, _frequencies(self._items, self.columns, form)])
+            named = sparse.vstack([named, _frequencies(self._items, copy.columns, form)])
         own = self._free_variables(solver, form.matrix.shape[1] - named.shape[0])
         matrix = form.matrix @ sparse.block_diag([named, sparse.eye_array(len(own))])
-        variables = np.append(self._set.x, own)
+        variables = np.append(copy.x, own)
         if not form.is_linear:
             solver.add_cones(matrix, variables, form.offsets, form.cones)
             return
@@ -127,8 +129,8 @@ class ConicProgram(LinearProgram):
         solver.set_bounds(variables, -np.inf, np.inf)
         return variables
 
-    def _feasible(self, amounts: Floats, rates: Floats) -> Floats:
-        amounts = super()._feasible(amounts, rates)
+    def _feasible(self, policies: PolicySet, amounts: Floats, rates: Floats) -> Floats:
+        amounts = super()._feasible(policies, amounts, rates)
         spent = spending((self._usage @ amounts)[None], self._costs, self._norms)
         return amounts / spent.max(initial=1)
 

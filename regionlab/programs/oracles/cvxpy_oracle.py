@@ -8,12 +8,13 @@ import numpy as np
 from regionlab.geometry.cones import STALLED_ERROR
 from regionlab.geometry.highs import MAGNIFICATION
 from regionlab.model.policy import Policy
+from regionlab.model.policy_by_state import for_states
 from regionlab.model.values import Floats, Ints
 from regionlab.programs import theorem1
 from regionlab.programs.constraints import UNMET
 from regionlab.programs.oracles.choice import OracleMaker
 from regionlab.programs.oracles.protocol import FloorsTooHighError, Optima, Pair, Pairs
-from regionlab.programs.parametric import solve
+from regionlab.programs.parametric import ConstraintSet, solve
 from regionlab.support.errors import InputError
 from regionlab.support.tolerances import ACCURACY, CONIC_ERROR, ROUNDING
 
@@ -25,34 +26,53 @@ class CvxpyOracle:
 
     def __init__(self, maker: OracleMaker, pairs: Pairs, floors: Mapping[Pair, float]) -> None:
         self.dimension, self.is_linear = len(pairs), maker.is_exact
-        self._set, closed = maker.constraint_set, maker.closed_pairs
         rows = (maker.constraints and maker.constraints.rows) or ()
-        self.constraints = [*self._set.constraints, *map(self._set.row, rows)]
+        every = [*pairs, *(pair for pair in floors if pair not in pairs)]
+        self._demands = maker.items.demands(every)
+        self._sets = [
+            maker.constraint_set,
+            *(ConstraintSet(maker.model) for _ in self._demands[1:]),
+        ]
+        self.constraints = [
+            c for copy in self._sets for c in (*copy.constraints, *map(copy.row, rows))
+        ]
+        # (0, 0) is always 0. It caps one more axis, which keeps the program from being empty.
+        self._axes = np.hstack([np.append(demand.axes, len(every)) for demand in self._demands])
+        reached, scales = zip(
+            *(
+                copy.exponents([*demand.state_pairs, (0, 0)], closed=maker.closed_pairs)
+                for copy, demand in zip(self._sets, self._demands, strict=True)
+            ),
+            strict=True,
+        )
+        self._scale = self._least(np.hstack(scales))
+        self._reached = cp.multiply(np.hstack(scales) / self._scale[self._axes], cp.hstack(reached))
         if any(floors.values()):
-            self.constraints.append(self._floors(floors, closed))
-        # (m, m) is always 0, and keeps the program from being empty.
-        self._reached, self._scale = self._set.exponents([*pairs, (0, 0)], closed=closed)
+            least = np.array([*(floors.get(pair, 0) for pair in every), 0]) / self._scale
+            self.constraints.append(self._floors(least[self._axes]))
         # The parameter multiplies this short variable: beside the long one it compiles slowly.
         scaled = cp.Variable(len(self._scale))
         self._weights = cp.Parameter(len(self._scale), nonneg=True)
-        within = theorem1.sub_region(scaled, self._reached)
+        within = theorem1.sub_region(scaled[self._axes], self._reached)
         self._problem = cp.Problem(cp.Maximize(self._weights @ scaled), self.constraints + within)
-        self._solutions: list[tuple[Ints, Floats]] = []
+        self._solutions: list[list[tuple[Ints, Floats]]] = []
 
-    def _floors(self, floors: Mapping[Pair, float], closed: Pairs) -> cp.Constraint:
+    def _least(self, by_row: Floats) -> Floats:
+        least = np.full(self._axes[-1] + 1, np.inf)
+        np.minimum.at(least, self._axes, by_row)
+        return least
+
+    def _floors(self, least: Floats) -> cp.Constraint:
         """Floors within the solver's error of the boundary are moved just inside it."""
-        reached, scale = self._set.exponents(list(floors), closed=closed)
-        least = np.array(list(floors.values())) / scale
-        height = cp.Variable()
+        reached, least, height = self._reached[least > 0], least[least > 0], cp.Variable()
         along = reached >= height * least / least.max()
         if not solve(cp.Problem(cp.Maximize(height), [*self.constraints, along])):
             raise InputError(UNMET)
         factor = max(float(np.asarray(height.value)) / least.max(), 0)
         if factor < 1 - (ACCURACY if self.is_linear else 2 * CONIC_ERROR):
             raise FloorsTooHighError(factor)
-        return reached >= least * min(
-            1, factor * (1 - (ROUNDING if self.is_linear else CONIC_ERROR))
-        )
+        room = ROUNDING if self.is_linear else CONIC_ERROR
+        return reached >= least * min(1, factor * (1 - room))
 
     def maximize(self, weights: Floats, starts: Ints | None = None) -> Optima:
         first = len(self._solutions)
@@ -60,7 +80,7 @@ class CvxpyOracle:
         return Optima(points, bounds, prices, np.arange(first, len(self._solutions)))
 
     def _solve(self, weights: Floats) -> tuple[Floats, float, Floats]:
-        objective = np.append(weights, 0) * self._scale
+        objective = np.pad(weights, (0, len(self._scale) - self.dimension)) * self._scale
         unit = (objective.max() or 1) / (MAGNIFICATION if self.is_linear else 1)
         self._weights.value = objective / unit
         if not solve(self._problem):
@@ -68,17 +88,20 @@ class CvxpyOracle:
         bound = unit * float(self._problem.solution.opt_val)
         if not self.is_linear:
             bound *= 1 + (CONIC_ERROR if self._problem.status == cp.OPTIMAL else STALLED_ERROR)
-        self._set.settle(curved=not self.is_linear)
-        frequency = self._set.solved_frequency()
-        self._solutions.append((np.flatnonzero(frequency), frequency[frequency != 0]))
-        point = (self._scale * np.asarray(self._reached.value))[:-1]
-        return point, max(bound, float(weights @ point)), unit * self._set.prices()
+        for copy in self._sets:
+            copy.settle(curved=not self.is_linear)
+        frequencies = (copy.solved_frequency() for copy in self._sets)
+        self._solutions.append([(np.flatnonzero(beta), beta[beta != 0]) for beta in frequencies])
+        point = (self._scale * self._least(np.asarray(self._reached.value)))[: self.dimension]
+        prices = np.sum([copy.prices() for copy in self._sets], axis=0)
+        return point, max(bound, float(weights @ point)), unit * prices
 
     def policy(self, solution_id: int) -> Policy:
-        frequency = np.zeros(len(self._set.coordinates))
-        used, values = self._solutions[solution_id]
-        frequency[used] = values
-        return self._set.policy(frequency)
+        policies = [
+            copy.policy(np.bincount(used, values, len(copy.coordinates)).astype(float))
+            for copy, (used, values) in zip(self._sets, self._solutions[solution_id], strict=True)
+        ]
+        return for_states([demand.state for demand in self._demands], policies)
 
 
 make = CvxpyOracle

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from regionlab.geometry.sparse import Sparse
-from regionlab.model.policy import Policy, mixture
+from regionlab.model.policy import Policy
+from regionlab.model.policy_by_state import mixture
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.oracles.best_response import best_response
 from regionlab.programs.oracles.columns import Columns
 from regionlab.programs.oracles.fast import action_table
 from regionlab.programs.oracles.items import Items
-from regionlab.programs.oracles.protocol import Oracle, Pairs
+from regionlab.programs.oracles.protocol import Demand, Oracle
 from regionlab.support.tolerances import ACCURACY, ROUNDING
 
 # Finding a column costs far less than solving the program, so each round looks for many.
@@ -87,12 +88,12 @@ class RuleColumns(_GeneratedColumns):
     # Orders that differ only far down their lists scatter one kink into many, this close together.
     sliver = ACCURACY
 
-    def __init__(self, items: Items, pairs: Pairs) -> None:
+    def __init__(self, items: Items, demand: Demand) -> None:
         chances = items.model.availability.chances
         rarest = [chances[list(selection)].min() for selection in items.selections]
         self.item_of = np.arange(len(rarest))
         self.most = np.minimum(1 / items.costs.max(axis=1, initial=1), rarest)
-        self._by_item = Sparse.of(self._entries(items, pairs, items.loads))
+        self._by_item = Sparse.of(self._entries(items, demand, items.loads))
         self._actions = action_table(items, np.zeros((len(rarest), 1)))
         super().__init__(self._by_item.shape[1])
 
@@ -114,7 +115,7 @@ class PointColumns(_GeneratedColumns):
 
     def __init__(self, oracle: Oracle) -> None:
         super().__init__(oracle.dimension)
-        self._oracle = oracle
+        self._oracle, self.demand = oracle, Demand((), np.arange(oracle.dimension))
         axes = np.eye(max(oracle.dimension, 1), oracle.dimension)
         self.rough_extent = oracle.maximize(axes).points.max(axis=0)
         self.budget_of = np.zeros(0, np.int64)

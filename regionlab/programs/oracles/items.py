@@ -6,6 +6,8 @@ A *rule* says which items to take for each available set. Every policy is a mixt
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +18,30 @@ from regionlab.model.model import Model, Selection
 from regionlab.model.policy import Policy, frequency_policy, priority_policy
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.programs.constraints import AddedConstraints, LinearRow
-from regionlab.programs.oracles.protocol import Pairs
+from regionlab.programs.oracles.protocol import Demand, Pairs
 from regionlab.support.errors import InputError
+
+NO_MAXIMUM = "an unbounded exponent has no maximum. Leave that pair out."
+
+
+class Sides(NamedTuple):
+    """The states that a pair's first position stands for, and those that its second does."""
+
+    declared: Sequence[Sequence[int]]
+    rival: Sequence[Sequence[int]]
+
+    @staticmethod
+    def of(model: Model, true_state: int | None = None) -> "Sides":
+        """Each position is a hypothesis. That of `true_state` is declared under that one alone."""
+        rival = [model.states_of(m) for m in range(len(model.hypotheses))]
+        if true_state is None:
+            return Sides(rival, rival)
+        return Sides([[true_state] if true_state in own else own for own in rival], rival)
+
+    @property
+    def are_single(self) -> bool:
+        """Whether every pair is one state pair."""
+        return len(self.rival) == self.rival[-1][-1] + 1
 
 
 class Items:
@@ -30,12 +54,18 @@ class Items:
         loads: [item, added row], from the rows' weights on usage.
         form: Added constraints that are no plain rows.
         has_cones: Whether there are such, or curved budgets.
-        closed: Pairs that are bounded only because added rows forbid the items that settle them.
+        closed: State pairs that are bounded only because the items that settle them are forbidden.
+        states: For each side of a pair, the states that each position stands for.
     """
 
     def __init__(
-        self, model: Model, constraints: AddedConstraints | None = None, closed: Pairs = ()
+        self,
+        model: Model,
+        constraints: AddedConstraints | None = None,
+        closed: Pairs = (),
+        states: Sides | None = None,
     ) -> None:
+        self.states = states or Sides.of(model)
         added = (constraints and constraints.rows) or ()
         self.model, self.added, self.closed = model, added, closed
         self.rows, self.form = budget_rows(model), constraints.form if constraints else None
@@ -65,10 +95,35 @@ class Items:
             totals[members[self._kept, source]] += row
         return totals
 
+    def demands(self, pairs: Pairs) -> list[Demand]:
+        """One for each state of the declared hypothesis, as each has its own policy. Pairs of
+        several declared hypotheses ask for one policy that serves them all, under every state.
+
+        An unbounded state pair caps nothing, since any share of the slots serves it.
+        """
+        if self.states.are_single or not len(pairs):
+            return [Demand(pairs, np.arange(len(pairs)))]
+        declared, rival = self.states
+        rows = [
+            (u, s, axis)
+            for axis, (m, theta) in enumerate(pairs)
+            for u in declared[m]
+            for s in (rival[theta] if theta != m else [u])
+        ]
+        state_pairs, (states, _, axes) = [row[:2] for row in rows], np.transpose(rows)
+        is_bounded = ~_is_unbounded(self._divergences(state_pairs), state_pairs, self.closed)
+        if len(set(axes[is_bounded])) < len(pairs):
+            raise InputError(NO_MAXIMUM)
+        served = {u: is_bounded & (states == u) for u in declared[pairs[0][0]]}
+        if len({m for m, _ in pairs}) > 1:
+            served = {0: is_bounded}
+        return [Demand([*compress(state_pairs, own)], axes[own], u) for u, own in served.items()]
+
     def gains(self, pairs: Pairs) -> Floats:
-        """[item, pair]: the divergence of one reading. It is 0 for an item that the added rows
-        ban, which would otherwise set the scale of an axis that it cannot serve."""
-        return np.where(self._is_banned[:, None], 0, self._divergences(pairs))
+        """[item, state pair]: the divergence of one reading. It is 0 for an item that the added
+        rows ban, which would otherwise set the scale of an axis that it cannot serve."""
+        gains = finite_gains(self._divergences(pairs), pairs, self.closed)
+        return np.where(self._is_banned[:, None], 0, gains)
 
     def ban_prices(self, pairs: Pairs, weights: Floats) -> Floats:
         """What to add to the added rows' duals so that banned items have no positive reduced cost
@@ -77,7 +132,7 @@ class Items:
         Those rows have a bound of 0, so a dual bound stays the same."""
         prices = np.zeros(len(self.added))
         if self._bans:
-            reduced_costs = self._divergences(pairs) @ weights
+            reduced_costs = finite_gains(self._divergences(pairs), pairs, self.closed) @ weights
             for row, banned in reversed(self._bans):
                 # Twice what is needed, so that rounding cannot leave a positive reduced cost.
                 prices[row] = 2 * (reduced_costs[banned] / self.loads[banned, row]).max(initial=0)
@@ -86,18 +141,16 @@ class Items:
 
     def _divergences(self, pairs: Pairs) -> Floats:
         if self.are_sources:
-            gains = self.model.pair_divergences(pairs)[self._kept]
-        else:
-            declared, truths = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
-            gains = self.coordinates.divergences[self._kept[:, None], declared, truths]
-        return finite_gains(gains, pairs, self.closed)
+            return self.model.pair_divergences(pairs)[self._kept]
+        declared, truths = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
+        return self.coordinates.divergences[self._kept[:, None], declared, truths]
 
     @property
     def can_fill_every_slot(self) -> bool:
         """Chernoff's setting: a slot holds one item, and any item can be taken in all of them."""
         is_one_at_once = not self.are_sources or self.model.max_sources == 1
         is_limited = self.costs.size or self.added or self.form
-        return is_one_at_once and self.set_count == 1 and not is_limited
+        return is_one_at_once and self.set_count == 1 and not is_limited and self.states.are_single
 
     @property
     def set_count(self) -> int:
@@ -163,10 +216,15 @@ def _bans(rows: Sequence[LinearRow], loads: Floats) -> tuple[list[tuple[int, Boo
 
 def finite_gains(divergences: Floats, pairs: Pairs, closed: Pairs) -> Floats:
     """Divergences by [item, pair]. An infinite one is 0 for a closed pair, as it is never had."""
-    infinite = np.isinf(divergences)
-    if any(pairs[k] not in closed for k in np.flatnonzero(infinite.any(axis=0)).tolist()):
-        raise InputError("an unbounded exponent has no maximum. Leave that pair out.")
-    return np.where(infinite, 0, divergences)
+    if _is_unbounded(divergences, pairs, closed).any():
+        raise InputError(NO_MAXIMUM)
+    return np.where(np.isinf(divergences), 0, divergences)
+
+
+def _is_unbounded(divergences: Floats, pairs: Pairs, closed: Pairs) -> Bools:
+    is_unbounded = np.asarray(np.isinf(divergences).any(axis=0))
+    is_unbounded[is_unbounded] = [pair not in closed for pair in compress(pairs, is_unbounded)]
+    return is_unbounded
 
 
 def usage_weights(model: Model, rows: Sequence[LinearRow]) -> Floats:

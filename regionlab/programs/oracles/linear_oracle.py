@@ -1,7 +1,6 @@
 """The oracle for floors, added rows and very many budgets, which are all rows of one program."""
 
 from collections.abc import Mapping
-from functools import partial
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from regionlab.programs.oracles.columns import Columns, ListedColumns
 from regionlab.programs.oracles.generated_columns import RuleColumns
 from regionlab.programs.oracles.items import Items
 from regionlab.programs.oracles.linear_program import LinearProgram, Solution
-from regionlab.programs.oracles.protocol import FloorsTooHighError, Optima, Pair, Pairs
+from regionlab.programs.oracles.protocol import Demand, FloorsTooHighError, Optima, Pair, Pairs
 from regionlab.programs.oracles.usage_columns import UsageColumns
 
 # Sets are listed while they are few, or few beside the program's other rows.
@@ -25,29 +24,32 @@ MANY_ROWS, SELDOM_UP = 40, 1e-3
 
 def program_for(items: Items, pairs: Pairs) -> LinearProgram:
     """The program on these bounded pairs, with the columns and the solver that suit it."""
+    columns = [_columns_for(items, demand) for demand in items.demands(pairs)]
     if not items.has_cones:
-        return LinearProgram(_columns_for(items, pairs))
+        return LinearProgram(*columns, pairs=pairs)
     # Imported here, since it loads SciPy.
     from regionlab.programs.oracles.conic_oracle import ConicProgram
 
-    return ConicProgram(_columns_for(items, pairs))
+    return ConicProgram(*columns, pairs=pairs)
 
 
-def _columns_for(items: Items, pairs: Pairs) -> Columns:
+def _columns_for(items: Items, demand: Demand) -> Columns:
     law, set_count = items.model.availability, items.set_count
     has_usage = items.are_sources and isinstance(law, IndependentAvailability) and items.selections
     if items.has_cones:
         # Cones are stated on the columns, so none can be generated later.
-        return (UsageColumns if has_usage and set_count > FEW_SETS else ListedColumns)(items, pairs)
-    rows = len(pairs) + items.costs.shape[1] + len(items.added)
+        return (UsageColumns if has_usage and set_count > FEW_SETS else ListedColumns)(
+            items, demand
+        )
+    rows = len(demand.axes) + items.costs.shape[1] + len(items.added)
     are_few = set_count <= min(max(FEW_SETS, SETS_PER_ROW * rows), MAX_LISTED_SETS) and (
         set_count == 1 or len(items.offers[0]) * rows <= MAX_LISTED_ENTRIES
     )
     if are_few or items.weighs_frequencies:
-        return ListedColumns(items, pairs)
+        return ListedColumns(items, demand)
     if has_usage and rows > MANY_ROWS and law.chances[items.selections].min() >= SELDOM_UP:
-        return UsageColumns(items, pairs)
-    return RuleColumns(items, pairs)
+        return UsageColumns(items, demand)
+    return RuleColumns(items, demand)
 
 
 class LinearOracle:
@@ -61,7 +63,6 @@ class LinearOracle:
         self.dimension, self._rates = len(pairs), items.rows.rates
         floors = floors or {}
         every = [*pairs, *(pair for pair in floors if pair not in pairs)]
-        self._ban_prices = partial(items.ban_prices, every)
         self._held = [every.index(pair) for pair in floors]
         self.program = program_for(items, every)
         self._solutions: list[Solution] = []
@@ -83,8 +84,9 @@ class LinearOracle:
             bounds=np.maximum([s.bound for s in solutions], (points * weights).sum(axis=1)),
             prices=np.array([s.budget_prices for s in solutions]) / self._rates,
             solution_ids=np.arange(first, len(self._solutions)),
-            row_prices=np.array([s.row_prices + self._ban_prices(s.duals) for s in solutions]),
+            row_prices=np.array([s.row_prices for s in solutions]),
             floor_prices=np.array([s.floor_prices[self._held] for s in solutions]),
+            pair_weights=[s.pair_weights for s in solutions],
         )
 
     def policy(self, solution_id: int) -> Policy:

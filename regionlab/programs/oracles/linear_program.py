@@ -4,8 +4,11 @@
     such that  floors ≤ e,   t × direction ≤ e,
                e ≤ gains @ x,   spending @ x ≤ ρ,   added rows,   and the rows of the columns x
 
-The last line is one copy of C. ρ is each budget's rate as a multiple of the model's, and is held at
-1 unless it is set free. Curved budgets and constraints add cones to it: see `conic_oracle.py`.
+The last line is one copy of C, and there is one for each state of the declared hypothesis. In a
+copy, an exponent has a row for each state of its rival. ρ is each budget's rate as a multiple of
+the model's, and is held at 1 unless it is set free.
+
+Curved budgets and constraints add cones to it: see `conic_oracle.py`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,9 +20,11 @@ import numpy as np
 from regionlab.geometry.highs import MAGNIFICATION, Failure, HighsProgram, NoOptimumError, Vertex
 from regionlab.geometry.sparse import Sparse
 from regionlab.model.policy import Policy
+from regionlab.model.policy_by_state import for_states
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.programs.constraints import UNMET
-from regionlab.programs.oracles.columns import Columns
+from regionlab.programs.oracles.columns import OUT_OF_REACH, Columns
+from regionlab.programs.oracles.protocol import Pair, Pairs
 from regionlab.support.errors import InputError, SolverError
 from regionlab.support.progress import report_progress
 from regionlab.support.tolerances import ACCURACY, NOISE, TIGHT
@@ -37,7 +42,8 @@ class Solution:
         duals: The price of a gift of each exponent.
         budget_prices: By budget row, for a rise of its whole rate.
         row_prices, floor_prices: By added row, and by exponent.
-        used, amounts: The policy's columns, and how much it has of each.
+        pair_weights: `duals`, shared out among the state pairs that hold the objective down.
+        used, amounts: The policy's columns, as the solver numbers them, and how much of each.
     """
 
     value: float
@@ -49,6 +55,7 @@ class Solution:
     budget_prices: Floats
     row_prices: Floats
     floor_prices: Floats
+    pair_weights: dict[Pair, float]
     used: Ints
     amounts: Floats
 
@@ -64,22 +71,28 @@ class Solution:
 class PolicySet:
     """One copy of C within a program: where its rows, its columns `x` and its cuts are."""
 
-    def __init__(self, solver: HighsProgram, columns: Columns) -> None:
-        self._solver, self.columns = solver, columns
-        axes, budgets = np.zeros(len(columns.scale)), np.zeros(len(columns.budget_of))
-        limits = [axes, budgets, columns.added_limits, columns.own_limits]
+    def __init__(self, solver: HighsProgram, columns: Columns, extent: Floats) -> None:
+        """`extent` is the rough extent of each of the program's axes."""
+        self._solver, self.columns, self.axes = solver, columns, columns.demand.axes
+        exponents, budgets = np.zeros(len(self.axes)), np.zeros(len(columns.budget_of))
+        limits = [exponents, budgets, columns.added_limits, columns.own_limits]
         self.rows = solver.add_empty_rows(np.hstack(limits))
         self._ends = np.cumsum([*map(len, limits)])[:-1]
         self.exponent_rows, self.budget_rows, self.added_rows, _ = np.split(self.rows, self._ends)
         self.x: Ints = np.zeros(0, np.int64)
+        # The solver's error is to be small beside an axis, so each exponent's row takes that unit.
+        self._units = np.where(extent[self.axes] > 0, extent[self.axes], columns.scale)
+        self._factors = np.ones(len(self.rows))
+        self._factors[: len(self.axes)] = np.minimum(columns.scale / self._units, OUT_OF_REACH)
 
     def add_columns(self, matrix: Sparse) -> None:
         upper = self.columns.upper[len(self.x) :]
+        matrix = replace(matrix, entries=matrix.entries * self._factors[matrix.rows])
         self.x = np.append(self.x, self._solver.add_columns(matrix, self.rows, upper))
 
     def add_cuts(self, vertex: Vertex) -> bool:
         """False if none is missing at this optimum."""
-        cuts = self.columns.cuts(vertex.duals[self.rows], vertex.x[self.x])
+        cuts = self.columns.cuts(self._duals(vertex), vertex.x[self.x])
         if cuts is not None:
             self._solver.add_rows(Sparse.of(cuts), self.x, np.ones(len(cuts)))
             changed = np.flatnonzero(self.columns.upper != self._solver.upper[self.x])
@@ -88,7 +101,7 @@ class PolicySet:
 
     def generate_columns(self, vertex: Vertex, size: float) -> bool:
         """False if none gains anything beside an objective of this size."""
-        matrix = self.columns.extend(vertex.duals[self.rows], vertex.x[self.x], size)
+        matrix = self.columns.extend(self._duals(vertex), vertex.x[self.x], size)
         if matrix is not None:
             self.add_columns(matrix)
         return matrix is not None
@@ -102,12 +115,32 @@ class PolicySet:
         fullest = (busy / columns.own_limits).max()
         return amounts / max(most_spent, fullest, columns.overshoot(amounts))
 
+    def exponents(self, amounts: Floats) -> Floats:
+        """By state pair, in nats."""
+        return 0.0 - self.columns.scale * (self.columns.matrix @ amounts)[: len(self.axes)]
+
+    def pair_weights(self, duals: Floats) -> Floats:
+        """By state pair, for one nat."""
+        return duals[self.exponent_rows] / self._units
+
+    def row_prices(self, duals: Floats) -> Floats:
+        columns = self.columns
+        prices = duals[self.added_rows] / columns.added_units
+        if columns.items and len(prices):
+            prices += columns.items.ban_prices(columns.demand.state_pairs, self.pair_weights(duals))
+        return prices
+
+    def _duals(self, vertex: Vertex) -> Floats:
+        return vertex.duals[self.rows] * self._factors
+
 
 class LinearProgram:
     """One thread may use it at a time. Raises `InputError` if the added constraints cannot be met.
 
     Attributes:
         accuracy: The relative error of its answers.
+        items, pairs: What it is made of and for, if it comes from a model.
+        rough_extent: For each axis, 0 if it is flat, and otherwise of the size of its extent.
     """
 
     accuracy = ACCURACY
@@ -118,29 +151,40 @@ class LinearProgram:
     _floor_rooms = (0.0, TIGHT, ACCURACY / 4)
     _solver_class = HighsProgram
 
-    def __init__(self, columns: Columns) -> None:
-        self.columns, self.scale = columns, columns.scale
-        self.budget_count = len(columns.items.model.budgets) if columns.items else 0
+    def __init__(self, *copies: Columns, pairs: Pairs = ()) -> None:
+        """It has one copy of C for each set of columns."""
+        self.items, self.pairs, self._budget_of = copies[0].items, pairs, copies[0].budget_of
+        self.budget_count = len(self.items.model.budgets) if self.items else 0
+        # For all exponents' rows, copy after copy: the axis that each one caps.
+        self._axis_of = np.hstack([columns.demand.axes for columns in copies])
+        self._state_pairs = [pair for columns in copies for pair in columns.demand.state_pairs]
+        axes = self._axis_of.max(initial=-1) + 1
+        self.rough_extent = self._least(np.hstack([c.rough_extent for c in copies]), axes)
+        self.scale = np.where(self.rough_extent > 0, self.rough_extent, 1)
         self._solver = solver = self._solver_class()
-        axes = len(self.scale)
         self._ray_rows = solver.add_empty_rows(np.zeros(axes))
-        self._set = policies = PolicySet(solver, columns)
-        in_both = np.vstack([-np.eye(axes), np.eye(axes)])
-        self._e = self._add(in_both, np.append(self._ray_rows, policies.exponent_rows))
-        self._t = solver.add_variables(np.full(1, np.inf))
-        rows = np.arange(len(columns.budget_of))
-        in_budgets = Sparse(
-            rows, columns.budget_of, -np.ones(len(rows)), (len(rows), self.budget_count)
+        self._sets = [PolicySet(solver, columns, self.rough_extent) for columns in copies]
+        self._exponent_rows = np.hstack([policies.exponent_rows for policies in self._sets])
+        self._e = self._add(
+            np.append(self._ray_rows, self._exponent_rows),
+            np.append(np.arange(axes), self._axis_of),
+            np.repeat([-1.0, 1.0], [axes, len(self._axis_of)]),
+            axes,
         )
-        self._rho = solver.add_columns(in_budgets, policies.budget_rows, np.ones(self.budget_count))
+        self._t = solver.add_variables(np.full(1, np.inf))
+        rows = np.hstack([policies.budget_rows for policies in self._sets])
+        budgets = np.tile(self._budget_of, len(copies))
+        self._rho = self._add(rows, budgets, -np.ones(len(rows)), self.budget_count)
         solver.set_bounds(self._rho, 1, 1)
         # The columns at hand may be unable to meet the floors, or rows with a negative limit. An
         # artificial variable then lets phase one of the simplex method generate some that can.
         negative = np.flatnonzero(solver.limits < 0)
-        entries = np.append(-np.ones(axes), solver.limits[negative])[:, None]
-        self._artificial = self._add(entries, np.append(policies.exponent_rows, negative))
+        rows = np.append(self._exponent_rows, negative)
+        entries = np.append(-np.ones(len(self._axis_of)), solver.limits[negative])
+        self._artificial = self._add(rows, 0 * rows, entries, 1)
         solver.set_bounds(self._artificial, 0, 0)
-        policies.add_columns(columns.matrix)
+        for policies in self._sets:
+            policies.add_columns(policies.columns.matrix)
         self._direction, self._is_tangent = np.zeros(axes), False
         if self._add_cones() or len(negative):
             self._require_feasible()
@@ -158,12 +202,17 @@ class LinearProgram:
         return self._maximize(0 * direction, direction, floors, rate_costs)
 
     def policy(self, solution: Solution) -> Policy:
-        return self.columns.policy(solution.used, solution.amounts)
+        policies = []
+        for copy in self._sets:
+            is_own = np.isin(solution.used, copy.x)
+            used = np.searchsorted(copy.x, solution.used[is_own])
+            policies.append(copy.columns.policy(used, solution.amounts[is_own]))
+        return for_states([copy.columns.demand.state for copy in self._sets], policies)
 
     def prices_by_budget(self, solution: Solution) -> Floats:
         """For a rise of each budget's whole rate."""
         by_row = solution.budget_prices
-        return np.bincount(self.columns.budget_of, by_row, self.budget_count).astype(float)
+        return np.bincount(self._budget_of, by_row, self.budget_count).astype(float)
 
     def meeting_needs(self, found: Solution) -> Solution:
         """The solver's error is small beside an axis's scale, but may be all of a tiny need. A
@@ -172,7 +221,7 @@ class LinearProgram:
         is_short = lacking > found.needs * self.accuracy / 10
         if not is_short.any():
             return found
-        other = self.ray(is_short * self.scale)
+        other = self.ray(np.where(is_short, self.scale, 0))
         if (lacking > 10 * self.accuracy * other.point)[is_short].any():
             return found
         share = (lacking[is_short] / other.point[is_short]).max()
@@ -211,9 +260,16 @@ class LinearProgram:
         is_tight, at_lower, at_upper = self._tight()
         return bool(is_tight.sum() + (at_lower | at_upper).sum() > len(at_lower))
 
-    def _add(self, entries: Floats, rows: Ints) -> Ints:
-        upper = np.full(entries.shape[1], np.inf)
-        return self._solver.add_columns(Sparse.of(entries), rows, upper)
+    def _add(self, rows: Ints, columns: Ints, entries: Floats, count: int) -> Ints:
+        """`count` variables, with one entry in each of these rows."""
+        matrix = Sparse(np.arange(len(rows)), columns, entries, (len(rows), count))
+        return self._solver.add_columns(matrix, rows, np.full(count, np.inf))
+
+    def _least(self, by_row: Floats, axes: int) -> Floats:
+        """For each axis, the least value among its exponent's rows."""
+        least = np.full(axes, np.inf)
+        np.minimum.at(least, self._axis_of, by_row)
+        return least
 
     def _add_cones(self) -> bool:
         """Add whatever is no plain row, and say whether that may leave no policy."""
@@ -235,7 +291,8 @@ class LinearProgram:
         is among them, whatever slack rounding has left it."""
         solver, last = self._solver, self._last
         slivers = np.full(len(last.x), TIGHT)
-        slivers[self._set.x] = self.columns.sliver
+        for policies in self._sets:
+            slivers[policies.x] = policies.columns.sliver
         return (
             (solver.limits - last.activities <= TIGHT) | (last.duals > 0),
             last.x - solver.lower <= slivers,
@@ -305,32 +362,42 @@ class LinearProgram:
             self._last = vertex = self._solver.solve()
             # The tangent program is degenerate, and its duals are less sure by about this factor.
             size = vertex.value * (MAGNIFICATION if self._is_tangent else 1)
-            if not self._is_tangent and self._set.add_cuts(vertex):
+            if not self._is_tangent and sum(copy.add_cuts(vertex) for copy in self._sets):
                 report_progress(f"Solving: {len(self._solver.limits):,} limits tried")
-            elif self._set.generate_columns(vertex, size):
-                report_progress(f"Solving: {len(self._set.x):,} rules tried")
+            elif sum(copy.generate_columns(vertex, size) for copy in self._sets):
+                report_progress(f"Solving: {len(self._solver.lower):,} rules tried")
             else:
                 return vertex
 
-    def _feasible(self, amounts: Floats, rates: Floats) -> Floats:
-        return self._set.feasible(np.where(amounts > self._noise, amounts, 0), rates)
+    def _feasible(self, policies: PolicySet, amounts: Floats, rates: Floats) -> Floats:
+        return policies.feasible(np.where(amounts > self._noise, amounts, 0), rates)
 
     def _solution(self, vertex: Vertex, unit: float) -> Solution:
-        policies, duals = self._set, unit * vertex.duals
-        amounts, rates = vertex.x[policies.x], vertex.x[self._rho]
-        if not self._is_tangent:
-            amounts = self._feasible(amounts, rates)
-        point = 0.0 - self.scale * (self.columns.matrix @ amounts)[: len(self.scale)]
+        sets, duals, rates = self._sets, unit * vertex.duals, vertex.x[self._rho]
+        amounts = np.zeros(len(vertex.x))
+        for copy in sets:
+            own = vertex.x[copy.x]
+            amounts[copy.x] = own if self._is_tangent else self._feasible(copy, own, rates)
+        reached = np.hstack([copy.exponents(amounts[copy.x]) for copy in sets])
+        if self._is_tangent:
+            # An exponent changes as the slowest of the rows that were its least.
+            point = self._least(np.where(self._was_least, reached, np.inf), len(self.scale))
+        else:
+            point = self._least(reached, len(self.scale))
+            self._was_least: Bools = reached <= (point + TIGHT * self.scale)[self._axis_of]
+        weights = np.hstack([copy.pair_weights(duals) for copy in sets])
+        weighted = np.flatnonzero(weights).tolist() if self._state_pairs else []
         return Solution(
             value=unit * vertex.value,
             bound=unit * vertex.value * (1 + vertex.error),
             point=point,
             needs=point,
             rates=rates,
-            duals=duals[policies.exponent_rows] / self.scale,
-            budget_prices=duals[policies.budget_rows],
-            row_prices=duals[policies.added_rows] / self.columns.added_units,
+            duals=np.bincount(self._axis_of, weights, len(self.scale)).astype(float),
+            budget_prices=np.sum([duals[copy.budget_rows] for copy in sets], axis=0),
+            row_prices=np.sum([copy.row_prices(duals) for copy in sets], axis=0),
             floor_prices=unit * np.maximum(-vertex.reduced_costs[self._e], 0) / self.scale,
+            pair_weights={self._state_pairs[k]: float(weights[k]) for k in weighted},
             used=np.flatnonzero(amounts),
             amounts=amounts[amounts != 0],
         )

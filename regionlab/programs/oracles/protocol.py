@@ -2,15 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
 from regionlab.support.errors import InputError
 
-# (declared, truth), as positions in `Model.hypotheses`.
+# (declared, truth), as positions in `Model.hypotheses`. A *state pair* is (state, rival state),
+# as positions in `Model.states`. In a model without states the two are the same.
 Pair = tuple[int, int]
 Pairs = Sequence[Pair]
+
+
+class Demand(NamedTuple):
+    """What one policy has to supply: each of these state pairs caps the axis beside it."""
+
+    state_pairs: Pairs
+    axes: Ints
+    # The state under which the policy is followed.
+    state: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +33,8 @@ class Optima:
     solution_ids: what to hand to `Oracle.policy` for β.
     row_prices, floor_prices: how fast it grows as each added row, or each floor, is loosened.
         They are None where the oracle was given no such rows, or is not a linear program.
+    pair_weights: w, shared out among the state pairs that hold the sum down. These duals are None
+        for an oracle that is not a program, or that serves no hypothesis with several states.
     """
 
     points: Floats
@@ -31,6 +43,7 @@ class Optima:
     solution_ids: Ints
     row_prices: Floats | None = None
     floor_prices: Floats | None = None
+    pair_weights: Sequence[dict[Pair, float]] | None = None
 
 
 class FloorsTooHighError(InputError):
@@ -55,4 +68,6 @@ class Oracle(Protocol):
         """`weights` ≥ 0. `starts` are solution ids of nearly optimal points, or −1: hints only."""
         ...
 
-    def policy(self, solution_id: int) -> Policy: ...
+    def policy(self, solution_id: int) -> Policy:
+        """A `PolicyByState` if the declared hypothesis has several states."""
+        ...

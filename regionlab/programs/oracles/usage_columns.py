@@ -24,7 +24,7 @@ from regionlab.programs.oracles.best_response import (
 )
 from regionlab.programs.oracles.generated_columns import RuleColumns
 from regionlab.programs.oracles.items import Items
-from regionlab.programs.oracles.protocol import Pairs
+from regionlab.programs.oracles.protocol import Demand
 from regionlab.support.tolerances import CONIC_ERROR, NOISE, TIGHT
 
 MAX_CUTS, CUTS_PER_RANKING = 1500, 40
@@ -35,8 +35,8 @@ SPLIT_ERROR = 4e-15
 class UsageColumns(RuleColumns):
     """The columns of usage come first. In the row of the slots, the most usage in all counts 1."""
 
-    def __init__(self, items: Items, pairs: Pairs) -> None:
-        super().__init__(items, pairs)
+    def __init__(self, items: Items, demand: Demand) -> None:
+        super().__init__(items, demand)
         self._polytope = polytope = UsagePolytope(self._actions)
         self._count = count = len(items.selections)
         self._total = polytope.best_order(np.ones(count))[1].sum()
