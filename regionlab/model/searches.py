@@ -84,7 +84,7 @@ def anomaly_detection(
     """Is any cell odd? It is `anomaly_search` for one who need not know which.
 
     Args:
-        cells, laws, **options: As for `anomaly_search`.
+        cells, laws, options: As for `anomaly_search`.
         odd_cells: How many cells are odd, if any are. A list allows each of those numbers.
 
     Returns:

@@ -124,7 +124,7 @@ class Formulas(Displayed):
         title: The sub-region's title.
         unit: That of the exponents and of the divergences.
         vertices: One for each row of the sub-region's `pareto_vertices`, in order. Those of
-            Remark 4's region are `TruthFormula`s.
+            Remark 4's region are each a `TruthFormula`.
         by_orbit: Whether they are for the rows of `orbits.pareto_vertices` instead.
     """
 
