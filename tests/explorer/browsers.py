@@ -22,19 +22,23 @@ PROGRAMS = {
     "chromium": [("chromedriver",), ("chromium", "chromium-browser", "google-chrome")],
     "firefox": [("firefox-esr", "firefox")],
 }
+# Neither browser can look up a name or use a proxy, so all that it reaches is on loopback.
 CHROMIUM_FLAGS = [
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
+    *("--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
     *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
 ]
-# The page must have the focus, though there is no screen, and keep it after a download.
 FIREFOX_PREFERENCES = """
+user_pref("network.dns.disabled", true);
+user_pref("network.proxy.type", 0);
+// The page must have the focus, though there is no screen, and keep it after a download.
 user_pref("focusmanager.testmode", true);
 user_pref("browser.download.alwaysOpenPanel", false);
 """
 LAPTOP, PHONE = (1366, 768), (375, 667)
 # Time limits must not decide a test on a busy machine.
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 60
 KEYS = {
     **{"Tab": "\ue004", "Enter": "\ue007", "Shift": "\ue008", "Control": "\ue009"},
     **{"Escape": "\ue00c", "End": "\ue010", "Right": "\ue014", "Down": "\ue015"},
