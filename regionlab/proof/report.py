@@ -91,7 +91,10 @@ def _findings(result: Verification, rows: list[Row]) -> list[str]:
     where = " under the added constraints" * bool(result.added_rows)
     exactness = f"{where}, to a relative {_rounded_up(result.gap or 0):g}."
     proved = f"The listed {noun} is the true one{exactness}"
-    claim = f"the {noun} is the hull of the images of V_c, the vertices of the constraint set C."
+    claim = (
+        f"{'each sub-region' if result.is_whole else 'the view'} is the down-closed hull of the "
+        "images of V_c, the vertices of the constraint set C."
+    )
     if listed := result.enumeration:
         lines = [f"Proposition 1 holds: {claim} {listed.sizes}", proved]
     elif bases := result.proof.certificate.get("bases"):
