@@ -11,7 +11,7 @@ from regionlab.geometry.polytope import Polytope
 from regionlab.geometry.shadows import MAX_AXES_FOR_ALL_VERTICES, MAX_VERTICES
 from regionlab.region.named_polytope import NamedPolytope, named_polytope
 from regionlab.region.report import views_that_work
-from regionlab.region.result import Region
+from regionlab.region.result import Region, TruthRegion
 from regionlab.support.errors import InputError, TooLargeError, require_type
 from regionlab.support.files import PathLike, write_files
 from regionlab.support.paths import check_output_path
@@ -75,8 +75,10 @@ def export(
     targets = formats_of(map(Path, paths), policies=policies, formulas=formulas)
     check_notation(notation)
     request = ExportRequest(region, pareto_only, bool(policies), formulas, notation)
-    if (policies or formulas) and not request.parts[0].has_policies:
-        asked = option("formulas" if formulas else "policies", True)
+    # Remark 4's formulas mix the policies of its sub-regions.
+    needs_policies = policies or (formulas and not isinstance(region, TruthRegion))
+    if needs_policies and not request.parts[0].has_policies:
+        asked = option("policies" if policies else "formulas", True)
         raise InputError(f"this polytope's vertices have no policies. Leave out {asked}.")
     for path, kind in targets.items():
         _require_lists(request, path, kind)
