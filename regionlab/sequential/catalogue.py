@@ -59,17 +59,17 @@ def resolve_rule(
 def feasible_policies(
     model: Model, policies: Sequence[PolicyLike] | PolicyLike
 ) -> tuple[Policy, ...]:
-    """One policy of this model for each hypothesis, each a point of C. A lone one serves all."""
-    count = len(model.hypotheses)
+    """One policy of this model for each state, each a point of C. A lone one serves all."""
+    count, each = len(model.states), "state" if model.has_states else "hypothesis"
     if isinstance(policies, _Checked) and policies[0].model is model:
         return policies
     if isinstance(policies, Policy | Mapping):
         with located("policy"):
             return _Checked([_feasible(model, policies)] * count)
     if not isinstance(policies, Sequence) or len(policies) != count:
-        raise InputError(f"policies: give a list of {count}, one per hypothesis in model order.")
+        raise InputError(f"policies: give a list of {count}, one per {each} in model order.")
     checked = []
-    for name, policy in zip(model.hypotheses, policies, strict=True):
+    for name, policy in zip(model.states, policies, strict=True):
         with located(f"policies, {name!r}"):
             checked.append(_feasible(model, policy))
     return _Checked(checked)

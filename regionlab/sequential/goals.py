@@ -1,7 +1,7 @@
 """The errors that a test may make, and the thresholds that are proved to keep within them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.model.pairs import PairValues, pair_table
-from regionlab.model.values import Bools, Floats
+from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.errors import InputError, located
 from regionlab.support.spelling import spelt
 
@@ -30,12 +30,14 @@ class ErrorGoal:
         pairs: By [declared, truth], the most for that one error. It is 1 where none was given.
         waived: The pairs that were given a probability of 1. `overall` does not count them.
         prior: The probability of each hypothesis, or None.
+        has_states: Whether some hypothesis has several. Every bound holds under the worst.
     """
 
     overall: float | None
     pairs: Floats
     waived: Bools
     prior: Floats | None
+    has_states: bool = False
 
     @property
     def bounds_totals(self) -> bool:
@@ -54,6 +56,13 @@ class ErrorGoal:
     def level(self) -> float:
         """The one number that stands for this goal on an axis."""
         return self.overall or float(self.pairs[self.pairs < 1].max())
+
+    def bounds_under(self, truth: int) -> Iterator[tuple[Ints, float]]:
+        """Each set of wrong decisions that has a bound under this truth, and the bound."""
+        for m in np.flatnonzero(self.pairs[:, truth] < 1):
+            yield np.array([m]), self.pairs[m, truth]
+        if self.overall is not None and self.prior is None and self.counted[:, truth].any():
+            yield np.flatnonzero(self.counted[:, truth]), self.overall
 
     def allowed(self) -> Floats:
         """[declared, truth]: what each pair may have. A total is shared out evenly among its pairs,
@@ -75,10 +84,11 @@ class ErrorGoal:
         return np.where(self.pairs < 1, thresholds, -np.inf) if self.bounds_average else thresholds
 
     def odds(self) -> float | None:
-        """Stopping at a posterior of 1 − δ errs with a chance of at most δ, on average."""
+        """Stopping at a posterior of 1 − δ errs with a chance of at most δ, on average. The error
+        is δ/(1 − δ) times the chance of being right, which under worst states may exceed 1 − δ."""
         if self.overall is None or self.prior is None:
             return None
-        return math.log1p(-self.overall) - math.log(self.overall)
+        return (0 if self.has_states else math.log1p(-self.overall)) - math.log(self.overall)
 
 
 def error_goal(model: Model, error: Errors, prior: Any = None) -> ErrorGoal:
@@ -102,6 +112,7 @@ def error_goal(model: Model, error: Errors, prior: Any = None) -> ErrorGoal:
             pairs=np.nan_to_num(pairs, nan=1),
             waived=waived,
             prior=shares,
+            has_states=len(model.states) > count,
         )
         if not (goal.pairs < 1).any() and (goal.overall is None or not goal.counted.any()):
             raise InputError("every probability is 1, so no test is needed. Ask for less.")

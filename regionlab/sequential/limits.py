@@ -13,6 +13,7 @@ from regionlab.model.assumptions import usable_parts
 from regionlab.model.model import Group, Model
 from regionlab.model.values import Floats
 from regionlab.sequential.loops import Ragged, ragged, step
+from regionlab.sequential.states import over_states
 from regionlab.support.tolerances import ROUNDING
 
 if TYPE_CHECKING:
@@ -60,8 +61,8 @@ class Limits(NamedTuple):
         samples: By kind of sample, its sources.
         draws: By kind, the range of a case's draws of the group that it covers. The end is
             infinite for a sample that is drawn afresh in each slot.
-        gains: By [declared, rival, kind], the most that one sample adds to the lead.
-        gives_up_early: If false, a run goes on for as long as it has anything to read.
+        gains: By [state, rival state, kind], the most that one sample adds to the lead. If it is
+            empty, a run goes on for as long as it has anything to read.
     """
 
     deadline: float
@@ -69,7 +70,6 @@ class Limits(NamedTuple):
     samples: Ragged
     draws: Floats
     gains: Floats
-    gives_up_early: bool = True
 
 
 def case_draws(model: Model, readings: Floats) -> list[tuple[Group, int]]:
@@ -88,12 +88,14 @@ def case_draws(model: Model, readings: Floats) -> list[tuple[Group, int]]:
     ]
 
 
-def limits_of(test: SequentialTest, readings: Floats) -> Limits:
+def limits_of(test: SequentialTest, readings: Floats, *, gives_up_early: bool = True) -> Limits:
     model = test.model
+    # Of a mixture's many states some could nearly always come back, so looking would not pay.
+    count = len(model.states) if gives_up_early and not test.pools_states else 0
     capped = [list(model.budgets).index(name) for name in test.cap]
     amounts = np.maximum([*test.cap.values()], 1e-200) * (1 + ROUNDING)
-    kinds = list(_kinds_of_sample(model, readings))
-    gains = np.zeros((*test.thresholds.shape, len(kinds)))
+    kinds = list(_kinds_of_sample(model, readings)) if count else []
+    gains = np.zeros((count, count, len(kinds)))
     for kind, (part, _, _) in enumerate(kinds):
         gains[:, :, kind] = test.weight_of(part) * part.law.largest_log_ratios()
     return Limits(
@@ -171,6 +173,25 @@ def samples_left(limits: Limits, kind: int, used: Floats, left: Floats) -> tuple
     return end - first_untouched, first_untouched - first_unfinished
 
 
+@step
+def most_to_come(
+    limits: Limits, state: int, rival: int, used: Floats, left: Floats, enough: float
+) -> float:
+    """The most that the readings which are left could add to a lead, or more than `enough`."""
+    total = 0.0
+    for kind in range(len(limits.draws)):
+        if total > enough:
+            break
+        gain = limits.gains[state, rival, kind]
+        if gain > 0:
+            whole, partial = samples_left(limits, kind, used, left)
+            if whole > 0:
+                total += whole * gain
+            if partial > 0:  # The rest of a sample may first undo what its start has counted.
+                total += partial * (gain + limits.gains[rival, state, kind])
+    return total
+
+
 def largest_leads(test: SequentialTest) -> Floats:
     """[declared, rival]: a bound on the lead, in log-likelihood, that a whole run can reach."""
     model, limits = test.model, test.limits
@@ -187,7 +208,8 @@ def largest_leads(test: SequentialTest) -> Floats:
         whole, least = np.add.reduceat(by_member, firsts), np.minimum.reduceat(by_member, firsts)
         prices = np.where(limits.draws[:, 1] == np.inf, whole, least)
         leads = np.minimum(leads, [_knapsack(row, counts, prices) for row in gains])
-    return leads
+    by_declared = over_states(model, np.logaddexp, leads + np.log(model.shares)[:, None], 0)
+    return over_states(model, np.minimum, by_declared)
 
 
 def _knapsack(gains: Floats, counts: Floats, prices: Floats) -> Floats:

@@ -13,6 +13,8 @@ from regionlab.model.model import Model, Selection
 from regionlab.model.values import Floats
 from regionlab.sequential.sampling.actions import action_tables
 from regionlab.sequential.sampling.sampler import SKIPPED, Sampler, Situation, Stage
+from regionlab.sequential.states import mixed
+from regionlab.sequential.stopping import leader_of
 from regionlab.support.errors import InputError, located
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ class Evidence:
         scores: Each hypothesis's log-likelihood in nats, plus the log of its prior if the test
             has one, less the largest.
         leader: The hypothesis with the highest score.
+        state_scores: Likewise for each state, with the log of its share added.
         available: The sources that are up, have readings left, and fit under any cap.
         slots: How many slots have passed.
         random: Draw from this, so that one seed gives one result.
@@ -48,6 +51,7 @@ class Evidence:
     model: Model
     scores: Floats
     leader: str
+    state_scores: Floats
     available: tuple[str, ...]
     slots: int
     random: np.random.Generator
@@ -90,9 +94,11 @@ class _Caller:
         planned: int,
     ) -> int:
         model, up = self._model, tuple(np.flatnonzero(state.up).tolist())
-        scores, leader = state.scores - state.scores.max(), model.hypotheses[state.leader]
+        scores = mixed(model, state.scores)
+        leader, top = model.hypotheses[leader_of(scores)], scores.max()
+        standing = scores - top, leader, state.scores - top
         available, used = model.source_names(up), state.used.copy()
-        answer = self._rule(Evidence(model, scores, leader, available, state.slots, random, used))
+        answer = self._rule(Evidence(model, *standing, available, state.slots, random, used))
         with located("the rule's selection"):
             parts = model.selection_laws(self._checked(answer, up))
         state.chosen[: len(parts)] = [self._numbers[part.members] for part in parts]
@@ -123,6 +129,6 @@ def own_sampler(test: SequentialTest, rule: OwnRule) -> Sampler:
         assess=SKIPPED,
         take=Stage(caller.take),
         parts=caller.parts,
-        nanoseconds=NANOSECONDS_A_SLOT + 1000 * len(test.model.hypotheses),
+        nanoseconds=NANOSECONDS_A_SLOT + 1000 * len(test.model.states),
         is_compiled=False,
     )

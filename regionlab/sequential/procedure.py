@@ -22,7 +22,8 @@ from regionlab.sequential.sampling.capped_exponents import CappedExponents
 from regionlab.sequential.sampling.pacing import Pace, pace_of
 from regionlab.sequential.sampling.sampler import Sampler
 from regionlab.sequential.simulator.runs import whole_number
-from regionlab.sequential.stopping import Stopping, stopping_rule
+from regionlab.sequential.states import are_rivals, by_state, state_starts
+from regionlab.sequential.stopping import TIE, Stopping
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, located, require_type, unknown
 from regionlab.support.files import finite_or_none
@@ -37,7 +38,7 @@ class Exploration:
     """An exception to the leader rule, for a rival that the leader's policy does little against.
 
     Attributes:
-        leader, rival: Positions in `Model.hypotheses`.
+        leader, rival: Positions in `Model.states`.
         lead: It applies while the leader is less than this many nats ahead of the rival. An
             infinite lead means until the rival is ruled out.
         policy: What to follow meanwhile.
@@ -59,11 +60,12 @@ class SequentialTest(Displayed):
     S[m, θ] ≥ thresholds[m, θ] for every θ. So m is declared under θ with probability at most
     exp(−thresholds[m, θ]), whatever is sampled. It ends undecided once the readings that the model,
     the deadline and the caps still allow cannot decide. The built-in rules meet every budget in
-    the mean.
+    the mean. Where hypotheses have states, S sets the mean likelihood of m's states against that of
+    θ's likeliest state, and the bound holds under each state.
 
     Args:
         model: The model.
-        policies: One for each hypothesis, or one for all, or None. A policy may be typed as shares
+        policies: One for each state, or one for all, or None. A policy may be typed as shares
             of the slots, such as `{"a": 0.5, "b": 0.5}`.
         thresholds: A [declared, truth] table in nats, or one number for every pair.
         rule: A rule's name, a function of `Evidence`, or one policy to follow throughout. The
@@ -72,6 +74,8 @@ class SequentialTest(Displayed):
             With 0, sampling does not depend on the thresholds.
         prior: The probability of each hypothesis. A *score* is a log-likelihood plus its log.
         odds: By hypothesis, the log of the posterior odds that it must reach as well.
+        pools_states: Set m against the mean likelihood of θ's states, in the thresholds and the
+            odds. The bounds then hold only on average over the states, by their shares.
         minimize: The budget to spend least of, in place of time.
         deadline: The most slots that one run may take.
         cap: By budget, the most that one run may spend.
@@ -94,6 +98,7 @@ class SequentialTest(Displayed):
     aim: Floats
     prior: Floats | None
     odds: Floats | None
+    pools_states: bool
     minimize: str | None
     deadline: int | None
     cap: Mapping[str, float]
@@ -112,6 +117,7 @@ class SequentialTest(Displayed):
         aim: Any = None,
         prior: Any = None,
         odds: Any = None,
+        pools_states: bool = False,
         minimize: str | None = None,
         deadline: int | None = None,
         cap: Mapping[str, float] | None = None,
@@ -134,6 +140,7 @@ class SequentialTest(Displayed):
             rule=rule,
             prior=prior_shares(model, prior),
             odds=None if odds is None else _by_hypothesis(model, odds),
+            pools_states=bool(pools_states) and len(model.states) > len(model.hypotheses),
             minimize=_checked_budget(model, minimize, rule),
             deadline=None if deadline is None else whole_number("deadline", deadline, 1),
             cap=_checked_caps(model, {} if cap is None else cap),
@@ -163,16 +170,42 @@ class SequentialTest(Displayed):
         return self.rule if isinstance(self.rule, str) else getattr(self.rule, "__name__", OWN_RULE)
 
     @property
-    def first_scores(self) -> Floats:
-        """The scores before any reading: the log of the prior, less the largest."""
+    def log_prior(self) -> Floats:
+        """By hypothesis, less the largest. It is 0 without a prior."""
         if self.prior is None:
             return np.zeros(len(self.model.hypotheses))
         return np.log(self.prior / self.prior.max())
 
     @property
+    def first_scores(self) -> Floats:
+        """By state, the scores before any reading: the log of its prior and of its share."""
+        return self.log_prior[self.model.hypothesis_of] + np.log(self.model.shares)
+
+    @cached_property
+    def state_aim(self) -> Floats:
+        """`aim` by [state, state], and −∞ between the states of one hypothesis."""
+        aim = by_state(self.model, self.aim)
+        if not self.pools_states:  # A rival state's small share does not help to pass it.
+            aim = np.where(aim > 0, aim - np.log(self.model.shares), aim)
+        return np.where(are_rivals(self.model), aim, -np.inf)
+
+    @property
     def score_thresholds(self) -> Floats:
         """The thresholds as leads in score, which count the prior."""
         return self.thresholds + self._head_start
+
+    @property
+    def state_prior(self) -> Floats:
+        """The weight of each state in an average. With no prior, the hypotheses count alike."""
+        return np.exp(self.first_scores) / np.exp(self.first_scores).sum()
+
+    @property
+    def log_average_bound(self) -> float:
+        """What the odds prove of the error under the prior, with each truth in its worst state."""
+        if self.odds is None or self.weights or self.pools_states:
+            return 0.0
+        is_plain = len(self.model.states) == len(self.odds)
+        return -float(np.logaddexp(0 if is_plain else -np.inf, self.odds.min()))
 
     def weight_of(self, part: Group) -> float:
         """The factor for a part's log-likelihoods: the mean of its sources' weights."""
@@ -210,7 +243,17 @@ class SequentialTest(Displayed):
     @cached_property
     def stopping(self) -> Stopping:
         """The stopping rule, ready to run."""
-        return stopping_rule(self.score_thresholds, self.odds)
+        thresholds = np.ascontiguousarray(self.score_thresholds)
+        return Stopping(
+            lowest=thresholds,
+            rise=np.zeros(thresholds.shape),
+            rungs=1,
+            odds=np.zeros(0) if self.odds is None else np.array(self.odds),
+            behind=float(2 * TIE - thresholds.min()),
+            starts=state_starts(self.model),
+            log_shares=np.log(self.model.shares),
+            pools_states=self.pools_states,
+        )
 
     @cached_property
     def limits(self) -> Limits:
@@ -224,7 +267,7 @@ class SequentialTest(Displayed):
 
     def to_json(self) -> dict[str, Any]:
         """Everything but the model. Null stands for an infinite threshold or lead."""
-        names = self.model.hypotheses
+        names = self.model.states
         is_usual_aim = np.array_equal(self.aim, self.score_thresholds)
         return {
             "rule": self.rule if isinstance(self.rule, str) else OWN_RULE,
@@ -233,6 +276,7 @@ class SequentialTest(Displayed):
             "aim": None if is_usual_aim else _table_to_json(self.aim),
             "prior": None if self.prior is None else self.prior.tolist(),
             "odds": None if self.odds is None else _table_to_json(self.odds[None])[0],
+            "pools_states": self.pools_states,
             "minimize": self.minimize,
             "deadline": self.deadline,
             "cap": dict(self.cap),
@@ -267,7 +311,8 @@ class SequentialTest(Displayed):
         require_type("rule", saved_rule, str, "Give a rule's name.")
         explorations = [
             Exploration(
-                *model.pair_index((each["leader"], each["rival"])),
+                model.state_index(each["leader"]),
+                model.state_index(each["rival"]),
                 np.inf if each["lead"] is None else values.number("lead", each["lead"]),
                 policy_from_json(model, each["policy"]),
                 bool(each.get("last")),
@@ -275,7 +320,7 @@ class SequentialTest(Displayed):
             for each in document["explorations"]
         ]
         aim, odds = document.get("aim"), document.get("odds")
-        plain = "prior", "minimize", "deadline", "cap", "weights", "promise"
+        plain = "prior", "pools_states", "minimize", "deadline", "cap", "weights", "promise"
         return cls(
             model,
             [policy_from_json(model, rows) for rows in document["policies"]] or None,
@@ -285,13 +330,13 @@ class SequentialTest(Displayed):
             odds=None if odds is None else _table_from_json([odds])[0],
             explorations=explorations,
             guesses=bool(document["guesses"]),
-            **{key: document.get(key) for key in plain},
+            **{key: document[key] for key in plain if key in document},
         )
 
     @property
     def _head_start(self) -> Floats:
         """[m, θ]: the lead in score that the prior alone gives."""
-        return self.first_scores[:, None] - self.first_scores
+        return self.log_prior[:, None] - self.log_prior
 
     def _checked_policies(self, given: Any) -> tuple[Policy, ...]:
         model, follows = self.model, catalogue.follows_policies(self.rule)
@@ -301,7 +346,7 @@ class SequentialTest(Displayed):
                 "readings are used up. Use the default rule, or drop `readings` from the model."
             )
         if given is None and follows:
-            leads = np.maximum(self.aim, 0) if (self.aim > 0).any() else 1 - np.eye(len(self.aim))
+            leads = np.maximum(self.state_aim, 0 if (self.aim > 0).any() else are_rivals(model))
             make = getattr(catalogue.rule_module(str(self.rule)), "policies", None)
             given = make(model, leads) if make else CappedExponents(model, leads).ray_policies()
         return () if given is None else catalogue.feasible_policies(model, given)

@@ -44,7 +44,7 @@ def sampling_lines(test: SequentialTest, full: bool) -> Iterator[str]:
     yield f"Rule {test.rule}: it samples {rule_module(test.rule).DESCRIPTION}{for_price}."
     if not follows_policies(test.rule):
         return
-    names = test.model.hypotheses
+    names = test.model.states
     cases = [
         (f"While {name} leads", policy) for name, policy in zip(names, test.policies, strict=True)
     ]
@@ -70,9 +70,15 @@ def stopping_line(test: SequentialTest) -> str:
         also = ", and it has passed each named pair's threshold" * bool(
             (test.score_thresholds > implied + ACCURACY).any()
         )
+        also += ", with each rival in its likeliest state" * (
+            test.model.has_states and not test.pools_states
+        )
         return f"It stops once the leader's posterior is within {doubt} of 1{also}."
     pairs = ~np.eye(len(test.thresholds), dtype=bool)
     lead = _span(test.thresholds[pairs])
+    if test.model.has_states:
+        rivals = "that of each other" if test.pools_states else "each state of the others"
+        return f"It stops once the mean likelihood of one's states leads {rivals} by {lead} nats."
     return f"It stops once one log-likelihood leads each of the others by {lead} nats."
 
 

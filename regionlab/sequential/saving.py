@@ -95,10 +95,10 @@ def _keeps_its_proof(test: SequentialTest) -> bool:
         errors[declared, truth] = 0
     proved, promised = errors.sum(axis=0).max(), promise["error"]
     if promise["is_average"]:
-        proved = 1 if test.odds is None else np.exp(-np.logaddexp(0, test.odds.min()))
+        proved = np.exp(test.log_average_bound)
     elif promised is None:
         proved, promised = errors.max(), promise["largest_pair_error"]
-    return not test.weights and bool(proved <= promised * (1 + ACCURACY))
+    return not test.weights and not test.pools_states and bool(proved <= promised * (1 + ACCURACY))
 
 
 @contextmanager

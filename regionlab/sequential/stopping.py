@@ -1,6 +1,9 @@
 """When a test stops: the one statement of it, for the simulator, recorded cases and live use.
 
-`scores` holds each hypothesis's log-likelihood plus the log of its prior, up to a shared term.
+`scores` holds each state's log-likelihood plus the log of its prior and share, up to a shared term.
+A hypothesis is declared on the mean of its states' likelihoods, weighted by their shares. Under any
+rival state, the ratio of that mean to the state's own likelihood is a martingale. So a lead of h
+over every state of a rival is reached wrongly at most exp(−h) of the time, under each of them.
 """
 
 import math
@@ -8,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regionlab.model.values import Floats
-from regionlab.sequential.limits import Limits, samples_left
-from regionlab.sequential.loops import step
+from regionlab.model.values import Floats, Ints
+from regionlab.sequential.limits import Limits, most_to_come
+from regionlab.sequential.loops import search, step
 
 # On a lattice a ratio can equal a threshold or another ratio, and rounding must not decide which.
 TIE = 1e-7
@@ -32,6 +35,8 @@ class Stopping(NamedTuple):
         rungs: How many there are. A single test has one.
         odds: By hypothesis, the log of the posterior odds that it needs as well. May be empty.
         behind: No hypothesis further than this behind the leader can be declared.
+        starts, log_shares: By hypothesis its first state, and by state the log of its share.
+        pools_states: Whether a rival counts by its mean likelihood, and not by its likeliest state.
     """
 
     lowest: Floats
@@ -39,19 +44,9 @@ class Stopping(NamedTuple):
     rungs: int
     odds: Floats
     behind: float
-
-
-def stopping_rule(
-    thresholds: Floats, odds: Floats | None, rise: Floats | None = None, rungs: int = 1
-) -> Stopping:
-    """The thresholds, in nats of score, are the lowest rung."""
-    return Stopping(
-        lowest=np.ascontiguousarray(thresholds),
-        rise=np.zeros(thresholds.shape) if rise is None else np.ascontiguousarray(rise),
-        rungs=rungs,
-        odds=np.zeros(0) if odds is None else np.array(odds),
-        behind=float(2 * TIE - thresholds.min()),
-    )
+    starts: Ints
+    log_shares: Floats
+    pools_states: bool
 
 
 @step
@@ -66,83 +61,101 @@ def leader_of(scores: Floats) -> int:
 
 
 @step
-def rungs_passed(stopping: Stopping, scores: Floats, m: int) -> int:
+def standings(stopping: Stopping, scores: Floats, scratch: Floats) -> tuple[Floats, Floats]:
+    """By hypothesis: the score on which it is declared, and the score that it has as a rival."""
+    if len(scores) == len(stopping.lowest):
+        return scores, scores
+    own, as_rival = scratch[0], scratch[1]
+    for m in range(len(own)):
+        best, as_rival[m], total = -np.inf, -np.inf, 0.0
+        for state in range(stopping.starts[m], stopping.starts[m + 1]):
+            best = max(best, scores[state])
+            as_rival[m] = max(as_rival[m], scores[state] - stopping.log_shares[state])
+        for state in range(stopping.starts[m], stopping.starts[m + 1]):
+            if scores[state] > best - AMPLE:
+                total += math.exp(scores[state] - best)
+        own[m] = best + math.log(max(total, 1.0))
+    return own, own if stopping.pools_states else as_rival
+
+
+@step
+def rungs_passed(stopping: Stopping, m: int, score: float, rivals: Floats) -> int:
     """At how many rungs hypothesis m, which is not ruled out, may be declared."""
     passed = stopping.rungs
-    for rival in range(len(scores)):
-        if rival != m and scores[rival] > -np.inf:
-            excess = scores[m] - scores[rival] + TIE - stopping.lowest[m, rival]
+    for rival in range(len(rivals)):
+        if rival != m and rivals[rival] > -np.inf:
+            excess = score - rivals[rival] + TIE - stopping.lowest[m, rival]
             if excess < 0:
                 return 0
             if excess < (passed - 1) * stopping.rise[m, rival]:
                 passed = int(excess / stopping.rise[m, rival]) + 1
-    if len(stopping.odds):
-        against = 0.0
-        for rival in range(len(scores)):
-            if rival != m and scores[rival] > -np.inf:
-                against += math.exp(min(scores[rival] - scores[m] + stopping.odds[m] - TIE, 1.0))
-        if against > 1:
-            return 0
-    return passed
+    against = 0.0
+    for rival in range(len(stopping.odds)):
+        if rival != m and rivals[rival] > -np.inf:
+            against += math.exp(min(rivals[rival] - score + stopping.odds[m] - TIE, 1.0))
+    return passed if against <= 1 else 0
 
 
 @step
-def verdict(stopping: Stopping, scores: Floats, leader: int) -> int:
-    """The first hypothesis that may be declared, or `UNFINISHED`."""
-    for m in range(len(scores)):
-        is_near = scores[m] > -np.inf and scores[m] >= scores[leader] - stopping.behind
-        if is_near and rungs_passed(stopping, scores, m):
+def verdict(stopping: Stopping, own: Floats, rivals: Floats, top: float) -> int:
+    """The first hypothesis that may be declared, or `UNFINISHED`. `top` is the leader's score."""
+    for m in range(len(own)):
+        is_near = own[m] > -np.inf and own[m] >= top - stopping.behind
+        if is_near and rungs_passed(stopping, m, own[m], rivals):
             return m
     return UNFINISHED
 
 
 @step
 def is_hopeless(
-    stopping: Stopping,
-    limits: Limits,
-    scores: Floats,
-    leader: int,
-    used: Floats,
-    left: Floats,
+    stopping: Stopping, limits: Limits, scores: Floats, leader: int, used: Floats, left: Floats
 ) -> bool:
     """Whether a run that has no verdict ends undecided: nothing is `left` to read, or no
-    hypothesis that is not `LOST` would pass even if all of it went its way."""
+    hypothesis would pass even if all of it went the way of its states that are not `LOST`."""
     any_left = False
     for source in range(len(left)):
         any_left |= left[source] > 0
-    if not any_left or not limits.gives_up_early:
+    if not any_left or not len(limits.gains):
         return not any_left
-    for offset in range(len(scores)):  # The leader is the likeliest to end the search.
-        m = (leader + offset) % len(scores)
-        if scores[m] > scores[leader] - LOST and _may_pass(stopping, limits, scores, m, used, left):
+    count, leading = len(stopping.lowest), search(stopping.starts, 0, len(stopping.starts), leader)
+    for offset in range(count):  # The leader is the likeliest to end the search.
+        m = (leading - 1 + offset) % count
+        if _may_pass(stopping, limits, scores, scores[leader] - LOST, m, used, left):
             return False
     return True
 
 
 @step
 def _may_pass(
-    stopping: Stopping, limits: Limits, scores: Floats, m: int, used: Floats, left: Floats
+    stopping: Stopping,
+    limits: Limits,
+    scores: Floats,
+    lost: float,
+    m: int,
+    used: Floats,
+    left: Floats,
 ) -> bool:
-    against, enough = 0.0, AMPLE if len(stopping.odds) else 0.0
-    for rival in range(len(scores)):
-        if rival == m or scores[rival] == -np.inf:
-            continue
-        lead = scores[m] - scores[rival] + TIE
-        for kind in range(len(limits.draws)):
-            gain = limits.gains[m, rival, kind]
-            if gain > 0:
-                whole, partial = samples_left(limits, kind, used, left)
-                if whole > 0:
-                    lead += whole * gain
-                if partial > 0:  # The rest of a sample may first undo what its start has counted.
-                    lead += partial * (gain + limits.gains[rival, m, kind])
-                if lead - stopping.lowest[m, rival] > enough:
-                    break
-        if lead < stopping.lowest[m, rival]:
-            return False
-        if len(stopping.odds):
-            against += math.exp(min(stopping.odds[m] - lead, 1.0))
+    starts, against = stopping.starts, 0.0
+    for rival in range(len(stopping.lowest)):
+        least, enough = np.inf, stopping.lowest[m, rival] + (AMPLE if len(stopping.odds) else 0.0)
+        for other in range(starts[rival], starts[rival + 1] if rival != m else 0):
+            lead, score = -np.inf, scores[other] - stopping.log_shares[other] - TIE
+            for state in range(starts[m], starts[m + 1]):
+                if scores[state] > lost and lead <= enough:
+                    ahead = scores[state] - score
+                    ahead += most_to_come(limits, state, other, used, left, enough - ahead)
+                    lead = ahead if lead == -np.inf else _log_sum(lead, ahead)
+            if lead < stopping.lowest[m, rival]:
+                return False
+            least = min(least, lead)
+        if len(stopping.odds) and least < np.inf:
+            against += math.exp(min(stopping.odds[m] - least, 1.0))
     return against <= 1
+
+
+@step
+def _log_sum(one: float, other: float) -> float:
+    return other if other == np.inf else max(one, other) + math.log1p(math.exp(-abs(one - other)))
 
 
 def leads_of(scores: Floats) -> Floats:

@@ -160,7 +160,7 @@ class HeldOutCases:
     def _read(self, trial: _Trial, separate: bool) -> Readout:
         lengths, leaders, margins, endings, likeliest = [], [], [], [], []
         for model, runs, recorded in self._pieces(self.test, trial, trace=True):
-            scores, slots = recorded.scores + self.test.first_scores, np.diff(recorded.offsets)
+            scores, slots = recorded.scores + self.test.log_prior, np.diff(recorded.offsets)
             lengths.append(slots)
             leaders.append(scores.argmax(axis=1))
             margins.append(_margins(scores, separate, by_odds=self.test.prior is not None))

@@ -16,13 +16,13 @@ from regionlab.sequential.goals import ErrorGoal
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.simulator.batches import CALIBRATION, VALIDATION, measure, trials_for
 from regionlab.sequential.simulator.estimates import (
+    Sample,
     TruthRuns,
-    average_weights,
     change_of_measure,
     counted_interval,
     log_sum,
-    pair_weights,
 )
+from regionlab.sequential.simulator.result import Simulation
 from regionlab.sequential.simulator.runs import Runner
 
 # That every target is met at once.
@@ -51,14 +51,17 @@ def calibrated(
 ) -> tuple[SequentialTest, tuple[TruthRuns, ...]]:
     """The test, and the runs that confirmed it. If no check passes, it is the proved one."""
     trials = trials_for(proved, slots, runner, EFFORT)
-    targets = (goal.pairs < 1).sum() + goal.bounds_average + goal.bounds_totals * len(goal.pairs)
+    targets = ((goal.pairs < 1).sum(axis=0) + goal.bounds_totals)[proved.model.hypothesis_of].sum()
+    targets += goal.bounds_average * (len(proved.model.states) - len(goal.pairs) + 1)
     tail = (1 - CONFIDENCE) / (targets * MOST_CHECKS)
     lowered, lowered_odds = np.zeros(goal.pairs.shape), 0.0
     for attempt in range(-SEARCH_ROUNDS, MOST_CHECKS):
         test = _lowered(proved, goal, lowered, lowered_odds)
         phase = CALIBRATION if attempt < 0 else VALIDATION + attempt
         truths = measure(test, slots, cutoff, runner, trials=trials, phase=phase)
-        slack = _slack(test, goal, truths, tail, CUSHION if attempt < 0 else 0)
+        slack = _slack(
+            Simulation.of_test(test, truths, runner.seed), goal, tail, CUSHION if attempt < 0 else 0
+        )
         pairs, odds = np.nan_to_num(slack.pairs, posinf=0), np.nan_to_num(slack.odds, posinf=0)
         if attempt >= 0:
             # What cannot be measured falls back on its proof.
@@ -83,18 +86,11 @@ def _lowered(test: SequentialTest, goal: ErrorGoal, pairs: Floats, odds: float) 
     )
 
 
-def _slack(
-    test: SequentialTest,
-    goal: ErrorGoal,
-    truths: tuple[TruthRuns, ...],
-    tail: float,
-    cushion: float,
-) -> _Slack:
-    trials, weights = truths[0].trials, pair_weights(truths)
-    declared = np.column_stack([runs.declared for runs in truths])
-
-    def room(allowed: float, log_weights: Floats, log_bounds: Floats, wrong: float) -> float:
+def _slack(runs: Simulation, goal: ErrorGoal, tail: float, cushion: float) -> _Slack:
+    def room(allowed: float, sample: Sample) -> float:
         """ln(allowed / the upper confidence limit)."""
+        log_weights, log_bounds, wrong, _, trials = sample
+        assert log_weights is not None
         log_bound = log_sum(log_bounds)
         log_mean, error, _ = change_of_measure(log_weights, trials, log_bounds)
         if log_mean is not None and error is not None:
@@ -105,22 +101,11 @@ def _slack(
                 return math.nan
         return math.log(allowed) - min(upper, log_bound)
 
-    pairs, odds = np.full(goal.pairs.shape, np.inf), math.inf
-    for m, truth in np.argwhere(goal.pairs < 1).tolist():
-        log_bounds = -test.thresholds[[m], truth]
-        pairs[m, truth] = room(
-            goal.pairs[m, truth], weights[[m], truth], log_bounds, declared[m, truth]
-        )
-    wrong = (declared * goal.counted).sum(axis=0)
-    if goal.overall is not None and goal.prior is not None and test.odds is not None:
-        log_bounds = -np.logaddexp(0, test.odds.min(keepdims=True))
-        odds = room(
-            goal.overall, average_weights(truths, goal.prior), log_bounds, wrong @ goal.prior
-        )
-    elif goal.overall is not None:
-        for truth, rivals in enumerate(goal.counted.T):
-            if rivals.any():
-                log_bounds = -test.thresholds[rivals, truth]
-                total = room(goal.overall, weights[rivals, truth], log_bounds, wrong[truth])
-                pairs[rivals, truth] = np.minimum(pairs[rivals, truth], total)
-    return _Slack(pairs, odds)
+    pairs = np.full(goal.pairs.shape, np.inf)
+    for state, truth in enumerate(runs.model.hypothesis_of.tolist()):
+        for declared, allowed in goal.bounds_under(truth):
+            found = room(allowed, runs.sample_of(declared, state))
+            pairs[declared, truth] = np.minimum(pairs[declared, truth], found)
+    if goal.overall is None or goal.prior is None:
+        return _Slack(pairs, math.inf)
+    return _Slack(pairs, room(goal.overall, runs.average_sample()))

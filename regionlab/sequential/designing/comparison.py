@@ -18,6 +18,7 @@ from regionlab.sequential.designing.design import Design, design
 from regionlab.sequential.designing.report import comparison_report
 from regionlab.sequential.goals import ErrorGoal, Errors, error_goal
 from regionlab.sequential.simulator.runs import whole_seed
+from regionlab.sequential.states import are_rivals, by_state, states_as_hypotheses
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError
 from regionlab.support.files import finite_or_none
@@ -44,9 +45,8 @@ class RuleComparison(Displayed):
         readings, slots or spending are limited, since a test may then end undecided."""
         if self.first.test.is_limited:
             return None
-        return tuple(
-            _least_mean(self.model, each.goal) for each in next(iter(self.designs.values()))
-        )
+        designs, weights = next(iter(self.designs.values())), self.first.test.state_prior
+        return tuple(float(weights @ least_times(self.model, each.goal)) for each in designs)
 
     @property
     def model(self) -> Model:
@@ -135,7 +135,7 @@ def compare_rules(
 
 
 def least_times(model: Model, goal: ErrorGoal) -> Floats:
-    """By truth, a bound on the mean time of any test that meets the goal and always decides.
+    """By state, a bound on the mean time of any test that meets the goal and always decides.
 
     This is the converse: under m, the expected information against θ is at least
     d(P_m(declare m) ‖ P_θ(declare m)), and no policy gathers it faster than the region allows.
@@ -147,18 +147,16 @@ def least_times(model: Model, goal: ErrorGoal) -> Floats:
         pairs = np.where(goal.counted, np.minimum(pairs, counted), pairs)
         totals = np.minimum(totals, counted + goal.waived.sum(axis=0))
     right = np.broadcast_to(np.maximum(1 - totals, 0)[:, None], pairs.shape)
+    right, pairs = by_state(model, right), by_state(model, pairs)
+    rivals, model = are_rivals(model), states_as_hypotheses(model)
     separated, unbounded = axis_kinds(model)
-    binds = (right > pairs) & separated & ~unbounded
+    binds = rivals & (right > pairs) & separated & ~unbounded
     needed = np.where(binds, rel_entr(right, pairs) + rel_entr(1 - right, 1 - pairs), 0)
     if not binds.any():
         return np.ones(len(pairs))
     exponents = optimize(model, "ray", weights=needed).exponents
     times = np.divide(needed, exponents, out=np.zeros(pairs.shape), where=binds)
     return np.asarray(np.maximum(times.max(axis=1), 1))
-
-
-def _least_mean(model: Model, goal: ErrorGoal) -> float:
-    return float(np.average(least_times(model, goal), weights=goal.prior))
 
 
 def _as_list(field: str, given: Any, lone: Any) -> list[Any]:

@@ -26,6 +26,7 @@ from regionlab.sequential.simulator.estimates import TruthRuns, counted_interval
 from regionlab.sequential.simulator.result import Simulation
 from regionlab.sequential.simulator.runs import Runner, cutoff_for
 from regionlab.sequential.simulator.words import duration
+from regionlab.sequential.states import by_state, over_states, states_as_hypotheses
 from regionlab.sequential.stopping import TIE
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, require_type
@@ -77,7 +78,7 @@ class Design(Displayed):
     @cached_property
     def asymptotic_time(self) -> Floats:
         """By truth, its thresholds over its exponents, in slots. `simulation` has the real time."""
-        return _asymptotic_times(self.test)
+        return over_states(self.test.model, np.maximum, _asymptotic_times(self.test))
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -171,7 +172,7 @@ def design(
         test = test.replace(promise=promise_of(goal, CONFIDENCE))
     else:
         truths = measure(test, slots, cutoff, runner)
-    if _never_declared(truths):  # More runs must agree, however few were asked for.
+    if _never_declared(model, truths):  # More runs must agree, however few were asked for.
         patient = Runner(seed=runner.seed, client=client, cores=cores)
         _require_decisions(test, measure(test, slots, cutoff, patient, phase=CALIBRATION))
     misspecified = None
@@ -243,8 +244,8 @@ def time_and_cutoff(
 
 def _asymptotic_times(test: SequentialTest) -> Floats:
     if test.guesses or not (test.thresholds > 0).any():
-        return np.zeros(len(test.thresholds))
-    capped = CappedExponents(test.model, test.thresholds)
+        return np.zeros(len(test.model.states))
+    capped = CappedExponents(test.model, by_state(test.model, test.thresholds))
     return capped.times(test.policies or capped.ray_policies()).max(axis=1)
 
 
@@ -267,7 +268,7 @@ def _proved_test(
 ) -> SequentialTest:
     model.require_readings()
     thresholds = goal.thresholds()
-    wanted = (thresholds > 0) | goal.bounds_average & goal.counted
+    wanted = by_state(model, (thresholds > 0) | goal.bounds_average & goal.counted)
     _require_separated(model, wanted)
     test = SequentialTest(
         model, None, thresholds, rule=rule, prior=goal.prior, odds=goal.odds(), minimize=minimize,
@@ -279,7 +280,7 @@ def _proved_test(
         _require_useful_policies(test, wanted)
     elif (test.aim > 0).any():
         # A greedy rule tends to these policies as the errors vanish, and may choose among them.
-        test = test.replace(policies=CappedExponents(model, test.aim).ray_policies())
+        test = test.replace(policies=CappedExponents(model, test.state_aim).ray_policies())
         if minimize is None and deadline is None and cap and isinstance(test.rule, str):
             test = test.replace(minimize=_cap_too_low_for_haste(test))
     return test
@@ -298,19 +299,20 @@ def _cap_too_low_for_haste(test: SequentialTest) -> str | None:
 
 
 def _require_separated(model: Model, wanted: Any) -> None:
-    separated = axis_kinds(model)[0]
+    separated = axis_kinds(states_as_hypotheses(model))[0]
     for group, _ in case_draws(model, model.readings):  # Its members count together over slots.
         separated |= group.law.divergences > 0
-    for m, theta in np.argwhere(wanted & ~separated):
-        one, other = model.hypotheses[m], model.hypotheses[theta]
+    for pair in np.argwhere(wanted & ~separated):
+        state, rival = (model.states[each] for each in pair)
+        one, other = (model.hypotheses[each] for each in model.hypothesis_of[pair])
         raise UnreachableError(
-            f"nothing that can be sampled separates {one!r} from {other!r}. Add a source or a "
+            f"nothing that can be sampled separates {state!r} from {rival!r}. Add a source or a "
             f'budget, or waive both errors with "{one}|{other}=1" and "{other}|{one}=1".'
         )
 
 
 def _require_useful_policies(test: SequentialTest, wanted: Any) -> None:
-    names = test.model.hypotheses
+    names = test.model.states
     for m, theta in np.argwhere(wanted & (own_exponents(test.policies) == 0)):
         raise UnreachableError(
             f"the policy reads nothing that separates {names[m]!r} from {names[theta]!r}, so runs "
@@ -338,18 +340,19 @@ def _require_enough_readings(test: SequentialTest) -> None:
 
 
 def _best_odds(test: SequentialTest, leads: Floats, m: int) -> float:
-    scores = test.first_scores
+    scores = test.log_prior
     return -float(np.logaddexp.reduce(np.delete(scores - scores[m] - leads, m)))
 
 
-def _never_declared(truths: tuple[TruthRuns, ...]) -> list[TruthRuns]:
-    """The runs under each truth that was never declared, and mostly left undecided."""
-    return [r for m, r in enumerate(truths) if not r.declared[m] and 2 * r.undecided > r.trials]
+def _never_declared(model: Model, states: tuple[TruthRuns, ...]) -> list[TruthRuns]:
+    """The runs under each state that never declared its hypothesis, and mostly ended undecided."""
+    runs = zip(model.hypothesis_of, states, strict=True)
+    return [each for m, each in runs if not each.declared[m] and 2 * each.undecided > each.trials]
 
 
 def _require_decisions(test: SequentialTest, truths: tuple[TruthRuns, ...]) -> None:
     """The readings may be enough against each rival, but not against all at once."""
-    for runs in _never_declared(truths):
+    for runs in _never_declared(test.model, truths):
         allowing, remedy = _limits_in_words(test)
         raise UnreachableError(
             f"with the readings that {allowing}, {runs.truth!r} was declared in none of "
@@ -367,20 +370,17 @@ def _limits_in_words(test: SequentialTest) -> tuple[str, str]:
 
 def _missed_errors(goal: ErrorGoal, simulation: Simulation) -> list[str]:
     """Where the counted errors are clearly above the goal."""
-    names, trials = simulation.model.hypotheses, simulation.trials
-    declared = np.column_stack([runs.declared for runs in simulation.truths])
-    wrong = (declared * goal.counted).sum(axis=0)
-    checks = [
-        (f"{names[m]}|{names[truth]}", declared[m, truth], goal.pairs[m, truth])
-        for m, truth in np.argwhere((goal.pairs < 1) & (declared > 0))
-    ]
+    model, trials, checks = simulation.model, simulation.trials, []
+    for runs, truth in zip(simulation.states, model.hypothesis_of.tolist(), strict=True):
+        for declared, allowed in goal.bounds_under(truth):
+            is_named = len(declared) == 1 and allowed == goal.pairs[declared[0], truth]
+            label = f"{model.hypotheses[declared[0]]}|{runs.truth}"
+            label = label if is_named else f"the error under {runs.truth!r}"
+            checks.append((label, runs.declared[declared].sum(), allowed))
     if goal.overall is not None and goal.prior is not None:
-        checks += [("the average error", wrong @ goal.prior, goal.overall)]
-    elif goal.overall is not None:
-        labels = (f"the error under {name!r}" for name in names)
-        checks += [(label, count, goal.overall) for label, count in zip(labels, wrong, strict=True)]
+        checks.append(("the average error", simulation.average_sample().wrong, goal.overall))
     return [
         f"{label} is {count / trials:.2g}, above {allowed:.3g}."
         for label, count, allowed in checks
-        if counted_interval(count, trials, DOUBT / len(names))[0] > allowed
+        if counted_interval(count, trials, DOUBT / len(model.states))[0] > allowed
     ]

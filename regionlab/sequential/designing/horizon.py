@@ -15,7 +15,7 @@ from regionlab.sequential.sampling.capped_exponents import RULED_OUT, CappedExpo
 from regionlab.sequential.simulator import kernel
 from regionlab.sequential.simulator.batches import CALIBRATION, Batch, Simulator, trials_for
 from regionlab.sequential.simulator.runs import Runner, cutoff_for
-from regionlab.sequential.stopping import stopping_rule
+from regionlab.sequential.states import are_rivals, by_state, over_states, states_as_hypotheses
 
 RUNGS = 4097
 LEAST_CALIBRATION_TRIALS = 50
@@ -40,9 +40,9 @@ def practical_test(aim: Aim, horizon: float, rule: RuleLike, runner: Runner) -> 
     rise = np.where(np.isinf(test.thresholds), 0, test.thresholds) / (RUNGS - 1)
     # Sampling goes by the test's aim and not by its thresholds, so one set of runs times a whole
     # ladder of them.
-    stopping = stopping_rule(lowest, None, rise, RUNGS)
+    stopping = test.replace(thresholds=lowest).stopping._replace(rise=rise, rungs=RUNGS)
     simulator = Simulator(test, runner, cutoff_for(horizon), stopping=stopping)
-    margin = -stdtrit(trials - 1, RISK / len(lowest)) * math.sqrt(1 / trials + 1 / fresh)
+    margin = -stdtrit(trials - 1, RISK / len(test.model.states)) * math.sqrt(1 / trials + 1 / fresh)
     highest = np.array(
         [
             _highest_rungs(batches, trials, margin, horizon)
@@ -50,6 +50,7 @@ def practical_test(aim: Aim, horizon: float, rule: RuleLike, runner: Runner) -> 
         ]
     )
     # The clock TRUTH bounds the time under a truth whatever rungs the others take.
+    highest = over_states(test.model, np.minimum, highest, 0)
     shared, own = max(highest[:, kernel.ANYONE].min(), 0), highest[:, kernel.TRUTH]
     rungs = own if own.min() >= max(shared - SACRIFICE, 0) else np.full(len(own), shared)
     return test.replace(thresholds=lowest + rungs[:, None] * rise)
@@ -86,15 +87,18 @@ def _planned_test(aim: Aim, horizon: float, rule: RuleLike) -> SequentialTest:
     # Waiting for a lead too small to bound anything would hold every other threshold down with it.
     leads[leads < min(1, NEGLIGIBLE * leads[np.isfinite(wanted)].max())] = 0
     leads[np.isinf(wanted)] = np.inf
+    thresholds = over_states(model, np.minimum, leads, 0, 1)
     if resolved != LEADER_RULE:
         has_own_policies = follows_policies(resolved)
-        return SequentialTest(model, None if has_own_policies else aim.policies, leads, rule=rule)
+        return SequentialTest(
+            model, None if has_own_policies else aim.policies, thresholds, rule=rule
+        )
     explorations = [
-        Exploration(*pair, float(leads[pair]), policy)
+        Exploration(*pair, float(leads[pair] - np.log(model.shares[pair[1]])), policy)
         for pair, _, policy in helped
         if explored[pair] > min(own[pair], capped.leads[pair]) and leads[pair] > 0
     ]
-    return SequentialTest(model, aim.policies, leads, explorations=explorations)
+    return SequentialTest(model, aim.policies, thresholds, explorations=explorations)
 
 
 def _exploring_share(pairs: Bools, leader: int) -> float:
@@ -104,12 +108,13 @@ def _exploring_share(pairs: Bools, leader: int) -> float:
 def _is_slow(model: Model, exponents: Floats) -> Bools:
     """A lead that a policy barely works on comes at a time that varies widely from run to run."""
     slow = exponents < NEGLECT * exponents.max(axis=1, keepdims=True)
-    return np.asarray(slow & axis_kinds(model)[0])
+    return np.asarray(slow & axis_kinds(states_as_hypotheses(model))[0] & are_rivals(model))
 
 
 def _wanted_leads(model: Model, aim: Aim, horizon: float) -> Floats:
-    separated, unbounded = axis_kinds(model)
-    target, least = aim.exponents, np.where(separated, _least_lead(horizon), 0)
+    separated, unbounded = axis_kinds(states_as_hypotheses(model))
+    target = by_state(model, aim.exponents)
+    least = np.where(separated & are_rivals(model), _least_lead(horizon), 0)
     # A target inside the region is stretched out to what the policy gives.
     aimed, reached = (target > 0) & ~unbounded, own_exponents(aim.policies)
     stretch = np.divide(reached, target, out=np.full(target.shape, np.inf), where=aimed).min(axis=1)

@@ -87,6 +87,11 @@ class PaperTest:
         policies: Sequence[Policy] | None = None,
     ) -> None:
         require_type("model", model, *A_MODEL)
+        if model.has_states:
+            raise InputError(
+                "the paper's test sets one known law against another, so it has no meaning where "
+                "hypotheses have states. Use the practical test."
+            )
         aim = aim_at(model, target, policies).with_fresh_cases()
         model = aim.policies[0].model
         _require_assumptions(model)

@@ -31,6 +31,7 @@ def promise_of(goal: ErrorGoal, confidence: float | None) -> dict[str, Any]:
         claim = f"{where}, the chance of a wrong decision is at most {goal.overall:.3g}"
         claim += ", and each named pair is within its own bound" * bool(named.size)
     claim += ", apart from the waived pairs" * bool(goal.waived.any())
+    claim += ", in whichever state" * goal.has_states
     basis = "proved" if confidence is None else f"measured, at {confidence:.0%} confidence"
     return {
         "words": f"{claim} ({basis}).",
@@ -86,7 +87,7 @@ def _undecided_sentence(simulation: Simulation) -> str:
 
 
 def _undecided(simulation: Simulation) -> str:
-    return words.percent(float(np.average(simulation.undecided, weights=simulation.test.prior)))
+    return words.percent(simulation.average_undecided)
 
 
 def _pair_table(design: Design, full: bool) -> Iterator[RenderableType]:
@@ -172,9 +173,7 @@ def _figures(design: Design, budget: str | None) -> list[str]:
 
 
 def _worst_total(simulation: Simulation) -> str:
-    totals = simulation.total_errors
-    worst = max(totals, key=lambda e: -np.inf if e.log_measured is None else e.log_measured)
-    return words.total_probability(worst)
+    return words.total_probability(max(simulation.total_errors, key=lambda e: e.seriousness))
 
 
 def _best_rule(result: RuleComparison, budget: str | None) -> str:

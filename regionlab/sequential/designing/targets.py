@@ -17,6 +17,7 @@ from regionlab.model.values import Floats
 from regionlab.programs.units import per_nat
 from regionlab.sequential.catalogue import PolicyLike, feasible_policies
 from regionlab.sequential.sampling.capped_exponents import own_exponents
+from regionlab.sequential.states import over_states, states_as_hypotheses
 from regionlab.support.errors import InputError, RegionlabError, located
 from regionlab.support.files import PathLike, read_json
 from regionlab.support.spelling import option
@@ -34,7 +35,7 @@ class UnreachableError(RegionlabError):
 
 @dataclass(frozen=True, eq=False)
 class Aim:
-    """`exponents` are in nats, by [declared, truth]."""
+    """`exponents` are in nats, by [declared, truth]. `policies` are by state."""
 
     exponents: Floats
     policies: tuple[Policy, ...]
@@ -69,9 +70,10 @@ def aim_at(
         wanted = exponent_table(model, "target", target)
         return Aim(wanted, _policies_for(model, wanted, force))
     checked = feasible_policies(model, policies)
-    reached = own_exponents(checked)
+    reached = over_states(model, np.minimum, own_exponents(checked), 0, 1)
     wanted = reached if target is None else exponent_table(model, "target", target)
-    short = np.argwhere((reached < wanted * (1 - SHORTFALL)) & ~axis_kinds(model)[1])
+    unbounded = over_states(model, np.logical_and, axis_kinds(states_as_hypotheses(model))[1], 0, 1)
+    short = np.argwhere((reached < wanted * (1 - SHORTFALL)) & ~unbounded)
     if len(short) and not force:
         _policies_for(model, wanted, force)
         m, theta = short[0]

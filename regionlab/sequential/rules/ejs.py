@@ -1,7 +1,8 @@
 """Naghshvar and Javidi's extrinsic Jensen–Shannon divergence.
 
 With posterior p, a part is worth Σ_m p_m · D(P_m ‖ Σ_(θ≠m) p_θ P_θ / (1 − p_m)): the mutual
-information, with m left out of the mixture.
+information, with m left out of the mixture. With states, m runs over them, and its whole hypothesis
+is left out.
 """
 
 from __future__ import annotations
@@ -16,7 +17,12 @@ from regionlab.model.model import Group
 from regionlab.model.values import Floats
 from regionlab.sequential.loops import step
 from regionlab.sequential.sampling.greedy import greedy_sampler
-from regionlab.sequential.sampling.kinds import Outcomes, outcome_tables, rival_masses, sum_by_kind
+from regionlab.sequential.sampling.kinds import (
+    Outcomes,
+    outcome_tables,
+    posterior_masses,
+    sum_by_kind,
+)
 from regionlab.sequential.sampling.sampler import Sampler, Situation, Stage
 
 if TYPE_CHECKING:
@@ -36,32 +42,43 @@ def sampler(test: SequentialTest) -> Sampler:
 
 
 def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float]:
-    count = len(test.model.hypotheses)
-    outcomes = outcome_tables(parts, count)
-    return Stage(assess, outcomes, np.zeros((2, count))), 8.0 * count * (1 + outcomes.sizes.sum())
+    count, outcomes = len(test.model.states), outcome_tables(test.model, parts)
+    return Stage(assess, outcomes, np.zeros((4, count))), 8.0 * count * (1 + outcomes.sizes.sum())
 
 
 @step
 def assess(outcomes: Outcomes, scratch: Floats, worth: Floats, state: Situation) -> int:
-    masses, kind_masses = scratch[0], scratch[1]
-    kinds, chances, leader = outcomes.kinds, outcomes.chances, state.leader
-    rivals = rival_masses(state.scores, leader, masses)
+    masses, rival_masses, kind_masses, totals = scratch[0], scratch[1], scratch[2], scratch[3]
+    kinds, chances, starts = outcomes.kinds, outcomes.chances, outcomes.kinds.starts
+    rivals = posterior_masses(kinds, state.scores, state.leader, masses)
+    count, leading = len(starts) - 1, kinds.hypothesis_of[state.leader]
+    for m in range(count):
+        totals[m] = 0.0
+        for own in range(starts[m], starts[m + 1]):
+            totals[m] += masses[own]
+            rival_masses[own] = 0.0 if m == leading else masses[own]
     for part in range(len(worth)):
-        worth[part] = 0.0
+        worth[part], size, kind_of = 0.0, outcomes.sizes[part], kinds.of[part]
         if kinds.counts[part] == 1 or rivals == 0:
             continue
-        sum_by_kind(kinds, part, masses, rivals, kind_masses)
-        size = outcomes.sizes[part]
+        sum_by_kind(kinds, part, rival_masses, rivals, kind_masses)
         for first in range(outcomes.starts[part], outcomes.starts[part] + size):
-            by_leader, by_rivals = chances[first + kinds.of[part, leader] * size], 0.0
+            by_rivals, by_all = 0.0, 0.0
             for kind in range(kinds.counts[part]):
                 by_rivals += kind_masses[kind] * chances[first + kind * size]
-            worth[part] += _term(by_leader, by_rivals / rivals)
-            for m in range(len(masses)):
-                if masses[m] > NEGLIGIBLE:
-                    own = chances[first + kinds.of[part, m] * size]
-                    others = (by_leader + by_rivals - masses[m] * own) / (1 + rivals - masses[m])
-                    worth[part] += masses[m] * _term(own, others)
+            for turn in range(count):  # The leader's hypothesis goes first.
+                m = turn - (turn <= leading) if turn else leading
+                if not totals[m] > NEGLIGIBLE:
+                    continue
+                joint = 0.0
+                for own in range(starts[m], starts[m + 1]):
+                    joint += masses[own] * chances[first + kind_of[own] * size]
+                if turn:
+                    others = (by_all - joint) / (totals[leading] + rivals - totals[m])
+                else:
+                    others, by_all = by_rivals / rivals, joint + by_rivals
+                for own in range(starts[m], starts[m + 1]):
+                    worth[part] += masses[own] * _term(chances[first + kind_of[own] * size], others)
     return 0
 
 

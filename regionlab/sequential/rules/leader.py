@@ -16,6 +16,7 @@ from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.loops import step
 from regionlab.sequential.sampling.policies import policy_sampler
 from regionlab.sequential.sampling.sampler import Sampler, Situation, Stage
+from regionlab.sequential.states import by_state
 from regionlab.sequential.stopping import TIE
 
 if TYPE_CHECKING:
@@ -36,7 +37,9 @@ class Explorations(NamedTuple):
 
 
 def sampler(test: SequentialTest) -> Sampler:
-    return leader_sampler(test.policies, test.explorations, test.score_thresholds)
+    return leader_sampler(
+        test.policies, test.explorations, by_state(test.model, test.score_thresholds)
+    )
 
 
 def leader_sampler(

@@ -2,6 +2,7 @@
 
 With posterior p, a part is worth Σ_m p_m Σ_θ w_mθ · D(P_m ‖ P_θ), where each w_m sums to 1. This
 is a weighted sum of exponents, so it adds up over parts, and an oracle's response maximizes it.
+Where hypotheses have states, m and θ run over the pairs of states of different hypotheses.
 
 For the other hypotheses, w_mθ ∝ p_θ. The leader's weights keep its leads in proportion to its
 thresholds, where a fixed policy lets them drift apart by about √T: a rival's weight falls by a
@@ -71,6 +72,7 @@ class PairGains(NamedTuple):
 class ManyParts(NamedTuple):
     """The same gains by [m, θ, number, part], so that sums run over many parts at once."""
 
+    starts: Ints
     aim: Floats
     gains: Floats
     near: float
@@ -92,13 +94,15 @@ def sampler(test: SequentialTest) -> Sampler:
 
 
 def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float]:
-    count, aim = len(test.aim), np.minimum(test.aim, RULED_OUT)
-    kinds, examples = kinds_of(parts, count)
+    count, aim = len(test.state_aim), np.minimum(test.state_aim, RULED_OUT)
+    kinds, examples = kinds_of(test.model, parts)
     aimed = aim[(aim > 0) & (aim < RULED_OUT)]
     typical = float(np.median(aimed)) + OVERSHOOT if aimed.size else AMPLE
     gains = [
-        test.weight_of(part) * _gains(part, some, typical)
-        for part, some in zip(parts, examples, strict=True)
+        test.weight_of(part) * _gains(part, some, blocks, typical)
+        for part, some, blocks in zip(
+            parts, examples, np.split(kinds.blocks, kinds.firsts[1:]), strict=False
+        )
     ]
     table = np.vstack([np.zeros((0, 4)), *gains])
     starts = starts_of(map(len, gains))
@@ -109,10 +113,10 @@ def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float
     kind = kinds.of.T
     rows = starts[:-1] + kind[:, None] * kinds.counts + kind[None]
     by_pair = np.ascontiguousarray(table[rows].swapaxes(2, 3))
-    return Stage(assess_many, ManyParts(aim, by_pair, NEAR), sums), work
+    return Stage(assess_many, ManyParts(kinds.starts, aim, by_pair, NEAR), sums), work
 
 
-def _gains(part: Group, examples: Ints, typical: float) -> Floats:
+def _gains(part: Group, examples: Ints, blocks: Ints, typical: float) -> Floats:
     divergences = part.law.variant_divergences[np.ix_(*[part.law.variants[examples]] * 2)]
     grid = part.law.outcome_grid[examples]
     small, chance = np.zeros((2, *divergences.shape))
@@ -126,7 +130,7 @@ def _gains(part: Group, examples: Ints, typical: float) -> Floats:
         chance = np.maximum(chance, part.law.ruling_out()[0][np.ix_(examples, examples)])
     # Where nothing is cut off, the law's own divergence is more accurate than the grid's.
     small = np.where((chance < 1e-12) & np.isfinite(divergences), divergences, small)
-    from_start = np.minimum(divergences, small + chance * typical)
+    from_start = np.minimum(divergences, small + chance * typical) * (blocks[:, None] != blocks)
     return np.stack([divergences, small, chance, from_start], axis=2).reshape(-1, 4)
 
 
@@ -139,7 +143,7 @@ def assess(pairs: PairGains, sums: Sums, worths: Floats, state: Situation) -> in
     kind_masses, kind_says = sums.kind_masses, sums.kind_says
     scores, leader = state.scores, state.leader
     scale = _weigh_rivals(pairs.aim[leader], pairs.near, scores, leader, weights, counted)
-    total_mass, total_say = _weigh_others(scores, leader, masses, says)
+    total_mass, total_say = _weigh_others(kinds.starts, scores, leader, masses, says)
     for part in range(len(worths)):
         count, first, table = kinds.counts[part], kinds.firsts[part], pairs.starts[part]
         own_kind, worth = kinds.of[part, leader], 0.0
@@ -172,7 +176,7 @@ def assess(pairs: PairGains, sums: Sums, worths: Floats, state: Situation) -> in
 def assess_many(pairs: ManyParts, sums: Sums, worths: Floats, state: Situation) -> int:
     scores, leader = state.scores, state.leader
     scale = _weigh_rivals(pairs.aim[leader], pairs.near, scores, leader, sums.weights, sums.counted)
-    _weigh_others(scores, leader, sums.masses, sums.says)
+    _weigh_others(pairs.starts, scores, leader, sums.masses, sums.says)
     _sum_by_pair(pairs.gains, sums, leader, scale, worths)
     return 0
 
@@ -207,7 +211,7 @@ def _weigh_rivals(
     highest = -np.inf
     for rival in range(len(scores)):
         lead = scores[leader] - scores[rival]
-        if rival == leader or lead == np.inf:
+        if aim[rival] == -np.inf or lead == np.inf:
             weights[rival], counted[rival] = -np.inf, 0.0
         elif aim[rival] > 0:
             needed = max(aim[rival] - lead, 0.0)
@@ -226,17 +230,22 @@ def _weigh_rivals(
 
 
 @step
-def _weigh_others(scores: Floats, leader: int, masses: Floats, says: Floats) -> tuple[float, float]:
-    """Fill in the masses and the says, and give their  Masses are posteriors over the
-    leader's. A hypothesis's say is its mass over its rivals'."""
+def _weigh_others(
+    starts: Ints, scores: Floats, leader: int, masses: Floats, says: Floats
+) -> tuple[float, float]:
+    """Fill in the masses and the says, and give their sums. Masses are posteriors over the
+    leader's. A state's say is its mass over its rivals'."""
     total_mass, total_say = 1.0, 0.0
-    for m in range(len(scores)):
-        masses[m] = 0.0
-        if m != leader and scores[m] > scores[leader] - NEGLIGIBLE:
-            masses[m] = math.exp(scores[m] - scores[leader])
-            total_mass += masses[m]
-    for m in range(len(scores)):
-        says[m] = masses[m] / (total_mass - masses[m])
-        total_say += says[m]
-    masses[leader] = 1.0
+    for state in range(len(scores)):
+        masses[state] = 1.0 if state == leader else 0.0
+        if state != leader and scores[state] > scores[leader] - NEGLIGIBLE:
+            masses[state] = math.exp(scores[state] - scores[leader])
+            total_mass += masses[state]
+    for m in range(len(starts) - 1):
+        rivals = total_mass
+        for state in range(starts[m], starts[m + 1]):
+            rivals -= masses[state]
+        for state in range(starts[m], starts[m + 1]):
+            says[state] = masses[state] / rivals if state != leader and rivals > 1e-9 else 0.0
+            total_say += says[state]
     return total_mass, total_say

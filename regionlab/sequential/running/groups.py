@@ -37,8 +37,8 @@ class GroupRecord:
         self.seen: dict[int, Floats] = defaultdict(partial(np.full, shape, np.nan))
 
     def evidence(self, cases: Ints, used: Floats, values: Floats) -> Floats:
-        """[case, hypothesis]: the log-likelihood of the new values, given the earlier ones."""
-        total = np.zeros((len(cases), len(self._model.hypotheses)))
+        """[case, state]: the log-likelihood of the new values, given the earlier ones."""
+        total = np.zeros((len(cases), len(self._model.states)))
         for _, rows, before, after in self._by_draw(cases, used, values):
             is_known = (before != FORGOTTEN).all(axis=1)
             earlier, joint = (self._log_likelihoods(each[is_known]) for each in (before, after))
@@ -66,7 +66,7 @@ class GroupRecord:
 
     def _log_likelihoods(self, readings: Floats) -> Floats:
         """Each row by the marginal law of the members that it has."""
-        logs = np.zeros((len(readings), len(self._model.hypotheses)))
+        logs = np.zeros((len(readings), len(self._model.states)))
         is_read = ~np.isnan(readings)
         packed = np.packbits(is_read, axis=1)
         kinds = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel()

@@ -20,6 +20,7 @@ from regionlab.sequential.running.groups import FORGOTTEN, group_records
 from regionlab.sequential.sampling.pacing import count_readings, keep_pace
 from regionlab.sequential.sampling.sampler import UNLISTED, Sampler, Situation
 from regionlab.sequential.simulator.runs import whole_number, whole_seed
+from regionlab.sequential.states import mixed
 from regionlab.support.errors import InputError, located, require_type
 from regionlab.support.files import PathLike, finite_or_none, read_json, write_file
 from regionlab.tables.text import tidy
@@ -78,17 +79,17 @@ class LiveTest:
     @property
     def leader(self) -> str:
         """The likeliest hypothesis, counting the test's prior if it has one."""
-        return self.model.hypotheses[stopping.leader_of(self._scores)]
+        return self.model.hypotheses[stopping.leader_of(mixed(self.model, self._scores))]
 
     @property
     def lead(self) -> float:
         """How many nats the leader is ahead of the next hypothesis."""
-        return float(stopping.leads_of(self._scores))
+        return float(stopping.leads_of(mixed(self.model, self._scores)))
 
     @property
     def log_likelihoods(self) -> dict[str, float]:
         """Relative to the likeliest hypothesis. One that is ruled out has −inf."""
-        logs = self._scores - self.test.first_scores
+        logs = mixed(self.model, self._scores) - self.test.log_prior
         return dict(zip(self.model.hypotheses, (logs - logs.max()).tolist(), strict=True))
 
     @property
@@ -240,7 +241,7 @@ class LiveTest:
         key = "log_likelihoods" if document["format"] == saving.LIVE_FORMATS[0] else "scores"
         scores = np.array([-np.inf if score is None else float(score) for score in document[key]])
         if scores.shape != self._scores.shape or not np.isfinite(scores.max()):
-            raise InputError(f"{key}: give one for each hypothesis, not all null.")
+            raise InputError(f"{key}: give one for each hypothesis or state, not all null.")
         self._scores, self.slots = scores, whole_number("slots", document["slots"], 0)
         model.selection(list(document["selections"]))
         for name, count in document["selections"].items():
@@ -435,7 +436,8 @@ class LiveTest:
         names, scores = self.model.hypotheses, self._scores
         if self.test.guesses:
             return names[int(self._random.random() * len(names))]
-        declared = stopping.verdict(self.test.stopping, scores, stopping.leader_of(scores))
+        standings = stopping.standings(self.test.stopping, scores, np.zeros((2, len(names))))
+        declared = stopping.verdict(self.test.stopping, *standings, scores.max())
         return None if declared == stopping.UNFINISHED else names[declared]
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from regionlab.model.finite_law import FiniteLaw
 from regionlab.model.model import Group
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.limits import Limits, count_left, limits_of
@@ -14,6 +15,7 @@ from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.running.groups import GroupRecord, group_records, relative_to_likeliest
 from regionlab.sequential.sampling.pacing import Pace, count_readings, keep_pace
 from regionlab.sequential.sampling.sampler import NOTHING_USEFUL, UNLISTED, Parts, Situation
+from regionlab.sequential.states import mixed
 from regionlab.sequential.stopping import (
     UNDECIDED,
     UNFINISHED,
@@ -22,6 +24,7 @@ from regionlab.sequential.stopping import (
     is_hopeless,
     leader_of,
     leads_of,
+    standings,
     verdict,
 )
 from regionlab.support.errors import InputError
@@ -30,7 +33,7 @@ from regionlab.support.errors import InputError
 MOST_IDLE_SLOTS = 10_000
 # The log-likelihoods of every cell are worked out beforehand, for about this many numbers at once.
 NUMBERS_AT_ONCE = 8_000_000
-NO_SOURCE = -1
+NO_SOURCE, BY_CASE = -1, -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,15 +58,15 @@ class Recorded:
 
 
 class _Cases(NamedTuple):
-    """`evidence` is by [part, row, hypothesis], and `present` by [row, source]. A case of
-    `one_row` looks at its first row in every slot. `readings` are the most of each source, and
-    `by_case` says of each part whether the caller weighs it, given the rest of its group."""
+    """`evidence` is by [entry, state], `entries` by [part, row], and `present` by [row, source].
+    A case of `one_row` looks at its first row in every slot. `readings` are the most of each
+    source. A part has the entry `BY_CASE` if the caller weighs it, given the rest of its group."""
 
     first: Ints
     last: Ints
     one_row: bool
     evidence: Floats
-    by_case: Bools
+    entries: Ints
     present: Bools
     readings: Floats
 
@@ -82,6 +85,7 @@ class _Runs(NamedTuple):
     left: Floats
     expected: Floats
     chosen: Ints
+    standings: Floats
 
 
 class _Log(NamedTuple):
@@ -122,23 +126,18 @@ def run_recorded(
     readings = np.minimum(model.readings, 1 if one_row else np.inf)
     limits = None
     if one_row or test.is_limited:
-        is_own = np.array_equal(readings, model.readings)
-        limits = test.limits if is_own else limits_of(test, readings)
-        limits = limits._replace(gives_up_early=not trace)
+        is_own = np.array_equal(readings, model.readings) and not trace
+        limits = test.limits if is_own else limits_of(test, readings, gives_up_early=not trace)
     random, parts = np.random.default_rng(seed), test.sampler.all_parts
-    count = len(model.hypotheses)
-    pieces = []
-    for some in _batches(first, last, NUMBERS_AT_ONCE // (count * max(len(parts), 1))):
+    count, pieces = len(model.states), []
+    numbers_in_a_row = count + sum(1 if _is_tabled(part) else count for part in parts)
+    for some in _batches(first, last, NUMBERS_AT_ONCE // numbers_in_a_row):
         rows, starts = _rows_of(first[some], last[some])
         cells = np.asfortranarray(values[rows])
         groups = group_records(test, readings, len(some))
-        in_groups = {source for group in groups for source in group.members}
-        by_case = np.array([part.members[0] in in_groups for part in parts], dtype=bool)
-        evidence = np.zeros((len(parts), len(rows), count))
-        for k in np.flatnonzero(~by_case).tolist():
-            _weigh(parts[k], cells, test.weight_of(parts[k]), evidence[k])
+        evidence, entries = _weighed(test, cells, {j for group in groups for j in group.members})
         present, ends = np.ascontiguousarray(~np.isnan(cells)), starts + last[some] - first[some]
-        cases = _Cases(starts, ends, one_row, evidence, by_case, present, readings)
+        cases = _Cases(starts, ends, one_row, evidence, entries, present, readings)
         pieces.append(_run(test, limits, cases, cells, groups, trace, random))
     lengths, *others = (np.concatenate(each) for each in zip(*pieces, strict=True))
     return _recorded(test, lengths, *others)
@@ -161,13 +160,29 @@ def _rows_of(first: Ints, last: Ints) -> tuple[Ints, Ints]:
     return rows, np.searchsorted(rows, first)
 
 
-def _weigh(part: Group, cells: Floats, weight: float, table: Floats) -> None:
-    own = cells[:, part.members]
-    is_known = np.isfinite(own).all(axis=1)
-    readings = own[is_known] if part.law.is_joint else own[is_known, 0]
-    # numpy is far quicker at the largest of each short row if the columns are contiguous.
-    logs = np.asfortranarray(part.law.log_likelihoods(readings))
-    table[is_known] = weight * relative_to_likeliest(logs)
+def _is_tabled(part: Group) -> bool:
+    return isinstance(part.law, FiniteLaw) and not part.law.is_joint
+
+
+def _weighed(test: SequentialTest, cells: Floats, by_case: set[int]) -> tuple[Floats, Ints]:
+    """The `evidence` and `entries` of `_Cases`. Entry 0 is no evidence."""
+    parts, tables = test.sampler.all_parts, [np.zeros((1, len(test.model.states)))]
+    entries, size = np.zeros((len(parts), len(cells)), dtype=np.int64), 1
+    for part, row in zip(parts, entries, strict=True):
+        if part.members[0] in by_case:
+            row[:] = BY_CASE
+            continue
+        own = cells[:, part.members]
+        is_known = np.isfinite(own).all(axis=1)
+        readings = own[is_known] if part.law.is_joint else own[is_known, 0]
+        row[is_known] = size + (readings if _is_tabled(part) else np.arange(len(readings)))
+        if _is_tabled(part):
+            readings = np.arange(readings.max(initial=0) + 1)
+        # numpy is far quicker at the largest of each short row if the columns are contiguous.
+        logs = np.asfortranarray(part.law.log_likelihoods(readings))
+        tables.append(test.weight_of(part) * relative_to_likeliest(logs))
+        size += len(logs)
+    return np.ascontiguousarray(np.vstack(tables)), entries
 
 
 def _run(
@@ -195,6 +210,7 @@ def _run(
         left=np.full(sources, np.inf),
         expected=np.zeros(paced),
         chosen=np.zeros(sources, np.int64),
+        standings=np.zeros((2, len(model.hypotheses))),
     )
     log = _Log(
         case=np.zeros(0, np.int64),
@@ -213,7 +229,7 @@ def _run(
         if groups and not first:
             _weigh_groups(groups, cases, cells, runs, log)
     order = np.argsort(log.case[: log.size[0]], kind="stable")
-    return runs.times, runs.decision, runs.scores, log.read[order], log.trace[order]
+    return runs.times, runs.decision, mixed(model, runs.scores), log.read[order], log.trace[order]
 
 
 def _weigh_groups(
@@ -237,7 +253,7 @@ def _recorded(
     test: SequentialTest, lengths: Ints, decision: Any, scores: Floats, read: Any, trace: Floats
 ) -> Recorded:
     if trace.size:
-        trace -= test.first_scores
+        trace -= test.log_prior
         trace -= trace.max(axis=1, keepdims=True)
     offsets = np.append(0, lengths.cumsum())
     return Recorded(decision, scores.argmax(axis=1), leads_of(scores), offsets, read, trace)
@@ -269,9 +285,10 @@ def _case_loop(choose: Callable[..., int]) -> Callable[..., int]:
                 row = cases.first[case] + (0 if cases.one_row else time)
                 has_run_out = count_left(limits, readings, used, time, left)
                 if time:
+                    own, rivals = standings(stopping, scores, runs.standings)
                     for m in range(len(log.trace[0])):
-                        log.trace[runs.latest[case], m] = scores[m]
-                    runs.decision[case] = verdict(stopping, scores, leader)
+                        log.trace[runs.latest[case], m] = own[m]
+                    runs.decision[case] = verdict(stopping, own, rivals, scores[leader])
                     if runs.decision[case] != UNFINISHED:
                         break
                 is_over = row >= cases.last[case] or idle >= MOST_IDLE_SLOTS
@@ -317,12 +334,13 @@ def _read(
     taken, is_waiting = 0, False
     for position in range(count):
         part, is_possible = chosen[position], False
-        is_waiting |= cases.by_case[part]
+        is_waiting |= cases.entries[part, row] == BY_CASE
+        evidence = cases.evidence[max(cases.entries[part, row], 0)]
         for m in range(len(scores)):
-            is_possible |= scores[m] + cases.evidence[part, row, m] > -np.inf
+            is_possible |= scores[m] + evidence[m] > -np.inf
         if is_possible:  # A cell that would rule out every hypothesis is no evidence.
             for m in range(len(scores)):
-                scores[m] += cases.evidence[part, row, m]
+                scores[m] += evidence[m]
         for entry in range(parts.members.starts[part], parts.members.starts[part + 1]):
             read[taken] = parts.members.entries[entry]
             taken += 1

@@ -19,6 +19,7 @@ from regionlab.model.surrogate import with_tables
 from regionlab.model.values import Bools, Floats
 from regionlab.programs.optima import achievable_set, ray_goal
 from regionlab.programs.oracles.choice import oracle_maker
+from regionlab.sequential.states import states_as_hypotheses
 
 # Stands for an infinite lead: only the reading that rules the rival out gets there.
 RULED_OUT = 1e9
@@ -27,12 +28,12 @@ SLACK = 1.001
 
 
 def own_exponents(policies: Sequence[Policy]) -> Floats:
-    """e*[m, θ], with each hypothesis served by its own policy."""
+    """e*[m, θ], by state, with each served by its own policy."""
     return np.array([policy.exponents_for(m) for m, policy in enumerate(policies)])
 
 
 class CappedExponents:
-    """For one table of wanted leads, in nats by [leader, rival]. Some may be infinite."""
+    """For one table of wanted leads, in nats by [state, rival state]. Some may be infinite."""
 
     def __init__(self, model: Model, leads: Floats) -> None:
         self.model, self.leads = model, np.clip(leads, 0, RULED_OUT)
@@ -98,9 +99,9 @@ class CappedExponents:
                 )
             return np.minimum(table, caps)
 
-        if not any(_passes(group.law, caps) for group in self.model.groups):
-            return self.model
-        return with_tables(self.model, capped)
+        model = states_as_hypotheses(self.model)
+        is_capped = any(_passes(group.law, caps) for group in model.groups)
+        return with_tables(model, capped) if is_capped else model
 
 
 def _passes(law: Law, caps: Floats) -> bool:

@@ -37,7 +37,7 @@ def greedy_sampler(test: SequentialTest, appraise: Appraiser) -> Sampler:
     """
     model, (rows, _) = test.model, budgets.binding_rows(test.model)
     may_list = bool(test.policies) and test.minimize is None and not model.limits_readings
-    is_fleet = len(model.hypotheses) <= FLEET_HYPOTHESES and len(model.sources) > FLEET_SOURCES
+    is_fleet = len(model.states) <= FLEET_HYPOTHESES and len(model.sources) > FLEET_SOURCES
     loses_some = len(rows) > 0 and not budgets.is_exact(model, rows)
     if may_list and (is_fleet or loses_some or not can_list_actions(model)):
         return _from_a_list(test, appraise)
@@ -70,8 +70,8 @@ def _from_a_list(test: SequentialTest, appraise: Appraiser) -> Sampler:
 
 
 def _policies_against_one_rival(test: SequentialTest) -> list[Policy]:
-    capped = CappedExponents(test.model, test.aim)
-    wanted = test.aim > 0
+    capped = CappedExponents(test.model, test.state_aim)
+    wanted = test.state_aim > 0
     if len(wanted) > MOST_HYPOTHESES_FOR_ALL_PAIRS:
         times = capped.times(test.policies)
         wanted &= times > LAGGING * np.median(times, axis=1, keepdims=True)

@@ -35,7 +35,7 @@ class Pace(NamedTuple):
 
     Attributes:
         loans: By row, the most that a run may borrow.
-        aim: By [leader, rival], the lead at which a run ends.
+        aim: By [state, rival state], the lead at which a run ends.
         skips_slots: Whether to skip a whole selection, since a part of it may be no action.
     """
 
@@ -50,7 +50,7 @@ def pace_of(test: SequentialTest) -> Pace | None:
     model, (costs, norms) = test.model, binding_rows(test.model)
     if not len(costs) or model.availability.set_count == 1 or not isinstance(test.rule, str):
         return None
-    loans, aim = LOAN * costs.max(axis=1).clip(1), np.ascontiguousarray(test.aim)
+    loans, aim = LOAN * costs.max(axis=1).clip(1), np.ascontiguousarray(test.state_aim)
     return Pace(charges(costs, norms), loans, aim, model.max_sources is None)
 
 

@@ -42,8 +42,8 @@ class Situation(NamedTuple):
     """What a rule knows at the start of a slot, and where it writes. Arrays are by source.
 
     Attributes:
-        scores: By hypothesis, the log-likelihood plus the log of the prior, up to a shared term.
-        leader: The hypothesis with the highest score.
+        scores: By state, as `stopping.py` defines them.
+        leader: The state with the highest score.
         slots: How many slots have passed.
         used, left: How often each source has been read, and how often it still could be.
         has_run_out: Whether some source has nothing left.

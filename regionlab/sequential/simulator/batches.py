@@ -12,12 +12,14 @@ import numpy as np
 
 from regionlab.model.budget import spending
 from regionlab.model.model import Model
+from regionlab.model.values import Floats
 from regionlab.sequential.limits import case_draws
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.simulator import kernel
 from regionlab.sequential.simulator.draws import Cases, Draws
 from regionlab.sequential.simulator.estimates import Batch, TruthRuns, summarize
 from regionlab.sequential.simulator.runs import Runner
+from regionlab.sequential.states import mixed, over_states
 from regionlab.sequential.stopping import UNDECIDED, UNFINISHED, Stopping
 from regionlab.support.parallel import run_tasks
 from regionlab.support.progress import report_progress
@@ -63,7 +65,7 @@ class Simulator:
 
     def typical_slots(self) -> float:
         """The mean time of a few runs, to plan the rest by."""
-        count = len(self.test.model.hypotheses)
+        count = len(self.test.model.states)
         truths = np.linspace(0, count - 1, min(count, PILOT_TRUTHS)).astype(int).tolist()
         self._compile()
         batches = [self._under(truth, PILOT_RUNS, 1, PILOT)[0] for truth in truths]
@@ -72,7 +74,7 @@ class Simulator:
     def batches(self, trials: int, slots: float, phase: int) -> Iterator[list[Batch]]:
         """The batches under each truth in turn. A run should take about `slots`."""
         model = self.test.model
-        count = len(model.hypotheses)
+        count = len(model.states)
         width = count + 2 * len(model.sources) + len(model.budgets)
         seconds = seconds_for_a_run(self.test, slots)
         largest = max(1, int(min(BATCH_SECONDS / seconds, BATCH_NUMBERS / width)))
@@ -88,7 +90,7 @@ class Simulator:
             _run(self._job(world=self._draws.world(0)), (0, [0]))
 
     def _under(self, truth: int, trials: int, pieces: int, phase: int) -> list[Batch]:
-        runner, names = self._runner, self.test.model.hypotheses
+        runner, names = self._runner, self.test.model.states
         abandoned = Event()  # It cannot be sent to a cluster, which cancels its own tasks.
         local = abandoned if runner.client is None else None
         job = self._job(world=self._draws.world(truth), abandoned=local)
@@ -132,7 +134,7 @@ def measure(
 def seconds_for_a_run(test: SequentialTest, slots: float) -> float:
     """A rough figure, from the sizes of the model alone."""
     model = test.model
-    count = len(model.hypotheses)
+    count = len(model.states)
     drawing = 0 if test.sampler.policies else 2 * len(model.sources)
     slot = (
         10 + 2 * count + model.most_at_once * (8 + count / 2) + drawing + test.sampler.nanoseconds
@@ -144,18 +146,15 @@ def seconds_for_a_run(test: SequentialTest, slots: float) -> float:
 def _run(job: _Job, task: tuple[int, list[Any]]) -> Batch:
     size, (seed, *key) = task
     random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
-    test, truth = job.draws.test, job.world.truth
-    count, first_scores = len(test.model.hypotheses), test.first_scores
+    test, state, truth = job.draws.test, job.world.state, job.world.truth
+    count = len(test.model.hypotheses)
     runs = _blank_runs(test, size, job.stopping.rungs)
-    cases = Cases(job.draws, truth, runs, random)
+    cases = Cases(job.draws, state, runs, random)
     if test.guesses:
         runs.times[:], runs.declared[:] = 1, random.integers(count, size=size)
     else:
         _finish(job, runs, cases, random)
-    right = runs.scores[runs.declared == truth]
-    against = right - right[:, [truth]]
-    odds = np.logaddexp.reduce(np.delete(against, truth, axis=1), axis=1)
-    log_weights = np.column_stack([against - first_scores + first_scores[truth], odds])
+    log_weights = _log_weights(test, state, runs.scores[runs.declared == truth])
     return Batch(
         times=runs.times,
         spending=spending(runs.used, test.model.costs, test.model.norms),
@@ -168,6 +167,19 @@ def _run(job: _Job, task: tuple[int, list[Any]]) -> Batch:
         ladder=runs.ladder,
         rungs=runs.rungs.min(axis=0, initial=job.stopping.rungs),
     )
+
+
+def _log_weights(test: SequentialTest, state: int, scores: Floats) -> Floats:
+    """By run, the terms of `Batch.log_weights`."""
+    model, log_shares, truth = (
+        test.model,
+        np.log(test.model.shares),
+        test.model.hypothesis_of[state],
+    )
+    against = scores - mixed(model, scores)[:, [truth]] - log_shares + log_shares[state]
+    rivals = np.delete(over_states(model, np.maximum, against), truth, axis=1)
+    pairs = against - test.log_prior[model.hypothesis_of] + test.log_prior[truth]
+    return np.column_stack([pairs, np.logaddexp.reduce(rivals, axis=1)])
 
 
 def _finish(job: _Job, runs: kernel.Runs, cases: Cases, random: np.random.Generator) -> None:
@@ -203,4 +215,5 @@ def _blank_runs(test: SequentialTest, size: int, rungs: int) -> kernel.Runs:
         left=np.full(sources, np.inf),
         expected=np.zeros(paced),
         chosen=np.zeros(sources, np.int64),
+        standings=np.zeros((2, len(test.model.hypotheses))),
     )

@@ -123,6 +123,8 @@ def convergence(
 
 
 def _paper_curve(model: Model, aim: Aim) -> tuple[tuple[tuple[float, float], ...], str]:
+    if model.has_states:
+        return (), "The paper's test does not apply where hypotheses have states."
     try:
         paper = PaperTest(model, policies=aim.policies)
     except InputError:

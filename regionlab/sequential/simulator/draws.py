@@ -45,7 +45,7 @@ class Draws:
             for number, both in enumerate(zip(self._laws, self._true_laws, strict=True))
             if sizes[number] == POOLED and all(isinstance(law, FiniteLaw) for law in both)
         ]
-        count, starts = len(model.hypotheses), np.zeros(len(parts), dtype=np.int64)
+        count, starts = len(model.states), np.zeros(len(parts), dtype=np.int64)
         rows = [self._weighed(k, _finite(self._laws[k]).log_table.T) for k in self._tabled]
         sizes[self._tabled] = [*map(len, rows)]
         starts[self._tabled] = starts_of(map(len, rows))[:-1]
@@ -54,6 +54,7 @@ class Draws:
         starts[pooled] = len(outcomes) + self._pool_size * np.arange(len(pooled))
         self._pool_rows = self._pool_size * len(pooled)
         self._world = World(
+            state=0,
             truth=0,
             cutoff=cutoff,
             readings=np.array(model.readings),
@@ -65,13 +66,14 @@ class Draws:
             stock=np.zeros(len(parts), np.int64),
         )
 
-    def world(self, truth: int) -> World:
+    def world(self, state: int) -> World:
         """Its pools are left out: each batch needs its own, from `with_pools`."""
-        logs = (_finite(self._true_laws[k]).log_table[truth] for k in self._tabled)
+        logs = (_finite(self._true_laws[k]).log_table[state] for k in self._tabled)
         sums = [np.exp(row).cumsum() for row in logs]
         # Each ends at exactly 1, so an impossible last outcome is never drawn.
         cumulative = np.concatenate([[], *(each / each[-1] for each in sums)])
-        return self._world._replace(truth=truth, cumulative=cumulative)
+        truth = int(self.test.model.hypothesis_of[state])
+        return self._world._replace(state=state, truth=truth, cumulative=cumulative)
 
     def with_pools(self, world: World) -> World:
         if not self._pool_rows:
@@ -87,9 +89,9 @@ class Draws:
             count = min(self._pool_size, FIRST_FILL + int(runs.counts[part]))
             law, start = self._laws[part], world.starts[part]
             if self.truth_model is self.test.model:
-                rows = self._weights[part] * law.sample_log_ratios(world.truth, count, random)
+                rows = self._weights[part] * law.sample_log_ratios(world.state, count, random)
             else:
-                readings = self._true_laws[part].sample(world.truth, count, random)
+                readings = self._true_laws[part].sample(world.state, count, random)
                 rows = self._weighed(part, law.log_likelihoods(readings))
             world.rows[start : start + count], world.stock[part] = rows, count - 1
             runs.scores[run] += rows[-1]
@@ -162,10 +164,10 @@ def require_same_shape(model: Model, under: Model) -> None:
     require_type("under", under, *A_MODEL)
     with located("under"):
         under.require_readings()
-        if (under.hypotheses, under.sources) != (model.hypotheses, model.sources):
+        if _names(under) != _names(model):
             raise InputError(
-                "its hypotheses or sources are not the test's. Copy the model, keep their names "
-                "and order, and change only the laws."
+                "its hypotheses, states or sources are not the test's. Copy the model, keep their "
+                "names and order, and change only the laws."
             )
         if [g.members for g in under.groups] != [g.members for g in model.groups]:
             raise InputError("its joint groups are not the test's. Keep the same groups.")
@@ -179,6 +181,10 @@ def require_same_shape(model: Model, under: Model) -> None:
                         f"sources.{model.sources[source]}: it has readings that the test's law "
                         "does not know. Keep the outcomes, in their order, or the range of values."
                     )
+
+
+def _names(model: Model) -> tuple[Any, ...]:
+    return model.hypotheses, model.states, model.hypothesis_of.tolist(), model.sources
 
 
 def _same_outages(model: Model, under: Model) -> bool:

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
@@ -35,8 +35,9 @@ class Batch:
         used: The readings of each source, over all runs.
         counts, information: Over all runs, the readings of each part that is drawn afresh, and by
             rival the log-likelihood ratio that the others gave.
-        log_weights: With w = exp(−S[truth, θ]) on the runs that declare the truth, ln Σw and ln Σw²
-            by θ. A last column has the same for the posterior odds against the truth.
+        log_weights: By rival state, ln Σw and ln Σw² over the runs that declare the truth. Here w
+            is the true state's share, times the rival's likelihood over the mean of the truth's.
+            A last column has the same for the posterior odds against the truth.
         ladder: See `kernel.Runs`.
         rungs: By clock, how many every run has passed.
     """
@@ -80,17 +81,17 @@ class MeanEstimate:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TruthRuns:
-    """What the runs under one true hypothesis did. Arrays are by hypothesis unless said otherwise.
+    """What the runs under one true state did.
 
     Attributes:
-        declared: How many runs declared each.
+        declared: How many runs declared each hypothesis.
         undecided: How many runs ended because nothing that they could still read would decide.
         capped: How many runs were cut off. With any, `time` and `spending` are too low.
         time: The stopping time, in slots.
         spending: By budget, the left side of constraint (3).
         rates: By budget, mean spending over mean time, and the half-width of its interval.
         selections: By source, the mean count in a run.
-        information: Σ E[N]·D(P_truth ‖ P_θ), from the counts realized.
+        information: By state θ, Σ E[N]·D(P_truth ‖ P_θ), from the counts realized.
         log_weights: See `Batch`. They are NaN if some runs were cut off.
     """
 
@@ -221,6 +222,11 @@ class TotalError:
     def measured(self) -> float | None:
         return None if self.log_measured is None else math.exp(self.log_measured)
 
+    @property
+    def seriousness(self) -> float:
+        """To rank errors by. Those too rare to measure come last."""
+        return -math.inf if self.log_measured is None else self.log_measured
+
     def to_json(self) -> dict[str, Any]:
         return {
             "truth": self.truth,
@@ -247,7 +253,7 @@ def summarize(model: Model, parts: Sequence[Group], truth: int, batches: list[Ba
     log_weights = np.logaddexp.reduce([batch.log_weights for batch in batches], axis=0)
     spent, rates = _spending(model, batches, capped)
     return TruthRuns(
-        truth=model.hypotheses[truth],
+        truth=model.states[truth],
         trials=trials,
         undecided=undecided,
         capped=capped,
@@ -258,6 +264,23 @@ def summarize(model: Model, parts: Sequence[Group], truth: int, batches: list[Ba
         selections=np.sum([batch.used for batch in batches], axis=0) / trials,
         information=information,
         log_weights=log_weights * np.nan if capped else log_weights,
+    )
+
+
+def worst_of(truth: str, position: int, states: Sequence[TruthRuns]) -> TruthRuns:
+    """The runs of one hypothesis's states as one, with each figure from its worst state."""
+    slowest = max(states, key=lambda runs: runs.time.mean)
+    return replace(
+        slowest,
+        truth=truth,
+        undecided=max(runs.undecided for runs in states),
+        capped=max(runs.capped for runs in states),
+        declared=max((runs.declared for runs in states), key=lambda n: n.sum() - n[position]),
+        spending={
+            name: max((runs.spending[name] for runs in states), key=lambda spent: spent.mean)
+            for name in slowest.spending
+        },
+        rates={name: max(runs.rates[name] for runs in states) for name in slowest.rates},
     )
 
 
@@ -304,9 +327,8 @@ def _spending(
     )
 
 
-def average(estimates: Sequence[MeanEstimate], weights: Floats | None) -> MeanEstimate:
+def average(estimates: Sequence[MeanEstimate], shares: Floats) -> MeanEstimate:
     """Of independent estimates. Its percentile is the largest of theirs."""
-    shares = np.full(len(estimates), 1 / len(estimates)) if weights is None else weights
     mean = float(shares @ [each.mean for each in estimates])
     error = math.hypot(*shares * [each.standard_error for each in estimates])
     width = math.hypot(*shares * [each.half_width for each in estimates])
@@ -319,14 +341,20 @@ def log_sum(logs: Floats) -> float:
     return float(np.logaddexp.reduce(logs))
 
 
-def pair_weights(truths: Sequence[TruthRuns]) -> Floats:
-    """[declared, truth]: the row of that error for `change_of_measure`."""
-    return np.array([runs.log_weights[:, :-1].T for runs in truths])
+class Sample(NamedTuple):
+    """What the runs show of one error, or of a sum of errors.
 
+    Attributes:
+        log_weights, log_bounds: For `change_of_measure`. There are no weights if the scores are
+            not the true log-likelihoods, and the bounds then say nothing of the runs.
+        wrong, cut_off: How many of the `trials` made the error, and how many still might have.
+    """
 
-def average_weights(truths: Sequence[TruthRuns], prior: Floats) -> Floats:
-    """The rows whose sum is the average error: by declared hypothesis, its share of it."""
-    return np.array([runs.log_weights[:, -1] for runs in truths]) + np.log(prior)[:, None] * [1, 2]
+    log_weights: Floats | None
+    log_bounds: Floats
+    wrong: float
+    cut_off: float
+    trials: int
 
 
 def change_of_measure(
@@ -354,19 +382,9 @@ def change_of_measure(
     return log_mean, math.sqrt(variance + math.exp(2 * log_unseen)), effective
 
 
-def total_error(
-    truth: str | None,
-    log_weights: Floats | None,
-    log_bounds: Floats,
-    wrong: float,
-    cut_off: float,
-    trials: int,
-) -> TotalError:
-    """By the change of measure where that applies and is reliable, and otherwise by counting.
-
-    Without `log_weights` the runs were under other laws, so the bound says nothing of them. The
-    runs that were `cut_off` might all have erred.
-    """
+def total_error(truth: str | None, sample: Sample) -> TotalError:
+    """By the change of measure where that applies and is reliable, and otherwise by counting."""
+    log_weights, log_bounds, wrong, cut_off, trials = sample
     log_mean = error = None
     log_bound = log_sum(log_bounds)
     if log_weights is not None and not cut_off:

@@ -19,6 +19,7 @@ from regionlab.sequential.stopping import (
     is_hopeless,
     leader_of,
     rungs_passed,
+    standings,
 )
 
 # In place of a part's number of outcomes: its readings come from a pool that is drawn in advance;
@@ -30,9 +31,10 @@ TIME, SQUARED_TIME = range(2)
 
 
 class World(NamedTuple):
-    """How outages and readings are drawn under one truth. A reading is a row of log-likelihoods.
+    """How outages and readings are drawn under one state. A reading is a row of log-likelihoods.
 
     Attributes:
+        state, truth: The true state, and its hypothesis.
         cutoff: The slots after which a run is cut off.
         readings: By source, how many there may be in one run.
         up_set: `UNLISTED` or `UNDRAWN`, where there are no `sets`.
@@ -45,6 +47,7 @@ class World(NamedTuple):
         stock: By part, how many readings are left in its pool. At −1, the last run is owed one.
     """
 
+    state: int
     truth: int
     cutoff: int
     readings: Floats
@@ -71,6 +74,7 @@ class Runs(NamedTuple):
             ANYONE stops when any hypothesis passes the rung; TRUTH when the true one does, or the
             run ends.
         drawn, up, left, expected, chosen: Scratch, for a `Situation`.
+        standings: Scratch, for the stopping rule.
     """
 
     times: Ints
@@ -86,6 +90,7 @@ class Runs(NamedTuple):
     left: Floats
     expected: Floats
     chosen: Ints
+    standings: Floats
 
 
 def simulation_loop(choose: Callable[..., int]) -> Callable[..., int]:
@@ -103,16 +108,16 @@ def simulation_loop(choose: Callable[..., int]) -> Callable[..., int]:
     ) -> int:
         """Take each run from `first` on until it ends or is `WAITING`. Gives the run at which it
         paused instead, for a pool to be filled or for Ctrl-C to be heard, or else their number."""
-        drawn, left, chosen, ladder = runs.drawn, runs.left, runs.chosen, runs.ladder
+        drawn, left, chosen = runs.drawn, runs.left, runs.chosen
         up, up_set = drawn if limits is None else runs.up, world.up_set
         for run in range(first, len(runs.times)):
-            scores, used, rungs = runs.scores[run], runs.used[run], runs.rungs[run]
+            scores, used = runs.scores[run], runs.used[run]
             time, declared, account = runs.times[run], runs.declared[run], runs.accounts[run]
             while declared == UNFINISHED and slots_before_pause > 0:
                 leader = leader_of(scores)
                 has_run_out = count_left(limits, world.readings, used, time, left)
                 if time:
-                    declared = _climb(stopping, ladder, rungs, world.truth, scores, leader, time)
+                    declared = _climb(stopping, runs, run, world.truth, leader, time)
                     if declared != UNFINISHED:
                         break
                     if limits is not None and is_hopeless(
@@ -166,22 +171,16 @@ def simulation_loop(choose: Callable[..., int]) -> Callable[..., int]:
 
 
 @step
-def _climb(
-    stopping: Stopping,
-    ladder: Floats,
-    rungs: Ints,
-    truth: int,
-    scores: Floats,
-    leader: int,
-    time: int,
-) -> int:
+def _climb(stopping: Stopping, runs: Runs, run: int, truth: int, leader: int, time: int) -> int:
     """`stopping.verdict` at the top rung. It also notes the rungs that are newly passed."""
+    scores, rungs, ladder = runs.scores[run], runs.rungs[run], runs.ladder
     if scores[leader] == -np.inf:  # Only laws other than the test's own rule every one out.
         return UNDECIDED
-    for m in range(len(scores)):
-        if scores[m] < scores[leader] - stopping.behind:
+    own, rivals = standings(stopping, scores, runs.standings)
+    for m in range(len(own)):
+        if own[m] < scores[leader] - stopping.behind:
             continue
-        passed = rungs_passed(stopping, scores, m)
+        passed = rungs_passed(stopping, m, own[m], rivals)
         for clock in range(2 if m == truth or passed == stopping.rungs else 1):
             if passed > rungs[clock]:
                 ladder[clock, TIME, rungs[clock]] += time

@@ -1,7 +1,7 @@
 """What a simulation returns: the estimates, constraint (3), and the verdict."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,18 +9,21 @@ import numpy as np
 
 from regionlab.model.model import Model
 from regionlab.model.premises import Premises
-from regionlab.model.values import Floats
+from regionlab.model.values import Floats, Ints
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.simulator import estimates
 from regionlab.sequential.simulator.estimates import (
     ErrorEstimate,
     MeanEstimate,
+    Sample,
     TotalError,
     TruthRuns,
 )
 from regionlab.sequential.simulator.report import simulation_report
 from regionlab.sequential.simulator.words import chance, duration
+from regionlab.sequential.states import over_states, worst_states
 from regionlab.support.displayed import Displayed, Report
+from regionlab.support.files import finite_or_none
 from regionlab.support.text import short_list
 from regionlab.support.tolerances import ACCURACY
 
@@ -38,6 +41,8 @@ CHANCES = {
 class Simulation(Displayed):
     """Fresh runs of `test` under every truth. `simulation["leak|ok"]` is one error's estimate.
 
+    Where a hypothesis has several states, a figure by truth is that of its worst state.
+
     Attributes:
         test: The test that was run.
         horizon: The bound on the mean stopping time, in slots. Without `has_horizon` it is the
@@ -45,7 +50,7 @@ class Simulation(Displayed):
         target: Exponents in nats per slot, by [declared, truth].
         required_share: How much of every target exponent must be guaranteed for `achieved`.
         least_threshold: Below this, a pair's bound says too little for `achieved`.
-        truths: What the runs under each truth did: their time, spending and decisions.
+        states: What the runs under each state did: their time, spending and decisions.
         under: The model that the readings were drawn from, if it is not the test's own.
         exponents_of: The model whose exponents were aimed at, if any were. The test is for a copy
             with no limits on readings, since exponents take each slot for a fresh case.
@@ -57,7 +62,7 @@ class Simulation(Displayed):
     target: Floats
     required_share: float = 1
     least_threshold: float = -math.inf
-    truths: tuple[TruthRuns, ...]
+    states: tuple[TruthRuns, ...]
     seed: int
     under: Model | None = None
     exponents_of: Model | None = None
@@ -66,20 +71,20 @@ class Simulation(Displayed):
     def of_test(
         cls,
         test: SequentialTest,
-        truths: tuple[TruthRuns, ...],
+        states: tuple[TruthRuns, ...],
         seed: int,
         *,
         horizon: float | None = None,
         under: Model | None = None,
     ) -> "Simulation":
         """The result for a test whose target is its own thresholds."""
-        slots = horizon or max(runs.time.mean for runs in truths)
+        slots = horizon or max(runs.time.mean for runs in states)
         return cls(
             test=test,
             horizon=slots,
             has_horizon=horizon is not None,
             target=np.maximum(test.thresholds, 0) / slots,
-            truths=truths,
+            states=states,
             seed=seed,
             under=under,
         )
@@ -88,6 +93,14 @@ class Simulation(Displayed):
     def model(self) -> Model:
         """The model that the test was built for."""
         return self.test.model
+
+    @cached_property
+    def truths(self) -> tuple[TruthRuns, ...]:
+        """`states` by hypothesis."""
+        return tuple(
+            estimates.worst_of(name, m, [self.states[s] for s in self.model.states_of(m)])
+            for m, name in enumerate(self.model.hypotheses)
+        )
 
     @property
     def trials(self) -> int:
@@ -101,8 +114,8 @@ class Simulation(Displayed):
 
     @property
     def average_time(self) -> MeanEstimate:
-        """The mean stopping time over the truths, weighted by the test's prior if it has one."""
-        return estimates.average([runs.time for runs in self.truths], self.test.prior)
+        """The mean stopping time over the states, weighted by their shares and by any prior."""
+        return estimates.average([runs.time for runs in self.states], self.test.state_prior)
 
     @property
     def slowest_time(self) -> MeanEstimate:
@@ -111,7 +124,9 @@ class Simulation(Displayed):
 
     def average_spending(self, budget: str) -> MeanEstimate:
         """What one test spends of this budget, averaged as `average_time` is."""
-        return estimates.average([runs.spending[budget] for runs in self.truths], self.test.prior)
+        return estimates.average(
+            [runs.spending[budget] for runs in self.states], self.test.state_prior
+        )
 
     @cached_property
     def premises(self) -> Premises:
@@ -139,22 +154,29 @@ class Simulation(Displayed):
         return np.array([runs.undecided / runs.trials for runs in self.truths])
 
     @property
+    def average_undecided(self) -> float:
+        """The share of all cases, with the states weighted as for `average_time`."""
+        return float(self.test.state_prior @ [runs.undecided / runs.trials for runs in self.states])
+
+    @property
     def wrong_if_decided(self) -> tuple[float | None, ...]:
         """By truth, the share of the decisions that are wrong. None where it is not measured."""
-        return tuple(
-            min(error.measured / decided, 1.0) if decided and error.measured is not None else None
-            for error, decided in zip(self.total_errors, (1 - self.undecided).tolist(), strict=True)
-        )
+        shares = [
+            min(e.measured / (1 - runs.undecided / runs.trials), 1.0)
+            if runs.undecided < runs.trials and e.measured is not None
+            else np.nan
+            for e, runs in zip(self.state_errors, self.states, strict=True)
+        ]
+        return tuple(map(finite_or_none, over_states(self.model, np.fmax, np.array(shares))))
 
     @property
     def average_wrong_if_decided(self) -> float | None:
-        """The same over all cases, with the truths weighted as for `average_time`."""
-        weights, totals = self.test.prior, self.total_errors
-        decided = 1 - np.average(self.undecided, weights=weights)
+        """The same over all cases."""
+        totals, decided = self.state_errors, 1 - self.average_undecided
         wrong = [e.observed / self.trials if e.measured is None else e.measured for e in totals]
-        if self.is_cut_off or not decided or all(error.measured is None for error in totals):
+        if self.is_cut_off or decided < ACCURACY or all(e.measured is None for e in totals):
             return None
-        return min(float(np.average(wrong, weights=weights) / decided), 1.0)
+        return min(float(self.test.state_prior @ wrong / decided), 1.0)
 
     @cached_property
     def errors(self) -> tuple[ErrorEstimate, ...]:
@@ -166,33 +188,56 @@ class Simulation(Displayed):
         return self.error_at(*self.model.pair_index(pair))
 
     @cached_property
+    def state_errors(self) -> tuple[TotalError, ...]:
+        """By state, the chance of any wrong decision."""
+        wrong = np.arange(len(self.truths)) != self.model.hypothesis_of[:, None]
+        return tuple(
+            estimates.total_error(name, self.sample_of(np.flatnonzero(wrong[state]), state))
+            for state, name in enumerate(self.model.states)
+        )
+
+    @cached_property
     def total_errors(self) -> tuple[TotalError, ...]:
         """By truth, the chance of any wrong decision."""
-        totals, weights = [], estimates.pair_weights(self.truths)
-        for truth, runs in enumerate(self.truths):
-            rivals = np.arange(len(self.truths)) != truth
-            log_bounds = -self._proved_thresholds[rivals, truth]
-            own = weights[rivals, truth] if self._weighs_rightly else None
-            wrong = runs.declared[rivals].sum()
-            totals.append(
-                estimates.total_error(runs.truth, own, log_bounds, wrong, runs.capped, runs.trials)
-            )
-        return tuple(totals)
+        errors = zip(self.model.hypotheses, self._worst_states, strict=True)
+        return tuple(replace(self.state_errors[state], truth=name) for name, state in errors)
 
     @cached_property
     def average_error(self) -> TotalError | None:
         """The chance of a wrong decision under the test's prior, or None if it has none."""
-        prior, odds = self.test.prior, self.test.odds
-        if prior is None:
-            return None
+        return (
+            None if self.test.prior is None else estimates.total_error(None, self.average_sample())
+        )
+
+    def sample_of(self, declared: Ints, state: int) -> Sample:
+        """For the error of declaring any of these hypotheses, by position, under this state."""
+        model, runs = self.model, self.states[state]
+        rows = np.flatnonzero((model.hypothesis_of[:, None] == declared).any(axis=1))
+        log_weights = self._log_weights[rows, state] if self._weighs_rightly else None
+        log_bounds = np.log(model.shares[rows]) - self._proved[model.hypothesis_of[rows], state]
+        return Sample(
+            log_weights, log_bounds, runs.declared[declared].sum(), runs.capped, runs.trials
+        )
+
+    def average_sample(self) -> Sample:
+        """For the error under the prior, with each truth in its worst state."""
+        prior, worst, owners = self.test.prior, self._worst_states, self.model.hypothesis_of
+        assert prior is not None
         log_bound = estimates.log_sum(np.log(prior) + [e.log_bound for e in self.total_errors])
-        if odds is not None and not self.test.weights:
-            log_bound = min(log_bound, -float(np.logaddexp(0, odds.min())))
-        weights = estimates.average_weights(self.truths, prior) if self._weighs_rightly else None
-        wrong = float(prior @ [error.observed for error in self.total_errors])
-        cut_off = float(prior @ [runs.capped for runs in self.truths])
-        return estimates.total_error(
-            None, weights, np.array([log_bound]), wrong, cut_off, self.trials
+        terms = self._log_weights[:, worst] + np.log(prior)[:, None] * [1, 2]
+        terms[np.arange(len(owners)), owners] = -np.inf
+        # A run's sum over the worst states is at most its odds. Minkowski bounds its squares too.
+        squares = self._log_weights[:, -1, 1] + 2 * np.log(prior)[owners]
+        with np.errstate(invalid="ignore"):
+            sums, roots = np.logaddexp.reduce(terms / [1, 2], axis=1).T
+        return Sample(
+            np.column_stack([sums, np.minimum(squares, 2 * roots)])
+            if self._weighs_rightly
+            else None,
+            np.array([min(log_bound, self.test.log_average_bound)]),
+            float(prior @ [error.observed for error in self.total_errors]),
+            float(prior @ [runs.capped for runs in self.truths]),
+            self.trials,
         )
 
     @property
@@ -225,7 +270,7 @@ class Simulation(Displayed):
     def breaches(self) -> tuple[str, ...]:
         """How the runs break constraint (3), on time and spending, one sentence each."""
         found = []
-        for runs in self.truths:
+        for runs in self.states:
             under = f"With {runs.truth!r} true,"
             if runs.capped:
                 found.append(f"{under} {runs.capped:,} runs were cut off before they decided.")
@@ -253,7 +298,7 @@ class Simulation(Displayed):
         broken = [
             f"With {e.truth!r} true, {e.measured:.2g} of the runs err, where the test's own laws "
             f"allow {chance(e.log_bound)}."
-            for e in (self.total_errors if self.under is not None else ())
+            for e in (self.state_errors if self.under is not None else ())
             if e.measured and e.log_interval[0] > e.log_bound
         ]
         return (*self.breaches, *broken)
@@ -291,31 +336,35 @@ class Simulation(Displayed):
 
     def error_at(self, m: int, theta: int) -> ErrorEstimate:
         """The error of declaring hypothesis m when θ is true, by their positions."""
-        runs, threshold = self.truths[m], float(self._proved_thresholds[m, theta])
+        each = (self._error_under(m, theta, state) for state in self.model.states_of(theta))
+        return max(
+            each,
+            key=lambda error: -np.inf if error.log_probability is None else error.log_probability,
+        )
+
+    def _error_under(self, m: int, theta: int, state: int) -> ErrorEstimate:
+        log_weights, log_bounds, observed, cut_off, trials = self.sample_of(np.array([m]), state)
         log_probability, relative_error, effective = None, None, 0.0
-        observed = int(self.truths[theta].declared[m])
-        if self._weighs_rightly:
+        if log_weights is not None:
             log_probability, relative_error, effective = estimates.change_of_measure(
-                runs.log_weights[None, :, theta], runs.trials, np.array([-threshold])
+                log_weights, trials, log_bounds
             )
-        if (
-            log_probability is None
-            and observed >= estimates.LEAST_COUNTED
-            and not self.truths[theta].capped
-        ):
-            share = observed / runs.trials
+        if log_probability is None and observed >= estimates.LEAST_COUNTED and not cut_off:
+            share = observed / trials
             log_probability, relative_error = math.log(share), math.sqrt((1 - share) / observed)
         return ErrorEstimate(
             declared=self.model.hypotheses[m],
             truth=self.model.hypotheses[theta],
             horizon=self.horizon,
             target_exponent=float(self.target[m, theta]),
-            threshold=threshold,
+            threshold=float(self._proved[m, state]),
             log_probability=log_probability,
             relative_error=relative_error,
             effective_samples=effective,
-            observed=observed,
-            information=float(runs.information[theta]),
+            observed=int(observed),
+            information=float(
+                min(self.states[u].information[state] for u in self.model.states_of(m))
+            ),
         )
 
     @property
@@ -324,9 +373,23 @@ class Simulation(Displayed):
         return self.under is None and not self.test.weights
 
     @cached_property
-    def _proved_thresholds(self) -> Floats:
-        """A likelihood ratio raised to a power w ≤ 1 is still a supermartingale."""
-        return self.test.thresholds / max([1, *self.test.weights.values()])
+    def _proved(self) -> Floats:
+        """By [declared, true state], the threshold that bounds the error. A likelihood ratio raised
+        to a power w ≤ 1 is still a supermartingale."""
+        test, model = self.test, self.model
+        by_state = test.thresholds[:, model.hypothesis_of] + test.pools_states * np.log(
+            model.shares
+        )
+        return by_state / max([1, *test.weights.values()])
+
+    @cached_property
+    def _log_weights(self) -> Floats:
+        """By [state of the runs, rival state]."""
+        return np.array([runs.log_weights.T for runs in self.states])
+
+    @cached_property
+    def _worst_states(self) -> list[int]:
+        return worst_states(self.model, np.array([e.seriousness for e in self.state_errors]))
 
     def to_json(self) -> dict[str, Any]:
         """Every figure, for every pair and truth."""
@@ -371,6 +434,14 @@ class Simulation(Displayed):
                     ],
                 }
                 for runs in self.truths
+            ],
+            "states": [
+                {"name": runs.truth, "hypothesis": self.model.hypotheses[m]}
+                | {"mean_stopping_time": runs.time.mean, "undecided": runs.undecided / runs.trials}
+                | {key: value for key, value in shown(error).items() if key != "truth"}
+                for runs, m, error in zip(
+                    self.states, self.model.hypothesis_of, self.state_errors, strict=True
+                )
             ],
             "test": self.test.to_json(),
             "premises": self.premises.to_json() | {"caveats": self._caveats},

@@ -62,7 +62,7 @@ class Runner:
 
     def trials_for(self, model: Model, seconds: float, effort: float = 1) -> int:
         """Runs under each truth, if one takes this long. `effort` multiplies the usual number."""
-        count = len(model.hypotheses)
+        count = len(model.states)
         work = count * seconds
         affordable = min(int(float(f"{USUAL_WORK / work:.1e}")), int(effort * MOST_DEFAULT_TRIALS))
         least = int(np.clip(ENOUGH_IN_ALL // count, *LEAST_DEFAULT_TRIALS))
@@ -72,7 +72,7 @@ class Runner:
             if not self.trials and 2 * work <= MAX_WORK:
                 remedy = f"That limit is the default's: give {option('trials')} to run even so."
             raise TooLargeError(
-                f"{trials:,} runs under each of {count} hypotheses would take about "
+                f"{trials:,} runs under each of {count} truths would take about "
                 f"{trials * work / 60:,.0f} minutes of one core, which is past the limit. {remedy}"
             )
         most = MAX_KEPT_NUMBERS // (1 + len(model.budgets))

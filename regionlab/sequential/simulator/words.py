@@ -109,15 +109,16 @@ def percent(share: float) -> str:
 def truth_table(
     simulation: Simulation, full: bool, *, bounds: bool = True
 ) -> Iterator[RenderableType]:
-    """The time and the total error under each truth."""
-    truths, totals = simulation.truths, simulation.total_errors
+    """The time and the total error under each state."""
+    truths, totals, model = simulation.states, simulation.state_errors, simulation.model
     shown = list(range(len(truths)))
     if not full and len(shown) > MAX_TRUTHS:
-        times, half = simulation.mean_stopping_time, MAX_TRUTHS // 2
-        errors = np.array([-np.inf if e.log_measured is None else e.log_measured for e in totals])
+        times, half = np.array([runs.time.mean for runs in truths]), MAX_TRUTHS // 2
+        errors = np.array([e.seriousness for e in totals])
         shown = sorted({*np.argsort(-times)[:half], *np.argsort(-errors, kind="stable")[:half]})
     columns: dict[str, list[str | float]] = {
-        "truth": [truths[m].truth for m in shown],
+        "truth": [model.hypotheses[model.hypothesis_of[m]] for m in shown],
+        **({"state": [truths[m].truth for m in shown]} if model.has_states else {}),
         "mean slots": [with_interval(truths[m].time) for m in shown],
     }
     if not simulation.test.is_limited and not simulation.is_cut_off:
@@ -127,7 +128,7 @@ def truth_table(
         if bounds and simulation.under is None:
             columns["at most"] = [chance(totals[m].log_bound) for m in shown]
     if simulation.test.is_limited or simulation.undecided.any():
-        columns["undecided"] = [percent(simulation.undecided[m]) for m in shown]
+        columns["undecided"] = [percent(truths[m].undecided / truths[m].trials) for m in shown]
     yield table(list(columns), zip(*columns.values(), strict=True))
     if len(shown) < len(truths):
         yield f"These are the slowest and the most often wrong of {len(truths)}; {the_rest()}."
@@ -142,7 +143,7 @@ def no_estimate_key(simulation: Simulation, reason: str) -> str:
 
 def budget_table(simulation: Simulation, full: bool) -> Iterator[RenderableType]:
     """Under the truth that spends most, or with `full` under each."""
-    budgets, truths = simulation.model.budgets, simulation.truths
+    budgets, truths = simulation.model.budgets, simulation.states
     if not budgets:
         return
     rates = {name: max(runs.rates[name][0] for runs in truths) for name in budgets}
@@ -167,7 +168,8 @@ def budget_table(simulation: Simulation, full: bool) -> Iterator[RenderableType]
 
 
 def runs_line(simulation: Simulation) -> str:
+    each = "state" if simulation.model.has_states else "truth"
     return (
-        f"From {simulation.trials:,} runs under each truth, seed {simulation.seed}. "
+        f"From {simulation.trials:,} runs under each {each}, seed {simulation.seed}. "
         "± gives 95% intervals."
     )
