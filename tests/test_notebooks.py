@@ -34,8 +34,9 @@ def assert_prose_matches(notebook):
     assert [o.text for o in outputs(notebook) if o.get("name") == "stderr"] == []
 
 
-def test_there_are_six():
-    assert len(NOTEBOOKS) == 6
+def test_the_readme_lists_them_all():
+    readme = NOTEBOOKS[0].with_name("README.md").read_text("utf-8")
+    assert re.findall(r"\((\S+\.ipynb)\)", readme) == [path.name for path in NOTEBOOKS]
 
 
 @each_notebook
