@@ -19,8 +19,8 @@ from regionlab.support.public import Kind, public
 
 FITTED = style.PALETTE[0]
 BAND: dict[str, Any] = {"color": FITTED, "alpha": 0.28, "lw": 0}
-PROMISED: dict[str, Any] = {"marker": "+", "ms": 8, "mew": 1.1, "ls": "none", "color": style.INK}
-DELIVERED: dict[str, Any] = {"marker": "X", "ms": 5.5, "mew": 0, "ls": "none", "color": "#B2182B"}
+PROMISED: dict[str, Any] = {"marker": "+", "ms": 8, "mew": 1.1, "color": style.INK}
+DELIVERED: dict[str, Any] = {"marker": "X", "ms": 5.5, "mew": 0, "color": "#B2182B"}
 
 
 @public(
@@ -37,8 +37,6 @@ def plot_band(region: Region, bands: Sequence[Band], assessment: Assessment) -> 
     for ax, band in zip(figure.axes, bands, strict=True):
         ring = np.vstack([views.outline(band.upper), views.outline(band.lower)[::-1]])
         ax.fill(*ring.T, gid="band", **BAND)
-        right, top = np.maximum(1.05 * band.upper.extent, [ax.get_xlim()[1], ax.get_ylim()[1]])
-        ax.set(xlim=(0, right), ylim=(0, top))
     return figure
 
 
@@ -46,13 +44,15 @@ def _panel(region: Region, band: Band, assessment: Assessment) -> Panel:
     names = region.model.hypotheses
     by_pair = {(estimate.declared, estimate.truth): estimate for estimate in assessment.pairs}
     shown = [by_pair[names[m], names[theta]] for m, theta in band.pairs]
-    promised, delivered = np.array([[e.promised, e.delivered] for e in shown]).T
     part = views.rectangle(region) if len(names) == 2 else region[shown[0].declared]
     axes = [names[theta] for _, theta in band.pairs]
     max_min = np.reshape(views.max_min_mark(part, axes, {}), (-1, 2))
     marks = [
         Marks(max_min, "max-min point", MAX_MIN_MARKER | {"color": FITTED}),
-        Marks(promised[None], "given by its policy", PROMISED),
-        Marks(delivered[None], "delivered on held-out cases", DELIVERED),
+        Marks([[each.promised for each in shown]], "given by its policy", PROMISED),
+        Marks([[each.delivered for each in shown]], "delivered on held-out cases", DELIVERED),
+        Marks([band.upper.extent], "_room for the band", {}),
     ]
-    return Panel(layers_of({"fitted region": part}), axes, PanelOptions(), marks=marks)
+    return Panel(
+        layers_of({"fitted region": part}), axes, PanelOptions(annotate=False), marks=marks
+    )

@@ -13,7 +13,7 @@ from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 
 from regionlab.figures import style
 from regionlab.figures.captions import power_of_ten
-from regionlab.figures.views import View, faces, outline, rivals
+from regionlab.figures.views import faces, outline, rivals
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.values import Floats, Ints
 from regionlab.region.named_polytope import NamedPolytope
@@ -21,15 +21,9 @@ from regionlab.support.errors import InputError
 
 # Past this many, markers would merge into a thick line.
 MAX_MARKED_VERTICES = 40
-VERTEX_MARKER: dict[str, Any] = {"marker": "o", "ms": 3.2, "ls": "none"}
-MAX_MIN_MARKER: dict[str, Any] = {
-    "marker": "D",
-    "ms": 5.5,
-    "mfc": "white",
-    "mew": 0.9,
-    "ls": "none",
-}
-OUTER_LINE: dict[str, Any] = {"lw": 0.8, "ls": (0, (1, 1.5)), "gid": "outer"}
+VERTEX_MARKER: dict[str, Any] = {"marker": "o", "ms": 3.2}
+MAX_MIN_MARKER: dict[str, Any] = {"marker": "D", "ms": 5.5, "mfc": "white", "mew": 0.9}
+OUTER_LINE: dict[str, Any] = {"lw": 0.8, "ls": (0, (1, 1.5)), "label": "outer bound"}
 # In inches, between the labels of two ticks.
 TICK_SPACE = 0.05
 # A solid ends at this share of the height of its Axes.
@@ -58,32 +52,26 @@ def layers_of(
     """`earlier` are the layers that the Axes show already, whose looks are taken."""
     if color and not is_color_like(color):
         raise InputError(f"color: {color!r} is no colour. Give one such as 'teal' or '#0072b2'.")
-    _require_comparable([*(layer.part for layer in earlier), *parts.values()])
-    looks: list[tuple[str, Any]]
-    if ordered or len(parts) > len(style.PALETTE):
-        looks = [(shade, "-") for shade in style.shades(len(parts))]
-    else:
-        looks = list(zip(style.PALETTE, style.LINE_STYLES, strict=True))
-        looks = [looks[(len(earlier) + step) % len(looks)] for step in range(len(parts))]
-    return [
-        Layer(part, str(label), color or own_color, dashes)
-        for (label, part), (own_color, dashes) in zip(parts.items(), looks, strict=True)
-    ]
-
-
-def _require_comparable(parts: Sequence[NamedPolytope]) -> None:
     if not parts:
         raise InputError("there is nothing to draw. Give at least one region.")
-    if len({part.unit for part in parts} - {""}) > 1:
+    together = [*(layer.part for layer in earlier), *parts.values()]
+    if len({part.unit for part in together} - {""}) > 1:
         raise InputError("some regions are in nats and some in bits. Compute them in one unit.")
-    if len({frozenset(rivals([part])) for part in parts}) > 1:
+    if len({frozenset(rivals([part])) for part in together}) > 1:
         raise InputError("these parts have different axes. Give each hypothesis its own Axes.")
+    looks = [*map(style.look, range(len(earlier), len(together)))]
+    if ordered or len(parts) > len(style.PALETTE):
+        looks = [{"color": shade, "ls": "-"} for shade in style.shades(len(parts))]
+    return [
+        Layer(part, str(label), color or look["color"], look["ls"])
+        for (label, part), look in zip(parts.items(), looks, strict=True)
+    ]
 
 
 class Marks(NamedTuple):
     """Points on a panel's axes, one to a row, with their legend entry and `Line2D` keywords."""
 
-    points: Floats
+    points: Any
     label: str
     look: Mapping[str, Any]
 
@@ -93,8 +81,8 @@ class Scale:
     """An axis from 0 to `limit`. Data keep their true values; only the ticks are rescaled."""
 
     limit: float
-    has_numbers: bool
-    is_unbounded: bool
+    has_numbers: bool = True
+    is_unbounded: bool = False
 
     @property
     def power(self) -> int:
@@ -133,63 +121,49 @@ class Scale:
         return "∞" if self.is_unbounded and value == self.limit else f"{value / 10**self.power:g}"
 
 
-def draw_interval(ax: Axes, layer: Layer, view: View, height: float) -> None:
-    end, bound = view.inner.extent[0], view.outer.extent[0]
-    ax.plot([0, end], [height] * 2, color=layer.color, lw=4, solid_capstyle="butt", gid="region")
-    if bound > end:
-        ax.plot([end, bound], [height] * 2, color=layer.color, **OUTER_LINE)
+def draw_interval(ax: Axes, layer: Layer, bounds: Sequence[Polytope], height: float) -> None:
+    """`bounds` are the region and, if it is not exact, an outer bound."""
+    ends, level = [0, *(each.extent[0] for each in bounds)], [height] * 2
+    ax.plot(ends[:2], level, color=layer.color, lw=4, solid_capstyle="butt", gid="region")
+    if ends[2:]:
+        ax.plot(ends[1:], level, color=layer.color, **OUTER_LINE)
 
 
-def draw_polygon(ax: Axes, layer: Layer, view: View, *, opacity: float, width: float) -> None:
-    boundary = outline(view.inner)
+def draw_polygon(
+    ax: Axes, layer: Layer, bounds: Sequence[Polytope], opacity: float, width: float
+) -> None:
+    boundary, extent = outline(bounds[0]), bounds[0].extent
     ax.fill(*np.vstack([boundary, [0, 0]]).T, color=layer.color, alpha=opacity, lw=0)
-    if view.gap:
-        ax.plot(*outline(view.outer).T, color=layer.color, **OUTER_LINE)
+    for outer in bounds[1:]:
+        ax.plot(*outline(outer).T, color=layer.color, **OUTER_LINE)
     # An unbounded side has no edge.
-    for column, truth_is_cut in enumerate(
-        view.inner.extent >= (ax.get_xlim()[1], ax.get_ylim()[1])
-    ):
-        if truth_is_cut:
-            boundary = boundary[:-1] if column == 0 else boundary[1:]
-    is_flat = not view.inner.extent.all()
-    ax.plot(
-        *boundary.T,
-        color=layer.color,
-        ls=layer.dashes,
-        lw=2 * width if is_flat else width,
-        clip_on=not is_flat,
-        in_layout=False,
-        zorder=2.6,
-        gid="region",
-        label=style.literal(layer.label),
-    )
+    is_open, is_flat = extent >= (ax.get_xlim()[1], ax.get_ylim()[1]), not extent.all()
+    edges = boundary[1 if is_open[1] else 0 : -1 if is_open[0] else None]
+    look: dict[str, Any] = {"color": layer.color, "ls": layer.dashes, "lw": width * (1 + is_flat)}
+    ax.plot(*edges.T, clip_on=not is_flat, in_layout=False, zorder=2.6, gid="region", **look)
 
 
-def draw_solid(ax: Any, layer: Layer, view: View, *, opacity: float) -> None:
-    solid = view.inner
-    width = draw_surface(ax, solid, solid.vertices, layer.color, layer.dashes, opacity)
-    if view.gap:
-        edges = view.outer.vertices[_edges(faces(view.outer))]
-        bound = Line3DCollection(edges, colors=style.MUTED, **OUTER_LINE)
-        bound.set_linewidth(min(width, 0.5))
-        ax.add_collection3d(bound, autolim=False)
+def draw_solid(ax: Any, layer: Layer, bounds: Sequence[Polytope], opacity: float) -> None:
+    width = draw_surface(ax, bounds[0], bounds[0].vertices, layer, opacity)
+    for outer in bounds[1:]:
+        edges = outer.vertices[_edges(faces(outer))]
+        apart = np.insert(edges, 2, np.nan, axis=1).reshape(-1, 3)
+        ax.plot(*apart.T, color=style.MUTED, **OUTER_LINE | {"lw": min(width, 0.5)})
 
 
-def draw_surface(
-    ax: Any, solid: Polytope, corners: Floats, color: str, dashes: Any, opacity: float
-) -> float:
+def draw_surface(ax: Any, solid: Polytope, corners: Floats, layer: Layer, opacity: float) -> float:
     """The facets and edges of a solid whose vertices go at `corners`. Returns the edges' width."""
     rings = faces(solid)
     normals = solid.normals * np.ptp([ax.get_xlim(), ax.get_ylim(), ax.get_zlim()], axis=1)
     brightness = normals @ LIGHT / np.linalg.norm(normals, axis=1)
     tint = (0.66 - 0.5 * brightness)[:, None]
-    colors = 1 - tint * (1 - np.array(to_rgb(color)))
+    colors = 1 - tint * (1 - np.array(to_rgb(layer.color)))
     # Seen from the positive octant, no facet of a down-closed solid hides another.
     polygons = [corners[ring] for ring in rings]
     surface = Poly3DCollection(polygons, facecolors=colors, alpha=opacity, lw=0, gid="region")
     ax.add_collection3d(surface, autolim=False)
     width = float(np.clip(4 / math.sqrt(len(polygons)), 0.12, 0.9))
-    lines = Line3DCollection(corners[_edges(rings)], colors=color, lw=width, ls=dashes)
+    lines = Line3DCollection(corners[_edges(rings)], colors=layer.color, lw=width, ls=layer.dashes)
     ax.add_collection3d(lines, autolim=False)
     return width
 

@@ -1,7 +1,6 @@
 """Arranging panels on a page, with the heading above and the key, legend and caption below."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -10,18 +9,21 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
+from matplotlib.offsetbox import AnchoredOffsetbox
 from matplotlib.transforms import offset_copy
 
-from regionlab.figures import drawing, style
+from regionlab.figures import style
 from regionlab.figures.captions import Heading, Names, premise_remarks, whole_caption
 from regionlab.figures.drawing import Layer
 from regionlab.figures.fonts import fit_fonts
-from regionlab.figures.panel import DRAWN, MAX_LABELS, Panel, add_heading, cell_room
-from regionlab.figures.policies import WORDS_MEANING, PolicyKey, PolicyLabels, number_policies
+from regionlab.figures.panel import DRAWN, MAX_LABELS, Panel, add_heading
+from regionlab.figures.policies import WORDS_MEANING, PolicyLabels, number_policies
 from regionlab.model.values import Floats
+from regionlab.support.spelling import is_command_line
 from regionlab.support.text import evenly_spread
 
 # Of a longer family, the legend lists evenly spaced members.
@@ -64,26 +66,30 @@ class Page:
 
     def __init__(self, words: PageWords, columns: int, rows: int, width: float, height: float):
         self.words, self.width, self._height = words, width, height
-        self.figure = style.new_figure(columns * width, rows * height)
         self._layout = PageLayout(w_pad=MARGIN, h_pad=MARGIN)
-        self.figure.set_layout_engine(self._layout)
+        if is_command_line():  # It is only saved, and pyplot is slow to load.
+            self.figure = FigureCanvasAgg(Figure(layout=self._layout)).figure
+        else:
+            from matplotlib import pyplot
+
+            self.figure = pyplot.figure(layout=self._layout)
+        self.figure.set_size_inches(columns * width, rows * height)
         self.grid = self.figure.add_gridspec(rows, columns)
         self.headings: list[Heading] = []
         # What the panels call the hypotheses, and which of them they mention.
         self.names, self.named = Names(), set[str]()
 
-    def add_axes(self, place: Any, name: str, *, is_solid: bool = False) -> Any:
-        """`place` is an index of `grid`."""
-        if is_solid:
-            self._layout.left = SOLID_MARGIN
-        projection = "3d" if is_solid else None
-        return self.figure.add_subplot(self.grid[place], projection=projection, label=name)
+    def add_axes(self, place: Any, name: str = "") -> Any:
+        """Flat Axes, at an index of `grid`."""
+        return style.style_axes(self.figure.add_subplot(self.grid[place], label=name))
 
-    def draw(self, panel: Panel, place: Any, *, is_solid: bool = False) -> Axes:
+    def draw(self, panel: Panel, place: Any, is_solid: bool = False) -> Axes:
         self.names, self.named = panel.options.names, self.named | panel.named
         if not self.words.legend:
-            panel = replace(panel, notes=[*panel.notes, *remarks_on(panel.layers)])
-        ax: Axes = self.add_axes(place, panel.parts[0].name, is_solid=is_solid)
+            panel = replace(panel, notes=[*panel.notes, *_remarks(panel.layers)])
+        self._layout.left = max(self._layout.left, SOLID_MARGIN * is_solid)
+        kind = "3d" if is_solid else None
+        ax = self.figure.add_subplot(self.grid[place], projection=kind, label=panel.parts[0].name)
         self.headings.append(panel.draw(ax, self.width))
         return ax
 
@@ -94,45 +100,42 @@ class Page:
         """
         figure, words = self.figure, self.words
         layers = [layer for ax in figure.axes if ax in DRAWN for layer in DRAWN[ax].layers]
-        room = figure.get_figwidth() - 2 * MARGIN
+        room = figure.get_figwidth() - 4 * MARGIN
         # The layout is not known yet, so this errs on the small side.
         beside = max(len(ax.get_ylabel().splitlines()) for ax in figure.axes)
         frame = np.array([self.width - 0.6 - beside * TEXT_LINE, self._height - 0.45])
         key, meaning = _settle_labels(figure.axes, frame, room)
-        caption = words.saying(meaning, *remarks_on(layers)).caption
+        caption = words.saying(meaning, *_remarks(layers)).caption
         if words.bare:
             figure.set_label(whole_caption(words.title, self.headings, caption))
-        else:
-            style.add_heading(figure, words.title)
-        if words.legend and not words.bare:
-            self._write(style.wrap(caption, room, style.TICK_SIZE, max_lines=10))
-        self._write(_in_lines(self.names.key(self.named), room), multialignment="left")
+        elif words.title:
+            size = style.TITLE_SIZE + 1
+            figure.suptitle(style.wrap(words.title, room, size), fontsize=size)
+        self._write([caption] * (words.legend and not words.bare), room)
+        self._write(["; ".join(self.names.key(self.named))], room)
         if words.legend and (handles := [*_entries(figure, layers, room), *handles]):
             self._stack(self._legend(handles, room))
-        lines = [style.wrap(fact, room, style.TICK_SIZE) for fact in facts]
-        self._write("\n".join(lines), multialignment="left", linespacing=1.4)
+        self._write(facts, room, multialignment="left", linespacing=1.4)
         if key:
-            self._layout.foot += key.height + MARGIN
-            key.hang(figure, self._layout.foot)
+            key.set_bbox_to_anchor((0.5, 0), self._foot())
+            self._stack(figure.add_artist(key))
         # The layout engine overlooks the names of a solid's floor, which reach below its Axes.
         floors = [ax.get_xlabel() + ax.get_ylabel() for ax in figure.axes if ax.name == "3d"]
         self._layout.foot += TEXT_LINE / 3 * max((f.count("\n") for f in floors), default=0)
         fit_fonts(figure)
-        lines_by_row: dict[int, int] = defaultdict(int)
-        for ax in figure.axes:
-            row = ax.get_subplotspec().rowspan.start  # type: ignore[union-attr]
-            lines_by_row[row] = max(lines_by_row[row], _text_lines(ax))
-        text = TEXT_LINE * sum(lines_by_row.values()) + self._layout.foot
+        text = TEXT_LINE * self.grid.nrows * max(map(_text_lines, figure.axes))
         text += HEADING_LINE * len(figure.get_suptitle().splitlines())
-        figure.set_figheight(figure.get_figheight() + text)
+        figure.set_figheight(figure.get_figheight() + text + self._layout.foot)
         return figure
 
     def _foot(self) -> Any:
         """Figure coordinates, raised above what stands at the foot so far."""
         return offset_copy(self.figure.transFigure, self.figure, y=self._layout.foot + MARGIN)
 
-    def _write(self, text: str, **look: Any) -> None:
-        if text:
+    def _write(self, paragraphs: Sequence[str], room: float, **look: Any) -> None:
+        if text := "\n".join(
+            style.wrap(p, room, style.TICK_SIZE, max_lines=40) for p in paragraphs
+        ):
             look |= {"ha": "center", "va": "bottom", "fontsize": style.TICK_SIZE}
             self._stack(self.figure.text(0.5, 0, text, transform=self._foot(), **look))
 
@@ -144,20 +147,11 @@ class Page:
         """In as few rows as fit."""
         labels = [str(handle.get_label()) for handle in handles]
         widths = [style.text_width(label, style.TICK_SIZE) + ENTRY_MARGIN for label in labels]
-        columns = len(labels) if sum(widths) <= room else max(1, int(room / max(widths)))
-        return self.figure.legend(
-            handles,
-            labels,
-            loc="lower center",
-            bbox_to_anchor=(0.5, 0),
-            bbox_transform=self._foot(),
-            ncols=-(-len(labels) // -(-len(labels) // columns)),
-            frameon=False,
-            fontsize=style.TICK_SIZE,
-            columnspacing=1.5,
-            borderpad=0,
-            borderaxespad=0,
-        )
+        rows = 1 if sum(widths) <= room else math.ceil(len(labels) / max(1, room // max(widths)))
+        look: dict[str, Any] = {"ncols": math.ceil(len(labels) / rows), "columnspacing": 1.5}
+        look |= {"loc": "lower center", "bbox_to_anchor": (0.5, 0), "bbox_transform": self._foot()}
+        look |= {"frameon": False, "borderpad": 0, "borderaxespad": 0}
+        return self.figure.legend(handles, labels, fontsize=style.TICK_SIZE, **look)
 
 
 def panel_figure(
@@ -165,17 +159,17 @@ def panel_figure(
 ) -> Figure:
     """The panels in a grid. Unless `pairs`, one with three axes is a solid."""
     dimension = max(len(panel.axes) for panel in panels)
-    columns, width, height = _grid(len(panels), dimension, pairs)
+    columns, width, height = grid_of(len(panels), dimension, pairs)
     page = Page(words, columns, math.ceil(len(panels) / columns), width, height)
-    cell = cell_room(width, dimension) if dimension > (2 if pairs else 3) else None
+    cells = dimension - 1 if dimension > (2 if pairs else 3) else 0
     most_labels = max(2, min(MAX_LABELS, LABELS_ON_A_PAGE // len(panels)))
     for place, panel in enumerate(panels):
         is_solid = len(panel.axes) == 3 and not pairs
-        page.draw(panel.fitted(most_labels, cell), place, is_solid=is_solid)
+        page.draw(panel.fitted(most_labels, width, cells), place, is_solid)
     return page.finish(handles)
 
 
-def _grid(count: int, dimension: int, pairs: bool) -> tuple[int, float, float]:
+def grid_of(count: int, dimension: int, pairs: bool) -> tuple[int, float, float]:
     """The number of columns, and each panel's width, and its height without text."""
     if dimension == 1:
         return min(count, 2), style.COLUMN_WIDTH, 0.9
@@ -195,43 +189,37 @@ def draw_on_own_axes(panel: Panel, ax: Axes, host: Axes) -> None:
     """Draw a panel with its own legend and key. `host` is `ax`, or holds it as an inset."""
     page: Any = host.get_figure(root=True)
     size = np.array(host.bbox.size) / page.dpi
-    width = 1.2 * min(size)
-    most_labels = min(MAX_LABELS, max(3, int(2.5 * size[0])))
-    in_pairs = ax.name != "3d" and len(panel.axes) > 2
-    panel = panel.fitted(most_labels, cell_room(width, len(panel.axes)) if in_pairs else None)
+    width, layers = 1.2 * min(size), [*panel.earlier, *panel.layers]
+    cells = len(panel.axes) - 1 if ax.name != "3d" and len(panel.axes) > 2 else 0
+    panel = panel.fitted(min(MAX_LABELS, max(3, int(2.5 * size[0]))), width, cells)
     names_key = [f"{entry}." for entry in panel.options.names.key(panel.named)]
-    remarks = remarks_on([*panel.earlier, *panel.layers])
-    replace(panel, notes=[*panel.notes, *names_key, *remarks]).draw(ax, width)
+    replace(panel, notes=[*panel.notes, *names_key, *_remarks(layers)]).draw(ax, width)
     if panel.options.bare and names_key:
         add_heading(ax, Heading("", names_key), width)
-    if handles := _layer_entries(panel.layers, width / 2):
-        earlier = ax.get_legend()
-        place = "upper right" if ax.name == "3d" or ax.child_axes else "best"
-        add_legend(ax, [*(earlier.legend_handles if earlier else []), *handles], place)
-    key = _settle_labels([ax], 0.9 * size, size[0])[0] if panel.options.annotate else None
+    if handles := _layer_entries(layers, width / 2):
+        add_legend(ax, handles, "upper right" if ax.name == "3d" or ax.child_axes else "best")
+    key = _settle_labels([ax], 0.9 * size, size[0])[0] if panel.is_annotated else None
+    below = key.get_child().height / 72 if key else 0  # type: ignore[attr-defined]
     if key:
-        _hang_under(host, key)
+        for earlier in [artist for artist in host.artists if artist.get_gid() == "key"]:
+            earlier.remove()
+        lines = len(host.get_xlabel().splitlines()) + 2 if host.axison and host.name != "3d" else 1
+        drop = TEXT_LINE * lines + below
+        key.set_bbox_to_anchor((0.5, 0), offset_copy(host.transAxes, page, y=-drop))
+        host.add_artist(key).set(clip_on=False, gid="key")
     fit_fonts(host)
     if page.get_layout_engine() is None:
         # Nothing else will make room, so it is taken from the Axes, as for a colour bar.
         above = max(0, ax.title.get_window_extent().y1 + 2 - page.bbox.y1) / host.bbox.height
-        below = key.height / size[1] if key else 0
         box, is_in_layout = host.get_position(original=True), host.get_in_layout()
-        rise, share = min(below, 0.4) * box.height, max(1 - above - below, 0.4)
+        rise, share = min(below / size[1], 0.4) * box.height, max(1 - above - below / size[1], 0.4)
         host.set_position(box.shrunk(1, share).translated(0, rise))
         host.set_in_layout(is_in_layout)
 
 
-def _hang_under(host: Axes, key: PolicyKey) -> None:
-    for earlier in [artist for artist in host.artists if isinstance(artist, PolicyKey)]:
-        earlier.remove()
-    has_ticks = host.axison and host.name != "3d"
-    key.hang(host, -TEXT_LINE * (len(host.get_xlabel().splitlines()) + 1.5 if has_ticks else 1))
-
-
 def _settle_labels(
     axes: Sequence[Axes], frame: Floats, room: float
-) -> tuple[PolicyKey | None, str]:
+) -> tuple[AnchoredOffsetbox | None, str]:
     """Keep words if all of them fit in Axes of this size, and else number the policies.
 
     Returns the key to the numbers, or the sentence that explains the words.
@@ -241,26 +229,25 @@ def _settle_labels(
         return None, WORDS_MEANING * bool(found)
     for ax in dict(found):
         DRAWN[ax].tighten(ax)
-    return PolicyKey(number_policies([labels for _, labels in found]), room), ""
+    return number_policies([labels for _, labels in found], room), ""
 
 
-def remarks_on(layers: Sequence[Layer]) -> list[str]:
+def _remarks(layers: Sequence[Layer]) -> list[str]:
     return premise_remarks((layer.label, layer.part.premises) for layer in layers)
 
 
 @contextmanager
 def curves_on(own: Axes | None, words: PageWords, height: float) -> Iterator[Axes]:
     """A user's own Axes, or else a page one column wide. The lines drawn inside get a legend."""
-    page = Page(words, 1, 1, style.COLUMN_WIDTH, height) if own is None else None
-    ax: Any = page.add_axes(0, "") if page else own
-    earlier = len(ax.lines)
-    yield ax
-    style.style_axes(ax)
-    if page:
-        page.finish(handles=ax.lines)
+    if own is None:
+        page = Page(words, 1, 1, style.COLUMN_WIDTH, height)
+        yield (ax := page.add_axes(0))
+        page.finish(ax.lines)
     else:
-        add_legend(ax, ax.lines[earlier:])
-        fit_fonts(ax)
+        earlier = len(own.lines)
+        yield style.style_axes(own)
+        add_legend(own, own.lines[earlier:])
+        fit_fonts(own)
 
 
 def add_legend(ax: Axes, handles: Sequence[Any], place: Any = "best") -> None:
@@ -271,52 +258,30 @@ def add_legend(ax: Axes, handles: Sequence[Any], place: Any = "best") -> None:
 
 def _entries(figure: Figure, layers: Sequence[Layer], room: float) -> list[Line2D]:
     """The legend explains the layers, and just the marks that the panels have."""
-    handles = _layer_entries(layers, room - ENTRY_MARGIN)
+    handles, colors = _layer_entries(layers, room - ENTRY_MARGIN), {each.color for each in layers}
     cells = [cell for ax in figure.axes if ax in DRAWN for cell in (ax, *ax.child_axes)]
-    color = layers[0].color if len({layer.color for layer in layers}) == 1 else style.MUTED
-    marks = [line for cell in cells for line in cell.lines if line.get_linestyle() == "None"]
-    for label, mark in {str(line.get_label()): line for line in marks}.items():
+    marks = {str(line.get_label()): line for cell in cells for line in cell.lines}
+    for label, mark in marks.items():
         if not label.startswith("_"):
             handles.append(entry := Line2D([], []))
             entry.update_from(mark)
-            is_own = mark.get_color() in {layer.color for layer in layers}
-            entry.set(color=color if is_own else mark.get_color(), alpha=None)
-    drawn = [artist for cell in cells for artist in (*cell.lines, *cell.collections)]
-    if any(artist.get_gid() == drawing.OUTER_LINE["gid"] for artist in drawn):
-        handles.append(Line2D([], [], color=color, label="outer bound", **drawing.OUTER_LINE))
+            is_shared = len(colors) > 1 and mark.get_color() in colors
+            entry.set(color=style.MUTED if is_shared else mark.get_color(), alpha=None)
     return handles
 
 
 def _layer_entries(layers: Sequence[Layer], width: float) -> list[Line2D]:
     named = list({layer.label: layer for layer in layers if layer.label}.values())
-    return [
-        Line2D(
-            [],
-            [],
-            color=layer.color,
-            ls=layer.dashes,
-            lw=style.LINE_WIDTH,
-            label=style.wrap(layer.label, width, style.TICK_SIZE, max_lines=2),
-        )
-        for layer in (named[pick] for pick in evenly_spread(len(named), MAX_ENTRIES))
-    ]
-
-
-def _in_lines(entries: Sequence[str], room: float) -> str:
-    """As many to a line as fit."""
-    lines: list[str] = []
-    for entry in entries:
-        fits = lines and style.text_width(f"{lines[-1]}; {entry}", style.TICK_SIZE) <= room
-        lines.append(f"{lines.pop()}; {entry}" if fits else entry)
-    return "\n".join(style.wrap(line, room, style.TICK_SIZE) for line in lines)
+    entries = []
+    for layer in (named[pick] for pick in evenly_spread(len(named), MAX_ENTRIES)):
+        label = style.wrap(layer.label, width, style.TICK_SIZE, max_lines=2)
+        look = {"color": layer.color, "ls": layer.dashes, "lw": style.LINE_WIDTH}
+        entries.append(Line2D([], [], label=label, **look))
+    return entries
 
 
 def _text_lines(ax: Axes) -> int:
     """How many lines of text stand above and below a panel."""
-    notes = [
-        text.get_text()
-        for text in ax.texts
-        if text.get_gid() == "note" and text.get_verticalalignment() == "bottom"
-    ]
+    notes = [text.get_text() for text in ax.texts if text.get_verticalalignment() == "bottom"]
     below = max(len(cell.get_xlabel().splitlines()) for cell in ax.child_axes or [ax])
     return below + sum(len(text.splitlines()) for text in [ax.get_title(), *notes])

@@ -1,7 +1,5 @@
 """Error against samples, for the finite-memory test and the sequential one."""
 
-from typing import Any
-
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
@@ -23,22 +21,13 @@ def plot_memory_cost(cost: MemoryCost, *, ax: Axes | None = None) -> Axes:
 def _draw(ax: Axes, cost: MemoryCost) -> None:
     for k, (name, curve) in enumerate(cost.schedules.items()):
         words = f"finite memory, {name} schedule (exact)"
-        look: dict[str, Any] = {
-            "color": style.PALETTE[k % len(style.PALETTE)],
-            "ls": style.LINE_STYLES[k % len(style.LINE_STYLES)],
-            "marker": "os^Dv"[k % 5] if len(curve.log10_error) <= MAX_MARKED_STAGES else "none",
-            "label": style.wrap(words, style.COLUMN_WIDTH - 0.8, style.TICK_SIZE, max_lines=2),
-        }
-        ax.plot(curve.log10_samples, curve.log10_error, lw=1, ms=2.2, **look)
-    ax.plot(
-        cost.sequential.log10_samples,
-        cost.sequential.log10_error,
-        "*-",
-        color=style.INK,
-        lw=1,
-        ms=4,
-        label="sequential, σ known (error bound, simulated samples)",
-    )
+        look = style.look(k) | (
+            {"marker": ""} if len(curve.log10_error) > MAX_MARKED_STAGES else {}
+        )
+        label = style.wrap(words, style.COLUMN_WIDTH - 0.8, style.TICK_SIZE, max_lines=2)
+        ax.plot(curve.log10_samples, curve.log10_error, lw=1, ms=2.2, label=label, **look)
+    curve, label = cost.sequential, "sequential, σ known (error bound, simulated samples)"
+    ax.plot(curve.log10_samples, curve.log10_error, "*-", c=style.INK, lw=1, ms=4, label=label)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
         axis.set_major_formatter(lambda power, _: f"$10^{{{power:.6g}}}$" if power else "1")

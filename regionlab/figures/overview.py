@@ -8,32 +8,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import matplotlib
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LogNorm, Normalize, to_rgba
+from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
-from matplotlib.ticker import FixedFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from regionlab.figures import drawing, style, views
 from regionlab.figures.captions import Heading, Names, rounded
 from regionlab.figures.drawing import Scale, layers_of
-from regionlab.figures.fonts import drawable
 from regionlab.figures.layout import Page, PageWords, add_legend, panel_figure
-from regionlab.figures.panel import (
-    HEADROOM,
-    TEXT_SHARE,
-    Panel,
-    PanelOptions,
-    add_heading,
-    fitting_names,
-)
-from regionlab.model.values import Floats
+from regionlab.figures.panel import HEADROOM, TEXT_SHARE, Panel, PanelOptions, add_heading
 from regionlab.region.report_lists import class_lines, condensed_inequalities
 from regionlab.region.result import Region, SubRegion
 from regionlab.support.progress import report_progress
-from regionlab.support.text import cut_short, printable
+from regionlab.support.text import cut_short
 
 PANEL_WIDTH = style.PAGE_WIDTH / 3
 # In inches. Longer names beside the map would squeeze the panels.
@@ -49,9 +39,10 @@ MAX_NAMED_ROWS = 26
 MAX_ROWS_WITH_NUMBERS, MAX_DIGITS_IN_A_ROW = 10, 55
 # The colours are on a logarithmic scale if the largest exponent is this many times the least.
 WIDE_RANGE = 30
-# Exponents that differ by less than this share all get one colour, with no scale.
+# Exponents that differ by less than this share count as equal.
 LEVEL = 1e-4
-DIAGONAL, ZERO, UNBOUNDED, LEVEL_COLOR = "#E6E6E6", "white", style.PALETTE[1], "#7FB8D8"
+# The diagonal is grey, an exponent that is always 0 white, and an unbounded one orange.
+COLORS = colormaps["viridis"].with_extremes(bad="#E6E6E6", under="white", over=style.PALETTE[1])
 
 # A symmetric figure has at most this many rows, and a row this many classes of rivals.
 MAX_KINDS = 3
@@ -63,7 +54,7 @@ SYMMETRIC_CAPTION = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Kind:
     """A sub-region that stands for `count`, itself and its relabelled copies. Its rivals are in
     `classes`, within each of which they are interchangeable."""
@@ -73,39 +64,29 @@ class Kind:
     count: int = 1
 
 
-@dataclass(frozen=True)
-class TradeOff:
-    """`score` is the most that the two exponents reach together, each as a share of its own
-    largest value: from 1, the sharpest, up to 2."""
-
-    part: SubRegion
-    axes: tuple[str, ...]
-    score: float
-
-
 def overview_figure(
     region: Region, label: str, options: PanelOptions, words: PageWords
 ) -> Figure | None:
     """None if the hypotheses are few enough, and unlike enough, to have a panel each."""
+    names = Names(region.model.hypotheses)
     if kinds := _kinds(region):
+        options = replace(options.naming(names), annotate=bool(options.annotate))
         return _symmetric_figure(kinds, label, options, words)
     if len(region) < LEAST_HYPOTHESES_FOR_A_MAP:
         return None
     searched = _hardest_parts(region)
     found = _sharpest(searched)
-    annotate = len(found) <= 1 if options.annotate is None else options.annotate
-    room = ROOM_FOR_A_NAME if options.notation == "words" else None
-    names = fitting_names(Names(region.model.hypotheses), options, room)
-    options = replace(options, annotate=annotate, names=names)
-    panels = [Panel(layers_of({label: each.part}), each.axes, options) for each in found]
-    first_axes = views.default_axes(searched[:1])[:2]
-    panels = panels or [Panel(layers_of({label: searched[0]}), first_axes, options)]
+    options = options.naming(names, ROOM_FOR_A_NAME if options.notation == "words" else 0)
+    if options.annotate is None:
+        options = replace(options, annotate=len(found) <= 1)
+    shown = found or [(searched[0], views.default_axes(searched[:1])[:2])]
+    panels = [Panel(layers_of({label: part}), pair, options) for part, pair in shown]
     choice, largest = _choice(searched, len(region), len(found)), region.largest_exponents
     if 0 < np.nanmax(largest) <= (1 + LEVEL) * np.nanmin(largest) < np.inf:
         alone = f"Alone, every exponent can be {rounded(np.nanmax(largest))} {region.unit}."
         return panel_figure(panels, words.saying(alone, choice), pairs=False)
     page = Page(words, 3, 2 if len(panels) <= 2 else 3, PANEL_WIDTH, 0.85 * PANEL_WIDTH)
-    page.words = words.saying(_draw_map(page.add_axes(np.s_[:2, :2], ""), region, options), choice)
+    page.words = words.saying(_draw_map(page.add_axes(np.s_[:2, :2]), region, options), choice)
     page.named.update(region if len(region) <= MAX_NAMED_ROWS else ())
     for panel, place in zip(panels, PLACES, strict=False):
         ax = page.draw(panel, np.s_[:, 2] if len(panels) == 1 else place)
@@ -121,9 +102,9 @@ def _kinds(region: Region) -> list[Kind]:
     kinds: list[Kind] = []
     for part in region.subregions:
         report_progress(f"Looking for symmetry: {part.declared}")
-        for position, kind in enumerate(kinds):
+        for kind in kinds:
             if problem.symmetry.relabelling(kind.part.declared, part.declared):
-                kinds[position] = replace(kind, count=kind.count + 1)
+                kind.count += 1
                 break
         else:
             kinds.append(Kind(part, problem.symmetry.classes(part.declared, part.axes)))
@@ -137,19 +118,17 @@ def _symmetric_figure(
 ) -> Figure:
     """A row for each kind: its exponent against the number of rivals, and a pair of its axes."""
     page, facts = Page(words.saying(SYMMETRIC_CAPTION), 2, len(kinds), style.COLUMN_WIDTH, 2.4), []
-    names = fitting_names(Names.of(kinds[0].part), options)
-    options = replace(options, annotate=bool(options.annotate), names=names)
     for row, kind in enumerate(kinds):
-        part, ax = kind.part, page.add_axes((row, 0), "")
-        _draw_common_exponents(ax, kind, names)
+        part, ax = kind.part, page.add_axes((row, 0))
+        _draw_common_exponents(ax, kind, options.names)
         page.named |= {members[0] for members in kind.classes}
         alike = f"{kind.count - 1} more hypotheses are the same, relabelled."
-        page.headings.append(Heading(names.title(part), [alike] * (kind.count > 1)))
+        page.headings.append(Heading(options.names.title(part), [alike] * (kind.count > 1)))
         if not options.bare:
             add_heading(ax, page.headings[-1], page.width)
         # Any two rivals of one class will do.
         among = [truth for members in kind.classes for truth in members[:2]]
-        pair = next(iter(part.sharpest_pairs(among=among)), views.default_axes([part])[:2])
+        pair = views.sharpest_of(part, among)
         page.draw(Panel(layers_of({label: part}), pair, options), (row, 1))
         facts += _facets_in_words(part, options)
     return page.finish(facts=facts)
@@ -164,17 +143,10 @@ def _draw_common_exponents(ax: Axes, kind: Kind, names: Names) -> None:
         counts = np.arange(1, len(members) + 1)
         common = (part.polytope.best_points(weights) * weights).sum(axis=1) / counts
         name = names[members[0]] + f" and {len(members) - 1} like it" * (len(members) > 1)
-        ax.plot(
-            counts,
-            common,
-            color=style.PALETTE[position],
-            lw=style.LINE_WIDTH,
-            marker="s^v"[position] if len(members) <= drawing.MAX_MARKED_VERTICES else "none",
-            ms=3,
-            label=style.wrap(name, style.COLUMN_WIDTH / 2, style.NOTE_SIZE, max_lines=2),
-        )
-    style.style_axes(ax)
-    scale = Scale(HEADROOM * part.extent.max(), has_numbers=True, is_unbounded=False)
+        label = style.wrap(name, style.COLUMN_WIDTH / 2, style.NOTE_SIZE, max_lines=2)
+        size = 3 if len(members) <= drawing.MAX_MARKED_VERTICES else 0
+        ax.plot(counts, common, lw=style.LINE_WIDTH, ms=size, label=label, **style.look(position))
+    scale = Scale(HEADROOM * part.extent.max())
     scale.apply(ax.yaxis, TEXT_SHARE * PANEL_WIDTH)
     ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
     ax.set(xlabel="number of rivals, k", ylabel=f"largest common\nexponent{scale.unit(part.unit)}")
@@ -185,7 +157,7 @@ def _draw_common_exponents(ax: Axes, kind: Kind, names: Names) -> None:
 def _facets_in_words(part: SubRegion, options: PanelOptions) -> list[str]:
     """Each orbit of facets as one inequality."""
     if part.orbits is None and len(part.axes) <= MAX_RIVALS_TRACED:
-        part = part.view(time_limit=options.effort.keywords()["time_limit"] or SECONDS_FOR_ORBITS)
+        part = part.view(time_limit=options.effort.seconds_left() or SECONDS_FOR_ORBITS)
     subject = f"{options.names.title(part)}: its {len(part.axes)} exponents, in {part.unit},"
     if part.orbits is None or part.gap > 0:
         return [f"{subject} obey: any k on a curve sum to at most k times its height at k."]
@@ -203,35 +175,32 @@ def _hardest_parts(region: Region) -> list[SubRegion]:
         nearest.append(part.extent[part.extent > 0].min(initial=np.inf))
     if len(region) <= MAX_HYPOTHESES_SEARCHED_WHOLE:
         return list(region.subregions)
-    order = np.argsort(_rounded(nearest), kind="stable")
-    return [region.subregions[k] for k in order[: len(PLACES)]]
+    return [region.subregions[k] for k in _least(nearest, len(PLACES))]
 
 
-def _sharpest(parts: list[SubRegion]) -> list[TradeOff]:
-    """Each part's sharpest trade-off, sharpest first. Of those that are alike, only the first."""
-    distinct: dict[tuple[float, ...], TradeOff] = {}
+def _sharpest(parts: list[SubRegion]) -> list[tuple[SubRegion, Sequence[str]]]:
+    """Each part's sharpest trade-off, sharpest first. Of those that are alike, only the first.
+
+    The score is the most that two exponents reach together, each as a share of its largest value.
+    """
+    distinct: dict[tuple[float, ...], tuple[SubRegion, Sequence[str]]] = {}
     for part in parts:
         report_progress(f"Looking for the sharpest trade-off of {part.declared}")
-        for pair in part.sharpest_pairs(among=_nearest_rivals(part)):
+        nearest = _least(np.where(part.extent > 0, part.extent, np.inf), MAX_RIVALS_SEARCHED)
+        for pair in part.sharpest_pairs(among=[part.axes[k] for k in nearest]):
             largest = [views.reach([part], truth) for truth in pair]
             score = part.support({t: 1 / e for t, e in zip(pair, largest, strict=True)})
-            shape = _rounded([score, *sorted(largest)])
-            distinct.setdefault(tuple(shape), TradeOff(part, pair, shape[0]))
-    return sorted(distinct.values(), key=lambda each: each.score)[: len(PLACES)]
+            distinct.setdefault(_rounded([score, *sorted(largest)]), (part, pair))
+    return [distinct[shape] for shape in sorted(distinct, key=lambda s: s[0])][: len(PLACES)]
 
 
-def _nearest_rivals(part: SubRegion) -> list[str] | None:
-    """The axes to search for a trade-off. None for all of them."""
-    live = np.flatnonzero(part.extent > 0)
-    if len(live) <= MAX_RIVALS_SEARCHED:
-        return None
-    nearest = live[np.argsort(_rounded(part.extent[live].tolist()), kind="stable")]
-    return [part.axes[k] for k in nearest[:MAX_RIVALS_SEARCHED]]
+def _least(numbers: Any, count: int) -> Any:
+    return np.argsort(_rounded(numbers), kind="stable")[:count]
 
 
-def _rounded(numbers: list[float]) -> list[float]:
+def _rounded(numbers: Any) -> tuple[float, ...]:
     """So that rounding errors break no tie."""
-    return [float(f"{number:.7g}") for number in numbers]
+    return tuple(float(f"{number:.7g}") for number in numbers)
 
 
 def _choice(searched: list[SubRegion], count: int, found: int) -> str:
@@ -239,7 +208,7 @@ def _choice(searched: list[SubRegion], count: int, found: int) -> str:
     among = f"all {count} hypotheses"
     if len(searched) < count:
         among = f"the {len(searched)} hypotheses that are hardest to tell from a rival"
-    if any(map(_nearest_rivals, searched)):
+    if any(np.count_nonzero(part.extent) > MAX_RIVALS_SEARCHED for part in searched):
         among += f" (each against its {MAX_RIVALS_SEARCHED} nearest rivals)"
     if found == 1:
         return f"Panel: the sharpest trade-off of two exponents among {among}."
@@ -254,72 +223,45 @@ def _draw_map(ax: Axes, region: Region, options: PanelOptions) -> str:
     table = region.largest_exponents
     positive = table[np.isfinite(table) & (table > 0)]
     least, most = (positive.min(), positive.max()) if positive.size else (1, 1)
-    is_level = most <= least * (1 + LEVEL)
-    norm = (LogNorm if most > WIDE_RANGE * least else Normalize)(least, most)
-    scale = ScalarMappable(norm, matplotlib.colormaps["viridis"])
-    colors = scale.to_rgba(np.where(np.isfinite(table), table, least))
-    if is_level:
-        colors[:] = to_rgba(LEVEL_COLOR)
-    special = {DIAGONAL: np.isnan(table), ZERO: table == 0, UNBOUNDED: np.isinf(table)}
-    for color, cells in special.items():
-        colors[cells] = to_rgba(color)
-    ax.imshow(colors, interpolation="none", aspect="auto")
-    is_paper, names = options.notation == "paper", options.names
+    least /= 2 if most <= least * (1 + LEVEL) else 1  # A scale needs some length.
+    is_wide, is_paper = most > WIDE_RANGE * least, options.notation == "paper"
+    norm = (LogNorm if is_wide else Normalize)(least, most)
+    cells, names = table.clip(least / 2, 2 * most), options.names
+    image = ax.imshow(cells, COLORS, norm, aspect="auto", interpolation="none")
     _name_rows_and_columns(ax, [names.index(name) if is_paper else names[name] for name in region])
     if len(table) <= MAX_ROWS_WITH_NUMBERS:
-        _write_numbers(ax, table, colors)
-    ax.set_xlabel("true hypothesis" + r" $\theta$" * is_paper, fontsize=style.LABEL_SIZE)
-    ax.set_ylabel("declared hypothesis" + " $m$" * is_paper, fontsize=style.LABEL_SIZE)
+        _write_numbers(ax, table, image.to_rgba(cells))
+    ax.set_xlabel("true hypothesis" + r" $\theta$" * is_paper)
+    ax.set_ylabel("declared hypothesis" + " $m$" * is_paper)
     quantity = r"$e_{m\,|\,\theta}$" if is_paper else "exponent of each error"
     title = f"largest {quantity} ({region.unit})"
-    if not options.bare:
-        ax.set_title(f"The {title}", fontsize=style.TITLE_SIZE)
+    ax.set_title("" if options.bare else f"The {title}", fontsize=style.TITLE_SIZE)
+    decades = np.log10(most / least)
+    ticks = LogLocator(subs=(1, 2, 5) if decades < 3 else (1,)) if is_wide else None
+    strip = style.style_axes(ax.inset_axes((1.02, 0, 0.035, 1)))
+    bar = ax.figure.colorbar(image, strip, ticks=ticks, label=title if options.bare else "")
+    bar.minorticks_off()
+    strip.yaxis.set_major_formatter(lambda value, _: rounded(value))
     meanings = ["Map: each exponent when all others are given up"]
-    meanings += ["white is always 0"] * bool(special[ZERO].any())
-    meanings += ["orange is unbounded"] * bool(special[UNBOUNDED].any())
-    if not is_level:
-        _add_color_bar(ax, scale, title if options.bare else "")
-    elif positive.size:
-        meanings.append(f"blue is {rounded(most)} {region.unit} throughout")
+    meanings += ["white is always 0"] * bool((table == 0).any())
+    meanings += ["orange is unbounded"] * bool(np.isinf(table).any())
     return "; ".join(meanings) + "."
 
 
 def _name_rows_and_columns(ax: Axes, names: Sequence[str]) -> None:
-    step = -(-len(names) // MAX_NAMED_ROWS)
-    positions = range(0, len(names), step)
-    labels = [style.literal(printable(names[k])) for k in positions]
+    positions = range(0, len(names), -(-len(names) // MAX_NAMED_ROWS))
+    labels = [style.literal(names[k]).replace("\n", r"\n") for k in positions]
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_ticks(positions, labels, fontsize=style.NOTE_SIZE)
-        # Tick labels are set afresh at each draw, which would undo the escapes of `fit_fonts`.
-        axis.set_major_formatter(FixedFormatter([*map(drawable, labels)]))
-    widest = max(style.text_width(label, style.NOTE_SIZE) for label in labels)
-    if widest * len(labels) > 0.35 * style.PAGE_WIDTH:
+    if style.text_width("\n".join(labels), style.NOTE_SIZE) * len(labels) > 0.35 * style.PAGE_WIDTH:
         ax.tick_params(axis="x", labelrotation=90)
-    ax.tick_params(length=2, width=0.5, pad=1.5)
-    ax.spines[:].set_linewidth(0.6)
+    ax.spines[:].set(visible=True, linewidth=0.6)
 
 
-def _write_numbers(ax: Axes, table: Floats, colors: Floats) -> None:
-    words = {
-        cell: "∞" if np.isinf(value) else f"{value:.2g}".replace("e-0", "e-")
-        for cell, value in np.ndenumerate(table)
-        if not np.isnan(value)
-    }
-    if max(map(len, words.values())) * len(table) > MAX_DIGITS_IN_A_ROW:
-        return
-    look: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": style.NOTE_SIZE}
-    for (row, column), text in words.items():
-        is_light = colors[row, column, :3] @ [0.3, 0.59, 0.11] > 0.5
-        ax.text(column, row, text, color=style.INK if is_light else "white", **look)
-
-
-def _add_color_bar(ax: Axes, scale: ScalarMappable, label: str) -> None:
-    bar = ax.figure.colorbar(scale, cax=ax.inset_axes((1.02, 0, 0.035, 1)))
-    bar.ax.tick_params(which="both", labelsize=style.NOTE_SIZE, length=2, width=0.5, pad=1.5)
-    bar.set_label(label, fontsize=style.LABEL_SIZE)
-    bar.ax.spines["outline"].set_linewidth(0.5)
-    if isinstance(scale.norm, LogNorm):
-        decades = np.log10(bar.ax.get_ylim()[1] / bar.ax.get_ylim()[0])
-        bar.ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if decades < 3 else (1,)))
-        bar.ax.yaxis.set_minor_formatter(NullFormatter())
-    bar.ax.yaxis.set_major_formatter(lambda value, _: rounded(value))
+def _write_numbers(ax: Axes, table: Any, colors: Any) -> None:
+    words = {cell: f"{value:.2g}".replace("e-0", "e-") for cell, value in np.ndenumerate(table)}
+    if max(map(len, words.values())) * len(table) <= MAX_DIGITS_IN_A_ROW:
+        for row, column in np.argwhere(~np.isnan(table)):
+            ink = style.INK if colors[row, column, :3] @ [0.3, 0.59, 0.11] > 0.5 else "white"
+            text = words[row, column].replace("inf", "∞")
+            ax.text(column, row, text, c=ink, ha="center", va="center", fontsize=style.NOTE_SIZE)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from regionlab.figures import drawing, style, views
-from regionlab.figures.captions import Heading, Names, Notation, panel_notes
+from regionlab.figures.captions import Heading, Names, Notation, check_notation, panel_notes
 from regionlab.figures.drawing import Layer, Marks, Scale
 from regionlab.figures.policies import PolicyLabels
 from regionlab.figures.views import Rectangle, SharedEffort, View
@@ -22,7 +22,7 @@ from regionlab.support.progress import report_progress
 
 # As shares of a panel's width: what is left beside the vertical axis's ticks and name, the length
 # of a solid's axis, and the room for its name.
-TEXT_SHARE, SOLID_AXIS_SHARE, SOLID_TEXT_SHARE = 0.68, 0.25, 0.38
+TEXT_SHARE, SOLID_SHARES = 0.68, np.array([0.25, 0.38])
 # The same for all the cells in a row of a matrix, and for the notes in its empty corner.
 CELLS_SHARE, CORNER_SHARE, CORNER_LINES = 0.54, 0.42, 6
 # In inches: the widest name that the axis of a panel can take.
@@ -53,6 +53,18 @@ class PanelOptions:
     most_labels: int = MAX_LABELS
     names: Names = field(default_factory=Names)
 
+    def __post_init__(self) -> None:
+        check_notation(self.notation)
+
+    def naming(self, names: Names, cell: float = 0) -> "PanelOptions":
+        """Numbered, if a name is too long for an axis, or in a matrix for a `cell` this wide."""
+        has_two = self.notation == "paper" or (self.bare and not cell)
+        longest = (cell or LONGEST_NAME) / (2 if has_two else 1)
+        is_long = any(
+            style.text_width(name, style.TICK_SIZE) > longest for name in names.hypotheses
+        )
+        return replace(self, names=replace(names, is_numbered=is_long))
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -73,10 +85,16 @@ class Panel:
     def parts(self) -> list[NamedPolytope]:
         return [layer.part for layer in (*self.layers, *self.earlier)]
 
-    def fitted(self, most_labels: int, cell: float | None = None) -> "Panel":
-        """With names, and a number of labels, that it has room for."""
-        names = fitting_names(Names.of(self.parts[0]), self.options, cell)
-        return replace(self, options=replace(self.options, most_labels=most_labels, names=names))
+    @property
+    def is_annotated(self) -> bool:
+        return len(self.parts) == 1 if self.options.annotate is None else self.options.annotate
+
+    def fitted(self, most_labels: int, width: float, cells: int) -> "Panel":
+        """With names and labels that it has room for. `cells` are those in a row of a matrix."""
+        options = self.options.naming(
+            Names.of(self.parts[0]), cells and CELLS_SHARE * width / cells
+        )
+        return replace(self, options=replace(options, most_labels=most_labels))
 
     @property
     def named(self) -> set[str]:
@@ -88,81 +106,68 @@ class Panel:
 
     def draw(self, ax: Axes, width: float) -> Heading:
         """On 3-D Axes a solid; on others an interval, a polygon, or a matrix of polygons."""
+        report_progress(f"Drawing: {self.parts[0].title}")
+        heading, unit = self._draw(ax, width), self.parts[0].unit
+        DRAWN[ax] = self
+        # The cells of a matrix have no room to name the unit or, in words, what is declared.
+        is_matrix = bool(unit and ax.name != "3d" and len(self.axes) > 2)
+        if not self.options.bare:
+            title = heading.title + f": exponents ({unit})" * is_matrix
+            add_heading(ax, Heading(title, heading.notes), width)
+        elif is_matrix:
+            corner = [heading.title] * (self.options.notation == "words") + [f"Exponents in {unit}"]
+            add_heading(ax, Heading("", corner), width)
+        return heading
+
+    def _draw(self, ax: Axes, width: float) -> Heading:
         in_pairs = ax.name != "3d" and len(self.axes) > 2
         hold, names = self.options.hold, self.options.names
-        title = names.title(self.parts[0])
-        report_progress(f"Drawing: {title}")
         cells = combinations(self.axes, 2) if in_pairs else [tuple(self.axes)]
-        shown: Shown = {axes: [] for axes in cells}
-        for layer in self.layers:
-            effort = self.options.effort
-            effort = effort.for_small_cells(layer.part) if in_pairs else effort
-            for axes, cell_views in shown.items():
-                cell_views.append(views.view(layer.part, axes, hold, effort))
-        DRAWN[ax] = self
+        view = partial(views.view, hold=hold, effort=self.options.effort, is_small=in_pairs)
+        shown = {axes: [view(layer.part, axes) for layer in self.layers] for axes in cells}
         (self._draw_matrix if in_pairs else self._draw_single)(ax, shown, width)
         by_layer = list(zip(*shown.values(), strict=True))
         notes = panel_notes(self.parts, self.axes, hold, by_layer, names, in_pairs=in_pairs)
-        heading, unit = Heading(title, [*self.notes, *notes]), self.parts[0].unit
-        # The cells of a matrix have no room to name the unit or, in words, what is declared.
-        if in_pairs and unit and self.options.bare:
-            corner = [title] * (self.options.notation == "words") + [f"Exponents in {unit}"]
-            add_heading(ax, Heading("", corner), width)
-        elif in_pairs and unit:
-            add_heading(ax, heading._replace(title=f"{title}: exponents ({unit})"), width)
-        elif not self.options.bare:
-            add_heading(ax, heading, width)
-        return heading
+        return Heading(names.title(self.parts[0]), [*self.notes, *notes])
 
-    def tighten(self, ax: Axes) -> None:
+    def tighten(self, ax: Any) -> None:
         """Take back the room that was left for labels in words, once numbers stand for them."""
-        if ax.name != "3d" and not self.earlier:
-            for truth, ruler in zip(self.axes, (ax.xaxis, ax.yaxis), strict=True):
-                if not any(truth in part.unbounded for part in self.parts):
-                    limit = ruler.get_view_interval()[1] * HEADROOM / WIDE_HEADROOM
-                    ax.set(**{f"{ruler.axis_name}lim": (0, limit)})  # type: ignore[attr-defined]
+        for truth, letter, limit in zip(self.axes, "xy", _limits(ax), strict=False):
+            if ax.name != "3d" and not self.earlier and not self._is_unbounded(truth):
+                ax.set(**{f"{letter}lim": (0, limit * HEADROOM / WIDE_HEADROOM)})
 
     def _draw_single(self, ax: Any, shown: Shown, width: float) -> None:
         is_solid, is_fresh = ax.name == "3d", not ax.has_data()
-        rulers = [getattr(ax, f"{letter}axis") for letter in "xyz"[: len(self.axes)]]
         if is_fresh:
             (drawing.style_solid if is_solid else style.style_axes)(ax)
-        (cell_views,) = shown.values()
-        headroom = WIDE_HEADROOM if self.options.annotate else HEADROOM
-        scales = []
-        for truth, ruler in zip(self.axes, rulers, strict=True):
-            least = 0 if is_fresh else ruler.get_view_interval()[1]
-            scale = self._scale(truth, shown, SOLID_HEADROOM if is_solid else headroom, least)
-            length = width * (SOLID_AXIS_SHARE if is_solid else TEXT_SHARE)
-            # The two axes of a solid's floor end in one corner.
-            scale.apply(ruler, length, has_neighbour=is_solid and ruler is not ax.zaxis)
-            size = style.TICK_SIZE if is_solid else style.LABEL_SIZE
-            style.set_label(ruler, self._axis_label(truth, scale, is_solid, width), size)
-            scales.append(scale)
+        headroom = SOLID_HEADROOM if is_solid else WIDE_HEADROOM if self.is_annotated else HEADROOM
+        for truth, letter in zip(self.axes, "xyz", strict=False):
+            ruler = getattr(ax, f"{letter}axis")
+            self._rule(ruler, truth, self._scale(truth, shown, headroom, ruler), width)
         if is_solid:
             drawing.fit_solid(ax)
         if len(self.axes) == 1:
             ax.set(yticks=[], ylim=(-1, len(self.layers)))
             ax.spines["left"].set_visible(False)
-        self._draw_layers(ax, self.axes, cell_views, scales, style.LINE_WIDTH)
-        if self.options.annotate and cell_views[0] and len(self.axes) > 1:
-            self._label_policies(ax, cell_views[0], [scale.limit for scale in scales])
+        self._draw_layers(ax, self.axes, cell_views := shown[tuple(self.axes)])
+        if self.is_annotated and cell_views[0] and len(self.axes) > 1:
+            self._label_policies(ax, cell_views[0])
 
-    def _axis_label(self, truth: str, scale: Scale, is_solid: bool, width: float) -> str:
-        """Solids, narrow panels and long names leave it to a title to say what is declared."""
-        part = self.parts[0]
-        unit, room = scale.unit(part.unit), (SOLID_TEXT_SHARE if is_solid else TEXT_SHARE) * width
-        size = style.TICK_SIZE if is_solid else style.LABEL_SIZE
-        if written := self._symbol(truth, room, unit):
-            return written
-        words = self.options.names.describe(part, truth)
-        if not part.unit:
-            return style.wrap(words + unit, room, size, max_lines=3)
+    def _rule(self, ruler: Any, truth: str, scale: Scale, width: float) -> None:
+        """Give an axis its ticks and its name. Solids, narrow panels and long names leave it to a
+        title to say what is declared."""
+        part, is_solid = self.parts[0], ruler.axes.name == "3d"
+        length, room = width * SOLID_SHARES if is_solid else [width * TEXT_SHARE] * 2
+        # The two axes of a solid's floor end in one corner.
+        scale.apply(ruler, length, has_neighbour=is_solid and ruler.axis_name != "z")
+        unit, size = scale.unit(part.unit), style.TICK_SIZE if is_solid else style.LABEL_SIZE
+        words = self.options.names.describe(part, truth) + unit * (not part.unit)
         is_tight = is_solid or width < NARROW or style.text_width(words, size) > room
-        if is_tight and not self.options.bare:
+        if part.unit and is_tight and not self.options.bare:
             words = f"when {self.options.names[truth]} is true"
         quantity = "exponent" if is_solid or scale.power else "error exponent"
-        return f"{style.wrap(words, room, size, max_lines=3)}\n{quantity}{unit}"
+        words = style.wrap(words, room, size, max_lines=3) + f"\n{quantity}{unit}" * bool(part.unit)
+        style.set_label(ruler, self._symbol(truth, room, unit) or words, size)
 
     def _symbol(self, truth: str, room: float, unit: str) -> str:
         """The axis in the paper's notation, if that is asked for."""
@@ -174,90 +179,74 @@ class Panel:
         host.set_axis_off()
         count = len(self.axes) - 1
         existing = {cell.get_label(): cell for cell in host.child_axes}
-        room = cell_room(width, len(self.axes))
+        room, unit = CELLS_SHARE * width / count, self.parts[0].unit
         for (column, across), (row, up) in combinations(enumerate(self.axes), 2):
-            cell: Any = existing.get(f"{across}|{up}")
-            is_fresh = cell is None
-            if is_fresh:
+            if not (cell := existing.get(f"{across}|{up}")):
                 box = np.array([column, count - row, 0.88, 0.88]) / (count - 0.12)
-                cell = host.inset_axes(tuple(box), label=f"{across}|{up}")
-                style.style_axes(cell)
+                cell = style.style_axes(host.inset_axes(tuple(box), label=f"{across}|{up}"))
                 cell.tick_params(labelbottom=row == count, labelleft=column == 0)
                 cell.tick_params(labelsize=style.NOTE_SIZE)
-            scales = []
             sides = (across, cell.xaxis, row == count), (up, cell.yaxis, column == 0)
             for truth, ruler, is_outer in sides:
-                least = 0 if is_fresh else ruler.get_view_interval()[1]
-                scales.append(scale := self._scale(truth, shown, HEADROOM, least))
+                scale = self._scale(truth, shown, HEADROOM, ruler)
                 scale.apply(ruler, room, has_neighbour=True)
                 if is_outer:
-                    words = self.options.names[truth] + " is true" * bool(self.parts[0].unit)
-                    words = self._symbol(truth, room, "") or style.wrap(
-                        words, room, style.NOTE_SIZE
-                    )
-                    power = "\n" + scale.unit(self.parts[0].unit).lstrip() if scale.power else ""
-                    style.set_label(ruler, words + power, style.NOTE_SIZE)
-            self._draw_layers(cell, [across, up], shown[across, up], scales, 1, mark_vertices=False)
+                    words = self.options.names[truth] + " is true" * bool(unit)
+                    name = self._symbol(truth, room, "") or style.wrap(words, room, style.NOTE_SIZE)
+                    power = "\n" + scale.unit(unit).lstrip() if scale.power else ""
+                    style.set_label(ruler, name + power, style.NOTE_SIZE)
+            self._draw_layers(cell, [across, up], shown[across, up])
 
-    def _scale(self, truth: str, shown: Shown, headroom: float, least: float) -> Scale:
-        bounds = [
-            float(view.outer.extent[view.axes.index(truth)])
-            for cell_views in shown.values()
-            for view in cell_views
-            if view and truth in view.axes
-        ]
-        marked = [each.points[:, self.axes.index(truth)] for each in self.marks or ()]
-        bounds += [column.max(initial=0, where=np.isfinite(column)) for column in marked]
-        reach = max([views.reach(self.parts, truth), *bounds])
-        is_unbounded = any(truth in part.unbounded for part in self.parts)
-        if self.earlier and not views.reach(self.parts[len(self.layers) :], truth):
-            least = 0  # The axis had no numbers so far, so its length meant nothing.
-        limit = reach * (WIDE_HEADROOM if is_unbounded else headroom) or least or 1
-        return Scale(max(limit, least), has_numbers=reach > 0, is_unbounded=is_unbounded)
+    def _is_unbounded(self, truth: str) -> bool:
+        return any(truth in part.unbounded for part in self.parts)
 
-    def _draw_layers(
-        self,
-        ax: Axes,
-        axes: Sequence[str],
-        cell_views: Sequence[View | None],
-        scales: Sequence[Scale],
-        line_width: float,
-        *,
-        mark_vertices: bool = True,
-    ) -> None:
-        limits, count = [scale.limit for scale in scales], len(self.layers)
-        for position, (layer, bounded) in enumerate(zip(self.layers, cell_views, strict=True)):
-            if bounded is None:
+    def _scale(self, truth: str, shown: Shown, headroom: float, ruler: Any) -> Scale:
+        drawn = [view for cell in shown.values() for view in cell if view and truth in view.axes]
+        ends = [float(view.inner.outer.extent[view.axes.index(truth)]) for view in drawn]
+        marked = [np.array(each.points)[:, self.axes.index(truth)] for each in self.marks or ()]
+        ends += [column.max(initial=0, where=np.isfinite(column)) for column in marked]
+        reach = max([views.reach(self.parts, truth), *ends])
+        # An axis is never shortened, unless it had no numbers so far.
+        was_blank = self.earlier and not views.reach(self.parts[len(self.layers) :], truth)
+        least = ruler.get_view_interval()[1] if ruler.axes.has_data() and not was_blank else 0
+        limit = reach * (WIDE_HEADROOM if self._is_unbounded(truth) else headroom)
+        return Scale(max(limit, least) or 1, reach > 0, self._is_unbounded(truth))
+
+    def _draw_layers(self, ax: Axes, axes: Sequence[str], cell: Sequence[View | None]) -> None:
+        limits, count = _limits(ax)[: len(axes)], len(self.layers)
+        is_small, marks = len(axes) < len(self.axes), []
+        for position, (layer, view) in enumerate(zip(self.layers, cell, strict=True)):
+            if view is None:
                 continue
-            view = bounded.cut_off(axes, limits)
+            bounds = view.cut_off(axes, limits)
             if len(axes) == 1:
-                drawing.draw_interval(ax, layer, view, count - 1 - position)
+                drawing.draw_interval(ax, layer, bounds, count - 1 - position)
                 continue
             if len(axes) == 2:
                 opacity = 0.16 / count**0.7 * layer.is_filled
-                drawing.draw_polygon(ax, layer, view, opacity=opacity, width=line_width)
-            else:
-                is_alone = count == 1 and not ax.collections
-                opacity = (0.95 if is_alone else 0.6 / count) * layer.is_filled
-                drawing.draw_solid(ax, layer, view, opacity=opacity)
-            if self.marks is not None or count > MAX_MARKED_LAYERS:
-                continue
-            # The diamond goes first, so that a vertex's dot shows inside it.
-            color, corners = {"color": layer.color}, view.inner.pareto_vertices
-            max_min = np.array(views.max_min_mark(layer.part, axes, view.held))
-            drawing.draw_marks(ax, Marks(max_min, "max-min point", drawing.MAX_MIN_MARKER | color))
-            is_exact = view.gap == 0 and view is bounded
-            if mark_vertices and is_exact and len(corners) <= drawing.MAX_MARKED_VERTICES:
-                drawing.draw_marks(
-                    ax, Marks(corners, "Pareto vertex", drawing.VERTEX_MARKER | color)
+                drawing.draw_polygon(
+                    ax, layer, bounds, opacity, 1 if is_small else style.LINE_WIDTH
                 )
-        for marks in self.marks or ():
-            points = np.minimum(marks.points[:, [*map(self.axes.index, axes)]], limits)
+            else:
+                opacity = 0.95 if count == 1 and not ax.collections else 0.6 / count
+                drawing.draw_solid(ax, layer, bounds, opacity * layer.is_filled)
+            if self.marks is None and count <= MAX_MARKED_LAYERS:
+                # The diamond goes first, so that a vertex's dot shows inside it.
+                color, corners = {"color": layer.color}, bounds[0].pareto_vertices
+                max_min = views.max_min_mark(layer.part, axes, view.held)
+                marks.append(Marks(max_min, "max-min point", drawing.MAX_MIN_MARKER | color))
+                is_exact = view.gap == 0 and view.axes == tuple(axes)
+                if is_exact and not is_small and len(corners) <= drawing.MAX_MARKED_VERTICES:
+                    marks.append(Marks(corners, "Pareto vertex", drawing.VERTEX_MARKER | color))
+        for given in self.marks or ():
+            points = np.take(given.points, [*map(self.axes.index, axes)], axis=1).clip(max=limits)
             if len(axes) == 1:  # Halfway up the intervals.
                 points = np.column_stack([points, np.full(len(points), (count - 1) / 2)])
-            drawing.draw_marks(ax, marks._replace(points=points))
+            marks.append(given._replace(points=points))
+        for each in marks:
+            drawing.draw_marks(ax, each)
 
-    def _label_policies(self, ax: Axes, view: View, limits: Sequence[float]) -> None:
+    def _label_policies(self, ax: Axes, view: View) -> None:
         """Label some points on the first layer's boundary with policies that reach them."""
         part, corners = self.parts[0], view.inner.pareto_vertices
         if len(view.axes) < len(self.axes):
@@ -270,11 +259,11 @@ class Panel:
         if view.policies is None or (is_dense and len(self.axes) == 3):
             return
         if is_dense or view.gap:
-            rows = _spread(corners / limits, LABELS_AMONG_MANY, apart=APART_AMONG_MANY)
+            rows = _spread(corners / _limits(ax), LABELS_AMONG_MANY, apart=APART_AMONG_MANY)
             look = drawing.VERTEX_MARKER | {"color": self.layers[0].color}
             drawing.draw_marks(ax, Marks(corners[rows], "labelled point", look))
         else:
-            rows = _spread(corners / limits, self.options.most_labels, apart=0)
+            rows = _spread(corners / _limits(ax), self.options.most_labels, apart=0)
         PolicyLabels(ax, corners[rows], [view.policies[row] for row in rows])
 
 
@@ -282,55 +271,30 @@ class Panel:
 DRAWN: WeakKeyDictionary[Axes, Panel] = WeakKeyDictionary()
 
 
-def cell_room(width: float, dimension: int) -> float:
-    """The room for a name beside a cell of a matrix."""
-    return CELLS_SHARE * width / (dimension - 1)
-
-
-def fitting_names(names: Names, options: PanelOptions, cell: float | None = None) -> Names:
-    """Numbered, if a name is too long for an axis, or in a matrix for a `cell` of this width."""
-    has_two = options.notation == "paper" or (options.bare and cell is None)
-    longest = (cell or LONGEST_NAME) / (2 if has_two else 1)
-    widths = (style.text_width(name, style.TICK_SIZE) for name in names.hypotheses)
-    return replace(names, is_numbered=any(width > longest for width in widths))
+def _limits(ax: Any) -> list[float]:
+    return [getattr(ax, f"get_{letter}lim")()[1] for letter in "xyz"[: 2 + (ax.name == "3d")]]
 
 
 def add_heading(ax: Axes, heading: Heading, width: float) -> None:
     """Notes stand under the title, or if they are few in the empty corner of a matrix."""
     for earlier in [text for text in ax.texts if text.get_gid() == "note"]:
         earlier.remove()
-    is_solid = ax.name == "3d"
-    room = width * (0.85 if is_solid else TEXT_SHARE)
-
-    def wrapped(room: float) -> str:
-        return "\n".join(
-            style.wrap(note, room, style.NOTE_SIZE, max_lines=8) for note in heading.notes
-        )
-
-    in_corner = bool(ax.child_axes) and wrapped(CORNER_SHARE * width).count("\n") < CORNER_LINES
-    note = wrapped(CORNER_SHARE * width if in_corner else room)
-    top = drawing.SOLID_TOP if is_solid else 1
-    written = ax.annotate(
-        note,
-        (1 if in_corner else 0.5, top),
-        (0, -2 if in_corner else 4),
-        xycoords="axes fraction",
-        textcoords="offset points",
-        ha="right" if in_corner else "center",
-        va="top" if in_corner else "bottom",
-        fontsize=style.NOTE_SIZE,
-        color=style.MUTED,
-        gid="note",
+    top, room = (drawing.SOLID_TOP, 0.85 * width) if ax.name == "3d" else (1, TEXT_SHARE * width)
+    corner, note = (
+        "\n".join(style.wrap(each, space, style.NOTE_SIZE, max_lines=8) for each in heading.notes)
+        for space in (CORNER_SHARE * width, room)
     )
-    height = 72 * written.get_window_extent().height / ax.figure.dpi if note else 0
+    look: dict[str, Any] = {"fontsize": style.NOTE_SIZE, "color": style.MUTED, "gid": "note"}
+    look |= {"xycoords": "axes fraction", "textcoords": "offset points"}
+    if ax.child_axes and corner.count("\n") < CORNER_LINES:
+        ax.annotate(corner, (1, top), (0, -2), ha="right", va="top", **look)
+        pad = 7.0
+    else:
+        written = ax.annotate(note, (0.5, top), (0, 4), ha="center", va="bottom", **look)
+        pad = 8 + 72 * written.get_window_extent().height / ax.figure.dpi * bool(note)
+    title = style.wrap(heading.title, room, style.TITLE_SIZE)
     # Axes3D.set_title would move the title down onto the note.
-    Axes.set_title(
-        ax,
-        style.wrap(heading.title, room, style.TITLE_SIZE),
-        fontsize=style.TITLE_SIZE,
-        y=top,
-        pad=7 + (0 if in_corner else height + 1),
-    )
+    Axes.set_title(ax, title, fontsize=style.TITLE_SIZE, y=top, pad=pad)
 
 
 def _spread(points: Floats, count: int, *, apart: float) -> list[int]:

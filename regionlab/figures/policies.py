@@ -2,19 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.offsetbox import AnchoredOffsetbox, DrawingArea
 from matplotlib.text import Text
-from matplotlib.transforms import Affine2D, Bbox, IdentityTransform, ScaledTranslation
+from matplotlib.transforms import Affine2D
 
 from regionlab.figures import style
-from regionlab.figures.placement import IN_THE_WAY, Scene, flattened, scene_of
+from regionlab.figures.placement import IN_THE_WAY, Scene, flattened
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.support.tolerances import CONIC_ERROR
@@ -27,6 +27,7 @@ MAX_KEY_SOURCES = 10
 NAMES_SHARE = 0.45
 # In inches: the height of a line of the key, and the space between two of its columns.
 KEY_LINE, KEY_SPACE = 0.125, 0.1
+LOOK: dict[str, Any] = {"fontsize": style.NOTE_SIZE, "color": style.INK, "multialignment": "left"}
 
 # Samples per slot of each source, or of correlated sources that are read together. A key is the
 # sources' positions and their name.
@@ -49,19 +50,11 @@ class PolicyLabels(Artist):
 
     def __init__(self, ax: Axes, points: Floats, policies: Sequence[Policy]) -> None:
         super().__init__()
-        self.rates = [*map(sampling_rates, policies)]
-        self._ax, self._points = ax, points
-        look: dict[str, Any] = {"ha": "center", "va": "center", "multialignment": "left"}
-        look |= {"fontsize": style.NOTE_SIZE, "color": style.INK, "zorder": 20, "in_layout": False}
+        self.rates, self._ax, self._points = [*map(sampling_rates, policies)], ax, points
+        look = LOOK | {"ha": "center", "va": "center", "zorder": 20, "in_layout": False}
+        look |= {"xytext": (0, 0), "textcoords": "offset points", "annotation_clip": False}
         self.texts = [
-            ax.annotate(
-                _in_words(rates),
-                tuple(point),
-                (0, 0),
-                textcoords="offset points",
-                annotation_clip=False,
-                **look,
-            )
+            ax.annotate(_in_words(rates), tuple(point), **look)
             for rates, point in zip(self.rates, flattened(ax, points), strict=True)
         ]
         # After the edges of a solid, which are projected by then, and before the texts.
@@ -75,28 +68,19 @@ class PolicyLabels(Artist):
         is_distinct = len({text.get_text() for text in self.texts}) == len(self.texts)
         if self._ax.name == "3d" or not is_brief or not is_distinct:
             return False
-        scene = scene_of(self._ax, self.texts, 72 * size)
-        return bool(self._places(scene, None)[2].max() < IN_THE_WAY)
+        return bool(Scene(self._ax, self.texts, 72 * size).place()[2].max() < IN_THE_WAY)
 
     def draw(self, renderer: Any) -> None:
+        for text, point in zip(self.texts, flattened(self._ax, self._points), strict=True):
+            text.xy = tuple(point)
+            text.set_visible(True)
         size = np.array(self._ax.bbox.size) / renderer.points_to_pixels(1)
-        scene = scene_of(self._ax, self.texts, size, renderer)
-        offsets, leaders, costs = self._places(scene, renderer)
+        offsets, leaders, costs = Scene(self._ax, self.texts, size, renderer).place()
         for text, offset, cost in zip(self.texts, offsets, costs, strict=True):
             text.set(position=tuple(offset), visible=bool(np.isfinite(cost)))
         transform = Affine2D().scale(*1 / size) + self._ax.transAxes
-        lines = LineCollection([*leaders], colors=style.INK, linewidths=0.35, transform=transform)
-        lines.set_figure(self._ax.figure)
-        lines.draw(renderer)
-
-    def _places(self, scene: Scene, renderer: Any) -> tuple[Floats, Floats, Floats]:
-        flat, sizes = flattened(self._ax, self._points), []
-        for text, point in zip(self.texts, flat, strict=True):
-            text.xy = tuple(point)
-            text.set_visible(True)
-            sizes.append(Text.get_window_extent(text, renderer).size)
-        anchors = scene.from_pixels(self._ax.transData.transform(flat))
-        return scene.place(anchors, np.array(sizes) * 72 / self._ax.figure.dpi)
+        look: dict[str, Any] = {"colors": style.INK, "lw": 0.35, "figure": self.figure}
+        LineCollection([*leaders], transform=transform, **look).draw(renderer)
 
 
 def _in_words(rates: Rates) -> str:
@@ -105,89 +89,18 @@ def _in_words(rates: Rates) -> str:
     return style.literal("\n".join(lines)) or "idle"
 
 
-def number_policies(panels: Sequence[PolicyLabels]) -> list[Rates]:
-    """Put numbers in place of the words, and return the policies in that order. One that reaches
-    vertices in several panels has the same number in all."""
+def number_policies(panels: Sequence[PolicyLabels], width: float) -> AnchoredOffsetbox:
+    """Put numbers in place of the words, and return their key. A policy that reaches vertices in
+    several panels has the same number in all."""
     policies: list[Rates] = []
     for labels in panels:
         for text, rates in zip(labels.texts, labels.rates, strict=True):
             if rates not in policies:
                 policies.append(rates)
             text.set(text=str(policies.index(rates) + 1), fontweight="bold")
-    return policies
-
-
-@dataclass(frozen=True)
-class _KeyRow:
-    name: str
-    cells: list[str]
-
-    @property
-    def height(self) -> float:
-        return KEY_LINE * (1 + self.name.count("\n"))
-
-
-class PolicyKey(Artist):
-    """A table with a column for each numbered policy and a row for each source. Columns that do
-    not fit `width` go into further tables below. Lengths are in inches."""
-
-    def __init__(self, policies: Sequence[Rates], width: float) -> None:
-        super().__init__()
-        self._texts: list[Text] = []
-        self._rules: list[list[tuple[float, float]]] = []
-        # From inches, counted from the middle of the key's top, to pixels.
-        self._inches: Any = IdentityTransform()
-        numbers = [str(number) for number in range(1, len(policies) + 1)]
-        table = [(KEY_HEADING, numbers), *_key_rows(policies)]
-        widest = max((cell for _, cells in table for cell in cells), key=len)
-        column = KEY_SPACE + style.text_width(widest, style.NOTE_SIZE)
-        room = max(NAMES_SHARE * width, width - len(policies) * column) - KEY_SPACE
-        rows = [_KeyRow(style.wrap(name, room, style.NOTE_SIZE), cells) for name, cells in table]
-        names = KEY_SPACE / 2 + max(style.text_width(row.name, style.NOTE_SIZE) for row in rows)
-        tables = -(-len(policies) // max(1, int((width - names) / column)))
-        per_table = -(-len(policies) // tables)
-        self.width, self.height = names + per_table * column, 0.0
-        for first in range(0, len(policies), per_table):
-            self.height += KEY_LINE / 2
-            for row in rows:
-                if any(cells := row.cells[first : first + per_table]):
-                    self._add_row(_KeyRow(row.name, cells), names, column, row is rows[0])
-        self.set_clip_on(False)
-
-    def _add_row(self, row: _KeyRow, names: float, column: float, is_heading: bool) -> None:
-        left, middle = -self.width / 2, -self.height - row.height / 2
-        look: dict[str, Any] = {"fontsize": style.NOTE_SIZE, "color": style.INK}
-        look["va"] = "center" if "\n" in row.name else "center_baseline"
-        self._texts.append(Text(left, middle, row.name, **look))
-        look |= {"ha": "center", "fontweight": "bold" if is_heading else "normal"}
-        for position, cell in enumerate(row.cells):
-            if cell:
-                x = left + names + (position + 0.5) * column
-                self._texts.append(Text(x, middle, cell, **look))
-        self.height += row.height
-        self._rules.append([(left, -self.height), (-left, -self.height)])
-
-    def hang(self, holder: Figure | Axes, rise: float) -> None:
-        """Centre it, with its top this far above the bottom of a figure or of some Axes."""
-        frame = holder.transAxes if isinstance(holder, Axes) else holder.transFigure
-        holder.add_artist(self)
-        inches = Affine2D().translate(0, rise) + holder.figure.dpi_scale_trans
-        self._inches = inches + ScaledTranslation(0.5, 0, frame)  # type: ignore[arg-type]
-        for text in self._texts:
-            text.set(figure=self.figure, transform=self._inches)
-
-    def get_children(self) -> list[Artist]:
-        return [*self._texts]
-
-    def get_window_extent(self, renderer: Any = None) -> Bbox:
-        box = Bbox.from_bounds(-self.width / 2, -self.height, self.width, self.height)
-        return box.transformed(self._inches)
-
-    def draw(self, renderer: Any) -> None:
-        rules = LineCollection(self._rules, colors=style.FAINT, lw=0.4, transform=self._inches)
-        rules.set_figure(self.figure)
-        for artist in (rules, *self._texts):
-            artist.draw(renderer)
+    heading = KEY_HEADING, [str(number) for number in range(1, len(policies) + 1)]
+    table = _table([heading, *_key_rows(policies)], width)
+    return AnchoredOffsetbox("lower center", pad=0, borderpad=0, child=table, frameon=False)
 
 
 def _key_rows(policies: Sequence[Rates]) -> list[tuple[str, list[str]]]:
@@ -199,3 +112,28 @@ def _key_rows(policies: Sequence[Rates]) -> list[tuple[str, list[str]]]:
         table[f"{len(rest)} other sources, in all"] = np.sum([*map(table.pop, rest)], axis=0)
     rows = [(name, [f"{r:.3g}" if r else "" for r in row]) for name, row in table.items()]
     return rows or [("any source", ["0"] * len(policies))]
+
+
+def _table(rows: Sequence[tuple[str, list[str]]], width: float) -> DrawingArea:
+    """Rows of a name and cells. Columns that do not fit `width` go into further tables below."""
+    count, widest = len(rows[0][1]), max((cell for _, cells in rows for cell in cells), key=len)
+    column = KEY_SPACE + style.text_width(widest, style.NOTE_SIZE)
+    room = max(NAMES_SHARE * width, width - count * column) - KEY_SPACE
+    rows = [(style.wrap(name, room, style.NOTE_SIZE), cells) for name, cells in rows]
+    start = KEY_SPACE / 2 + max(style.text_width(name, style.NOTE_SIZE) for name, _ in rows)
+    blocks = np.array_split(range(count), -(-count // max(1, int((width - start) / column))))
+    area, bottom = DrawingArea(72 * (start + len(blocks[0]) * column), 0), 0.0
+    for block in reversed(blocks):
+        for name, cells in [row for row in rows[::-1] if any(row[1][k] for k in block)]:
+            height = 72 * KEY_LINE * (1 + name.count("\n"))
+            look = LOOK | {"va": "center" if "\n" in name else "center_baseline"}
+            area.add_artist(Line2D([0, area.width], [bottom] * 2, color=style.FAINT, lw=0.4))
+            area.add_artist(Text(0, bottom + height / 2, name, **look))
+            look |= {"ha": "center", "fontweight": "bold" if cells is rows[0][1] else "normal"}
+            for place, k in enumerate(block):
+                x = 72 * (start + (place + 0.5) * column)
+                area.add_artist(Text(x, bottom + height / 2, cells[k], **look))
+            bottom += height
+        bottom += 72 * KEY_LINE / 2
+    area.height = bottom
+    return area

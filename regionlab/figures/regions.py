@@ -1,16 +1,15 @@
 """Figures of a region and of its parts. Data coordinates are always the exponents themselves."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from regionlab.figures import views
-from regionlab.figures.captions import Notation, check_notation
+from regionlab.figures.captions import Notation
 from regionlab.figures.drawing import Layer, Marks, layers_of
 from regionlab.figures.layout import PageWords, draw_on_own_axes, panel_figure
 from regionlab.figures.panel import DRAWN, Panel, PanelOptions
@@ -18,7 +17,6 @@ from regionlab.figures.views import SharedEffort, is_rectangle, rectangle
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.region.named_polytope import NamedPolytope, named_polytope
-from regionlab.region.problem import Effort
 from regionlab.region.result import Region
 from regionlab.region.views import Hold
 from regionlab.support.errors import InputError, TooLargeError, require_type, unknown
@@ -34,7 +32,7 @@ MAX_PANELS, PANELS_OF_TOO_MANY = 64, 12
 # With more cells of matrices than this in all, each panel shows its sharpest trade-off alone.
 MAX_CELLS = 66
 SHARPEST_CAPTION = "Each panel shows the two axes with the sharpest trade-off, if there is one."
-WITNESS_MARKER: dict[str, Any] = {"marker": "*", "ms": 9, "mec": "white", "mew": 0.4}
+STAR: dict[str, Any] = {"marker": "*", "ms": 9, "mec": "white", "mew": 0.4}
 
 Part = NamedPolytope | Polytope
 
@@ -94,7 +92,6 @@ def plot_polytope(
     given = dict(part) if isinstance(part, Mapping) else {label: part}
     parts = {key: _named(each, names, title) for key, each in given.items()}
     _check_names(views.rivals(parts.values()), axes, hold)
-    check_notation(notation)
     pairs = len(parts) > MAX_SOLIDS if pairs is None else pairs
     options, notes = PanelOptions(hold, annotate, notation, bare), [note] if note != "" else []
     if ax is None:
@@ -117,9 +114,8 @@ def plot_polytope(
     elif len(shown) == 3 and not pairs:
         ax = _solid_inset(host)
     elif math.comb(len(shown), 2) > MAX_CELLS:
-        shown = _sharpest_of(layers[0].part, shown)
-    if annotate is None:
-        options = replace(options, annotate=len(layers) == 1 and not earlier and not label)
+        shown = views.sharpest_of(layers[0].part, shown)
+    options = replace(options, annotate=bool(annotate)) if label else options
     draw_on_own_axes(Panel(layers, shown, options, notes, earlier), ax, host)
     return ax
 
@@ -172,9 +168,7 @@ def plot_region(
     regions: dict[str, Any] = dict(region) if is_overlay else {"": region}
     hypotheses = shared_hypotheses(regions)
     _check_names(hypotheses, axes, hold)
-    check_notation(notation)
-    effort = SharedEffort(Effort(tolerance, time_limit))
-    options = PanelOptions(hold, annotate, notation, bare, effort)
+    options = PanelOptions(hold, annotate, notation, bare, SharedEffort(tolerance, time_limit))
     titles = {each.model.title for each in regions.values()}
     title = (titles.pop() if len(titles) == 1 else "") if title is None else title
     words = PageWords(title, caption or "", legend, bare)
@@ -217,12 +211,13 @@ def figure_of(panels: Sequence[Panel], words: PageWords, pairs: bool) -> Figure:
             f"{len(panels)} panels are past the limit of {MAX_PANELS}. "
             f"Choose fewer with {option('declared')}."
         )
-    options, annotate = panels[0].options, len(panels[0].layers) == 1
     if sum(math.comb(len(panel.axes), 2) for panel in panels) > MAX_CELLS:
-        panels = [replace(each, axes=_sharpest_of(each.parts[0], each.axes)) for each in panels]
-        annotate, words = annotate and len(panels) == 1, words.saying(SHARPEST_CAPTION)
-    if options.annotate is None:
-        panels = [replace(each, options=replace(options, annotate=annotate)) for each in panels]
+        words, options = words.saying(SHARPEST_CAPTION), panels[0].options
+        options = replace(options, annotate=bool(options.annotate)) if panels[1:] else options
+        panels = [
+            replace(each, axes=views.sharpest_of(each.parts[0], each.axes), options=options)
+            for each in panels
+        ]
     return panel_figure(panels, words, pairs)
 
 
@@ -245,35 +240,21 @@ def comparison_panel(
 
     if among * math.comb(len(axes), 2) > MAX_CELLS:
         axes = sorted(sorted(axes, key=excess, reverse=True)[:2], key=axes.index)
-    marks = [
-        Marks(
-            np.array([[points[layer.label].get(truth, 0) for truth in axes]]),
-            "the point that needs the factor",
-            WITNESS_MARKER | {"color": layer.color},
-        )
-        for layer in layers
-        if layer.label in points
-    ]
+    marks = []
+    for layer in [layer for layer in layers if layer.label in points]:
+        point = [points[layer.label].get(truth, 0) for truth in axes]
+        marks.append(Marks([point], "the point that needs the factor", STAR | {"c": layer.color}))
     return Panel(layers, axes, options, notes, marks=marks)
 
 
 def shown_axes(
     layers: Sequence[Layer], axes: Sequence[str] | None, hold: Hold, least: int = 2
-) -> list[str]:
+) -> Sequence[str]:
     parts = [layer.part for layer in layers]
-    if axes is None:
-        shown = views.default_axes(parts, least=least, hold=hold)
-    else:
-        shown = [truth for truth in axes if truth in views.rivals(parts)]
-    if not shown:
+    asked = views.default_axes(parts, least=least, hold=hold) if axes is None else axes
+    if not (shown := [truth for truth in asked if truth in views.rivals(parts)]):
         raise InputError(f"{parts[0].title}: no axis is left to draw. Name or free another one.")
     return shown
-
-
-def _sharpest_of(part: NamedPolytope, axes: Sequence[str]) -> list[str]:
-    """Of these axes, the two that are hardest to have together, or else the first two."""
-    sharpest = part.sharpest_pairs(among=[truth for truth in axes if truth in part.axes])
-    return list(sharpest[0] if sharpest else axes[:2])
 
 
 def shared_hypotheses(regions: Mapping[str, Region]) -> tuple[str, ...]:
@@ -317,10 +298,8 @@ def _named(part: Part, names: Sequence[str] | None, title: str | None) -> NamedP
 
 def _drawn_on(ax: Axes) -> Panel | None:
     """What earlier calls left on these Axes or their 3-D inset. Cleared Axes have nothing."""
-    holders: Iterator[Any] = (
-        one for one in (ax, *ax.child_axes) if one.has_data() or one.child_axes
-    )
-    return next((DRAWN[holder] for holder in holders if holder in DRAWN), None)
+    holders: list[Any] = [ax, *ax.child_axes]
+    return next((DRAWN[h] for h in holders if h in DRAWN and (h.has_data() or h.child_axes)), None)
 
 
 def _solid_inset(ax: Axes) -> Axes:

@@ -14,11 +14,7 @@ if TYPE_CHECKING:
 
 DOTS_PER_INCH = 300
 # Without a date, one figure always gives the same bytes.
-METADATA: dict[str, dict[str, None]] = {
-    ".png": {},
-    ".pdf": {"CreationDate": None},
-    ".svg": {"Date": None},
-}
+METADATA = {".png": {}, ".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
 FIGURE_SUFFIXES = tuple(METADATA)
 
 
@@ -39,28 +35,15 @@ def save_figure(figure: "Figure | Axes", path: PathLike) -> None:
     from matplotlib.axes import Axes
     from matplotlib.figure import FigureBase
 
-    from regionlab.figures.fonts import fit_fonts, has_only_truetype
+    from regionlab.figures.fonts import fit_fonts, is_truetype
 
     require_type("figure", figure, FigureBase | Axes, "Give what a result's .plot() returns.")
-    whole = figure.get_figure(root=True)
-    assert whole is not None
+    whole: Any = figure.get_figure(root=True)
     suffix, content = Path(path).suffix.lower(), io.BytesIO()
-    fit_fonts(whole)
     # Journals refuse Type 3 fonts, but matplotlib has no other valid way to embed PostScript ones.
-    font_type = 42 if has_only_truetype(whole) else 3
-    # Given a layout engine, savefig would draw the figure once for the layout and again to save it.
-    engine = whole.get_layout_engine()
-    if engine is not None:
-        engine.execute(whole)
-    settings: Any = {"pdf.fonttype": font_type, "svg.hashsalt": "regionlab"}
-    with rc_context(
-        settings | {"figure.autolayout": False, "figure.constrained_layout.use": False}
-    ):
-        whole.set_layout_engine(None)
-        try:
-            whole.savefig(content, format=suffix[1:], dpi=DOTS_PER_INCH, metadata=METADATA[suffix])
-        finally:
-            whole.set_layout_engine(engine)
+    font_type = 42 if all(map(is_truetype, fit_fonts(whole))) else 3
+    with rc_context({"pdf.fonttype": font_type, "svg.hashsalt": "regionlab"}):
+        whole.savefig(content, format=suffix[1:], dpi=DOTS_PER_INCH, metadata=METADATA[suffix])
     write_file(path, content.getvalue())
     if whole.canvas.manager is not None:
         from matplotlib import pyplot

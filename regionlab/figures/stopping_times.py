@@ -1,6 +1,5 @@
 """The field's standard figure: mean stopping time against ln(1/δ), one line for each rule."""
 
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from regionlab.sequential.designing.report import error_words
 
 HEIGHT = 3.0
 MOST_LABELLED_ERRORS = 8
+BARS = {"ls": "-", "ms": 4, "mfc": "none", "lw": style.LINE_WIDTH, "capsize": 2}
 
 
 def plot_stopping_times(result: RuleComparison) -> Figure:
@@ -21,36 +21,20 @@ def plot_stopping_times(result: RuleComparison) -> Figure:
     caveats = [f"{caveat.label}." for caveat in Premises(result.model).caveats_of_a_test]
     words = PageWords(result.model.title).saying("Bars are 95% intervals.", *caveats)
     page = Page(words, 1, 1, style.PAGE_WIDTH, HEIGHT)
-    ax, nats = page.add_axes(0, ""), -np.log(result.errors)
-    looks = zip(cycle(style.PALETTE), cycle("os^Dv<>"))
-    for (name, row), (color, marker) in zip(result.designs.items(), looks, strict=False):
+    ax, nats = page.add_axes(0), -np.log(result.errors)
+    for k, (name, row) in enumerate(result.designs.items()):
         times = [each.simulation.average_time for each in row]
-        ax.errorbar(
-            nats,
-            [time.mean for time in times],
-            [time.half_width for time in times],
-            label=style.literal(name),
-            color=color,
-            marker=marker,
-            ms=4,
-            mfc="none",
-            lw=style.LINE_WIDTH,
-            capsize=2,
-            lolims=[time.is_lower_bound for time in times],
-        )
-        if any(time.is_lower_bound for time in times):
+        means, errors = [time.mean for time in times], [time.half_width for time in times]
+        is_cut_off, look = [time.is_lower_bound for time in times], style.look(k) | BARS
+        ax.errorbar(nats, means, errors, lolims=is_cut_off, label=style.literal(name), **look)
+        if any(is_cut_off):
             page.words = words.saying("An arrow marks a lower bound, where runs were cut off.")
     handles: list[Any] = [*ax.containers]
     if result.lower_bounds is not None:
         bounds, label = result.lower_bounds, "lower bound for any test"
         handles += ax.plot(nats, bounds, "_--", color=style.INK, lw=style.LINE_WIDTH, label=label)
-    style.style_axes(ax)
-    ax.set(
-        xlabel=f"ln(1/δ), for {error_words(result.first.goal)} of at most δ",
-        ylabel="mean stopping time (slots)",
-        xlim=(0, 1.05 * nats.max()),
-        ylim=(0, None),
-    )
+    ax.set_xlabel(f"ln(1/δ), for {error_words(result.first.goal)} of at most δ")
+    ax.set(ylabel="mean stopping time (slots)", xlim=(0, 1.05 * nats.max()), ylim=(0, None))
     top = ax.secondary_xaxis("top")
     shown = slice(None, None, -(-len(nats) // MOST_LABELLED_ERRORS))
     top.set_xticks(nats[shown], [f"{error:.2g}" for error in result.errors[shown]])

@@ -3,25 +3,24 @@
 import re
 import textwrap
 from functools import lru_cache
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
-from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from regionlab.figures.fonts import drawable, extra_families
 from regionlab.support.errors import require_type
-from regionlab.support.spelling import is_command_line
 from regionlab.support.text import printable
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 # Overlays differ in dashes too, so that they survive printing in grey.
 LINE_STYLES = ("-", (0, (4, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (2, 1)), (0, (8, 2)), (0, (1, 1)))
+MARKERS = "os^Dv<>p"
 INK, MUTED, FAINT = "#1A1A1A", "#595959", "#C8C8C8"
 
 # One column and the full width of a two-column journal page.
@@ -37,8 +36,8 @@ SUBSCRIPT_SIZE = 0.7 * SYMBOL_SIZE
 
 
 def literal(text: str) -> str:
-    """Text that matplotlib shows as typed, never as mathematics. Control codes become escapes."""
-    return printable(text, keep="\n").replace("$", r"\$")
+    """Text that matplotlib shows as typed, never as mathematics. What it cannot is escaped."""
+    return drawable(printable(text, keep="\n")).replace("$", r"\$")
 
 
 def shorten(text: str, most: int) -> str:
@@ -64,7 +63,7 @@ def _width_for_each_point(line: str, families: tuple[str, ...]) -> float:
 def wrap(text: str, width: float, size: float, *, max_lines: int = 4) -> str:
     """`literal` text, broken into lines that fit `width`, and shortened if they are too many."""
     require_type("a title or a note", text, str, "Give text.")
-    text = printable(" ".join(text.split()))
+    text = drawable(printable(" ".join(text.split())))
     columns = max(len(text), 1)
     lines = [text]
     while columns > 4 and (widest := max(text_width(line, size) for line in lines)) > width:
@@ -82,36 +81,27 @@ def wrap(text: str, width: float, size: float, *, max_lines: int = 4) -> str:
     return literal("\n".join(lines))
 
 
+def look(position: int) -> dict[str, Any]:
+    """That of one line among several. A second round of colours shifts the dashes."""
+    rounds, k = divmod(position, len(PALETTE))
+    dashes = LINE_STYLES[(k + rounds) % len(LINE_STYLES)]
+    return {"color": PALETTE[k], "ls": dashes, "marker": MARKERS[position % len(MARKERS)]}
+
+
 def shades(count: int) -> list[str]:
     """Colours for an ordered family, from dark to light."""
     viridis = matplotlib.colormaps["viridis"]
     return [to_hex(viridis(0.85 * step / max(count - 1, 1))) for step in range(count)]
 
 
-def new_figure(width: float, height: float) -> Figure:
-    """A program may want to show it through pyplot. A command only saves it, and pyplot is slow
-    to load."""
-    if is_command_line():
-        return FigureCanvasAgg(Figure((width, height), layout="constrained")).figure
-    from matplotlib import pyplot
-
-    return pyplot.figure(figsize=(width, height), layout="constrained")
-
-
-def add_heading(figure: Figure, title: str) -> None:
-    if title:
-        words = wrap(title, figure.get_figwidth() - 0.3, TITLE_SIZE + 1)
-        figure.suptitle(words, fontsize=TITLE_SIZE + 1)
-
-
-def style_axes(ax: Axes) -> None:
-    """For 2-D Axes."""
+def style_axes(ax: Axes) -> Axes:
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_linewidth(0.6)
     ax.tick_params(labelsize=TICK_SIZE, length=2.5, width=0.6, pad=2)
     for axis in (ax.xaxis, ax.yaxis):
         axis.label.set_fontsize(LABEL_SIZE)
         axis.get_offset_text().set_fontsize(TICK_SIZE)
+    return ax
 
 
 def set_label(axis: Axis, text: str, size: float) -> None:

@@ -5,8 +5,8 @@ The LaTeX export draws from these too, so nothing here imports matplotlib.
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,54 +25,35 @@ LEAST_SECONDS = 0.02
 SMALL_CELL_TOLERANCE = 5e-3
 
 
-@dataclass(frozen=True)
-class View:
-    """inner ⊆ the true projection or slice ⊆ outer, on those of the asked axes that are bounded.
-
-    `policies`, if there are any, reach the Pareto vertices of `inner`.
-    """
+class View(NamedTuple):
+    """A projection or a slice, on those of the asked axes that are bounded. With a `gap`, the true
+    one lies between `inner` and `inner.outer`. `policies` reach the Pareto vertices of `inner`."""
 
     axes: tuple[str, ...]
     inner: Polytope
-    outer: Polytope
     gap: float
     held: Mapping[str, float]
     policies: Sequence[Policy] | None = None
 
-    def cut_off(self, axes: Sequence[str], limits: Sequence[float]) -> "View":
-        """With the unbounded ones among `axes` too, each ending at its limit."""
-        if tuple(axes) == self.axes:
-            return self
-
-        def extended(shape: Polytope) -> Polytope:
+    def cut_off(self, axes: Sequence[str], limits: Sequence[float]) -> list[Polytope]:
+        """The inner and any outer bound, on the unbounded `axes` too, each ending at its limit."""
+        bounds = [self.inner, self.inner.outer] if self.gap else [self.inner]
+        for k, shape in enumerate(bounds if tuple(axes) != self.axes else ()):
             corners = np.tile(np.array(limits, dtype=float), (len(shape.pareto_vertices), 1))
             corners[:, [*map(list(axes).index, self.axes)]] = shape.pareto_vertices
-            return Polytope.from_points(corners)
-
-        inner = extended(self.inner)
-        outer = extended(self.outer) if self.gap else inner
-        return View(tuple(axes), inner, outer, self.gap, self.held)
+            bounds[k] = Polytope.from_points(corners)
+        return bounds
 
 
-@dataclass(frozen=True)
 class SharedEffort:
     """What all the views of one figure may take between them."""
 
-    effort: Effort = field(default_factory=Effort)
-    started: float = field(default_factory=time.monotonic)
+    def __init__(self, tolerance: float | None = None, time_limit: float | None = None) -> None:
+        self.tolerance = Effort(tolerance, time_limit).tolerance
+        self._deadline = time_limit and time.monotonic() + time_limit
 
-    def for_small_cells(self, part: NamedPolytope) -> "SharedEffort":
-        problem = part.problem if isinstance(part, SubRegion) else None
-        is_curved = problem is not None and not problem.maker.is_exact
-        if not is_curved or part.lists_facets or self.effort.tolerance is not None:
-            return self
-        return replace(self, effort=replace(self.effort, tolerance=SMALL_CELL_TOLERANCE))
-
-    def keywords(self) -> dict[str, Any]:
-        """For the next call of `SubRegion.view`."""
-        limit = self.effort.time_limit
-        left = limit and max(LEAST_SECONDS, limit - (time.monotonic() - self.started))
-        return {"tolerance": self.effort.tolerance, "time_limit": left}
+    def seconds_left(self) -> float | None:
+        return self._deadline and max(LEAST_SECONDS, self._deadline - time.monotonic())
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -139,26 +120,36 @@ def default_axes(parts: Sequence[NamedPolytope], *, least: int = 2, hold: Hold =
     return [truth for truth in free if truth in live or truth in filler]
 
 
+def sharpest_of(part: NamedPolytope, axes: Sequence[str]) -> Sequence[str]:
+    """Of these axes, the two that are hardest to have together, or else the first two."""
+    return next(iter(part.sharpest_pairs(among=[t for t in axes if t in part.axes])), axes[:2])
+
+
 def view(
-    part: NamedPolytope, axes: Sequence[str], hold: Hold = None, effort: SharedEffort | None = None
+    part: NamedPolytope,
+    axes: Sequence[str],
+    hold: Hold = None,
+    effort: SharedEffort | None = None,
+    is_small: bool = False,
 ) -> View | None:
     """None if the slice misses the polytope. A part with no lists is traced on these axes alone."""
     if isinstance(hold, Mapping):
         hold = {truth: level for truth, level in hold.items() if truth in part.axes}
-    request = view_request(part, axes, hold)
-    effort = effort or SharedEffort()
-    tolerance = effort.effort.tolerance
+    request, effort = view_request(part, axes, hold), effort or SharedEffort()
     try:
         if not isinstance(part, SubRegion):
-            inner = view_of_lists(part, request)
-            return View(request.axes, inner, inner.outer, part.gap, request.held)
+            return View(request.axes, view_of_lists(part, request), part.gap, request.held)
+        tolerance, is_curved = effort.tolerance, part.problem and not part.problem.maker.is_exact
+        if tolerance is None and is_small and is_curved and not part.lists_facets:
+            tolerance = SMALL_CELL_TOLERANCE
         if part.gap > 0 and (tolerance is None or part.gap <= tolerance):
             part = replace(part, problem=None)  # Draw the bounds that the caller has, not new ones.
-        found = part.view(request.axes, request.held, **effort.keywords())
+        seconds = effort.seconds_left()
+        found = part.view(request.axes, request.held, tolerance=tolerance, time_limit=seconds)
     except EmptySliceError:
         return None
     policies = found.policies if found.lists_vertices else None
-    return View(found.axes, found.polytope, found.outer, found.gap, request.held, policies)
+    return View(found.axes, found.polytope, found.gap, found.held, policies)
 
 
 def whole_of(part: NamedPolytope) -> NamedPolytope | None:
@@ -176,7 +167,7 @@ def max_min_mark(
     if whole is None or not set(axes) <= set(whole.axes):
         return []
     point = dict(zip(whole.axes, whole.max_min_point, strict=True))
-    held = {**part.held, **held} if isinstance(part, SubRegion) else held
+    held = {**getattr(part, "held", {}), **held}
     is_inside = all(level <= point[truth] * (1 + ACCURACY) for truth, level in held.items())
     return [np.array([point[truth] for truth in axes])] if is_inside else []
 

@@ -5,11 +5,12 @@ from unittest.mock import patch
 
 import numpy as np
 from matplotlib.collections import LineCollection
+from matplotlib.offsetbox import AnchoredOffsetbox
 from matplotlib.path import Path
 from matplotlib.text import Annotation, Text
 from matplotlib.transforms import Affine2D
 
-from regionlab.figures.policies import KEY_HEADING, PolicyKey
+from regionlab.figures.policies import KEY_HEADING
 
 
 def drawn_texts(figure):
@@ -76,15 +77,15 @@ def labels(ax):
 
 def key(figure):
     """{number: {source: rate}}, read off the key by where its texts stand."""
-    (table,) = figure.findobj(PolicyKey)
-    policies, numbers, left = {}, {}, table.get_children()[0].get_position()[0]
-    for text in table.get_children():
-        x, cell = text.get_position()[0], text.get_text()
-        if x == left:
+    (table,) = figure.findobj(AnchoredOffsetbox)
+    policies, numbers = {}, {}
+    texts = [(*text.get_position(), text.get_text()) for text in table.findobj(Text)]
+    for x, _, cell in sorted(texts, key=lambda text: (-text[1], text[0])):
+        if x == 0:
             row = cell.replace("\n", " ")
         elif row == KEY_HEADING:
             numbers[x] = cell
-        else:
+        elif cell:
             policies.setdefault(numbers[x], {})[row] = float(cell)
     return policies
 

@@ -28,6 +28,7 @@ def forget_system_fonts(monkeypatch):
     manager, own = font_manager.fontManager, matplotlib.get_data_path()
     monkeypatch.setattr(manager, "ttflist", [f for f in manager.ttflist if own in f.fname])
     caches = fonts._installed_families, fonts._installed_family_with, manager._findfont_cached
+    caches += (fonts._advise,)
     for cached in caches:
         cached.cache_clear()
     yield
