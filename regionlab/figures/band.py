@@ -46,9 +46,8 @@ def _panel(region: Region, band: Band, assessment: Assessment) -> Panel:
     shown = [by_pair[names[m], names[theta]] for m, theta in band.pairs]
     part = views.rectangle(region) if len(names) == 2 else region[shown[0].declared]
     axes = [names[theta] for _, theta in band.pairs]
-    max_min = np.reshape(views.max_min_mark(part, axes, {}), (-1, 2))
     marks = [
-        Marks(max_min, "max-min point", MAX_MIN_MARKER | {"color": FITTED}),
+        Marks(views.max_min_mark(part, axes, {}), "max-min point", MAX_MIN_MARKER | {"c": FITTED}),
         Marks([[each.promised for each in shown]], "given by its policy", PROMISED),
         Marks([[each.delivered for each in shown]], "delivered on held-out cases", DELIVERED),
         Marks([band.upper.extent], "_room for the band", {}),

@@ -12,6 +12,7 @@ from functools import cache
 
 from matplotlib import font_manager, rcParams
 from matplotlib.artist import Artist
+from matplotlib.font_manager import FontProperties
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
@@ -40,7 +41,8 @@ def drawable(text: str) -> str:
 
 
 def is_truetype(family: str) -> bool:
-    return (_font(family).get_sfnt_table("maxp") or {}).get("version") == TRUETYPE_OUTLINES
+    profile = _font(family).get_sfnt_table("maxp")
+    return profile is not None and profile["version"] == TRUETYPE_OUTLINES
 
 
 def _family_with(character: str) -> str | None:
@@ -89,4 +91,4 @@ def _installed_families() -> list[str]:
 
 
 def _font(*families: str) -> FT2Font:
-    return font_manager.get_font(font_manager.findfont(font_manager.FontProperties([*families])))
+    return font_manager.get_font(font_manager.findfont(FontProperties(family=[*families])))

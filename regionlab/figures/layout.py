@@ -13,7 +13,6 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
-from matplotlib.offsetbox import AnchoredOffsetbox
 from matplotlib.transforms import offset_copy
 
 from regionlab.figures import style
@@ -196,10 +195,11 @@ def draw_on_own_axes(panel: Panel, ax: Axes, host: Axes) -> None:
     replace(panel, notes=[*panel.notes, *names_key, *_remarks(layers)]).draw(ax, width)
     if panel.options.bare and names_key:
         add_heading(ax, Heading("", names_key), width)
-    if handles := _layer_entries(layers, width / 2):
+    if handles := _layer_entries(panel.layers, width / 2):
+        handles = [*getattr(ax.get_legend(), "legend_handles", ()), *handles]
         add_legend(ax, handles, "upper right" if ax.name == "3d" or ax.child_axes else "best")
     key = _settle_labels([ax], 0.9 * size, size[0])[0] if panel.is_annotated else None
-    below = key.get_child().height / 72 if key else 0  # type: ignore[attr-defined]
+    below = key.get_child().height / 72 if key else 0
     if key:
         for earlier in [artist for artist in host.artists if artist.get_gid() == "key"]:
             earlier.remove()
@@ -217,9 +217,7 @@ def draw_on_own_axes(panel: Panel, ax: Axes, host: Axes) -> None:
         host.set_in_layout(is_in_layout)
 
 
-def _settle_labels(
-    axes: Sequence[Axes], frame: Floats, room: float
-) -> tuple[AnchoredOffsetbox | None, str]:
+def _settle_labels(axes: Sequence[Axes], frame: Floats, room: float) -> tuple[Any, str]:
     """Keep words if all of them fit in Axes of this size, and else number the policies.
 
     Returns the key to the numbers, or the sentence that explains the words.

@@ -21,11 +21,10 @@ def plot_memory_cost(cost: MemoryCost, *, ax: Axes | None = None) -> Axes:
 def _draw(ax: Axes, cost: MemoryCost) -> None:
     for k, (name, curve) in enumerate(cost.schedules.items()):
         words = f"finite memory, {name} schedule (exact)"
-        look = style.look(k) | (
-            {"marker": ""} if len(curve.log10_error) > MAX_MARKED_STAGES else {}
-        )
+        look = style.look(k)
+        look["ms"] = 2.2 if len(curve.log10_error) <= MAX_MARKED_STAGES else 0
         label = style.wrap(words, style.COLUMN_WIDTH - 0.8, style.TICK_SIZE, max_lines=2)
-        ax.plot(curve.log10_samples, curve.log10_error, lw=1, ms=2.2, label=label, **look)
+        ax.plot(curve.log10_samples, curve.log10_error, lw=1, label=label, **look)
     curve, label = cost.sequential, "sequential, σ known (error bound, simulated samples)"
     ax.plot(curve.log10_samples, curve.log10_error, "*-", c=style.INK, lw=1, ms=4, label=label)
     for axis in (ax.xaxis, ax.yaxis):

@@ -178,7 +178,7 @@ class Panel:
         """The lower triangle of all pairs. Each cell is an inset, labelled "x|y"."""
         host.set_axis_off()
         count = len(self.axes) - 1
-        existing = {cell.get_label(): cell for cell in host.child_axes}
+        existing: Any = {cell.get_label(): cell for cell in host.child_axes}
         room, unit = CELLS_SHARE * width / count, self.parts[0].unit
         for (column, across), (row, up) in combinations(enumerate(self.axes), 2):
             if not (cell := existing.get(f"{across}|{up}")):
@@ -203,8 +203,9 @@ class Panel:
     def _scale(self, truth: str, shown: Shown, headroom: float, ruler: Any) -> Scale:
         drawn = [view for cell in shown.values() for view in cell if view and truth in view.axes]
         ends = [float(view.inner.outer.extent[view.axes.index(truth)]) for view in drawn]
-        marked = [np.array(each.points)[:, self.axes.index(truth)] for each in self.marks or ()]
-        ends += [column.max(initial=0, where=np.isfinite(column)) for column in marked]
+        marked = [np.reshape(each.points, (-1, len(self.axes))) for each in self.marks or ()]
+        columns = [points[:, self.axes.index(truth)] for points in marked]
+        ends += [column.max(initial=0, where=np.isfinite(column)) for column in columns]
         reach = max([views.reach(self.parts, truth), *ends])
         # An axis is never shortened, unless it had no numbers so far.
         was_blank = self.earlier and not views.reach(self.parts[len(self.layers) :], truth)
@@ -238,7 +239,7 @@ class Panel:
                 is_exact = view.gap == 0 and view.axes == tuple(axes)
                 if is_exact and not is_small and len(corners) <= drawing.MAX_MARKED_VERTICES:
                     marks.append(Marks(corners, "Pareto vertex", drawing.VERTEX_MARKER | color))
-        for given in self.marks or ():
+        for given in [each for each in self.marks or () if len(each.points)]:
             points = np.take(given.points, [*map(self.axes.index, axes)], axis=1).clip(max=limits)
             if len(axes) == 1:  # Halfway up the intervals.
                 points = np.column_stack([points, np.full(len(points), (count - 1) / 2)])

@@ -51,7 +51,7 @@ class PolicyLabels(Artist):
     def __init__(self, ax: Axes, points: Floats, policies: Sequence[Policy]) -> None:
         super().__init__()
         self.rates, self._ax, self._points = [*map(sampling_rates, policies)], ax, points
-        look = LOOK | {"ha": "center", "va": "center", "zorder": 20, "in_layout": False}
+        look: dict[str, Any] = LOOK | {"ha": "center", "va": "center", "zorder": 20, "in_layout": False}
         look |= {"xytext": (0, 0), "textcoords": "offset points", "annotation_clip": False}
         self.texts = [
             ax.annotate(_in_words(rates), tuple(point), **look)
@@ -126,7 +126,7 @@ def _table(rows: Sequence[tuple[str, list[str]]], width: float) -> DrawingArea:
     for block in reversed(blocks):
         for name, cells in [row for row in rows[::-1] if any(row[1][k] for k in block)]:
             height = 72 * KEY_LINE * (1 + name.count("\n"))
-            look = LOOK | {"va": "center" if "\n" in name else "center_baseline"}
+            look: dict[str, Any] = LOOK | {"va": "center" if "\n" in name else "center_baseline"}
             area.add_artist(Line2D([0, area.width], [bottom] * 2, color=style.FAINT, lw=0.4))
             area.add_artist(Text(0, bottom + height / 2, name, **look))
             look |= {"ha": "center", "fontweight": "bold" if cells is rows[0][1] else "normal"}

@@ -39,7 +39,7 @@ def plot_sweep(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
     return drawn
 
 
-def _draw_curves(ax: Axes, sweep: Sweep) -> None:
+def _draw_curves(ax: Any, sweep: Sweep) -> None:
     names, values, table, is_marked = _table(sweep)
     if len(names) > MAX_SERIES:
         extremes = np.array([table.min(axis=0), table.max(axis=0)])
@@ -94,7 +94,8 @@ def plot_sweep_regions(sweep: Sweep, **options: Any) -> Figure:
     if len(shown) < len(order):
         title += f" ({len(shown)} of {len(order)} values)"
     regions = {names[k]: sweep.regions[k] for k in shown}
-    return plot_region(regions, ordered=True, **{"title": title} | options)
+    options.setdefault("title", title)
+    return plot_region(regions, ordered=True, **options)
 
 
 def _is_geometric(values: Floats) -> bool:
