@@ -51,7 +51,12 @@ class PolicyLabels(Artist):
     def __init__(self, ax: Axes, points: Floats, policies: Sequence[Policy]) -> None:
         super().__init__()
         self.rates, self._ax, self._points = [*map(sampling_rates, policies)], ax, points
-        look: dict[str, Any] = LOOK | {"ha": "center", "va": "center", "zorder": 20, "in_layout": False}
+        look: dict[str, Any] = LOOK | {
+            "ha": "center",
+            "va": "center",
+            "zorder": 20,
+            "in_layout": False,
+        }
         look |= {"xytext": (0, 0), "textcoords": "offset points", "annotation_clip": False}
         self.texts = [
             ax.annotate(_in_words(rates), tuple(point), **look)
