@@ -13,14 +13,15 @@ from regionlab.model.families.divergences import Divergences
 from regionlab.model.law import Law
 from regionlab.model.limits import require_few
 from regionlab.model.model import Model
+from regionlab.model.states import shares_by_state, with_shares
 from regionlab.support.errors import InputError, located, unknown
 
 FIRST_FORMAT, FORMAT = "regionlab.model/1", "regionlab.model/2"
 # Keys that a source of any family may have, with the value that leaving one out stands for.
 SOURCE_OPTIONS = {"available": 1.0, "readings": "inf"}
 OPTIONAL_SECTIONS = (
-    "format", "title", "states", "sources", "joint", "actions", "availability", "budgets",
-    "estimate",
+    "format", "title", "states", "shares", "sources", "joint", "actions", "availability",
+    "budgets", "estimate",
 )  # fmt: skip
 
 
@@ -50,7 +51,7 @@ def model_from_json(document: Any, origin: Path | None = None) -> Model:
     return Model(
         top["hypotheses"],
         sources,
-        states=top.get("states"),
+        states=with_shares(top.get("states"), _section(top, "shares")),
         availability=availability or None,
         budgets=budgets,
         title=top.get("title", ""),
@@ -84,7 +85,9 @@ def model_to_json(model: Model, *, keep_own_laws: bool = False) -> dict[str, Any
         "format": FORMAT,
         "title": model.title,
         "hypotheses": list(model.hypotheses),
-        "states": arguments["states"],
+        # Apart, since a tool that sorts a file's keys would reorder states but not their laws.
+        "states": {name: list(own) for name, own in arguments["states"].items()},
+        "shares": shares_by_state(arguments["states"]),
         "estimate": model.estimate,
         "sources": sources,
         "joint": joint,

@@ -38,6 +38,27 @@ def as_stated(by_hypothesis: Mapping[str, Shares]) -> dict[str, list[str] | Shar
     }
 
 
+def shares_by_state(stated: Mapping[str, list[str] | Shares]) -> Shares:
+    """The shares in `as_stated`, as a file keeps them."""
+    return {name: own[name] for own in stated.values() if isinstance(own, dict) for name in own}
+
+
+def with_shares(states: Any, shares: Mapping[str, Any]) -> Any:
+    """A file's lists of states, each joined to its entries in the table of shares."""
+    if not shares:
+        return states
+    joined, unused = {}, dict(shares)
+    for hypothesis, own in states.items() if isinstance(states, Mapping) else ():
+        is_covered = isinstance(own, list) and all(str(name) in unused for name in own)
+        joined[hypothesis] = {name: unused.pop(str(name)) for name in own} if is_covered else own
+    if unused:
+        raise InputError(
+            f"shares: {next(iter(unused))!r} cannot be used. Give a share to every state in a "
+            "hypothesis's list under [states], or to none."
+        )
+    return joined
+
+
 def _shares(field: str, given: Any) -> Shares:
     has_shares = isinstance(given, Mapping)
     names = values.ordered_names(field, list(given) if has_shares else given)

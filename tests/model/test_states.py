@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import regionlab as rl
@@ -26,6 +28,20 @@ def test_states_and_their_shares_are_saved(states, suffix, tmp_path):
     rl.save(model, tmp_path / f"model.{suffix}")
     assert rl.load(tmp_path / f"model.{suffix}") == model
     assert model != leaky({"leak": {"drip": 0.3, "burst": 0.7}})
+
+
+def test_sorting_the_keys_of_a_saved_file_keeps_each_state_with_its_laws(tmp_path):
+    model, path = leaky({"leak": {"drip": 0.8, "burst": 0.2}}), tmp_path / "model.json"
+    rl.save(model, path)
+    document = json.loads(path.read_text())
+    path.write_text(json.dumps(document, sort_keys=True))
+    assert rl.load(path).states == ("ok", "drip", "burst")
+    assert rl.load(path).shares.tolist() == [1, 0.8, 0.2]
+
+    del document["shares"]["burst"]
+    path.write_text(json.dumps(document))
+    with pytest.raises(rl.InputError, match="shares: 'drip' cannot be used"):
+        rl.load(path)
 
 
 @pytest.mark.parametrize(
