@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from regionlab.analysis.sweeps.points import series_name
-from regionlab.analysis.sweeps.result import Sweep, quantity, value_names
+from regionlab.analysis.sweeps.result import Sweep, distinct_names, quantity
 from regionlab.figures import style
 from regionlab.figures.layout import MAX_ENTRIES, PageWords, curves_on
 from regionlab.figures.regions import plot_region
@@ -88,7 +88,7 @@ def plot_sweep_regions(sweep: Sweep, **options: Any) -> Figure:
             drawn.
         **options: Those of `plot_region`.
     """
-    order, names = np.argsort(sweep.values), value_names(sweep)
+    order, names = np.argsort(sweep.values), distinct_names(sweep.values)
     shown = order[evenly_spread(len(order), MAX_ENTRIES)]
     title = f"The region as {sweep.parameter} varies"
     if len(shown) < len(order):

@@ -77,7 +77,8 @@ def _exponent(declared: str, truth: str | None) -> str:
 
 
 def _sum(vertex: VertexFormula, truth: str | None) -> str:
-    declared, rival = _name(vertex.declared), r"\theta" if truth is None else _name(truth)
+    declared = _name(vertex.state or vertex.declared)
+    rival = r"\theta" if truth is None else _name(truth)
     terms = [
         ("" if coefficient == 1 else _fraction(coefficient) + r"\,")
         + rf"D_{{{_name(', '.join(sources))}}}({declared}\,\|\,{rival})"

@@ -125,11 +125,11 @@ class AchievableSet:
         return replace(found, value=goal.value(found.point))
 
     def pareto_optimum(self, goal: Goal) -> Solution:
-        """All three stages. The prices are those of the goal."""
+        """All three stages. The prices are those of the goal, but for `pair_weights`."""
         best = self.optimum(goal)
         last = self.undominated(best)
         value = best.value and goal.value(last.point)
-        return replace(best, value=value, point=last.point, used=last.used, amounts=last.amounts)
+        return replace(last, value=value, duals=best.duals, budget_prices=best.budget_prices)
 
     def undominated(self, solution: Solution) -> Solution:
         """The last stage: hold what the solution needs, and maximize the sum of the exponents,

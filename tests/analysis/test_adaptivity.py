@@ -14,7 +14,7 @@ from regionlab.analysis.adaptivity.comparison import compare_adaptivity
 from regionlab.analysis.adaptivity.non_adaptive import non_adaptive_slices
 from regionlab.analysis.adaptivity.schedules import maximize_over_s, schedule_exponents
 from regionlab.model.policy import Priority, PriorityPolicy, priority_policy
-from tests.reference import model_path
+from tests.reference import MODELS, model_path
 
 # D(Bern(0.9) ‖ Bern(0.1)), and the Chernoff information of the two.
 DIVERGENCE, CHERNOFF = 0.8 * math.log(9), -math.log(0.6)
@@ -162,3 +162,20 @@ def test_the_best_s_is_found_near_the_ends_too(peak):
     where, height = maximize_over_s(concave, (2, 2))
     assert where == pytest.approx(np.full((2, 2), peak), rel=0.05)
     assert height == pytest.approx(np.full((2, 2), concave(peak)), abs=1e-10)
+
+
+def test_a_budget_with_outages_is_spent_in_the_first_slots_that_allow_it():
+    """The source is up half of the time, and read in T/4 slots however the outages fall."""
+    result = compare_adaptivity(rl.load(MODELS.parent / "faults/models/fixed-length.toml"))
+    assert result.fixed_length == pytest.approx([-math.log(2 * math.sqrt(0.01 * 0.99)) / 4] * 2)
+    assert result.fixed_length_exact and result.fixed_length_fallback is not None
+
+
+@pytest.mark.parametrize("actions", [{"max_sources": 2}, {"sets": [["s0", "s1"], ["s1", "s2"]]}])
+def test_bounds_that_do_not_meet_are_both_given(actions):
+    result = compare_adaptivity(search_model(available=0.5, **actions))
+    lower, upper = result.fixed_length.min(), result.fixed_length_upper
+    # No test beats one that reads a pair's two sources whenever they are up.
+    assert lower <= upper <= -2 * math.log(0.5 + 0.5 * 0.6) * (1 + 1e-9)
+    assert not result.fixed_length_exact
+    assert f"between {lower:.6g} and {upper:.6g}" in str(result)

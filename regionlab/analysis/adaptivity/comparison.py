@@ -1,6 +1,5 @@
 """What adaptivity buys: three kinds of test, each tuned for its least exponent."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from regionlab.analysis.adaptivity.fixed_length import MET, best_fixed_length
 from regionlab.analysis.adaptivity.non_adaptive import CommonPolicies
-from regionlab.analysis.queries.report import Lines, caveats
+from regionlab.analysis.queries.report import Lines, Row, caveats
 from regionlab.analysis.queries.solve import optimize
 from regionlab.analysis.queries.unbounded import reaching_unbounded
 from regionlab.model.model import A_MODEL, Model
@@ -35,11 +34,9 @@ VISIBLE_GAIN = 1.005
 class Comparison(Displayed):
     """Three kinds of test, by each declared hypothesis's least exponent over its rivals.
 
-    The arrays follow the model's hypotheses, and are in `unit` per slot.
+    The arrays follow the hypotheses of `model`, in `unit` per slot, and hold under every state.
 
     Attributes:
-        model: The model.
-        unit: "nats" or "bits".
         adaptive: The policy follows the likeliest hypothesis, and the test stops when it is sure.
             These are the max-min exponents of Corollary 2.
         non_adaptive: The test stops when it is sure, but has one policy: the best for the worst
@@ -120,10 +117,7 @@ def compare_adaptivity(
 
     Args:
         model: A model of up to 24 hypotheses.
-        constraints: A function from the `ConstraintSet` to convex CVXPY constraints, which the
-            policies of all three tests must keep to.
-        unit: "nats" or "bits".
-        progress: Is called with a line of text now and then.
+        constraints, unit, progress: As for `exponent_region`.
 
     Examples:
         >>> import regionlab as rl
@@ -132,44 +126,41 @@ def compare_adaptivity(
         [1.5, 1.5, 1.5]
     """
     maker = oracle_maker(model, constraints=constraints)
-    factor, count = per_nat(unit), len(model.hypotheses)
+    scale, of = per_nat(unit), model.hypothesis_of
     report_progress("Solving for the non-adaptive test")
     common = CommonPolicies(maker)
     solution = common.fairest()
-    shared = np.full((count, count), np.inf)
-    for pair, exponent in zip(common.pairs, solution.point, strict=True):
-        shared[pair] = exponent
-    unbounded = [(m, theta) for m, theta in np.argwhere(np.isinf(shared)).tolist() if m != theta]
+    unbounded = [(u, s) for u, s in np.argwhere(maker.is_unbounded).tolist() if of[u] != of[s]]
+    policy = reaching_unbounded(common.achievable.policy(solution), unbounded, maker)
     fixed, upper = best_fixed_length(maker) or (None, None)
+
+    def least(declared: Any, nats: Floats) -> Floats:
+        by_hypothesis = np.full(len(model.hypotheses), np.inf)
+        np.minimum.at(by_hypothesis, np.array(declared, dtype=int), nats)
+        return scale * by_hypothesis
+
     report_progress("Solving for the adaptive test")
     return Comparison(
         model=model,
         unit=unit,
         adaptive=optimize(model, constraints=maker.constraints, unit=unit).values,
-        non_adaptive=factor * _least_by_row(shared),
-        fixed_length=None if fixed is None else factor * _least_by_row(fixed.exponents),
-        fixed_length_upper=None if upper is None else factor * upper,
-        non_adaptive_policy=reaching_unbounded(
-            common.achievable.policy(solution), unbounded, maker
-        ),
+        non_adaptive=least([m for m, _ in common.pairs], solution.point),
+        fixed_length=None if fixed is None else least(of, fixed.exponents.min(axis=1)),
+        fixed_length_upper=None if upper is None else scale * upper,
+        non_adaptive_policy=policy,
         fixed_length_policy=None if fixed is None else fixed.policy,
         fixed_length_fallback=None if fixed is None else fixed.fallback,
         constraints=maker.constraints,
     )
 
 
-def _least_by_row(table: Floats) -> Floats:
-    return np.asarray(table.min(axis=1, initial=np.inf, where=~np.eye(len(table), dtype=bool)))
-
-
 def comparison_report(comparison: Comparison, *, full: bool = False) -> Lines:
     yield from title_lines(comparison.model.title)
-    yield _answer(comparison)
-    yield ""
+    yield from [_answer(comparison), ""]
     yield f"Each hypothesis's least exponent over its rivals, in {comparison.unit} per slot:"
     yield from _table(comparison, full)
-    yield ""
-    yield "Adaptive: reads what suits the likeliest hypothesis, and stops when sure."
+    leader = "state" if comparison.model.has_states else "hypothesis"
+    yield from ["", f"Adaptive: reads what suits the likeliest {leader}, and stops when sure."]
     yield "Non-adaptive: one policy, the best for the least exponent; stops when sure."
     yield from _policy(comparison.non_adaptive_policy, full)
     yield from _fixed_length(comparison, full)
@@ -215,19 +206,14 @@ def _answer(comparison: Comparison) -> str:
 
 
 def _table(comparison: Comparison, full: bool) -> Lines:
-    columns: dict[str, Floats] = {
-        "adaptive": comparison.adaptive,
-        "non-adaptive": comparison.non_adaptive,
-    }
+    columns = {"adaptive": comparison.adaptive, "non-adaptive": comparison.non_adaptive}
     if comparison.fixed_length is not None:
         label = "" if comparison.fixed_length_exact else " (lower bound)"
         columns[f"fixed-length{label}"] = comparison.fixed_length
     names = comparison.model.hypotheses
     weakest_first = np.argsort(comparison.adaptive.astype(np.float32), kind="stable")
     shown = sorted(weakest_first[: None if full else MAX_ROWS].tolist())
-    rows: list[Sequence[str | float]] = [
-        [names[m], *(or_unbounded(column[m]) for column in columns.values())] for m in shown
-    ]
+    rows: list[Row] = [[names[m], *(or_unbounded(e[m]) for e in columns.values())] for m in shown]
     rows.append(["(the least)", *(or_unbounded(column.min()) for column in columns.values())])
     yield table(["declare", *columns], rows)
     if len(shown) < len(names):

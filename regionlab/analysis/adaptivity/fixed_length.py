@@ -1,5 +1,7 @@
 """Bounds on the best test of fixed length whose choices see the outages but not the readings.
 
+With states, each pair is a state and a state of another hypothesis.
+
 **A test.** Follow one schedule while the outages so far are typical, and otherwise fall back on one
 that ignores the budgets. That happens with a vanishing chance, so the budgets still hold in the
 mean. An error takes typical slots under the first schedule, and then any slots under the second. So
@@ -12,10 +14,11 @@ are typical nearly always. Nor, for any weights on the pairs, does it beat the e
 the readings of most weight in every slot, whatever they cost.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -53,11 +56,11 @@ DECISIVE = 1e3
 BOUNDING_PAIRS = 6
 
 
-@dataclass(frozen=True, eq=False)
-class FixedLength:
-    """`policy` reaches `exponents`[m, θ], in nats, with `fallback` where outages are not typical.
+class FixedLength(NamedTuple):
+    """`policy` reaches `exponents`, in nats, with `fallback` where outages are not typical.
 
-    `s` has each pair's best s.
+    The tables are by [state, state], and `s` has each pair's best s. Two states of one hypothesis
+    need not be told apart, so their exponent is infinite.
     """
 
     exponents: Floats
@@ -67,7 +70,7 @@ class FixedLength:
 
     @property
     def least(self) -> float:
-        return float(self.exponents[np.triu_indices(len(self.exponents), 1)].min())
+        return float(self.exponents.min())
 
 
 def best_fixed_length(maker: OracleMaker) -> tuple[FixedLength, float] | None:
@@ -79,15 +82,9 @@ def best_fixed_length(maker: OracleMaker) -> tuple[FixedLength, float] | None:
     if not all(law.has_chernoff_exponents for law in laws):
         return None
     report_progress("Searching for the fixed-length test")
-    search, information = _Search(maker, laws), chernoff_information(laws)
-
-    def at_own_best(law: Law) -> Floats:
-        if not law.has_chernoff_exponents:  # Its source can never be read.
-            return np.zeros(law.divergences.shape)
-        return (information if law in information else chernoff_information([law]))[law]
-
-    best = search.best_for(at_own_best)
-    upper = search.upper_bound(at_own_best, best)
+    search = _Search(maker, laws)
+    best = search.best_for(search.information)
+    upper = search.upper_bound(best)
     for s in (best.s, np.full(best.s.shape, 0.5)):
         reached = -np.inf
         for _ in range(MAX_TURNS):
@@ -105,12 +102,18 @@ def best_fixed_length(maker: OracleMaker) -> tuple[FixedLength, float] | None:
 class _Search:
     def __init__(self, maker: OracleMaker, laws: list[Law]) -> None:
         self._model, self._added, self._laws = maker.model, maker.constraints, laws
-        count = len(maker.model.hypotheses)
-        self._pairs = [(m, theta) for theta in range(count) for m in range(theta)]
+        self._information, of = chernoff_information(laws), maker.model.hypothesis_of
+        self._pairs = [(u, s) for s, u in np.argwhere(of[:, None] > of).tolist()]
         self._has_outages = observable_availability(maker.model).set_count > 1
         # A rate of 0 allows no reading however seldom, so it stays.
         bans = {name: budget for name, budget in maker.model.budgets.items() if budget.rate == 0}
         self._unbudgeted = maker.model.replace(budgets=bans)
+
+    def information(self, law: Law) -> Floats:
+        """Each pair at its own best s."""
+        if not law.has_chernoff_exponents:  # Its source can never be read.
+            return np.zeros(law.divergences.shape)
+        return (self._information if law in self._information else chernoff_information([law]))[law]
 
     def best_for(self, c: Tables) -> FixedLength:
         """The best test among those that suit readings with these exponents."""
@@ -131,37 +134,34 @@ class _Search:
             other = _tuned(usual, replace(fallback, model=self._unbudgeted))
         return other if other.least > best.least * (1 + MET / 10) else best
 
-    def upper_bound(self, information: Tables, found: FixedLength) -> float:
-        maker = OracleMaker(with_tables(self._model, information), constraints=self._added)
-        bounded = [pair for pair in self._pairs if pair in maker.bounded_pairs[pair[0]]]
-        bounds = [max_min_value(maker, bounded)]
+    def upper_bound(self, found: FixedLength) -> float:
+        maker = self._maker(self._model, self.information)
+        bounds = [max_min_value(maker, [p for p in self._pairs if not maker.is_unbounded[p]])]
         if self._has_outages:
             places = tuple(np.transpose(self._pairs))
-            for weights in self._bounding_weights(information, found.exponents[places]):
+            duals = self._for_the_mean(self._unbudgeted, self._capped(self.information))[2]
+            weakest = np.argsort(found.exponents[places])[:BOUNDING_PAIRS]
+            tried = [*np.eye(len(duals))[weakest], duals]
 
-                def weighted(law: Law, weights: Floats = weights) -> float:
-                    return float(information(law)[places][weights > 0] @ weights[weights > 0])
+            def gain(weights: Floats, law: Law) -> float:
+                exponents = self.information(law)[places][weights > 0]
+                return float(np.average(exponents, weights=weights[weights > 0]))
 
-                bounds.append(_greedy_exponent(self._unbudgeted, weighted))
+            bounds += [_greedy(self._unbudgeted, partial(gain, w)) for w in tried if w.any()]
         return min(bounds)
 
-    def _bounding_weights(self, information: Tables, reached: Floats) -> Iterator[Floats]:
-        for pair in np.argsort(reached)[:BOUNDING_PAIRS].tolist():
-            yield np.eye(1, len(reached), pair)[0]
-        duals = self._for_the_mean(self._unbudgeted, self._capped(information))[2]
-        if duals.any():
-            yield duals / duals.sum()
+    def _maker(self, model: Model, c: Tables) -> OracleMaker:
+        return OracleMaker(with_tables(model, c), constraints=self._added).by_state
 
     def _capped(self, c: Tables) -> Tables:
         tables = np.array([c(law) for law in self._laws])
         cap = DECISIVE * (tables[np.isfinite(tables)].max(initial=0) or 1)
-        nothing = np.zeros((len(self._model.hypotheses),) * 2)
+        nothing = np.zeros((len(self._model.states),) * 2)
         return lambda law: np.minimum(c(law), cap) if law.has_chernoff_exponents else nothing
 
     def _for_the_mean(self, model: Model, c: Tables) -> tuple[Policy, float, Floats]:
         """The policy with the best least mean, that mean, and the pairs' duals."""
-        maker = OracleMaker(with_tables(model, c), constraints=self._added)
-        achievable = achievable_set(maker, self._pairs)
+        achievable = achievable_set(self._maker(model, c), self._pairs)
         best = achievable.optimum(ray_goal(np.ones(len(self._pairs))))
         return achievable.policy(best), best.value, best.duals
 
@@ -182,11 +182,12 @@ def _tuned(policy: Policy, fallback: Policy | None) -> FixedLength:
             return in_any_slots(c)
         return np.minimum(in_any_slots(c), sum(rate * c(law) for rate, law in readings))
 
-    s, table = maximize_over_s(exponents, (len(model.hypotheses),) * 2)
+    s, table = maximize_over_s(exponents, (len(model.states),) * 2)
+    table[model.hypothesis_of[:, None] == model.hypothesis_of] = np.inf
     return FixedLength(table, s, policy, fallback)
 
 
-def _greedy_exponent(model: Model, gain: Callable[[Law], float]) -> float:
+def _greedy(model: Model, gain: Callable[[Law], float]) -> float:
     """−ln Σ_z α_z·exp(−x_z), where x_z is the most that any selection gains while z is up."""
     if model.has_priority_policies:
         usable = sorted(usable_parts(model), key=lambda part: -gain(part.law))
@@ -204,7 +205,7 @@ def _greedy_exponent(model: Model, gain: Callable[[Law], float]) -> float:
             (ups[z], listed.selections[s], chances[z]) for z, s in best.items() if gains[s] > 0
         ]
         rule = frequency_policy(model, entries)
-    shape = (len(model.hypotheses),) * 2
+    shape = (len(model.states),) * 2
     return float(schedule_exponents(rule)(lambda law: np.full(shape, gain(law)))[0, 0])
 
 

@@ -1,6 +1,7 @@
-"""The non-adaptive test: one β serves every hypothesis, so its region is no product."""
+"""The non-adaptive test: one β serves every hypothesis and state, so its region is no product."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
@@ -43,9 +44,7 @@ class Slices(NamedTuple):
 class CommonPolicies:
     """What one policy can reach on every bounded pair at once.
 
-    Attributes:
-        pairs: The bounded pairs (declared, truth), which are the axes of every `Solution`.
-        separable: For each pair, whether its exponent can be positive.
+    Those `pairs` are the axes of every `Solution`, and `separable` marks those that are not flat.
     """
 
     def __init__(self, maker: OracleMaker) -> None:
@@ -56,7 +55,7 @@ class CommonPolicies:
                 f"test. Use fewer, or get the adaptive exponents alone from {adaptive}."
             )
         self.pairs = [pair for pairs in maker.bounded_pairs for pair in pairs]
-        self.achievable = achievable_set(maker, self.pairs)
+        self.achievable = achievable_set(maker.with_one_policy, self.pairs)
         self.separable = self.achievable.rough_extent > 0
 
     def floors(self, declared: int, level: float) -> dict[Pair, float]:
@@ -86,7 +85,8 @@ class Slicer:
 
     def __init__(self, problem: RegionProblem, share: float = 1.0) -> None:
         report_progress("Solving for the non-adaptive test")
-        self._problem, self._common = problem, CommonPolicies(problem.maker)
+        self._problem, self._common = copy(problem), CommonPolicies(problem.maker)
+        self._problem.maker = problem.maker.with_one_policy
         reached = self._common.max_min().point[self._common.separable]
         self._level = share * reached.min() if len(reached) else 0.0
 
@@ -96,7 +96,8 @@ class Slicer:
         """A view may be a projection, which is far quicker to trace than a whole sub-region."""
         problem, common, level = self._problem, self._common, self._level
         index = problem.model.hypothesis_index
-        views = [replace(v, common_floors=common.floors(index(v.declared), level)) for v in views]
+        floors = {view.declared: common.floors(index(view.declared), level) for view in views}
+        views = [replace(v, region=problem, common_floors=floors[v.declared]) for v in views]
         if tolerance is None:
             tolerance = TOLERANCES.get(max(len(view.axes) for view in views), COARSE_TOLERANCE)
         traced, interrupted = trace(views, Effort(tolerance, time_limit))
@@ -131,13 +132,10 @@ def non_adaptive_slices(
     Args:
         model: The model.
         share: The floor, as a share of the best exponent that one policy gives to all pairs. At 0,
-            the slices are the adaptive sub-regions.
-        constraints: A function from the `ConstraintSet` to convex CVXPY constraints, which the
-            policy must keep to.
+            the slices are the adaptive sub-regions, unless a hypothesis has states.
         tolerance: The relative gap at which tracing stops. By default it is fine enough to draw.
         time_limit: The most seconds to trace for, or None.
-        unit: "nats" or "bits".
-        progress: Is called with a line of text now and then.
+        constraints, unit, progress: As for `exponent_region`.
 
     Examples:
         >>> import regionlab as rl

@@ -98,7 +98,7 @@ def _by_set(policy: FrequencyPolicy) -> Callable[[Tables], Floats]:
     for (z, position), rate in rates.items():
         schedule[z, position] = rate / chances[z]
     idle = 0 if len(sets) == observable_availability(model).set_count else max(1 - chances.sum(), 0)
-    rows, chances, count = schedule.tocsr(), np.append(chances, idle), len(model.hypotheses)
+    rows, chances, count = schedule.tocsr(), np.append(chances, idle), len(model.states)
 
     def exponents(c: Tables) -> Floats:
         by_set = rows @ np.reshape([c(law) for law in parts], (len(parts), count**2))

@@ -7,14 +7,13 @@ fixed by the ties between the sub-regions.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple
 
 from regionlab.analysis.formulas.result import VertexFormula
 from regionlab.geometry.mixtures import mixtures_above
 from regionlab.model.values import Floats
-from regionlab.region.result import SubRegion, TruthRegion
+from regionlab.region.result import TruthRegion
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import SolverError, unknown
 from regionlab.support.text import number
@@ -50,15 +49,11 @@ class TruthFormula(Displayed):
         if str(truth) not in self.exponents:
             raise unknown("axis", truth, self.exponents)
         declared = self.limited_by[truth][0]
-        terms = [
-            f"λ{share.number}·({share.vertex.sum(truth)})"
-            if share.number
-            else share.vertex.sum(truth)
-            for share in self.mixtures[declared]
-        ]
+        sums = ((k, vertex.sum(truth)) for k, _, vertex in self.mixtures[declared])
+        terms = (f"λ{k}·({each})" if k else each for k, each in sums)
         return f"g({truth}) = e({declared}|{truth}) = {' + '.join(terms)}"
 
-    @cached_property
+    @property
     def ties(self) -> list[tuple[str, str, str]]:
         """Each (m, m′, θ) with e(m|θ) = e(m′|θ) in which a λ occurs. They fix the formulas' λ."""
         return [
@@ -75,12 +70,10 @@ class TruthFormula(Displayed):
             ties = ", ".join(f"e({a}|{truth}) = e({b}|{truth})" for a, b, truth in self.ties)
             lines.append(f"Each policy's λ sum to 1, and those above solve {ties}.")
         for declared, mixture in self.mixtures.items():
-            for share in mixture:
-                how_often = f", with weight λ{share.number} ≈ {number(share.value)}" * bool(
-                    share.number
-                )
+            for k, share, vertex in mixture:
+                how_often = f", with weight λ{k} ≈ {number(share)}" if k else ""
                 lines.append(f"Policy for {declared}{how_often}, as shares of all slots:")
-                lines += [f"  {line}" for line in share.vertex.policy_lines(full=full)]
+                lines += [f"  {line}" for line in vertex.policy_lines(full=full)]
         return lines
 
     def to_json(self) -> dict[str, Any]:
@@ -107,27 +100,20 @@ class TruthFormula(Displayed):
 
 
 def truth_formulas(
-    by_truth: TruthRegion, formula_of: Callable[[SubRegion, int], VertexFormula]
+    by_truth: TruthRegion, writers: Mapping[str, Callable[[int], VertexFormula]]
 ) -> list[TruthFormula]:
-    """`formula_of(part, k)` is that of a sub-region's k-th Pareto vertex."""
-    vertices, found = by_truth.pareto_vertices, []
-    parts = [part for part in by_truth.region.subregions if part.axes]
-    above = {
-        part: mixtures_above(
-            vertices[:, [*map(by_truth.axes.index, part.axes)]], part.pareto_vertices
-        )
-        for part in parts
-    }
+    """`writers[declared](k)` is the formula of that sub-region's k-th Pareto vertex."""
+    vertices, above, found = by_truth.pareto_vertices, {}, []
+    for declared, part in by_truth.region.items():
+        if columns := [*map(by_truth.axes.index, part.axes)]:
+            above[declared] = mixtures_above(vertices[:, columns], part.pareto_vertices)
     for row, vertex in enumerate(vertices):
         numbers, mixtures = count(1), {}
-        for part in parts:
-            kept = {k: share for k, share in above[part][row].items() if share > TIGHT}
-            mixtures[part.declared] = [
-                Share(
-                    next(numbers) if len(kept) > 1 else 0,
-                    share / sum(kept.values()),
-                    formula_of(part, k),
-                )
+        for declared, shares in above.items():
+            kept = {k: share for k, share in shares[row].items() if share > TIGHT}
+            total, write = sum(kept.values()), writers[declared]
+            mixtures[declared] = [
+                Share(next(numbers) if len(kept) > 1 else 0, share / total, write(k))
                 for k, share in kept.items()
             ]
         found.append(_confirmed(by_truth, vertex, mixtures))

@@ -15,15 +15,16 @@ from regionlab.analysis.formulas.rules import (
     pure_rules,
     totals,
 )
-from regionlab.model.model import Selection
+from regionlab.model.model import Model, Selection
 from regionlab.model.policy import Policy
-from regionlab.model.values import Floats
 from regionlab.programs.exact_set import RationalModel, rational
 from regionlab.programs.units import per_nat
 from regionlab.region.result import SubRegion, TruthRegion
 from regionlab.support.errors import InputError, SolverError, TooLargeError
 from regionlab.support.progress import Progress, report_progress
 from regionlab.support.public import Kind, public
+from regionlab.support.spelling import option
+from regionlab.support.text import short_list
 from regionlab.support.tolerances import ACCURACY, TIGHT
 
 # Python refuses to print an integer of more than 4,300 digits, and nobody could read one.
@@ -44,10 +45,11 @@ def vertex_formulas(
             of a `truth_region` are given as mixtures of those of its sub-regions.
         by_orbit: Where rivals are interchangeable, give only one vertex of each orbit. This is
             also what happens if the vertices are too many to list.
-        progress: Called with a line of text for each vertex.
+        progress: As for `exponent_region`.
 
     Raises:
-        InputError: The part has no such formulas, since it is a slice, is curved or has a gap.
+        InputError: The part has no such formulas, since it is a slice, is curved, has a gap or
+            holds under several states.
 
     Examples:
         >>> import regionlab as rl
@@ -56,57 +58,61 @@ def vertex_formulas(
         'e(ok|leak) = D_vibration(ok‖leak) + 3/20·D_camera(ok‖leak)'
     """
     if isinstance(part, TruthRegion):
-        writers = cache(_FormulaWriter)
-        formula_of = cache(
-            lambda own, k: writers(own).formula(own.pareto_vertices[k], own.policies[k])
-        )
-        for own in part.region.subregions:
-            _require_rational_vertices(own)
-        return Formulas(part.title, part.unit, tuple(truth_formulas(part, formula_of)), False)
-    _require_rational_vertices(part)
-    orbits = part.orbits if by_orbit or not part.lists_vertices else None
-    listed, writer = orbits or part, _FormulaWriter(part)
-    vertices, policies = listed.pareto_vertices, listed.policies
-    found = []
-    for position, (vertex, policy) in enumerate(zip(vertices, policies, strict=True), start=1):
-        report_progress(f"{part.title}: the formula of vertex {position:,} of {len(vertices):,}")
-        found.append(writer.formula(vertex, policy))
-    return Formulas(part.title, part.unit, tuple(found), by_orbit=orbits is not None)
+        writers = {name: cache(_FormulaWriter(own).formula) for name, own in part.region.items()}
+        return Formulas(part.title, part.unit, tuple(truth_formulas(part, writers)), False)
+    writer = _FormulaWriter(part, by_orbit or not part.lists_vertices)
+    found = tuple(map(writer.formula, range(len(writer.listed.pareto_vertices))))
+    return Formulas(part.title, part.unit, found, by_orbit=writer.listed is not part)
 
 
-def _require_rational_vertices(part: SubRegion) -> None:
-    added = part.constraints
+def _require_rational_vertices(part: SubRegion) -> Model:
+    added, model = part.constraints, (part.premises or part.policies[0]).model
+    exposed = [*part.axes, *([] if part.state else [part.declared])]
+    several = [name for name in exposed if len(model.states_of(model.hypothesis_index(name))) > 1]
     if part.held:
         reason = (
             "a slice's vertices depend on ratios of divergences. Ask for the whole sub-region, "
             "or a projection."
+        )
+    elif several:
+        reason = (
+            f"it holds under all states of {short_list(several)}, and so its vertices depend on "
+            f"ratios of divergences. Choose a true state with {option('state')}, and project on "
+            "rivals that have one."
         )
     elif added and added.rows is None:
         reason = (
             "its added constraints are curved, or come to too many rows. Write them as "
             "fewer linear inequalities in the usage or the frequencies."
         )
-    elif part.problem is not None and not part.problem.model.is_polyhedral:
+    elif not model.is_polyhedral:
         reason = "a curved budget gives a curved region. Use budgets of norm 1 or inf."
     elif part.gap > 0:
         reason = "it is only an inner bound. Trace it with no tolerance and no time limit."
     else:
-        return
+        return model
     raise InputError(f"{part.title}: there are no exact formulas, because {reason}")
 
 
 class _FormulaWriter:
-    def __init__(self, part: SubRegion) -> None:
+    def __init__(self, part: SubRegion, by_orbit: bool = False) -> None:
+        self._part, self._model = part, (model := _require_rational_vertices(part))
+        self.listed = part.orbits if by_orbit and part.orbits else part
         added = part.constraints.rows if part.constraints else None
-        numbers = RationalModel((part.orbits or part).policies[0].model, added or (), rational)
-        self._part, self._numbers, self._model = part, numbers, numbers.model
-        self._declared, *self._truths = map(
-            self._model.hypothesis_index, (part.declared, *part.axes)
+        self._numbers = RationalModel(model, added or (), rational)
+        state, *rivals = (
+            model.states_of(model.hypothesis_index(name))[0] for name in (part.declared, *part.axes)
         )
-        self._divergences: dict[Selection, Floats] = {}
+        scale = per_nat(part.unit)
+        # Against each axis, in the part's unit.
+        self._divergence = cache(
+            lambda sources: scale * model.divergences_from(part.state or state, sources)[rivals]
+        )
 
-    def formula(self, vertex: Floats, policy: Policy) -> VertexFormula:
-        exact = self._exact_policy(policy)
+    def formula(self, k: int) -> VertexFormula:
+        vertices = self.listed.pareto_vertices
+        report_progress(f"{self._part.title}: the formula of vertex {k + 1:,} of {len(vertices):,}")
+        vertex, exact = vertices[k], self._exact_policy(self.listed.policies[k])
         if exact is not None and _is_feasible(self._numbers, exact):
             formula = self._named(exact)
             errors = np.abs(np.array(list(formula.exponents.values())) - vertex)
@@ -128,13 +134,6 @@ class _FormulaWriter:
     def _matters(self, sources: Selection, share: float) -> bool:
         return bool((share * self._divergence(sources) > TIGHT * self._part.extent).any())
 
-    def _divergence(self, sources: Selection) -> Floats:
-        """Against each axis, in the part's unit."""
-        if sources not in self._divergences:
-            nats = self._model.divergences_from(self._declared, sources)[self._truths]
-            self._divergences[sources] = nats * per_nat(self._part.unit)
-        return self._divergences[sources]
-
     def _named(self, exact: RationalPolicy) -> VertexFormula:
         names, axes = self._model.source_names, self._part.axes
         rates = totals(
@@ -147,6 +146,7 @@ class _FormulaWriter:
         exponents = np.array([float(rates[sources]) for sources in ranked]) @ table
         return VertexFormula(
             declared=self._part.declared,
+            state=self._part.state,
             exponents=dict(zip(axes, exponents.tolist(), strict=True)),
             coefficients={names(sources): _fraction(rates[sources]) for sources in ranked},
             uninformative={

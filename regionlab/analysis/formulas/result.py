@@ -33,6 +33,7 @@ class VertexFormula(Displayed):
 
     Attributes:
         declared: The declared hypothesis.
+        state: Its state that is taken to be true, if any. The divergences are then that state's.
         exponents: The formula's value against each true hypothesis, in the region's unit.
         coefficients: How often per slot each source, or each correlated set of them, is sampled.
         uninformative: For each true hypothesis, the sources whose divergence from it is 0.
@@ -43,6 +44,7 @@ class VertexFormula(Displayed):
     """
 
     declared: str
+    state: str | None
     exponents: Mapping[str, float]
     coefficients: Mapping[Sources, Fraction]
     uninformative: Mapping[str, frozenset[Sources]]
@@ -62,9 +64,9 @@ class VertexFormula(Displayed):
 
     def sum(self, truth: str | None = None) -> str:
         """The right side of `formula`."""
-        rival = "θ" if truth is None else truth
+        own, rival = self.state or self.declared, "θ" if truth is None else truth
         written = [
-            f"{'' if c == 1 else f'{c}·'}D_{_subscript(sources)}({self.declared}‖{rival})"
+            f"{'' if c == 1 else f'{c}·'}D_{_subscript(sources)}({own}‖{rival})"
             for sources, c in self.terms(truth).items()
         ]
         return " + ".join(written) or "0"

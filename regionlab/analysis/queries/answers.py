@@ -1,21 +1,17 @@
 """What `optimize` and `check` return."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from itertools import permutations
 from typing import Any
 
 import numpy as np
 
-from regionlab.analysis.queries.report import (
-    achievability_report,
-    caveats,
-    operating_point_report,
-    optimum_report,
-    shrinking,
-)
+from regionlab.analysis.queries import report
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
+from regionlab.model.policy_by_state import under
 from regionlab.model.premises import Premises
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import AddedConstraints
@@ -25,27 +21,19 @@ from regionlab.support.files import finite_or_none
 from regionlab.support.text import cut_short, number, short_list
 
 
-def pair_rows(model: Model, exponents: Floats) -> list[dict[str, Any]]:
-    """A [declared, truth] table as JSON, without its diagonal."""
-    return [
-        {"declared": declared, "truth": truth, "exponent": finite_or_none(exponents[m, theta])}
-        for m, declared in enumerate(model.hypotheses)
-        for theta, truth in enumerate(model.hypotheses)
-        if theta != m
-    ]
-
-
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class HypothesisOptimum(Displayed):
     """The best point of one declared hypothesis's sub-region.
 
     Attributes:
         declared: The hypothesis.
+        state: The one state of it that is taken to be true, or None if it holds under them all.
         objective: What was maximized for it.
         value: The objective's value, over the bounded exponents. It is infinite if there are none.
         exponents: By truth, in model order, in the point's unit per slot.
         binding: The rivals whose exponent, or floor, holds the value down.
-        policy: What to follow while this hypothesis leads.
+        held_down_by: With states: by rival, a state and a rival's state that limit the exponent.
+        policy: What to follow while this hypothesis leads. With states it is a `PolicyByState`.
         shadow_prices: By budget, how fast `value` grows as its rate is raised.
         waits_for: The rivals whose unbounded exponent the policy reaches only in the limit, since
             it almost never reads the sources that can rule them out; and those sources.
@@ -55,10 +43,12 @@ class HypothesisOptimum(Displayed):
     """
 
     declared: str
+    state: str | None
     objective: str
     value: float
     exponents: Floats
     binding: tuple[str, ...]
+    held_down_by: dict[str, tuple[str, str]]
     policy: Policy
     shadow_prices: dict[str, float]
     waits_for: dict[str, tuple[str, ...]]
@@ -67,7 +57,7 @@ class HypothesisOptimum(Displayed):
 
     @cached_property
     def spending(self) -> dict[str, float]:
-        """Expected spending per slot, by budget."""
+        """Expected spending per slot, by budget: the most under any state."""
         return dict(zip(self.policy.model.budgets, self.policy.spending().tolist(), strict=True))
 
     def to_json(self) -> dict[str, Any]:
@@ -89,7 +79,7 @@ class HypothesisOptimum(Displayed):
         }
 
     def _report(self) -> Report:
-        return [*optimum_report(self), *caveats(self.premises)]
+        return [*report.optimum_report(self), *report.caveats(self.premises)]
 
     def _summary(self) -> str:
         return f"declare {self.declared}, {self.objective} {number(self.value)}"
@@ -124,8 +114,9 @@ class OperatingPoint(Displayed):
 
     @property
     def policies(self) -> tuple[Policy, ...]:
-        """What to follow while each hypothesis leads, in model order."""
-        return tuple(part.policy for part in self.parts)
+        """What to follow while each state leads, in model order. A plain hypothesis has one."""
+        states = zip(self.model.hypothesis_of, self.model.states, strict=True)
+        return tuple(under(self.parts[m].policy, state) for m, state in states)
 
     @property
     def exponents(self) -> Floats:
@@ -138,25 +129,16 @@ class OperatingPoint(Displayed):
         return np.array([part.value for part in self.parts])
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "format": "regionlab.operating-point/1",
-            "unit": self.unit,
-            "hypotheses": list(self.model.hypotheses),
-            "target": pair_rows(self.model, self.exponents),
-            "policies": [policy.to_json() for policy in self.policies],
+        return _document("regionlab.operating-point/1", self) | {
+            "target": _pair_rows(self.model, self.exponents),
             "optima": [part.to_json() for part in self.parts],
-        } | _premises_entries(self)
+        }
 
     def _report(self) -> Report:
-        return operating_point_report(self)
+        return report.operating_point_report(self)
 
     def _summary(self) -> str:
         return short_list(f"{part.declared}: {number(part.value)}" for part in self)
-
-
-def _premises_entries(point: OperatingPoint) -> dict[str, Any]:
-    added = {"constraints": point.constraints.to_json()} if point.constraints else {}
-    return added | {"premises": point.premises.to_json()}
 
 
 @dataclass(frozen=True)
@@ -178,9 +160,6 @@ class Inequality:
         left = " + ".join(cut_short(terms, full, rest="{} more terms")).removeprefix("1 ")
         return f"{left} <= {self.offset:.9g}"
 
-    def to_json(self) -> dict[str, Any]:
-        return dict(vars(self))
-
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Achievability(Displayed):
@@ -191,8 +170,7 @@ class Achievability(Displayed):
         factors: By declared hypothesis, the largest t such that t × its target is achievable.
         broken: One inequality for each hypothesis that is asked too much, the worst first.
         least_rates: If the target is out of reach, the least rate of each budget that would alone
-            bring it within reach, or None if no rate would. It is empty otherwise. See
-            `every_budget` of `check` for a model with very many.
+            bring it within reach, or None if no rate would. It is empty otherwise.
         point: A Pareto optimal point that is at least `factors` × `target`. Where the target asks
             for an unbounded exponent, up to half of the margin is spent on reading for it.
     """
@@ -233,23 +211,19 @@ class Achievability(Displayed):
 
     def to_json(self) -> dict[str, Any]:
         model = self.point.model
-        return {
-            "format": "regionlab.achievability/1",
-            "unit": self.point.unit,
-            "hypotheses": list(model.hypotheses),
+        return _document("regionlab.achievability/1", self.point) | {
             "achievable": self.achievable,
             "factor": finite_or_none(self.factor),
             "margin": finite_or_none(self.margin),
             "factors": [finite_or_none(factor) for factor in self.factors.values()],
-            "broken": [inequality.to_json() for inequality in self.broken],
-            "target": pair_rows(model, self.target),
-            "reached": pair_rows(model, self.point.exponents),
-            "policies": [policy.to_json() for policy in self.point.policies],
+            "broken": [asdict(inequality) for inequality in self.broken],
+            "target": _pair_rows(model, self.target),
+            "reached": _pair_rows(model, self.point.exponents),
             "least_rates": [{"name": name, "rate": r} for name, r in self.least_rates.items()],
-        } | _premises_entries(self.point)
+        }
 
     def _report(self) -> Report:
-        return achievability_report(self)
+        return report.achievability_report(self)
 
     def _summary(self) -> str:
         return f"{'' if self else 'not '}achievable, factor {number(self.factor)}"
@@ -265,5 +239,37 @@ class NotAchievableError(RegionlabError):
     def __str__(self) -> str:
         return (
             f"the floors cannot be met: they break {self.answer.inequality}. "
-            f"Lower them to {shrinking(self.answer)} times their size."
+            f"Lower them to {report.shrinking(self.answer)} times their size."
         )
+
+
+def _document(kind: str, point: OperatingPoint) -> dict[str, Any]:
+    """The keys that both formats have."""
+    document: dict[str, Any] = {
+        "format": kind,
+        "unit": point.unit,
+        "hypotheses": list(point.model.hypotheses),
+        "policies": [policy.to_json() for policy in point.policies],
+        "premises": point.premises.to_json(),
+    }
+    if point.model.has_states:
+        document["states"] = list(point.model.states)
+        document["state"] = next((part.state for part in point if part.state), None)
+        document["held_down_by"] = [
+            {"declared": part.declared, "truth": truth, "state": state, "rival_state": rival}
+            for part in point
+            for truth, (state, rival) in part.held_down_by.items()
+        ]
+    return document | ({"constraints": point.constraints.to_json()} if point.constraints else {})
+
+
+def _pair_rows(model: Model, exponents: Floats) -> list[dict[str, Any]]:
+    names = model.hypotheses
+    return [
+        {
+            "declared": names[m],
+            "truth": names[theta],
+            "exponent": finite_or_none(exponents[m, theta]),
+        }
+        for m, theta in permutations(range(len(names)), 2)
+    ]

@@ -1,14 +1,15 @@
 """The same problem at other rates of its budgets, and the least rate that reaches a target."""
 
 import math
-from functools import cached_property
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from regionlab.model.budget import Budget
 from regionlab.model.model import Model
 from regionlab.model.values import Bools, Floats
-from regionlab.programs.optima import Goal, achievable_set, ray_goal
+from regionlab.programs.optima import Goal, Objective, achievable_set, ray_goal
 from regionlab.programs.oracles.choice import OracleMaker
 from regionlab.programs.oracles.linear_oracle import program_for
 from regionlab.programs.oracles.linear_program import LinearProgram
@@ -17,9 +18,7 @@ from regionlab.support.errors import SolverError
 from regionlab.support.progress import report_progress
 from regionlab.support.tolerances import CONIC_ERROR
 
-# A rate that buys less than this share of its cheapest source is too small to scale a program by.
-NEARLY_ZERO = 1e-9
-# The rate given where any positive one would do, as a share of the budget's typical rate.
+# The rate given where any positive one would do, as a share of the rate that is tried first.
 LEAST_POSITIVE = 1e-12
 # If more than MANY budgets might do, only the FEW most promising are followed.
 MANY, FEW = 50, 6
@@ -42,20 +41,11 @@ def with_rate(model: Model, budget: int, rate: float) -> Model:
     return with_rates(model, np.where(np.arange(len(model.rates)) == budget, rate, model.rates))
 
 
-def value_and_prices(
-    maker: OracleMaker, rates: Floats, pairs: Pairs, goal: Goal
-) -> tuple[float, Floats]:
-    """A goal's value at these rates, and a dual price for a unit of each."""
-    changed = OracleMaker(with_rates(maker.model, rates), constraints=maker.constraints)
-    achievable = achievable_set(changed, pairs)
-    best = achievable.optimum(goal)
-    return best.value, achievable.program.prices_by_budget(best) / np.where(rates > 0, rates, 1)
-
-
-def typical_rates(model: Model) -> Floats:
-    """What each budget would spend on its dearest source alone: a unit for its rate."""
-    spent = (model.costs * model.availability.chances).max(axis=1)
-    return np.where(spent > 0, spent, 1)
+def opening(maker: OracleMaker, budgets: Bools) -> OracleMaker:
+    """With each of these budgets at what it would spend on its dearest source alone."""
+    model = maker.model
+    dearest = (model.costs * model.availability.chances).max(axis=1)
+    return maker.for_model(with_rates(model, np.where(budgets, dearest, model.rates)))
 
 
 def most_spending(model: Model) -> Floats:
@@ -64,116 +54,85 @@ def most_spending(model: Model) -> Floats:
     return np.minimum(dearest.sum(axis=1), model.costs @ model.availability.chances)
 
 
-class ZeroRates:
-    """A budget of rate 0 removes its sources from a model's programs. To ask what a higher rate
-    would buy, it is *opened*: given its typical rate, of which a program can then allow any share.
+def value_and_prices(
+    maker: OracleMaker, rates: Floats, pairs: Pairs, goal: Goal
+) -> tuple[float, Floats]:
+    """A goal's value at these rates, and a dual price for a unit of each."""
+    maker = maker.for_model(with_rates(maker.model, rates))
+    kept = _are_bounded(maker, pairs)
+    if goal.objective is not Objective.RAY and goal.weights[~kept].any():
+        return math.inf, 0 * rates
+    achievable = achievable_set(maker, [*compress(pairs, kept)])
+    best = achievable.optimum(replace(goal, weights=goal.weights[kept], floors=goal.floors[kept]))
+    return best.value, achievable.program.prices_by_budget(best) / np.where(rates > 0, rates, 1)
+
+
+def _are_bounded(maker: OracleMaker, pairs: Pairs) -> Bools:
+    """A source that a rate of 0 held back may make an axis unbounded."""
+    return np.array([pair in maker.bounded_pairs[pair[0]] for pair in pairs], dtype=bool)
+
+
+def least_rates(
+    maker: OracleMaker,
+    program: LinearProgram,
+    target: Floats,
+    factor: float,
+    prices: Floats,
+    so_far: Floats,
+    every: bool,
+) -> Floats:
+    """Each budget's least rate, from `so_far` up, at which `target` is met with the others as they
+    are. Only `factor` × `target` is met now, and `prices` are that factor's shadow prices.
+
+    A rate is infinite if none is enough. Each takes solves of its own, so unless `every` budget is
+    asked for, all but the most promising may be left at NaN.
     """
-
-    def __init__(self, maker: OracleMaker) -> None:
-        self.maker, model = maker, maker.model
-        spent = model.costs * model.availability.chances
-        cheapest = np.where(spent > 0, spent, np.inf).min(axis=1)
-        self.closed: Bools = (model.rates < NEARLY_ZERO * cheapest) & (cheapest < np.inf)
-        # The ρ at which an opened budget has its own rate again.
-        self.shares = model.rates / typical_rates(model)
-        self._alone: dict[int, OracleMaker] = {}
-
-    def opened(self, budget: int) -> OracleMaker:
-        """With this budget open, and the others as they are."""
-        if budget not in self._alone:
-            self._alone[budget] = self._opening(np.arange(len(self.closed)) == budget)
-        return self._alone[budget]
-
-    @cached_property
-    def all_opened(self) -> OracleMaker:
-        return self._opening(self.closed)
-
-    def share_a_program(self, pairs: Pairs) -> bool:
-        """Whether one linear program on these pairs serves them all, as it nearly always does."""
-        maker = self.all_opened
-        return maker.is_exact and set(pairs) <= set(maker.bounded_pairs[pairs[0][0]])
-
-    def _opening(self, budgets: Bools) -> OracleMaker:
-        model = self.maker.model
-        rates = np.where(budgets, typical_rates(model), model.rates)
-        return OracleMaker(with_rates(model, rates), constraints=self.maker.constraints)
+    model, ample = maker.model, most_spending(maker.model)
+    # The multiple of the target is concave in a rate, so it stays below its tangent.
+    spare = np.maximum(ample - model.rates, 0)
+    gain = np.multiply(prices, spare, out=np.zeros(len(spare)), where=spare > 0)
+    rates = np.where(factor + gain * PRICE_ERROR < 1 - program.accuracy, np.inf, so_far)
+    hopeful = np.flatnonzero(np.isfinite(rates)).tolist()
+    many = max(MANY, QUICK_SOLVES // len(model.hypotheses)) if maker.is_exact else MANY
+    if len(hopeful) > many and not every:
+        hopeful.sort(key=lambda budget: -prices[budget] * (model.rates[budget] or spare[budget]))
+        rates[hopeful[FEW:]], hopeful = np.nan, hopeful[:FEW]
+    for done, k in enumerate(hopeful, start=1):
+        report_progress(f"Finding the rate that would do: budget {done:,} of {len(hopeful):,}")
+        try:
+            rates[k] = max(rates[k], _least_rate(maker, program, target, k, ample[k]))
+        except SolverError:  # The verdict stands without this budget's rate.
+            rates[k] = np.nan
+    return rates
 
 
-class LeastRates:
-    """Each budget's least rate at which, with the others unchanged, every target so far is met.
-
-    Each takes solves of its own, so unless `every` budget is asked for, only the most promising
-    are followed.
-    """
-
-    def __init__(self, zero_rates: ZeroRates, every: bool) -> None:
-        self._maker = maker = zero_rates.maker
-        self._zero_rates = zero_rates
-        self._ample, self._every = most_spending(maker.model), every
-        # Infinite if no rate is enough, and NaN for a budget that is not followed to the end.
-        self._rates = maker.model.rates.astype(float)
-
-    def by_name(self) -> dict[str, float | None]:
-        """None where no rate is enough. Budgets that were not followed are left out."""
-        named = zip(self._maker.model.budgets, self._rates.tolist(), strict=True)
-        return {name: r if r < math.inf else None for name, r in named if not math.isnan(r)}
-
-    def require(
-        self, pairs: Pairs, program: LinearProgram, target: Floats, factor: float, prices: Floats
-    ) -> None:
-        """Only `factor` × `target` is achievable now. `prices` are that factor's shadow prices."""
-        model = self._maker.model
-        # The multiple of the target is concave in a rate, so it stays below its tangent.
-        spare = np.maximum(self._ample - model.rates, 0)
-        gain = np.multiply(prices, spare, out=np.zeros(len(spare)), where=spare > 0)
-        self._rates[factor + gain * PRICE_ERROR < 1 - program.accuracy] = np.inf
-        hopeful = np.flatnonzero(np.isfinite(self._rates)).tolist()
-        many = max(MANY, QUICK_SOLVES // len(model.hypotheses)) if self._maker.is_exact else MANY
-        if len(hopeful) > many and not self._every:
-            hopeful.sort(
-                key=lambda budget: -prices[budget] * (model.rates[budget] or spare[budget])
-            )
-            self._rates[hopeful[FEW:]] = np.nan
-            del hopeful[FEW:]
-        for done, budget in enumerate(hopeful):
-            report_progress(
-                f"Finding the rate that would do: budget {done + 1:,} of {len(hopeful):,}"
-            )
-            try:
-                needed = self._least(budget, pairs, program, target)
-            except SolverError:  # The verdict stands without this budget's rate.
-                needed = math.nan
-            self._rates[budget] = np.maximum(self._rates[budget], needed)
-
-    def _least(self, budget: int, pairs: Pairs, program: LinearProgram, target: Floats) -> float:
-        maker, ample = self._maker, self._ample[budget]
-        if maker.model.rates[budget] == 0:
-            maker = self._zero_rates.opened(budget)
-            # Any positive rate meets the target on the axes that it makes unbounded.
-            kept = [k for k, pair in enumerate(pairs) if pair in maker.bounded_pairs[pair[0]]]
-            pairs, target = [pairs[k] for k in kept], target[kept]
-            program = program_for(maker.items, pairs)
-        if not maker.is_exact:
-            return _least_by_newton(maker, budget, ample, pairs, target)
+def _least_rate(
+    maker: OracleMaker, program: LinearProgram, target: Floats, budget: int, ample: float
+) -> float:
+    rate = float(maker.model.rates[budget])
+    if rate == 0:
+        maker = opening(maker, np.arange(program.budget_count) == budget)
+    elif not maker.is_exact:
+        return _least_by_newton(maker, program.pairs, target, budget, ample)
+    else:
+        most = min(2 * ample / rate, WIDEST_RANGE)
+        with program.rate_between(budget, 0, most):
+            factor = program.ray(target).value if target.any() else 1.0
+            if factor >= 1 - program.accuracy:
+                costs = np.eye(1, program.budget_count, budget)[0]
+                cheapest = program.weighted_sum(0 * target, target * min(factor, 1), costs)
+                return rate * max(float(cheapest.rates[budget]), LEAST_POSITIVE)
+        if most < WIDEST_RANGE:
+            return math.inf
         # A program is scaled for one rate, so a far higher one gets a program of its own.
-        while True:
-            rate = float(maker.model.rates[budget])
-            most = min(2 * ample / rate, WIDEST_RANGE)
-            with program.rate_between(budget, 0, most):
-                factor = program.ray(target).value if target.any() else 1.0
-                if factor >= 1 - program.accuracy:
-                    costs = np.eye(1, program.budget_count, budget)[0]
-                    cheapest = program.weighted_sum(0 * target, target * min(factor, 1), costs)
-                    return rate * max(float(cheapest.rates[budget]), LEAST_POSITIVE)
-            if most < WIDEST_RANGE:
-                return math.inf
-            raised = with_rate(maker.model, budget, rate * WIDEST_RANGE / 2)
-            maker = OracleMaker(raised, constraints=maker.constraints)
-            program = program_for(maker.items, pairs)
+        maker = maker.for_model(with_rate(maker.model, budget, rate * WIDEST_RANGE / 2))
+    kept = _are_bounded(maker, program.pairs)
+    program = program_for(maker.items, [*compress(program.pairs, kept)])
+    return _least_rate(maker, program, target[kept], budget, ample)
 
 
 def _least_by_newton(
-    maker: OracleMaker, budget: int, ample: float, pairs: Pairs, target: Floats
+    maker: OracleMaker, pairs: Pairs, target: Floats, budget: int, ample: float
 ) -> float:
     """The multiple of the target is concave in the rate, so a tangent never leads past the root."""
     rates = maker.model.rates.copy()

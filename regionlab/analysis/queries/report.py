@@ -7,9 +7,12 @@ from collections.abc import Iterator, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import TYPE_CHECKING
 
+import numpy as np
 from rich.console import RenderableType
 from rich.text import Text
 
+from regionlab.model.policy import Policy
+from regionlab.model.policy_by_state import PolicyByState
 from regionlab.model.policy_text import policy_lines, sampling_summary
 from regionlab.model.premises import Premises
 from regionlab.support.spelling import spelt
@@ -31,6 +34,7 @@ KEY = '"a|b" is the exponent of the error "declare a when b is true", in {} per 
 PRICE_KEY = "A shadow price is what the objective gains per unit of extra rate."
 
 Lines = Iterator[RenderableType]
+Row = Sequence[str | float]
 
 
 def operating_point_report(
@@ -38,13 +42,14 @@ def operating_point_report(
 ) -> Lines:
     """A row for each hypothesis; or, with `declared` or `full`, each one's whole part."""
     yield from title_lines(point.model.title)
-    if declared is None and not full:
-        yield from _overview(point)
-    else:
-        for part in point.parts if declared is None else [point[declared]]:
+    chosen = [part for part in point if part.state or part.declared == declared]
+    if chosen or full:
+        for part in chosen or point:
             yield from [*optimum_report(part, full=full), ""]
         yield KEY.format(point.unit)
         yield from [PRICE_KEY] if point.model.budgets else []
+    else:
+        yield from _overview(point)
     yield from caveats(point.premises, full=full)
 
 
@@ -57,136 +62,139 @@ def caveats(premises: Premises, *, full: bool = False) -> list[str]:
 def optimum_report(part: HypothesisOptimum, *, full: bool = False) -> Lines:
     model = part.policy.model
     value = number(part.value) if math.isfinite(part.value) else "unbounded"
-    yield Text(f"Declare {part.declared}", "bold underline")
-    yield from [f"{VALUE_NAMES[part.objective]}: {value}", ""]
-    rivals = [k for k, truth in enumerate(model.hypotheses) if truth != part.declared]
+    yield from (_heading(part), f"{VALUE_NAMES[part.objective]}: {value}")
     rows = [
-        [
-            f"{part.declared}|{model.hypotheses[k]}",
-            or_unbounded(part.exponents[k]),
-            "binds" if model.hypotheses[k] in part.binding else "",
-        ]
-        for k in rivals
+        (e, [*_error(part, truth), or_unbounded(e), "binds" * (truth in part.binding)])
+        for truth, e in zip(model.hypotheses, part.exponents, strict=True)
+        if truth != part.declared
     ]
-    yield from _short_table(
-        ["error", "exponent", "rival"], rows, part.exponents[rivals].tolist(), full
+    yield from short_table([*_error_headers(part), "exponent", "rival"], rows, full)
+    yield from ["", *_policy(part, full), *_waiting([part])]
+    rows = [
+        (-part.shadow_prices[name], [name, part.spending[name], budget.rate, _price(part, name)])
+        for name, budget in model.budgets.items()
+    ]
+    yield from short_table(
+        ["budget", "spent", "rate", "shadow price"], rows, full, "highest priced"
     )
-    yield from ["", *policy_lines(part.policy, full), *_waiting([part])]
-    if model.budgets:
-        prices = part.shadow_prices
-        rows = [
-            [name, part.spending[name], budget.rate, _price(part, name)]
-            for name, budget in model.budgets.items()
-        ]
-        headers, ranks = ["budget", "spent", "rate", "shadow price"], [-p for p in prices.values()]
-        yield from ["", *_short_table(headers, rows, ranks, full, "highest priced")]
 
 
 def achievability_report(
     answer: Achievability, *, subject: str = "target", full: bool = False
 ) -> Lines:
     """`subject` is what the user calls the exponents that were asked for."""
-    point, names = answer.point, answer.point.model.hypotheses
+    point, parts, names = answer.point, answer.point.parts, answer.point.model.hypotheses
     yield from title_lines(point.model.title)
     if answer.achievable:
-        yield Text("Achievable.", "bold")
-        yield _margin(answer.margin, point.parts[0])
+        yield from (Text("Achievable.", "bold"), _margin(answer.margin, parts[0]))
     else:
         yield from _refusal(answer, subject, full)
     yield from caveats(answer.premises, full=full)
-    asked = [
-        (m, t, e) for m, row in enumerate(answer.target.tolist()) for t, e in enumerate(row) if e
-    ]
-    exponents = point.exponents.tolist()
-    rows = [
-        [f"{names[m]}|{names[t]}", or_unbounded(e), or_unbounded(exponents[m][t])]
-        for m, t, e in asked
-    ]
-    ranks = [exponents[m][t] / e if math.isfinite(e) else e for m, t, e in asked]
-    yield from ["", *_short_table(["error", subject, "reached"], rows, ranks, full, "tightest")]
+    rows = []
+    for m, theta in np.argwhere(answer.target).tolist():
+        asked, reached = answer.target[m, theta], parts[m].exponents[theta]
+        row = [*_error(parts[m], names[theta]), or_unbounded(asked), or_unbounded(reached)]
+        rows.append((reached / asked if math.isfinite(asked) else asked, row))
+    yield from short_table([*_error_headers(parts[0]), subject, "reached"], rows, full, "tightest")
     yield from ["", KEY.format(point.unit)]
-    served = [part for part, row in zip(point.parts, answer.target, strict=True) if row.any()]
     if not answer.achievable:
         return
+    served = [part for part, row in zip(parts, answer.target, strict=True) if row.any()]
     if len(served) > 1 and not full:
-        yield from [
-            "",
-            *_policies(sorted(served, key=lambda part: _rank(answer.factors[part.declared]))),
-        ]
+        yield ""
+        yield from _summaries(sorted(served, key=lambda part: rank(answer.factors[part.declared])))
     else:
         for part in served:
-            yield ""
-            yield Text(f"Declare {part.declared}", "bold underline")
+            yield from ("", _heading(part))
             yield from [_margin(answer.factors[part.declared] - 1, part)] * (len(served) > 1)
-            yield from policy_lines(part.policy, full)
+            yield from _policy(part, full)
     yield from _waiting(served)
 
 
 def _overview(point: OperatingPoint) -> Lines:
-    worst = min(point.parts, key=lambda part: _rank(part.value))
-    objectives = {part.objective for part in point}
-    if objectives == {"max-min"} and math.isfinite(worst.value):
-        yield Text(
-            f"Every error exponent can be at least {number(worst.value)} {point.unit} per slot.",
-            "bold",
-        )
-    rows: list[list[str | float]] = [
-        [
-            part.declared,
-            VALUE_NAMES[part.objective].lower(),
-            or_unbounded(part.value),
-            _few(part.binding),
+    names, by_value = point.model.hypotheses, sorted(point, key=lambda part: rank(part.value))
+    if all(part.objective == "max-min" for part in point) and math.isfinite(by_value[0].value):
+        least = f"{number(by_value[0].value)} {point.unit} per slot"
+        yield Text(f"Every error exponent can be at least {least}.", "bold")
+    rows = []
+    for part in point:
+        maximized, value = VALUE_NAMES[part.objective].lower(), or_unbounded(part.value)
+        rows.append((part.value, [part.declared, maximized, value, _few(part.binding)]))
+    yield from short_table(["declare", "maximized", "value", "rivals that bind"], rows)
+    if point.model.has_states:
+        rows = [
+            (e, [*_error(part, truth), or_unbounded(e)])
+            for part in point
+            for truth, e in zip(names, part.exponents, strict=True)
+            if truth != part.declared
         ]
-        for part in point
-    ]
-    headers = ["declare", "maximized", "value", "rivals that bind"]
-    yield from ["", *_short_table(headers, rows, point.values.tolist(), False)]
-    if len(point.parts) * (len(point.parts) - 1) <= MAX_ROWS:
-        yield from ["", *_exponents(point)]
-    by_value = sorted(point.parts, key=lambda part: part.value)
-    shown = point.parts if len(point.parts) <= MAX_POLICIES else by_value
-    yield from ["", *_policies(shown), *_waiting(point.parts)]
-    yield from _prices(point)
-    more = spelt(
-        python=f"point[{worst.declared!r}] shows one hypothesis in detail.",
+        yield from short_table([*_error_headers(by_value[0]), "exponent"], rows)
+        yield KEY.format(point.unit)
+    elif len(names) * (len(names) - 1) <= MAX_ROWS:
+        yield ""
+        yield f"Exponents of declaring the row when the column is true, in {point.unit} per slot:"
+        cells = [
+            [names[m], *("" if theta == m else or_unbounded(e) for theta, e in enumerate(row))]
+            for m, row in enumerate(point.exponents)
+        ]
+        yield table(["declare", *names], cells)
+    shown = point.parts if len(point.model.states) <= MAX_POLICIES else by_value
+    yield from ["", *_summaries(shown), *_waiting(point.parts), *_prices(point), ""]
+    yield spelt(
+        python=f"point[{by_value[0].declared!r}] shows one hypothesis in detail.",
         flag="--declared NAME shows one hypothesis in detail, and --full shows all.",
     )
-    yield from ["", more]
 
 
-def _exponents(point: OperatingPoint) -> Lines:
-    yield f"Exponents of declaring the row when the column is true, in {point.unit} per slot:"
-    rows = [
-        [part.declared, *("" if t == m else or_unbounded(e) for t, e in enumerate(part.exponents))]
-        for m, part in enumerate(point.parts)
-    ]
-    yield table(["declare", *point.model.hypotheses], rows)
+def _heading(part: HypothesisOptimum) -> Text:
+    in_state = f", in state {part.state}" if part.state else ""
+    return Text(f"Declare {part.declared}{in_state}", "bold underline")
 
 
-def _policies(parts: Sequence[HypothesisOptimum]) -> Lines:
-    yield "What to sample while each hypothesis leads, as shares of all slots:"
-    shown = parts if len(parts) <= MAX_POLICIES else parts[: MAX_POLICIES // 2]
-    yield from (f"  {part.declared}: {sampling_summary(part.policy)}" for part in shown)
-    if len(shown) < len(parts):
-        yield f"  and {len(parts) - len(shown)} more"
+def _error(part: HypothesisOptimum, truth: str) -> list[str]:
+    """The cells that name an exponent, and with states what holds it down."""
+    states = [" against ".join(part.held_down_by.get(truth, ()))]
+    return [f"{part.declared}|{truth}", *states * part.policy.model.has_states]
+
+
+def _error_headers(part: HypothesisOptimum) -> list[str]:
+    return ["error", "held down by"] if part.policy.model.has_states else ["error"]
+
+
+def _policy(part: HypothesisOptimum, full: bool) -> Sequence[RenderableType]:
+    is_summed_up = isinstance(part.policy, PolicyByState) and not full
+    return [*_summaries([part])] if is_summed_up else policy_lines(part.policy, full)
+
+
+def _summaries(parts: Sequence[HypothesisOptimum]) -> Lines:
+    leader = "state" if parts[0].policy.model.has_states else "hypothesis"
+    yield f"What to sample while each {leader} leads, as shares of all slots:"
+    every = [each for part in parts for each in by_state(part.policy, part.state or part.declared)]
+    shown = every if len(every) <= MAX_POLICIES else every[: MAX_POLICIES // 2]
+    yield from (f"  {name}: {sampling_summary(policy)}" for name, policy in shown)
+    if len(shown) < len(every):
+        yield f"  and {len(every) - len(shown)} more"
+
+
+def by_state(policy: Policy, name: str) -> list[tuple[str, Policy]]:
+    """Each state's name and policy, or a plain policy under `name`."""
+    return [*policy.policies.items()] if isinstance(policy, PolicyByState) else [(name, policy)]
 
 
 def _prices(point: OperatingPoint) -> Lines:
-    if not point.model.budgets:
-        return
-    prices = [(p, name, part.declared) for part in point for name, p in part.shadow_prices.items()]
-    priced = [entry for entry in prices if entry[0] > 0]
-    if not priced:
-        yield from ["", "Every shadow price is 0: more of any one budget would buy nothing."]
-        return
-    rows: list[list[str | float]] = [
-        [name, who, _price(point[who], name)] for _, name, who in priced
+    rows = [
+        (-price, [name, part.declared, _price(part, name)])
+        for part in point
+        for name, price in part.shadow_prices.items()
+        if price > 0
     ]
-    ranks, headers = [-price for price, *_ in priced], ["budget", "declare", "shadow price"]
-    yield from ["", *_short_table(headers, rows, ranks, False, "highest", MAX_POLICIES)]
-    yield PRICE_KEY + " The others are 0." * (
-        len(priced) < len(prices) and len(rows) <= MAX_POLICIES
-    )
+    headers, count = ["budget", "declare", "shadow price"], len(point.model.budgets)
+    yield from short_table(headers, rows, False, "highest", MAX_POLICIES)
+    if rows:
+        are_others = len(rows) < count * len(point.parts) and len(rows) <= MAX_POLICIES
+        yield PRICE_KEY + " The others are 0." * are_others
+    elif count:
+        yield from ["", "Every shadow price is 0: more of any one budget would buy nothing."]
 
 
 def _price(part: HypothesisOptimum, budget: str) -> str | float:
@@ -224,34 +232,27 @@ def _refusal(answer: Achievability, subject: str, full: bool) -> Lines:
     else:
         yield f"Shrink the {subject} by a factor of {shrinking(answer)}."
     yield from _least_rates(answer, full)
-    if untried := len(answer.point.model.budgets) - len(answer.least_rates):
-        remedy = spelt(python="check(every_budget=True)", flag="check --full")
-        yield f"No rate was worked out for {untried:,} of the budgets. {remedy} tries them all."
 
 
 def _least_rates(answer: Achievability, full: bool) -> Lines:
     budgets, rates = answer.point.model.budgets, answer.least_rates
-    if not rates:
-        return
     enough = {name: rate for name, rate in rates.items() if rate is not None}
-    if not enough:
+    digits, rows = 7 if answer.point.parts[0].is_exact else 5, []
+    for name, rate in enough.items():
+        now, needed = budgets[name].rate, _rounded(rate, digits, ROUND_CEILING)
+        rows.append((rate / now if now else math.inf, [name, number(now), needed]))
+    if enough:
+        yield "Or raise one budget alone:"
+        headers = ["budget", "rate now", "rate that reaches it"]
+        yield from short_table(headers, rows, full, "least raised", MAX_POLICIES)
+        if others := [name for name in rates if name not in enough]:
+            yield f"No rate of {short_list(others)} alone would."
+    elif rates:
         which = "any one budget" if len(rates) == len(budgets) else "the budgets that were tried"
         yield f"No rate of {which} would reach it."
-        return
-    digits = 7 if answer.point.parts[0].is_exact else 5
-    rows: list[list[str | float]] = [
-        [name, number(budgets[name].rate), _rounded(rate, digits, ROUND_CEILING)]
-        for name, rate in enough.items()
-    ]
-    ranks = [
-        rate / budgets[name].rate if budgets[name].rate else math.inf
-        for name, rate in enough.items()
-    ]
-    yield "Or raise one budget alone:"
-    headers = ["budget", "rate now", "rate that reaches it"]
-    yield from ["", *_short_table(headers, rows, ranks, full, "least raised", MAX_POLICIES)]
-    if len(enough) < len(rates):
-        yield f"No rate of {short_list(name for name in rates if name not in enough)} alone would."
+    if untried := len(budgets) - len(rates):
+        remedy = spelt(python="check(every_budget=True)", flag="check --full")
+        yield f"No rate was worked out for {untried:,} of the budgets. {remedy} tries them all."
 
 
 def shrinking(answer: Achievability) -> str:
@@ -280,23 +281,21 @@ def _few(names: Sequence[str]) -> str:
     return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
 
 
-def _short_table(
+def short_table(
     headers: Sequence[str],
-    rows: Sequence[Sequence[str | float]],
-    ranks: Sequence[float],
-    full: bool,
+    ranked: Sequence[tuple[float, Row]],
+    full: bool = False,
     which: str = "lowest",
     most: int = MAX_ROWS,
 ) -> Lines:
-    """All rows in their order, or the few of lowest rank if there are more than `most`."""
-    if full or len(rows) <= most:
-        yield table(headers, rows)
-        return
-    kept = sorted(range(len(rows)), key=lambda k: _rank(ranks[k]))[: most // 2]
-    yield table(headers, [rows[k] for k in kept])
-    yield f"These are the {len(kept)} {which} of {len(rows):,}."
+    """A paragraph of all rows in their order, or of the few of lowest rank if there are many."""
+    is_cut = len(ranked) > most and not full
+    kept = sorted(ranked, key=lambda entry: rank(entry[0]))[: most // 2] if is_cut else ranked
+    yield from ("", table(headers, [row for _, row in kept])) if kept else ()
+    if is_cut:
+        yield f"These are the {len(kept)} {which} of {len(ranked):,}."
 
 
-def _rank(value: float) -> float:
+def rank(value: float) -> float:
     """For sorting, so that rounding errors break no tie."""
     return float(f"{value:.9g}")

@@ -2,8 +2,10 @@
 program, and none of them traces the region."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -14,14 +16,16 @@ from regionlab.analysis.queries.answers import (
     NotAchievableError,
     OperatingPoint,
 )
-from regionlab.analysis.queries.prices import shadow_prices
-from regionlab.analysis.queries.rates import MANY, LeastRates, ZeroRates
-from regionlab.analysis.queries.twins import Twins
-from regionlab.analysis.queries.unbounded import SLIVER, reaching_unbounded, waits_for
+from regionlab.analysis.queries.prices import Pricer
+from regionlab.analysis.queries.rates import least_rates
+from regionlab.analysis.queries.report import rank
+from regionlab.analysis.queries.twins import MAX_KEPT, twins
+from regionlab.analysis.queries.unbounded import SLIVER, awaited_sources, reaching_unbounded
 from regionlab.model import values
-from regionlab.model.assumptions import bounded_pairs
 from regionlab.model.model import A_MODEL, Model
 from regionlab.model.pairs import PairValues, pair_name, pair_table
+from regionlab.model.policy import Policy
+from regionlab.model.policy_by_state import for_states, under
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import Constraints, premises_of
 from regionlab.programs.optima import AchievableSet, Goal, Objective, achievable_set
@@ -32,6 +36,10 @@ from regionlab.programs.units import per_nat
 from regionlab.support.errors import InputError, located, unknown
 from regionlab.support.progress import Progress, stage
 from regionlab.support.public import public
+from regionlab.support.spelling import option
+
+if TYPE_CHECKING:
+    from regionlab.region.symmetry.relabelling import Relabelling
 
 OBJECTIVES = {
     "max-min": Objective.RAY,
@@ -49,14 +57,12 @@ def optimize(
     weights: PairValues | None = None,
     floors: PairValues | None = None,
     declared: str | None = None,
+    state: str | None = None,
     constraints: Constraints = None,
     unit: str = "nats",
     progress: Progress | None = None,
 ) -> OperatingPoint:
     """Find the best Pareto optimal point, with a policy and shadow prices for each hypothesis.
-
-    Unbounded exponents are left out of the objective. A hypothesis with no weight on a bounded
-    one gets its max-min point.
 
     Args:
         model: The model.
@@ -66,13 +72,8 @@ def optimize(
         weights: Written as the target of `check` is. They default to 1, except for a ray.
         floors: The least acceptable exponents, in `unit`, written so too.
         declared: Apply the objective to this hypothesis alone.
-        constraints: A function from the `ConstraintSet` to convex CVXPY constraints, which every
-            hypothesis's policy must keep to.
-        unit: "nats" or "bits" per slot.
-        progress: Called now and then with a line of text.
-
-    Returns:
-        The point, of which `point["leak"]` is one hypothesis's part.
+        state: Apply it to this state's hypothesis alone, for when this state is true.
+        constraints, unit, progress: As for `exponent_region`.
 
     Raises:
         NotAchievableError: No policy meets the floors.
@@ -83,15 +84,18 @@ def optimize(
         >>> round(leak.value, 4), leak.binding
         (0.3667, ('ok', 'jam'))
     """
-    query = _Query(oracle_maker(model, constraints=constraints), unit)
-    wishes = _weights(model, objective, weights, declared)
-    least = exponent_table(model, "floors", {} if floors is None else floors, query.maker)
+    maker = oracle_maker(model, constraints=constraints, state=state)
+    if state is not None:
+        owner = model.hypotheses[model.hypothesis_of[model.state_index(state)]]
+        if declared not in (None, owner):
+            raise InputError(f"{state!r} is a state of {owner!r}. Drop {option('declared')}.")
+        declared = owner
+    query, wishes = _Query(maker, unit), _weights(model, objective, weights, declared)
+    least = exponent_table(model, "floors", {} if floors is None else floors, maker)
     try:
-        parts = [query.serve(m, objective, wishes[m], least[m]).part for m in range(len(least))]
+        return query.point([served.part for served in query.serve(objective, wishes, least)])
     except FloorsTooHighError:
-        answer = check(model, least, constraints=query.maker.constraints, unit=unit)
-        raise NotAchievableError(answer) from None
-    return query.point(parts)
+        raise NotAchievableError(query.check(least)) from None
 
 
 @public(model=A_MODEL)
@@ -111,16 +115,9 @@ def check(
         target: The exponents wanted, in `unit`: one number for all, a [declared, truth] table, or
             a dict by "declared|truth" with 0 for the pairs left out. A * in a key stands for
             every hypothesis, and "*" alone for every pair.
-        constraints: A function from the `ConstraintSet` to convex CVXPY constraints, which every
-            hypothesis's policy must keep to.
         every_budget: Find the rate that would reach the target for every budget. Otherwise, where
-            very many might do (always over 50), it is found for the 6 whose rates are worth most,
-            and at a kink the shadow prices of the answer's point may be slopes to the left.
-        unit: "nats" or "bits" per slot.
-        progress: Called now and then with a line of text.
-
-    Returns:
-        The answer, which is true in an `if` when the target is achievable.
+            very many might do (always over 50), it is found for the 6 whose rates are worth most.
+        constraints, unit, progress: As for `exponent_region`.
 
     Examples:
         >>> import regionlab as rl
@@ -130,32 +127,8 @@ def check(
         >>> round(answer.least_rates["energy"], 4)
         1.9848
     """
-    query = _Query(
-        oracle_maker(model, constraints=constraints), unit, math.inf if every_budget else MANY
-    )
-    wanted = exponent_table(model, "target", target, query.maker)
-    least_rates = LeastRates(query.zero_rates, every_budget)
-    parts, factors, broken = [], {}, []
-    for m, row in enumerate(wanted):
-        served = query.serve(m, "ray", row, np.zeros(len(row)))
-        part = served.part
-        factors[part.declared] = factor = part.value if part.objective == "ray" else math.inf
-        if factor < 1 - served.achievable.accuracy:
-            asked = row[[theta for _, theta in served.pairs]] / per_nat(unit)
-            broken.append(_inequality(model, served, asked, unit))
-            prices = np.array(list(part.shadow_prices.values()))
-            least_rates.require(served.pairs, served.achievable.program, asked, factor, prices)
-        else:
-            part = query.with_margin_spent(served, m, factor)
-        parts.append(part)
-    broken.sort(key=lambda inequality: factors[inequality.declared])
-    return Achievability(
-        target=wanted,
-        factors=factors,
-        broken=tuple(broken),
-        least_rates=least_rates.by_name() if broken else {},
-        point=query.point(parts),
-    )
+    maker = oracle_maker(model, constraints=constraints)
+    return _Query(maker, unit).check(exponent_table(model, "target", target, maker), every_budget)
 
 
 def exponent_table(
@@ -167,7 +140,7 @@ def exponent_table(
         for pair in np.argwhere(table < 0)[:1].tolist():
             values.require(repr(pair_name(model, pair)), table[*pair], False, "Use 0 or more.")
         if np.isinf(table).any():
-            bounded = maker.bounded_pairs if maker else bounded_pairs(model)
+            bounded = (maker or OracleMaker(model)).bounded_pairs
             for pair in (pair for pairs in bounded for pair in pairs if table[pair] == np.inf):
                 name = pair_name(model, pair)
                 raise InputError(f"{name!r} is bounded, so it cannot be inf. Give a number.")
@@ -196,109 +169,154 @@ def _weights(model: Model, objective: str, given: PairValues | None, only: str |
     return weights
 
 
-@dataclass(frozen=True, eq=False)
-class _Served:
-    """One hypothesis's answer, with the program that gave it."""
+class _Served(NamedTuple):
+    """One hypothesis's answer, with the program that gave it, which may be a twin's."""
 
     part: HypothesisOptimum
-    pairs: Pairs
     achievable: AchievableSet
     best: Solution
-    # The weights and the floors, by truth.
-    asked: Floats
+    # The rival on each of the program's axes.
+    rivals: list[int]
 
 
 class _Query:
     """What the programs of all hypotheses share."""
 
-    def __init__(self, maker: OracleMaker, unit: str, most_refined: float = math.inf) -> None:
-        self.maker, self.zero_rates, self._most_refined = maker, ZeroRates(maker), most_refined
+    def __init__(self, maker: OracleMaker, unit: str) -> None:
+        self._maker, self._model, self._pricer = maker, maker.model, Pricer(maker)
         self._per_nat, self._unit = per_nat(unit), unit
         self._premises = premises_of(maker.model, maker.constraints)
-        self._twins: Twins[_Served] = Twins(maker)
 
     def point(self, parts: list[HypothesisOptimum]) -> OperatingPoint:
-        model, added = self.maker.model, self.maker.constraints
-        return OperatingPoint(model, tuple(parts), unit=self._unit, constraints=added)
+        added = self._maker.constraints
+        return OperatingPoint(self._model, tuple(parts), unit=self._unit, constraints=added)
 
-    def serve(self, m: int, objective: str, weights: Floats, floors: Floats) -> _Served:
-        """Solve for hypothesis m. `weights` and `floors` are by truth."""
-        asked = np.array([weights, floors])
-        with stage(f"Hypothesis {m + 1} of {len(weights)}"):
-            return self._of_twin(m, asked) or self._solve(m, objective, asked)
+    def serve(self, objective: str, weights: Floats, floors: Floats) -> Iterator[_Served]:
+        """Each hypothesis in turn. `weights` and `floors` are by [declared, truth]."""
+        asked, originals = np.stack([weights, floors], axis=1), dict[int, _Served]()
+        for m, twin in enumerate(twins(self._maker)):
+            if twin and twin[0] in originals:
+                original, relabelling = twin
+                if (asked[m][:, relabelling.hypotheses] == asked[original]).all():
+                    yield self._relabelled(m, originals[original], relabelling)
+                    continue
+            with stage(f"Hypothesis {m + 1} of {len(asked)}"):
+                served = self._solve(m, objective, *asked[m])
+            # Where every rival binds there is one best point, and no tie to break in another order.
+            is_ray = OBJECTIVES[served.part.objective] is Objective.RAY
+            if (
+                is_ray
+                and len(served.part.binding) == len(served.rivals)
+                and len(originals) < MAX_KEPT
+            ):
+                originals[m] = served
+            yield served
 
-    def with_margin_spent(self, served: _Served, m: int, factor: float) -> HypothesisOptimum:
-        """Give half of the slots that the target leaves over to the unbounded exponents that it
-        asks for, so that a test need not wait long for them."""
-        part, share = served.part, (1 - 1 / factor) / 2
-        asked = _unbounded(m, np.where(served.asked[0] > 0, part.exponents, 0))
-        if share <= SLIVER:
-            return part
-        policy = reaching_unbounded(part.policy, asked, self.maker, share)
-        if policy is part.policy:
-            return part
-        waiting = waits_for(policy, _unbounded(m, part.exponents))
-        exponents = self._per_nat * policy.exponents_for(m)
-        return replace(part, policy=policy, exponents=exponents, waits_for=waiting)
-
-    def _solve(self, m: int, objective: str, asked: Floats) -> _Served:
-        model, pairs = self.maker.model, self.maker.bounded_pairs[m]
-        axes = [theta for _, theta in pairs]
-        weights, floors = asked[:, axes]
-        if not weights.any():
-            objective, weights = "max-min", np.ones(len(axes))
-        goal = Goal(OBJECTIVES[objective], weights, floors / self._per_nat)
-        achievable = achievable_set(self.maker, pairs)
-        best = achievable.pareto_optimum(goal)
-        prices = shadow_prices(
-            self.zero_rates, pairs, achievable.program, goal, best, self._most_refined
+    def check(self, target: Floats, every_budget: bool = False) -> Achievability:
+        parts, factors, broken, rates = [], {}, [], self._model.rates
+        for m, served in enumerate(self.serve("ray", target, np.zeros(target.shape))):
+            part, program = served.part, served.achievable.program
+            factors[part.declared] = factor = part.value if part.objective == "ray" else math.inf
+            if factor < 1 - program.accuracy:
+                asked = target[m, served.rivals] / self._per_nat
+                broken.append(self._inequality(served, asked))
+                prices = np.array(list(part.shadow_prices.values()))
+                rates = least_rates(
+                    self._maker, program, asked, factor, prices, rates, every_budget
+                )
+            elif (share := (1 - 1 / factor) / 2) > SLIVER:
+                # Half of the slots that are left over, so that a test need not wait long.
+                part = self._with_share(m, part, target[m], share)
+            parts.append(part)
+        named = zip(self._model.budgets, rates.tolist(), strict=True) if broken else ()
+        return Achievability(
+            target=target,
+            factors=factors,
+            broken=tuple(sorted(broken, key=lambda inequality: factors[inequality.declared])),
+            least_rates={name: r if r < math.inf else None for name, r in named if r >= 0},
+            point=self.point(parts),
         )
+
+    def _solve(self, m: int, objective: str, weights: Floats, floors: Floats) -> _Served:
+        model, pairs = self._model, self._maker.bounded_pairs[m]
+        rivals = [theta for _, theta in pairs]
+        if not weights[rivals].any():
+            objective, weights = "max-min", np.ones(len(weights))
+        goal = Goal(OBJECTIVES[objective], weights[rivals], floors[rivals] / self._per_nat)
+        achievable = achievable_set(self._maker, pairs)
+        best = achievable.pareto_optimum(goal)
+        prices = self._per_nat * self._pricer.shadow_prices(achievable.program, goal, best)
         exponents = np.full(len(model.hypotheses), math.inf)
-        exponents[m], exponents[axes] = 0, self._per_nat * best.point
-        unbounded = _unbounded(m, exponents)
-        policy = reaching_unbounded(achievable.policy(best), unbounded, self.maker)
+        exponents[m], exponents[rivals] = 0, self._per_nat * best.point
+        is_chosen = len(self._maker.sides.declared[m]) < len(model.states_of(m))
         part = HypothesisOptimum(
             declared=model.hypotheses[m],
+            state=self._maker.state if is_chosen else None,
             objective=objective,
             value=self._per_nat * best.value,
             exponents=exponents,
-            binding=tuple(model.hypotheses[axes[k]] for k in _binding(goal, best, achievable)),
-            policy=policy,
-            shadow_prices=dict(zip(model.budgets, (self._per_nat * prices).tolist(), strict=True)),
-            waits_for=waits_for(policy, unbounded),
+            binding=tuple(model.hypotheses[rivals[k]] for k in _binding(goal, best, achievable)),
+            held_down_by=_held_down_by(model, best, achievable) if model.has_states else {},
+            shadow_prices=dict(zip(model.budgets, prices.tolist(), strict=True)),
             premises=self._premises,
-            is_exact=self.maker.is_exact,
+            is_exact=self._maker.is_exact,
+            **self._reaching_unbounded(m, achievable.policy(best), np.ones(len(weights)), SLIVER),
         )
-        served = _Served(part, pairs, achievable, best, asked)
-        # Where every rival binds there is one best point, and no tie to break in another order.
-        if goal.objective is Objective.RAY and len(part.binding) == len(pairs):
-            self._twins.keep(m, served)
-        return served
+        return _Served(part, achievable, best, rivals)
 
-    def _of_twin(self, m: int, asked: Floats) -> _Served | None:
-        """The answer of a twin of whom the same was asked. It shares the twin's program."""
-        if not (twin := self._twins.find(m)):
-            return None
-        (served, relabelling), names = twin, self.maker.model.hypotheses
-        images = list(relabelling.hypotheses)
-        if (asked[:, images] != served.asked).any():
-            return None
-        policy, exponents = relabelling.policy(served.part.policy), np.empty(len(images))
-        exponents[images] = served.part.exponents
-        pairs = [(m, images[theta]) for _, theta in served.pairs]
+    def _reaching_unbounded(
+        self, m: int, policy: Policy, wanted: Floats, share: float
+    ) -> dict[str, Any]:
+        """The `policy` and `waits_for` of a part, once each state's policy gives `share` of its
+        slots to the unbounded exponents against the rivals that are `wanted`."""
+        maker, model, states = self._maker, self._model, self._maker.sides.declared[m]
+        policies, awaited = [], set()
+        for u in states:
+            is_rival = maker.is_unbounded[u] & (model.hypothesis_of != m)
+            pairs: Pairs = [(u, s) for s in np.flatnonzero(is_rival).tolist()]
+            asked = [(u, s) for _, s in pairs if wanted[model.hypothesis_of[s]]]
+            policies.append(reaching_unbounded(under(policy, model.states[u]), asked, maker, share))
+            awaited |= awaited_sources(policies[-1], pairs, maker)
+        waits_for: dict[str, tuple[str, ...]] = defaultdict(tuple)
+        for theta, source in sorted(awaited):
+            waits_for[model.hypotheses[theta]] += (model.sources[source],)
+        return {"policy": for_states(states, policies), "waits_for": dict(waits_for)}
+
+    def _with_share(
+        self, m: int, part: HypothesisOptimum, wanted: Floats, share: float
+    ) -> HypothesisOptimum:
+        states = self._maker.sides.declared[m]
+        changed = replace(part, **self._reaching_unbounded(m, part.policy, wanted, share))
+        if changed.policy == part.policy:
+            return part
+        by_state = np.min([changed.policy.exponents_for(u) for u in states], axis=0)
+        exponents = np.array([by_state[own].min() for own in self._maker.sides.rival])
+        return replace(changed, exponents=self._per_nat * exponents)
+
+    def _relabelled(self, m: int, twin: _Served, relabelling: "Relabelling") -> _Served:
+        names, images = self._model.hypotheses, list(relabelling.hypotheses)
+        rivals, policy = [images[theta] for theta in twin.rivals], twin.part.policy
         part = replace(
-            served.part,
+            twin.part,
             declared=names[m],
-            exponents=exponents,
-            binding=tuple(names[theta] for _, theta in sorted(pairs)),
-            policy=policy,
-            waits_for=waits_for(policy, _unbounded(m, exponents)),
+            exponents=twin.part.exponents[np.argsort(images)],
+            binding=tuple(names[theta] for theta in sorted(rivals)),
+            **self._reaching_unbounded(m, relabelling.policy(policy), np.zeros(len(names)), 0),
         )
-        return replace(served, part=part, pairs=pairs, asked=asked)
+        return twin._replace(part=part, rivals=rivals)
 
-
-def _unbounded(m: int, exponents: Floats) -> Pairs:
-    return [(m, theta) for theta in np.flatnonzero(np.isinf(exponents)).tolist()]
+    def _inequality(self, served: _Served, asked: Floats) -> Inequality:
+        """The ray leaves the region through the face whose normal is its dual weights."""
+        duals, achievable = served.best.duals, served.achievable
+        normal = np.where(duals * asked > achievable.accuracy / 10 * duals @ asked, duals, 0)
+        normal /= normal.sum()
+        truths = [self._model.hypotheses[theta] for theta in served.rivals]
+        return Inequality(
+            declared=served.part.declared,
+            normal={truths[k]: float(normal[k]) for k in np.flatnonzero(normal)},
+            offset=self._per_nat * float(achievable.oracle.maximize(normal[None]).bounds[0]),
+            asked=self._per_nat * float(normal @ asked),
+        )
 
 
 def _binding(goal: Goal, best: Solution, achievable: AchievableSet) -> list[int]:
@@ -310,16 +328,14 @@ def _binding(goal: Goal, best: Solution, achievable: AchievableSet) -> list[int]
     return np.flatnonzero(limited & is_tight).tolist()
 
 
-def _inequality(model: Model, served: _Served, asked: Floats, unit: str) -> Inequality:
-    """The ray leaves the region through the face whose normal is its dual weights."""
-    duals, achievable = served.best.duals, served.achievable
-    terms = duals * asked
-    normal = np.where(terms > achievable.accuracy / 10 * terms.sum(), duals, 0)
-    normal /= normal.sum()
-    truths = [model.hypotheses[theta] for _, theta in served.pairs]
-    return Inequality(
-        declared=served.part.declared,
-        normal={truths[k]: float(normal[k]) for k in np.flatnonzero(normal)},
-        offset=per_nat(unit) * float(achievable.oracle.maximize(normal[None]).bounds[0]),
-        asked=per_nat(unit) * float(normal @ asked),
-    )
+def _held_down_by(
+    model: Model, best: Solution, achievable: AchievableSet
+) -> dict[str, tuple[str, str]]:
+    """For each rival, the pair of states with the largest dual. A flat axis has no dual at `best`,
+    so its own maximum is asked for."""
+    flat = 1.0 * (achievable.rough_extent == 0)
+    duals = achievable.program.weighted_sum(flat).pair_weights | best.pair_weights
+    of, named = model.hypothesis_of, dict[str, tuple[str, str]]()
+    for u, s in sorted(duals, key=lambda pair: (of[pair[1]], -rank(duals[pair]), pair)):
+        named.setdefault(model.hypotheses[of[s]], (model.states[u], model.states[s]))
+    return named

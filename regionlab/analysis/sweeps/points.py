@@ -7,14 +7,15 @@ them give the same numbers.
 import hashlib
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
-from regionlab.analysis.queries.twins import Twins
+from regionlab.analysis.queries.twins import twins
 from regionlab.model.document import model_to_json
 from regionlab.model.model import Model
 from regionlab.model.parameters import with_value
@@ -26,7 +27,7 @@ from regionlab.programs.units import per_nat
 from regionlab.region.compute import exponent_region
 from regionlab.region.result import Region, SubRegion
 from regionlab.support.errors import InputError, RegionlabError
-from regionlab.support.files import finite_or_none, read_json, write_file
+from regionlab.support.files import PathLike, finite_or_none, read_json, write_file
 from regionlab.support.spelling import option
 
 FORMAT = "regionlab.sweep-point/1"
@@ -41,6 +42,11 @@ def series_pairs(maker: OracleMaker, series: Series) -> list[Pair]:
     names, (declared, truth) = maker.model.hypotheses, series
     pairs = maker.bounded_pairs[names.index(declared)]
     return [pair for pair in pairs if truth in (None, names[pair[1]])]
+
+
+def series_twins(maker: OracleMaker, series: Sequence[Series]) -> Iterator[tuple[Series, Any]]:
+    """Each with its entry of `twins`. Max-min series are one alone, or one for each hypothesis."""
+    return zip(series, repeat(None) if series[0][1] else twins(maker), strict=False)
 
 
 def series_name(series: Series) -> str:
@@ -70,33 +76,29 @@ class SweepSettings:
 
     def compute(self, value: float) -> Point:
         try:
-            return self._compute(self.model_at(value))
+            model = self.model_at(value)
+            parts: Mapping[str, SubRegion] = self.trace(model) if self.regions else {}
+            exponents = [_read_off(parts[declared], t) for declared, t in self.series if parts]
+            return {
+                "exponents": [*map(finite_or_none, exponents or self._solved(model))],
+                "regions": [*map(_plain, parts.values())],
+                "caveats": [each.text for each in premises_of(model, self.constraints).caveats],
+            }
         except RegionlabError as error:
             error.args = (f"at {self.parameter} = {value:g}: {error}",)
             raise
 
-    def _compute(self, model: Model) -> Point:
-        parts = []
-        if self.regions:
-            region = self.trace(model)
-            exponents = [_read_off(region[declared], truth) for declared, truth in self.series]
-            parts = [_plain(part) for part in region.subregions]
-        else:
-            maker = oracle_maker(model, constraints=self.constraints)
-            exponents = [per_nat(self.unit) * e for e in _values(maker, self.series)]
-        caveats = [caveat.text for caveat in premises_of(model, self.constraints).caveats]
-        return {
-            "exponents": [*map(finite_or_none, exponents)],
-            "regions": parts,
-            "caveats": caveats,
-        }
-
-    def key(self, value: float) -> str:
-        """Equal only for the same model, path, options, value and release of regionlab."""
-        return _digest([self._fingerprint, value])
+    def _solved(self, model: Model) -> list[float]:
+        maker, nats = oracle_maker(model, constraints=self.constraints), list[float]()
+        for series, twin in series_twins(maker, self.series):
+            nats.append(
+                nats[twin[0]] if twin else max_min_value(maker, series_pairs(maker, series))
+            )
+        return [per_nat(self.unit) * exponent for exponent in nats]
 
     @cached_property
-    def _fingerprint(self) -> str:
+    def fingerprint(self) -> str:
+        """Equal only for the same model, path, options and release of regionlab."""
         added: Any = self.constraints and self.constraints.to_json()
         if self.constraints and (form := self.constraints.form):
             # Their descriptions are rounded, and name variables by when they were made.
@@ -109,51 +111,35 @@ class SweepSettings:
         return _digest([FORMAT, version("regionlab"), documents, options])
 
 
-@dataclass(frozen=True)
 class Checkpoint:
     """A folder with one file per finished point. Any number of sweeps can share it."""
 
-    folder: Path
-
-    def prepare(self) -> None:
+    def __init__(self, folder: PathLike, settings: SweepSettings) -> None:
+        self._folder, self._settings = Path(folder), settings
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
+            self._folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(
-                f"{self.folder}: finished points cannot be kept there ({error.strerror}). "
+                f"{folder}: finished points cannot be kept there ({error.strerror}). "
                 f"Give a writable folder with {option('checkpoint')}."
             ) from None
 
-    def read(self, key: str) -> Point | None:
+    def path(self, value: float) -> Path:
+        return self._folder / f"{_digest([self._settings.fingerprint, value])}.json"
+
+    def read(self, value: float) -> Point | None:
         """None if the point is missing or damaged: either way it is computed again."""
         try:
-            stored = read_json(self._path(key))
+            stored = read_json(path := self.path(value))
         except InputError:
             return None
         point = stored.get("point") if isinstance(stored, dict) else None
-        return point if point and stored.get("digest") == _digest([key, point]) else None
+        return point if point and stored.get("digest") == _digest([path.stem, point]) else None
 
-    def write(self, key: str, point: Point) -> None:
-        stored = {"format": FORMAT, "digest": _digest([key, point]), "point": point}
-        write_file(self._path(key), json.dumps(stored, allow_nan=False))
-
-    def discard(self, key: str) -> None:
-        self._path(key).unlink(missing_ok=True)
-
-    def _path(self, key: str) -> Path:
-        return self.folder / f"{key}.json"
-
-
-def _values(maker: OracleMaker, series: Sequence[Series]) -> Iterator[float]:
-    """In nats, with one solve for hypotheses that are relabellings of each other."""
-    twins: Twins[float] = Twins(maker)
-    for each in series:
-        m = maker.model.hypothesis_index(each[0])
-        if each[1] is None and (twin := twins.find(m)):
-            yield twin[0]
-        else:
-            twins.keep(m, value := max_min_value(maker, series_pairs(maker, each)))
-            yield value
+    def write(self, value: float, point: Point) -> None:
+        path = self.path(value)
+        stored = {"format": FORMAT, "digest": _digest([path.stem, point]), "point": point}
+        write_file(path, json.dumps(stored, allow_nan=False))
 
 
 def _digest(content: Any) -> str:

@@ -2,16 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from rich.text import Text
 
-from regionlab.analysis.queries.report import Lines, caveats
+from regionlab.analysis.queries.report import Lines, Row, by_state, caveats, rank
 from regionlab.analysis.sweeps.curves import BudgetCurve
 from regionlab.analysis.sweeps.points import Checkpoint, Point, Series, SweepSettings, series_name
 from regionlab.geometry.polytope import LazyList, Polytope
@@ -47,7 +46,7 @@ class Sweep(Displayed):
     values: Floats
     curves: tuple[BudgetCurve, ...] = ()
     resumed: int
-    _points: tuple[Point, ...] = field(repr=False)
+    _points: Sequence[Point] = field(repr=False)
 
     @property
     def parameter(self) -> str:
@@ -137,65 +136,58 @@ class Sweep(Displayed):
 
     def discard_checkpoint(self, folder: PathLike) -> None:
         """Delete this sweep's points from a checkpoint folder, and leave any others."""
-        for value in self.values.tolist():
-            Checkpoint(Path(folder)).discard(self.settings.key(value))
+        for path in map(Checkpoint(folder, self.settings).path, self.values.tolist()):
+            path.unlink(missing_ok=True)
 
     def __repr__(self) -> str:
         return f"<Sweep of {self.parameter}: {len(self.values)} values, {len(self.series)} series>"
 
     def _region(self, value: float, point: Point) -> Region:
-        model = self.settings.model_at(value)
-        trace = cache(lambda: self.settings.trace(model))
-        parts = tuple(_sub_region(part, self.settings, trace) for part in point["regions"])
-        return Region(model, parts, unit=self.unit)
+        """Policies can outweigh a region a thousandfold, so a sweep keeps none. Tracing is
+        deterministic, and is done again when one is asked for."""
+        model, added, parts = self.settings.model_at(value), self.settings.constraints, []
+        traced = cache(lambda: self.settings.trace(model))
+        for plain in point["regions"]:
+            declared, axes = plain["declared"], tuple(plain["axes"])
+            vertices, normals = (
+                np.reshape(plain[key], (len(plain[key]), len(axes)))
+                for key in ("pareto_vertices", "normals")
+            )
+            keys = [(declared, k) for k in range(len(vertices))]
+            polytope = Polytope(
+                vertices,
+                normals,
+                np.array(plain["offsets"]),
+                outer_offsets=np.array(plain["outer_offsets"]),
+                gap=plain["gap"],
+                witnesses=LazyList(lambda key: traced()[key[0]].policies[key[1]], keys),
+            )
+            names = {"declared": declared, "axes": axes, "unbounded": tuple(plain["unbounded"])}
+            parts.append(SubRegion(**names, polytope=polytope, unit=self.unit, constraints=added))
+        return Region(model, tuple(parts), unit=self.unit)
 
     def _report(self) -> Report:
         return sweep_report(self)
-
-
-def _sub_region(
-    plain: dict[str, Any], settings: SweepSettings, trace: Callable[[], Region]
-) -> SubRegion:
-    """Policies can outweigh a region a thousandfold, so a sweep keeps none. Tracing is
-    deterministic, and is done again when one is asked for."""
-    vertices, normals = (
-        np.array(plain[key], dtype=float).reshape(len(plain[key]), len(plain["axes"]))
-        for key in ("pareto_vertices", "normals")
-    )
-    polytope = Polytope(
-        vertices,
-        normals,
-        np.array(plain["offsets"]),
-        outer_offsets=np.array(plain["outer_offsets"]),
-        gap=plain["gap"],
-        witnesses=LazyList(lambda k: trace()[plain["declared"]].policies[k], range(len(vertices))),
-    )
-    return SubRegion(
-        declared=plain["declared"],
-        axes=tuple(plain["axes"]),
-        unbounded=tuple(plain["unbounded"]),
-        polytope=polytope,
-        unit=settings.unit,
-        constraints=settings.constraints,
-    )
 
 
 def quantity(sweep: Sweep) -> str:
     return "max-min exponent" if sweep.series[0][1] is None else "largest exponent"
 
 
-def value_names(sweep: Sweep) -> list[str]:
-    """The values with as many digits as it takes to tell them apart."""
-    return _distinct_names(sweep.values.tolist())
+def distinct_names(values: Floats, least_digits: int = 6) -> list[str]:
+    """With as many digits as it takes to tell them apart."""
+    for digits in (least_digits, 9, 12, 17):
+        names = [f"{value:.{digits}g}" for value in values]
+        if len(set(names)) == len(names):
+            break
+    return names
 
 
 def sweep_report(sweep: Sweep, *, full: bool = False) -> Lines:
     yield from _curves(sweep, full) if sweep.curves else _grid(sweep, full)
     if gap := sweep.gaps.max():
-        yield from [
-            "",
-            f"These can be reached. The true ones are at most {number(1 + gap)} times them.",
-        ]
+        yield ""
+        yield f"These can be reached. The true ones are at most {number(1 + gap)} times them."
     yield from _caveats(sweep, full)
 
 
@@ -205,7 +197,7 @@ def _caveats(sweep: Sweep, full: bool) -> list[str]:
     if all(texts == own for texts in sweep.caveats):
         return caveats(sweep.premises, full=full)
     where = defaultdict(list)
-    for value, texts in zip(value_names(sweep), sweep.caveats, strict=True):
+    for value, texts in zip(distinct_names(sweep.values), sweep.caveats, strict=True):
         for text in texts:
             where[text].append(value)
     lines = [
@@ -215,70 +207,45 @@ def _caveats(sweep: Sweep, full: bool) -> list[str]:
     return ["", *cut_short(lines, full, "and {} more")] if lines else []
 
 
-def _distinct_names(values: list[float], least_digits: int = 6) -> list[str]:
-    for digits in (least_digits, 9, 12, 17):
-        names = [f"{value:.{digits}g}" for value in values]
-        if len(set(names)) == len(names):
-            break
-    return names
-
-
 def _grid(sweep: Sweep, full: bool) -> Lines:
     yield f"The {quantity(sweep)}, in {sweep.unit} per slot:"
     names, count = list(map(series_name, sweep.series)), len(sweep.values)
-    shown = list(range(count)) if full else evenly_spread(count, MAX_ROWS)
-    values, exponents = np.array(value_names(sweep))[shown].tolist(), sweep.exponents[shown]
-    blocks = range(0, len(names), MAX_COLUMNS)
+    shown, values = evenly_spread(count, count if full else MAX_ROWS), distinct_names(sweep.values)
+    blocks = [slice(first, first + MAX_COLUMNS) for first in range(0, len(names), MAX_COLUMNS)]
     if full or len(blocks) == 1 or len(blocks) * (len(shown) + 3) <= MAX_ROWS + 6:
-        for columns in (slice(first, first + MAX_COLUMNS) for first in blocks):
-            rows = [
-                [v, *map(or_unbounded, e)]
-                for v, e in zip(values, exponents[:, columns], strict=True)
-            ]
-            yield ""
-            yield table([sweep.parameter, *names[columns]], rows)
+        for block in blocks:
+            rows = [[values[k], *map(or_unbounded, sweep.exponents[k, block])] for k in shown]
+            yield from ("", table([sweep.parameter, *names[block]], rows))
     else:
-        rows = [
-            [value, or_unbounded(row.min()), or_unbounded(row.max()), names[_lowest(row)]]
-            for value, row in zip(values, exponents, strict=True)
-        ]
-        yield ""
-        yield table([sweep.parameter, "lowest", "highest", "lowest for"], rows)
+        rows = []
+        for k, row in zip(shown, sweep.exponents[shown], strict=True):
+            lowest = names[np.argmin([*map(rank, row)])]
+            rows.append([values[k], or_unbounded(row.min()), or_unbounded(row.max()), lowest])
+        yield from ("", table([sweep.parameter, "lowest", "highest", "lowest for"], rows))
         yield from ["", f"These are the extremes of {len(names)} series. {_for_the_rest()}"]
     if len(shown) < count:
         yield from ["", f"These are {len(shown)} of {count:,} values. {_for_the_rest()}"]
 
 
-def _lowest(exponents: np.ndarray) -> int:
-    """The first of those that tie."""
-    return int((exponents <= exponents.min() * (1 + 1e-9)).argmax())
-
-
 def _curves(sweep: Sweep, full: bool) -> Lines:
-    curves = sweep.curves
-    saturation = max(curve.saturation for curve in curves)
-    yield Text(
-        f"Past {sweep.parameter} = {saturation:.7g}, more adds nothing to "
-        f"{'the' if len(curves) == 1 else 'any'} {quantity(sweep)}.",
-        "bold",
-    )
+    curves, names = sweep.curves, list(map(series_name, sweep.series))
+    end = f"{sweep.parameter} = {max(curve.saturation for curve in curves):.7g}"
+    which = "the" if len(curves) == 1 else "any"
+    yield Text(f"Past {end}, more adds nothing to {which} {quantity(sweep)}.", "bold")
     yield f"Between breakpoints it is exactly linear. Exponents are in {sweep.unit} per slot."
     if len(curves) == 1 or full:
-        for curve in curves:
-            yield ""
-            yield Text(_name(curve), "bold underline")
-            yield from _pieces(curve, full)
+        for name, curve in zip(names, curves, strict=True):
+            yield from ("", Text(name, "bold underline"), *_pieces(curve, full))
     elif sum(len(curve.rates) for curve in curves) <= MAX_ROWS:
         rows = [
-            [_name(curve) if k == 0 else "", *row]
-            for curve in curves
+            [name if k == 0 else "", *row]
+            for name, curve in zip(names, curves, strict=True)
             for k, row in enumerate(_piece_rows(curve))
         ]
-        yield ""
-        yield table(["", "from rate", "exponent", "slope"], rows)
+        yield from ("", table(["", "from rate", "exponent", "slope"], rows))
     else:
-        yield from _curve_summary(curves)
-    if jumping := [_name(curve) for curve in curves if curve.jumps]:
+        yield from _curve_summary(curves, names)
+    if jumping := [name for name, curve in zip(names, curves, strict=True) if curve.jumps]:
         yield ""
         yield (
             f"The curve jumps at 0 for {short_list(jumping)}: any positive rate buys a reading "
@@ -289,47 +256,36 @@ def _curves(sweep: Sweep, full: bool) -> Lines:
         yield from ["", spelt(python=".curves has every piece and its policy.", flag=policies)]
 
 
-def _curve_summary(curves: tuple[BudgetCurve, ...]) -> Lines:
-    shown = sorted(curves, key=lambda curve: -float(f"{curve.saturation:.9g}"))[:MAX_CURVES]
-    rows: list[list[str | float]] = [
-        [
-            _name(curve),
-            float(len(curve.slopes)),
-            float(curve.slopes[0]) if len(curve.slopes) else 0.0,
-            curve.saturation,
-            or_unbounded(curve.exponents[-1]),
-        ]
-        for curve in (curves if len(curves) <= MAX_CURVES else shown)
-    ]
-    yield ""
-    yield table(["", "kinks", "first slope", "saturates at", "exponent there"], rows)
+def _curve_summary(curves: Sequence[BudgetCurve], names: list[str]) -> Lines:
+    rows: list[list[Any]] = []
+    for name, curve in zip(names, curves, strict=True):
+        first, last = _piece_rows(curve)[0], or_unbounded(curve.exponents[-1])
+        rows.append([name, float(len(curve.slopes)), first[2], curve.saturation, last])
+    if len(rows) > MAX_CURVES:
+        rows = sorted(rows, key=lambda row: -rank(row[3]))[:MAX_CURVES]
+    yield from ("", table(["", "kinks", "first slope", "saturates at", "exponent there"], rows))
     if len(rows) < len(curves):
         yield f"These are the {len(rows)} of {len(curves)} curves that saturate last."
 
 
 def _pieces(curve: BudgetCurve, full: bool) -> Lines:
     rows, count = _piece_rows(curve), len(curve.rates)
-    shown = list(range(count)) if full else evenly_spread(count, MAX_ROWS // 2)
-    yield table(["from rate", "exponent", "slope"], [rows[k] for k in shown])
-    yield from [
-        "",
-        "What to sample at each breakpoint. Between two neighbours, mix their policies.",
-    ]
-    yield from (f"  {rows[k][0]}: {sampling_summary(curve.policies[k])}" for k in shown)
+    shown = evenly_spread(count, count if full else MAX_ROWS // 2)
+    yield from (table(["from rate", "exponent", "slope"], [rows[k] for k in shown]), "")
+    yield "What to sample at each breakpoint. Between two neighbours, mix their policies."
+    for k in shown:
+        lines = [
+            f"  {rows[k][0]}{f', if {state}' * bool(state)}: {sampling_summary(policy)}"
+            for state, policy in by_state(curve.policies[k], "")
+        ]
+        yield from cut_short(lines, full, "  and {} more states")
     if len(shown) < count:
         yield from ["", f"These are {len(shown)} of {count:,} breakpoints. {_for_the_rest()}"]
 
 
-def _piece_rows(curve: BudgetCurve) -> list[list[str | float]]:
-    rates, slopes = _distinct_names(curve.rates.tolist(), 7), [*curve.slopes.tolist(), 0.0]
-    return [
-        [rate, or_unbounded(exponent), slope]
-        for rate, exponent, slope in zip(rates, curve.exponents, slopes, strict=True)
-    ]
-
-
-def _name(curve: BudgetCurve) -> str:
-    return series_name((curve.declared, curve.truth))
+def _piece_rows(curve: BudgetCurve) -> list[Row]:
+    columns = distinct_names(curve.rates, 7), map(or_unbounded, curve.exponents)
+    return list(zip(*columns, [*curve.slopes.tolist(), 0.0], strict=True))
 
 
 def _for_the_rest() -> str:

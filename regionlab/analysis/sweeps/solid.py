@@ -24,14 +24,8 @@ from regionlab.support.progress import report_progress
 class BudgetSolid:
     """The points (e, rate) such that exponents e can be had within that rate of one budget.
 
-    Attributes:
-        declared: The hypothesis.
-        axes: The truths of the exponents e.
-        budget: The budget's name.
-        rate: Its rate in the model.
-        unit: That of the exponents.
-        corners: [corner, axis], with the rate last. The solid is their convex hull, and all that
-            has lower exponents or a higher rate.
+    `axes` are the truths of e, and `rate` is the model's own. `corners` are by [corner, axis], with
+    the rate last. The solid is their convex hull, and all with lower exponents or a higher rate.
     """
 
     declared: str
@@ -48,9 +42,8 @@ class BudgetSolid:
 
     def polytope(self, top: float) -> Polytope:
         """The solid up to the rate `top` ≥ `saturation`, down-closed in (e, top − rate)."""
-        return Polytope.from_points(
-            np.column_stack([self.corners[:, :-1], top - self.corners[:, -1]])
-        )
+        exponents, rates = self.corners[:, :-1], self.corners[:, -1]
+        return Polytope.from_points(np.column_stack([exponents, top - rates]))
 
     def region_at(self, rate: float) -> Polytope:
         """The exponents that can be had at one rate."""
@@ -105,10 +98,8 @@ class _RateAxisOracle:
     def maximize(self, weights: Floats, starts: Ints | None = None) -> Optima:
         free, first = self._free, len(self.solutions)
         with self._program.rate_between(free.position, 0, 1):
-            found = [
-                self._program.weighted_sum(w[:-1], None, free.costs(free.ample * w[-1]))
-                for w in weights
-            ]
+            costs = free.ample * free.costs
+            found = [self._program.weighted_sum(w[:-1], None, w[-1] * costs) for w in weights]
         self.solutions += found
         points = np.array([[*s.point, free.ample * (1 - s.rates[free.position])] for s in found])
         points = np.maximum(points, 0)

@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -70,19 +69,13 @@ def sweep(
         pairs: Follow the largest exponent of each of these instead. They are written
             "declared|truth", where a * stands for every hypothesis.
         declared: Follow the max-min exponent of this hypothesis alone.
-        constraints: A function from the `ConstraintSet` to convex CVXPY constraints, which the
-            policies must keep to at every value.
         regions: Trace and keep the whole region at each value. Otherwise none is traced.
         tolerance: The relative gap to which those regions are traced. By default it is 0.
-        unit: "nats" or "bits" per slot.
         checkpoint: A folder that keeps each finished point. A later sweep reuses those of the same
             model, parameter, value and options.
         client: A `distributed.Client` to run on. The numbers are the same.
         cores: Without a client, the most local cores to use. By default a long sweep uses all.
-        progress: Called now and then with a line of text.
-
-    Returns:
-        The table of exponents, and without `values` the exact curves.
+        constraints, unit, progress: As for `exponent_region`.
 
     Examples:
         >>> import regionlab as rl
@@ -108,25 +101,24 @@ def sweep(
         tolerance=tolerance,
         unit=unit,
     )
-    curves: tuple[BudgetCurve, ...] = ()
-    budget = _budget_of(settings)
+    budget, curves, resumed = _budget_of(settings), tuple[BudgetCurve, ...](), 0
     if values is not None:
         grid = _grid(settings, values, budget)
     elif budget is not None:
-        curves = budget_curves(model, budget, settings.series, added, unit)
-        grid = _breakpoints(curves)
+        grid = _breakpoints(curves := budget_curves(settings, budget))
     else:
         remedy = spelt(python="values", flag="--values A,B,..., or --from and --to")
         raise InputError(
             f"the grid is missing. Give {remedy}. Only the rate of one budget needs none."
         )
-    if curves and not regions:
-        points, resumed = _read_off(curves, grid), 0
-    elif budget is not None and len(grid) > LONG_GRID and _has_exact_curves(settings):
-        exact = budget_curves(model, budget, settings.series, added, unit)
-        points, resumed = _read_off(exact, grid), 0
+    is_long = len(grid) > LONG_GRID and np.isin(model.norms, [1, math.inf]).all() and not added
+    if budget is not None and not regions and (curves or is_long):
+        exact = curves or budget_curves(settings, budget)
+        rows = ([finite_or_none(curve.exponent(rate)) for curve in exact] for rate in grid)
+        points = [{"exponents": row, "regions": []} for row in rows]
     else:
-        points, resumed = _computed(settings, grid, checkpoint, client, cores)
+        store = None if checkpoint is None else Checkpoint(checkpoint, settings)
+        points, resumed = _computed(settings, grid, store, client, cores)
     return Sweep(
         settings=settings, values=np.array(grid), curves=curves, resumed=resumed, _points=points
     )
@@ -148,37 +140,25 @@ def _chosen_series(model: Model, keys: Sequence[Any], declared: str | None) -> t
 
 
 def _computed(
-    settings: SweepSettings,
-    grid: list[float],
-    checkpoint: PathLike | None,
-    client: Any,
-    cores: int | None,
-) -> tuple[tuple[Point, ...], int]:
+    settings: SweepSettings, grid: list[float], store: Checkpoint | None, client: Any, cores: Any
+) -> tuple[list[Point], int]:
     """The point at each value, and how many of them the checkpoint had."""
-    store = None if checkpoint is None else Checkpoint(Path(checkpoint))
-    points: dict[float, Point] = {}
-    if store:
-        store.prepare()
-        points = {value: point for value in grid if (point := store.read(settings.key(value)))}
+    points = {value: point for value in grid if store and (point := store.read(value))}
     resumed, pending = len(points), [value for value in grid if value not in points]
     report_progress(f"Sweeping: {resumed} of {len(grid)} points")
-    if len(pending) * _work_per_point(settings) < WORK_FOR_PROCESSES:
-        cores = 1
+    # Tracing grows quickly with the number of axes.
+    count = len(settings.model.hypotheses)
+    work = count * 3.0 ** min(count - 2, 10) if settings.regions else len(settings.series)
+    work *= len(pending) * (1 if settings.model.is_polyhedral else CURVED_WORK)
+    cores = 1 if work < WORK_FOR_PROCESSES else cores
     finished = run_tasks(settings.compute, pending, client=client, cores=cores, holds_lock=True)
     with closing(finished):
         for position, point in finished:
             points[pending[position]] = point
             if store:
-                store.write(settings.key(pending[position]), point)
+                store.write(pending[position], point)
             report_progress(f"Sweeping: {len(points)} of {len(grid)} points")
-    return tuple(points[value] for value in grid), resumed
-
-
-def _work_per_point(settings: SweepSettings) -> float:
-    """Roughly, in small programs. Tracing grows quickly with the number of axes."""
-    count = len(settings.model.hypotheses)
-    work = count * 3.0 ** min(count - 2, 10) if settings.regions else len(settings.series)
-    return work * (1 if settings.model.is_polyhedral else CURVED_WORK)
+    return [points[value] for value in grid], resumed
 
 
 def _budget_of(settings: SweepSettings) -> str | None:
@@ -193,11 +173,6 @@ def _budget_of(settings: SweepSettings) -> str | None:
     return named[0] if len(named) == 1 else None
 
 
-def _has_exact_curves(settings: SweepSettings) -> bool:
-    is_linear = all(budget.norm in (1, math.inf) for budget in settings.model.budgets.values())
-    return is_linear and not settings.regions and settings.constraints is None
-
-
 def _breakpoints(curves: Sequence[BudgetCurve]) -> list[float]:
     rates = np.sort(np.hstack([curve.rates for curve in curves]))
     distinct = rates[np.append(True, np.diff(rates) > TIGHT * rates[1:])]
@@ -207,11 +182,6 @@ def _breakpoints(curves: Sequence[BudgetCurve]) -> list[float]:
             f"Follow one hypothesis with {option('declared')}, or give a grid."
         )
     return list(distinct.tolist())
-
-
-def _read_off(curves: Sequence[BudgetCurve], rates: list[float]) -> tuple[Point, ...]:
-    rows = ([finite_or_none(curve.exponent(rate)) for curve in curves] for rate in rates)
-    return tuple({"exponents": row, "regions": []} for row in rows)
 
 
 def even_grid(start: float, stop: float, count: int, *, log: bool = False) -> list[float]:

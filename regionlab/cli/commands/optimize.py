@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from regionlab.cli import options, pairs
+from regionlab.cli import options, pairs, regions
 from regionlab.cli.console import show, show_json, working
 
 
@@ -29,6 +29,7 @@ def command(
     declared: Annotated[
         str | None, typer.Option(metavar="NAME", help="Optimize and show this hypothesis alone.")
     ] = None,
+    state: regions.State = None,
     full: options.Full = False,
     as_json: options.Json = False,
     bits: options.Bits = False,
@@ -53,6 +54,7 @@ def command(
                 weights=pairs.parse_pair_values(loaded, weight),
                 floors=pairs.parse_pair_values(loaded, floor),
                 declared=declared,
+                state=state,
                 unit="bits" if bits else "nats",
             )
     except NotAchievableError as refusal:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import pkgutil
 from collections.abc import Mapping
+from copy import copy
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -126,6 +127,14 @@ class OracleMaker:
             return self
         maker, singles = self.for_model(self.model), [[u] for u in range(len(self.model.states))]
         maker.sides, maker.closed_pairs = Sides(singles, singles), self.closed_pairs
+        return maker
+
+    @cached_property
+    def with_one_policy(self) -> OracleMaker:
+        """Oracles on the same pairs, with one policy that has to serve under every state."""
+        maker = copy(self)
+        maker.items = copy(self.items)
+        maker.items.has_one_policy = True
         return maker
 
     @cached_property

@@ -58,6 +58,8 @@ class Items:
         states: For each side of a pair, the states that each position stands for.
     """
 
+    has_one_policy = False
+
     def __init__(
         self,
         model: Model,
@@ -115,7 +117,7 @@ class Items:
         if len(set(axes[is_bounded])) < len(pairs):
             raise InputError(NO_MAXIMUM)
         served = {u: is_bounded & (states == u) for u in declared[pairs[0][0]]}
-        if len({m for m, _ in pairs}) > 1:
+        if self.has_one_policy or len({m for m, _ in pairs}) > 1:
             served = {0: is_bounded}
         return [Demand([*compress(state_pairs, own)], axes[own], u) for u, own in served.items()]
 
