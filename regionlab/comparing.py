@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
@@ -33,12 +33,9 @@ from regionlab.support.public import Kind, public
 from regionlab.support.spelling import option
 from regionlab.support.text import cut_short, number, short_list, table
 
-Comparable = Model | Region | NamedPolytope | Polytope | str | os.PathLike[str]
+Comparable = Model | Region | NamedPolytope | Polytope | str | os.PathLike
 Relation = Literal["equal", "first_inside", "second_inside", "neither"]
-A_REGION = Kind(
-    Model | Region | NamedPolytope | Polytope | str | os.PathLike,
-    "Give a model, a region, one part of a region, a Polytope or a file's name.",
-)
+A_REGION = Kind(Comparable, "Give a model, a region, one part of one, a Polytope or a file's name.")
 MAX_ROWS, MAX_PANELS = 8, 6
 # Two solids with more vertices hide each other, so they are drawn in pairs of axes.
 MAX_SOLID_VERTICES = 12
@@ -46,12 +43,7 @@ MAX_SOLID_VERTICES = 12
 
 @dataclass(frozen=True, eq=False)
 class PartComparison:
-    """The two sub-regions of one declared hypothesis.
-
-    Attributes:
-        first: The first's sub-region.
-        second: The second's, in the same unit.
-    """
+    """The sub-regions of one declared hypothesis, `first` and `second`, in the same unit."""
 
     first: NamedPolytope
     second: NamedPolytope
@@ -81,12 +73,12 @@ class PartComparison:
     @property
     def witness(self) -> Floats:
         """A point of `second` that needs `factor`, on `axes`."""
-        return _on_axes(self._forward, self.second, self.axes)
+        return self._on_axes(self._forward.point, self.second)
 
     @property
     def reverse_witness(self) -> Floats:
         """A point of `first` that needs `reverse_factor`, on `axes`."""
-        return _on_axes(self._reverse, self.first, self.axes)
+        return self._on_axes(self._reverse.point, self.first)
 
     @property
     def relation(self) -> Relation:
@@ -97,36 +89,34 @@ class PartComparison:
         """An infinite number is None."""
         document: dict[str, Any] = {"declared": self.declared, "relation": self.relation}
         document["axes"] = list(self.axes)
-        sides = ("", self._forward, self.witness), ("reverse_", self._reverse, self.reverse_witness)
-        for prefix, found, witness in sides:
+        for prefix, (found, witness) in zip(("", "reverse_"), self._directions, strict=True):
             document[f"{prefix}factor"] = finite_or_none(found.factor)
             document[f"{prefix}witness"] = [*map(finite_or_none, witness)]
             document[f"{prefix}factor_bounds"] = [*map(finite_or_none, (found.least, found.most))]
         return document
 
+    def _on_axes(self, point: Floats, part: NamedPolytope) -> Floats:
+        return point[[*map((*part.axes, *part.unbounded).index, self.axes)]]
 
-class _Direction(NamedTuple):
-    """How far the region labelled `holder` has to grow to hold the `other`."""
+    @property
+    def _directions(self) -> list[tuple[Stretch, Floats]]:
+        return [(self._forward, self.witness), (self._reverse, self.reverse_witness)]
 
-    holder: str
-    other: str
-    found: Stretch
-    witness: Floats
-
-    def in_words(self) -> str:
-        if self.found.factor == np.inf:
-            return f"No multiple of {self.holder} holds {self.other}"
-        return f"It takes {_factor(self.found.factor)} × {self.holder} to hold {self.other}"
+    def _beyond(self, side: int, labels: Sequence[str]) -> Iterator[tuple[str, dict[str, float]]]:
+        """If this one of the two does not hold the other: how far it has to grow, and for what."""
+        (found, witness), holder, other = self._directions[side], labels[side], labels[1 - side]
+        words = f"No multiple of {holder} holds {other}"
+        if found.factor < np.inf:
+            digits = min(9, 4 + max(0, -int(math.log10(abs(found.factor - 1) or 1))))
+            words = f"It takes {found.factor:.{digits}g} × {holder} to hold {other}"
+        if not found.is_held:
+            yield words, dict(zip(self.axes, witness, strict=True))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RegionComparison(Displayed):
-    """How two regions lie to each other. Index it by declared hypothesis for one part.
-
-    Attributes:
-        regions: The comparison for each declared hypothesis.
-        labels: What the report and the figure call the two.
-    """
+    """How two regions, called `labels`, lie to each other. Its `regions` has one part for each
+    declared hypothesis, by which it can be indexed."""
 
     regions: tuple[PartComparison, ...]
     labels: tuple[str, str]
@@ -158,7 +148,7 @@ class RegionComparison(Displayed):
     @property
     def accuracy(self) -> float:
         """The share by which a factor can be off, for regions that have a gap. 0 is exact."""
-        found = [each for part in self for each in (part._forward, part._reverse)]
+        found = [each for part in self for each, _ in part._directions]
         spans = (max(f.most / f.factor, f.factor / f.least) for f in found if 0 < f.least < np.inf)
         return max(spans, default=1) - 1
 
@@ -196,11 +186,9 @@ class RegionComparison(Displayed):
         options = PanelOptions(annotate=False, notation=notation, bare=bare)
         for part in shown:
             sides = dict(zip(self.labels, (part.first, part.second), strict=True))
-            beyond = [each for each in self._directions(part) if not each.found.is_held]
-            points = {
-                each.other: dict(zip(part.axes, each.witness, strict=True)) for each in beyond
-            }
-            notes = [f"{each.in_words()}." for each in beyond] or ["They are the same."]
+            beyond = {self.labels[1 - k]: b for k in (0, 1) for b in part._beyond(k, self.labels)}
+            points = {label: point for label, (_, point) in beyond.items()}
+            notes = [f"{words}." for words, _ in beyond.values()] or ["They are the same."]
             panels.append(comparison_panel(sides, points, notes, options, among=len(shown)))
         if pairs is None:
             parts = [part for panel in panels for part in panel.parts if part.lists_vertices]
@@ -212,7 +200,12 @@ class RegionComparison(Displayed):
         """The lines that `print` shows. With `full`, no hypothesis and no axis is left out."""
         first, second = self.labels
         yield heading(self._summary())
-        yield from self._farthest_points(full)
+        for side in (0, 1):
+            worst = max(self, key=lambda part: round(part._directions[side][0].least, 9))
+            for words, point in worst._beyond(side, self.labels):
+                named = [f"{worst.first.label(t)} = {_exponent(e)}" for t, e in point.items()]
+                listed = ", ".join(cut_short(named, full))
+                yield f"{words}, which reaches {listed} {worst.first.unit}".rstrip() + "."
         shown = self.regions if full else _most_different(self.regions, MAX_ROWS)
         if len(self.regions) > 1:
             inside = {"equal": "both", "first_inside": first, "second_inside": second}
@@ -220,14 +213,15 @@ class RegionComparison(Displayed):
                 [p.declared, inside.get(p.relation, "neither"), p.factor, p.reverse_factor]
                 for p in shown
             ]
-            yield ""
-            yield table(["declare", "inside the other", "factor", "reverse"], rows)
+            yield from ("", table(["declare", "inside the other", "factor", "reverse"], rows))
             yield f"factor: the least t such that t × {first} holds {second}."
             yield f"reverse: the least t such that t × {second} holds {first}."
         yield from filter(None, [self._choice(shown)])
         if self.accuracy:
             yield f"The regions are known only so far that a factor can be off by {self._margin}."
         for label, part in zip(self.labels, (shown[0].first, shown[0].second), strict=True):
+            if state := getattr(part, "state", None):
+                yield f"{label} is for declaring {part.name} in state {state}."
             yield from (f"{label}, {part.name}: {line}" for line in view_lines(part, full=full))
         premises = shown[0].first.premises, shown[0].second.premises
         yield from premise_remarks(zip(self.labels, premises, strict=True), in_full=True)
@@ -251,32 +245,9 @@ class RegionComparison(Displayed):
     def _margin(self) -> str:
         return f"{np.format_float_positional(100 * self.accuracy, 2, fractional=False, trim='-')}%"
 
-    def _directions(self, part: PartComparison) -> tuple[_Direction, _Direction]:
-        first, second = self.labels
-        return (
-            _Direction(first, second, part._forward, part.witness),
-            _Direction(second, first, part._reverse, part.reverse_witness),
-        )
-
-    def _farthest_points(self, full: bool) -> Iterator[str]:
-        """For each of the two that sticks out of the other: how far, and where."""
-        for side in (0, 1):
-            part = max(self, key=lambda part: round(self._directions(part)[side].found.least, 9))
-            if not (direction := self._directions(part)[side]).found.is_held:
-                exponents = [
-                    f"{part.first.label(truth)} = {number(e) if e < np.inf else '∞'}"
-                    for truth, e in zip(part.axes, direction.witness, strict=True)
-                ]
-                point = f"{', '.join(cut_short(exponents, full))} {part.first.unit}".rstrip()
-                yield f"{direction.in_words()}, which reaches {point}."
-
     def _choice(self, shown: Sequence[PartComparison]) -> str:
         chosen = f"For the other hypotheses, of {len(self.regions)} in all, the two differ no more."
         return chosen if len(shown) < len(self.regions) else ""
-
-
-def _on_axes(found: Stretch, part: NamedPolytope, axes: Sequence[str]) -> Floats:
-    return found.point[[*map((*part.axes, *part.unbounded).index, axes)]]
 
 
 def _relation(parts: Sequence[PartComparison]) -> Relation:
@@ -295,11 +266,8 @@ def _most_different(parts: Sequence[PartComparison], count: int) -> list[PartCom
     return [part for part in parts if part in chosen]
 
 
-def _factor(factor: float) -> str:
-    """With enough digits to tell it from 1."""
-    if factor == np.inf:
-        return "∞"
-    return f"{factor:.{min(9, 4 + max(0, -int(math.log10(abs(factor - 1) or 1))))}g}"
+def _exponent(value: float) -> str:
+    return number(value) if value < np.inf else "∞"
 
 
 @public(first=A_REGION, second=A_REGION)
@@ -318,20 +286,14 @@ def compare_regions(
 ) -> RegionComparison:
     """For each declared hypothesis, the least factor by which each of two regions holds the other.
 
-    Hypotheses are matched by name. If only one of the two is a part, a view or a region by truth,
-    the same is taken of the other.
-
     Args:
-        first: A model, a region, a part of one, a `Polytope`, an example's name or a file's.
-        second: Another.
+        first, second: Each a model, a region, a part of one, a `Polytope`, or a file's name.
         declared: Only these declared hypotheses.
         axes: Compare the projections on these true hypotheses.
         hold: Compare slices, as for `SubRegion.view`. The values are in `unit`.
         labels: What to call the two. The default is their files' names, or "first" and "second".
         unit: "nats" or "bits". The default is that of the first.
-        tolerance: As for `exponent_region`, for whatever has to be traced.
-        time_limit: As for `exponent_region`, for each of the two.
-        progress: Called now and then with one line of text.
+        tolerance, time_limit, progress: As for `exponent_region`, for each of the two.
 
     Raises:
         TooLargeError: If neither has the lists that it takes. The message names a view.
@@ -395,9 +357,7 @@ def _same_parts(
         )
     for name in set(names) - set(shared):
         raise unknown("hypothesis", name, shared)
-    return [
-        [side[name] for name in names] if isinstance(side, Region) else [side] for side in sides
-    ]
+    return [[side[m] for m in names] if isinstance(side, Region) else [side] for side in sides]
 
 
 def _same_view(

@@ -169,7 +169,7 @@ def _is_same_problem(*parts: NamedPolytope) -> bool:
         isinstance(part, SubRegion)
         and part.problem is not None
         and (part.constraints is None or part.constraints.rows is not None)
-        and (part.problem.model, part.constraints, dict(part.held), part.common_floor)
+        and (part.problem.model, part.state, part.constraints, dict(part.held), part.common_floor)
         for part in parts
     )
     return bool(first) and first == second

@@ -18,6 +18,7 @@ from tests.reference import MODELS, model_path
 
 # D(Bern(0.9) ‖ Bern(0.1)), and the Chernoff information of the two.
 DIVERGENCE, CHERNOFF = 0.8 * math.log(9), -math.log(0.6)
+TWO_OF_THREE = [["s0", "s1"], ["s1", "s2"], ["s0", "s2"]]
 
 
 def search_model(**options):
@@ -171,7 +172,7 @@ def test_a_budget_with_outages_is_spent_in_the_first_slots_that_allow_it():
     assert result.fixed_length_exact and result.fixed_length_fallback is not None
 
 
-@pytest.mark.parametrize("actions", [{"max_sources": 2}, {"sets": [["s0", "s1"], ["s1", "s2"]]}])
+@pytest.mark.parametrize("actions", [{"max_sources": 2}, {"sets": TWO_OF_THREE}])
 def test_bounds_that_do_not_meet_are_both_given(actions):
     result = compare_adaptivity(search_model(available=0.5, **actions))
     lower, upper = result.fixed_length.min(), result.fixed_length_upper

@@ -187,10 +187,10 @@ def _breakpoints(free: FreeRate, pairs: Pairs) -> list[_Point]:
     """Those of the max-min over these pairs."""
     program_at = cache(lambda unit: program_for(free.maker_at(unit).items, pairs))
 
-    def best(unit: float, price: float, least: float, most: float) -> _Point:
-        """In the program for the rate `unit`, with ρ between `least` and `most`."""
+    def best(unit: float, price: float, low: float, high: float) -> _Point:
+        """In the program for the rate `unit`, with ρ between `low` and `high`."""
         program = program_at(unit)
-        with program.rate_between(free.position, least, most):
+        with program.rate_between(free.position, low, high):
             found = program.ray(np.ones(len(pairs)), rate_costs=price * unit * free.costs)
         share = float(found.rates[free.position])
         with program.rate_between(free.position, 0, share):
@@ -205,7 +205,7 @@ def _breakpoints(free: FreeRate, pairs: Pairs) -> list[_Point]:
         point = best(first, price, 0, rate / first)
         for unit in finer:
             is_new = point.exponent > left.exponent * (1 + TIGHT)
-            if not is_new or point.rate > unit / 2 or unit <= done[0].rate:
+            if not is_new or point.rate > unit / 2 or unit <= least:
                 break
             point = best(unit, price, 0, 1)
         return point
@@ -214,7 +214,10 @@ def _breakpoints(free: FreeRate, pairs: Pairs) -> list[_Point]:
     with program_at(free.ample).rate_between(free.position, 0, 1):
         cheapest = program_at(free.ample).weighted_sum(np.zeros(len(pairs)), rate_costs=free.costs)
     share = float(cheapest.rates[free.position])
-    done = [best(free.ample * share if share > TIGHT else 0.0, 0, 1, 1)]
+    least = free.ample * share if share > TIGHT else 0.0
+    # Where a rate of 0 bounds more pairs, the curve starts from the limit of positive rates.
+    is_same = (free.maker_at(least).is_unbounded == free.maker.is_unbounded).all()
+    done = [best(least, 0, 1, 1) if is_same else best(free.ample, 0, 0, 0)]
     waiting = [best(free.ample, 0, 1, 1)] if pairs else []
     while waiting:
         left, right = done[-1], waiting.pop()
