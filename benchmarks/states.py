@@ -59,7 +59,9 @@ def main():
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         for case, figures in zip(CASES, pool.map(measured, CASES), strict=True):
             hypotheses, states, spread, has_outages = case
-            model = f"{hypotheses} × {states} | {spread or 'any'} | {'yes' if has_outages else 'no'}"
+            model = (
+                f"{hypotheses} × {states} | {spread or 'any'} | {'yes' if has_outages else 'no'}"
+            )
             print(f"| {model} | {figures} |", flush=True)
 
 

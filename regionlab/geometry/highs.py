@@ -4,6 +4,7 @@ HiGHS's tolerances are absolute. So state a program in units that bring its entr
 its largest objective coefficient to about 1.
 """
 
+from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
@@ -107,6 +108,15 @@ class Vertex:
         return np.array(self._solution.col_dual) / self._factor
 
 
+@dataclass
+class Basis:
+    """HiGHS's own record, and the size of program that it fits."""
+
+    statuses: highspy.HighsBasis
+    rows: int
+    columns: int
+
+
 class HighsProgram:
     """Maximize objective·x such that matrix @ x ≤ limits and lower ≤ x ≤ upper.
 
@@ -121,6 +131,11 @@ class HighsProgram:
         self.limits, self.lower, self.upper = np.zeros(0), np.zeros(0), np.zeros(0)
         # The costs are the objective as HiGHS last had it: magnified, and to be minimized.
         self.objective, self._costs = np.zeros(0), np.zeros(0)
+
+    @property
+    def size(self) -> int:
+        """Its rows and columns."""
+        return len(self.limits) + len(self.lower)
 
     def add_variables(self, upper: Floats) -> Ints:
         """Columns with no entries. Returns their positions."""
@@ -183,6 +198,20 @@ class HighsProgram:
             self._highs.clearSolver()
         raise NoOptimumError(_FAILURES.get(status, Failure.STALLED))
 
+    def basis(self) -> Basis:
+        """That of the last solve."""
+        return Basis(self._highs.getBasis(), len(self.limits), len(self.lower))
+
+    def start_from(self, basis: Basis) -> None:
+        """Rows that were added since are slack in it, and such columns are 0."""
+        statuses, kinds = basis.statuses, highspy.HighsBasisStatus
+        if more := len(self.limits) - basis.rows:
+            statuses.row_status = statuses.row_status + [kinds.kBasic] * more
+        if more := len(self.lower) - basis.columns:
+            statuses.col_status = statuses.col_status + [kinds.kLower] * more
+        basis.rows, basis.columns = len(self.limits), len(self.lower)
+        self._highs.setBasis(statuses)
+
     def can_rise(self, columns: Ints) -> Bools:
         """Whether the last basis stays optimal however far each of these fixed columns rises."""
         status, ranging = self._highs.getRanging()
@@ -201,7 +230,7 @@ class HighsProgram:
         highs.setOptionValue("simplex_scale_strategy", 2 if attempt.is_rescaled else 0)
         perturbation = float(attempt.is_rescaled)
         highs.setOptionValue("primal_simplex_bound_perturbation_multiplier", perturbation)
-        pivots_left = PIVOTS_PER_LINE * (len(self.limits) + len(self.lower) + 50)
+        pivots_left = PIVOTS_PER_LINE * (self.size + 50)
         seconds = SECONDS_PER_TURN
         while True:
             highs.setOptionValue("simplex_iteration_limit", max(pivots_left, 0))

@@ -29,12 +29,16 @@ class Sparse:
     def T(self) -> "Sparse":
         return Sparse(self.columns, self.rows, self.entries, (self.shape[1], self.shape[0]))
 
-    def beside(self, right: "Sparse") -> "Sparse":
+    def beside(self, *others: "Sparse") -> "Sparse":
+        blocks = self, *others
+        starts = np.cumsum([0, *(block.shape[1] for block in blocks)])
         return Sparse(
-            np.append(self.rows, right.rows),
-            np.append(self.columns, self.shape[1] + right.columns),
-            np.append(self.entries, right.entries),
-            (self.shape[0], self.shape[1] + right.shape[1]),
+            np.hstack([block.rows for block in blocks]),
+            np.hstack(
+                [start + block.columns for start, block in zip(starts, blocks, strict=False)]
+            ),
+            np.hstack([block.entries for block in blocks]),
+            (self.shape[0], int(starts[-1])),
         )
 
     def by_columns(self) -> tuple[Ints, Ints, Floats]:

@@ -35,6 +35,8 @@ class Columns(ABC):
         matrix, upper: The columns known so far, and the most of each.
         item_of, most: Where each column takes one item: which, and how often for an amount of 1.
         sliver: An amount of a column up to which a derivative takes it for unused.
+        generates, uses_cuts: Whether `extend`, or `cuts`, may have something to add.
+        overshoot: The factor by which the amounts that `cuts` last saw pass one of its limits.
     """
 
     items: Items | None = None
@@ -48,7 +50,8 @@ class Columns(ABC):
     upper: Floats
     item_of: Ints
     most: Floats
-    sliver = TIGHT
+    sliver, overshoot = TIGHT, 1.0
+    generates = uses_cuts = False
 
     @property
     def scale(self) -> Floats:
@@ -60,13 +63,9 @@ class Columns(ABC):
         return None
 
     def cuts(self, duals: Floats, amounts: Floats) -> Floats | None:
-        """Further rows @ amounts ≤ 1 that the optimum so far meets or breaks. It may also lower
-        `upper`."""
+        """Further rows @ amounts ≤ 1 that the optimum so far meets or breaks. If it gives up
+        `uses_cuts`, the columns known so far are no longer to be used."""
         return None
-
-    def overshoot(self, amounts: Floats) -> float:
-        """The factor, at least 1, by which rounding took these amounts past a limit of `cuts`."""
-        return 1
 
     @abstractmethod
     def policy(self, used: Ints, amounts: Floats) -> Policy: ...

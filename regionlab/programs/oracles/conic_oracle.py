@@ -25,7 +25,8 @@ from regionlab.programs.oracles.columns import Columns
 from regionlab.programs.oracles.items import Items, frequency_weights
 from regionlab.programs.oracles.linear_oracle import make as make
 from regionlab.programs.oracles.linear_oracle import program_for
-from regionlab.programs.oracles.linear_program import LinearProgram, PolicySet, Solution
+from regionlab.programs.oracles.linear_program import LinearProgram, Solution
+from regionlab.programs.oracles.policy_sets import Copy
 from regionlab.programs.oracles.protocol import Pairs
 from regionlab.support.errors import TooLargeError
 from regionlab.support.tolerances import ACCURACY, CONIC_ERROR
@@ -38,7 +39,7 @@ class ConicProgram(LinearProgram):
     """Each of its columns takes one item. With linear cones alone it is still exact."""
 
     _solver_class = ConeSolver
-    _solver: ConeSolver
+    solver: ConeSolver
 
     def __init__(self, *copies: Columns, pairs: Pairs) -> None:
         assert copies[0].items is not None
@@ -57,7 +58,7 @@ class ConicProgram(LinearProgram):
         """Maximize the geometric mean of the exponents, with these weights."""
         # Its cones would slow every later solve, so they go into a program of their own.
         program: Any = program_for(self._items, self.pairs)
-        asked, solver = np.flatnonzero(weights), program._solver
+        asked, solver = np.flatnonzero(weights), program.solver
         shares, logs = weights[asked] / weights.sum(), self._free_variables(solver, len(asked))
         # (log, 1, e) lies in the exponential cone where log ≤ ln e.
         in_cones = sparse.kron(sparse.eye_array(len(asked)), -np.eye(3)[:, ::2])
@@ -77,17 +78,17 @@ class ConicProgram(LinearProgram):
                 f"budgets: the curved ones charge {count:,} sources, counting a source once for "
                 f"each different norm. That is past the limit of {MAX_CONES:,}. Use fewer norms."
             )
-        for copy in self._sets:
+        for copy in self._sets.copies:
             for norm in sorted(is_charged):
                 self._add_budgets(copy, float(norm), np.flatnonzero(is_charged[norm]))
             if len(copy.budget_rows) > WORKING_ROWS:
-                self._solver.make_lazy(copy.budget_rows)
+                self.solver.make_lazy(copy.budget_rows)
             if self._items.form:
                 self._add_form(copy, self._items.form)
         return self._items.form is not None
 
-    def _add_budgets(self, copy: PolicySet, norm: float, sources: Any) -> None:
-        solver, usage = self._solver, self._usage[sources]
+    def _add_budgets(self, copy: Copy, norm: float, sources: Any) -> None:
+        solver, usage = self.solver, self._usage[sources]
         # A source can be used at most this often, and then breaks no budget by itself.
         most = np.minimum(usage.sum(axis=1), 1 / self._costs[:, sources].max(axis=0))
         sources, usage, most = sources[most > 0], usage[most > 0], most[most > 0]
@@ -106,8 +107,8 @@ class ConicProgram(LinearProgram):
         variables = np.append(copy.x, t)
         solver.add_cones(-matrix, variables, np.tile(offsets, len(t)), [cone] * len(t))
 
-    def _add_form(self, copy: PolicySet, form: ConicForm) -> None:
-        solver, model = self._solver, self._items.model
+    def _add_form(self, copy: Copy, form: ConicForm) -> None:
+        solver, model = self.solver, self._items.model
         named = self._usage[[*map(model.source_index, form.sources)]]
         if form.terms:
             named = sparse.vstack([named, _frequencies(self._items, copy.columns, form)])
@@ -129,10 +130,10 @@ class ConicProgram(LinearProgram):
         solver.set_bounds(variables, -np.inf, np.inf)
         return variables
 
-    def _feasible(self, policies: PolicySet, amounts: Floats, rates: Floats) -> Floats:
-        amounts = super()._feasible(policies, amounts, rates)
-        spent = spending((self._usage @ amounts)[None], self._costs, self._norms)
-        return amounts / spent.max(initial=1)
+    def _overshoots(self, amounts: Floats) -> Floats:
+        usage = np.array([self._usage @ amounts[copy.x] for copy in self._sets.copies])
+        spent = spending(usage, self._costs, self._norms).max(axis=1, initial=1)
+        return np.maximum(spent, super()._overshoots(amounts))
 
     def _solution(self, vertex: Vertex, unit: float) -> Solution:
         found = super()._solution(vertex, unit)

@@ -27,6 +27,8 @@ FIRST_STEP, STEP_FALL = 0.4, 0.9
 
 
 class _GeneratedColumns(Columns):
+    generates = True
+
     def __init__(self, row_count: int) -> None:
         self.own_limits, self.upper = np.ones(1), np.zeros(0)
         self.matrix = Sparse.of(np.zeros((row_count + 1, 0)))

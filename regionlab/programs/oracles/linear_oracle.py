@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from regionlab.geometry.highs import Basis
 from regionlab.model.availability import MAX_LISTED_SETS, IndependentAvailability
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
@@ -20,6 +21,8 @@ FEW_SETS, SETS_PER_ROW, MAX_LISTED_ENTRIES = 64, 4, 30_000_000
 # With more rows than this, a program over the sources' usage is quicker than one over rules. Its
 # tolerances do not suit a source that is up more seldom than this.
 MANY_ROWS, SELDOM_UP = 40, 1e-3
+# A kept basis takes a byte for each row and column.
+MAX_KEPT_STATUSES = 50_000_000
 
 
 def program_for(items: Items, pairs: Pairs) -> LinearProgram:
@@ -66,6 +69,9 @@ class LinearOracle:
         self._held = [every.index(pair) for pair in floors]
         self.program = program_for(items, every)
         self._solutions: list[Solution] = []
+        # By solution id. Starting from a neighbour's basis saves nine pivots in ten.
+        self._bases: dict[int, Basis] = {}
+        self._keeps_bases = not items.has_cones
         self._floors = least = np.array([floors.get(pair, 0.0) for pair in every])
         if least.any():
             factor = self.program.ray(least).value
@@ -76,7 +82,14 @@ class LinearOracle:
     def maximize(self, weights: Floats, starts: Ints | None = None) -> Optima:
         program, first = self.program, len(self._solutions)
         padded = np.pad(weights, [(0, 0), (0, len(self._floors) - self.dimension)])
-        solutions = [program.meeting_needs(program.weighted_sum(w, self._floors)) for w in padded]
+        solutions = []
+        for k, w in enumerate(padded):
+            if starts is not None and starts[k] in self._bases:
+                program.solver.start_from(self._bases[starts[k]])
+            found = program.weighted_sum(w, self._floors)
+            if len(self._bases) * program.solver.size < MAX_KEPT_STATUSES and self._keeps_bases:
+                self._bases[first + k] = program.solver.basis()
+            solutions.append(program.meeting_needs(found))
         self._solutions += solutions
         points = np.array([solution.point[: self.dimension] for solution in solutions])
         return Optima(

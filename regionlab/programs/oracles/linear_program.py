@@ -20,10 +20,10 @@ import numpy as np
 from regionlab.geometry.highs import MAGNIFICATION, Failure, HighsProgram, NoOptimumError, Vertex
 from regionlab.geometry.sparse import Sparse
 from regionlab.model.policy import Policy
-from regionlab.model.policy_by_state import for_states
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.programs.constraints import UNMET
-from regionlab.programs.oracles.columns import OUT_OF_REACH, Columns
+from regionlab.programs.oracles.columns import Columns
+from regionlab.programs.oracles.policy_sets import PolicySets
 from regionlab.programs.oracles.protocol import Pair, Pairs
 from regionlab.support.errors import InputError, SolverError
 from regionlab.support.progress import report_progress
@@ -68,72 +68,6 @@ class Solution:
         return replace(self, point=point, used=used[amounts > 0], amounts=amounts[amounts > 0])
 
 
-class PolicySet:
-    """One copy of C within a program: where its rows, its columns `x` and its cuts are."""
-
-    def __init__(self, solver: HighsProgram, columns: Columns, extent: Floats) -> None:
-        """`extent` is the rough extent of each of the program's axes."""
-        self._solver, self.columns, self.axes = solver, columns, columns.demand.axes
-        exponents, budgets = np.zeros(len(self.axes)), np.zeros(len(columns.budget_of))
-        limits = [exponents, budgets, columns.added_limits, columns.own_limits]
-        self.rows = solver.add_empty_rows(np.hstack(limits))
-        self._ends = np.cumsum([*map(len, limits)])[:-1]
-        self.exponent_rows, self.budget_rows, self.added_rows, _ = np.split(self.rows, self._ends)
-        self.x: Ints = np.zeros(0, np.int64)
-        # The solver's error is to be small beside an axis, so each exponent's row takes that unit.
-        self._units = np.where(extent[self.axes] > 0, extent[self.axes], columns.scale)
-        self._factors = np.ones(len(self.rows))
-        self._factors[: len(self.axes)] = np.minimum(columns.scale / self._units, OUT_OF_REACH)
-
-    def add_columns(self, matrix: Sparse) -> None:
-        upper = self.columns.upper[len(self.x) :]
-        matrix = replace(matrix, entries=matrix.entries * self._factors[matrix.rows])
-        self.x = np.append(self.x, self._solver.add_columns(matrix, self.rows, upper))
-
-    def add_cuts(self, vertex: Vertex) -> bool:
-        """False if none is missing at this optimum."""
-        cuts = self.columns.cuts(self._duals(vertex), vertex.x[self.x])
-        if cuts is not None:
-            self._solver.add_rows(Sparse.of(cuts), self.x, np.ones(len(cuts)))
-            changed = np.flatnonzero(self.columns.upper != self._solver.upper[self.x])
-            self._solver.set_bounds(self.x[changed], 0, self.columns.upper[changed])
-        return cuts is not None
-
-    def generate_columns(self, vertex: Vertex, size: float) -> bool:
-        """False if none gains anything beside an objective of this size."""
-        matrix = self.columns.extend(self._duals(vertex), vertex.x[self.x], size)
-        if matrix is not None:
-            self.add_columns(matrix)
-        return matrix is not None
-
-    def feasible(self, amounts: Floats, rates: Floats) -> Floats:
-        """The amounts, shrunk by the factor by which rounding took them past a budget or a slot."""
-        columns = self.columns
-        amounts = np.minimum(amounts, columns.upper)
-        _, spent, _, busy = np.split(columns.matrix @ amounts, self._ends)
-        most_spent = spent[rates[columns.budget_of] == 1].max(initial=1)
-        fullest = (busy / columns.own_limits).max()
-        return amounts / max(most_spent, fullest, columns.overshoot(amounts))
-
-    def exponents(self, amounts: Floats) -> Floats:
-        """By state pair, in nats."""
-        return 0.0 - self.columns.scale * (self.columns.matrix @ amounts)[: len(self.axes)]
-
-    def pair_weights(self, duals: Floats) -> Floats:
-        """By state pair, for one nat."""
-        return duals[self.exponent_rows] / self._units
-
-    def row_prices(self, duals: Floats) -> Floats:
-        columns = self.columns
-        prices = duals[self.added_rows] / columns.added_units
-        if columns.items and len(prices):
-            prices += columns.items.ban_prices(columns.demand.state_pairs, self.pair_weights(duals))
-        return prices
-
-    def _duals(self, vertex: Vertex) -> Floats:
-        return vertex.duals[self.rows] * self._factors
-
-
 class LinearProgram:
     """One thread may use it at a time. Raises `InputError` if the added constraints cannot be met.
 
@@ -153,38 +87,30 @@ class LinearProgram:
 
     def __init__(self, *copies: Columns, pairs: Pairs = ()) -> None:
         """It has one copy of C for each set of columns."""
-        self.items, self.pairs, self._budget_of = copies[0].items, pairs, copies[0].budget_of
+        self.items, self.pairs = copies[0].items, pairs
         self.budget_count = len(self.items.model.budgets) if self.items else 0
-        # For all exponents' rows, copy after copy: the axis that each one caps.
-        self._axis_of = np.hstack([columns.demand.axes for columns in copies])
-        self._state_pairs = [pair for columns in copies for pair in columns.demand.state_pairs]
-        axes = self._axis_of.max(initial=-1) + 1
-        self.rough_extent = self._least(np.hstack([c.rough_extent for c in copies]), axes)
-        self.scale = np.where(self.rough_extent > 0, self.rough_extent, 1)
-        self._solver = solver = self._solver_class()
+        self.solver = solver = self._solver_class()
+        self._sets = sets = PolicySets(solver, copies)
+        self.rough_extent, self.scale, axes = sets.rough_extent, sets.scale, len(sets.scale)
         self._ray_rows = solver.add_empty_rows(np.zeros(axes))
-        self._sets = [PolicySet(solver, columns, self.rough_extent) for columns in copies]
-        self._exponent_rows = np.hstack([policies.exponent_rows for policies in self._sets])
         self._e = self._add(
-            np.append(self._ray_rows, self._exponent_rows),
-            np.append(np.arange(axes), self._axis_of),
-            np.repeat([-1.0, 1.0], [axes, len(self._axis_of)]),
+            np.append(self._ray_rows, sets.exponent_rows),
+            np.append(np.arange(axes), sets.axis_of),
+            np.repeat([-1.0, 1.0], [axes, len(sets.axis_of)]),
             axes,
         )
         self._t = solver.add_variables(np.full(1, np.inf))
-        rows = np.hstack([policies.budget_rows for policies in self._sets])
-        budgets = np.tile(self._budget_of, len(copies))
+        rows, budgets = sets.budget_rows.ravel(), np.tile(sets.budget_of, len(copies))
         self._rho = self._add(rows, budgets, -np.ones(len(rows)), self.budget_count)
         solver.set_bounds(self._rho, 1, 1)
         # The columns at hand may be unable to meet the floors, or rows with a negative limit. An
         # artificial variable then lets phase one of the simplex method generate some that can.
         negative = np.flatnonzero(solver.limits < 0)
-        rows = np.append(self._exponent_rows, negative)
-        entries = np.append(-np.ones(len(self._axis_of)), solver.limits[negative])
+        rows = np.append(sets.exponent_rows, negative)
+        entries = np.append(-np.ones(len(sets.axis_of)), solver.limits[negative])
         self._artificial = self._add(rows, 0 * rows, entries, 1)
         solver.set_bounds(self._artificial, 0, 0)
-        for policies in self._sets:
-            policies.add_columns(policies.columns.matrix)
+        sets.add_columns([columns.matrix for columns in copies])
         self._direction, self._is_tangent = np.zeros(axes), False
         if self._add_cones() or len(negative):
             self._require_feasible()
@@ -202,17 +128,12 @@ class LinearProgram:
         return self._maximize(0 * direction, direction, floors, rate_costs)
 
     def policy(self, solution: Solution) -> Policy:
-        policies = []
-        for copy in self._sets:
-            is_own = np.isin(solution.used, copy.x)
-            used = np.searchsorted(copy.x, solution.used[is_own])
-            policies.append(copy.columns.policy(used, solution.amounts[is_own]))
-        return for_states([copy.columns.demand.state for copy in self._sets], policies)
+        return self._sets.policy(solution.used, solution.amounts)
 
     def prices_by_budget(self, solution: Solution) -> Floats:
         """For a rise of each budget's whole rate."""
         by_row = solution.budget_prices
-        return np.bincount(self._budget_of, by_row, self.budget_count).astype(float)
+        return np.bincount(self._sets.budget_of, by_row, self.budget_count).astype(float)
 
     def meeting_needs(self, found: Solution) -> Solution:
         """The solver's error is small beside an axis's scale, but may be all of a tiny need. A
@@ -238,7 +159,7 @@ class LinearProgram:
         """Inside, every variable is a rate of change from the last optimum, and only the limits
         that are tight there remain. With one ρ set to 1, an optimum is the exact right derivative
         in that rate (the program is piecewise linear, and this is its piece at the optimum)."""
-        solver, limits = self._solver, self._solver.limits
+        solver, limits = self.solver, self.solver.limits
         is_tight, at_lower, at_upper = self._tight()
         lower, upper = np.where(at_lower, 0, -np.inf), np.where(at_upper, 0, np.inf)
         solver.set_limits(np.where(is_tight, 0, np.inf))
@@ -253,7 +174,7 @@ class LinearProgram:
     def has_exact_price(self, budgets: Ints) -> Bools:
         """Inside `tangent`, after a solve with no rate moved: whether each of these budgets' dual
         price is known to be its right derivative."""
-        return self._solver.can_rise(self._rho[budgets])
+        return self.solver.can_rise(self._rho[budgets])
 
     def is_degenerate(self) -> bool:
         """Whether more limits meet at the last optimum than have to. If not, it has no kink."""
@@ -263,13 +184,7 @@ class LinearProgram:
     def _add(self, rows: Ints, columns: Ints, entries: Floats, count: int) -> Ints:
         """`count` variables, with one entry in each of these rows."""
         matrix = Sparse(np.arange(len(rows)), columns, entries, (len(rows), count))
-        return self._solver.add_columns(matrix, rows, np.full(count, np.inf))
-
-    def _least(self, by_row: Floats, axes: int) -> Floats:
-        """For each axis, the least value among its exponent's rows."""
-        least = np.full(axes, np.inf)
-        np.minimum.at(least, self._axis_of, by_row)
-        return least
+        return self.solver.add_columns(matrix, rows, np.full(count, np.inf))
 
     def _add_cones(self) -> bool:
         """Add whatever is no plain row, and say whether that may leave no policy."""
@@ -279,20 +194,20 @@ class LinearProgram:
     def _bounded(
         self, columns: Ints, lower: Floats | float, upper: Floats | float
     ) -> Iterator[None]:
-        before = self._solver.lower[columns], self._solver.upper[columns]
-        self._solver.set_bounds(columns, lower, upper)
+        before = self.solver.lower[columns], self.solver.upper[columns]
+        self.solver.set_bounds(columns, lower, upper)
         try:
             yield
         finally:
-            self._solver.set_bounds(columns, *before)
+            self.solver.set_bounds(columns, *before)
 
     def _tight(self) -> tuple[Bools, Bools, Bools]:
         """The rows, lower bounds and upper bounds that the last optimum meets. A row with a price
         is among them, whatever slack rounding has left it."""
-        solver, last = self._solver, self._last
+        solver, last = self.solver, self._last
         slivers = np.full(len(last.x), TIGHT)
-        for policies in self._sets:
-            slivers[policies.x] = policies.columns.sliver
+        for copy in self._sets.copies:
+            slivers[copy.x] = copy.columns.sliver
         return (
             (solver.limits - last.activities <= TIGHT) | (last.duals > 0),
             last.x - solver.lower <= slivers,
@@ -310,11 +225,11 @@ class LinearProgram:
             changed = np.flatnonzero(slopes * t_unit != self._direction)
             self._direction = slopes * t_unit
             rows = self._ray_rows[changed]
-            self._solver.set_entries(rows, int(self._t[0]), self._direction[changed])
+            self.solver.set_entries(rows, int(self._t[0]), self._direction[changed])
         costs = np.zeros(len(self._rho)) if rate_costs is None else rate_costs
         objective = np.hstack([weights * self.scale, t_unit, -costs])
         unit = np.abs(objective).max() or 1.0
-        self._solver.set_objective(np.hstack([self._e, self._t, self._rho]), objective / unit)
+        self.solver.set_objective(np.hstack([self._e, self._t, self._rho]), objective / unit)
         floors = 0 * weights if floors is None else floors
         vertex = self._generate() if self._is_tangent else self._solve_above(floors)
         found = self._solution(vertex, unit)
@@ -324,10 +239,10 @@ class LinearProgram:
     def _solve_above(self, floors: Floats) -> Vertex:
         *earlier, last = self._floor_rooms if floors.any() else [0]
         for room in earlier:
-            self._solver.set_bounds(self._e, floors * (1 - room) / self.scale, np.inf)
+            self.solver.set_bounds(self._e, floors * (1 - room) / self.scale, np.inf)
             with suppress(SolverError):
                 return self._solve()
-        self._solver.set_bounds(self._e, floors * (1 - last) / self.scale, np.inf)
+        self.solver.set_bounds(self._e, floors * (1 - last) / self.scale, np.inf)
         return self._solve()
 
     def _solve(self) -> Vertex:
@@ -348,56 +263,55 @@ class LinearProgram:
 
     def _phase_one(self) -> float:
         """How far the limits must give way. Finding out generates columns that meet them."""
-        objective = self._solver.objective
-        self._solver.set_objective(self._artificial, -np.ones(1))
+        objective = self.solver.objective
+        self.solver.set_objective(self._artificial, -np.ones(1))
         try:
             with self._bounded(self._artificial, 0, np.inf):
                 return -self._generate().value
         finally:
-            self._solver.set_objective(np.arange(len(objective)), objective)
+            self.solver.set_objective(np.arange(len(objective)), objective)
 
     def _generate(self) -> Vertex:
         """Solve, and add cuts or columns until none is missing."""
         while True:
-            self._last = vertex = self._solver.solve()
+            self._last = vertex = self.solver.solve()
             # The tangent program is degenerate, and its duals are less sure by about this factor.
             size = vertex.value * (MAGNIFICATION if self._is_tangent else 1)
-            if not self._is_tangent and sum(copy.add_cuts(vertex) for copy in self._sets):
-                report_progress(f"Solving: {len(self._solver.limits):,} limits tried")
-            elif sum(copy.generate_columns(vertex, size) for copy in self._sets):
-                report_progress(f"Solving: {len(self._solver.lower):,} rules tried")
+            if not self._is_tangent and self._sets.add_cuts(vertex):
+                report_progress(f"Solving: {len(self.solver.limits):,} limits tried")
+            elif self._sets.generate_columns(vertex, size):
+                report_progress(f"Solving: {len(self.solver.lower):,} rules tried")
             else:
                 return vertex
 
-    def _feasible(self, policies: PolicySet, amounts: Floats, rates: Floats) -> Floats:
-        return policies.feasible(np.where(amounts > self._noise, amounts, 0), rates)
+    def _overshoots(self, amounts: Floats) -> Floats:
+        """For each copy of C, the factor by which these pass a limit that is none of its rows."""
+        return np.array([copy.columns.overshoot for copy in self._sets.copies])
 
     def _solution(self, vertex: Vertex, unit: float) -> Solution:
         sets, duals, rates = self._sets, unit * vertex.duals, vertex.x[self._rho]
-        amounts = np.zeros(len(vertex.x))
-        for copy in sets:
-            own = vertex.x[copy.x]
-            amounts[copy.x] = own if self._is_tangent else self._feasible(copy, own, rates)
-        reached = np.hstack([copy.exponents(amounts[copy.x]) for copy in sets])
         if self._is_tangent:
             # An exponent changes as the slowest of the rows that were its least.
-            point = self._least(np.where(self._was_least, reached, np.inf), len(self.scale))
+            amounts = sets.amounts(vertex, -np.inf)
+            point = sets.least(np.where(self._was_least, sets.exponents(amounts), np.inf))
         else:
-            point = self._least(reached, len(self.scale))
-            self._was_least: Bools = reached <= (point + TIGHT * self.scale)[self._axis_of]
-        weights = np.hstack([copy.pair_weights(duals) for copy in sets])
-        weighted = np.flatnonzero(weights).tolist() if self._state_pairs else []
+            amounts = sets.amounts(vertex, self._noise)
+            amounts = sets.feasible(amounts, rates, self._overshoots(amounts))
+            point = sets.least(reached := sets.exponents(amounts))
+            self._was_least: Bools = reached <= (point + TIGHT * self.scale)[sets.axis_of]
+        weights = sets.pair_weights(duals)
+        weighted = np.flatnonzero(weights).tolist() if sets.state_pairs else []
         return Solution(
             value=unit * vertex.value,
             bound=unit * vertex.value * (1 + vertex.error),
             point=point,
             needs=point,
             rates=rates,
-            duals=np.bincount(self._axis_of, weights, len(self.scale)).astype(float),
-            budget_prices=np.sum([duals[copy.budget_rows] for copy in sets], axis=0),
-            row_prices=np.sum([copy.row_prices(duals) for copy in sets], axis=0),
+            duals=np.bincount(sets.axis_of, weights, len(self.scale)).astype(float),
+            budget_prices=duals[sets.budget_rows].sum(axis=0),
+            row_prices=sets.row_prices(duals),
             floor_prices=unit * np.maximum(-vertex.reduced_costs[self._e], 0) / self.scale,
-            pair_weights={self._state_pairs[k]: float(weights[k]) for k in weighted},
+            pair_weights={sets.state_pairs[k]: float(weights[k]) for k in weighted},
             used=np.flatnonzero(amounts),
             amounts=amounts[amounts != 0],
         )

@@ -45,18 +45,14 @@ class UsageColumns(RuleColumns):
         self.matrix = Sparse(by_item.rows, by_item.columns, entries, by_item.shape).T
         self.upper, self._shares = polytope.chances / self.most, np.zeros(count)
         self._limited: set[bytes] = set()
-        self._uses_cuts = True
-
-    def extend(self, duals: Floats, amounts: Floats, value: float) -> Sparse | None:
-        return None if self._uses_cuts else super().extend(duals, amounts, value)
+        self.uses_cuts, self.generates = True, False
 
     def cuts(self, duals: Floats, amounts: Floats) -> Floats | None:
-        if not self._uses_cuts:
-            return None
-        usage = amounts.clip(0) * self.most
+        usage = np.maximum(amounts, 0) * self.most
         order, rates = self._polytope.ranking(usage)
         loads = usage[order].cumsum() / rates.cumsum()
-        is_broken = loads.max(initial=0) > 1 + (TIGHT if self.items.is_exact else CONIC_ERROR / 10)
+        self.overshoot = loads.max(initial=1)
+        is_broken = self.overshoot > 1 + (TIGHT if self.items.is_exact else CONIC_ERROR / 10)
         if not is_broken and not self.items.is_exact:
             return None
         # Limits that are only just met are added too, so that the tangent program has them all.
@@ -69,13 +65,8 @@ class UsageColumns(RuleColumns):
             order, rates = self._polytope.best_order(self._by_item @ -duals[:-1])
             rows += self._new_rows(order, rates, np.arange(len(order)))
         if len(self._limited) > MAX_CUTS and not self.items.has_cones:
-            self._uses_cuts, self.upper, rows = False, np.zeros(self._count), []
+            self.uses_cuts, self.generates, self.overshoot, rows = False, True, 1.0, []
         return np.reshape(rows, (-1, self._count))
-
-    def overshoot(self, amounts: Floats) -> float:
-        usage = amounts[: self._count] * self.most
-        order, rates = self._polytope.ranking(usage)
-        return float((usage[order].cumsum() / rates.cumsum()).max(initial=1))
 
     def policy(self, used: Ints, amounts: Floats) -> Policy:
         if (used >= self._count).any():
