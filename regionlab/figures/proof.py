@@ -49,6 +49,8 @@ def plot_proof(
     check_notation(notation)
     listed, region = result.require_enumeration(), result.region
     assert region is not None
+    if region.model.has_states:
+        raise InputError("with states, V_c's images have an axis for each state. Plot the region.")
     options = PanelOptions(annotate=False, notation=notation, bare=bare)
     axes = None if axes is None else one_or_more("axes", axes)
     parts = [

@@ -1,40 +1,34 @@
 """Everything that a `Region` says, checked in floats. A false claim raises `FalseClaimError`.
 
-That its lists describe the model's own region is shown in one of two ways: by a certificate, in
-`verify`, or by tracing again, which is quicker and serves to open a file. All other checks are the
-same for both.
+Its lists are compared with the model's own, traced again. That serves to open a file, and `verify`
+adds it to the certificate of a region that it was given.
 """
-
-from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import permutations
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from regionlab.geometry.mixtures import excess, hull_program, scaled_to_one
 from regionlab.geometry.polytope import Polytope
 from regionlab.geometry.symmetric import Classes
+from regionlab.model.assumptions import axis_kinds
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
+from regionlab.model.policy_by_state import under
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.programs.oracles.protocol import Pair
 from regionlab.programs.units import per_nat
 from regionlab.region.compute import truth_region
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.outcome import Outcome, Status
-from regionlab.region.problem import EmptySliceError, ViewProblem
+from regionlab.region.problem import EmptySliceError, RegionProblem, ViewProblem
 from regionlab.region.result import Region, SubRegion, TruthRegion
 from regionlab.support.errors import InputError
 from regionlab.support.progress import report_progress
 from regionlab.support.tolerances import ACCURACY, CONIC_ERROR, NOISE
-
-if TYPE_CHECKING:
-    from regionlab.proof.checker.sub_region import Proved
 
 # Two solves of one problem differ by less than this, relative to each axis.
 AGREEMENT, CURVED_AGREEMENT = 10 * ACCURACY, 10 * CONIC_ERROR
@@ -67,6 +61,19 @@ def claims_about(name: str) -> Iterator[None]:
         raise FalseClaimError(f"for {name!r}, {error.reason}") from None
 
 
+def views_of(region: Region, oracle: str = "auto") -> dict[str, ViewProblem]:
+    """What each part says that it answers, as a new problem."""
+    problem = RegionProblem(region.model, region.unit, oracle, region.constraints, region.state)
+    return {name: ViewProblem(problem, name, part.axes, part.held) for name, part in region.items()}
+
+
+def own_states(part: SubRegion, model: Model) -> Sequence[int]:
+    """Those under which it holds."""
+    if part.state:
+        return [model.state_index(part.state)]
+    return model.states_of(model.hypothesis_index(part.declared))
+
+
 def shortest_lists(part: NamedPolytope) -> tuple[Polytope, Classes]:
     """In nats. Each row stands for all that differ from it by reordering within the classes."""
     if isinstance(part, SubRegion) and part.orbits:
@@ -85,18 +92,21 @@ def check_form(region: Region) -> None:
     """What needs no model: the lists fit one another and the stated gap."""
     for part in region.subregions:
         with claims_about(part.declared):
-            is_alike = (part.unit, part.constraints) == (region.unit, region.constraints)
-            claim(is_alike, "its unit or added constraints are not those of the rest")
+            for key in "unit", "constraints", "state":
+                claim(
+                    getattr(part, key) == getattr(region, key), f'"{key}" is not that of the rest'
+                )
             for lists in _all_lists(part):
-                if lists.lists_vertices:
-                    is_paired = len(lists.witnesses) == len(lists.pareto_vertices)
-                    claim(is_paired, "a vertex has no policy")
-                check_offsets(lists, part.gap)
+                has_all = not lists.lists_vertices or len(lists.witnesses) == len(
+                    lists.pareto_vertices
+                )
+                claim(has_all, "a vertex has no policy")
+                _check_offsets(lists, part.gap)
             if part.orbits:
                 _check_members(part.polytope, part.orbits.representatives, shortest_lists(part)[1])
 
 
-def check_offsets(lists: Polytope, gap: float) -> None:
+def _check_offsets(lists: Polytope, gap: float) -> None:
     if not lists.lists_facets:
         return
     offsets, outer = lists.offsets, lists.outer_offsets
@@ -108,29 +118,46 @@ def check_offsets(lists: Polytope, gap: float) -> None:
     claim(is_within, f"a facet's outer offset lies beyond the gap of {gap:g}")
 
 
-def check_policies(part: SubRegion, model: Model, floors: Mapping[Pair, float]) -> None:
-    """Each lies in C, and reaches its vertex, a slice's levels, and these `floors` in nats."""
-    declared, *truths = map(model.hypothesis_index, (part.declared, *part.axes, *part.held))
-    held, added = [*part.held.values()], part.constraints
+def _check_policies(part: SubRegion, model: Model, view: ViewProblem | None) -> None:
+    """Under each state, each lies in C, and reaches its vertex, a slice's levels and any floors."""
+    truths = [*map(model.hypothesis_index, (*part.axes, *part.held))]
+    held, added, floors = (
+        [*part.held.values()],
+        part.constraints,
+        view.common_floors if view else {},
+    )
     is_linear = model.is_polyhedral and (added is None or added.is_linear)
+    is_unbounded = view.region.maker.is_unbounded if view else axis_kinds(model)[1]
+    firsts = [model.states_of(m)[0] for m in range(len(model.hypotheses))]
+
+    def exponents(policy: Policy, m: int) -> Floats:
+        """By truth, under the worst of the states, in nats."""
+        states = (
+            own_states(part, model) if model.hypotheses[m] == part.declared else model.states_of(m)
+        )
+        rows = [np.where(is_unbounded[u], np.inf, policy.exponents_for(u)) for u in states]
+        return np.minimum.reduceat(np.min(rows, axis=0), firsts)
+
     for lists in (lists for lists in _all_lists(part) if lists.lists_vertices):
         slack = (AGREEMENT if is_linear else CURVED_AGREEMENT) * np.append(lists.extent, held)
-        pairs = zip(lists.pareto_vertices, lists.witnesses, strict=True)
-        for number, (vertex, policy) in enumerate(pairs, start=1):
-            report_progress(f"{part.title}: checking policy {number:,}")
+        for k, (vertex, policy) in enumerate(
+            zip(lists.pareto_vertices, lists.witnesses, strict=True)
+        ):
+            report_progress(f"{part.title}: checking policy {k + 1:,}")
             claim(
-                _is_feasible(part, model, policy), f"the policy of vertex {number} is not feasible"
+                _is_feasible(part, model, policy), f"the policy of vertex {k + 1} is not feasible"
             )
-            reached = policy.exponents_for(declared)[truths] * per_nat(part.unit)
-            is_reached = (reached >= np.append(vertex, held) - slack).all()
-            claim(is_reached, f"the policy of vertex {number} does not reach it")
-            if floors:
-                kept = policy.exponents() / (1 - CURVED_AGREEMENT)
-                is_kept = all(kept[pair] >= floor for pair, floor in floors.items())
-                claim(is_kept, 'a policy does not keep the "common_floor"')
+            reached = exponents(policy, model.hypothesis_index(part.declared))[truths]
+            is_reached = (reached * per_nat(part.unit) >= np.append(vertex, held) - slack).all()
+            claim(is_reached, f"the policy of vertex {k + 1} does not reach it")
+            kept = {
+                m: exponents(policy, m) / (1 - CURVED_AGREEMENT) for m in {m for m, _ in floors}
+            }
+            is_kept = all(kept[m][truth] >= floor for (m, truth), floor in floors.items())
+            claim(is_kept, 'a policy does not keep the "common_floor"')
 
 
-def check_nothing_needless(part: NamedPolytope) -> None:
+def _check_nothing_needless(part: NamedPolytope) -> None:
     """No listed vertex lies below the others' hull, and no listed facet follows from the others."""
     lists, classes = shortest_lists(part)
     if not lists.lists_vertices:
@@ -149,23 +176,13 @@ def check_nothing_needless(part: NamedPolytope) -> None:
         raise FalseClaimError(f"facet {solid[index] + 1} is no facet: the others imply it")
 
 
-def check_by_certificate(part: NamedPolytope, proved: Proved) -> None:
-    """The stated gap and outer offsets hold."""
-    is_honest = 1 + proved.gap <= (1 + part.gap) * (1 + ACCURACY)
-    claim(is_honest, f"it states a gap of {part.gap:.3g}, not {proved.gap:.3g}")
-    if proved.supports:  # A copy has none, and its facets are its original's.
-        lists, _ = shortest_lists(part)
-        holds = np.array(proved.supports) <= lists.outer_offsets * (1 + ACCURACY)
-        claim(holds[lists.offsets > 0].all(), "an outer offset cuts into the true region")
-
-
 def check_by_tracing(region: Region, views: Mapping[str, ViewProblem]) -> None:
     """Every claim, with no certificate. `views` is empty if nothing can be solved again."""
     check_form(region)
     # Policies go first, since they show most edits at once and with nothing traced.
     for name, part in region.items():
         with claims_about(name):
-            check_policies(part, region.model, views[name].common_floors if views else {})
+            _check_policies(part, region.model, views.get(name))
     traced = _traced_again(region, views)
     for name, part in region.items():
         with claims_about(name):
@@ -177,21 +194,17 @@ def check_stacked(by_truth: TruthRegion) -> None:
     true = truth_region(by_truth.region)
     with claims_about(by_truth.name):
         for key in "axes", "unbounded", "unit", "constraints":
-            claim(
-                getattr(by_truth, key) == getattr(true, key), f'"{key}" is not that of its region'
-            )
-        claim(
-            by_truth.gap >= true.gap, f"it states a gap of {by_truth.gap:.3g}, not {true.gap:.3g}"
-        )
-        check_offsets(by_truth.polytope, by_truth.gap)
-        check_same_set(by_truth, by_truth.polytope, true.polytope, "its sub-regions together")
+            claim(getattr(by_truth, key) == getattr(true, key), f'"{key}" is not its region\'s')
+        claim(by_truth.gap >= true.gap, f"it states a gap below its region's, {true.gap:.3g}")
+        _check_offsets(by_truth.polytope, by_truth.gap)
+        _check_same_set(by_truth, by_truth.polytope, true.polytope, "its sub-regions together")
         if true.gap:
             reach = np.array([*map(true.outer.support, by_truth.normals)])
             holds = (reach <= by_truth.outer_offsets * (1 + AGREEMENT)).all()
             claim(holds, "an outer offset cuts into the bound of its sub-regions")
 
 
-def check_same_set(part: NamedPolytope, lists: Polytope, true: Polytope, source: str) -> None:
+def _check_same_set(part: NamedPolytope, lists: Polytope, true: Polytope, source: str) -> None:
     """The part's `lists` describe the same set as those of `true`, which came from `source`."""
     extent = shortest_lists(part)[1].class_maxima(true.extent)
     both = {}
@@ -206,7 +219,7 @@ def check_same_set(part: NamedPolytope, lists: Polytope, true: Polytope, source:
         # The rows may be in another order, or one tracing kept a sliver that the other left out.
         differences = (excess(*pair, near=AGREEMENT) for pair in permutations((rows, true_rows)))
         claim(max(differences) <= AGREEMENT, f"the {kind} are not those of {source}")
-        check_nothing_needless(part)
+        _check_nothing_needless(part)
 
 
 def is_relabelled(origin: SubRegion, part: SubRegion, moves: Mapping[str, str]) -> bool:
@@ -268,11 +281,13 @@ def _is_feasible(part: SubRegion, model: Model, policy: Policy) -> bool:
         return False
     try:
         policy.require_feasible()
+        followed = [under(policy, model.states[u]) for u in own_states(part, model)]
     except InputError:
         return False
     for row in (part.constraints.rows if part.constraints else None) or ():
         weights = [*row.usage.values(), *(term.weight for term in row.frequencies)]
-        if row.load(policy) > row.bound + CURVED_AGREEMENT * max(map(abs, weights), default=0):
+        allowed = row.bound + CURVED_AGREEMENT * max(map(abs, weights), default=0)
+        if max(map(row.load, followed)) > allowed:
             return False
     return True
 
@@ -330,12 +345,12 @@ def _check_lists(part: SubRegion, traced: SubRegion | None, view: ViewProblem | 
         if traced is None or traced.orbits is None:
             raise FalseClaimError('"orbits" are given, but no rivals are interchangeable')
         orbits = part.orbits.representatives, traced.orbits.representatives
-        check_same_set(part, *orbits, f"the orbits of {RETRACED}")
+        _check_same_set(part, *orbits, f"the orbits of {RETRACED}")
     elif traced and traced.lists_vertices >= has_vertices and traced.lists_facets >= has_facets:
-        check_same_set(part, part.polytope, traced.polytope, RETRACED)
+        _check_same_set(part, part.polytope, traced.polytope, RETRACED)
     elif has_vertices and has_facets:
         hull = Polytope.from_points(part.pareto_vertices)
-        check_same_set(part, part.polytope, hull, "the hull of the listed vertices")
+        _check_same_set(part, part.polytope, hull, "the hull of the listed vertices")
         if view is not None:
             _check_outer_bound(part, view)
     else:

@@ -1,6 +1,8 @@
 """Proposition 1 taken literally: map V_c to exponents, close downward, take the hull, compare.
 
-The divergences come from the checker and the hull from HiGHS, so neither is the tracer's.
+With states, each true state has a hull of its own, with an axis for each rival state, and the region
+is the intersection of what those allow. The divergences come from the checker and the hulls from
+HiGHS, so neither is the tracer's.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,15 +12,18 @@ from typing import Any
 import numpy as np
 
 from regionlab.geometry.enumeration import Allowance
-from regionlab.geometry.mixtures import excess
+from regionlab.geometry.mixtures import excess, mixtures_above
 from regionlab.geometry.normals import pareto_rows
 from regionlab.model.document import model_to_json
 from regionlab.model.values import Floats
 from regionlab.programs.exact_set import ConstraintVertices, constraint_vertices
+from regionlab.programs.oracles.protocol import Pairs
 from regionlab.programs.units import per_nat
 from regionlab.proof.checker.intervals import FLAT_TOLERANCE, precision
 from regionlab.proof.checker.model import ExactModel, Sources
-from regionlab.proof.claims import unit_normals
+from regionlab.proof.claims import views_of
+from regionlab.proof.evidence.prices import cap_weights
+from regionlab.region.problem import ViewProblem
 from regionlab.region.result import Region, SubRegion
 from regionlab.support.errors import TooLargeError
 from regionlab.support.progress import report_progress
@@ -31,7 +36,8 @@ class HullComparison:
     """One sub-region, as the hull of V_c's images and as listed.
 
     Attributes:
-        extreme: The members of V_c that matter, one for each Pareto vertex of that hull.
+        extreme: The members of V_c that matter, one for each Pareto vertex of that hull. With
+            states, those that are mixed to reach the listed vertices.
         hull_excess: How far that hull sticks out of the listed region, as a factor less 1.
         traced_excess: How far the listed region sticks out of that hull, likewise.
     """
@@ -93,32 +99,40 @@ def compare_with_images(
         raise TooLargeError("the region's own vertices are too many to compare with it.")
     added = region.constraints.rows if region.constraints else None
     listed = constraint_vertices(region.model, added or (), allowance)
-    model = ExactModel(model_to_json(region.model))
-    found = {m: _compare(model, listed, part) for m, part in region.items() if m not in copies}
+    model, views = ExactModel(model_to_json(region.model)), views_of(region)
+    found = {m: _compare(model, listed, region[m], views[m]) for m in region if m not in copies}
     for declared, copy in copies.items():
         report_progress(f"Relabelling V_c for {declared}")
         found[declared] = _relabelled(found[copy["declared"]], listed, copy["sources"])
     return Enumeration(listed, {declared: found[declared] for declared in region}, allowed)
 
 
-def _compare(model: ExactModel, listed: ConstraintVertices, part: SubRegion) -> HullComparison:
-    report_progress(f"Taking the hull of V_c's images: {part.title}")
+def _compare(
+    model: ExactModel, listed: ConstraintVertices, part: SubRegion, view: ViewProblem
+) -> HullComparison:
     lists = part.polytope.scaled(1 / per_nat(part.unit))
     selections = [frozenset(coordinate.select) for coordinate in listed.coordinates]
-    points, live = listed.frequencies @ divergence_table(model, selections, part), lists.extent > 0
-    if (points[:, ~live] > float(FLAT_TOLERANCE)).any():
-        return HullComparison((), np.inf, np.inf)
-    points = points * live
-    extreme = sorted(pareto_rows(points).tolist())
-    if lists.lists_facets:
-        facets, steps = unit_normals(lists).T, range(0, len(points), POINTS_PER_STEP)
-        highest = max((points[k : k + POINTS_PER_STEP] @ facets).max(initial=1) for k in steps)
-        hull_excess = float(highest) - 1
-    else:
-        hull_excess = excess(points[extreme], lists.pareto_vertices)
-    return HullComparison(
-        tuple(extreme), hull_excess, excess(lists.pareto_vertices, points[extreme])
-    )
+    normals = lists.normals if lists.lists_facets else lists.pareto_vertices[:0]
+    extreme, reach, hull_excess, traced_excess = set(), np.zeros(len(normals)), 0.0, 0.0
+    for (pairs, axes, _), weights in cap_weights(view, normals):
+        report_progress(f"Taking the hull of V_c's images: {part.title}")
+        images = listed.frequencies @ divergence_table(model, selections, pairs)
+        images[(images <= float(FLAT_TOLERANCE)) & (lists.extent[axes] == 0)] = 0
+        vertices = lists.pareto_vertices[:, axes]
+        if model.is_plain:
+            rows = pareto_rows(images).tolist()
+        else:
+            rows = list(set().union(*mixtures_above(vertices, images)))
+        extreme.update(rows)
+        traced_excess = max(traced_excess, excess(vertices, images[rows]))
+        steps = np.array_split(images, 1 + len(images) // POINTS_PER_STEP)
+        reach += np.max([(some @ weights.T).max(axis=0) for some in steps], axis=0)
+        if not lists.lists_facets:
+            hull_excess = excess(images[rows], vertices)
+    if lists.lists_facets and (beyond := reach > lists.offsets).any():
+        with np.errstate(divide="ignore"):
+            hull_excess = float((reach[beyond] / lists.offsets[beyond]).max()) - 1
+    return HullComparison(tuple(sorted(extreme)), hull_excess, traced_excess)
 
 
 def _relabelled(
@@ -136,9 +150,8 @@ def _relabelled(
     return replace(comparison, extreme=tuple(sorted(map(listed.position, vertices))))
 
 
-def divergence_table(model: ExactModel, selections: Sequence[Sources], part: SubRegion) -> Floats:
-    """[selection, axis], from the checker's enclosures."""
-    m, *axes = map(model.hypotheses.index, [part.declared, *part.axes])
+def divergence_table(model: ExactModel, selections: Sequence[Sources], pairs: Pairs) -> Floats:
+    """[selection, state pair], from the checker's enclosures."""
     with precision():
-        gains = [[float(model.divergence(s, m, theta)) for theta in axes] for s in selections]
-    return np.reshape(gains, (len(selections), len(axes)))
+        gains = [[float(model.divergence(s, *pair)) for pair in pairs] for s in selections]
+    return np.reshape(gains, (len(selections), len(pairs)))

@@ -4,18 +4,19 @@ The tracer uses other solvers on other forms of the program, so this checks thos
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from regionlab.model.coordinates import MAX_COORDINATES, coordinate_count
 from regionlab.model.values import Floats
-from regionlab.programs.oracles.choice import OracleMaker
-from regionlab.programs.units import per_nat
-from regionlab.proof.claims import shortest_lists
+from regionlab.proof.claims import own_states, shortest_lists, views_of
 from regionlab.region.result import Region, SubRegion
+from regionlab.support.errors import TooLargeError
 from regionlab.support.progress import report_progress
 
-# A solve takes time for each coordinate of C, and as much again as OVERHEAD of them. All solves
-# together get WORK coordinates, which is about a second, but at least one is made.
+# A solve takes time for each coordinate of each copy of C, and as much again as OVERHEAD of them.
+# All solves together get WORK coordinates, which is about a second, but at least one is made.
 WORK, OVERHEAD = 100_000, 500
 SEED = 0
 # For a sub-region that lists no facets.
@@ -37,28 +38,28 @@ class ProgramCheck:
     directions: int
     largest_difference: float
 
-    @property
-    def is_sample(self) -> bool:
-        return self.solves < self.directions
-
 
 def check_program(region: Region) -> ProgramCheck:
     """Raises `TooLargeError` if the model cannot be expanded into C's coordinates."""
     report_progress("Stating Theorem 1's program in CVXPY")
-    maker, random = (
-        OracleMaker(region.model, "cvxpy", region.constraints),
-        np.random.default_rng(SEED),
-    )
-    most = max(1, WORK // (len(maker.constraint_set.coordinates) + OVERHEAD))
-    parts = [part for part in region.subregions if part.axes]
-    listed = [_directions(part, random) for part in parts]
-    owners = np.repeat(range(len(parts)), [len(values) for _, values in listed])
-    is_drawn = random.permutation(len(owners)) < most
-    largest = 0.0
-    for position, (part, (normals, values)) in enumerate(zip(parts, listed, strict=True)):
-        if (drawn := is_drawn[owners == position]).any():
-            largest = max(largest, _difference(maker, part, normals[drawn], values[drawn]))
-    return ProgramCheck(int(is_drawn.sum()), len(owners), largest)
+    copies = max(len(own_states(part, region.model)) for part in region.subregions)
+    if (size := copies * coordinate_count(region.model)) > MAX_COORDINATES:
+        raise TooLargeError("the model is too large to expand into C.")
+    views, random = views_of(region, "cvxpy"), np.random.default_rng(SEED)
+    listed = {name: _directions(part, random) for name, part in region.items() if part.axes}
+    every = [(name, row) for name, (_, values) in listed.items() for row in range(len(values))]
+    drawn = sorted(random.permutation(len(every))[: max(1, WORK // (size + OVERHEAD))])
+    oracles: dict[str, Any] = {}
+    differences = []
+    for name, row in (every[k] for k in drawn):
+        report_progress(f"Solving with CVXPY: {len(differences) + 1} of {len(drawn)}")
+        oracles = {name: oracles.get(name) or views[name].oracle()}
+        normal, value = (column[row] for column in listed[name])
+        # A slice or added rows can leave almost nothing of an axis. HiGHS's error does not shrink
+        # with it, and stays relative to the units in which the program is stated.
+        unit = max(value, *(normal * oracles[name].scale[: len(normal)]))
+        differences.append(abs(oracles[name].maximize(normal[None]).bounds[0] - value) / unit)
+    return ProgramCheck(len(drawn), len(every), float(np.max(differences, initial=0)))
 
 
 def _directions(part: SubRegion, random: np.random.Generator) -> tuple[Floats, Floats]:
@@ -69,19 +70,3 @@ def _directions(part: SubRegion, random: np.random.Generator) -> tuple[Floats, F
     normals = random.exponential(size=(RANDOM_DIRECTIONS, len(part.axes))) ** 2
     normals /= np.where(lists.extent > 0, lists.extent, 1)
     return normals, (lists.pareto_vertices @ normals.T).max(axis=0)
-
-
-def _difference(maker: OracleMaker, part: SubRegion, normals: Floats, values: Floats) -> float:
-    index = maker.model.hypothesis_index
-    pairs = [(index(part.declared), index(truth)) for truth in part.axes]
-    floors = {
-        (index(part.declared), index(t)): e / per_nat(part.unit) for t, e in part.held.items()
-    }
-    oracle, optima = maker(pairs, floors), np.zeros(len(normals))
-    for row, normal in enumerate(normals):
-        report_progress(f"{part.title}: solving with CVXPY, {row + 1} of {len(normals)}")
-        optima[row] = oracle.maximize(normal[None]).bounds[0]
-    # A slice or added rows can leave almost nothing of an axis. HiGHS's error does not shrink with
-    # it, and stays relative to the units in which the program is stated.
-    _, units = maker.constraint_set.exponents(pairs, closed=maker.closed_pairs)
-    return float((abs(optima - values) / np.maximum(values, (normals * units).max(axis=1))).max())

@@ -130,12 +130,12 @@ class Draw:
         return Budget(cost, rate, norm=np.inf if self.happens(0.15) else 1)
 
 
-def small(draw: Draw, title: str) -> Model:
+def small(draw: Draw, title: str, count: int = 0) -> Model:
     """Two to six hypotheses, and every feature of a model."""
     rng = draw.rng
     # A fleet has too many available sets to list, so its policies are priority orders.
     is_fleet = draw.happens(0.08)
-    count = int(rng.integers(2, 5) if is_fleet else rng.choice([2, 3, 3, 3, 4, 4, 5, 6]))
+    count = count or int(rng.integers(2, 5) if is_fleet else rng.choice([2, 3, 3, 3, 4, 4, 5, 6]))
     sources: dict[Any, Law] = {}
     for number in range(rng.integers(11, 15) if is_fleet else rng.integers(1, 6)):
         is_twin = sources and draw.happens(0.12)
@@ -165,6 +165,14 @@ def small(draw: Draw, title: str) -> Model:
         title=title,
         **options,
     )
+
+
+def states(draw: Draw, title: str) -> Model:
+    """A small model, whose three to nine hypotheses become the states of two to four."""
+    model = small(draw, title, count := int(draw.rng.integers(3, 10)))
+    cuts = np.unique(draw.rng.integers(1, count, min(3, count - 2)))
+    groups = {f"G{m}": own.tolist() for m, own in enumerate(np.split(np.array(model.states), cuts))}
+    return model.replace(hypotheses=list(groups), states=groups)
 
 
 def symmetric(draw: Draw, title: str, *, is_exact: bool = True) -> Model:
@@ -224,4 +232,5 @@ KINDS: dict[str, Callable[[Draw, str], Model]] = {
     "symmetric": symmetric,
     "nearly symmetric": partial(symmetric, is_exact=False),
     "wide": wide,
+    "states": states,
 }

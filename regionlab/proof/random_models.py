@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from regionlab.geometry.enumeration import Lister
+from regionlab.model import values
 from regionlab.model.file import save
 from regionlab.model.model import Model
 from regionlab.proof.random_kinds import KINDS, STYLES, Draw
@@ -18,13 +19,13 @@ from regionlab.proof.result import Verification
 from regionlab.proof.verification import verify
 from regionlab.region.compute import exponent_region
 from regionlab.support.displayed import Displayed, Report
-from regionlab.support.errors import InputError, require_type, unknown
+from regionlab.support.errors import InputError, unknown
 from regionlab.support.files import PathLike
 from regionlab.support.progress import Progress, report_progress
 from regionlab.support.public import Kind, public
 
 # Seeds take the kinds in this rotation.
-ROTATION = ("small", "symmetric", "small", "wide", "small", "nearly symmetric", "small", "small")
+ROTATION = ("small", "symmetric", "small", "wide", "small", "nearly symmetric", "small", "states")
 # Keeps each model to a fraction of a second.
 MAX_VERTICES = 2_000
 # A wide model with up to this many sources has a whole sub-region proved too.
@@ -109,14 +110,14 @@ def random_model(seed: int, kind: str = "small") -> Model:
         seed: A whole number from 0 up.
         kind: "small" has 2 to 6 hypotheses and every feature of a model. "symmetric" is a search
             for one odd cell, and "nearly symmetric" is one with a single number slightly off.
-            "wide" has 8 to 32 hypotheses.
+            "wide" has 8 to 32 hypotheses, and "states" is a small model with states.
 
     Examples:
         >>> import regionlab as rl
         >>> len(rl.random_model(3, "wide").hypotheses) >= 8
         True
     """
-    _require_from("seed", seed, 0)
+    seed = values.count("seed", seed, least=0)
     if kind not in list(KINDS):
         raise unknown("kind", kind, KINDS)
     draw = _draw(seed)
@@ -128,10 +129,9 @@ def random_model(seed: int, kind: str = "small") -> Model:
 def verify_random(
     count: int, *, seed: int = 0, folder: PathLike | None = None, progress: Progress | None = None
 ) -> RandomVerification:
-    """Verify many random models: small, symmetric, nearly symmetric and wide ones in rotation.
+    """Verify many random models, with the kinds of `random_model` in rotation.
 
-    Of a wide model, a projection is proved, and a slice unless its numbers are extreme.
-    Of the others, the whole region.
+    Of a wide model, only views are proved. Of one with states, views and the whole region.
 
     Args:
         count: How many models to try.
@@ -139,20 +139,16 @@ def verify_random(
         folder: Where to save each model that fails, as `failed-random-SEED.toml`.
         progress: Called now and then with one line of text.
     """
-    _require_from("count", count, 1)
-    _require_from("seed", seed, 0)
+    count, seed = values.count("count", count), values.count("seed", seed, least=0)
     if folder is not None and not Path(folder).is_dir():
         raise InputError(f"{folder}: there is no such folder. Make it, or choose another.")
+    kinds = {s: ROTATION[s % len(ROTATION)] for s in range(seed, seed + count)}
     failures: list[Failure] = []
-    kinds: Counter[str] = Counter()
     gap = difference = program_difference = 0.0
     enumerated = cddlib_faults = solves = 0
-    for current in range(seed, seed + count):
+    for current, kind in kinds.items():
         report_progress(f"Random model {current - seed + 1:,} of {count:,}; {len(failures)} failed")
-        kind = ROTATION[current % len(ROTATION)]
-        kinds[kind] += 1
-        model = random_model(current, kind)
-        results, reason = _verified(model, kind, current)
+        results, reason = _verified(model := random_model(current, kind), kind, current)
         if reason:
             path = None if folder is None else Path(folder) / f"failed-random-{current}.toml"
             if path:
@@ -169,7 +165,7 @@ def verify_random(
             solves += program.solves
             program_difference = max(program_difference, program.largest_difference)
     checks = difference, enumerated, cddlib_faults, solves, program_difference
-    return RandomVerification(count, seed, gap, *checks, dict(kinds), tuple(failures))
+    return RandomVerification(count, seed, gap, *checks, Counter(kinds.values()), tuple(failures))
 
 
 def _draw(seed: int) -> Draw:
@@ -179,36 +175,31 @@ def _draw(seed: int) -> Draw:
 
 def _verified(model: Model, kind: str, seed: int) -> tuple[list[Verification], str]:
     """The results for a model, and why it failed, if it did."""
-    results = []
-    view: dict[str, Any] = {}
+    results, view, reason = [], dict[str, Any](), ""
     try:
-        for view in _views(model, seed) if kind == "wide" else [{}]:
+        for view in _views(model, kind, seed):
             results.append(verify(model, max_vertices=MAX_VERTICES, **view))
-            if not results[-1].verified:
-                return results, _with_view(view, " ".join(results[-1].reasons))
+            if reason := " ".join(results[-1].reasons):
+                break
     except Exception as error:  # A crash on a valid model is what this search is for.
-        return results, _with_view(view, f"{type(error).__name__}: {error}")
-    return results, ""
+        reason = f"{type(error).__name__}: {error}"
+    return results, f"{reason} The view was {view}." if reason and view else reason
 
 
-def _views(model: Model, seed: int) -> Iterator[dict[str, Any]]:
-    """The keywords of `verify` for a projection, a slice and perhaps one whole sub-region."""
+def _views(model: Model, kind: str, seed: int) -> Iterator[dict[str, Any]]:
+    """The keywords of `verify` for each thing to be proved."""
     rng = np.random.default_rng(seed)
-    declared, *axes = rng.choice(model.hypotheses, rng.integers(3, 5), replace=False).tolist()
-    projection = {"declared": [declared], "axes": axes}
+    if kind != "wide":
+        yield {}
+    if kind == "states":
+        yield {"state": model.states[rng.integers(len(model.states))]}
+    elif kind != "wide":
+        return
+    declared, *axes = rng.permutation(model.hypotheses)[: rng.integers(3, 5)].tolist()
+    projection = {"declared": [declared], "axes": axes if kind == "wide" else axes[:1]}
     yield projection
     if _draw(seed).style in STYLES_FOR_SLICES:
         max_min = exponent_region(model, lists=False)[declared].max_min
         yield projection | {"hold": float(np.nan_to_num(max_min, posinf=0) * rng.choice([0.5, 1]))}
-    if len(model.sources) <= FEW_SOURCES:
+    if kind == "wide" and len(model.sources) <= FEW_SOURCES:
         yield {"declared": [declared]}
-
-
-def _with_view(view: dict[str, Any], reason: str) -> str:
-    return f"{reason} The view was {view}." if view else reason
-
-
-def _require_from(role: str, value: int, least: int) -> None:
-    require_type(role, value, int | np.integer, f"Give a whole number from {least} up.")
-    if value < least:
-        raise InputError(f"{role}: {value} is not allowed. Give a whole number from {least} up.")

@@ -12,7 +12,7 @@ from itertools import takewhile
 
 from regionlab.proof.evidence.certificate import CertificateWriter
 from regionlab.region.problem import Effort, TooMuchWorkError
-from regionlab.region.result import Interrupted, Region, SubRegion
+from regionlab.region.result import Region, SubRegion
 from regionlab.region.vertex_list import MAX_VERTICES, candidate_vertices
 from regionlab.region.views import Hold, one_or_more, requests_for, take_views
 from regionlab.support.errors import RegionlabError, TooLargeError
@@ -29,10 +29,10 @@ class Request:
     """The arguments of `verify` that say what to prove. `whole` may or may not have its lists."""
 
     whole: Region
-    declared: str | Sequence[str] | None
-    axes: str | Sequence[str] | None
-    hold: Hold
-    tolerance: float | None
+    declared: str | Sequence[str] | None = None
+    axes: str | Sequence[str] | None = None
+    hold: Hold = None
+    tolerance: float | None = None
 
     def region(self) -> Region:
         """Giving a tolerance, even 0, lifts the limit on work."""
@@ -68,22 +68,21 @@ class Request:
     def _view(self, effort: Effort) -> Region:
         requests = requests_for(self._parts, self.axes, self.hold)
         parts, was_interrupted = take_views(self._parts, requests, effort)
-        region = replace(self.whole, subregions=tuple(parts))
         if was_interrupted:
-            raise Interrupted(region)
-        return region
+            raise KeyboardInterrupt
+        return replace(self.whole, subregions=tuple(parts))
 
     def _has_few_constraint_vertices(self) -> bool:
         """V_c then gives the region's vertices and their proof, however tracing ends."""
         with suppress(TooLargeError):
-            if self.whole.constraints is None and self.hold is None:
+            if not (self.whole.constraints or self.whole.model.has_states or self.hold):
                 return bool(candidate_vertices(self.whole.model, MAX_VERTICES))
         return False
 
     def _is_within_limits(self) -> bool:
         try:
             region = self._view(Effort(self.tolerance, most_sums=MOST_TRIAL_SUMS))
-            CertificateWriter(region, max_vertices=0, seconds=0).outline()
+            CertificateWriter(region, (0, 0), may_omit_facets=False).outline()
         except RegionlabError:
             return False
         return True
@@ -99,7 +98,7 @@ class Request:
         requests = zip(self._parts, requests_for(self._parts, self.axes, self.hold), strict=True)
         part, request = max(requests, key=lambda pair: len(pair[1].axes))
         declared, two = part.declared, list(request.axes[:2])
-        if not two or not Request(self.whole, declared, two, None, None)._is_within_limits():
+        if not two or not Request(self.whole, declared, two)._is_within_limits():
             return ""
         arguments = spelt(
             python=f"declared={declared!r}, axes={two}",

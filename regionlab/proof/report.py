@@ -11,7 +11,7 @@ from rich.text import Text
 from regionlab.geometry.enumeration import Lister
 from regionlab.proof.cvxpy_check import SEED
 from regionlab.support.spelling import spelt
-from regionlab.support.text import cut_short, number, table
+from regionlab.support.text import cut_short, number, short_list, table
 
 if TYPE_CHECKING:
     from regionlab.proof.comparison import Enumeration
@@ -35,6 +35,7 @@ def verification_report(result: Verification, *, full: bool = False) -> list[Ren
         return [_verdict(False), *result.reasons]
     rows = result.sub_regions()
     causes = result.premises.lines(full=full) if result.premises else []
+    under = " under each state that it covers" * ("states" in result.proof.certificate["model"])
     lines: list[RenderableType] = [
         _verdict(True),
         *_findings(result, rows),
@@ -45,7 +46,7 @@ def verification_report(result: Verification, *, full: bool = False) -> list[Ren
         "",
         *([_enumeration_line(result.enumeration)] if result.enumeration else []),
         *([_program_line(result, rows)] if result.region else []),
-        "A certificate, checked in exact and interval arithmetic, proves the region:",
+        f"A certificate, checked in exact and interval arithmetic, proves the region{under}:",
         *_route_lines(rows, full),
     ]
     shown = rows if full or len(rows) <= MAX_ROWS else rows[: MAX_ROWS - 1]
@@ -91,12 +92,16 @@ def _findings(result: Verification, rows: list[Row]) -> list[str]:
     where = " under the added constraints" * bool(result.added_rows)
     exactness = f"{where}, to a relative {_rounded_up(result.gap or 0):g}."
     proved = f"The listed {noun} is the true one{exactness}"
-    claim = (
-        f"{'each sub-region' if result.is_whole else 'the view'} is the down-closed hull of the "
-        "images of V_c, the vertices of the constraint set C."
-    )
     if listed := result.enumeration:
-        lines = [f"Proposition 1 holds: {claim} {listed.sizes}", proved]
+        whose = "each sub-region" if result.is_whole else "the view"
+        hull = "the down-closed hull of the images of V_c, the vertices of the constraint set C"
+        claim = f"Proposition 1 holds: {whose} is {hull}."
+        if "states" in result.proof.certificate["model"]:
+            claim = (
+                f"Proposition 1 holds state by state: a true state allows {hull}, with an axis for "
+                f"each rival state. {whose.capitalize()} is what its states allow against all those."
+            )
+        lines = [f"{claim} {listed.sizes}", proved]
     elif bases := result.proof.certificate.get("bases"):
         lines = [f"{proved} The proof lists V_c, as the {len(bases):,} feasible bases of C."]
     elif result.region is None:  # A certificate was checked alone.
@@ -116,7 +121,9 @@ def _findings(result: Verification, rows: list[Row]) -> list[str]:
 
 
 def _scope_lines(result: Verification, rows: list[Row], full: bool) -> list[str]:
-    lines = []
+    lines = [
+        f"It holds only when the true state is {row['state']}." for row in rows if row["state"]
+    ]
     if not result.is_whole:
         lines += [f"It covers only these exponents: {_pairs(rows, 'axes', full) or 'none'}."]
     held = [f"{row['declared']}|{t} >= {number(e)}" for row in rows for t, e in row["held"].items()]
@@ -133,8 +140,9 @@ def _pairs(rows: list[Row], key: str, full: bool) -> str:
 def _subject(model: dict[str, Any], full: bool) -> str:
     """A certificate brings its own model, and proves nothing of any other."""
     joint = [name for group in model.get("joint", []) for name in group["sources"]]
+    states = {m: f"{m} ({short_list(own)})" for m, own in model.get("states", {}).items()}
     names = {
-        "hypotheses": model["hypotheses"],
+        "hypotheses": [states.get(m, m) for m in model["hypotheses"]],
         "sources": [*model.get("sources", {}), *joint],
         "budgets": [*model.get("budgets", {})] or ["none"],
     }
@@ -182,12 +190,12 @@ def _program_line(result: Verification, rows: list[Row]) -> str:
     if any(row["facet_count"] is None for row in rows):
         kind = "directions (random ones where no facets are listed)"
     along = f"all {program.solves:,} {kind}"
-    if program.is_sample:
+    if program.solves < program.directions:
         along = f"{program.solves:,} of the {program.directions:,} {kind}, drawn with seed {SEED}"
-    return (
-        f"CVXPY solved Theorem 1's program along {along}, and differs by "
-        f"{_rounded_up(program.largest_difference):g}."
-    )
+    has_states = result.region and result.region.model.has_states
+    copies = ", with a copy of C for each true state," if has_states else ""
+    difference = _rounded_up(program.largest_difference)
+    return f"CVXPY solved Theorem 1's program{copies} along {along}, and differs by {difference:g}."
 
 
 def _sub_region_table(rows: list[Row]) -> RenderableType:

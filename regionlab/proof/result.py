@@ -100,7 +100,7 @@ class Verification(Displayed):
 
     @property
     def is_whole(self) -> bool | None:
-        """Whether the proof covers every exponent, and is of no projection or slice."""
+        """Whether the proof covers every exponent and state, and is of no projection or slice."""
         return "view" not in self.proof.certificate if self.proof else None
 
     @property
@@ -149,7 +149,7 @@ class Verification(Displayed):
                 "largest_difference": finite_or_none(program.largest_difference),
             },
             "cvxpy_sample": {"of": program.directions, "seed": SEED}
-            if program and program.is_sample
+            if program and program.solves < program.directions
             else None,
             "cvxpy_skipped": self.program_skipped or None,
             "constraint_vertex_count": self.constraint_vertex_count,
@@ -181,7 +181,7 @@ class Verification(Displayed):
             **options: `declared`, `axes`, `notation`, `title` and `bare`, as for `plot_region`.
 
         Raises:
-            InputError: If V_c was not listed.
+            InputError: If V_c was not listed, or the model has states.
         """
         from regionlab.figures.proof import plot_proof
 
@@ -211,6 +211,7 @@ class Verification(Displayed):
             rows.append(
                 {
                     "declared": declared,
+                    "state": part.get("state"),
                     "axes": part["axes"],
                     "held": part.get("held", {}),
                     "unbounded": part["unbounded"],

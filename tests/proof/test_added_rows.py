@@ -35,7 +35,7 @@ def honest_closing():
 @pytest.mark.parametrize("model", [lambda: rl.load("pipeline"), fleet])
 def test_equalities_and_forbidden_idling(model, name):
     region = rl.exponent_region(model(), constraints=CONSTRAINTS[name])
-    result = certify(region, None, is_given=False)
+    result = certify(region)
     assert result.gap < 1e-10
     again = rl.verify_certificate(copy_of(result))
     assert again.to_json()["constraints"] == result.added_rows != []

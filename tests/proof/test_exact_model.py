@@ -55,9 +55,7 @@ def test_the_priority_recursion_equals_the_best_choice_in_every_set(seed, most):
     by_priority, by_set = (ExactModel(model_to_json(model)) for _ in range(2))
     by_set.has_priority_policies = False
     prices = [{"budget": "b", "price": 0.135}]
-    bounds = [
-        float(DualBounds(m, 0, [1], {}).bound([fmpq(1)], prices)) for m in (by_priority, by_set)
-    ]
+    bounds = [float(DualBounds(m, 0, [1]).bound([fmpq(1)], prices)) for m in (by_priority, by_set)]
     assert bounds[0] == pytest.approx(bounds[1], rel=1e-13)
 
 

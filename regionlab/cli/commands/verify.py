@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import regionlab as rl
 from regionlab.cli import options, regions
 from regionlab.cli.console import note, show, show_json, working
 from regionlab.support.errors import InputError, located
@@ -10,9 +11,6 @@ from regionlab.support.files import read_json
 
 if TYPE_CHECKING:
     from regionlab.proof.result import Verification
-
-# What --declared, --axes and --slice were given.
-View = tuple[list[str] | None, list[str] | None, list[str] | None]
 
 
 def command(
@@ -26,6 +24,7 @@ def command(
     declared: regions.Declared = None,
     axes: regions.Axes = None,
     held: regions.Slice = None,
+    state: regions.State = None,
     by_truth: regions.ByTruth = False,
     figure: Annotated[
         Path | None,
@@ -64,33 +63,29 @@ def command(
     """Prove that the region is the listed polytope, or re-check a certificate.
 
     A certificate, checked in exact and interval arithmetic, proves the region to a relative 1e-9.
-    With --declared, --axes or --slice it proves that view alone, for any number of hypotheses.
+    With --declared, --axes, --slice or --state it proves that view alone.
     cddlib lists V_c, the vertices of the constraint set, whose images' hull must be the region
     (Proposition 1), and CVXPY solves Theorem 1's program along the facets. Exits with 1 if the
     claim is not verified.
     """
     given = {"tolerance": tolerance, "max_vertices": max_vertices, "vertex_seconds": vertex_seconds}
     limits = {name: value for name, value in given.items() if value is not None}
-    view = declared, axes, held
+    view = declared, axes, held, state
     if random is not None:
         if source or certificate or limits or any(view) or by_truth or figure:
             raise InputError("--random makes its own models. Give only --seed and -o with it.")
-        verified = _random(random, seed, output, as_json)
-    elif source:
-        if by_truth and any(view):
-            raise InputError(
-                "--by-truth needs every sub-region. Drop --declared, --axes and --slice."
-            )
-        _check_outputs(source, certificate, output, figure)
-        with working("Verifying"):
-            result = _verification(source, view, by_truth, limits)
-        _deliver(result, certificate, output, full, as_json)
-        if figure and (result.verified or result.enumeration):
-            _draw(result, figure)
-        verified = result.verified
-    else:
+        raise typer.Exit(0 if _random(random, seed, output, as_json) else 1)
+    if not source:
         raise InputError("nothing to verify. Give a model, a certificate, or --random N.")
-    if not verified:
+    if by_truth and any(view):
+        raise InputError("--by-truth needs every sub-region whole. Give no view or state with it.")
+    _check_outputs(source, certificate, output, figure)
+    with working("Verifying"):
+        result = _verification(source, view, by_truth, limits)
+    _deliver(result, certificate, full, as_json)
+    if result.verified or result.enumeration:
+        _write_constraint_vertices(result, output, figure)
+    if not result.verified:
         raise typer.Exit(1)
 
 
@@ -124,10 +119,7 @@ def _check_outputs(
         raise InputError(f"{output}: --certificate and -o name one file. Use two names.")
 
 
-def _deliver(
-    result: "Verification", certificate: Path | None, output: Path | None, full: bool, as_json: bool
-) -> None:
-    from regionlab.formats.constraint_vertices import export_constraint_vertices
+def _deliver(result: "Verification", certificate: Path | None, full: bool, as_json: bool) -> None:
     from regionlab.proof.report import verification_report
 
     if certificate and result.proof:
@@ -139,37 +131,34 @@ def _deliver(
         show_json(result.to_json())
     else:
         show(*verification_report(result, full=full))
-    if output and (result.verified or result.enumeration):
-        export_constraint_vertices(result, output)
+
+
+def _write_constraint_vertices(
+    result: "Verification", output: Path | None, figure: Path | None
+) -> None:
+    if output:
+        rl.export_constraint_vertices(result, output)
         note(f"Wrote {output}")
+    if figure:
+        with located(f"{figure}: not written"), working("Drawing"):
+            drawn = result.plot()
+        rl.save_figure(drawn, figure)
+        note(f"Wrote {figure}")
 
 
-def _draw(result: "Verification", path: Path) -> None:
-    from regionlab.figures.saving import save_figure
-
-    with located(f"{path}: not written"), working("Drawing"):
-        figure = result.plot()
-    save_figure(figure, path)
-    note(f"Wrote {path}")
-
-
-def _verification(source: str, view: View, by_truth: bool, limits: Any) -> "Verification":
+def _verification(source: str, view: Any, by_truth: bool, limits: Any) -> "Verification":
     from regionlab.formats.stored_region import subject_from_json
-    from regionlab.model.file import load
-    from regionlab.model.model import Model
     from regionlab.proof.claims import FalseClaimError
     from regionlab.proof.reach import Request
-    from regionlab.proof.verification import false_claim, is_certificate, verify, verify_certificate
-    from regionlab.region.compute import exponent_region, truth_region
+    from regionlab.proof.verification import false_claim, is_certificate
     from regionlab.region.document import is_region
-    from regionlab.region.result import Region, TruthRegion
 
     document = read_json(source) if Path(source).suffix.lower() == ".json" else None
     if is_certificate(document):
         if any(view) or by_truth:
             raise InputError(f"{source}: a certificate is checked whole. Give only the file.")
         with located(source):
-            return verify_certificate(document, tolerance=limits.get("tolerance"))
+            return rl.verify_certificate(document, tolerance=limits.get("tolerance"))
     subject: Any
     if is_region(document):
         with located(source):
@@ -178,21 +167,15 @@ def _verification(source: str, view: View, by_truth: bool, limits: Any) -> "Veri
             except FalseClaimError as error:
                 return false_claim(error)
         del document  # It can take as much memory as the certificate will.
+        subject = subject.region if isinstance(subject, rl.TruthRegion) and any(view) else subject
     else:
-        subject = load(source)
-    if by_truth and isinstance(subject, Model) and subject.is_polyhedral:
-        subject = exponent_region(subject, lists=False)
-    if by_truth and isinstance(subject, Region):
-        subject = truth_region(Request(subject, None, None, None, limits.get("tolerance")).region())
-    if isinstance(subject, TruthRegion) and not any(view):
-        return verify(subject, **limits)
-    subject = subject.region if isinstance(subject, TruthRegion) else subject
-    hypotheses = (subject if isinstance(subject, Model) else subject.model).hypotheses
-    declared, axes, held = view
-    return verify(
-        subject,
-        declared=regions.names(declared, hypotheses),
-        axes=regions.names(axes, hypotheses),
-        hold=regions.hold(held),
-        **limits,
-    )
+        subject = rl.load(source)
+        if by_truth and subject.is_polyhedral:
+            subject = rl.exponent_region(subject, lists=False)
+    if by_truth and isinstance(subject, rl.Region):
+        subject = rl.truth_region(Request(subject, tolerance=limits.get("tolerance")).region())
+    declared, axes, held, state = view
+    known = getattr(subject, "model", subject).hypotheses if any(view) else ()
+    declared, axes = regions.names(declared, known), regions.names(axes, known)
+    hold = regions.hold(held)
+    return rl.verify(subject, declared=declared, axes=axes, hold=hold, state=state, **limits)

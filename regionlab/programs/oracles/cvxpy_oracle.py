@@ -45,14 +45,14 @@ class CvxpyOracle:
             ),
             strict=True,
         )
-        self._scale = self._least(np.hstack(scales))
-        self._reached = cp.multiply(np.hstack(scales) / self._scale[self._axes], cp.hstack(reached))
+        self.scale = self._least(np.hstack(scales))
+        self._reached = cp.multiply(np.hstack(scales) / self.scale[self._axes], cp.hstack(reached))
         if any(floors.values()):
-            least = np.array([*(floors.get(pair, 0) for pair in every), 0]) / self._scale
+            least = np.array([*(floors.get(pair, 0) for pair in every), 0]) / self.scale
             self.constraints.append(self._floors(least[self._axes]))
         # The parameter multiplies this short variable: beside the long one it compiles slowly.
-        scaled = cp.Variable(len(self._scale))
-        self._weights = cp.Parameter(len(self._scale), nonneg=True)
+        scaled = cp.Variable(len(self.scale))
+        self._weights = cp.Parameter(len(self.scale), nonneg=True)
         within = theorem1.sub_region(scaled[self._axes], self._reached)
         self._problem = cp.Problem(cp.Maximize(self._weights @ scaled), self.constraints + within)
         self._solutions: list[list[tuple[Ints, Floats]]] = []
@@ -80,7 +80,7 @@ class CvxpyOracle:
         return Optima(points, bounds, prices, np.arange(first, len(self._solutions)))
 
     def _solve(self, weights: Floats) -> tuple[Floats, float, Floats]:
-        objective = np.pad(weights, (0, len(self._scale) - self.dimension)) * self._scale
+        objective = np.pad(weights, (0, len(self.scale) - self.dimension)) * self.scale
         unit = (objective.max() or 1) / (MAGNIFICATION if self.is_linear else 1)
         self._weights.value = objective / unit
         if not solve(self._problem):
@@ -92,7 +92,7 @@ class CvxpyOracle:
             copy.settle(curved=not self.is_linear)
         frequencies = (copy.solved_frequency() for copy in self._sets)
         self._solutions.append([(np.flatnonzero(beta), beta[beta != 0]) for beta in frequencies])
-        point = (self._scale * self._least(np.asarray(self._reached.value)))[: self.dimension]
+        point = (self.scale * self._least(np.asarray(self._reached.value)))[: self.dimension]
         prices = np.sum([copy.prices() for copy in self._sets], axis=0)
         return point, max(bound, float(weights @ point)), unit * prices
 

@@ -5,57 +5,40 @@ maximized with the budgets and added rows dropped, which serves each available s
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from flint import arb, arb_mat, fmpq
 
-from regionlab.proof.checker.model import Coordinate, ExactModel, Row, RowName
+from regionlab.proof.checker.model import Coordinate, ExactModel, Row, RowName, Sources
 from regionlab.proof.checker.policies import Kind, Number, Rates, order_rates
 from regionlab.proof.checker.reading import claim, fields, items, name, position, share, table
 
 
 class DualBounds:
-    """Upper bounds on weighted sums of the exponents of declaring m against `axes`.
+    """Upper bounds on weighted sums of the exponents of state u against these rival states.
 
-    `levels` are the least values of the exponents that a slice holds, by truth. The selections in
-    `ruling_out` make one of these exponents infinite. They are left out of every bound, so it must
-    be shown, by `never_samples`, that no policy in C takes them.
+    The selections in `ruling_out` make one of them infinite. They are left out of every bound, so
+    it must be shown, by `never_samples`, that no policy in C takes them.
     """
 
-    def __init__(
-        self, model: ExactModel, m: int, axes: Sequence[int], levels: Mapping[int, arb]
-    ) -> None:
-        self._model, self._levels = model, levels
-        truths = [*axes, *levels]
-        self.ruling_out = {s for s in model.usable if any(model.rules_out(s, m, t) for t in truths)}
+    def __init__(self, model: ExactModel, u: int, rivals: Sequence[int]) -> None:
+        self._model = model
+        self.ruling_out = {s for s in model.usable if any(model.rules_out(s, u, r) for r in rivals)}
         self._selections = [s for s in model.usable if s not in self.ruling_out]
-        gains = [model.divergence(s, m, theta) for s in self._selections for theta in truths]
-        self._gains = arb_mat(len(self._selections), len(truths), gains)
+        gains = [model.divergence(s, u, rival) for s in self._selections for rival in rivals]
+        self._gains = arb_mat(len(self._selections), len(rivals), gains)
 
-    def bound(self, normal: Sequence[fmpq], prices: Any) -> arb:
-        """An upper bound on normal·e. A held exponent's price adds price × (e − level) ≥ 0."""
-        held = {self._model.hypotheses[theta]: fmpq(0) for theta in self._levels}
-        on_rows = []
-        for entry in items(prices):
-            if "held" in table(entry):
-                fields(entry, ["held", "price"])
-                claim(name(entry["held"]) in held, "it prices an exponent that is not held")
-                held[entry["held"]] += share(entry["price"])
-            else:
-                on_rows.append(entry)
-        weights = [*normal, *held.values()]
+    def bound(self, weights: Sequence[fmpq], prices: list[Any]) -> arb:
         gains = (self._gains * arb_mat(len(weights), 1, weights)).entries()
-        most = _priced_optimum(
-            self._model, dict(zip(self._selections, gains, strict=True)), on_rows, arb
-        )
-        owed = (p * level for p, level in zip(held.values(), self._levels.values(), strict=True))
-        return arb(most - sum(owed, arb(0)))
+        by_selection = dict(zip(self._selections, gains, strict=True))
+        return arb(_priced_optimum(self._model, by_selection, prices, arb))
 
-    def never_samples(self, prices: Any) -> bool:
-        """Whether the prices show, in rationals, that `ruling_out` is sampled at the rate 0."""
-        gains = {s: fmpq(int(s in self.ruling_out)) for s in self._model.usable}
-        return bool(_priced_optimum(self._model, gains, items(prices), fmpq) <= 0)
+
+def never_samples(model: ExactModel, selections: set[Sources], prices: Any) -> bool:
+    """Whether the prices show, in rationals, that every policy takes these at the rate 0."""
+    gains = {s: fmpq(int(s in selections)) for s in model.usable}
+    return bool(_priced_optimum(model, gains, items(prices), fmpq) <= 0)
 
 
 def _priced_optimum(model: ExactModel, gains: Rates, prices: list[Any], kind: Kind) -> Number:

@@ -3,18 +3,17 @@
 A certificate holds a model, any rows added to its constraint set C, and an entry for each declared
 hypothesis. An entry is proved by `sub_region.py`, or is a relabelled copy of one that is, which
 `symmetry.py` confirms. Unless the certificate says that it is a view, it must cover every exponent.
-It may then hold Remark 4's region too, which `by_truth.py` proves.
+It may hold Remark 4's region too, which is proved like a sub-region.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from regionlab.proof.checker.by_truth import TruthProof
 from regionlab.proof.checker.corners import confirmed_corners
 from regionlab.proof.checker.intervals import precision
 from regionlab.proof.checker.model import ExactModel
 from regionlab.proof.checker.reading import at, claim, expect, fields, items, name, names, table
-from regionlab.proof.checker.sub_region import Proved, Setting, SubRegionProof
+from regionlab.proof.checker.sub_region import PolytopeProof, Proved, Setting
 from regionlab.proof.checker.symmetry import Symmetries
 from regionlab.support.errors import located
 
@@ -43,22 +42,16 @@ def check(
         if "bases" in certificate:
             corners = confirmed_corners(model, certificate["bases"], progress)
         setting = Setting(model, Symmetries(model), corners, tolerance, progress)
-        proved = {}
-        for declared, part in parts.items():
-            if "copy_of" not in part:
-                with at(f"declare {declared}"):
-                    proved[declared] = SubRegionProof(setting, part).prove()
-        for declared, part in parts.items():
-            if "copy_of" in part:
-                progress(f"Checking the certificate: the relabelling for {declared}")
-                with at(f"declare {declared}"):
+        proved: dict[str, Proved] = {}
+        for declared, part in sorted(parts.items(), key=lambda item: "copy_of" in item[1]):
+            with at(title := f"declare {declared}"):
+                if "copy_of" in part:
                     proved[declared] = _proved_of_copy(setting, part, parts, proved)
-        by_truth = None
-        if "by_truth" in certificate:
-            with at("by truth"):
-                claim("view" not in certificate, "it needs every sub-region whole")
-                bounded = {declared: part["axes"] for declared, part in parts.items()}
-                by_truth = TruthProof(setting, certificate["by_truth"], bounded).prove()
+                else:
+                    states = _states(model, part, "view" in certificate)
+                    proved[declared] = PolytopeProof(setting, part, states, title).prove()
+        with at("by truth"):
+            by_truth = _proved_by_truth(setting, certificate) if "by_truth" in certificate else None
     return {declared: proved[declared] for declared in parts}, by_truth
 
 
@@ -74,23 +67,41 @@ def _parts(model: ExactModel, certificate: dict[str, Any]) -> dict[str, dict[str
         claim(declared == model.hypotheses, "it does not list one sub-region for each hypothesis")
     for part in entries:
         with at(f"declare {part['declared']}"):
-            _check_rivals(model, part, is_view)
+            _check_truths(set(model.hypotheses) - {part["declared"]}, part, is_view)
     return dict(zip(declared, entries, strict=True))
 
 
-def _check_rivals(model: ExactModel, part: dict[str, Any], is_view: bool) -> None:
-    """Each rival is an axis, unbounded or held. In a view, it may also be given up."""
-    rivals = set(model.hypotheses) - {part["declared"]}
+def _check_truths(truths: set[str], part: dict[str, Any], is_view: bool) -> None:
+    """Each is an axis, unbounded or held. In a view, it may also be given up."""
     held = table(part.get("held", {}))
     listed = [*names(part.get("axes")), *names(part.get("unbounded")), *held]
-    claim(len(listed) == len(rivals.intersection(listed)), "its axes are not distinct rivals")
-    is_whole = len(listed) == len(rivals) and not held
+    claim(len(listed) == len(truths.intersection(listed)), "its axes are not distinct rivals")
+    is_whole = len(listed) == len(truths) and not held
     claim(is_view or is_whole, "it leaves out an exponent, but does not say that it is a view")
+
+
+def _states(model: ExactModel, part: dict[str, Any], is_view: bool) -> Sequence[int]:
+    """Those of the declared hypothesis. A view may name one of them."""
+    every = model.states_of[part["declared"]]
+    named = [u for u in every if model.states[u] == part.get("state", model.states[u])]
+    claim(named, "its state is not one of that hypothesis")
+    claim(
+        is_view or len(named) == len(every), "it leaves out a state, but is not said to be a view"
+    )
+    return named
+
+
+def _proved_by_truth(setting: Setting, certificate: dict[str, Any]) -> Proved:
+    keys = ["axes", "unbounded", "vertices", "facets"]
+    part = fields(certificate["by_truth"], keys, ["unbounded_by", "bounded_by"])
+    _check_truths(set(setting.model.hypotheses), part, is_view=False)
+    return PolytopeProof(setting, part, range(len(setting.model.states)), "by truth").prove()
 
 
 def _proved_of_copy(
     setting: Setting, part: dict[str, Any], parts: dict[str, Any], proved: dict[str, Proved]
 ) -> Proved:
+    setting.progress(f"Checking the certificate: the relabelling for {part['declared']}")
     fields(part, ["declared", "axes", "unbounded", "copy_of"])
     relabelling = fields(part["copy_of"], ["declared", "hypotheses", "sources"])
     origin = name(relabelling["declared"])
@@ -103,4 +114,4 @@ def _proved_of_copy(
         images = {image[truth] for truth in parts[origin][key]}
         claim(images == set(part[key]), f"{key!r} is not that of {origin}, relabelled")
     flat = {image[truth]: most for truth, most in proved[origin].flat.items()}
-    return Proved(proved[origin].gap, flat, [])
+    return Proved(proved[origin].gap, flat)

@@ -45,6 +45,7 @@ def confirmed_corners(
 ) -> list[Corner]:
     """The vertex of each basis, once they are shown to be all of V_c. Slack columns come last."""
     claim(not model.added, "V_c cannot be used under added constraints")
+    claim(model.is_plain, "V_c cannot be used with several states")
     columns = coordinates(model)
     matrix, limits = inequalities(model, columns)
     height, width = len(matrix), len(columns) + len(matrix)

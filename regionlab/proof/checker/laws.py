@@ -1,7 +1,7 @@
 """The checker's own copy of each family of laws, with D(P ‖ Q) from the textbook formulas.
 
 A family is one function, named in `LONE_FAMILIES` or `JOINT_FAMILIES`. It reads a source's entry
-in the model file, and gives each hypothesis's parameters and the formula for two of them.
+in the model file, and gives each state's parameters and the formula for two of them.
 """
 
 import math
@@ -27,7 +27,7 @@ Entry = dict[str, Any]
 
 
 class ExactLaw:
-    """The laws of one source or joint group. Hypotheses with one of `kinds` have the same law."""
+    """The laws of one source or joint group. States with one of `kinds` have the same law."""
 
     def __init__(
         self, parameters: Sequence[Hashable], formula: Callable[[Any, Any, Members], Divergence]
@@ -42,7 +42,7 @@ class ExactLaw:
 
 
 def read_law(entry: Entry, count: int, width: int | None) -> ExactLaw:
-    """`count` hypotheses. `width` is the size of a joint group, or None for a lone source."""
+    """`count` states. `width` is the size of a joint group, or None for a lone source."""
     family = name(entry.get("family"))
     families = LONE_FAMILIES if width is None else JOINT_FAMILIES
     expect(family in families, f"the family {family!r} is unknown.")
@@ -193,7 +193,7 @@ def _require_one(total: float, rounding: float) -> None:
 
 
 def _columns(entry: Entry, count: int, **readers: Callable[[Any], Any]) -> list[Any]:
-    """For each hypothesis, a tuple of its values under these keys."""
+    """For each state, a tuple of its values under these keys."""
     fields(entry, ["family", *readers])
     columns = [[*map(read, items(entry[key], count))] for key, read in readers.items()]
     return list(zip(*columns, strict=True))
@@ -202,7 +202,7 @@ def _columns(entry: Entry, count: int, **readers: Callable[[Any], Any]) -> list[
 def _tables(
     entry: Entry, key: str, count: int, width: int, read: Callable[[Any], Any]
 ) -> list[Table]:
-    """Lists nested `width` deep, one for each hypothesis, as (outcome, value)."""
+    """Lists nested `width` deep, one for each state, as (outcome, value)."""
 
     def cells(value: Any, outcome: Outcome) -> Iterator[tuple[Outcome, Any]]:
         if len(outcome) == width:

@@ -26,7 +26,7 @@ from regionlab.support.errors import TooLargeError, located
 FORMATS = "regionlab.model/1", "regionlab.model/2"
 MAX_COORDINATES = 500_000
 MAX_LISTED_SETS = 1024
-SECTIONS = "format", "title", "estimate", "sources", "joint", "actions", "availability", "budgets"
+SECTIONS = "title", "states", "estimate", "sources", "joint", "availability", "budgets"
 
 Sources = frozenset[str]
 # An available set, and a selection from it. C has one frequency β for each.
@@ -50,16 +50,19 @@ class Row:
 class ExactModel:
     """Hypotheses, laws, availability, actions and linear budgets.
 
+    Laws and divergences go by a position in `states`, and `states_of` has each hypothesis's.
     `listed` is the law of Z set by set, or None if each source is up with its own `chances`.
     `actions` are the allowed sets, or None for any set of at most `max_sources`.
     `rows` are the budgets. `added` are the rows that `constraints` adds to C.
     """
 
     def __init__(self, document: Any, constraints: Any = None) -> None:
-        fields(document, ["hypotheses", "actions"], SECTIONS)
-        expect(document.get("format") in FORMATS, "its format is not supported.")
+        fields(document, ["format", "hypotheses", "actions"], SECTIONS)
+        expect(document["format"] in FORMATS, "its format is not supported.")
         self.hypotheses = names(document["hypotheses"])
         expect(len(self.hypotheses) >= 2, "it has fewer than two hypotheses.")
+        with located("states"):
+            self._read_states(fields(document.get("states", {}), [], self.hypotheses))
         self.chances: dict[str, fmpq] = {}
         self._laws: list[ExactLaw] = []
         self._places: dict[str, tuple[int, int]] = {}  # source → (group, position within it)
@@ -135,10 +138,9 @@ class ExactModel:
         ever_up = self.chances.keys() if self.listed is None else set().union(*self.listed)
         return [frozenset([s]) for s in sorted(ever_up - self.forbidden) if self.chances[s] > 0]
 
-    def rules_out(self, selection: Sources, m: int, theta: int) -> bool:
-        """Whether the divergence is infinite: under m, a reading can be impossible under θ."""
-        parts = self.groups(selection)
-        return not all(law.divergence(members, m, theta).is_finite for law, members in parts)
+    def rules_out(self, selection: Sources, u: int, s: int) -> bool:
+        """Whether the divergence is infinite: under u, a reading can be impossible under s."""
+        return not self.divergence(selection, u, s).is_finite()
 
     def kinds(self, selection: Sources, m: int) -> tuple[int, ...]:
         """Equal for two hypotheses only if they give the selection the same law."""
@@ -160,6 +162,19 @@ class ExactModel:
         parts = (law.divergence(members, m, theta) for law, members in self.groups(selection))
         return sum((part.enclosure for part in parts), arb(0))
 
+    def _read_states(self, given: dict[str, Any]) -> None:
+        """A hypothesis that is left out has one, of its own name. Their shares play no part."""
+        self.states: list[str] = []
+        self.states_of: dict[str, range] = {}
+        for hypothesis in self.hypotheses:
+            own = given.get(hypothesis, [hypothesis])
+            own = items(list(own) if isinstance(own, dict) else own)
+            expect(own, "a hypothesis has none.")
+            self.states_of[hypothesis] = range(len(self.states), len(self.states) + len(own))
+            self.states += own
+        self.state_index = {state: u for u, state in enumerate(names(self.states))}
+        self.is_plain = len(self.states) == len(self.hypotheses)
+
     def _add_group(self, members: list[str], entry: dict[str, Any], width: int | None) -> None:
         expect(members and not self.chances.keys() & members, "its sources are missing or taken.")
         # It limits the readings of one case. In the region, each slot is a fresh case.
@@ -169,7 +184,7 @@ class ExactModel:
             chances = items(entry.pop("available"), width) if width else [entry.pop("available")]
         self.chances.update(zip(members, map(chance, chances), strict=True))
         self._places |= {source: (len(self._laws), k) for k, source in enumerate(members)}
-        self._laws.append(read_law(entry, len(self.hypotheses), width))
+        self._laws.append(read_law(entry, len(self.states), width))
 
     def _read_availability(self, entries: Any) -> dict[Sources, fmpq] | None:
         if entries is None:

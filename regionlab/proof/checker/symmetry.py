@@ -34,6 +34,7 @@ class Symmetries:
         """Check a relabelling, given as the images of the names that move. Returns π in full."""
         model = self._model
         claim(not model.added, "a symmetry cannot be used under added constraints")
+        claim(model.is_plain, "a symmetry cannot be used with several states")
         pi, sigma = _permutation(hypotheses, model.hypotheses), _permutation(sources, model.chances)
         self._confirm_constraint_set(sigma)
         positions = {hypothesis: k for k, hypothesis in enumerate(model.hypotheses)}

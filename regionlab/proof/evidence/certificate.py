@@ -12,80 +12,61 @@ from regionlab.geometry.mixtures import mixtures_above
 from regionlab.geometry.polytope import Polytope
 from regionlab.geometry.symmetric import Classes
 from regionlab.model.document import model_to_json
-from regionlab.model.values import Floats
+from regionlab.model.policy import Policy
+from regionlab.model.policy_by_state import mixture, under
 from regionlab.programs.units import per_nat
 from regionlab.proof.checker import check, corners
 from regionlab.proof.checker.model import ExactModel
-from regionlab.proof.claims import is_relabelled, shortest_lists, unit_normals
+from regionlab.proof.claims import is_relabelled, own_states, shortest_lists, unit_normals, views_of
 from regionlab.proof.comparison import divergence_table
-from regionlab.proof.evidence.policies import (
-    PolicyRows,
-    exact_policy,
-    mixed_policies,
-    single_orders,
-    suits_orders,
-)
+from regionlab.proof.evidence.policies import PolicyRows, exact_policy, short_policies, suits_orders
 from regionlab.proof.evidence.prices import Pricer
-from regionlab.proof.evidence.triangulation import (
-    TooManySimplicesError,
-    Triangulator,
-    as_pairs,
-    chamber_inequalities,
-)
+from regionlab.proof.evidence.triangulation import add_simplices, as_pairs, chamber_inequalities
 from regionlab.region.named_polytope import NamedPolytope
-from regionlab.region.problem import RegionProblem
 from regionlab.region.result import Region, SubRegion, TruthRegion
-from regionlab.region.symmetry.orbits import Orbits
 from regionlab.support.errors import TooLargeError
 from regionlab.support.progress import report_progress
 
 # For a whole certificate, which then takes some hundreds of megabytes in memory.
 MAX_POLICY_NAMES = 20_000_000
 
+Entry = dict[str, Any]
+
 
 class CertificateWriter:
     """For a region whose budgets and added constraints are linear rows, and that has vertices.
 
-    `max_vertices` and `seconds` limit the walk over V_c, for sub-regions that list no facets. If it
-    `may_omit_facets`, those whose facets are too many to triangulate take that route too.
+    `limits` are the vertices and seconds of the walk over V_c, for sub-regions that list no facets.
+    If it `may_omit_facets`, those whose facets are too many to triangulate take that route too.
     """
 
-    def __init__(
-        self,
-        region: Region,
-        max_vertices: int,
-        seconds: float,
-        *,
-        may_omit_facets: bool = False,
-    ) -> None:
-        self._may_omit_facets = may_omit_facets and not region.constraints
-        self._region, self._model = region, region.model
-        self._walk_limits = max_vertices, seconds
-        self._head: dict[str, Any] = {"unit": "nats", "model": model_to_json(region.model)}
+    def __init__(self, region: Region, limits: tuple[int, float], *, may_omit_facets: bool) -> None:
+        self._region, self._model, self._limits = region, region.model, limits
+        self._head: Entry = {"unit": "nats", "model": model_to_json(region.model)}
         if not region.is_whole:
             self._head["view"] = True
         if region.constraints:
             self._head["constraints"] = [row.to_json() for row in region.constraints.rows or ()]
-        self.exact = ExactModel(self._head["model"], self._head.get("constraints"))
-        self._problem = RegionProblem(region.model, constraints=region.constraints)
-        self._pricer = Pricer(self._problem.maker, self.exact)
-        self._triangulator = Triangulator()
-        self._names = 0
+        self._exact = ExactModel(self._head["model"], self._head.get("constraints"))
+        self._views = views_of(region)
+        self._problem = next(iter(self._views.values())).region
+        self._may_omit_facets = may_omit_facets and self._problem.is_plain
+        self._pricer = Pricer(self._problem.maker, self._exact)
+        self._names = self._simplices = 0
 
-    def outline(self) -> dict[str, dict[str, Any]]:
+    def outline(self) -> dict[str, Entry]:
         """Each sub-region's entry, without its prices and policies.
 
         This is where one turns out to be too large, so it comes before all that other work.
         """
-        for part in self._region.subregions:
-            if not (part.lists_vertices or part.orbits):
-                raise TooLargeError(f"the vertices of {part.declared!r} are too many to list.")
-        entries: dict[str, dict[str, Any]] = {}
+        entries: dict[str, Entry] = {}
         originals: list[SubRegion] = []
         # Originals first, so that a copy finds the one that it was made from.
         for part in sorted(self._region.subregions, key=lambda part: part.copy_of is not None):
-            copy = self._as_copy(part, [original.declared for original in originals])
-            entries[part.declared] = {"declared": part.declared, **_names(part), **(copy or {})}
+            if not (part.lists_vertices or part.orbits):
+                raise TooLargeError(f"the vertices of {part.declared!r} are too many to list.")
+            copy = self._as_copy(part, originals)
+            entries[part.declared] = {"declared": part.declared, **_names(part), **copy}
             originals += [] if copy else [part]
         _require_few_names(sum(map(self._names_foreseen, originals)))
         # The largest first, since it is the likeliest to pass the limit on simplices.
@@ -93,7 +74,7 @@ class CertificateWriter:
             entries[part.declared] |= self._shape(part)
         return entries
 
-    def certificate(self, by_truth: TruthRegion | None = None) -> dict[str, Any]:
+    def certificate(self, by_truth: TruthRegion | None = None) -> Entry:
         entries = self.outline()
         for declared, entry in entries.items():
             if "copy_of" not in entry:
@@ -105,24 +86,27 @@ class CertificateWriter:
             body["by_truth"] = self._truth_entry(by_truth)
         return {"format": check.FORMAT} | body
 
-    def _as_copy(self, part: SubRegion, originals: list[str]) -> dict[str, Any] | None:
-        model = self._model
-        if part.is_view or part.constraints:
-            return None
-        for origin in originals:
+    def _as_copy(self, part: SubRegion, originals: list[SubRegion]) -> Entry:
+        """Empty if it relabels none of them."""
+        if part.is_view or not self._problem.is_plain:
+            return {}
+        for origin in (origin for origin in originals if not origin.is_view):
             # A file does not keep its relabellings, so they are looked for again.
-            known = dict([part.copy_of] if part.copy_of else []).get(origin)
-            relabelling = known or self._problem.symmetry.relabelling(origin, part.declared)
-            if relabelling is None or self._region[origin].is_view:
-                continue
-            hypotheses = _moves(model.hypotheses, relabelling.hypotheses)
-            if is_relabelled(self._region[origin], part, hypotheses):
-                sources = _moves(model.sources, relabelling.sources)
-                moves = {"declared": origin, "hypotheses": hypotheses, "sources": sources}
-                return {"copy_of": moves}
-        return None
+            found = dict([part.copy_of] if part.copy_of else []).get(origin.declared)
+            found = found or self._problem.symmetry.relabelling(origin.declared, part.declared)
+            moves = _moves(self._model.hypotheses, found.hypotheses) if found else {}
+            if found and is_relabelled(origin, part, moves):
+                sources = _moves(self._model.sources, found.sources)
+                return {
+                    "copy_of": {
+                        "declared": origin.declared,
+                        "hypotheses": moves,
+                        "sources": sources,
+                    }
+                }
+        return {}
 
-    def _shape(self, part: SubRegion) -> dict[str, Any]:
+    def _shape(self, part: SubRegion) -> Entry:
         """Its lists, and what shows that they are complete."""
         report_progress(f"Writing the certificate: {part.title}")
         lists, classes = shortest_lists(part)
@@ -130,140 +114,140 @@ class CertificateWriter:
             return self._by_constraint_vertices(part, lists)
         try:
             return self._triangulated(lists, classes if part.orbits else None)
-        except TooManySimplicesError:
+        except TooLargeError:
             if self._may_omit_facets and not part.held and not part.orbits:
                 # If V_c is too large as well, the first reason is the one to give.
                 with suppress(TooLargeError):
                     return self._by_constraint_vertices(part, lists)
             raise
 
-    def _triangulated(self, lists: Polytope, classes: Classes | None) -> dict[str, Any]:
+    def _triangulated(self, lists: Polytope, classes: Classes | None) -> Entry:
         rows = zip(lists.normals.tolist(), lists.offsets.tolist(), strict=True)
-        entry = {
-            "vertices": _vertex_entries(lists),
-            "facets": [{"normal": normal, "offset": offset} for normal, offset in rows],
-        }
+        vertices, facets = _vertex_entries(lists), [{"normal": n, "offset": c} for n, c in rows]
+        entry = {"vertices": vertices, "facets": facets}
         points, normals = lists.pareto_vertices, unit_normals(lists)
         if classes:
             points = classes.partial_sums(points)
             normals, entry["chamber"] = chamber_inequalities(classes, points, normals)
-        holders = entry.get("chamber", entry["facets"])
-        self._triangulator.add_simplices(points, normals, entry["vertices"], holders)
+        holders = entry.get("chamber", facets)
+        self._simplices += add_simplices(points, normals, vertices, holders, self._simplices)
         return entry
 
-    def _add_evidence(self, part: SubRegion, entry: dict[str, Any]) -> None:
+    def _add_evidence(self, part: SubRegion, entry: Entry) -> None:
         report_progress(f"Writing the prices and policies: {part.title}")
-        lists, _ = shortest_lists(part)
+        (lists, _), view = shortest_lists(part), self._views[part.declared]
+        if part.state:
+            entry["state"] = part.state
         if part.held:
             entry["held"] = {truth: e / per_nat(part.unit) for truth, e in part.held.items()}
         if part.orbits:
-            entry["symmetry"] = self._symmetry(part.orbits)
-        if "facets" in entry:
-            self._add_prices(part, entry["facets"], lists.normals, lists.offsets)
-        orders = enumerate(single_orders(self._model, part, lists))
-        policies = self._exact(order or lists.witnesses[k].to_json() for k, order in orders)
-        for vertex, policy in zip(entry["vertices"], policies, strict=True):
-            vertex["policy"] = policy
-        if part.constraints:
-            entry |= self._boundedness(part, entry["vertices"])
+            swaps = [_moves(self._model.sources, swap.sources) for swap in part.orbits.swaps]
+            entry["symmetry"] = {"classes": [*map(list, part.orbits.classes)], "swaps": swaps}
+        if facets := entry.get("facets"):
+            by_state = not self._exact.is_plain
+            prices = self._pricer.of_facets(view, lists.normals, lists.offsets, by_state=by_state)
+            for facet, priced in zip(facets, prices, strict=True):
+                facet["prices"] = priced
+        self._add_policies(part, entry, short_policies(self._model, part, lists))
+        self._finish(entry, own_states(part, self._model))
 
-    def _add_prices(
-        self, part: SubRegion, facets: list[dict[str, Any]], normals: Floats, offsets: Floats
-    ) -> None:
-        index = self._model.hypothesis_index
-        levels = {index(truth): e / per_nat(part.unit) for truth, e in part.held.items()}
-        axes = [*map(index, part.axes)]
-        prices = self._pricer.of_facets(index(part.declared), axes, levels, normals, offsets)
-        for facet, priced in zip(facets, prices, strict=True):
-            facet["prices"] = priced
-
-    def _truth_entry(self, by_truth: TruthRegion) -> dict[str, Any]:
-        """Each facet is priced for the sub-region that reaches least far along it. Each vertex has
-        a policy for every sub-region, which mixes those of its Pareto vertices."""
+    def _truth_entry(self, by_truth: TruthRegion) -> Entry:
+        """Each facet is priced for the sub-region that reaches least far along it. A vertex's
+        policies mix those of each sub-region's Pareto vertices."""
         report_progress(f"Writing the certificate: {by_truth.title}")
-        lists, _ = shortest_lists(by_truth)
+        (lists, _), parts = shortest_lists(by_truth), self._region.subregions
         entry = _names(by_truth) | self._triangulated(lists, None)
-        parts = [part for part in self._region.subregions if part.axes]
         columns = [[*map(by_truth.axes.index, part.axes)] for part in parts]
         reach = np.full((len(parts), len(lists.offsets)), np.inf)
         for supports, part, own in zip(reach, parts, columns, strict=True):
             fits = ~np.delete(lists.normals, own, axis=1).any(axis=1)
             supports[fits] = [part.polytope.support(n) for n in lists.normals[fits][:, own]]
-        for vertex in entry["vertices"]:
-            vertex["policies"] = {}
         for position, (part, own) in enumerate(zip(parts, columns, strict=True)):
-            rows = np.flatnonzero(reach.argmin(axis=0) == position)
-            facets = [entry["facets"][row] for row in rows]
-            self._add_prices(part, facets, lists.normals[rows][:, own], lists.offsets[rows])
-            for facet in facets:
-                facet["declared"] = part.declared
-            mixtures = mixtures_above(by_truth.pareto_vertices[:, own], part.pareto_vertices)
-            policies = self._exact(mixed_policies(part.policies, mixtures))
-            for vertex, policy in zip(entry["vertices"], policies, strict=True):
-                vertex["policies"][part.declared] = policy
+            rows, view = (
+                np.flatnonzero(reach.argmin(axis=0) == position),
+                self._views[part.declared],
+            )
+            facets = lists.normals[rows][:, own], lists.offsets[rows]
+            prices = self._pricer.of_facets(view, *facets, by_state=True)
+            for row, priced in zip(rows, prices, strict=True):
+                entry["facets"][row]["prices"] = priced
+            policies = (
+                mixture([part.policies[k] for k in m], np.divide([*m.values()], sum(m.values())))
+                for m in mixtures_above(by_truth.pareto_vertices[:, own], part.pareto_vertices)
+            )
+            self._add_policies(part, entry, policies)
+        self._finish(entry, range(len(self._model.states)))
         return entry
 
-    def _symmetry(self, orbits: Orbits) -> dict[str, Any]:
-        swaps = [_moves(self._model.sources, swap.sources) for swap in orbits.swaps]
-        return {"classes": [list(members) for members in orbits.classes], "swaps": swaps}
+    def _add_policies(self, part: SubRegion, entry: Entry, policies: Iterable[Policy]) -> None:
+        for vertex, policy in zip(entry["vertices"], policies, strict=True):
+            by_state = self._by_state(part, policy)
+            vertex["policy"] = vertex.get("policy", {}) | by_state
+            self._names += sum(map(_name_count, by_state.values()))
+            _require_few_names(self._names)
+
+    def _by_state(self, part: SubRegion, policy: Policy) -> dict[str, PolicyRows]:
+        states = (self._model.states[u] for u in own_states(part, self._model))
+        return {state: under(policy, state).to_json() for state in states}
 
     def _names_foreseen(self, part: SubRegion) -> int:
         """About how often its policies will name a source, if they are not replaced by orders."""
         policies = shortest_lists(part)[0].witnesses
         if suits_orders(self._model, part):
             return 0
-        sampled = (policies[k].to_json() for k in {0, len(policies) // 2, len(policies) - 1})
-        return len(policies) * min(map(_name_count, sampled))
+        sampled = (
+            self._by_state(part, policies[k]) for k in {0, len(policies) // 2, len(policies) - 1}
+        )
+        return len(policies) * min(sum(map(_name_count, each.values())) for each in sampled)
 
-    def _exact(self, policies: Iterable[PolicyRows]) -> list[PolicyRows]:
-        """Counted against the limit, and mended to meet any added rows exactly."""
-        spelt_out = []
-        for rows in policies:
-            spelt_out.append(rows)
-            self._names += _name_count(rows)
-            _require_few_names(self._names)
-        if not self.exact.added:
-            return spelt_out
-        return [exact_policy(self.exact, rows, spelt_out) for rows in spelt_out]
-
-    def _boundedness(self, part: SubRegion, vertices: list[dict[str, Any]]) -> dict[str, Any]:
-        """Added rows may or may not forbid the readings that make an exponent unbounded."""
-        maker, index = self._problem.maker, self._model.hypothesis_index
-        m = index(part.declared)
-        evidence: dict[str, Any] = {}
-        pairs = {(m, index(truth)) for truth in (*part.axes, *part.held)}
-        if closed := sorted(pairs.intersection(maker.closed_pairs)):
-            evidence["bounded_by"] = self._pricer.of_bounded(closed)
-        if part.unbounded:
-            oracle = maker.settling([(m, index(truth)) for truth in part.unbounded])
-            solutions = oracle.maximize(np.eye(len(part.unbounded))).solution_ids.tolist()
+    def _finish(self, entry: Entry, states: Sequence[int]) -> None:
+        """Mend the policies to meet any added rows exactly, and let a lone one stand unnamed."""
+        every = [rows for vertex in entry["vertices"] for rows in vertex["policy"].values()]
+        for vertex in entry["vertices"]:
+            own = {
+                u: exact_policy(self._exact, rows, every) for u, rows in vertex["policy"].items()
+            }
+            vertex["policy"] = own if len(own) > 1 else own.popitem()[1]
+        if not self._exact.added:
+            return
+        # The rows may or may not forbid the readings that make an exponent unbounded.
+        maker, truths = (
+            self._problem.maker,
+            [*entry["axes"], *entry["unbounded"], *entry.get("held", ())],
+        )
+        pairs = [(u, s) for truth in truths for s in self._exact.states_of[truth] for u in states]
+        if closed := sorted(set(pairs).intersection(maker.closed_pairs)):
+            entry["bounded_by"] = self._pricer.of_bounded(closed)
+        if unbounded := [pair for pair in pairs if maker.is_unbounded[pair]]:
+            oracle = maker.settling(unbounded)
+            solutions = oracle.maximize(np.eye(len(unbounded))).solution_ids.tolist()
             found = [oracle.policy(solution).to_json() for solution in solutions]
-            others = [*found, *(vertex["policy"] for vertex in vertices)]
-            evidence["unbounded_by"] = [exact_policy(self.exact, rows, others) for rows in found]
-        return evidence
+            entry["unbounded_by"] = [
+                exact_policy(self._exact, rows, found + every) for rows in found
+            ]
 
     @cached_property
     def _bases(self) -> dict[frozenset[int], Any]:
-        matrix, limits = corners.inequalities(self.exact, corners.coordinates(self.exact))
-        return dict(Inequalities(matrix, limits).bases(Allowance(*self._walk_limits)))
+        matrix, limits = corners.inequalities(self._exact, corners.coordinates(self._exact))
+        return dict(Inequalities(matrix, limits).bases(Allowance(*self._limits)))
 
-    def _by_constraint_vertices(self, part: SubRegion, lists: Polytope) -> dict[str, Any]:
-        selections = [selection for _, selection in corners.coordinates(self.exact)]
-        gains = divergence_table(self.exact, selections, part)
-        images = np.zeros((len(self._bases), len(part.axes)))
+    def _by_constraint_vertices(self, part: SubRegion, lists: Polytope) -> Entry:
+        selections = [selection for _, selection in corners.coordinates(self._exact)]
+        m, *axes = map(self._model.hypothesis_index, [part.declared, *part.axes])
+        gains = divergence_table(self._exact, selections, [(m, theta) for theta in axes])
+        images = np.zeros((len(self._bases), len(axes)))
         for image, corner in zip(images, self._bases.values(), strict=True):
-            for column in (k for k in corner if k < len(selections)):
-                image += float(corner[column]) * gains[column]
+            image += sum(float(x) * gains[k] for k, x in corner.items() if k < len(selections))
         report_progress(f"Placing V_c's images: {part.title}")
         mixtures = mixtures_above(images, lists.pareto_vertices)
         return {"vertices": _vertex_entries(lists), "mixtures": [*map(as_pairs, mixtures)]}
 
 
-def _names(part: NamedPolytope) -> dict[str, Any]:
+def _names(part: NamedPolytope) -> Entry:
     return {"axes": [*part.axes], "unbounded": [*part.unbounded]}
 
 
-def _vertex_entries(lists: Polytope) -> list[dict[str, Any]]:
+def _vertex_entries(lists: Polytope) -> list[Entry]:
     return [{"point": point} for point in lists.pareto_vertices.tolist()]
 
 

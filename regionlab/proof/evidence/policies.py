@@ -1,19 +1,17 @@
 """The policies of a certificate: short ones where they can be, and exact ones under added rows."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
 from flint import fmpq
 
 from regionlab.geometry.exact_simplex import minimize
-from regionlab.geometry.mixtures import Mixture
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.model import Model
-from regionlab.model.policy import Policy
+from regionlab.model.policy import Policy, Priority, PriorityPolicy
 from regionlab.proof.checker.model import ExactModel, Row
 from regionlab.proof.checker.policies import order_rates
 from regionlab.proof.checker.reading import number
@@ -31,41 +29,28 @@ PolicyRows = list[dict[str, Any]]
 def suits_orders(model: Model, part: SubRegion) -> bool:
     """With no budget one priority order reaches a vertex, where the region's own policy spells out
     a row for each of up to a thousand available sets."""
-    is_free = not (model.budgets or part.constraints or part.held)
+    is_free = not (model.budgets or part.constraints or part.held or model.has_states)
     return is_free and model.has_priority_policies and model.availability.set_count > FEW_SETS
 
 
-def single_orders(model: Model, part: SubRegion, lists: Polytope) -> Iterator[PolicyRows | None]:
-    """For each vertex, an order that reaches it, or None if none was found.
+def short_policies(model: Model, part: SubRegion, lists: Polytope) -> Iterator[Policy]:
+    """For each vertex, one order that reaches it, or else its own policy.
 
     The sources are ranked by their gain along the sum of the facets that meet at the vertex.
     """
     if not lists.lists_facets or not part.axes or not suits_orders(model, part):
-        yield from [None] * len(lists.pareto_vertices)
+        yield from lists.witnesses
         return
     m, *axes = map(model.hypothesis_index, [part.declared, *part.axes])
     gains = model.pair_divergences([(m, theta) for theta in axes])
     gains = np.where(np.isfinite(gains), gains, 0)  # Such a source is never up.
     normals, rounding = unit_normals(lists), NOISE * lists.extent
-    for vertex in lists.pareto_vertices:
+    for k, vertex in enumerate(lists.pareto_vertices):
         gain = gains @ normals[normals @ vertex >= 1 - ACCURACY].sum(axis=0)
         order = np.argsort(-gain, kind="stable")
         reached = model.availability.priority_usage(order, model.max_sources or 0) @ gains
-        rows = [{"priority": list(model.source_names(order.tolist())), "probability": 1}]
-        yield rows if (vertex <= reached + rounding).all() else None
-
-
-def mixed_policies(policies: Sequence[Policy], mixtures: list[Mixture]) -> Iterator[PolicyRows]:
-    """Each mixture as one policy. Its shares are scaled to fill all slots."""
-    spelt_out = cache(lambda index: policies[index].to_json())
-    for mixture in mixtures:
-        rows: dict[str, dict[str, Any]] = {}
-        for index, share in mixture.items():
-            for row in spelt_out(index):
-                key = _share_key(row)
-                mixed = rows.setdefault(repr(row | {key: 0}), row | {key: 0})
-                mixed[key] += row[key] * share / sum(mixture.values())
-        yield list(rows.values())
+        policy = PriorityPolicy(model, (Priority(model.source_names(order.tolist()), 1),))
+        yield policy if (vertex <= reached + rounding).all() else lists.witnesses[k]
 
 
 @dataclass
@@ -78,13 +63,13 @@ class _Way:
 
 
 def exact_policy(model: ExactModel, policy: PolicyRows, others: list[PolicyRows]) -> PolicyRows:
-    """A policy next to this one that lies in C exactly, or this one if there is none.
+    """A policy next to this one that meets any added rows exactly, or this one if there is none.
 
     The frequencies are read as fractions, and as little time as possible is shifted, within an
     available set or among the priority orders, until every row holds. Where its own rows are not
     enough for that, it may borrow those of the `others`.
     """
-    for spare in [], others:
+    for spare in ([], others) if model.added else ():
         mended = _mended(model, policy, [row for other in spare for row in other])
         if mended is not None:
             return mended

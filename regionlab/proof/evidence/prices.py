@@ -1,23 +1,22 @@
-"""The prices that show each facet to hold. They are the oracle's duals."""
+"""The prices that show each facet to hold. They are the oracles' duals."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
-from flint import arb
 
 from regionlab.model.budget_rows import budget_rows
 from regionlab.model.surrogate import with_tables
 from regionlab.model.values import Floats
 from regionlab.programs.oracles.choice import OracleMaker
-from regionlab.programs.oracles.protocol import Optima, Pair, Pairs
+from regionlab.programs.oracles.protocol import Demand, Optima, Oracle, Pairs
 from regionlab.proof.checker.bounds import DualBounds
 from regionlab.proof.checker.intervals import precision
 from regionlab.proof.checker.model import ExactModel
 from regionlab.proof.checker.reading import number
+from regionlab.region.problem import ViewProblem
 
 # Where one selection is charged many times the bound, gain and charge nearly cancel, and a price
 # that rounding left too low spoils the bound. Raising all prices by a share s costs at most s.
@@ -27,6 +26,28 @@ HARMLESS_CHARGE = 10
 LARGEST_DENOMINATOR = 10**6
 
 Prices = list[dict[str, Any]]
+
+
+def cap_weights(view: ViewProblem, normals: Floats) -> list[tuple[Demand, Floats]]:
+    """For each state, its caps and their weights by [normal, cap]. Together they split each normal
+    as the duals do, and a held exponent's caps have its price."""
+    maker, index = view.region.maker, view.region.model.hypothesis_index
+    demands = maker.items.demands(
+        [(index(view.declared), index(t)) for t in (*view.axes, *view.held)]
+    )
+    if maker.sides.are_single and not view.held:
+        return [(demands[0], normals)]
+    pairs = [pair for demand in demands for pair in demand.state_pairs]
+    axes = np.hstack([demand.axes for demand in demands])
+    duals = (row for optima in _solved(view.oracle(), normals) for row in optima.pair_weights or ())
+    weights = np.reshape([[row.get(pair, 0) for pair in pairs] for row in duals], (-1, len(pairs)))
+    for axis, wanted in enumerate(normals.T):
+        shares = weights[:, axes == axis].clip(0)
+        shares[~shares.any(axis=1), 0] = 1  # The solver lost a tiny weight.
+        weights[:, axes == axis] = shares * (wanted / shares.sum(axis=1))[:, None]
+    ends = np.cumsum([len(demand.axes) for demand in demands])
+    by_state = zip(demands, np.split(weights.clip(0), ends[:-1], axis=1), strict=True)
+    return [(demand, own) for demand, own in by_state if demand.state_pairs]
 
 
 class Pricer:
@@ -43,85 +64,75 @@ class Pricer:
         self._labels += [{"row": index} for index in range(len(exact.added))]
 
     def of_facets(
-        self,
-        m: int,
-        axes: list[int],
-        held: Mapping[int, float],
-        normals: Floats,
-        offsets: Floats,
-    ) -> Iterator[Prices]:
-        """`held` are a slice's levels in nats, by truth."""
-        oracle = self._maker([(m, t) for t in axes], {(m, t): e for t, e in held.items()})
-        labels = [*self._labels, *({"held": self._exact.hypotheses[t]} for t in held)]
+        self, view: ViewProblem, normals: Floats, offsets: Floats, *, by_state: bool
+    ) -> list[Any]:
+        """A table by state for each facet. Unless `by_state`, the one state's list."""
+        states, found = self._exact.states, [dict[str, Prices]() for _ in normals]
+        for demand, weights in cap_weights(view, normals):
+            pairs, rows = demand.state_pairs, np.flatnonzero(weights.any(axis=1))
+            key, first = ("rival", 0) if by_state else ("held", len(view.axes))
+            caps = [{key: states[rival]} for _, rival in pairs[first:]]
+            on_rows = self._of_sums(pairs, weights[rows], offsets[rows]) if len(rows) else ()
+            for row, prices in zip(rows, on_rows, strict=True):
+                found[row][states[pairs[0][0]]] = prices + _named(caps, weights[row, first:])
+        return found if by_state else [table.popitem()[1] for table in found]
 
-        @cache
-        def bounds() -> DualBounds:
-            levels = {theta: arb(number(level)) for theta, level in held.items()}
-            return DualBounds(self._exact, m, axes, levels)
-
-        for start in range(0, len(normals), oracle.batch_limit):
-            batch = slice(start, start + oracle.batch_limit)
-            optima = oracle.maximize(normals[batch])
-            if held and not self._exact.added:
-                optima = self._repriced(m, [*axes, *held], normals[batch], optima)
-            rows = normals[batch], offsets[batch], _all_prices(optima), optima.bounds
-            for normal, offset, prices, bound in zip(*rows, strict=True):
-                charge = (prices[: len(self._costs)] @ self._costs).max()
-                if charge <= HARMLESS_CHARGE * bound and not prices[len(self._costs) :].any():
-                    yield _named(labels, prices)
-                    continue
-                choices = [_named(labels, prices * (1 + markup)) for markup in MARKUPS]
-                if offset == 0 and self._exact.added:
-                    choices.append(self._of_flat((m, axes[normal.argmax()])))
-                weights = [*map(number, normal.tolist())]
-                with precision():
-                    proved = [float(bounds().bound(weights, choice)) for choice in choices]
-                yield choices[np.argmin(proved)]
-
-    def _repriced(self, m: int, truths: list[int], normals: Floats, optima: Optima) -> Optima:
-        """With their prices as weights, the held exponents need no floors. The oracle without
-        floors then prices the budgets, which it does far more accurately."""
-        oracle = self._maker([(m, theta) for theta in truths])
-        assert optima.floor_prices is not None
-        weights = np.hstack([normals, optima.floor_prices])
-        return replace(optima, prices=oracle.maximize(weights).prices)
+    def _of_sums(self, pairs: Pairs, weights: Floats, offsets: Floats) -> Iterator[Prices]:
+        """For weighted sums of one state's pairs. With no floors, the oracle is far more accurate."""
+        bounds = cache(partial(DualBounds, self._exact, pairs[0][0], [s for _, s in pairs]))
+        solved = map(_all_prices, _solved(self._maker.by_state(pairs), weights))
+        for prices, row, offset in zip(np.vstack([*solved]), weights, offsets, strict=True):
+            charge = (prices[: len(self._costs)] @ self._costs).max()
+            if charge <= HARMLESS_CHARGE * offset and not prices[len(self._costs) :].any():
+                yield _named(self._labels, prices)
+                continue
+            choices = [_named(self._labels, prices * (1 + markup)) for markup in MARKUPS]
+            if offset == 0 and self._exact.added:
+                choices.append(self._of_flat([pairs[k] for k in np.flatnonzero(row)]))
+            exact = [*map(number, row.tolist())]
+            with precision():
+                best = min(choices, key=lambda choice: float(bounds().bound(exact, choice)))
+            yield best
 
     def of_bounded(self, pairs: Pairs) -> Prices:
         """Prices which show that the added rows forbid every reading that settles these pairs."""
-        optima = self._maker.settling(pairs).maximize(np.ones((1, len(pairs))))
-        return _shutting_out(self._labels, _all_prices(optima)[0])
+        return self._shutting_out(self._maker.settling, pairs, 1)
 
-    def _of_flat(self, pair: Pair) -> Prices:
-        """Prices which show that the added rows forbid every reading that tells this pair apart.
+    def _of_flat(self, pairs: Pairs) -> Prices:
+        """Prices which show that the added rows forbid every reading that tells these pairs apart.
 
         Counting such readings is far better conditioned than adding up their divergences.
         """
-        optima = self._counting([pair]).maximize(np.ones((1, 1)))
         with precision():
-            gains = [float(self._exact.divergence(s, *pair)) for s in self._exact.usable]
-        largest = max(filter(np.isfinite, gains), default=0)
-        return _shutting_out(self._labels, largest * _all_prices(optima)[0])
+            gains = [
+                float(self._exact.divergence(s, *p)) for s in self._exact.usable for p in pairs
+            ]
+        return self._shutting_out(self._counting, pairs, max(filter(np.isfinite, gains), default=0))
 
     @cached_property
     def _counting(self) -> OracleMaker:
         counting = with_tables(self._maker.model, lambda law: (law.divergences > 0).astype(float))
-        return OracleMaker(counting, constraints=self._maker.constraints)
+        return self._maker.for_model(counting).by_state
+
+    def _shutting_out(self, counting: OracleMaker, pairs: Pairs, gain: float) -> Prices:
+        """For a bound of exactly 0. Doubling such prices costs nothing, and leaves room to round."""
+        [prices] = gain * _all_prices(counting(pairs).maximize(np.ones((1, len(pairs)))))
+        top = Fraction(prices.max(initial=0)) or 1
+        ratios = (
+            (Fraction(price) / top).limit_denominator(LARGEST_DENOMINATOR) for price in prices
+        )
+        labelled = zip(self._labels, ratios, strict=True)
+        return [label | {"price": str(2 * top * ratio)} for label, ratio in labelled if ratio > 0]
+
+
+def _solved(oracle: Oracle, weights: Floats) -> Iterator[Optima]:
+    for start in range(0, len(weights), oracle.batch_limit):
+        yield oracle.maximize(weights[start : start + oracle.batch_limit])
 
 
 def _all_prices(optima: Optima) -> Floats:
-    kinds = optima.prices, optima.row_prices, optima.floor_prices
-    return np.hstack([prices for prices in kinds if prices is not None])
+    return np.hstack([each for each in (optima.prices, optima.row_prices) if each is not None])
 
 
 def _named(labels: Prices, prices: Floats) -> Prices:
     return [labels[i] | {"price": float(prices[i])} for i in np.flatnonzero(prices > 0)]
-
-
-def _shutting_out(labels: Prices, prices: Floats) -> Prices:
-    """For a bound of exactly 0. Doubling such prices costs nothing, and leaves room to round."""
-    top = Fraction(prices.max(initial=0))
-    ratios = {
-        int(i): (Fraction(prices[i]) / top).limit_denominator(LARGEST_DENOMINATOR)
-        for i in np.flatnonzero(prices > 0)
-    }
-    return [labels[i] | {"price": str(2 * top * ratio)} for i, ratio in ratios.items() if ratio]

@@ -23,10 +23,6 @@ FEW_VERTICES = 100
 Entries = list[dict[str, Any]]
 
 
-class TooManySimplicesError(TooLargeError):
-    """A sub-region cannot be proved by its facets."""
-
-
 def chamber_inequalities(classes: Classes, sums: Floats, normals: Floats) -> tuple[Floats, Entries]:
     """The u of each inequality u·s ≤ 1 of the chamber, and their entries in the certificate.
 
@@ -46,68 +42,61 @@ def as_pairs(mixture: Mixture) -> list[list[float]]:
     return [[row, share] for row, share in mixture.items()]
 
 
-class Triangulator:
-    """Keeps count of the simplices in one certificate."""
+def add_simplices(
+    points: Floats, normals: Floats, vertices: Entries, facets: Entries, used: int
+) -> int:
+    """Give "simplices" to each of `facets`, normals·x ≤ 1, or else to each of `vertices`.
 
-    def __init__(self) -> None:
-        self._room = MAX_SIMPLICES
+    Where few facets have many vertices each, simplices of facets are far fewer. Returns how many
+    it gave. `used` is the certificate's count so far.
+    """
+    live = np.flatnonzero(points.max(axis=0) > 0)
+    sides = [(points, normals, facets), (normals, points, vertices)]
+    if len(points) > max(FEW_VERTICES, 2 * len(normals)):
+        sides.reverse()
+    longest = max(len(points), len(normals))
+    room = min(MAX_SIMPLICES - used, SPARE_SIMPLICES + SIMPLICES_PER_FACET * longest)
+    for generators, planes, holders in sides:
+        with suppress(TooLargeError):
+            by_holder = _by_plane(generators, planes, live, room)
+            for holder, simplices in zip(holders, by_holder, strict=True):
+                holder["simplices"] = simplices
+            return sum(map(len, by_holder))
+    raise TooLargeError(
+        f"triangulating a sub-region for the certificate takes more than its limit of {room:,} "
+        "simplices."
+    )
 
-    def add_simplices(
-        self, points: Floats, normals: Floats, vertices: Entries, facets: Entries
-    ) -> None:
-        """Give "simplices" to each of `facets`, normals·x ≤ 1, or else to each of `vertices`.
 
-        Where few facets have many vertices each, simplices of facets are far fewer.
-        """
-        live = np.flatnonzero(points.max(axis=0) > 0)
-        sides = [(points, normals, facets), (normals, points, vertices)]
-        if len(points) > max(FEW_VERTICES, 2 * len(normals)):
-            sides.reverse()
-        longest = max(len(points), len(normals))
-        room = min(self._room, SPARE_SIMPLICES + SIMPLICES_PER_FACET * longest)
-        for generators, planes, holders in sides:
-            with suppress(TooLargeError):
-                by_holder = self._by_plane(generators, planes, live, room)
-                for holder, simplices in zip(holders, by_holder, strict=True):
-                    holder["simplices"] = simplices
-                self._room -= sum(map(len, by_holder))
-                return
-        raise TooManySimplicesError(
-            f"triangulating a sub-region for the certificate takes more than its limit of "
-            f"{room:,} simplices."
-        )
-
-    def _by_plane(
-        self, points: Floats, planes: Floats, live: Ints, room: int
-    ) -> list[list[list[int]]]:
-        """Triangulate the boundary, and give each simplex to the plane that fits it best."""
-        by_plane: list[list[list[int]]] = [[] for _ in planes]
-        extent, solid = points[:, live].max(axis=0, initial=0), np.flatnonzero(planes.any(axis=1))
-        if not (len(live) and len(solid) and extent.all()):
-            return by_plane
-        points, planes = points[:, live] / extent, planes[solid][:, live] * extent
-        simplices = self._triangulate(points, room)
-        # Row −1−j is the direction −e_j, and clears axis j. Each point so cleared is at most 1 high
-        # on any plane, so the highest sum fits best.
-        generators = np.vstack([points, -len(live) * np.eye(len(live))[::-1]])
-        renumbered = np.concatenate([np.arange(len(points)), -1 - live[::-1]])
-        step = max(1, PRODUCTS_PER_STEP // max(len(planes), len(live) ** 2))
-        for start in range(0, len(simplices), step):
-            some = simplices[start : start + step]
-            owners = solid[(generators[some].sum(axis=1).clip(0) @ planes.T).argmax(axis=1)]
-            for owner, simplex in zip(owners, np.sort(renumbered[some]).tolist(), strict=True):
-                by_plane[owner].append(simplex)
+def _by_plane(points: Floats, planes: Floats, live: Ints, room: int) -> list[list[list[int]]]:
+    """Triangulate the boundary, and give each simplex to the plane that fits it best."""
+    by_plane: list[list[list[int]]] = [[] for _ in planes]
+    extent, solid = points[:, live].max(axis=0, initial=0), np.flatnonzero(planes.any(axis=1))
+    if not (len(live) and len(solid) and extent.all()):
         return by_plane
+    points, planes = points[:, live] / extent, planes[solid][:, live] * extent
+    simplices = _triangulate(points, room)
+    # Row −1−j is the direction −e_j, and clears axis j. Each point so cleared is at most 1 high on
+    # any plane, so the highest sum fits best.
+    generators = np.vstack([points, -len(live) * np.eye(len(live))[::-1]])
+    renumbered = np.concatenate([np.arange(len(points)), -1 - live[::-1]])
+    step = max(1, PRODUCTS_PER_STEP // max(len(planes), len(live) ** 2))
+    for some in np.split(simplices, range(step, len(simplices), step)):
+        owners = solid[(generators[some].sum(axis=1).clip(0) @ planes.T).argmax(axis=1)]
+        for owner, simplex in zip(owners, np.sort(renumbered[some]).tolist(), strict=True):
+            by_plane[owner].append(simplex)
+    return by_plane
 
-    def _triangulate(self, points: Floats, room: int) -> Ints:
-        hull, done = Hull(points.shape[1], simplicial=True), 0
-        # Without the points that are high on many axes, the hull of the rest can be vast.
-        order = np.argsort(-points.sum(axis=1), kind="stable")
-        while done < len(points):
-            # Small steps at first, when one point can double the count.
-            labels = order[done : done + 1 + done // 100]
-            hull.add(points[labels], labels)
-            done += len(labels)
-            if len(hull.facets) > room:
-                raise TooLargeError
-        return hull.simplices()
+
+def _triangulate(points: Floats, room: int) -> Ints:
+    hull, done = Hull(points.shape[1], simplicial=True), 0
+    # Without the points that are high on many axes, the hull of the rest can be vast.
+    order = np.argsort(-points.sum(axis=1), kind="stable")
+    while done < len(points):
+        # Small steps at first, when one point can double the count.
+        labels = order[done : done + 1 + done // 100]
+        hull.add(points[labels], labels)
+        done += len(labels)
+        if len(hull.facets) > room:
+            raise TooLargeError
+    return hull.simplices()
