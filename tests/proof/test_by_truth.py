@@ -82,7 +82,7 @@ def test_an_inner_bound_is_proved_to_its_gap():
 
 
 def never_sample(entry):
-    entry["vertices"][0]["policies"]["ok"] = []
+    entry["vertices"][0]["policy"]["ok"] = []
 
 
 DAMAGE = {
@@ -92,10 +92,11 @@ DAMAGE = {
     ),
     "leave room": lambda e: e["facets"][0].update(offset=0.999 * e["facets"][0]["offset"]),
     "one is missing": lambda e: e["facets"].pop(),
-    "does not limit": lambda e: next(f for f in e["facets"] if f["normal"][0]).update(
-        declared="ok"
+    "prices no cap": lambda e: next(f for f in e["facets"] if f["normal"][0]).update(
+        prices={"ok": []}
     ),
-    "not the bounded ones": lambda e: e["axes"].pop(),
+    "leaves out an exponent": lambda e: e["axes"].pop(),
+    "no policy for the state jam": lambda e: e["vertices"][0]["policy"].pop("jam"),
 }
 
 
@@ -104,13 +105,6 @@ def test_the_checker_rejects_a_false_entry(message):
     certificate = honest()
     DAMAGE[message](certificate["by_truth"])
     assert re.search(f"by truth: .*({message})", flaw(certificate))
-
-
-def test_a_vertex_needs_a_policy_for_every_declared_hypothesis():
-    certificate = honest()
-    del certificate["by_truth"]["vertices"][0]["policies"]["jam"]
-    with pytest.raises(rl.InputError, match="'jam' is missing"):
-        rl.verify_certificate(certificate)
 
 
 def test_the_command_proves_a_model_a_stored_region_and_a_stored_one_by_truth(cli, tmp_path):

@@ -103,16 +103,22 @@ def test_random_models_verify():
     # Seed 398 has vertices 1e-8 apart, between which HiGHS overstates a gauge.
     result = rl.verify_random(16, seed=390)
     assert result.failures == ()
-    assert result.kinds == {"small": 10, "symmetric": 2, "nearly symmetric": 2, "wide": 2}
+    assert result.kinds == {
+        "small": 8,
+        "symmetric": 2,
+        "nearly symmetric": 2,
+        "wide": 2,
+        "states": 2,
+    }
     assert result.enumerated > 5
     assert 0 < result.gap <= 1e-9
 
 
 def test_a_random_model_that_fails_is_saved(monkeypatch, tmp_path):
     monkeypatch.setattr(random_models, "verify", lambda *_, **__: 1 / 0)
-    [failure] = rl.verify_random(1, seed=7, folder=tmp_path).failures
+    [failure] = rl.verify_random(1, seed=6, folder=tmp_path).failures
     assert "ZeroDivisionError" in failure.reason
-    assert rl.load(failure.path) == random_model(7) != random_model(8)
+    assert rl.load(failure.path) == random_model(6) != random_model(8)
 
 
 def test_threads_prove_one_gap():

@@ -35,6 +35,8 @@ def cap_weights(view: ViewProblem, normals: Floats) -> list[tuple[Demand, Floats
     demands = maker.items.demands(
         [(index(view.declared), index(t)) for t in (*view.axes, *view.held)]
     )
+    if not view.axes:
+        return []
     if maker.sides.are_single and not view.held:
         return [(demands[0], normals)]
     pairs = [pair for demand in demands for pair in demand.state_pairs]

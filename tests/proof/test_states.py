@@ -1,0 +1,125 @@
+"""A region of hypotheses with states is proved under every state, and none can be left out."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import regionlab as rl
+from tests.proof.certificates import copy_of, flaw, remembered
+from tests.reference import model_path
+
+STATES = {"leak": ["drip", "burst"], "jam": ["partial", "full"]}
+
+
+@remembered
+def honest(state=None):
+    return rl.verify(rl.load("severities"), state=state)
+
+
+def leak(certificate):
+    return next(part for part in certificate["regions"] if part["declared"] == "leak")
+
+
+@pytest.mark.parametrize(
+    ("name", "max_min"),
+    {
+        "severities": [0.198402916, 0.206087461, 0.220934942],
+        "any-odd-cell": [0.044509234, 0.582685302],
+        "best-arm": [0.045582280] * 3,
+        "drifting": [0.085935825] * 2,
+    }.items(),
+)
+def test_all_three_checks_confirm_the_reference_models(name, max_min):
+    result = rl.verify(rl.load(model_path(f"states/{name}")))
+    assert result.enumeration.holds and result.program.solves and result.is_whole
+    certificate = copy_of(result)
+    assert rl.verify_certificate(certificate).gap < 1e-12
+    proved = [min(facet["offset"] for facet in part["facets"]) for part in certificate["regions"]]
+    np.testing.assert_allclose(proved, max_min, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"state": "burst"},
+        {"state": "drip", "axes": ["jam"], "hold": "max-min"},
+        {"declared": "jam", "axes": ["leak"], "hold": {"ok": 0.23}},
+        {"declared": "ok", "axes": ["leak"]},
+        {"constraints": lambda c: [c.usage[0] == c.usage[1], c.usage[2] >= 0.1]},
+    ],
+    ids=["state", "slice of a state", "slice", "projection", "added rows"],
+)
+def test_views_and_added_rows(options):
+    result = rl.verify(rl.load("severities"), **options)
+    assert result.verified and result.gap < 1e-11
+    assert rl.verify_certificate(copy_of(result)).is_whole == ("constraints" in options)
+
+
+def test_a_group_and_remark_4():
+    means = np.array([[0, 0], [1, 0], [0.5, 0.9], [0, 1], [-1, 0.3]])
+    pair = rl.JointGaussian(means, [[[1, 0.6], [0.6, 1]]] * 5)
+    budget = rl.Budget({"x": 1, "y": 2}, 2)
+    model = rl.Model(
+        ["ok", *STATES], {("x", "y"): pair}, states=STATES, max_sources=2, budgets={"b": budget}
+    )
+    result = rl.verify(rl.truth_region(rl.exponent_region(model)))
+    assert result.verified and result.by_truth()["gap"] < 1e-12
+
+
+def test_a_rival_is_unbounded_only_if_each_of_its_states_can_be_ruled_out():
+    def certificate(*chances):
+        sources = {"s": rl.Bernoulli([0.5, *chances])}
+        return copy_of(rl.verify(rl.Model(["ok", "leak"], sources, states={"leak": ["a", "b"]})))
+
+    assert certificate(0, 0.2)["regions"][0]["axes"] == ["leak"]
+    unbounded = certificate(0, 1)
+    assert unbounded["regions"][0]["unbounded"] == ["leak"]
+    unbounded["model"] = certificate(0, 0.2)["model"]
+    assert "not shown to be unbounded" in flaw(unbounded)
+
+
+@pytest.mark.parametrize("state", STATES["leak"])
+def test_a_vertex_needs_a_policy_for_every_state(state):
+    certificate = honest()
+    del leak(certificate)["vertices"][0]["policy"][state]
+    assert f"no policy for the state {state}" in flaw(certificate)
+
+
+def test_one_states_policy_cannot_stand_for_all():
+    certificate = honest()
+    for vertex in leak(certificate)["vertices"]:
+        vertex["policy"]["drip"] = vertex["policy"]["burst"]
+    assert "falls short" in flaw(certificate)
+
+
+def test_one_states_region_cannot_pass_for_its_hypothesiss():
+    certificate, wider = honest(), leak(honest("burst"))
+    certificate["regions"][1] = wider
+    assert "leaves out a state" in flaw(certificate)
+    del wider["state"]
+    assert "not given state by state" in flaw(certificate)
+    region = rl.exponent_region(rl.load("severities"), state="burst")
+    assert not rl.verify(replace(region, subregions=(replace(region["leak"], state=None),)))
+
+
+@pytest.mark.parametrize("declared", ["ok", "jam"], ids=["a rival's state", "its own state"])
+def test_a_proof_that_ignores_a_state_fails_for_the_model_that_has_it(declared):
+    model = rl.load("severities")
+    laws = {"switch": [0.5, 0.7, 0.9, 0.7], "camera": [0.2, 0.7, 0.45, 0.2]}
+    laws["vibration"] = [0.3, 0.35, 0.5, 0.75]
+    fewer = model.replace(
+        sources={name: rl.Bernoulli(p) for name, p in laws.items()},
+        states={"leak": STATES["leak"], "jam": ["full"]},
+    )
+    certificate = copy_of(rl.verify(fewer, declared=declared))
+    certificate["model"] = honest()["model"]
+    assert {"ok": "falls short", "jam": "state by state"}[declared] in flaw(certificate)
+
+
+def test_the_command_names_the_state_and_its_certificate_keeps_it(cli, tmp_path):
+    path = tmp_path / "proof.json"
+    first = cli("verify", "severities", "--state", "drip", "--certificate", path)
+    for answer in first, cli("verify", path):
+        assert answer.status == 0 and "only when the true state is drip" in answer.out
+    assert cli("verify", "severities", "--state", "ok", "--declared", "leak").status == 2
