@@ -1,8 +1,8 @@
 """Proposition 1 taken literally: map V_c to exponents, close downward, take the hull, compare.
 
-With states, each true state has a hull of its own, with an axis for each rival state, and the region
-is the intersection of what those allow. The divergences come from the checker and the hulls from
-HiGHS, so neither is the tracer's.
+With states, each true state has a hull of its own, with an axis for each rival state, and the
+region is the intersection of what those allow. The divergences come from the checker and the hulls
+from HiGHS, so neither is the tracer's.
 """
 
 from collections.abc import Mapping, Sequence

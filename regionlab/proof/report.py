@@ -99,7 +99,7 @@ def _findings(result: Verification, rows: list[Row]) -> list[str]:
         if "states" in result.proof.certificate["model"]:
             claim = (
                 f"Proposition 1 holds state by state: a true state allows {hull}, with an axis for "
-                f"each rival state. {whose.capitalize()} is what its states allow against all those."
+                f"each rival state. {whose.capitalize()} is what all its states allow."
             )
         lines = [f"{claim} {listed.sizes}", proved]
     elif bases := result.proof.certificate.get("bases"):

@@ -114,8 +114,8 @@ def certify(
     *,
     is_given: bool = False,
 ) -> Verification:
-    """The certificate alone. A region that `is_given` may have been edited, so all else that it says
-    is checked too. `limits` on V_c can only raise those of a proof that needs it."""
+    """The certificate alone. A region that `is_given` may have been edited, so all else that it
+    says is checked too. `limits` on V_c can only raise those of a proof that needs it."""
     claims.check_form(region)
     if by_truth:
         claims.check_stacked(by_truth)
@@ -264,9 +264,9 @@ def _obstacle(region: Region) -> str:
     if curves:
         tracing = spelt(python="`exponent_region`", flag="`regionlab region`")
         return (
-            f"Proposition 1 does not apply: {curves[0]}. Theorem 1 still gives the region, but C is "
-            f"then curved, has no finite V_c, and need not map to a polytope. {tracing} traces it "
-            "between an inner and an outer bound."
+            f"Proposition 1 does not apply: {curves[0]}. Theorem 1 still gives the region, but C "
+            f"is then curved, has no finite V_c, and need not map to a polytope. {tracing} traces "
+            "it between an inner and an outer bound."
         )
     return (
         "A certificate holds only rows on the usage and the frequencies, and the added constraints "

@@ -1,9 +1,9 @@
 """The true set R, as an intersection over the states under which it must hold.
 
 State u allows the points e ≥ 0 for which some β in C has e_θ ≤ Σ β·D(u ‖ s), for every rival θ and
-every state s of θ. Each such s is a *cap* on e_θ, unless a policy in C can take a reading that rules
-s out, since any share of the slots then serves it. A sub-region is the intersection over the states
-of its hypothesis, of which a plain one has one. Remark 4's region is that over all states.
+every state s of θ. Each such s is a *cap* on e_θ, unless a policy in C can take a reading that
+rules s out, since any share of the slots then serves it. A sub-region is the intersection over the
+states of its hypothesis, of which a plain one has one. Remark 4's region is that over all states.
 
 So a point lies in R if every state has a policy that meets its caps. And e_θ is at most any mean of
 its caps, which turns a weighted sum over R into sums over C, one for each state that is priced.

@@ -80,7 +80,7 @@ class Pricer:
         return found if by_state else [table.popitem()[1] for table in found]
 
     def _of_sums(self, pairs: Pairs, weights: Floats, offsets: Floats) -> Iterator[Prices]:
-        """For weighted sums of one state's pairs. With no floors, the oracle is far more accurate."""
+        """For weighted sums of one state's pairs. Without floors, the oracle is more accurate."""
         bounds = cache(partial(DualBounds, self._exact, pairs[0][0], [s for _, s in pairs]))
         solved = map(_all_prices, _solved(self._maker.by_state(pairs), weights))
         for prices, row, offset in zip(np.vstack([*solved]), weights, offsets, strict=True):
@@ -117,7 +117,7 @@ class Pricer:
         return self._maker.for_model(counting).by_state
 
     def _shutting_out(self, counting: OracleMaker, pairs: Pairs, gain: float) -> Prices:
-        """For a bound of exactly 0. Doubling such prices costs nothing, and leaves room to round."""
+        """For a bound of exactly 0. Doubling such prices is free, and leaves room to round."""
         [prices] = gain * _all_prices(counting(pairs).maximize(np.ones((1, len(pairs)))))
         top = Fraction(prices.max(initial=0)) or 1
         ratios = (
