@@ -2,8 +2,7 @@
 
 A *step* is a plain Python function that a compiled loop may also call. It allocates nothing, since
 counting references to its arrays would take most of the time, and `compiling.py` says how it may
-use them. A step that is given None for a
-table is compiled without the branch that would read it, so a test pays only for what it uses.
+use them. A step that is given None for a table is compiled without the branch that would read it.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from regionlab.model.model import Group
 from regionlab.model.values import Floats, Ints
 from regionlab.support.compiled import subroutine
 
@@ -41,6 +41,16 @@ def starts_of(lengths: Iterable[int]) -> Ints:
 def ragged(lists: Sequence[Any]) -> Ragged:
     entries = np.array([entry for each in lists for entry in each], dtype=np.int64)
     return Ragged(starts_of(map(len, lists)), entries)
+
+
+def members_of(parts: Sequence[Group]) -> Ragged:
+    return ragged([part.members for part in parts])
+
+
+def totals_by_part(parts: Sequence[Group], by_source: Floats) -> Floats:
+    """Sum the rows of a table over each part's sources."""
+    starts, sources = members_of(parts)
+    return np.add.reduceat(by_source[sources], starts[:-1]) if parts else by_source[:0]
 
 
 @step

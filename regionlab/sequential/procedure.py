@@ -187,7 +187,7 @@ class SequentialTest(Displayed):
         aim = by_state(self.model, self.aim)
         if not self.pools_states:  # A rival state's small share does not help to pass it.
             aim = np.where(aim > 0, aim - np.log(self.model.shares), aim)
-        return np.where(are_rivals(self.model), aim, -np.inf)
+        return np.ascontiguousarray(np.where(are_rivals(self.model), aim, -np.inf))
 
     @property
     def score_thresholds(self) -> Floats:
@@ -263,7 +263,7 @@ class SequentialTest(Displayed):
     @cached_property
     def pace(self) -> Pace | None:
         """What keeps the rates whatever is up, if anything is needed."""
-        return pace_of(self)
+        return pace_of(self.model, self.state_aim) if isinstance(self.rule, str) else None
 
     def to_json(self) -> dict[str, Any]:
         """Everything but the model. Null stands for an infinite threshold or lead."""

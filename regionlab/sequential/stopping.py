@@ -108,10 +108,17 @@ def verdict(stopping: Stopping, own: Floats, rivals: Floats, top: float) -> int:
 
 @step
 def is_hopeless(
-    stopping: Stopping, limits: Limits, scores: Floats, leader: int, used: Floats, left: Floats
+    stopping: Stopping,
+    limits: Limits | None,
+    scores: Floats,
+    leader: int,
+    used: Floats,
+    left: Floats,
 ) -> bool:
     """Whether a run that has no verdict ends undecided: nothing is `left` to read, or no
     hypothesis would pass even if all of it went the way of its states that are not `LOST`."""
+    if limits is None:
+        return False
     any_left = False
     for source in range(len(left)):
         any_left |= left[source] > 0
@@ -119,8 +126,7 @@ def is_hopeless(
         return not any_left
     count, leading = len(stopping.lowest), search(stopping.starts, 0, len(stopping.starts), leader)
     for offset in range(count):  # The leader is the likeliest to end the search.
-        m = (leading - 1 + offset) % count
-        if _may_pass(stopping, limits, scores, scores[leader] - LOST, m, used, left):
+        if _may_pass(stopping, limits, scores, leader, (leading - 1 + offset) % count, used, left):
             return False
     return True
 
@@ -130,7 +136,7 @@ def _may_pass(
     stopping: Stopping,
     limits: Limits,
     scores: Floats,
-    lost: float,
+    leader: int,
     m: int,
     used: Floats,
     left: Floats,
@@ -141,7 +147,7 @@ def _may_pass(
         for other in range(starts[rival], starts[rival + 1] if rival != m else 0):
             lead, score = -np.inf, scores[other] - stopping.log_shares[other] - TIE
             for state in range(starts[m], starts[m + 1]):
-                if scores[state] > lost and lead <= enough:
+                if scores[state] > scores[leader] - LOST and lead <= enough:
                     ahead = scores[state] - score
                     ahead += most_to_come(limits, state, other, used, left, enough - ahead)
                     lead = ahead if lead == -np.inf else _log_sum(lead, ahead)

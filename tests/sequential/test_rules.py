@@ -18,7 +18,8 @@ def state_of(model, scores):
     everything = np.ones(len(model.sources), dtype=bool)
     used, left, chosen = 0.0 * everything, np.inf * everything, 0 * everything
     leader = int(scores.argmax())
-    return Situation(scores, leader, 0, used, left, False, everything, 0, True, used[:0], chosen)
+    unpaced = {"expected": used[:0], "account": used[:0], "chosen": chosen}
+    return Situation(scores, leader, 0, used, left, False, everything, 0, True, **unpaced)
 
 
 def mutual_information(pmf, p):

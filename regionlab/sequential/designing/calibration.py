@@ -14,10 +14,9 @@ from scipy.special import ndtri
 from regionlab.model.values import Floats
 from regionlab.sequential.goals import ErrorGoal
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.simulator.batches import CALIBRATION, VALIDATION, measure, trials_for
+from regionlab.sequential.simulator.batches import CALIBRATION, VALIDATION, Simulator
 from regionlab.sequential.simulator.estimates import (
     Sample,
-    TruthRuns,
     change_of_measure,
     counted_interval,
     log_sum,
@@ -48,9 +47,8 @@ class _Slack:
 
 def calibrated(
     proved: SequentialTest, goal: ErrorGoal, slots: float, cutoff: int, runner: Runner
-) -> tuple[SequentialTest, tuple[TruthRuns, ...]]:
-    """The test, and the runs that confirmed it. If no check passes, it is the proved one."""
-    trials = trials_for(proved, slots, runner, EFFORT)
+) -> Simulation:
+    """The runs that confirmed a test. If no check passes, they are of the proved one."""
     targets = ((goal.pairs < 1).sum(axis=0) + goal.bounds_totals)[proved.model.hypothesis_of].sum()
     targets += goal.bounds_average * (len(proved.model.states) - len(goal.pairs) + 1)
     tail = (1 - CONFIDENCE) / (targets * MOST_CHECKS)
@@ -58,23 +56,21 @@ def calibrated(
     for attempt in range(-SEARCH_ROUNDS, MOST_CHECKS):
         test = _lowered(proved, goal, lowered, lowered_odds)
         phase = CALIBRATION if attempt < 0 else VALIDATION + attempt
-        truths = measure(test, slots, cutoff, runner, trials=trials, phase=phase)
-        slack = _slack(
-            Simulation.of_test(test, truths, runner.seed), goal, tail, CUSHION if attempt < 0 else 0
-        )
+        runs = Simulator(test, runner, cutoff).measure(slots, phase, EFFORT)
+        slack = _slack(runs, goal, tail, CUSHION if attempt < 0 else 0)
         pairs, odds = np.nan_to_num(slack.pairs, posinf=0), np.nan_to_num(slack.odds, posinf=0)
         if attempt >= 0:
             # What cannot be measured falls back on its proof.
             failed = (lowered > 0) & ~(slack.pairs >= 0)
             failed_odds = lowered_odds > 0 and not slack.odds >= 0
             if not failed.any() and not failed_odds:
-                return test, truths
+                return runs
             extra = FIRST_RAISE * 3**attempt
             pairs = np.where(failed, np.nan_to_num(slack.pairs, nan=-np.inf) - extra, 0)
             odds = np.nan_to_num(slack.odds, nan=-np.inf) - extra if failed_odds else 0
         lowered = np.clip(lowered + pairs, 0, np.maximum(goal.thresholds(), 0))
         lowered_odds = float(np.clip(lowered_odds + odds, 0, max(goal.odds() or 0, 0)))
-    return proved, measure(proved, slots, cutoff, runner, phase=VALIDATION + MOST_CHECKS)
+    return Simulator(proved, runner, cutoff).measure(slots, VALIDATION + MOST_CHECKS)
 
 
 def _lowered(test: SequentialTest, goal: ErrorGoal, pairs: Floats, odds: float) -> SequentialTest:

@@ -20,7 +20,7 @@ from regionlab.sequential.limits import case_draws, largest_leads
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.sampling.capped_exponents import CappedExponents, own_exponents
 from regionlab.sequential.saving import save_test
-from regionlab.sequential.simulator.batches import CALIBRATION, Simulator, measure, trials_for
+from regionlab.sequential.simulator.batches import CALIBRATION, Simulator, trials_for
 from regionlab.sequential.simulator.draws import require_same_shape
 from regionlab.sequential.simulator.estimates import TruthRuns, counted_interval
 from regionlab.sequential.simulator.result import Simulation
@@ -166,22 +166,24 @@ def design(
         require_same_shape(model, under)
     report_progress("Finding the policies")
     test = _proved_test(model, goal, rule, minimize, deadline, cap)
-    slots, cutoff = time_and_cutoff(test, runner)
+    simulator = patient_simulator(test, runner)
+    slots = simulator.typical_slots()
     if calibrate:
-        test, truths = calibrated(test, goal, slots, cutoff, runner)
         test = test.replace(promise=promise_of(goal, CONFIDENCE))
+        simulation = calibrated(test, goal, slots, simulator.cutoff, runner)
     else:
-        truths = measure(test, slots, cutoff, runner)
-    if _never_declared(model, truths):  # More runs must agree, however few were asked for.
-        patient = Runner(seed=runner.seed, client=client, cores=cores)
-        _require_decisions(test, measure(test, slots, cutoff, patient, phase=CALIBRATION))
+        simulation = simulator.measure(slots)
+    if _never_declared(simulation):  # More runs must agree, however few were asked for.
+        usual = Runner(seed=runner.seed, client=client, cores=cores)
+        again = Simulator(simulation.test, usual, simulator.cutoff)
+        _require_decisions(again.measure(slots, CALIBRATION))
     misspecified = None
     if under is not None:
-        others = measure(test, *time_and_cutoff(test, runner, under), runner, under=under)
-        misspecified = Simulation.of_test(test, others, runner.seed, under=under)
+        simulator = patient_simulator(simulation.test, runner, under)
+        misspecified = simulator.measure(simulator.typical_slots())
     return Design(
         goal=goal,
-        simulation=Simulation.of_test(test, truths, runner.seed),
+        simulation=simulation,
         confidence=CONFIDENCE if calibrate else None,
         misspecified=misspecified,
     )
@@ -229,17 +231,17 @@ def design_test(
     return _proved_test(model, error_goal(model, error, prior), rule, minimize, deadline, cap)
 
 
-def time_and_cutoff(
+def patient_simulator(
     test: SequentialTest, runner: Runner, under: Model | None = None
-) -> tuple[float, int]:
-    """About how many slots a run takes, by a few trial runs, and where to cut one off."""
+) -> Simulator:
+    """For a test that has no horizon. It cuts a run off only long after it should have ended."""
     times = _asymptotic_times(test)
     expected = float(times[np.isfinite(times)].max(initial=0)) + EXTRA_SLOTS
     trials_for(test, min(expected, test.deadline or expected), runner)  # Refuses too much work.
     cutoff = cutoff_for(expected) * (PATIENCE if test.sampler.is_compiled else 1)
     if test.minimize is not None or (test.is_limited and test.sampler.is_compiled):
         cutoff *= MORE_PATIENCE
-    return Simulator(test, runner, cutoff, under=under).typical_slots(), cutoff
+    return Simulator(test, runner, cutoff, under)
 
 
 def _asymptotic_times(test: SequentialTest) -> Floats:
@@ -344,16 +346,16 @@ def _best_odds(test: SequentialTest, leads: Floats, m: int) -> float:
     return -float(np.logaddexp.reduce(np.delete(scores - scores[m] - leads, m)))
 
 
-def _never_declared(model: Model, states: tuple[TruthRuns, ...]) -> list[TruthRuns]:
+def _never_declared(simulation: Simulation) -> list[TruthRuns]:
     """The runs under each state that never declared its hypothesis, and mostly ended undecided."""
-    runs = zip(model.hypothesis_of, states, strict=True)
+    runs = zip(simulation.model.hypothesis_of, simulation.states, strict=True)
     return [each for m, each in runs if not each.declared[m] and 2 * each.undecided > each.trials]
 
 
-def _require_decisions(test: SequentialTest, truths: tuple[TruthRuns, ...]) -> None:
+def _require_decisions(simulation: Simulation) -> None:
     """The readings may be enough against each rival, but not against all at once."""
-    for runs in _never_declared(test.model, truths):
-        allowing, remedy = _limits_in_words(test)
+    for runs in _never_declared(simulation):
+        allowing, remedy = _limits_in_words(simulation.test)
         raise UnreachableError(
             f"with the readings that {allowing}, {runs.truth!r} was declared in none of "
             f"{runs.trials:,} runs in which it was true. Ask for a larger error, or {remedy}."

@@ -41,12 +41,12 @@ def practical_test(aim: Aim, horizon: float, rule: RuleLike, runner: Runner) -> 
     # Sampling goes by the test's aim and not by its thresholds, so one set of runs times a whole
     # ladder of them.
     stopping = test.replace(thresholds=lowest).stopping._replace(rise=rise, rungs=RUNGS)
-    simulator = Simulator(test, runner, cutoff_for(horizon), stopping=stopping)
+    simulator = Simulator(test, runner, cutoff_for(horizon))
     margin = -stdtrit(trials - 1, RISK / len(test.model.states)) * math.sqrt(1 / trials + 1 / fresh)
     highest = np.array(
         [
             _highest_rungs(batches, trials, margin, horizon)
-            for batches in simulator.batches(trials, horizon, CALIBRATION)
+            for batches in simulator.batches(stopping, trials, horizon, CALIBRATION)
         ]
     )
     # The clock TRUTH bounds the time under a truth whatever rungs the others take.

@@ -5,17 +5,16 @@ information, with m left out of the mixture. With states, m runs over them, and 
 is left out.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 
 from regionlab.model.model import Group
 from regionlab.model.values import Floats
 from regionlab.sequential.loops import step
+from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.sampling.greedy import greedy_sampler
 from regionlab.sequential.sampling.kinds import (
     Outcomes,
@@ -23,10 +22,7 @@ from regionlab.sequential.sampling.kinds import (
     posterior_masses,
     sum_by_kind,
 )
-from regionlab.sequential.sampling.sampler import Sampler, Situation, Stage
-
-if TYPE_CHECKING:
-    from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.sampling.sampler import Situation, Stage
 
 DESCRIPTION = "the sources of the highest extrinsic Jensen–Shannon divergence"
 FOLLOWS_POLICIES = False
@@ -35,10 +31,6 @@ FOLLOWS_POLICIES = False
 NEGLIGIBLE = 1e-5
 # A reading that rules every rival out counts as this likelihood ratio, to keep the worth finite.
 LARGEST_RATIO = 1e12
-
-
-def sampler(test: SequentialTest) -> Sampler:
-    return greedy_sampler(test, appraise)
 
 
 def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float]:
@@ -85,3 +77,6 @@ def assess(outcomes: Outcomes, scratch: Floats, worth: Floats, state: Situation)
 @step
 def _term(own: float, others: float) -> float:
     return own * math.log(own / max(others, own / LARGEST_RATIO)) if own > 1e-200 else 0.0
+
+
+sampler = partial(greedy_sampler, appraise)

@@ -4,23 +4,17 @@ A fixed policy may do little or nothing against some rival. An `Exploration` the
 until that rival is far enough behind.
 """
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.loops import step
+from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.sampling.policies import policy_sampler
 from regionlab.sequential.sampling.sampler import Sampler, Situation, Stage
 from regionlab.sequential.states import by_state
 from regionlab.sequential.stopping import TIE
-
-if TYPE_CHECKING:
-    from regionlab.sequential.procedure import Exploration, SequentialTest
 
 DESCRIPTION = "by the policy of the likeliest hypothesis"
 FOLLOWS_POLICIES = True
@@ -37,14 +31,8 @@ class Explorations(NamedTuple):
 
 
 def sampler(test: SequentialTest) -> Sampler:
-    return leader_sampler(
-        test.policies, test.explorations, by_state(test.model, test.score_thresholds)
-    )
-
-
-def leader_sampler(
-    policies: Sequence[Policy], explorations: Sequence[Exploration], thresholds: Floats
-) -> Sampler:
+    policies, explorations = test.policies, test.explorations
+    thresholds = by_state(test.model, test.score_thresholds)
     shape = thresholds.shape if explorations else (0, 0)
     leads, positions = np.full(shape, -np.inf), np.zeros(shape, dtype=np.int64)
     lasts = np.zeros(shape, dtype=bool)

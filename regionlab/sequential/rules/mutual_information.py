@@ -4,18 +4,17 @@ Where m has states, P_m is their mixture under the posterior, so what tells only
 next to nothing.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
 from regionlab.model.model import Group
 from regionlab.model.values import Floats
 from regionlab.sequential.loops import step
+from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.sampling.greedy import greedy_sampler
 from regionlab.sequential.sampling.kinds import (
     Outcomes,
@@ -23,11 +22,8 @@ from regionlab.sequential.sampling.kinds import (
     posterior_masses,
     sum_by_kind,
 )
-from regionlab.sequential.sampling.sampler import Sampler, Situation, Stage
+from regionlab.sequential.sampling.sampler import Situation, Stage
 from regionlab.support.compiled import subroutine
-
-if TYPE_CHECKING:
-    from regionlab.sequential.procedure import SequentialTest
 
 DESCRIPTION = "the sources that share most information with the hypothesis"
 FOLLOWS_POLICIES = False
@@ -37,31 +33,45 @@ FOLLOWS_POLICIES = False
 LEAST_WORTH = 1e-6
 # Among states, a kind with less than this share of the doubt is left out of the mixtures.
 NEGLIGIBLE = 1e-4
+# Cases that have read the same have the same scores. With states it pays to keep this many worths.
+REMEMBERED = 500_000
 
 
-def sampler(test: SequentialTest) -> Sampler:
-    return greedy_sampler(test, appraise)
+class Scratch(NamedTuple):
+    """Each row of the `memo` holds worths by part, and then a digest of the scores they are for."""
+
+    sums: Floats
+    memo: Floats
 
 
 def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float]:
     count, outcomes = len(test.model.states), outcome_tables(test.model, parts)
     work = 10 * (count + len(outcomes.chances)) + int(np.count_nonzero(outcomes.kinds.of))
-    return Stage(assess, outcomes, np.zeros((4, outcomes.sizes.max(initial=count)))), work
+    rows = REMEMBERED // (1 + len(parts)) if test.model.has_states else 1
+    sums = np.zeros((4, outcomes.sizes.max(initial=count)))
+    return Stage(assess, outcomes, Scratch(sums, np.zeros((rows, 1 + len(parts))))), work
 
 
 @step
-def assess(outcomes: Outcomes, scratch: Floats, worth: Floats, state: Situation) -> int:
-    kinds, masses = outcomes.kinds, scratch[0]
-    doubt, total = posterior_masses(kinds, state.scores, state.leader, masses), 0.0
-    for position in range(len(state.scores)):
+def assess(outcomes: Outcomes, scratch: Scratch, worth: Floats, state: Situation) -> int:
+    kinds, masses, scores = outcomes.kinds, scratch.sums[0], state.scores
+    doubt, total, key = posterior_masses(kinds, scores, state.leader, masses), 0.0, 1.0
+    for position in range(len(scores)):
         total += masses[position]
-    negligible = NEGLIGIBLE * doubt if len(state.scores) >= len(kinds.starts) else 0.0
+        key += max(scores[position] - scores[state.leader], -1e3) / (position + math.pi)
+    known = scratch.memo[int(abs(key) * 1e9) % len(scratch.memo)]
+    if known[len(worth)] != key or len(scratch.memo) == 1:
+        for part in range(len(worth)):
+            known[part], known[len(worth)] = 0.0, key
+    negligible = NEGLIGIBLE * doubt if len(scratch.memo) > 1 else 0.0
     for part in range(len(worth)):
         worth[part], first = 0.0, kinds.firsts[part]
         if kinds.counts[part] == 1 or not state.left[outcomes.sources[part]]:
             continue
-        sum_by_kind(kinds, part, masses, total, scratch[1])
-        worth[part] = _information(outcomes, part, negligible, scratch)
+        if not known[part]:
+            sum_by_kind(kinds, part, masses, total, scratch.sums[1])
+            known[part] = _information(outcomes, part, negligible, scratch.sums)
+        worth[part] = known[part]
         for kind in range(first + 1, first + kinds.counts[part]):
             if kinds.blocks[kind] == kinds.blocks[kind - 1]:
                 turn = 1.0 + (state.slots + part) % len(worth)
@@ -74,11 +84,8 @@ def assess(outcomes: Outcomes, scratch: Floats, worth: Floats, state: Situation)
 def _information(outcomes: Outcomes, part: int, negligible: float, scratch: Floats) -> float:
     """The entropy of the reading, less its entropy given the block, times the total mass."""
     kind_masses, joint, mixed = scratch[1], scratch[2], scratch[3]
-    blocks, first, count = (
-        outcomes.kinds.blocks,
-        outcomes.kinds.firsts[part],
-        outcomes.kinds.counts[part],
-    )
+    kinds = outcomes.kinds
+    blocks, first, count = kinds.blocks, kinds.firsts[part], kinds.counts[part]
     size, information, mass, total = outcomes.sizes[part], 0.0, 0.0, 0.0
     for outcome in range(size):
         joint[outcome] = mixed[outcome] = 0.0
@@ -98,3 +105,6 @@ def _information(outcomes: Outcomes, part: int, negligible: float, scratch: Floa
         if mixed[outcome] > 0:
             information -= mixed[outcome] * math.log(mixed[outcome] / total)
     return information
+
+
+sampler = partial(greedy_sampler, appraise)

@@ -1,18 +1,12 @@
 """One policy throughout, whatever the readings show. Only the stopping time adapts."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
-from regionlab.sequential.rules.leader import leader_sampler
+from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.rules import leader
 from regionlab.sequential.sampling.capped_exponents import CappedExponents
 from regionlab.sequential.sampling.sampler import Sampler
-
-if TYPE_CHECKING:
-    from regionlab.sequential.procedure import SequentialTest
 
 DESCRIPTION = "by one policy throughout"
 FOLLOWS_POLICIES = True
@@ -25,4 +19,4 @@ def policies(model: Model, aim: Floats) -> list[Policy]:
 
 def sampler(test: SequentialTest) -> Sampler:
     """The leader rule, with the same policy for every leader."""
-    return leader_sampler(test.policies[:1] * len(test.policies), (), test.thresholds)
+    return leader.sampler(test.replace(rule="leader", policies=test.policies[0], explorations=()))

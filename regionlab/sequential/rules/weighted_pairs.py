@@ -14,26 +14,22 @@ Evidence past a threshold is wasted. So a reading counts for at most the nats th
 needed, plus `OVERSHOOT`: D is replaced by E[min(log-likelihood ratio, that)].
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from regionlab.model.model import Group
 from regionlab.model.values import Floats, Ints
 from regionlab.sequential.loops import starts_of, step
+from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.sampling.capped_exponents import RULED_OUT
 from regionlab.sequential.sampling.greedy import greedy_sampler
 from regionlab.sequential.sampling.kinds import Kinds, kinds_of
-from regionlab.sequential.sampling.sampler import Sampler, Situation, Stage
+from regionlab.sequential.sampling.sampler import Situation, Stage
 from regionlab.support.compiled import subroutine
-
-if TYPE_CHECKING:
-    from regionlab.sequential.procedure import SequentialTest
 
 DESCRIPTION = "the sources that do most against the rivals not yet beaten"
 FOLLOWS_POLICIES = False
@@ -87,10 +83,6 @@ class Sums(NamedTuple):
     says: Floats
     kind_masses: Floats
     kind_says: Floats
-
-
-def sampler(test: SequentialTest) -> Sampler:
-    return greedy_sampler(test, appraise)
 
 
 def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float]:
@@ -249,3 +241,6 @@ def _weigh_others(
             says[state] = masses[state] / rivals if state != leader and rivals > 1e-9 else 0.0
             total_say += says[state]
     return total_mass, total_say
+
+
+sampler = partial(greedy_sampler, appraise)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy, deepcopy
 from typing import Any
 
@@ -17,7 +17,7 @@ from regionlab.sequential.catalogue import follows_policies
 from regionlab.sequential.limits import Limits, count_left, spent
 from regionlab.sequential.own_rule import OwnRule
 from regionlab.sequential.running.groups import FORGOTTEN, group_records
-from regionlab.sequential.sampling.pacing import count_readings, keep_pace
+from regionlab.sequential.running.slots import Loop, Tables, loop_of, tables_of
 from regionlab.sequential.sampling.sampler import UNLISTED, Sampler, Situation
 from regionlab.sequential.simulator.runs import whole_number, whole_seed
 from regionlab.sequential.states import mixed
@@ -370,13 +370,11 @@ class LiveTest:
             *(not left.all(), up & (left > 0), self._position_of(sampler, up), as_modelled),
             expected=np.zeros(0 if test.pace is None else len(up)),
             chosen=np.zeros(len(up), dtype=np.int64),
+            account=self._account,
         )
-        loop, parts, random = sampler.loop(_one_slot), sampler.part_tables, self._random
+        loop, tables = loop_of(sampler, _one_slot), tables_of(test, sampler)
         is_heavy = sampler.is_compiled and sampler.nanoseconds > QUICK_RULE
-        count = (loop if is_heavy else loop.uncompiled)(sampler.rule(), state, random)
-        if test.pace is not None:
-            count = keep_pace(test.pace, parts.members, state, self._account, count, random)
-        count_readings(self._limits, parts, state, count)
+        (loop if is_heavy else loop.uncompiled)(tables, state, self._random)
         return np.flatnonzero(state.used > before).tolist()
 
     def _position_of(self, sampler: Sampler, up: Bools) -> int:
@@ -449,8 +447,8 @@ def _is_plausible(outages: Availability, streaks: Floats, matters: Bools) -> boo
     return bool(is_possible and (chances > 0).all() and (chances**repeats >= IMPLAUSIBLE).all())
 
 
-def _one_slot(choose: Callable[..., int]) -> Callable[..., int]:
-    def choose_parts(rule: Any, state: Situation, random: Any) -> int:
-        return choose(rule, state, random)
+def _one_slot(select: Loop) -> Loop:
+    def select_once(test: Tables, state: Situation, random: Any) -> int:
+        return select(test, state, random)
 
-    return choose_parts
+    return select_once

@@ -1,6 +1,6 @@
 """Running a test on cases that were recorded, reading only the cells that it asks for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,18 +9,24 @@ import numpy as np
 from regionlab.model.finite_law import FiniteLaw
 from regionlab.model.model import Group
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.sequential.limits import Limits, count_left, limits_of
+from regionlab.sequential.limits import count_left, limits_of
 from regionlab.sequential.loops import step
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.running.groups import GroupRecord, group_records, relative_to_likeliest
-from regionlab.sequential.sampling.pacing import Pace, count_readings, keep_pace
+from regionlab.sequential.running.slots import (
+    Loop,
+    Runs,
+    Tables,
+    blank_runs,
+    compiled_loop,
+    tables_of,
+)
 from regionlab.sequential.sampling.sampler import NOTHING_USEFUL, UNLISTED, Parts, Situation
 from regionlab.sequential.states import mixed
 from regionlab.sequential.stopping import (
     UNDECIDED,
     UNFINISHED,
     WAITING,
-    Stopping,
     is_hopeless,
     leader_of,
     leads_of,
@@ -60,7 +66,8 @@ class Recorded:
 class _Cases(NamedTuple):
     """`evidence` is by [entry, state], `entries` by [part, row], and `present` by [row, source].
     A case of `one_row` looks at its first row in every slot. `readings` are the most of each
-    source. A part has the entry `BY_CASE` if the caller weighs it, given the rest of its group."""
+    source, and `own` is scratch for those of one case. A part has the entry `BY_CASE` if the
+    caller weighs it, given the rest of its group."""
 
     first: Ints
     last: Ints
@@ -69,32 +76,18 @@ class _Cases(NamedTuple):
     entries: Ints
     present: Bools
     readings: Floats
-
-
-class _Runs(NamedTuple):
-    """By case, all of its state, and its `latest` entry in the log; and then scratch by source."""
-
-    decision: Ints
-    times: Ints
-    latest: Ints
-    scores: Floats
-    used: Floats
-    accounts: Floats
-    readings: Floats
-    up: Bools
-    left: Floats
-    expected: Floats
-    chosen: Ints
-    standings: Floats
+    own: Floats
 
 
 class _Log(NamedTuple):
-    """An entry for each slot, in the order in which they were run. `size` is one number."""
+    """An entry for each slot, in the order in which they were run. `size` is one number, and
+    `latest` is each case's last entry."""
 
     case: Ints
     read: Ints
     trace: Floats
     size: Ints
+    latest: Ints
 
 
 def run_recorded(
@@ -124,23 +117,27 @@ def run_recorded(
     first = np.asarray(first, dtype=np.int64)
     last = first + 1 if last is None else np.asarray(last, dtype=np.int64)
     readings = np.minimum(model.readings, 1 if one_row else np.inf)
-    limits = None
+    tables = tables_of(test, test.sampler)._replace(pace=None if one_row else test.pace)
     if one_row or test.is_limited:
         is_own = np.array_equal(readings, model.readings) and not trace
         limits = test.limits if is_own else limits_of(test, readings, gives_up_early=not trace)
-    random, parts = np.random.default_rng(seed), test.sampler.all_parts
-    count, pieces = len(model.states), []
-    numbers_in_a_row = count + sum(1 if _is_tabled(part) else count for part in parts)
-    for some in _batches(first, last, NUMBERS_AT_ONCE // numbers_in_a_row):
+        tables = tables._replace(limits=limits)
+    random, count, pieces = np.random.default_rng(seed), len(model.states), []
+    in_a_row = count + sum(1 if _is_tabled(part) else count for part in test.sampler.all_parts)
+    for some in _batches(first, last, NUMBERS_AT_ONCE // in_a_row):
         rows, starts = _rows_of(first[some], last[some])
         cells = np.asfortranarray(values[rows])
         groups = group_records(test, readings, len(some))
-        evidence, entries = _weighed(test, cells, {j for group in groups for j in group.members})
+        weighed = _weighed(test, cells, {j for group in groups for j in group.members})
         present, ends = np.ascontiguousarray(~np.isnan(cells)), starts + last[some] - first[some]
-        cases = _Cases(starts, ends, one_row, evidence, entries, present, readings)
-        pieces.append(_run(test, limits, cases, cells, groups, trace, random))
-    lengths, *others = (np.concatenate(each) for each in zip(*pieces, strict=True))
-    return _recorded(test, lengths, *others)
+        cases = _Cases(starts, ends, one_row, *weighed, present, readings, readings.copy())
+        pieces.append(_run(test, tables, cases, cells, groups, trace, random))
+    lengths, decision, scores, read, logs = map(np.concatenate, zip(*pieces, strict=True))
+    if trace:
+        logs -= test.log_prior
+        logs -= logs.max(axis=1, keepdims=True)
+    offsets = np.append(0, lengths.cumsum())
+    return Recorded(decision, scores.argmax(axis=1), leads_of(scores), offsets, read, logs)
 
 
 def _batches(first: Ints, last: Ints, rows: int) -> Iterator[Ints]:
@@ -187,7 +184,7 @@ def _weighed(test: SequentialTest, cells: Floats, by_case: set[int]) -> tuple[Fl
 
 def _run(
     test: SequentialTest,
-    limits: Limits | None,
+    tables: Tables,
     cases: _Cases,
     cells: Floats,
     groups: list[GroupRecord],
@@ -195,50 +192,35 @@ def _run(
     random: np.random.Generator,
 ) -> tuple[np.ndarray, ...]:
     """By case its slots, decision and last scores; and by slot what was read, and the scores."""
-    model, sampler, size = test.model, test.sampler, len(cases.first)
-    pace, sources = None if cases.one_row else test.pace, len(model.sources)
-    paced = 0 if pace is None else sources
-    runs = _Runs(
-        decision=np.full(size, UNFINISHED),
-        times=np.zeros(size, np.int64),
-        latest=np.zeros(size, np.int64),
-        scores=np.tile(test.first_scores, (size, 1)),
-        used=np.zeros((size, sources)),
-        accounts=np.zeros((size, paced)),
-        readings=np.zeros(sources),
-        up=np.zeros(sources, bool),
-        left=np.full(sources, np.inf),
-        expected=np.zeros(paced),
-        chosen=np.zeros(sources, np.int64),
-        standings=np.zeros((2, len(model.hypotheses))),
-    )
+    model, size = test.model, len(cases.first)
+    runs, first = blank_runs(test, size, tables.pace), 0
     log = _Log(
         case=np.zeros(0, np.int64),
         read=np.zeros((0, model.most_at_once), np.int64),
         trace=np.zeros((0, len(model.hypotheses) if trace else 0)),
         size=np.zeros(1, np.int64),
+        latest=np.zeros(size, np.int64),
     )
-    first = 0
-    while (runs.decision < UNDECIDED).any():
+    while (runs.declared < UNDECIDED).any():
         if log.size[0] == len(log.case):
             more = (0, max(len(log.case), 4 * size)), (0, 0)
             case, read = np.pad(log.case, more[0]), np.pad(log.read, more)
-            log = _Log(case, read, np.pad(log.trace, more), log.size)
-        advance = sampler.compiled_loop(_case_loop, pace, limits, test.stopping, cases, runs, log)
+            log = log._replace(case=case, read=read, trace=np.pad(log.trace, more))
+        advance = compiled_loop(test.sampler, _case_loop, tables, cases, runs, log)
         first = advance(random, first) % size
         if groups and not first:
             _weigh_groups(groups, cases, cells, runs, log)
     order = np.argsort(log.case[: log.size[0]], kind="stable")
-    return runs.times, runs.decision, mixed(model, runs.scores), log.read[order], log.trace[order]
+    return runs.times, runs.declared, mixed(model, runs.scores), log.read[order], log.trace[order]
 
 
 def _weigh_groups(
-    groups: list[GroupRecord], cases: _Cases, cells: Floats, runs: _Runs, log: _Log
+    groups: list[GroupRecord], cases: _Cases, cells: Floats, runs: Runs, log: _Log
 ) -> None:
-    waiting = np.flatnonzero(runs.decision == WAITING)
+    waiting = np.flatnonzero(runs.declared == WAITING)
     rows = cases.first[waiting] + (0 if cases.one_row else runs.times[waiting] - 1)
     for group in groups:
-        is_read = (log.read[runs.latest[waiting], :, None] == group.members).any(axis=1)
+        is_read = (log.read[log.latest[waiting], :, None] == group.members).any(axis=1)
         values = cells[np.ix_(rows, group.members)]
         values[~is_read | np.isinf(values)] = np.nan
         used = runs.used[np.ix_(waiting, group.members)]
@@ -246,80 +228,51 @@ def _weigh_groups(
         fits = scores.max(axis=1) > -np.inf
         runs.scores[waiting[fits]] = relative_to_likeliest(scores[fits])
         group.keep(waiting[fits], used[fits], values[fits])
-    runs.decision[waiting] = UNFINISHED
+    runs.declared[waiting] = UNFINISHED
 
 
-def _recorded(
-    test: SequentialTest, lengths: Ints, decision: Any, scores: Floats, read: Any, trace: Floats
-) -> Recorded:
-    if trace.size:
-        trace -= test.log_prior
-        trace -= trace.max(axis=1, keepdims=True)
-    offsets = np.append(0, lengths.cumsum())
-    return Recorded(decision, scores.argmax(axis=1), leads_of(scores), offsets, read, trace)
-
-
-def _case_loop(choose: Callable[..., int]) -> Callable[..., int]:
-    def advance(
-        rule: Any,
-        parts: Parts,
-        pace: Pace | None,
-        limits: Limits | None,
-        stopping: Stopping,
-        cases: _Cases,
-        runs: _Runs,
-        log: _Log,
-        random: Any,
-        first: int,
-    ) -> int:
+def _case_loop(select: Loop) -> Loop:
+    def advance(test: Tables, cases: _Cases, runs: Runs, log: _Log, random: Any, first: int) -> int:
         """Take each case from `first` on until it ends or is `WAITING`. Gives the case at which the
         log ran out of room, or else their number."""
-        readings, up, left = runs.readings, runs.up, runs.left
+        stopping, readings, up, left = test.stopping, cases.own, runs.up, runs.left
         for case in range(first, len(cases.first)):
             scores, used, idle = runs.scores[case], runs.used[case], 0
             for source in range(len(left)):
                 is_absent = cases.one_row and not cases.present[cases.first[case], source]
                 readings[source] = 0.0 if is_absent else cases.readings[source]
-            while runs.decision[case] == UNFINISHED:
+            while runs.declared[case] == UNFINISHED:
                 time, leader, entry = runs.times[case], leader_of(scores), log.size[0]
                 row = cases.first[case] + (0 if cases.one_row else time)
-                has_run_out = count_left(limits, readings, used, time, left)
+                has_run_out = count_left(test.limits, readings, used, time, left)
                 if time:
                     own, rivals = standings(stopping, scores, runs.standings)
                     for m in range(len(log.trace[0])):
-                        log.trace[runs.latest[case], m] = own[m]
-                    runs.decision[case] = verdict(stopping, own, rivals, scores[leader])
-                    if runs.decision[case] != UNFINISHED:
+                        log.trace[log.latest[case], m] = own[m]
+                    runs.declared[case] = verdict(stopping, own, rivals, scores[leader])
+                    if runs.declared[case] != UNFINISHED:
                         break
                 is_over = row >= cases.last[case] or idle >= MOST_IDLE_SLOTS
-                if limits is not None and time and not is_over:
-                    is_over = is_hopeless(stopping, limits, scores, leader, used, left)
-                if is_over:
-                    runs.decision[case] = UNDECIDED
-                    break
-                if entry == len(log.case):
+                if time and not is_over:
+                    is_over = is_hopeless(stopping, test.limits, scores, leader, used, left)
+                if not is_over and entry == len(log.case):
                     return case
                 any_up = False
-                for source in range(len(up)):
+                for source in range(0 if is_over else len(up)):
                     up[source] = cases.present[row, source] and left[source] > 0
                     any_up |= up[source]
                 state = Situation(
                     scores, leader, time, used, left, has_run_out, up, UNLISTED, False,
-                    runs.expected, runs.chosen,
+                    runs.expected, runs.chosen, runs.accounts[case],
                 )  # fmt: skip
-                count = choose(rule, state, random) if any_up else NOTHING_USEFUL
-                if cases.one_row and count == NOTHING_USEFUL:
-                    runs.decision[case] = UNDECIDED
+                count = select(test, state, random) if any_up else NOTHING_USEFUL
+                if is_over or (cases.one_row and count == NOTHING_USEFUL):
+                    runs.declared[case] = UNDECIDED
                     break
-                if pace is not None:
-                    count = keep_pace(
-                        pace, parts.members, state, runs.accounts[case], count, random
-                    )
-                count = count_readings(limits, parts, state, count)
-                if _read(cases, parts, runs.chosen, count, row, scores, log.read[entry]):
-                    runs.decision[case] = WAITING
+                if _read(cases, test.parts, runs.chosen, count, row, scores, log.read[entry]):
+                    runs.declared[case] = WAITING
                 log.case[entry], log.size[0] = case, entry + 1
-                runs.times[case], runs.latest[case] = time + 1, entry
+                runs.times[case], log.latest[case] = time + 1, entry
                 idle = idle + 1 if cases.one_row and not count else 0
         return len(cases.first)
 

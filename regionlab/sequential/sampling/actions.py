@@ -124,7 +124,7 @@ def _part_that_is_up(listed: ListedActions, piece: int, up: Bools) -> int:
 
 
 @step
-def _best_listed(listed: ListedActions | None, worth: Floats, up: Bools, chosen: Ints) -> int:
+def best_listed(listed: ListedActions | None, worth: Floats, up: Bools, chosen: Ints) -> int:
     if listed is None:
         return 0
     starts, pieces = listed.pieces.starts, listed.pieces.entries
@@ -150,7 +150,7 @@ def best_action(actions: Actions, worth: Floats, up: Bools, chosen: Ints) -> int
     """Fill `chosen` with the parts of the best action, and count them. None may be worth taking."""
     if actions.limit:
         return best_in_order(worth, up, actions.limit, chosen)
-    return _best_listed(actions.listed, worth, up, chosen)
+    return best_listed(actions.listed, worth, up, chosen)
 
 
 @step

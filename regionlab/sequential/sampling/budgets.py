@@ -19,16 +19,9 @@ from regionlab.model.availability import IndependentAvailability
 from regionlab.model.budget_rows import budget_rows
 from regionlab.model.model import Group, Model
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.sequential.loops import Ragged, step
+from regionlab.sequential.loops import Ragged, members_of, step, totals_by_part
 from regionlab.sequential.sampling.actions import Actions, best_action, best_in_order
-from regionlab.sequential.sampling.sampler import (
-    IDLE,
-    Situation,
-    Stage,
-    expect,
-    members_of,
-    totals_by_part,
-)
+from regionlab.sequential.sampling.sampler import IDLE, Situation, Stage, expect
 from regionlab.support.tolerances import ACCURACY, ROUNDING
 
 # Up to this many sets that can be up, a slot is planned over all of them.
@@ -56,6 +49,7 @@ class Program(NamedTuple):
     chances: Floats
     sets: Bools
     set_chances: Floats
+    everything: Bools
 
 
 class Basis(NamedTuple):
@@ -80,7 +74,6 @@ class Basis(NamedTuple):
     duals: Floats
     column: Floats
     direction: Floats
-    everything: Bools
     taken: Floats
 
 
@@ -126,11 +119,10 @@ def budgeted_plan(model: Model, actions: Actions, parts: Sequence[Group], rows: 
         duals=np.zeros(size),
         column=np.zeros(size),
         direction=np.zeros(size),
-        everything=np.ones(len(model.sources), dtype=bool),
         taken=np.zeros(actions.limit),
     )
-    costs = np.ascontiguousarray(costs)
-    program = Program(actions, members_of(parts), costs, chances, sets, set_chances)
+    costs, everything = np.ascontiguousarray(costs), np.ones(len(model.sources), dtype=bool)
+    program = Program(actions, members_of(parts), costs, chances, sets, set_chances, everything)
     return Stage(plan_within_budgets, program, basis)
 
 
@@ -160,9 +152,8 @@ def plan_within_budgets(
                 for part in range(len(worth)):
                     worth[part] = net_worth[part]
             if len(state.expected):
-                for position in range(
-                    best_action(program.actions, net_worth, state.up, state.chosen)
-                ):
+                count = best_action(program.actions, net_worth, state.up, state.chosen)
+                for position in range(count):
                     expect(program.members, state.chosen[position], shares[place], state.expected)
     return planned
 
@@ -211,7 +202,7 @@ def _find_entering(
             column[row] = 1.0
             return True
     if over_outages and len(program.chances):
-        length = best_in_order(net_worth, basis.everything, len(order), order)
+        length = best_in_order(net_worth, program.everything, len(order), order)
         _priority_rates(order, length, program.chances, basis.taken, rates)
     else:
         for z in range(len(program.set_chances) if over_outages else 1):

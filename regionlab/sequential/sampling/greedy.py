@@ -1,15 +1,13 @@
 """A greedy rule gives each part a worth. This chooses how to act on it for a given model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from regionlab.model.model import Group
 from regionlab.model.policy import Policy
+from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.sampling import budgets
 from regionlab.sequential.sampling.actions import action_tables, can_list_actions, take_best
 from regionlab.sequential.sampling.capped_exponents import CappedExponents
@@ -17,11 +15,8 @@ from regionlab.sequential.sampling.policies import part_rates, plan_worthiest, p
 from regionlab.sequential.sampling.prices import price_stage
 from regionlab.sequential.sampling.sampler import NO_PLAN, SKIPPED, Sampler, Stage
 
-if TYPE_CHECKING:
-    from regionlab.sequential.procedure import SequentialTest
-
 # The stage that gives these parts their worth, and a rough cost of it in nanoseconds.
-Appraiser = Callable[["SequentialTest", Sequence[Group]], tuple[Stage, float]]
+Appraiser = Callable[[SequentialTest, Sequence[Group]], tuple[Stage, float]]
 # With few hypotheses and many sources, a short list of policies loses little and is far quicker.
 FLEET_HYPOTHESES, FLEET_SOURCES = 5, 50
 # A policy for each pair makes M² of them, which is too many to compare past this M.
@@ -30,7 +25,7 @@ MOST_HYPOTHESES_FOR_ALL_PAIRS = 12
 LAGGING = 1.5
 
 
-def greedy_sampler(test: SequentialTest, appraise: Appraiser) -> Sampler:
+def greedy_sampler(appraise: Appraiser, test: SequentialTest) -> Sampler:
     """Take the best action of the slot, mixed at random where that is needed to meet a budget.
 
     Where that is impractical, follow the best of a list of the test's policies and some others.

@@ -1,4 +1,4 @@
-"""The last word on a slot's selection: whatever the rule chose, a run keeps its rates and its caps.
+"""Whatever the rule chose, and whatever is up, a run keeps its rates.
 
 A rule balances a budget over the sets of sources that the model expects to be up. If dear sources
 are up more often than that, it would overspend. So each run keeps an account of what the rule would
@@ -7,20 +7,16 @@ the `LEEWAY`, readings are skipped at random. The rule's own random choices do n
 account, so a model with no outages is never slowed.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from regionlab.model.model import Model
 from regionlab.model.values import Floats
-from regionlab.sequential.limits import Charges, Limits, charges, fit_under_caps, spent
+from regionlab.sequential.limits import Charges, charges, spent
 from regionlab.sequential.loops import Ragged, step
 from regionlab.sequential.sampling.budgets import binding_rows
-from regionlab.sequential.sampling.sampler import Parts, Situation
-
-if TYPE_CHECKING:
-    from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.sampling.sampler import Situation
 
 # How far a run may be ahead of a rate for good, as a share of it.
 LEEWAY = 0.075
@@ -45,12 +41,12 @@ class Pace(NamedTuple):
     skips_slots: bool
 
 
-def pace_of(test: SequentialTest) -> Pace | None:
+def pace_of(model: Model, aim: Floats) -> Pace | None:
     """None where outages cannot make a built-in rule overspend."""
-    model, (costs, norms) = test.model, binding_rows(test.model)
-    if not len(costs) or model.availability.set_count == 1 or not isinstance(test.rule, str):
+    costs, norms = binding_rows(model)
+    if not len(costs) or model.availability.set_count == 1:
         return None
-    loans, aim = LOAN * costs.max(axis=1).clip(1), np.ascontiguousarray(test.state_aim)
+    loans = LOAN * costs.max(axis=1).clip(1)
     return Pace(charges(costs, norms), loans, aim, model.max_sources is None)
 
 
@@ -68,11 +64,11 @@ def _share_of_loan(aim: Floats, state: Situation) -> float:
 
 
 @step
-def keep_pace(
-    pace: Pace, members: Ragged, state: Situation, account: Floats, count: int, random: Any
-) -> int:
-    """Gives how many of the `count` chosen parts are kept. `account` is by source."""
-    rows, expected, slots = pace.rows, state.expected, state.slots + 1.0
+def keep_pace(pace: Pace | None, members: Ragged, state: Situation, count: int, random: Any) -> int:
+    """Gives how many of the `count` chosen parts are kept."""
+    if pace is None:
+        return count
+    rows, account, expected, slots = pace.rows, state.account, state.expected, state.slots + 1.0
     starts, sources = rows.sources.starts, rows.sources.entries
     for row in range(len(rows.norms)):
         after = spent(rows, row, account, expected)
@@ -98,22 +94,3 @@ def keep_pace(
         account[members.entries[entry]] += expected[members.entries[entry]]
         expected[members.entries[entry]] = 0.0
     return count
-
-
-@step
-def count_readings(limits: Limits | None, parts: Parts, state: Situation, count: int) -> int:
-    """Add the chosen parts to `state.used`, and give how many there are. Sources that each fit
-    under a cap may not fit together, and the later ones are then left out."""
-    starts, sources, kept = parts.members.starts, parts.members.entries, 0
-    for position in range(count):
-        part = state.chosen[position]
-        for entry in range(starts[part], starts[part + 1]):
-            if limits is not None:
-                fit_under_caps(limits.caps, state.used, state.left)
-                if not state.left[sources[entry]]:
-                    part = parts.before[entry]
-                    break
-            state.used[sources[entry]] += 1
-        state.chosen[kept] = part
-        kept += part >= 0
-    return kept

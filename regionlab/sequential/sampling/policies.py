@@ -12,7 +12,7 @@ from regionlab.model.model import Group, Selection
 from regionlab.model.observable import observable_availability
 from regionlab.model.policy import FrequencyPolicy, Policy, PriorityPolicy
 from regionlab.model.values import Floats, Ints
-from regionlab.sequential.loops import Ragged, ragged, search, step
+from regionlab.sequential.loops import Ragged, members_of, ragged, search, step
 from regionlab.sequential.sampling.sampler import (
     NOTHING_USEFUL,
     UNDRAWN,
@@ -20,7 +20,6 @@ from regionlab.sequential.sampling.sampler import (
     Situation,
     Stage,
     expect,
-    members_of,
 )
 from regionlab.support.tolerances import ROUNDING
 

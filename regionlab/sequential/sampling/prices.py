@@ -8,10 +8,8 @@ For the cheapest test, the burden is the fee and a small price for each slot. Fo
 the slots alone, and a part is charged only a small share of them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,18 +17,10 @@ from regionlab.model.coordinates import MAX_COORDINATES, coordinate_count, expan
 from regionlab.model.model import Group, Model
 from regionlab.model.values import Floats
 from regionlab.sequential.limits import Charges, case_draws, charges, spent
-from regionlab.sequential.loops import Ragged, ragged, step
-from regionlab.sequential.sampling.actions import Actions, ListedActions, best_action
-from regionlab.sequential.sampling.sampler import (
-    SKIPPED,
-    Situation,
-    Stage,
-    members_of,
-    totals_by_part,
-)
-
-if TYPE_CHECKING:
-    from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.loops import Ragged, members_of, ragged, step, totals_by_part
+from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.sampling.actions import Actions, best_listed
+from regionlab.sequential.sampling.sampler import SKIPPED, Situation, Stage
 
 # The quickest test gives up at most this share of a slot's progress to save a slot's budget.
 THRIFT = 0.02
@@ -58,19 +48,13 @@ class PriceList(NamedTuple):
 
     actions: Actions
     members: Ragged
+    fees: Floats
     slots: Floats
     charged_slots: Floats
     buys: Ragged
     waits: Floats
     curve: Charges | None
     draws: Floats | None
-
-
-class Tags(NamedTuple):
-    """Scratch, by part."""
-
-    fees: Floats
-    net_worth: Floats
 
 
 def price_stage(test: SequentialTest, actions: Actions, parts: Sequence[Group]) -> Stage:
@@ -91,11 +75,11 @@ def price_stage(test: SequentialTest, actions: Actions, parts: Sequence[Group]) 
     charged_slots[totals_by_part(parts, np.where(model.affordable, 0, 1.0)) > 0] = np.inf
     slots = np.where(np.isinf(charged_slots), np.inf, shares.max(axis=1, initial=1))
     prices = PriceList(
-        *(actions, members_of(parts), slots, charged_slots, *_buys(model, parts)),
+        *(actions, members_of(parts), fees, slots, charged_slots, *_buys(model, parts)),
         curve=curve,
         draws=draws if draws.any() else None,
     )
-    return Stage(net_of_prices, prices, Tags(fees, np.zeros(len(parts))))
+    return Stage(net_of_prices, prices, np.zeros((2, len(parts))))
 
 
 def _buys(model: Model, parts: Sequence[Group]) -> tuple[Ragged, Floats]:
@@ -113,11 +97,11 @@ def _buys(model: Model, parts: Sequence[Group]) -> tuple[Ragged, Floats]:
 
 
 @step
-def net_of_prices(prices: PriceList, tags: Tags, worth: Floats, state: Situation) -> None:
+def net_of_prices(prices: PriceList, scratch: Floats, worth: Floats, state: Situation) -> None:
     """While a budget is balanced over the sets that might be up, no price depends on `state.up`."""
-    starts, sources, fees = prices.members.starts, prices.members.entries, tags.fees
+    starts, sources = prices.members.starts, prices.members.entries
     _raise_unread_members(prices.draws, prices.members, state.used, worth)
-    _marginal_fees(prices.curve, prices.members, state.used, fees)
+    fees = _marginal_fees(prices.curve, prices, state.used, scratch[0])
     best_buy = 0.0
     for buy in range(len(prices.waits)):
         total, fee, slots = 0.0, 0.0, 0.0
@@ -132,43 +116,31 @@ def net_of_prices(prices: PriceList, tags: Tags, worth: Floats, state: Situation
             wait = prices.waits[buy] if state.as_modelled else 1.0
             best_buy = max(best_buy, total / (fee + max(slots, wait)))
     if state.has_run_out or not state.as_modelled or not len(prices.waits):
-        best_buy = _best_action_now(prices.actions.listed, prices, tags, worth, state, best_buy)
+        # Dinkelbach's method finds the best listed action on what is up.
+        while not prices.actions.limit:
+            for part in range(len(worth)):
+                burden = fees[part] + prices.slots[part]
+                scratch[1, part] = -np.inf if burden == np.inf else worth[part] - burden * best_buy
+            total, burden = 0.0, 0.0
+            for position in range(
+                best_listed(prices.actions.listed, scratch[1], state.up, state.chosen)
+            ):
+                part = state.chosen[position]
+                total, burden = total + worth[part], burden + fees[part] + prices.slots[part]
+            if not burden or not total / burden > best_buy:
+                break
+            best_buy = total / burden
     for part in range(len(worth)):
         charge = NEARLY_BEST * fees[part] + prices.charged_slots[part]
         worth[part] = -np.inf if charge == np.inf else worth[part] - charge * best_buy
 
 
 @step
-def _best_action_now(
-    listed: ListedActions | None,
-    prices: PriceList,
-    tags: Tags,
-    worth: Floats,
-    state: Situation,
-    best_buy: float,
-) -> float:
-    """The better of `best_buy` and the best listed action on what is up, by Dinkelbach's method."""
-    if listed is None:
-        return best_buy
-    while True:
-        for part in range(len(worth)):
-            burden = tags.fees[part] + prices.slots[part]
-            tags.net_worth[part] = -np.inf if burden == np.inf else worth[part] - burden * best_buy
-        total, burden = 0.0, 0.0
-        for position in range(best_action(prices.actions, tags.net_worth, state.up, state.chosen)):
-            part = state.chosen[position]
-            total, burden = total + worth[part], burden + tags.fees[part] + prices.slots[part]
-        if not burden or not total / burden > best_buy:
-            return best_buy
-        best_buy = total / burden
-
-
-@step
-def _marginal_fees(curve: Charges | None, members: Ragged, used: Floats, fees: Floats) -> None:
+def _marginal_fees(curve: Charges | None, prices: PriceList, used: Floats, fees: Floats) -> Floats:
     """What one more reading of each part adds to the norm of the run's charges."""
     if curve is None:
-        return
-    norm, so_far = curve.norms[0], spent(curve, 0, used)
+        return prices.fees
+    members, norm, so_far = prices.members, curve.norms[0], spent(curve, 0, used)
     for part in range(len(fees)):
         total = so_far
         for entry in range(members.starts[part], members.starts[part + 1]):
@@ -181,6 +153,7 @@ def _marginal_fees(curve: Charges | None, members: Ragged, used: Floats, fees: F
                 added = ((charge + cost) / unit) ** norm - (charge / unit) ** norm
                 total = unit * ((total / unit) ** norm + added) ** (1 / norm)
         fees[part] = max(total - so_far, 0.0)
+    return fees
 
 
 @step

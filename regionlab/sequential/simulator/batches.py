@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from dataclasses import dataclass
 from functools import partial
 from threading import Event
 from typing import Any
@@ -15,12 +14,14 @@ from regionlab.model.model import Model
 from regionlab.model.values import Floats
 from regionlab.sequential.limits import case_draws
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.simulator import kernel
+from regionlab.sequential.running.slots import blank_runs, compiled_loop, tables_of
 from regionlab.sequential.simulator.draws import Cases, Draws
-from regionlab.sequential.simulator.estimates import Batch, TruthRuns, summarize
+from regionlab.sequential.simulator.estimates import Batch, summarize
+from regionlab.sequential.simulator.kernel import Tally, World, simulation_loop
+from regionlab.sequential.simulator.result import Simulation
 from regionlab.sequential.simulator.runs import Runner
 from regionlab.sequential.states import mixed, over_states
-from regionlab.sequential.stopping import UNDECIDED, UNFINISHED, Stopping
+from regionlab.sequential.stopping import UNDECIDED, Stopping
 from regionlab.support.parallel import run_tasks
 from regionlab.support.progress import report_progress
 
@@ -37,41 +38,49 @@ BY_CASE_NANOSECONDS = 2000
 PILOT_RUNS, PILOT_TRUTHS = 8, 8
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class _Job:
-    """All that a worker needs."""
-
-    draws: Draws
-    world: kernel.World
-    stopping: Stopping
-    abandoned: Event | None = None
-
-
 class Simulator:
     """One test, ready to run. A run is cut off after `cutoff` slots."""
 
     def __init__(
-        self,
-        test: SequentialTest,
-        runner: Runner,
-        cutoff: int,
-        *,
-        stopping: Stopping | None = None,
-        under: Model | None = None,
+        self, test: SequentialTest, runner: Runner, cutoff: int, under: Model | None = None
     ) -> None:
-        self.test, self._runner = test, runner
+        self.test, self.cutoff, self._runner, self._under = test, cutoff, runner, under
         self._draws = Draws(test, under, max(cutoff, test.deadline or 0))
-        self._job = partial(_Job, draws=self._draws, stopping=stopping or test.stopping)
+        if runner.client is None:  # With a batch of no runs in this thread, where Ctrl-C is heard.
+            report_progress("Preparing the sampling rule, which is compiled on its first use")
+            _run(self._draws, test.stopping, None, self._draws.world(0), (0, [0]))
 
     def typical_slots(self) -> float:
         """The mean time of a few runs, to plan the rest by."""
         count = len(self.test.model.states)
         truths = np.linspace(0, count - 1, min(count, PILOT_TRUTHS)).astype(int).tolist()
-        self._compile()
-        batches = [self._under(truth, PILOT_RUNS, 1, PILOT)[0] for truth in truths]
+        batches = [
+            self._batches(truth, self.test.stopping, PILOT_RUNS, 1, PILOT)[0] for truth in truths
+        ]
         return float(np.mean([batch.times for batch in batches]))
 
-    def batches(self, trials: int, slots: float, phase: int) -> Iterator[list[Batch]]:
+    def measure(
+        self, slots: float, phase: int = VALIDATION, effort: float = 1, horizon: float | None = None
+    ) -> Simulation:
+        """Runs of about this many slots under every state. The target is the test's thresholds."""
+        test, parts = self.test, self.test.sampler.all_parts
+        trials = trials_for(test, slots, self._runner, effort)
+        by_state = enumerate(self.batches(test.stopping, trials, slots, phase))
+        states = tuple(summarize(test.model, parts, *each) for each in by_state)
+        longest = horizon or max(runs.time.mean for runs in states)
+        return Simulation(
+            test=test,
+            horizon=longest,
+            has_horizon=horizon is not None,
+            target=np.maximum(test.thresholds, 0) / longest,
+            states=states,
+            seed=self._runner.seed,
+            under=self._under,
+        )
+
+    def batches(
+        self, stopping: Stopping, trials: int, slots: float, phase: int
+    ) -> Iterator[list[Batch]]:
         """The batches under each truth in turn. A run should take about `slots`."""
         model = self.test.model
         count = len(model.states)
@@ -80,29 +89,23 @@ class Simulator:
         largest = max(1, int(min(BATCH_SECONDS / seconds, BATCH_NUMBERS / width)))
         least = int(np.clip(BATCHES_IN_ALL // count, *BATCHES_FOR_A_TRUTH))
         pieces = min(trials, max(least, math.ceil(trials / largest)))
-        self._compile()
-        return (self._under(truth, trials, pieces, phase) for truth in range(count))
+        return (self._batches(truth, stopping, trials, pieces, phase) for truth in range(count))
 
-    def _compile(self) -> None:
-        """With a batch of no runs in this thread, where Ctrl-C can stop it."""
-        if self._runner.client is None:
-            report_progress("Preparing the sampling rule, which is compiled on its first use")
-            _run(self._job(world=self._draws.world(0)), (0, [0]))
-
-    def _under(self, truth: int, trials: int, pieces: int, phase: int) -> list[Batch]:
+    def _batches(
+        self, truth: int, stopping: Stopping, trials: int, pieces: int, phase: int
+    ) -> list[Batch]:
         runner, names = self._runner, self.test.model.states
         abandoned = Event()  # It cannot be sent to a cluster, which cancels its own tasks.
         local = abandoned if runner.client is None else None
-        job = self._job(world=self._draws.world(truth), abandoned=local)
+        job = partial(_run, self._draws, stopping, local, self._draws.world(truth))
         tasks = [((trials + k) // pieces, [runner.seed, phase, truth, k]) for k in range(pieces)]
         cores = runner.cores if self.test.sampler.is_compiled else 1
         done: dict[int, Batch] = {}
         doing = f"{DOING.get(phase, 'Simulating')} with {names[truth]!r} true"
         doing += f" ({truth + 1} of {len(names)})"
         report_progress(doing)
-        for k, batch in run_tasks(
-            partial(_run, job), tasks, client=runner.client, cores=cores, on_stop=abandoned.set
-        ):
+        running = run_tasks(job, tasks, client=runner.client, cores=cores, on_stop=abandoned.set)
+        for k, batch in running:
             done[k] = batch
             report_progress(f"{doing}: {len(done)} of {pieces} batches")
         return [done[k] for k in range(pieces)]
@@ -114,106 +117,57 @@ def trials_for(test: SequentialTest, slots: float, runner: Runner, effort: float
     return runner.trials_for(test.model, seconds, effort)
 
 
-def measure(
-    test: SequentialTest,
-    slots: float,
-    cutoff: int,
-    runner: Runner,
-    *,
-    trials: int | None = None,
-    phase: int = VALIDATION,
-    under: Model | None = None,
-) -> tuple[TruthRuns, ...]:
-    """A run should take about `slots`, and is cut off at `cutoff`."""
-    trials = trials or trials_for(test, slots, runner)
-    by_truth = Simulator(test, runner, cutoff, under=under).batches(trials, slots, phase)
-    parts = test.sampler.all_parts
-    return tuple(summarize(test.model, parts, m, batches) for m, batches in enumerate(by_truth))
-
-
 def seconds_for_a_run(test: SequentialTest, slots: float) -> float:
     """A rough figure, from the sizes of the model alone."""
     model = test.model
     count = len(model.states)
     drawing = 0 if test.sampler.policies else 2 * len(model.sources)
-    slot = (
-        10 + 2 * count + model.most_at_once * (8 + count / 2) + drawing + test.sampler.nanoseconds
-    )
-    slot += BY_CASE_NANOSECONDS * bool(case_draws(model, model.readings))
+    slot = 10 + 2 * count + model.most_at_once * (8 + count / 2) + drawing
+    slot += test.sampler.nanoseconds + BY_CASE_NANOSECONDS * bool(case_draws(model, model.readings))
     return 1e-9 * (slots * slot + 100 * count + 10 * len(model.sources))
 
 
-def _run(job: _Job, task: tuple[int, list[Any]]) -> Batch:
+def _run(
+    draws: Draws, stopping: Stopping, abandoned: Event | None, world: World, task: Any
+) -> Batch:
     size, (seed, *key) = task
     random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
-    test, state, truth = job.draws.test, job.world.state, job.world.truth
-    count = len(test.model.hypotheses)
-    runs = _blank_runs(test, size, job.stopping.rungs)
-    cases = Cases(job.draws, state, runs, random)
+    test, world, model = draws.test, draws.with_pools(world), draws.test.model
+    runs, parts = blank_runs(test, size, test.pace), len(world.sizes)
+    rungs, ladder = np.zeros((size, 2), np.int64), np.zeros((2, 2, stopping.rungs + 1))
+    drawn = model.availability.chances > 0
+    tally = Tally(np.zeros(parts), np.zeros(parts, np.int64), rungs, ladder, drawn)
     if test.guesses:
-        runs.times[:], runs.declared[:] = 1, random.integers(count, size=size)
-    else:
-        _finish(job, runs, cases, random)
-    log_weights = _log_weights(test, state, runs.scores[runs.declared == truth])
+        runs.times[:], runs.declared[:] = 1, random.integers(len(model.hypotheses), size=size)
+    tables = tables_of(test, test.sampler)._replace(stopping=stopping)
+    advance = compiled_loop(test.sampler, simulation_loop, tables, world, runs, tally)
+    cases, first = Cases(draws, world.state, runs, random), 0
+    fuel = math.ceil(BATCH_SECONDS / seconds_for_a_run(test, 1))  # So that Ctrl-C is heard.
+    while (first := advance(random, first, fuel)) < size or cases.weigh():
+        if abandoned is not None and abandoned.is_set():
+            raise CancelledError
+        first %= size
+        draws.fill_pools(world, tally, runs.scores[first], random)
+    log_weights = _log_weights(test, world.state, runs.scores[runs.declared == world.truth])
     return Batch(
         times=runs.times,
-        spending=spending(runs.used, test.model.costs, test.model.norms),
-        declared=np.bincount(runs.declared[runs.declared >= 0], minlength=count),
+        spending=spending(runs.used, model.costs, model.norms),
+        declared=np.bincount(runs.declared[runs.declared >= 0], minlength=len(model.hypotheses)),
         undecided=int((runs.declared == UNDECIDED).sum()),
-        counts=runs.counts,
+        counts=tally.counts,
         used=runs.used.sum(axis=0),
         information=cases.information,
         log_weights=np.logaddexp.reduce([log_weights, 2 * log_weights], axis=1),
-        ladder=runs.ladder,
-        rungs=runs.rungs.min(axis=0, initial=job.stopping.rungs),
+        ladder=ladder,
+        rungs=rungs.min(axis=0, initial=stopping.rungs),
     )
 
 
 def _log_weights(test: SequentialTest, state: int, scores: Floats) -> Floats:
     """By run, the terms of `Batch.log_weights`."""
-    model, log_shares, truth = (
-        test.model,
-        np.log(test.model.shares),
-        test.model.hypothesis_of[state],
-    )
+    model, log_shares = test.model, np.log(test.model.shares)
+    truth = model.hypothesis_of[state]
     against = scores - mixed(model, scores)[:, [truth]] - log_shares + log_shares[state]
     rivals = np.delete(over_states(model, np.maximum, against), truth, axis=1)
     pairs = against - test.log_prior[model.hypothesis_of] + test.log_prior[truth]
     return np.column_stack([pairs, np.logaddexp.reduce(rivals, axis=1)])
-
-
-def _finish(job: _Job, runs: kernel.Runs, cases: Cases, random: np.random.Generator) -> None:
-    test, world = job.draws.test, job.draws.with_pools(job.world)
-    records = test.pace, test.limits if test.is_limited else None, job.stopping, world, runs
-    advance = test.sampler.compiled_loop(kernel.simulation_loop, *records)
-    slots_before_pause, first = math.ceil(BATCH_SECONDS / seconds_for_a_run(test, 1)), 0
-    while job.abandoned is None or not job.abandoned.is_set():
-        first = int(advance(random, first, slots_before_pause))
-        if first < len(runs.times):
-            job.draws.fill_pools(world, runs, first, random)
-        elif cases.weigh():
-            first = 0
-        else:
-            return
-    raise CancelledError
-
-
-def _blank_runs(test: SequentialTest, size: int, rungs: int) -> kernel.Runs:
-    sources = len(test.model.sources)
-    paced = 0 if test.pace is None else sources
-    return kernel.Runs(
-        times=np.zeros(size, np.int64),
-        declared=np.full(size, UNFINISHED),
-        scores=np.tile(test.first_scores, (size, 1)),
-        used=np.zeros((size, sources)),
-        accounts=np.zeros((size, paced)),
-        rungs=np.zeros((size, 2), np.int64),
-        counts=np.zeros(len(test.sampler.all_parts)),
-        ladder=np.zeros((2, 2, rungs + 1)),
-        drawn=test.model.availability.chances > 0,
-        up=np.ones(sources, bool),
-        left=np.full(sources, np.inf),
-        expected=np.zeros(paced),
-        chosen=np.zeros(sources, np.int64),
-        standings=np.zeros((2, len(test.model.hypotheses))),
-    )

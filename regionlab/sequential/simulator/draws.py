@@ -18,14 +18,17 @@ from regionlab.sequential.limits import case_draws
 from regionlab.sequential.loops import starts_of
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.running.groups import group_records, relative_to_likeliest
+from regionlab.sequential.running.slots import Runs
 from regionlab.sequential.sampling.sampler import UNDRAWN, UNLISTED
-from regionlab.sequential.simulator.kernel import BY_CASE, POOLED, Runs, World
+from regionlab.sequential.simulator.kernel import BY_CASE, POOLED, Tally, World
 from regionlab.sequential.stopping import UNFINISHED, WAITING
 from regionlab.support.errors import InputError, located, require_type
 
 # Numbers in all the pools of a batch, and the range of readings in one pool.
 POOL_NUMBERS, POOL_SIZES = 2_000_000, (16, 8192)
 FIRST_FILL = 256
+# What other laws must keep of the test's model.
+_KEPT = "hypotheses", "states", "sources", "joint groups", "outages"
 
 
 class Draws:
@@ -33,11 +36,11 @@ class Draws:
 
     def __init__(self, test: SequentialTest, under: Model | None, cutoff: int) -> None:
         model, parts = test.model, test.sampler.all_parts
-        if under is not None:
-            require_same_shape(model, under)
+        require_same_shape(model, under)
         self.test, self.truth_model = test, model if under is None else under
-        self._laws, self._weights = [part.law for part in parts], [*map(test.weight_of, parts)]
-        self._true_laws = [self.truth_model.selection_laws(p.members)[0].law for p in parts]
+        self._laws: list[Any] = [part.law for part in parts]
+        self._weights = [*map(test.weight_of, parts)]
+        self._true_laws: Any = [self.truth_model.selection_laws(p.members)[0].law for p in parts]
         by_case = {j for group, _ in case_draws(model, model.readings) for j in group.members}
         sizes = np.array([BY_CASE if p.members[0] in by_case else POOLED for p in parts], np.int64)
         self._tabled = [
@@ -46,7 +49,7 @@ class Draws:
             if sizes[number] == POOLED and all(isinstance(law, FiniteLaw) for law in both)
         ]
         count, starts = len(model.states), np.zeros(len(parts), dtype=np.int64)
-        rows = [self._weighed(k, _finite(self._laws[k]).log_table.T) for k in self._tabled]
+        rows = [self._weighed(k, self._laws[k].log_table.T) for k in self._tabled]
         sizes[self._tabled] = [*map(len, rows)]
         starts[self._tabled] = starts_of(map(len, rows))[:-1]
         pooled, outcomes = np.flatnonzero(sizes == POOLED), np.vstack([np.zeros((0, count)), *rows])
@@ -63,12 +66,11 @@ class Draws:
             starts=starts,
             rows=np.ascontiguousarray(outcomes),
             cumulative=np.zeros(0),
-            stock=np.zeros(len(parts), np.int64),
         )
 
     def world(self, state: int) -> World:
         """Its pools are left out: each batch needs its own, from `with_pools`."""
-        logs = (_finite(self._true_laws[k]).log_table[state] for k in self._tabled)
+        logs = (self._true_laws[k].log_table[state] for k in self._tabled)
         sums = [np.exp(row).cumsum() for row in logs]
         # Each ends at exactly 1, so an impossible last outcome is never drawn.
         cumulative = np.concatenate([[], *(each / each[-1] for each in sums)])
@@ -80,21 +82,21 @@ class Draws:
             return world
         rows = np.empty((len(world.rows) + self._pool_rows, world.rows.shape[1]))
         rows[: len(world.rows)] = world.rows
-        return world._replace(rows=rows, stock=world.stock.copy())
+        return world._replace(rows=rows)
 
-    def fill_pools(self, world: World, runs: Runs, run: int, random: np.random.Generator) -> None:
-        """Give `run` the readings that it is owed. Draw about as many as the batch has used so far,
-        so that few are wasted."""
-        for part in np.flatnonzero(world.stock < 0).tolist():
-            count = min(self._pool_size, FIRST_FILL + int(runs.counts[part]))
+    def fill_pools(self, world: World, tally: Tally, scores: Floats, random: Any) -> None:
+        """Add the readings that a run is owed to its scores. Draw about as many as the batch
+        has used so far, so that few are wasted."""
+        for part in np.flatnonzero(tally.stock < 0).tolist():
+            count = min(self._pool_size, FIRST_FILL + int(tally.counts[part]))
             law, start = self._laws[part], world.starts[part]
             if self.truth_model is self.test.model:
                 rows = self._weights[part] * law.sample_log_ratios(world.state, count, random)
             else:
                 readings = self._true_laws[part].sample(world.state, count, random)
                 rows = self._weighed(part, law.log_likelihoods(readings))
-            world.rows[start : start + count], world.stock[part] = rows, count - 1
-            runs.scores[run] += rows[-1]
+            world.rows[start : start + count], tally.stock[part] = rows, count - 1
+            scores += rows[-1]
 
     def _weighed(self, part: int, rows: Floats) -> Floats:
         return self._weights[part] * relative_to_likeliest(rows)
@@ -154,25 +156,19 @@ def _outage_tables(test: SequentialTest) -> dict[str, Any]:
     return listed | {"flaky": flaky, "chances": chances}
 
 
-def _finite(law: object) -> FiniteLaw:
-    assert isinstance(law, FiniteLaw)
-    return law
-
-
-def require_same_shape(model: Model, under: Model) -> None:
+def require_same_shape(model: Model, under: Model | None) -> None:
     """The other model's readings must be of the kinds that the test can weigh."""
+    if under is None:
+        return
     require_type("under", under, *A_MODEL)
     with located("under"):
         under.require_readings()
-        if _names(under) != _names(model):
-            raise InputError(
-                "its hypotheses, states or sources are not the test's. Copy the model, keep their "
-                "names and order, and change only the laws."
-            )
-        if [g.members for g in under.groups] != [g.members for g in model.groups]:
-            raise InputError("its joint groups are not the test's. Keep the same groups.")
-        if not _same_outages(model, under):
-            raise InputError("its availability is not the test's. Change only the laws.")
+        for what, own, other in zip(_KEPT, _shape(model), _shape(under), strict=True):
+            if own != other:
+                raise InputError(
+                    f"its {what} are not the test's. Copy the model, keep all names and their "
+                    "order, and change only the laws."
+                )
         for own, other in zip(model.groups, under.groups, strict=True):
             for member, source in enumerate(own.members):
                 names = own.law.outcome_names(member), other.law.outcome_names(member)
@@ -183,13 +179,11 @@ def require_same_shape(model: Model, under: Model) -> None:
                     )
 
 
-def _names(model: Model) -> tuple[Any, ...]:
-    return model.hypotheses, model.states, model.hypothesis_of.tolist(), model.sources
-
-
-def _same_outages(model: Model, under: Model) -> bool:
-    own, other = model.arguments(), under.arguments()
-    return all(own.get(key) == other.get(key) for key in ("available", "availability"))
+def _shape(model: Model) -> tuple[Any, ...]:
+    """What `_KEPT` names."""
+    outages = [model.arguments().get(key) for key in ("available", "availability")]
+    states, groups = (model.states, model.hypothesis_of.tolist()), [g.members for g in model.groups]
+    return model.hypotheses, states, model.sources, groups, outages
 
 
 def _can_weigh(law: Law, true_law: Law) -> bool:

@@ -1,15 +1,14 @@
 """The simulator's loop over runs and slots. It knows no rule and no family of laws."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.sequential.limits import Limits, count_left
+from regionlab.sequential.limits import count_left
 from regionlab.sequential.loops import search, step
-from regionlab.sequential.sampling.pacing import Pace, count_readings, keep_pace
-from regionlab.sequential.sampling.sampler import Parts, Situation
+from regionlab.sequential.running.slots import Loop, Runs, Tables
+from regionlab.sequential.sampling.sampler import Situation
 from regionlab.sequential.stopping import (
     CUT_OFF,
     UNDECIDED,
@@ -25,7 +24,7 @@ from regionlab.sequential.stopping import (
 # In place of a part's number of outcomes: its readings come from a pool that is drawn in advance;
 # or it belongs to a group that is drawn for the case, which the caller weighs.
 POOLED, BY_CASE = 0, -1
-# The two clocks of `Runs.ladder`, and what it sums for each.
+# The two clocks of `Tally.ladder`, and what it sums for each.
 ANYONE, TRUTH = range(2)
 TIME, SQUARED_TIME = range(2)
 
@@ -44,7 +43,6 @@ class World(NamedTuple):
         starts: By part, its first row in `rows`.
         rows, cumulative: A row for each outcome of each finite part, and its cumulative chance.
             The pools follow in `rows`.
-        stock: By part, how many readings are left in its pool. At −1, the last run is owed one.
     """
 
     state: int
@@ -60,73 +58,48 @@ class World(NamedTuple):
     starts: Ints
     rows: Floats
     cumulative: Floats
-    stock: Ints
 
 
-class Runs(NamedTuple):
-    """A batch of runs. All of a run's state is here, so the loop can leave it and come back.
+class Tally(NamedTuple):
+    """What a batch of runs keeps besides their `Runs`.
 
     Attributes:
-        times, declared, scores, used, accounts: By run. The last two are by source.
-        rungs: By [run, clock], how many it has passed.
         counts: By part, its readings over all runs.
+        stock: By part, how many readings are left in its pool. At −1, the last run is owed one.
+        rungs: By [run, clock], how many it has passed.
         ladder: By [clock, sum], the differences from rung to rung of sums over the runs. The clock
             ANYONE stops when any hypothesis passes the rung; TRUTH when the true one does, or the
             run ends.
-        drawn, up, left, expected, chosen: Scratch, for a `Situation`.
-        standings: Scratch, for the stopping rule.
+        drawn: By source, whether it is up, with readings left or not.
     """
 
-    times: Ints
-    declared: Ints
-    scores: Floats
-    used: Floats
-    accounts: Floats
-    rungs: Ints
     counts: Floats
+    stock: Ints
+    rungs: Ints
     ladder: Floats
     drawn: Bools
-    up: Bools
-    left: Floats
-    expected: Floats
-    chosen: Ints
-    standings: Floats
 
 
-def simulation_loop(choose: Callable[..., int]) -> Callable[..., int]:
+def simulation_loop(select: Loop) -> Loop:
     def advance(
-        rule: Any,
-        parts: Parts,
-        pace: Pace | None,
-        limits: Limits | None,
-        stopping: Stopping,
-        world: World,
-        runs: Runs,
-        random: Any,
-        first: int,
-        slots_before_pause: int,
+        test: Tables, world: World, runs: Runs, tally: Tally, random: Any, first: int, fuel: int
     ) -> int:
         """Take each run from `first` on until it ends or is `WAITING`. Gives the run at which it
-        paused instead, for a pool to be filled or for Ctrl-C to be heard, or else their number."""
-        drawn, left, chosen = runs.drawn, runs.left, runs.chosen
-        up, up_set = drawn if limits is None else runs.up, world.up_set
+        paused instead, for a pool to be filled or after `fuel` slots, or else their number."""
+        drawn, left, chosen, up_set = tally.drawn, runs.left, runs.chosen, world.up_set
         for run in range(first, len(runs.times)):
             scores, used = runs.scores[run], runs.used[run]
-            time, declared, account = runs.times[run], runs.declared[run], runs.accounts[run]
-            while declared == UNFINISHED and slots_before_pause > 0:
-                leader = leader_of(scores)
-                has_run_out = count_left(limits, world.readings, used, time, left)
+            time, declared = runs.times[run], runs.declared[run]
+            while declared == UNFINISHED and fuel > 0:
+                leader, up = leader_of(scores), drawn
+                has_run_out = count_left(test.limits, world.readings, used, time, left)
                 if time:
-                    declared = _climb(stopping, runs, run, world.truth, leader, time)
+                    declared = _climb(test.stopping, runs, tally, run, world.truth, leader, time)
                     if declared != UNFINISHED:
                         break
-                    if limits is not None and is_hopeless(
-                        stopping, limits, scores, leader, used, left
-                    ):
-                        declared = UNDECIDED
-                        break
-                    if time >= world.cutoff:
-                        declared = CUT_OFF
+                    is_over = is_hopeless(test.stopping, test.limits, scores, leader, used, left)
+                    if is_over or time >= world.cutoff:
+                        declared = UNDECIDED if is_over else CUT_OFF
                         break
                 for position in range(len(world.flaky)):
                     drawn[world.flaky[position]] = random.random() < world.chances[position]
@@ -134,36 +107,34 @@ def simulation_loop(choose: Callable[..., int]) -> Callable[..., int]:
                     up_set = search(world.set_cumulative, 0, len(world.sets), random.random())
                     for source in range(len(drawn)):
                         drawn[source] = world.sets[up_set, source]
-                if limits is not None:
+                if has_run_out:
+                    up = runs.up
                     for source in range(len(up)):
                         up[source] = drawn[source] and left[source] > 0
                 state = Situation(
                     scores, leader, time, used, left, has_run_out, up, up_set, True,
-                    runs.expected, chosen,
+                    runs.expected, chosen, runs.accounts[run],
                 )  # fmt: skip
-                count = choose(rule, state, random)
-                if pace is not None:
-                    count = keep_pace(pace, parts.members, state, account, count, random)
-                time, slots_before_pause = time + 1, slots_before_pause - 1
-                for position in range(count_readings(limits, parts, state, count)):
+                time, fuel = time + 1, fuel - 1
+                for position in range(select(test, state, random)):
                     part = chosen[position]
                     row, size = world.starts[part], world.sizes[part]
                     if size == BY_CASE:
                         declared = WAITING
                         continue
-                    runs.counts[part] += 1
+                    tally.counts[part] += 1
                     if size == POOLED:
-                        world.stock[part] -= 1
-                        if world.stock[part] < 0:
-                            slots_before_pause = 0
+                        tally.stock[part] -= 1
+                        if tally.stock[part] < 0:
+                            fuel = 0
                             continue
-                        row += world.stock[part]
+                        row += tally.stock[part]
                     else:
                         row = search(world.cumulative, row, size, random.random())
                     for m in range(len(scores)):
                         scores[m] += world.rows[row, m]
             runs.times[run], runs.declared[run] = time, declared
-            if slots_before_pause <= 0:
+            if fuel <= 0:
                 return run
         return len(runs.times)
 
@@ -171,9 +142,11 @@ def simulation_loop(choose: Callable[..., int]) -> Callable[..., int]:
 
 
 @step
-def _climb(stopping: Stopping, runs: Runs, run: int, truth: int, leader: int, time: int) -> int:
+def _climb(
+    stopping: Stopping, runs: Runs, tally: Tally, run: int, truth: int, leader: int, time: int
+) -> int:
     """`stopping.verdict` at the top rung. It also notes the rungs that are newly passed."""
-    scores, rungs, ladder = runs.scores[run], runs.rungs[run], runs.ladder
+    scores, rungs, ladder = runs.scores[run], tally.rungs[run], tally.ladder
     if scores[leader] == -np.inf:  # Only laws other than the test's own rule every one out.
         return UNDECIDED
     own, rivals = standings(stopping, scores, runs.standings)

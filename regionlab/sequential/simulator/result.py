@@ -67,28 +67,6 @@ class Simulation(Displayed):
     under: Model | None = None
     exponents_of: Model | None = None
 
-    @classmethod
-    def of_test(
-        cls,
-        test: SequentialTest,
-        states: tuple[TruthRuns, ...],
-        seed: int,
-        *,
-        horizon: float | None = None,
-        under: Model | None = None,
-    ) -> "Simulation":
-        """The result for a test whose target is its own thresholds."""
-        slots = horizon or max(runs.time.mean for runs in states)
-        return cls(
-            test=test,
-            horizon=slots,
-            has_horizon=horizon is not None,
-            target=np.maximum(test.thresholds, 0) / slots,
-            states=states,
-            seed=seed,
-            under=under,
-        )
-
     @property
     def model(self) -> Model:
         """The model that the test was built for."""

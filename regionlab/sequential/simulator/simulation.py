@@ -11,14 +11,14 @@ from regionlab.model import values
 from regionlab.model.model import A_MODEL, Model
 from regionlab.model.policy import Policy
 from regionlab.sequential.catalogue import DEFAULT_RULE, LEADER_RULE, PolicyLike, RuleLike
-from regionlab.sequential.designing.design import design, time_and_cutoff
+from regionlab.sequential.designing.design import design, patient_simulator
 from regionlab.sequential.designing.horizon import forced_test, practical_test
 from regionlab.sequential.designing.paper import PaperTest
 from regionlab.sequential.designing.targets import Aim, Target, aim_at
 from regionlab.sequential.goals import Errors
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.saving import the_test_of
-from regionlab.sequential.simulator.batches import measure
+from regionlab.sequential.simulator.batches import Simulator
 from regionlab.sequential.simulator.draws import require_same_shape
 from regionlab.sequential.simulator.result import Simulation
 from regionlab.sequential.simulator.runs import Runner, checked_horizon, cutoff_for
@@ -174,11 +174,9 @@ def run_test(
     runner = Runner(trials=trials, seed=seed, client=client, cores=cores)
     if horizon is not None:
         return _run(built, checked_horizon(horizon), under, runner)
-    slots, cutoff = time_and_cutoff(built, runner, under)
-    truths = measure(built, slots, cutoff, runner, under=under)
-    return Simulation.of_test(built, truths, runner.seed, under=under)
+    simulator = patient_simulator(built, runner, under)
+    return simulator.measure(simulator.typical_slots())
 
 
 def _run(test: SequentialTest, horizon: float, under: Model | None, runner: Runner) -> Simulation:
-    truths = measure(test, horizon, cutoff_for(horizon), runner, under=under)
-    return Simulation.of_test(test, truths, runner.seed, horizon=horizon, under=under)
+    return Simulator(test, runner, cutoff_for(horizon), under).measure(horizon, horizon=horizon)

@@ -1,0 +1,185 @@
+"""One slot of a run, which is the same for the simulator, recorded cases and live use.
+
+Each of them has a loop that is made from `select(test, state, random)`. That goes through the
+sampler's stages, keeps the rates and the caps, and counts the readings. It fills `state.chosen`
+with parts, and gives their count or `NOTHING_USEFUL`.
+"""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from regionlab.model.values import Bools, Floats, Ints
+from regionlab.sequential.limits import Limits, fit_under_caps
+from regionlab.sequential.loops import size_compiler, step
+from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.sampling.pacing import Pace, keep_pace
+from regionlab.sequential.sampling.sampler import (
+    IDLE,
+    NOTHING_USEFUL,
+    Parts,
+    Sampler,
+    Situation,
+    Stage,
+)
+from regionlab.sequential.stopping import UNFINISHED, Stopping
+from regionlab.support.compiled import Kernel, lean_kernel
+
+Loop = Callable[..., int]
+
+
+class Rule(NamedTuple):
+    """A sampler's stages without their functions, the sources that it needs, and its fallback."""
+
+    assess: Stage
+    price: Stage
+    plan: Stage
+    take: Stage
+    worth: Floats
+    needed: Ints
+    fallback: Any
+
+
+class Tables(NamedTuple):
+    """All that a loop reads of a test. Every thread needs its own, for the scratch."""
+
+    rule: Rule
+    parts: Parts
+    pace: Pace | None
+    limits: Limits | None
+    stopping: Stopping
+
+
+class Runs(NamedTuple):
+    """A batch of runs. All of a run's state is here, so a loop can leave it and come back.
+
+    The first five are by run. The others are scratch, for a `Situation` and the stopping rule.
+    """
+
+    times: Ints
+    declared: Ints
+    scores: Floats
+    used: Floats
+    accounts: Floats
+    up: Bools
+    left: Floats
+    expected: Floats
+    chosen: Ints
+    standings: Floats
+
+
+def tables_of(test: SequentialTest, sampler: Sampler) -> Tables:
+    limits = test.limits if test.is_limited else None
+    return Tables(_rule(sampler), sampler.part_tables, test.pace, limits, test.stopping)
+
+
+def blank_runs(test: SequentialTest, size: int, pace: Pace | None) -> Runs:
+    sources = len(test.model.sources)
+    paced = 0 if pace is None else sources
+    return Runs(
+        times=np.zeros(size, np.int64),
+        declared=np.full(size, UNFINISHED),
+        scores=np.tile(test.first_scores, (size, 1)),
+        used=np.zeros((size, sources)),
+        accounts=np.zeros((size, paced)),
+        up=np.ones(sources, bool),
+        left=np.full(sources, np.inf),
+        expected=np.zeros(paced),
+        chosen=np.zeros(sources, np.int64),
+        standings=np.zeros((2, len(test.model.hypotheses))),
+    )
+
+
+def loop_of(sampler: Sampler, make_loop: Callable[[Loop], Loop]) -> Kernel:
+    return _loop(make_loop, _steps(sampler))
+
+
+def compiled_loop(sampler: Sampler, make_loop: Callable[[Loop], Loop], *records: Any) -> Loop:
+    """The loop with its first arguments given, compiled if the rule can be."""
+    loop = loop_of(sampler, make_loop)
+    if not sampler.is_compiled or loop.compiled == loop.uncompiled:
+        return partial(loop.uncompiled, *records)
+    from regionlab.sequential.compiling import Reference
+
+    return partial(loop.compiled, *map(Reference, records))
+
+
+def _rule(sampler: Sampler) -> Rule:
+    assess, price, plan, take = (Stage(None, s.tables, _zeros(s.scratch)) for s in sampler.stages)
+    starts, sources = sampler.part_tables.members
+    count, fallback = len(sampler.parts), sampler.fallback and _rule(sampler.fallback)
+    return Rule(assess, price, plan, take, np.zeros(count), sources[: starts[count]], fallback)
+
+
+def _zeros(like: Any) -> Any:
+    if isinstance(like, tuple):
+        return type(like)(*map(_zeros, like))
+    return None if like is None else np.zeros(like.shape, like.dtype)
+
+
+def _steps(sampler: Sampler) -> tuple[Any, ...]:
+    return *(s.function for s in sampler.stages), sampler.fallback and _steps(sampler.fallback)
+
+
+@cache
+def _loop(make_loop: Callable[[Loop], Loop], steps: tuple[Any, ...]) -> Kernel:
+    choose = _chooser(*steps)
+
+    @step
+    def select(test: Tables, state: Situation, random: Any) -> int:
+        count = choose(test.rule, state, random)
+        count = keep_pace(test.pace, test.parts.members, state, count, random)
+        return _count_readings(test.limits, test.parts, state, count) if count > 0 else count
+
+    return lean_kernel(make_loop(select), pipeline_class=size_compiler)
+
+
+def _chooser(assess: Loop, price: Loop, plan: Loop, take: Loop, fallback: Any) -> Any:
+    @step
+    def choose(rule: Rule, state: Situation, random: Any) -> int:
+        worth = rule.worth
+        assessed = assess(rule.assess.tables, rule.assess.scratch, worth, state)
+        price(rule.price.tables, rule.price.scratch, worth, state)
+        planned = plan(rule.plan.tables, rule.plan.scratch, worth, state, random, assessed)
+        if planned == IDLE:
+            return 0
+        return take(rule.take.tables, rule.take.scratch, worth, state, random, planned)
+
+    if fallback is None:
+        return choose
+    fall_back = _chooser(*fallback)
+
+    @step
+    def choose_or_fall_back(rule: Rule, state: Situation, random: Any) -> int:
+        is_intact = True
+        for position in range(len(rule.needed)):
+            is_intact &= state.left[rule.needed[position]] > 0
+        count = choose(rule, state, random) if is_intact else NOTHING_USEFUL
+        if count == NOTHING_USEFUL:
+            count = fall_back(rule.fallback, state, random)
+            for position in range(count):
+                state.chosen[position] += len(rule.worth)
+        return count
+
+    return choose_or_fall_back
+
+
+@step
+def _count_readings(limits: Limits | None, parts: Parts, state: Situation, count: int) -> int:
+    """Add the chosen parts to `state.used`, and give how many there are. Sources that each fit
+    under a cap may not fit together, and the later ones are then left out."""
+    starts, sources, kept = parts.members.starts, parts.members.entries, 0
+    for position in range(count):
+        part = state.chosen[position]
+        for entry in range(starts[part], starts[part + 1]):
+            if limits is not None:
+                fit_under_caps(limits.caps, state.used, state.left)
+                if not state.left[sources[entry]]:
+                    part = parts.before[entry]
+                    break
+            state.used[sources[entry]] += 1
+        state.chosen[kept] = part
+        kept += part >= 0
+    return kept
