@@ -28,7 +28,13 @@ from regionlab.programs.constraints import (
     FrequencyTerm,
     LinearRow,
 )
-from regionlab.programs.elimination import Row, RowSet, eliminated, without_residues
+from regionlab.programs.elimination import (
+    RowSet,
+    eliminated,
+    signed_rows,
+    weights_by_row,
+    without_residues,
+)
 from regionlab.programs.parametric import ConstraintSet
 from regionlab.support.errors import InputError, RegionlabError, require_type
 
@@ -74,11 +80,13 @@ def read_constraints(model: Model, function: ConstraintFunction) -> AddedConstra
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # CVXPY's advice on speed is for those who solve again.
         form = ConicForm(model.sources, terms, *_compiled(constraints, quantities))
-        rows = _plain_rows(form, quantities.size) if form.is_linear else None
+        rows = None if form.cones else eliminated(form.matrix, form.offsets, quantities.size)
+        rows = rows and rows.with_independent_equalities()
         if rows is None or not _agrees(rows, *deepcopy((constraints, quantities))):
             texts = (" ".join(str(_with_values(each)).split()) for each in constraints)
             return AddedConstraints(None, form.is_linear, tuple(texts), form)
-    return AddedConstraints.from_rows(_named(row, form) for row in rows.rows)
+    each_row = zip(weights_by_row(rows.matrix), rows.bounds.tolist(), strict=True)
+    return AddedConstraints.from_rows(_named(*row, form) for row in each_row)
 
 
 def _stated(function: ConstraintFunction, c: ConstraintSet) -> list[cp.Constraint]:
@@ -153,22 +161,7 @@ def _compiled(constraints: list[cp.Constraint], quantities: cp.Expression) -> tu
     signs = np.append(np.ones(len(rows)), -np.ones(sizes.zero))
     rows = np.append(rows, np.arange(sizes.zero))
     order = np.lexsort((rows, made_at[rows]))
-    signed = sparse.diags_array(signs[order]) @ matrix[rows[order]]
-    return signed.tocsr(), 0.0 + signs[order] * offsets[rows[order]], ()
-
-
-def _plain_rows(form: ConicForm, count: int) -> RowSet | None:
-    """Rows on the first `count` columns alone. None if they would be too many."""
-    matrix = form.matrix
-    columns, weights = (
-        np.split(each, matrix.indptr[1:-1]) for each in (matrix.indices, matrix.data)
-    )
-    given = [
-        Row(dict(zip(columns[k].tolist(), weights[k].tolist(), strict=True)), bound)
-        for k, bound in enumerate(form.offsets.tolist())
-    ]
-    rows = eliminated(given, range(count, matrix.shape[1]))
-    return None if rows is None else RowSet(rows, count).with_independent_equalities()
+    return *signed_rows(matrix, offsets, rows[order], signs[order]), ()
 
 
 def _agrees(rows: RowSet, constraints: list[cp.Constraint], quantities: cp.Expression) -> bool:
@@ -179,7 +172,7 @@ def _agrees(rows: RowSet, constraints: list[cp.Constraint], quantities: cp.Expre
     stated = [*map(_with_values, constraints), quantities <= 1]
     problem = cp.Problem(cp.Maximize(direction @ quantities), stated)
     axes = [np.eye(1, count, axis)[0] for axis in random.permutation(count)[:DIRECTIONS]]
-    normals = map(rows.normal, random.permutation(len(rows.rows))[:DIRECTIONS])
+    normals = rows.normals[random.permutation(len(rows.bounds))[:DIRECTIONS]].toarray()
     drawn: Floats = random.normal(size=(DIRECTIONS, count))
     for direction.value in (*axes, *normals, *drawn, *-drawn):
         try:
@@ -196,12 +189,12 @@ def _agrees(rows: RowSet, constraints: list[cp.Constraint], quantities: cp.Expre
     return True
 
 
-def _named(row: Row, form: ConicForm) -> LinearRow:
-    count, weights = len(form.sources), sorted(row.weights.items())
-    usage = {form.sources[column]: weight for column, weight in weights if column < count}
-    terms = [(form.terms[column - count], weight) for column, weight in weights if column >= count]
+def _named(weights: dict[int, float], bound: float, form: ConicForm) -> LinearRow:
+    count = len(form.sources)
+    usage = {form.sources[column]: w for column, w in weights.items() if column < count}
+    terms = [(form.terms[column - count], w) for column, w in weights.items() if column >= count]
     frequencies = tuple(FrequencyTerm(term.available, term.select, w) for term, w in terms)
-    return LinearRow(usage, frequencies, row.bound)
+    return LinearRow(usage, frequencies, bound)
 
 
 def _with_values(node: Any) -> Any:

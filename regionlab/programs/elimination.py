@@ -5,9 +5,9 @@ Motzkin), and equalities that follow from the others but for rounding are droppe
 """
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,16 +23,6 @@ MAX_NEW_ROWS = 1000
 MAX_UNKNOWNS = 2000
 # Equalities that disagree by less than this are consistent to a solver with its usual tolerance.
 SOLVER_TOLERANCE = 1e-7
-
-
-class Row(NamedTuple):
-    """Σ weight × unknown ≤ bound. The unknowns are numbered."""
-
-    weights: dict[int, float]
-    bound: float
-
-    def negated(self) -> "Row":
-        return Row({key: -weight for key, weight in self.weights.items()}, 0.0 - self.bound)
 
 
 def without_residues(matrix: Any, offsets: Floats) -> tuple[Any, Floats]:
@@ -57,25 +47,30 @@ def without_residues(matrix: Any, offsets: Floats) -> tuple[Any, Floats]:
     return whole[:, :-1], whole[:, [-1]].toarray()[:, 0]
 
 
+def signed_rows(matrix: Any, offsets: Floats, rows: Ints, signs: Floats) -> tuple[Any, Floats]:
+    return (sparse.diags_array(signs) @ matrix[rows]).tocsr(), 0.0 + signs * offsets[rows]
+
+
+def weights_by_row(matrix: Any) -> Iterator[dict[int, float]]:
+    columns, weights = matrix.indices.tolist(), matrix.data.tolist()
+    for start, end in pairwise(matrix.indptr.tolist()):
+        yield dict(sorted(zip(columns[start:end], weights[start:end], strict=True)))
+
+
 class RowSet:
-    """The points of `count` unknowns between 0 and 1 that meet some rows."""
+    """The points x between 0 and 1 with matrix @ x ≤ bounds. `normals` are the rows, scaled."""
 
-    def __init__(self, rows: Sequence[Row], count: int) -> None:
-        self.rows, self._count = rows, count
-        self._units = np.array([max(map(abs, row.weights.values()), default=1) for row in rows])
-        places = np.repeat(np.arange(len(rows)), [len(row.weights) for row in rows]).astype(int)
-        unknowns = np.array([key for row in rows for key in row.weights], int)
-        weights = np.array([weight for row in rows for weight in row.weights.values()])
-        self._matrix = Sparse(places, unknowns, weights / self._units[places], (len(rows), count))
+    def __init__(self, matrix: Any, bounds: Floats) -> None:
+        self.matrix, self.bounds, count = matrix, bounds, matrix.shape[1]
+        self._units = abs(matrix).max(axis=1).toarray()
+        self._units[self._units == 0] = 1
+        self.normals = (sparse.diags_array(1 / self._units) @ matrix).tocsr()
         # No row reaches `count` either way, and HiGHS refuses far larger limits.
-        bounds = np.array([row.bound for row in rows])
         self._limits = np.clip(bounds / self._units, -2 * count, 2 * count)
-        self._program = HighsProgram()
+        self._program, entries = HighsProgram(), self.normals.tocoo()
         self._unknowns = self._program.add_variables(np.ones(count))
-        self._program.add_rows(self._matrix, self._unknowns, self._limits)
-
-    def normal(self, row: int) -> Floats:
-        return self._matrix.T @ np.eye(1, len(self.rows), row)[0]
+        rows = Sparse(entries.row, entries.col, entries.data, entries.shape)
+        self._program.add_rows(rows, self._unknowns, self._limits)
 
     def support(self, direction: Floats) -> float:
         """The most of direction·x, or −inf if no point meets the rows."""
@@ -84,7 +79,7 @@ class RowSet:
 
     def largest_excess(self, point: Any) -> float:
         """How far the point breaks a row: in the row's own scale, or as written if that is less."""
-        excess = (self._matrix @ point - self._limits) * np.minimum(self._units, 1)
+        excess = (self.normals @ point - self._limits) * np.minimum(self._units, 1)
         return float(excess.max(initial=0))
 
     def with_independent_equalities(self) -> "RowSet":
@@ -93,36 +88,33 @@ class RowSet:
         In floats, n equalities of rank n − 1 contradict each other a little. In exact arithmetic
         they then leave no point, or only 0.
         """
-        tight, matrix = self._always_tight(), self._matrix
-        whole = sparse.csr_array((matrix.entries, (matrix.rows, matrix.columns)), matrix.shape)[
-            tight
-        ]
-        dense = np.column_stack([whole[:, np.unique(whole.indices)].toarray(), self._limits[tight]])
+        tight = self._always_tight()
+        normals = self.normals[tight]
+        dense = np.c_[normals[:, np.unique(normals.indices)].toarray(), self._limits[tight]]
         triangle, order = linalg.qr(dense.T, mode="r", pivoting=True)
         rank = np.count_nonzero(np.abs(np.diagonal(triangle)) > SOLVER_TOLERANCE)
         if rank == len(tight):
             return self
-        independent, dependent = set(tight[order[:rank]]), set(tight[order[rank:]])
-        rows: list[Row] = []
-        for position, row in enumerate(self.rows):
-            if position not in dependent:
-                rows += [row, row.negated()] if position in independent else [row]
-        return RowSet(rows, self._count)
+        # An independent one is followed by its negative, and a dependent one is dropped.
+        copies = np.ones(len(self.bounds), int)
+        copies[tight[order[:rank]]], copies[tight[order[rank:]]] = 2, 0
+        rows = np.repeat(np.arange(len(copies)), copies)
+        signs = np.where(np.diff(rows, prepend=-1), 1.0, -1.0)
+        return RowSet(*signed_rows(self.matrix, self.bounds, rows, signs))
 
     def _always_tight(self) -> Ints:
         """The rows that are equalities, whether or not they were written so."""
-        is_tight = np.ones(len(self.rows), bool)
-        while (point := self._farthest(self._matrix.T @ -is_tight.astype(float))) is not None:
-            slack = self._limits - self._matrix @ point
+        is_tight = np.ones(len(self.bounds), bool)
+        while (point := self._farthest(-1.0 * is_tight @ self.normals)) is not None:
+            slack = self._limits - self.normals @ point
             has_slack = is_tight & (slack > ROUNDING * np.maximum(abs(self._limits), point.max()))
             if not has_slack.any():
                 return np.flatnonzero(is_tight)
             is_tight &= ~has_slack
         # No point is left, which may be the fault of the written equalities.
-        follows = [
-            k for k in range(1, len(self.rows)) if self.rows[k] == self.rows[k - 1].negated()
-        ]
-        return np.union1d(follows, np.subtract(follows, 1)).astype(int)
+        whole = sparse.hstack([self.matrix, self.bounds[:, None]], format="csr")
+        firsts = np.flatnonzero(abs(whole[:-1] + whole[1:]).sum(axis=1) == 0)
+        return np.union1d(firsts, firsts + 1)
 
     def _farthest(self, direction: Floats) -> Floats | None:
         self._program.set_objective(self._unknowns, direction)
@@ -132,14 +124,9 @@ class RowSet:
             return None
 
 
-@dataclass(frozen=True)
-class _Sum:
-    """An exact sum of positive multiples of some given rows.
-
-    Attributes:
-        parents: The positions of those rows.
-        touched: The unknowns to be eliminated that those rows hold.
-    """
+class _Sum(NamedTuple):
+    """An exact sum of positive multiples of the given rows at the positions `parents`. Of the
+    unknowns to be eliminated, those rows hold the ones in `touched`."""
 
     weights: dict[int, Fraction]
     bound: Fraction
@@ -147,17 +134,17 @@ class _Sum:
     touched: frozenset[int]
 
 
-def eliminated(rows: Sequence[Row], unknowns: Sequence[int]) -> list[Row] | None:
-    """Rows that hold exactly where some values of `unknowns` meet `rows`. None if too many."""
+def eliminated(matrix: Any, bounds: Floats, count: int) -> RowSet | None:
+    """Rows on the first `count` unknowns that hold exactly where some values of the others meet
+    the given ones. None if they would be too many."""
+    unknowns, sums = range(count, matrix.shape[1]), []
     if len(unknowns) > MAX_UNKNOWNS:
         return None
-    unwanted, free, sums = frozenset(unknowns), [], []
-    for position, row in enumerate(rows):
-        if touched := unwanted.intersection(row.weights):
-            weights = {unknown: exact(weight) for unknown, weight in row.weights.items()}
-            sums.append(_Sum(weights, exact(row.bound), frozenset([position]), touched))
-        else:
-            free.append(row)
+    is_free = abs(matrix[:, count:]).sum(axis=1) == 0
+    for k, row in zip(np.flatnonzero(~is_free), weights_by_row(matrix[~is_free]), strict=True):
+        weights = {unknown: exact(weight) for unknown, weight in row.items()}
+        touched = frozenset(unknown for unknown in row if unknown >= count)
+        sums.append(_Sum(weights, exact(bounds[k]), frozenset([k]), touched))
     most, done = len(sums) + MAX_NEW_ROWS, set()
     uses = Counter(unknown for each in sums for unknown in each.touched)
     for unknown in sorted(unknowns, key=uses.__getitem__):
@@ -171,8 +158,12 @@ def eliminated(rows: Sequence[Row], unknowns: Sequence[int]) -> list[Row] | None
             if len(sums) > most:
                 return None
     distinct = {(frozenset(each.weights.items()), each.bound): each for each in sums}
-    every = [*free, *map(_rounded, distinct.values())]
-    return [row for row in every if row.weights or row.bound < 0]
+    kept = [each for each in distinct.values() if each.weights or each.bound < 0]
+    found = sparse.lil_array((len(kept), count))
+    for k, each in enumerate(kept):
+        found[k, list(each.weights)] = [*map(float, each.weights.values())]
+    bounds = np.append(bounds[is_free], [float(each.bound) for each in kept])
+    return RowSet(sparse.vstack([matrix[is_free][:, :count], found], format="csr"), bounds)
 
 
 def _may_be_needed(first: _Sum, second: _Sum, done: set[int]) -> bool:
@@ -183,25 +174,15 @@ def _may_be_needed(first: _Sum, second: _Sum, done: set[int]) -> bool:
 def _cancelling(unknown: int, above: _Sum, below: _Sum) -> _Sum:
     """Each is multiplied by the other's weight, so that short decimals stay short."""
     up, down = -below.weights[unknown], above.weights[unknown]
-    first, second = _times(up, above.weights), _times(down, below.weights)
+    first = {key: up * weight for key, weight in above.weights.items()}
+    second = {key: down * weight for key, weight in below.weights.items()}
     shared = {key: _total(first[key], second[key]) for key in first.keys() & second.keys()}
-    return _Sum(
-        {key: weight for key, weight in (first | second | shared).items() if weight},
-        _total(up * above.bound, down * below.bound),
-        above.parents | below.parents,
-        above.touched | below.touched,
-    )
-
-
-def _times(factor: Fraction, weights: dict[int, Fraction]) -> dict[int, Fraction]:
-    return weights if factor == 1 else {key: factor * weight for key, weight in weights.items()}
+    weights = {key: weight for key, weight in (first | second | shared).items() if weight}
+    bound = _total(up * above.bound, down * below.bound)
+    return _Sum(weights, bound, above.parents | below.parents, above.touched | below.touched)
 
 
 def _total(first: Fraction, second: Fraction) -> Fraction:
     """0 where only the rounding of the given floats keeps the two from cancelling."""
     total = first + second
     return total if abs(total) > NOISE * abs(first) else Fraction(0)
-
-
-def _rounded(row: _Sum) -> Row:
-    return Row({key: float(weight) for key, weight in row.weights.items()}, float(row.bound))

@@ -15,16 +15,16 @@ import numpy as np
 
 from regionlab.geometry.cones import STEP_LENGTHS
 from regionlab.geometry.highs import PRIMAL_SIMPLEX, TOLERANCES, Failure, NoOptimumError
-from regionlab.model.assumptions import bounded_pairs
 from regionlab.model.budget_rows import budget_rows
 from regionlab.model.coordinates import expand
 from regionlab.model.model import A_MODEL, Model
 from regionlab.model.policy import FrequencyPolicy, frequency_policy
-from regionlab.model.values import Floats
+from regionlab.model.values import Floats, Ints
 from regionlab.programs import theorem1
 from regionlab.programs.constraints import LinearRow
+from regionlab.programs.oracles.choice import OracleMaker
 from regionlab.programs.oracles.items import finite_gains, frequency_weights, usage_weights
-from regionlab.programs.oracles.protocol import Pairs
+from regionlab.programs.oracles.protocol import Demand, Pairs
 from regionlab.support.errors import InputError, require_type
 from regionlab.support.tolerances import ACCURACY, NOISE
 
@@ -105,14 +105,14 @@ class ConstraintSet:
         unit = np.abs(weights * self._limits).max(initial=0) or 1
         return (weights / unit) @ self.frequency <= row.bound / unit
 
-    def exponents(self, pairs: Pairs, *, closed: Pairs = ()) -> tuple[cp.Expression, Floats]:
-        """e*(β) for bounded pairs, as (scaled, scale): nats are scale × scaled.
+    def exponents(self, pairs: Pairs, closed: Pairs) -> tuple[cp.Expression, Floats]:
+        """e*(β) for bounded pairs of states, as (scaled, scale): nats are scale × scaled.
 
         Each scaled exponent can reach at least 1, unless it is always 0. The pairs in `closed`
         are bounded only because added constraints forbid the readings that would settle them.
         """
         coordinates = self.coordinates
-        divergences = coordinates.divergences[:, [m for m, _ in pairs], [t for _, t in pairs]]
+        divergences = coordinates.divergences[:, *np.transpose(pairs)]
         divergences = np.where(coordinates.affordable[:, None], divergences, 0)
         divergences = finite_gains(divergences, pairs, closed)
         most_often = np.zeros(len(divergences))
@@ -155,6 +155,19 @@ class ConstraintSet:
         return np.maximum(duals, 0) / self.rows.rates
 
 
+def exponents_by_state(
+    sets: Sequence[ConstraintSet], demands: Sequence[Demand], closed: Pairs = ()
+) -> tuple[cp.Expression, Ints, Floats]:
+    """Each state has its own copy of C. Gives e*(β) for every pair of states, the axis that each
+    of those caps, and the unit in which they do so, by axis."""
+    served = [(c, each) for c, each in zip(sets, demands, strict=True) if each.state_pairs]
+    reached, units = zip(*(c.exponents(d.state_pairs, closed) for c, d in served), strict=True)
+    axes = np.hstack([demand.axes for demand in demands])
+    scale = np.full(axes.max() + 1, np.inf)
+    np.minimum.at(scale, axes, np.hstack(units))
+    return cp.multiply(np.hstack(units) / scale[axes], cp.hstack(reached)), axes, scale
+
+
 class RegionProgram:
     """The sub-region of one declared hypothesis: 0 ≤ e ≤ e*(β) for some β in C.
 
@@ -166,8 +179,8 @@ class RegionProgram:
         axes: The truths θ whose exponents are bounded. The others are left out.
         exponents: e in nats per slot, with one entry for each of `axes`.
         weights: The parameter of `weighted_sum`, with one entry for each of `axes`.
-        constraint_set: C, with its `usage`, `frequency` and `rates`.
-        constraints: The list that defines the sub-region, including those of `constraint_set`.
+        constraint_sets: A copy of C for each state of the hypothesis, by the state's name.
+        constraints: The list that defines the sub-region, including those of each copy of C.
 
     Examples:
         >>> import regionlab as rl
@@ -179,16 +192,26 @@ class RegionProgram:
     """
 
     def __init__(self, model: Model, declared: str) -> None:
-        self.constraint_set = ConstraintSet(model)
-        pairs = bounded_pairs(model)[model.hypothesis_index(declared)]
-        if not pairs:
+        require_type("model", model, *A_MODEL)
+        maker, m = OracleMaker(model), model.hypothesis_index(declared)
+        if not (pairs := maker.bounded_pairs[m]):
             raise InputError(f"every exponent of {declared!r} is unbounded: it needs no program.")
         self.axes = tuple(model.hypotheses[theta] for _, theta in pairs)
-        reached, scale = self.constraint_set.exponents(pairs)
-        scaled = cp.Variable(len(pairs))
+        self.constraint_sets = {model.states[u]: ConstraintSet(model) for u in model.states_of(m)}
+        sets, scaled = list(self.constraint_sets.values()), cp.Variable(len(pairs))
+        reached, axes, scale = exponents_by_state(sets, maker.items.demands(pairs))
         self.exponents = cp.multiply(scale, scaled)
         self.weights = cp.Parameter(len(pairs), nonneg=True, value=np.ones(len(pairs)))
-        self.constraints = [*self.constraint_set.constraints, *theorem1.sub_region(scaled, reached)]
+        self.constraints = [constraint for c in sets for constraint in c.constraints]
+        self.constraints += theorem1.sub_region(scaled[axes], reached)
+
+    @property
+    def constraint_set(self) -> ConstraintSet:
+        """C, with its `usage`, `frequency` and `rates`, for a hypothesis that has one state."""
+        first, *others = self.constraint_sets
+        if others:
+            raise InputError(f"each state has its own C. Take one, as constraint_sets[{first!r}].")
+        return self.constraint_sets[first]
 
     def weighted_sum(self, extra: Sequence[cp.Constraint] = ()) -> cp.Problem:
         """Maximize weights·exponents, under `extra` constraints too."""

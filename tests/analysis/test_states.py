@@ -242,3 +242,13 @@ def test_formulas_need_one_state_on_each_side():
     assert "D_switch(burst‖ok)" in vertex.formula("ok")
     expected = plain_optimum(SEVERITIES, 1, [1, 0], state="burst")
     assert vertex.exponents["ok"] == pytest.approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize("model", [SEVERITIES, CERTAIN, model_with_states(0)])
+def test_the_cvxpy_program_has_a_copy_of_c_for_each_state(model):
+    for m, name in enumerate(model.hypotheses):
+        program = rl.RegionProgram(model, name)
+        expected = plain_optimum(model, m, np.ones(len(program.axes)))
+        assert program.weighted_sum().solve(solver="HIGHS") == pytest.approx(expected, rel=1e-8)
+    with pytest.raises(rl.InputError, match=r"constraint_sets\['drip'\]"):
+        rl.RegionProgram(SEVERITIES, "leak").constraint_set  # noqa: B018

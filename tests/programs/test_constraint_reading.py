@@ -9,6 +9,7 @@ import pytest
 import regionlab as rl
 from regionlab.programs import constraint_reading
 from regionlab.programs.constraints import added_constraints
+from regionlab.programs.elimination import RowSet, signed_rows
 from regionlab.programs.oracles.choice import oracle_maker
 from tests.reference import model_path
 from tests.region.plain_program import small_model
@@ -138,12 +139,15 @@ def test_a_checkpoint_tells_curved_constraints_apart(tmp_path):
     assert [swept(0.1), swept(0.1 + 1e-9), swept(0.1)] == [0, 0, 1]
 
 
-@pytest.mark.parametrize("damage", [lambda rows: rows[1:], lambda rows: [rows[0].negated(), *rows]])
-def test_rows_that_cvxpy_does_not_confirm_are_never_proved(damage, monkeypatch):
+@pytest.mark.parametrize(("rows", "signs"), [([1], [1.0]), ([0, 0, 1], [-1.0, 1, 1])])
+def test_rows_that_cvxpy_does_not_confirm_are_never_proved(rows, signs, monkeypatch):
     def fair(c):
         return [c.usage[0] <= c.usage[1], c.usage[2] <= 0.2]
 
-    monkeypatch.setattr(constraint_reading, "eliminated", lambda rows, unknowns: damage(rows))
+    def damaged(matrix, bounds, count):
+        return RowSet(*signed_rows(matrix, bounds, np.array(rows), np.array(signs)))
+
+    monkeypatch.setattr(constraint_reading, "eliminated", damaged)
     assert not rl.verify(PIPELINE, constraints=fair)
     weights = np.ones(2)
     assert read(PIPELINE, fair, weights) == pytest.approx(direct(PIPELINE, fair, weights))

@@ -13,8 +13,8 @@ from regionlab.model.values import Floats, Ints
 from regionlab.programs import theorem1
 from regionlab.programs.constraints import UNMET
 from regionlab.programs.oracles.choice import OracleMaker
-from regionlab.programs.oracles.protocol import FloorsTooHighError, Optima, Pair, Pairs
-from regionlab.programs.parametric import ConstraintSet, solve
+from regionlab.programs.oracles.protocol import Demand, FloorsTooHighError, Optima, Pair, Pairs
+from regionlab.programs.parametric import ConstraintSet, exponents_by_state, solve
 from regionlab.support.errors import InputError
 from regionlab.support.tolerances import ACCURACY, CONIC_ERROR, ROUNDING
 
@@ -37,16 +37,9 @@ class CvxpyOracle:
             c for copy in self._sets for c in (*copy.constraints, *map(copy.row, rows))
         ]
         # (0, 0) is always 0. It caps one more axis, which keeps the program from being empty.
-        self._axes = np.hstack([np.append(demand.axes, len(every)) for demand in self._demands])
-        reached, scales = zip(
-            *(
-                copy.exponents([*demand.state_pairs, (0, 0)], closed=maker.closed_pairs)
-                for copy, demand in zip(self._sets, self._demands, strict=True)
-            ),
-            strict=True,
-        )
-        self.scale = self._least(np.hstack(scales))
-        self._reached = cp.multiply(np.hstack(scales) / self.scale[self._axes], cp.hstack(reached))
+        spare, closed = len(every), maker.closed_pairs
+        padded = [Demand([*own, (0, 0)], np.append(axes, spare)) for own, axes, _ in self._demands]
+        self._reached, self._axes, self.scale = exponents_by_state(self._sets, padded, closed)
         if any(floors.values()):
             least = np.array([*(floors.get(pair, 0) for pair in every), 0]) / self.scale
             self.constraints.append(self._floors(least[self._axes]))
@@ -56,11 +49,6 @@ class CvxpyOracle:
         within = theorem1.sub_region(scaled[self._axes], self._reached)
         self._problem = cp.Problem(cp.Maximize(self._weights @ scaled), self.constraints + within)
         self._solutions: list[list[tuple[Ints, Floats]]] = []
-
-    def _least(self, by_row: Floats) -> Floats:
-        least = np.full(self._axes[-1] + 1, np.inf)
-        np.minimum.at(least, self._axes, by_row)
-        return least
 
     def _floors(self, least: Floats) -> cp.Constraint:
         """Floors within the solver's error of the boundary are moved just inside it."""
@@ -92,7 +80,9 @@ class CvxpyOracle:
             copy.settle(curved=not self.is_linear)
         frequencies = (copy.solved_frequency() for copy in self._sets)
         self._solutions.append([(np.flatnonzero(beta), beta[beta != 0]) for beta in frequencies])
-        point = (self.scale * self._least(np.asarray(self._reached.value)))[: self.dimension]
+        least = np.full(len(self.scale), np.inf)
+        np.minimum.at(least, self._axes, np.asarray(self._reached.value))
+        point = (self.scale * least)[: self.dimension]
         prices = np.sum([copy.prices() for copy in self._sets], axis=0)
         return point, max(bound, float(weights @ point)), unit * prices
 
