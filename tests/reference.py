@@ -41,13 +41,14 @@ def table_from_first(*gains):
     return table[np.ix_(law_of, law_of)]
 
 
-def plain_optimum(model, m, weights=None, *, rows=(), floors=None, state=None):
+def plain_optimum(model, m, weights=None, *, rows=(), floors=None, state=None, pairs=None):
     """Theorem 1 as one plain linear program for SciPy, with a copy of C for each state of
     hypothesis number `m`, or for the one named `state`. It is for linear budgets.
 
     It gives the most of weights·e, or with no weights of the least e. `weights` and `floors` are by
     rival hypothesis, in order. `rows` are (weights on usage, bound). The answer is None if nothing
-    is feasible, and infinite if the sum is unbounded.
+    is feasible, and infinite if the sum is unbounded. `pairs` names the only states and rivals'
+    states that count.
     """
     law, choices = model.availability.listed(), []
     for z, up in enumerate(law.members):
@@ -69,6 +70,8 @@ def plain_optimum(model, m, weights=None, *, rows=(), floors=None, state=None):
     for u in model.states_of(m) if state is None else [model.state_index(state)]:
         is_finite = np.isfinite(divergences[:, u]).all(axis=0)
         against = np.flatnonzero((model.hypothesis_of != m) & is_finite)
+        if pairs is not None:
+            against = [s for s in against if (model.states[u], model.states[s]) in pairs]
         own.append(np.vstack([c, -divergences[:, u, against].T]))
         axes = np.equal.outer(model.hypothesis_of[against], [*rivals, -1])
         of_e.append(np.pad(axes, [(len(c), 0), (0, 0)]))

@@ -74,6 +74,7 @@ def view_lines(part: NamedPolytope, quoted: Callable[[str], str] = str) -> list[
     """
     lines = []
     if isinstance(part, SubRegion):
+        lines += [f"Only for when the state {quoted(part.state)} is true."] if part.state else []
         lines += [f"A slice at {quoted(part.label(t))} = {e:.12g}." for t, e in part.held.items()]
         if floor := part.common_floor:
             lines.append(f"A non-adaptive slice, with the other hypotheses at {floor:.12g}.")

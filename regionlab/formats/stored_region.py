@@ -11,7 +11,7 @@ import numpy as np
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.model.document import model_from_json
-from regionlab.model.policy import policy_from_json
+from regionlab.model.policy_by_state import policy_from_json
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import AddedConstraints
 from regionlab.programs.oracles.protocol import Pair
@@ -75,7 +75,7 @@ def subject_from_json(
 ) -> Region | TruthRegion:
     """Raises `FalseClaimError` for a well-formed document that is not true of its model."""
     entries = _entries(document)
-    reader = _Reader(document, unit, oracle)
+    reader = _Reader(document, entries, unit, oracle)
     if "regions" not in document and "declared" not in document:
         by_truth = reader.by_truth(document)
         _check_summaries(document, by_truth.region, [(document, by_truth)], reader.factor)
@@ -94,17 +94,22 @@ class _Reader:
         problem: None where the file cannot state its added constraints.
     """
 
-    def __init__(self, document: Any, unit: str | None, oracle: str) -> None:
+    def __init__(self, document: Any, entries: list[Any], unit: str | None, oracle: str) -> None:
         with located("model"):
             self.model = model_from_json(_field(document, "model", dict))
         stored_unit = _field(document, "unit", str)
         self.unit = unit or stored_unit
         self.factor = per_nat(self.unit) / per_nat(stored_unit)
+        # A region for one true state has one entry.
+        is_for_state = len(entries) == 1 and "declared" in entries[0] and "state" in entries[0]
+        self.state = _field(entries[0], "state", str) if is_for_state else None
         self.constraints = self.problem = None
         if document.get("constraints") is not None:
             self.constraints = AddedConstraints.from_json(self.model, document["constraints"])
         if self.constraints is None or self.constraints.rows is not None:
-            self.problem = RegionProblem(self.model, self.unit, oracle, self.constraints)
+            self.problem = RegionProblem(
+                self.model, self.unit, oracle, self.constraints, self.state
+            )
         else:
             is_unchanged = document.get("checksum") == checksum(document)
             claim(is_unchanged, "the file was changed after it was written")
@@ -125,7 +130,7 @@ class _Reader:
                 "by. Export the region itself, and make this one from that."
             )
         axes, unbounded = (values.names(k, _field(entry, k, list)) for k in ("axes", "unbounded"))
-        lists = self.lists({**entry, "pareto_vertices": None}, len(axes))
+        lists = self.lists({**entry, "pareto_vertices": None}, len(axes), [])
         vertices = _rows("pareto_vertices", _field(entry, "pareto_vertices", list), len(axes))
         if not (len(vertices) and lists.lists_facets):
             raise InputError(f"a list is missing. {REMEDY}")
@@ -147,8 +152,11 @@ class _Reader:
         """With its names checked, and its lists not yet. Also what it claims to answer."""
         with located("regions"):
             declared = _field(entry, "declared", str)
-            self.model.hypothesis_index(declared)
-        entry = DEFAULTS | entry
+            own = self.model.states_of(self.model.hypothesis_index(declared))
+        entry, states = DEFAULTS | entry, [self.model.states[u] for u in own]
+        with claims_about(declared):
+            is_own = entry.get("state") == self.state and self.state in (None, *states)
+            claim(is_own, '"state" is not a state of the only declared hypothesis')
         with located(f"regions, {declared!r}"):
             axes, unbounded, given_up = (
                 values.names(key, _field(entry, key, list))
@@ -157,9 +165,10 @@ class _Reader:
             levels = _field(entry, "held", dict)
             held = {truth: _number(levels, truth) * self.factor for truth in levels}
             floor = _number(entry, "common_floor") * self.factor
-            polytope = self.lists(entry, len(axes)).replace(gap=_number(entry, "gap"))
+            states = [self.state] if self.state else states
+            polytope = self.lists(entry, len(axes), states).replace(gap=_number(entry, "gap"))
             by_orbit = _field(entry, "orbits", dict | None)
-            representatives = None if by_orbit is None else self.lists(by_orbit, len(axes))
+            representatives = None if by_orbit is None else self.lists(by_orbit, len(axes), states)
             if representatives and not _has_both_lists(representatives):
                 raise InputError(f"orbits: a list is missing. {REMEDY}")
             if self.problem is None and not _has_both_lists(polytope):
@@ -184,6 +193,7 @@ class _Reader:
                 polytope = SubRegion.of(view, outcome, polytope, orbits).polytope
         part = SubRegion(
             declared=declared,
+            state=self.state,
             axes=axes,
             unbounded=unbounded,
             held=held,
@@ -199,8 +209,8 @@ class _Reader:
         )
         return part, view
 
-    def lists(self, entry: Mapping[str, Any], width: int) -> Polytope:
-        """Read for their form alone. `width` is the number of axes."""
+    def lists(self, entry: Mapping[str, Any], width: int, states: list[str]) -> Polytope:
+        """Read for their form alone, on `width` axes and with policies for these states."""
         lists: dict[str, Any] = {}
         if (rows := _field(entry, "pareto_vertices", list | None)) is not None:
             lists["pareto_vertices"] = _rows("pareto_vertices", rows, width)
@@ -209,7 +219,7 @@ class _Reader:
                 raise InputError(f"policies: there must be a list for each Pareto vertex. {REMEDY}")
             for number, policy in enumerate(stored, start=1):
                 report_progress(f"Reading policy {number:,} of {len(stored):,}")
-                lists["witnesses"].append(policy_from_json(self.model, policy))
+                lists["witnesses"].append(policy_from_json(self.model, policy, states))
         elif entry.get("policies") is not None:
             raise InputError(f"policies: they are given without their vertices. {REMEDY}")
         if (facets := _field(entry, "facets", list | None)) is not None:
@@ -280,7 +290,8 @@ def _entries(document: Any) -> list[Any]:
     if version not in VERSIONS:
         raise InputError(f"format: {document['format']!r} is too new. Upgrade regionlab.")
     if kind == REGION:
-        return list(_field(document, "regions", list))
+        entries = _field(document, "regions", list)
+        return [_field({"regions": entry}, "regions", dict) for entry in entries]
     if "model" not in document:
         raise InputError(
             "this is one polytope with no model, so it cannot stand in for a region. Write the "

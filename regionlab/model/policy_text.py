@@ -29,6 +29,13 @@ def sampling_summary(policy: Policy) -> str:
     return ", ".join(cut_short(entries, full=False) + idling) or "idle: 1"
 
 
+def sampling_summaries(policy: Policy) -> list[str]:
+    """`sampling_summary`, with a line for each state if there is a policy for each."""
+    if not hasattr(policy, "policies"):
+        return [sampling_summary(policy)]
+    return [f"if {state}: {sampling_summary(own)}" for state, own in policy.policies.items()]
+
+
 def spelt_out(policy: Policy) -> str:
     return "\n".join(policy.rules_in_words()) or "idle"
 

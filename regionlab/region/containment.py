@@ -14,7 +14,7 @@ from regionlab.geometry.polytope import Polytope
 from regionlab.model.values import Floats
 from regionlab.programs.units import per_nat
 from regionlab.region.named_polytope import NamedPolytope, named_polytope
-from regionlab.region.problem import Effort, ViewProblem
+from regionlab.region.problem import Effort
 from regionlab.region.result import SubRegion
 from regionlab.region.views import ViewRequest, take_views, view_request
 from regionlab.support.errors import TooLargeError
@@ -83,7 +83,7 @@ def in_unit(part: NamedPolytope, unit: str) -> NamedPolytope:
     if problem := copy.copy(part.problem):
         problem.unit, problem.per_nat = unit, per_nat(unit)
         part = replace(part, problem=problem)
-        part = replace(part, polytope=part.polytope.replace(implicit=_view(part)))
+        part = replace(part, polytope=part.polytope.replace(implicit=part._asked))
     return part
 
 
@@ -153,15 +153,10 @@ def _gauge_of(part: NamedPolytope) -> Callable[[Floats], float] | None:
         return None
     from regionlab.region.outside import Rays
 
-    scale, rays = part.problem.per_nat, Rays(_view(part).oracle())
+    scale, rays = part.problem.per_nat, Rays(part._asked.oracle())
     if part.lists_vertices:
         rays.remember(rays.scaled(part.pareto_vertices / scale))
     return lambda point: rays.gauge(point / scale)
-
-
-def _view(part: SubRegion) -> ViewProblem:
-    assert part.problem is not None
-    return ViewProblem(part.problem, part.declared, part.axes, part.held)
 
 
 def _is_same_problem(*parts: NamedPolytope) -> bool:

@@ -61,6 +61,8 @@ def _entry(part: NamedPolytope, formulas: FindFormulas) -> dict[str, Any]:
         entry = {"declared": part.declared, **entry}
         entry["policies"] = _policies(part) if part.lists_vertices else None
         entry["orbits"] = part.orbits.to_json() if part.orbits and part.gap == 0 else None
+        if part.state:
+            entry["state"] = part.state
         if part.is_view:
             entry |= {"held": dict(part.held), "given_up": list(part.given_up)}
         if part.common_floor:
@@ -79,10 +81,15 @@ def _policies(part: SubRegion) -> list[list[dict[str, Any]]]:
     policies = []
     for number, policy in enumerate(part.policies, start=1):
         report_progress(f"{part.title}: writing policy {number:,} of {len(part.policies):,}")
-        rows = policy.to_json()
-        keys = (tuple(tuple(v) if type(v) is list else v for v in row.values()) for row in rows)
-        policies.append([*map(shared.setdefault, keys, rows)])
+        policies.append(_shared(policy.to_json(), shared))
     return policies
+
+
+def _shared(rows: list[dict[str, Any]], known: dict[Any, dict[str, Any]]) -> list[dict[str, Any]]:
+    if rows and "state" in rows[0]:
+        return [row | {"policy": _shared(row["policy"], known)} for row in rows]
+    keys = (tuple(tuple(v) if type(v) is list else v for v in row.values()) for row in rows)
+    return [*map(known.setdefault, keys, rows)]
 
 
 def summary(part: NamedPolytope, factor: float = 1) -> dict[str, Any]:

@@ -10,9 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral, Real
-from typing import TYPE_CHECKING
-
-import numpy as np
+from typing import TYPE_CHECKING, cast
 
 from regionlab.model.model import Model
 from regionlab.model.premises import Premises
@@ -25,10 +23,13 @@ from regionlab.support.errors import InputError, TooLargeError
 from regionlab.support.spelling import option
 
 if TYPE_CHECKING:
+    from regionlab.programs.oracles.linear_oracle import LinearOracle
     from regionlab.region.symmetry.relabelling import Symmetry
 
 # Below this, a conic solver's own error would be most of the gap.
 SMALLEST_CURVED_TOLERANCE = 1e-6
+# Beside the largest, a dual below this may be a conic solver's noise.
+SMALLEST_DUAL = 1e-5
 
 
 class EmptySliceError(InputError):
@@ -130,16 +131,27 @@ class ViewProblem:
     def oracle_name(self) -> str:
         return self.region.maker.chosen_name(has_floors=bool(self.held or self.common_floors))
 
-    def oracle(self) -> Oracle:
-        """A new oracle on `axes`, in nats."""
+    def oracle(self, name: str | None = None) -> Oracle:
+        """A new oracle on `axes`, in nats. By default it is the one that the maker chooses."""
         index = self.region.model.hypothesis_index
         declared = index(self.declared)
         floors = {(declared, index(t)): e / self.region.per_nat for t, e in self.held.items()}
-        floors |= self.common_floors
+        pairs = [(declared, index(truth)) for truth in self.axes]
         try:
-            return self.region.maker([(declared, index(truth)) for truth in self.axes], floors)
+            return self.region.maker(pairs, {**floors, **self.common_floors}, name)
         except FloorsTooHighError as error:
             raise EmptySliceError(self.declared, error.factor) from None
+
+    def limiting_states(self, weights: Floats | None) -> list[tuple[str, str]]:
+        """The state pairs that have a dual, in a weighted sum or else in the max-min exponent."""
+        names, duals = self.region.model.states, self._linear_oracle.pair_weights(weights)
+        least = SMALLEST_DUAL * max(duals.values(), default=0)
+        heaviest = sorted(duals, key=duals.__getitem__, reverse=True)
+        return [(names[u], names[s]) for u, s in heaviest if duals[u, s] > least]
+
+    @cached_property
+    def _linear_oracle(self) -> LinearOracle:
+        return cast("LinearOracle", self.oracle("linear"))
 
     def best_points(self, weights: Floats) -> Floats:
         return self.oracle().maximize(weights).points * self.region.per_nat
@@ -147,13 +159,7 @@ class ViewProblem:
     def gauge(self, point: Floats) -> float:
         from regionlab.region.outside import Rays
 
-        if not point.any():
-            return 0.0
-        rays = Rays(self.oracle())
-        if point[~rays.live].any():
-            return np.inf
-        (direction,) = rays.scaled(point[None] / self.region.per_nat)
-        return float(rays.exit_facet(direction) @ direction)
+        return Rays(self.oracle()).gauge(point / self.region.per_nat) if point.any() else 0.0
 
     def max_min_point(self) -> Floats:
         from regionlab.programs.optima import max_min_of_oracle, max_min_point

@@ -17,6 +17,7 @@ from rich.text import Text
 from regionlab.geometry.hull import MAX_FACETS
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.assumptions import usable_parts
+from regionlab.model.law import Law
 from regionlab.model.values import Floats
 from regionlab.region.outcome import Direction, Outcome, Status
 from regionlab.region.report_lists import (
@@ -136,7 +137,22 @@ def _summary_table(parts: Sequence[SubRegion], full: bool) -> Lines:
         *notes,
         "max-min: the largest exponent that all of its errors can have together.",
         "at once: the share of their own largest values that they can all reach.",
+        *_limits([(part.declared, part, None) for part in shown], "each max-min exponent", full),
     ]
+
+
+def _limits(
+    rows: Sequence[tuple[str, SubRegion, dict[str, float] | None]], what: str, full: bool
+) -> list[str]:
+    """Each row is a name, a sub-region and the weights for its `limiting_states`."""
+    rows = [row for row in rows if row[1].axes and row[1].problem]
+    if not any(part.problem and part.problem.model.has_states for _, part, _ in rows):
+        return []
+    lines = ["", f'The states that hold {what} down, as "own against rival\'s":']
+    for name, part, weights in rows if full else rows[: MAX_TABLE_ROWS // 2]:
+        pairs = [f"{own} against {rival}" for own, rival in part.limiting_states(weights)]
+        lines += [f"  {name}: {', '.join(cut_short(pairs, full))}"]
+    return lines
 
 
 def _row(part: SubRegion, copies: int, has_gap: bool) -> list[str | float]:
@@ -211,7 +227,8 @@ def _height(part: RenderableType) -> int:
     if isinstance(part, Table):
         cells = ([column.header, *column.cells] for column in part.columns)
         width = sum(max(cell_len(str(cell)) for cell in column) + COLUMN_GAP for column in cells)
-        if width - COLUMN_GAP <= SCREEN_WIDTH:
+        has_breaks = any("\n" in str(cell) for cell in part.columns[-1].cells)
+        if width - COLUMN_GAP <= SCREEN_WIDTH and not has_breaks:
             return part.row_count + 2
     elif cell_len(str(part := as_text(str(part)))) <= SCREEN_WIDTH:
         return 1
@@ -232,6 +249,11 @@ def details(part: NamedPolytope, *, full: bool) -> Iterator[RenderableType]:
     yield from summary_lines(part, full=full)
     if part.axes and not _is_untraced(part):
         yield from list_sections(part, full=full)
+        if part.has_policies:
+            sub = cast("SubRegion", part)
+            largest = [(f"largest {part.label(t)}", sub, {t: 1.0}) for t in part.axes]
+            rows = [("max-min", sub, None), *largest * (len(largest) > 1)]
+            yield from _limits(rows, "the exponents", full)
     yield from unlisted_lines(part)
     if full and part.has_policies:
         yield from _how_found(cast("SubRegion", part))
@@ -298,12 +320,17 @@ def special_axis_lines(part: NamedPolytope, *, full: bool = False) -> list[str]:
 def _needs_of_unbounded(part: SubRegion, truth: str) -> str:
     assert part.premises is not None
     model = part.premises.model
-    pair = model.pair_index((part.declared, truth))
-    ruling_out = [
-        " & ".join(model.source_names(reading.members))
-        for reading in usable_parts(model)
-        if np.isinf(reading.law.variant_divergences[*reading.law.variants[list(pair)]])
-    ]
+    own, rival = map(model.states_of, model.pair_index((part.declared, truth)))
+    states = [model.state_index(part.state)] if part.state else list(own)
+
+    def rules_out(law: Law) -> bool:
+        pairs = np.ix_(law.variants[states], law.variants[rival])
+        return bool(np.isinf(law.variant_divergences[pairs]).any())
+
+    readings = (reading for reading in usable_parts(model) if rules_out(reading.law))
+    ruling_out = [" & ".join(model.source_names(reading.members)) for reading in readings]
+    if len(states) * len(rival) > 1:  # No one source need rule out every state.
+        return f"  Any share above 0 for each of these makes it so: {short_list(ruling_out)}."
     return (
         f"  e({part.label(truth)}) needs a share of the slots above 0, however small, for "
         f"{' or '.join(cut_short(ruling_out, full=False))}."

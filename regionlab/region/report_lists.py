@@ -14,11 +14,11 @@ from rich.cells import cell_len
 from rich.console import RenderableType
 
 from regionlab.model.policy import Policy
-from regionlab.model.policy_text import sampling_summary, spelt_out
+from regionlab.model.policy_text import sampling_summaries, sampling_summary, spelt_out
 from regionlab.model.values import Floats
 from regionlab.programs.units import per_nat
 from regionlab.support.text import cut_short, evenly_spread, number, short_list, table
-from regionlab.support.tolerances import TIGHT
+from regionlab.support.tolerances import CONIC_ERROR, TIGHT
 
 if TYPE_CHECKING:
     from regionlab.region.named_polytope import NamedPolytope
@@ -46,7 +46,7 @@ def list_sections(part: NamedPolytope, *, full: bool) -> Iterator[RenderableType
     if orbits is not None:
         yield from cut_short(class_lines(orbits), full, "And {} more such classes.")
         if not is_short:
-            yield from ["", *_orbit_vertices(part, orbits, full)]
+            yield from ["", *_orbit_vertices(cast("SubRegion", part), orbits, full)]
     if part.lists_vertices and (full or is_short or orbits is None):
         yield from ["", *vertex_table(part, full=full)]
     if orbits is not None:
@@ -70,26 +70,36 @@ def vertex_table(part: NamedPolytope, *, full: bool) -> list[RenderableType]:
     lines = [title, _with_policies(["", *labels], numbered, policies, full)]
     if policies is None:
         return lines
-    by_name = {f"vertex {k + 1}": policy for k, policy in zip(shown, policies, strict=True)}
-    return [*lines, *_shortfalls(part, by_name)]
+    names = [f"vertex {k + 1}" for k in shown]
+    return [*lines, *_shortfalls(cast("SubRegion", part), names, vertices, policies)]
 
 
-def _shortfalls(part: NamedPolytope, policies: dict[str, Policy]) -> list[str]:
-    """A policy is chosen for the bounded exponents, and may leave an unbounded one finite."""
-    lines = []
-    for truth in part.unbounded:
-        reached = {name: _exponent(part, truth, policy) for name, policy in policies.items()}
-        if finite := [f"{number(e)} at {name}" for name, e in reached.items() if e < math.inf]:
+def _shortfalls(
+    part: SubRegion, names: Sequence[str], vertices: Floats, policies: Sequence[Policy]
+) -> list[str]:
+    """A policy is chosen for the bounded pairs of states, and may leave an unbounded one finite."""
+    promised = {truth: np.full(len(names), math.inf) for truth in part.unbounded}
+    if policies[0].model.has_states:
+        promised |= dict(zip(part.axes, vertices.T * (1 - 10 * CONIC_ERROR), strict=True))
+    by_policy, lines = [_reached(part, policy) for policy in policies if promised], []
+    for truth, least in promised.items():
+        reached = zip(names, (exponents[truth] for exponents in by_policy), least, strict=True)
+        if short := [f"{number(e)} at {name}" for name, e, wanted in reached if e < wanted]:
+            aim = "makes it unbounded" if truth in part.unbounded else "rules that state out"
+            against = "" if truth in part.unbounded else f", against one state of {truth}"
             lines += [
-                f"As listed, e({part.label(truth)}) is only {short_list(finite)}. The share that "
-                "makes it unbounded costs the other exponents at most that share."
+                f"As listed, e({part.label(truth)}) is only {short_list(short)}{against}. The "
+                f"share that {aim} costs the other exponents at most that share."
             ]
     return cut_short(lines, False, "And so on for {} more unbounded exponents.")
 
 
-def _exponent(part: NamedPolytope, truth: str, policy: Policy) -> float:
-    index = policy.model.hypothesis_index
-    return float(policy.exponents_for(index(part.name))[index(truth)]) * per_nat(part.unit)
+def _reached(part: SubRegion, policy: Policy) -> dict[str, float]:
+    """By true hypothesis, under the worst states."""
+    model = policy.model
+    own = [part.state] if part.state else model.states_of(model.hypothesis_index(part.declared))
+    by_state = np.min([policy.exponents_for(state) for state in own], axis=0) * per_nat(part.unit)
+    return {name: by_state[model.states_of(m)].min() for m, name in enumerate(model.hypotheses)}
 
 
 def enough_digits(rows: Floats) -> int:
@@ -113,9 +123,14 @@ def _with_policies(
         max(map(cell_len, column)) + COLUMN_GAP for column in zip(headers, *rows, strict=True)
     )
     room = max(SCREEN_WIDTH - taken, LEAST_POLICY_WIDTH)
-    texts = [spelt_out(p) if full else _shortened(sampling_summary(p), room) for p in policies]
+    texts = [spelt_out(p) if full else _summed_up(p, room) for p in policies]
     header = "policy: share of slots" if room > 22 and not full else "policy"
     return table([*headers, header], [[*row, text] for row, text in zip(rows, texts, strict=True)])
+
+
+def _summed_up(policy: Policy, width: int) -> str:
+    lines = cut_short(sampling_summaries(policy), False, "and for {} more states")
+    return "\n".join(_shortened(line, width) for line in lines)
 
 
 def _shortened(listing: str, width: int) -> str:
@@ -145,7 +160,7 @@ def _facet_lines(part: NamedPolytope, full: bool) -> list[str]:
     return lines
 
 
-def _orbit_vertices(part: NamedPolytope, orbits: Orbits, full: bool) -> list[RenderableType]:
+def _orbit_vertices(part: SubRegion, orbits: Orbits, full: bool) -> list[RenderableType]:
     total = large_count(sum(orbits.vertex_counts))
     name = f"The {total} Pareto vertices are the reorderings of these"
     shown, title = _sample(len(orbits.pareto_vertices), full, name, MAX_ROWS // 2)
@@ -156,8 +171,8 @@ def _orbit_vertices(part: NamedPolytope, orbits: Orbits, full: bool) -> list[Ren
         summary = _shortened(sampling_summary(policy), SCREEN_WIDTH - len("    policy: "))
         lines += [f"  {vertex_in_words(orbits, orbits.pareto_vertices[k], digits, full)}"]
         lines += [f"    policy: {spelt_out(policy) if full else summary}"]
-    policies = {f"orbit {k + 1}": orbits.policies[k] for k in shown}
-    return [*lines, *_shortfalls(part, policies)]
+    names, policies = [f"orbit {k + 1}" for k in shown], [orbits.policies[k] for k in shown]
+    return [*lines, *_shortfalls(part, names, orbits.pareto_vertices[shown], policies)]
 
 
 def _orbit_facets(orbits: Orbits, full: bool) -> list[str]:

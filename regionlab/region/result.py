@@ -16,7 +16,7 @@ from regionlab.model.policy import Policy
 from regionlab.model.premises import Premises
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import AddedConstraints
-from regionlab.region.named_polytope import BY_TRUTH, NamedPolytope
+from regionlab.region.named_polytope import BY_TRUTH, NamedPolytope, Point
 from regionlab.region.outcome import Outcome, Status
 from regionlab.region.problem import Effort, RegionProblem, ViewProblem
 from regionlab.region.report import region_report, views_that_work, why_unlisted
@@ -24,7 +24,7 @@ from regionlab.region.symmetry.orbits import Orbits
 from regionlab.region.symmetry.relabelling import Relabelling
 from regionlab.region.views import Hold, one_or_more, requests_for, take_views, view_request
 from regionlab.support.displayed import Displayed, Report
-from regionlab.support.errors import require_type, unknown
+from regionlab.support.errors import InputError, require_type, unknown
 from regionlab.support.progress import Progress
 from regionlab.support.public import public
 
@@ -118,7 +118,23 @@ class SubRegion(NamedPolytope):
         """The point that `optimize` gives: undominated, with every exponent at least `max_min`."""
         if self.problem is None or (self.lists_vertices and (self.gap == 0 or self.is_view)):
             return super().max_min_point
-        return ViewProblem(self.problem, self.declared, self.axes, self.held).max_min_point()
+        return self._asked.max_min_point()
+
+    def limiting_states(self, weights: Point | None = None) -> list[tuple[str, str]]:
+        """What holds the max-min exponent down, or else the sum with these weights.
+
+        Each entry is a state of the declared hypothesis and a rival's state. Those pairs alone
+        would allow no more, and the one that weighs most comes first. Of pairs that tie, only some
+        may be named.
+        """
+        vector = None if weights is None else np.maximum(self.vector("weights", weights), 0)
+        return self._asked.limiting_states(vector) if self.axes else []
+
+    @cached_property
+    def _asked(self) -> ViewProblem:
+        if self.problem is None:
+            raise InputError(f"{self.title}: it cannot be solved again. Trace its model instead.")
+        return ViewProblem(self.problem, self.declared, self.axes, self.held)
 
     @public()
     def view(

@@ -22,6 +22,7 @@ from regionlab.formats.export import EXPORT_SUFFIXES
 from regionlab.formats.export_format import export_formats
 from regionlab.formats.names import file_safe, word
 from tests.reference import EXPECTED, model_path
+from tests.region.plain_program import model_with_states, plain_optimum
 
 AWKWARD_NAMES = ["=1+1", "the beginner\nlinearity 1 1", r"θ₀ [x] \input{y} 字 50%", "../A", "../a"]
 
@@ -147,6 +148,38 @@ def test_vlp_is_the_models_own_program(name, tmp_path):
         assert "The model's own program" in path.read_text()
         for weights in random.random((3, len(part.axes))) / part.polytope.extent:
             assert vlp_support(path, weights) == pytest.approx(part.support(weights), rel=1e-7)
+
+
+@pytest.mark.parametrize("state", [None, "H0.1"])
+def test_vlp_has_a_copy_of_the_constraint_set_for_each_state(state, tmp_path):
+    model, rows = model_with_states(3, (2, 2, 1, 2)), [([0, 0, -1, 0], -0.1)]
+    floor = 0.9 * plain_optimum(model, 0, [0, 0, 1], rows=rows)
+    whole = rl.exponent_region(
+        model, constraints=lambda c: [c.usage[2] >= 0.1], state=state, lists=False, unit="bits"
+    )
+    [path] = rl.export(whole.view("H0", hold={"H3": floor / np.log(2)}), tmp_path / "r.vlp")
+    for weights in np.random.default_rng(0).random((3, 2)):
+        nats = plain_optimum(model, 0, [*weights, 0], rows=rows, floors=[0, 0, floor], state=state)
+        assert vlp_support(path, weights) == pytest.approx(nats / np.log(2), rel=1e-7)
+
+
+def test_every_format_names_the_true_state_or_has_a_policy_for_each(tmp_path):
+    for suffix in EXPORT_SUFFIXES:
+        [path] = rl.export(region_of("states/severities", state="drip"), tmp_path / f"u{suffix}")
+        assert "drip" in text_of(path)
+    part = region_of("states/severities")["leak"]
+    table, latex = rl.export(part, tmp_path / "r.csv", tmp_path / "r.tex", policies=True)
+    policy = json.loads(pd.read_csv(table).policy[0])
+    assert policy == [
+        {"state": u, "policy": part.policies[0][u].to_json()} for u in ("drip", "burst")
+    ]
+    assert latex.read_text().count("if burst: ") == len(part.pareto_vertices)
+
+
+def test_vlp_of_a_non_adaptive_slice_is_not_the_adaptive_program(tmp_path):
+    region = rl.non_adaptive_slices(rl.load("chernoff")).region
+    for part, path in zip(region.subregions, rl.export(region, tmp_path / "r.vlp"), strict=True):
+        assert vlp_support(path, np.ones(2)) == pytest.approx(part.support([1, 1]))
 
 
 def test_vlp_has_one_column_per_distinct_selection(tmp_path):

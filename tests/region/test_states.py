@@ -1,5 +1,7 @@
 """Regions of hypotheses that have states, against one plain program with a copy of C for each."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -130,3 +132,72 @@ def test_divergences_of_very_different_sizes():
     )
     for part in rl.exponent_region(model).subregions:
         assert_agrees(model, part)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_limiting_states_alone_allow_no_more(seed):
+    model = model_with_states(seed, (3, 2, 3))
+    part = rl.exponent_region(model)["H0"]
+    pairs = part.limiting_states()
+    assert len(pairs) < 15
+    assert plain_optimum(model, 0, pairs=pairs) == pytest.approx(part.max_min)
+    pairs = part.limiting_states({"H2": 1})
+    assert {rival[:2] for _, rival in pairs} == {"H2"}
+    assert plain_optimum(model, 0, [0, 1], pairs=pairs) == pytest.approx(part.extent[1])
+
+
+def test_the_report_names_states_and_gives_a_policy_for_each(cli):
+    path = model_path("states/drifting")
+    own, rival = rl.exponent_region(rl.load(path))["ok"].limiting_states()[0]
+    assert f"ok: {own} against {rival}" in cli("region", path).stdout
+    assert "if ok low: " in cli("region", path, "--declared", "ok").stdout
+    assert "0.270438" in cli("region", path, "--state", "ok low").stdout
+
+
+def test_the_report_owns_up_to_a_state_that_the_listed_policy_leaves_open():
+    model = rl.Model(
+        ["a", "b"], {"x": [0.5, 0, 0.5], "y": [0.2, 0.2, 0.7]}, states={"b": ["b1", "b2"]}
+    )
+    assert "e(a|b) is only 0 at vertex 1" in " ".join(str(rl.exponent_region(model)["a"]).split())
+
+
+def test_the_region_by_truth_is_within_every_state_of_every_hypothesis():
+    model = model_with_states(2)
+    by_truth = rl.truth_region(rl.exponent_region(model))
+    for direction in np.random.default_rng(0).uniform(0.2, 1, (3, 3)):
+        edge = direction / by_truth.polytope.gauge(direction)
+        for factor, is_inside in (1 - 1e-7, True), (1 + 1e-7, False):
+            floors = (np.delete(factor * edge, m) for m in range(3))
+            met = (plain_optimum(model, m, floors=f) is not None for m, f in enumerate(floors))
+            assert all(met) == is_inside
+
+
+def test_correlated_sources():
+    rng = np.random.default_rng(0)
+    joint = rl.JointCategorical(rng.dirichlet(np.ones(4), 5).reshape(5, 2, 2))
+    model = rl.Model(
+        ["a", "b", "c"],
+        {("x", "y"): joint, "z": rng.uniform(0.1, 0.9, 5)},
+        states={"a": ["a1", "a2"], "c": ["c1", "c2"]},
+        available={"x": 0.7},
+        max_sources=2,
+        budgets={"energy": rl.Budget({"x": 1, "y": 2, "z": 1}, 1.5)},
+    )
+    for part in rl.exponent_region(model).subregions:
+        assert_agrees(model, part)
+
+
+@pytest.mark.parametrize("state", [None, "burst"])
+def test_a_stored_region_opens_and_an_edited_one_does_not(state, tmp_path):
+    region = rl.exponent_region(rl.load(model_path("states/severities")), state=state)
+    [path] = rl.export(region, tmp_path / "r.json")
+    assert rl.load_region(path).to_json() == region.to_json()
+    document = region.to_json()
+    entry = document["regions"][-1]
+    if state:
+        entry["state"] = "drip"
+    else:
+        entry["policies"][0][1]["policy"] = []
+    path.write_text(json.dumps(document))
+    with pytest.raises(rl.InputError, match="does not reach it"):
+        rl.load_region(path)

@@ -8,7 +8,7 @@ from regionlab.formats.export_format import ExportFormat, ExportRequest, Files
 from regionlab.formats.latex_figures import figure
 from regionlab.formats.latex_text import breakable, escaped, number, unicode_declarations
 from regionlab.formats.names import gap_remark, premise_lines, view_lines
-from regionlab.model.policy_text import sampling_summary
+from regionlab.model.policy_text import sampling_summaries
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import Region, SubRegion, TruthRegion
 from regionlab.region.symmetry.orbits import Orbits
@@ -116,8 +116,10 @@ def _tables(part: NamedPolytope, orbits: Orbits | None) -> list[str]:
         if len(columns) > MAX_AXES_BESIDE_POLICY:
             tables.append([])
         layout = rf">{{\raggedright\arraybackslash}}p{{{15.8 - 2.7 * len(tables[-1]):.1f}cm}}"
-        summaries = [escaped(sampling_summary(policy)) for policy in (orbits or part).policies]
-        tables[-1].append((layout, ["Share of slots", *summaries]))
+        summaries = (map(escaped, sampling_summaries(p)) for p in (orbits or part).policies)
+        # Each further state takes a row of its own, as a page can break only between rows.
+        next_row = r" \\" + "\n" + " &" * (len(tables[-1]) + 1) + " "
+        tables[-1].append((layout, ["Share of slots", *map(next_row.join, summaries)]))
     what = "one Pareto vertex of each orbit" if orbits else "Pareto vertices"
     caption = f"{escaped(part.title)}: {what}" + f", in {part.unit}" * bool(part.unit)
     numbers = ("r", ["", *map(str, range(1, len(vertices) + 1))])

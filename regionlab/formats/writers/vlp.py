@@ -12,7 +12,8 @@ from regionlab.model.budget_rows import budget_rows
 from regionlab.model.coordinates import Coordinates, coordinate_count, expand
 from regionlab.model.model import Model
 from regionlab.model.values import Floats, Ints
-from regionlab.programs.constraints import LinearRow
+from regionlab.programs.oracles.items import frequency_weights, usage_weights
+from regionlab.programs.oracles.protocol import Demand
 from regionlab.programs.units import per_nat
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import Region, SubRegion
@@ -27,21 +28,24 @@ ORDINARY_SIZES = (1e-3, 1e4)
 SparseRow = tuple[Ints, Floats]
 
 
-@dataclass(frozen=True)
+@dataclass
 class ProgramRows:
     """matrix·x ≤ limits, and comments that say what the rows and columns are."""
 
     matrix: list[SparseRow]
-    limits: Floats
+    limits: list[float]
     comments: list[str]
 
-    def with_row(self, weights: Floats, limit: float, comment: str) -> "ProgramRows":
+    def add_row(self, weights: Floats, limit: float, comment: str) -> None:
         (unit,) = _units(np.abs(weights).max(keepdims=True))
-        return ProgramRows(
-            [*self.matrix, _sparse(weights / unit)],
-            np.append(self.limits, limit / unit),
-            [*self.comments, f"row {len(self.limits) + 1}: {comment}"],
-        )
+        self.matrix.append(_sparse(weights / unit))
+        self.limits.append(float(limit / unit))
+        self.comments.append(f"row {len(self.limits)}: {comment}")
+
+    def repeated(self, count: int, width: int) -> "ProgramRows":
+        """So many times, each on `width` columns of its own."""
+        matrix = [(at + k * width, entries) for k in range(count) for at, entries in self.matrix]
+        return ProgramRows(matrix, self.limits * count, list(self.comments))
 
 
 def model_programs(model: Model, parts: Sequence[SubRegion]) -> list[str]:
@@ -55,6 +59,8 @@ def model_programs(model: Model, parts: Sequence[SubRegion]) -> list[str]:
         reason = "The model has a curved budget, and so no linear program."
     elif added is not None and added.rows is None:
         reason = "The added constraints are not plain linear rows."
+    elif any(part.problem is None for part in parts):
+        reason = "It is not the region of the model's own program."
     elif coordinates is None:
         reason = "The model's own program is too large to write."
     elif not coordinates.affordable.any():
@@ -62,37 +68,55 @@ def model_programs(model: Model, parts: Sequence[SubRegion]) -> list[str]:
     else:
         columns = np.flatnonzero(coordinates.affordable[coordinates.selection_of])
         constraints = _constraint_set(coordinates, columns)
-        for row in (added.rows if added else None) or ():
-            weights = _added_weights(coordinates, columns, row)
-            constraints = constraints.with_row(weights, row.bound, f"added {word(str(row))}")
-        return [_part_program(part, coordinates, columns, constraints) for part in parts]
+        rows = (added and added.rows) or ()
+        on_usage = (usage_weights(model, rows) @ coordinates.members.T)[:, coordinates.selection_of]
+        for row, weights in zip(rows, on_usage + frequency_weights(coordinates, rows), strict=True):
+            constraints.add_row(weights[columns], row.bound, f"added {word(str(row))}")
+        selections = coordinates.selection_of[columns]
+        return [_part_program(part, coordinates, selections, constraints) for part in parts]
     return [polytope_program(part, reason) for part in parts]
 
 
 def _part_program(
-    part: SubRegion, coordinates: Coordinates, columns: Ints, constraints: ProgramRows
+    part: SubRegion, coordinates: Coordinates, selections: Ints, one_copy: ProgramRows
 ) -> str:
-    index = coordinates.model.hypothesis_index
-    declared, *truths = map(index, (part.declared, *part.axes, *part.held))
-    nats = coordinates.divergences[:, declared, truths][coordinates.selection_of[columns]]
-    # An infinite gain on a bounded axis is that of a column which the added rows keep at 0.
-    gains = np.where(np.isinf(nats), 0, nats).T * per_nat(part.unit)
-    for (truth, level), gain in zip(part.held.items(), gains[len(part.axes) :], strict=True):
-        constraints = constraints.with_row(-gain, -level, f"holds {word(part.label(truth))}")
-    return _text(part, gains[: len(part.axes)], constraints)
+    """`selections` are those of the columns of `one_copy` of C."""
+    assert part.problem is not None
+    model, truths = coordinates.model, (*part.axes, *part.held)
+    demands = part.problem.maker.items.demands(
+        [model.pair_index((part.declared, truth)) for truth in truths]
+    )
 
+    def gains(demand: Demand) -> Floats:
+        states, rivals = np.array(demand.state_pairs, np.int64).reshape(-1, 2).T
+        nats = coordinates.divergences[:, states, rivals][selections]
+        # An infinite gain on a bounded axis is that of a column which the added rows keep at 0.
+        return np.where(np.isinf(nats), 0, nats).T * per_nat(part.unit)
 
-def _added_weights(coordinates: Coordinates, columns: Ints, row: LinearRow) -> Floats:
-    model, sets = coordinates.model, coordinates.availability.members
-    selections = coordinates.selection_of[columns]
-    on_usage = coordinates.members @ np.array([row.usage.get(name, 0) for name in model.sources])
-    terms = {
-        (model.selection(term.available), model.selection(term.select)): term.weight
-        for term in row.frequencies
-    }
-    choices = zip(coordinates.set_of[columns], selections, strict=True)
-    on_frequencies = [terms.get((sets[z], coordinates.selections[s]), 0) for z, s in choices]
-    return np.asarray(on_usage[selections] + on_frequencies)
+    width = len(selections)
+    program = one_copy.repeated(len(demands), width)
+    if model.has_states:
+        # The exponents are columns too, each capped by a row for every pair of states.
+        first, units = len(demands) * width, _units(np.append(part.extent, [*part.held.values()]))
+        program.comments += [
+            f"Those rows and columns come once for each of: "
+            f"{' '.join(word(model.states[demand.state]) for demand in demands)}",
+            *(
+                f"column {first + k}: {word(part.label(truth))}, in units of {unit:g}"
+                for k, (truth, unit) in enumerate(zip(truths, units, strict=True), 1)
+            ),
+        ]
+        exponents = np.pad(np.diag(units), [(0, 0), (first, 0)])
+        for copy, demand in enumerate(demands):
+            for pair, axis, row in zip(demand.state_pairs, demand.axes, gains(demand), strict=True):
+                weights = exponents[axis].copy()
+                weights[copy * width : (copy + 1) * width] = -row
+                program.add_row(weights, 0.0, " against ".join(word(model.states[u]) for u in pair))
+    else:
+        exponents = gains(demands[0])
+    for (truth, level), row in zip(part.held.items(), exponents[len(part.axes) :], strict=True):
+        program.add_row(-row, -level, f"holds {word(part.label(truth))}")
+    return _text(part, exponents[: len(part.axes)], program)
 
 
 def polytope_program(part: NamedPolytope, *reasons: str) -> str:
@@ -102,24 +126,21 @@ def polytope_program(part: NamedPolytope, *reasons: str) -> str:
         *gap_remark(part),
     ]
     weights = [_sparse(np.ones(len(part.pareto_vertices)))]
-    return _text(part, part.pareto_vertices.T, ProgramRows(weights, np.ones(1), comments))
+    return _text(part, part.pareto_vertices.T, ProgramRows(weights, [1.0], comments))
 
 
 def _fits(model: Model) -> bool:
     """A column has an entry per axis, one for its set, and one per budget row that charges it."""
     charged = budget_rows(model).costs > 0
     charges = min(len(charged), model.most_at_once * int(charged.sum(axis=0).max()))
-    count = len(model.hypotheses)
+    count = len(model.states)
     return coordinate_count(model) * (count + charges) * count <= MAX_COEFFICIENTS
 
 
 def _constraint_set(coordinates: Coordinates, columns: Ints) -> ProgramRows:
     """C: a row per available set (8) and per budget (7). Idling is the slack."""
-    model, law, budgets = (
-        coordinates.model,
-        coordinates.availability,
-        budget_rows(coordinates.model),
-    )
+    model, law = coordinates.model, coordinates.availability
+    budgets = budget_rows(model)
     sets, selections = coordinates.set_of[columns], coordinates.selection_of[columns]
     by_set = np.split(np.arange(len(columns)), np.searchsorted(sets, range(1, law.set_count)))
     matrix = [(of_set, np.ones(len(of_set))) for of_set in by_set]
@@ -140,7 +161,9 @@ def _constraint_set(coordinates: Coordinates, columns: Ints) -> ProgramRows:
         f"column {k}: in row {up + 1}, select {listed(coordinates.selections[selection])}"
         for k, (up, selection) in enumerate(zip(sets, selections, strict=True), 1)
     ]
-    return ProgramRows(matrix, np.concatenate([law.probabilities, budgets.rates / units]), comments)
+    return ProgramRows(
+        matrix, np.append(law.probabilities, budgets.rates / units).tolist(), comments
+    )
 
 
 def _text(part: NamedPolytope, gains: Floats, constraints: ProgramRows) -> str:
@@ -158,7 +181,7 @@ def _text(part: NamedPolytope, gains: Floats, constraints: ProgramRows) -> str:
         f"p vlp max {rows} {columns} {len(matrix)} {len(part.axes)} {len(objectives)}",
         *matrix,
         *objectives,
-        *(f"i {row} u {limit!r}" for row, limit in enumerate(constraints.limits.tolist(), 1)),
+        *(f"i {row} u {limit!r}" for row, limit in enumerate(constraints.limits, 1)),
         # A column with no such line would be fixed at 0.
         *(f"j {column} l 0" for column in range(1, columns + 1)),
         "e",

@@ -77,14 +77,16 @@ class OracleMaker:
         self._name = "auto" if name == "conic" or (name == "cvxpy" and not has_rows) else name
         self.allows_threads = self._name != "cvxpy"
 
-    def __call__(self, pairs: Pairs, floors: Mapping[Pair, float] | None = None) -> Oracle:
+    def __call__(
+        self, pairs: Pairs, floors: Mapping[Pair, float] | None = None, name: str | None = None
+    ) -> Oracle:
         """An oracle on bounded `pairs`, among the policies whose exponents meet `floors`, in nats.
 
         Raises:
             FloorsTooHighError: No policy meets the floors.
         """
         floors = {p: e for p, e in (floors or {}).items() if p in self.bounded_pairs[p[0]]}
-        name = self.chosen_name(has_floors=bool(floors))
+        name = name or self.chosen_name(has_floors=bool(floors))
         if name == "fast":
             from regionlab.programs.oracles.fast import FastOracle
 

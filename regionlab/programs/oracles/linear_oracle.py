@@ -102,6 +102,13 @@ class LinearOracle:
             pair_weights=[s.pair_weights for s in solutions],
         )
 
+    def pair_weights(self, weights: Floats | None) -> dict[Pair, float]:
+        """Those of a weighted sum. With no weights, those of the least exponent."""
+        solve = self.program.ray if weights is None else self.program.weighted_sum
+        weights = np.ones(self.dimension) if weights is None else weights
+        padded = np.pad(weights, (0, len(self._floors) - self.dimension))
+        return solve(padded, self._floors).pair_weights
+
     def policy(self, solution_id: int) -> Policy:
         return self.program.policy(self._solutions[solution_id])
 
