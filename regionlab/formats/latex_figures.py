@@ -110,7 +110,8 @@ def axis_name(part: NamedPolytope, truth: str, notation: Notation, words: str) -
     """The paper's symbol if that is asked for, and else these words."""
     if notation != "paper" or not (symbol := Names.of(part).symbol(part, truth)):
         return breakable(words)
-    return f"${symbol[0]}_{{{'|'.join(map(in_math, symbol[1]))}}}$"
+    subscript = r"\mid".join(map(in_math, symbol[1]))
+    return f"${symbol[0]}_{{{subscript}}}$"
 
 
 def _label(part: NamedPolytope, truth: str, notation: Notation) -> str:

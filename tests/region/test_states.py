@@ -149,9 +149,9 @@ def test_the_limiting_states_alone_allow_no_more(seed):
 def test_the_report_names_states_and_gives_a_policy_for_each(cli):
     path = model_path("states/drifting")
     own, rival = rl.exponent_region(rl.load(path))["ok"].limiting_states()[0]
-    assert f"ok: {own} against {rival}" in cli("region", path).stdout
-    assert "if ok low: " in cli("region", path, "--declared", "ok").stdout
-    assert "0.270438" in cli("region", path, "--state", "ok low").stdout
+    assert f"ok: {own} against {rival}" in cli("region", path).out
+    assert "if ok low: " in cli("region", path, "--declared", "ok").out
+    assert "0.270438" in cli("region", path, "--state", "ok low").out
 
 
 def test_the_report_owns_up_to_a_state_that_the_listed_policy_leaves_open():
