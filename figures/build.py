@@ -73,6 +73,7 @@ GALLERY = {
     "region-m5": lambda: region("raters").plot(declared=["wren", "thrush"]),
     "many-hypotheses": many_hypotheses,
     "symmetric": symmetric_search,
+    "states": lambda: region("severities").plot(each_state=True),
     "two-regions": two_regions,
     "slice": lambda: rl.plot_region(
         region("raters"), declared="wren", axes=["robin", "thrush"], hold="max-min", bare=True

@@ -60,7 +60,9 @@ class Names:
         listed = [name for name in self.hypotheses if self.is_numbered and name in shown]
         return [f"{self[name]}: {name}" for name in listed]
 
-    def title(self, part: NamedPolytope) -> str:
+    def title(self, part: NamedPolytope, *overlaid: NamedPolytope) -> str:
+        if isinstance(part, SubRegion) and any(each.title != part.title for each in overlaid):
+            part = replace(part, state=None)
         return self._renamed(part).title
 
     def describe(self, part: NamedPolytope, truth: str) -> str:

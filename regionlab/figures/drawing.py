@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,10 +18,12 @@ from regionlab.figures.views import faces, outline, rivals
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.values import Floats, Ints
 from regionlab.region.named_polytope import NamedPolytope
+from regionlab.region.result import SubRegion
 from regionlab.support.errors import InputError
 
 # Past this many, markers would merge into a thick line.
 MAX_MARKED_VERTICES = 40
+MAX_NAMED_OUTLINES = 10
 VERTEX_MARKER: dict[str, Any] = {"marker": "o", "ms": 3.2}
 MAX_MIN_MARKER: dict[str, Any] = {"marker": "D", "ms": 5.5, "mfc": "white", "mew": 0.9}
 OUTER_LINE: dict[str, Any] = {"lw": 0.8, "ls": (0, (1, 1.5)), "label": "outer bound"}
@@ -66,6 +69,14 @@ def layers_of(
         Layer(part, str(label), color or look["color"], look["ls"])
         for (label, part), look in zip(parts.items(), looks, strict=True)
     ]
+
+
+def outlines_of(parts: Sequence[SubRegion]) -> list[Layer]:
+    """For the sub-regions of single states. Too many to tell apart share one look and one entry."""
+    if len(parts) > MAX_NAMED_OUTLINES:
+        return [Layer(part, "one state by itself", style.MUTED, "-") for part in parts]
+    colors, dashes = cycle(style.PALETTE[1:]), cycle(style.LINE_STYLES[1:-1])
+    return [Layer(part, f"in state {part.state}", next(colors), next(dashes)) for part in parts]
 
 
 class Marks(NamedTuple):
@@ -129,26 +140,42 @@ def draw_interval(ax: Axes, layer: Layer, bounds: Sequence[Polytope], height: fl
         ax.plot(ends[1:], level, color=layer.color, **OUTER_LINE)
 
 
+def draw_outline(ax: Axes, layer: Layer, shape: Polytope) -> None:
+    """A thin line that lies over the region, since the two often share an edge."""
+    look: dict[str, Any] = {"c": layer.color, "ls": layer.dashes, "lw": 0.9, "zorder": 3}
+    if shape.dimension == 1:
+        ax.axvline(shape.extent[0], gid="state", **look)
+    else:
+        line = _wires(shape) if shape.dimension == 3 else _closed_sides(ax, shape)
+        ax.plot(*line.T, gid="state", **look)
+
+
 def draw_polygon(
     ax: Axes, layer: Layer, bounds: Sequence[Polytope], opacity: float, width: float
 ) -> None:
-    boundary, extent = outline(bounds[0]), bounds[0].extent
-    ax.fill(*np.vstack([boundary, [0, 0]]).T, color=layer.color, alpha=opacity, lw=0)
+    ax.fill(*np.vstack([outline(bounds[0]), [0, 0]]).T, color=layer.color, alpha=opacity, lw=0)
     for outer in bounds[1:]:
         ax.plot(*outline(outer).T, color=layer.color, **OUTER_LINE)
-    # An unbounded side has no edge.
-    is_open, is_flat = extent >= (ax.get_xlim()[1], ax.get_ylim()[1]), not extent.all()
-    edges = boundary[1 if is_open[1] else 0 : -1 if is_open[0] else None]
+    edges, is_flat = _closed_sides(ax, bounds[0]), not bounds[0].extent.all()
     look: dict[str, Any] = {"color": layer.color, "ls": layer.dashes, "lw": width * (1 + is_flat)}
     ax.plot(*edges.T, clip_on=not is_flat, in_layout=False, zorder=2.6, gid="region", **look)
+
+
+def _closed_sides(ax: Axes, polygon: Polytope) -> Floats:
+    """An unbounded side has no edge."""
+    is_open = polygon.extent >= (ax.get_xlim()[1], ax.get_ylim()[1])
+    return outline(polygon)[1 if is_open[1] else 0 : -1 if is_open[0] else None]
 
 
 def draw_solid(ax: Any, layer: Layer, bounds: Sequence[Polytope], opacity: float) -> None:
     width = draw_surface(ax, bounds[0], bounds[0].vertices, layer, opacity)
     for outer in bounds[1:]:
-        edges = outer.vertices[_edges(faces(outer))]
-        apart = np.insert(edges, 2, np.nan, axis=1).reshape(-1, 3)
-        ax.plot(*apart.T, color=style.MUTED, **OUTER_LINE | {"lw": min(width, 0.5)})
+        ax.plot(*_wires(outer).T, color=style.MUTED, **OUTER_LINE | {"lw": min(width, 0.5)})
+
+
+def _wires(solid: Polytope) -> Floats:
+    """The edges as one line, with a break after each."""
+    return np.insert(solid.vertices[_edges(faces(solid))], 2, np.nan, axis=1).reshape(-1, 3)
 
 
 def draw_surface(ax: Any, solid: Polytope, corners: Floats, layer: Layer, opacity: float) -> float:

@@ -98,7 +98,8 @@ class Page:
         `handles` go into the legend. `facts` are lines that stay in the figure even if it is bare.
         """
         figure, words = self.figure, self.words
-        layers = [layer for ax in figure.axes if ax in DRAWN for layer in DRAWN[ax].layers]
+        panels = [DRAWN[ax] for ax in figure.axes if ax in DRAWN]
+        layers = [layer for panel in panels for layer in panel.layers]
         room = figure.get_figwidth() - 4 * MARGIN
         # The layout is not known yet, so this errs on the small side.
         beside = max(len(ax.get_ylabel().splitlines()) for ax in figure.axes)
@@ -112,7 +113,7 @@ class Page:
             figure.suptitle(style.wrap(words.title, room, size), fontsize=size)
         self._write([caption] * (words.legend and not words.bare), room)
         self._write(["; ".join(self.names.key(self.named))], room)
-        if words.legend and (handles := [*_entries(figure, layers, room), *handles]):
+        if words.legend and (handles := [*_entries(figure, panels, room), *handles]):
             self._stack(self._legend(handles, room))
         self._write(facts, room, multialignment="left", linespacing=1.4)
         if key:
@@ -195,7 +196,7 @@ def draw_on_own_axes(panel: Panel, ax: Axes, host: Axes) -> None:
     replace(panel, notes=[*panel.notes, *names_key, *_remarks(layers)]).draw(ax, width)
     if panel.options.bare and names_key:
         add_heading(ax, Heading("", names_key), width)
-    if handles := _layer_entries(panel.layers, width / 2):
+    if handles := _layer_entries([*panel.layers, *panel.outlines], width / 2):
         handles = [*getattr(ax.get_legend(), "legend_handles", ()), *handles]
         add_legend(ax, handles, "upper right" if ax.name == "3d" or ax.child_axes else "best")
     key = _settle_labels([ax], 0.9 * size, size[0])[0] if panel.is_annotated else None
@@ -254,9 +255,12 @@ def add_legend(ax: Axes, handles: Sequence[Any], place: Any = "best") -> None:
     ax.legend(handles, labels, loc=place, fontsize=style.NOTE_SIZE, frameon=False)
 
 
-def _entries(figure: Figure, layers: Sequence[Layer], room: float) -> list[Line2D]:
+def _entries(figure: Figure, panels: Sequence[Panel], room: float) -> list[Line2D]:
     """The legend explains the layers, and just the marks that the panels have."""
-    handles, colors = _layer_entries(layers, room - ENTRY_MARGIN), {each.color for each in layers}
+    layers = [layer for panel in panels for layer in panel.layers]
+    outlines = [layer for panel in panels for layer in panel.outlines]
+    handles = _layer_entries([*layers, *outlines], room - ENTRY_MARGIN)
+    colors = {layer.color for layer in layers}
     cells = [cell for ax in figure.axes if ax in DRAWN for cell in (ax, *ax.child_axes)]
     marks = {str(line.get_label()): line for cell in cells for line in cell.lines}
     for label, mark in marks.items():

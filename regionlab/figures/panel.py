@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from regionlab.figures import drawing, style, views
 from regionlab.figures.captions import Heading, Names, Notation, check_notation, panel_notes
 from regionlab.figures.drawing import Layer, Marks, Scale
-from regionlab.figures.policies import PolicyLabels
+from regionlab.figures.policies import PolicyLabels, rates_by_state
 from regionlab.figures.views import Rectangle, SharedEffort, View
 from regionlab.model.values import Floats
 from regionlab.region.named_polytope import NamedPolytope
@@ -32,12 +32,12 @@ NARROW = 2.5
 # An axis runs to this multiple of the largest exponent: in a solid, in a polygon, and where there
 # are labels in words to make room for or the axis stands for infinity.
 SOLID_HEADROOM, HEADROOM, WIDE_HEADROOM = 1.05, 1.12, 1.3
-MAX_LABELS, MAX_MARKED_LAYERS = 15, 3
+MAX_LABELS, MAX_MARKED_LAYERS, MAX_STATES_IN_KEY = 15, 3, 4
 # On a curve with too many vertices to mark, a few labels show the trend and more would only crowd.
 # They are at least this share of an axis apart.
 LABELS_AMONG_MANY, APART_AMONG_MANY = 4, 0.12
 
-# For the axes of each cell, each layer's view there.
+# For the axes of each cell, the view there of each layer and then of each outline.
 Shown = dict[tuple[str, ...], list[View | None]]
 
 
@@ -69,7 +69,8 @@ class PanelOptions:
 @dataclass(frozen=True)
 class Panel:
     """`notes` go before the panel's own. `earlier` are the layers that the Axes show already.
-    `marks` take the place of the layers' vertices and max-min points.
+    `marks` take the place of the layers' vertices and max-min points. `outlines` are those of
+    the states whose intersection the first layer is.
 
     The `width` of its methods is the room, in inches, that the panel has with all its text.
     """
@@ -80,6 +81,7 @@ class Panel:
     notes: Sequence[str] = ()
     earlier: Sequence[Layer] = ()
     marks: Sequence[Marks] | None = None
+    outlines: Sequence[Layer] = ()
 
     @cached_property
     def parts(self) -> list[NamedPolytope]:
@@ -125,10 +127,14 @@ class Panel:
         cells = combinations(self.axes, 2) if in_pairs else [tuple(self.axes)]
         view = partial(views.view, hold=hold, effort=self.options.effort, is_small=in_pairs)
         shown = {axes: [view(layer.part, axes) for layer in self.layers] for axes in cells}
-        (self._draw_matrix if in_pairs else self._draw_single)(ax, shown, width)
         by_layer = list(zip(*shown.values(), strict=True))
+        for axes, cell in shown.items():
+            # A state is sliced where the intersection is, and not at a max-min value of its own.
+            for part in [layer.part for layer in self.outlines if cell[0]]:
+                cell.append(view(part, [t for t in axes if t != part.name], hold=cell[0].held))
+        (self._draw_matrix if in_pairs else self._draw_single)(ax, shown, width)
         notes = panel_notes(self.parts, self.axes, hold, by_layer, names, in_pairs=in_pairs)
-        return Heading(names.title(self.parts[0]), [*self.notes, *notes])
+        return Heading(names.title(*self.parts), [*self.notes, *notes])
 
     def tighten(self, ax: Any) -> None:
         """Take back the room that was left for labels in words, once numbers stand for them."""
@@ -216,7 +222,10 @@ class Panel:
     def _draw_layers(self, ax: Axes, axes: Sequence[str], cell: Sequence[View | None]) -> None:
         limits, count = _limits(ax)[: len(axes)], len(self.layers)
         is_small, marks = len(axes) < len(self.axes), []
-        for position, (layer, view) in enumerate(zip(self.layers, cell, strict=True)):
+        for layer, view in zip(self.outlines, cell[count:], strict=False):
+            if view and view.axes:
+                drawing.draw_outline(ax, layer, view.cut_off(axes, limits)[0])
+        for position, (layer, view) in enumerate(zip(self.layers, cell, strict=False)):
             if view is None:
                 continue
             bounds = view.cut_off(axes, limits)
@@ -249,23 +258,26 @@ class Panel:
 
     def _label_policies(self, ax: Axes, view: View) -> None:
         """Label some points on the first layer's boundary with policies that reach them."""
-        part, corners = self.parts[0], view.inner.pareto_vertices
+        part, corners, policies = self.parts[0], view.inner.pareto_vertices, view.policies
         if len(view.axes) < len(self.axes):
             return
         if isinstance(part, Rectangle):
             middles = [np.where(np.equal(self.axes, t), 1, 0.5) * corners[0] for t in part.sides]
-            PolicyLabels(ax, np.array(middles), [side.policies[0] for side in part.sides.values()])
-            return
+            corners, policies = np.array(middles), [s.policies[0] for s in part.sides.values()]
         is_dense = len(corners) > drawing.MAX_MARKED_VERTICES
-        if view.policies is None or (is_dense and len(self.axes) == 3):
+        if policies is None or (is_dense and len(self.axes) == 3):
+            return
+        if (
+            states := max(len(rates_by_state(each)) for each in (policies[0], policies[-1]))
+        ) > MAX_STATES_IN_KEY:
             return
         if is_dense or view.gap:
             rows = _spread(corners / _limits(ax), LABELS_AMONG_MANY, apart=APART_AMONG_MANY)
             look = drawing.VERTEX_MARKER | {"color": self.layers[0].color}
             drawing.draw_marks(ax, Marks(corners[rows], "labelled point", look))
         else:
-            rows = _spread(corners / _limits(ax), self.options.most_labels, apart=0)
-        PolicyLabels(ax, corners[rows], [view.policies[row] for row in rows])
+            rows = _spread(corners / _limits(ax), self.options.most_labels // states, apart=0)
+        PolicyLabels(ax, corners[rows], [policies[row] for row in rows])
 
 
 # What each Axes shows, so that a later call draws on the same axes and scale.

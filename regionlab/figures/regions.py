@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from regionlab.figures import views
 from regionlab.figures.captions import Notation
-from regionlab.figures.drawing import Layer, Marks, layers_of
+from regionlab.figures.drawing import Layer, Marks, layers_of, outlines_of
 from regionlab.figures.layout import PageWords, draw_on_own_axes, panel_figure
 from regionlab.figures.panel import DRAWN, Panel, PanelOptions
 from regionlab.figures.views import SharedEffort, is_rectangle, rectangle
@@ -44,6 +44,7 @@ def plot_polytope(
     ax: Axes | None = None,
     axes: Sequence[str] | None = None,
     hold: Hold = None,
+    each_state: bool = False,
     pairs: bool | None = None,
     annotate: bool | None = None,
     notation: Notation = "words",
@@ -67,6 +68,7 @@ def plot_polytope(
             out, and named in a note, as long as two remain.
         hold: Draw a slice instead of a projection, with the other exponents at this number, at
             "max-min", or at the values given by name.
+        each_state: Outline what each state allows by itself. The region is their intersection.
         pairs: A matrix even for three axes. The default is a solid, unless more than two overlap.
         annotate: Give the vertices' policies, in words or as numbers and a key. The default is to,
             unless there is an overlay.
@@ -92,13 +94,13 @@ def plot_polytope(
     given = dict(part) if isinstance(part, Mapping) else {label: part}
     parts = {key: _named(each, names, title) for key, each in given.items()}
     _check_names(views.rivals(parts.values()), axes, hold)
-    pairs = len(parts) > MAX_SOLIDS if pairs is None else pairs
+    pairs = each_state or len(parts) > MAX_SOLIDS if pairs is None else pairs
     options, notes = PanelOptions(hold, annotate, notation, bare), [note] if note != "" else []
     if ax is None:
         layers = layers_of(parts, ordered, color)
         words = PageWords("" if title in (None, layers[0].part.title) else str(title), bare=bare)
         panel = Panel(layers, shown_axes(layers, axes, hold), options, notes)
-        return figure_of([panel], words, pairs).axes[0]
+        return figure_of(_with_states([panel]) if each_state else [panel], words, pairs).axes[0]
     before = _drawn_on(ax)
     earlier = [*before.earlier, *before.layers] if before else []
     layers = layers_of(parts, ordered, color, earlier)
@@ -116,7 +118,8 @@ def plot_polytope(
     elif math.comb(len(shown), 2) > MAX_CELLS:
         shown = views.sharpest_of(layers[0].part, shown)
     options = replace(options, annotate=bool(annotate)) if label else options
-    draw_on_own_axes(Panel(layers, shown, options, notes, earlier), ax, host)
+    panel = Panel(layers, shown, options, notes, earlier)
+    draw_on_own_axes(_with_states([panel])[0] if each_state else panel, ax, host)
     return ax
 
 
@@ -127,6 +130,7 @@ def plot_region(
     declared: str | Sequence[str] | None = None,
     axes: Sequence[str] | None = None,
     hold: Hold = None,
+    each_state: bool = False,
     pairs: bool | None = None,
     annotate: bool | None = None,
     notation: Notation = "words",
@@ -173,7 +177,7 @@ def plot_region(
     title = (titles.pop() if len(titles) == 1 else "") if title is None else title
     words = PageWords(title, caption or "", legend, bare)
     (label, first), *others = regions.items()
-    is_default = declared is None and axes is None and hold is None
+    is_default = declared is None and axes is None and hold is None and not each_state
     if is_default and not others and first.is_whole and len(first) >= MANY_HYPOTHESES:
         from regionlab.figures.overview import overview_figure
 
@@ -191,7 +195,8 @@ def plot_region(
         groups = [{label: each[name] for label, each in regions.items()} for name in names]
     overlays = [layers_of(group, ordered) for group in groups]
     panels = [Panel(layers, shown_axes(layers, axes, hold), options) for layers in overlays]
-    return figure_of(panels, words, len(regions) > MAX_SOLIDS if pairs is None else pairs)
+    pairs = each_state or len(regions) > MAX_SOLIDS if pairs is None else pairs
+    return figure_of(_with_states(panels) if each_state else panels, words, pairs)
 
 
 @public(figure=Kind(Figure, "Give what rl.plot_region(region) returns."))
@@ -219,6 +224,23 @@ def figure_of(panels: Sequence[Panel], words: PageWords, pairs: bool) -> Figure:
             for each in panels
         ]
     return panel_figure(panels, words, pairs)
+
+
+def _with_states(panels: Sequence[Panel]) -> list[Panel]:
+    if panels[0].layers[1:]:
+        raise InputError(f"{option('each_state')} outlines the states of one region. Give one.")
+    states = [views.by_state(panel.parts[0]) for panel in panels]
+    if not any(states):
+        raise InputError(f"nothing that is drawn has several states. Drop {option('each_state')}.")
+    outlines = iter(outlines_of([part for parts in states for part in parts]))
+    return [
+        replace(
+            panel,
+            layers=[replace(each, label=each.label or "in every state") for each in panel.layers],
+            outlines=[next(outlines) for _ in parts],
+        )
+        for panel, parts in zip(panels, states, strict=True)
+    ]
 
 
 def comparison_panel(

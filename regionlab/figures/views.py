@@ -6,6 +6,7 @@ The LaTeX export draws from these too, so nothing here imports matplotlib.
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +15,10 @@ from regionlab.geometry.polytope import Polytope
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
 from regionlab.region.named_polytope import NamedPolytope
-from regionlab.region.problem import Effort, EmptySliceError
+from regionlab.region.problem import Effort, EmptySliceError, RegionProblem
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.views import Hold, view_of_lists, view_request
+from regionlab.support.errors import InputError
 from regionlab.support.tolerances import ACCURACY
 
 # Once a figure's time is up, each view that is left still gets this long.
@@ -157,6 +159,20 @@ def whole_of(part: NamedPolytope) -> NamedPolytope | None:
     if not isinstance(part, SubRegion) or not part.is_view:
         return part
     return SubRegion.untraced(part.problem, part.declared) if part.problem else None
+
+
+def by_state(part: NamedPolytope) -> list[SubRegion]:
+    """What each state allows by itself, if the part is the intersection of several of those."""
+    if isinstance(part, Rectangle):
+        return [each for side in reversed(part.sides.values()) for each in by_state(side)]
+    if not isinstance(part, SubRegion) or part.state or not part.premises:
+        return []
+    if part.problem is None:
+        raise InputError("this region cannot be traced again, state by state. Give its model.")
+    model, maker = part.premises.model, part.problem.maker
+    states = [model.states[u] for u in model.states_of(model.hypothesis_index(part.declared))]
+    problem = partial(RegionProblem, model, part.unit, constraints=maker.constraints)
+    return [SubRegion.untraced(problem(state=u), part.declared) for u in states if states[1:]]
 
 
 def max_min_mark(

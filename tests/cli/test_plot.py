@@ -55,6 +55,11 @@ def test_a_bare_figure_prints_its_caption(cli, tmp_path):
     assert "Declare" not in (tmp_path / "a.svg").read_text()
 
 
+def test_one_state_and_the_outlines_of_all(plot):
+    assert "Declare leak, in state drip" in plot("severities", "--state", "drip")
+    assert "in state burst" in plot("severities", "--each-state")
+
+
 def test_by_truth(plot):
     assert "Error under each true hypothesis" in plot("chernoff", "--by-truth")
 

@@ -19,10 +19,10 @@ def names(random, count, style, prefix):
     ]
 
 
-def drawn_model(random, count):
+def drawn_model(random, count, more_states):
     style = random.choice(["default", "short", "long", "very long"], p=[0.3, 0.3, 0.3, 0.1])
     sources = names(random, random.integers(2, 8), style, "s")
-    chances = random.uniform(0.05, 0.95, (len(sources), count))
+    chances = random.uniform(0.05, 0.95, (len(sources), count + more_states))
     if random.random() < 0.2:  # Tiny exponents.
         chances = 0.5 + (chances - 0.5) * 10 ** random.uniform(-3, -0.5)
     if random.random() < 0.2:  # A flat axis.
@@ -39,12 +39,17 @@ def drawn_model(random, count):
         costs = {name: random.uniform(0.2, 2) for name in sources}
         options["budgets"] = {"cost": rl.Budget(costs, random.uniform(0.3, 1.5))}
     title = "" if style == "default" else " ".join(random.choice(WORDS, random.integers(2, 20)))
-    return rl.Model(names(random, count, style, "H"), laws, title=title, **options)
+    hypotheses = names(random, count, style, "H")
+    if more_states:
+        forms = names(random, more_states + 2, style, "form ")
+        forms = [f"{form} {k}" for k, form in enumerate(forms)]
+        options["states"] = {hypotheses[1]: forms[2:], hypotheses[2]: forms[:2]}
+    return rl.Model(hypotheses, laws, title=title, **options)
 
 
 def drawn_figure(seed):
     random = np.random.default_rng(seed)
-    model = drawn_model(random, count=[3, 4, 5, 4, 3][seed % 5])
+    model = drawn_model(random, [3, 4, 5, 4, 3][seed % 5], [0, 0, 0, 2, 0, 0, 4][seed % 7])
     region = rl.exponent_region(model, unit=random.choice(["nats", "bits"]))
     options = {"notation": random.choice(["words", "paper"], p=[0.7, 0.3])}
     options["bare"] = random.random() < 0.25
@@ -54,7 +59,8 @@ def drawn_figure(seed):
         options["axes"] = model.hypotheses[-2:]
         options["hold"] = [None, "max-min"][random.integers(2)]
     if random.random() > 0.3:
-        return region.plot(**options)
+        is_whole = not options.keys() & {"declared", "axes"}
+        return region.plot(**options, each_state=model.has_states and is_whole and seed % 2 == 1)
     labels = names(random, random.integers(2, 5), random.choice(["short", "very long"]), "")
     variants = [model.replace(available=random.uniform(0.3, 0.9)) for _ in labels[1:]]
     regions = [region, *(rl.exponent_region(each, unit=region.unit) for each in variants)]

@@ -10,7 +10,7 @@ from matplotlib.path import Path
 from matplotlib.text import Annotation, Text
 from matplotlib.transforms import Affine2D
 
-from regionlab.figures.policies import KEY_HEADING
+from regionlab.figures.policies import KEY_HEADING, STATE_HEADING
 
 
 def drawn_texts(figure):
@@ -76,7 +76,7 @@ def labels(ax):
 
 
 def key(figure):
-    """{number: {source: rate}}, read off the key by where its texts stand."""
+    """{number or (number, state): {source: rate}}, read off the key by where its texts stand."""
     (table,) = figure.findobj(AnchoredOffsetbox)
     policies, numbers = {}, {}
     texts = [(*text.get_position(), text.get_text()) for text in table.findobj(Text)]
@@ -85,6 +85,8 @@ def key(figure):
             row = cell.replace("\n", " ")
         elif row == KEY_HEADING:
             numbers[x] = cell
+        elif row == STATE_HEADING:
+            numbers[x] = (numbers[x], cell) if cell else numbers[x]
         elif cell:
             policies.setdefault(numbers[x], {})[row] = float(cell)
     return policies

@@ -25,6 +25,10 @@ def command(
         list[Path], typer.Option("--output", "-o", help="A .png, .pdf or .svg. Repeatable.")
     ],
     declared: regions.Declared = None,
+    state: regions.State = None,
+    each_state: Annotated[
+        bool, typer.Option("--each-state", help="Outline what each state allows by itself.")
+    ] = False,
     axes: regions.Axes = None,
     held: regions.Slice = None,
     pairs: Annotated[
@@ -69,24 +73,28 @@ def command(
     for path in outputs:
         check_figure_path(path)
     check_notation(notation)
-    if by_truth and (declared or non_adaptive):
-        raise InputError("--by-truth draws one polytope. Drop --declared and --non-adaptive.")
+    if by_truth and declared:
+        raise InputError("--by-truth draws one polytope. Drop --declared.")
+    kinds = {"--state": state, "--each-state": each_state, "--by-truth": by_truth}
+    kinds |= {"--non-adaptive": non_adaptive, "--vary": vary}
+    if len(asked := [flag for flag, given in kinds.items() if given]) > 1:
+        raise InputError(f"{asked[0]} and {asked[1]} draw different figures. Give one of them.")
     if non_adaptive and len(models) > 1:
         raise InputError("--non-adaptive compares two tests of one model. Give one model.")
     if labels and len(labels) != len(models):
         raise InputError(f"--label: {len(labels)} for {len(models)} models. Give one for each.")
-    if vary and (len(models) > 1 or held or by_truth or non_adaptive or pairs or labels):
+    if vary and (len(models) > 1 or held or pairs or labels):
         raise InputError(
-            "--vary draws the solids of one model. Give one, with no --slice, --by-truth, "
-            "--non-adaptive, --pairs or --label."
+            "--vary draws the solids of one model. Give one, with no --slice, --pairs or --label."
         )
     hold = regions.hold(held)
     if len(set(models)) < len(models):
         raise InputError("a model is given twice. Give each once.")
     legend = names("--label", labels) if labels else file_labels(models) if models[1:] else [""]
     effort: dict[str, Any] = {"tolerance": tolerance, "time_limit": time_limit}
+    opening: dict[str, Any] = {"lists": by_truth, "bits": bits, "oracle": oracle, "state": state}
     found = {
-        label: regions.obtain_region(model, lists=by_truth, bits=bits, oracle=oracle, **effort)
+        label: regions.obtain_region(model, **opening, **effort)
         for label, model in zip(legend, models, strict=True)
     }
     hypotheses = shared_hypotheses(found)
@@ -113,7 +121,7 @@ def command(
             parts = {label: truth_region(each) for label, each in found.items()}
             figure = plot_polytope(parts, **view).figure
         else:
-            figure = plot_region(found, declared=chosen, **effort, **view)
+            figure = plot_region(found, declared=chosen, each_state=each_state, **effort, **view)
         for path in outputs:
             report_progress(f"Writing {path}")
             save_figure(figure, path)
