@@ -65,6 +65,13 @@ def gather_cases(table: Rows, truths: Ints, *, labelled_only: bool) -> Cases:
     return Cases(rows, first, truths[rows[first]])
 
 
+def at_most(count: int, truths: Ints, seed: int) -> Ints:
+    """Positions drawn at random, in their order. The common classes give up theirs first."""
+    shuffled = np.random.default_rng(seed).permutation(len(truths))
+    ranks = pd.Series(shuffled).groupby(truths).rank().to_numpy()
+    return np.sort(np.argsort(ranks, kind="stable")[:count])
+
+
 def _named_cases(table: Rows, truths: Ints) -> tuple[Ints, Ints]:
     """By row, its case or −1, and its case's label, which need not be on every row."""
     numbers, names = pd.factorize(table.case_names)

@@ -238,11 +238,7 @@ def _source(name: str, column: Column, kind: Kind, data: Observations, group_siz
     if kind is Kind.CATEGORICAL:
         categories = as_categories(cells).cat
         return Source.of_codes(name, categories.codes, tuple(categories.categories), len(truths))
-    # What is measured beyond a limit shares its bin with the cells that give only the limit.
-    values, own_truths = (
-        cells.to_numpy().clip(*column.limits or (-np.inf, np.inf)),
-        truths[cells.index],
-    )
+    values, own_truths = column.within_limits().to_numpy(), truths[cells.index]
     count = round(1.5 * (np.bincount(own_truths).min() * data.row_worth) ** (1 / (2 + group_size)))
     most = min(MOST_BINS, int((MAX_GROUP_CELLS / 4) ** (1 / group_size)))
     edges = _bin_edges(values, own_truths, max(FEWEST_BINS, min(count, most)))
@@ -256,8 +252,13 @@ def _bin_edges(values: Floats, truths: Ints, count: int) -> Floats:
     mass = np.bincount(positions, weights=1 / np.bincount(truths)[truths]).cumsum()
     # The margin keeps the rows' order from deciding a quantile that falls between two values.
     below = np.searchsorted(mass, mass[-1] * (np.arange(1, count) / count - 1e-9))
-    below = np.unique(np.minimum(below, len(distinct) - 2))
-    return np.array([_short_number_between(*distinct[k : k + 2]) for k in below])
+    return edges_after(distinct, below)
+
+
+def edges_after(distinct: Floats, positions: Ints) -> Floats:
+    """Short numbers that part each of these ascending values from the next."""
+    positions = np.unique(np.minimum(positions, len(distinct) - 2))
+    return np.array([_short_number_between(*distinct[k : k + 2]) for k in positions])
 
 
 def _short_number_between(low: float, high: float) -> float:

@@ -31,6 +31,10 @@ class Column(NamedTuple):
     limits: tuple[float, float] | None = None
     vague: int = 0
 
+    def within_limits(self) -> pd.Series:
+        """For binning: what is measured beyond a limit joins the cells that give only the limit."""
+        return self.cells.clip(*self.limits or ())
+
 
 def clean(cells: pd.Series, spelling: Spelling, *, measured: bool | None = None) -> Column:
     """Floats if every cell is a number or empty, and else categories.

@@ -2,13 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from regionlab.fitting.cases import gather_cases, match_classes
 from regionlab.fitting.promises.binomial import beats_chance
-from regionlab.fitting.promises.encoding import absent_columns, encode_rows
+from regionlab.fitting.promises.encoding import absent_columns, encode_rows, measurements
+from regionlab.fitting.promises.learning import Learner
+from regionlab.model import values
 from regionlab.fitting.promises.held_out_cases import HeldOutCases, Readout
 from regionlab.fitting.promises.promise import Promise, TooFewCasesError
 from regionlab.fitting.promises.report import ignored_notes, never_declared_sentence, weighs_sources
@@ -16,7 +20,7 @@ from regionlab.fitting.promises.result import ErrorTradeOff, HeldOutDesign
 from regionlab.fitting.promises.runs import NEW_RATERS, Endings, tallies, tally
 from regionlab.fitting.promises.thresholds import lowest_thresholds
 from regionlab.fitting.record import find_table, read_for_model
-from regionlab.fitting.result import Fit
+from regionlab.fitting.result import Fit, counted
 from regionlab.fitting.rows import Rows
 from regionlab.fitting.units import find_units
 from regionlab.model.budget import Budget
@@ -32,7 +36,10 @@ from regionlab.support.errors import InputError
 from regionlab.support.progress import report_progress
 from regionlab.support.spelling import option
 from regionlab.tables.reading import Data
-from regionlab.tables.recipe import Layout
+from regionlab.tables.recipe import Layout, option_name
+
+# It reads for the class, where other rules set state against state.
+RULE_FOR_STATES = "mutual-information"
 
 
 def labelled_table(
@@ -61,17 +68,7 @@ class Calibration:
     The arguments are those of `design`, and `table` has been read for the model.
     """
 
-    def __init__(
-        self,
-        model: Model,
-        table: Rows,
-        *,
-        prior: Any,
-        rule: Any,
-        minimize: str | None,
-        seed: Any,
-        **bounds: Any,
-    ) -> None:
+    def __init__(self, model: Model, table: Rows, prior: Any, seed: Any, **choices: Any) -> None:
         if table.labels is None:
             raise InputError(
                 "there are no labels, so no error can be counted. Name their column with "
@@ -84,84 +81,92 @@ class Calibration:
                 f"there are {counts.min()} cases of {model.hypotheses[counts.argmin()]!r}. "
                 "Give a table with labelled cases of every hypothesis."
             )
-        self._recipe = table.recipe
         encoded = encode_rows(model, table, cases.rows)
         if encoded.absent:
             raise absent_columns(encoded.absent, table)
         units = find_units(table, cases, [*encoded.columns.values()])
-        useless = (encoded.readings == NO_EVIDENCE).sum(axis=0).tolist()
+        self._recipe, self._unused = table.recipe, encoded.unused
+        useless = pd.Series((encoded.readings == NO_EVIDENCE).sum(axis=0))
         names = [*model.sources, *[NEW_RATERS] * encoded.new_raters.shape[1]]
-        self._no_evidence, self._unused = Counter[str](), encoded.unused
-        for name, count in zip(names, useless, strict=True):
-            self._no_evidence += {name: count}
+        self._no_evidence = +Counter(useless.groupby(np.array(names)).sum().to_dict())
         if not table.recipe.has_runs:
             model = _for_single_rows(model)
         is_from_data = isinstance(prior, str) and prior == "data"
-        if minimize is None and weighs_sources(rule):
-            minimize = next(iter(model.budgets), None)
-        endless = SequentialTest(
-            model,
-            None,
-            np.inf,
-            rule=rule,
-            aim=0,
-            prior=counts / counts.sum() if is_from_data else prior_shares(model, prior),
-            minimize=minimize,
-            **bounds,
+        self._prior = counts / counts.sum() if is_from_data else prior_shares(model, prior)
+        if choices["minimize"] is None and weighs_sources(choices["rule"]):
+            choices["minimize"] = next(iter(model.budgets), None)
+        self._choices = choices
+        self._test(model)  # So that a wrong choice is refused before any work.
+        # New raters have no states to take their laws from.
+        is_fitted = bool(model.estimate) and "raters" not in model.estimate and not model.has_states
+        may_split = is_fitted and choices["rule"] in (None, "default", RULE_FOR_STATES)
+        numbers = measurements(model, table, cases.rows, encoded) if may_split else None
+        self._learner = Learner(
+            model, cases, units, encoded.readings, numbers, self._prior, whole_seed(seed)
         )
-        self._cases = HeldOutCases(
-            endless, cases, units, encoded.readings, table.recipe.has_runs, whole_seed(seed)
-        )
-        self._readouts: dict[bool, Readout] = {}
 
-    def trade_off(self, errors: Sequence[Errors]) -> ErrorTradeOff:
-        """Raises `UnreachableError` if the cases support none of the errors."""
-        model, prior = self._cases.test.model, self._cases.test.prior
-        promises = [Promise.of_goal(model.hypotheses, error_goal(model, e, prior)) for e in errors]
-        designs, refusals = {}, {}
-        for promise in sorted(promises, key=lambda each: -each.level):
-            try:
-                designs[promise.level] = self._design(promise)
-            except UnreachableError as refusal:
-                refusals[promise.level] = refusal
+    def trade_off(self, errors: Sequence[Errors], keep: Any) -> ErrorTradeOff:
+        """Raises `UnreachableError` if the cases support none of the designs."""
+        model, designs, refusals = self._learner.model, {}, {}
+        goals = [error_goal(model, error, self._prior) for error in errors]
+        promises = [Promise.of_goal(model.hypotheses, goal) for goal in goals]
+        counts = _counts_to_keep(keep, len(model.sources), len(promises))
+        for count in counts:
+            cases = HeldOutCases(self._learner, count, self._test, self._recipe.has_runs)
+            for promise in sorted(promises, key=lambda each: -each.level):
+                key = count if count and len(counts) > 1 else promise.level
+                try:
+                    designs[key] = self._design(cases, promise, is_kept=count is not None)
+                except UnreachableError as refusal:
+                    refusals[key] = refusal
         if not designs:
             raise next(iter(refusals.values()))
-        return ErrorTradeOff(designs=designs, refused={e: str(why) for e, why in refusals.items()})
+        refused = {key: str(reason) for key, reason in refusals.items()}
+        varied = "keep" if len(counts) > 1 else "error"
+        return ErrorTradeOff(designs=designs, refused=refused, varied=varied)
 
-    def _design(self, promise: Promise) -> HeldOutDesign:
+    def _test(self, model: Model, thresholds: Any = np.inf) -> SequentialTest:
+        """Its sampling does not depend on the thresholds: one for each truth, or one for all."""
+        choices = self._choices | {"aim": 0, "prior": self._prior, "pools_states": True}
+        if model.has_states and choices["rule"] in (None, "default"):
+            choices["rule"] = RULE_FOR_STATES
+        if self._prior is not None and np.ndim(thresholds):
+            return SequentialTest(model, None, -np.inf, odds=thresholds[0], **choices)
+        table = np.broadcast_to(thresholds, (len(model.hypotheses),) * 2)
+        return SequentialTest(model, None, table, **choices)
+
+    def _design(self, cases: HeldOutCases, promise: Promise, *, is_kept: bool) -> HeldOutDesign:
         """Raises `UnreachableError` if the cases do not support the promise."""
-        cases, model = self._cases, self._cases.test.model
+        truths, units = self._learner.cases.truths, self._learner.units
         try:
             limits = cases.limits(promise)
         except TooFewCasesError as refusal:
-            refusal.args = (f"{refusal} {cases.units.sentence()}".rstrip(),)
+            refusal.args = (f"{refusal} {units.sentence()}".rstrip(),)
             raise
-        if limits.separate not in self._readouts:
-            self._readouts[limits.separate] = cases.read_to_the_end(limits.separate)
-        readout = self._readouts[limits.separate]
+        readouts, model = cases.read_to_the_end(limits.separate), cases.model
         report_progress("Lowering the thresholds")
-        thresholds = lowest_thresholds(readout.traces, limits)
+        thresholds = lowest_thresholds([each.trace for each in readouts], limits)
         if thresholds is None:
             raise UnreachableError(
                 "too many cases have readings that the model calls impossible under their own "
                 "class. Mend its laws, or fit them to this table."
             )
-        test = _with_thresholds(cases.test, thresholds)
-        endings, truths, units = cases.stopped_as(test), cases.truths, cases.units
-        _require_some_use(promise, truths, endings, readout)
+        endings, own = cases.stopped_as(partial(self._test, thresholds=thresholds))
+        _require_some_use(promise, truths, endings, readouts[0])
         declared = set(np.unique(endings.decision).tolist())
         never = tuple(name for k, name in enumerate(model.hypotheses) if k not in declared)
         stored = promise.to_json() | {"label": self._recipe.label}
         if never:
             stored["words"] = f"{promise.sentence} {never_declared_sentence(never)}"
         return HeldOutDesign(
-            test=test.replace(promise=stored),
+            test=self._test(model, thresholds).replace(promise=stored),
             promise=promise,
             never_declared=never,
+            kept=model.sources if is_kept else None,
             truths=tallies(model, endings, truths, units),
             overall=tally(model, endings, truths, units),
-            every_source=tally(model, readout.endings, truths, units),
-            read_shares=endings.read_shares(model.sources),
+            every_source=tally(model, readouts[0].endings, truths, units),
+            read_shares=own.read_shares(model.sources),
             ignored=dict(self._no_evidence + self._unused),
             notes=(
                 *filter(None, [units.sentence()]),
@@ -170,6 +175,18 @@ class Calibration:
             _recipe=self._recipe,
             _units=units,
         )
+
+
+def _counts_to_keep(keep: Any, sources: int, errors: int) -> Sequence[int | None]:
+    if keep is None:
+        return [None]
+    name = option_name("keep")
+    counts = sorted({values.count(name, each) for each in values.numbers(name, keep).flat})
+    if counts[-1] > sources:
+        raise InputError(f"{name}: the model has {counted(sources, 'source')}. Keep no more.")
+    if len(counts) > 1 and errors > 1:
+        raise InputError(f"{name}: several counts are compared at one error. Give only one.")
+    return counts
 
 
 def _require_some_use(promise: Promise, truths: Ints, endings: Endings, readout: Readout) -> None:
@@ -201,9 +218,3 @@ def _for_single_rows(model: Model) -> Model:
     }
     readings = dict(zip(model.sources, np.minimum(model.readings, 1), strict=True))
     return model.replace(readings=readings, budgets=budgets)
-
-
-def _with_thresholds(test: SequentialTest, thresholds: Floats) -> SequentialTest:
-    if test.prior is not None:
-        return test.replace(thresholds=-np.inf, odds=thresholds[0])
-    return test.replace(thresholds=np.broadcast_to(thresholds, test.thresholds.shape))

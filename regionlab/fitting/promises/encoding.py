@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from regionlab.fitting.rows import Rows
+from regionlab.model.bins import bin_edges
 from regionlab.model.cells import EMPTY, NO_EVIDENCE, ModelCells, SourceCells, with_new_raters
 from regionlab.model.model import Model
 from regionlab.model.values import Floats, Ints
@@ -74,10 +75,24 @@ def encode_rows(model: Model, table: Rows, rows: Ints) -> Encoded:
     return Encoded(readings, new_raters, columns, absent, +unused)
 
 
-def as_if_all_were_new(readings: Floats, raters: int, rng: np.random.Generator) -> Floats:
+def measurements(model: Model, table: Rows, rows: Ints, encoded: Encoded) -> dict[str, Floats]:
+    """By source, the numbers behind its readings, if it has any that could be binned anew."""
+    found = {}
+    for source, name in encoded.columns.items():
+        outcomes = model.part(source).law.outcome_names()
+        if outcomes is None:
+            found[source] = encoded.readings[:, model.source_index(source)]
+        elif bin_edges(outcomes) is not None:
+            column = table.column(name, rows, measured=True)
+            if column.cells.dtype.kind == "f":
+                found[source] = column.within_limits().reindex(range(len(rows))).to_numpy()
+    return found
+
+
+def as_if_all_were_new(readings: Floats, raters: int, seed: int) -> Floats:
     """Every answer moves to a place, in random order, and the model's own `raters` give none."""
     rows, columns = np.nonzero(~np.isnan(readings))
-    columns = columns[np.lexsort((rng.random(len(rows)), rows))]
+    columns = columns[np.lexsort((np.random.default_rng(seed).random(len(rows)), rows))]
     places = np.arange(len(rows)) - np.searchsorted(rows, rows)
     rows, columns, places = (each[places < MOST_NEW_RATERS] for each in (rows, columns, places))
     moved = np.full((len(readings), raters + places.max(initial=0) + 1), EMPTY)

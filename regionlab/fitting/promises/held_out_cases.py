@@ -1,177 +1,157 @@
-"""Labelled cases, each with a test whose laws were fitted without it."""
+"""Labelled cases, each run by a test that was learnt without it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp
 
-from regionlab.fitting.cases import Cases
-from regionlab.fitting.estimators import Blocks, Laws, Source, complete_rows
+from regionlab.fitting.cases import at_most
 from regionlab.fitting.promises.encoding import as_if_all_were_new, with_places
+from regionlab.fitting.promises.learning import Fold, Learner, has_raters
 from regionlab.fitting.promises.promise import MOST_SEPARATE_THRESHOLDS, Limits, Promise
 from regionlab.fitting.promises.runs import Endings, Runs
 from regionlab.fitting.promises.thresholds import Trace
-from regionlab.fitting.units import Units
-from regionlab.model import values
-from regionlab.model.cells import law_of_all_raters
-from regionlab.model.model import Group, Model
+from regionlab.model.model import Model
 from regionlab.model.values import Floats, Ints
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.running.recorded import Recorded
 from regionlab.sequential.stopping import UNDECIDED
 from regionlab.support.progress import report_progress
-from regionlab.tables.recipe import listed
 
-FITTED_FAMILIES = ("categorical", "gaussian")
 # Slots × thresholds that a trace may hold, and the most points at which one case is begun.
 MOST_MARGINS, MOST_STARTS = 25_000_000, 50
 # A clear difference is this many standard errors.
 CLEAR_SCORE = 3
+HELD_OUT, OWN, NEW_RATERS = "held-out cases", "the whole model", "new raters"
+# Makes the test of a model.
+Maker = Callable[[Model], SequentialTest]
 
 
-@dataclass(frozen=True, eq=False)
-class Readout:
+class Readout(NamedTuple):
     """What runs that never stop have shown.
 
     Attributes:
-        traces: A trace for each set of laws whose errors must be within the limits.
-        endings: Of the held-out runs, each declaring its leader once nothing is left to read.
+        endings: Each run declares its leader once nothing is left to read.
         likeliest: By case, the hypothesis that all its readings favour, whatever the prior.
     """
 
-    traces: tuple[Trace, ...]
+    trace: Trace
     endings: Endings
     likeliest: Ints
 
 
-@dataclass(frozen=True, eq=False)
-class _Trial:
-    """One way to run every case: some models, each on its own runs of these readings."""
-
-    task: str
-    models: list[tuple[Model, Runs]]
-    readings: Floats
-
-
 class HeldOutCases:
-    """`test` never stops, and `readings` has a row for each of `cases.rows`.
+    """Every case is run in each of a few *trials*, and the promise must be kept in all of them.
 
     The folds stand in for the test's own laws, which may have seen these cases. Those laws are
     tried as well, since they may have been edited, or fitted to another table. So are raters as if
-    all were new, since those of later cases may be.
+    all were new, since those of later cases may be. The tests of `endless` never stop.
     """
 
-    def __init__(
-        self,
-        test: SequentialTest,
-        cases: Cases,
-        units: Units,
-        readings: Floats,
-        has_runs: bool,
-        seed: int,
-    ) -> None:
-        self.test, self.truths, self.units, self._seed = test, cases.truths, units, seed
-        model, rng = test.model, np.random.default_rng(seed)
+    def __init__(self, learner: Learner, keep: int | None, endless: Maker, has_runs: bool) -> None:
+        self._learner, self._keep, self._endless = learner, keep, endless
+        model, cases, self._truths = learner.model, learner.cases, learner.cases.truths
         room = MOST_MARGINS // min(len(model.hypotheses), MOST_SEPARATE_THRESHOLDS)
-        starts = int(np.clip(room // len(cases.rows), 1, MOST_STARTS))
-        runs = Runs.of_cases(cases, has_runs, starts)
-        if not has_runs:
-            # A rater's test reads no more than an item's answers, however many raters there are.
-            slots = (
-                int((~np.isnan(readings)).sum(axis=1).mean() + 1)
-                if "raters" in model.estimate
-                else len(model.sources)
-            )
-            runs = runs.only(_at_most(room // slots, cases.truths, rng))
-        self._used, self._run_count = np.unique(runs.case), len(runs.case)
-        self._trials = [_Trial("Trying the whole model", [(model, runs)], readings)]
-        if model.estimate:
-            laws = _laws(model, readings, Blocks.deal(cases, units, rng))
-            folds = [(m, runs.only(unseen[runs.first])) for m, unseen in laws.without_folds(model)]
-            self._trials.insert(0, _Trial("Trying held-out cases", folds, readings))
-            if _has_raters(model):
-                moved = as_if_all_were_new(readings, len(model.sources), rng)
-                self._trials.append(_Trial("Trying new raters", folds, moved))
+        runs = Runs.of_cases(cases, has_runs, int(np.clip(room // len(cases.rows), 1, MOST_STARTS)))
+        most = len(runs.case) if has_runs else room // learner.cells_in_a_row
+        self._runs = runs.only(at_most(most, self._truths[runs.case], learner.seed))
+        self._used = np.unique(self._runs.case)
+        numbers = np.unique(learner.units.of_case[self._used], return_inverse=True)[1]
+        self._units = replace(learner.units, of_case=numbers)
+        self._readouts: dict[bool, list[Readout]] = {}
+
+    @property
+    def model(self) -> Model:
+        """The test's own."""
+        return self._trials[OWN][0].model
 
     def limits(self, promise: Promise) -> Limits:
-        return promise.limits(self.truths[self._used], self._used_units)
+        return promise.limits(self._truths[self._used], self._units)
 
-    def read_to_the_end(self, separate: bool) -> Readout:
-        """`separate` is as in `Limits`."""
-        first, *others = (self._read(trial, separate) for trial in self._trials)
-        return replace(first, traces=sum((each.traces for each in others), first.traces))
+    def read_to_the_end(self, separate: bool) -> list[Readout]:
+        """By trial, with the held-out one first. `separate` is as in `Limits`."""
+        if separate not in self._readouts:
+            # Laws with states were learnt from these very cases, which can only flatter them.
+            trials = [HELD_OUT] if self.model.has_states else self._trials
+            self._readouts[separate] = [self._read(trial, separate) for trial in trials]
+        return self._readouts[separate]
 
-    def stopped_as(self, test: SequentialTest) -> Endings:
-        """What the held-out runs do with this test's thresholds.
+    def stopped_as(self, make_test: Maker) -> tuple[Endings, Endings]:
+        """What the held-out runs do with these thresholds, and what the test's own do.
 
         Laws do better on cases that they have seen. If the test's own do clearly worse than the
         folds' under some truth, they were edited or fitted elsewhere, so its own runs are given.
         """
-        fitted = len(test.model.sources)
+        count = len(self.model.sources)
         endings = [
-            Endings.joined(
-                [Endings.of(*piece, fitted) for piece in self._pieces(test, trial, trace=False)]
-            )
-            for trial in self._trials[:2]
+            Endings.joined([Endings.of(*piece, count) for piece in self._pieces(make_test, trial)])
+            for trial in self._trials
+            if trial != NEW_RATERS
         ]
         held_out, own = endings[0], endings[-1]
         shortfalls = self._rightness(held_out) - self._rightness(own)
-        sums, squares = (np.bincount(self.truths, shortfalls**power) for power in (1, 2))
-        return own if (sums > CLEAR_SCORE * np.sqrt(squares)).any() else held_out
+        sums, squares = (np.bincount(self._truths, shortfalls**power) for power in (1, 2))
+        return own if (sums > CLEAR_SCORE * np.sqrt(squares)).any() else held_out, own
 
-    @property
-    def _used_units(self) -> Units:
-        return replace(
-            self.units, of_case=np.unique(self.units.of_case[self._used], return_inverse=True)[1]
-        )
+    @cached_property
+    def _trials(self) -> dict[str, list[Fold]]:
+        *folds, (model, is_unseen) = self._learner.folds(self._keep)
+        trials = {HELD_OUT: folds, OWN: [Fold(model, ~is_unseen)]}
+        trials[NEW_RATERS] = folds if has_raters(model) else []
+        return {name: own for name, own in trials.items() if own}
 
     def _rightness(self, endings: Endings) -> np.ndarray:
         """By case, the share of its runs that ended in the right decision."""
-        is_right = endings.decision == self.truths[endings.case]
-        return np.bincount(endings.case, is_right * endings.share, len(self.truths))
+        is_right = endings.decision == self._truths[endings.case]
+        return np.bincount(endings.case, is_right * endings.share, len(self._truths))
 
     def _weightings(self) -> list[Floats]:
         """By case. A later case may be drawn from all cases, or from a unit that was drawn first.
 
         The two differ if units differ in size, as when the hardest patients come back most often.
         """
-        units, truths = self._used_units, self.truths[self._used]
-        by_unit = np.ones(len(self.truths))
-        by_unit[self._used] = (np.bincount(truths) / units.counts(truths))[truths] / units.sizes(
-            truths
-        )
+        units, truths = self._units, self._truths[self._used]
+        by_unit, mean_sizes = np.ones(len(self._truths)), np.bincount(truths) / units.counts(truths)
+        by_unit[self._used] = mean_sizes[truths] / units.sizes(truths)
         return [np.ones(len(by_unit)), by_unit] if np.ptp(by_unit) else [by_unit]
 
     def _pieces(
-        self, test: SequentialTest, trial: _Trial, *, trace: bool
+        self, make_test: Maker, trial: str, *, trace: bool = False
     ) -> Iterator[tuple[Model, Runs, Recorded]]:
-        done = 0
-        report_progress(trial.task)
-        for fitted, runs in trial.models:
-            # The one step from a fitted model to the model that a test runs on.
-            model = with_places(fitted, trial.readings)
-            own = test if model is test.model else test.replace(model=model)
-            for some, recorded in runs.in_pieces(own, trial.readings, trace=trace, seed=self._seed):
+        learner, done = self._learner, 0
+        report_progress(f"Trying {trial}")
+        for model, is_unseen in self._trials[trial]:
+            rows = np.flatnonzero(is_unseen[learner.cases.of_row])
+            runs = self._runs.only(is_unseen[self._runs.case]).among(rows)
+            readings = learner.readings(model, rows)
+            if trial == NEW_RATERS:
+                readings = as_if_all_were_new(readings, len(model.sources), learner.seed)
+            test = make_test(with_places(model, readings))
+            for some, recorded in runs.in_pieces(test, readings, trace=trace, seed=learner.seed):
                 done += len(some.first)
-                report_progress(f"{trial.task}: {done / self._run_count:.0%}")
-                yield model, some, recorded
+                report_progress(f"Trying {trial}: {done / len(self._runs.case):.0%}")
+                yield test.model, some, recorded
 
-    def _read(self, trial: _Trial, separate: bool) -> Readout:
-        lengths, leaders, margins, endings, likeliest = [], [], [], [], []
-        for model, runs, recorded in self._pieces(self.test, trial, trace=True):
-            scores, slots = recorded.scores + self.test.log_prior, np.diff(recorded.offsets)
+    def _read(self, trial: str, separate: bool) -> Readout:
+        lengths, leaders, margins, endings = [], [], [], []
+        test, likeliest = self._endless(self.model), np.full(len(self._truths), UNDECIDED)
+        for model, runs, recorded in self._pieces(self._endless, trial, trace=True):
+            scores, slots = recorded.scores + test.log_prior, np.diff(recorded.offsets)
             lengths.append(slots)
             leaders.append(scores.argmax(axis=1))
-            margins.append(_margins(scores, separate, by_odds=self.test.prior is not None))
+            margins.append(_margins(scores, separate, by_odds=test.prior is not None))
             at_the_end = np.where(recorded.lead > 0, recorded.leader, UNDECIDED)
             declaring = replace(recorded, decision=at_the_end)
-            endings.append(Endings.of(model, runs, declaring, len(self.test.model.sources)))
-            last_leaders = np.append(recorded.scores.argmax(axis=1), 0)[recorded.offsets[1:] - 1]
-            likeliest.append(np.where(slots > 0, last_leaders, 0))
+            endings.append(Endings.of(model, runs, declaring, len(self.model.sources)))
+            is_new = endings[-1].is_first & (likeliest[runs.case] == UNDECIDED) & (slots > 0)
+            last_scores = recorded.scores[recorded.offsets[1:][is_new] - 1]
+            likeliest[runs.case[is_new]] = last_scores.argmax(axis=1)
         ended = Endings.joined(endings)
         run = np.repeat(np.arange(len(ended.case)), np.concatenate(lengths))
-        truths, is_first = self.truths[ended.case], ended.is_first
+        truths, is_first = self._truths[ended.case], ended.is_first
         weightings = [weights[ended.case] for weights in self._weightings()]
         trace = Trace(
             run=run,
@@ -181,49 +161,7 @@ class HeldOutCases:
             whole=[weights * is_first for weights in weightings],
             partial=[] if is_first.all() else [weights * ended.share for weights in weightings],
         )
-        by_case = np.full(len(self.truths), UNDECIDED)
-        by_case[ended.case[is_first]] = np.concatenate(likeliest)[is_first]
-        return Readout((trace,), ended, by_case)
-
-
-def _has_raters(model: Model) -> bool:
-    """Whether the model has a law of all raters, and was not edited to have other sources."""
-    if "raters" not in model.estimate:
-        return False
-    outcomes = law_of_all_raters(model).outcomes
-    return all(g.law.outcome_names() == outcomes and not g.law.is_joint for g in model.groups)
-
-
-def _laws(model: Model, readings: Floats, blocks: Blocks) -> Laws:
-    """To fit the model's laws again. Families, outcomes and bins stay as they are."""
-    smoothing = values.number("estimate.smoothing", model.estimate.get("smoothing", 1))
-    parts = [_members(model, group, readings) for group in model.groups]
-    if _has_raters(model):
-        return Laws(parts, blocks, smoothing, listed(model.estimate["raters"].get("rare")))
-    fitted = [
-        members
-        for group, members in zip(model.groups, parts, strict=True)
-        if group.law.family in FITTED_FAMILIES and _could_be_fitted(members, blocks)
-    ]
-    return Laws(fitted, blocks, smoothing, None)
-
-
-def _members(model: Model, group: Group, readings: Floats) -> list[Source]:
-    members = []
-    for member, source in enumerate(group.members):
-        column, outcomes = readings[:, source], group.law.outcome_names(member)
-        column = np.where(np.isfinite(column), column, np.nan if outcomes is None else -1)
-        members.append(
-            Source(model.sources[source], column.astype(np.int32) if outcomes else column, outcomes)
-        )
-    return members
-
-
-def _could_be_fitted(members: list[Source], blocks: Blocks) -> bool:
-    """If not, these rows are new to the law, which then needs no folds."""
-    rows = complete_rows(members)
-    counts = np.bincount(blocks.truths[blocks.of_row[rows]], minlength=blocks.truths[-1] + 1)
-    return counts.min() >= 2 and all(np.ptp(member.readings[rows]) for member in members)
+        return Readout(trace, ended, likeliest)
 
 
 def _margins(scores: Floats, separate: bool, *, by_odds: bool) -> Floats:
@@ -235,13 +173,3 @@ def _margins(scores: Floats, separate: bool, *, by_odds: bool) -> Floats:
     if by_odds:
         return np.asarray(-logsumexp(-leads, axis=1, keepdims=True))
     return leads if separate else leads.min(axis=1, keepdims=True)
-
-
-def _at_most(count: int, truths: Ints, rng: np.random.Generator) -> Ints:
-    """Cases drawn at random, in their order. The common classes give up theirs first."""
-    shuffled = rng.permutation(len(truths))
-    ranks = np.empty_like(shuffled)
-    for truth in np.unique(truths):
-        own = shuffled[truths[shuffled] == truth]
-        ranks[own] = np.arange(len(own))
-    return np.sort(np.argsort(ranks, kind="stable")[:count])

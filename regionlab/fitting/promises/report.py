@@ -30,6 +30,8 @@ def design_report(design: HeldOutDesign, *, full: bool = False) -> Iterator[Rend
     yield design.promise.sentence
     if design.never_declared:
         yield never_declared_sentence(design.never_declared)
+    if design.kept:
+        yield f"It keeps {counted(len(design.kept), 'source')}: {', '.join(design.kept)}."
     yield from design.notes
     yield from (caveat.text for caveat in Premises(test.model).caveats_of_held_out_cases)
     yield (
@@ -51,26 +53,32 @@ def design_report(design: HeldOutDesign, *, full: bool = False) -> Iterator[Rend
         if design._recipe.has_runs
         else ""
     )
+    if test.pools_states:
+        yield f"The sources depend on each other, so the classes have {len(test.model.states)} states."
     yield f"{_sampling(test)} {_stopping(design, full)}"
     yield from bounds_lines(test)
 
 
 def trade_off_report(choice: ErrorTradeOff, *, full: bool = False) -> Iterator[RenderableType]:
-    first = choice.first
+    first, is_by_count = choice.first, choice.varied == "keep"
     scope = "under each truth" if first.promise.prior is None else "on average"
+    bound = first.promise.bound if is_by_count else f"at most its error, {scope}"
     yield (
-        f"For new cases like these, each test's chance of a wrong decision is at most its error, "
-        f"{scope}, at {CONFIDENCE:.0%} confidence. On {first.overall.cases:,} held-out cases:"
+        f"For new cases like these, each test's chance of a wrong decision is {bound}, "
+        f"at {CONFIDENCE:.0%} confidence. On {first.overall.cases:,} held-out cases:"
     )
-    for error, design in choice.designs.items():
+    for key, design in choice.designs.items():
         if design.never_declared:
-            yield f"At {error:g}: {never_declared_sentence(design.never_declared)}"
+            yield f"At {key:g}: {never_declared_sentence(design.never_declared)}"
     yield ""
-    rows = [[f"{error:g}", *_figures(d.overall, full)] for error, d in choice.designs.items()]
-    rows.append([everything(first), *_figures(first.every_source, full)])
-    yield table(["Error", *_headings(first.overall, full)], rows)
-    for error, reason in choice.refused.items():
-        yield f"{error:g} is refused: {reason}"
+    rows = [[f"{key:g}", *_figures(d.overall, full)] for key, d in choice.designs.items()]
+    if not is_by_count:
+        rows.append([everything(first), *_figures(first.every_source, full)])
+    yield table([choice.varied.capitalize(), *_headings(first.overall, full)], rows)
+    for kept in dict.fromkeys(design.kept for design in choice.designs.values() if design.kept):
+        yield f"Keep {len(kept)}: {', '.join(kept)}."
+    for key, reason in choice.refused.items():
+        yield f"{key:g} is refused: {reason}"
     yield from first.notes
     yield from bounds_lines(first.test)
     yield from (caveat.text for caveat in Premises(first.test.model).caveats_of_held_out_cases)

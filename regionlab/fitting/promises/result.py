@@ -24,6 +24,7 @@ class HeldOutDesign(Displayed):
         test: The test, with the laws fitted to all the cases.
         promise: What is promised. Its `sentence` says so in words.
         never_declared: The hypotheses that the test declared for no held-out case.
+        kept: The sources that `keep` chose, or None without it.
         truths: By truth, the shares of held-out cases that were `wrong` and `undecided`, their
             mean number of `readings`, and what they `spent` of each budget.
         overall: The same for all the cases together.
@@ -36,6 +37,7 @@ class HeldOutDesign(Displayed):
     test: SequentialTest
     promise: Promise
     never_declared: tuple[str, ...]
+    kept: tuple[str, ...] | None
     truths: tuple[Tally, ...]
     overall: Tally
     every_source: Tally
@@ -73,6 +75,8 @@ class HeldOutDesign(Displayed):
             "overall": self.overall.to_json(),
             "every_source": self.every_source.to_json(),
             "never_declared": list(self.never_declared),
+            "kept": self.kept and list(self.kept),
+            "state_count": len(self.test.model.states),
             "read_shares": self.read_shares,
             "ignored": self.ignored,
             "units": self._units.to_json(),
@@ -90,28 +94,30 @@ class HeldOutDesign(Displayed):
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class ErrorTradeOff(Displayed):
-    """Tests for several errors on the same cases, to choose among.
+    """Tests for several errors, or with several counts of sources, to choose among.
 
     Attributes:
-        designs: By error, from the largest, the test that keeps it.
-        refused: By error, why no test can promise it.
+        designs: By error, from the largest, the test that keeps it. Or by count, from the least.
+        refused: Likewise, why there is no such test.
+        varied: "error" or "keep": what those keys are.
     """
 
     designs: dict[float, HeldOutDesign]
     refused: dict[float, str]
+    varied: str
 
     @property
     def first(self) -> HeldOutDesign:
-        """The design for the largest error."""
+        """The first of `designs`."""
         return next(iter(self.designs.values()))
 
     @property
     def achieved(self) -> bool:
-        """Whether no error was refused."""
+        """Whether none was refused."""
         return not self.refused
 
     def plot(self) -> Any:
-        """A figure of the wrong and the undecided cases, and the cost, against each other."""
+        """A figure of the wrong cases or the count kept, the undecided cases, and the cost."""
         from regionlab.figures.trade_off import plot_trade_off
 
         return plot_trade_off(self)
@@ -121,9 +127,9 @@ class ErrorTradeOff(Displayed):
         return {
             "format": "regionlab.error-trade-off/1",
             "achieved": self.achieved,
-            "designs": [{"error": e} | design.to_json() for e, design in self.designs.items()],
+            "designs": [{self.varied: k} | design.to_json() for k, design in self.designs.items()],
             "premises": Premises(self.first.test.model).to_json(),
-            "refusals": [{"error": e, "refused": why} for e, why in self.refused.items()],
+            "refusals": [{self.varied: k, "refused": why} for k, why in self.refused.items()],
         }
 
     def _summary(self) -> str:

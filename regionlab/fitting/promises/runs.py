@@ -55,6 +55,11 @@ class Runs:
         last = None if self.last is None else self.last[chosen]
         return Runs(self.first[chosen], last, self.case[chosen], self.share[chosen])
 
+    def among(self, rows: Ints) -> "Runs":
+        """The same runs in a table of only these rows, which hold them all."""
+        last = None if self.last is None else np.searchsorted(rows, self.last)
+        return Runs(np.searchsorted(rows, self.first), last, self.case, self.share)
+
     def in_pieces(
         self, test: SequentialTest, readings: Floats, *, trace: bool = False, seed: int = 0
     ) -> Iterator[tuple["Runs", Recorded]]:

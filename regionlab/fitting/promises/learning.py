@@ -1,0 +1,255 @@
+"""The model that a test runs on, and for each fold one that was learnt without its cases.
+
+Whatever is chosen from the labels, the number of states and the sources to keep, is chosen again
+without each fold. So a lucky choice does not flatter the cases that set the thresholds.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from regionlab.fitting.cases import Cases, at_most
+from regionlab.fitting.estimators import FOLDS, Blocks, Laws, Source, complete_rows
+from regionlab.fitting.promises.states import with_states
+from regionlab.fitting.units import Units
+from regionlab.model import values
+from regionlab.model.cells import law_of_all_raters
+from regionlab.model.model import Group, Model
+from regionlab.model.values import Bools, Floats, Ints
+from regionlab.support.parallel import run_tasks
+from regionlab.support.progress import report_progress
+from regionlab.tables.recipe import listed
+
+FITTED_FAMILIES = ("categorical", "gaussian")
+# The sizes of tree that are tried.
+LEAVES = (8, 32, 128)
+# States must lower the held-out loss by this share, and beyond that by this many standard errors.
+LEAST_GAIN, CLEAR_SCORE = 0.02, 2
+# Laws are often too sure of themselves, which thresholds mend. So each gets its best of these powers.
+POWERS = np.geomspace(1 / 64, 2, 15)
+# No case costs more than one whose class was given this chance.
+LEAST_CHANCE = 1e-3
+# In place of the log of 0, so that logs can be subtracted.
+LEAST_LOG = -1e4
+# States are learnt from about this many cells at most. A table with more needs fewer folds too.
+MOST_CELLS, FOLDS_OF_A_LARGE_TABLE = 1_000_000, 3
+# Sources to keep are compared on this many rows.
+COMPARED_ROWS = 2000
+
+
+class Fold(NamedTuple):
+    """A model, and by case whether it was learnt without it."""
+
+    model: Model
+    is_unseen: Bools
+
+
+class Learner:
+    """`readings` are the model's, for `cases.rows`. `numbers` has the measurements behind them, by
+    source, or is None if there are to be no states."""
+
+    def __init__(
+        self,
+        model: Model,
+        cases: Cases,
+        units: Units,
+        readings: Floats,
+        numbers: dict[str, Floats] | None,
+        prior: Floats | None,
+        seed: int,
+    ) -> None:
+        self.model, self.cases, self.units, self.seed = model, cases, units, seed
+        self._readings, self._numbers = readings, numbers
+        count = len(model.hypotheses)
+        self._prior = np.full(count, 1 / count) if prior is None else prior
+        self._weights = (self._prior / np.bincount(cases.truths))[cases.truths]
+        self._own = Fold(model, np.zeros(len(cases.first), dtype=bool))
+
+    @property
+    def cells_in_a_row(self) -> int:
+        """A rater's test reads no more than an item's answers, however many raters there are."""
+        filled = (~np.isnan(self._readings)).sum(axis=1).mean()
+        return int(filled + 1) if has_raters(self.model) else len(self.model.sources)
+
+    def folds(self, keep: int | None) -> list[Fold]:
+        """With so many sources, or all. The last has seen every case, and is the test's own."""
+        if keep is None:
+            return self._whole if self.model.estimate else [self._own]
+        report_progress(f"Choosing {keep} sources")
+        kept = [self._best_sources(fold, keep) for fold in self._whole]
+        pairs = zip(self._plain, kept, strict=True)
+        return self._split([Fold(_only(model, names), unseen) for (model, unseen), names in pairs])
+
+    def readings(self, model: Model, rows: Ints) -> Floats:
+        """Some of the rows, as one of the learnt models reads them."""
+        columns = [*map(self.model.source_index, model.sources)]
+        places = range(len(self.model.sources), self._readings.shape[1])
+        readings = self._readings[np.ix_(rows, [*columns, *places] if has_raters(model) else columns)]
+        for name, numbers in (self._numbers or {}).items() if model.has_states else ():
+            if name in model.sources:
+                column = readings[:, model.source_index(name)]
+                is_known = np.isfinite(column)
+                column[is_known] = model.part(name).law.encode(numbers[rows[is_known]])
+        return readings
+
+    @cached_property
+    def _plain(self) -> list[Fold]:
+        model, cases = self.model, self.cases
+        most = FOLDS_OF_A_LARGE_TABLE if self._readings.size > MOST_CELLS else FOLDS
+        blocks = Blocks.deal(cases, self.units, np.random.default_rng(self.seed), most)
+        parts = [self._members(model, group, self._readings) for group in model.groups]
+        rare = listed(model.estimate["raters"].get("rare")) if has_raters(model) else None
+        if rare is None:
+            pairs = zip(model.groups, parts, strict=True)
+            parts = [part for group, part in pairs if self._was_fitted(group, part)]
+        smoothing = values.number("estimate.smoothing", model.estimate.get("smoothing", 1))
+        refitted = Laws(parts, blocks, smoothing, rare).without_folds(model)
+        folds = [Fold(each, is_unseen[cases.first]) for each, is_unseen in refitted]
+        return [*folds, self._own]
+
+    @cached_property
+    def _whole(self) -> list[Fold]:
+        return self._split(self._plain)
+
+    @staticmethod
+    def _members(model: Model, group: Group, readings: Floats) -> list[Source]:
+        return [
+            Source.of_readings(model.sources[source], readings[:, source], outcomes)
+            for member, source in enumerate(group.members)
+            for outcomes in [group.law.outcome_names(member)]
+        ]
+
+    def _was_fitted(self, group: Group, members: list[Source]) -> bool:
+        """If it cannot have been, these rows are new to the law, which then needs no folds."""
+        rows, truths = complete_rows(members), self.cases.truths[self.cases.of_row]
+        return (
+            bool(self.model.estimate)
+            and group.law.family in FITTED_FAMILIES
+            and np.bincount(truths[rows], minlength=len(self._prior)).min() >= 2
+            and all(np.ptp(member.readings[rows]) for member in members)
+        )
+
+    def _split(self, plain: list[Fold]) -> list[Fold]:
+        """With states, if they clearly pay whichever fold is left out. The folds that stand in for
+        a test must be of its kind, or their thresholds would be on another scale."""
+        if self._numbers is None or self.units.counts(self.cases.truths).min() < 2:
+            return plain
+        candidates = [plain[:-1]]
+        for leaves in LEAVES:
+            report_progress(f"Trying states from {leaves} leaves")
+            grown = dict(run_tasks(lambda fold, n=leaves: self._grow(fold, n), plain[:-1]))
+            candidates.append([grown[k] for k in range(len(grown))])
+            if max(len(fold.model.states) for fold in candidates[-1]) < leaves:
+                break  # The trees have stopped growing.
+        without, *losses = map(self._losses, candidates)
+        choices = [int(np.argmin(np.dot(losses, ~fold.is_unseen))) for fold in plain]
+        for fold, choice in zip(plain, choices, strict=True):
+            gains = ((1 - LEAST_GAIN) * without - losses[choice]) * ~fold.is_unseen
+            if gains.sum() <= CLEAR_SCORE * np.linalg.norm(np.bincount(self.units.of_case, gains)):
+                return plain
+        folds = [candidates[1 + choice][k] for k, choice in enumerate(choices[:-1])]
+        return [*folds, self._grow(plain[-1], LEAVES[choices[-1]])]
+
+    def _grow(self, fold: Fold, leaves: int) -> Fold:
+        model, cases, numbers = fold.model, self.cases, self._numbers or {}
+        rows = self._seen_rows(fold, MOST_CELLS // len(model.sources))
+        readings, sources = self.readings(model, rows), []
+        for group in model.groups:
+            for source in self._members(model, group, readings):
+                if source.name in numbers:
+                    measured = np.where(source.is_up, numbers[source.name][rows], np.nan)
+                    source = Source(source.name, measured, None)
+                sources.append(source)
+        case = cases.of_row[rows]
+        split = with_states(model, sources, case, cases.truths[case], self._prior, leaves)
+        return Fold(split, fold.is_unseen)
+
+    def _seen_rows(self, fold: Fold, most: int) -> Ints:
+        rows = np.flatnonzero(~fold.is_unseen[self.cases.of_row])
+        truths = self.cases.truths[self.cases.of_row[rows]]
+        return rows[at_most(most, truths, self.seed)]
+
+    def _losses(self, folds: Sequence[Fold]) -> Floats:
+        """By case, its weighted log loss once every cell is read by the model that never saw it."""
+        cases = self.cases
+        logs = np.zeros((len(cases.first), len(self._prior)))
+        for model, is_unseen in folds:
+            rows = np.flatnonzero(is_unseen[cases.of_row])
+            by_row = sum(_evidence(model, model.groups, self.readings(model, rows)))
+            starts = np.flatnonzero(np.diff(cases.of_row[rows], prepend=-1))
+            logs[is_unseen] = _by_hypothesis(model, np.add.reduceat(by_row, starts))
+        by_power = [self._weights * self._loss(power * logs, cases.truths) for power in POWERS]
+        return min(by_power, key=np.sum)
+
+    def _loss(self, logs: Floats, truths: Ints) -> Floats:
+        posterior = softmax(logs + np.log(self._prior), axis=1)
+        return np.asarray(-np.log(posterior[np.arange(len(truths)), truths] + LEAST_CHANCE))
+
+    def _best_sources(self, fold: Fold, count: int) -> list[str]:
+        """One at a time, the source that most lowers the loss on the cases that the model saw."""
+        model, rows = fold.model, self._seen_rows(fold, COMPARED_ROWS)
+        truths = self.cases.truths[self.cases.of_row[rows]]
+        weights = (self._prior / np.maximum(np.bincount(truths), 1))[truths]
+        parts = [*map(model.part, model.sources)]
+        evidence = _evidence(model, parts, self.readings(model, rows))
+        others, kept = dict(zip(model.sources, evidence, strict=True)), []
+        total = np.zeros((len(rows), len(model.states)), np.float32)
+        while others and len(kept) < count:
+            losses = {
+                name: weights @ self._loss(_by_hypothesis(model, total + logs), truths)
+                for name, logs in others.items()
+            }
+            kept.append(min(losses, key=losses.__getitem__))
+            total += others.pop(kept[-1])
+        return kept
+
+
+def has_raters(model: Model) -> bool:
+    """Whether the model has a law of all raters, and was not edited to have other sources."""
+    if "raters" not in model.estimate:
+        return False
+    outcomes = law_of_all_raters(model).outcomes
+    return all(g.law.outcome_names() == outcomes and not g.law.is_joint for g in model.groups)
+
+
+def _evidence(model: Model, parts: Sequence[Group], readings: Floats) -> Iterator[Floats]:
+    """For each part, log-likelihoods by [row, state]. They are 0 unless all of it was read."""
+    for part in parts:
+        own = readings[:, part.members]
+        is_known = np.isfinite(own).all(axis=1)
+        logs = np.zeros((len(own), len(model.states)), np.float32)
+        found = part.law.log_likelihoods(own[is_known] if part.law.is_joint else own[is_known, 0])
+        logs[is_known] = np.maximum(found, LEAST_LOG)
+        yield logs
+
+
+def _by_hypothesis(model: Model, logs: Floats) -> Floats:
+    """From log-likelihoods by [row, state] to those of the mixtures."""
+    shares = model.shares[:, None] * np.eye(len(model.hypotheses))[model.hypothesis_of]
+    return np.asarray(np.log(softmax(logs, axis=1) @ shares + values.SMALLEST_NORMAL))
+
+
+def _only(model: Model, names: list[str]) -> Model:
+    """The model without its other sources, whose columns a table then need not have."""
+    estimate = {key: entry for key, entry in model.estimate.items() if key != "raters"}
+    if estimate:
+        dropped = [name for name in model.sources if name not in names]
+        estimate["left_out"] = [*listed(estimate.get("left_out")), *dropped]
+    arguments = model.arguments()
+
+    def own(by_source: dict[str, float]) -> dict[str, float]:
+        return {name: value for name, value in by_source.items() if name in names}
+
+    sets = {tuple(own(dict.fromkeys(action))) for action in arguments.get("sets", ())} - {()}
+    return model.replace(
+        sources={model.source_names(p.members): p.law for p in model.selection_laws(names)},
+        available=own(dict(zip(model.sources, model.availability.chances, strict=True))),
+        readings=own(arguments["readings"]),
+        budgets={name: replace(b, cost=own(b.cost)) for name, b in model.budgets.items()},
+        estimate=estimate,
+        **({"sets": sorted(sets)} if sets else {}),
+    )
