@@ -7,6 +7,7 @@ The module is not called `design`, because importing it would then replace the f
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from regionlab.tables.reading import Data
 
 
-@public()
+@public(keep=Kind(Real | None, "Give one count. `compare_errors` takes several."))
 def design(
     model: Model | Fit,
     error: Errors,
@@ -36,6 +37,7 @@ def design(
     minimize: str | None = None,
     deadline: int | None = None,
     cap: Mapping[str, float] | None = None,
+    keep: int | None = None,
     data: Data | None = None,
     label: str | int | None = None,
     labels: Data | None = None,
@@ -71,6 +73,7 @@ def design(
             first budget, if there is one, on held-out cases.
         deadline: The most slots that one run may take. It ends undecided rather than pass them.
         cap: By budget, the most that one run may spend, such as `{"fees": 20}`. Likewise.
+        keep: On held-out cases, choose this many sources, and read no others.
         data: A table of labelled cases. By default it is the one that the model was fitted to.
         label: Its column of classes, if that is not the one that the model records.
         labels: For a long table, the table of items and their classes.
@@ -101,24 +104,17 @@ def design(
         'at most 5% under each truth'
     """
     layout = {"header": header, "sheet": sheet, "separator": separator, "decimal": decimal}
-    bounds = {"deadline": deadline, "cap": cap}
+    choices = {"prior": prior, "minimize": minimize, "deadline": deadline, "cap": cap, "seed": seed}
+    cases = {"data": data, "label": label, "labels": labels, "unit": unit, "keep": keep, **layout}
     running = {"trials": trials, "client": client, "cores": cores}
-    return design_each(
-        model,
-        [error],
-        [rule],
-        trust_laws=trust_laws,
-        choices={"prior": prior, "minimize": minimize, "seed": seed, **bounds},
-        cases={"data": data, "label": label, "labels": labels, "unit": unit, **layout},
-        simulation={"calibrate": calibrate, "under": under, **running},
-    ).first
+    simulation = {"calibrate": calibrate, "under": under, **running}
+    return design_each(model, [error], [rule], trust_laws, choices, cases, simulation).first
 
 
 def design_each(
     model: Model | Fit,
     errors: Sequence[Errors],
     rules: Sequence[Any],
-    *,
     trust_laws: bool,
     choices: Mapping[str, Any],
     cases: Mapping[str, Any],
@@ -135,6 +131,8 @@ def design_each(
     if trust_laws or (cases["data"] is None and not laws.estimate):
         from regionlab.sequential.designing.comparison import compare_rules
 
+        if cases["keep"] is not None:
+            raise InputError(f"{option('keep')} chooses by labelled cases, not by laws. Drop it.")
         return compare_rules(laws, errors, rules, trust_laws=True, **choices, **simulation)
     if simulation["under"] is not None:
         raise InputError(f"{option('under')} simulates from laws, so it needs {trusting}.")
@@ -153,6 +151,7 @@ def compare_errors(
     minimize: str | None = None,
     deadline: int | None = None,
     cap: Mapping[str, float] | None = None,
+    keep: int | Sequence[int] | None = None,
     data: Data | None = None,
     label: str | int | None = None,
     labels: Data | None = None,
@@ -169,8 +168,8 @@ def compare_errors(
     Args:
         model: A fitted model or the result of `fit`; or any model, with `data`.
         errors: A list of errors, each as for `design`.
-        prior, rule, minimize, deadline, cap: As for `design`.
-        data, label, labels, unit, seed, progress: Likewise.
+        keep: As for `design`. With one error, a list of counts gives a test for each.
+        prior, rule, minimize, deadline, cap, data, label, labels, unit, seed, progress: Likewise.
         header, sheet, separator, decimal: How `data` is laid out, as for `fit`.
 
     Returns:
@@ -189,8 +188,7 @@ def compare_errors(
     table = labelled_table(model, data, label, labels, layout)
     table = table if unit is None else table.with_unit(unit)
     choices = {"rule": rule, "minimize": minimize, "deadline": deadline, "cap": cap}
-    calibration = Calibration(laws, table, prior=prior, seed=seed, **choices)
-    return calibration.trade_off(errors)
+    return Calibration(laws, table, prior, seed, **choices).trade_off(errors, keep)
 
 
 def _laws_of(model: Model | Fit) -> Model:

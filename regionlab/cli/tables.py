@@ -25,6 +25,10 @@ Unit = Annotated[
         help="Which cases are held out together and count as one. By default the table decides.",
     ),
 ]
+Keep = Annotated[
+    str | None,
+    typer.Option(metavar="K,...", help="Choose K sources, and read no others. Or compare several."),
+]
 Header = Annotated[
     bool | None, typer.Option("--header/--no-header", help="Whether columns have names.")
 ]

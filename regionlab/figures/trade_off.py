@@ -13,7 +13,6 @@ from regionlab.figures.layout import Page, PageWords
 from regionlab.fitting.promises.report import everything
 from regionlab.fitting.promises.result import ErrorTradeOff
 from regionlab.fitting.promises.runs import Tally
-from regionlab.model.values import Floats
 
 HEADROOM, STEPS = 1.12, (1, 2, 5, 10)
 
@@ -28,7 +27,11 @@ def plot_trade_off(choice: ErrorTradeOff) -> Figure:
         return [key if is_by_count else each.wrong, each.undecided, spent]
 
     cost = "readings" if budget is None else style.literal(style.shorten(budget, 24))
-    labels = ["Sources kept" if is_by_count else "Wrong, of all cases", "Undecided", f"Mean {cost} a case"]
+    labels = [
+        "Sources kept" if is_by_count else "Wrong, of all cases",
+        "Undecided",
+        f"Mean {cost} a case",
+    ]
     points = np.array([point(key, design.overall) for key, design in choice.designs.items()])
     scope = "under each truth" if first.promise.prior is None else "on average"
     varied = "count of sources gives" if is_by_count else f"promised error ({scope}) costs"

@@ -46,6 +46,7 @@ def command(
         ),
     ] = False,
     under: sequential.Under = None,
+    keep: tables.Keep = None,
     data: tables.Data = None,
     label: tables.Label = None,
     labels: tables.Labels = None,
@@ -86,8 +87,11 @@ def command(
     test_path, figure_path = _outputs(output or [], model_name)
     model = load(model_name)
     errors, rules = sequential.parse_errors(model, error), sequential.parse_rules(rule or [])
-    if test_path is not None and (len(errors) > 1 or len(rules) > 1):
-        raise InputError(f"{test_path}: a file holds one test. Give one error and one rule.")
+    counts = None if keep is None else sorted(set(keep.split(",")))
+    are_several = max(len(errors), len(rules), len(counts or ())) > 1
+    if test_path is not None and are_several:
+        raise InputError(f"{test_path}: a file holds one test. Give one error, rule and --keep.")
+    table = {"data": data, "label": label, "labels": labels, "unit": unit, "keep": counts}
     layout = {"header": header, "sheet": sheet, "separator": separator, "decimal": decimal}
     choices = {"prior": sequential.parse_prior(prior), "minimize": minimize, "seed": seed}
     bounds = {"deadline": deadline, "cap": sequential.parse_caps(cap or [])}
@@ -104,10 +108,10 @@ def command(
             rules or ["default"],
             trust_laws=trust_laws,
             choices=choices | bounds,
-            cases={"data": data, "label": label, "labels": labels, "unit": unit, **layout},
+            cases=table | layout,
             simulation={"calibrate": calibrate, "under": other_laws, **running},
         )
-        shown: Any = result if len(errors) > 1 or len(rules) > 1 else result.first
+        shown: Any = result if are_several else result.first
         content = shown.to_json() if as_json else [*shown._report(full)]
     # A test that fails only under the other laws is still worth keeping.
     is_sound = not isinstance(result.first, Design) or result.first.simulation.achieved

@@ -11,9 +11,8 @@ import pandas as pd
 from regionlab.fitting.cases import gather_cases, match_classes
 from regionlab.fitting.promises.binomial import beats_chance
 from regionlab.fitting.promises.encoding import absent_columns, encode_rows, measurements
-from regionlab.fitting.promises.learning import Learner
-from regionlab.model import values
 from regionlab.fitting.promises.held_out_cases import HeldOutCases, Readout
+from regionlab.fitting.promises.learning import Learner
 from regionlab.fitting.promises.promise import Promise, TooFewCasesError
 from regionlab.fitting.promises.report import ignored_notes, never_declared_sentence, weighs_sources
 from regionlab.fitting.promises.result import ErrorTradeOff, HeldOutDesign
@@ -23,10 +22,11 @@ from regionlab.fitting.record import find_table, read_for_model
 from regionlab.fitting.result import Fit, counted
 from regionlab.fitting.rows import Rows
 from regionlab.fitting.units import find_units
+from regionlab.model import values
 from regionlab.model.budget import Budget
 from regionlab.model.cells import NO_EVIDENCE
 from regionlab.model.model import Model
-from regionlab.model.values import Floats, Ints
+from regionlab.model.values import Ints
 from regionlab.sequential.designing.targets import UnreachableError
 from regionlab.sequential.goals import Errors, error_goal, prior_shares
 from regionlab.sequential.procedure import SequentialTest

@@ -29,7 +29,7 @@ FITTED_FAMILIES = ("categorical", "gaussian")
 LEAVES = (8, 32, 128)
 # States must lower the held-out loss by this share, and beyond that by this many standard errors.
 LEAST_GAIN, CLEAR_SCORE = 0.02, 2
-# Laws are often too sure of themselves, which thresholds mend. So each gets its best of these powers.
+# Laws are often too sure, which thresholds mend. So they are compared at the best of these powers.
 POWERS = np.geomspace(1 / 64, 2, 15)
 # No case costs more than one whose class was given this chance.
 LEAST_CHANCE = 1e-3
@@ -87,8 +87,9 @@ class Learner:
     def readings(self, model: Model, rows: Ints) -> Floats:
         """Some of the rows, as one of the learnt models reads them."""
         columns = [*map(self.model.source_index, model.sources)]
-        places = range(len(self.model.sources), self._readings.shape[1])
-        readings = self._readings[np.ix_(rows, [*columns, *places] if has_raters(model) else columns)]
+        if has_raters(model):  # The places for new raters follow.
+            columns += range(len(columns), self._readings.shape[1])
+        readings = self._readings[np.ix_(rows, columns)]
         for name, numbers in (self._numbers or {}).items() if model.has_states else ():
             if name in model.sources:
                 column = readings[:, model.source_index(name)]

@@ -54,7 +54,7 @@ def design_report(design: HeldOutDesign, *, full: bool = False) -> Iterator[Rend
         else ""
     )
     if test.pools_states:
-        yield f"The sources depend on each other, so the classes have {len(test.model.states)} states."
+        yield f"The classes are split into {len(test.model.states)} states, to use dependence."
     yield f"{_sampling(test)} {_stopping(design, full)}"
     yield from bounds_lines(test)
 
