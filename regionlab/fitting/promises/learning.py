@@ -4,9 +4,10 @@ Whatever is chosen from the labels, the number of states and the sources to keep
 without each fold. So a lucky choice does not flatter the cases that set the thresholds.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -25,8 +26,8 @@ from regionlab.support.progress import report_progress
 from regionlab.tables.recipe import listed
 
 FITTED_FAMILIES = ("categorical", "gaussian")
-# The sizes of tree that are tried.
-LEAVES = (8, 32, 128)
+# The sizes of tree that are tried, at first without only this share of the folds.
+LEAVES, SCREENED_SHARE = (8, 32, 128), 0.3
 # States must lower the held-out loss by this share, and beyond that by this many standard errors.
 LEAST_GAIN, CLEAR_SCORE = 0.02, 2
 # Laws are often too sure, which thresholds mend. So they are compared at the best of these powers.
@@ -139,21 +140,38 @@ class Learner:
         a test must be of its kind, or their thresholds would be on another scale."""
         if self._numbers is None or self.units.counts(self.cases.truths).min() < 2:
             return plain
-        candidates = [plain[:-1]]
-        for leaves in LEAVES:
-            report_progress(f"Trying states from {leaves} leaves")
-            grown = dict(run_tasks(lambda fold, n=leaves: self._grow(fold, n), plain[:-1]))
-            candidates.append([grown[k] for k in range(len(grown))])
-            if max(len(fold.model.states) for fold in candidates[-1]) < leaves:
-                break  # The trees have stopped growing.
-        without, *losses = map(self._losses, candidates)
-        choices = [int(np.argmin(np.dot(losses, ~fold.is_unseen))) for fold in plain]
-        for fold, choice in zip(plain, choices, strict=True):
-            gains = ((1 - LEAST_GAIN) * without - losses[choice]) * ~fold.is_unseen
+        *folds, own = plain
+        candidates = dict(self._promising_states(folds))
+        if not candidates:
+            return plain
+        without, *losses = map(self._losses, [folds, *candidates.values()])
+        chosen = []
+        for fold in plain:
+            best = int(np.argmin(np.dot(losses, ~fold.is_unseen)))
+            gains = ((1 - LEAST_GAIN) * without - losses[best]) * ~fold.is_unseen
             if gains.sum() <= CLEAR_SCORE * np.linalg.norm(np.bincount(self.units.of_case, gains)):
                 return plain
-        folds = [candidates[1 + choice][k] for k, choice in enumerate(choices[:-1])]
-        return [*folds, self._grow(plain[-1], LEAVES[choices[-1]])]
+            chosen.append(list(candidates)[best])
+        split = [candidates[leaves][k] for k, leaves in enumerate(chosen[:-1])]
+        return [*split, self._grow(own, chosen[-1])]
+
+    def _promising_states(self, folds: list[Fold]) -> Iterator[tuple[int, list[Fold]]]:
+        """By size of tree, the folds with states, if they beat none on the first few folds."""
+
+        def grown(some: list[Fold], leaves: int) -> list[Fold]:
+            finished = dict(run_tasks(partial(self._grow, leaves=leaves), some))
+            return [finished[k] for k in range(len(some))]
+
+        few = math.ceil(SCREENED_SHARE * len(folds))
+        without, previous = self._losses(folds[:few]).sum(), np.inf
+        for leaves in LEAVES:
+            report_progress(f"Trying states from {leaves} leaves")
+            first = grown(folds[:few], leaves)
+            if (loss := self._losses(first).sum()) >= previous:
+                return  # Larger trees have stopped helping.
+            if loss < without:
+                yield leaves, first + grown(folds[few:], leaves)
+            previous = loss
 
     def _grow(self, fold: Fold, leaves: int) -> Fold:
         model, cases, numbers = fold.model, self.cases, self._numbers or {}
@@ -183,7 +201,8 @@ class Learner:
             by_row = sum(_evidence(model, model.groups, self.readings(model, rows)))
             starts = np.flatnonzero(np.diff(cases.of_row[rows], prepend=-1))
             logs[is_unseen] = _by_hypothesis(model, np.add.reduceat(by_row, starts))
-        by_power = [self._weights * self._loss(power * logs, cases.truths) for power in POWERS]
+        weights = self._weights * np.any([fold.is_unseen for fold in folds], axis=0)
+        by_power = [weights * self._loss(power * logs, cases.truths) for power in POWERS]
         return min(by_power, key=np.sum)
 
     def _loss(self, logs: Floats, truths: Ints) -> Floats:
