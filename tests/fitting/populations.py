@@ -119,3 +119,47 @@ def slowly_drifting(cases, rng, memory=0.99):
 def sorted_rows(cases, rng):
     """Independent cases, sorted by class and then by a gauge."""
     return dependent(cases, rng).sort_values(["label", "s0"], ignore_index=True)
+
+
+def differential(cases, rng):
+    """Two gauges that share a large swing. Only their difference tells the class."""
+    labels = rng.integers(2, size=cases)
+    readings = 3 * rng.normal(size=(cases, 1)) + 0.4 * rng.normal(size=(cases, 2))
+    return _table(labels, readings + np.outer(labels, [1, -1]))
+
+
+def crossed(cases, rng):
+    """Three classes, each in two clumps of the first three gauges. Three more gauges are useless,
+    and a tenth of the cells are empty."""
+    labels, sides = rng.choice(3, cases, p=[0.5, 0.3, 0.2]), rng.choice([-1, 1], (cases, 1))
+    centres = np.array([[1, 1, 1, 0, 0, 0], [1, -1, 0, 0, 0, 0], [0, 1, -1, 0, 0, 0]])
+    readings = 2 * sides * centres[labels] + rng.normal(size=(cases, 6))
+    return _table(labels, np.where(rng.random(readings.shape) < 0.1, np.nan, readings))
+
+
+def differential_visits(units, rng):
+    """Six like rows for each patient, whom a tree could learn by heart."""
+    table = (
+        differential(units, rng).rename_axis("patient_id").reset_index().loc[[*range(units)] * 6]
+    )
+    table[["s0", "s1"]] += 0.2 * rng.normal(size=(len(table), 2)).round(2)
+    return _shuffled(table, rng)
+
+
+def differential_days(cases, rng):
+    """Six rows a day, through which the swing lasts."""
+    table = (
+        differential(cases, rng).rename_axis("day").reset_index().loc[np.arange(cases).repeat(6)]
+    )
+    table[["s0", "s1"]] += 0.5 * rng.normal(size=(len(table), 2)).round(2)
+    return table.reset_index(drop=True)
+
+
+def drifting_differential(cases, rng, memory=0.8):
+    """The swing and both gauges' own errors wander."""
+    wander = drifting(cases, rng, memory)
+    labels = wander.pop("label").to_numpy()
+    swing, *errors = (wander.to_numpy() - 0.9 * labels[:, None]).T[:3]
+    return _table(
+        labels, np.transpose(3 * swing + 0.4 * np.array(errors)) + np.outer(labels, [1, -1])
+    )

@@ -15,7 +15,7 @@ from scipy.special import softmax
 
 from regionlab.fitting.cases import Cases, at_most
 from regionlab.fitting.estimators import FOLDS, Blocks, Laws, Source, complete_rows
-from regionlab.fitting.promises.states import with_states
+from regionlab.fitting.promises.states import Shape, with_states
 from regionlab.fitting.units import Units
 from regionlab.model import values
 from regionlab.model.cells import law_of_all_raters
@@ -26,8 +26,9 @@ from regionlab.support.progress import report_progress
 from regionlab.tables.recipe import listed
 
 FITTED_FAMILIES = ("categorical", "gaussian")
-# The sizes of tree that are tried, at first without only this share of the folds.
-LEAVES, SCREENED_SHARE = (8, 32, 128), 0.3
+SHAPES = [Shape(leaves, blur=0.08) for leaves in (8, 32, 128)]
+# Shapes are tried on this share of the folds, and only so many go on to the rest.
+SCREENED_SHARE, FINALISTS = 0.3, 2
 # States must lower the held-out loss by this share, and beyond that by this many standard errors.
 LEAST_GAIN, CLEAR_SCORE = 0.02, 2
 # Laws are often too sure, which thresholds mend. So they are compared at the best of these powers.
@@ -152,28 +153,34 @@ class Learner:
             if gains.sum() <= CLEAR_SCORE * np.linalg.norm(np.bincount(self.units.of_case, gains)):
                 return plain
             chosen.append(list(candidates)[best])
-        split = [candidates[leaves][k] for k, leaves in enumerate(chosen[:-1])]
+        split = [candidates[shape][k] for k, shape in enumerate(chosen[:-1])]
         return [*split, self._grow(own, chosen[-1])]
 
-    def _promising_states(self, folds: list[Fold]) -> Iterator[tuple[int, list[Fold]]]:
-        """By size of tree, the folds with states, if they beat none on the first few folds."""
+    def _promising_states(self, folds: list[Fold]) -> Iterator[tuple[Shape, list[Fold]]]:
+        """The folds with states, in the shapes that do best on the first few folds."""
 
-        def grown(some: list[Fold], leaves: int) -> list[Fold]:
-            finished = dict(run_tasks(partial(self._grow, leaves=leaves), some))
+        def grown(some: list[Fold], shape: Shape) -> list[Fold]:
+            report_progress(f"Trying states from {shape.leaves} leaves")
+            finished = dict(run_tasks(partial(self._grow, shape=shape), some))
             return [finished[k] for k in range(len(some))]
 
         few = math.ceil(SCREENED_SHARE * len(folds))
-        without, previous = self._losses(folds[:few]).sum(), np.inf
-        for leaves in LEAVES:
-            report_progress(f"Trying states from {leaves} leaves")
-            first = grown(folds[:few], leaves)
-            if (loss := self._losses(first).sum()) >= previous:
-                return  # Larger trees have stopped helping.
-            if loss < without:
-                yield leaves, first + grown(folds[few:], leaves)
-            previous = loss
+        firsts, losses = {}, dict[Shape, float]()
+        for shape in SHAPES:
+            firsts[shape] = grown(folds[:few], shape)
+            losses[shape] = self._losses(firsts[shape]).sum()
+            if min(losses, key=losses.__getitem__) != shape:
+                break  # Larger trees have stopped helping.
+        # Where sharp limits part the classes, blurring does harm.
+        sharp = min(losses, key=losses.__getitem__)._replace(blur=0)
+        firsts[sharp] = grown(folds[:few], sharp)
+        losses[sharp] = self._losses(firsts[sharp]).sum()
+        without = self._losses(folds[:few]).sum()
+        for shape in sorted(losses, key=losses.__getitem__)[:FINALISTS]:
+            if losses[shape] < without:
+                yield shape, firsts[shape] + grown(folds[few:], shape)
 
-    def _grow(self, fold: Fold, leaves: int) -> Fold:
+    def _grow(self, fold: Fold, shape: Shape) -> Fold:
         model, cases, numbers = fold.model, self.cases, self._numbers or {}
         rows = self._seen_rows(fold, MOST_CELLS // len(model.sources))
         readings, sources = self.readings(model, rows), []
@@ -184,7 +191,7 @@ class Learner:
                     source = Source(source.name, measured, None)
                 sources.append(source)
         case = cases.of_row[rows]
-        split = with_states(model, sources, case, cases.truths[case], self._prior, leaves)
+        split = with_states(model, sources, case, cases.truths[case], self._prior, shape)
         return Fold(split, fold.is_unseen)
 
     def _seen_rows(self, fold: Fold, most: int) -> Ints:

@@ -2,8 +2,11 @@
 
 A mixture of such laws can hold any dependence, and a source that is not read still drops out
 exactly. One classification tree is grown, and each class in each leaf is a state. Its laws begin
-as its counts, and are then tuned to tell the classes apart, since that is all that a test needs.
+as its counts, blurred over neighbouring values. They are then tuned to tell the classes apart,
+since that is all that a test needs.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,10 +20,11 @@ from regionlab.model.families.categorical import Categorical
 from regionlab.model.limits import MAX_HYPOTHESES
 from regionlab.model.model import Model
 from regionlab.model.values import Floats, Ints
+from regionlab.tables.text import is_number
 
 FEWEST_CASES_IN_A_LEAF = 5
 # A measurement is cut into this many equal parts, and wherever the tree cuts it.
-QUANTILES = 6
+QUANTILES = 8
 # A state's counts are smoothed by this many rows' worth of its class's law.
 BORROWED_ROWS = 2
 # States × outcomes, which a test goes through in every slot.
@@ -33,8 +37,20 @@ FIRST_STEP, DAMPING = 0.6, 0.1
 GRAIN = 1e-6
 
 
+class Shape(NamedTuple):
+    """The tree's size, and how far a count spreads to like values, as a share of all readings."""
+
+    leaves: int
+    blur: float
+
+
 def with_states(
-    model: Model, sources: list[Source], case_of_row: Ints, truths: Ints, prior: Floats, leaves: int
+    model: Model,
+    sources: list[Source],
+    case_of_row: Ints,
+    truths: Ints,
+    prior: Floats,
+    shape: Shape,
 ) -> Model:
     """The model with states, and with new laws from these rows. `truths` is by row."""
     from sklearn.tree import DecisionTreeClassifier  # Slow to load, and no replay needs it.
@@ -46,7 +62,7 @@ def with_states(
     weights = prior / np.maximum(np.bincount(classes.astype(int), minlength=len(prior)), 1)
     tree = DecisionTreeClassifier(
         criterion="entropy",
-        max_leaf_nodes=leaves,
+        max_leaf_nodes=shape.leaves,
         min_samples_leaf=FEWEST_CASES_IN_A_LEAF,
         random_state=0,
     ).fit(np.transpose(features), classes, weights[classes.astype(int)])
@@ -58,6 +74,9 @@ def with_states(
         for cuts in [tree.tree_.threshold[tree.tree_.feature == k]]
     ]
     mixture = _Mixture(binned, truths, leaf_of_row, prior)
+    for k, source in enumerate(sources):
+        if shape.blur and all(map(is_number, source.outcomes or ())):
+            mixture.blur(k, shape.blur)
     mixture.tune(weights[truths] / np.bincount(case_of_row)[case_of_row])
     states: dict[str, dict[str, float]] = {name: {} for name in model.hypotheses}
     for truth, name in enumerate(model.hypotheses):
@@ -115,6 +134,7 @@ class _Mixture:
         rows, columns = np.nonzero(codes >= 0)
         entries = np.ones(len(rows), np.float32), (rows, (codes + self.starts)[rows, columns])
         self._seen = sparse.csr_array(entries, (len(codes), self._sizes.sum()))
+        self._masses = self._scaled(self._seen.sum(axis=0) + 0.5)
 
         width = leaves.max() + 1
         keys, state_of_row, counts = np.unique(
@@ -130,6 +150,14 @@ class _Mixture:
         borrowed = BORROWED_ROWS * self._scaled(self._counts(truths) + 0.5)[:, self.classes]
         laws = self._scaled(self._counts(state_of_row)[:, kept] + borrowed)
         self.log_laws = np.log(laws, dtype=np.float32)
+
+    def blur(self, source: int, width: float) -> None:
+        """Spread each outcome's chance by a normal kernel, on the scale of the source's ranks."""
+        own = slice(self.starts[source], self.starts[source] + self._sizes[source])
+        masses = self._masses[own]
+        middles = masses.cumsum() - masses / 2
+        kernel = masses[:, None] * np.exp(-(((middles[:, None] - middles) / width) ** 2) / 2)
+        self.log_laws[own] = np.log(kernel / kernel.sum(axis=0) @ np.exp(self.log_laws[own]))
 
     def tune(self, weights: Floats) -> None:
         """Raise the posterior of each row's class, by stochastic gradient ascent with AdaGrad.
