@@ -35,8 +35,8 @@ class Columns(ABC):
         matrix, upper: The columns known so far, and the most of each.
         item_of, most: Where each column takes one item: which, and how often for an amount of 1.
         sliver: An amount of a column up to which a derivative takes it for unused.
-        generates, uses_cuts: Whether `extend`, or `cuts`, may have something to add.
-        overshoot: The factor by which the amounts that `cuts` last saw pass one of its limits.
+        generates: Whether `extend` may have something to add.
+        uses_cuts: Whether they are `UsageColumns` that have more limits than their rows.
     """
 
     items: Items | None = None
@@ -50,7 +50,7 @@ class Columns(ABC):
     upper: Floats
     item_of: Ints
     most: Floats
-    sliver, overshoot = TIGHT, 1.0
+    sliver = TIGHT
     generates = uses_cuts = False
 
     @property
@@ -60,11 +60,6 @@ class Columns(ABC):
 
     def extend(self, duals: Floats, amounts: Floats, value: float) -> Sparse | None:
         """Add columns whose reduced cost is positive, given the optimum so far, and return them."""
-        return None
-
-    def cuts(self, duals: Floats, amounts: Floats) -> Floats | None:
-        """Further rows @ amounts ≤ 1 that the optimum so far meets or breaks. If it gives up
-        `uses_cuts`, the columns known so far are no longer to be used."""
         return None
 
     @abstractmethod

@@ -130,12 +130,11 @@ class ConicProgram(LinearProgram):
         solver.set_bounds(variables, -np.inf, np.inf)
         return variables
 
-    def _overshoots(self, amounts: Floats) -> Floats:
-        usage = np.array([self._usage @ amounts[copy.x] for copy in self._sets.copies])
-        spent = spending(usage, self._costs, self._norms).max(axis=1, initial=1)
-        return np.maximum(spent, super()._overshoots(amounts))
-
     def _solution(self, vertex: Vertex, unit: float) -> Solution:
+        sets = self._sets
+        usage = np.array([self._usage @ vertex.x[copy.x].clip(0) for copy in sets.copies])
+        spent = spending(usage, self._costs, self._norms).max(axis=1, initial=1)
+        sets.overshoots = np.maximum(sets.overshoots, spent)
         found = super()._solution(vertex, unit)
         # A curved budget's row limits the p-th power of its rate.
         return replace(found, budget_prices=found.budget_prices * self._items.rows.norms)

@@ -159,8 +159,8 @@ class LinearProgram:
         """Inside, every variable is a rate of change from the last optimum, and only the limits
         that are tight there remain. With one ρ set to 1, an optimum is the exact right derivative
         in that rate (the program is piecewise linear, and this is its piece at the optimum)."""
-        solver, limits = self.solver, self.solver.limits
         is_tight, at_lower, at_upper = self._tight()
+        solver, limits = self.solver, self.solver.limits
         lower, upper = np.where(at_lower, 0, -np.inf), np.where(at_upper, 0, np.inf)
         solver.set_limits(np.where(is_tight, 0, np.inf))
         self._is_tangent = True
@@ -205,11 +205,14 @@ class LinearProgram:
         """The rows, lower bounds and upper bounds that the last optimum meets. A row with a price
         is among them, whatever slack rounding has left it."""
         solver, last = self.solver, self._last
+        self._sets.add_cuts(last, are_tight=True)
+        known = len(last.duals)
+        is_tight = (solver.limits[:known] - last.activities <= TIGHT) | (last.duals > 0)
         slivers = np.full(len(last.x), TIGHT)
         for copy in self._sets.copies:
             slivers[copy.x] = copy.columns.sliver
         return (
-            (solver.limits - last.activities <= TIGHT) | (last.duals > 0),
+            np.pad(is_tight, (0, len(solver.limits) - known), constant_values=True),
             last.x - solver.lower <= slivers,
             solver.upper - last.x <= TIGHT,
         )
@@ -284,20 +287,15 @@ class LinearProgram:
             else:
                 return vertex
 
-    def _overshoots(self, amounts: Floats) -> Floats:
-        """For each copy of C, the factor by which these pass a limit that is none of its rows."""
-        return np.array([copy.columns.overshoot for copy in self._sets.copies])
-
     def _solution(self, vertex: Vertex, unit: float) -> Solution:
         sets, duals, rates = self._sets, unit * vertex.duals, vertex.x[self._rho]
         if self._is_tangent:
             # An exponent changes as the slowest of the rows that were its least.
-            amounts = sets.amounts(vertex, -np.inf)
-            point = sets.least(np.where(self._was_least, sets.exponents(amounts), np.inf))
+            amounts, changes = sets.changes(vertex)
+            point = sets.least(np.where(self._was_least, changes, np.inf))
         else:
-            amounts = sets.amounts(vertex, self._noise)
-            amounts = sets.feasible(amounts, rates, self._overshoots(amounts))
-            point = sets.least(reached := sets.exponents(amounts))
+            amounts, reached = sets.feasible(vertex, self._noise, rates)
+            point = sets.least(reached)
             self._was_least: Bools = reached <= (point + TIGHT * self.scale)[sets.axis_of]
         weights = sets.pair_weights(duals)
         weighted = np.flatnonzero(weights).tolist() if sets.state_pairs else []

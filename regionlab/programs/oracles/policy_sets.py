@@ -4,7 +4,7 @@ Rows and columns go by the solver's numbers. The copies' rows must be the first 
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -14,6 +14,10 @@ from regionlab.model.policy import Policy
 from regionlab.model.policy_by_state import for_states
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.oracles.columns import OUT_OF_REACH, Columns
+from regionlab.support.tolerances import CONIC_ERROR, TIGHT
+
+if TYPE_CHECKING:
+    from regionlab.programs.oracles.usage_columns import UsageColumns
 
 
 class Copy(NamedTuple):
@@ -32,6 +36,7 @@ class PolicySets:
         exponent_rows: One for each of `state_pairs`, copy after copy. Each caps `axis_of` it.
         budget_rows, added_rows: By [copy, row].
         rough_extent, scale: For each axis, as in `Columns`.
+        overshoots: By copy, the factor by which the last optimum passes a limit that is no row.
     """
 
     def __init__(self, solver: HighsProgram, each_copy: Sequence[Columns]) -> None:
@@ -52,6 +57,7 @@ class PolicySets:
         self.budget_rows, self.added_rows = np.array(budget_rows), np.array(added_rows)
         self._own_limits = solver.limits[self._own_rows]
         self._firsts = np.array([copy.rows.start for copy in self.copies])
+        self._copy_of_exponent = self._firsts.searchsorted(self.exponent_rows, side="right") - 1
 
         self._axis_count = self.axis_of.max(initial=-1) + 1
         self.rough_extent = self.least(np.hstack([c.rough_extent for c in each_copy]))
@@ -87,20 +93,30 @@ class PolicySets:
             self._matrix = self._matrix.beside(*new)
         return bool(new)
 
-    def add_cuts(self, vertex: Vertex) -> bool:
-        """False if none is missing at this optimum."""
-        duals, is_changed = self._duals(vertex), False
-        for columns, rows, _, own in (copy for copy in self.copies if copy.columns.uses_cuts):
-            x = np.array(own)
-            if (cuts := columns.cuts(duals[rows], vertex.x[x])) is not None:
-                self._solver.add_rows(Sparse.of(cuts), x, np.ones(len(cuts)))
-                is_changed = True
+    def add_cuts(self, vertex: Vertex, *, are_tight: bool = False) -> bool:
+        """The limits that this optimum breaks, or those that it meets. False if none is new."""
+        self.overshoots = np.ones(len(self.copies))
+        if not (cutting := [k for k, copy in enumerate(self.copies) if copy.columns.uses_cuts]):
+            return False
+        # The copies have the same sources, so any one can measure them all.
+        first = cast("UsageColumns", self.copies[cutting[0]].columns)
+        x = np.array([self.copies[k].x for k in cutting])
+        self.overshoots[cutting] = first.overshoots(vertex.x[x])
+        allowed, is_changed = 1 + (TIGHT if first.items.is_exact else CONIC_ERROR / 10), False
+        for k, own in zip(cutting, x, strict=True):
+            if are_tight or self.overshoots[k] > allowed:
+                columns, rows = cast("UsageColumns", self.copies[k].columns), self.copies[k].rows
+                cuts = columns.cuts(vertex.x[own], None if are_tight else self._duals(vertex)[rows])
+                self._solver.add_rows(Sparse.of(cuts), own, np.ones(len(cuts)))
                 if not columns.uses_cuts:
-                    self._solver.set_bounds(x, 0, 0)
+                    self._solver.set_bounds(own, 0, 0)
+                is_changed |= len(cuts) > 0 or not columns.uses_cuts
         return is_changed
 
     def generate_columns(self, vertex: Vertex, size: float) -> bool:
         """False if none gains anything beside an objective of this size."""
+        if not any(copy.columns.generates for copy in self.copies):
+            return False
         duals = self._duals(vertex)
         return self.add_columns(
             [
@@ -109,26 +125,26 @@ class PolicySets:
             ]
         )
 
-    def amounts(self, vertex: Vertex, noise: float) -> Floats:
-        """By the solver's column: how much there is of each of the copies', within its bounds."""
-        amounts, own = np.zeros(len(vertex.x)), vertex.x[self._x]
-        amounts[self._x] = np.where(own > noise, np.minimum(own, self._solver.upper[self._x]), 0)
-        return amounts
+    def changes(self, vertex: Vertex) -> tuple[Floats, Floats]:
+        """The amounts by the solver's column, and their exponents by state pair, in nats."""
+        amounts = np.zeros(len(vertex.x))
+        amounts[self._x] = own = vertex.x[self._x]
+        return amounts, 0.0 - self._units * (self._matrix @ own)[self.exponent_rows]
 
-    def feasible(self, amounts: Floats, rates: Floats, overshoots: Floats) -> Floats:
-        """Each copy's amounts, shrunk by the factor by which rounding took them past a budget or
-        a slot, or else by its entry in `overshoots`."""
-        activities, loads = self._matrix @ amounts[self._x], np.ones(len(self._factors))
+    def feasible(self, vertex: Vertex, noise: float, rates: Floats) -> tuple[Floats, Floats]:
+        """As `changes`, but each copy's amounts are shrunk by the factor by which rounding took
+        them past a budget or a slot, or else by its entry in `overshoots`."""
+        own = vertex.x[self._x]
+        own = np.where(own > noise, np.minimum(own, self._solver.upper[self._x]), 0)
+        activities, loads = self._matrix @ own, np.ones(len(self._factors))
         loads[self._own_rows] = activities[self._own_rows] / self._own_limits
         held = self.budget_rows[:, rates[self.budget_of] == 1]
         loads[held] = activities[held]
-        factors = np.maximum(np.maximum.reduceat(loads, self._firsts), overshoots)
-        amounts[self._x] /= factors[self._copy_of]
-        return amounts
-
-    def exponents(self, amounts: Floats) -> Floats:
-        """By state pair, in nats."""
-        return 0.0 - self._units * (self._matrix @ amounts[self._x])[self.exponent_rows]
+        factors = np.maximum(np.maximum.reduceat(loads, self._firsts), self.overshoots)
+        amounts = np.zeros(len(vertex.x))
+        amounts[self._x] = own / factors[self._copy_of]
+        gains = 0.0 - self._units * activities[self.exponent_rows]
+        return amounts, gains / factors[self._copy_of_exponent]
 
     def pair_weights(self, duals: Floats) -> Floats:
         """By state pair, for one nat."""

@@ -19,13 +19,16 @@ from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.oracles.best_response import (
     ActionTable,
+    Response,
     blank_response,
+    solve_pricing,
     write_best_response,
 )
 from regionlab.programs.oracles.generated_columns import RuleColumns
 from regionlab.programs.oracles.items import Items
 from regionlab.programs.oracles.protocol import Demand
-from regionlab.support.tolerances import CONIC_ERROR, NOISE, TIGHT
+from regionlab.support.compiled import lean_kernel
+from regionlab.support.tolerances import NOISE, TIGHT
 
 MAX_CUTS, CUTS_PER_RANKING = 1500, 40
 # The share by which rounding may take a set further past its limit, for each order split off.
@@ -47,25 +50,24 @@ class UsageColumns(RuleColumns):
         self._limited: set[bytes] = set()
         self.uses_cuts, self.generates = True, False
 
-    def cuts(self, duals: Floats, amounts: Floats) -> Floats | None:
+    def overshoots(self, amounts: Floats) -> Floats:
+        """For each row of amounts, the factor by which some set passes its limit, or else 1."""
+        return self._polytope.overshoots(amounts * self.most)
+
+    def cuts(self, amounts: Floats, duals: Floats | None) -> Floats:
+        """Further rows @ amounts ≤ 1 that an optimum meets or breaks. Give its `duals` if it
+        breaks one. Past too many, `uses_cuts` ends, and the columns of usage are not to be used."""
         usage = np.maximum(amounts, 0) * self.most
         order, rates = self._polytope.ranking(usage)
         loads = usage[order].cumsum() / rates.cumsum()
-        self.overshoot = loads.max(initial=1)
-        is_broken = self.overshoot > 1 + (TIGHT if self.items.is_exact else CONIC_ERROR / 10)
-        if not is_broken and not self.items.is_exact:
-            return None
-        # Limits that are only just met are added too, so that the tangent program has them all.
         fullest = np.argsort(-loads)[: np.count_nonzero(loads >= 1 - TIGHT)]
         rows = self._new_rows(order, rates, fullest)
-        if not rows:
-            return None
-        if is_broken:
+        if rows and duals is not None:
             # If the duals stay as they are, these limits will hold the next optimum.
             order, rates = self._polytope.best_order(self._by_item @ -duals[:-1])
             rows += self._new_rows(order, rates, np.arange(len(order)))
-        if len(self._limited) > MAX_CUTS and not self.items.has_cones:
-            self.uses_cuts, self.generates, self.overshoot, rows = False, True, 1.0, []
+            if len(self._limited) > MAX_CUTS and not self.items.has_cones:
+                self.uses_cuts, self.generates, rows = False, True, []
         return np.reshape(rows, (-1, self._count))
 
     def policy(self, used: Ints, amounts: Floats) -> Policy:
@@ -108,6 +110,11 @@ class UsagePolytope:
         """`best_order` by usage while up."""
         return self.best_order(usage / self.chances)
 
+    def overshoots(self, usages: Floats) -> Floats:
+        factors = np.ones(len(usages))
+        _raise_to_loads(self._actions, self._one, self._response, usages, factors)
+        return factors
+
     def split(self, usage: Floats, negligible: Floats) -> list[tuple[Ints, float]]:
         """Priority orders, with shares of the slots, that have this usage to within `negligible`.
 
@@ -143,3 +150,16 @@ class UsagePolytope:
             if share == 0 or not broken.any():
                 return share
             share = max(share - float((excess[broken] / wasted[broken]).max()), 0)
+
+
+@lean_kernel
+def _raise_to_loads(
+    actions: ActionTable, one: Floats, response: Response, usages: Floats, factors: Floats
+) -> None:
+    for row in range(len(usages)):
+        for source in range(len(actions.chances)):
+            actions.entries[source, 0] = usages[row, source] / actions.chances[source]
+        used = limit = 0.0
+        for source in response.rule[: solve_pricing(actions, one, response)]:
+            used, limit = used + usages[row, source], limit + response.rates[source]
+            factors[row] = max(factors[row], used / limit)
