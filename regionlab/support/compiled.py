@@ -136,6 +136,8 @@ def _sources(function: Callable[..., Any], seen: set[Any]) -> Iterator[bytes]:
         if inspect.isfunction(value) and value not in seen:
             seen.add(value)
             yield from _sources(value, seen)
+        elif inspect.isfunction(value):
+            yield value.__name__.encode()
         elif isinstance(value, int | float | np.number) or hasattr(value, "_fields"):
             yield repr(getattr(value, "_fields", value)).encode()
 
@@ -173,6 +175,11 @@ def _disk_cache(function: Callable[..., Any]) -> Any:
                 with suppress(OSError):
                     self.flush()
                 return None
+
+        def _index_key(self, signature: Any, codegen: Any) -> Any:
+            # numba would add a pickle of the closure, which differs once Python has cached its
+            # bytecode, so the second run would compile again. The kernel's name covers it.
+            return signature, codegen.magic_tuple()
 
         def save_overload(self, signature: Any, result: Any) -> None:
             with suppress(OSError):
