@@ -6,19 +6,18 @@ from matplotlib.ticker import MaxNLocator
 from regionlab.figures import style
 from regionlab.figures.layout import PageWords, curves_on
 from regionlab.finite_memory.memory_cost import MemoryCost
-from regionlab.finite_memory.memory_cost_report import cost_setting
 
 MAX_MARKED_STAGES = 60
 
 
-def plot_memory_cost(cost: MemoryCost, *, ax: Axes | None = None) -> Axes:
+def plot_memory_cost(cost: MemoryCost, setting: str, ax: Axes | None) -> Axes:
     """Data coordinates are log10 of the samples and of the error, which can pass any float."""
     with curves_on(ax, PageWords("What finite memory costs"), 2.5) as drawn:
-        _draw(drawn, cost)
+        _draw(drawn, cost, setting)
     return drawn
 
 
-def _draw(ax: Axes, cost: MemoryCost) -> None:
+def _draw(ax: Axes, cost: MemoryCost, setting: str) -> None:
     for k, (name, curve) in enumerate(cost.schedules.items()):
         words = f"finite memory, {name} schedule (exact)"
         look = style.look(k)
@@ -33,5 +32,5 @@ def _draw(ax: Axes, cost: MemoryCost) -> None:
     ax.set_xlim(left=-0.02 * ax.get_xlim()[1])
     ax.set_ylim(top=max(0, -0.02 * ax.get_ylim()[0]))
     ax.set(xlabel="expected samples", ylabel="chance of a wrong decision")
-    setting = style.wrap(cost_setting(cost), style.COLUMN_WIDTH - 0.8, style.NOTE_SIZE, max_lines=2)
+    setting = style.wrap(setting, style.COLUMN_WIDTH - 0.8, style.NOTE_SIZE, max_lines=2)
     ax.set_title(setting, fontsize=style.NOTE_SIZE, color=style.MUTED)

@@ -130,8 +130,9 @@ class Panel:
         by_layer = list(zip(*shown.values(), strict=True))
         for axes, cell in shown.items():
             # A state is sliced where the intersection is, and not at a max-min value of its own.
-            for part in [layer.part for layer in self.outlines if cell[0]]:
-                cell.append(view(part, [t for t in axes if t != part.name], hold=cell[0].held))
+            for part in [layer.part for layer in self.outlines]:
+                own_axes = [truth for truth in axes if truth != part.name]
+                cell.append(cell[0] and view(part, own_axes, hold=cell[0].held))
         (self._draw_matrix if in_pairs else self._draw_single)(ax, shown, width)
         notes = panel_notes(self.parts, self.axes, hold, by_layer, names, in_pairs=in_pairs)
         return Heading(names.title(*self.parts), [*self.notes, *notes])

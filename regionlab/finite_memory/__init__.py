@@ -11,10 +11,9 @@ from regionlab.finite_memory.analysis import (
     error_against_samples,
     look_ahead,
 )
-from regionlab.finite_memory.chain import Chain
-from regionlab.finite_memory.formula import Formula
 from regionlab.finite_memory.procedure import Procedure
 from regionlab.finite_memory.schedule import (
+    Formula,
     Schedule,
     default_schedule,
     literal_schedule,
@@ -23,7 +22,7 @@ from regionlab.finite_memory.schedule import (
     summable_schedule,
 )
 from regionlab.finite_memory.simulation import SimulatedStages, simulate
-from regionlab.finite_memory.stage import StageAnalysis, analyze_stage
+from regionlab.finite_memory.stage import Chain, StageAnalysis, analyze_stage
 
 __all__ = [
     "Chain",

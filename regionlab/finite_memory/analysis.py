@@ -4,23 +4,18 @@ import math
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from regionlab.finite_memory.chain import Chain
-from regionlab.finite_memory.logspace import Floats, log10_json
+from regionlab.finite_memory.logspace import log10_json
 from regionlab.finite_memory.report import schedule_report
 from regionlab.finite_memory.schedule import Schedule
-from regionlab.finite_memory.stage import StageAnalysis, analyze_stage
-from regionlab.finite_memory.values import (
-    CountLike,
-    distinct_means,
-    finite,
-    log_count,
-    positive,
-    whole,
-)
+from regionlab.finite_memory.stage import Chain, StageAnalysis, analyze_stage
+from regionlab.finite_memory.values import CountLike, distinct_means, log_count, positive, whole
+from regionlab.model import values
+from regionlab.model.values import Floats
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, RegionlabError, TooLargeError
 from regionlab.support.progress import Progress, report_progress
@@ -71,10 +66,8 @@ class ScheduleAnalysis(Displayed):
     @property
     def mixed_from(self) -> int | None:
         """The stage from which all those analysed mix; None if the last one does not."""
-        first = None
-        for number, mixed in zip(self.numbers, self.mixed, strict=True):
-            first = (first or number) if mixed else None
-        return first
+        unmixed = [k for k, is_mixed in enumerate(self.mixed) if not is_mixed]
+        return next(iter(self.numbers[max(unmixed, default=-1) + 1 :]), None)
 
     def _running_total(self, logs: Floats) -> Floats | None:
         return np.logaddexp.accumulate(logs) if self.numbers[-1] == len(self.numbers) else None
@@ -129,7 +122,7 @@ class ErrorCurve:
         return float(reached[0]) if len(reached) else None
 
     def to_json(self) -> dict[str, Any]:
-        return {name: values.tolist() for name, values in vars(self).items()}
+        return {name: logs.tolist() for name, logs in vars(self).items()}
 
     def __repr__(self) -> str:
         error, samples = self.log10_error[-1], self.log10_samples[-1]
@@ -163,7 +156,9 @@ def analyze_schedule(
         (10, 3)
     """
     means, sd = distinct_means(means), positive("sd", sd)
-    truths = means if true_mean is None else (_among(means, true_mean),)
+    truths = means if true_mean is None else (values.number("the true mean", true_mean),)
+    if truths[0] not in means:
+        raise InputError(f"the true mean {truths[0]!r} is not among the means. Give one, or none.")
     numbers = _stage_numbers(stages, len(means), len(truths))
     rows = []
     # From the last, since a schedule that passes a limit usually does so there.
@@ -188,12 +183,9 @@ def look_ahead(analysis: ScheduleAnalysis) -> dict[int, float]:
     for number in (number for number in FAR_STAGES if number > analysis.numbers[-1]):
         with suppress(RegionlabError):
             width, steps = analysis.schedule.stage(number)
-            lengths[number] = log_count(steps) - max(
-                Chain(
-                    analysis.means, sd=analysis.sd, true_mean=mean, width=width
-                ).log_relaxation_time
-                for mean in analysis.true_means
-            )
+            chain = partial(Chain, analysis.means, sd=analysis.sd, width=width)
+            times = [chain(true_mean=mean).log_relaxation_time for mean in analysis.true_means]
+            lengths[number] = log_count(steps) - max(times)
     return lengths
 
 
@@ -212,22 +204,8 @@ def error_against_samples(
     analysis = analyze_schedule(means, schedule, sd=sd, true_mean=true_mean, stages=stages)
     totals = analysis.log_total_samples
     if totals is None:
-        raise InputError(
-            "stages: a total of samples needs every stage. Give the last one's number."
-        )
-    return ErrorCurve(
-        totals.max(axis=1) / math.log(10), analysis.log_error.max(axis=1) / math.log(10)
-    )
-
-
-def _among(means: tuple[float, ...], true_mean: float) -> float:
-    value = finite("the true mean", true_mean)
-    if value not in means:
-        raise InputError(
-            f"the true mean {value!r} is not among the means, so no decision is right. "
-            "Give one of them, or leave it out to try each."
-        )
-    return value
+        raise InputError("stages: a total of samples needs every stage. Give the last one.")
+    return ErrorCurve(*np.max([totals, analysis.log_error], axis=2) / math.log(10))
 
 
 def _stage_numbers(

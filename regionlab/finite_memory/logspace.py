@@ -8,11 +8,10 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from regionlab.model.values import Floats
 from regionlab.support.compiled import kernel, subroutine
-
-Floats = NDArray[np.float64]
 
 # Terms lost to underflow are below 1e-307, so they cannot matter to a sum above this.
 _SAFE_SUM = 1e-280
@@ -32,36 +31,37 @@ def log_add(x: float, y: float) -> float:
 
 
 @subroutine
-def _normalize(logs: Floats) -> None:
-    """Scale a law in place to sum to 1. An entry of 1 − 1e-22 keeps its distance from 1."""
-    top = 0
-    for k in range(len(logs)):
-        if logs[k] > logs[top]:
-            top = k
-    peak, rest = logs[top], 0.0
-    for k in range(len(logs)):
-        if k != top:
-            rest += math.exp(logs[k] - peak)
-    for k in range(len(logs)):
-        logs[k] = (logs[k] - peak) - math.log1p(rest)
+def _normalize(laws: Floats) -> Floats:
+    """Scale each row in place to sum to 1. An entry of 1 − 1e-22 keeps its distance from 1."""
+    for logs in laws:
+        top = logs.argmax()
+        peak, rest = logs[top], 0.0
+        for k in range(len(logs)):
+            if k != top:
+                rest += math.exp(logs[k] - peak)
+        for k in range(len(logs)):
+            logs[k] = (logs[k] - peak) - math.log1p(rest)
+    return laws
 
 
 normalize = kernel(_normalize)
 
 
 @kernel
-def _compose(first: Floats, second: Floats) -> Floats:
-    """The product of two stochastic matrices. Rescaling its rows stops rounding from doubling."""
-    size = len(first)
+def _compose(first: Floats, earned: Floats, second: Floats, later: Floats) -> tuple[Floats, Floats]:
+    """The product of two stochastic matrices, and the reward earned + first @ later.
+
+    Rescaling the product's rows stops rounding from doubling.
+    """
+    size, total = len(first), earned.copy()
     result, scaled, shifts = np.zeros((size, size)), np.empty((size, size)), np.empty(size)
     for j in range(size):
-        shifts[j] = -math.inf
-        for k in range(size):
-            shifts[j] = max(shifts[j], second[k, j])
+        shifts[j] = second[:, j].max()
         for k in range(size):
             scaled[k, j] = math.exp(second[k, j] - shifts[j])
     for i in range(size):
         for k in range(size):
+            total[i] = log_add(total[i], first[i, k] + later[k])
             weight = math.exp(first[i, k])
             for j in range(size):
                 result[i, j] += weight * scaled[k, j]
@@ -72,18 +72,7 @@ def _compose(first: Floats, second: Floats) -> Floats:
                 result[i, j] = -math.inf
                 for k in range(size):
                     result[i, j] = log_add(result[i, j], first[i, k] + second[k, j])
-        _normalize(result[i])
-    return result
-
-
-@kernel
-def _add_expected(earned: Floats, moves: Floats, later: Floats) -> Floats:
-    """earned + moves @ later."""
-    total = earned.copy()
-    for i in range(len(total)):
-        for k in range(len(total)):
-            total[i] = log_add(total[i], moves[i, k] + later[k])
-    return total
+    return _normalize(result), total
 
 
 def power(step: Floats, reward: Floats, count: int) -> tuple[Floats, Floats]:
@@ -91,9 +80,9 @@ def power(step: Floats, reward: Floats, count: int) -> tuple[Floats, Floats]:
     moves, earned = step, reward
     _compose.expect(count.bit_length() * len(step) ** 3)
     for bit in f"{count:b}"[1:]:
-        moves, earned = _compose(moves, moves), _add_expected(earned, moves, earned)
+        moves, earned = _compose(moves, earned, moves, earned)
         if bit == "1":
-            moves, earned = _compose(step, moves), _add_expected(reward, step, earned)
+            moves, earned = _compose(step, reward, moves, earned)
     return moves, earned
 
 

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from regionlab import finite_memory as fm
-from regionlab.finite_memory.memory_cost_report import cost_setting, memory_cost_report
 from regionlab.finite_memory.values import CountLike, distinct_means, positive, whole
 from regionlab.model.families.gaussian import Gaussian
 from regionlab.model.model import Model
 from regionlab.sequential.designing.design import design
 from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.support.displayed import Displayed, Report
-from regionlab.support.errors import InputError, TooLargeError, located
+from regionlab.support.errors import TooLargeError, located
 from regionlab.support.progress import Progress, report_progress
 from regionlab.support.public import Kind, public
+from regionlab.support.text import from_log, number, short_list, table
 
 # The sequential test is run at up to LEVELS errors, from 0.1 down to the schedules' least. That
 # end is kept between these two powers of ten; a float holds little below the second.
@@ -26,7 +26,7 @@ LEVELS, LEAST_DECADES, MOST_DECADES = 8, 6, 300
 MAX_MEANS = 64
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class MemoryCost(Displayed):
     """Error against expected samples, under `true_mean` or else the worst over the hypotheses.
 
@@ -52,7 +52,7 @@ class MemoryCost(Displayed):
         """Draw on matplotlib `Axes` and return them."""
         from regionlab.figures.memory_cost import plot_memory_cost
 
-        return plot_memory_cost(self, ax=ax)
+        return plot_memory_cost(self, self._summary(), ax)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -65,10 +65,25 @@ class MemoryCost(Displayed):
         }
 
     def _report(self) -> Report:
-        return memory_cost_report(self)
+        curves, rows = [self.sequential, *self.schedules.values()], []
+        for level in self.sequential.log10_error:
+            rows.append([from_log(level * math.log(10)), *(_needed(c, level) for c in curves)])
+        headers = ["error", "sequential, σ known", *(f"{name} schedule" for name in self.schedules)]
+        return [
+            f"{self._summary()}. Samples expected until the error stays this low:\n",
+            table(headers, rows),
+            "\nThe schedules' figures are exact. The sequential test's errors are guaranteed, and "
+            f"its samples are simulated, with a standard error up to {self.relative_error:.1%}.",
+        ]
 
     def _summary(self) -> str:
-        return cost_setting(self)
+        truth = "the worst true mean" if self.true_mean is None else f"true mean {self.true_mean:g}"
+        return f"Means {short_list(map(number, self.means))}; σ = {number(self.sd)}; {truth}"
+
+
+def _needed(curve: fm.ErrorCurve, log10_error: float) -> str:
+    needed, last = curve.log10_samples_for(log10_error), len(curve.log10_error)
+    return f"higher at stage {last:,}" if needed is None else from_log(needed * math.log(10))
 
 
 @public(others=Kind(Iterable | None, "Give a dict of schedules by name."))
@@ -102,8 +117,6 @@ def compare_memory(
     schedules = {n: fm.named_schedule(n, scale=scale, means=means) for n in ("default", "summable")}
     curves = {}
     for name, schedule in (schedules | dict(others or {})).items():
-        if not isinstance(schedule, fm.Schedule):
-            raise InputError(f"others: {name!r} is no schedule. Give a finite_memory.Schedule.")
         report_progress(f"Analysing the {name} schedule")
         with located(f"the {name} schedule"):
             curves[name] = fm.error_against_samples(
@@ -112,14 +125,7 @@ def compare_memory(
     least = min(curve.log10_error.min() for curve in curves.values())
     true_mean = None if true_mean is None else float(true_mean)
     sequential, error = _sequential(means, sd, true_mean, least, whole_seed(seed))
-    return MemoryCost(
-        means=means,
-        sd=sd,
-        true_mean=true_mean,
-        schedules=curves,
-        sequential=sequential,
-        relative_error=error,
-    )
+    return MemoryCost(means, sd, true_mean, curves, sequential, error)
 
 
 def _sequential(

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from regionlab.finite_memory.schedule import Schedule, default_schedule
-from regionlab.finite_memory.values import distinct_means, finite, whole
+from regionlab.finite_memory.values import distinct_means, positive, whole
+from regionlab.model.values import number
 from regionlab.support.errors import InputError, require_type
 
 
@@ -35,21 +36,17 @@ class Procedure:
         seed: int | np.random.Generator | None = None,
     ) -> None:
         self.means = distinct_means(means)
-        if schedule is None and scale is not None:
-            schedule = default_schedule(scale)
-        elif schedule is None or scale is not None:
-            raise InputError(
-                "give either scale, a rough guess of the noise's standard deviation, or schedule."
-            )
-        require_type("schedule", schedule, Schedule, "Give one such as default_schedule(scale).")
-        self.schedule = schedule
+        if (scale is None) == (schedule is None):
+            raise InputError("give either scale, a rough guess of the noise's sd, or schedule.")
+        self.schedule = schedule or default_schedule(positive("scale", scale))
+        require_type("schedule", self.schedule, Schedule, "Give one such as default_schedule(1).")
         self.decision: int | None = None
         self._random = np.random.default_rng(seed)
         self._begin_stage(1)
 
     def observe(self, sample: float) -> int | None:
         """Take one sample. Return the decision if this sample ends a stage, and None if not."""
-        value = finite("the sample", sample)
+        value = number("the sample", sample)
         if self.experiments == self._steps:
             self._begin_stage(self.stage + 1)
         if not self._ends_experiment(value):

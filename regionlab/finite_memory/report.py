@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from rich.console import RenderableType
 
+from regionlab.support.displayed import Report
 from regionlab.support.spelling import spelt
 from regionlab.support.text import cut_short, evenly_spread, from_log, number, table
 
@@ -20,7 +20,7 @@ MAX_MATRIX_STATES = 6
 
 def stage_report(
     stage: StageAnalysis, simulation: SimulatedStages | None, *, full: bool = False
-) -> list[RenderableType]:
+) -> Report:
     chain = stage.chain
     names = [_mean(mean) for mean in chain.means]
     columns = {
@@ -31,44 +31,30 @@ def stage_report(
     }
     if simulation is not None:
         columns[f"in {simulation.runs} runs"] = [number(f) for f in simulation.frequencies]
-    states = list(zip(*columns.values(), strict=True))
-    shown = sorted(np.argsort(-stage.log_law)[: None if full else MAX_ROWS])
-    parts: list[RenderableType] = [
+    yield (
         f"One stage from the first state: width {number(chain.width)}, steps {_steps(stage)}, "
-        f"true mean {_mean(chain.true_mean)}, sd {number(chain.sd)}\n",
-        *_stage_summary(stage),
-        "",
-        table(list(columns), [states[state] for state in shown]),
-    ]
+        f"true mean {_mean(chain.true_mean)}, sd {number(chain.sd)}\n"
+    )
+    if stage.log_error is None:
+        yield "Error: undefined, since the true mean is not among the means"
+    else:
+        error, stationary = _cells([stage.log_error, stage.log_stationary_error])
+        yield f"Error: {error} (stationary: {stationary})"
+    yield f"Expected samples: {from_log(stage.log_samples, 6)}"
+    yield f"Relaxation time: {from_log(chain.log_relaxation_time, 6)} experiments"
+    verdict = "long enough" if stage.mixed else "too short"
+    yield f"The stage is {verdict} to mix: it lasts {_relaxations([stage])}.\n"
+    shown = sorted(np.argsort(-stage.log_law)[: None if full else MAX_ROWS])
+    yield table(list(columns), ([cells[k] for cells in columns.values()] for k in shown))
     if len(shown) < len(names):
-        parts += [f"These are the likeliest of {len(names)} states; {_for_everything()} lists all."]
+        yield f"These are the likeliest of {len(names)} states; {_for_everything()} lists all."
     if len(names) <= MAX_MATRIX_STATES:
-        rows = [
-            [name, *_cells(row, 3)] for name, row in zip(names, chain.log_transition, strict=True)
-        ]
-        parts += ["", table(["from", *(f"to {name}" for name in names)], rows)]
-    return parts
+        rows = [[names[k], *_cells(row, 3)] for k, row in enumerate(chain.log_transition)]
+        yield from ("", table(["from", *(f"to {name}" for name in names)], rows))
 
 
 def _for_everything() -> str:
     return spelt(python="to_json()", flag="--full")
-
-
-def _stage_summary(stage: StageAnalysis) -> list[str]:
-    if stage.log_error is None or stage.log_stationary_error is None:
-        error = "Error: undefined, since the true mean is not among the means"
-    else:
-        error = (
-            f"Error: {from_log(stage.log_error, 6)} "
-            f"(stationary: {from_log(stage.log_stationary_error, 6)})"
-        )
-    return [
-        error,
-        f"Expected samples: {from_log(stage.log_samples, 6)}",
-        f"Relaxation time: {from_log(stage.chain.log_relaxation_time, 6)} experiments",
-        f"The stage is {'long enough' if stage.mixed else 'too short'} to mix: it lasts "
-        f"{_relaxations([stage])} relaxation times.",
-    ]
 
 
 def schedule_report(
@@ -77,7 +63,7 @@ def schedule_report(
     simulation: SimulatedStages | None,
     *,
     full: bool = False,
-) -> list[RenderableType]:
+) -> Report:
     count = len(analysis.numbers)
     shown = evenly_spread(count, count if full else MAX_ROWS)
     rows = [analysis.stages[k] for k in shown]
@@ -98,46 +84,29 @@ def schedule_report(
             columns[name] = _cells(logs[shown].max(axis=1), 3)
     last = zip(analysis.true_means, _cells(errors[-1], 3), strict=True)
     each = [f"{error} if the mean is {_mean(mean)}" for mean, error in last]
-    notes = []
+    stage, length = analysis.numbers[-1], _relaxations(analysis.stages[-1])
+    yield f"Error at stage {stage}: {', '.join(cut_short(each, full))}."
+    if analysis.mixed_from is None:
+        yield f"Stage {stage} is too short to mix: it lasts {length}."
+        remedy = "Lengthen them or narrow the width."
+        yield f"Until stages mix, the decision leans to the first mean. {remedy}\n"
+    else:
+        yield f"The stages analysed are long enough to mix from stage {analysis.mixed_from} on."
+        yield f"Stage {stage} lasts {length}.\n"
+    yield table(list(columns), zip(*columns.values(), strict=True))
+    yield f"\nSchedule {analysis.schedule}\nTrue sd {number(analysis.sd)}"
     if len(analysis.true_means) > 1:
-        notes.append("The table takes the worst true mean at each stage.")
+        yield "The table takes the worst true mean at each stage."
     if len(shown) < count:
-        notes.append(f"{len(shown)} of {count} stages are shown; {_for_everything()} lists all.")
-    return [
-        f"Error at stage {analysis.numbers[-1]}: {', '.join(cut_short(each, full))}.",
-        _mixing_verdict(analysis),
-        "",
-        table(list(columns), zip(*columns.values(), strict=True)),
-        "",
-        f"Schedule {analysis.schedule}\nTrue sd {number(analysis.sd)}",
-        *notes,
-        *_outlook(far_lengths),
-    ]
-
-
-def _mixing_verdict(analysis: ScheduleAnalysis) -> str:
-    last, length = analysis.numbers[-1], _relaxations(analysis.stages[-1])
-    if analysis.mixed_from is not None:
-        return (
-            f"The stages analysed are long enough to mix from stage {analysis.mixed_from} on.\n"
-            f"Stage {last} lasts {length} relaxation times."
-        )
-    return (
-        f"Stage {last} is too short to mix: it lasts {length} relaxation times.\n"
-        "Until stages mix, the decision leans to the first mean. Lengthen them or narrow the width."
-    )
-
-
-def _outlook(far_lengths: Mapping[int, float]) -> list[str]:
-    return [
-        f"Further on, stage {stage} lasts {from_log(log_length)} relaxation times"
-        + (": too short to mix." if log_length < 0 else ".")
-        for stage, log_length in far_lengths.items()
-    ]
+        yield f"{len(shown)} of {count} stages are shown; {_for_everything()} lists all."
+    for stage, log_length in far_lengths.items():
+        verdict = ": too short to mix" * (log_length < 0)
+        yield f"Further on, stage {stage} lasts {from_log(log_length)} relaxation times{verdict}."
 
 
 def _relaxations(stages: Sequence[StageAnalysis]) -> str:
-    return from_log(min(stage.log_steps - stage.chain.log_relaxation_time for stage in stages))
+    shortest = min(stage.log_steps - stage.chain.log_relaxation_time for stage in stages)
+    return f"{from_log(shortest)} relaxation times"
 
 
 def _steps(stage: StageAnalysis) -> str:
@@ -148,5 +117,5 @@ def _mean(mean: float) -> str:
     return f"{mean:.15g}"
 
 
-def _cells(logs: np.ndarray, digits: int = 6) -> list[str]:
+def _cells(logs: Iterable[Any], digits: int = 6) -> list[str]:
     return [from_log(value, digits) for value in logs]

@@ -4,19 +4,97 @@ Each stage restarts in the first state. Leaving a wrong state takes up to exp(l_
 experiments, so d_n must outgrow that. The paper asks only that d_n → ∞, which is not enough.
 """
 
+import ast
 import math
+import operator
+import re
 from collections.abc import Callable, Iterable
-from decimal import MAX_EMAX, ROUND_CEILING, Context, Decimal
+from decimal import MAX_EMAX, ROUND_CEILING, ROUND_FLOOR, Context, Decimal, localcontext
 from itertools import pairwise
 
-from regionlab.finite_memory.formula import Formula
-from regionlab.finite_memory.values import EXACT_DIGITS, Count, distinct_means, positive, whole
+from regionlab.finite_memory import values
+from regionlab.finite_memory.values import Count, distinct_means, positive, whole
 from regionlab.support.errors import InputError, located, unknown
 
 Rule = Callable[[int], Count | float] | str | int | float
 
 # Dropping a formula's guard digits keeps exp(2*log(3)) from being rounded up to 10.
-_WITHOUT_GUARD_DIGITS = Context(prec=EXACT_DIGITS, Emax=MAX_EMAX)
+_WITHOUT_GUARD_DIGITS = Context(prec=values.EXACT_DIGITS, Emax=MAX_EMAX)
+_NUMBER = re.compile(r"[0-9.][0-9_.]*(e[+-]?[0-9]+)?")
+_OPERATORS: dict[type, Callable[..., Decimal]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Pow: operator.pow,
+    ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
+}
+_FUNCTIONS: dict[str, Callable[..., Decimal]] = {
+    "sqrt": Decimal.sqrt,
+    "exp": Decimal.exp,
+    "log": Decimal.ln,
+    "ln": Decimal.ln,
+    "ceil": lambda x: x.to_integral_value(ROUND_CEILING),
+    "floor": lambda x: x.to_integral_value(ROUND_FLOOR),
+    "min": min,
+    "max": max,
+}
+
+
+class Formula:
+    """A number such as ``"1e524"``, or an expression in n such as ``"2*log(n+1)"``.
+
+    It may use + - * / ^ ** and sqrt, exp, log (or ln), ceil, floor, min and max.
+    The text is never executed.
+    """
+
+    def __init__(self, text: str) -> None:
+        self.text = text.strip()
+        # Numbers go through the parser as strings, since it would turn 1e524 into infinity.
+        source = _NUMBER.sub(r"('\g<0>')", self.text.lower().replace("^", "**"))
+        try:
+            self._tree = ast.parse(source, mode="eval").body
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            raise self._unreadable() from None
+
+    def __repr__(self) -> str:
+        return f"Formula({self.text!r})"
+
+    @property
+    def varies(self) -> bool:
+        """Whether it mentions n."""
+        return any(isinstance(node, ast.Name) and node.id == "n" for node in ast.walk(self._tree))
+
+    def __call__(self, n: int) -> Decimal:
+        try:
+            with localcontext(values.WIDE):
+                return self._value(self._tree, n)
+        except ArithmeticError:
+            fault = f"{self.text!r} is undefined or overflows at n = {n}."
+            raise InputError(f"{fault} Change the formula.") from None
+        except (TypeError, RecursionError):
+            raise self._unreadable() from None
+
+    def _value(self, node: ast.expr, n: int) -> Decimal:
+        match node:
+            case ast.Name("n"):
+                return Decimal(n)
+            case ast.Constant(str(digits)):
+                return Decimal(digits)
+            case ast.UnaryOp(op, operand) if type(op) in _OPERATORS:
+                return _OPERATORS[type(op)](self._value(operand, n))
+            case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
+                return _OPERATORS[type(op)](self._value(left, n), self._value(right, n))
+            case ast.Call(ast.Name(name), arguments, []) if name in _FUNCTIONS:
+                return _FUNCTIONS[name](*(self._value(argument, n) for argument in arguments))
+        raise self._unreadable()
+
+    def _unreadable(self) -> InputError:
+        return InputError(
+            f"cannot read {self.text!r}. Give a number, or a formula in n such as '2*log(n+1)', "
+            f"with + - * / ^ and {', '.join(_FUNCTIONS)}."
+        )
 
 
 class Schedule:
@@ -38,9 +116,7 @@ class Schedule:
             try:
                 width, steps = self._width(n), self._steps(n)
             except OverflowError:
-                raise InputError(
-                    "a float overflowed. Compute with Python integers, or give the formula as text."
-                ) from None
+                raise InputError("a float overflowed. Use integers, or a formula's text.") from None
             return positive("width", width), whole("steps", _rounded_up(steps))
 
     def __str__(self) -> str:

@@ -10,16 +10,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from regionlab.finite_memory.analysis import ScheduleAnalysis
-from regionlab.finite_memory.logspace import Floats, log10_json
+from regionlab.finite_memory.logspace import log10_json
 from regionlab.finite_memory.stage import StageAnalysis
 from regionlab.finite_memory.values import CountLike, log_count, whole
+from regionlab.model.values import Floats, Ints
 from regionlab.support.compiled import kernel
-from regionlab.support.errors import InputError, TooLargeError, require_type
+from regionlab.support.errors import InputError, TooLargeError
 from regionlab.support.progress import Progress, report_progress
-from regionlab.support.public import public
+from regionlab.support.public import Kind, public
 
 MAX_DRAWS = 5e9
 # Compiled code cannot be interrupted, so it returns after about this many draws.
@@ -39,7 +39,7 @@ class SimulatedStages:
     """
 
     runs: int
-    counts: NDArray[np.int64]
+    counts: Ints
     error: Floats | None
     log_samples: Floats
 
@@ -66,7 +66,7 @@ class SimulatedStages:
         return f"<SimulatedStages, {self.runs:,} runs: the last stage's error is {error}>"
 
 
-@public()
+@public(analysis=Kind(StageAnalysis | ScheduleAnalysis, "Give what an analyze_ function returns."))
 def simulate(
     analysis: StageAnalysis | ScheduleAnalysis,
     *,
@@ -75,29 +75,23 @@ def simulate(
     progress: Progress | None = None,
 ) -> SimulatedStages:
     """Run the stages of `analysis` on random samples. Their exact law only sizes the job."""
-    remedy = "Give what analyze_stage or analyze_schedule returns."
-    require_type("analysis", analysis, StageAnalysis | ScheduleAnalysis, remedy)
     grid = np.array(analysis if isinstance(analysis, StageAnalysis) else analysis.stages, object)
-    stages: list[StageAnalysis] = list(grid.flat)
-    runs = _affordable(runs, stages)
+    runs, states = _affordable(runs, list(grid.flat)), len(grid.flat[0].chain.means)
     if isinstance(seed, int) and seed < 0:
         raise InputError(f"seed is {seed}. Give a whole number, 0 or more.")
-    random = np.random.default_rng(seed)
-    counts = np.zeros((len(stages), len(stages[0].chain.means)), np.int64)
-    wrong, log_samples = np.zeros(len(stages), np.int64), np.zeros(len(stages))
-    for k, stage in enumerate(stages):
-        batch = max(1, int(_DRAWS_PER_BATCH / math.exp(_log_draws(stage))))
-        _walk.expect(runs * math.exp(_log_draws(stage)))
-        rejections = 0
+    random, counts = np.random.default_rng(seed), np.zeros((*grid.shape, states), np.int64)
+    error, log_samples = np.zeros(grid.shape), np.zeros(grid.shape)
+    for k, (at, stage) in enumerate(np.ndenumerate(grid)):
+        draws, rejections = math.exp(_log_draws(stage)), 0
+        batch = max(1, int(_DRAWS_PER_BATCH / draws))
+        _walk.expect(runs * draws)
         for done in range(0, runs, batch):
-            report_progress(f"simulated {(k + done / runs) / len(stages):.0%}")
-            rejections += _run_stage(stage, min(batch, runs - done), random, counts[k])
-        wrong[k] = counts[k] @ (np.array(stage.chain.means) != stage.chain.true_mean)
-        extra = (counts.shape[1] - 1) * rejections / runs
-        log_samples[k] = stage.log_steps + math.log1p(extra * math.exp(-stage.log_steps))
-    shape = grid.shape
-    error = (wrong / runs).reshape(shape) if stages[0].has_truth else None
-    return SimulatedStages(runs, counts.reshape(*shape, -1), error, log_samples.reshape(shape))
+            report_progress(f"simulated {(k + done / runs) / grid.size:.0%}")
+            rejections += _walk(*_in_floats(stage), min(batch, runs - done), random, counts[at])
+        error[at] = counts[at] @ np.not_equal(stage.chain.means, stage.chain.true_mean) / runs
+        extra = (states - 1) * rejections / runs
+        log_samples[at] = stage.log_steps + math.log1p(extra * math.exp(-stage.log_steps))
+    return SimulatedStages(runs, counts, error if stage.has_truth else None, log_samples)
 
 
 def _log_draws(stage: StageAnalysis) -> float:
@@ -118,23 +112,17 @@ def _affordable(runs: CountLike, stages: list[StageAnalysis]) -> int:
     return int(count)
 
 
-def _run_stage(
-    stage: StageAnalysis, runs: int, random: np.random.Generator, counts: NDArray[np.int64]
-) -> int:
-    chain = stage.chain
+def _in_floats(stage: StageAnalysis) -> tuple[Floats, float, Floats, float, bool]:
+    """The first arguments of `_walk`. Time is counted in experiments, or if too many in stages."""
+    chain, countable = stage.chain, stage.steps <= _COUNTABLE
+    length, log_unit = (float(stage.steps), 0.0) if countable else (1.0, stage.log_steps)
     # ⌈E / hazard⌉ is geometric for an exponential E, with hazard = −ln(1 − A). That is A itself
     # where A is too small for a float.
-    with np.errstate(divide="ignore"):
+    with np.errstate(divide="ignore", over="ignore"):
         log_hazard = np.maximum(np.log(-chain.log_acceptance), chain.log_rejection)
-    countable = stage.steps <= _COUNTABLE
-    log_unit = 0.0 if countable else stage.log_steps
-    with np.errstate(over="ignore"):
         mean_waits = np.exp(-log_hazard - log_unit)
     offsets = (np.array(chain.means) - chain.true_mean) / chain.sd
-    length = float(stage.steps) if countable else 1.0
-    return _walk(
-        offsets, chain.width / chain.sd, mean_waits, length, countable, runs, random, counts
-    )
+    return offsets, chain.width / chain.sd, mean_waits, length, countable
 
 
 @kernel
@@ -146,7 +134,7 @@ def _walk(
     countable: bool,
     runs: int,
     random: np.random.Generator,
-    counts: NDArray[np.int64],
+    counts: Ints,
 ) -> int:
     """Add each run's last state to `counts`, and return the number of rejections in all."""
     rejections = 0

@@ -76,7 +76,7 @@ def test_a_true_mean_between_the_hypotheses_has_a_law_but_no_error(run):
     ("line", "message"),
     [
         ("--means 0,1,1 --sd 1", "repeated"),
-        ("--means 0,x --sd 1", "entry 2 is 'x'"),
+        ("--means 0,x --sd 1", "entry 2: 'x'"),
         ("--means 0,,1 --sd 1", "entry 2"),
         ("--means 0,1 --sd 0", "sd is 0"),
         (f"{BASE} --scale -1", "scale is -1"),
@@ -88,9 +88,9 @@ def test_a_true_mean_between_the_hypotheses_has_a_law_but_no_error(run):
         (f"{BASE} --true-mean 1 --width 1 --steps many", "--steps: cannot read"),
         (f"{BASE} --width n --steps n --scale 2", "Drop"),
         (f"{BASE} --true-mean 7", "not among the means"),
-        (f"{BASE} --stages 0", "stages is '0'"),
+        (f"{BASE} --stages 0", "stages is 0"),
         (f"{BASE} --stages 3 --at 5", "Give one"),
-        (f"{BASE} --trials 0", "runs is '0'"),
+        (f"{BASE} --trials 0", "runs is 0"),
         (f"{BASE} --trials 1e12", "at most"),
     ],
 )

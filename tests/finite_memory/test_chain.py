@@ -142,11 +142,11 @@ def test_no_error_is_defined_when_no_hypothesis_is_true():
         ({"means": [0.0, -0.0]}, "repeated"),
         ({"means": [1]}, "two hypotheses"),
         ({"means": "01"}, "list of numbers"),
-        ({"means": [0, math.nan]}, "entry 2 is nan"),
+        ({"means": [0, math.nan]}, "entry 2: nan"),
         ({"sd": 0}, "sd is 0"),
         ({"sd": -1}, "sd is -1"),
         ({"width": 0}, "width is 0"),
-        ({"true_mean": math.inf}, "true mean is inf"),
+        ({"true_mean": math.inf}, "true mean: inf"),
         ({"steps": 0}, "steps is 0"),
         ({"steps": -(10**5000)}, "whole number"),
         ({"steps": 2.5}, "whole number"),
@@ -159,7 +159,13 @@ def test_bad_input(change, message):
 
 
 @pytest.mark.parametrize(
-    "change", [{"means": range(501)}, {"width": 1e7}, {"true_mean": 1e7}, {"means": [1, 1e200]}]
+    "change",
+    [
+        {"means": range(501)},
+        {"width": 1e7},
+        {"true_mean": 1e7},
+        {"means": [0, 1e60], "true_mean": 0, "sd": 1e-50, "width": 1e-50},
+    ],
 )
 def test_limits(change):
     with pytest.raises(TooLargeError):

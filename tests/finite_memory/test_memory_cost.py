@@ -90,7 +90,7 @@ def test_numbers_past_the_floats(means):
         ([0, 0], {}, "means"),
         ([0, 1], {"scale": 0}, "scale"),
         ([0, 1], {"true_mean": 2}, "not among the means"),
-        ([0, 1], {"others": {"mine": "n"}}, "no schedule"),
+        ([0, 1], {"others": {"mine": "n"}}, "the mine schedule: schedule"),
         (range(65), {}, "takes 64"),
         ([0, 1e-4], {"stages": 2}, "so close"),
     ],

@@ -48,7 +48,7 @@ def test_it_does_not_grow_and_can_be_resumed_from_a_copy():
 
 def test_a_bad_sample_changes_nothing():
     procedure = fm.Procedure(MEANS, scale=1)
-    with pytest.raises(InputError, match="sample is nan"):
+    with pytest.raises(InputError, match="sample: nan"):
         procedure.observe(float("nan"))
     assert procedure.run([0, 0]) == 0
 

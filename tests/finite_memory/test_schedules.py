@@ -109,6 +109,8 @@ def test_steps_are_rounded_up_but_not_for_rounding_noise():
         (1, -0.5, "steps is -0.5"),
         ("1/(n-1)", 1, "undefined"),
         ("2n", 1, "width: cannot read"),
+        ("2 3", 1, "cannot read"),
+        ("'2'", 1, "cannot read"),
         ("n.real", 1, "cannot read"),
         ("print(n)", 1, "cannot read"),
         ("log(n, 2)", 1, "cannot read"),

@@ -91,10 +91,8 @@ def command(
     else:
         show(*schedule_report(analysis, far or {}, simulation, full=full))
     if cost is not None and output is not None:
-        from regionlab.finite_memory.memory_cost_report import memory_cost_report
-
         if not as_json:
-            show("", *memory_cost_report(cost))
+            show("", *cost._report())
         save_figure(cost.plot(), output)
         note(f"Wrote {output}")
 
