@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from regionlab.analysis.sweeps.solid import BudgetSolid, budget_solid
+from regionlab.analysis.sweeps.curves import BudgetSolid, budget_solid
 from regionlab.figures import drawing, style, views
 from regionlab.figures.captions import Heading, Names, Notation
 from regionlab.figures.drawing import Scale, layers_of

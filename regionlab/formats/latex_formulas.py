@@ -4,8 +4,7 @@ import textwrap
 from collections import defaultdict
 from fractions import Fraction
 
-from regionlab.analysis.formulas.by_truth import TruthFormula
-from regionlab.analysis.formulas.result import CONFIRMED, Formulas, VertexFormula
+from regionlab.analysis.formulas.result import CONFIRMED, Formulas, TruthFormula, VertexFormula
 from regionlab.formats.latex_text import escaped, number
 
 # A longer fraction is set on the line, where it can break.

@@ -7,7 +7,7 @@ import pytest
 
 import regionlab as rl
 from regionlab.analysis.queries.rates import with_rate
-from regionlab.analysis.sweeps.solid import budget_solid
+from regionlab.analysis.sweeps.curves import budget_solid
 from tests.region.plain_program import plain_optimum, small_model
 
 ENERGY = "budgets.energy.rate"

@@ -9,7 +9,7 @@ from scipy.optimize import linprog, minimize_scalar
 
 import regionlab as rl
 from regionlab.analysis.queries.rates import with_rate
-from regionlab.analysis.sweeps.solid import budget_solid
+from regionlab.analysis.sweeps.curves import budget_solid
 from tests.reference import model_path, plain_optimum
 from tests.region.plain_program import model_with_states
 

@@ -2,12 +2,12 @@
 
 from fractions import Fraction
 from functools import cache
+from itertools import count
 
 import numpy as np
 from flint import fmpq
 
-from regionlab.analysis.formulas.by_truth import truth_formulas
-from regionlab.analysis.formulas.result import Formulas, VertexFormula
+from regionlab.analysis.formulas.result import Formulas, Share, TruthFormula, VertexFormula
 from regionlab.analysis.formulas.rules import (
     RationalPolicy,
     exact_shares,
@@ -15,8 +15,10 @@ from regionlab.analysis.formulas.rules import (
     pure_rules,
     totals,
 )
+from regionlab.geometry.mixtures import mixtures_above
 from regionlab.model.model import Model, Selection
 from regionlab.model.policy import Policy
+from regionlab.model.values import Floats
 from regionlab.programs.exact_set import RationalModel, rational
 from regionlab.programs.units import per_nat
 from regionlab.region.result import SubRegion, TruthRegion
@@ -58,8 +60,7 @@ def vertex_formulas(
         'e(ok|leak) = D_vibration(ok‖leak) + 3/20·D_camera(ok‖leak)'
     """
     if isinstance(part, TruthRegion):
-        writers = {name: cache(_FormulaWriter(own).formula) for name, own in part.region.items()}
-        return Formulas(part.title, part.unit, tuple(truth_formulas(part, writers)), False)
+        return Formulas(part.title, part.unit, tuple(_truth_formulas(part)), by_orbit=False)
     writer = _FormulaWriter(part, by_orbit or not part.lists_vertices)
     found = tuple(map(writer.formula, range(len(writer.listed.pareto_vertices))))
     return Formulas(part.title, part.unit, found, by_orbit=writer.listed is not part)
@@ -159,6 +160,49 @@ class _FormulaWriter:
             },
             orders={names(order): _fraction(share) for order, share in exact.orders.items()},
         )
+
+
+def _truth_formulas(by_truth: TruthRegion) -> list[TruthFormula]:
+    """A vertex of Remark 4's region can lie where facets of different sub-regions cross. Its
+    policies then mix exact ones in shares that are ratios of divergences, and no fractions. So each
+    share is given a name, λ, and is fixed by the ties between the sub-regions."""
+    writers = {name: cache(_FormulaWriter(own).formula) for name, own in by_truth.region.items()}
+    vertices, above, found = by_truth.pareto_vertices, {}, []
+    for declared, part in by_truth.region.items():
+        if columns := [*map(by_truth.axes.index, part.axes)]:
+            above[declared] = mixtures_above(vertices[:, columns], part.pareto_vertices)
+    for row, vertex in enumerate(vertices):
+        numbers, mixtures = count(1), {}
+        for declared, shares in above.items():
+            kept = {k: share for k, share in shares[row].items() if share > TIGHT}
+            total, write = sum(kept.values()), writers[declared]
+            mixtures[declared] = [
+                Share(next(numbers) if len(kept) > 1 else 0, share / total, write(k))
+                for k, share in kept.items()
+            ]
+        found.append(_confirmed(by_truth, vertex, mixtures))
+    return found
+
+
+def _confirmed(
+    by_truth: TruthRegion, vertex: Floats, mixtures: dict[str, list[Share]]
+) -> TruthFormula:
+    exponents, limited_by = {}, {}
+    for truth, traced, extent in zip(by_truth.axes, vertex, by_truth.extent, strict=True):
+        reached = {
+            declared: sum(share.value * share.vertex.exponents[truth] for share in mixture)
+            for declared, mixture in mixtures.items()
+            if truth in mixture[0].vertex.exponents
+        }
+        exponents[truth] = least = min(reached.values())
+        if abs(least - traced) > ACCURACY * extent:
+            raise SolverError(
+                f"{by_truth.title}: no mixture was confirmed for the vertex {vertex.tolist()}. "
+                "Round the model's numbers to fewer digits."
+            )
+        tied = [declared for declared, e in reached.items() if e <= least + TIGHT * extent]
+        limited_by[truth] = sorted(tied, key=lambda declared: len(mixtures[declared]))
+    return TruthFormula(exponents, mixtures, limited_by)
 
 
 def _is_feasible(numbers: RationalModel, policy: RationalPolicy) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 from rich.text import Text
 
@@ -11,9 +11,6 @@ from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import unknown
 from regionlab.support.spelling import option
 from regionlab.support.text import cut_short, number
-
-if TYPE_CHECKING:
-    from regionlab.analysis.formulas.by_truth import TruthFormula
 
 # One formula with θ stands for all axes, unless writing them out is at most this many times longer.
 MAX_LENGTH_WRITTEN_OUT = 3
@@ -118,6 +115,85 @@ class VertexFormula(Displayed):
         return self.formula()
 
 
+class Share(NamedTuple):
+    """One Pareto vertex of a sub-region in a mixture. `number` is k of λk, or 0 if it is alone."""
+
+    number: int
+    value: float
+    vertex: VertexFormula
+
+
+@dataclass(frozen=True, repr=False)
+class TruthFormula(Displayed):
+    """One Pareto vertex of Remark 4's region, where g(θ) is the least e(m|θ) over all m.
+
+    Attributes:
+        exponents: Each g(θ), in the region's unit.
+        mixtures: For each declared hypothesis, the vertices whose policies its own policy mixes.
+        limited_by: For each θ, the declared hypotheses m with e(m|θ) = g(θ), the simplest first.
+    """
+
+    exponents: Mapping[str, float]
+    mixtures: Mapping[str, Sequence[Share]]
+    limited_by: Mapping[str, Sequence[str]]
+
+    def formula(self, truth: str | None = None) -> str:
+        """Such as "g(leak) = e(ok|leak) = λ1·(D_a(ok‖leak)) + λ2·(…)". With no truth, them all."""
+        if truth is None:
+            return "; ".join(map(self.formula, self.exponents))
+        if str(truth) not in self.exponents:
+            raise unknown("axis", truth, self.exponents)
+        declared = self.limited_by[truth][0]
+        sums = ((k, vertex.sum(truth)) for k, _, vertex in self.mixtures[declared])
+        terms = (f"λ{k}·({each})" if k else each for k, each in sums)
+        return f"g({truth}) = e({declared}|{truth}) = {' + '.join(terms)}"
+
+    @property
+    def ties(self) -> list[tuple[str, str, str]]:
+        """Each (m, m′, θ) with e(m|θ) = e(m′|θ) in which a λ occurs. They fix the formulas' λ."""
+        return [
+            (first, other, truth)
+            for truth, (first, *others) in self.limited_by.items()
+            for other in others
+            if len(self.mixtures[other]) > 1
+        ]
+
+    def lines(self, *, full: bool = True) -> list[str]:
+        """The formulas with their values, and then the policies."""
+        lines = [f"{self.formula(truth)} ≈ {number(g)}" for truth, g in self.exponents.items()]
+        if self.ties:
+            ties = ", ".join(f"e({a}|{truth}) = e({b}|{truth})" for a, b, truth in self.ties)
+            lines.append(f"Each policy's λ sum to 1, and those above solve {ties}.")
+        for declared, mixture in self.mixtures.items():
+            for k, share, vertex in mixture:
+                how_often = f", with weight λ{k} ≈ {number(share)}" if k else ""
+                lines.append(f"Policy for {declared}{how_often}, as shares of all slots:")
+                lines += [f"  {line}" for line in vertex.policy_lines(full=full)]
+        return lines
+
+    def to_json(self) -> dict[str, Any]:
+        """ "formulas" and "exponents" follow the axes. A share's fractions are text."""
+        return {
+            "formulas": [*map(self.formula, self.exponents)],
+            "exponents": list(self.exponents.values()),
+            "limited_by": [list(declared) for declared in self.limited_by.values()],
+            "mixtures": {
+                declared: [
+                    {"name": f"λ{k}" if k else None, "share": value}
+                    | {key: vertex.to_json()[key] for key in ("terms", "policy")}
+                    for k, value, vertex in mixture
+                ]
+                for declared, mixture in self.mixtures.items()
+            },
+        }
+
+    def _report(self) -> Report:
+        return self.lines()
+
+    def _summary(self) -> str:
+        return self.formula()
+
+
 @dataclass(frozen=True, repr=False)
 class Formulas(Displayed):
     """The Pareto vertices of one sub-region as formulas. Index it or loop over it like a list.
@@ -132,16 +208,16 @@ class Formulas(Displayed):
 
     title: str
     unit: str
-    vertices: Sequence["VertexFormula | TruthFormula"]
+    vertices: Sequence[VertexFormula | TruthFormula]
     by_orbit: bool
 
     def __len__(self) -> int:
         return len(self.vertices)
 
-    def __getitem__(self, index: int) -> "VertexFormula | TruthFormula":
+    def __getitem__(self, index: int) -> VertexFormula | TruthFormula:
         return self.vertices[index]
 
-    def __iter__(self) -> Iterator["VertexFormula | TruthFormula"]:
+    def __iter__(self) -> Iterator[VertexFormula | TruthFormula]:
         return iter(self.vertices)
 
     @property

@@ -1,6 +1,12 @@
-"""The same problem at other rates of its budgets, and the least rate that reaches a target."""
+"""What more of a budget buys: its shadow price, and the least rate that reaches a target.
+
+A goal's value is concave in the rates, and a dual price is one of its slopes. At a kink there are
+many, and only the least is what more budget would buy. A linear program gives that one exactly,
+through `LinearProgram.tangent`. Where that cannot serve, the price is read just past the rate.
+"""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from itertools import compress
 
@@ -8,15 +14,15 @@ import numpy as np
 
 from regionlab.model.budget import Budget
 from regionlab.model.model import Model
-from regionlab.model.values import Bools, Floats
+from regionlab.model.values import Bools, Floats, Ints
 from regionlab.programs.optima import Goal, Objective, achievable_set, ray_goal
 from regionlab.programs.oracles.choice import OracleMaker
 from regionlab.programs.oracles.linear_oracle import program_for
-from regionlab.programs.oracles.linear_program import LinearProgram
+from regionlab.programs.oracles.linear_program import LinearProgram, Solution
 from regionlab.programs.oracles.protocol import Pairs
-from regionlab.support.errors import SolverError
+from regionlab.support.errors import InputError, SolverError
 from regionlab.support.progress import report_progress
-from regionlab.support.tolerances import CONIC_ERROR
+from regionlab.support.tolerances import ACCURACY, CONIC_ERROR, ROUNDING
 
 # The rate given where any positive one would do, as a share of the rate that is tried first.
 LEAST_POSITIVE = 1e-12
@@ -29,6 +35,16 @@ WIDEST_RANGE = 1e5
 # A price of a curved program is surely within this factor of the true one.
 PRICE_ERROR = 1.01
 MAX_NEWTON_STEPS = 60
+# A rate that buys less than this share of its cheapest source is too small to scale a program by.
+NEARLY_ZERO = 1e-9
+# One budget's basis often serves hundreds of others, but finding out costs several solves.
+SOLVES_PER_RANGING = 8
+# The first step past a rate, as a share of it. A conic solver blurs a kink that is nearer.
+STEP = 1e-4
+# From 0 the value starts out straight, so a long step costs nothing, and keeps more digits.
+STEP_FROM_ZERO = 0.1
+# Each further step is this share of the last.
+SHRINKING, MAX_STEPS = 0.03, 8
 
 
 def with_rates(model: Model, rates: Floats) -> Model:
@@ -147,3 +163,130 @@ def _least_by_newton(
             return math.inf
         rates[budget] = max(rate + (1 - factor) / slope if slope else 0, rate / 100, least)
     raise SolverError("the search for a rate did not end.")
+
+
+class Pricer:
+    """A budget of rate 0 is *closed*: its sources are in none of the model's programs. It is priced
+    in a program in which it is open, with its ρ held where it has its own rate again."""
+
+    def __init__(self, maker: OracleMaker) -> None:
+        self._maker, model = maker, maker.model
+        spent = model.costs * model.availability.chances
+        cheapest = np.where(spent > 0, spent, np.inf).min(axis=1)
+        self._is_closed = (model.rates < NEARLY_ZERO * cheapest) & (cheapest < np.inf)
+        self._opened = opening(maker, self._is_closed) if self._is_closed.any() else maker
+
+    def shadow_prices(self, program: LinearProgram, goal: Goal, best: Solution) -> Floats:
+        """By budget, per unit of its rate. A price is infinite where the value jumps."""
+        maker, opened, pairs = self._maker, self._opened, program.pairs
+        rates, goal = maker.model.rates, replace(goal, floors=np.minimum(goal.floors, best.point))
+        prices, paid = np.zeros(len(rates)), np.flatnonzero(rates > 0)
+        if not len(rates) or not goal.weights.any():
+            return prices
+        if goal.objective is Objective.FAIR and best.value == 0:
+            # Such a mean has no gradient. It starts to rise only where its least exponent does.
+            of_least = self.shadow_prices(program, replace(goal, objective=Objective.RAY), best)
+            for budget in np.flatnonzero(of_least).tolist():
+                prices[budget] = self._slope_past_rate(budget, pairs, goal, 0)
+            return prices
+        if not maker.is_exact:
+            prices[paid] = program.prices_by_budget(best)[paid] / rates[paid]
+            prices = self._least_slopes(pairs, goal, best.value, prices)
+        elif len(paid):
+            prices[paid] = _derivatives(program, goal, best, paid) / rates[paid]
+        closed = np.flatnonzero(self._is_closed)
+        if len(closed) and opened.is_exact and (opened.is_unbounded == maker.is_unbounded).all():
+            program, units = program_for(opened.items, pairs), opened.model.rates[closed]
+            with program.rate_between(closed, rates[closed] / units, rates[closed] / units):
+                prices[closed] = _derivatives(program, goal, best, closed) / units
+        else:
+            for budget in closed.tolist():
+                prices[budget] = self._slope_past_rate(budget, pairs, goal, best.value)
+        return prices
+
+    def _least_slopes(self, pairs: Pairs, goal: Goal, value: float, duals: Floats) -> Floats:
+        """The right derivatives of a conic program, whose duals are the middle slopes at a kink."""
+        maker, rates = self._maker, self._maker.model.rates
+        prices = np.where(duals * rates > 10 * CONIC_ERROR * value, duals, 0)
+        is_priced = prices > 0
+        if is_priced.sum() > 2:
+            moved = (rates * (1 + STEP * is_priced * move) for move in _random_moves(len(rates)))
+            slopes = (value_and_prices(maker, each, pairs, goal)[1] * is_priced for each in moved)
+            # Either error means that the floors, or added constraints, need the rates.
+            with suppress(InputError, SolverError):
+                if all(np.allclose(each, prices, rtol=10 * STEP, atol=0) for each in slopes):
+                    return prices
+        for budget in np.flatnonzero(is_priced).tolist():
+            # The dual price is itself a slope at the rate, and stands if the solver stalls past it.
+            with suppress(SolverError):
+                price = self._slope_past_rate(budget, pairs, goal, value)
+                if price < prices[budget] * (1 - 10 * STEP):
+                    prices[budget] = price if price > prices[budget] * 10 * STEP else 0
+        return prices
+
+    def _slope_past_rate(self, budget: int, pairs: Pairs, goal: Goal, value: float) -> float:
+        """The step shrinks until the tangent past it meets the value at the rate, so that no kink
+        lies between. Infinite if none does: the value jumps, or rises with an infinite slope."""
+        rates, step = self._maker.model.rates, STEP * self._maker.model.rates[budget]
+        if self._is_closed[budget]:
+            step = STEP_FROM_ZERO * self._opened.model.rates[budget]
+        for extra in step * SHRINKING ** np.arange(MAX_STEPS):
+            raised = rates + extra * (np.arange(len(rates)) == budget)
+            reached, prices = value_and_prices(self._maker, raised, pairs, goal)
+            if reached * (1 - CONIC_ERROR) - value <= prices[budget] * extra * (1 + 10 * STEP):
+                return float(prices[budget])
+        return math.inf
+
+
+def _derivatives(program: LinearProgram, goal: Goal, best: Solution, budgets: Ints) -> Floats:
+    """The right derivative in each of these budgets' ρ."""
+    if goal.objective is Objective.FAIR:
+        # The fair point has the same optimality conditions as the sum along its gradient.
+        goal = Goal(Objective.WEIGHTED, goal.gradient(best.point), goal.floors)
+
+    def duals(solution: Solution) -> Floats:
+        return program.prices_by_budget(solution)[budgets]
+
+    # Any dual solution bounds the derivatives from above.
+    slopes = duals(goal.solved_in(program))
+    slopes[slopes <= ROUNDING * best.value] = 0
+    priced = np.flatnonzero(slopes)
+    if not program.is_degenerate():
+        return slopes
+    with program.tangent():
+        if len(priced) > 2 and _has_one_dual(program, goal, budgets[priced]):
+            return slopes
+        is_settled = slopes == 0
+        for done, k in enumerate((k for k in priced.tolist() if not is_settled[k]), start=1):
+            report_progress(f"Pricing the budgets: {(~is_settled).sum():,} are left")
+            # Where gains tie to twelve digits, HiGHS may find no end. The dual then stands.
+            with suppress(SolverError):
+                with program.rate_between(budgets[k], 1, 1):
+                    raised = goal.solved_in(program)
+                slopes[duals(raised) <= ROUNDING * slopes] = 0
+                slopes[k] = slopes[k] and raised.value
+                is_settled |= slopes == 0
+                is_settled[k] = True
+                if done % SOLVES_PER_RANGING == 0:
+                    unmoved = duals(goal.solved_in(program))
+                    is_exact = program.has_exact_price(budgets) & ~is_settled
+                    slopes[is_exact], is_settled[is_exact] = unmoved[is_exact], True
+    return slopes
+
+
+def _random_moves(count: int) -> tuple[Floats, Floats]:
+    """Two solves in place of one a budget. Moving all rates up and down a random direction picks
+    the two extreme dual solutions along it, and these agree only where there is no kink."""
+    move = np.random.default_rng(0).uniform(0.5, 1.5, count)
+    return move, -move
+
+
+def _has_one_dual(program: LinearProgram, goal: Goal, budgets: Ints) -> bool:
+    duals = []
+    for move in _random_moves(len(budgets)):
+        with program.rate_between(budgets, move, move):
+            try:
+                duals.append(program.prices_by_budget(goal.solved_in(program))[budgets])
+            except SolverError:  # The floors, or the added rows, need all of some rate.
+                return False
+    return bool(np.allclose(duals[0], duals[1], rtol=ACCURACY, atol=0))

@@ -16,8 +16,7 @@ from regionlab.analysis.queries.answers import (
     NotAchievableError,
     OperatingPoint,
 )
-from regionlab.analysis.queries.prices import Pricer
-from regionlab.analysis.queries.rates import least_rates
+from regionlab.analysis.queries.rates import Pricer, least_rates
 from regionlab.analysis.queries.report import rank
 from regionlab.analysis.queries.twins import MAX_KEPT, twins
 from regionlab.analysis.queries.unbounded import SLIVER, awaited_sources, reaching_unbounded

@@ -1,6 +1,7 @@
-"""An exponent against a budget's rate, exactly: a concave curve of finitely many straight pieces.
+"""Exponents against a budget's rate, exactly: one as a concave curve of finitely many straight
+pieces, or several as a polytope that has the rate for an axis.
 
-Between two known points of the curve, charge the rate at the slope of their chord and maximize.
+Between two known points of a curve, charge the rate at the slope of their chord and maximize.
 Either the chord is a piece of the curve, or the optimum is a new point above it. So each
 breakpoint and each piece costs one solve.
 """
@@ -16,19 +17,20 @@ import numpy as np
 
 from regionlab.analysis.queries.rates import most_spending, with_rate
 from regionlab.analysis.sweeps.points import Series, SweepSettings, series_pairs, series_twins
-from regionlab.geometry.polytope import LazyList
+from regionlab.geometry.polytope import LazyList, Polytope
 from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.policy_by_state import for_states, mixture, under
-from regionlab.model.values import Floats
+from regionlab.model.values import Floats, Ints
 from regionlab.programs.constraints import Constraints
 from regionlab.programs.optima import max_min_value
 from regionlab.programs.oracles.choice import oracle_maker
 from regionlab.programs.oracles.linear_oracle import program_for
 from regionlab.programs.oracles.linear_program import LinearProgram, Solution
-from regionlab.programs.oracles.protocol import Pairs
+from regionlab.programs.oracles.protocol import Optima, Pairs
 from regionlab.programs.units import per_nat
+from regionlab.region.tracing import Tracer
 from regionlab.support.errors import InputError, unknown
 from regionlab.support.files import finite_or_none
 from regionlab.support.progress import report_progress, stage
@@ -238,3 +240,93 @@ def _breakpoints(free: FreeRate, pairs: Pairs) -> list[_Point]:
 def _is_kink(left: _Point, middle: _Point, right: _Point) -> bool:
     chord = np.interp(middle.rate, [left.rate, right.rate], [left.exponent, right.exponent])
     return bool(middle.exponent - chord > TIGHT * middle.exponent)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BudgetSolid:
+    """The points (e, rate) such that exponents e can be had within that rate of one budget.
+
+    `axes` are the truths of e, and `rate` is the model's own. `corners` are by [corner, axis], with
+    the rate last. The solid is their convex hull, and all with lower exponents or a higher rate.
+    """
+
+    declared: str
+    axes: tuple[str, ...]
+    budget: str
+    rate: float
+    unit: str
+    corners: Floats
+
+    @property
+    def saturation(self) -> float:
+        """The rate past which the region grows no more."""
+        return float(self.corners[:, -1].max())
+
+    def polytope(self, top: float) -> Polytope:
+        """The solid up to the rate `top` ≥ `saturation`, down-closed in (e, top − rate)."""
+        exponents, rates = self.corners[:, :-1], self.corners[:, -1]
+        return Polytope.from_points(np.column_stack([exponents, top - rates]))
+
+    def region_at(self, rate: float) -> Polytope:
+        """The exponents that can be had at one rate."""
+        top = max(rate, self.saturation)
+        return self.polytope(top).slice({len(self.axes): top - rate})
+
+
+def budget_solid(
+    model: Model,
+    budget: str,
+    declared: str,
+    axes: Sequence[str],
+    *,
+    constraints: Constraints = None,
+    unit: str = "nats",
+) -> BudgetSolid:
+    """The exact solid of the exponents e(declared|truth), for the truths in `axes`."""
+    free = FreeRate(model, budget, constraints)
+    pairs = [model.pair_index((declared, truth)) for truth in axes]
+    for pair, truth in zip(pairs, axes, strict=True):
+        if pair not in free.maker.bounded_pairs[pair[0]]:
+            raise InputError(
+                f"e({declared}|{truth}) is unbounded at every positive rate of {budget!r}. "
+                "Choose other axes."
+            )
+    oracle = _RateAxisOracle(free, pairs)
+    tracer = Tracer(oracle)
+    while tracer.step():
+        report_progress(f"Tracing against the rate: {tracer.facet_count:,} facets")
+    solutions = [oracle.solutions[k] for k in tracer.polytope().witnesses]
+    corners = [[*per_nat(unit) * s.point, free.ample * s.rates[free.position]] for s in solutions]
+    return BudgetSolid(
+        declared=declared,
+        axes=tuple(axes),
+        budget=budget,
+        rate=model.budgets[budget].rate,
+        unit=unit,
+        corners=np.maximum(corners, 0),
+    )
+
+
+class _RateAxisOracle:
+    """An `Oracle` whose last axis is the part of an ample rate that is not spent."""
+
+    batch_limit = 16
+
+    def __init__(self, free: FreeRate, pairs: Pairs) -> None:
+        self._free, self.dimension = free, len(pairs) + 1
+        self._program = program_for(free.maker.items, pairs)
+        self.solutions: list[Solution] = []
+
+    def maximize(self, weights: Floats, starts: Ints | None = None) -> Optima:
+        free, first = self._free, len(self.solutions)
+        with self._program.rate_between(free.position, 0, 1):
+            costs = free.ample * free.costs
+            found = [self._program.weighted_sum(w[:-1], None, w[-1] * costs) for w in weights]
+        self.solutions += found
+        points = np.array([[*s.point, free.ample * (1 - s.rates[free.position])] for s in found])
+        points = np.maximum(points, 0)
+        bounds, no_prices = (points * weights).sum(axis=1), np.zeros((len(found), 0))
+        return Optima(points, bounds, no_prices, np.arange(first, len(self.solutions)))
+
+    def policy(self, solution_id: int) -> Policy:
+        return self._program.policy(self.solutions[solution_id])
