@@ -141,10 +141,10 @@ def eliminated(matrix: Any, bounds: Floats, count: int) -> RowSet | None:
     if len(unknowns) > MAX_UNKNOWNS:
         return None
     is_free = abs(matrix[:, count:]).sum(axis=1) == 0
-    for k, row in zip(np.flatnonzero(~is_free), weights_by_row(matrix[~is_free]), strict=True):
+    for k, row in enumerate(weights_by_row(matrix[~is_free])):
         weights = {unknown: exact(weight) for unknown, weight in row.items()}
         touched = frozenset(unknown for unknown in row if unknown >= count)
-        sums.append(_Sum(weights, exact(bounds[k]), frozenset([k]), touched))
+        sums.append(_Sum(weights, exact(bounds[~is_free][k]), frozenset([k]), touched))
     most, done = len(sums) + MAX_NEW_ROWS, set()
     uses = Counter(unknown for each in sums for unknown in each.touched)
     for unknown in sorted(unknowns, key=uses.__getitem__):

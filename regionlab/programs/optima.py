@@ -16,8 +16,7 @@ import numpy as np
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.programs.constraints import Constraints
-from regionlab.programs.oracles.choice import OracleMaker, oracle_maker
+from regionlab.programs.oracles.choice import OracleMaker
 from regionlab.programs.oracles.generated_columns import PointColumns
 from regionlab.programs.oracles.linear_oracle import LinearOracle
 from regionlab.programs.oracles.linear_program import LinearProgram, Solution
@@ -121,8 +120,12 @@ class AchievableSet:
             found = _unpriced(start or self.program.weighted_sum(rest.weights))
         if dead.any() and (goal.objective is not Objective.WEIGHTED or not rest.weights.any()):
             on_dead_axis = np.eye(1, len(dead), int(dead.argmax()))[0]
-            return replace(_unpriced(found), value=0.0, duals=on_dead_axis)
+            blamed = self.program.weighted_sum(dead.astype(float)).pair_weights
+            return replace(_unpriced(found), value=0.0, duals=on_dead_axis, pair_weights=blamed)
         return replace(found, value=goal.value(found.point))
+
+    def max_min(self) -> Solution:
+        return self.optimum(ray_goal(np.ones(self.oracle.dimension)))
 
     def pareto_optimum(self, goal: Goal) -> Solution:
         """All three stages. The prices are those of the goal, but for `pair_weights`."""
@@ -238,11 +241,6 @@ def _fairest_shares(points: Floats, weights: Floats, shares: Floats) -> Floats:
     return shares / shares.sum()
 
 
-def max_min_value(maker: OracleMaker, pairs: Pairs) -> float:
-    """The most that the least of these exponents can be, in nats. Infinite if there are none."""
-    return achievable_set(maker, pairs).optimum(ray_goal(np.ones(len(pairs)))).value
-
-
 def max_min_point(maker: OracleMaker, declared: int) -> Floats:
     """By truth, in nats: 0 for the hypothesis itself, and infinite on unbounded axes."""
     pairs, exponents = maker.bounded_pairs[declared], np.full(len(maker.model.hypotheses), np.inf)
@@ -251,9 +249,9 @@ def max_min_point(maker: OracleMaker, declared: int) -> Floats:
     return exponents
 
 
-def max_min_points(model: Model, constraints: Constraints = None) -> Floats:
+def max_min_points(model: Model) -> Floats:
     """`max_min_point` by [declared, truth]."""
-    maker = oracle_maker(model, constraints=constraints)
+    maker = OracleMaker(model)
     return np.array([max_min_point(maker, m) for m in range(len(model.hypotheses))])
 
 
@@ -268,7 +266,7 @@ def max_min_of_vertices(vertices: Floats) -> Floats:
 
 
 def _max_min(achievable: AchievableSet) -> Floats:
-    return achievable.pareto_optimum(ray_goal(np.ones(achievable.oracle.dimension))).point
+    return achievable.undominated(achievable.max_min()).point
 
 
 class _ListedPoints:

@@ -56,6 +56,15 @@ def test_a_star_or_a_number_stands_for_every_pair():
     assert factors == pytest.approx([3.28101881] * 3)
 
 
+def test_a_name_or_a_list_is_declared(cli):
+    model = rl.load("pipeline")
+    point = rl.optimize(model, "weighted", declared=["jam", "ok"])
+    assert [part.objective for part in point] == ["weighted", "max-min", "weighted"]
+    assert cli("optimize", "pipeline", "--declared", "jam,ok").out.count("Declare ") == 2
+    swept = rl.sweep(model, "budgets.energy.rate", [1.8], declared=["jam", "ok"])
+    assert swept.exponents[0] == pytest.approx(rl.optimize(model).values[[0, 2]])
+
+
 def test_a_constraint_holds_for_all_three_tests_as_a_budget_does():
     model = rl.load("chernoff")
     added = rl.compare_adaptivity(model, constraints=lambda c: c.usage.sum() <= 0.5)

@@ -8,6 +8,7 @@ import pytest
 from scipy.optimize import linprog, minimize_scalar
 
 import regionlab as rl
+from regionlab.analysis.adaptivity import fixed_length
 from regionlab.analysis.queries.rates import with_rate
 from regionlab.analysis.sweeps.curves import budget_solid
 from tests.reference import model_path, plain_optimum
@@ -184,6 +185,32 @@ def test_a_bounded_axis_jumps_where_one_pair_of_states_becomes_unbounded():
     assert curve.exponent(0.1) == pytest.approx(plain_optimum(with_rate(model, 0, 0.1), 0))
     assert rl.optimize(model)["a"].shadow_prices["fee"] == math.inf
     assert 0 < rl.check(model, {"a|b": 0.5}).least_rates["fee"] < 1e-9
+
+
+def test_a_sweep_names_the_states_that_hold_each_exponent_down():
+    """The state that is named can have no more, and its rival gets just the exponent."""
+    exact = rl.sweep(SEVERITIES, "budgets.energy.rate", declared=["jam", "leak"])
+    rates = [0.3, 2, 2.7, 3, 9]
+    on_grid = rl.sweep(SEVERITIES, "budgets.energy.rate", rates, declared=["leak", "jam"])
+    for row, curve in zip(on_grid.rows(), 5 * exact.curves, strict=True):
+        piece = curve.rates.searchsorted(row["value"]) - 1
+        for state, rival in (curve.held_down_by[piece], (row["state"], row["rival_state"])):
+            by_rival = curve.policy(row["value"]).exponents_for(state)
+            assert by_rival[SEVERITIES.state_index(rival)] == pytest.approx(row["exponent"])
+            poorer = with_rate(SEVERITIES, 0, row["value"])
+            m = SEVERITIES.hypothesis_index(row["declared"])
+            assert plain_optimum(poorer, m, state=state) == pytest.approx(row["exponent"])
+    assert "burst against full" in str(exact) and "burst against full" in str(on_grid)
+    assert "held down" not in str(rl.sweep(rl.load("pipeline"), "budgets.energy.rate"))
+
+
+def test_pairs_of_states_can_join_the_fixed_length_search_a_few_at_a_time(monkeypatch):
+    whole = rl.compare_adaptivity(DRIFTING)
+    monkeypatch.setattr(fixed_length, "WORKING_PAIRS", 1)
+    result = rl.compare_adaptivity(DRIFTING)
+    assert result.fixed_length_upper == pytest.approx(whole.fixed_length_upper, rel=1e-9)
+    assert result.fixed_length.min() == pytest.approx(whole.fixed_length.min(), rel=1e-6)
+    assert " against ".join(result.held_down_by["ok"]) in str(result)
 
 
 def one_policy_optimum(model, declared):

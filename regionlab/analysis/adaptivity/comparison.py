@@ -7,18 +7,18 @@ import numpy as np
 
 from regionlab.analysis.adaptivity.fixed_length import MET, best_fixed_length
 from regionlab.analysis.adaptivity.non_adaptive import CommonPolicies
-from regionlab.analysis.queries.report import Lines, Row, caveats
+from regionlab.analysis.queries.answers import Answer
+from regionlab.analysis.queries.report import Lines, Row, caveats, short_table
 from regionlab.analysis.queries.solve import optimize
 from regionlab.analysis.queries.unbounded import reaching_unbounded
 from regionlab.model.model import A_MODEL, Model
 from regionlab.model.policy import Policy
 from regionlab.model.policy_text import sampling_summary, spelt_out
-from regionlab.model.premises import Premises
 from regionlab.model.values import Floats
-from regionlab.programs.constraints import AddedConstraints, Constraints, premises_of
+from regionlab.programs.constraints import Constraints
 from regionlab.programs.oracles.choice import oracle_maker
 from regionlab.programs.units import per_nat
-from regionlab.support.displayed import Displayed, Report
+from regionlab.support.displayed import Report
 from regionlab.support.files import finite_or_none
 from regionlab.support.progress import Progress, report_progress
 from regionlab.support.public import public
@@ -31,7 +31,7 @@ VISIBLE_GAIN = 1.005
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class Comparison(Displayed):
+class Comparison(Answer):
     """Three kinds of test, by each declared hypothesis's least exponent over its rivals.
 
     The arrays follow the hypotheses of `model`, in `unit` per slot, and hold under every state.
@@ -49,11 +49,9 @@ class Comparison(Displayed):
         fixed_length_policy: The schedule that gives `fixed_length`.
         fixed_length_fallback: If not None, that test goes over to this schedule, which ignores the
             budgets, once the outages so far are not typical. That grows rare as tests grow long.
-        constraints: What was added to the model's constraints, if anything.
+        held_down_by: With states, a state and a rival's state that hold each of `adaptive` down.
     """
 
-    model: Model
-    unit: str
     adaptive: Floats
     non_adaptive: Floats
     fixed_length: Floats | None
@@ -61,7 +59,7 @@ class Comparison(Displayed):
     non_adaptive_policy: Policy = field(repr=False)
     fixed_length_policy: Policy | None = field(repr=False)
     fixed_length_fallback: Policy | None = field(repr=False)
-    constraints: AddedConstraints | None
+    held_down_by: dict[str, tuple[str, str]]
 
     @property
     def fixed_length_exact(self) -> bool:
@@ -69,33 +67,17 @@ class Comparison(Displayed):
         lower, upper = self.fixed_length, self.fixed_length_upper
         return lower is not None and upper is not None and bool(lower.min() >= upper * (1 - MET))
 
-    @property
-    def premises(self) -> Premises:
-        """What the comparison rests on."""
-        return premises_of(self.model, self.constraints)
-
     def to_json(self) -> dict[str, Any]:
         """What `compare --json` prints. An unbounded exponent is null."""
-
-        def listed(exponents: Floats | None) -> list[float | None] | None:
-            return None if exponents is None else [*map(finite_or_none, exponents)]
-
-        schedule, fallback = self.fixed_length_policy, self.fixed_length_fallback
-        upper, added = self.fixed_length_upper, self.constraints
-        return {
-            "format": "regionlab.comparison/1",
-            "unit": self.unit,
-            "hypotheses": list(self.model.hypotheses),
-            "adaptive": listed(self.adaptive),
-            "non_adaptive": listed(self.non_adaptive),
-            "fixed_length": listed(self.fixed_length),
-            "fixed_length_exact": self.fixed_length_exact,
-            "fixed_length_upper": None if upper is None else finite_or_none(upper),
-            "non_adaptive_policy": self.non_adaptive_policy.to_json(),
-            "fixed_length_policy": None if schedule is None else schedule.to_json(),
-            "fixed_length_fallback": None if fallback is None else fallback.to_json(),
-            "premises": self.premises.to_json(),
-        } | ({"constraints": added.to_json()} if added else {})
+        document = self._document("regionlab.comparison/1")
+        for key in ("adaptive", "non_adaptive", "fixed_length"):
+            exponents = getattr(self, key)
+            document[key] = None if exponents is None else [*map(finite_or_none, exponents)]
+        for key in ("non_adaptive_policy", "fixed_length_policy", "fixed_length_fallback"):
+            document[key] = (policy := getattr(self, key)) and policy.to_json()
+        document["fixed_length_exact"], upper = self.fixed_length_exact, self.fixed_length_upper
+        document["fixed_length_upper"] = upper and finite_or_none(upper)
+        return document | ({"held_down_by": self.held_down_by} if self.held_down_by else {})
 
     def _report(self) -> Report:
         return comparison_report(self)
@@ -140,10 +122,12 @@ def compare_adaptivity(
         return scale * by_hypothesis
 
     report_progress("Solving for the adaptive test")
+    point = optimize(model, constraints=maker.constraints, unit=unit)
     return Comparison(
         model=model,
         unit=unit,
-        adaptive=optimize(model, constraints=maker.constraints, unit=unit).values,
+        adaptive=point.values,
+        held_down_by={p.declared: p.held_down_by[p.binding[0]] for p in point if p.held_down_by},
         non_adaptive=least([m for m, _ in common.pairs], solution.point),
         fixed_length=None if fixed is None else least(of, fixed.exponents.min(axis=1)),
         fixed_length_upper=None if upper is None else scale * upper,
@@ -159,6 +143,8 @@ def comparison_report(comparison: Comparison, *, full: bool = False) -> Lines:
     yield from [_answer(comparison), ""]
     yield f"Each hypothesis's least exponent over its rivals, in {comparison.unit} per slot:"
     yield from _table(comparison, full)
+    limits = [(0, [m, " against ".join(pair)]) for m, pair in comparison.held_down_by.items()]
+    yield from short_table(["declare", "adaptive test held down by"], limits, full, "first")
     leader = "state" if comparison.model.has_states else "hypothesis"
     yield from ["", f"Adaptive: reads what suits the likeliest {leader}, and stops when sure."]
     yield "Non-adaptive: one policy, the best for the least exponent; stops when sure."

@@ -1,43 +1,53 @@
 """Bounds on the best test of fixed length whose choices see the outages but not the readings.
 
-With states, each pair is a state and a state of another hypothesis.
+With states, each pair is a state and a state of another hypothesis. A reading has Chernoff's
+exponent c(s) = −ln ∫ p^s·q^(1−s), whose peak is its Chernoff information. With x_z the mean of c
+over the schedule of the available set z, maximum likelihood confuses a pair with the exponent
+
+    max over s of  −ln Σ_z α_z·exp(−x_z).
+
+With outages that is less than the mean Σ α_z·x_z, because a run of outages is itself a way to err.
 
 **A test.** Follow one schedule while the outages so far are typical, and otherwise fall back on one
 that ignores the budgets. That happens with a vanishing chance, so the budgets still hold in the
 mean. An error takes typical slots under the first schedule, and then any slots under the second. So
-at each s its exponent is the lesser of the first one's mean Σ α_z·x_z and the second one's exponent
-in `schedules.py`. That is concave in the schedules and in s, but not in both, so the search takes
-turns.
+at each s its exponent is the lesser of the first one's mean and the second one's exponent above.
+That is concave in the schedules and in s, but not in both, so the search takes turns.
 
 **An upper bound.** Give every reading its own best s. No test beats the best mean, since outages
 are typical nearly always. Nor, for any weights on the pairs, does it beat the exponent of taking
 the readings of most weight in every slot, whatever they cost.
 """
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.optimize.elementwise import find_minimum
 
-from regionlab.analysis.adaptivity.schedules import (
-    chernoff_information,
-    maximize_over_s,
-    schedule_exponents,
-)
 from regionlab.model.assumptions import usable_parts
 from regionlab.model.coordinates import coordinate_count, expand
 from regionlab.model.law import Law
-from regionlab.model.model import Model
+from regionlab.model.model import Model, Selection
 from regionlab.model.observable import observable_availability
-from regionlab.model.policy import Policy, frequency_policy, priority_policy
+from regionlab.model.policy import (
+    FrequencyPolicy,
+    Policy,
+    PriorityPolicy,
+    frequency_policy,
+    priority_policy,
+    set_probability,
+)
 from regionlab.model.surrogate import Tables, with_tables
-from regionlab.model.values import Floats
+from regionlab.model.values import Floats, Ints
 from regionlab.programs.constraints import AddedConstraints
-from regionlab.programs.optima import achievable_set, max_min_value, ray_goal
+from regionlab.programs.optima import achievable_set
 from regionlab.programs.oracles.choice import OracleMaker
 from regionlab.programs.oracles.protocol import Pairs
 from regionlab.support.errors import SolverError
@@ -54,6 +64,17 @@ FAINTEST_CONIC = 2e-3
 DECISIVE = 1e3
 # How many of the weakest pairs are each tried alone for the upper bound.
 BOUNDING_PAIRS = 6
+# Of the thousands of pairs of states few bind, so they join a program this many at a time.
+WORKING_PAIRS = 300
+# c jumps at 0 and 1 where one law allows what the other does not, so the search stays inside.
+EDGE = 1e-11
+# Where c is first tried, to bracket its peak.
+GRID = np.array([EDGE, 100 * EDGE, 0.5, 1 - 100 * EDGE, 1 - EDGE])
+# Laws that are searched together, since each step of the search has a fixed cost.
+BATCH = 64
+TOLERANCES = {"xatol": 1e-9, "xrtol": 0, "fatol": 0, "frtol": 1e-13}
+# Past this chance, 1 less it has lost digits.
+NEARLY_ALL = 0.999
 
 
 class FixedLength(NamedTuple):
@@ -104,6 +125,7 @@ class _Search:
         self._model, self._added, self._laws = maker.model, maker.constraints, laws
         self._information, of = chernoff_information(laws), maker.model.hypothesis_of
         self._pairs = [(u, s) for s, u in np.argwhere(of[:, None] > of).tolist()]
+        self._places = tuple(np.transpose(self._pairs))
         self._has_outages = observable_availability(maker.model).set_count > 1
         # A rate of 0 allows no reading however seldom, so it stays.
         bans = {name: budget for name, budget in maker.model.budgets.items() if budget.rate == 0}
@@ -111,8 +133,6 @@ class _Search:
 
     def information(self, law: Law) -> Floats:
         """Each pair at its own best s."""
-        if not law.has_chernoff_exponents:  # Its source can never be read.
-            return np.zeros(law.divergences.shape)
         return (self._information if law in self._information else chernoff_information([law]))[law]
 
     def best_for(self, c: Tables) -> FixedLength:
@@ -135,35 +155,44 @@ class _Search:
         return other if other.least > best.least * (1 + MET / 10) else best
 
     def upper_bound(self, found: FixedLength) -> float:
-        maker = self._maker(self._model, self.information)
-        bounds = [max_min_value(maker, [p for p in self._pairs if not maker.is_unbounded[p]])]
+        bounds = [self._for_the_mean(self._model, self.information)[1]]
         if self._has_outages:
-            places = tuple(np.transpose(self._pairs))
             duals = self._for_the_mean(self._unbudgeted, self._capped(self.information))[2]
-            weakest = np.argsort(found.exponents[places])[:BOUNDING_PAIRS]
-            tried = [*np.eye(len(duals))[weakest], duals]
+            weakest = np.argsort(found.exponents[self._places])[:BOUNDING_PAIRS]
+            tried = [*(np.eye(1, len(duals), pair)[0] for pair in weakest), duals]
 
             def gain(weights: Floats, law: Law) -> float:
-                exponents = self.information(law)[places][weights > 0]
+                exponents = self.information(law)[self._places][weights > 0]
                 return float(np.average(exponents, weights=weights[weights > 0]))
 
             bounds += [_greedy(self._unbudgeted, partial(gain, w)) for w in tried if w.any()]
         return min(bounds)
 
-    def _maker(self, model: Model, c: Tables) -> OracleMaker:
-        return OracleMaker(with_tables(model, c), constraints=self._added).by_state
-
     def _capped(self, c: Tables) -> Tables:
         tables = np.array([c(law) for law in self._laws])
         cap = DECISIVE * (tables[np.isfinite(tables)].max(initial=0) or 1)
-        nothing = np.zeros((len(self._model.states),) * 2)
-        return lambda law: np.minimum(c(law), cap) if law.has_chernoff_exponents else nothing
+        return lambda law: np.minimum(c(law), cap)
 
     def _for_the_mean(self, model: Model, c: Tables) -> tuple[Policy, float, Floats]:
-        """The policy with the best least mean, that mean, and the pairs' duals."""
-        achievable = achievable_set(self._maker(model, c), self._pairs)
-        best = achievable.optimum(ray_goal(np.ones(len(self._pairs))))
-        return achievable.policy(best), best.value, best.duals
+        """The policy with the best least mean on the bounded pairs, that mean, and the duals."""
+        # A source that has no Chernoff exponents is one that can never be read.
+        nothing = np.zeros((len(model.states),) * 2)
+        tabled = with_tables(model, lambda law: c(law) if law.has_chernoff_exponents else nothing)
+        maker = OracleMaker(tabled, constraints=self._added).by_state
+        waiting = ~maker.is_unbounded[self._places]
+        joining, is_in = np.flatnonzero(waiting)[:WORKING_PAIRS], np.zeros(len(waiting), bool)
+        while True:
+            is_in[joining], waiting[joining] = True, False
+            achievable = achievable_set(maker, [*compress(self._pairs, is_in)])
+            policy = achievable.policy(best := achievable.max_min())
+            reached = np.where(waiting, policy.exponents()[self._places], np.inf)
+            joining = np.argsort(reached)[: min(WORKING_PAIRS, (reached < best.value).sum())]
+            if not len(joining):
+                return (
+                    policy,
+                    best.value,
+                    np.bincount(np.flatnonzero(is_in), best.duals, len(is_in)),
+                )
 
 
 def _tables_at(s: Floats) -> Tables:
@@ -228,3 +257,108 @@ def _against_outages(tabled: Model, added: AddedConstraints | None, pairs: Pairs
         raise SolverError("the solver found no schedule. Try less extreme numbers.")
     policies.settle(curved=True)
     return policies.policy()
+
+
+def chernoff_information(laws: Sequence[Law]) -> dict[Law, Floats]:
+    """Each law's table [m, θ] of Chernoff information, in nats."""
+
+    def of_batch(batch: Sequence[Law]) -> Floats:
+        def exponents(s: Floats) -> Floats:
+            return np.array(
+                [law.chernoff_exponents(own) for law, own in zip(batch, s, strict=True)]
+            )
+
+        return maximize_over_s(exponents, (len(batch), *batch[0].divergences.shape))[1]
+
+    batches = (laws[start : start + BATCH] for start in range(0, len(laws), BATCH))
+    return dict(zip(laws, chain.from_iterable(map(of_batch, batches)), strict=True))
+
+
+def maximize_over_s(
+    function: Callable[[Floats], Floats], shape: tuple[int, ...]
+) -> tuple[Floats, Floats]:
+    """Where each entry of an array peaks, and its height there.
+
+    Each entry of `function(s)` is concave in the same entry of s, and depends on no other.
+    """
+    heights = np.array([function(np.full(shape, s)).ravel() for s in GRID])
+    best = heights.argmax(axis=0)
+    peaks, highest = GRID[best], heights.max(axis=0)
+
+    def negated(s: Floats, entries: Ints) -> Floats:
+        table = peaks.copy()
+        table[entries] = s
+        return -function(table.reshape(shape)).ravel()[entries]
+
+    inside = np.flatnonzero((best > 0) & (best < len(GRID) - 1) & np.isfinite(highest))
+    if len(inside):
+        bracket = [GRID[best[inside] + step] for step in (-1, 0, 1)]
+        found = find_minimum(negated, bracket, args=(inside,), tolerances=TOLERANCES)
+        peaks[inside], highest[inside] = found.x, -found.f_x
+    return peaks.reshape(shape), highest.reshape(shape)
+
+
+def schedule_exponents(policy: Policy) -> Callable[[Tables], Floats]:
+    """−ln Σ_z α_z·exp(−x_z) for every pair, as a function of the readings' c."""
+    if isinstance(policy, PriorityPolicy) and policy.orders:
+        return _by_order(policy)
+    return _by_set(
+        policy if isinstance(policy, FrequencyPolicy) else FrequencyPolicy(policy.model, ())
+    )
+
+
+def _by_set(policy: FrequencyPolicy) -> Callable[[Tables], Floats]:
+    model = policy.model
+    sets: dict[Selection, int] = {}
+    parts: dict[Law, int] = {}
+    rates: dict[tuple[int, int], float] = defaultdict(float)
+    for choice in policy.choices:
+        z = sets.setdefault(model.selection(choice.available), len(sets))
+        for part in model.selection_laws(model.selection(choice.select)):
+            rates[z, parts.setdefault(part.law, len(parts))] += choice.frequency
+    chances = np.array([set_probability(model, up) for up in sets])
+    # Sparse, so that an infinite c is never multiplied by 0. The last row is the idle sets.
+    schedule = sparse.dok_array((len(sets) + 1, len(parts)))
+    for (z, position), rate in rates.items():
+        schedule[z, position] = rate / chances[z]
+    idle = 0 if len(sets) == observable_availability(model).set_count else max(1 - chances.sum(), 0)
+    rows, chances, count = schedule.tocsr(), np.append(chances, idle), len(model.states)
+
+    def exponents(c: Tables) -> Floats:
+        by_set = rows @ np.reshape([c(law) for law in parts], (len(parts), count**2))
+        return _soft_least(chances[:, None], by_set).reshape(count, count)
+
+    return exponents
+
+
+def _by_order(policy: PriorityPolicy) -> Callable[[Tables], Floats]:
+    """Each order has its share of the slots whatever is up, so their exponents add up."""
+    model = policy.model
+    shares = np.array([order.probability for order in policy.orders])
+    # [place, order]. Short orders end in a source that is never up.
+    places = np.full((max(len(order.priority) for order in policy.orders), len(shares)), -1)
+    for column, order in zip(places.T, policy.orders, strict=True):
+        column[: len(order.priority)] = [*map(model.source_index, order.priority)]
+    up = np.append(model.availability.chances, 0)[places][..., None, None]
+    used, rows = np.unique(np.where(places < 0, places.max(), places), return_inverse=True)
+
+    def exponents(c: Tables) -> Floats:
+        tables = np.array([c(model.part(source).law) for source in used.tolist()])
+        # rest[k] is what the places behind give when there is room for k more sources.
+        rest = np.zeros(((model.max_sources or 0) + 1, len(shares), *tables.shape[1:]))
+        for row, chance in zip(rows[::-1], up[::-1], strict=True):
+            outcomes = np.stack([tables[row] + rest[:-1], rest[1:]])
+            rest[1:] = _soft_least(np.stack([chance, 1 - chance])[:, None], outcomes)
+        return np.asarray((shares[:, None, None] * rest[-1]).sum(axis=0))
+
+    return exponents
+
+
+def _soft_least(chances: Floats, exponents: Floats) -> Floats:
+    """−ln Σ chances·exp(−exponents) over the first axis, accurate when small and when large."""
+    missing = -(chances * np.expm1(-exponents)).sum(axis=0)
+    if missing.max() < NEARLY_ALL:
+        return np.abs(np.log1p(-missing))
+    with np.errstate(divide="ignore"):
+        far = -np.logaddexp.reduce(np.log(chances) - exponents, axis=0)
+    return np.where(missing < NEARLY_ALL, -np.log1p(-np.minimum(missing, NEARLY_ALL)), far)

@@ -30,12 +30,8 @@ TOLERANCES, COARSE_TOLERANCE = {0: 1e-4, 1: 1e-4, 2: 1e-4, 3: 2e-3}, 2e-2
 
 
 class Slices(NamedTuple):
-    """The non-adaptive region, cut once for each declared hypothesis.
-
-    Attributes:
-        region: The slices, in the form of an adaptive region's sub-regions.
-        statement: A sentence that says where the cuts were made.
-    """
+    """The non-adaptive region, cut once for each declared hypothesis. `region` has the slices for
+    its sub-regions, and `statement` says where the cuts were made."""
 
     region: Region
     statement: str

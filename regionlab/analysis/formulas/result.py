@@ -1,6 +1,6 @@
 """Vertices as formulas, in the user's names."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -195,7 +195,7 @@ class TruthFormula(Displayed):
 
 
 @dataclass(frozen=True, repr=False)
-class Formulas(Displayed):
+class Formulas(Displayed, Sequence[VertexFormula | TruthFormula]):
     """The Pareto vertices of one sub-region as formulas. Index it or loop over it like a list.
 
     Attributes:
@@ -214,11 +214,8 @@ class Formulas(Displayed):
     def __len__(self) -> int:
         return len(self.vertices)
 
-    def __getitem__(self, index: int) -> VertexFormula | TruthFormula:
+    def __getitem__(self, index: Any) -> Any:
         return self.vertices[index]
-
-    def __iter__(self) -> Iterator[VertexFormula | TruthFormula]:
-        return iter(self.vertices)
 
     @property
     def heading(self) -> str:

@@ -14,11 +14,30 @@ from regionlab.model.policy import Policy
 from regionlab.model.policy_by_state import under
 from regionlab.model.premises import Premises
 from regionlab.model.values import Floats
-from regionlab.programs.constraints import AddedConstraints
+from regionlab.programs.constraints import AddedConstraints, premises_of
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import RegionlabError
 from regionlab.support.files import finite_or_none
 from regionlab.support.text import cut_short, number, short_list
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Answer(Displayed):
+    """It is about `model`, with any added `constraints`, and in `unit`: nats or bits per slot."""
+
+    model: Model
+    unit: str = field(kw_only=True)
+    constraints: AddedConstraints | None = field(default=None, kw_only=True)
+
+    @cached_property
+    def premises(self) -> Premises:
+        """What it rests on: the assumptions, fitted laws, limited readings, added constraints."""
+        return premises_of(self.model, self.constraints)
+
+    def _document(self, kind: str) -> dict[str, Any]:
+        document = {"format": kind, "unit": self.unit, "hypotheses": list(self.model.hypotheses)}
+        added = {"constraints": self.constraints.to_json()} if self.constraints else {}
+        return document | added | {"premises": self.premises.to_json()}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -86,31 +105,17 @@ class HypothesisOptimum(Displayed):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class OperatingPoint(Displayed):
-    """A Pareto optimal point of the region. `point["leak"]` is one hypothesis's part.
+class OperatingPoint(Answer):
+    """A Pareto optimal point of the region of `model`, in `unit`, under any added `constraints`.
+    Its `parts` are in model order, and `point["leak"]` is one hypothesis's."""
 
-    Attributes:
-        model: The model.
-        parts: Each declared hypothesis's value, exponents, policy and prices, in model order.
-        unit: "nats" or "bits" per slot.
-        constraints: What was added to the model's constraints, if anything.
-    """
-
-    model: Model
     parts: tuple[HypothesisOptimum, ...]
-    unit: str = field(kw_only=True)
-    constraints: AddedConstraints | None = field(default=None, kw_only=True)
 
     def __getitem__(self, declared: str) -> HypothesisOptimum:
         return self.parts[self.model.hypothesis_index(declared)]
 
     def __iter__(self) -> Iterator[HypothesisOptimum]:
         return iter(self.parts)
-
-    @property
-    def premises(self) -> Premises:
-        """What it rests on: the assumptions, fitted laws, limited readings, added constraints."""
-        return self.parts[0].premises
 
     @property
     def policies(self) -> tuple[Policy, ...]:
@@ -129,10 +134,22 @@ class OperatingPoint(Displayed):
         return np.array([part.value for part in self.parts])
 
     def to_json(self) -> dict[str, Any]:
-        return _document("regionlab.operating-point/1", self) | {
+        return self._document("regionlab.operating-point/1") | {
             "target": _pair_rows(self.model, self.exponents),
             "optima": [part.to_json() for part in self.parts],
         }
+
+    def _document(self, kind: str) -> dict[str, Any]:
+        document = super()._document(kind) | {"policies": [p.to_json() for p in self.policies]}
+        if self.model.has_states:
+            document["states"] = list(self.model.states)
+            document["state"] = next((part.state for part in self if part.state), None)
+            document["held_down_by"] = [
+                {"declared": part.declared, "truth": truth, "state": state, "rival_state": rival}
+                for part in self
+                for truth, (state, rival) in part.held_down_by.items()
+            ]
+        return document
 
     def _report(self) -> Report:
         return report.operating_point_report(self)
@@ -211,7 +228,7 @@ class Achievability(Displayed):
 
     def to_json(self) -> dict[str, Any]:
         model = self.point.model
-        return _document("regionlab.achievability/1", self.point) | {
+        return self.point._document("regionlab.achievability/1") | {
             "achievable": self.achievable,
             "factor": finite_or_none(self.factor),
             "margin": finite_or_none(self.margin),
@@ -243,33 +260,8 @@ class NotAchievableError(RegionlabError):
         )
 
 
-def _document(kind: str, point: OperatingPoint) -> dict[str, Any]:
-    """The keys that both formats have."""
-    document: dict[str, Any] = {
-        "format": kind,
-        "unit": point.unit,
-        "hypotheses": list(point.model.hypotheses),
-        "policies": [policy.to_json() for policy in point.policies],
-        "premises": point.premises.to_json(),
-    }
-    if point.model.has_states:
-        document["states"] = list(point.model.states)
-        document["state"] = next((part.state for part in point if part.state), None)
-        document["held_down_by"] = [
-            {"declared": part.declared, "truth": truth, "state": state, "rival_state": rival}
-            for part in point
-            for truth, (state, rival) in part.held_down_by.items()
-        ]
-    return document | ({"constraints": point.constraints.to_json()} if point.constraints else {})
-
-
 def _pair_rows(model: Model, exponents: Floats) -> list[dict[str, Any]]:
-    names = model.hypotheses
     return [
-        {
-            "declared": names[m],
-            "truth": names[theta],
-            "exponent": finite_or_none(exponents[m, theta]),
-        }
-        for m, theta in permutations(range(len(names)), 2)
+        {"declared": declared, "truth": truth, "exponent": finite_or_none(exponents[m, theta])}
+        for (m, declared), (theta, truth) in permutations(enumerate(model.hypotheses), 2)
     ]

@@ -38,11 +38,11 @@ Row = Sequence[str | float]
 
 
 def operating_point_report(
-    point: OperatingPoint, *, declared: str | None = None, full: bool = False
+    point: OperatingPoint, *, declared: Sequence[str] = (), full: bool = False
 ) -> Lines:
     """A row for each hypothesis; or, with `declared` or `full`, each one's whole part."""
     yield from title_lines(point.model.title)
-    chosen = [part for part in point if part.state or part.declared == declared]
+    chosen = [part for part in point if part.state or part.declared in declared]
     if chosen or full:
         for part in chosen or point:
             yield from [*optimum_report(part, full=full), ""]
@@ -55,28 +55,22 @@ def operating_point_report(
 
 def caveats(premises: Premises, *, full: bool = False) -> list[str]:
     """As a paragraph of their own."""
-    lines = premises.lines(full=full)
-    return ["", *lines] if lines else []
+    return ["", *lines] if (lines := premises.lines(full=full)) else []
 
 
 def optimum_report(part: HypothesisOptimum, *, full: bool = False) -> Lines:
     model = part.policy.model
     value = number(part.value) if math.isfinite(part.value) else "unbounded"
     yield from (_heading(part), f"{VALUE_NAMES[part.objective]}: {value}")
-    rows = [
-        (e, [*_error(part, truth), or_unbounded(e), "binds" * (truth in part.binding)])
-        for truth, e in zip(model.hypotheses, part.exponents, strict=True)
-        if truth != part.declared
-    ]
+    rows = [(e, [*row, "binds" * (truth in part.binding)]) for truth, e, row in _errors(part)]
     yield from short_table([*_error_headers(part), "exponent", "rival"], rows, full)
     yield from ["", *_policy(part, full), *_waiting([part])]
     rows = [
         (-part.shadow_prices[name], [name, part.spending[name], budget.rate, _price(part, name)])
         for name, budget in model.budgets.items()
     ]
-    yield from short_table(
-        ["budget", "spent", "rate", "shadow price"], rows, full, "highest priced"
-    )
+    headers = ["budget", "spent", "rate", "shadow price"]
+    yield from short_table(headers, rows, full, "highest priced")
 
 
 def achievability_report(
@@ -122,13 +116,8 @@ def _overview(point: OperatingPoint) -> Lines:
         rows.append((part.value, [part.declared, maximized, value, _few(part.binding)]))
     yield from short_table(["declare", "maximized", "value", "rivals that bind"], rows)
     if point.model.has_states:
-        rows = [
-            (e, [*_error(part, truth), or_unbounded(e)])
-            for part in point
-            for truth, e in zip(names, part.exponents, strict=True)
-            if truth != part.declared
-        ]
-        yield from short_table([*_error_headers(by_value[0]), "exponent"], rows)
+        errors = [(e, row) for part in point for _, e, row in _errors(part)]
+        yield from short_table([*_error_headers(by_value[0]), "exponent"], errors)
         yield KEY.format(point.unit)
     elif len(names) * (len(names) - 1) <= MAX_ROWS:
         yield ""
@@ -147,7 +136,7 @@ def _overview(point: OperatingPoint) -> Lines:
 
 
 def _heading(part: HypothesisOptimum) -> Text:
-    in_state = f", in state {part.state}" if part.state else ""
+    in_state = f", in state {part.state}" if part.state not in (None, part.declared) else ""
     return Text(f"Declare {part.declared}{in_state}", "bold underline")
 
 
@@ -155,6 +144,11 @@ def _error(part: HypothesisOptimum, truth: str) -> list[str]:
     """The cells that name an exponent, and with states what holds it down."""
     states = [" against ".join(part.held_down_by.get(truth, ()))]
     return [f"{part.declared}|{truth}", *states * part.policy.model.has_states]
+
+
+def _errors(part: HypothesisOptimum) -> list[tuple[str, float, Row]]:
+    named = zip(part.policy.model.hypotheses, part.exponents, strict=True)
+    return [(t, e, [*_error(part, t), or_unbounded(e)]) for t, e in named if t != part.declared]
 
 
 def _error_headers(part: HypothesisOptimum) -> list[str]:

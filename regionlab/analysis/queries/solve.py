@@ -3,7 +3,7 @@ program, and none of them traces the region."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -30,12 +30,13 @@ from regionlab.programs.constraints import Constraints, premises_of
 from regionlab.programs.optima import AchievableSet, Goal, Objective, achievable_set
 from regionlab.programs.oracles.choice import OracleMaker, oracle_maker
 from regionlab.programs.oracles.linear_program import Solution
-from regionlab.programs.oracles.protocol import FloorsTooHighError, Pairs
+from regionlab.programs.oracles.protocol import FloorsTooHighError, Pair, Pairs
 from regionlab.programs.units import per_nat
 from regionlab.support.errors import InputError, located, unknown
 from regionlab.support.progress import Progress, stage
 from regionlab.support.public import public
 from regionlab.support.spelling import option
+from regionlab.support.text import short_list
 
 if TYPE_CHECKING:
     from regionlab.region.symmetry.relabelling import Relabelling
@@ -55,7 +56,7 @@ def optimize(
     *,
     weights: PairValues | None = None,
     floors: PairValues | None = None,
-    declared: str | None = None,
+    declared: str | Sequence[str] | None = None,
     state: str | None = None,
     constraints: Constraints = None,
     unit: str = "nats",
@@ -70,7 +71,7 @@ def optimize(
             ("fair"), or the multiple of `weights` that they reach ("ray").
         weights: Written as the target of `check` is. They default to 1, except for a ray.
         floors: The least acceptable exponents, in `unit`, written so too.
-        declared: Apply the objective to this hypothesis alone.
+        declared: Apply the objective to these hypotheses alone.
         state: Apply it to this state's hypothesis alone, for when this state is true.
         constraints, unit, progress: As for `exponent_region`.
 
@@ -84,12 +85,13 @@ def optimize(
         (0.3667, ('ok', 'jam'))
     """
     maker = oracle_maker(model, constraints=constraints, state=state)
+    only = chosen_hypotheses(model, declared)
     if state is not None:
         owner = model.hypotheses[model.hypothesis_of[model.state_index(state)]]
-        if declared not in (None, owner):
+        if declared is not None and only != [owner]:
             raise InputError(f"{state!r} is a state of {owner!r}. Drop {option('declared')}.")
-        declared = owner
-    query, wishes = _Query(maker, unit), _weights(model, objective, weights, declared)
+        only = [owner]
+    query, wishes = _Query(maker, unit), _weights(model, objective, weights, only)
     least = exponent_table(model, "floors", {} if floors is None else floors, maker)
     try:
         return query.point([served.part for served in query.serve(objective, wishes, least)])
@@ -130,6 +132,12 @@ def check(
     return _Query(maker, unit).check(exponent_table(model, "target", target, maker), every_budget)
 
 
+def chosen_hypotheses(model: Model, declared: str | Sequence[str] | None) -> list[str]:
+    """In model order. None stands for all."""
+    given = values.names("declared", [declared] if isinstance(declared, str) else declared or ())
+    return sorted(given or model.hypotheses, key=model.hypothesis_index)
+
+
 def exponent_table(
     model: Model, role: str, given: PairValues, maker: OracleMaker | None = None
 ) -> Floats:
@@ -146,25 +154,22 @@ def exponent_table(
     return table
 
 
-def _weights(model: Model, objective: str, given: PairValues | None, only: str | None) -> Floats:
-    """[declared, truth]. The rows of hypotheses other than `only`, if it is given, are 0."""
+def _weights(model: Model, objective: str, given: PairValues | None, only: list[str]) -> Floats:
+    """[declared, truth]. The rows of hypotheses other than `only` are 0."""
     if not isinstance(objective, str) or objective not in OBJECTIVES:
         raise unknown("objective", objective, OBJECTIVES)
-    count = len(model.hypotheses)
-    is_served = np.full(count, only is None)
-    if only is not None:
-        is_served[model.hypothesis_index(only)] = True
+    is_served = np.isin(model.hypotheses, only)
     if given is None or (isinstance(given, Mapping) and not given):
         if objective == "ray":
             raise InputError("weights: a ray needs a direction. Give a weight for some pairs.")
-        return (1 - np.eye(count)) * is_served[:, None]
+        return (1 - np.eye(len(is_served))) * is_served[:, None]
     if objective == "max-min":
         raise InputError('weights: max-min takes none. Use the objective "weighted" or "ray".')
     weights = exponent_table(model, "weights", given)
     if not weights.any():
         raise InputError("weights: all are 0. Make at least one positive.")
     if weights[~is_served].any():
-        raise InputError(f"weights: only {only!r} is optimized. Give weights for its pairs alone.")
+        raise InputError(f"weights: only {short_list(only)} is optimized. Weigh no other pairs.")
     return weights
 
 
@@ -202,12 +207,9 @@ class _Query:
             with stage(f"Hypothesis {m + 1} of {len(asked)}"):
                 served = self._solve(m, objective, *asked[m])
             # Where every rival binds there is one best point, and no tie to break in another order.
+            is_unique = len(served.part.binding) == len(served.rivals)
             is_ray = OBJECTIVES[served.part.objective] is Objective.RAY
-            if (
-                is_ray
-                and len(served.part.binding) == len(served.rivals)
-                and len(originals) < MAX_KEPT
-            ):
+            if is_unique and is_ray and len(originals) < MAX_KEPT:
                 originals[m] = served
             yield served
 
@@ -247,10 +249,10 @@ class _Query:
         prices = self._per_nat * self._pricer.shadow_prices(achievable.program, goal, best)
         exponents = np.full(len(model.hypotheses), math.inf)
         exponents[m], exponents[rivals] = 0, self._per_nat * best.point
-        is_chosen = len(self._maker.sides.declared[m]) < len(model.states_of(m))
+        states = [model.states[u] for u in model.states_of(m)]
         part = HypothesisOptimum(
             declared=model.hypotheses[m],
-            state=self._maker.state if is_chosen else None,
+            state=self._maker.state if self._maker.state in states else None,
             objective=objective,
             value=self._per_nat * best.value,
             exponents=exponents,
@@ -330,11 +332,15 @@ def _binding(goal: Goal, best: Solution, achievable: AchievableSet) -> list[int]
 def _held_down_by(
     model: Model, best: Solution, achievable: AchievableSet
 ) -> dict[str, tuple[str, str]]:
-    """For each rival, the pair of states with the largest dual. A flat axis has no dual at `best`,
-    so its own maximum is asked for."""
-    flat = 1.0 * (achievable.rough_extent == 0)
-    duals = achievable.program.weighted_sum(flat).pair_weights | best.pair_weights
-    of, named = model.hypothesis_of, dict[str, tuple[str, str]]()
-    for u, s in sorted(duals, key=lambda pair: (of[pair[1]], -rank(duals[pair]), pair)):
-        named.setdefault(model.hypotheses[of[s]], (model.states[u], model.states[s]))
-    return named
+    """By rival. A flat axis has no dual at `best`, so its own maximum is asked for."""
+    flat = achievable.program.weighted_sum(1.0 * (achievable.rough_extent == 0))
+    by_rival: dict[int, dict[Pair, float]] = defaultdict(dict)
+    for pair, dual in (flat.pair_weights | best.pair_weights).items():
+        by_rival[model.hypothesis_of[pair[1]]][pair] = dual
+    return {model.hypotheses[t]: dearest_states(model, by_rival[t]) for t in sorted(by_rival)}
+
+
+def dearest_states(model: Model, duals: Mapping[Pair, float]) -> tuple[str, str]:
+    """The state and the rival's state with the largest dual: they hold the objective down."""
+    state, rival = min(duals, key=lambda pair: (-rank(duals[pair]), pair))
+    return model.states[state], model.states[rival]

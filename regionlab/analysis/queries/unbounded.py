@@ -12,7 +12,7 @@ import numpy as np
 
 from regionlab.model.policy import Policy, mixture
 from regionlab.model.values import Floats
-from regionlab.programs.optima import achievable_set, ray_goal
+from regionlab.programs.optima import achievable_set
 from regionlab.programs.oracles.choice import OracleMaker
 from regionlab.programs.oracles.protocol import Pairs
 
@@ -35,7 +35,7 @@ def reaching_unbounded(
     if not wanting:
         return policy
     achievable = achievable_set(maker.settling, wanting)
-    evenly = achievable.optimum(ray_goal(np.ones(len(wanting))))
+    evenly = achievable.max_min()
     if rates.min() >= share * evenly.value:
         return policy
     deciding = replace(achievable.policy(evenly), model=policy.model)

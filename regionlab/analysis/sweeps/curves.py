@@ -16,7 +16,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regionlab.analysis.queries.rates import most_spending, with_rate
-from regionlab.analysis.sweeps.points import Series, SweepSettings, series_pairs, series_twins
+from regionlab.analysis.sweeps.points import (
+    Series,
+    SweepSettings,
+    limiting_states,
+    series_pairs,
+    series_twins,
+)
 from regionlab.geometry.polytope import LazyList, Polytope
 from regionlab.model import values
 from regionlab.model.model import Model
@@ -24,7 +30,7 @@ from regionlab.model.policy import Policy
 from regionlab.model.policy_by_state import for_states, mixture, under
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.constraints import Constraints
-from regionlab.programs.optima import max_min_value
+from regionlab.programs.optima import achievable_set
 from regionlab.programs.oracles.choice import oracle_maker
 from regionlab.programs.oracles.linear_oracle import program_for
 from regionlab.programs.oracles.linear_program import LinearProgram, Solution
@@ -42,16 +48,16 @@ ZOOM, MAX_ZOOMS = 1e-3, 8
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BudgetCurve:
-    """One exponent as a function of one budget's rate.
+    """One exponent of `declared` as a function of the rate of `budget`.
 
     Attributes:
-        budget: The budget's name.
-        declared: The hypothesis.
         truth: The rival whose largest exponent this is, or None for the max-min over all rivals.
         rates: The breakpoints: 0, each kink, and last the rate past which more buys nothing.
             Under constraints that forbid idling, the first is the least rate that meets them.
         exponents: The exponent at each breakpoint. Between two, it is their linear interpolation.
         policies: A policy that reaches each breakpoint. On a piece, mix those of its two ends.
+        held_down_by: For each breakpoint, a state and a rival's state that hold the exponent down
+            from there to the next. Each entry is empty for a model without states.
         at_zero: The exponent at a rate of exactly 0, or None if the constraints need more. It is
             below `exponents[0]` where any positive rate buys a reading that rules a rival out.
     """
@@ -62,6 +68,7 @@ class BudgetCurve:
     rates: Floats
     exponents: Floats
     policies: Sequence[Policy] = field(repr=False)
+    held_down_by: Sequence[list[str]]
     at_zero: float | None
 
     @property
@@ -168,11 +175,12 @@ def budget_curves(settings: SweepSettings, budget: str) -> tuple[BudgetCurve, ..
 
 
 def _curve(free: FreeRate, series: Series, scale: float) -> BudgetCurve:
-    points, at_zero = _breakpoints(free, series_pairs(free.maker, series)), None
+    (points, pieces), at_zero = _breakpoints(free, series_pairs(free.maker, series)), None
     exponents = scale * np.array([point.exponent for point in points])
     if points[0].rate == 0:
         # A pair that is unbounded at positive rates may be bounded at 0.
-        lower = scale * max_min_value(free.maker_at(0), series_pairs(free.maker_at(0), series))
+        closed = free.maker_at(0)
+        lower = scale * achievable_set(closed, series_pairs(closed, series)).max_min().value
         at_zero = lower if lower < exponents[0] * (1 - 10 * ACCURACY) else float(exponents[0])
     return BudgetCurve(
         budget=free.budget,
@@ -181,12 +189,13 @@ def _curve(free: FreeRate, series: Series, scale: float) -> BudgetCurve:
         rates=np.array([point.rate for point in points]),
         exponents=exponents,
         policies=LazyList(_Point.policy, points),
+        held_down_by=[limiting_states(free.maker.model, piece) for piece in pieces],
         at_zero=at_zero,
     )
 
 
-def _breakpoints(free: FreeRate, pairs: Pairs) -> list[_Point]:
-    """Those of the max-min over these pairs."""
+def _breakpoints(free: FreeRate, pairs: Pairs) -> tuple[list[_Point], list[Solution]]:
+    """Those of the max-min over these pairs, and solutions whose duals hold to their right."""
     program_at = cache(lambda unit: program_for(free.maker_at(unit).items, pairs))
 
     def best(unit: float, price: float, low: float, high: float) -> _Point:
@@ -221,6 +230,7 @@ def _breakpoints(free: FreeRate, pairs: Pairs) -> list[_Point]:
     is_same = (free.maker_at(least).is_unbounded == free.maker.is_unbounded).all()
     done = [best(least, 0, 1, 1) if is_same else best(free.ample, 0, 0, 0)]
     waiting = [best(free.ample, 0, 1, 1)] if pairs else []
+    pieces, beyond = [], (waiting or done)[0].solution
     while waiting:
         left, right = done[-1], waiting.pop()
         report_progress(f"{len(done) - 1:,} so far, up to a rate of {left.rate:.4g}")
@@ -232,9 +242,10 @@ def _breakpoints(free: FreeRate, pairs: Pairs) -> list[_Point]:
             continue
         # Where a piece is parallel to a chord, the solver may have given its middle.
         while len(done) > 1 and not _is_kink(done[-2], done[-1], right):
-            done.pop()
+            del done[-1], pieces[-1]
         done.append(right)
-    return done
+        pieces.append(middle.solution)
+    return done, [*pieces, beyond]
 
 
 def _is_kink(left: _Point, middle: _Point, right: _Point) -> bool:
@@ -242,8 +253,7 @@ def _is_kink(left: _Point, middle: _Point, right: _Point) -> bool:
     return bool(middle.exponent - chord > TIGHT * middle.exponent)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class BudgetSolid:
+class BudgetSolid(NamedTuple):
     """The points (e, rate) such that exponents e can be had within that rate of one budget.
 
     `axes` are the truths of e, and `rate` is the model's own. `corners` are by [corner, axis], with
@@ -254,7 +264,6 @@ class BudgetSolid:
     axes: tuple[str, ...]
     budget: str
     rate: float
-    unit: str
     corners: Floats
 
     @property
@@ -297,14 +306,8 @@ def budget_solid(
         report_progress(f"Tracing against the rate: {tracer.facet_count:,} facets")
     solutions = [oracle.solutions[k] for k in tracer.polytope().witnesses]
     corners = [[*per_nat(unit) * s.point, free.ample * s.rates[free.position]] for s in solutions]
-    return BudgetSolid(
-        declared=declared,
-        axes=tuple(axes),
-        budget=budget,
-        rate=model.budgets[budget].rate,
-        unit=unit,
-        corners=np.maximum(corners, 0),
-    )
+    rate = model.budgets[budget].rate
+    return BudgetSolid(declared, tuple(axes), budget, rate, np.maximum(corners, 0))
 
 
 class _RateAxisOracle:

@@ -15,13 +15,15 @@ from itertools import repeat
 from pathlib import Path
 from typing import Any
 
+from regionlab.analysis.queries.solve import dearest_states
 from regionlab.analysis.queries.twins import twins
 from regionlab.model.document import model_to_json
 from regionlab.model.model import Model
 from regionlab.model.parameters import with_value
 from regionlab.programs.constraints import AddedConstraints, premises_of
-from regionlab.programs.optima import max_min_value
+from regionlab.programs.optima import achievable_set
 from regionlab.programs.oracles.choice import OracleMaker, oracle_maker
+from regionlab.programs.oracles.linear_program import Solution
 from regionlab.programs.oracles.protocol import Pair
 from regionlab.programs.units import per_nat
 from regionlab.region.compute import exponent_region
@@ -45,8 +47,18 @@ def series_pairs(maker: OracleMaker, series: Series) -> list[Pair]:
 
 
 def series_twins(maker: OracleMaker, series: Sequence[Series]) -> Iterator[tuple[Series, Any]]:
-    """Each with its entry of `twins`. Max-min series are one alone, or one for each hypothesis."""
-    return zip(series, repeat(None) if series[0][1] else twins(maker), strict=False)
+    """Each with its entry of `twins`, if they are the max-min of every hypothesis."""
+    are_all = series[0][1] is None and len(series) == len(maker.model.hypotheses)
+    return zip(series, twins(maker) if are_all else repeat(None), strict=False)
+
+
+def limiting_states(model: Model, best: Solution) -> list[str]:
+    """A state and a rival's state that hold a max-min down, or none."""
+    return (
+        [*dearest_states(model, best.pair_weights)]
+        if model.has_states and best.pair_weights
+        else []
+    )
 
 
 def series_name(series: Series) -> str:
@@ -78,9 +90,12 @@ class SweepSettings:
         try:
             model = self.model_at(value)
             parts: Mapping[str, SubRegion] = self.trace(model) if self.regions else {}
+            solved = [] if parts and not model.has_states else self._solved(model)
             exponents = [_read_off(parts[declared], t) for declared, t in self.series if parts]
+            exponents = exponents or [per_nat(self.unit) * best.value for best in solved]
             return {
-                "exponents": [*map(finite_or_none, exponents or self._solved(model))],
+                "exponents": [*map(finite_or_none, exponents)],
+                "held_down_by": [limiting_states(model, best) for best in solved],
                 "regions": [*map(_plain, parts.values())],
                 "caveats": [each.text for each in premises_of(model, self.constraints).caveats],
             }
@@ -88,13 +103,12 @@ class SweepSettings:
             error.args = (f"at {self.parameter} = {value:g}: {error}",)
             raise
 
-    def _solved(self, model: Model) -> list[float]:
-        maker, nats = oracle_maker(model, constraints=self.constraints), list[float]()
+    def _solved(self, model: Model) -> list[Solution]:
+        maker, found = oracle_maker(model, constraints=self.constraints), list[Solution]()
         for series, twin in series_twins(maker, self.series):
-            nats.append(
-                nats[twin[0]] if twin else max_min_value(maker, series_pairs(maker, series))
-            )
-        return [per_nat(self.unit) * exponent for exponent in nats]
+            pairs = series_pairs(maker, series)
+            found.append(found[twin[0]] if twin else achievable_set(maker, pairs).max_min())
+        return found
 
     @cached_property
     def fingerprint(self) -> str:

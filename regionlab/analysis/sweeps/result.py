@@ -10,29 +10,27 @@ from typing import Any
 import numpy as np
 from rich.text import Text
 
-from regionlab.analysis.queries.report import Lines, Row, by_state, caveats, rank
+from regionlab.analysis.queries.answers import Answer
+from regionlab.analysis.queries.report import Lines, Row, by_state, caveats, rank, short_table
 from regionlab.analysis.sweeps.curves import BudgetCurve
 from regionlab.analysis.sweeps.points import Checkpoint, Point, Series, SweepSettings, series_name
 from regionlab.geometry.polytope import LazyList, Polytope
 from regionlab.model.policy_text import sampling_summary
-from regionlab.model.premises import Premises
 from regionlab.model.values import Floats
-from regionlab.programs.constraints import premises_of
 from regionlab.region.result import Region, SubRegion
-from regionlab.support.displayed import Displayed, Report
+from regionlab.support.displayed import Report
 from regionlab.support.errors import InputError
 from regionlab.support.files import PathLike, finite_or_none
 from regionlab.support.spelling import spelt
 from regionlab.support.text import cut_short, evenly_spread, number, or_unbounded, short_list, table
 
-FORMAT = "regionlab.sweep/1"
 # Past these, the default report sums up.
 MAX_COLUMNS, MAX_ROWS, MAX_CURVES = 5, 25, 8
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class Sweep(Displayed):
-    """Exponents against one number of a model.
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep(Answer):
+    """Exponents against one number of `model`, in `unit`, under any added `constraints`.
 
     Attributes:
         values: The values of the parameter. Without a grid, they are the breakpoints of all the
@@ -44,7 +42,7 @@ class Sweep(Displayed):
 
     settings: SweepSettings
     values: Floats
-    curves: tuple[BudgetCurve, ...] = ()
+    curves: tuple[BudgetCurve, ...]
     resumed: int
     _points: Sequence[Point] = field(repr=False)
 
@@ -54,19 +52,9 @@ class Sweep(Displayed):
         return self.settings.parameter
 
     @property
-    def unit(self) -> str:
-        """That of the exponents: "nats" or "bits" per slot."""
-        return self.settings.unit
-
-    @property
     def series(self) -> tuple[Series, ...]:
         """(declared, truth) for a pair's largest exponent, or (declared, None) for the max-min."""
         return self.settings.series
-
-    @cached_property
-    def premises(self) -> Premises:
-        """What results about the model rest on, with the parameter at the model's own value."""
-        return premises_of(self.settings.model, self.settings.constraints)
 
     @cached_property
     def caveats(self) -> list[list[str]]:
@@ -95,35 +83,27 @@ class Sweep(Displayed):
 
     def rows(self) -> list[dict[str, Any]]:
         """The tidy table, with a row per value and series. `pandas.DataFrame` takes it."""
-        return [
-            {
-                "parameter": self.parameter,
-                "value": float(self.values[i]),
-                "quantity": "max-min" if self.series[j][1] is None else "largest",
-                "declared": self.series[j][0],
-                "truth": self.series[j][1],
-                "exponent": float(exponent),
-                "unit": self.unit,
-                "gap": float(self.gaps[i, j]),
-            }
-            for (i, j), exponent in np.ndenumerate(self.exponents)
-        ]
+        rows = []
+        for (i, j), exponent in np.ndenumerate(self.exponents):
+            declared, truth = self.series[j]
+            row: dict[str, Any] = {"parameter": self.parameter, "value": float(self.values[i])}
+            row |= {"quantity": "largest" if truth else "max-min"}
+            row |= {"declared": declared, "truth": truth, "exponent": float(exponent)}
+            row |= {"unit": self.unit, "gap": float(self.gaps[i, j])}
+            if self.model.has_states:
+                row["state"], row["rival_state"] = self._points[i]["held_down_by"][j] or [None] * 2
+            rows.append(row)
+        return rows
 
     def to_json(self) -> dict[str, Any]:
-        document = {
-            "format": FORMAT,
-            "unit": self.unit,
-            "hypotheses": list(self.settings.model.hypotheses),
+        document = self._document("regionlab.sweep/1") | {
             "parameter": self.parameter,
             "values": self.values.tolist(),
             "rows": [r | {"exponent": finite_or_none(r["exponent"])} for r in self.rows()],
-            "premises": self.premises.to_json(),
             "caveats": self.caveats,
         }
         if self.curves:
             document["curves"] = [curve.to_json() for curve in self.curves]
-        if self.settings.constraints:
-            document["constraints"] = self.settings.constraints.to_json()
         if self.settings.regions:
             document["regions"] = [point["regions"] for point in self._points]
         return document
@@ -145,7 +125,7 @@ class Sweep(Displayed):
     def _region(self, value: float, point: Point) -> Region:
         """Policies can outweigh a region a thousandfold, so a sweep keeps none. Tracing is
         deterministic, and is done again when one is asked for."""
-        model, added, parts = self.settings.model_at(value), self.settings.constraints, []
+        model, added, parts = self.settings.model_at(value), self.constraints, []
         traced = cache(lambda: self.settings.trace(model))
         for plain in point["regions"]:
             declared, axes = plain["declared"], tuple(plain["axes"])
@@ -223,8 +203,21 @@ def _grid(sweep: Sweep, full: bool) -> Lines:
             rows.append([values[k], or_unbounded(row.min()), or_unbounded(row.max()), lowest])
         yield from ("", table([sweep.parameter, "lowest", "highest", "lowest for"], rows))
         yield from ["", f"These are the extremes of {len(names)} series. {_for_the_rest()}"]
+    if sweep.model.has_states:
+        yield from _limiting_states(sweep, full)
     if len(shown) < count:
         yield from ["", f"These are {len(shown)} of {count:,} values. {_for_the_rest()}"]
+
+
+def _limiting_states(sweep: Sweep, full: bool) -> Lines:
+    where, values = defaultdict(list), distinct_names(sweep.values)
+    for j, name in enumerate(map(series_name, sweep.series)):
+        for value, point in zip(values, sweep._points, strict=True):
+            where[name, " against ".join(point["held_down_by"][j])].append(value)
+    rows = [
+        (-len(at), [*key, ", ".join(cut_short(at, full))]) for key, at in where.items() if key[1]
+    ]
+    yield from short_table(["", "held down by", "at"], rows, full, "commonest")
 
 
 def _curves(sweep: Sweep, full: bool) -> Lines:
@@ -237,12 +230,12 @@ def _curves(sweep: Sweep, full: bool) -> Lines:
         for name, curve in zip(names, curves, strict=True):
             yield from ("", Text(name, "bold underline"), *_pieces(curve, full))
     elif sum(len(curve.rates) for curve in curves) <= MAX_ROWS:
-        rows = [
+        rows: list[Row] = [
             [name if k == 0 else "", *row]
             for name, curve in zip(names, curves, strict=True)
             for k, row in enumerate(_piece_rows(curve))
         ]
-        yield from ("", table(["", "from rate", "exponent", "slope"], rows))
+        yield from ("", _piece_table(rows, ""))
     else:
         yield from _curve_summary(curves, names)
     if jumping := [name for name, curve in zip(names, curves, strict=True) if curve.jumps]:
@@ -271,7 +264,7 @@ def _curve_summary(curves: Sequence[BudgetCurve], names: list[str]) -> Lines:
 def _pieces(curve: BudgetCurve, full: bool) -> Lines:
     rows, count = _piece_rows(curve), len(curve.rates)
     shown = evenly_spread(count, count if full else MAX_ROWS // 2)
-    yield from (table(["from rate", "exponent", "slope"], [rows[k] for k in shown]), "")
+    yield from (_piece_table([rows[k] for k in shown]), "")
     yield "What to sample at each breakpoint. Between two neighbours, mix their policies."
     for k in shown:
         lines = [
@@ -285,7 +278,14 @@ def _pieces(curve: BudgetCurve, full: bool) -> Lines:
 
 def _piece_rows(curve: BudgetCurve) -> list[Row]:
     columns = distinct_names(curve.rates, 7), map(or_unbounded, curve.exponents)
-    return list(zip(*columns, [*curve.slopes.tolist(), 0.0], strict=True))
+    states = map(" against ".join, curve.held_down_by)
+    return list(zip(*columns, [*curve.slopes.tolist(), 0.0], states, strict=True))
+
+
+def _piece_table(rows: list[Row], *first: str) -> Any:
+    headers = [*first, "from rate", "exponent", "slope"]
+    headers += ["held down by"] * any(row[-1] for row in rows)
+    return table(headers, [row[: len(headers)] for row in rows])
 
 
 def _for_the_rest() -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from regionlab.analysis.queries.solve import chosen_hypotheses
 from regionlab.analysis.sweeps.curves import BudgetCurve, budget_curves
 from regionlab.analysis.sweeps.points import Checkpoint, Point, Series, SweepSettings
 from regionlab.analysis.sweeps.result import Sweep
@@ -48,7 +49,7 @@ def sweep(
     values: Iterable[Any] | None = None,
     *,
     pairs: Sequence[str | tuple[str, str]] = (),
-    declared: str | None = None,
+    declared: str | Sequence[str] | None = None,
     constraints: Constraints = None,
     regions: bool = False,
     tolerance: float | None = None,
@@ -68,7 +69,7 @@ def sweep(
             curve, whose `values` are its breakpoints.
         pairs: Follow the largest exponent of each of these instead. They are written
             "declared|truth", where a * stands for every hypothesis.
-        declared: Follow the max-min exponent of this hypothesis alone.
+        declared: Follow the max-min exponents of these hypotheses alone.
         regions: Trace and keep the whole region at each value. Otherwise none is traced.
         tolerance: The relative gap to which those regions are traced. By default it is 0.
         checkpoint: A folder that keeps each finished point. A later sweep reuses those of the same
@@ -86,10 +87,8 @@ def sweep(
     cores = None if cores is None else checked.count("cores", cores)
     per_nat(unit)
     if tolerance is not None and not regions:
-        raise InputError(
-            f"tolerance: it applies only to traced regions. "
-            f"Add {option('regions', True)}, or drop it."
-        )
+        remedy = f"Add {option('regions', True)}, or drop it."
+        raise InputError(f"tolerance: it applies only to traced regions. {remedy}")
     added = added_constraints(model, constraints)
     tracing_tolerance(model.is_polyhedral and (not added or added.is_linear), 1, tolerance)
     settings = SweepSettings(
@@ -108,35 +107,34 @@ def sweep(
         grid = _breakpoints(curves := budget_curves(settings, budget))
     else:
         remedy = spelt(python="values", flag="--values A,B,..., or --from and --to")
-        raise InputError(
-            f"the grid is missing. Give {remedy}. Only the rate of one budget needs none."
-        )
+        raise InputError(f"the grid is missing. Give {remedy}. Only a budget's rate needs none.")
     is_long = len(grid) > LONG_GRID and np.isin(model.norms, [1, math.inf]).all() and not added
     if budget is not None and not regions and (curves or is_long):
         exact = curves or budget_curves(settings, budget)
-        rows = ([finite_or_none(curve.exponent(rate)) for curve in exact] for rate in grid)
-        points = [{"exponents": row, "regions": []} for row in rows]
+        points = [_read_off(exact, rate) for rate in grid]
     else:
         store = None if checkpoint is None else Checkpoint(checkpoint, settings)
         points, resumed = _computed(settings, grid, store, client, cores)
     return Sweep(
-        settings=settings, values=np.array(grid), curves=curves, resumed=resumed, _points=points
+        model, settings, np.array(grid), curves, resumed, points, unit=unit, constraints=added
     )
 
 
-def _chosen_series(model: Model, keys: Sequence[Any], declared: str | None) -> tuple[Series, ...]:
-    names = model.hypotheses
+def _chosen_series(model: Model, keys: Sequence[Any], declared: Any) -> tuple[Series, ...]:
     with located("pairs"):
         listed = [keys] if isinstance(keys, str) else keys
         pairs = dict.fromkeys(pair for key in listed for pair in named_pairs(model, key))
-    if declared is None:
-        return tuple([(names[m], names[t]) for m, t in pairs] or [(name, None) for name in names])
-    if pairs:
-        raise InputError(
-            f"{option('declared')} and {spelt(python='pairs=', flag='--pair')} both say what to "
-            "follow. Keep one."
-        )
-    return ((names[model.hypothesis_index(declared)], None),)
+    if pairs and declared is not None:
+        flags = f"{option('declared')} and {spelt(python='pairs=', flag='--pair')}"
+        raise InputError(f"{flags} both say what to follow. Keep one.")
+    named = tuple((model.hypotheses[m], model.hypotheses[theta]) for m, theta in pairs)
+    return named or tuple((name, None) for name in chosen_hypotheses(model, declared))
+
+
+def _read_off(curves: Sequence[BudgetCurve], rate: float) -> Point:
+    exponents = [finite_or_none(curve.exponent(rate)) for curve in curves]
+    states = [c.held_down_by[c.rates[1:].searchsorted(rate, "right")] for c in curves]
+    return {"exponents": exponents, "held_down_by": states, "regions": []}
 
 
 def _computed(

@@ -26,9 +26,7 @@ def command(
         list[str] | None,
         typer.Option(metavar="PAIR=E", help='A least exponent, as "leak|ok=0.2". Repeat it.'),
     ] = None,
-    declared: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Optimize and show this hypothesis alone.")
-    ] = None,
+    declared: regions.Declared = None,
     state: regions.State = None,
     full: options.Full = False,
     as_json: options.Json = False,
@@ -46,6 +44,7 @@ def command(
     from regionlab.model.file import load
 
     loaded = load(model)
+    chosen = regions.names(declared, loaded.hypotheses) or ()
     try:
         with working("Optimizing"):
             point = optimize(
@@ -53,7 +52,7 @@ def command(
                 objective or ("weighted" if weight else "max-min"),
                 weights=pairs.parse_pair_values(loaded, weight),
                 floors=pairs.parse_pair_values(loaded, floor),
-                declared=declared,
+                declared=chosen or None,
                 state=state,
                 unit="bits" if bits else "nats",
             )
@@ -66,4 +65,4 @@ def command(
     if as_json:
         show_json(point.to_json())
     else:
-        show(*operating_point_report(point, declared=declared, full=full))
+        show(*operating_point_report(point, declared=chosen, full=full))

@@ -6,6 +6,7 @@ import typer
 
 from regionlab.cli import options
 from regionlab.cli.console import note, show, show_json, working
+from regionlab.cli.regions import Declared, names
 from regionlab.support.errors import InputError
 from regionlab.support.paths import check_output_path
 
@@ -37,9 +38,7 @@ def command(
             "--pair", metavar="DECLARED|TRUTH", help="Follow this exponent's largest. Repeatable."
         ),
     ] = None,
-    declared: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Follow this hypothesis alone.")
-    ] = None,
+    declared: Declared = None,
     regions: Annotated[
         bool, typer.Option("--regions", help="Trace each region; a figure then nests them.")
     ] = False,
@@ -81,7 +80,7 @@ def command(
                 vary,
                 grid,
                 pairs=pairs or (),
-                declared=declared,
+                declared=names(declared, loaded.hypotheses),
                 regions=regions,
                 tolerance=tolerance,
                 unit="bits" if bits else "nats",
