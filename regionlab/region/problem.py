@@ -77,9 +77,8 @@ class RegionProblem:
 
     @property
     def is_plain(self) -> bool:
-        """Whether the model's own linear constraints are all that there is, with one copy of C."""
-        maker = self.maker
-        return maker.is_exact and maker.constraints is None and maker.sides.are_single
+        """Whether the model's own linear constraints are all that there is."""
+        return self.maker.is_exact and self.maker.constraints is None
 
     def whole(self, declared: str) -> ViewProblem:
         """The sub-region of one declared hypothesis, on all of its exponents."""
@@ -115,7 +114,7 @@ class ViewProblem:
 
     @property
     def is_plain(self) -> bool:
-        """Whether it is the image of the model's own polytope C: no floor, no added constraint."""
+        """Whether only the model's own polytope C limits it: no floor, no added constraint."""
         return self.region.is_plain and not self.held and not self.common_floors
 
     @property

@@ -158,8 +158,11 @@ class Scheduler:
 
 
 def _with_vertices(parts: dict[ViewProblem, SubRegion]) -> dict[ViewProblem, SubRegion]:
-    """Plain views that have no lists, now with their vertices. Empty unless V_c is small."""
-    if not parts:
+    """Plain views that have no lists, now with their vertices. Empty unless V_c is small.
+
+    With states a vertex mixes those of several copies of C, and is no image of V_c.
+    """
+    if not parts or not next(iter(parts)).region.maker.sides.are_single:
         return {}
     from regionlab.region.vertex_list import candidate_vertices, pareto_images
 

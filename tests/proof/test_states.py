@@ -123,3 +123,17 @@ def test_the_command_names_the_state_and_its_certificate_keeps_it(cli, tmp_path)
     for answer in first, cli("verify", path):
         assert answer.status == 0 and "only when the true state is drip" in answer.out
     assert cli("verify", "severities", "--state", "ok", "--declared", "leak").status == 2
+
+
+@pytest.mark.parametrize("declared", [None, "a"], ids=["a copy", "a swap"])
+def test_a_symmetry_that_fails_in_one_state_is_rejected(declared):
+    def search(last):
+        table = np.full((3, 6), 0.2)
+        table[[0, 0, 1, 1, 2, 2], range(6)] = 0.7, 0.9, 0.7, 0.9, 0.7, last
+        states = {name: [f"{name}1", f"{name}2"] for name in "abc"}
+        model = rl.Model(list("abc"), dict(zip("xyz", table, strict=True)), states=states)
+        return copy_of(rl.verify(model, declared=declared))
+
+    certificate = search(0.9)
+    certificate["model"] = search(0.95)["model"]
+    assert "the symmetry is false" in flaw(certificate)

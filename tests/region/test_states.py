@@ -201,3 +201,34 @@ def test_a_stored_region_opens_and_an_edited_one_does_not(state, tmp_path):
     path.write_text(json.dumps(document))
     with pytest.raises(rl.InputError, match="does not reach it"):
         rl.load_region(path)
+
+
+def search_with_unknown_gain(cells, gains=(0.6, 0.8), **options):
+    options |= {"max_sources": 2, "available": 0.8}
+    return rl.with_uncertainty(
+        lambda gain: rl.anomaly_search(cells, [0.9 - gain, gain], **options), {"gain": gains}
+    )
+
+
+@pytest.mark.parametrize("state", [None, "cell2 gain=0.8"])
+def test_a_symmetric_search_is_traced_by_orbits_stored_and_proved(state, tmp_path):
+    model = search_with_unknown_gain(4)
+    region = rl.exponent_region(model, state=state)
+    assert all(len(part.orbits.classes) == 1 for part in region.values())
+    assert state or region["cell3"].copy_of[0] == "cell1"
+    for part in region.subregions[-2:]:
+        assert_agrees(model, part)
+    assert rl.load_region(*rl.export(region, tmp_path / "r.json")) == region
+    assert rl.verify(region).verified
+
+
+def test_a_symmetry_must_hold_in_every_state():
+    table = np.full((3, 6), 0.2)
+    table[[0, 0, 1, 1, 2, 2], range(6)] = 0.7, 0.9, 0.7, 0.9, 0.7, 0.6
+    states = {name: [f"{name}1", f"{name}2"] for name in "abc"}
+    model = rl.Model(list("abc"), dict(zip("xyz", table, strict=True)), states=states)
+    region = rl.exponent_region(model)
+    assert [part.copy_of and part.copy_of[0] for part in region.values()] == [None, "a", None]
+    assert [part.orbits is not None for part in region.values()] == [False, False, True]
+    for part in region.values():
+        assert_agrees(model, part)

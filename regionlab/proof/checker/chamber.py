@@ -23,7 +23,9 @@ from regionlab.proof.checker.symmetry import Symmetries
 Classes = Sequence[Sequence[int]]
 
 
-def confirmed_classes(symmetries: Symmetries, m: int, axes: list[str], symmetry: Any) -> Classes:
+def confirmed_classes(
+    symmetries: Symmetries, declared: str, axes: list[str], symmetry: Any
+) -> Classes:
     """The classes, once a source permutation is confirmed for each two neighbours in them."""
     fields(symmetry, ["classes", "swaps"])
     classes = [names(members) for members in items(symmetry["classes"])]
@@ -34,7 +36,7 @@ def confirmed_classes(symmetries: Symmetries, m: int, axes: list[str], symmetry:
     claim(len(swaps) == len(neighbours), "it needs one swap for each two neighbours in a class")
     for (one, other), sources in zip(neighbours, swaps, strict=True):
         with at(f"swapping {one} and {other}"):
-            symmetries.confirm(m, {one: other, other: one}, sources)
+            symmetries.confirm(declared, {one: other, other: one}, sources)
     return [[axes.index(rival) for rival in members] for members in classes]
 
 

@@ -105,10 +105,9 @@ def _proved_of_copy(
     fields(part, ["declared", "axes", "unbounded", "copy_of"])
     relabelling = fields(part["copy_of"], ["declared", "hypotheses", "sources"])
     origin = name(relabelling["declared"])
-    is_original = origin in parts and not {"copy_of", "held"} & parts[origin].keys()
+    is_original = origin in parts and not {"copy_of", "held", "state"} & parts[origin].keys()
     claim(is_original, "it is a copy of no sub-region that is proved in full")
-    m = setting.model.hypotheses.index(origin)
-    image = setting.symmetries.confirm(m, relabelling["hypotheses"], relabelling["sources"])
+    image = setting.symmetries.confirm(origin, relabelling["hypotheses"], relabelling["sources"])
     claim(image[origin] == part["declared"], "its relabelling leads to another hypothesis")
     for key in "axes", "unbounded":
         images = {image[truth] for truth in parts[origin][key]}

@@ -78,7 +78,7 @@ class PolytopeProof:
         self._classes: chamber.Classes = [[j] for j in range(self._width)]
         if "symmetry" in part:
             self._classes = chamber.confirmed_classes(
-                setting.symmetries, states[0], part["axes"], part["symmetry"]
+                setting.symmetries, part["declared"], part["axes"], part["symmetry"]
             )
         self._true = Intersection(setting.model, states, part)
 

@@ -7,12 +7,14 @@ and the budgets, so that it maps C onto C. Suppose too that for every selection 
 
 Then the sub-region of π m is that of m, with each axis θ renamed π θ. With π m = m and π a swap of
 two rivals, the sub-region is symmetric in their axes. Swaps of neighbours in a list generate every
-permutation of it.
+permutation of it. With states, π takes a hypothesis's states to those of its image in their order,
+and the equation must hold for every state of m and of θ.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
+from itertools import product
 from operator import itemgetter
 from typing import Any
 
@@ -30,20 +32,21 @@ class Symmetries:
         self._by_value: dict[float, list[Divergence]] = defaultdict(list)
         self._first_equal = cache(self._find_first_equal)
 
-    def confirm(self, m: int, hypotheses: Any, sources: Any) -> dict[str, str]:
+    def confirm(self, declared: str, hypotheses: Any, sources: Any) -> dict[str, str]:
         """Check a relabelling, given as the images of the names that move. Returns π in full."""
         model = self._model
         claim(not model.added, "a symmetry cannot be used under added constraints")
-        claim(model.is_plain, "a symmetry cannot be used with several states")
         pi, sigma = _permutation(hypotheses, model.hypotheses), _permutation(sources, model.chances)
         self._confirm_constraint_set(sigma)
-        positions = {hypothesis: k for k, hypothesis in enumerate(model.hypotheses)}
-        images = [positions[pi[hypothesis]] for hypothesis in model.hypotheses]
+        states = model.states_of
+        is_kept = all(len(states[old]) == len(states[new]) for old, new in pi.items())
+        claim(is_kept, "the symmetry is false: it changes a number of states")
+        images = [state for hypothesis in model.hypotheses for state in states[pi[hypothesis]]]
         at_images = itemgetter(*images)
-        for piece in self._pieces:
-            theirs = at_images(self._profile(_image(piece, sigma), images[m]))
+        for piece, u in product(self._pieces, states[declared]):
+            theirs = at_images(self._profile(_image(piece, sigma), images[u]))
             claim(
-                theirs == self._profile(piece, m),
+                theirs == self._profile(piece, u),
                 f"the symmetry is false: it changes a divergence of {' + '.join(sorted(piece))}",
             )
         return pi
@@ -83,13 +86,13 @@ class Symmetries:
         return [frozenset([source]) for source in sorted(set().union(*self._model.usable))]
 
     def _profile(self, selection: Sources, m: int) -> tuple[Divergence, ...]:
-        """D(m ‖ θ) for every θ. Divergences that are exactly equal are the very same object."""
+        """D(m ‖ θ) for every state θ. Those that are exactly equal are the very same object."""
         key = selection, self._model.kinds(selection, m)
         if key not in self._profiles:
             groups = self._model.groups(selection)
             self._profiles[key] = tuple(
                 self._first_equal(*(law.divergence(members, m, theta) for law, members in groups))
-                for theta in range(len(self._model.hypotheses))
+                for theta in range(len(self._model.states))
             )
         return self._profiles[key]
 

@@ -50,7 +50,7 @@ class CertificateWriter:
         self._exact = ExactModel(self._head["model"], self._head.get("constraints"))
         self._views = views_of(region)
         self._problem = next(iter(self._views.values())).region
-        self._may_omit_facets = may_omit_facets and self._problem.is_plain
+        self._may_omit_facets = may_omit_facets and self._problem.is_plain and self._exact.is_plain
         self._pricer = Pricer(self._problem.maker, self._exact)
         self._names = self._simplices = 0
 

@@ -71,7 +71,7 @@ class ModelGraphs:
     """Makes the graph of each declared hypothesis. Their colours can be compared."""
 
     def __init__(self, model: Model) -> None:
-        self._hypotheses = len(model.hypotheses)
+        self._model, self._hypotheses = model, len(model.hypotheses)
         self._palette: dict[Hashable, int] = {}
         self._pair_colours: dict[tuple[int, int], Ints] = {}
         self._kinds = [self._colour("hypothesis")] * self._hypotheses
@@ -127,7 +127,16 @@ class ModelGraphs:
         return self._add_set("part", dict.fromkeys(part.members))
 
     def _row(self, reading: int, law: Law, declared: int) -> Ints:
-        """For each hypothesis, the colour of the pair of laws (declared, that one)."""
+        """For each hypothesis, the colour of all pairs of a state of `declared` and one of its."""
+        model = self._model
+        if not model.has_states:
+            return self._state_row(reading, law, declared)
+        table = np.array([self._state_row(reading, law, u) for u in model.states_of(declared)])
+        blocks = np.split(table, np.flatnonzero(np.diff(model.hypothesis_of)) + 1, axis=1)
+        return np.array([self._colour((block.shape, block.tobytes())) for block in blocks])
+
+    def _state_row(self, reading: int, law: Law, declared: int) -> Ints:
+        """For each state, the colour of the pair of laws (`declared` state, that one)."""
         own = int(law.variants[declared])
         if (reading, own) not in self._pair_colours:
             divergences = law.variant_divergences[own].tolist()

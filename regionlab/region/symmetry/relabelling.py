@@ -13,6 +13,7 @@ from regionlab.geometry.polytope import LazyList
 from regionlab.geometry.symmetric import Classes
 from regionlab.model.model import Model
 from regionlab.model.policy import Choice, FrequencyPolicy, Policy, PriorityPolicy
+from regionlab.model.policy_by_state import PolicyByState, for_states
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.region.symmetry.graphs import ColouredGraph, ModelGraphs, match
 from regionlab.support.errors import SolverError
@@ -26,7 +27,8 @@ class Relabelling:
     """Hypothesis i becomes `hypotheses[i]` and source j becomes `sources[j]`, by position.
 
     It keeps availability, actions and budgets, and the divergences from a declared hypothesis m:
-    D_j(m ‖ θ) equals D_sources[j](hypotheses[m] ‖ hypotheses[θ]).
+    D_j(m ‖ θ) equals D_sources[j](hypotheses[m] ‖ hypotheses[θ]). A hypothesis's states become
+    those of its image, in their order.
     """
 
     hypotheses: tuple[int, ...]
@@ -45,6 +47,10 @@ class Relabelling:
     def policy(self, policy: Policy) -> Policy:
         """The policy that does with the new sources what this one does with the old."""
         model = policy.model
+        if isinstance(policy, PolicyByState):
+            declared = model.hypothesis_of[model.state_index(next(iter(policy.policies)))]
+            moved_policies = [*map(self.policy, policy.policies.values())]
+            return for_states(model.states_of(self.hypotheses[declared]), moved_policies)
         place = dict(zip(model.sources, self.sources, strict=True))
         image = {name: model.sources[position] for name, position in place.items()}
         if isinstance(policy, PriorityPolicy):
@@ -115,9 +121,13 @@ class Symmetry:
         return classes
 
     def _gains(self, m: int) -> Floats:
-        """[source, truth]: the divergences from a declared hypothesis, with infinite ones as 0."""
-        pairs = [(m, truth) for truth in range(len(self._positions))]
-        return np.nan_to_num(self._model.pair_divergences(pairs), posinf=0)
+        """[source, truth]: the divergences from a declared hypothesis, summed over the states,
+        with infinite ones as 0."""
+        model, truths = self._model, range(len(self._model.states))
+        tables = (model.pair_divergences([(u, s) for s in truths]) for u in model.states_of(m))
+        by_state = sum(np.nan_to_num(table, posinf=0) for table in tables)
+        firsts = np.searchsorted(model.hypothesis_of, range(len(self._positions)))
+        return np.add.reduceat(by_state, firsts, axis=1)
 
     def _totals(self, m: int) -> Floats:
         """`_gains` summed over the sources, ascending. They rule out most symmetries at once."""
