@@ -69,6 +69,11 @@ class Calibration:
     """
 
     def __init__(self, model: Model, table: Rows, prior: Any, seed: Any, **choices: Any) -> None:
+        if model.estimate and model.has_states:
+            raise InputError(
+                "states: `fit` gives a class one law, so these cannot be fitted again without "
+                "each case. Use the model that `fit` made, or drop `estimate` and give new cases."
+            )
         if table.labels is None:
             raise InputError(
                 "there are no labels, so no error can be counted. Name their column with "
@@ -96,13 +101,13 @@ class Calibration:
         if choices["minimize"] is None and weighs_sources(choices["rule"]):
             choices["minimize"] = next(iter(model.budgets), None)
         self._choices = choices
-        self._test(model)  # So that a wrong choice is refused before any work.
+        too_dear = _past_the_caps(self._test(model))  # Also refuses a wrong choice before any work.
         # New raters have no states to take their laws from.
-        is_fitted = bool(model.estimate) and "raters" not in model.estimate and not model.has_states
+        is_fitted = bool(model.estimate) and "raters" not in model.estimate
         may_split = is_fitted and choices["rule"] in (None, "default", RULE_FOR_STATES)
         numbers = measurements(model, table, cases.rows, encoded) if may_split else None
         self._learner = Learner(
-            model, cases, units, encoded.readings, numbers, self._prior, whole_seed(seed)
+            model, cases, units, encoded.readings, numbers, too_dear, self._prior, whole_seed(seed)
         )
 
     def trade_off(self, errors: Sequence[Errors], keep: Any) -> ErrorTradeOff:
@@ -181,12 +186,24 @@ def _counts_to_keep(keep: Any, sources: int, errors: int) -> Sequence[int | None
     if keep is None:
         return [None]
     name = option_name("keep")
-    counts = sorted({values.count(name, each) for each in values.numbers(name, keep).flat})
-    if counts[-1] > sources:
-        raise InputError(f"{name}: the model has {counted(sources, 'source')}. Keep no more.")
+    counts = sorted({values.count(name, each) for each in np.ravel(keep).tolist()})
+    if not counts or counts[-1] > sources:
+        raise InputError(
+            f"{name}: the model has {counted(sources, 'source')}. Keep 1 to {sources}."
+        )
     if len(counts) > 1 and errors > 1:
         raise InputError(f"{name}: several counts are compared at one error. Give only one.")
     return counts
+
+
+def _past_the_caps(test: SequentialTest) -> list[str]:
+    """The sources of which one reading costs more than a run may spend."""
+    model = test.model
+    caps = np.array([test.cap.get(name, np.inf) for name in model.budgets])
+    is_dear = (model.costs > caps[:, None]).any(axis=0)
+    if is_dear.all():
+        raise UnreachableError(f"every source costs more than a cap. Raise {option('cap')}.")
+    return [name for name, dear in zip(model.sources, is_dear, strict=True) if dear]
 
 
 def _require_some_use(promise: Promise, truths: Ints, endings: Endings, readout: Readout) -> None:

@@ -75,7 +75,8 @@ class HeldOutCases:
         """By trial, with the held-out one first. `separate` is as in `Limits`."""
         if separate not in self._readouts:
             # Laws with states were learnt from these very cases, which can only flatter them.
-            trials = [HELD_OUT] if self.model.has_states else self._trials
+            are_learnt = self.model.has_states and not self._learner.model.has_states
+            trials = [HELD_OUT] if are_learnt else self._trials
             self._readouts[separate] = [self._read(trial, separate) for trial in trials]
         return self._readouts[separate]
 

@@ -52,7 +52,7 @@ class Fold(NamedTuple):
 
 class Learner:
     """`readings` are the model's, for `cases.rows`. `numbers` has the measurements behind them, by
-    source, or is None if there are to be no states."""
+    source, or is None if there are to be no states. No test may read the sources `too_dear`."""
 
     def __init__(
         self,
@@ -61,11 +61,12 @@ class Learner:
         units: Units,
         readings: Floats,
         numbers: dict[str, Floats] | None,
+        too_dear: list[str],
         prior: Floats | None,
         seed: int,
     ) -> None:
         self.model, self.cases, self.units, self.seed = model, cases, units, seed
-        self._readings, self._numbers = readings, numbers
+        self._readings, self._numbers, self._too_dear = readings, numbers, too_dear
         count = len(model.hypotheses)
         self._prior = np.full(count, 1 / count) if prior is None else prior
         self._weights = (self._prior / np.bincount(cases.truths))[cases.truths]
@@ -112,7 +113,11 @@ class Learner:
         smoothing = values.number("estimate.smoothing", model.estimate.get("smoothing", 1))
         refitted = Laws(parts, blocks, smoothing, rare).without_folds(model)
         folds = [Fold(each, is_unseen[cases.first]) for each, is_unseen in refitted]
-        return [*folds, self._own]
+        folds.append(self._own)
+        if not self._too_dear or rare is not None:
+            return folds
+        usable = [name for name in model.sources if name not in self._too_dear]
+        return [Fold(_only(each, usable), is_unseen) for each, is_unseen in folds]
 
     @cached_property
     def _whole(self) -> list[Fold]:

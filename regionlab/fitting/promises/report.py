@@ -54,7 +54,7 @@ def design_report(design: HeldOutDesign, *, full: bool = False) -> Iterator[Rend
         else ""
     )
     if test.pools_states:
-        yield f"The classes are split into {len(test.model.states)} states, to use dependence."
+        yield f"To use the sources' dependence, the classes have {len(test.model.states)} states."
     yield f"{_sampling(test)} {_stopping(design, full)}"
     yield from bounds_lines(test)
 
@@ -167,6 +167,8 @@ def _effort(each: Tally) -> str:
 
 
 def everything(design: HeldOutDesign) -> str:
+    if design.test.deadline or design.test.cap:
+        return "Reading to the bounds"
     return "Reading every row" if design._recipe.has_runs else "Reading every source"
 
 

@@ -80,7 +80,7 @@ def with_states(
     mixture.tune(weights[truths] / np.bincount(case_of_row)[case_of_row])
     states: dict[str, dict[str, float]] = {name: {} for name in model.hypotheses}
     for truth, name in enumerate(model.hypotheses):
-        shares = _rounded(softmax(mixture.log_shares[mixture.classes == truth]))
+        shares = _rounded(softmax(mixture.log_shares[mixture.classes == truth].astype(float)))
         states[name] = {f"{name} (state {k})": share for k, share in enumerate(shares, 1)}
     tables = np.split(np.exp(mixture.log_laws, dtype=float).T, mixture.starts[1:], axis=1)
     laws = {

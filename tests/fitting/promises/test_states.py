@@ -1,0 +1,114 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import regionlab as rl
+from regionlab.fitting.promises import learning
+from tests.fitting.promises.test_design import GAUGES, drawn
+from tests.fitting.promises.test_replay import endings, live_run
+
+PRICES = {"s0": 1, "s1": 2, "s2": 9, "s3": 1}
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    return rl.fit(drawn("crossed", 700), "label", costs=PRICES, replicates=0)
+
+
+@pytest.fixture(scope="module")
+def plan(fitted):
+    return rl.design(fitted, 0.1, prior="data")
+
+
+def test_a_difference_of_two_gauges_is_found(unassessed):
+    fitted, fresh = unassessed(drawn("differential", 700), "label"), drawn("differential", 4000, 1)
+    result = rl.replay(rl.design(fitted, 0.05), fresh)
+    assert result.overall.undecided < 0.15
+    # No test errs less than the sign of the difference does.
+    least = stats.norm.sf(2 / (0.4 * np.sqrt(2)))
+    assert all(least < each.wrong < 0.05 for each in result.truths)
+    assert not fitted.model.has_states
+
+
+def test_independent_sources_get_no_states(unassessed):
+    assert not rl.design(unassessed(drawn("faint", 400), "label"), 0.1).test.model.has_states
+
+
+def test_no_fold_depends_on_the_cases_that_it_holds_out(unassessed, monkeypatch):
+    seen, grow = [], learning.with_states
+
+    def recording(model, sources, case_of_row, *others):
+        seen.append(set(table["patient_id"][case_of_row]))
+        assert len(case_of_row) == 6 * len(seen[-1])
+        return grow(model, sources, case_of_row, *others)
+
+    monkeypatch.setattr(learning, "with_states", recording)
+    table = drawn("differential_visits", 200)
+    assert rl.design(unassessed(table, "label"), 0.2).test.model.has_states
+    assert sorted({*map(len, seen)}) == [180, 200]
+
+
+def test_a_saved_test_runs_alike_live_and_without_scikit_learn(plan, tmp_path):
+    assert plan.test.model.has_states
+    plan.save(tmp_path / "test.json")
+    table, test = drawn("crossed", 40, 1), rl.load_test(tmp_path / "test.json")
+    live = [live_run(test, [row], is_one_row=True) for row in table.to_dict("records")]
+    assert live == endings(rl.replay(plan, table))
+
+    table.to_csv(tmp_path / "new.csv", index=False)
+    script = (
+        "import sys; sys.modules['sklearn'] = None; from regionlab.cli.main import main; main()"
+    )
+    command = [sys.executable, "-c", script, "replay", "test.json", "new.csv", "--json"]
+    printed = json.loads(subprocess.check_output(command, cwd=tmp_path))
+    assert printed["overall"] == rl.replay(plan, table).overall.to_json()
+
+
+def test_held_out_figures_foretell_new_cases(plan):
+    later = rl.replay(plan, drawn("crossed", 4000, 1))
+    assert later.overall.wrong < 0.1
+    assert later.overall.undecided == pytest.approx(plan.overall.undecided, abs=0.05)
+    assert later.read_shares == pytest.approx(plan.read_shares, abs=0.06)
+
+
+def test_runs_of_rows_get_states(unassessed):
+    plan = rl.design(unassessed(drawn("differential_days", 200), "label", case="day"), 0.15)
+    later = rl.replay(plan, drawn("differential_days", 1000, 1))
+    assert plan.test.model.has_states
+    assert max(each.wrong for each in later.truths) < 0.15 and later.overall.undecided < 0.4
+
+
+def test_keep_finds_the_sources_that_matter_only_together(fitted):
+    choice = rl.compare_errors(fitted, [0.1], prior="data", keep=[3, 2])
+    two, three = choice.designs.values()
+    assert three.kept == ("s0", "s1", "s2") and set(two.kept) < set(three.kept)
+    later = rl.replay(three, drawn("crossed", 3000, 1)[[*three.kept, "label"]])
+    assert later.overall.wrong < 0.1
+    assert [each["keep"] for each in choice.to_json()["designs"]] == [2, 3]
+    drawn_points = choice.plot().axes[0].lines[0].get_xydata().tolist()
+    assert drawn_points == [[2, two.overall.undecided], [3, three.overall.undecided]]
+
+
+def test_no_source_is_kept_that_a_cap_forbids(fitted):
+    assert rl.design(fitted, 0.1, keep=2, cap={"cost": 8}).kept == ("s0", "s1")
+    priced = GAUGES.replace(budgets={"fee": rl.Budget(dict.fromkeys(GAUGES.sources, 2), 2)})
+    with pytest.raises(rl.UnreachableError, match="costs more than a cap"):
+        rl.design(priced, 0.1, data=drawn("dependent", 100), label="label", cap={"fee": 1})
+
+
+@pytest.mark.parametrize(("keep", "cause"), [(0, "keep: 0 is not"), (7, "Keep 1 to 6")])
+def test_a_wrong_count_is_refused(fitted, keep, cause):
+    with pytest.raises(rl.InputError, match=cause):
+        rl.design(fitted, 0.1, keep=keep)
+
+
+def test_written_states_get_a_promise_and_learnt_ones_no_second(plan):
+    laws = {f"s{k}": rl.Gaussian([0, 1.5, 2.5], 1) for k in range(8)}
+    written = rl.Model(["0", "1"], laws, states={"1": ["mild", "severe"]})
+    assert rl.design(written, 0.1, data=drawn("dependent", 300), label="label").overall.wrong < 0.1
+    with pytest.raises(rl.InputError, match="cannot be fitted again"):
+        rl.design(plan.test.model, 0.1, data=drawn("crossed", 700))
