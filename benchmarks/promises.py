@@ -112,7 +112,7 @@ def boosting_tables(folder):
         bundled = load(as_frame=True)
         # Shuffled, as the tables above are. The digits are filed by writer.
         yield name, bundled.data.assign(label=bundled.target).sample(frac=1, random_state=0), 0.03
-    yield "crossed", POPULATIONS["crossed"](5000, np.random.default_rng(0)), 0.05
+    yield "crossed", POPULATIONS["crossed"](5000, np.random.default_rng(5000)), 0.05
 
 
 def boosted(known, new, error):

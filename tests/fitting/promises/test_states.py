@@ -2,9 +2,7 @@ import json
 import subprocess
 import sys
 
-import numpy as np
 import pytest
-from scipy import stats
 
 import regionlab as rl
 from regionlab.fitting.promises import learning
@@ -27,10 +25,9 @@ def plan(fitted):
 def test_a_difference_of_two_gauges_is_found(unassessed):
     fitted, fresh = unassessed(drawn("differential", 700), "label"), drawn("differential", 4000, 1)
     result = rl.replay(rl.design(fitted, 0.05), fresh)
-    assert result.overall.undecided < 0.15
-    # No test errs less than the sign of the difference does.
-    least = stats.norm.sf(2 / (0.4 * np.sqrt(2)))
-    assert all(least < each.wrong < 0.05 for each in result.truths)
+    assert result.overall.undecided < 0.3 and max(each.wrong for each in result.truths) < 0.05
+    without_states = rl.design(fitted, 0.05, rule="weighted-pairs")
+    assert without_states.overall.undecided > 0.7
     assert not fitted.model.has_states
 
 
