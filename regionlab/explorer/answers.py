@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from dataclasses import asdict
-from enum import StrEnum
 from typing import Any
 
 from regionlab.explorer import downloads, wording
@@ -17,15 +16,9 @@ from regionlab.programs.units import per_nat
 from regionlab.support.errors import InputError, RegionlabError
 from regionlab.support.tolerances import ACCURACY
 
+SECONDS_TO_LIST_V_C = 1
 # A sentence of advice for another command, which names a flag that `explore` lacks.
 FOREIGN_ADVICE = re.compile(r"(?<=\. )(?:(?!\. ).)*--(?!time-limit|tolerance)\w(?:(?!\. ).)*\.? ?")
-
-
-class Verdict(StrEnum):
-    VERIFIED = "verified"
-    WITH_CAVEATS = "withCaveats"
-    FAILED = "failed"
-    NO_PROOF = "noProof"
 
 
 def attempt(answer: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
@@ -43,11 +36,7 @@ def reason(error: RegionlabError) -> str:
 
 def view(scene: Scene) -> dict[str, Any]:
     """What to draw and to say. The model's file comes too, in case the server stops."""
-    premises, whole, index = (
-        scene.variant.region.premises,
-        scene.whole,
-        scene.model.hypothesis_index,
-    )
+    premises, whole = scene.variant.region.premises, scene.whole
     largest = dict(zip(whole.axes, whole.extent.tolist(), strict=True))
     return {
         "axes": scene.state.axes,
@@ -64,7 +53,7 @@ def view(scene: Scene) -> dict[str, Any]:
         "startingMaxMin": min((scene.start or scene).max_min_point.values(), default=None),
         "changed": {path: values.plain(value) for path, value in scene.variant.changed.items()},
         "largest": [largest.get(truth) for truth in scene.truths],
-        "hidden": [[index(truth), largest[truth]] for truth in scene.hidden],
+        "hidden": [[scene.model.hypothesis_index(t), largest[t]] for t in scene.hidden],
         "modelFile": attempt(downloads.model_file, scene.variant),
     }
 
@@ -116,37 +105,32 @@ def _described(scene: Scene, declared: str, policy: Policy) -> dict[str, Any]:
     }
 
 
-def verdict(scene: Scene, vertex_seconds: float) -> dict[str, Any]:
-    """Of the very polytope that is drawn. With no `vertex_seconds`, of its certificate alone."""
+def verdict(scene: Scene, *, is_thorough: bool) -> dict[str, Any]:
+    """Of the very polytope that is drawn: by its certificate, or by all the checks of `verify`."""
     # Imported here, so that the first picture need not wait for it.
-    from regionlab.proof.verification import verify
+    from regionlab.proof.verification import certify, verify
 
-    premises = scene.variant.region.premises
-    caveats = [caveat.text for caveat in premises.caveats]
-    if scene.is_empty or not premises.assumptions.separable:
-        reasons = ["An empty slice has no vertex to prove."] if scene.is_empty else caveats
-        return {"status": Verdict.NO_PROOF, "heading": "No proof", "lines": reasons}
-    gap = scene.region.gap
-    result = verify(scene.region, tolerance=1.01 * gap or None, vertex_seconds=vertex_seconds)
+    if scene.is_empty:
+        return {"heading": "No proof", "lines": ["An empty slice has no vertex to prove."]}
+    region, tolerance = scene.region, 1.01 * scene.region.gap or None
+    if not region.assumptions.separable:
+        return {"heading": "No proof", "lines": [each.text for each in region.premises.caveats]}
+    if is_thorough:
+        result = verify(region, tolerance=tolerance, vertex_seconds=SECONDS_TO_LIST_V_C)
+    else:
+        result = certify(region, tolerance, is_given=True)
     if not result.verified:
-        status = Verdict.FAILED if scene.model.is_polyhedral else Verdict.NO_PROOF
-        heading = "Not verified" if status is Verdict.FAILED else "Curved region"
-        return {"status": status, "heading": heading, "lines": result.reasons}
+        heading = "Not verified" if scene.model.is_polyhedral else "Curved region"
+        return {"heading": heading, "lines": result.reasons}
     lines = [
-        "A checked certificate proves that the shaded region and the one that Theorem 1 "
-        f"gives each lie within 1 + {result.gap:.2g} times the other. It says nothing of the "
-        "chances after T slots, or of the comparisons."
+        "A checked certificate proves that the shaded region and the true one each lie within "
+        f"1 + {result.gap:.2g} times the other. It says nothing of the chances after T slots, or "
+        "of the comparisons."
     ]
     if count := result.constraint_vertex_count:
-        lines += [
-            f"The set of policies has {count:,} vertices, and the hull of their images agrees."
-        ]
-    lines += result.caveats
-    heading = f"Verified to a gap of {result.gap:.2g}" if gap else "Verified"
-    if caveats or result.caveats:
-        return {
-            "status": Verdict.WITH_CAVEATS,
-            "heading": f"{heading}, with caveats",
-            "lines": lines,
-        }
-    return {"status": Verdict.VERIFIED, "heading": heading, "lines": lines}
+        lines += [f"The set of policies has {count:,} vertices, and their images' hull agrees."]
+    if result.program:
+        lines += ["Theorem 1's program, solved in CVXPY, agrees."]
+    heading = f"Verified to a gap of {result.gap:.2g}" if region.gap else "Verified"
+    heading += ", with caveats" * bool(result.caveats)
+    return {"heading": heading, "lines": [*lines, *result.caveats], "isClean": not result.caveats}

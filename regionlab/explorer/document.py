@@ -12,13 +12,11 @@ from regionlab.model.model import Model
 from regionlab.programs.units import per_nat
 
 ASSETS = Path(__file__).parent / "assets"
-FORMAT = "regionlab.explorer/3"
 
 
 def page_html(model: Model, unit: str, *, is_live: bool, **mode_data: Any) -> str:
     """`mode_data` holds the `groups` of fields to edit and, offline, the `stored` answers."""
     data = {
-        "format": FORMAT,
         "isLive": is_live,
         "unit": unit,
         "perNat": per_nat(unit),

@@ -5,11 +5,12 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache
+from itertools import compress
 from typing import Any
 
 from regionlab.explorer.scene import REMEMBERED, Scene, Settings, Variant, default_axes
-from regionlab.explorer.state import Change, Edit, Refusal, State
+from regionlab.explorer.state import Edit, Refusal, State
 from regionlab.explorer.wording import shown
 from regionlab.model import values
 from regionlab.model.model import Model
@@ -36,13 +37,10 @@ class Scenes:
         self.start = Variant(model, settings)
         self.scene = lru_cache(REMEMBERED)(self._scene)
         self._variant = lru_cache(REMEMBERED)(self._new_variant)
-
-    @cached_property
-    def _editor(self) -> "Editor":
-        return Editor(self.start.model)
+        self._editor = cache(lambda: Editor(model))
 
     def _new_variant(self, edits: tuple[Edit, ...]) -> Variant:
-        model, changed = self._editor.edited(edits)
+        model, changed = self._editor().edited(edits)
         is_same = model is self.start.model
         return self.start if is_same else Variant(model, self.start.settings, changed)
 
@@ -95,14 +93,12 @@ class Editor:
             raise Refusal(error, edit=len(edits) - 1) from None
 
     def _edited(self, edits: Sequence[Edit]) -> tuple[Model, dict[str, float]]:
-        numbers, off = dict(self._start), set()
+        numbers, is_off = dict(self._start), [False] * len(self._model.sources)
         # For each law, the entries that were typed one by one, the oldest first.
         typed: dict[Steps, list[Steps]] = {}
         for edit in edits:
-            if edit.change is Change.SWITCHED_OFF:
-                off.add(self._model.source_index(edit.path))
-            elif edit.change is Change.SWITCHED_ON:
-                off.discard(self._model.source_index(edit.path))
+            if edit.change in ("on", "off"):
+                is_off[self._model.source_index(edit.path)] = edit.change == "off"
             else:
                 numbers |= self._changes(edit, numbers, typed)
         changed = {steps: value for steps, value in numbers.items() if value != self._start[steps]}
@@ -113,12 +109,12 @@ class Editor:
             else:
                 by_path[path_of(steps)] = value
         model = with_numbers(self._model, by_path) if by_path else self._model
-        return _switched_off(model, sorted(off)), {path_of(s): v for s, v in changed.items()}
+        return _switched_off(model, is_off), {path_of(s): v for s, v in changed.items()}
 
     def _changes(
         self, edit: Edit, numbers: dict[Steps, float], typed: dict[Steps, list[Steps]]
     ) -> dict[Steps, float]:
-        if (steps := self._steps.get(edit.path)) is None:
+        if edit.change not in ("set", "drag") or (steps := self._steps.get(edit.path)) is None:
             raise InputError("the model has no such number.")
         if entries := self._rows.get(steps):
             typed.pop(steps, None)
@@ -129,7 +125,7 @@ class Editor:
         law = {entry: numbers[entry] for entry in self._rows.get(row, ())}
         law[steps] = float(values.chances("value", edit.text, dimensions=(0,)))
         earlier = [entry for entry in typed.pop(row, ()) if entry != steps]
-        if edit.change is Change.DRAGGED:
+        if edit.change == "drag":
             return _rebalanced(law, [steps])
         typed[row] = [*earlier, steps]
         return _rebalanced(law, typed[row])
@@ -158,11 +154,11 @@ def _typed_row(text: str, row: Steps, count: int) -> list[float]:
     return distribution("law", values.chances("law", entries, dimensions=(1,))).tolist()
 
 
-def _switched_off(model: Model, sources: Sequence[int]) -> Model:
+def _switched_off(model: Model, is_off: list[bool]) -> Model:
     """The model in which these sources are never up."""
-    if not sources:
+    if not any(is_off):
         return model
-    names, arguments = model.source_names(sources), model.arguments()
+    names, arguments = [*compress(model.sources, is_off)], model.arguments()
     if "available" in arguments:
         return model.replace(available=arguments["available"] | dict.fromkeys(names, 0))
     sets = arguments["availability"].items()
@@ -229,9 +225,9 @@ def _place(steps: Steps, main_budgets: list[str]) -> tuple[Steps, str, str]:
     """A number's group, that group's title, and its own label."""
     section, name, *rest = steps
     if section == "actions":
-        return (), "", "sources per slot"
+        return (), "", "sources per slot, at most"
     if section == "availability":
-        return (section,), "Chance that just these are up", shown(name)
+        return (section,), "Chance that just these are up", shown(name.replace("+", " + "))
     if section == "budgets":
         if rest == ["rate"] and name in main_budgets:
             return (), "", rate_label(name)

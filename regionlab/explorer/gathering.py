@@ -6,11 +6,8 @@ small model gets everything, and a large one some of each part.
 
 import heapq
 import math
-import sys
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from enum import Enum
 from functools import partial
 from itertools import combinations, islice, product
 from typing import Any
@@ -18,8 +15,8 @@ from typing import Any
 from regionlab.explorer import answers, downloads, overlays
 from regionlab.explorer.document import as_json
 from regionlab.explorer.editing import Scenes, path_of, ranked_budgets, rate_label, top_rate
-from regionlab.explorer.scene import MAX_AXES, Scene
-from regionlab.explorer.state import Change, Edit, State
+from regionlab.explorer.scene import MAX_AXES, Scene, timed
+from regionlab.explorer.state import Edit, State
 from regionlab.support.errors import RegionlabError
 from regionlab.support.progress import report_progress
 from regionlab.support.spelling import option
@@ -33,27 +30,18 @@ SLIDER_SHARES = (0.25, 1, 0.125, 0.75, 0.375, 0.5, 0, 0.625, 0.875)
 MAX_SIZE, MAX_POLICY_SIZE = 20_000_000, 2_000_000
 # A picture with more Pareto vertices is shown at other rates with a gap too small to see.
 MANY_VERTICES, ROUGH_TOLERANCE = 300, 0.01
-LIVE = "The live page has it all: run `regionlab explore MODEL` with no -o."
-INNER_BOUND = (
-    "The exact region: it is too large for a page, or for the time limit. The page has an inner "
-    "bound, and gives its gap. `regionlab export` gives all of it."
-)
-
-
-class Part(Enum):
-    """The value says what a page lacks if the part is not finished."""
-
-    HYPOTHESES = "Some declared hypotheses"
-    STOPS = "Some stops of the sliders"
-    AXES = "Some choices of axes"
-    VERDICTS = "Verification, for some pictures"
-    NON_ADAPTIVE = "The non-adaptive region, for some pictures"
-    SIMULATED = "Simulated points, for some pictures"
-
-
+INNER_BOUND = "The exact region, which is too large or too slow. The page has an inner bound."
+# What a page lacks if a part is not finished. The last three go by their questions.
+PARTS = {
+    "hypotheses": "Some declared hypotheses",
+    "stops": "Some stops of the sliders",
+    "axes": "Some choices of axes",
+    "verdict": "Verification, for some pictures",
+    "nonAdaptive": "The non-adaptive region, for some pictures",
+    "simulated": "Simulated points, for some pictures",
+}
 # Of the time. Any other part has a share of 1.
-SHARES = {Part.HYPOTHESES: 8}
-PART_OF = {"verdict": Part.VERDICTS, "nonAdaptive": Part.NON_ADAPTIVE, "simulated": Part.SIMULATED}
+SHARES = {"hypotheses": 8}
 
 
 class Gathering:
@@ -65,10 +53,10 @@ class Gathering:
     def __init__(self, scenes: Scenes, opening: State, compared: list[str]) -> None:
         self._scenes, self._first, self._compared = scenes, scenes.scene(opening), compared
         self.model, self._settings = self._first.model, scenes.start.settings
-        self.left_out: list[str] = []
+        self._left_out: list[str] = []
         budgets = ranked_budgets(self.model)[:MAX_SLIDERS]
         self._sliders = {path_of(("budgets", name, "rate")): name for name in budgets}
-        self._queues: dict[Part, list[tuple[int, int, Callable[[], None]]]] = {p: [] for p in Part}
+        self._queues: dict[str, list[tuple[int, int, Callable[[], None]]]] = {p: [] for p in PARTS}
         self._job_count = 0
         # Equal answers, which are common, are kept once, and pictures refer to their positions.
         self._positions: dict[str, int] = {}
@@ -85,43 +73,43 @@ class Gathering:
             self._add_answer(opening, question, overlays.COMPARISONS[question], first)
         by_interest = sorted(everyone, key=lambda m: m != opening.declared)
         for declared in by_interest[:1] if first.is_rectangle else by_interest:
-            self._queue(Part.HYPOTHESES, 0, partial(self._add_hypothesis, declared))
+            self._queue("hypotheses", 0, self._add_hypothesis, declared)
         for state in islice(_choices_of_axes(by_interest), MAX_CHOICES_OF_AXES):
-            self._queue(Part.AXES, 0, partial(self._add_picture, state, 1))
-        self._run([part for part in Part if part is not Part.SIMULATED], self._settings.time_limit)
-        self._run([Part.SIMULATED], self._settings.seconds_per_answer)
+            self._queue("axes", 0, self._add_picture, state, 1)
+        self._run([part for part in PARTS if part != "simulated"], self._settings.time_limit)
+        self._run(["simulated"], self._settings.seconds_per_answer)
         if (others := len(self.model.budgets) - MAX_SLIDERS) > 0:
-            self._note(f"Sliders for {others} budgets: the limit is {MAX_SLIDERS} sliders. {LIVE}")
+            self._left_out.append(
+                f"Sliders for {others} budgets: the limit is {MAX_SLIDERS} sliders."
+            )
         sliders = [
             {"path": path, "label": rate_label(name), "value": self.model.budgets[name].rate}
             for path, name in self._sliders.items()
         ]
         return {
             "groups": [{"title": "", "fields": sliders}],
-            "leftOut": self.left_out,
+            "leftOut": [*dict.fromkeys(self._left_out)],
             "answers": [*self._positions],
             "defaultAxes": self._default_axes,
             "pictures": [[vars(state), kept] for state, kept in self._pictures.items()],
         }
 
-    def _queue(self, part: Part, rank: int, job: Callable[[], None]) -> None:
+    def _queue(self, part: str, rank: int, job: Callable[..., None], *arguments: Any) -> None:
         self._job_count += 1
-        heapq.heappush(self._queues[part], (rank, self._job_count, job))
+        heapq.heappush(self._queues[part], (rank, self._job_count, partial(job, *arguments)))
 
-    def _run(self, parts: list[Part], time_limit: float | None) -> None:
+    def _run(self, parts: list[str], time_limit: float | None) -> None:
         """The part that has had the least of its share goes next."""
         spent = dict.fromkeys(parts, 0.0)
         while waiting := [part for part in parts if self._queues[part]]:
             is_half_done = sum(len(self._queues[part]) for part in waiting) < self._job_count / 2
             is_late = sum(spent.values()) > (time_limit or USUAL_SECONDS * (1 + is_half_done))
             if is_late or self._size > MAX_SIZE:
-                why = (
-                    f"time ran out (see {option('time_limit')})" if is_late else "no room was left"
-                )
-                self.left_out += [f"{part.value}: {why}. {LIVE}" for part in waiting]
+                why = f"time ran out (see {option('time_limit')})" if is_late else "no room is left"
+                self._left_out += [f"{PARTS[part]}: {why}." for part in waiting]
                 return
             part = min(waiting, key=lambda part: spent[part] / SHARES.get(part, 1))
-            spent[part] += _seconds_of(heapq.heappop(self._queues[part])[-1])
+            spent[part] += timed(heapq.heappop(self._queues[part])[-1])[1]
 
     def _add_hypothesis(self, declared: int) -> None:
         axes = self._default_axes[declared] = self._scenes.scene(State(declared)).state.axes
@@ -133,7 +121,7 @@ class Gathering:
                 edits = (*self._first.state.edits, *state.edits)
                 self._add_scene(state, self._scenes.scene(replace(state, edits=edits)), rank)
             except RegionlabError as error:
-                self._note(f"Some pictures: {answers.reason(error)}")
+                self._left_out.append(f"Some pictures: {answers.reason(error)}")
 
     def _add_scene(self, state: State, scene: Scene, rank: int) -> None:
         """Its view, vertices and policies now, and the rest by `rank`, the lowest first."""
@@ -144,26 +132,23 @@ class Gathering:
         size_limit, vertex_count = self._size + MAX_POLICY_SIZE, view["shape"]["paretoCount"]
         for vertex in range(vertex_count):
             if self._size > size_limit:
-                self._note(f"Some vertices' policies: they are too many or too long. {LIVE}")
+                self._left_out.append("Some vertices' policies: they are too many or too long.")
                 break
             self._add_answer(state, f"policy {vertex}", answers.vertex_policies, scene, vertex)
         if not state.edits:
             if view["tolerance"] > (self._settings.tolerance or 0):
-                self._note(INNER_BOUND)
+                self._left_out.append(INNER_BOUND)
             is_rough = vertex_count > MANY_VERTICES or not self.model.is_polyhedral
+            tolerance = ROUGH_TOLERANCE if is_rough else None
             for stop in self._stops():
-                moved = replace(
-                    state, edits=(stop,), tolerance=ROUGH_TOLERANCE if is_rough else None
-                )
-                self._queue(Part.STOPS, rank, partial(self._add_picture, moved, rank + 1))
-        # Listing V_c takes far longer than a proof, so it is tried for the first picture only.
-        seconds = self._settings.seconds_per_answer / 20 if scene is self._first else 0
-        later: dict[str, Callable[[Scene], Any]] = dict(overlays.COMPARISONS)
-        later["verdict"] = partial(answers.verdict, vertex_seconds=seconds)
+                moved = replace(state, edits=(stop,), tolerance=tolerance)
+                self._queue("stops", rank, self._add_picture, moved, rank + 1)
+        # The paper's checks take far longer than a proof, so only the first picture has them.
+        verdict = partial(answers.verdict, is_thorough=scene is self._first)
+        later: dict[str, Any] = overlays.COMPARISONS | {"verdict": verdict}
         for question, answer in later.items():
             if question != "simulated" or question in self._compared:
-                job = partial(self._add_answer, state, question, answer, scene)
-                self._queue(PART_OF[question], rank, job)
+                self._queue(question, rank, self._add_answer, state, question, answer, scene)
 
     def _add_answer(self, state: State, question: str, *call: Any) -> None:
         if question not in self._pictures[state]:
@@ -179,11 +164,7 @@ class Gathering:
         for share, (path, name) in product(SLIDER_SHARES, self._sliders.items()):
             rate = f"{share * top_rate(self.model, name):.3g}"
             if not math.isclose(float(rate), self.model.budgets[name].rate, rel_tol=0.01):
-                yield Edit(Change.DRAGGED, path, rate)
-
-    def _note(self, line: str) -> None:
-        if line not in self.left_out:
-            self.left_out.append(line)
+                yield Edit("drag", path, rate)
 
 
 def _choices_of_axes(hypotheses: list[int]) -> Iterator[State]:
@@ -191,13 +172,3 @@ def _choices_of_axes(hypotheses: list[int]) -> Iterator[State]:
     for size, declared in product(range(2, MAX_AXES + 1), hypotheses):
         rivals = sorted(set(hypotheses) - {declared})
         yield from (State(declared, axes) for axes in combinations(rivals, size))
-
-
-def _seconds_of(job: Callable[[], None]) -> float:
-    """Do a job, and time it. What a page holds should depend neither on how busy the machine is,
-    nor on whether this is the one run after installing in which numba compiles."""
-    had_numba, wall, processor = "numba" in sys.modules, time.monotonic(), time.process_time()
-    job()
-    if "numba" in sys.modules and not had_numba:
-        return 0.0
-    return min(time.monotonic() - wall, time.process_time() - processor)

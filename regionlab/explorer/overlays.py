@@ -1,28 +1,23 @@
 """What a region can be compared with: a test that does not adapt, and simulated tests."""
 
-import time
 from dataclasses import replace
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 
-from regionlab.explorer.scene import REMEMBERED, Scene, Variant
+from regionlab.analysis.adaptivity.non_adaptive import Slicer, Slices
+from regionlab.analysis.queries.solve import optimize
+from regionlab.explorer.scene import REMEMBERED, Scene, Variant, timed
 from regionlab.explorer.shapes import region_shape
 from regionlab.model.policy import Policy, PriorityPolicy
 from regionlab.programs.units import per_nat
 from regionlab.region.problem import RegionProblem
 from regionlab.support.errors import InputError, TooLargeError
 
-if TYPE_CHECKING:
-    from regionlab.analysis.adaptivity.non_adaptive import Slicer, Slices
-    from regionlab.sequential.simulator.result import Simulation
-
 # Horizons are chosen to make −ln(error probability) about these, for the hardest pair.
 SIMULATED_LOG_ERRORS = (5, 20, 100)
 TRIALS, MAX_HORIZON = 1000, 100_000
-# Up to this, one tracing of the whole non-adaptive region is quicker than one for each picture.
-MAX_HYPOTHESES_TRACED_WHOLE = 5
 
 
 def non_adaptive(scene: Scene) -> dict[str, Any]:
@@ -36,49 +31,36 @@ def non_adaptive(scene: Scene) -> dict[str, Any]:
     }
 
 
-def non_adaptive_view(scene: Scene) -> "Slices":
+def non_adaptive_view(scene: Scene) -> Slices:
     if scene.held:
         raise InputError("it is a slice of its own. Leave the other exponents free to compare.")
-    if len(scene.model.hypotheses) <= MAX_HYPOTHESES_TRACED_WHOLE:
-        slices = _whole_slices(scene.variant)
-        region = scene.view_of(slices.region, slices.region.gap or None)
-        if scene.is_rectangle:  # One policy gives both exponents, so these are no slices.
-            sides = tuple(replace(part, common_floor=0.0) for part in region.subregions)
-            region = replace(region, subregions=sides)
-        return slices._replace(region=region)
     problem, slicer = _slicer(scene.variant)
-    drawn = replace(
-        problem.whole(scene.declared), axes=scene.part.axes, unbounded=scene.part.unbounded
-    )
-    return slicer.slices([drawn], None, scene.variant.settings.seconds_per_answer / 2)
+    drawn = [
+        replace(problem.whole(part.declared), axes=part.axes, unbounded=part.unbounded)
+        for part in scene.region.subregions
+    ]
+    slices = slicer.slices(drawn, None, scene.variant.settings.seconds_per_answer / 2)
+    if not scene.is_rectangle:
+        return slices
+    # One policy gives both exponents, so these are no slices.
+    sides = tuple(replace(part, common_floor=0.0) for part in slices.region.subregions)
+    return slices._replace(region=replace(slices.region, subregions=sides))
 
 
 @lru_cache(REMEMBERED)
-def _slicer(variant: Variant) -> tuple[RegionProblem, "Slicer"]:
-    # Imported here, so that the first picture need not wait for it.
-    from regionlab.analysis.adaptivity.non_adaptive import Slicer
-
+def _slicer(variant: Variant) -> tuple[RegionProblem, Slicer]:
     problem = RegionProblem(variant.model, variant.settings.unit)
     return problem, Slicer(problem)
 
 
-@lru_cache(REMEMBERED)
-def _whole_slices(variant: Variant) -> "Slices":
-    problem, slicer = _slicer(variant)
-    wholes = [*map(problem.whole, variant.model.hypotheses)]
-    return slicer.slices(wholes, None, variant.settings.seconds_per_answer / 2)
-
-
 def reading_shares(policy: Policy) -> dict[str, Any]:
     """The share of the slots in which each source is read, the largest first, and none is."""
-    usage, model = policy.usage(), policy.model
-    idle = policy.idle_share()
+    usage, idle = policy.usage(), policy.idle_share()
     if isinstance(policy, PriorityPolicy):
-        down = dict(zip(model.sources, 1 - model.availability.chances, strict=True))
-        all_down = (np.prod([down[name] for name in order.priority]) for order in policy.orders)
-        idle = 1 - sum(
-            o.probability * (1 - p) for o, p in zip(policy.orders, all_down, strict=True)
-        )
+        down = dict(zip(policy.model.sources, 1 - policy.model.availability.chances, strict=True))
+        idle = 1.0
+        for order in policy.orders:
+            idle -= order.probability * (1 - np.prod([down[name] for name in order.priority]))
     read = [int(source) for source in np.argsort(-usage, kind="stable") if usage[source] > 0]
     return {"reads": [[source, usage[source]] for source in read], "idle": idle}
 
@@ -122,30 +104,21 @@ COMPARISONS = {"nonAdaptive": non_adaptive, "simulated": simulated}
 
 
 @lru_cache(REMEMBERED)
-def _simulations(variant: Variant) -> list["Simulation"]:
-    """The practical test at a few horizons. A longer one is run only if it fits the time left."""
+def _simulations(variant: Variant) -> list[Any]:
+    """The practical test at a few horizons. A longer one is run only if it fits the time."""
     # Imported here, because most pages need no simulator.
-    from regionlab.analysis.queries.solve import optimize
     from regionlab.sequential.simulator.simulation import simulate
 
-    target = optimize(variant.model)
-    deadline = time.monotonic() + variant.settings.seconds_per_answer
-    found: list[Simulation] = []
-    seconds_per_slot = 0.0
+    model, settings, target = variant.model, variant.settings, optimize(variant.model)
     hardest = target.exponents[target.exponents > 0].min(initial=np.inf)
+    found, seconds_per_slot = [], 0.0
     for horizon in _horizons(hardest, variant.region.premises.longest_horizon):
-        started = time.monotonic()
-        if found and started + seconds_per_slot * horizon > deadline:
+        if seconds_per_slot * horizon > settings.seconds_per_answer:
             break
-        found.append(
-            simulate(
-                variant.model, horizon, target=target, trials=TRIALS, seed=variant.settings.seed
-            )
-        )
-        if len(found) == 1:  # The first run may have compiled the simulator, so it is not timed.
-            deadline += time.monotonic() - started
-        else:
-            seconds_per_slot = (time.monotonic() - started) / horizon
+        run = partial(simulate, model, horizon, target=target, trials=TRIALS, seed=settings.seed)
+        simulation, seconds = timed(run)
+        found.append(simulation)
+        seconds_per_slot = seconds / horizon
     return found
 
 

@@ -9,6 +9,7 @@ from regionlab.explorer.gathering import Gathering
 from regionlab.explorer.scene import Settings
 from regionlab.explorer.state import State
 from regionlab.model.model import A_MODEL, Model
+from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.support.files import PathLike, write_file
 from regionlab.support.progress import Progress
 from regionlab.support.public import public
@@ -73,9 +74,6 @@ def explore(
         >>> page.html.startswith("<!doctype html>")
         True
     """
-    # Imported here, because the live page's first picture needs no simulator.
-    from regionlab.sequential.simulator.runs import whole_seed
-
     scenes = Scenes(model, Settings(tolerance, time_limit, unit, whole_seed(seed)))
     return offline_page(scenes, State(), ["simulated"] * simulate)
 
@@ -83,12 +81,7 @@ def explore(
 def offline_page(scenes: Scenes, state: State, compared: list[str], address: str = "") -> Page:
     """Its own model has the edits of `state`. It opens on `address`, which spells that state."""
     gathering = Gathering(scenes, state, compared)
-    text = page_html(
-        gathering.model,
-        scenes.start.settings.unit,
-        is_live=False,
-        opening=address,
-        toSimulate="" if "simulated" in compared else option("simulate", True),
-        **gathering.gather(),
-    )
-    return Page(text, tuple(gathering.left_out))
+    stored, unit = gathering.gather(), scenes.start.settings.unit
+    stored["toSimulate"] = "" if "simulated" in compared else option("simulate", True)
+    text = page_html(gathering.model, unit, is_live=False, opening=address, **stored)
+    return Page(text, tuple(stored["leftOut"]))

@@ -2,28 +2,28 @@
 
 import math
 import sys
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from regionlab.explorer.state import State
-from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.programs.units import per_nat
 from regionlab.region.compute import exponent_region
 from regionlab.region.outcome import Status
-from regionlab.region.problem import EmptySliceError, check_tolerance
+from regionlab.region.problem import Effort, EmptySliceError
 from regionlab.region.result import Region, SubRegion
-from regionlab.support.errors import InputError, TooLargeError
-from regionlab.support.spelling import option
+from regionlab.support.errors import TooLargeError
 
 # A browser turns a solid of this many Pareto vertices smoothly. Past it, a gap is accepted.
 MAX_VERTICES = 1500
 COARSER_TOLERANCES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
 MAX_AXES = 3
-# Past this, comparing every pair of axes would keep the reader waiting.
+# Comparing every pair of more axes than this would keep the reader waiting.
 MAX_AXES_TO_PAIR = 40
 SECONDS_PER_ANSWER = 10.0
 # How many variants keep what was worked out for them: enough for every stop of an offline page.
@@ -40,13 +40,8 @@ class Settings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        check_tolerance(self.tolerance)
+        Effort(self.tolerance, self.time_limit)  # Each of these checks its arguments.
         per_nat(self.unit)
-        if not 0 < values.number("time limit", self.seconds_per_answer) < math.inf:
-            raise InputError(
-                f"time limit: {self.time_limit} is not allowed. "
-                f"Give a positive number, as in {option('time_limit', 10)}."
-            )
 
     @property
     def seconds_per_answer(self) -> float:
@@ -125,6 +120,7 @@ class Scene:
         settings, least = self.variant.settings, self.state.tolerance or 0
         coarser = [t for t in COARSER_TOLERANCES if t > (settings.tolerance or 0)]
         tolerances, had_numba = [settings.tolerance, *coarser], "numba" in sys.modules
+        view = () if self.is_rectangle else ([self.declared], self.truths, self.held or None)
         for tolerance in tolerances:
             is_last = tolerance == tolerances[-1]
             if (tolerance or 0) < least and not is_last:
@@ -132,7 +128,7 @@ class Scene:
             is_timed = self.state.tolerance is None and not is_last
             seconds = settings.seconds_per_answer / 4 if is_timed else None
             try:
-                region = self.view_of(self.variant.region, tolerance, seconds)
+                region = self.variant.region.view(*view, tolerance=tolerance, time_limit=seconds)
             except EmptySliceError as error:
                 return 0, error
             if any(part.outcome.status is not Status.COMPLETE for part in region.subregions):
@@ -166,18 +162,6 @@ class Scene:
         """The declared hypothesis's sub-region, on all of its axes."""
         return self.variant.region[self.declared]
 
-    def view_of(
-        self, region: Region, tolerance: float | None, seconds: float | None = None
-    ) -> Region:
-        """These axes and this slice, of any region of the model."""
-        return region.view(
-            list(region) if self.is_rectangle else [self.declared],
-            None if self.is_rectangle else self.truths,
-            self.held or None,
-            tolerance=tolerance,
-            time_limit=seconds,
-        )
-
     @cached_property
     def max_min_point(self) -> Mapping[str, float]:
         """By true hypothesis, for every bounded exponent, drawn or not."""
@@ -189,27 +173,26 @@ class Scene:
         }
 
 
+def timed(job: Callable[[], Any]) -> tuple[Any, float]:
+    """Its result and its seconds. What a page holds should depend neither on how busy the machine
+    is, nor on whether this is the one run after installing in which numba compiles."""
+    had_numba, wall, processor = "numba" in sys.modules, time.monotonic(), time.process_time()
+    result = job()
+    seconds = min(time.monotonic() - wall, time.process_time() - processor)
+    return result, seconds if had_numba or "numba" not in sys.modules else 0.0
+
+
 def default_axes(region: Region, declared: int) -> tuple[int, ...]:
     """Every exponent that can vary if they fit one picture, or else the sharpest trade-off."""
     model = region.model
     if len(model.hypotheses) == 2:
         return ()
     part = region[model.hypotheses[declared]]
-    chosen = [part.axes[axis] for axis in np.flatnonzero(part.extent > 0)]
-    if len(chosen) > MAX_AXES_TO_PAIR:
-        chosen = _hardest_and_its_rival(part)
-    elif len(chosen) > MAX_AXES:
-        chosen = list(next(iter(part.sharpest_pairs()), chosen[:2]))
+    hardest_first = np.argsort(part.extent, kind="stable")
+    chosen = [part.axes[axis] for axis in hardest_first if part.extent[axis] > 0]
+    if len(chosen) > MAX_AXES:
+        sharpest = part.sharpest_pairs(among=chosen[:MAX_AXES_TO_PAIR])
+        chosen = list(sharpest[0] if sharpest else chosen[:2])
     fillers = [truth for truth in (*part.axes, *part.unbounded) if truth not in chosen]
     chosen += fillers[: max(2 - len(chosen), 0)]
     return tuple(sorted(map(model.hypothesis_index, chosen)))
-
-
-def _hardest_and_its_rival(part: SubRegion) -> list[str]:
-    """The axis with the smallest largest exponent, and the one that trades off most with it."""
-    live = np.flatnonzero(part.extent > 0)
-    hardest, *others = live[np.argsort(part.extent[live], kind="stable")]
-    as_shares = np.diag(1 / np.where(part.extent > 0, part.extent, np.inf))
-    weights = as_shares[hardest] + as_shares[others]
-    best_sums = (weights * part.polytope.best_points(weights)).sum(axis=1)
-    return [part.axes[hardest], part.axes[others[best_sums.argmin()]]]

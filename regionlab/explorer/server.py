@@ -1,14 +1,14 @@
 """The local server. It serves one page and its answers, and no file that a request names."""
 
 import asyncio
+import json
 import secrets
 import socket
 import sys
 from asyncio.subprocess import PIPE, Process
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from dataclasses import asdict
-from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
@@ -33,92 +33,62 @@ PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer", "X-Fra
 PROGRAM = (sys.executable, "-P", "-m", "regionlab.explorer.worker")
 # In bytes. The longest reply is a whole offline page.
 MAX_REPLY = 1 << 28
-STARTING = {"progress": "Starting"}
-BEGUN = {"begun": True}
-DIED = {"error": "the computation ended without an answer. The terminal may say why."}
-
-Endpoint = Callable[[Request], Awaitable[Response]]
+STARTING, BEGUN, PROGRESS = b'{"progress": "Starting"}\n', b'{"begun": true}\n', b'{"progress"'
+DIED = b'{"error": "the computation ended without an answer. The terminal may say why."}\n'
 
 
-class Site:
+class Site(uvicorn.Server):
     """Pictures and policies have a worker of their own, so that slower work never delays a drag."""
 
-    def __init__(self, model: Model, settings: Settings) -> None:
-        self.token = secrets.token_urlsafe(24)
+    def __init__(self, model: Model, settings: Settings, on_start: Callable[[str], None]) -> None:
+        self._token, self._on_start = secrets.token_urlsafe(24), on_start
         self._page = page_html(model, settings.unit, is_live=True, groups=Editor(model).groups())
-        opening = {"model": model_to_json(model), "settings": asdict(settings)}
-        self.pictures, self.slower = Worker(opening), Worker(opening)
-        self.app = Starlette(
-            routes=[
-                Route("/", self._with_token(self._home)),
-                Route("/alive", self._with_token(self._alive)),
-                Route("/ask", self._with_token(self._ask), methods=["POST"]),
-            ],
+        opening = json.dumps({"model": model_to_json(model), "settings": asdict(settings)})
+        self._pictures, self._slower = Worker(opening), Worker(opening)
+        app = Starlette(
+            routes=[Route("/", self._respond, methods=["GET", "POST"])],
             middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"])],
             max_body_size=MAX_REQUEST_BYTES,
         )
+        super().__init__(uvicorn.Config(app, lifespan="off", log_level="error", access_log=False))
 
-    def _with_token(self, endpoint: Endpoint) -> Endpoint:
-        async def guarded(request: Request) -> Response:
-            given = request.query_params.get("token", "")
-            if not secrets.compare_digest(given.encode(), self.token.encode()):
-                return PlainTextResponse("Open the whole address that regionlab printed.", 403)
-            return await endpoint(request)
-
-        return guarded
-
-    async def _home(self, _: Request) -> Response:
-        return HTMLResponse(self._page, headers=PRIVATE)
-
-    async def _alive(self, _: Request) -> Response:
-        return PlainTextResponse("alive", headers=PRIVATE)
-
-    async def _ask(self, request: Request) -> Response:
+    async def _respond(self, request: Request) -> Response:
+        given = request.query_params.get("token", "")
+        if not secrets.compare_digest(given.encode(), self._token.encode()):
+            return PlainTextResponse("Open the whole address that regionlab printed.", 403)
+        if request.method != "POST":
+            return HTMLResponse(self._page, headers=PRIVATE)
         try:
             asked = await request.json()
-            as_json(asked)  # Python reads NaN, which JSON does not have.
             is_picture = asked["question"].partition(" ")[0] in ("view", "policy")
+            replies = (self._pictures if is_picture else self._slower).replies(as_json(asked))
         except (ValueError, RecursionError, KeyError, TypeError, AttributeError):
             return PlainTextResponse("Send JSON with a question and a state.", 400)
-        replies = (self.pictures if is_picture else self.slower).replies(asked)
         return StreamingResponse(replies, media_type="application/x-ndjson", headers=PRIVATE)
-
-
-class SiteServer(uvicorn.Server):
-    """Starts and stops the workers with the server."""
-
-    def __init__(self, site: Site, on_start: Callable[[], None]) -> None:
-        config = uvicorn.Config(site.app, lifespan="off", log_level="error", access_log=False)
-        super().__init__(config)
-        self._site, self._on_start = site, on_start
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
-        self._site.pictures.start()
-        self._on_start()
+        self._pictures.start()
+        port = self.servers[0].sockets[0].getsockname()[1]
+        self._on_start(f"http://{LOOPBACK}:{port}/?token={self._token}")
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # First, or the server would wait for the answers that are still being computed.
-        await self._site.pictures.close()
-        await self._site.slower.close()
+        await asyncio.gather(self._pictures.close(), self._slower.close())
         await super().shutdown(sockets)
 
 
 def serve(model: Model, settings: Settings, *, port: int, on_start: Callable[[str], None]) -> None:
     """Serve until Ctrl-C. Port 0 is any free one. `on_start` is given the page's address."""
-    site = Site(model, settings)
     try:
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
-        raise InputError(
-            f"port {port} cannot be used ({error.strerror}). Choose another with {option('port')}, "
-            "or leave that out."
-        ) from None
+        remedy = f"Choose another with {option('port')}, or leave that out."
+        raise InputError(f"port {port} cannot be used ({error.strerror}). {remedy}") from None
     # Or each small reply would wait 40 ms for the browser to acknowledge the one before.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     with listener:
-        address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/?token={site.token}"
-        SiteServer(site, lambda: on_start(address)).run([listener])
+        Site(model, settings, on_start).run([listener])
 
 
 class Worker:
@@ -127,7 +97,7 @@ class Worker:
     Compiled solvers cannot be interrupted from a thread, but a process can always be ended.
     """
 
-    def __init__(self, opening: dict[str, Any]) -> None:
+    def __init__(self, opening: str) -> None:
         """`opening` is the first line that the process reads. It is started when first needed."""
         self._opening = opening
         self._turn = asyncio.Lock()
@@ -153,26 +123,26 @@ class Worker:
                 self._process.kill()
         self._process = self._starting = None
 
-    async def replies(self, request: Any) -> AsyncIterator[bytes]:
+    async def replies(self, request: str) -> AsyncIterator[bytes]:
         """Lines of progress, and then the line that holds the answer or the error."""
         async with self._turn:
             if self._is_closed:
                 return
             if not (starting := self.start()).done():
-                yield _line(STARTING)
+                yield STARTING
             # A start is never abandoned, or a steady drag could keep every worker from starting.
             process = await asyncio.shield(starting)
             assert process.stdin is not None and process.stdout is not None
             reply = b""
             try:
-                process.stdin.write(_line(request))
-                yield _line(BEGUN)
-                while _is_progress(reply := await process.stdout.readline()):
+                process.stdin.write(f"{request}\n".encode())
+                yield BEGUN
+                while (reply := await process.stdout.readline()).startswith(PROGRESS):
                     yield reply
             finally:
-                if not reply or _is_progress(reply):
+                if not reply or reply.startswith(PROGRESS):
                     self._stop()
-        yield reply or _line(DIED)
+        yield reply or DIED
 
     async def _launch(self) -> Process:
         # In a session of its own it does not hear Ctrl-C, which is the server's to handle.
@@ -180,14 +150,6 @@ class Worker:
             *PROGRAM, stdin=PIPE, stdout=PIPE, limit=MAX_REPLY, start_new_session=True
         )
         assert process.stdin is not None and process.stdout is not None
-        process.stdin.write(_line(self._opening))
+        process.stdin.write(f"{self._opening}\n".encode())
         await process.stdout.readline()
         return process
-
-
-def _line(message: Any) -> bytes:
-    return f"{as_json(message)}\n".encode()
-
-
-def _is_progress(reply: bytes) -> bool:
-    return reply.startswith(b'{"progress"')

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.figures.views import face
+from regionlab.figures.views import face, rectangle
 from regionlab.geometry.polytope import Polytope
 from regionlab.region.result import Region
 from regionlab.support.tolerances import ACCURACY
@@ -14,31 +14,18 @@ EMPTY_SHAPE = {"corners": [], "paretoCount": 0, "above": [], "faces": [], "gap":
 
 
 def region_shape(region: Region, truths: Sequence[str]) -> dict[str, Any]:
-    """One view, or the two sub-regions of two hypotheses, with a column for each of `truths`."""
-    if len(region) == 2:
-        largest = {part.axes[0]: part.extent[0] for part in region.subregions if part.axes}
-        return _box_shape([largest.get(truth, np.inf) for truth in truths], region.gap)
-    (part,) = region.subregions
-    return _shape(part.polytope, [*map(truths.index, part.axes)], len(truths), part.gap)
-
-
-def _box_shape(corner: Sequence[float], gap: float) -> dict[str, Any]:
-    """All that lies below one point, whose coordinates may be infinite."""
-    columns = np.flatnonzero(np.isfinite(corner)).tolist()
-    sides = np.array(corner, dtype=float)[columns]
-    return _shape(Polytope(sides[None], np.eye(len(sides)), sides), columns, len(corner), gap)
-
-
-def _shape(bounded: Polytope, columns: list[int], count: int, gap: float) -> dict[str, Any]:
-    """`bounded` lies on `columns`. On the others it has no limit, which is written as null.
+    """One view, or the two sub-regions of two hypotheses, with a column for each of `truths`.
 
     The corners begin with the Pareto vertices, and `above` names one of these for each corner.
-    A face is a "facet", a "wall" on a coordinate plane, or the "open" end of an unbounded axis.
+    An exponent with no limit is null. A face is a "facet", a "wall" on a coordinate plane, or the
+    "open" end of an unbounded axis.
     """
+    part = rectangle(region) if len(region) == 2 else region.subregions[0]
+    count, columns = len(truths), [*map(truths.index, part.axes)]
     unbounded = np.isin(np.arange(count), columns, invert=True)
-    solid = _cut_off(bounded, columns, count)
+    solid = _cut_off(part.polytope, columns, count)
     corners, pareto = solid.vertices, solid.pareto_vertices
-    kinds = ["facet"] * len(bounded.offsets) + ["open"] * int(unbounded.sum()) + ["wall"] * count
+    kinds = ["facet"] * len(part.offsets) + ["open"] * int(unbounded.sum()) + ["wall"] * count
     normals = np.vstack([solid.normals, -np.eye(count)])
     offsets = np.concatenate([solid.offsets, np.zeros(count)])
     return {
@@ -54,7 +41,7 @@ def _shape(bounded: Polytope, columns: list[int], count: int, gap: float) -> dic
             }
             for kind, normal, offset in zip(kinds, normals, offsets, strict=True)
         ],
-        "gap": gap,
+        "gap": region.gap,
     }
 
 

@@ -1,24 +1,16 @@
 """The part of the page's state that decides the region. The page sends it with every question."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 from regionlab.model import values
 from regionlab.support.errors import InputError
 
 
-class Change(StrEnum):
-    TYPED = "set"
-    DRAGGED = "drag"
-    SWITCHED_OFF = "off"
-    SWITCHED_ON = "on"
-
-
 class Edit(NamedTuple):
     """`path` names a number, a whole law or a source. `text` is the value as it was typed."""
 
-    change: Change
+    change: Literal["set", "drag", "off", "on"]
     path: str
     text: str
 
@@ -57,7 +49,7 @@ def state_from_json(document: Any, hypothesis_count: int) -> State:
         if hold not in (None, "max-min"):
             hold = tuple((position[truth], _level(truth, text)) for truth, text in hold)
         axes = tuple(position[truth] for truth in document["axes"])
-        edits = (Edit(Change(how), str(path), str(text)) for how, path, text in document["edits"])
+        edits = (Edit(how, str(path), str(text)) for how, path, text in document["edits"])
         tolerance = float(document["tolerance"]) if "tolerance" in document else None
         state = State(position[document["declared"]], axes, hold, tuple(edits), tolerance)
     except InputError:

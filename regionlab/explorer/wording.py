@@ -23,9 +23,17 @@ def summary(scene: Scene) -> dict[str, str]:
     if scene.is_empty:
         detail = printable(str(scene.drawn[1]))
         return {"headline": "This slice is empty.", "detail": detail[0].upper() + detail[1:]}
-    if scene.is_rectangle:
-        return {"headline": _two_way_headline(scene), "detail": _two_way_detail(scene)}
-    return {"headline": _headline(scene), "detail": f"{_mistakes(scene)} {_speed(scene)}"}
+    if not scene.is_rectangle:
+        rivals = [truth for truth in scene.model.hypotheses if truth != scene.declared]
+        mistakes = f"It is a mistake whenever {_names(scene, rivals, 'or')} is true."
+        return {"headline": _headline(scene), "detail": f"{mistakes} {_speed(scene)}"}
+    headline = "Two hypotheses force no trade-off: both mistakes can fall at their best rates."
+    if any(part.flat for part in scene.region.subregions):
+        headline = f"No reading tells {_names(scene, scene.model.hypotheses)} apart."
+    return {
+        "headline": headline,
+        "detail": " ".join(_fate(scene, p) for p in scene.region.values()),
+    }
 
 
 def notes(scene: Scene) -> list[str]:
@@ -37,7 +45,7 @@ def notes(scene: Scene) -> list[str]:
     if scene.is_empty:
         return lines
     if scene.part.given_up:
-        others = _listed((_name(scene, truth) for truth in scene.part.given_up), "or")
+        others = _names(scene, scene.part.given_up, "or")
         lines += [f"A projection: it asks nothing of the mistakes when {others} is true."]
     if not scene.is_rectangle and (share := _shared_best(scene)) < 1 - ACCURACY:
         lines += [f"These exponents can have {_percent(share)} of their largest values at once."]
@@ -53,7 +61,7 @@ def notes(scene: Scene) -> list[str]:
 
 def _special_axes(scene: Scene, part: SubRegion) -> list[str]:
     def exponent(truths: Iterable[str]) -> str:
-        rivals = _listed((_name(scene, truth) for truth in truths), "or")
+        rivals = _names(scene, truths, "or")
         return f"the exponent of declaring {_name(scene, part.declared)} when {rivals} is true"
 
     lines = []
@@ -86,15 +94,9 @@ def _shared_best(scene: Scene) -> float:
     return 1 / max(scene.part.polytope.gauge(scene.part.extent), 1)
 
 
-def _mistakes(scene: Scene) -> str:
-    rivals = [truth for truth in scene.model.hypotheses if truth != scene.declared]
-    truths = _listed((_name(scene, truth) for truth in rivals), "or")
-    return f"It is a mistake whenever {truths} is true."
-
-
 def _speed(scene: Scene) -> str:
     if scene.whole.flat:
-        truths = _listed(_name(scene, truth) for truth in scene.whole.flat)
+        truths = _names(scene, scene.whole.flat)
         return f"No source that can be read tells it from {truths}, however long the test runs."
     if not scene.max_min_point:
         return "One reading can rule each of these out, so nothing limits how rare they get."
@@ -102,24 +104,13 @@ def _speed(scene: Scene) -> str:
     return f"With the best balance of readings, each such mistake {pace}, or better."
 
 
-def _two_way_headline(scene: Scene) -> str:
-    if any(part.flat for part in scene.region.subregions):
-        first, second = (_name(scene, name) for name in scene.model.hypotheses)
-        return f"No reading tells {first} from {second}."
-    return "Two hypotheses force no trade-off: both mistakes can fall at their best rates together."
-
-
-def _two_way_detail(scene: Scene) -> str:
-    sentences = []
-    for part in scene.region.subregions:
-        if not part.axes:
-            fate = "can be avoided altogether"
-        elif part.flat:
-            fate = "gets no rarer in a longer test"
-        else:
-            fate = _pace(scene, part.max_min)
-        sentences.append(f"Wrongly declaring {_name(scene, part.declared)} {fate}.")
-    return " ".join(sentences)
+def _fate(scene: Scene, part: SubRegion) -> str:
+    """Of the one mistake that declaring one of two hypotheses can be."""
+    if not part.axes:
+        fate = "can be avoided altogether"
+    else:
+        fate = "gets no rarer in a longer test" if part.flat else _pace(scene, part.max_min)
+    return f"Wrongly declaring {_name(scene, part.declared)} {fate}."
 
 
 def _pace(scene: Scene, exponent: float) -> str:
@@ -142,6 +133,10 @@ def _percent(share: float) -> str:
 def _name(scene: Scene, hypothesis: str) -> str:
     names = scene.model.hypotheses
     return f"“{shown(short_names(names)[names.index(hypothesis)])}”"
+
+
+def _names(scene: Scene, hypotheses: Iterable[str], conjunction: str = "and") -> str:
+    return _listed((_name(scene, name) for name in hypotheses), conjunction)
 
 
 def shown(name: str) -> str:

@@ -22,7 +22,6 @@ from regionlab.support.progress import reporting_to
 from regionlab.support.spelling import command_line
 
 SECONDS_BETWEEN_PROGRESS = 0.1
-SECONDS_TO_LIST_V_C = 2
 
 
 def answer(scenes: Scenes, request: dict[str, Any]) -> Any:
@@ -35,7 +34,7 @@ def answer(scenes: Scenes, request: dict[str, Any]) -> Any:
         case ["policy", vertex] if vertex.isdecimal():
             return answers.vertex_policies(scene, int(vertex))
         case ["verdict"]:
-            return answers.verdict(scene, SECONDS_TO_LIST_V_C)
+            return answers.verdict(scene, is_thorough=True)
         case [name] if name in overlays.COMPARISONS:
             return overlays.COMPARISONS[name](scene)
         case ["vertices"]:
@@ -43,10 +42,8 @@ def answer(scenes: Scenes, request: dict[str, Any]) -> Any:
         case ["figure", *compared]:
             return downloads.figure_file(scene, compared)
         case ["page", address, *compared]:
-            return {
-                "name": "page.html",
-                "text": offline_page(scenes, state, compared, address).html,
-            }
+            page = offline_page(scenes, state, compared, address)
+            return {"name": "page.html", "text": page.html}
     raise InputError("the question is not one that this page asks. Reload the page.")
 
 

@@ -27,6 +27,9 @@ CHROMIUM_FLAGS = [
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
     *("--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+    # Starting a process for each page and each part of the window would take a third of the time.
+    "--disable-site-isolation-trials",
+    "--disable-features=SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
     *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
 ]
 FIREFOX_PREFERENCES = """
@@ -38,7 +41,7 @@ user_pref("browser.download.alwaysOpenPanel", false);
 """
 LAPTOP, PHONE = (1366, 768), (375, 667)
 # Time limits must not decide a test on a busy machine.
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 120
 KEYS = {
     **{"Tab": "\ue004", "Enter": "\ue007", "Shift": "\ue008", "Control": "\ue009"},
     **{"Escape": "\ue00c", "End": "\ue010", "Right": "\ue014", "Down": "\ue015"},

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import regionlab as rl
 from regionlab.explorer.editing import Editor
-from regionlab.explorer.state import Change, Edit, Refusal
+from regionlab.explorer.state import Edit, Refusal
 from regionlab.model.parameters import with_value
 from tests.reference import model_path
 
@@ -16,7 +16,7 @@ LAW = "sources.s.pmf.a"
 
 
 def typed(path, value):
-    return Edit(Change.TYPED, path, str(value))
+    return Edit("set", path, str(value))
 
 
 def one_source(law):
@@ -47,7 +47,7 @@ def test_a_whole_law_is_read_as_people_write_it(text):
 
 
 def test_a_drag_keeps_the_other_ratios():
-    edits = [typed(f"{LAW}.1", 0.6), Edit(Change.DRAGGED, f"{LAW}.2", "0.5")]
+    edits = [typed(f"{LAW}.1", 0.6), Edit("drag", f"{LAW}.2", "0.5")]
     _, changed = Editor(one_source([0.5, 0.25, 0.25])).edited(edits)
     assert list(changed.values()) == pytest.approx([0.375, 0.5, 0.125])
 
@@ -93,6 +93,6 @@ def test_names_with_dots_are_not_confused():
 
 def test_a_source_is_switched_off_in_listed_sets_too():
     model = PIPELINE.replace(availability={("switch", "camera"): 0.6, ("switch",): 0.4})
-    off, on = Edit(Change.SWITCHED_OFF, "camera", ""), Edit(Change.SWITCHED_ON, "camera", "")
+    off, on = Edit("off", "camera", ""), Edit("on", "camera", "")
     assert Editor(model).edited([off])[0] == model.replace(availability={("switch",): 1})
     assert Editor(model).edited([off, on])[0] == model

@@ -36,6 +36,13 @@ def scenes_of(html):
     ]
 
 
+def quarter_circle():
+    angles = np.linspace(1e-6, math.pi / 2 - 1e-6, 40)
+    return rl.Model.from_divergences(
+        [[[0, math.cos(a), math.sin(a)], [1, 0, 1], [1, 1, 0]] for a in angles]
+    )
+
+
 def pareto(shape):
     return shape["corners"][: shape["paretoCount"]]
 
@@ -50,7 +57,7 @@ def test_the_command_writes_and_opens_a_page_in_bits(cli, tmp_path, monkeypatch)
     first = scenes_of(path.read_text(encoding="utf-8"))[0]
     expected = np.array(sorted(EXPECTED["small/tradeoff"]["pareto_vertices"][0])) / math.log(2)
     np.testing.assert_allclose(pareto(first["view"]["shape"]), expected, rtol=1e-9)
-    assert first["verdict"]["status"] == "verified"
+    assert first["verdict"]["isClean"]
     longest = first["simulated"]["runs"][-1]["point"]
     assert min(longest) == pytest.approx(first["view"]["maxMin"]["least"], rel=0.15)
 
@@ -66,7 +73,7 @@ def test_slider_stops_follow_the_closed_form():
     assert sorted(stops) == pytest.approx(np.arange(9) / 10)
     for rate, stop in stops.items():
         assert stop["view"]["maxMin"]["least"] == pytest.approx(0.6 * rate)
-        assert stop["verdict"]["status"] == ("withCaveats" if rate else "noProof")
+        assert stop["verdict"]["heading"] == ("Verified, with caveats" if rate else "No proof")
     assert not page.left_out
 
 
@@ -89,9 +96,7 @@ def test_a_curved_region_is_shown_and_not_called_verified(monkeypatch):
 
 def test_a_large_region_is_coarsened_and_says_so(monkeypatch):
     monkeypatch.setattr(scene, "MAX_VERTICES", 15)
-    angles = np.linspace(0, math.pi / 2, 40)
-    tables = [[[0, math.cos(a), math.sin(a)], [1, 0, 1], [1, 1, 0]] for a in angles]
-    page = rl.explore(rl.Model.from_divergences(tables), **PATIENT)
+    page = rl.explore(quarter_circle(), **PATIENT)
     shape = scenes_of(page.html)[0]["view"]["shape"]
     assert page.left_out[0].startswith("The exact region")
     assert len(pareto(shape)) <= 15
@@ -101,7 +106,7 @@ def test_a_large_region_is_coarsened_and_says_so(monkeypatch):
 
 def test_a_picture_that_ran_out_of_time_can_be_traced_again():
     """The verdict and the downloads come from another process, which may have more time."""
-    model = rl.load(model_path("ladder/m3-wide"))
+    model = quarter_circle()
     hurried = answers.view(Scenes(model, scene.Settings(time_limit=1e-9)).scene(State()))
     again = Scenes(model, scene.Settings(**PATIENT)).scene(State(tolerance=hurried["tolerance"]))
     assert hurried["shape"]["gap"] > 0
@@ -115,9 +120,9 @@ def test_slow_parts_are_left_out():
     assert pareto(scenes_of(page.html)[0]["view"]["shape"])
 
 
-@pytest.mark.parametrize("tries_every_pair", [True, False])
-def test_many_hypotheses_open_on_the_sharpest_trade_off(monkeypatch, tries_every_pair):
-    monkeypatch.setattr(scene, "MAX_AXES_TO_PAIR", 40 if tries_every_pair else 4)
+@pytest.mark.parametrize("most_tried", [40, 4])
+def test_many_hypotheses_open_on_the_sharpest_trade_off(monkeypatch, most_tried):
+    monkeypatch.setattr(scene, "MAX_AXES_TO_PAIR", most_tried)
     model = rl.load(model_path("wide/chernoff-24"))
     first = Scenes(model, scene.Settings(**PATIENT)).scene(State())
     # With one source a slot, a projection is the hull of the sources' own divergences.
@@ -125,8 +130,8 @@ def test_many_hypotheses_open_on_the_sharpest_trade_off(monkeypatch, tries_every
     shares = points / points.max(axis=0)
     scores = (shares[:, :, None] + shares[:, None, :]).max(axis=0)
     x, y = np.array(first.state.axes) - 1
-    tried = scores if tries_every_pair else scores[points.max(axis=0).argmin()]
-    assert scores[x, y] == pytest.approx(tried.min())
+    hardest = points.max(axis=0).argsort()[:most_tried]
+    assert scores[x, y] == pytest.approx(scores[np.ix_(hardest, hardest)].min())
     for vertex in first.part.pareto_vertices:
         assert np.isclose(points[:, [x, y]], vertex).all(axis=1).any()
 
@@ -144,14 +149,24 @@ def test_every_solid_is_closed(seed):
     assert len(shape["corners"]) - len(edges) + len(rings) == 2
 
 
-def test_a_projection_of_the_non_adaptive_region_is_that_of_the_whole(monkeypatch):
-    """The two ways of tracing it agree, to the 2% at which the whole is traced."""
-    drawn = Scenes(rl.load("raters"), scene.Settings(**PATIENT)).scene(State(2, (0, 3)))
-    of_whole = overlays.non_adaptive_view(drawn).region["finch"]
-    monkeypatch.setattr(overlays, "MAX_HYPOTHESES_TRACED_WHOLE", 2)
-    alone = overlays.non_adaptive_view(drawn).region["finch"]
+def test_a_projection_of_the_non_adaptive_region_is_that_of_the_whole():
+    model = rl.load("machine-faults")
+    drawn = Scenes(model, scene.Settings(**PATIENT)).scene(State(1, (0, 3)))
+    alone = overlays.non_adaptive_view(drawn).region["bearing"]
+    whole = rl.non_adaptive_slices(model, time_limit=None).region["bearing"]
     for weights in ([1, 0], [0, 1], [1, 1]):
-        assert alone.support(weights) == pytest.approx(of_whole.support(weights), rel=0.02)
+        expected = whole.support(dict(zip(alone.axes, weights, strict=True)))
+        assert alone.support(weights) == pytest.approx(expected, rel=3e-3)
+
+
+@pytest.mark.parametrize(
+    ("laws", "corner"),
+    [([0.5, 0], [None, math.log(2)]), ([0, 1], [None, None]), ([0.5, 0.5], [0, 0])],
+)
+def test_a_rectangle_may_be_unbounded_or_flat(laws, corner):
+    (only,) = scenes_of(rl.explore(rl.Model(["a", "b"], {"s": laws}), **PATIENT).html)
+    assert pareto(only["view"]["shape"]) == [pytest.approx(corner)]
+    assert pareto(only["nonAdaptive"]["shape"]) == [pytest.approx(corner)]
 
 
 def test_priority_orders_idle_when_none_of_theirs_is_up():

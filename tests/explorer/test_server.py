@@ -27,23 +27,18 @@ def fetch(url, body=None, **headers):
         return refusal.code, refusal.read()
 
 
-def asking(address):
-    return address.replace("/?", "/ask?")
-
-
 def test_the_server_answers_only_its_own_page(address):
     question = json.dumps({"question": "view", "state": START}).encode()
     assert urlsplit(address).hostname == "127.0.0.1"
-    assert fetch(asking(address), question)[0] == 200
-    for url in (address, asking(address)):
-        body = question if "/ask" in url else None
-        assert fetch(url.partition("?")[0], body)[0] == 403
-        assert fetch(url[:-1] + "%C3%A9", body)[0] == 403
-        assert fetch(url, body, Host="example.com")[0] == 400
-    assert fetch(asking(address), question + b" " * MAX_REQUEST_BYTES)[0] == 413
+    for body in (None, question):
+        assert fetch(address, body)[0] == 200
+        assert fetch(address.partition("?")[0], body)[0] == 403
+        assert fetch(address[:-1] + "%C3%A9", body)[0] == 403
+        assert fetch(address, body, Host="elsewhere.invalid")[0] == 400
+    assert fetch(address, question + b" " * MAX_REQUEST_BYTES)[0] == 413
     assert fetch(address.replace("/?", "/pipeline.toml?"))[0] == 404
     for body in (b"{", b"[]", b'{"question": "view", "state": NaN}'):
-        assert fetch(asking(address), body)[0] == 400
+        assert fetch(address, body)[0] == 400
 
 
 @pytest.mark.parametrize(
@@ -54,16 +49,16 @@ def test_the_server_answers_only_its_own_page(address):
         ("view", START | {"axes": [0, 1]}),
         ("view", START | {"edits": [["set", "title", "1"]]}),
         ("view", START | {"edits": [["off", "nobody", ""]]}),
-        ("view", START | {"edits": [["burn", "switch", ""]]}),
+        ("view", START | {"edits": [["burn", "budgets.energy.rate", "1"]]}),
         ("view", START | {"hold": [[1, "much"]]}),
         ("policy 99", START),
         ("policy x", START),
     ],
 )
 def test_a_malformed_question_gets_a_message(address, question, state):
-    _, body = fetch(asking(address), json.dumps({"question": question, "state": state}).encode())
+    _, body = fetch(address, json.dumps({"question": question, "state": state}).encode())
     message = json.loads(body.splitlines()[-1])["error"]
-    assert message != DIED["error"]
+    assert message != json.loads(DIED)["error"]
 
 
 def test_a_port_in_use_is_one_message(cli):

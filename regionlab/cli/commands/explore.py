@@ -62,6 +62,8 @@ def command(
     page.save(output)
     for reason in page.left_out:
         note(f"Left out. {reason}")
+    if page.left_out:
+        note("With no -o, the live page works out whatever you ask for.")
     note(f"Wrote {output}")
     if show:
         _open(output.resolve().as_uri())

@@ -10,6 +10,7 @@ import { isSame } from "targets";
 import { hasChances, horizon, runOf, symbols, titleOf } from "words";
 
 const READOUT_DISTANCE = 16;
+const MARK_RADIUS = 9;
 
 const readout = byId("readout");
 
@@ -34,7 +35,7 @@ function marksOf(target, isPinned) {
     ];
     marks.push(lines([guide], COLOURS.muted, 1, { "stroke-dasharray": "2 3" }));
   }
-  return [...marks, disc([x, y], 9, { ...look, class: isPinned ? "pinned" : "pointed" })];
+  return [...marks, disc([x, y], MARK_RADIUS, { ...look, class: isPinned ? "pinned" : "pointed" })];
 }
 
 function showReadout(target, isPinned) {
@@ -54,20 +55,42 @@ function showReadout(target, isPinned) {
   placeReadout(drawn.view.toScreen(target.point), isPinned);
 }
 
-// Always inside the picture, and clear of its point. That of a pinned point goes to the corner
-// that is farthest from it, and so hides none of its neighbours.
-function placeReadout([x, y], isPinned) {
-  const room = byId("canvas").getBoundingClientRect();
-  const { offsetWidth: width, offsetHeight: height } = readout;
-  const [right, bottom] = [room.width - width, room.height - height];
-  const beside = [
-    x + READOUT_DISTANCE < right ? x + READOUT_DISTANCE : x - READOUT_DISTANCE - width,
+function besideOf([x, y], [width, height], room) {
+  return [
+    x + READOUT_DISTANCE + width < room.width ? x + READOUT_DISTANCE : x - READOUT_DISTANCE - width,
     y - READOUT_DISTANCE > height ? y - READOUT_DISTANCE - height : y + READOUT_DISTANCE,
   ];
-  const corner = [x < room.width / 2 ? right : 0, y < room.height / 2 ? bottom : 0];
-  const [left, top] = isPinned ? corner : beside;
-  readout.style.left = `${Math.max(0, Math.min(left, right))}px`;
-  readout.style.top = `${Math.max(0, Math.min(top, bottom))}px`;
+}
+
+// The corner of the frame in which it hides least: never its own point, and few other marks.
+function emptiestCorner(pixel, [width, height]) {
+  const { view, layers } = drawn;
+  const { frame } = view;
+  const corners = [frame.x + frame.width - width, frame.x].flatMap((left) =>
+    [frame.y, frame.y + frame.height - height].map((top) => [left, top]),
+  );
+  const { x: plotLeft, y: plotTop } = byId("plot").getBoundingClientRect();
+  const labels = [...byId("drawing").querySelectorAll("text")]
+    .map((text) => text.getBoundingClientRect())
+    .map((box) => [box.x + box.width / 2 - plotLeft, box.y + box.height / 2 - plotTop]);
+  const vertices = layers.region.corners.slice(0, layers.region.paretoCount).map(view.toScreen);
+  function cost([left, top]) {
+    const hides = (margin) => (at) =>
+      [at[0] - left, left + width - at[0], at[1] - top, top + height - at[1]].every(
+        (inside) => inside > -margin,
+      );
+    if (hides(MARK_RADIUS)(pixel)) return Infinity;
+    return 3 * vertices.filter(hides(MARK_RADIUS)).length + labels.filter(hides(0)).length;
+  }
+  return corners.reduce((best, corner) => (cost(corner) < cost(best) ? corner : best));
+}
+
+function placeReadout(pixel, isPinned) {
+  const room = byId("canvas").getBoundingClientRect();
+  const size = [readout.offsetWidth, readout.offsetHeight];
+  const [left, top] = isPinned ? emptiestCorner(pixel, size) : besideOf(pixel, size, room);
+  readout.style.left = `${Math.max(0, Math.min(left, room.width - size[0]))}px`;
+  readout.style.top = `${Math.max(0, Math.min(top, room.height - size[1]))}px`;
 }
 
 export const showHighlights = whenChanged(

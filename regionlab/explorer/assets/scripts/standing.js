@@ -51,8 +51,8 @@ function currentVerdict() {
 const showVerdict = whenChanged(
   () => [isVerdictWanted(), isPending() || replyTo("verdict")],
   () => {
-    const { status, heading, lines } = currentVerdict();
-    const mark = badge(heading, "verification", status === "verified" ? "good" : "");
+    const { isClean, heading, lines } = currentVerdict();
+    const mark = badge(heading, "verification", isClean ? "good" : "");
     byId("verify").hidden = isVerdictWanted();
     byId("verdict-place").replaceChildren(
       isVerdictWanted() ? Object.assign(mark, { id: "verdict-badge" }) : "",

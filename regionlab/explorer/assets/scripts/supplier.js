@@ -14,10 +14,11 @@ import { parsed } from "numbers";
 const PATIENCE_MS = 1000;
 const HEARTBEAT_MS = 1500;
 
-const withToken = (path) => `${path}${location.search}`;
+// With its token.
+const SERVER = `/${location.search}`;
 
 const isAlive = () =>
-  fetch(withToken("/alive")).then(
+  fetch(SERVER, { method: "HEAD" }).then(
     (response) => response.ok,
     () => false,
   );
@@ -37,7 +38,7 @@ async function finalMessage(question, state, { superseded, onProgress }, giveUp)
   const losePatience = () =>
     superseded?.aborted ? abort() : superseded?.addEventListener("abort", abort);
   const body = JSON.stringify({ question, state });
-  const response = await fetch(withToken("/ask"), { method: "POST", body, signal: giveUp.signal });
+  const response = await fetch(SERVER, { method: "POST", body, signal: giveUp.signal });
   if (!response.ok) return { error: await response.text() };
   let last, timer;
   for await (last of messages(response)) {
