@@ -32,13 +32,17 @@ CHROMIUM_FLAGS = [
     "--disable-features=SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
     *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
 ]
-FIREFOX_PREFERENCES = """
-user_pref("network.dns.disabled", true);
-user_pref("network.proxy.type", 0);
-// The page must have the focus, though there is no screen, and keep it after a download.
-user_pref("focusmanager.testmode", true);
-user_pref("browser.download.alwaysOpenPanel", false);
-"""
+FIREFOX_PREFERENCES = {
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,
+    # The page must have the focus, though there is no screen, and keep it after a download.
+    "focusmanager.testmode": True,
+    "browser.download.alwaysOpenPanel": False,
+    # Downloads go to browser.download.dir, and are not opened.
+    "browser.download.folderList": 2,
+    "browser.download.viewableInternally.enabledTypes": "",
+    "pdfjs.disabled": True,
+}
 LAPTOP, PHONE = (1366, 768), (375, 667)
 # Time limits must not decide a test on a busy machine.
 PATIENCE_SECONDS = 120
@@ -99,13 +103,20 @@ def opened(browser):
     """A `Tab` in a new headless browser."""
     programs = installed(browser)
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        log, capabilities = Path(folder, "log"), {}
+        log, downloads, capabilities = Path(folder, "log"), Path(folder, "downloads"), {}
+        downloads.mkdir()
         if browser == "firefox":
-            Path(folder, "user.js").write_text(FIREFOX_PREFERENCES)
+            preferences = FIREFOX_PREFERENCES | {"browser.download.dir": str(downloads)}
+            lines = (f'user_pref("{k}", {json.dumps(v)});\n' for k, v in preferences.items())
+            Path(folder, "user.js").write_text("".join(lines))
             flags = ["--headless", "--no-remote", "--profile", folder, "--remote-debugging-port=0"]
         else:
             flags = ["--port=0"]
-            capabilities["goog:chromeOptions"] = {"binary": programs[1], "args": CHROMIUM_FLAGS}
+            capabilities["goog:chromeOptions"] = {
+                "binary": programs[1],
+                "args": CHROMIUM_FLAGS,
+                "prefs": {"download.default_directory": str(downloads)},
+            }
         with (
             log.open("w") as stream,
             subprocess.Popen([programs[0], *flags], stdout=stream, stderr=stream) as process,
@@ -113,7 +124,7 @@ def opened(browser):
             try:
                 announcement = r"(?:ws://127.0.0.1:|successfully on port )(\d+)\D"
                 port = until(lambda: re.search(announcement, log.read_text()))[1]
-                tab = Tab(browser, port, capabilities, Path(folder))
+                tab = Tab(browser, port, capabilities, downloads)
                 try:
                     yield tab
                 finally:
@@ -125,8 +136,8 @@ def opened(browser):
 class Tab:
     """`errors` collects the errors of the pages' scripts."""
 
-    def __init__(self, browser, port, capabilities, folder):
-        self.browser, self.errors, self._downloads, self._ids = browser, [], [], count()
+    def __init__(self, browser, port, capabilities, downloads):
+        self.browser, self.errors, self._downloads, self._ids = browser, [], downloads, count()
         self._socket = websocket.create_connection(
             f"ws://127.0.0.1:{port}/session",
             PATIENCE_SECONDS + 30,
@@ -137,18 +148,16 @@ class Tab:
         self.send("session.new", capabilities={"alwaysMatch": capabilities})
         self._context = self.send("browsingContext.create", type="tab")["context"]
         self.send("browsingContext.activate", context=self._context)
-        self.send("session.subscribe", events=["log.entryAdded", "browsingContext.downloadEnd"])
+        self.send("session.subscribe", events=["log.entryAdded"])
         self.send("script.addPreloadScript", functionDeclaration=REPORT_REQUESTS)
-        self._folder, self._size = folder, None
+        self._size = None
 
     def send(self, method, **parameters):
         number = next(self._ids)
         self._socket.send(json.dumps({"id": number, "method": method, "params": parameters}))
         while (message := json.loads(self._socket.recv())).get("id") != number:
             event = message.get("params", {})
-            if message.get("method") == "browsingContext.downloadEnd":
-                self._downloads.append(event)
-            elif event.get("type") == "javascript" and event["level"] == "error":
+            if event.get("type") == "javascript" and event["level"] == "error":
                 self.errors.append(event["text"])
         assert message["type"] == "success", message
         return message["result"]
@@ -281,16 +290,18 @@ class Tab:
         return self.settled()
 
     def download(self, target):
-        """The path of the file that a click gives."""
-        folder = self._folder / f"download-{next(self._ids)}"
-        folder.mkdir()
-        behaviour = {"type": "allowed", "destinationFolder": str(folder)}
-        self.send("browser.setDownloadBehavior", downloadBehavior=behaviour)
-        self._downloads.clear()
+        """The path of the file that a click gives. Not every Firefox has events for downloads."""
+
+        def finished():
+            # Until then, a browser has a hidden file, one with a second suffix, or an empty one.
+            paths = list(self._downloads.iterdir())
+            is_named = len(paths) == 1 and re.fullmatch(r"[\w-]+\.[a-z]{3,4}", paths[0].name)
+            return is_named and paths[0].suffix != ".part" and paths[0].stat().st_size and paths[0]
+
         self.click(target)
-        until(lambda: self.address and self._downloads)
-        (path,) = folder.iterdir()
-        return path
+        path, folder = until(finished), self._downloads.with_name(f"download-{next(self._ids)}")
+        folder.mkdir()
+        return path.rename(folder / path.name)
 
     def _perform(self, source):
         self.send("input.performActions", context=self._context, actions=[source])
