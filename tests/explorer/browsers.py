@@ -149,7 +149,8 @@ class Tab:
         self._context = self.send("browsingContext.create", type="tab")["context"]
         self.send("browsingContext.activate", context=self._context)
         self.send("session.subscribe", events=["log.entryAdded"])
-        self.send("script.addPreloadScript", functionDeclaration=REPORT_REQUESTS)
+        if browser == "chromium":  # In Firefox 140, any such script raises an error in the page.
+            self.send("script.addPreloadScript", functionDeclaration=REPORT_REQUESTS)
         self._size = None
 
     def send(self, method, **parameters):
