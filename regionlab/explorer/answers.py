@@ -5,13 +5,16 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from regionlab.explorer import downloads, wording
+import numpy as np
+
+from regionlab.explorer import downloads, limits, wording
 from regionlab.explorer.overlays import reading_shares
 from regionlab.explorer.scene import Scene
 from regionlab.explorer.shapes import EMPTY_SHAPE, region_shape
 from regionlab.explorer.state import Refusal
 from regionlab.model import values
 from regionlab.model.policy import FrequencyPolicy, Policy
+from regionlab.model.policy_by_state import under
 from regionlab.programs.units import per_nat
 from regionlab.support.errors import InputError, RegionlabError
 from regionlab.support.tolerances import ACCURACY
@@ -44,6 +47,11 @@ def view(scene: Scene) -> dict[str, Any]:
         "tolerance": scene.drawn[0],
         "shape": _shape(scene),
         "start": scene.start and _shape(scene.start),
+        "limits": [] if scene.is_empty else wording.limiting_states(scene),
+        "outlines": [
+            [wording.shown(scene.model.states[u]), region_shape(alone, scene.truths)]
+            for u, alone in ({} if scene.is_empty else limits.outlines(scene)).items()
+        ],
         "maxMin": _max_min(scene),
         "summary": wording.summary(scene),
         "notes": wording.notes(scene),
@@ -74,28 +82,36 @@ def _max_min(scene: Scene) -> dict[str, Any] | None:
     }
 
 
-def vertex_policies(scene: Scene, vertex: int) -> list[dict[str, Any]]:
-    """One for each declared hypothesis in the picture. Sources are given by their positions."""
+def vertex_policies(scene: Scene, vertex: int) -> dict[str, Any]:
+    """One for each state of each declared hypothesis in the picture."""
     if not 0 <= vertex < len(scene.part.pareto_vertices):
         raise InputError(f"the picture has no vertex {vertex + 1}. Reload the page.")
-    parts = scene.region.subregions
-    return [_described(scene, part.declared, part.policies[vertex]) for part in parts]
+    model, index = scene.model, scene.model.hypothesis_index
+    policies = {
+        model.states[u]: under(part.policies[vertex], model.states[u])
+        for part in scene.region.subregions
+        for u in model.states_of(index(part.declared))
+    }
+    worst = np.min([policy.exponents_for(state) for state, policy in policies.items()], axis=0)
+    hidden, factor = map(index, scene.hidden), per_nat(scene.region.unit)
+    short = dict(zip(model.states, wording.short_names(model.states), strict=True))
+    return {
+        "policies": [[wording.shown(short[u]), _described(p)] for u, p in policies.items()],
+        "alsoGives": [[m, factor * worst[model.states_of(m)].min()] for m in hidden],
+    }
 
 
-def _described(scene: Scene, declared: str, policy: Policy) -> dict[str, Any]:
-    model, usage = scene.model, policy.usage()
-    hidden = [*map(model.hypothesis_index, scene.hidden)]
-    exponents = policy.exponents_for(declared) * per_nat(scene.region.unit) if hidden else ()
+def _described(policy: Policy) -> dict[str, Any]:
+    """Sources are given by their positions."""
+    model, usage = policy.model, policy.usage()
     spending = zip(model.budgets.items(), model.costs @ usage, model.spending(usage), strict=True)
     positions = {name: k for k, name in enumerate(model.sources)}
     return {
-        "declared": model.hypothesis_index(declared),
         **reading_shares(policy),
         "spends": [
             [wording.shown(name), total, values.plain(budget.norm), normed, budget.rate]
             for (name, budget), total, normed in spending
         ],
-        "alsoGives": [[truth, exponents[truth]] for truth in hidden],
         "firstOf": None if isinstance(policy, FrequencyPolicy) else model.max_sources,
         # [up, read, share], or with `firstOf`, [order of priority, share].
         "rules": [
@@ -112,7 +128,7 @@ def verdict(scene: Scene, *, is_thorough: bool) -> dict[str, Any]:
 
     if scene.is_empty:
         return {"heading": "No proof", "lines": ["An empty slice has no vertex to prove."]}
-    region, tolerance = scene.region, 1.01 * scene.region.gap or None
+    region, tolerance = scene.region, max(1.01 * scene.region.gap, ACCURACY)
     if not region.assumptions.separable:
         return {"heading": "No proof", "lines": [each.text for each in region.premises.caveats]}
     if is_thorough:

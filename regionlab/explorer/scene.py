@@ -111,16 +111,21 @@ class Scene:
             levels = {self.model.hypotheses[truth]: e for truth, e in self.state.hold or ()}
         return {truth: levels[truth] for truth in self.hidden if levels.get(truth)}
 
+    @property
+    def view(self) -> tuple[Any, ...]:
+        """The arguments of `Region.view` that give this picture."""
+        return () if self.is_rectangle else ([self.declared], self.truths, self.held or None)
+
     @cached_property
     def drawn(self) -> tuple[float, Region | EmptySliceError]:
         """The finest tolerance that suits a page, and just what is drawn, or why nothing is.
 
         A tracing that was cut short is never drawn, since it could not be repeated to verify it.
         """
-        settings, least = self.variant.settings, self.state.tolerance or 0
+        whole, settings = self.variant.region, self.variant.settings
+        least = self.state.tolerance or 0
         coarser = [t for t in COARSER_TOLERANCES if t > (settings.tolerance or 0)]
         tolerances, had_numba = [settings.tolerance, *coarser], "numba" in sys.modules
-        view = () if self.is_rectangle else ([self.declared], self.truths, self.held or None)
         for tolerance in tolerances:
             is_last = tolerance == tolerances[-1]
             if (tolerance or 0) < least and not is_last:
@@ -128,7 +133,7 @@ class Scene:
             is_timed = self.state.tolerance is None and not is_last
             seconds = settings.seconds_per_answer / 4 if is_timed else None
             try:
-                region = self.variant.region.view(*view, tolerance=tolerance, time_limit=seconds)
+                region = whole.view(*self.view, tolerance=tolerance, time_limit=seconds)
             except EmptySliceError as error:
                 return 0, error
             if any(part.outcome.status is not Status.COMPLETE for part in region.subregions):

@@ -3,8 +3,9 @@
 import math
 import unicodedata
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
+from itertools import groupby, takewhile
 
+from regionlab.explorer.limits import MAX_OUTLINES, limiting_pairs, own_states
 from regionlab.explorer.scene import Scene
 from regionlab.programs.units import per_nat
 from regionlab.region.result import SubRegion
@@ -51,12 +52,28 @@ def notes(scene: Scene) -> list[str]:
         lines += [f"These exponents can have {_percent(share)} of their largest values at once."]
     for part in scene.region.subregions:
         lines += _special_axes(scene, part)
+    if scene.model.has_states:
+        lines += ["Each exponent holds whichever state of a hypothesis is the true one."]
+    if (count := len(own_states(scene))) > MAX_OUTLINES:
+        lines += [f"Of {count} states, {MAX_OUTLINES} have outlines. Those that limit come first."]
     if scene.region.gap:
         lines += [
             "An inner bound: all that is shaded can be reached, and the true region is at most "
             f"{100 * scene.region.gap:.2g}% larger on each axis."
         ]
     return lines
+
+
+def limiting_states(scene: Scene) -> list[list[str]]:
+    """For each facet, lines such as "drip against ok and partial"."""
+    names = [*map(shown, short_names(scene.model.states))]
+    return [
+        [
+            f"{names[u]} against {_listed(names[s] for _, s in own)}"
+            for u, own in groupby(pairs, key=lambda pair: pair[0])
+        ]
+        for pairs in limiting_pairs(scene)
+    ]
 
 
 def _special_axes(scene: Scene, part: SubRegion) -> list[str]:

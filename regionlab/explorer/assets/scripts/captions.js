@@ -2,7 +2,7 @@
 
 import { AXIS_LETTERS, data, mistakeName } from "data";
 import { byId, element, svg } from "dom";
-import { COLOURS, DASHES, diamond, disc, lines, square } from "marks";
+import { COLOURS, DASHES, diamond, disc, square, stateLook } from "marks";
 import { axisOrder, inAxisOrder, shown } from "store";
 import { maxMinLabel, symbols } from "words";
 
@@ -48,27 +48,18 @@ function showTitles(pairs, remarks) {
   lower.replaceChildren(...titles);
 }
 
-function showLegend({ region, outer, start, nonAdaptive, runs, maxMin }) {
+function showLegend({ region, outer, start, states, nonAdaptive, runs, maxMin }) {
   const middle = [11, 7];
-  const stroke = (name, colour = COLOURS[name]) =>
-    lines(
-      [
-        [
-          [1, 7],
-          [21, 7],
-        ],
-      ],
-      colour,
-      2,
-      { "stroke-dasharray": DASHES[name] },
-    );
+  const dashed = (stroke, dashes) =>
+    svg("path", { d: "M1,7H21", stroke, "stroke-width": 2, "stroke-dasharray": dashes });
   const isMeasured = runs.map((run) => run.measured.every(Boolean));
   const entries = [
     region.corners.length && [disc(middle, 5, { fill: COLOURS.region }), "vertex"],
     maxMin && [diamond(middle, 6), maxMinLabel()],
-    start && [stroke("start"), "starting region"],
-    outer && [stroke("outer", COLOURS.region), "outer bound"],
-    nonAdaptive && [stroke("nonAdaptive"), "non-adaptive test"],
+    start && [dashed(COLOURS.start, DASHES.start), "starting region"],
+    outer && [dashed(COLOURS.region, DASHES.outer), "outer bound"],
+    ...states.map(([name], k) => [dashed(...stateLook(k)), `if ${name} is true`]),
+    nonAdaptive && [dashed(COLOURS.nonAdaptive, DASHES.nonAdaptive), "non-adaptive test"],
     isMeasured.includes(true) && [square(middle, true), "simulated: measured"],
     isMeasured.includes(false) && [square(middle, false), "simulated: only guaranteed"],
   ].filter(Boolean);

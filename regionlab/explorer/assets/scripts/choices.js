@@ -4,7 +4,7 @@ import { AXIS_LETTERS, data, exponentName, hypothesisCount } from "data";
 import { byId, element, setText, whenChanged } from "dom";
 import { numberField } from "field";
 import { parsed } from "numbers";
-import { areEqual, comparing, declaring, heldPath, sceneOf, withAxes } from "state";
+import { areEqual, comparing, COMPARISONS, declaring, heldPath, sceneOf, withAxes } from "state";
 import { change, drafts, isPending, replyTo, setDraft, shown, shownAxes, state } from "store";
 import { supplier } from "supplier";
 
@@ -173,22 +173,21 @@ const COMPARISON_NOTES = {
 };
 
 function showComparisons() {
-  byId("start").checked = state.compared.includes("start");
+  for (const name of COMPARISONS) byId(name).checked = state.compared.includes(name);
+  byId("states").parentNode.hidden = !shown?.view.outlines.length;
   for (const [name, { meaning, ifAbsent }] of Object.entries(COMPARISON_NOTES)) {
-    const [isTicked, isOffered] = [
-      state.compared.includes(name),
-      supplier.has(name, sceneOf(state)),
-    ];
+    const isTicked = state.compared.includes(name);
+    const isOffered = supplier.has(name, sceneOf(state));
     const { answer, error, progress } = isPending() ? {} : replyTo(name);
     const status = error
       ? `Not shown: ${error}`
       : (answer?.statement ?? `${progress ?? "Computing"}…`);
-    Object.assign(byId(name), { checked: isTicked, disabled: !isOffered && !isTicked });
+    byId(name).disabled = !isOffered && !isTicked;
     setText(byId(`${name}-note`), !isOffered ? ifAbsent : isTicked ? status : meaning);
   }
 }
 
-for (const name of ["start", ...Object.keys(COMPARISON_NOTES)]) {
+for (const name of COMPARISONS) {
   byId(name).onchange = ({ target: { checked } }) => change((now) => comparing(now, name, checked));
 }
 

@@ -8,6 +8,7 @@ import {
   change,
   comparison,
   inAxisOrder,
+  isOnFace,
   isPending,
   pinned,
   pointed,
@@ -26,6 +27,8 @@ const ROUGHLY =
 const MAX_SOURCE_NAME = 14;
 // A solver leaves up to about this share of the slots idle for no reason.
 const NEGLIGIBLE_SHARE = 1e-7;
+// With more states than this, each one's policy is folded away.
+const MAX_OPEN_POLICIES = 3;
 
 const heading = (text) => element("h4", {}, text);
 
@@ -112,7 +115,7 @@ function spendingRows([budget, total, norm, normed, rate]) {
   ];
 }
 
-function policyParts(policy) {
+function policyBox([leader, policy], _, all) {
   const named = [...new Set(policy.rules.flat().filter(Array.isArray).flat())].sort(
     (a, b) => a - b,
   );
@@ -121,14 +124,24 @@ function policyParts(policy) {
   const full = (source) => (isNumbered ? `${short(source)}: ` : "") + data.sources[source];
   // The table of what is read is the key to the numbers, so it then lists the unread ones too.
   const unread = isNumbered ? named.filter((s) => !policy.reads.some(([read]) => read === s)) : [];
-  return [
-    heading(`Policy, while ${data.shortNames[policy.declared]} is the likeliest`),
+  return element(
+    "details",
+    { className: "policy", open: all.length <= MAX_OPEN_POLICIES },
+    element("summary", {}, `Policy, while ${leader} is the likeliest`),
     readsTable({ ...policy, reads: [...policy.reads, ...unread.map((s) => [s, 0])] }, full),
     policy.spends.length &&
       table(["Budget", "Spent per slot"], policy.spends.flatMap(spendingRows), "spending"),
     policy.rules.length && rulesTable(policy, short),
-    ...hiddenExponents(policy),
-  ];
+  );
+}
+
+// The pairs of states that set the facets on which a target lies.
+function limitsOf({ kind, index, point }) {
+  const { shape, limits } = shown.view;
+  const isOn = (_, k) => (kind === "facet" ? k === index : isOnFace(shape.faces[k], point));
+  const items = [...new Set(limits.filter(isOn).flat())].map((text) => element("li", {}, text));
+  if (!items.length || !["vertex", "facet", "maxMin"].includes(kind)) return [];
+  return [heading("Held down by these states"), element("ul", { className: "limits" }, ...items)];
 }
 
 function extraParts(target) {
@@ -137,7 +150,8 @@ function extraParts(target) {
   if (target.kind !== "vertex") return [reads && readsTable(reads)];
   const { answer, error } = replyTo(policyQuestion(target));
   const status = error ? `Not shown: ${error}` : "Spelling it out…";
-  return answer?.flatMap(policyParts) ?? [heading("Policy"), paragraph(status, "hint")];
+  if (!answer) return [heading("Policy"), paragraph(status, "hint")];
+  return [...answer.policies.map(policyBox), ...hiddenExponents(answer)];
 }
 
 function partsOf(target) {
@@ -146,6 +160,7 @@ function partsOf(target) {
       element("p", {}, element("b", {}, inequality(shown.view.shape.faces[target.index]))),
     paragraph(meaningOf(target)),
     ...(target.point ? pointParts(target) : []),
+    ...limitsOf(target),
     ...extraParts(target),
     target.point && target.kind !== "simulated" && hasChances() && paragraph(ROUGHLY, "hint"),
   ];

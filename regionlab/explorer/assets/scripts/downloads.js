@@ -5,17 +5,7 @@ import { data } from "data";
 import { byId, element, setText } from "dom";
 import { revealProblem } from "editing";
 import { pictureFile } from "svgfile";
-import {
-  askAbout,
-  comparison,
-  drafts,
-  isBusy,
-  isStopped,
-  settled,
-  shown,
-  state,
-  until,
-} from "store";
+import { askAbout, drafts, isBusy, isStopped, replyTo, settled, shown, state, until } from "store";
 
 const note = byId("download-note");
 
@@ -32,7 +22,7 @@ const ask = (...words) =>
 
 async function askWithComparisons(...words) {
   await until(() => !isBusy());
-  return ask(...words, ...state.compared.filter((name) => name === "start" || comparison(name)));
+  return ask(...words, ...state.compared.filter((name) => !replyTo(name).error));
 }
 
 // The new page's own model is the edited one.

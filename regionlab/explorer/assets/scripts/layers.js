@@ -76,30 +76,21 @@ export function filledLayer(view, shape, name) {
     ? front.map((face) => shadedFace(view, shape, face, colour))
     : [area(view, shape, colour, name === "region" ? 0.16 : 0.08)];
   const dashes = { "stroke-dasharray": DASHES[name] ?? "none" };
+  const closed = front.filter(({ kind }) => kind !== "open");
   const width = view.isSolid ? (shape.paretoCount > MANY_VERTICES ? 0.6 : 1.5) : 2.5;
   return svg(
     "g",
     { class: name },
     outline(view, shape, back, colour, 0.8, { opacity: 0.3 }),
     ...fills,
-    outline(
-      view,
-      shape,
-      front.filter(({ kind }) => kind !== "open"),
-      colour,
-      width,
-      dashes,
-    ),
+    outline(view, shape, closed, colour, width, dashes),
     ...cornerMarks(view, shape, colour, name === "region" ? 5 : 3),
   );
 }
 
-export function outlineLayer(view, shape, name, colour = COLOURS[name]) {
-  const front = shape.faces.filter((face) => isInFront(view, face));
-  return outline(view, shape, front, colour, 1.4, {
-    class: name,
-    "stroke-dasharray": DASHES[name],
-  });
+export function outlineLayer(view, shape, name, colour = COLOURS[name], dashes = DASHES[name]) {
+  const front = shape.faces.filter((face) => isInFront(view, face) && face.kind !== "open");
+  return outline(view, shape, front, colour, 1.4, { class: name, "stroke-dasharray": dashes });
 }
 
 export function stretched(shape, factor) {

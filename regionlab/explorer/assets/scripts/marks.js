@@ -15,6 +15,12 @@ export const COLOURS = {
 
 export const DASHES = { start: "5 4", nonAdaptive: "7 3", outer: "1 3" };
 
+// Dashes of unlike lengths let outlines that coincide show through one another.
+export const stateLook = (k) => [
+  ["#b87800", "#b5508a", "#6a4bb5", "#1a1a1a", "#7a8a00", "#3a9fd8"][k],
+  `${9 - k} ${5 + k}`,
+];
+
 const pathOf = (pixels) =>
   `M${pixels.map(([x, y]) => `${x.toFixed(2)},${y.toFixed(2)}`).join("L")}`;
 

@@ -6,7 +6,7 @@ import { showCaptions } from "captions";
 import { data } from "data";
 import { byId, svg, whenChanged } from "dom";
 import { filledLayer, outlineLayer, stretched } from "layers";
-import { COLOURS, diamond, label, lines, square } from "marks";
+import { COLOURS, diamond, label, lines, square, stateLook } from "marks";
 import { COMPARISONS } from "state";
 import { axisOrder, comparison, inAxisOrder, refresh, shown, shownAxes, state } from "store";
 
@@ -23,11 +23,12 @@ let redraws = 0;
 export let drawn = null;
 
 function currentLayers() {
-  const { shape, start, maxMin } = shown.view;
+  const { shape, start, outlines, maxMin } = shown.view;
   return {
     region: shape,
     outer: shape.gap > VISIBLE_GAP ? stretched(shape, 1 + shape.gap) : null,
     start: state.compared.includes("start") && start?.corners.length ? start : null,
+    states: state.compared.includes("states") ? outlines : [],
     nonAdaptive: comparison("nonAdaptive")?.shape,
     runs: comparison("simulated")?.runs ?? [],
     maxMin,
@@ -48,11 +49,12 @@ function runMarks(view, runs) {
   ];
 }
 
-function layerMarks(view, { region, outer, start, nonAdaptive: common, runs, maxMin }) {
+function layerMarks(view, { region, outer, start, states, nonAdaptive: common, runs, maxMin }) {
   return [
     start && outlineLayer(view, start, "start"),
     outer && outlineLayer(view, outer, "outer", COLOURS.region),
     region.corners.length && filledLayer(view, region, "region"),
+    ...states.map(([, shape], k) => outlineLayer(view, shape, "state", ...stateLook(k))),
     common && filledLayer(view, common, "nonAdaptive"),
     ...(runs.length ? runMarks(view, runs) : []),
     maxMin && diamond(view.toScreen(maxMin.point)),
@@ -80,6 +82,7 @@ function draw() {
   const isEmpty = !layers.region.corners.length;
   const points = [
     ...shapes.flatMap((shape) => shape.corners),
+    ...layers.states.flatMap(([, shape]) => shape.corners),
     ...layers.runs.map((run) => run.place),
     // An empty slice keeps the axes of the region that it misses.
     ...(isEmpty ? [shown.view.largest] : []),

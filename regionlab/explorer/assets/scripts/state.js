@@ -13,7 +13,7 @@ export const START = {
   edits: [],
   // What Reset took away, so that Undo can bring it back.
   editsBeforeReset: [],
-  compared: ["start"],
+  compared: ["start", "states"],
   isVerifying: false,
   // T, or null for one that suits the model.
   horizon: null,
@@ -23,7 +23,9 @@ export const START = {
   camera: HOME,
 };
 
-export const COMPARISONS = ["start", "nonAdaptive", "simulated"];
+// The others come with the view.
+export const ASKED_COMPARISONS = ["nonAdaptive", "simulated"];
+export const COMPARISONS = [...START.compared, ...ASKED_COMPARISONS];
 export const LONGEST_HORIZON = 1e12;
 
 export const sceneOf = ({ declared, axes, hold, edits }) => ({ declared, axes, hold, edits });

@@ -7,7 +7,15 @@
 import { addAddress, onNavigation, readAddress, readDrafts, rewriteAddress } from "address";
 import { dot } from "camera";
 import { data } from "data";
-import { areEqual, heldPath, sceneOf, START, withMembers, withNumber } from "state";
+import {
+  areEqual,
+  ASKED_COMPARISONS,
+  heldPath,
+  sceneOf,
+  START,
+  withMembers,
+  withNumber,
+} from "state";
 import { supplier } from "supplier";
 
 // How many scenes keep their answers, so that Undo and Back need not wait.
@@ -64,6 +72,9 @@ export function axisOrder() {
 
 export const inAxisOrder = (byColumn) => axisOrder().map((column) => byColumn[column]);
 
+export const isOnFace = ({ normal, offset }, point) =>
+  Math.abs(dot(normal, point) - offset) <= PIN_ROUNDING * offset;
+
 // The state's pin as a target, if the picture has it.
 export function pinned() {
   if (!state.pin || isPending()) return null;
@@ -73,9 +84,7 @@ export function pinned() {
   if (kind === "facet") {
     const face = shape.faces[index];
     if (face?.kind !== "facet") return null;
-    const isOnIt =
-      isPlace && Math.abs(dot(face.normal, point) - face.offset) <= PIN_ROUNDING * face.offset;
-    return { kind, index, point: isOnIt ? point : undefined };
+    return { kind, index, point: isPlace && isOnFace(face, point) ? point : undefined };
   }
   const found = {
     vertex: shape.corners[index],
@@ -91,8 +100,7 @@ export function pinned() {
 export const policyQuestion = (target) =>
   target?.kind === "vertex" && `policy ${shown.view.shape.above[target.index]}`;
 
-// The starting region comes with the view.
-const comparisonQuestions = () => state.compared.filter((name) => name !== "start");
+const comparisonQuestions = () => ASKED_COMPARISONS.filter((name) => state.compared.includes(name));
 
 const isAnswered = (question, record = shown) => {
   const { answer, error } = record.replies.get(question) ?? {};
