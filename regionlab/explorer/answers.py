@@ -1,4 +1,7 @@
-"""What the page asks of a scene: its view, the policies behind a vertex, and its verdict."""
+"""What the page asks of a scene: its view, the policies behind a vertex, and its verdict.
+
+Hypotheses, states and sources are given by their positions in the model.
+"""
 
 import re
 from collections.abc import Callable
@@ -7,11 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.explorer import downloads, limits, wording
+from regionlab.explorer import downloads, wording
 from regionlab.explorer.overlays import reading_shares
-from regionlab.explorer.scene import Scene
-from regionlab.explorer.shapes import EMPTY_SHAPE, region_shape
-from regionlab.explorer.state import Refusal
+from regionlab.explorer.scene import Refusal, Scene
+from regionlab.explorer.shapes import region_shape
 from regionlab.model import values
 from regionlab.model.policy import FrequencyPolicy, Policy
 from regionlab.model.policy_by_state import under
@@ -40,18 +42,16 @@ def reason(error: RegionlabError) -> str:
 def view(scene: Scene) -> dict[str, Any]:
     """What to draw and to say. The model's file comes too, in case the server stops."""
     premises, whole = scene.variant.region.premises, scene.whole
+    index, state = scene.model.hypothesis_index, scene.model.state_index
     largest = dict(zip(whole.axes, whole.extent.tolist(), strict=True))
     return {
         "axes": scene.state.axes,
         "pairs": scene.pairs,
         "tolerance": scene.drawn[0],
-        "shape": _shape(scene),
-        "start": scene.start and _shape(scene.start),
-        "limits": [] if scene.is_empty else wording.limiting_states(scene),
-        "outlines": [
-            [wording.shown(scene.model.states[u]), region_shape(alone, scene.truths)]
-            for u, alone in ({} if scene.is_empty else limits.outlines(scene)).items()
-        ],
+        "shape": scene.shape,
+        "start": scene.start and scene.start.shape,
+        "limits": [[[*map(state, pair)] for pair in pairs] for pairs in scene.limits],
+        "outlines": [[state(u), region_shape(r, scene.truths)] for u, r in scene.outlines.items()],
         "maxMin": _max_min(scene),
         "summary": wording.summary(scene),
         "notes": wording.notes(scene),
@@ -61,13 +61,9 @@ def view(scene: Scene) -> dict[str, Any]:
         "startingMaxMin": min((scene.start or scene).max_min_point.values(), default=None),
         "changed": {path: values.plain(value) for path, value in scene.variant.changed.items()},
         "largest": [largest.get(truth) for truth in scene.truths],
-        "hidden": [[scene.model.hypothesis_index(t), largest[t]] for t in scene.hidden],
+        "hidden": [[index(truth), largest[truth]] for truth in scene.hidden],
         "modelFile": attempt(downloads.model_file, scene.variant),
     }
-
-
-def _shape(scene: Scene) -> dict[str, Any]:
-    return EMPTY_SHAPE if scene.is_empty else region_shape(scene.region, scene.truths)
 
 
 def _max_min(scene: Scene) -> dict[str, Any] | None:
@@ -88,21 +84,19 @@ def vertex_policies(scene: Scene, vertex: int) -> dict[str, Any]:
         raise InputError(f"the picture has no vertex {vertex + 1}. Reload the page.")
     model, index = scene.model, scene.model.hypothesis_index
     policies = {
-        model.states[u]: under(part.policies[vertex], model.states[u])
+        u: under(part.policies[vertex], model.states[u])
         for part in scene.region.subregions
         for u in model.states_of(index(part.declared))
     }
-    worst = np.min([policy.exponents_for(state) for state, policy in policies.items()], axis=0)
+    worst = np.min([policy.exponents_for(u) for u, policy in policies.items()], axis=0)
     hidden, factor = map(index, scene.hidden), per_nat(scene.region.unit)
-    short = dict(zip(model.states, wording.short_names(model.states), strict=True))
     return {
-        "policies": [[wording.shown(short[u]), _described(p)] for u, p in policies.items()],
+        "policies": [[u, _described(policy)] for u, policy in policies.items()],
         "alsoGives": [[m, factor * worst[model.states_of(m)].min()] for m in hidden],
     }
 
 
 def _described(policy: Policy) -> dict[str, Any]:
-    """Sources are given by their positions."""
     model, usage = policy.model, policy.usage()
     spending = zip(model.budgets.items(), model.costs @ usage, model.spending(usage), strict=True)
     positions = {name: k for k, name in enumerate(model.sources)}

@@ -24,6 +24,7 @@ def page_html(model: Model, unit: str, *, is_live: bool, **mode_data: Any) -> st
         "names": model.hypotheses,
         "hypotheses": [*map(shown, model.hypotheses)],
         "shortNames": [*map(shown, short_names(model.hypotheses))],
+        "states": [*map(shown, short_names(model.states))],
         "sources": [*map(shown, model.sources)],
         **mode_data,
     }

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.explorer import limits, overlays
+from regionlab.explorer import overlays
 from regionlab.explorer.scene import MAX_AXES, REMEMBERED, Scene, Variant
 from regionlab.formats.tables import csv_text, vertex_rows
 from regionlab.model.file import model_to_toml
@@ -50,15 +50,15 @@ def figure_file(scene: Scene, compared: Collection[str]) -> dict[str, str]:
         captions.append(statement)
     if "start" in compared and scene.start and not scene.start.is_empty:
         regions["starting model"] = scene.start.region
-    for u, alone in limits.outlines(scene).items() if "states" in compared else ():
-        regions[f"if {scene.model.states[u]} is true"] = alone
+    if "states" in compared:
+        regions |= {f"in state {state}": alone for state, alone in scene.outlines.items()}
     simulated = overlays.simulated(scene) if "simulated" in compared else None
     if simulated:
         horizons = ", ".join(f"{run['horizon']:g}" for run in simulated["runs"])
         captions.append(f"Squares: T = {horizons}, hollow if only guaranteed.")
         captions.append(simulated["statement"])
     names = {"starting model": "edited model", "non-adaptive": "adaptive"}
-    own = next((names[k] for k in names if k in regions), "under every state" if regions else "")
+    own = next((names[k] for k in names if k in regions), "in every state" if regions else "")
     axes = [scene.model.hypotheses[truth] for truth in scene.state.axes] or scene.truths
     view: dict[str, Any] = {} if scene.is_rectangle else {"declared": scene.declared, "axes": axes}
     figure = plot_region({own: scene.region} | regions, caption=" ".join(captions), **view)

@@ -9,8 +9,7 @@ from functools import cache, lru_cache
 from itertools import compress
 from typing import Any
 
-from regionlab.explorer.scene import REMEMBERED, Scene, Settings, Variant, default_axes
-from regionlab.explorer.state import Edit, Refusal, State
+from regionlab.explorer.scene import REMEMBERED, Edit, Refusal, Scene, Settings, State, Variant
 from regionlab.explorer.wording import shown
 from regionlab.model import values
 from regionlab.model.model import Model
@@ -47,7 +46,7 @@ class Scenes:
     def _scene(self, state: State) -> Scene:
         """The default axes are those of the starting model, so that edits leave them alone."""
         if not state.edits:
-            axes = state.axes or default_axes(self.start.region, state.declared)
+            axes = state.axes or self.start.default_axes(state.declared)
             return Scene(self.start, replace(state, axes=axes))
         variant = self._variant(state.edits)
         start = self.scene(replace(state, edits=(), tolerance=None))

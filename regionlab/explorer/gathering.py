@@ -4,8 +4,8 @@ Each part of the page has a queue of jobs, the most wanted first, and the parts 
 small model gets everything, and a large one some of each part.
 """
 
-import heapq
 import math
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -15,8 +15,7 @@ from typing import Any
 from regionlab.explorer import answers, downloads, overlays
 from regionlab.explorer.document import as_json
 from regionlab.explorer.editing import Scenes, path_of, ranked_budgets, rate_label, top_rate
-from regionlab.explorer.scene import MAX_AXES, Scene, timed
-from regionlab.explorer.state import Edit, State
+from regionlab.explorer.scene import MAX_AXES, Edit, Scene, State, timed
 from regionlab.support.errors import RegionlabError
 from regionlab.support.progress import report_progress
 from regionlab.support.spelling import option
@@ -56,7 +55,7 @@ class Gathering:
         self._left_out: list[str] = []
         budgets = ranked_budgets(self.model)[:MAX_SLIDERS]
         self._sliders = {path_of(("budgets", name, "rate")): name for name in budgets}
-        self._queues: dict[str, list[tuple[int, int, Callable[[], None]]]] = {p: [] for p in PARTS}
+        self._queues: dict[str, deque[Callable[[], None]]] = {part: deque() for part in PARTS}
         self._job_count = 0
         # Equal answers, which are common, are kept once, and pictures refer to their positions.
         self._positions: dict[str, int] = {}
@@ -68,20 +67,18 @@ class Gathering:
         """The page's data. The first picture and its comparisons are there whatever they take."""
         first, everyone = self._first, range(len(self.model.hypotheses))
         opening = State(first.state.declared, tuple(sorted(first.state.axes)), first.state.hold)
-        self._add_scene(opening, first, rank=0)
+        self._add_scene(opening, first)
         for question in overlays.COMPARISONS.keys() & self._compared:
             self._add_answer(opening, question, overlays.COMPARISONS[question], first)
         by_interest = sorted(everyone, key=lambda m: m != opening.declared)
         for declared in by_interest[:1] if first.is_rectangle else by_interest:
-            self._queue("hypotheses", 0, self._add_hypothesis, declared)
+            self._queue("hypotheses", self._add_hypothesis, declared)
         for state in islice(_choices_of_axes(by_interest), MAX_CHOICES_OF_AXES):
-            self._queue("axes", 0, self._add_picture, state, 1)
+            self._queue("axes", self._add_picture, state)
         self._run([part for part in PARTS if part != "simulated"], self._settings.time_limit)
         self._run(["simulated"], self._settings.seconds_per_answer)
         if (others := len(self.model.budgets) - MAX_SLIDERS) > 0:
-            self._left_out.append(
-                f"Sliders for {others} budgets: the limit is {MAX_SLIDERS} sliders."
-            )
+            self._left_out.append(f"Sliders for {others} budgets: the limit is {MAX_SLIDERS}.")
         sliders = [
             {"path": path, "label": rate_label(name), "value": self.model.budgets[name].rate}
             for path, name in self._sliders.items()
@@ -94,9 +91,9 @@ class Gathering:
             "pictures": [[vars(state), kept] for state, kept in self._pictures.items()],
         }
 
-    def _queue(self, part: str, rank: int, job: Callable[..., None], *arguments: Any) -> None:
+    def _queue(self, part: str, job: Callable[..., None], *arguments: Any) -> None:
         self._job_count += 1
-        heapq.heappush(self._queues[part], (rank, self._job_count, partial(job, *arguments)))
+        self._queues[part].append(partial(job, *arguments))
 
     def _run(self, parts: list[str], time_limit: float | None) -> None:
         """The part that has had the least of its share goes next."""
@@ -109,22 +106,22 @@ class Gathering:
                 self._left_out += [f"{PARTS[part]}: {why}." for part in waiting]
                 return
             part = min(waiting, key=lambda part: spent[part] / SHARES.get(part, 1))
-            spent[part] += timed(heapq.heappop(self._queues[part])[-1])[1]
+            spent[part] += timed(self._queues[part].popleft())[1]
 
     def _add_hypothesis(self, declared: int) -> None:
         axes = self._default_axes[declared] = self._scenes.scene(State(declared)).state.axes
-        self._add_picture(State(declared, axes), 0)
+        self._add_picture(State(declared, axes))
 
-    def _add_picture(self, state: State, rank: int) -> None:
+    def _add_picture(self, state: State) -> None:
         if state not in self._pictures:
             try:
                 edits = (*self._first.state.edits, *state.edits)
-                self._add_scene(state, self._scenes.scene(replace(state, edits=edits)), rank)
+                self._add_scene(state, self._scenes.scene(replace(state, edits=edits)))
             except RegionlabError as error:
                 self._left_out.append(f"Some pictures: {answers.reason(error)}")
 
-    def _add_scene(self, state: State, scene: Scene, rank: int) -> None:
-        """Its view, vertices and policies now, and the rest by `rank`, the lowest first."""
+    def _add_scene(self, state: State, scene: Scene) -> None:
+        """Its view, vertices and policies now, and the rest in their turn."""
         report_progress(f"Drawing picture {len(self._pictures) + 1:,}")
         view = answers.view(scene)
         self._pictures[state] = {"view": {name: self._keep(part) for name, part in view.items()}}
@@ -142,13 +139,13 @@ class Gathering:
             tolerance = ROUGH_TOLERANCE if is_rough else None
             for stop in self._stops():
                 moved = replace(state, edits=(stop,), tolerance=tolerance)
-                self._queue("stops", rank, self._add_picture, moved, rank + 1)
+                self._queue("stops", self._add_picture, moved)
         # The paper's checks take far longer than a proof, so only the first picture has them.
         verdict = partial(answers.verdict, is_thorough=scene is self._first)
         later: dict[str, Any] = overlays.COMPARISONS | {"verdict": verdict}
         for question, answer in later.items():
             if question != "simulated" or question in self._compared:
-                self._queue(question, rank, self._add_answer, state, question, answer, scene)
+                self._queue(question, self._add_answer, state, question, answer, scene)
 
     def _add_answer(self, state: State, question: str, *call: Any) -> None:
         if question not in self._pictures[state]:

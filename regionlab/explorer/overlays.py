@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from regionlab.support.errors import InputError, TooLargeError
 SIMULATED_LOG_ERRORS = (5, 20, 100)
 TRIALS, MAX_HORIZON = 1000, 100_000
 
+_slicer = lru_cache(REMEMBERED)(Slicer)
+
 
 def non_adaptive(scene: Scene) -> dict[str, Any]:
     region, statement = non_adaptive_view(scene)
@@ -34,23 +36,17 @@ def non_adaptive(scene: Scene) -> dict[str, Any]:
 def non_adaptive_view(scene: Scene) -> Slices:
     if scene.held:
         raise InputError("it is a slice of its own. Leave the other exponents free to compare.")
-    problem, slicer = _slicer(scene.variant)
+    problem = cast("RegionProblem", scene.whole.problem)
     drawn = [
         replace(problem.whole(part.declared), axes=part.axes, unbounded=part.unbounded)
         for part in scene.region.subregions
     ]
-    slices = slicer.slices(drawn, None, scene.variant.settings.seconds_per_answer / 2)
+    slices = _slicer(problem).slices(drawn, None, scene.variant.settings.seconds_per_answer / 2)
     if not scene.is_rectangle:
         return slices
     # One policy gives both exponents, so these are no slices.
     sides = tuple(replace(part, common_floor=0.0) for part in slices.region.subregions)
     return slices._replace(region=replace(slices.region, subregions=sides))
-
-
-@lru_cache(REMEMBERED)
-def _slicer(variant: Variant) -> tuple[RegionProblem, Slicer]:
-    problem = RegionProblem(variant.model, variant.settings.unit)
-    return problem, Slicer(problem)
 
 
 def reading_shares(policy: Policy) -> dict[str, Any]:

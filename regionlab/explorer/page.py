@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from regionlab.explorer.document import page_html
 from regionlab.explorer.editing import Scenes
 from regionlab.explorer.gathering import Gathering
-from regionlab.explorer.scene import Settings
-from regionlab.explorer.state import State
+from regionlab.explorer.scene import Settings, State
 from regionlab.model.model import A_MODEL, Model
 from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.support.files import PathLike, write_file
@@ -75,7 +74,7 @@ def explore(
         True
     """
     scenes = Scenes(model, Settings(tolerance, time_limit, unit, whole_seed(seed)))
-    return offline_page(scenes, State(), ["simulated"] * simulate)
+    return offline_page(scenes, State(), ["simulated"] if simulate else [])
 
 
 def offline_page(scenes: Scenes, state: State, compared: list[str], address: str = "") -> Page:

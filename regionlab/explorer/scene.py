@@ -3,31 +3,65 @@
 import math
 import sys
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
-import numpy as np
-
-from regionlab.explorer.state import State
+from regionlab.explorer.shapes import EMPTY_SHAPE, as_drawn, region_shape
+from regionlab.figures import views
 from regionlab.model.model import Model
 from regionlab.programs.units import per_nat
 from regionlab.region.compute import exponent_region
 from regionlab.region.outcome import Status
 from regionlab.region.problem import Effort, EmptySliceError
 from regionlab.region.result import Region, SubRegion
-from regionlab.support.errors import TooLargeError
+from regionlab.support.errors import InputError, TooLargeError
 
 # A browser turns a solid of this many Pareto vertices smoothly. Past it, a gap is accepted.
 MAX_VERTICES = 1500
 COARSER_TOLERANCES = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0)
-MAX_AXES = 3
+MAX_AXES, MAX_OUTLINES = 3, 6
 # Comparing every pair of more axes than this would keep the reader waiting.
 MAX_AXES_TO_PAIR = 40
 SECONDS_PER_ANSWER = 10.0
 # How many variants keep what was worked out for them: enough for every stop of an offline page.
 REMEMBERED = 80
+
+
+class Edit(NamedTuple):
+    """`path` names a number, a whole law or a source. `text` is the value as it was typed."""
+
+    change: Literal["set", "drag", "off", "on"]
+    path: str
+    text: str
+
+
+class Refusal(InputError):
+    """`culprit` tells the page what to take back: the position of an `edit`, or a `held` truth."""
+
+    def __init__(self, cause: Exception, **culprit: int) -> None:
+        super().__init__(str(cause))
+        self.culprit = culprit
+
+
+@dataclass(frozen=True)
+class State:
+    """The part of the page's state that decides the region. Hypotheses go by their positions.
+
+    Attributes:
+        declared: The hypothesis whose sub-region is shown.
+        axes: Two or three true hypotheses, or none for the default.
+        hold: For a slice, "max-min" or (truth, exponent) pairs. None for a projection.
+        edits: Changes to the model, in the order in which they were made.
+        tolerance: The least at which to trace. That of a view gives its very picture again.
+    """
+
+    declared: int = 0
+    axes: tuple[int, ...] = ()
+    hold: Literal["max-min"] | tuple[tuple[int, float], ...] | None = None
+    edits: tuple[Edit, ...] = ()
+    tolerance: float | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +94,15 @@ class Variant:
     def region(self) -> Region:
         """Nothing is traced until a view of it is asked for."""
         return exponent_region(self.model, unit=self.settings.unit, lists=False)
+
+    def default_axes(self, declared: int) -> tuple[int, ...]:
+        """Every exponent that can vary if they fit one picture, or else the sharpest trade-off."""
+        part = self.region.subregions[declared]
+        chosen: Sequence[str] = views.default_axes([part]) if len(self.region) > 2 else ()
+        if len(chosen) > MAX_AXES:
+            hardest_first = sorted(chosen, key=lambda truth: views.reach([part], truth))
+            chosen = views.sharpest_of(part, hardest_first[:MAX_AXES_TO_PAIR])
+        return tuple(sorted(map(self.model.hypothesis_index, chosen)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,19 +154,14 @@ class Scene:
             levels = {self.model.hypotheses[truth]: e for truth, e in self.state.hold or ()}
         return {truth: levels[truth] for truth in self.hidden if levels.get(truth)}
 
-    @property
-    def view(self) -> tuple[Any, ...]:
-        """The arguments of `Region.view` that give this picture."""
-        return () if self.is_rectangle else ([self.declared], self.truths, self.held or None)
-
     @cached_property
     def drawn(self) -> tuple[float, Region | EmptySliceError]:
         """The finest tolerance that suits a page, and just what is drawn, or why nothing is.
 
         A tracing that was cut short is never drawn, since it could not be repeated to verify it.
         """
-        whole, settings = self.variant.region, self.variant.settings
-        least = self.state.tolerance or 0
+        settings, least = self.variant.settings, self.state.tolerance or 0
+        view = () if self.is_rectangle else ([self.declared], self.truths, self.held or None)
         coarser = [t for t in COARSER_TOLERANCES if t > (settings.tolerance or 0)]
         tolerances, had_numba = [settings.tolerance, *coarser], "numba" in sys.modules
         for tolerance in tolerances:
@@ -133,7 +171,7 @@ class Scene:
             is_timed = self.state.tolerance is None and not is_last
             seconds = settings.seconds_per_answer / 4 if is_timed else None
             try:
-                region = whole.view(*self.view, tolerance=tolerance, time_limit=seconds)
+                region = self.variant.region.view(*view, tolerance=tolerance, time_limit=seconds)
             except EmptySliceError as error:
                 return 0, error
             if any(part.outcome.status is not Status.COMPLETE for part in region.subregions):
@@ -157,6 +195,10 @@ class Scene:
             raise region
         return region
 
+    @cached_property
+    def shape(self) -> dict[str, Any]:
+        return EMPTY_SHAPE if self.is_empty else region_shape(self.region, self.truths)
+
     @property
     def part(self) -> SubRegion:
         """What is drawn of the declared hypothesis."""
@@ -177,6 +219,35 @@ class Scene:
             for truth, exponent in zip(whole.axes, whole.max_min_point.tolist(), strict=True)
         }
 
+    @cached_property
+    def limits(self) -> list[list[tuple[str, str]]]:
+        """With states: for each facet, the pairs of a state and a rival's state that set it."""
+        if self.is_empty or not self.model.has_states:
+            return []
+        picture, parts = as_drawn(self.region), self.region.subregions
+        facets = [dict(zip(picture.axes, normal, strict=True)) for normal in picture.normals]
+        return [
+            [pair for part in parts for pair in part.limiting_states([w[t] for t in part.axes])]
+            for w in facets
+        ]
+
+    @cached_property
+    def own_states(self) -> list[SubRegion]:
+        """What each state of a declared hypothesis allows by itself, if that has several."""
+        return views.by_state(as_drawn(self.region)) if self.limits else []
+
+    @cached_property
+    def outlines(self) -> dict[str, Region]:
+        """By state, the picture if its hypothesis had no other. Limiting states are preferred."""
+        limiting, found = {state for pairs in self.limits for state, _ in pairs}, {}
+        chosen = sorted(self.own_states, key=lambda own: own.state not in limiting)[:MAX_OUTLINES]
+        for own in sorted(chosen, key=lambda own: self.model.state_index(str(own.state))):
+            rivals = [truth for truth in self.truths if truth != own.declared]
+            alone = own.view(rivals, self.held or None, tolerance=self.drawn[0] or None)
+            parts = {**self.region, own.declared: alone}
+            found[str(own.state)] = replace(self.region, subregions=tuple(parts.values()))
+        return found
+
 
 def timed(job: Callable[[], Any]) -> tuple[Any, float]:
     """Its result and its seconds. What a page holds should depend neither on how busy the machine
@@ -185,19 +256,3 @@ def timed(job: Callable[[], Any]) -> tuple[Any, float]:
     result = job()
     seconds = min(time.monotonic() - wall, time.process_time() - processor)
     return result, seconds if had_numba or "numba" not in sys.modules else 0.0
-
-
-def default_axes(region: Region, declared: int) -> tuple[int, ...]:
-    """Every exponent that can vary if they fit one picture, or else the sharpest trade-off."""
-    model = region.model
-    if len(model.hypotheses) == 2:
-        return ()
-    part = region[model.hypotheses[declared]]
-    hardest_first = np.argsort(part.extent, kind="stable")
-    chosen = [part.axes[axis] for axis in hardest_first if part.extent[axis] > 0]
-    if len(chosen) > MAX_AXES:
-        sharpest = part.sharpest_pairs(among=chosen[:MAX_AXES_TO_PAIR])
-        chosen = list(sharpest[0] if sharpest else chosen[:2])
-    fillers = [truth for truth in (*part.axes, *part.unbounded) if truth not in chosen]
-    chosen += fillers[: max(2 - len(chosen), 0)]
-    return tuple(sorted(map(model.hypothesis_index, chosen)))

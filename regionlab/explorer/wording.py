@@ -3,11 +3,11 @@
 import math
 import unicodedata
 from collections.abc import Iterable, Sequence
-from itertools import groupby, takewhile
+from itertools import takewhile
 
-from regionlab.explorer.limits import MAX_OUTLINES, limiting_pairs, own_states
 from regionlab.explorer.scene import Scene
 from regionlab.programs.units import per_nat
+from regionlab.region.report import percentage
 from regionlab.region.result import SubRegion
 from regionlab.support.text import cut_short, number, printable
 from regionlab.support.tolerances import ACCURACY
@@ -31,10 +31,8 @@ def summary(scene: Scene) -> dict[str, str]:
     headline = "Two hypotheses force no trade-off: both mistakes can fall at their best rates."
     if any(part.flat for part in scene.region.subregions):
         headline = f"No reading tells {_names(scene, scene.model.hypotheses)} apart."
-    return {
-        "headline": headline,
-        "detail": " ".join(_fate(scene, p) for p in scene.region.values()),
-    }
+    fates = (_fate(scene, part) for part in scene.region.subregions)
+    return {"headline": headline, "detail": " ".join(fates)}
 
 
 def notes(scene: Scene) -> list[str]:
@@ -48,32 +46,20 @@ def notes(scene: Scene) -> list[str]:
     if scene.part.given_up:
         others = _names(scene, scene.part.given_up, "or")
         lines += [f"A projection: it asks nothing of the mistakes when {others} is true."]
-    if not scene.is_rectangle and (share := _shared_best(scene)) < 1 - ACCURACY:
-        lines += [f"These exponents can have {_percent(share)} of their largest values at once."]
+    if not scene.is_rectangle and (share := scene.part.polytope.common_share) < 1 - ACCURACY:
+        lines += [f"These exponents can have {percentage(share)} of their largest values at once."]
     for part in scene.region.subregions:
         lines += _special_axes(scene, part)
     if scene.model.has_states:
         lines += ["Each exponent holds whichever state of a hypothesis is the true one."]
-    if (count := len(own_states(scene))) > MAX_OUTLINES:
-        lines += [f"Of {count} states, {MAX_OUTLINES} have outlines. Those that limit come first."]
+    if (count := len(scene.own_states)) > (drawn := len(scene.outlines)):
+        lines += [f"Only {drawn} of {count} states have outlines, the limiting ones by preference."]
     if scene.region.gap:
         lines += [
             "An inner bound: all that is shaded can be reached, and the true region is at most "
             f"{100 * scene.region.gap:.2g}% larger on each axis."
         ]
     return lines
-
-
-def limiting_states(scene: Scene) -> list[list[str]]:
-    """For each facet, lines such as "drip against ok and partial"."""
-    names = [*map(shown, short_names(scene.model.states))]
-    return [
-        [
-            f"{names[u]} against {_listed(names[s] for _, s in own)}"
-            for u, own in groupby(pairs, key=lambda pair: pair[0])
-        ]
-        for pairs in limiting_pairs(scene)
-    ]
 
 
 def _special_axes(scene: Scene, part: SubRegion) -> list[str]:
@@ -94,7 +80,7 @@ def _headline(scene: Scene) -> str:
     declared, part = _name(scene, scene.declared), scene.part
     if scene.whole.axes and not scene.whole.extent.any() and not scene.whole.unbounded:
         return f"No reading can support declaring {declared}."
-    share = _shared_best(scene)
+    share = part.polytope.common_share
     mistakes = "the mistakes shown" if part.is_view else "its mistakes"
     if share * (1 + part.gap) < 1 - ACCURACY:
         return (
@@ -104,11 +90,6 @@ def _headline(scene: Scene) -> str:
     if share < 1 - ACCURACY or (part.gap and len(part.axes) > 1):
         return f"Declaring {declared} forces little or no trade-off among {mistakes}."
     return f"Declaring {declared} forces no trade-off among {mistakes}."
-
-
-def _shared_best(scene: Scene) -> float:
-    """The share of its own largest value that every exponent in the picture can have at once."""
-    return 1 / max(scene.part.polytope.gauge(scene.part.extent), 1)
 
 
 def _speed(scene: Scene) -> str:
@@ -139,12 +120,6 @@ def _pace(scene: Scene, exponent: float) -> str:
     step = 10 ** (math.floor(math.log10(slots)) - 1)
     more = f"{math.ceil(slots / step) * step:,.6g} more slots (time steps)"
     return f"gets ten times rarer for every {more} of a long test"
-
-
-def _percent(share: float) -> str:
-    """Rounded down, with enough digits to tell the share from 100%."""
-    decimals = max(0, -math.floor(math.log10(100 - 100 * share)))
-    return f"{math.floor(share * 10 ** (decimals + 2) + 1e-6) / 10**decimals:.{decimals}f}%"
 
 
 def _name(scene: Scene, hypothesis: str) -> str:

@@ -14,8 +14,8 @@ from regionlab.explorer import answers, downloads, overlays
 from regionlab.explorer.document import as_json
 from regionlab.explorer.editing import Scenes
 from regionlab.explorer.page import offline_page
-from regionlab.explorer.scene import Settings
-from regionlab.explorer.state import state_from_json
+from regionlab.explorer.scene import Edit, Refusal, Settings, State
+from regionlab.model import values
 from regionlab.model.document import model_from_json
 from regionlab.support.errors import InputError
 from regionlab.support.progress import reporting_to
@@ -45,6 +45,33 @@ def answer(scenes: Scenes, request: dict[str, Any]) -> Any:
             page = offline_page(scenes, state, compared, address)
             return {"name": "page.html", "text": page.html}
     raise InputError("the question is not one that this page asks. Reload the page.")
+
+
+def state_from_json(document: Any, hypothesis_count: int) -> State:
+    position = {k: k for k in range(hypothesis_count)}
+    try:
+        hold = document["hold"]
+        if hold not in (None, "max-min"):
+            hold = tuple((position[truth], _level(truth, text)) for truth, text in hold)
+        axes = tuple(position[truth] for truth in document["axes"])
+        edits = (Edit(how, str(path), str(text)) for how, path, text in document["edits"])
+        tolerance = float(document["tolerance"]) if "tolerance" in document else None
+        state = State(position[document["declared"]], axes, hold, tuple(edits), tolerance)
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError):
+        raise InputError("the request is not one that this page makes. Reload the page.") from None
+    rivals = set(axes) - {state.declared}
+    if len(rivals) != len(axes) or len(rivals) not in (0, 2, 3):
+        raise InputError("axes: choose two or three hypotheses other than the declared one.")
+    return state
+
+
+def _level(truth: int, text: str) -> float:
+    try:
+        return float(values.non_negative("exponent", text, dimensions=(0,)))
+    except InputError as error:
+        raise Refusal(error, held=truth) from None
 
 
 def main() -> None:

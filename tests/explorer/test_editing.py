@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import regionlab as rl
 from regionlab.explorer.editing import Editor
-from regionlab.explorer.state import Edit, Refusal
+from regionlab.explorer.scene import Edit, Refusal
 from regionlab.model.parameters import with_value
 from tests.reference import model_path
 

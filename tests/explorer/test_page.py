@@ -12,8 +12,8 @@ import pytest
 import regionlab as rl
 from regionlab.explorer import answers, gathering, overlays, scene
 from regionlab.explorer.editing import Scenes
+from regionlab.explorer.scene import State
 from regionlab.explorer.shapes import region_shape
-from regionlab.explorer.state import State
 from regionlab.explorer.wording import short_names
 from regionlab.model.policy import priority_policy
 from tests.reference import EXPECTED, model_path
@@ -197,7 +197,7 @@ def test_long_names_keep_what_differs(names, expected):
     ("arguments", "message"),
     [
         (["-o", "page.png"], ".html"),
-        (["-o", "page.html", "--time-limit", "0"], "time limit"),
+        (["-o", "page.html", "--time-limit", "0"], "--time-limit"),
         (["-o", "page.html", "--port", "8000"], "--port"),
     ],
 )

@@ -49,38 +49,17 @@ function ticks({ limit, hasScale, isUnbounded }, pixels, low = 0, high = 1) {
 }
 
 function flatAxes({ camera, frame, place }, scales) {
-  const [left, right, top, bottom] = [
-    frame.x,
-    frame.x + frame.width,
-    frame.y,
-    frame.y + frame.height,
-  ];
-  const [across, up] = [frame.width, frame.height].map((pixels, k) => {
+  const { x: left, y: top, width, height } = frame;
+  const [right, bottom] = [left + width, top + height];
+  const [across, up] = [width, height].map((pixels, k) => {
     const [low, high] = [-0.5, 0.5].map((side) => camera.centre[k] + side / camera.zoom);
     return ticks(scales[k], pixels, low, high).map(([at, text]) => [place([at, at])[k], text]);
   });
-  const grid = [
-    ...across.map(([x]) => [
-      [x, top],
-      [x, bottom],
-    ]),
-    ...up.map(([y]) => [
-      [left, y],
-      [right, y],
-    ]),
-  ];
+  const upright = (x) => [top, bottom].map((y) => [x, y]);
+  const level = (y) => [left, right].map((x) => [x, y]);
   return [
-    lines(grid, COLOURS.grid),
-    lines(
-      [
-        [
-          [left, top],
-          [left, bottom],
-          [right, bottom],
-        ],
-      ],
-      COLOURS.muted,
-    ),
+    lines([...across.map(([x]) => upright(x)), ...up.map(([y]) => level(y))], COLOURS.grid),
+    lines([upright(left), level(bottom)], COLOURS.muted),
     svg("g", { class: "ticks-x" }, ...across.map(([x, text]) => label([x, bottom + 14], text))),
     svg("g", { class: "ticks-y" }, ...up.map(([y, text]) => label([left - 8, y], text, "end"))),
   ];

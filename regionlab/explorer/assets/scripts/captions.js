@@ -58,7 +58,7 @@ function showLegend({ region, outer, start, states, nonAdaptive, runs, maxMin })
     maxMin && [diamond(middle, 6), maxMinLabel()],
     start && [dashed(COLOURS.start, DASHES.start), "starting region"],
     outer && [dashed(COLOURS.region, DASHES.outer), "outer bound"],
-    ...states.map(([name], k) => [dashed(...stateLook(k)), `if ${name} is true`]),
+    ...states.map(([u], k) => [dashed(...stateLook(k)), `in state ${data.states[u]}`]),
     nonAdaptive && [dashed(COLOURS.nonAdaptive, DASHES.nonAdaptive), "non-adaptive test"],
     isMeasured.includes(true) && [square(middle, true), "simulated: measured"],
     isMeasured.includes(false) && [square(middle, false), "simulated: only guaranteed"],

@@ -127,7 +127,7 @@ function policyBox([leader, policy], _, all) {
   return element(
     "details",
     { className: "policy", open: all.length <= MAX_OPEN_POLICIES },
-    element("summary", {}, `Policy, while ${leader} is the likeliest`),
+    element("summary", {}, `Policy, while ${data.states[leader]} is the likeliest`),
     readsTable({ ...policy, reads: [...policy.reads, ...unread.map((s) => [s, 0])] }, full),
     policy.spends.length &&
       table(["Budget", "Spent per slot"], policy.spends.flatMap(spendingRows), "spending"),
@@ -135,13 +135,16 @@ function policyBox([leader, policy], _, all) {
   );
 }
 
-// The pairs of states that set the facets on which a target lies.
+// The states that set the facets on which a target lies, each with the rivals' states that do.
 function limitsOf({ kind, index, point }) {
   const { shape, limits } = shown.view;
   const isOn = (_, k) => (kind === "facet" ? k === index : isOnFace(shape.faces[k], point));
-  const items = [...new Set(limits.filter(isOn).flat())].map((text) => element("li", {}, text));
-  if (!items.length || !["vertex", "facet", "maxMin"].includes(kind)) return [];
-  return [heading("Held down by these states"), element("ul", { className: "limits" }, ...items)];
+  const pairs = ["vertex", "facet", "maxMin"].includes(kind) ? limits.filter(isOn).flat() : [];
+  const items = [...new Set(pairs.map(([own]) => own))].map((own) => {
+    const rivals = new Set(pairs.filter(([u]) => u === own).map(([, s]) => data.states[s]));
+    return element("li", {}, `${data.states[own]} against ${[...rivals].join(", ")}`);
+  });
+  return items.length ? [heading("Held down by these states"), element("ul", {}, ...items)] : [];
 }
 
 function extraParts(target) {

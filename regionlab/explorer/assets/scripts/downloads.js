@@ -16,9 +16,7 @@ function save({ name, text, base64 }) {
 }
 
 const ask = (...words) =>
-  askAbout(shown, words.join(" "), {
-    onProgress: (line) => setText(note, `${line}…`),
-  });
+  askAbout(shown, words.join(" "), { onProgress: (line) => setText(note, `${line}…`) });
 
 async function askWithComparisons(...words) {
   await until(() => !isBusy());

@@ -83,11 +83,8 @@ const showEdits = whenChanged(
     const count = edits.length;
     byId("edit-count").textContent = `${count || "No"} ${count === 1 ? "edit" : "edits"}`;
     byId("edits").replaceChildren(...edits.map((edit) => element("li", {}, editInWords(edit))));
-    byId("undo").title = count
-      ? `Undo: ${editInWords(edits.at(-1))}`
-      : editsBeforeReset.length
-        ? "Undo: Reset"
-        : "";
+    const last = count ? editInWords(edits.at(-1)) : editsBeforeReset.length && "Reset";
+    byId("undo").title = last ? `Undo: ${last}` : "";
   },
 );
 
@@ -130,6 +127,7 @@ export function revealProblem() {
 byId("main-fields").append(...main.fields.map(fieldLine));
 byId("groups").append(...groups.map(groupLine));
 byId("numbers").hidden = byId("undo").hidden = !main.fields.length && !data.isLive;
+byId("start").parentNode.hidden = byId("numbers").hidden;
 byId("edit-list").hidden = !data.isLive;
 byId("sources").hidden = !groups.length;
 byId("undo").onclick = () => change(undoing);

@@ -64,12 +64,8 @@ function layerMarks(view, { region, outer, start, states, nonAdaptive: common, r
 function clipped({ camera, frame }, marks) {
   const margin = camera.zoom > 1 ? 0 : CLIP_MARGIN;
   const [x, y] = [frame.x - margin, frame.y - margin];
-  const box = svg("rect", {
-    x,
-    y,
-    width: frame.width + 2 * margin,
-    height: frame.height + 2 * margin,
-  });
+  const [width, height] = [frame.width + 2 * margin, frame.height + 2 * margin];
+  const box = svg("rect", { x, y, width, height });
   return [
     svg("clipPath", { id: "frame" }, box),
     svg("g", { "clip-path": "url(#frame)" }, ...marks),

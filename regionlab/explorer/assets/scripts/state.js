@@ -5,7 +5,7 @@ import { HOME } from "camera";
 import { hypothesisCount } from "data";
 
 export const START = {
-  // These four are the *scene*, which decides the region. They are as in state.py.
+  // These four are the *scene*, which decides the region. They are as `State` in scene.py.
   declared: 0,
   axes: [],
   hold: null,

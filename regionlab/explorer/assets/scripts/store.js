@@ -150,10 +150,7 @@ async function ask(kind, job) {
   };
   running.set(kind, job);
   const onProgress = (progress) => note({ progress });
-  const reply = await askAbout(record, question, {
-    superseded: superseded.signal,
-    onProgress,
-  });
+  const reply = await askAbout(record, question, { superseded: superseded.signal, onProgress });
   running.delete(kind);
   if (reply.isStopped) isStopped = true;
   if (question !== "view") return note(reply);
