@@ -14,7 +14,13 @@ import cvxpy as cp
 import numpy as np
 
 from regionlab.geometry.cones import STEP_LENGTHS
-from regionlab.geometry.highs import PRIMAL_SIMPLEX, TOLERANCES, Failure, NoOptimumError
+from regionlab.geometry.highs import (
+    PIVOTS_PER_LINE,
+    PRIMAL_SIMPLEX,
+    TOLERANCES,
+    Failure,
+    NoOptimumError,
+)
 from regionlab.model.budget_rows import budget_rows
 from regionlab.model.coordinates import expand
 from regionlab.model.model import A_MODEL, Model
@@ -23,6 +29,7 @@ from regionlab.model.values import Floats, Ints
 from regionlab.programs import theorem1
 from regionlab.programs.constraints import LinearRow
 from regionlab.programs.oracles.choice import OracleMaker
+from regionlab.programs.oracles.columns import OUT_OF_REACH
 from regionlab.programs.oracles.items import finite_gains, frequency_weights, usage_weights
 from regionlab.programs.oracles.protocol import Demand, Pairs
 from regionlab.support.errors import InputError, require_type
@@ -165,7 +172,8 @@ def exponents_by_state(
     axes = np.hstack([demand.axes for demand in demands])
     scale = np.full(axes.max() + 1, np.inf)
     np.minimum.at(scale, axes, np.hstack(units))
-    return cp.multiply(np.hstack(units) / scale[axes], cp.hstack(reached)), axes, scale
+    ratios = np.minimum(np.hstack(units) / scale[axes], OUT_OF_REACH)
+    return cp.multiply(ratios, cp.hstack(reached)), axes, scale
 
 
 class RegionProgram:
@@ -221,7 +229,10 @@ class RegionProgram:
 def solve(problem: cp.Problem) -> bool:
     """With the solver and the settings that suit it. False if the problem is infeasible."""
     nearly_solved = None
-    for settings in LINEAR_SETTINGS if problem.is_lp() else CONIC_SETTINGS:
+    lines = sum(part.size for part in (*problem.variables(), *problem.constraints))
+    no_cycling = {"simplex_iteration_limit": PIVOTS_PER_LINE * (lines + 50)}
+    linear = [settings | no_cycling for settings in LINEAR_SETTINGS]
+    for settings in linear if problem.is_lp() else CONIC_SETTINGS:
         try:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Solution may be inaccurate")

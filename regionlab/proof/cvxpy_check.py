@@ -8,16 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.model.coordinates import MAX_COORDINATES, coordinate_count
+from regionlab.model.coordinates import coordinate_count
+from regionlab.model.observable import observable_availability
 from regionlab.model.values import Floats
 from regionlab.proof.claims import own_states, shortest_lists, views_of
 from regionlab.region.result import Region, SubRegion
 from regionlab.support.errors import TooLargeError
 from regionlab.support.progress import report_progress
 
-# A solve takes time for each coordinate of each copy of C, and as much again as OVERHEAD of them.
-# All solves together get WORK coordinates, which is about a second, but at least one is made.
-WORK, OVERHEAD = 100_000, 500
+# A solve's work is the coordinates of each copy of C, once more for every SETS available sets, and
+# OVERHEAD. All solves together get WORK, about a second. One is made in any case, up to MOST_WORK.
+SETS, OVERHEAD = 256, 500
+WORK, MOST_WORK = 100_000, 500_000
 SEED = 0
 # For a sub-region that lists no facets.
 RANDOM_DIRECTIONS = 50
@@ -43,12 +45,14 @@ def check_program(region: Region) -> ProgramCheck:
     """Raises `TooLargeError` if the model cannot be expanded into C's coordinates."""
     report_progress("Stating Theorem 1's program in CVXPY")
     copies = max(len(own_states(part, region.model)) for part in region.subregions)
-    if (size := copies * coordinate_count(region.model)) > MAX_COORDINATES:
+    model = region.model
+    rounds = 1 + copies * observable_availability(model).set_count // SETS
+    if (work := copies * coordinate_count(model) * rounds + OVERHEAD) > MOST_WORK:
         raise TooLargeError("the model is too large to expand into C.")
     views, random = views_of(region, "cvxpy"), np.random.default_rng(SEED)
     listed = {name: _directions(part, random) for name, part in region.items() if part.axes}
     every = [(name, row) for name, (_, values) in listed.items() for row in range(len(values))]
-    drawn = sorted(random.permutation(len(every))[: max(1, WORK // (size + OVERHEAD))])
+    drawn = sorted(random.permutation(len(every))[: max(1, WORK // work)])
     oracles: dict[str, Any] = {}
     differences = []
     for name, row in (every[k] for k in drawn):

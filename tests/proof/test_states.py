@@ -56,12 +56,13 @@ def test_views_and_added_rows(options):
     assert rl.verify_certificate(copy_of(result)).is_whole == ("constraints" in options)
 
 
-def test_a_group_and_remark_4():
+def test_a_group_unequal_shares_and_remark_4():
     means = np.array([[0, 0], [1, 0], [0.5, 0.9], [0, 1], [-1, 0.3]])
     pair = rl.JointGaussian(means, [[[1, 0.6], [0.6, 1]]] * 5)
     budget = rl.Budget({"x": 1, "y": 2}, 2)
+    states = STATES | {"leak": {"drip": 0.8, "burst": 0.2}}
     model = rl.Model(
-        ["ok", *STATES], {("x", "y"): pair}, states=STATES, max_sources=2, budgets={"b": budget}
+        ["ok", *STATES], {("x", "y"): pair}, states=states, max_sources=2, budgets={"b": budget}
     )
     result = rl.verify(rl.truth_region(rl.exponent_region(model)))
     assert result.verified and result.by_truth()["gap"] < 1e-12

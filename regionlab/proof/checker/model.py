@@ -26,7 +26,7 @@ from regionlab.support.errors import TooLargeError, located
 FORMATS = "regionlab.model/1", "regionlab.model/2"
 MAX_COORDINATES = 500_000
 MAX_LISTED_SETS = 1024
-SECTIONS = "title", "states", "estimate", "sources", "joint", "availability", "budgets"
+SECTIONS = "title", "states", "shares", "estimate", "sources", "joint", "availability", "budgets"
 
 Sources = frozenset[str]
 # An available set, and a selection from it. C has one frequency β for each.
@@ -167,8 +167,7 @@ class ExactModel:
         self.states: list[str] = []
         self.states_of: dict[str, range] = {}
         for hypothesis in self.hypotheses:
-            own = given.get(hypothesis, [hypothesis])
-            own = items(list(own) if isinstance(own, dict) else own)
+            own = items(given.get(hypothesis, [hypothesis]))
             expect(own, "a hypothesis has none.")
             self.states_of[hypothesis] = range(len(self.states), len(self.states) + len(own))
             self.states += own
