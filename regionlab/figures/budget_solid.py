@@ -14,13 +14,13 @@ from regionlab.figures.captions import Heading, Names, Notation
 from regionlab.figures.drawing import Scale, layers_of
 from regionlab.figures.layout import Page, PageWords
 from regionlab.figures.panel import SOLID_HEADROOM, SOLID_SHARES, Panel, PanelOptions
-from regionlab.figures.regions import chosen_hypotheses
+from regionlab.figures.regions import chosen_hypotheses, too_many
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.model.model import A_MODEL, Model
 from regionlab.programs.constraints import Constraints
 from regionlab.region.compute import exponent_region
-from regionlab.support.errors import InputError, TooLargeError
+from regionlab.support.errors import InputError
 from regionlab.support.progress import Progress
 from regionlab.support.public import public
 from regionlab.support.spelling import option
@@ -66,10 +66,7 @@ def plot_budget_solid(
     region = exponent_region(model, constraints=constraints, unit=unit, lists=False)
     chosen = chosen_hypotheses(model.hypotheses, declared, axes)
     if len(chosen) > MAX_SOLIDS_ON_A_PAGE:
-        raise TooLargeError(
-            f"{len(chosen)} solids are past the limit of {MAX_SOLIDS_ON_A_PAGE}. "
-            f"Choose fewer with {option('declared')}."
-        )
+        raise too_many("solids", len(chosen), MAX_SOLIDS_ON_A_PAGE)
     given: dict[str, Any] = {"constraints": region.constraints, "unit": unit}
     solids = [budget_solid(model, budget, m, _two_axes(model, m, axes), **given) for m in chosen]
     top = PAST_SATURATION * max(max(solid.saturation, solid.rate) for solid in solids) or 1
@@ -89,9 +86,7 @@ def _two_axes(model: Model, declared: str, axes: Sequence[str] | None) -> list[s
     given = model.hypotheses if axes is None else values.names("axes", axes)
     rivals = [truth for truth in given if truth != declared]
     if len(model.hypotheses) == 2:
-        raise InputError(
-            "two hypotheses have one exponent each, and no solid. Draw a sweep instead."
-        )
+        raise InputError("two hypotheses have one exponent each, and no solid. Draw a sweep.")
     if len(rivals) != 2:
         raise InputError(
             f"a solid has the rate and two exponents of {declared!r}, not {len(rivals)}. "

@@ -58,7 +58,7 @@ class Names:
     def key(self, shown: Collection[str]) -> list[str]:
         """What the numbers among these stand for."""
         listed = [name for name in self.hypotheses if self.is_numbered and name in shown]
-        return [f"{self[name]}: {name}" for name in listed]
+        return [f"{self[name]}:\N{NO-BREAK SPACE}{name}" for name in listed]
 
     def title(self, part: NamedPolytope, *overlaid: NamedPolytope) -> str:
         if isinstance(part, SubRegion) and any(each.title != part.title for each in overlaid):

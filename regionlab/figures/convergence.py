@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
 from regionlab.figures import style, views
-from regionlab.figures.captions import Heading, Names, Notation
+from regionlab.figures.captions import Heading, Names, Notation, rounded
 from regionlab.figures.drawing import Marks, layers_of
 from regionlab.figures.layout import Page, PageWords, add_legend, grid_of
 from regionlab.figures.panel import Panel, PanelOptions, add_heading
@@ -30,7 +30,9 @@ def plot_convergence(result: Convergence, region: Region | None, notation: Notat
     last, options = result.simulations[-1], PanelOptions(annotate=False, notation=notation)
     shown = _pairs_by_panel(last) if region else []
     columns = grid_of(len(shown) or 1, 2, pairs=False)[0]
-    words = PageWords(last.model.title).saying("Bars are 95% intervals.")
+    words = PageWords(last.model.title).saying(
+        "Bars are 95% intervals. A mark can hide a short one."
+    )
     words = words.saying(*([] if shown else last.premises.brief_lines()))
     if len(shown) > 3:
         words = words.saying("Each panel has the two pairs of least share.")
@@ -104,7 +106,7 @@ def _draw_shares(page: Page, result: Convergence) -> None:
         paper.semilogx(*curve, "-.", color=orange, **line)
         paper.set_xlabel("horizon T")
         paper.xaxis.set_major_locator(LogLocator(numticks=3))
-        notes = ["The paper's own test", f"guesses below T = {first:.2g}"]
+        notes = ["The paper's own test", f"guesses below T = {rounded(first)}"]
     add_heading(both[-1], Heading("", notes), style.PAGE_WIDTH)
     for each in both:
         each.axhline(1, color=style.FAINT, lw=0.8, zorder=1)

@@ -153,7 +153,8 @@ def draw_outline(ax: Axes, layer: Layer, shape: Polytope) -> None:
 def draw_polygon(
     ax: Axes, layer: Layer, bounds: Sequence[Polytope], opacity: float, width: float
 ) -> None:
-    ax.fill(*np.vstack([outline(bounds[0]), [0, 0]]).T, color=layer.color, alpha=opacity, lw=0)
+    area = np.vstack([outline(bounds[0]), [0, 0]])
+    ax.fill(*area.T, color=layer.color, alpha=opacity * layer.is_filled, lw=0)
     for outer in bounds[1:]:
         ax.plot(*outline(outer).T, color=layer.color, **OUTER_LINE)
     edges, is_flat = _closed_sides(ax, bounds[0]), not bounds[0].extent.all()
@@ -168,7 +169,7 @@ def _closed_sides(ax: Axes, polygon: Polytope) -> Floats:
 
 
 def draw_solid(ax: Any, layer: Layer, bounds: Sequence[Polytope], opacity: float) -> None:
-    width = draw_surface(ax, bounds[0], bounds[0].vertices, layer, opacity)
+    width = draw_surface(ax, bounds[0], bounds[0].vertices, layer, opacity * layer.is_filled)
     for outer in bounds[1:]:
         ax.plot(*_wires(outer).T, color=style.MUTED, **OUTER_LINE | {"lw": min(width, 0.5)})
 

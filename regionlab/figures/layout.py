@@ -1,8 +1,7 @@
 """Arranging panels on a page, with the heading above and the key, legend and caption below."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -78,9 +77,9 @@ class Page:
         # What the panels call the hypotheses, and which of them they mention.
         self.names, self.named = Names(), set[str]()
 
-    def add_axes(self, place: Any, name: str = "") -> Any:
+    def add_axes(self, place: Any) -> Any:
         """Flat Axes, at an index of `grid`."""
-        return style.style_axes(self.figure.add_subplot(self.grid[place], label=name))
+        return style.style_axes(self.figure.add_subplot(self.grid[place]))
 
     def draw(self, panel: Panel, place: Any, is_solid: bool = False) -> Axes:
         self.names, self.named = panel.options.names, self.named | panel.named
@@ -123,6 +122,7 @@ class Page:
         floors = [ax.get_xlabel() + ax.get_ylabel() for ax in figure.axes if ax.name == "3d"]
         self._layout.foot += TEXT_LINE / 3 * max((f.count("\n") for f in floors), default=0)
         fit_fonts(figure)
+        _level_titles(figure.axes)
         text = TEXT_LINE * self.grid.nrows * max(map(_text_lines, figure.axes))
         text += HEADING_LINE * len(figure.get_suptitle().splitlines())
         figure.set_figheight(figure.get_figheight() + text + self._layout.foot)
@@ -157,11 +157,12 @@ class Page:
 def panel_figure(
     panels: Sequence[Panel], words: PageWords, pairs: bool, handles: Sequence[Artist] = ()
 ) -> Figure:
-    """The panels in a grid. Unless `pairs`, one with three axes is a solid."""
+    """The panels in a grid. Three axes are a solid, unless `pairs` or another panel has more."""
     dimension = max(len(panel.axes) for panel in panels)
+    pairs = pairs or dimension > 3
     columns, width, height = grid_of(len(panels), dimension, pairs)
     page = Page(words, columns, math.ceil(len(panels) / columns), width, height)
-    cells = dimension - 1 if dimension > (2 if pairs else 3) else 0
+    cells = dimension - 1 if pairs and dimension > 2 else 0
     most_labels = max(2, min(MAX_LABELS, LABELS_ON_A_PAGE // len(panels)))
     for place, panel in enumerate(panels):
         is_solid = len(panel.axes) == 3 and not pairs
@@ -235,18 +236,20 @@ def _remarks(layers: Sequence[Layer]) -> list[str]:
     return premise_remarks((layer.label, layer.part.premises) for layer in layers)
 
 
-@contextmanager
-def curves_on(own: Axes | None, words: PageWords, height: float) -> Iterator[Axes]:
-    """A user's own Axes, or else a page one column wide. The lines drawn inside get a legend."""
-    if own is None:
+def curves_on(
+    ax: Axes | None, draw: Callable[[Axes], None], words: PageWords, height: float
+) -> Axes:
+    """Draw lines, with a legend, on a user's own Axes or else on a page one column wide."""
+    if ax is None:
         page = Page(words, 1, 1, style.COLUMN_WIDTH, height)
-        yield (ax := page.add_axes(0))
+        draw(ax := page.add_axes(0))
         page.finish(ax.lines)
     else:
-        earlier = len(own.lines)
-        yield style.style_axes(own)
-        add_legend(own, own.lines[earlier:])
-        fit_fonts(own)
+        earlier = len(ax.lines)
+        draw(style.style_axes(ax))
+        add_legend(ax, ax.lines[earlier:])
+        fit_fonts(ax)
+    return ax
 
 
 def add_legend(ax: Axes, handles: Sequence[Any], place: Any = "best") -> None:
@@ -280,6 +283,14 @@ def _layer_entries(layers: Sequence[Layer], width: float) -> list[Line2D]:
         look = {"color": layer.color, "ls": layer.dashes, "lw": style.LINE_WIDTH}
         entries.append(Line2D([], [], label=label, **look))
     return entries
+
+
+def _level_titles(axes: Sequence[Any]) -> None:
+    """In a row, every title stands as high as the one with the most notes under it."""
+    for ax in axes:
+        row = [a for a in axes if a.get_subplotspec().rowspan == ax.get_subplotspec().rowspan]
+        highest = max((a.titleOffsetTrans for a in row), key=lambda up: up.get_matrix()[1, 2])
+        ax.title.set_transform(ax.transAxes + highest)
 
 
 def _text_lines(ax: Axes) -> int:

@@ -12,9 +12,8 @@ MAX_MARKED_STAGES = 60
 
 def plot_memory_cost(cost: MemoryCost, setting: str, ax: Axes | None) -> Axes:
     """Data coordinates are log10 of the samples and of the error, which can pass any float."""
-    with curves_on(ax, PageWords("What finite memory costs"), 2.5) as drawn:
-        _draw(drawn, cost, setting)
-    return drawn
+    words = PageWords("What finite memory costs")
+    return curves_on(ax, lambda drawn: _draw(drawn, cost, setting), words, 2.5)
 
 
 def _draw(ax: Axes, cost: MemoryCost, setting: str) -> None:

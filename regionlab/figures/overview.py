@@ -44,8 +44,9 @@ LEVEL = 1e-4
 # The diagonal is grey, an exponent that is always 0 white, and an unbounded one orange.
 COLORS = colormaps["viridis"].with_extremes(bad="#E6E6E6", under="white", over=style.PALETTE[1])
 
-# A symmetric figure has at most this many rows, and a row this many classes of rivals.
-MAX_KINDS = 3
+# A symmetric figure has at most this many rows, and classes of rivals in a row; and this many
+# inequalities are all given.
+MAX_KINDS, MAX_INEQUALITIES = 3, 10
 # Past these, tracing the orbits would take far longer than the rest of the figure.
 MAX_RIVALS_TRACED, SECONDS_FOR_ORBITS = 128, 10.0
 SYMMETRIC_CAPTION = (
@@ -161,7 +162,8 @@ def _facets_in_words(part: SubRegion, options: PanelOptions) -> list[str]:
     subject = f"{options.names.title(part)}: its {len(part.axes)} exponents, in {part.unit},"
     if part.orbits is None or part.gap > 0:
         return [f"{subject} obey: any k on a curve sum to at most k times its height at k."]
-    inequalities = cut_short(condensed_inequalities(part.orbits), False, "{} more such bounds hold")
+    found = condensed_inequalities(part.orbits)
+    inequalities = cut_short(found, len(found) <= MAX_INEQUALITIES, "{} more such bounds hold")
     lines = [f"• {line}".replace(" x (", " × (") for line in inequalities]
     classes = class_lines(part.orbits) if len(part.orbits.classes) > 1 else []
     return [f"{subject} can be had together exactly if", *lines, *classes]

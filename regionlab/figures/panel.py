@@ -60,9 +60,7 @@ class PanelOptions:
         """Numbered, if a name is too long for an axis, or in a matrix for a `cell` this wide."""
         has_two = self.notation == "paper" or (self.bare and not cell)
         longest = (cell or LONGEST_NAME) / (2 if has_two else 1)
-        is_long = any(
-            style.text_width(name, style.TICK_SIZE) > longest for name in names.hypotheses
-        )
+        is_long = style.text_width("\n".join(names.hypotheses), style.TICK_SIZE) > longest
         return replace(self, names=replace(names, is_numbered=is_long))
 
 
@@ -93,9 +91,8 @@ class Panel:
 
     def fitted(self, most_labels: int, width: float, cells: int) -> "Panel":
         """With names and labels that it has room for. `cells` are those in a row of a matrix."""
-        options = self.options.naming(
-            Names.of(self.parts[0]), cells and CELLS_SHARE * width / cells
-        )
+        cell = cells and CELLS_SHARE * width / cells
+        options = self.options.naming(Names.of(self.parts[0]), cell)
         return replace(self, options=replace(options, most_labels=most_labels))
 
     @property
@@ -234,13 +231,11 @@ class Panel:
                 drawing.draw_interval(ax, layer, bounds, count - 1 - position)
                 continue
             if len(axes) == 2:
-                opacity = 0.16 / count**0.7 * layer.is_filled
-                drawing.draw_polygon(
-                    ax, layer, bounds, opacity, 1 if is_small else style.LINE_WIDTH
-                )
+                width = 1 if is_small else style.LINE_WIDTH
+                drawing.draw_polygon(ax, layer, bounds, 0.16 / count**0.7, width)
             else:
                 opacity = 0.95 if count == 1 and not ax.collections else 0.6 / count
-                drawing.draw_solid(ax, layer, bounds, opacity * layer.is_filled)
+                drawing.draw_solid(ax, layer, bounds, opacity)
             if self.marks is None and count <= MAX_MARKED_LAYERS:
                 # The diamond goes first, so that a vertex's dot shows inside it.
                 color, corners = {"color": layer.color}, bounds[0].pareto_vertices

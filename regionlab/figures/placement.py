@@ -20,7 +20,7 @@ from regionlab.model.values import Floats, Ints
 DISTANCES = np.array([4, 6, 10, 14, 19, 26, 35, 46, 60])
 # Outward first, since a region lies below and to the left of its vertices.
 ANGLES = np.radians(45 + 22.5 * np.array([0, -1, 1, -2, 2, -3, 3, -4, 4, -5, 5, -6, 6, -7, 7, 8]))
-# Kept free around a label: from lines, and from other text.
+# Kept free around a label: from lines, and from other text. A taller label keeps more.
 CLEARANCE, TEXT_CLEARANCE = 0.5, 2
 # A label that is further than this from its point gets a leader line, which starts outside the dot.
 ADJACENT, DOT_RADIUS = 6.5, 2.5
@@ -99,7 +99,7 @@ class Scene:
             chosen[label] = boxes[best], leaders[best], costs[best]
             if np.isfinite(costs[best]):
                 grid[self._cells(leaders[[best]])] = LEADER
-                grid[_window(boxes[best], TEXT_CLEARANCE)] = TEXT
+                grid[_window(boxes[best], max(TEXT_CLEARANCE, self._halves[label, 1] / 2))] = TEXT
         return tuple(map(np.array, zip(*map(chosen.__getitem__, sorted(chosen)), strict=True)))
 
     def _cells(self, segments: Floats) -> tuple[Ints, ...]:

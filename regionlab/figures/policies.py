@@ -27,7 +27,7 @@ MAX_KEY_SOURCES = 10
 # The sources' names may take this share of the key's width before they are wrapped.
 NAMES_SHARE = 0.45
 # In inches: a line of the key, the space between two of its columns, and the room for a state.
-KEY_LINE, KEY_SPACE, STATE_WIDTH = 0.125, 0.1, 0.7
+KEY_LINE, KEY_SPACE, STATE_WIDTH = 0.125, 0.1, 1.1
 LOOK: dict[str, Any] = {"fontsize": style.NOTE_SIZE, "color": style.INK, "multialignment": "left"}
 
 # Samples per slot of each source, or of correlated sources that are read together. A key is the

@@ -18,7 +18,7 @@ from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.region.named_polytope import NamedPolytope, named_polytope
 from regionlab.region.result import Region
-from regionlab.region.views import Hold
+from regionlab.region.views import Hold, one_or_more
 from regionlab.support.errors import InputError, TooLargeError, require_type, unknown
 from regionlab.support.progress import Progress
 from regionlab.support.public import Kind, public
@@ -33,11 +33,12 @@ MAX_PANELS, PANELS_OF_TOO_MANY = 64, 12
 MAX_CELLS = 66
 SHARPEST_CAPTION = "Each panel shows the two axes with the sharpest trade-off, if there is one."
 STAR: dict[str, Any] = {"marker": "*", "ms": 9, "mec": "white", "mew": 0.4}
+AN_AXES = Kind(Axes | None, "Give one matplotlib Axes.")
 
 Part = NamedPolytope | Polytope
 
 
-@public(ax=Kind(Axes | None, "Give one matplotlib Axes."))
+@public(ax=AN_AXES)
 def plot_polytope(
     part: Part | Mapping[str, Part],
     *,
@@ -96,14 +97,13 @@ def plot_polytope(
     _check_names(views.rivals(parts.values()), axes, hold)
     pairs = each_state or len(parts) > MAX_SOLIDS if pairs is None else pairs
     options, notes = PanelOptions(hold, annotate, notation, bare), [note] if note != "" else []
+    before = ax and _drawn_on(ax)
+    earlier = [*before.earlier, *before.layers] if before else []
+    layers = layers_of(parts, ordered, color, earlier)
     if ax is None:
-        layers = layers_of(parts, ordered, color)
         words = PageWords("" if title in (None, layers[0].part.title) else str(title), bare=bare)
         panel = Panel(layers, shown_axes(layers, axes, hold), options, notes)
         return figure_of(_with_states([panel]) if each_state else [panel], words, pairs).axes[0]
-    before = _drawn_on(ax)
-    earlier = [*before.earlier, *before.layers] if before else []
-    layers = layers_of(parts, ordered, color, earlier)
     if before:
         if axes is not None and list(axes) != list(before.axes):
             raise InputError(f"these Axes show {list(before.axes)}. Keep to those, or use others.")
@@ -212,10 +212,7 @@ def panels(figure: Figure) -> dict[str, Axes]:
 def figure_of(panels: Sequence[Panel], words: PageWords, pairs: bool) -> Figure:
     """Settle how much of each panel one page can show, and draw it."""
     if len(panels) > MAX_PANELS:
-        raise TooLargeError(
-            f"{len(panels)} panels are past the limit of {MAX_PANELS}. "
-            f"Choose fewer with {option('declared')}."
-        )
+        raise too_many("panels", len(panels), MAX_PANELS)
     if sum(math.comb(len(panel.axes), 2) for panel in panels) > MAX_CELLS:
         words, options = words.saying(SHARPEST_CAPTION), panels[0].options
         options = replace(options, annotate=bool(options.annotate)) if panels[1:] else options
@@ -241,6 +238,11 @@ def _with_states(panels: Sequence[Panel]) -> list[Panel]:
         )
         for panel, parts in zip(panels, states, strict=True)
     ]
+
+
+def too_many(kind: str, count: int, limit: int) -> TooLargeError:
+    remedy = f"Choose fewer with {option('declared')}."
+    return TooLargeError(f"{count} {kind} are past the limit of {limit}. {remedy}")
 
 
 def comparison_panel(
@@ -302,7 +304,7 @@ def chosen_hypotheses(
     if declared is None:
         taken = () if axes is None else values.names("axes", axes)
         return [name for name in hypotheses if name not in taken] or hypotheses
-    names = values.names("declared", [declared] if isinstance(declared, str) else declared)
+    names = one_or_more("declared", declared)
     _check_names(hypotheses, names, None)
     if not names:
         raise InputError(f"{option('declared')} is an empty list. Name a hypothesis.")
@@ -335,8 +337,6 @@ def _check_names(known: Sequence[str], axes: Sequence[str] | None, hold: Hold) -
     for name in [*values.names("axes", axes or []), *held]:
         if name not in known:
             raise unknown("hypothesis", name, known)
-    if both := [name for name in held if name in (axes or ())]:
-        raise InputError(f"{both[0]!r} is both drawn and held. Choose one.")
     if hold is not None and hold != "max-min":
         levels = list(hold.values()) if isinstance(hold, Mapping) else [hold]
         values.non_negative("the slice", levels, dimensions=(1,))

@@ -31,8 +31,7 @@ LINE_WIDTH = 1.4
 HINTING = 1.04
 # Names that matplotlib can set in a subscript, at a length that fits beside an axis.
 SUBSCRIPT_NAME = re.compile(r"[A-Za-z0-9α-ωΑ-Ω .,_+-]{1,14}")
-SYMBOL_SIZE = TITLE_SIZE
-SUBSCRIPT_SIZE = 0.7 * SYMBOL_SIZE
+SYMBOL_SIZE, SUBSCRIPT_SIZE = TITLE_SIZE, 0.7 * TITLE_SIZE
 
 
 def literal(text: str) -> str:
@@ -63,7 +62,7 @@ def _width_for_each_point(line: str, families: tuple[str, ...]) -> float:
 def wrap(text: str, width: float, size: float, *, max_lines: int = 4) -> str:
     """`literal` text, broken into lines that fit `width`, and shortened if they are too many."""
     require_type("a title or a note", text, str, "Give text.")
-    text = drawable(printable(" ".join(text.split())))
+    text = drawable(printable(re.sub(r"\s+", " ", text.strip(), flags=re.ASCII)))
     columns = max(len(text), 1)
     lines = [text]
     while columns > 4 and (widest := max(text_width(line, size) for line in lines)) > width:
@@ -72,7 +71,7 @@ def wrap(text: str, width: float, size: float, *, max_lines: int = 4) -> str:
     if len(lines) > max_lines:
         return wrap(shorten(text, len(text) * 9 // 10), width, size, max_lines=max_lines)
     # Even lines, so that no single word is left on the last.
-    while columns > max(map(len, text.split()), default=columns) and len(lines) > 1:
+    while columns > max(map(len, text.split(" "))) and len(lines) > 1:
         columns -= 1
         if len(narrower := textwrap.wrap(text, columns)) > len(lines):
             break

@@ -10,7 +10,7 @@ from regionlab.analysis.sweeps.points import series_name
 from regionlab.analysis.sweeps.result import Sweep, distinct_names, quantity
 from regionlab.figures import style
 from regionlab.figures.layout import MAX_ENTRIES, PageWords, curves_on
-from regionlab.figures.regions import plot_region
+from regionlab.figures.regions import AN_AXES, plot_region
 from regionlab.model.values import Bools, Floats
 from regionlab.support.public import Kind, public
 from regionlab.support.text import evenly_spread
@@ -20,12 +20,10 @@ MAX_MARKED_POINTS = 25
 MAX_SERIES = 12
 # An exact curve is drawn this far past the last saturation, to show that it stays flat.
 FLAT_TAIL = 1.12
+A_SWEEP = Kind(Sweep, "Give the result of rl.sweep.")
 
 
-@public(
-    sweep=Kind(Sweep, "Give the result of rl.sweep."),
-    ax=Kind(Axes | None, "Give one matplotlib Axes."),
-)
+@public(sweep=A_SWEEP, ax=AN_AXES)
 def plot_sweep(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
     """Draw each exponent against the swept value. A curve breaks where it is unbounded.
 
@@ -34,9 +32,7 @@ def plot_sweep(sweep: Sweep, *, ax: Axes | None = None) -> Axes:
         ax: Where to draw. By default it is a new figure, one column wide.
     """
     words = PageWords(sweep.settings.model.title).saying(*sweep.premises.brief_lines())
-    with curves_on(ax, words, 2.3) as drawn:
-        _draw_curves(drawn, sweep)
-    return drawn
+    return curves_on(ax, lambda drawn: _draw_curves(drawn, sweep), words, 2.3)
 
 
 def _draw_curves(ax: Any, sweep: Sweep) -> None:
@@ -79,7 +75,7 @@ def _table(sweep: Sweep) -> tuple[list[str], Floats, Floats, Bools]:
     return names, values, table, np.array([np.isin(values, each.rates[1:]) for each in curves])
 
 
-@public(sweep=Kind(Sweep, "Give the result of rl.sweep."))
+@public(sweep=A_SWEEP)
 def plot_sweep_regions(sweep: Sweep, **options: Any) -> Figure:
     """Overlay the regions of a sweep, from dark to light as the value grows.
 

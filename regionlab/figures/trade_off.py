@@ -39,7 +39,7 @@ def plot_trade_off(choice: ErrorTradeOff) -> Figure:
     page = Page(PageWords(title), 3, 1, style.PAGE_WIDTH / 3, 2.3)
     on_top: dict[str, Any] = {"clip_on": False, "zorder": 3, "ls": ""}
     for place, pair in enumerate(combinations(range(3), 2)):
-        ax = page.add_axes(place, "")
+        ax = page.add_axes(place)
         ax.plot(*points[:, pair].T, color=style.FAINT, lw=style.LINE_WIDTH)
         colours = style.shades(len(points))
         for key, own, colour in zip(choice.designs, points[:, pair], colours, strict=True):

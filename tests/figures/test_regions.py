@@ -19,6 +19,7 @@ from regionlab.figures.regions import panels
 from tests.figures.drawn import drawn_figure
 from tests.figures.legibility import boundaries, faults, key, labels, words
 from tests.reference import EXPECTED, model_path
+from tests.region.plain_program import small_model
 
 INF = math.inf
 LONG = "Chronic obstructive pulmonary disease a$b_c$ stage {}"
@@ -167,7 +168,8 @@ def test_a_slice_that_misses_is_said_to_be_empty():
 
 
 def test_bounds_enclose_the_exact_region():
-    rough, exact = region_of("ladder/fleet-m3", tolerance=0.05), region_of("ladder/fleet-m3")
+    model = small_model(0, sources=8)
+    rough, exact = rl.exponent_region(model, tolerance=0.1), rl.exponent_region(model)
     ax = rough["H0"].plot()
     outer, inner = (rl.Polytope.from_points(line.get_xydata()) for line in ax.lines[:2])
     assert all(map(outer.contains, exact["H0"].pareto_vertices))
@@ -297,7 +299,7 @@ def test_names_stay_text(tmp_path):
         ({"declared": "wern"}, "Did you mean 'wren'"),
         ({"axes": ["robin", "robin"]}, "robin"),
         ({"declared": "wren", "axes": ["wren"]}, "no axis is left"),
-        ({"axes": ["robin", "finch"], "hold": {"robin": 0.1}}, "both drawn and held"),
+        ({"axes": ["robin", "finch"], "hold": {"robin": 0.1}}, "both an axis and held"),
         ({"hold": -1}, "slice"),
     ],
 )
