@@ -235,6 +235,7 @@ def _with_states(panels: Sequence[Panel]) -> list[Panel]:
             panel,
             layers=[replace(each, label=each.label or "in every state") for each in panel.layers],
             outlines=[next(outlines) for _ in parts],
+            options=replace(panel.options, annotate=bool(panel.options.annotate)),
         )
         for panel, parts in zip(panels, states, strict=True)
     ]

@@ -114,6 +114,15 @@ def test_equal_cells_are_one_sentence_and_no_map():
     assert not figure.axes[0].images and not faults(figure)
 
 
+def test_the_bars_of_convergence_are_the_measured_intervals():
+    result = rl.convergence(rl.load("chernoff"), [10, 20], trials=200)
+    ax = rl.panels(result.plot())["healthy"]
+    for run, bars in zip(result.simulations, ax.containers, strict=True):
+        across, up = (lines.get_segments()[0] for lines in bars[2])
+        np.testing.assert_allclose(across[:, 0], run["healthy", "viral"].exponent_interval)
+        np.testing.assert_allclose(up[:, 1], run["healthy", "bacterial"].exponent_interval)
+
+
 def test_added_constraints_are_stated_alone_and_in_an_overlay():
     model = rl.load("pipeline")
     fair = rl.exponent_region(model, constraints=lambda c: [c.usage[2] <= c.usage[0]])
