@@ -141,10 +141,10 @@ def eliminated(matrix: Any, bounds: Floats, count: int) -> RowSet | None:
     if len(unknowns) > MAX_UNKNOWNS:
         return None
     is_free = abs(matrix[:, count:]).sum(axis=1) == 0
-    for k, row in enumerate(weights_by_row(matrix[~is_free])):
+    for row, bound in zip(weights_by_row(matrix[~is_free]), bounds[~is_free], strict=True):
         weights = {unknown: exact(weight) for unknown, weight in row.items()}
         touched = frozenset(unknown for unknown in row if unknown >= count)
-        sums.append(_Sum(weights, exact(bounds[~is_free][k]), frozenset([k]), touched))
+        sums.append(_Sum(weights, exact(bound), frozenset([len(sums)]), touched))
     most, done = len(sums) + MAX_NEW_ROWS, set()
     uses = Counter(unknown for each in sums for unknown in each.touched)
     for unknown in sorted(unknowns, key=uses.__getitem__):

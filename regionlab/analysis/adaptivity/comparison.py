@@ -121,13 +121,16 @@ def compare_adaptivity(
         np.minimum.at(by_hypothesis, np.array(declared, dtype=int), nats)
         return scale * by_hypothesis
 
+    def weakest(part: Any) -> str:
+        return min(part.held_down_by, key=lambda t: part.exponents[model.hypothesis_index(t)])
+
     report_progress("Solving for the adaptive test")
     point = optimize(model, constraints=maker.constraints, unit=unit)
     return Comparison(
         model=model,
         unit=unit,
         adaptive=point.values,
-        held_down_by={p.declared: p.held_down_by[p.binding[0]] for p in point if p.held_down_by},
+        held_down_by={p.declared: p.held_down_by[weakest(p)] for p in point if p.held_down_by},
         non_adaptive=least([m for m, _ in common.pairs], solution.point),
         fixed_length=None if fixed is None else least(of, fixed.exponents.min(axis=1)),
         fixed_length_upper=None if upper is None else scale * upper,

@@ -188,11 +188,9 @@ class _Search:
             reached = np.where(waiting, policy.exponents()[self._places], np.inf)
             joining = np.argsort(reached)[: min(WORKING_PAIRS, (reached < best.value).sum())]
             if not len(joining):
-                return (
-                    policy,
-                    best.value,
-                    np.bincount(np.flatnonzero(is_in), best.duals, len(is_in)),
-                )
+                duals = np.zeros(len(is_in))
+                duals[is_in] = best.duals
+                return policy, best.value, duals
 
 
 def _tables_at(s: Floats) -> Tables:

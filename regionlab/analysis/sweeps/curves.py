@@ -93,6 +93,10 @@ class BudgetCurve:
             return self.at_zero
         return float(np.interp(rate, self.rates, self.exponents))
 
+    def _states_at(self, rate: float) -> list[str]:
+        piece = int(self.rates[1:].searchsorted(rate, "right"))
+        return [] if rate == 0 and self.jumps else self.held_down_by[piece]
+
     def policy(self, rate: float) -> Policy:
         """A policy that reaches `exponent(rate)` on every bounded axis, within this rate."""
         rate = self._feasible(rate)
@@ -230,7 +234,7 @@ def _breakpoints(free: FreeRate, pairs: Pairs) -> tuple[list[_Point], list[Solut
     is_same = (free.maker_at(least).is_unbounded == free.maker.is_unbounded).all()
     done = [best(least, 0, 1, 1) if is_same else best(free.ample, 0, 0, 0)]
     waiting = [best(free.ample, 0, 1, 1)] if pairs else []
-    pieces, beyond = [], (waiting or done)[0].solution
+    pieces, beyond = list[Solution](), (waiting or done)[0].solution
     while waiting:
         left, right = done[-1], waiting.pop()
         report_progress(f"{len(done) - 1:,} so far, up to a rate of {left.rate:.4g}")

@@ -133,7 +133,7 @@ def _chosen_series(model: Model, keys: Sequence[Any], declared: Any) -> tuple[Se
 
 def _read_off(curves: Sequence[BudgetCurve], rate: float) -> Point:
     exponents = [finite_or_none(curve.exponent(rate)) for curve in curves]
-    states = [c.held_down_by[c.rates[1:].searchsorted(rate, "right")] for c in curves]
+    states = [curve._states_at(rate) for curve in curves]
     return {"exponents": exponents, "held_down_by": states, "regions": []}
 
 
