@@ -28,7 +28,7 @@ autodoc_default_options = {
     "members": True,
     "undoc-members": True,
     # What comes from these is explained once, or is Python's own.
-    "inherited-members": "Law, FiniteLaw, BaseException, Enum, str, tuple, Mapping",
+    "inherited-members": "Law, FiniteLaw, BaseException, Enum, str, tuple, Mapping, Sequence",
 }
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"

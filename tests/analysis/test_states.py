@@ -251,6 +251,15 @@ def test_one_policy_serves_all_states_even_if_no_other_hypothesis_asks_for_any()
     assert result.non_adaptive[0] < 0.7 * result.adaptive[0]
 
 
+def test_near_ties_do_not_stop_the_search_for_one_policy():
+    model, row = rl.random_model(17, "states"), np.array([1, 0.3, -0.5])
+    result = rl.compare_adaptivity(model, constraints=lambda c: row @ c.usage <= 0.1)
+    policy = result.non_adaptive_policy
+    assert row @ policy.usage() <= 0.1 + 1e-9
+    table = reached(model, [policy] * len(model.states)) + np.diag([np.inf] * 4)
+    assert table.min(axis=1) == pytest.approx(result.non_adaptive, rel=1e-6)
+
+
 def test_two_regions_with_states():
     models = model_with_states(0), model_with_states(1, (1, 2, 2))
     for m, part in enumerate(rl.compare_regions(*models)):

@@ -19,12 +19,11 @@ are typical nearly always. Nor, for any weights on the pairs, does it beat the e
 the readings of most weight in every slot, whatever they cost.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
-from itertools import chain, compress
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +39,6 @@ from regionlab.model.policy import (
     FrequencyPolicy,
     Policy,
     PriorityPolicy,
-    frequency_policy,
     priority_policy,
     set_probability,
 )
@@ -219,21 +217,13 @@ def _greedy(model: Model, gain: Callable[[Law], float]) -> float:
     if model.has_priority_policies:
         usable = sorted(usable_parts(model), key=lambda part: -gain(part.law))
         rule = priority_policy(model, [([part.members[0] for part in usable], 1)])
-    else:
-        listed = expand(model)
-        gains = [
-            sum(gain(part.law) for part in model.selection_laws(taken)) if is_allowed else -1
-            for taken, is_allowed in zip(listed.selections, listed.affordable, strict=True)
-        ]
-        rising = np.argsort(np.array(gains)[listed.selection_of], kind="stable")
-        best = dict(zip(listed.set_of[rising], listed.selection_of[rising], strict=True))
-        ups, chances = listed.availability.members, listed.availability.probabilities.tolist()
-        entries = [
-            (ups[z], listed.selections[s], chances[z]) for z, s in best.items() if gains[s] > 0
-        ]
-        rule = frequency_policy(model, entries)
-    shape = (len(model.states),) * 2
-    return float(schedule_exponents(rule)(lambda law: np.full(shape, gain(law)))[0, 0])
+        return float(schedule_exponents(rule)(lambda law: np.full((1, 1), gain(law)))[0, 0])
+    listed = expand(model)
+    gains, best = np.zeros(len(listed.selections)), np.zeros(len(listed.availability.members))
+    for k in np.flatnonzero(listed.affordable):
+        gains[k] = sum(gain(part.law) for part in model.selection_laws(listed.selections[k]))
+    np.maximum.at(best, listed.set_of, gains[listed.selection_of])
+    return float(_soft_least(listed.availability.probabilities, best))
 
 
 def _against_outages(tabled: Model, added: AddedConstraints | None, pairs: Pairs) -> Policy:
@@ -259,17 +249,15 @@ def _against_outages(tabled: Model, added: AddedConstraints | None, pairs: Pairs
 
 def chernoff_information(laws: Sequence[Law]) -> dict[Law, Floats]:
     """Each law's table [m, θ] of Chernoff information, in nats."""
+    found: dict[Law, Floats] = {}
+    for batch in (laws[start : start + BATCH] for start in range(0, len(laws), BATCH)):
+        shape = (len(batch), *batch[0].divergences.shape)
+        found |= zip(batch, maximize_over_s(partial(_stacked, batch), shape)[1], strict=True)
+    return found
 
-    def of_batch(batch: Sequence[Law]) -> Floats:
-        def exponents(s: Floats) -> Floats:
-            return np.array(
-                [law.chernoff_exponents(own) for law, own in zip(batch, s, strict=True)]
-            )
 
-        return maximize_over_s(exponents, (len(batch), *batch[0].divergences.shape))[1]
-
-    batches = (laws[start : start + BATCH] for start in range(0, len(laws), BATCH))
-    return dict(zip(laws, chain.from_iterable(map(of_batch, batches)), strict=True))
+def _stacked(laws: Sequence[Law], s: Floats) -> Floats:
+    return np.array([law.chernoff_exponents(own) for law, own in zip(laws, s, strict=True)])
 
 
 def maximize_over_s(
@@ -300,30 +288,23 @@ def schedule_exponents(policy: Policy) -> Callable[[Tables], Floats]:
     """−ln Σ_z α_z·exp(−x_z) for every pair, as a function of the readings' c."""
     if isinstance(policy, PriorityPolicy) and policy.orders:
         return _by_order(policy)
-    return _by_set(
-        policy if isinstance(policy, FrequencyPolicy) else FrequencyPolicy(policy.model, ())
-    )
-
-
-def _by_set(policy: FrequencyPolicy) -> Callable[[Tables], Floats]:
-    model = policy.model
-    sets: dict[Selection, int] = {}
-    parts: dict[Law, int] = {}
-    rates: dict[tuple[int, int], float] = defaultdict(float)
-    for choice in policy.choices:
+    model, sets, parts, entries = policy.model, dict[Selection, int](), dict[Law, int](), []
+    for choice in policy.choices if isinstance(policy, FrequencyPolicy) else ():
         z = sets.setdefault(model.selection(choice.available), len(sets))
         for part in model.selection_laws(model.selection(choice.select)):
-            rates[z, parts.setdefault(part.law, len(parts))] += choice.frequency
+            entries.append((z, parts.setdefault(part.law, len(parts)), choice.frequency))
     chances = np.array([set_probability(model, up) for up in sets])
     # Sparse, so that an infinite c is never multiplied by 0. The last row is the idle sets.
     schedule = sparse.dok_array((len(sets) + 1, len(parts)))
-    for (z, position), rate in rates.items():
-        schedule[z, position] = rate / chances[z]
+    for z, position, rate in entries:
+        schedule[z, position] += rate / chances[z]
     idle = 0 if len(sets) == observable_availability(model).set_count else max(1 - chances.sum(), 0)
-    rows, chances, count = schedule.tocsr(), np.append(chances, idle), len(model.states)
+    rows, chances = schedule.tocsr(), np.append(chances, idle)
 
     def exponents(c: Tables) -> Floats:
-        by_set = rows @ np.reshape([c(law) for law in parts], (len(parts), count**2))
+        tables = [c(law) for law in parts]
+        count = len(tables[0]) if tables else len(model.states)
+        by_set = rows @ np.reshape(tables, (len(parts), count**2))
         return _soft_least(chances[:, None], by_set).reshape(count, count)
 
     return exponents

@@ -1,6 +1,7 @@
 """The non-adaptive test: one β serves every hypothesis and state, so its region is no product."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from itertools import compress
@@ -18,7 +19,7 @@ from regionlab.programs.oracles.protocol import Pair
 from regionlab.region.problem import Effort, RegionProblem, ViewProblem
 from regionlab.region.result import Region
 from regionlab.region.schedule import trace
-from regionlab.support.errors import TooLargeError
+from regionlab.support.errors import SolverError, TooLargeError
 from regionlab.support.progress import Progress, report_progress
 from regionlab.support.public import public
 from regionlab.support.spelling import spelt
@@ -72,7 +73,9 @@ class CommonPolicies:
             free &= ~np.isin(declared, declared[duals >= SMALLEST_DUAL * duals.max()])
             if free.any():
                 goal = Goal(Objective.RAY, free.astype(float), solution.needs)
-                solution = self.achievable.maximize(goal, solution)
+                # Near ties can leave the solver no room. The last policy then stands.
+                with suppress(SolverError):
+                    solution = self.achievable.maximize(goal, solution)
         return self.achievable.undominated(solution)
 
 

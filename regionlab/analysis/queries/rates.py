@@ -22,7 +22,7 @@ from regionlab.programs.oracles.linear_program import LinearProgram, Solution
 from regionlab.programs.oracles.protocol import Pairs
 from regionlab.support.errors import InputError, SolverError
 from regionlab.support.progress import report_progress
-from regionlab.support.tolerances import ACCURACY, CONIC_ERROR, ROUNDING
+from regionlab.support.tolerances import CONIC_ERROR, ROUNDING
 
 # The rate given where any positive one would do, as a share of the rate that is tried first.
 LEAST_POSITIVE = 1e-12
@@ -210,7 +210,10 @@ class Pricer:
         prices = np.where(duals * rates > 10 * CONIC_ERROR * value, duals, 0)
         is_priced = prices > 0
         if is_priced.sum() > 2:
-            moved = (rates * (1 + STEP * is_priced * move) for move in _random_moves(len(rates)))
+            # Two solves in place of one a budget. Moving all rates up and down a random direction
+            # picks the two extreme dual solutions along it, which agree only if there is no kink.
+            move = STEP * is_priced * np.random.default_rng(0).uniform(0.5, 1.5, len(rates))
+            moved = rates * (1 + move), rates * (1 - move)
             slopes = (value_and_prices(maker, each, pairs, goal)[1] * is_priced for each in moved)
             # Either error means that the floors, or added constraints, need the rates.
             with suppress(InputError, SolverError):
@@ -254,8 +257,6 @@ def _derivatives(program: LinearProgram, goal: Goal, best: Solution, budgets: In
     if not program.is_degenerate():
         return slopes
     with program.tangent():
-        if len(priced) > 2 and _has_one_dual(program, goal, budgets[priced]):
-            return slopes
         is_settled = slopes == 0
         for done, k in enumerate((k for k in priced.tolist() if not is_settled[k]), start=1):
             report_progress(f"Pricing the budgets: {(~is_settled).sum():,} are left")
@@ -272,21 +273,3 @@ def _derivatives(program: LinearProgram, goal: Goal, best: Solution, budgets: In
                     is_exact = program.has_exact_price(budgets) & ~is_settled
                     slopes[is_exact], is_settled[is_exact] = unmoved[is_exact], True
     return slopes
-
-
-def _random_moves(count: int) -> tuple[Floats, Floats]:
-    """Two solves in place of one a budget. Moving all rates up and down a random direction picks
-    the two extreme dual solutions along it, and these agree only where there is no kink."""
-    move = np.random.default_rng(0).uniform(0.5, 1.5, count)
-    return move, -move
-
-
-def _has_one_dual(program: LinearProgram, goal: Goal, budgets: Ints) -> bool:
-    duals = []
-    for move in _random_moves(len(budgets)):
-        with program.rate_between(budgets, move, move):
-            try:
-                duals.append(program.prices_by_budget(goal.solved_in(program))[budgets])
-            except SolverError:  # The floors, or the added rows, need all of some rate.
-                return False
-    return bool(np.allclose(duals[0], duals[1], rtol=ACCURACY, atol=0))

@@ -54,11 +54,8 @@ def series_twins(maker: OracleMaker, series: Sequence[Series]) -> Iterator[tuple
 
 def limiting_states(model: Model, best: Solution) -> list[str]:
     """A state and a rival's state that hold a max-min down, or none."""
-    return (
-        [*dearest_states(model, best.pair_weights)]
-        if model.has_states and best.pair_weights
-        else []
-    )
+    duals = best.pair_weights
+    return [*dearest_states(model, duals)] if model.has_states and duals else []
 
 
 def series_name(series: Series) -> str:

@@ -25,7 +25,7 @@ from regionlab.support.spelling import spelt
 from regionlab.support.text import cut_short, evenly_spread, number, or_unbounded, short_list, table
 
 # Past these, the default report sums up.
-MAX_COLUMNS, MAX_ROWS, MAX_CURVES = 5, 25, 8
+MAX_COLUMNS, MAX_ROWS = 5, 25
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -250,15 +250,13 @@ def _curves(sweep: Sweep, full: bool) -> Lines:
 
 
 def _curve_summary(curves: Sequence[BudgetCurve], names: list[str]) -> Lines:
-    rows: list[list[Any]] = []
+    rows = []
     for name, curve in zip(names, curves, strict=True):
-        first, last = _piece_rows(curve)[0], or_unbounded(curve.exponents[-1])
-        rows.append([name, float(len(curve.slopes)), first[2], curve.saturation, last])
-    if len(rows) > MAX_CURVES:
-        rows = sorted(rows, key=lambda row: -rank(row[3]))[:MAX_CURVES]
-    yield from ("", table(["", "kinks", "first slope", "saturates at", "exponent there"], rows))
-    if len(rows) < len(curves):
-        yield f"These are the {len(rows)} of {len(curves)} curves that saturate last."
+        first, last = _piece_rows(curve)[0][2], or_unbounded(curve.exponents[-1])
+        row: Row = [name, float(len(curve.slopes)), first, curve.saturation, last]
+        rows.append((-curve.saturation, row))
+    headers = ["", "kinks", "first slope", "saturates at", "exponent there"]
+    yield from short_table(headers, rows, which="last to saturate")
 
 
 def _pieces(curve: BudgetCurve, full: bool) -> Lines:
