@@ -30,8 +30,8 @@ ROTATION = ("small", "symmetric", "small", "wide", "small", "nearly symmetric", 
 MAX_VERTICES = 2_000
 # A wide model with up to this many sources has a whole sub-region proved too.
 FEW_SOURCES = 3
-# Slices are traced by HiGHS, which can miss 1e-9 where numbers span many orders of magnitude.
-STYLES_FOR_SLICES = ("plain", "tied")
+# HiGHS traces slices and states, and can miss 1e-9 where numbers span many orders of magnitude.
+STYLES_FOR_HIGHS = ("plain", "tied")
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ def random_model(seed: int, kind: str = "small") -> Model:
     seed = values.count("seed", seed, least=0)
     if kind not in list(KINDS):
         raise unknown("kind", kind, KINDS)
-    draw = _draw(seed)
+    draw = _draw(seed, kind)
     words = draw.style if kind == "small" else f"{kind}, {draw.style}"
     return KINDS[kind](draw, f"Random model {seed} ({words})")
 
@@ -168,9 +168,9 @@ def verify_random(
     return RandomVerification(count, seed, gap, *checks, Counter(kinds.values()), tuple(failures))
 
 
-def _draw(seed: int) -> Draw:
-    rng = np.random.default_rng(seed)
-    return Draw(rng, STYLES[rng.integers(len(STYLES))])
+def _draw(seed: int, kind: str) -> Draw:
+    rng, styles = np.random.default_rng(seed), STYLES_FOR_HIGHS if kind == "states" else STYLES
+    return Draw(rng, styles[rng.integers(len(styles))])
 
 
 def _verified(model: Model, kind: str, seed: int) -> tuple[list[Verification], str]:
@@ -198,7 +198,7 @@ def _views(model: Model, kind: str, seed: int) -> Iterator[dict[str, Any]]:
     declared, *axes = rng.permutation(model.hypotheses)[: rng.integers(3, 5)].tolist()
     projection = {"declared": [declared], "axes": axes if kind == "wide" else axes[:1]}
     yield projection
-    if _draw(seed).style in STYLES_FOR_SLICES:
+    if _draw(seed, kind).style in STYLES_FOR_HIGHS:
         max_min = exponent_region(model, lists=False)[declared].max_min
         yield projection | {"hold": float(np.nan_to_num(max_min, posinf=0) * rng.choice([0.5, 1]))}
     if kind == "wide" and len(model.sources) <= FEW_SOURCES:

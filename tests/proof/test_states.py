@@ -138,3 +138,12 @@ def test_a_symmetry_that_fails_in_one_state_is_rejected(declared):
     certificate = search(0.9)
     certificate["model"] = search(0.95)["model"]
     assert "the symmetry is false" in flaw(certificate)
+
+
+def test_rival_states_whose_divergences_differ_by_twelve_orders():
+    sources = {
+        "a": rl.Gaussian([0, 1, 1e-6, 1, 0.3], 1),
+        "b": rl.Gaussian([0, 0.2, 5e-7, 0, 1], 1),
+    }
+    result = rl.verify(rl.Model(["ok", *STATES], sources, states=STATES), tolerance=1e-8)
+    assert result.verified and result.enumeration.holds

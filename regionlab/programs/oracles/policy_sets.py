@@ -63,7 +63,8 @@ class PolicySets:
         self.rough_extent = self.least(np.hstack([c.rough_extent for c in each_copy]))
         self.scale = np.where(self.rough_extent > 0, self.rough_extent, 1)
         # The solver's error is to be small beside an axis, so each exponent's row takes that unit.
-        own_units, extent = np.hstack([c.scale for c in each_copy]), self.rough_extent[self.axis_of]
+        self._own_units = own_units = np.hstack([c.scale for c in each_copy])
+        extent = self.rough_extent[self.axis_of]
         self._units = np.where(extent > 0, extent, own_units)
         self._factors = np.ones(len(solver.limits))
         self._factors[self.exponent_rows] = np.minimum(own_units / self._units, OUT_OF_REACH)
@@ -148,7 +149,7 @@ class PolicySets:
 
     def pair_weights(self, duals: Floats) -> Floats:
         """By state pair, for one nat."""
-        return duals[self.exponent_rows] / self._units
+        return (duals[: len(self._factors)] * self._factors)[self.exponent_rows] / self._own_units
 
     def row_prices(self, duals: Floats) -> Floats:
         """By added row, over all copies."""

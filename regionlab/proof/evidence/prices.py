@@ -21,7 +21,7 @@ from regionlab.region.problem import ViewProblem
 # Where one selection is charged many times the bound, gain and charge nearly cancel, and a price
 # that rounding left too low spoils the bound. Raising all prices by a share s costs at most s.
 MARKUPS = (0, 1e-14, 1e-12, 1e-10)
-HARMLESS_CHARGE = 10
+HARMLESS_CHARGE, TINY = 10, np.finfo(float).tiny
 # The ratios between the prices that shut a source out come from the rows' own short numbers.
 LARGEST_DENOMINATOR = 10**6
 
@@ -41,14 +41,17 @@ def cap_weights(view: ViewProblem, normals: Floats) -> list[tuple[Demand, Floats
         return [(demands[0], normals)]
     pairs = [pair for demand in demands for pair in demand.state_pairs]
     axes = np.hstack([demand.axes for demand in demands])
-    duals = (row for optima in _solved(view.oracle(), normals) for row in optima.pair_weights or ())
-    weights = np.reshape([[row.get(pair, 0) for pair in pairs] for row in duals], (-1, len(pairs)))
+    solved = _solved(view.oracle(), np.vstack([np.eye(len(view.axes)), normals]))
+    duals = (row for optima in solved for row in optima.pair_weights or ())
+    found = np.array([[row.get(pair, 0) for pair in pairs] for row in duals]).clip(0)
+    along_axes, weights = np.split(found, [len(view.axes)])
     for axis, wanted in enumerate(normals.T):
-        shares = weights[:, axes == axis].clip(0)
-        shares[~shares.any(axis=1), 0] = 1  # The solver lost a tiny weight.
-        weights[:, axes == axis] = shares * (wanted / shares.sum(axis=1))[:, None]
+        shares = weights[:, axes == axis]
+        # What the solver lost of a tiny weight goes to the caps that limit the axis itself.
+        shares += np.outer((wanted - shares.sum(axis=1)).clip(0), along_axes[axis, axes == axis])
+        weights[:, axes == axis] = shares * (wanted / shares.sum(axis=1).clip(TINY))[:, None]
     ends = np.cumsum([len(demand.axes) for demand in demands])
-    by_state = zip(demands, np.split(weights.clip(0), ends[:-1], axis=1), strict=True)
+    by_state = zip(demands, np.split(weights, ends[:-1], axis=1), strict=True)
     return [(demand, own) for demand, own in by_state if demand.state_pairs]
 
 
