@@ -112,6 +112,17 @@ class PartComparison:
         if not found.is_held:
             yield words, dict(zip(self.axes, witness, strict=True))
 
+    def _limiting_states(self, side: int, point: dict[str, float]) -> list[tuple[str, str]]:
+        """The state pairs behind the facet of this one of the two that `point` is farthest past."""
+        holder: Any = (self.first, self.second)[side]
+        problem, is_finite = getattr(holder, "problem", None), np.isfinite([*point.values()]).all()
+        if not (problem and problem.model.has_states and holder.lists_facets and is_finite):
+            return []
+        heights = holder.normals @ [point[truth] for truth in holder.axes]
+        excess = heights - holder.offsets
+        shares = np.divide(excess, heights, out=0 * excess, where=excess > 0)
+        return list(holder.limiting_states(holder.normals[shares.argmax()]))
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RegionComparison(Displayed):
@@ -206,6 +217,8 @@ class RegionComparison(Displayed):
                 named = [f"{worst.first.label(t)} = {_exponent(e)}" for t, e in point.items()]
                 listed = ", ".join(cut_short(named, full))
                 yield f"{words}, which reaches {listed} {worst.first.unit}".rstrip() + "."
+                if pairs := [*map(" against ".join, worst._limiting_states(side, point))]:
+                    yield f"There {self.labels[side]} is held down by {short_list(pairs)}."
         shown = self.regions if full else _most_different(self.regions, MAX_ROWS)
         if len(self.regions) > 1:
             inside = {"equal": "both", "first_inside": first, "second_inside": second}

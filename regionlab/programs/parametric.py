@@ -112,7 +112,7 @@ class ConstraintSet:
         unit = np.abs(weights * self._limits).max(initial=0) or 1
         return (weights / unit) @ self.frequency <= row.bound / unit
 
-    def exponents(self, pairs: Pairs, closed: Pairs) -> tuple[cp.Expression, Floats]:
+    def exponents(self, pairs: Pairs, *, closed: Pairs = ()) -> tuple[cp.Expression, Floats]:
         """e*(β) for bounded pairs of states, as (scaled, scale): nats are scale × scaled.
 
         Each scaled exponent can reach at least 1, unless it is always 0. The pairs in `closed`
@@ -168,7 +168,8 @@ def exponents_by_state(
     """Each state has its own copy of C. Gives e*(β) for every pair of states, the axis that each
     of those caps, and the unit in which they do so, by axis."""
     served = [(c, each) for c, each in zip(sets, demands, strict=True) if each.state_pairs]
-    reached, units = zip(*(c.exponents(d.state_pairs, closed) for c, d in served), strict=True)
+    found = (c.exponents(demand.state_pairs, closed=closed) for c, demand in served)
+    reached, units = zip(*found, strict=True)
     axes = np.hstack([demand.axes for demand in demands])
     scale = np.full(axes.max() + 1, np.inf)
     np.minimum.at(scale, axes, np.hstack(units))

@@ -268,6 +268,12 @@ def test_two_regions_with_states():
     result = rl.compare_regions(DRIFTING, rl.exponent_region(DRIFTING, state="ok low"))
     assert result.factor == pytest.approx(0.270438 / 0.085935825, rel=1e-5)
     assert "in state ok low" in str(result)
+    # The largest factor is on e(jam|leak) alone.
+    assert plain_optimum(SEVERITIES, 2, [0, 1], pairs=[("full", "burst")]) == pytest.approx(
+        plain_optimum(SEVERITIES, 2, [0, 1])
+    )
+    report = str(rl.compare_regions(SEVERITIES, rl.load("pipeline")))
+    assert "There first is held down by full against burst." in report
 
 
 def test_formulas_need_one_state_on_each_side():

@@ -163,16 +163,15 @@ def _policy(part: HypothesisOptimum, full: bool) -> Sequence[RenderableType]:
 def _summaries(parts: Sequence[HypothesisOptimum]) -> Lines:
     leader = "state" if parts[0].policy.model.has_states else "hypothesis"
     yield f"What to sample while each {leader} leads, as shares of all slots:"
-    every = [each for part in parts for each in by_state(part.policy, part.state or part.declared)]
+    every: list[tuple[str, Policy]] = []
+    for part in parts:
+        every += getattr(
+            part.policy, "policies", {part.state or part.declared: part.policy}
+        ).items()
     shown = every if len(every) <= MAX_POLICIES else every[: MAX_POLICIES // 2]
     yield from (f"  {name}: {sampling_summary(policy)}" for name, policy in shown)
     if len(shown) < len(every):
         yield f"  and {len(every) - len(shown)} more"
-
-
-def by_state(policy: Policy, name: str) -> list[tuple[str, Policy]]:
-    """Each state's name and policy, or a plain policy under `name`."""
-    return [*policy.policies.items()] if isinstance(policy, PolicyByState) else [(name, policy)]
 
 
 def _prices(point: OperatingPoint) -> Lines:

@@ -11,11 +11,11 @@ import numpy as np
 from rich.text import Text
 
 from regionlab.analysis.queries.answers import Answer
-from regionlab.analysis.queries.report import Lines, Row, by_state, caveats, rank, short_table
+from regionlab.analysis.queries.report import Lines, Row, caveats, rank, short_table
 from regionlab.analysis.sweeps.curves import BudgetCurve
 from regionlab.analysis.sweeps.points import Checkpoint, Point, Series, SweepSettings, series_name
 from regionlab.geometry.polytope import LazyList, Polytope
-from regionlab.model.policy_text import sampling_summary
+from regionlab.model.policy_text import sampling_summaries
 from regionlab.model.values import Floats
 from regionlab.region.result import Region, SubRegion
 from regionlab.support.displayed import Report
@@ -265,10 +265,7 @@ def _pieces(curve: BudgetCurve, full: bool) -> Lines:
     yield from (_piece_table([rows[k] for k in shown]), "")
     yield "What to sample at each breakpoint. Between two neighbours, mix their policies."
     for k in shown:
-        lines = [
-            f"  {rows[k][0]}{f', if {state}' * bool(state)}: {sampling_summary(policy)}"
-            for state, policy in by_state(curve.policies[k], "")
-        ]
+        lines = [f"  {rows[k][0]}: {line}" for line in sampling_summaries(curve.policies[k])]
         yield from cut_short(lines, full, "  and {} more states")
     if len(shown) < count:
         yield from ["", f"These are {len(shown)} of {count:,} breakpoints. {_for_the_rest()}"]
