@@ -3,7 +3,7 @@
 python benchmarks/promises.py [draws [TABLES [POPULATION ...]]]
 python benchmarks/promises.py public [FOLDER [REPEATS]]
 python benchmarks/promises.py boosting [FOLDER [SPLITS]]
-python benchmarks/promises.py size
+python benchmarks/promises.py size [independent|dependent]
 
 FOLDER may hold any of these public tables. The penguins come with the development dependencies.
     processed.cleveland.data           UCI Heart Disease: Janosi, Steinbrunn, Pfisterer, Detrano
@@ -228,30 +228,36 @@ def summary(found):
     )
 
 
-def write(folder):
+def write(folder, kind):
+    """Dependent sources have gauges that share one of three large swings."""
     table = large_table(1_100_000)
+    if kind == "dependent":
+        swings = np.random.default_rng(1).normal(0, 2, (len(table), 3)).round(4)
+        gauges = [f"gauge{k}" for k in range(10)]
+        table[gauges] = (4 * table[gauges] / 3 + swings[:, np.arange(10) % 3]).round(4)
     table[:100_000].to_csv(f"{folder}/known.csv", index=False)
     table[100_000:].to_csv(f"{folder}/new.csv", index=False)
 
 
-def size():
-    with tempfile.TemporaryDirectory() as folder:
-        # In a process of its own, since a child's peak starts from its parent's.
-        subprocess.run([sys.executable, __file__, "write", folder], check=True)
-        known, new, model, test, decisions = (
-            Path(folder) / name
-            for name in ("known.csv", "new.csv", "model.toml", "test.json", "decisions.csv")
-        )
-        steps = {
-            "`fit`, 100,000": ["fit", known, "--label", "label", "--replicates", 0, "-o", model],
-            "`design`, 100,000": ["design", model, "--error", 0.01, "-o", test],
-            "`replay`, 1,000,000": ["replay", test, new, "-o", decisions],
-        }
-        print("| Cases of 30 sources | Seconds | CPU seconds | Peak GB |")
-        print("|---|---|---|---|")
-        for name, arguments in steps.items():
-            seconds, cpu, peak = measure("-m", "regionlab", *arguments)
-            print(f"| {name} | {seconds:.1f} | {cpu:.1f} | {peak:.2f} |", flush=True)
+def size(*kinds):
+    print("| Cases of 30 sources | Kind | Seconds | CPU seconds | Peak GB |")
+    print("|---|---|---|---|---|")
+    for kind in kinds or ("independent", "dependent"):
+        with tempfile.TemporaryDirectory() as folder:
+            # In a process of its own, since a child's peak starts from its parent's.
+            subprocess.run([sys.executable, __file__, "write", folder, kind], check=True)
+            known, new, model, test, decisions = (
+                Path(folder) / name
+                for name in ("known.csv", "new.csv", "model.toml", "test.json", "decisions.csv")
+            )
+            steps = {
+                "`fit`, 100,000": ["fit", known, "--label", "label", "--replicates", 0, "-o", model],
+                "`design`, 100,000": ["design", model, "--error", 0.01, "-o", test],
+                "`replay`, 1,000,000": ["replay", test, new, "-o", decisions],
+            }
+            for name, arguments in steps.items():
+                seconds, cpu, peak = measure("-m", "regionlab", *arguments)
+                print(f"| {name} | {kind} | {seconds:.1f} | {cpu:.1f} | {peak:.2f} |", flush=True)
 
 
 if __name__ == "__main__":
@@ -262,9 +268,9 @@ if __name__ == "__main__":
             public(*arguments)
         case ["boosting", *arguments]:
             boosting(*arguments)
-        case ["write", folder]:
-            write(folder)
-        case ["size"]:
-            size()
+        case ["write", folder, kind]:
+            write(folder, kind)
+        case ["size", *kinds]:
+            size(*kinds)
         case _:
             sys.exit(__doc__)
