@@ -12,9 +12,10 @@ from regionlab.figures.captions import Notation, check_notation
 from regionlab.figures.drawing import Marks, layers_of
 from regionlab.figures.layout import PageWords
 from regionlab.figures.panel import Panel, PanelOptions
-from regionlab.figures.regions import figure_of
+from regionlab.figures.regions import figure_of, with_states
 from regionlab.geometry.polytope import Polytope
 from regionlab.programs.units import per_nat
+from regionlab.proof.claims import own_states
 from regionlab.proof.comparison import Enumeration
 from regionlab.proof.result import Verification
 from regionlab.region.result import Region, SubRegion
@@ -49,35 +50,43 @@ def plot_proof(
     check_notation(notation)
     listed, region = result.require_enumeration(), result.region
     assert region is not None
-    if region.model.has_states:
-        raise InputError("with states, V_c's images have an axis for each state. Plot the region.")
     options = PanelOptions(annotate=False, notation=notation, bare=bare)
     axes = None if axes is None else one_or_more("axes", axes)
     parts = [
         _on_shown_axes(region[name], axes) for name in _with_panels(result, region, declared, axes)
     ]
     panels = [_panel(listed, region, part, options) for part in parts]
+    if has_outlines := any(own_states(part, region.model)[1:] for part in parts):
+        panels = with_states(panels)
     title = region.model.title if title is None else title
-    return figure_of(
-        panels, PageWords(title, _caption(listed, region, parts), bare=bare), pairs=False
-    )
+    words = PageWords(title, _caption(listed, region, parts), bare=bare)
+    return figure_of(panels, words, pairs=has_outlines)
 
 
 def _panel(listed: Enumeration, region: Region, part: SubRegion, options: PanelOptions) -> Panel:
-    images = listed.vertices.images(region.model, part.declared, part.axes) * per_nat(part.unit)
-    hull = replace(part, polytope=Polytope.from_points(images), orbits=None)
-    traced, outline = layers_of({"traced region": part, "hull of the images": hull})
+    by_state = (
+        listed.vertices.images(region.model, u, part.axes) for u in own_states(part, region.model)
+    )
+    images = np.vstack([*by_state]) * per_nat(part.unit)
+    # A vertex that rules out every state of a rival, under one true state, has no dot there.
+    dots = np.unique(images[np.isfinite(images).all(axis=1)], axis=0)
     # The dots shrink and fade as they grow in number, and are smaller in the cells of a matrix.
-    dots, size = np.unique(images, axis=0), 0.7 if len(part.axes) > 3 else 1
-    crowding = np.clip(np.log10(len(listed.vertices)) - 1, 0, 3) / 3
+    size = 0.7 if len(part.axes) > 3 else 1
+    crowding = np.clip(np.log10(len(images)) - 1, 0, 3) / 3
     look = {"ms": size * (3.2 - 2 * crowding), "alpha": 0.9 - 0.5 * crowding}
     look["rasterized"] = len(dots) > MAX_VECTOR_DOTS
+    marks = [Marks(dots, "image of a vertex of C", IMAGE | look)]
+    if _has_several_states(region):
+        return Panel(layers_of({"traced region": part}), part.axes, options, marks=marks)
+    hull = replace(part, polytope=Polytope.from_points(images), orbits=None)
+    traced, outline = layers_of({"traced region": part, "hull of the images": hull})
     extreme = images[list(listed.comparisons[part.declared].extreme)]
-    marks = [
-        Marks(dots, "image of a vertex of C", IMAGE | look),
-        Marks(extreme, "one that matters", MATTERS | {"ms": 5.5 * size}),
-    ]
+    marks.append(Marks(extreme, "one that matters", MATTERS | {"ms": 5.5 * size}))
     return Panel([traced, replace(outline, is_filled=False)], part.axes, options, marks=marks)
+
+
+def _has_several_states(region: Region) -> bool:
+    return len(region.model.states) > len(region.model.hypotheses)
 
 
 def _with_panels(
@@ -116,7 +125,12 @@ def _hides_an_axis(shown: SubRegion, region: Region) -> bool:
 def _caption(listed: Enumeration, region: Region, parts: list[SubRegion]) -> str:
     verdict = "holds" if listed.holds else "is not confirmed"
     words = [f"Proposition 1 {verdict}.", listed.sizes]
-    if any(len(part.axes) > 3 or _hides_an_axis(part, region) for part in parts):
+    if _has_several_states(region):
+        words.append(
+            "A dot is what a vertex gives under one true state, against each rival's worst state. "
+            "A mixture of vertices can reach beyond the dots' hull."
+        )
+    elif any(len(part.axes) > 3 or _hides_an_axis(part, region) for part in parts):
         words.append("A ring that lies inside matters on other axes.")
     if len(parts) < len(region):
         words.append(f"Sub-regions shown: {len(parts)} of {len(region)}.")

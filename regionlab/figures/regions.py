@@ -103,7 +103,7 @@ def plot_polytope(
     if ax is None:
         words = PageWords("" if title in (None, layers[0].part.title) else str(title), bare=bare)
         panel = Panel(layers, shown_axes(layers, axes, hold), options, notes)
-        return figure_of(_with_states([panel]) if each_state else [panel], words, pairs).axes[0]
+        return figure_of(with_states([panel]) if each_state else [panel], words, pairs).axes[0]
     if before:
         if axes is not None and list(axes) != list(before.axes):
             raise InputError(f"these Axes show {list(before.axes)}. Keep to those, or use others.")
@@ -119,7 +119,7 @@ def plot_polytope(
         shown = views.sharpest_of(layers[0].part, shown)
     options = replace(options, annotate=bool(annotate)) if label else options
     panel = Panel(layers, shown, options, notes, earlier)
-    draw_on_own_axes(_with_states([panel])[0] if each_state else panel, ax, host)
+    draw_on_own_axes(with_states([panel])[0] if each_state else panel, ax, host)
     return ax
 
 
@@ -196,7 +196,7 @@ def plot_region(
     overlays = [layers_of(group, ordered) for group in groups]
     panels = [Panel(layers, shown_axes(layers, axes, hold), options) for layers in overlays]
     pairs = each_state or len(regions) > MAX_SOLIDS if pairs is None else pairs
-    return figure_of(_with_states(panels) if each_state else panels, words, pairs)
+    return figure_of(with_states(panels) if each_state else panels, words, pairs)
 
 
 @public(figure=Kind(Figure, "Give what rl.plot_region(region) returns."))
@@ -223,7 +223,7 @@ def figure_of(panels: Sequence[Panel], words: PageWords, pairs: bool) -> Figure:
     return panel_figure(panels, words, pairs)
 
 
-def _with_states(panels: Sequence[Panel]) -> list[Panel]:
+def with_states(panels: Sequence[Panel]) -> list[Panel]:
     if panels[0].layers[1:]:
         raise InputError(f"{option('each_state')} outlines the states of one region. Give one.")
     states = [views.by_state(panel.parts[0]) for panel in panels]

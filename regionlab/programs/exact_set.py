@@ -164,15 +164,15 @@ class ConstraintVertices:
         starts = np.cumsum([0, *map(len, self.vertices)])
         return csr_array((values, columns, starts), shape=(len(self), len(self.coordinates)))
 
-    def images(self, model: Model, declared: str, axes: Sequence[str]) -> Floats:
-        """e*(β) in nats against these bounded `axes`, with a row for each vertex β."""
-        columns, selections = (
-            [*map(model.hypothesis_index, axes)],
-            {c.select for c in self.coordinates},
-        )
-        by_selection = {s: model.divergences_from(declared, s)[columns] for s in selections}
-        gains = [by_selection[coordinate.select] for coordinate in self.coordinates]
-        return np.asarray(self.frequencies @ np.reshape(gains, (len(gains), len(axes))))
+    def images(self, model: Model, state: int | str, axes: Sequence[str]) -> Floats:
+        """e*(β) in nats under this state, against the worst state of each rival in `axes`. It has
+        a row for each vertex β."""
+        selections = [coordinate.select for coordinate in self.coordinates]
+        by_selection = {s: model.divergences_from(state, s) for s in set(selections)}
+        gains = np.reshape([by_selection[s] for s in selections], (-1, len(model.states)))
+        rivals = (model.states_of(model.hypothesis_index(truth)) for truth in axes)
+        worst = [(self.frequencies @ gains[:, states]).min(axis=1) for states in rivals]
+        return np.reshape(worst, (len(axes), len(self))).T
 
     def position(self, vertex: dict[int, Fraction]) -> int:
         """Its place in `vertices`."""

@@ -19,7 +19,7 @@ from regionlab.model.assumptions import axis_kinds
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.policy_by_state import under
-from regionlab.model.values import Bools, Floats, Ints
+from regionlab.model.values import Floats, Ints
 from regionlab.programs.units import per_nat
 from regionlab.region.compute import truth_region
 from regionlab.region.named_polytope import NamedPolytope
@@ -32,8 +32,6 @@ from regionlab.support.tolerances import ACCURACY, CONIC_ERROR, NOISE
 
 # Two solves of one problem differ by less than this, relative to each axis.
 AGREEMENT, CURVED_AGREEMENT = 10 * ACCURACY, 10 * CONIC_ERROR
-# The most products of a vertex and a facet that are held at once.
-PRODUCTS_PER_STEP = 4_000_000
 RETRACED = "the model, traced again"
 
 
@@ -93,14 +91,11 @@ def check_form(region: Region) -> None:
     for part in region.subregions:
         with claims_about(part.declared):
             for key in "unit", "constraints", "state":
-                claim(
-                    getattr(part, key) == getattr(region, key), f'"{key}" is not that of the rest'
-                )
+                is_shared = getattr(part, key) == getattr(region, key)
+                claim(is_shared, f'"{key}" is not that of the rest')
             for lists in _all_lists(part):
-                has_all = not lists.lists_vertices or len(lists.witnesses) == len(
-                    lists.pareto_vertices
-                )
-                claim(has_all, "a vertex has no policy")
+                if lists.lists_vertices:
+                    claim(len(lists.witnesses) == len(lists.pareto_vertices), "a policy is missing")
                 _check_offsets(lists, part.gap)
             if part.orbits:
                 _check_members(part.polytope, part.orbits.representatives, shortest_lists(part)[1])
@@ -121,59 +116,27 @@ def _check_offsets(lists: Polytope, gap: float) -> None:
 def _check_policies(part: SubRegion, model: Model, view: ViewProblem | None) -> None:
     """Under each state, each lies in C, and reaches its vertex, a slice's levels and any floors."""
     truths = [*map(model.hypothesis_index, (*part.axes, *part.held))]
-    held, added, floors = (
-        [*part.held.values()],
-        part.constraints,
-        view.common_floors if view else {},
-    )
-    is_linear = model.is_polyhedral and (added is None or added.is_linear)
+    held, floors = [*part.held.values()], view.common_floors if view else {}
+    is_linear = model.is_polyhedral and (part.constraints is None or part.constraints.is_linear)
     is_unbounded = view.region.maker.is_unbounded if view else axis_kinds(model)[1]
     firsts = [model.states_of(m)[0] for m in range(len(model.hypotheses))]
 
-    def exponents(policy: Policy, m: int) -> Floats:
-        """By truth, under the worst of the states, in nats."""
-        states = (
-            own_states(part, model) if model.hypotheses[m] == part.declared else model.states_of(m)
-        )
+    def exponents(policy: Policy, states: Sequence[int]) -> Floats:
+        """By truth, under the worst of these states, in nats."""
         rows = [np.where(is_unbounded[u], np.inf, policy.exponents_for(u)) for u in states]
         return np.minimum.reduceat(np.min(rows, axis=0), firsts)
 
     for lists in (lists for lists in _all_lists(part) if lists.lists_vertices):
         slack = (AGREEMENT if is_linear else CURVED_AGREEMENT) * np.append(lists.extent, held)
-        for k, (vertex, policy) in enumerate(
-            zip(lists.pareto_vertices, lists.witnesses, strict=True)
-        ):
+        for k, vertex in enumerate(lists.pareto_vertices):
             report_progress(f"{part.title}: checking policy {k + 1:,}")
-            claim(
-                _is_feasible(part, model, policy), f"the policy of vertex {k + 1} is not feasible"
-            )
-            reached = exponents(policy, model.hypothesis_index(part.declared))[truths]
-            is_reached = (reached * per_nat(part.unit) >= np.append(vertex, held) - slack).all()
-            claim(is_reached, f"the policy of vertex {k + 1} does not reach it")
-            kept = {
-                m: exponents(policy, m) / (1 - CURVED_AGREEMENT) for m in {m for m, _ in floors}
-            }
-            is_kept = all(kept[m][truth] >= floor for (m, truth), floor in floors.items())
+            policy, whose = lists.witnesses[k], f"the policy of vertex {k + 1}"
+            claim(_is_feasible(part, model, policy), f"{whose} is not feasible")
+            reached = exponents(policy, own_states(part, model))[truths] * per_nat(part.unit)
+            claim((reached >= np.append(vertex, held) - slack).all(), f"{whose} does not reach it")
+            kept = {m: exponents(policy, model.states_of(m)) for m in {m for m, _ in floors}}
+            is_kept = all(kept[m][t] >= e * (1 - CURVED_AGREEMENT) for (m, t), e in floors.items())
             claim(is_kept, 'a policy does not keep the "common_floor"')
-
-
-def _check_nothing_needless(part: NamedPolytope) -> None:
-    """No listed vertex lies below the others' hull, and no listed facet follows from the others."""
-    lists, classes = shortest_lists(part)
-    if not lists.lists_vertices:
-        return
-    vertices = classes.falling(lists.pareto_vertices)
-    claim(len(_tally(vertices)) == len(vertices), "it lists a vertex twice")
-    normals, solid = vertices[:0], np.zeros(0, np.int64)
-    if lists.lists_facets:
-        facets = np.column_stack([classes.falling(lists.normals), lists.offsets])
-        claim(len(_tally(facets)) == len(facets), "it lists a facet twice")
-        solid, is_live = np.flatnonzero(lists.offsets), classes.partial_sums(vertices).any(axis=0)
-        normals = classes.falling(unit_normals(lists))[solid] * is_live
-    if (index := _needless(classes, vertices, normals)) is not None:
-        raise FalseClaimError(f"vertex {index + 1} is no Pareto vertex: the others reach it")
-    if (index := _needless(classes, normals, vertices)) is not None:
-        raise FalseClaimError(f"facet {solid[index] + 1} is no facet: the others imply it")
 
 
 def check_by_tracing(region: Region, views: Mapping[str, ViewProblem]) -> None:
@@ -219,7 +182,8 @@ def _check_same_set(part: NamedPolytope, lists: Polytope, true: Polytope, source
         # The rows may be in another order, or one tracing kept a sliver that the other left out.
         differences = (excess(*pair, near=AGREEMENT) for pair in permutations((rows, true_rows)))
         claim(max(differences) <= AGREEMENT, f"the {kind} are not those of {source}")
-        _check_nothing_needless(part)
+        index = _needless(rows, true_rows)
+        claim(index is None, f"number {(index or 0) + 1} of the {kind} follows from the others")
 
 
 def is_relabelled(origin: SubRegion, part: SubRegion, moves: Mapping[str, str]) -> bool:
@@ -292,37 +256,21 @@ def _is_feasible(part: SubRegion, model: Model, policy: Policy) -> bool:
     return True
 
 
-def _needless(classes: Classes, rows: Floats, planes: Floats) -> int | None:
-    """A row that lies below the hull of the other rows' orbits, if there is one.
+def _needless(rows: Floats, true_rows: Floats) -> int | None:
+    """A row that stands for no true one, and lies below the hull of the others, if there is one."""
+    from scipy.spatial import KDTree
 
-    The rows are vertices and the planes facets h·x ≤ 1, or the other way round.
-    """
-    if len(rows) < 2:
-        return None
-    if not rows.any():
-        return 0
-    [points] = scaled_to_one(classes.partial_sums(rows))
+    points, true = scaled_to_one(rows, true_rows)
+    if len(points) < 2 or not points.size:
+        return 1 if len(points) > 1 else None
+    distances, nearest = KDTree(points).query(true, p=1)
     hull = hull_program(points)
-    for index in np.flatnonzero(~_is_exposed(rows, planes)).tolist():
+    for index in np.setdiff1d(range(len(points)), nearest[distances <= NOISE]).tolist():
         with hull.without(index):
             shares = hull.mixture(points[index])
         if shares.sum() <= 1 + NOISE and (points[index] <= shares @ points + NOISE).all():
             return int(index)
     return None
-
-
-def _is_exposed(rows: Floats, planes: Floats) -> Bools:
-    """Whether each row is alone the furthest along the sum of the planes that it lies on. Such a
-    row is needed, which saves a linear program."""
-    is_exposed = np.zeros(len(rows), dtype=bool)
-    step = max(1, PRODUCTS_PER_STEP // max(len(rows), len(planes)))
-    for start in range(0, len(rows), step):
-        some = rows[start : start + step]
-        directions = ((some @ planes.T >= 1 - ACCURACY) @ planes) * (some > 0)
-        own = (directions * some).sum(axis=1, keepdims=True)
-        as_far = directions @ rows.T >= own * (1 - NOISE)
-        is_exposed[start : start + step] = as_far.sum(axis=1) == 1
-    return is_exposed
 
 
 def _traced_again(region: Region, views: Mapping[str, ViewProblem]) -> Mapping[str, SubRegion]:

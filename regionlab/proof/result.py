@@ -181,7 +181,7 @@ class Verification(Displayed):
             **options: `declared`, `axes`, `notation`, `title` and `bare`, as for `plot_region`.
 
         Raises:
-            InputError: If V_c was not listed, or the model has states.
+            InputError: If V_c was not listed.
         """
         from regionlab.figures.proof import plot_proof
 

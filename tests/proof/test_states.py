@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from matplotlib import pyplot
 
 import regionlab as rl
+from tests.figures.legibility import faults
 from tests.proof.certificates import copy_of, flaw, remembered
 from tests.reference import model_path
 
@@ -147,3 +149,14 @@ def test_rival_states_whose_divergences_differ_by_twelve_orders():
     }
     result = rl.verify(rl.Model(["ok", *STATES], sources, states=STATES), tolerance=1e-8)
     assert result.verified and result.enumeration.holds
+
+
+def test_the_figure_has_each_vertex_against_the_worst_state_of_each_rival():
+    result = rl.verify(rl.load(model_path("states/drifting")))
+    figure = result.plot()
+    [dots] = [line for line in rl.panels(figure)["ok"].lines if line.get_gid() == "images"]
+    # The reference alone tells nothing, and the probe cannot tell "ok high" from "fault low".
+    least = [0, *(p * np.log(2 * p) + (1 - p) * np.log(2 - 2 * p) for p in (0.3, 0.15))]
+    np.testing.assert_allclose(dots.get_xdata(), least, atol=1e-15)
+    assert faults(figure) == []
+    pyplot.close(figure)

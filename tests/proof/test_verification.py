@@ -142,12 +142,12 @@ def test_a_needless_vertex_or_facet_is_a_false_claim():
     vertices, policies = part.pareto_vertices, [*part.policies]
     for extra in 0.9 * vertices[0], vertices[0]:
         more = rl.Polytope(np.vstack([vertices, extra]), part.normals, part.offsets)
-        assert "vertex" in false_claim(
+        assert "vertices follows" in false_claim(
             edited(part, polytope=more, policies=[*policies, policies[0]])
         )
     offsets = np.append(part.offsets, 2 * part.offsets[0])
     more = rl.Polytope(vertices, np.vstack([part.normals, part.normals[0]]), offsets)
-    assert "is no facet" in false_claim(edited(part, polytope=more, outer_offsets=offsets))
+    assert "facets follows" in false_claim(edited(part, polytope=more, outer_offsets=offsets))
 
 
 def test_a_max_min_that_rests_on_rescaled_facets_is_a_false_claim():
@@ -162,8 +162,8 @@ def test_an_inner_bound_must_own_up_to_its_gap():
     assert rl.verify(part, tolerance=0.01).verified
     assert "beyond the gap of 0" in false_claim(edited(part, gap=0.0), 0.01)
     as_exact = edited(part, gap=0.0, outer_offsets=part.offsets)
-    assert "states a gap of 0," in false_claim(as_exact, 0.01)
-    assert "cuts into" in false_claim(edited(part, outer_offsets=part.offsets), 0.01)
+    assert "not those of the model, traced again" in false_claim(as_exact, 0.01)
+    assert "beyond the outer bound" in false_claim(edited(part, outer_offsets=part.offsets), 0.01)
 
 
 def test_a_false_unbounded_axis_is_not_verified():
@@ -191,7 +191,7 @@ def test_what_is_taken_as_given_is_said():
     [
         lambda: rl.verify("chernoff"),
         lambda: rl.verify_certificate(rl.load("chernoff")),
-        lambda: rl.verify_random("3"),
+        lambda: rl.verify_random("three"),
         lambda: rl.random_model(1, "tall"),
         lambda: rl.export_constraint_vertices(rl.load("chernoff"), "v.csv"),
     ],

@@ -65,9 +65,11 @@ class CertificateWriter:
         for part in sorted(self._region.subregions, key=lambda part: part.copy_of is not None):
             if not (part.lists_vertices or part.orbits):
                 raise TooLargeError(f"the vertices of {part.declared!r} are too many to list.")
-            copy = self._as_copy(part, originals)
-            entries[part.declared] = {"declared": part.declared, **_names(part), **copy}
-            originals += [] if copy else [part]
+            entries[part.declared] = entry = {"declared": part.declared, **_names(part)}
+            if copy := self._as_copy(part, originals):
+                entry["copy_of"] = copy
+            else:
+                originals.append(part)
         _require_few_names(sum(map(self._names_foreseen, originals)))
         # The largest first, since it is the likeliest to pass the limit on simplices.
         for part in sorted(originals, key=lambda p: -len(shortest_lists(p)[0].pareto_vertices)):
@@ -97,13 +99,7 @@ class CertificateWriter:
             moves = _moves(self._model.hypotheses, found.hypotheses) if found else {}
             if found and is_relabelled(origin, part, moves):
                 sources = _moves(self._model.sources, found.sources)
-                return {
-                    "copy_of": {
-                        "declared": origin.declared,
-                        "hypotheses": moves,
-                        "sources": sources,
-                    }
-                }
+                return {"declared": origin.declared, "hypotheses": moves, "sources": sources}
         return {}
 
     def _shape(self, part: SubRegion) -> Entry:
@@ -163,12 +159,9 @@ class CertificateWriter:
             fits = ~np.delete(lists.normals, own, axis=1).any(axis=1)
             supports[fits] = [part.polytope.support(n) for n in lists.normals[fits][:, own]]
         for position, (part, own) in enumerate(zip(parts, columns, strict=True)):
-            rows, view = (
-                np.flatnonzero(reach.argmin(axis=0) == position),
-                self._views[part.declared],
-            )
+            rows = np.flatnonzero(reach.argmin(axis=0) == position)
             facets = lists.normals[rows][:, own], lists.offsets[rows]
-            prices = self._pricer.of_facets(view, *facets, by_state=True)
+            prices = self._pricer.of_facets(self._views[part.declared], *facets, by_state=True)
             for row, priced in zip(rows, prices, strict=True):
                 entry["facets"][row]["prices"] = priced
             policies = (
@@ -211,10 +204,8 @@ class CertificateWriter:
         if not self._exact.added:
             return
         # The rows may or may not forbid the readings that make an exponent unbounded.
-        maker, truths = (
-            self._problem.maker,
-            [*entry["axes"], *entry["unbounded"], *entry.get("held", ())],
-        )
+        maker, held = self._problem.maker, entry.get("held", ())
+        truths = [*entry["axes"], *entry["unbounded"], *held]
         pairs = [(u, s) for truth in truths for s in self._exact.states_of[truth] for u in states]
         if closed := sorted(set(pairs).intersection(maker.closed_pairs)):
             entry["bounded_by"] = self._pricer.of_bounded(closed)

@@ -10,7 +10,7 @@ from regionlab.geometry.mixtures import Mixture, mixtures_above
 from regionlab.geometry.polytope import hull_of
 from regionlab.geometry.symmetric import Classes
 from regionlab.model.values import Floats, Ints
-from regionlab.proof.claims import PRODUCTS_PER_STEP, unit_normals
+from regionlab.proof.claims import unit_normals
 from regionlab.support.errors import TooLargeError
 
 # For a whole certificate, which then takes some hundreds of megabytes in memory.
@@ -19,6 +19,8 @@ MAX_SIMPLICES = 1_000_000
 SPARE_SIMPLICES, SIMPLICES_PER_FACET = 50_000, 20
 # Up to this many vertices, triangulating them is cheap however few the facets are.
 FEW_VERTICES = 100
+# The most products of a vertex and a facet that are held at once.
+PRODUCTS_PER_STEP = 4_000_000
 
 Entries = list[dict[str, Any]]
 
