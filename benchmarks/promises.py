@@ -229,12 +229,15 @@ def summary(found):
 
 
 def write(folder, kind):
-    """Dependent sources have gauges that share one of three large swings."""
-    table = large_table(1_100_000)
+    """In the dependent table each class is three tilted clumps, which take many readings."""
     if kind == "dependent":
-        swings = np.random.default_rng(1).normal(0, 2, (len(table), 3)).round(4)
-        gauges = [f"gauge{k}" for k in range(10)]
-        table[gauges] = (4 * table[gauges] / 3 + swings[:, np.arange(10) % 3]).round(4)
+        clumps = {"n_classes": 4, "n_clusters_per_class": 3, "class_sep": 1.5, "flip_y": 0}
+        cells, labels = datasets.make_classification(
+            1_100_000, 30, n_informative=12, n_redundant=8, random_state=1, **clumps
+        )
+        table = pd.DataFrame(cells.round(3)).add_prefix("s").assign(label=labels)
+    else:
+        table = large_table(1_100_000)
     table[:100_000].to_csv(f"{folder}/known.csv", index=False)
     table[100_000:].to_csv(f"{folder}/new.csv", index=False)
 
@@ -251,7 +254,16 @@ def size(*kinds):
                 for name in ("known.csv", "new.csv", "model.toml", "test.json", "decisions.csv")
             )
             steps = {
-                "`fit`, 100,000": ["fit", known, "--label", "label", "--replicates", 0, "-o", model],
+                "`fit`, 100,000": [
+                    "fit",
+                    known,
+                    "--label",
+                    "label",
+                    "--replicates",
+                    0,
+                    "-o",
+                    model,
+                ],
                 "`design`, 100,000": ["design", model, "--error", 0.01, "-o", test],
                 "`replay`, 1,000,000": ["replay", test, new, "-o", decisions],
             }

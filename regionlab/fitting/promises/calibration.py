@@ -38,8 +38,8 @@ from regionlab.support.spelling import option
 from regionlab.tables.reading import Data
 from regionlab.tables.recipe import Layout, option_name
 
-# It reads for the class, where other rules set state against state.
-RULE_FOR_STATES = "mutual-information"
+# These read for the class, where other rules set state against state. The first is quicker.
+RULES_FOR_STATES = ("bhattacharyya", "mutual-information")
 
 
 def labelled_table(
@@ -104,7 +104,7 @@ class Calibration:
         too_dear = _past_the_caps(self._test(model))  # Also refuses a wrong choice before any work.
         # New raters have no states to take their laws from.
         is_fitted = bool(model.estimate) and "raters" not in model.estimate
-        may_split = is_fitted and choices["rule"] in (None, "default", RULE_FOR_STATES)
+        may_split = is_fitted and choices["rule"] in (None, "default", *RULES_FOR_STATES)
         numbers = measurements(model, table, cases.rows, encoded) if may_split else None
         self._learner = Learner(
             model, cases, units, encoded.readings, numbers, too_dear, self._prior, whole_seed(seed)
@@ -134,7 +134,7 @@ class Calibration:
         """Its sampling does not depend on the thresholds: one for each truth, or one for all."""
         choices = self._choices | {"aim": 0, "prior": self._prior, "pools_states": True}
         if model.has_states and choices["rule"] in (None, "default"):
-            choices["rule"] = RULE_FOR_STATES
+            choices["rule"] = RULES_FOR_STATES[0]
         if self._prior is not None and np.ndim(thresholds):
             return SequentialTest(model, None, -np.inf, odds=thresholds[0], **choices)
         table = np.broadcast_to(thresholds, (len(model.hypotheses),) * 2)

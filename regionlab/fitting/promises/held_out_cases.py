@@ -25,9 +25,15 @@ from regionlab.support.progress import report_progress
 MOST_MARGINS, MOST_STARTS = 25_000_000, 50
 # A clear difference is this many standard errors.
 CLEAR_SCORE = 3
-HELD_OUT, OWN, NEW_RATERS = "held-out cases", "the whole model", "new raters"
+SAMPLED_CASES = 10_000
+OWN, NEW_RATERS = "the whole model", "new raters"
 # Makes the test of a model.
 Maker = Callable[[Model], SequentialTest]
+
+
+class Trial(NamedTuple):
+    name: str
+    folds: list[Fold]
 
 
 class Readout(NamedTuple):
@@ -66,7 +72,7 @@ class HeldOutCases:
     @property
     def model(self) -> Model:
         """The test's own."""
-        return self._trials[OWN][0].model
+        return self._folds[-1].model
 
     def limits(self, promise: Promise) -> Limits:
         return promise.limits(self._truths[self._used], self._units)
@@ -74,10 +80,7 @@ class HeldOutCases:
     def read_to_the_end(self, separate: bool) -> list[Readout]:
         """By trial, with the held-out one first. `separate` is as in `Limits`."""
         if separate not in self._readouts:
-            # Laws with states were learnt from these very cases, which can only flatter them.
-            are_learnt = self.model.has_states and not self._learner.model.has_states
-            trials = [HELD_OUT] if are_learnt else self._trials
-            self._readouts[separate] = [self._read(trial, separate) for trial in trials]
+            self._readouts[separate] = [self._read(trial, separate) for trial in self._trials]
         return self._readouts[separate]
 
     def stopped_as(self, make_test: Maker) -> tuple[Endings, Endings]:
@@ -86,23 +89,35 @@ class HeldOutCases:
         Laws do better on cases that they have seen. If the test's own do clearly worse than the
         folds' under some truth, they were edited or fitted elsewhere, so its own runs are given.
         """
-        count = len(self.model.sources)
-        endings = [
-            Endings.joined([Endings.of(*piece, count) for piece in self._pieces(make_test, trial)])
-            for trial in self._trials
-            if trial != NEW_RATERS
-        ]
-        held_out, own = endings[0], endings[-1]
+        held_out = self._endings(make_test, self._trials[0])
+        if all(trial.name != OWN for trial in self._trials):
+            # Its own runs then only show which sources it reads, and a sample will do.
+            draws = np.random.default_rng(self._learner.seed).random(len(self._truths))
+            some = Fold(self.model, draws * len(self._used) < SAMPLED_CASES)
+            return held_out, self._endings(make_test, Trial(OWN, [some]))
+        own = held_out if len(self._trials) == 1 else self._endings(make_test, self._trials[1])
         shortfalls = self._rightness(held_out) - self._rightness(own)
         sums, squares = (np.bincount(self._truths, shortfalls**power) for power in (1, 2))
         return own if (sums > CLEAR_SCORE * np.sqrt(squares)).any() else held_out, own
 
     @cached_property
-    def _trials(self) -> dict[str, list[Fold]]:
-        *folds, (model, is_unseen) = self._learner.folds(self._keep)
-        trials = {HELD_OUT: folds, OWN: [Fold(model, ~is_unseen)]}
-        trials[NEW_RATERS] = folds if has_raters(model) else []
-        return {name: own for name, own in trials.items() if own}
+    def _folds(self) -> list[Fold]:
+        return self._learner.folds(self._keep)
+
+    @cached_property
+    def _trials(self) -> list[Trial]:
+        *folds, (model, is_unseen) = self._folds
+        trials = [Trial("held-out cases", folds)] if folds else []
+        # States that were learnt from these very cases could only be flattered by them.
+        if model.has_states == self._learner.model.has_states:
+            trials.append(Trial(OWN, [Fold(model, ~is_unseen)]))
+        if has_raters(model):
+            trials.append(Trial(NEW_RATERS, folds))
+        return trials
+
+    def _endings(self, make_test: Maker, trial: Trial) -> Endings:
+        pieces, count = self._pieces(make_test, trial), len(self.model.sources)
+        return Endings.joined([Endings.of(*piece, count) for piece in pieces])
 
     def _rightness(self, endings: Endings) -> np.ndarray:
         """By case, the share of its runs that ended in the right decision."""
@@ -120,23 +135,23 @@ class HeldOutCases:
         return [np.ones(len(by_unit)), by_unit] if np.ptp(by_unit) else [by_unit]
 
     def _pieces(
-        self, make_test: Maker, trial: str, *, trace: bool = False
+        self, make_test: Maker, trial: Trial, *, trace: bool = False
     ) -> Iterator[tuple[Model, Runs, Recorded]]:
         learner, done = self._learner, 0
-        report_progress(f"Trying {trial}")
-        for model, is_unseen in self._trials[trial]:
+        report_progress(f"Trying {trial.name}")
+        for model, is_unseen in trial.folds:
             rows = np.flatnonzero(is_unseen[learner.cases.of_row])
             runs = self._runs.only(is_unseen[self._runs.case]).among(rows)
             readings = learner.readings(model, rows)
-            if trial == NEW_RATERS:
+            if trial.name == NEW_RATERS:
                 readings = as_if_all_were_new(readings, len(model.sources), learner.seed)
             test = make_test(with_places(model, readings))
             for some, recorded in runs.in_pieces(test, readings, trace=trace, seed=learner.seed):
                 done += len(some.first)
-                report_progress(f"Trying {trial}: {done / len(self._runs.case):.0%}")
+                report_progress(f"Trying {trial.name}: {done / len(self._runs.case):.0%}")
                 yield test.model, some, recorded
 
-    def _read(self, trial: str, separate: bool) -> Readout:
+    def _read(self, trial: Trial, separate: bool) -> Readout:
         lengths, leaders, margins, endings = [], [], [], []
         test, likeliest = self._endless(self.model), np.full(len(self._truths), UNDECIDED)
         for model, runs, recorded in self._pieces(self._endless, trial, trace=True):

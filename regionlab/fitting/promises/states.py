@@ -27,8 +27,9 @@ FEWEST_CASES_IN_A_LEAF = 5
 QUANTILES = 8
 # A state's counts are smoothed by this many rows' worth of its class's law.
 BORROWED_ROWS = 2
-# States × outcomes, which a test goes through in every slot.
-MOST_ENTRIES = 200_000
+# In each slot a test goes through every state, and at worst through states × outcomes. With many
+# sources it takes many slots, and so gets half as many states as a model may have.
+MOST_ENTRIES, MANY_SOURCES = 200_000, 20
 # Tuning passes over the rows about this often, in batches, within these numbers of steps.
 PASSES, BATCH, FEWEST_STEPS, MOST_STEPS = 20, 512, 30, 200
 # AdaGrad's first step in nats, and what keeps it from following a faint gradient as far.
@@ -144,7 +145,8 @@ class _Mixture:
         # If they are too many, the states that make up least of their classes go.
         places = pd.Series(-counts).groupby(classes).rank(method="first")
         order = np.lexsort((-counts / np.bincount(truths)[classes], places > 1))
-        room = np.clip(MOST_ENTRIES // self._sizes.sum(), len(prior), MAX_HYPOTHESES)
+        most = MAX_HYPOTHESES // 2 if len(sources) > MANY_SOURCES else MAX_HYPOTHESES
+        room = max(min(MOST_ENTRIES // self._sizes.sum(), most), len(prior))
         kept = np.sort(order[:room])
         self.classes, self.log_shares = classes[kept], np.log(counts[kept], dtype=np.float32)
         borrowed = BORROWED_ROWS * self._scaled(self._counts(truths) + 0.5)[:, self.classes]

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import regionlab as rl
@@ -63,6 +64,25 @@ def test_a_saved_test_runs_alike_live_and_without_scikit_learn(plan, tmp_path):
     command = [sys.executable, "-c", script, "replay", "test.json", "new.csv", "--json"]
     printed = json.loads(subprocess.check_output(command, cwd=tmp_path))
     assert printed["overall"] == rl.replay(plan, table).overall.to_json()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_rule_reads_what_most_lowers_bhattacharyyas_bound(seed):
+    rng = np.random.default_rng(seed)
+    tables = {f"s{k}": rng.dirichlet([1] * (2 + k), 6) for k in range(4)}
+    states = {name: [f"{name}1", f"{name}2"] for name in "abc"}
+    model = rl.Model([*"abc"], {n: rl.Categorical(t) for n, t in tables.items()}, states=states)
+    live, masses = rl.LiveTest(rl.SequentialTest(model, None, 50, rule="bhattacharyya")), 1
+
+    def bound(name):
+        roots = np.sqrt((masses * tables[name]).reshape(3, 2, -1).sum(axis=1))
+        return (roots * np.roll(roots, 1, axis=0)).sum()
+
+    for _ in range(2):
+        (chosen,) = live.select()
+        assert bound(chosen) == pytest.approx(min(map(bound, tables)), rel=0.01)
+        live.observe({chosen: 0})
+        masses = masses * tables[chosen][:, :1]
 
 
 def test_held_out_figures_foretell_new_cases(plan):
