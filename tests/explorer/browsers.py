@@ -86,16 +86,17 @@ def installed(browser):
 
 def until(condition):
     """The first true value of `condition()`. One that asserts is tried until it passes."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    start = time.monotonic()
     while True:
         try:
             result = condition()
             assert result, "the condition was never met"
             return result
         except AssertionError:
-            if time.monotonic() > deadline:
+            if (waited := time.monotonic() - start) > PATIENCE_SECONDS:
                 raise
-            time.sleep(0.01)
+            # Asking often would take the processor from what is awaited.
+            time.sleep(min(0.02 + waited / 4, 0.5))
 
 
 @contextmanager

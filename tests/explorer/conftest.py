@@ -5,7 +5,7 @@ from functools import cache
 import pytest
 
 import regionlab as rl
-from regionlab.explorer import gathering
+from regionlab.explorer import gathering, overlays
 from tests.explorer import browsers, stalling
 from tests.explorer.browsing import serving
 
@@ -64,6 +64,7 @@ def written(tmp_path_factory):
             pages[key] = folder / f"{len(pages)}.html"
             with pytest.MonkeyPatch.context() as patch:
                 patch.setattr(gathering, "SLIDER_SHARES", stops)
+                patch.setattr(overlays, "TRIALS", 100)
                 loaded = model if isinstance(model, rl.Model) else rl.load(model)
                 rl.explore(loaded, time_limit=time_limit, **options).save(pages[key])
         return pages[key].as_uri()

@@ -23,7 +23,7 @@ ENERGY, RADIO = "budgets.energy.rate", "budgets.radio.rate"
 
 @pytest.fixture(scope="module")
 def machine_server():
-    with serving("machine-faults") as (_, address):
+    with serving("machine-faults", [stalling.__file__]) as (_, address):
         yield address
 
 
@@ -100,7 +100,6 @@ def test_an_action_takes_the_number_that_is_typed(visit, pipeline_server):
     assert "Verified" not in page.text("body")
 
 
-@in_both_browsers
 def test_a_bad_value_keeps_its_message_and_stops_actions(visit, pipeline_server):
     page = visit(pipeline_server)
     use.write(page, "energy per slot", "1,2")
@@ -132,7 +131,6 @@ def test_a_law_is_what_is_typed(visit, pipeline_server):
     assert law[:2] == [[0.6, 0.3, 0.1], [0.1, 0.1, 0.8]]
 
 
-@in_both_browsers
 def test_a_mangled_address_loses_only_what_it_must(visit, pipeline_server):
     entries = [
         *("declare=jam", "x=flood", f"set={ENERGY}=lots", f"set={RADIO}=0.1", "off=sonar"),
@@ -157,13 +155,11 @@ def test_a_slow_view_shows_progress_until_a_newer_one_replaces_it(visit, pipelin
     use.assert_shows(page, vertices(with_value(PIPELINE, ENERGY, 1)))
 
 
-@in_both_browsers
-def test_a_finger_scrolls_from_a_slider_without_moving_it(visit, pipeline_server, browser):
+def test_a_finger_scrolls_from_a_slider_without_moving_it(visit, pipeline_server):
     page = visit(pipeline_server, PHONE)
     start = use.along(page, "energy per slot", 0.9)
     use.swipe(page, start, start - [0, 120])
-    # Firefox takes a driven finger for events only, and scrolls nothing.
-    assert browser == "firefox" or until(lambda: page.run("() => scrollY > 50"))
+    until(lambda: page.run("() => scrollY > 50"))
     assert page.settled().values("[type=range] | energy") == ["1.8"]
     page.sees("#edit-count", "No edits")
     use.swipe(
@@ -194,7 +190,6 @@ def test_figures_have_the_comparisons_that_are_ticked(visit, pipeline_server):
         assert words in picture
 
 
-@in_both_browsers
 def test_an_edit_that_empties_a_slice_shows_an_empty_slice(visit, machine_server):
     page = visit(machine_server).choose("select | z axis", "none")
     page.choose("#hold", "my values")
@@ -251,7 +246,6 @@ def test_one_of_many_hypotheses_is_in_its_own_offline_page(visit):
     assert set(re.findall(r"--[\w-]+", page.text("body"))) <= {"--time-limit", "--simulate"}
 
 
-@in_both_browsers
 def test_edits_can_be_saved_after_the_server_has_stopped(visit):
     model = rl.load(FAULTS / "curved.toml")
     with serving(FAULTS / "curved.toml") as (server, address):

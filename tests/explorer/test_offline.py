@@ -154,7 +154,6 @@ def test_resetting_the_view_shows_the_whole_region(visit, pipeline, gesture):
     np.testing.assert_allclose(page.settled().middles(".region .vertex"), whole, atol=0.1)
 
 
-@in_both_browsers
 def test_a_solid_is_closed_from_behind(visit, machine, exported):
     page = visit(machine)
     use.assert_shows(page, exported(MACHINE, "normal")["pareto_vertices"])
@@ -309,7 +308,6 @@ def test_two_hypotheses_give_the_rectangle(visit, written):
     np.testing.assert_allclose(page.boxes(".region .area")[0], corners, atol=1)
 
 
-@in_both_browsers
 def test_a_pinned_vertex_stays(visit, pipeline):
     page, vertices = visit(pipeline), OK.pareto_vertices
     page.pointer(

@@ -11,6 +11,7 @@ from regionlab.explorer.editing import Scenes
 from regionlab.explorer.scene import Settings, State
 from regionlab.model.parameters import with_value
 from tests.explorer import browsing as use
+from tests.explorer import stalling
 from tests.explorer.browsing import in_both_browsers, serving
 from tests.reference import model_path
 
@@ -77,12 +78,12 @@ def test_of_many_states_the_limiting_one_has_an_outline():
 
 @pytest.fixture(scope="module")
 def severities_server():
-    with serving("severities") as (_, address):
+    with serving("severities", [stalling.__file__]) as (_, address):
         yield address
 
 
 @in_both_browsers
-def test_a_states_law_can_be_edited(visit, severities_server, browser):
+def test_a_states_law_can_be_edited(visit, severities_server):
     page = visit(f"{severities_server}#declare=leak&pin=vertex+1")
     page.sees("#details li", "burst against")
     use.open_group(page, "camera")

@@ -79,7 +79,7 @@ function emptiestCorner(pixel, [width, height]) {
       [at[0] - left, left + width - at[0], at[1] - top, top + height - at[1]].every(
         (inside) => inside > -margin,
       );
-    if (hides(MARK_RADIUS)(pixel)) return Infinity;
+    if (hides(READOUT_DISTANCE)(pixel)) return Infinity;
     return 3 * vertices.filter(hides(MARK_RADIUS)).length + labels.filter(hides(0)).length;
   }
   return corners.reduce((best, corner) => (cost(corner) < cost(best) ? corner : best));
