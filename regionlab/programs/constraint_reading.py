@@ -103,15 +103,19 @@ def _stated(function: ConstraintFunction, c: ConstraintSet) -> list[cp.Constrain
         ) from error
     for position, constraint in enumerate(constraints, start=1):
         require_type("constraints", constraint, cp.Constraint, f"Return CVXPY's, {EXAMPLE}.")
-        if _is_discrete(constraint) or not constraint.is_dcp():
-            raise InputError(
-                f"constraints: number {position} is not convex by CVXPY's rules. {CONVEX}"
-            )
-        if any(parameter.value is None for parameter in constraint.parameters()):
-            raise InputError(
-                f"constraints: number {position} has a parameter with no value. Set it."
-            )
+        if fault := _fault(constraint):
+            raise InputError(f"constraints: number {position} {fault}")
     return constraints
+
+
+def _fault(constraint: cp.Constraint) -> str | None:
+    if _is_discrete(constraint) or not constraint.is_dcp():
+        return f"is not convex by CVXPY's rules. {CONVEX}"
+    if any(variable.parameters() for variable in constraint.variables()):
+        return "has a variable whose bounds hold a parameter. Write those as constraints."
+    if any(parameter.value is None for parameter in constraint.parameters()):
+        return "has a parameter with no value. Set it."
+    return None
 
 
 def _flattened(given: Any) -> list[Any]:

@@ -115,6 +115,12 @@ def test_a_discrete_choice_is_refused(function):
         rl.exponent_region(PIPELINE, constraints=function)
 
 
+def test_a_parameter_in_the_bounds_of_a_variable_is_named():
+    level = cp.Variable(bounds=[0, parameter(0.1)])
+    with pytest.raises(rl.InputError, match="bounds hold a parameter"):
+        rl.optimize(PIPELINE, constraints=lambda c: c.usage[0] <= level)
+
+
 @pytest.mark.parametrize("atom", [cp.sum, cp.sum_squares])
 def test_a_region_keeps_the_values_that_it_was_made_with(atom):
     cap, prices = parameter(0.05), np.ones(3)
