@@ -6,16 +6,18 @@ is the shadow of a vertex with more positive axes, so only such sets S are visit
 
 import numpy as np
 
-from regionlab.geometry.polytope import Polytope, hull_of
+from regionlab.geometry.polytope import Polytope, hull_of, row_order
 from regionlab.geometry.pruning import ON_FACET
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.errors import TooLargeError
 from regionlab.support.progress import report_progress
-from regionlab.support.tolerances import ACCURACY
+from regionlab.support.tolerances import ACCURACY, ROUNDING
 
 MAX_VERTICES = 2_000_000
 MAX_AXES_FOR_ALL_VERTICES = 16
 FEW_POINTS = 32
+# Past this share of an axis, a point is clearly off a facet.
+CLEARANCE = 1e-7
 
 
 def all_vertices(polytope: Polytope) -> Floats:
@@ -39,7 +41,7 @@ def all_vertices(polytope: Polytope) -> Floats:
                 continue
             seen.add(bytes(kept))
             shadow = points * kept
-            shadow = shadow[_extreme_rows(shadow)]
+            shadow = shadow[_extreme_rows(shadow, polytope)]
             pending.append((kept, shadow))
             new = shadow[((shadow > noise) == kept).all(axis=1)]
             found.append(new[~_is_pareto(polytope, new)] if bytes(kept) in pareto_supports else new)
@@ -57,8 +59,8 @@ def _is_pareto(polytope: Polytope, points: Floats) -> Bools:
     return np.asarray(np.asarray(close.all(axis=2)).any(axis=1))
 
 
-def _extreme_rows(points: Floats) -> Ints:
-    """The rows that are Pareto vertices. Most shadows are plain enough to need no hull."""
+def _extreme_rows(points: Floats, whole: Polytope) -> Ints:
+    """The rows that are Pareto vertices of a shadow of `whole`. Few shadows need a hull."""
     if len(points) == 1:
         return np.zeros(1, np.int64)
     if len(points) <= FEW_POINTS:
@@ -71,7 +73,25 @@ def _extreme_rows(points: Floats) -> Ints:
         is_vertex = own > heights.max(axis=0) + ACCURACY
         if (scaled[:, None] <= scaled[is_vertex]).all(axis=2).any(axis=1).all():
             return np.flatnonzero(is_vertex)
+        if whole.lists_facets and (rows := _rows_on_most_facets(points, whole)) is not None:
+            return rows[row_order(points[rows])]
     return np.asarray(hull_of(points).witnesses)
+
+
+def _rows_on_most_facets(points: Floats, whole: Polytope) -> Ints | None:
+    """A point is no Pareto vertex if another lies above it, or on every facet and wall of the
+    orthant that it lies on. Of equal points the first stays. None if rounding could decide."""
+    solid, live = whole.offsets > 0, whole.extent > 0
+    heights = points @ whole.normals[solid].T / whole.offsets[solid]
+    scaled = points[:, live] / whole.extent[live]
+    slacks, rises = np.hstack([1 - heights, scaled]), scaled - scaled[:, None]
+    if any(((abs(gaps) > ROUNDING) & (abs(gaps) < CLEARANCE)).any() for gaps in (slacks, rises)):
+        return None
+    is_on = (slacks < CLEARANCE).astype(float)
+    # [point, other]: whether the other makes the point needless.
+    yields = (is_on @ (1 - is_on).T == 0) | (rises > -CLEARANCE).all(axis=2)
+    is_same = (abs(rises) < CLEARANCE).all(axis=2)
+    return np.flatnonzero(~np.where(is_same, np.tri(len(points), k=-1), yields).any(axis=1))
 
 
 def _next_supports(axes: Bools, supports: Bools) -> list[Bools]:

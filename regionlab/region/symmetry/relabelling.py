@@ -4,7 +4,7 @@ which sub-regions are copies of each other."""
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import cast
 
 import numpy as np
@@ -123,11 +123,14 @@ class Symmetry:
     def _gains(self, m: int) -> Floats:
         """[source, truth]: the divergences from a declared hypothesis, summed over the states,
         with infinite ones as 0."""
-        model, truths = self._model, range(len(self._model.states))
-        tables = (model.pair_divergences([(u, s) for s in truths]) for u in model.states_of(m))
-        by_state = sum(np.nan_to_num(table, posinf=0) for table in tables)
-        firsts = np.searchsorted(model.hypothesis_of, range(len(self._positions)))
-        return np.add.reduceat(by_state, firsts, axis=1)
+        model = self._model
+        states, starts = (
+            len(model.states),
+            model.hypothesis_of.searchsorted(self.identity.hypotheses),
+        )
+        gains = model.pair_divergences([*product(model.states_of(m), range(states))])
+        by_state = np.where(gains < np.inf, gains, 0).reshape(len(gains), -1, states).sum(axis=1)
+        return np.add.reduceat(by_state, starts, axis=1) if model.has_states else by_state
 
     def _totals(self, m: int) -> Floats:
         """`_gains` summed over the sources, ascending. They rule out most symmetries at once."""
