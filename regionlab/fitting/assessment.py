@@ -1,6 +1,7 @@
 """Each exponent that the fitted model promises, beside the evidence for it."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -38,9 +39,6 @@ class ExponentEstimate:
     delivered: float
     extrapolated: bool
 
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"interval": self.interval and list(self.interval)}
-
 
 @dataclass(frozen=True)
 class Assessment:
@@ -61,13 +59,7 @@ class Assessment:
     replicates: int
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "level": self.level,
-            "replicates": self.replicates,
-            "max_min": [estimate.to_json() for estimate in self.max_min],
-            "pairs": [estimate.to_json() for estimate in self.pairs],
-            "dependence": [found.to_json() for found in self.dependence],
-        }
+        return dict(json.loads(json.dumps(asdict(self))))  # The round trip makes lists of tuples.
 
 
 def assess(sample: Sample, model: Model, *, replicates: int, level: float) -> Assessment:

@@ -1,9 +1,8 @@
 """What each column is: a categorical, Gaussian or binned source, or no source at all."""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -74,9 +73,6 @@ class Decision:
     kind: Kind
     reason: str
     seen: float | None = None
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def decide(

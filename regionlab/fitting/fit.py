@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from numbers import Integral
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +17,11 @@ from regionlab.fitting.record import file_records
 from regionlab.fitting.result import Fit
 from regionlab.fitting.rows import Rows, read_rows
 from regionlab.fitting.sample import MANY_CLASSES, Sample
-from regionlab.fitting.selection import ChosenSources, Wishes, choose_sources, leave_out_identifiers
+from regionlab.fitting.selection import Wishes, choose_sources, leave_out_identifiers
 from regionlab.fitting.units import find_units
 from regionlab.model import values
 from regionlab.model.budget import Budget
+from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.support.errors import InputError, located, require_type
 from regionlab.support.progress import Progress, report_progress
 from regionlab.support.public import public
@@ -136,10 +137,15 @@ def fit(
         >>> fitted.model.hypotheses, fitted.model.sources
         (('ill', 'well'), ('cough',))
     """
-    _check_tables(data, label, labels)
-    seed = int(seed.integers(2**63)) if isinstance(seed, np.random.Generator) else seed
-    resamples = USUAL_REPLICATES if replicates is None else replicates
-    _check_numbers(smoothing, min_count, resamples, level, seed, max_sources)
+    if isinstance(label, pd.Series | np.ndarray | list):
+        raise InputError('label: give a column\'s name, as in fit(table.assign(y=classes), "y").')
+    if labels is not None:
+        require_table("labels", labels)
+    seed, min_count = whole_seed(seed), values.count(option_name("min_count"), min_count, least=2)
+    resamples = _checked_replicates(USUAL_REPLICATES if replicates is None else replicates, level)
+    remedy = f"Raw counts make divergences infinite: use {LEAST_SMOOTHING:g} or more."
+    smoothing = values.number(option_name("smoothing"), smoothing)
+    values.require(option_name("smoothing"), smoothing, smoothing >= LEAST_SMOOTHING, remedy)
     everywhere, by_column = split_codes(missing)
     recipe = Recipe(
         label=None if label is None else tidy(label),
@@ -172,31 +178,30 @@ def fit(
         chosen = choose_sources(rows, wishes, min_count=min_count)
         units = find_units(table, rows.cases, [*chosen.sources])
         worth = units.worth(np.ones(len(units.of_case))) / len(units.of_case)
-        if (
-            worth < 1 / 2
-        ):  # Few units bear fewer bins, and their lumps say nothing of a law's shape.
+        if worth < 1 / 2:  # Few units bear fewer bins, and their lumps say nothing of a shape.
             chosen = choose_sources(replace(rows, row_worth=worth), wishes, min_count=min_count)
         leave_out_identifiers(chosen, rows, wishes, units)
-        at_once = int(max_sources or max(map(len, wishes.groups), default=1))
-        sample = Sample(
-            rows,
-            chosen,
-            wishes.groups,
-            units,
-            smoothing=smoothing,
-            min_count=min_count,
-            max_sources=at_once,
-            budgets=_budgets(table, chosen.sources, costs, budget, at_once),
-            seed=seed,
+        usual = max(map(len, wishes.groups), default=1)
+        at_once = values.count(
+            option_name("max_sources"), usual if max_sources is None else max_sources
         )
-    notes = [*_unit_notes(sample), *(note for own in chosen.doubts.values() for note in own)]
+        budgets = _budgets(table, chosen.sources, costs, budget, at_once)
+        sample = Sample(rows, chosen, units, smoothing, at_once, budgets, seed)
+    notes = [*filter(None, [units.sentence()]), *chain(*chosen.doubts.values())]
+    # These tell `model/cells.py` how to read later cells.
+    for_cells: dict[str, Any] = {"measured_in": chosen.measured_in, "ranges": chosen.ranges}
     if chosen.rare_raters is not None:
+        for_cells["raters"] = sample.law_of_all_raters() | {"rare": sorted(chosen.rare_raters)}
         notes.append(
             "The sources are taken for raters. Rare ones lean on the law of all raters, and in a "
             "test any new one takes it."
         )
     if sample.unit_counts.min() < 2:
         resamples = 0
+        notes.append(
+            f"All cases of {rows.hypotheses[sample.unit_counts.argmin()]} are one unit. So there "
+            "are no intervals, and the drift is that within a unit."
+        )
     elif replicates is None and len(rows.hypotheses) > MANY_CLASSES:
         resamples = 0
         notes.append(
@@ -208,13 +213,13 @@ def fit(
         "label": table.recipe.label,
         "rows": np.bincount(rows.truths).tolist(),
         "cases": np.bincount(rows.cases.truths).tolist(),
-        "smoothing": float(smoothing),
-        "min_count": int(min_count),
+        "smoothing": smoothing,
+        "min_count": min_count,
         "left_out": [name for name, d in chosen.decisions.items() if d.kind is Kind.LEFT_OUT],
         **({} if table.width is None else {"width": table.width}),
         "reading": table.recipe.to_json(),
         "files": file_records(data, labels),
-        **_cell_records(chosen, sample),
+        **{key: entry for key, entry in for_cells.items() if entry},
     }
     title = f"{table.recipe.label}, from {len(rows.truths):,} rows"
     model = sample.model(title=title, estimate=record)
@@ -227,57 +232,15 @@ def fit(
     )
 
 
-def _unit_notes(sample: Sample) -> list[str]:
-    notes = [sample.units.sentence()] if sample.units.are_grouped else []
-    if sample.unit_counts.min() < 2:
-        notes.append(
-            f"All cases of {sample.hypotheses[sample.unit_counts.argmin()]} are one unit. So there "
-            "are no intervals, and the drift is that within a unit."
-        )
-    return notes
-
-
-def _cell_records(chosen: ChosenSources, sample: Sample) -> dict[str, Any]:
-    """What `model/cells.py` needs to read later cells."""
-    records: dict[str, Any] = {"measured_in": chosen.measured_in, "ranges": chosen.ranges}
-    if chosen.rare_raters is not None:
-        records["raters"] = sample.law_of_all_raters() | {"rare": sorted(chosen.rare_raters)}
-    return {key: record for key, record in records.items() if record}
-
-
-def _check_tables(data: Any, label: Any, labels: Any) -> None:
-    if isinstance(label, pd.Series | np.ndarray | list):
-        raise InputError('label: give a column\'s name, as in fit(table.assign(y=classes), "y").')
-    require_table("data", data)
-    if labels is not None:
-        require_table("labels", labels)
-
-
-def _check_numbers(
-    smoothing: float, min_count: int, replicates: int, level: float, seed: int, most: int | None
-) -> None:
-    wholes = {
-        "min_count": (min_count, 2),
-        "replicates": (replicates, 0),
-        "seed": (seed, 0),
-        "max_sources": (1 if most is None else most, 1),
-    }
-    for keyword, (value, least) in wholes.items():
-        if not isinstance(value, Integral) or value < least:
-            raise InputError(
-                f"{option_name(keyword)}: {value!r} is not a whole number from {least} up."
-            )
-    is_enough = values.number(option_name("smoothing"), smoothing) >= LEAST_SMOOTHING
-    remedy = f"Raw counts make divergences infinite: use {LEAST_SMOOTHING:g} or more."
-    values.require(option_name("smoothing"), smoothing, is_enough, remedy)
+def _checked_replicates(replicates: int, level: float) -> int:
+    count = values.count(option_name("replicates"), replicates, least=0)
     is_share = 0 < values.number(option_name("level"), level) < 1
-    values.require(
-        option_name("level"), level, is_share, "Use a share between 0 and 1, such as 0.95."
-    )
+    values.require(option_name("level"), level, is_share, "Use a share, such as 0.95.")
     fewest = int(np.ceil(round(2 / (1 - level), 6))) - 1
     remedy = f"At a level of {level:g} use {fewest} to {MAX_REPLICATES:,}, or 0 for no intervals."
-    is_usable = replicates == 0 or fewest <= replicates <= MAX_REPLICATES
-    values.require(option_name("replicates"), replicates, is_usable, remedy)
+    is_usable = count == 0 or fewest <= count <= MAX_REPLICATES
+    values.require(option_name("replicates"), count, is_usable, remedy)
+    return count
 
 
 def _budgets(

@@ -15,7 +15,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -42,24 +42,17 @@ CLEAR_SCORE, NOTICEABLE_FACTOR = 3.0, 1.1
 MOST_PAIRS = 1024
 
 
-@dataclass(frozen=True, eq=False)
-class Part:
-    """An independent part of a selection, taken in some of a draw's rows, given by position."""
+class Draws(NamedTuple):
+    """All that a random policy may do in some rows. A *draw* is one selection in one row.
 
-    group: Group
-    positions: Ints
-
-
-@dataclass(frozen=True, eq=False)
-class Draw:
-    """One of the things that a random policy may do, in some of the rows, given by position.
-
-    `chances` has its chance in each of those rows.
+    Attributes:
+        positions, chances: By draw, its row and its chance there. What is left over is idle.
+        parts: Independent parts of the selections, each with the draws that take it.
     """
 
     positions: Ints
     chances: Floats
-    parts: list[Part]
+    parts: list[tuple[Group, Ints]]
 
 
 class ScoredRows:
@@ -76,36 +69,37 @@ class ScoredRows:
         names = np.array([source.name for source in self._sources], dtype=object)
         return {tuple(names[row]): k for k, row in enumerate(sets)}, set_of_row
 
-    def draws(self, policy: Policy) -> Iterator[Draw]:
-        """Whatever chance they leave over in a row is spent idle."""
+    def draws(self, policy: Policy) -> Draws:
         if isinstance(policy, PriorityPolicy):
             return self._by_priority(policy)
         assert isinstance(policy, FrequencyPolicy)
         return self._by_frequency(policy)
 
-    def _by_priority(self, policy: PriorityPolicy) -> Iterator[Draw]:
-        model, everywhere = policy.model, np.arange(len(self.rows))
-        for order in policy.orders:
+    def _by_priority(self, policy: PriorityPolicy) -> Draws:
+        model, size, parts = policy.model, len(self.rows), []
+        for number, order in enumerate(policy.orders):
             sources = [*map(model.source_index, order.priority)]
             taken = first_up(self.up[:, sources], model.most_at_once).T
-            parts = [
-                Part(model.part(sources[k]), np.flatnonzero(taken[k]))
-                for k in np.flatnonzero(taken.any(axis=1))
-            ]
-            yield Draw(everywhere, np.full(len(everywhere), order.probability), parts)
+            for k in np.flatnonzero(taken.any(axis=1)):
+                parts.append((model.part(sources[k]), number * size + np.flatnonzero(taken[k])))
+        chances = np.repeat([order.probability for order in policy.orders], size)
+        return Draws(np.arange(len(chances)) % size, chances, parts)
 
-    def _by_frequency(self, policy: FrequencyPolicy) -> Iterator[Draw]:
+    def _by_frequency(self, policy: FrequencyPolicy) -> Draws:
         model, (numbers, set_of_row) = policy.model, self._sets
         by_selection: dict[tuple[str, ...], Floats] = defaultdict(lambda: np.zeros(len(numbers)))
         for choice in policy.choices:
             if choice.available in numbers:
                 share = set_probability(model, model.selection(choice.available))
                 by_selection[choice.select][numbers[choice.available]] += choice.frequency / share
-        for names, by_set in by_selection.items():
-            where = np.flatnonzero(by_set[set_of_row])
-            groups = model.selection_laws(model.selection(names))
-            parts = [Part(group, np.arange(len(where))) for group in groups]
-            yield Draw(where, by_set[set_of_row[where]], parts)
+        chances = np.reshape([*by_selection.values()], (-1, len(numbers)))[:, set_of_row]
+        selections, positions = np.nonzero(chances)
+        parts = [
+            (group, np.flatnonzero(selections == number))
+            for number, names in enumerate(by_selection)
+            for group in model.selection_laws(names)
+        ]
+        return Draws(positions, chances[selections, positions], parts)
 
     def log_likelihoods(self, group: Group, positions: Ints) -> Floats:
         """[position, hypothesis], for rows in which the whole group is up."""
@@ -116,17 +110,14 @@ class ScoredRows:
         )
 
 
-def at_most_per_class(rows: Ints, truths: Ints, most: int) -> Ints:
-    return np.concatenate([rows[truths[rows] == m][:most] for m in range(truths.max() + 1)])
+def _some_rows(sample: Sample, rows: Ints, share: float = 1) -> Ints:
+    """Every policy scores every class against every rival, hence the cube."""
+    truths, count = sample.truths[rows], len(sample.hypotheses)
+    most = int(share * np.clip(2e7 / count**3, 200, 100_000))
+    return np.concatenate([rows[truths == m][:most] for m in range(count)])
 
 
-def rows_to_score(hypothesis_count: int) -> int:
-    """Per class. Every policy scores every class against every rival, hence the cube."""
-    return int(np.clip(2e7 / hypothesis_count**3, 200, 100_000))
-
-
-@dataclass(frozen=True, eq=False)
-class HeldOut:
+class HeldOut(NamedTuple):
     """Tables by [declared, truth]. `tilts` holds s, which is never credited above 1."""
 
     drifts: Floats
@@ -148,20 +139,17 @@ class _Fold:
             By rival, the summed evidence in the rows of `declared`. And for every draw in every
             row, a column of the row, the step against the row's own class, and the draw's chance.
         """
-        scored = self.scored
-        evidence, found = np.zeros(len(self.policies)), [np.zeros((3, 0))]
-        for draw in scored.draws(self.policies[declared]):
-            steps = np.zeros(len(draw.positions))
-            for part in draw.parts:
-                where = draw.positions[part.positions]
-                steps[part.positions] += self._against_own_class(part.group, declared)[where]
-                is_own = scored.truths[where] == declared
-                logs = scored.log_likelihoods(part.group, where[is_own])
-                evidence += draw.chances[part.positions[is_own]] @ (logs[:, [declared]] - logs)
-            found.append(np.array([scored.rows[draw.positions], steps, draw.chances]))
+        scored, draws = self.scored, self.scored.draws(self.policies[declared])
+        evidence, steps = np.zeros(len(self.policies)), np.zeros(len(draws.chances))
+        for group, taking in draws.parts:
+            where = draws.positions[taking]
+            steps[taking] += self._against_own_class(group, declared)[where]
+            is_own = scored.truths[where] == declared
+            logs = scored.log_likelihoods(group, where[is_own])
+            evidence += draws.chances[taking[is_own]] @ (logs[:, [declared]] - logs)
         if (declared + 1) % self._at_once == 0:
             self._kept.clear()
-        return evidence, np.hstack(found)
+        return evidence, np.array([scored.rows[draws.positions], steps, draws.chances])
 
     def _against_own_class(self, group: Group, declared: int) -> Floats:
         """By row, the log-likelihood ratio of `declared` to the row's class."""
@@ -178,9 +166,10 @@ class _Fold:
 def cross_validate(sample: Sample) -> HeldOut:
     """Both the laws and the max-min policy are fitted anew without each fold."""
     count, cases, folds = len(sample.hypotheses), sample.data.cases, []
+    has_runs = sample.data.table.recipe.has_runs
     for number, (model, rows) in enumerate(sample.folds(), 1):
         report_progress(f"Holding out fold {number} of {sample.fold_count}")
-        chosen = at_most_per_class(rows, sample.truths, rows_to_score(count) // sample.fold_count)
+        chosen = _some_rows(sample, rows, 1 / sample.fold_count)
         folds.append(_Fold(model, ScoredRows(sample, chosen)))
     sizes = np.bincount(np.concatenate([fold.scored.truths for fold in folds]))
     drifts, tilts = np.zeros((count, count)), np.ones((count, count))
@@ -191,13 +180,12 @@ def cross_validate(sample: Sample) -> HeldOut:
         scored_rows, steps, chances = np.hstack(found)
         case = cases.of_row[scored_rows.astype(int)]
         tilts[m] = tilt(steps, chances, cases.truths[case], count)
-        if sample.data.table.recipe.has_runs:
+        if has_runs:
             seen = np.unique(case)
             sums = np.bincount(case, steps * chances)[seen]
-            tilts[m] = np.minimum(
-                tilts[m], tilt(sums, np.ones(len(seen)), cases.truths[seen], count)
-            )
-        if sample.data.table.recipe.has_runs or sample.units.are_grouped:
+            by_case = tilt(sums, np.ones(len(seen)), cases.truths[seen], count)
+            tilts[m] = np.minimum(tilts[m], by_case)
+        if has_runs or sample.units.are_grouped:
             units = sample.units.of_case[case]
             tilts[m] *= _clearly_falls(steps * chances, units, cases.truths[case], count)
     np.fill_diagonal(tilts, 1)
@@ -250,9 +238,6 @@ class Dependence:
     correlation: float
     factor: float
 
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"sources": list(self.sources)}
-
 
 def find_dependence(
     sample: Sample, policies: Sequence[Policy], exponents: Floats
@@ -260,26 +245,34 @@ def find_dependence(
     """`exponents` are those of the policies, by [declared, truth]."""
     if policies[0].model.max_sources == 1:
         return
-    count = len(sample.hypotheses)
-    rows = at_most_per_class(sample.shuffled, sample.truths, rows_to_score(count))
+    count, rows = len(sample.hypotheses), _some_rows(sample, sample.shuffled)
     by_truth = [ScoredRows(sample, rows[sample.truths[rows] == theta]) for theta in range(count)]
     for m, policy in enumerate(policies):
         report_progress(f"Looking for dependent sources under {sample.hypotheses[m]}")
         rivals = [theta for theta in np.argsort(exponents[m]).tolist() if theta != m]
         for theta in sorted(rivals[: MOST_PAIRS // count]):
-            made = list(by_truth[theta].draws(policy))
-            if any(len(draw.parts) > 1 for draw in made):
-                yield from _dependence(sample, by_truth[theta], made, m, theta)
+            draws = by_truth[theta].draws(policy)
+            if len(draws.parts) > 1:
+                yield from _dependence(sample, by_truth[theta], draws, m, theta)
 
 
 def _dependence(
-    sample: Sample, scored: ScoredRows, made: list[Draw], m: int, theta: int
+    sample: Sample, scored: ScoredRows, draws: Draws, m: int, theta: int
 ) -> Iterator[Dependence]:
-    parts, evidence = _centred_evidence(scored, made, m, theta)
+    parts, entries = [*dict.fromkeys(group.members for group, _ in draws.parts)], []
+    for group, taking in draws.parts:
+        logs = scored.log_likelihoods(group, draws.positions[taking])
+        column = np.full(len(taking), parts.index(group.members))
+        entries.append((taking, column, logs[:, m] - logs[:, theta], draws.chances[taking]))
+    taking, columns, ratios, chances = map(np.concatenate, zip(*entries, strict=True))
+    means = np.bincount(columns, ratios * chances)[columns] / np.bincount(columns, chances)[columns]
+    # By [draw, part]: the ratio less the part's mean, times the root of the chance.
+    centred = (ratios - means) * np.sqrt(chances)
+    evidence = sparse.csr_array((centred, (taking, columns)), (len(draws.chances), len(parts)))
     squares = evidence.power(2)
     # Each row's cross terms have mean 0 if the parts are independent.
     crosses = evidence.sum(axis=1) ** 2 - squares.sum(axis=1)
-    by_row = np.bincount(np.concatenate([draw.positions for draw in made]), crosses)
+    by_row = np.bincount(draws.positions, crosses)
     excess, variance = by_row.sum(), squares.sum()
     if excess <= max(CLEAR_SCORE * np.linalg.norm(by_row), (NOTICEABLE_FACTOR - 1) * variance):
         return
@@ -294,22 +287,3 @@ def _dependence(
         correlation=float(first @ second / scale),
         factor=float(1 + excess / variance),
     )
-
-
-def _centred_evidence(
-    scored: ScoredRows, made: list[Draw], m: int, theta: int
-) -> tuple[list[tuple[int, ...]], sparse.csr_array]:
-    """[a row of a draw, part]: the ratio less the part's mean, times the root of the chance."""
-    numbers: dict[tuple[int, ...], int] = {}
-    entries, start = [], 0
-    for draw in made:
-        for part in draw.parts:
-            number = numbers.setdefault(part.group.members, len(numbers))
-            logs = scored.log_likelihoods(part.group, draw.positions[part.positions])
-            column, ratios = np.full(len(logs), number), logs[:, m] - logs[:, theta]
-            entries.append((start + part.positions, column, ratios, draw.chances[part.positions]))
-        start += len(draw.positions)
-    rows, columns, ratios, chances = map(np.concatenate, zip(*entries, strict=True))
-    means = np.bincount(columns, ratios * chances) / np.bincount(columns, chances)
-    centred = (ratios - means[columns]) * np.sqrt(chances)
-    return list(numbers), sparse.csr_array((centred, (rows, columns)), (start, len(numbers)))

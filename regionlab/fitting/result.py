@@ -1,7 +1,7 @@
 """What `fit` returns, and its printed account."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from rich.console import RenderableType
@@ -86,7 +86,7 @@ class Fit(Displayed):
             "format": FORMAT,
             "unit": "nats",
             "hypotheses": list(self.model.hypotheses),
-            "columns": [decision.to_json() for decision in self.decisions],
+            "columns": [*map(asdict, self.decisions)],
             **self.assessment.to_json(),
             "units": self._sample.units.to_json(),
             "premises": Premises(self.model).to_json(),
@@ -156,13 +156,9 @@ def what_a_case_is(recipe: Recipe) -> str:
 
 def _columns(decisions: Sequence[Decision], full: bool) -> Iterator[RenderableType]:
     if full or len(decisions) <= MOST_COLUMNS:
-        yield table(
-            ["Column", "Kind", "Seen", "Why"],
-            [
-                [d.column, d.kind, "" if d.seen is None else f"{d.seen:.1%}", d.reason]
-                for d in decisions
-            ],
-        )
+        shares = ["" if d.seen is None else f"{d.seen:.1%}" for d in decisions]
+        rows = [[d.column, d.kind, s, d.reason] for d, s in zip(decisions, shares, strict=True)]
+        yield table(["Column", "Kind", "Seen", "Why"], rows)
     else:
         for kind in (Kind.CATEGORICAL, Kind.GAUSSIAN, Kind.BINNED, Kind.POOLED):
             if names := [d.column for d in decisions if d.kind == kind]:
@@ -174,9 +170,12 @@ def _columns(decisions: Sequence[Decision], full: bool) -> Iterator[RenderableTy
     yield f"Change these with {keywords} or {option('columns')}."
 
 
-def _figure(value: float) -> float:
-    """An estimate has no more digits than this."""
-    return float(f"{value:.3g}")
+def _row(each: ExponentEstimate) -> list[str | float]:
+    """An estimate has no more than three digits."""
+    fitted, *held_out = (float(f"{x:.3g}") for x in (each.promised, each.drift, each.delivered))
+    interval = "{:.3g} to {:.3g}".format(*each.interval) if each.interval else ""
+    truth = "(worst)" if each.truth is None else each.truth
+    return [each.declared, truth, fitted, interval, *held_out, "*" * each.extrapolated]
 
 
 def _exponents(assessment: Assessment, full: bool) -> Iterator[RenderableType]:
@@ -189,19 +188,7 @@ def _exponents(assessment: Assessment, full: bool) -> Iterator[RenderableType]:
         shown = [least for least in assessment.max_min if least in weakest]
     interval = f"{100 * assessment.level:g}% interval"
     yield table(
-        ["Declared", "Truth", "Fitted", interval, "Drift", "Delivered", ""],
-        [
-            [
-                e.declared,
-                "(worst)" if e.truth is None else e.truth,
-                _figure(e.promised),
-                "{:.3g} to {:.3g}".format(*e.interval) if e.interval else "",
-                _figure(e.drift),
-                _figure(e.delivered),
-                "*" * e.extrapolated,
-            ]
-            for e in shown
-        ],
+        ["Declared", "Truth", "Fitted", interval, "Drift", "Delivered", ""], map(_row, shown)
     )
     if len(shown) < len(assessment.max_min):
         yield f"These are the {len(shown)} classes that deliver least."
@@ -223,19 +210,17 @@ def _dependence(found: Sequence[Dependence], full: bool) -> Iterator[RenderableT
     worst = worst if full else worst[:MOST_DEPENDENCES]
     yield ""
     yield f"Sources that are read together are clearly dependent. Fit them with {group_option()}."
-    yield table(
-        ["Declared", "Truth", "Sources", "Correlation", "Exponent overstated"],
+    rows: list[list[Any]] = [
         [
-            [
-                d.declared,
-                d.truth,
-                ", ".join(d.sources),
-                round(d.correlation, 2),
-                f"about {d.factor:.2f} times",
-            ]
-            for d in worst
-        ],
-    )
+            d.declared,
+            d.truth,
+            ", ".join(d.sources),
+            round(d.correlation, 2),
+            f"{d.factor:.2f} times",
+        ]
+        for d in worst
+    ]
+    yield table(["Declared", "Truth", "Sources", "Correlation", "Exponent overstated"], rows)
     if len(found) > len(worst):
         rest = spelt(python="`assessment.dependence`", flag="--full")
         yield f"{rest} lists the other {len(found) - len(worst)}."

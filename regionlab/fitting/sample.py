@@ -8,21 +8,13 @@ import numpy as np
 from scipy import sparse, special
 
 from regionlab.fitting.cases import Observations
-from regionlab.fitting.estimators import (
-    FOLDS,
-    MAX_GROUP_CELLS,
-    Blocks,
-    Laws,
-    Source,
-    complete_rows,
-    round_distribution,
-)
+from regionlab.fitting.estimators import FOLDS, Blocks, Laws, Source, round_distribution
 from regionlab.fitting.selection import ChosenSources
 from regionlab.fitting.units import Units
 from regionlab.model.budget import Budget
 from regionlab.model.model import Model
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.support.errors import InputError, TooLargeError, located
+from regionlab.support.errors import TooLargeError
 from regionlab.support.progress import report_progress
 from regionlab.support.spelling import option
 from regionlab.support.text import short_list
@@ -40,25 +32,17 @@ class Sample:
         self,
         data: Observations,
         chosen: ChosenSources,
-        groups: Sequence[Sequence[str]],
         units: Units,
-        *,
         smoothing: float,
-        min_count: int,
         max_sources: int,
         budgets: Mapping[str, Budget],
         seed: int,
     ) -> None:
         self.data, self.hypotheses, self.truths = data, data.hypotheses, data.truths
         self.units, self.unit_counts = units, units.counts(data.cases.truths)
-        grouped = [name for group in groups for name in group]
-        lone = [[source] for name, source in chosen.sources.items() if name not in grouped]
-        joint = [[chosen.sources[name] for name in group] for group in groups]
-        for members in joint:
-            with located(f"the group {[member.name for member in members]}"):
-                self._check_group(members, min_count)
+        parts = chosen.parts()
         # In the order of `Model.sources`.
-        self.sources = [source for members in lone + joint for source in members]
+        self.sources = [source for members in parts for source in members]
         dealing, self._resampling = np.random.SeedSequence(seed).spawn(2)
         rng = np.random.default_rng(dealing)
         most = FOLDS_OF_MANY_CLASSES if len(self.hypotheses) > MANY_CLASSES else FOLDS
@@ -67,10 +51,8 @@ class Sample:
         blocks = Blocks.deal(data.cases, dealt, rng, most)
         self.fold_count = len(np.unique(blocks.folds))
         self.shuffled = rng.permutation(len(self.truths))
-        self.presence = Presence(
-            self.sources, blocks, max_sources=max_sources, has_groups=bool(groups)
-        )
-        self._laws = Laws(lone + joint, blocks, smoothing, chosen.rare_raters)
+        self.presence = Presence(self.sources, blocks, max_sources, bool(chosen.groups))
+        self._laws = Laws(parts, blocks, smoothing, chosen.rare_raters)
         self._options: dict[str, Any] = {"max_sources": max_sources, "budgets": budgets}
         self._everything = np.ones(len(blocks.truths))
 
@@ -105,28 +87,11 @@ class Sample:
         for done in range(count):
             report_progress(f"Bootstrap replicate {done + 1} of {count}")
             weights = self._laws.blocks.resampled(rng)
-            yield self._model(
-                self._laws.replicate(weights, rng), **self.presence.arguments(weights)
-            )
+            laws = self._laws.replicate(weights, rng)
+            yield self._model(laws, **self.presence.arguments(weights))
 
     def _model(self, laws: Mapping[Any, Any], **arguments: Any) -> Model:
         return Model(self.hypotheses, laws, **self._options, **arguments)
-
-    def _check_group(self, members: Sequence[Source], min_count: int) -> None:
-        rows = complete_rows(members)
-        counts = np.bincount(self.truths[rows], minlength=len(self.hypotheses))
-        if counts.min() < min_count:
-            raise InputError(
-                f"its members are seen together in {counts.min()} row(s) under "
-                f"{self.hypotheses[counts.argmin()]}, and {min_count} are needed. "
-                f"Make it smaller, or lower {option('min_count')}."
-            )
-        cells = math.prod(len(member.outcomes or " ") for member in members)
-        if cells > MAX_GROUP_CELLS:
-            raise TooLargeError(
-                f"the group {[member.name for member in members]} has {cells:,} combinations of "
-                f"outcomes, past the limit of {MAX_GROUP_CELLS:,}. Make it smaller."
-            )
 
 
 class Presence:
@@ -137,7 +102,7 @@ class Presence:
     """
 
     def __init__(
-        self, sources: Sequence[Source], blocks: Blocks, *, max_sources: int, has_groups: bool
+        self, sources: Sequence[Source], blocks: Blocks, at_once: int, has_groups: bool
     ) -> None:
         self.names = tuple(source.name for source in sources)
         self.up = np.array([source.is_up for source in sources]).T
@@ -151,7 +116,7 @@ class Presence:
         self._tally = sparse.csr_array(np.array(by_source))
         self.class_dependent = self._class_dependent(blocks)
         if has_groups:
-            sets, set_of_row = _fewer_sets(sets, set_of_row, counts, max_sources)
+            sets, set_of_row = _fewer_sets(sets, set_of_row, counts, at_once)
             self.share_ignored = 1 - sets.sum(axis=1)[set_of_row].sum() / self.up.sum()
             self.up = sets[set_of_row]
         # Where at most one source is ever down, its chance states the same law more briefly.

@@ -10,7 +10,7 @@ import pandas as pd
 
 from regionlab.fitting.cases import Observations
 from regionlab.fitting.decisions import Decision, Kind, decide, identifier_sign
-from regionlab.fitting.estimators import MAX_GROUP_CELLS, Source
+from regionlab.fitting.estimators import MAX_GROUP_CELLS, Source, complete_rows
 from regionlab.fitting.raters import pooled_answers
 from regionlab.fitting.units import Units
 from regionlab.model.bins import bin_names
@@ -71,11 +71,8 @@ class Wishes:
             raise InputError(
                 f"{group_option()}: give each two or more columns, and no column two groups."
             )
-        chosen = (
-            frozenset([*own(option_name("columns"), columns), *kinds, *grouped])
-            if columns
-            else None
-        )
+        listed = own(option_name("columns"), columns)
+        chosen = frozenset([*listed, *kinds, *grouped]) if listed else None
         return Wishes(chosen, frozenset(own(option_name("exclude"), exclude)), kinds, own_groups)
 
 
@@ -89,11 +86,17 @@ class ChosenSources:
     """
 
     decisions: dict[str, Decision]
+    groups: tuple[tuple[str, ...], ...]
     sources: dict[str, Source] = field(default_factory=dict)
     doubts: dict[str, list[str]] = field(default_factory=dict)
     measured_in: dict[str, str] = field(default_factory=dict)
     ranges: dict[str, list[float]] = field(default_factory=dict)
     rare_raters: list[str] | None = None
+
+    def parts(self) -> list[list[Source]]:
+        """The lone sources, and then the groups."""
+        lone = [(name,) for name in self.sources if not any(name in each for each in self.groups)]
+        return [[self.sources[name] for name in names] for names in (*lone, *self.groups)]
 
     def leave_out(self, name: str, reason: str) -> None:
         self.decisions[name] = replace(self.decisions[name], kind=Kind.LEFT_OUT, reason=reason)
@@ -112,18 +115,14 @@ class ChosenSources:
 
 def choose_sources(data: Observations, wishes: Wishes, *, min_count: int) -> ChosenSources:
     _check_size_at_a_glance(data, wishes, min_count)
-    chosen = ChosenSources(
-        {name: Decision(name, Kind.LEFT_OUT, "as asked") for name in data.table.names}
-    )
+    decisions = {name: Decision(name, Kind.LEFT_OUT, "as asked") for name in data.table.names}
+    chosen = ChosenSources(decisions, wishes.groups)
     allowed = [*filter(wishes.allows, data.table.names)]
     if (unit := data.table.recipe.unit) in allowed and data.table.recipe.rows_in_a_unit is None:
         allowed.remove(unit)
         chosen.leave_out(unit, "an identifier: it names the units")
-    is_plain = (
-        wishes.chosen is None
-        and not wishes.groups
-        and {*wishes.kinds.values()} <= {Kind.CATEGORICAL}
-    )
+    are_categories = {*wishes.kinds.values()} <= {Kind.CATEGORICAL}
+    is_plain = wishes.chosen is None and not wishes.groups and are_categories
     if is_plain and (answers := pooled_answers(data, allowed, min_count)):
         _add_raters(chosen, answers, data, min_count)
         return chosen
@@ -198,6 +197,24 @@ def _add_part(
             chosen.measured_in[name] = column.unit
         if column.cells.dtype.kind == "f":
             chosen.ranges[name] = _usual_range(column.cells.to_numpy())
+    if len(members) > 1:
+        with located(f"the group {list(members)}"):
+            _check_group([chosen.sources[name] for name in members], data, min_count)
+
+
+def _check_group(members: Sequence[Source], data: Observations, min_count: int) -> None:
+    counts = np.bincount(data.truths[complete_rows(members)], minlength=len(data.hypotheses))
+    if counts.min() < min_count:
+        raise InputError(
+            f"its members are seen together in {counts.min()} row(s) under "
+            f"{data.hypotheses[counts.argmin()]}, and {min_count} are needed. "
+            f"Make it smaller, or lower {option('min_count')}."
+        )
+    if (cells := math.prod(len(member.outcomes or " ") for member in members)) > MAX_GROUP_CELLS:
+        raise TooLargeError(
+            f"its {cells:,} combinations of outcomes are past the limit of {MAX_GROUP_CELLS:,}. "
+            "Make it smaller."
+        )
 
 
 def _add_raters(

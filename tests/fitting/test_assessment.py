@@ -37,9 +37,9 @@ def test_a_policy_selects_on_the_rows_as_often_as_in_the_model(unassessed):
     table.loc[::7, "gauge"] = np.nan
     result = unassessed(table, "label", groups=[["switch", "gauge"]])
     policy, usage = rl.optimize(result.model).policies[0], np.zeros(3)
-    for made in ScoredRows(result._sample, np.arange(300)).draws(policy):
-        for part in made.parts:
-            usage[list(part.group.members)] += made.chances[part.positions].sum() / 300
+    draws = ScoredRows(result._sample, np.arange(300)).draws(policy)
+    for group, taking in draws.parts:
+        usage[list(group.members)] += draws.chances[taking].sum() / 300
     assert usage == pytest.approx(policy.usage(), abs=1e-3)
 
 

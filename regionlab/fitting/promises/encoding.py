@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -65,7 +66,11 @@ def encode_rows(model: Model, table: Rows, rows: Ints) -> Encoded:
             answers[name] = _read(table, name, rows, cells.of_new_raters)
         elif not (table.is_wide and (cells.was_left_out(name) or name == table.recipe.unit)):
             unused[name] = int(table.raw(name, rows).count())
-    places, new_raters = _in_places(answers, len(rows), unused)
+    given = pd.concat([pd.Series(dtype=float, index=np.arange(0)), *answers.values()])
+    raters = np.repeat(np.array([*answers], dtype=object), [*map(len, answers.values())])
+    places = _in_places(given.index.to_numpy(), given.to_numpy(), len(rows), EMPTY)
+    new_raters = _in_places(given.index.to_numpy(), raters, len(rows), "")
+    unused += Counter(raters) - Counter(new_raters[new_raters != ""])
     readings = np.full((len(rows), len(model.sources) + places.shape[1]), EMPTY)
     readings[:, len(model.sources) :] = places
     readings[:, list(model.selection(absent))] = NO_EVIDENCE
@@ -93,11 +98,8 @@ def as_if_all_were_new(readings: Floats, raters: int, seed: int) -> Floats:
     """Every answer moves to a place, in random order, and the model's own `raters` give none."""
     rows, columns = np.nonzero(~np.isnan(readings))
     columns = columns[np.lexsort((np.random.default_rng(seed).random(len(rows)), rows))]
-    places = np.arange(len(rows)) - np.searchsorted(rows, rows)
-    rows, columns, places = (each[places < MOST_NEW_RATERS] for each in (rows, columns, places))
-    moved = np.full((len(readings), raters + places.max(initial=0) + 1), EMPTY)
-    moved[rows, raters + places] = readings[rows, columns]
-    return moved
+    places = _in_places(rows, readings[rows, columns], len(readings), EMPTY)
+    return np.hstack([np.full((len(readings), raters), EMPTY), places])
 
 
 def absent_columns(sources: list[str], table: Rows) -> InputError:
@@ -123,20 +125,10 @@ def _read(table: Rows, name: str, rows: Ints, source: SourceCells) -> pd.Series:
         return column if table.is_wide else table.one_per_row(column.dropna(), rows)
 
 
-def _in_places(
-    answers: dict[str, pd.Series], rows: int, unused: Counter[str]
-) -> tuple[Floats, np.ndarray]:
-    """By [row, place], the new raters' readings and names. Any past the last place are `unused`."""
-    taken = np.zeros(rows, dtype=np.int64)
-    for column in answers.values():
-        taken[column.index] += 1
-    shape = (rows, min(taken.max(), MOST_NEW_RATERS))
-    readings, names = np.full(shape, EMPTY), np.full(shape, "", dtype=object)
-    taken[:] = 0
-    for name, column in answers.items():
-        fitting = column[taken[column.index] < MOST_NEW_RATERS]
-        where = (fitting.index, taken[fitting.index])
-        readings[where], names[where] = fitting.to_numpy(), name
-        taken[fitting.index] += 1
-        unused[name] = len(column) - len(fitting)
-    return readings, names
+def _in_places(rows: Ints, answers: np.ndarray, count: int, empty: Any) -> np.ndarray:
+    """By [row, place], each row's answers in their order. Any past the last place are dropped."""
+    places = pd.Series(rows).groupby(rows).cumcount().to_numpy()
+    fits = places < MOST_NEW_RATERS
+    table = np.full((count, places[fits].max(initial=-1) + 1), empty, dtype=answers.dtype)
+    table[rows[fits], places[fits]] = answers[fits]
+    return table

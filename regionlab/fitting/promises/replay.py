@@ -16,10 +16,12 @@ from regionlab.fitting.promises import binomial
 from regionlab.fitting.promises.encoding import Encoded, absent_columns, encode_rows, with_places
 from regionlab.fitting.promises.promise import Promise
 from regionlab.fitting.promises.report import ignored_notes, replay_report
+from regionlab.fitting.promises.result import CaseFigures
 from regionlab.fitting.promises.runs import (
     Endings,
     Runs,
     Tally,
+    cells_read,
     one_test_after_another,
     tallies,
     tally,
@@ -30,13 +32,10 @@ from regionlab.fitting.rows import Rows
 from regionlab.fitting.units import Units, find_units
 from regionlab.model.cells import NO_EVIDENCE
 from regionlab.model.model import Model
-from regionlab.model.premises import Premises
-from regionlab.model.values import Ints
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.running.recorded import NO_SOURCE, Recorded
 from regionlab.sequential.saving import load_test, the_test_of
 from regionlab.sequential.simulator.runs import whole_seed
-from regionlab.support.displayed import Displayed, Report
+from regionlab.support.displayed import Report
 from regionlab.support.errors import InputError
 from regionlab.support.progress import Progress, report_progress
 from regionlab.support.public import public
@@ -46,7 +45,7 @@ from regionlab.tables.recipe import checked_layout
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class Replay(Displayed):
+class Replay(CaseFigures):
     """What a test did on each case of a table.
 
     Attributes:
@@ -66,14 +65,9 @@ class Replay(Displayed):
     """
 
     decisions: pd.DataFrame = field(repr=False)
-    overall: Tally
-    truths: tuple[Tally, ...]
     promise: Promise | None
     broken: tuple[str, ...]
-    read_shares: dict[str, float]
-    ignored: dict[str, int]
     new_raters: dict[str, int]
-    notes: tuple[str, ...]
     _test: SequentialTest = field(repr=False)
 
     @property
@@ -83,29 +77,15 @@ class Replay(Displayed):
 
     def to_json(self) -> dict[str, Any]:
         """What `regionlab replay --json` prints: everything but the decisions."""
-        promise, intervals = self.promise, self.intervals
-        by_truth = promise is not None and promise.prior is None
+        promise, document = self.promise, self._figures(self._test, self.promise)
+        for entry, interval in zip(document["total_errors"], self.intervals.values(), strict=True):
+            entry["interval"] = list(interval)
         return {
             "format": "regionlab.replay/1",
-            "overall": self.overall.to_json() | ({} if self.truths else {"wrong": None}),
-            "truths": [each.to_json() for each in self.truths],
-            "total_errors": [
-                {
-                    "truth": each.truth,
-                    "bound": float(promise.errors[k]) if promise and by_truth else None,
-                    "measured": each.wrong if each.cases else None,
-                    "interval": list(intervals[str(each.truth)]),
-                }
-                for k, each in enumerate(self.truths)
-            ],
-            "undecided": [each.undecided for each in self.truths],
+            **document,
             "promise": promise and promise.bound,
             "broken": bool(self.broken) if promise and self.truths else None,
-            "read_shares": self.read_shares,
-            "ignored": self.ignored,
             "new_raters": self.new_raters,
-            "premises": Premises(self._test.model).to_json(),
-            "notes": list(self.notes),
         }
 
     def _summary(self) -> str:
@@ -168,10 +148,8 @@ def replay(
         cases = gather_cases(table, match_classes(table, model.hypotheses), labelled_only=False)
         if not len(cases.first):
             raise InputError("there are no cases here. Give a table with rows.")
-        encoded, has_labels = (
-            encode_rows(model, table, cases.rows),
-            (cases.truths != NO_LABEL).any(),
-        )
+        encoded = encode_rows(model, table, cases.rows)
+        has_labels = (cases.truths != NO_LABEL).any()
         if table.recipe.stream and not has_labels:
             first = one_test_after_another(test, encoded.readings, seed)
             cases = Cases(cases.rows, first, np.full(len(first), NO_LABEL))
@@ -216,7 +194,7 @@ def _run(
     report_progress("Starting the test")
     for some, recorded in runs.in_pieces(test, encoded.readings, seed=seed):
         endings.append(Endings.of(model, some, recorded, known))
-        rows, sources = _cells_read(some, recorded)
+        _, rows, sources = cells_read(some, recorded)
         names, is_new = np.array(model.sources, dtype=object)[sources], sources >= known
         names[is_new] = encoded.new_raters[rows[is_new], sources[is_new] - known]
         no_evidence.update(names[encoded.readings[rows, sources] == NO_EVIDENCE])
@@ -228,14 +206,6 @@ def _run(
         done += len(some.first)
         report_progress(f"Replaying: {done:,} of {len(runs.first):,} cases")
     return Endings.joined(endings), pd.concat(frames, ignore_index=True), no_evidence
-
-
-def _cells_read(runs: Runs, recorded: Recorded) -> tuple[Ints, Ints]:
-    """The row and the source of each, in the order of reading."""
-    slots, places = np.nonzero(recorded.read != NO_SOURCE)
-    run = np.repeat(np.arange(len(runs.first)), np.diff(recorded.offsets))[slots]
-    rows = runs.first[run] + (0 if runs.last is None else slots - recorded.offsets[run])
-    return rows, recorded.read[slots, places]
 
 
 def _decisions(
@@ -252,11 +222,8 @@ def _decisions(
         last["truth"] = named(cases.truths)
     for name, spent in zip(model.budgets, endings.spent.T, strict=True):
         own[f"{name} spent" if name in own | last else name] = spent.round(10)
-    ids = (
-        table.ids
-        if table.case_names is None
-        else pd.Index(table.case_names, name=table.recipe.case)
-    )
+    names = table.case_names
+    ids = table.ids if names is None else pd.Index(names, name=table.recipe.case)
     heading = f"{ids.name} of the case" if ids.name in own | last else ids.name
     return pd.DataFrame({heading: ids[cases.rows[cases.first]].to_numpy()} | own | last)
 

@@ -1,6 +1,7 @@
 """What `design` returns when its thresholds come from held-out cases."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from itertools import repeat
 from typing import Any
 
 from regionlab.fitting.promises.binomial import CONFIDENCE
@@ -17,7 +18,34 @@ from regionlab.tables.recipe import Recipe
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class HeldOutDesign(Displayed):
+class CaseFigures(Displayed):
+    """What a design and a replay both tell of their cases."""
+
+    overall: Tally
+    truths: tuple[Tally, ...]
+    read_shares: dict[str, float]
+    ignored: dict[str, int]
+    notes: tuple[str, ...]
+
+    def _figures(self, test: SequentialTest, promise: Promise | None) -> dict[str, Any]:
+        bounds = promise.errors.tolist() if promise and promise.prior is None else repeat(None)
+        return {
+            "overall": asdict(self.overall) | ({} if self.truths else {"wrong": None}),
+            "truths": [*map(asdict, self.truths)],
+            "total_errors": [
+                {"truth": t.truth, "bound": bound, "measured": t.wrong if t.cases else None}
+                for t, bound in zip(self.truths, bounds, strict=False)
+            ],
+            "undecided": [each.undecided for each in self.truths],
+            "read_shares": self.read_shares,
+            "ignored": self.ignored,
+            "premises": Premises(test.model).to_json(),
+            "notes": list(self.notes),
+        }
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class HeldOutDesign(CaseFigures):
     """A test with a promise that rests on held-out cases. `LiveTest` and `replay` take it.
 
     Attributes:
@@ -38,12 +66,7 @@ class HeldOutDesign(Displayed):
     promise: Promise
     never_declared: tuple[str, ...]
     kept: tuple[str, ...] | None
-    truths: tuple[Tally, ...]
-    overall: Tally
     every_source: Tally
-    read_shares: dict[str, float]
-    ignored: dict[str, int]
-    notes: tuple[str, ...]
     _recipe: Recipe = field(repr=False)
     _units: Units = field(repr=False)
 
@@ -53,9 +76,7 @@ class HeldOutDesign(Displayed):
 
     def to_json(self) -> dict[str, Any]:
         """What `regionlab design --json` prints."""
-        errors, prior = self.promise.errors.tolist(), self.promise.prior
-        bounds = errors if prior is None else [None] * len(self.truths)
-        average = None
+        errors, prior, average = self.promise.errors.tolist(), self.promise.prior, None
         if prior is not None:
             measured = float(prior @ [each.wrong for each in self.truths])
             average = {"prior": prior.tolist(), "bound": errors[0], "measured": measured}
@@ -65,24 +86,14 @@ class HeldOutDesign(Displayed):
             "promise": self.promise.sentence,
             "confidence": CONFIDENCE,
             "hypotheses": list(self.test.model.hypotheses),
-            "total_errors": [
-                {"truth": each.truth, "bound": bound, "measured": each.wrong}
-                for each, bound in zip(self.truths, bounds, strict=True)
-            ],
+            **self._figures(self.test, self.promise),
             "average_error": average,
-            "undecided": [each.undecided for each in self.truths],
-            "truths": [each.to_json() for each in self.truths],
-            "overall": self.overall.to_json(),
-            "every_source": self.every_source.to_json(),
+            "every_source": asdict(self.every_source),
             "never_declared": list(self.never_declared),
             "kept": self.kept and list(self.kept),
             "state_count": len(self.test.model.states),
-            "read_shares": self.read_shares,
-            "ignored": self.ignored,
             "units": self._units.to_json(),
-            "premises": Premises(self.test.model).to_json(),
             "test": self.test.to_json(),
-            "notes": list(self.notes),
         }
 
     def _summary(self) -> str:

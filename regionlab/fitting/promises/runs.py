@@ -1,8 +1,8 @@
 """Runs of a test on recorded cases, and what they add up to under each truth."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -100,8 +100,15 @@ def one_test_after_another(test: SequentialTest, readings: Floats, seed: int) ->
     return np.array(firsts)
 
 
-@dataclass(frozen=True, eq=False)
-class Endings:
+def cells_read(runs: Runs, recorded: Recorded) -> tuple[Ints, Ints, Ints]:
+    """The run, the row and the source of each, in the order of reading."""
+    slots, places = np.nonzero(recorded.read != NO_SOURCE)
+    run = np.repeat(np.arange(len(runs.first)), np.diff(recorded.offsets))[slots]
+    rows = runs.first[run] + (0 if runs.last is None else slots - recorded.offsets[run])
+    return run, rows, recorded.read[slots, places]
+
+
+class Endings(NamedTuple):
     """How some runs ended.
 
     Attributes:
@@ -131,9 +138,7 @@ class Endings:
     @staticmethod
     def of(model: Model, runs: Runs, recorded: Recorded, fitted: int) -> "Endings":
         """Any sources after the `fitted` model's own are new raters, who are counted as one."""
-        run_of_slot = np.repeat(np.arange(len(runs.first)), np.diff(recorded.offsets))
-        slots, places = np.nonzero(recorded.read != NO_SOURCE)
-        run, sources = run_of_slot[slots], recorded.read[slots, places]
+        run, _, sources = cells_read(runs, recorded)
         spent = np.zeros((len(runs.first), len(model.budgets)))
         for column, prices in zip(spent.T, model.costs, strict=True):
             column[:] = np.bincount(run, prices[sources], len(spent))
@@ -144,9 +149,7 @@ class Endings:
 
     @staticmethod
     def joined(pieces: list["Endings"]) -> "Endings":
-        return Endings(
-            *(np.concatenate([getattr(p, f.name) for p in pieces]) for f in fields(Endings))
-        )
+        return Endings(*map(np.concatenate, zip(*pieces, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -172,9 +175,6 @@ class Tally:
     undecided: float
     readings: float
     spent: dict[str, float]
-
-    def to_json(self) -> dict[str, Any]:
-        return dict(vars(self))
 
 
 def tally(

@@ -63,7 +63,7 @@ def test_a_saved_test_runs_alike_live_and_without_scikit_learn(plan, tmp_path):
     )
     command = [sys.executable, "-c", script, "replay", "test.json", "new.csv", "--json"]
     printed = json.loads(subprocess.check_output(command, cwd=tmp_path))
-    assert printed["overall"] == rl.replay(plan, table).overall.to_json()
+    assert printed["overall"] == rl.replay(plan, table).to_json()["overall"]
 
 
 @pytest.mark.parametrize("seed", range(5))
