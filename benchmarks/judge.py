@@ -2,7 +2,7 @@
 
     python benchmarks/judge.py [COUNT [FIRST SEED]]     300 models, by default
 
-The judge is `tests/sequential/judge.py`. It uses public names only, so it can judge any release.
+The judge is `tests/sequential/judge.py`. It uses public names only.
 The exit status is 1 if a promise is broken.
 """
 
@@ -24,6 +24,7 @@ MOST_SLOTS = 30
 def features(problem):
     options, is_limited = problem.options, bool(problem.readings)
     found = {
+        "States": problem.model.has_states,
         "Limited readings": is_limited,
         "A group that is drawn for the case": any(map(problem.draws_of, problem.groups)),
         "Outages": len(problem.outages) > 1,
@@ -41,6 +42,7 @@ def is_wrongly_refused(problem, error):
     """Only where the judge can tell: every source is limited, and nothing else bounds a run."""
     model = problem.model
     is_plain = not problem.options.keys() & {"prior", "deadline", "cap"} and model.max_sources
+    is_plain = is_plain and not model.has_states
     is_claimed = "never be declared" in str(error) and len(problem.readings) == len(model.sources)
     return is_plain and is_claimed and can_declare_each(problem)
 

@@ -87,13 +87,13 @@ from .region.result import Region as Region
 from .region.result import SubRegion as SubRegion
 from .region.result import TruthRegion as TruthRegion
 from .region.symmetry.orbits import Orbits as Orbits
+from .sequential.catalogue import Evidence as Evidence
 from .sequential.designing.comparison import RuleComparison as RuleComparison
 from .sequential.designing.comparison import compare_rules as compare_rules
 from .sequential.designing.design import Design as Design
 from .sequential.designing.design import design_test as design_test
 from .sequential.designing.paper import PaperTest as PaperTest
 from .sequential.designing.targets import UnreachableError as UnreachableError
-from .sequential.own_rule import Evidence as Evidence
 from .sequential.procedure import Exploration as Exploration
 from .sequential.procedure import SequentialTest as SequentialTest
 from .sequential.running.live import LiveTest as LiveTest

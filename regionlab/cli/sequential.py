@@ -28,6 +28,17 @@ RULE_HELP = (
     "What to sample: weighted-pairs (the default), leader, chernoff, ejs, mutual-information or "
     'open-loop; or one policy, as "a=0.5,b=0.5".'
 )
+Deadline = Annotated[
+    float | None,
+    typer.Option(metavar="SLOTS", help="End a run undecided rather than take more slots."),
+]
+Caps = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="BUDGET=AMOUNT",
+        help="End a run undecided rather than spend more of this budget. Repeatable.",
+    ),
+]
 Under = Annotated[
     str | None,
     typer.Option(metavar="MODEL", help="Draw the readings from this other model's laws."),

@@ -175,7 +175,7 @@ class FrequencyPolicy(Policy):
         for choice in self.choices:
             busy[choice.available] += choice.frequency
             up, selection = map(self.model.selection, (choice.available, choice.select))
-            if not _is_allowed(self.model, up, selection):
+            if not is_allowed(self.model, up, selection):
                 raise InputError(
                     f"no action selects {list(choice.select)} while {list(choice.available)} "
                     "are up. Use the model's actions."
@@ -265,7 +265,7 @@ def _as_row(model: Model, up: Selection) -> Bools:
     return row
 
 
-def _is_allowed(model: Model, up: Selection, selection: Selection) -> bool:
+def is_allowed(model: Model, up: Selection, selection: Selection) -> bool:
     if model.max_sources is not None:
         return set(selection) <= set(up) and len(selection) <= model.max_sources
     return not selection or selection in selections_within(model, up)
@@ -330,7 +330,7 @@ def _typed_action(model: Model, key: Any) -> Selection:
         key = [key] if key in model.sources else [name.strip() for name in key.split("+")]
     with located("policy"):
         action = model.selection(key)
-    if not _is_allowed(model, tuple(range(len(model.sources))), action):
+    if not is_allowed(model, tuple(range(len(model.sources))), action):
         names = " + ".join(model.source_names(action))
         raise InputError(f"policy: no action reads {names} in a slot. Use the model's actions.")
     return action

@@ -37,6 +37,8 @@ class _SizeLower(lowering.Lower):
     def pre_lower(self) -> None:
         super().pre_lower()
         self.function.attributes.add("optsize")
+        if self.flags.forceinline:  # A step is optimized once, as part of the loop that calls it.
+            self.library._optimize_final_module = lambda: None
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)

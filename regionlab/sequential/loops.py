@@ -47,6 +47,19 @@ def members_of(parts: Sequence[Group]) -> Ragged:
     return ragged([part.members for part in parts])
 
 
+class Parts(NamedTuple):
+    """By part, its sources; and for each of those, the part that holds the ones before, or −1."""
+
+    members: Ragged
+    before: Ints
+
+
+def parts_of(parts: Sequence[Group]) -> Parts:
+    numbers = {part.members: number for number, part in enumerate(parts)}
+    before = [numbers.get(p.members[:k], -1) for p in parts for k in range(len(p.members))]
+    return Parts(members_of(parts), np.array(before, dtype=np.int64))
+
+
 def totals_by_part(parts: Sequence[Group], by_source: Floats) -> Floats:
     """Sum the rows of a table over each part's sources."""
     starts, sources = members_of(parts)

@@ -1,8 +1,9 @@
 """A sequential test, written out in full: what to sample, and when to stop."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
+from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -12,25 +13,25 @@ from regionlab.model.model import A_MODEL, Group, Model
 from regionlab.model.policy import Policy, policy_from_json
 from regionlab.model.values import Floats
 from regionlab.sequential import catalogue
-from regionlab.sequential.catalogue import DEFAULT_RULE, LEADER_RULE, PolicyLike, RuleLike
+from regionlab.sequential.catalogue import DEFAULT_RULE, LEADER_RULE, OwnRule, PolicyLike, RuleLike
 from regionlab.sequential.goals import prior_shares
 from regionlab.sequential.limits import Limits, limits_of
-from regionlab.sequential.own_rule import OwnRule, own_sampler
 from regionlab.sequential.report import procedure_report
 from regionlab.sequential.sampling.actions import can_list_actions
 from regionlab.sequential.sampling.capped_exponents import CappedExponents
 from regionlab.sequential.sampling.pacing import Pace, pace_of
 from regionlab.sequential.sampling.sampler import Sampler
-from regionlab.sequential.simulator.runs import whole_number
 from regionlab.sequential.states import are_rivals, by_state, state_starts
 from regionlab.sequential.stopping import TIE, Stopping
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, located, require_type, unknown
-from regionlab.support.files import finite_or_none
+from regionlab.support.files import attributes_as_json, finite_or_none, strict_json
 from regionlab.support.text import short_list
 
 # In a saved test, in place of a rule that was a Python function.
 OWN_RULE = "python"
+# The arguments that a saved test holds as they are. Earlier formats lack some.
+_PLAIN = "prior", "pools_states", "minimize", "deadline", "cap", "weights", "promise", "guesses"
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,6 @@ class Exploration:
     last: bool = False
 
 
-@dataclass(frozen=True, eq=False, init=False, repr=False)
 class SequentialTest(Displayed):
     """A sampling rule and a stopping rule. `design` and `simulate` build one; so can you.
 
@@ -91,22 +91,6 @@ class SequentialTest(Displayed):
         'leader'
     """
 
-    model: Model
-    policies: tuple[Policy, ...]
-    thresholds: Floats
-    rule: str | OwnRule
-    aim: Floats
-    prior: Floats | None
-    odds: Floats | None
-    pools_states: bool
-    minimize: str | None
-    deadline: int | None
-    cap: Mapping[str, float]
-    weights: Mapping[str, float]
-    promise: Mapping[str, Any] | None
-    explorations: tuple[Exploration, ...]
-    guesses: bool
-
     def __init__(
         self,
         model: Model,
@@ -129,38 +113,34 @@ class SequentialTest(Displayed):
         require_type("model", model, *A_MODEL)
         require_type("promise", promise, Mapping | None, "Give a dict.")
         model.require_readings()
-        rule, own_policies = catalogue.resolve_rule(
-            model, LEADER_RULE if rule is None and policies is not None else rule
-        )
+        rule = LEADER_RULE if rule is None and policies is not None else rule
+        self.model = model
+        self.rule, own_policies = catalogue.resolve_rule(model, rule)
+        self.prior = prior_shares(model, prior)
+        self.odds = None if odds is None else _by_hypothesis(model, odds)
+        self.pools_states = bool(pools_states) and len(model.states) > len(model.hypotheses)
+        self.minimize = _checked_budget(model, minimize, self.rule)
+        self.deadline = None if deadline is None else values.count("deadline", deadline)
+        self.cap = _by_name("cap", cap, "budget", model.budgets, values.non_negative)
+        self.weights = _by_name("weights", weights, "source", model.sources, values.positive)
+        self.promise, self.explorations, self.guesses = promise, tuple(explorations), bool(guesses)
         for exploration in explorations:
             exploration.policy.require_feasible()
-        state = vars(self)
-        state.update(
-            model=model,
-            rule=rule,
-            prior=prior_shares(model, prior),
-            odds=None if odds is None else _by_hypothesis(model, odds),
-            pools_states=bool(pools_states) and len(model.states) > len(model.hypotheses),
-            minimize=_checked_budget(model, minimize, rule),
-            deadline=None if deadline is None else whole_number("deadline", deadline, 1),
-            cap=_checked_caps(model, {} if cap is None else cap),
-            weights=_checked_weights(model, weights or {}),
-            promise=promise,
-            explorations=tuple(explorations),
-            guesses=guesses,
-        )
         table = _by_pair(model, "thresholds", thresholds)
         if self.odds is not None:  # Odds against all rivals imply as much against each.
-            table = _by_pair(
-                model, "odds", np.maximum(table, self.odds[:, None] - self._head_start)
-            )
-        state["thresholds"] = table
-        state["aim"] = self.score_thresholds if aim is None else _by_pair(model, "aim", aim)
-        state["policies"] = own_policies or self._checked_policies(policies)
+            table = np.maximum(table, self.odds[:, None] - self._head_start)
+        self.thresholds = _by_pair(model, "thresholds", table)
+        self.aim = self.score_thresholds if aim is None else _by_pair(model, "aim", aim)
+        self.policies = own_policies or self._checked_policies(policies)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self):
+            raise AttributeError(f"a test cannot be changed. Use test.replace({name}=...).")
+        vars(self)[name] = value
 
     def replace(self, **changes: Any) -> "SequentialTest":
         """A copy with some arguments changed. It samples as this one does, unless `aim` changes."""
-        arguments = {field.name: getattr(self, field.name) for field in fields(self)}
+        arguments = {name: getattr(self, name) for name in signature(SequentialTest).parameters}
         arguments["policies"] = self.policies or None
         return SequentialTest(**(arguments | changes))
 
@@ -238,7 +218,7 @@ class SequentialTest(Displayed):
         if isinstance(self.rule, str):
             built: Sampler = catalogue.rule_module(self.rule).sampler(self)
             return built
-        return own_sampler(self, self.rule)
+        return catalogue.own_sampler(self.model, self.rule)
 
     @cached_property
     def stopping(self) -> Stopping:
@@ -269,19 +249,9 @@ class SequentialTest(Displayed):
         """Everything but the model. Null stands for an infinite threshold or lead."""
         names = self.model.states
         is_usual_aim = np.array_equal(self.aim, self.score_thresholds)
-        return {
+        return attributes_as_json(self, "policies", "thresholds", "odds", *_PLAIN) | {
             "rule": self.rule if isinstance(self.rule, str) else OWN_RULE,
-            "policies": [policy.to_json() for policy in self.policies],
-            "thresholds": _table_to_json(self.thresholds),
-            "aim": None if is_usual_aim else _table_to_json(self.aim),
-            "prior": None if self.prior is None else self.prior.tolist(),
-            "odds": None if self.odds is None else _table_to_json(self.odds[None])[0],
-            "pools_states": self.pools_states,
-            "minimize": self.minimize,
-            "deadline": self.deadline,
-            "cap": dict(self.cap),
-            "weights": dict(self.weights),
-            "promise": self.promise,
+            "aim": None if is_usual_aim else strict_json(self.aim),
             "explorations": [
                 {
                     "leader": names[each.leader],
@@ -292,7 +262,6 @@ class SequentialTest(Displayed):
                 }
                 for each in self.explorations
             ],
-            "guesses": self.guesses,
         }
 
     @classmethod
@@ -320,7 +289,6 @@ class SequentialTest(Displayed):
             for each in document["explorations"]
         ]
         aim, odds = document.get("aim"), document.get("odds")
-        plain = "prior", "pools_states", "minimize", "deadline", "cap", "weights", "promise"
         return cls(
             model,
             [policy_from_json(model, rows) for rows in document["policies"]] or None,
@@ -329,8 +297,7 @@ class SequentialTest(Displayed):
             aim=None if aim is None else _table_from_json(aim),
             odds=None if odds is None else _table_from_json([odds])[0],
             explorations=explorations,
-            guesses=bool(document["guesses"]),
-            **{key: document[key] for key in plain if key in document},
+            **{key: document[key] for key in _PLAIN if key in document},
         )
 
     @property
@@ -394,29 +361,12 @@ def _checked_budget(model: Model, minimize: str | None, rule: str | OwnRule) -> 
     return minimize
 
 
-def _checked_caps(model: Model, caps: Any) -> dict[str, float]:
-    require_type("cap", caps, Mapping, 'Give a dict of budget → amount, such as {"fees": 20}.')
-    with located("cap"):
-        for name in caps.keys() - model.budgets.keys():
-            raise unknown("budget", name, model.budgets)
-        return {
-            name: float(values.non_negative(name, amount, dimensions=(0,)))
-            for name, amount in caps.items()
-        }
-
-
-def _checked_weights(model: Model, weights: Any) -> dict[str, float]:
-    require_type("weights", weights, Mapping, "Give a dict of source → factor.")
-    with located("weights"):
-        model.selection(list(weights))
-        return {
-            name: float(values.positive(name, weight, dimensions=(0,)))
-            for name, weight in weights.items()
-        }
-
-
-def _table_to_json(table: Floats) -> list[list[float | None]]:
-    return [[*map(finite_or_none, row)] for row in table.tolist()]
+def _by_name(field: str, given: Any, kind: str, known: Any, check: Any) -> dict[str, float]:
+    require_type(field, given, Mapping | None, f"Give a dict of {kind} → number.")
+    with located(field):
+        for name in (given or {}).keys() - known:
+            raise unknown(kind, name, known)
+        return {name: float(check(name, x, dimensions=(0,))) for name, x in (given or {}).items()}
 
 
 def _table_from_json(rows: Any) -> list[list[Any]]:

@@ -12,7 +12,7 @@ from rich.console import RenderableType
 from regionlab.model.policy_text import sampling_summary, spelt_out
 from regionlab.model.report import table_by_rival
 from regionlab.sequential.catalogue import OPEN_LOOP, follows_policies, rule_module
-from regionlab.sequential.simulator.words import few
+from regionlab.support.text import cut_short
 from regionlab.support.tolerances import ACCURACY
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def sampling_lines(test: SequentialTest, full: bool) -> Iterator[str]:
         lines.append(f"  {when}, sample {sampling_summary(policy)}")
         if full:
             lines += [f"    {line}" for line in spelt_out(policy).splitlines()]
-    yield from few(lines, full)
+    yield from cut_short(lines, full, "  ... and {} more.")
 
 
 def stopping_line(test: SequentialTest) -> str:

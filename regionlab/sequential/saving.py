@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from regionlab.model.document import is_storable, model_from_json, model_to_json
-from regionlab.sequential.own_rule import OwnRule
+from regionlab.sequential.catalogue import OwnRule
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.support.errors import InputError, located
 from regionlab.support.files import PathLike, read_json, write_file
@@ -38,7 +38,7 @@ def save_test(test: Any, path: PathLike) -> None:
         test: A `SequentialTest`, or a result of `design` or `simulate`.
         path: The file, which is written whole or not at all.
     """
-    write_file(path, json_text(stored_test(the_test_of(test), TEST_FORMATS[-1])))
+    write_json(path, stored_test(the_test_of(test), TEST_FORMATS[-1]))
 
 
 def load_test(path: PathLike, *, rule: OwnRule | None = None) -> SequentialTest:
@@ -53,8 +53,8 @@ def load_test(path: PathLike, *, rule: OwnRule | None = None) -> SequentialTest:
         return restored_test(document, rule)
 
 
-def json_text(document: Mapping[str, Any]) -> str:
-    return json.dumps(document, allow_nan=False) + "\n"
+def write_json(path: PathLike, document: Mapping[str, Any]) -> None:
+    write_file(path, json.dumps(document, allow_nan=False) + "\n")
 
 
 def stored_test(test: SequentialTest, file_format: str) -> dict[str, Any]:

@@ -36,12 +36,6 @@ def mixed(model: Model, scores: Floats) -> Floats:
     return over_states(model, np.logaddexp, scores) if model.has_states else scores
 
 
-def worst_states(model: Model, badness: Floats) -> list[int]:
-    """For each hypothesis, the position of its state with the highest figure."""
-    spans = map(model.states_of, range(len(model.hypotheses)))
-    return [max(span, key=badness.__getitem__) for span in spans]
-
-
 def states_as_hypotheses(model: Model) -> Model:
     """For programs over pairs of states, which give no weight to the pairs that are no rivals."""
     return model.replace(hypotheses=model.states, states=None) if model.has_states else model

@@ -73,6 +73,21 @@ def finite_or_none(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
+def strict_json(value: Any) -> Any:
+    """Arrays and tuples as lists, infinity as null, and results by their own `to_json`."""
+    if isinstance(value, float):
+        return finite_or_none(value)
+    if isinstance(value, list | tuple):
+        return [*map(strict_json, value)]
+    if hasattr(value, "tolist"):
+        return strict_json(value.tolist())
+    return value.to_json() if hasattr(value, "to_json") else value
+
+
+def attributes_as_json(holder: Any, *names: str) -> dict[str, Any]:
+    return {name: strict_json(getattr(holder, name)) for name in names}
+
+
 def write_files(contents: Mapping[Path, str | bytes]) -> None:
     """Write every file beside its target first, so that a failure or Ctrl-C changes none."""
     drafts: dict[Path, Path] = {}

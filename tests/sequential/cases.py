@@ -57,5 +57,16 @@ def even_policy(model):
     return mixture([policy], [1 / max([1, *policy.spending() / model.rates])])
 
 
+def run_live(test, state, random):
+    """One whole run on independent Bernoulli sources, with the model's outages."""
+    live = rl.LiveTest(test, seed=random)
+    model = live.model
+    while not live.finished:
+        up = np.flatnonzero(random.random(len(model.sources)) < model.availability.chances)
+        selected = live.select(model.source_names(up))
+        live.observe({name: random.random() < model.part(name).law.p[state] for name in selected})
+    return live
+
+
 def fault(name):
     return rl.load(Path(__file__).parents[1] / "faults" / "models" / name)

@@ -28,9 +28,10 @@ DOUBT, FEW, MANY = 4, 4, 24
 
 @dataclass
 class Problem:
-    """`groups` has a table [hypothesis, outcome of each member] for each tuple of names. `outages`
+    """`groups` has a table [state, outcome of each member] for each tuple of names. `outages`
     has the chance of each set that can be up, `actions` the sets that can be read, and `budgets`
-    a (cost by source, rate, norm) for each name. `options` are those of `design`."""
+    a (cost by source, rate, norm) for each name. `owners` has each state's hypothesis. `options` are
+    those of `design`."""
 
     model: rl.Model
     groups: dict
@@ -39,11 +40,12 @@ class Problem:
     actions: list
     budgets: dict
     error: float
+    owners: list
     options: dict = field(default_factory=dict)
 
     @property
     def count(self):
-        return len(next(iter(self.groups.values())))
+        return len(self.owners)
 
     def spending(self, budget, usage):
         costs, _, norm = self.budgets[budget]
@@ -55,7 +57,7 @@ class Problem:
         return max(limits, default=0) if len(names) > 1 else 0
 
     def chance(self, names, shown):
-        """By hypothesis, that one draw of a group shows these outcomes."""
+        """By state, that one draw of a group shows these outcomes."""
         table = self.groups[names][(slice(None), *(shown.get(n, slice(None)) for n in names))]
         return table.reshape(self.count, -1).sum(axis=1)
 
@@ -72,11 +74,11 @@ class Path:
 
 
 class Listing:
-    """By truth: the chance of each decision, the last being none, the mean slots and the usage."""
+    """By state: the chance of each decision, the last being none, the mean slots and the usage."""
 
     def __init__(self, problem, test, random):
         self.problem, self._random, self.is_exact, self.faults = problem, random, True, set()
-        self.declared = np.zeros((problem.count + 1, problem.count))
+        self.declared = np.zeros((max(problem.owners) + 2, problem.count))
         self.slots, self.usage = np.zeros(problem.count), defaultdict(lambda: 0 * self.slots)
         paths = [Path(rl.LiveTest(test), np.ones(problem.count), Counter(), Counter(), {})]
         for slot in range(1, NEVER_ENDS):
@@ -209,24 +211,28 @@ def _broken_promises(problem, design, listings):
 
 def _excesses(problem, design, listing):
     """For each promise: its words, how far it is passed, and how far the report may be off."""
-    wrong = listing.declared[:-1].sum(axis=0) - listing.declared.diagonal()
+    owners = np.array(problem.owners)
+    wrong = listing.declared[:-1].sum(axis=0) - listing.declared[owners, range(len(owners))]
     prior, simulation = problem.options.get("prior"), design.simulation
-    total = wrong if prior is None else np.atleast_1d(wrong @ prior)
+    # Under a prior, the bound is for each way of choosing one state of each hypothesis.
+    choices = itertools.product(*(wrong[owners == m] for m in np.unique(owners)))
+    total = wrong if prior is None else np.array([*choices]) @ prior
     yield "the error passes its proved bound", total - problem.error, 0
     for budget, (_, rate, _) in problem.budgets.items():
         excess = problem.spending(budget, listing.usage) - rate * listing.slots
         yield f"the spending on {budget} passes its rate", excess, 0
-    counted = np.array([total.observed for total in simulation.total_errors]) / simulation.trials
-    shares = {"undecided": (listing.declared[-1], simulation.undecided), "wrong": (wrong, counted)}
+    counted = np.array([total.observed for total in simulation.state_errors]) / simulation.trials
+    undecided = np.array([runs.undecided for runs in simulation.states]) / simulation.trials
+    shares = {"undecided": (listing.declared[-1], undecided), "wrong": (wrong, counted)}
     for name, (found, reported) in shares.items():
         spread = DOUBT * np.sqrt(
             (reported * (1 - reported) + 4 / simulation.trials) / simulation.trials
         )
         for sign in (1, -1):
             yield f"the {name} share is not as reported", sign * (found - reported), spread
-    spread = np.array([DOUBT * runs.time.standard_error + 0.01 for runs in simulation.truths])
+    spread = np.array([DOUBT * runs.time.standard_error + 0.01 for runs in simulation.states])
     for sign in (1, -1):
-        excess = sign * (listing.slots - simulation.mean_stopping_time)
+        excess = sign * (listing.slots - [runs.time.mean for runs in simulation.states])
         yield "the mean time is not as reported", excess, spread
 
 
@@ -250,8 +256,18 @@ def can_declare_each(problem):
     return len(set(reachable[is_enough].argmax(axis=1))) == problem.count
 
 
-def problem_of(groups, error, readings=None, available=None, actions=1, budgets=None, **options):
-    """`available` is a chance by source or by set, and `actions` a number at once or a list."""
+def problem_of(
+    groups, error, readings=None, available=None, actions=1, budgets=None, shares=None, **options
+):
+    """`available` is a chance by source or by set, and `actions` a number at once or a list.
+    `shares` has a list for each hypothesis, with an entry for each of its states."""
+    shares = shares or [[1]] * len(next(iter(groups.values())))
+    owners = [m for m, own in enumerate(shares) for _ in own]
+    states = {
+        f"h{m}": {f"h{m}.{k}": share for k, share in enumerate(own)}
+        for m, own in enumerate(shares)
+        if len(own) > 1
+    }
     names = [name for group in groups for name in group]
     groups = {group: np.array(table) for group, table in groups.items()}
     available, budgets, readings = available or {}, budgets or {}, readings or {}
@@ -271,19 +287,21 @@ def problem_of(groups, error, readings=None, available=None, actions=1, budgets=
         for group, table in groups.items()
     }
     model = rl.Model(
-        [f"h{k}" for k in range(len(next(iter(groups.values()))))],
+        [f"h{m}" for m in range(len(shares))],
         laws,
+        states=states,
         readings=readings,
         budgets={name: rl.Budget(*budget) for name, budget in budgets.items()},
         **arguments,
     )
-    return Problem(model, groups, readings, outages, [*map(set, actions)], budgets, error, options)
+    actions = [*map(set, actions)]
+    return Problem(model, groups, readings, outages, actions, budgets, error, owners, options)
 
 
 def drawn_problem(seed, rules=("default", "ejs", "mutual-information", "leader", "open-loop")):
     """Each feature is drawn by itself, so they meet in every combination."""
     random = np.random.default_rng(seed)
-    count, letters = random.integers(2, 4), iter("abcdefghi")
+    letters = iter("abcdefghi")
 
     def pick(*choices):
         return choices[random.integers(len(choices))]
@@ -295,10 +313,15 @@ def drawn_problem(seed, rules=("default", "ejs", "mutual-information", "leader",
         shape = [pick(2, 2, 3) if width < 3 else 2 for _ in range(width)]
         rows = random.dirichlet(np.full(math.prod(shape), pick(0.3, 0.6)), count)
         rows = pick(rows + 0.01, np.round(8 * rows) + 0.5, np.round(8 * rows) + (rows > 0.02) / 2)
-        if count > 2 and random.random() < 0.3:  # Two hypotheses that it cannot tell apart.
+        if count > 2 and random.random() < 0.3:  # Two states that it cannot tell apart.
             rows[0] = rows[pick(1, 2)]
         return (rows / rows.sum(axis=1, keepdims=True)).reshape(count, *shape)
 
+    has_states = random.random() < 0.45
+    shares = [
+        pick([1], [0.5, 0.5], [0.8, 0.2]) if has_states else [1] for _ in range(pick(2, 2, 3))
+    ]
+    count = sum(map(len, shares))
     widths = pick((1, 1), (2,), (3,), (2, 1), (1, 1, 1), (2, 2), (2, 1, 1))
     groups = {tuple(itertools.islice(letters, width)): table(width) for width in widths}
     names = [name for group in groups for name in group]
@@ -317,7 +340,7 @@ def drawn_problem(seed, rules=("default", "ejs", "mutual-information", "leader",
     }
     options = {"rule": pick(*rules[:3] if readings else rules)}
     if random.random() < 0.3:
-        options["prior"] = random.dirichlet([5] * count)
+        options["prior"] = random.dirichlet([5] * len(shares))
     if budgets and options["rule"] in rules[:3] and random.random() < 0.4:
         options["minimize"] = "fees"
     if random.random() < 0.3:
@@ -325,7 +348,7 @@ def drawn_problem(seed, rules=("default", "ejs", "mutual-information", "leader",
     if budgets and random.random() < 0.4:
         options["cap"] = {"fees": pick(2, 3.5, 5, 8)}
     error = pick(0.05, 0.1, 0.2, 0.3)
-    return problem_of(groups, error, readings, available, actions, budgets, **options)
+    return problem_of(groups, error, readings, available, actions, budgets, shares, **options)
 
 
 def correlated_once(error):

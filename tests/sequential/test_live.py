@@ -199,6 +199,19 @@ def test_a_damaged_state_is_refused(tmp_path, change, message):
         rl.LiveTest.load(path)
 
 
+def test_the_second_releases_files_open_whole():
+    test = rl.load_test(STORED.with_name("test-1.json"))
+    assert (test.minimize, test.prior.tolist(), test.deadline) == ("fees", [0.7, 0.3], None)
+    assert "proved" in test.promise["words"]
+    live = rl.LiveTest.load(STORED.with_name("live-test-2.json"))
+    assert (live.slots, live.selections, live.pending) == (2, {"ann": 1, "cy": 1}, ("cy",))
+    assert live.log_likelihoods == pytest.approx({"no": -math.log(9), "yes": 0})
+    # The file lacks what ann said, so bob, who is of her group, can add nothing.
+    live = rl.LiveTest.from_json(live.to_json())
+    assert live.observe({"cy": 1, "bob": 1}) is None
+    assert live.log_likelihoods["no"] == pytest.approx(-math.log(9 * 4))
+
+
 def test_a_first_version_file_resumes_with_the_leader_rule():
     live = rl.LiveTest.load(STORED)
     assert live.test.rule == "leader"

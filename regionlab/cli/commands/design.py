@@ -26,17 +26,8 @@ def command(
         str | None,
         typer.Option(metavar="time|BUDGET", help="Spend least of this budget, and not of time."),
     ] = None,
-    deadline: Annotated[
-        float | None,
-        typer.Option(metavar="SLOTS", help="End a run undecided rather than take more slots."),
-    ] = None,
-    cap: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="BUDGET=AMOUNT",
-            help="End a run undecided rather than spend more of this budget. Repeatable.",
-        ),
-    ] = None,
+    deadline: sequential.Deadline = None,
+    cap: sequential.Caps = None,
     calibrate: Annotated[
         bool,
         typer.Option(

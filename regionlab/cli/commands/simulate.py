@@ -22,6 +22,8 @@ def command(
         ),
     ] = None,
     error: sequential.Errors = None,
+    deadline: sequential.Deadline = None,
+    cap: sequential.Caps = None,
     target: Annotated[
         list[str] | None,
         typer.Option(
@@ -62,6 +64,10 @@ def command(
     from regionlab.cli.scheduler import connect
     from regionlab.figures.saving import check_figure_path
     from regionlab.model.file import load
+    from regionlab.sequential.designing.design import design
+    from regionlab.sequential.designing.paper import PaperTest, paper_report
+    from regionlab.sequential.simulator.convergence import convergence
+    from regionlab.sequential.simulator.simulation import simulate
 
     horizons = sequential.parse_horizons(horizon or [])
     if bool(horizons) == bool(error):
@@ -75,22 +81,39 @@ def command(
     model, rules = load(model_name), sequential.parse_rules([rule] if rule else [])
     if len(rules) > 1:
         raise InputError("--rule: give one. To compare rules, use `regionlab design`.")
-    with sequential.refusing_the_unreachable(as_json), connect(scheduler) as client:
-        aim = _aim(model, target or [])
-        running = {"trials": trials, "seed": seed, "cores": cores, "client": client}
-        running |= {"rule": next(iter(rules), None), "under": under and load(under)}
-        asked = running | {"test": test} | ({} if share is None else {"share": share})
+    errors = sequential.parse_errors(model, error or [])
+    if len(errors) > 1:
+        raise InputError("--error: there are several levels. Keep one, or use `regionlab design`.")
+    result: Any
+    aim, paper = _aim(model, target or []), None
+    asked: Any = {"rule": next(iter(rules), None), "under": under and load(under)}
+    asked |= {"deadline": deadline, "cap": sequential.parse_caps(cap or [])}
+    with (
+        sequential.refusing_the_unreachable(as_json),
+        connect(scheduler) as client,
+        working("Building the test"),
+    ):
+        asked |= {"trials": trials, "seed": seed, "cores": cores, "client": client}
+        timed = asked | aim | {"test": test} | ({} if share is None else {"share": share})
         if error:
-            achieved = _show_design(
-                model, error, running | {"trust_laws": trust_laws}, full, as_json
-            )
-        elif table_only:
-            achieved = _show_table(model, horizons[0], aim, as_json)
+            result = design(model, errors[0], trust_laws=trust_laws, **asked)
         elif len(horizons) > 1 or output is not None:
-            achieved = _show_convergence(model, horizons, aim | asked, output, full, as_json)
+            result = convergence(model, horizons, **timed)
         else:
-            achieved = _show_simulation(model, horizons[0], aim, asked, full, as_json)
-    if not achieved:
+            paper = PaperTest(model, **aim) if table_only or test == "paper" else None
+            result = None if table_only else simulate(model, horizons[0], **timed)
+    if as_json:
+        of_paper = {"paper": paper.to_json(horizons[0])} if paper else {}
+        show_json((result.to_json() if result else {}) | of_paper)
+    else:
+        of_result = [*result._report(full), *[""] * bool(paper)] if result else []
+        show(*of_result, *(paper_report(paper, horizons[0]) if paper else ()))
+    if output is not None:
+        from regionlab.figures.saving import save_figure
+
+        save_figure(result.plot(), output)
+        note(f"Wrote {output}")
+    if result and not result.achieved:
         raise typer.Exit(1)
 
 
@@ -105,80 +128,3 @@ def _aim(model: "Model", texts: list[str]) -> dict[str, Any]:
         raise InputError(f'--target: give one file or pairs such as "a|b=0.2", not {texts}.')
     exponents, policies = read_target(model, files[0])
     return {"target": exponents, "policies": policies}
-
-
-def _show_design(
-    model: "Model", texts: list[str], running: dict[str, Any], full: bool, as_json: bool
-) -> bool:
-    from regionlab.sequential.designing.design import design
-    from regionlab.sequential.designing.report import design_report
-
-    error, *others = sequential.parse_errors(model, texts)
-    if others:
-        raise InputError("--error: there are several levels. Keep one, or use `regionlab design`.")
-    with working("Finding the policies"):
-        result = design(model, error, **running)
-    if as_json:
-        show_json(result.to_json())
-    else:
-        show(*design_report(result, full=full))
-    return result.achieved
-
-
-def _show_table(model: "Model", horizon: float, aim: dict[str, Any], as_json: bool) -> bool:
-    from regionlab.sequential.designing.paper import PaperTest, paper_report
-
-    paper = PaperTest(model, **aim)
-    if as_json:
-        show_json({"paper": paper.to_json(horizon)})
-    else:
-        show(*paper_report(paper, horizon))
-    return True
-
-
-def _show_simulation(
-    model: "Model",
-    horizon: float,
-    aim: dict[str, Any],
-    running: dict[str, Any],
-    full: bool,
-    as_json: bool,
-) -> bool:
-    from regionlab.sequential.designing.paper import PaperTest, paper_report
-    from regionlab.sequential.simulator.report import simulation_report
-    from regionlab.sequential.simulator.simulation import simulate
-
-    with working("Building the test"):
-        simulation = simulate(model, horizon, **aim, **running)
-        paper = PaperTest(model, **aim) if running["test"] == "paper" else None
-    if as_json:
-        show_json(simulation.to_json() | ({"paper": paper.to_json(horizon)} if paper else {}))
-    else:
-        show(*simulation_report(simulation, full=full))
-        if paper:
-            show("", *paper_report(paper, horizon))
-    return simulation.achieved
-
-
-def _show_convergence(
-    model: "Model",
-    horizons: list[float],
-    running: dict[str, Any],
-    output: Path | None,
-    full: bool,
-    as_json: bool,
-) -> bool:
-    from regionlab.figures.saving import save_figure
-    from regionlab.sequential.simulator.convergence import convergence
-    from regionlab.sequential.simulator.report import convergence_report
-
-    with working("Building the test"):
-        result = convergence(model, horizons, **running)
-    if as_json:
-        show_json(result.to_json())
-    else:
-        show(*convergence_report(result, full=full))
-    if output is not None:
-        save_figure(result.plot(), output)
-        note(f"Wrote {output}")
-    return result.achieved

@@ -21,7 +21,7 @@ from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.sequential.states import are_rivals, by_state, states_as_hypotheses
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError
-from regionlab.support.files import finite_or_none
+from regionlab.support.files import attributes_as_json
 from regionlab.support.progress import Progress, stage
 from regionlab.support.public import public
 from regionlab.support.text import short_list
@@ -71,12 +71,10 @@ class RuleComparison(Displayed):
 
     def to_json(self) -> dict[str, Any]:
         """Each design's own JSON is under "designs", with its "rule" and "error"."""
-        return {
+        return attributes_as_json(self, "achieved", "lower_bounds") | {
             "format": "regionlab.rule-comparison/1",
-            "achieved": self.achieved,
             "rules": list(self.designs),
             "error_levels": list(self.errors),
-            "lower_bounds": self.lower_bounds and [*map(finite_or_none, self.lower_bounds)],
             "designs": [
                 each.to_json() | {"rule": rule, "error": error}
                 for rule, row in self.designs.items()

@@ -22,16 +22,17 @@ from regionlab.sequential.sampling.capped_exponents import CappedExponents, own_
 from regionlab.sequential.saving import save_test
 from regionlab.sequential.simulator.batches import CALIBRATION, Simulator, trials_for
 from regionlab.sequential.simulator.draws import require_same_shape
-from regionlab.sequential.simulator.estimates import TruthRuns, counted_interval
+from regionlab.sequential.simulator.estimates import counted_interval
+from regionlab.sequential.simulator.means import TruthRuns
 from regionlab.sequential.simulator.result import Simulation
 from regionlab.sequential.simulator.runs import Runner, cutoff_for
 from regionlab.sequential.simulator.words import duration
 from regionlab.sequential.states import by_state, over_states, states_as_hypotheses
 from regionlab.sequential.stopping import TIE
 from regionlab.support.displayed import Displayed, Report
-from regionlab.support.errors import InputError, require_type
-from regionlab.support.files import PathLike, finite_or_none
-from regionlab.support.progress import Progress, report_progress
+from regionlab.support.errors import InputError
+from regionlab.support.files import PathLike, attributes_as_json
+from regionlab.support.progress import report_progress
 from regionlab.support.public import public
 from regionlab.support.spelling import option
 
@@ -108,15 +109,9 @@ class Design(Displayed):
         pairs = allowed[~np.eye(len(allowed), dtype=bool)].tolist()
         for row, probability in zip(document["errors"], pairs, strict=True):
             row["allowed_probability"] = probability
-        return document | {
-            "format": "regionlab.design/1",
-            "achieved": self.achieved,
-            "violations": list(self.violations),
-            "allowed_error": self.goal.overall,
-            "confidence": self.confidence,
-            "asymptotic_time": [*map(finite_or_none, self.asymptotic_time)],
-            "misspecified": self.misspecified and self.misspecified.to_json(),
-        }
+        own = "achieved", "violations", "confidence", "asymptotic_time", "misspecified"
+        document |= attributes_as_json(self, *own)
+        return document | {"format": "regionlab.design/1", "allowed_error": self.goal.overall}
 
     def __repr__(self) -> str:
         return f"<Design that takes {duration(self.simulation.average_time)} on average>"
@@ -125,47 +120,24 @@ class Design(Displayed):
         return design_report(self, full=full)
 
 
-@public(model=A_MODEL)
 def design(
     model: Model,
     error: Errors,
     *,
-    prior: Any = None,
-    rule: RuleLike | None = None,
-    minimize: str | None = None,
-    deadline: int | None = None,
-    cap: Mapping[str, float] | None = None,
     calibrate: bool = False,
     under: Model | None = None,
-    trust_laws: bool = False,
     trials: int | None = None,
     seed: int | np.random.Generator = 0,
     client: Any = None,
     cores: int | None = None,
-    progress: Progress | None = None,
+    **choices: Any,
 ) -> Design:
-    """The test of `design_test`, with its time, cost and errors simulated.
-
-    Args:
-        model, error, prior, rule, minimize, deadline, cap, trust_laws: As for `design_test`.
-        calibrate: Lower the thresholds until the measured errors just meet the targets, at 95%
-            confidence. By default the thresholds prove the errors.
-        under: A model with other laws, under which the test is simulated as well.
-        trials, seed, client, cores, progress: As for `simulate`.
-
-    Examples:
-        >>> import regionlab as rl
-        >>> result = rl.design(rl.load("chernoff"), 1e-3, trials=1000)
-        >>> round(result.simulation.total_errors[0].bound, 9)
-        0.001
-    """
+    """`regionlab.design` for known laws: `design_test` with these `choices`, simulated."""
     runner = Runner(trials=trials, seed=seed, client=client, cores=cores)
-    _require_known_laws(model, trust_laws)
-    goal = error_goal(model, error, prior)
-    if under is not None:
-        require_same_shape(model, under)
+    require_same_shape(model, under)
     report_progress("Finding the policies")
-    test = _proved_test(model, goal, rule, minimize, deadline, cap)
+    test = design_test(model, error, **choices)
+    goal = error_goal(model, error, test.prior)
     simulator = patient_simulator(test, runner)
     slots = simulator.typical_slots()
     if calibrate:
@@ -175,17 +147,20 @@ def design(
         simulation = simulator.measure(slots)
     if _never_declared(simulation):  # More runs must agree, however few were asked for.
         usual = Runner(seed=runner.seed, client=client, cores=cores)
-        again = Simulator(simulation.test, usual, simulator.cutoff)
-        _require_decisions(again.measure(slots, CALIBRATION))
+        again = Simulator(simulation.test, usual, simulator.cutoff).measure(slots, CALIBRATION)
+        for runs in _never_declared(again):
+            allowing, remedy = _limits_in_words(test)
+            raise UnreachableError(
+                f"with the readings that {allowing}, {runs.truth!r} was declared in none of "
+                f"{runs.trials:,} runs in which it was true. Ask for a larger error, or {remedy}."
+            )
     misspecified = None
     if under is not None:
         simulator = patient_simulator(simulation.test, runner, under)
         misspecified = simulator.measure(simulator.typical_slots())
+    confidence = CONFIDENCE if calibrate else None
     return Design(
-        goal=goal,
-        simulation=simulation,
-        confidence=CONFIDENCE if calibrate else None,
-        misspecified=misspecified,
+        goal=goal, simulation=simulation, confidence=confidence, misspecified=misspecified
     )
 
 
@@ -227,8 +202,35 @@ def design_test(
         >>> rl.design_test(rl.load("chernoff"), {"*|*": 1e-3}).thresholds.round(2).tolist()[0]
         [0.0, 6.91, 6.91]
     """
-    _require_known_laws(model, trust_laws)
-    return _proved_test(model, error_goal(model, error, prior), rule, minimize, deadline, cap)
+    if model.estimate and not trust_laws:
+        raise InputError(
+            "this model was fitted to data, so bounds from its laws need not hold on real cases. "
+            f"Use `design` with its table, or give {option('trust_laws', True)} if they are known."
+        )
+    goal = error_goal(model, error, prior)
+    model.require_readings()
+    thresholds = goal.thresholds()
+    wanted = by_state(model, (thresholds > 0) | goal.bounds_average & goal.counted)
+    _require_separated(model, wanted)
+    test = SequentialTest(
+        model, None, thresholds, rule=rule, prior=goal.prior, odds=goal.odds(), minimize=minimize,
+        deadline=deadline, cap=cap, promise=promise_of(goal, None),
+    )  # fmt: skip
+    if test.is_limited:
+        _require_enough_readings(test)
+    if follows_policies(test.rule):
+        for m, theta in np.argwhere(wanted & (own_exponents(test.policies) == 0)):
+            raise UnreachableError(
+                f"the policy reads nothing that separates {model.states[m]!r} from "
+                f"{model.states[theta]!r}, so runs would never end. Give a share to a source that "
+                "does, or use the default rule."
+            )
+    elif (test.aim > 0).any():
+        # A greedy rule tends to these policies as the errors vanish, and may choose among them.
+        test = test.replace(policies=CappedExponents(model, test.state_aim).ray_policies())
+        if minimize is None and deadline is None and cap and isinstance(test.rule, str):
+            test = test.replace(minimize=_cap_too_low_for_haste(test))
+    return test
 
 
 def patient_simulator(
@@ -249,43 +251,6 @@ def _asymptotic_times(test: SequentialTest) -> Floats:
         return np.zeros(len(test.model.states))
     capped = CappedExponents(test.model, by_state(test.model, test.thresholds))
     return capped.times(test.policies or capped.ray_policies()).max(axis=1)
-
-
-def _require_known_laws(model: Model, trust_laws: bool) -> None:
-    require_type("model", model, *A_MODEL)
-    if model.estimate and not trust_laws:
-        raise InputError(
-            "this model was fitted to data, so bounds from its laws need not hold on real cases. "
-            f"Use `design` with its table, or give {option('trust_laws', True)} if they are known."
-        )
-
-
-def _proved_test(
-    model: Model,
-    goal: ErrorGoal,
-    rule: RuleLike | None,
-    minimize: str | None,
-    deadline: int | None,
-    cap: Mapping[str, float] | None,
-) -> SequentialTest:
-    model.require_readings()
-    thresholds = goal.thresholds()
-    wanted = by_state(model, (thresholds > 0) | goal.bounds_average & goal.counted)
-    _require_separated(model, wanted)
-    test = SequentialTest(
-        model, None, thresholds, rule=rule, prior=goal.prior, odds=goal.odds(), minimize=minimize,
-        deadline=deadline, cap=cap, promise=promise_of(goal, None),
-    )  # fmt: skip
-    if test.is_limited:
-        _require_enough_readings(test)
-    if follows_policies(test.rule):
-        _require_useful_policies(test, wanted)
-    elif (test.aim > 0).any():
-        # A greedy rule tends to these policies as the errors vanish, and may choose among them.
-        test = test.replace(policies=CappedExponents(model, test.state_aim).ray_policies())
-        if minimize is None and deadline is None and cap and isinstance(test.rule, str):
-            test = test.replace(minimize=_cap_too_low_for_haste(test))
-    return test
 
 
 def _cap_too_low_for_haste(test: SequentialTest) -> str | None:
@@ -310,15 +275,6 @@ def _require_separated(model: Model, wanted: Any) -> None:
         raise UnreachableError(
             f"nothing that can be sampled separates {state!r} from {rival!r}. Add a source or a "
             f'budget, or waive both errors with "{one}|{other}=1" and "{other}|{one}=1".'
-        )
-
-
-def _require_useful_policies(test: SequentialTest, wanted: Any) -> None:
-    names = test.model.states
-    for m, theta in np.argwhere(wanted & (own_exponents(test.policies) == 0)):
-        raise UnreachableError(
-            f"the policy reads nothing that separates {names[m]!r} from {names[theta]!r}, so runs "
-            "would never end. Give a share to a source that does, or use the default rule."
         )
 
 
@@ -347,19 +303,10 @@ def _best_odds(test: SequentialTest, leads: Floats, m: int) -> float:
 
 
 def _never_declared(simulation: Simulation) -> list[TruthRuns]:
-    """The runs under each state that never declared its hypothesis, and mostly ended undecided."""
+    """The runs under each state that never declared its hypothesis, and mostly ended undecided.
+    The readings may be enough against each rival, but not against all at once."""
     runs = zip(simulation.model.hypothesis_of, simulation.states, strict=True)
     return [each for m, each in runs if not each.declared[m] and 2 * each.undecided > each.trials]
-
-
-def _require_decisions(simulation: Simulation) -> None:
-    """The readings may be enough against each rival, but not against all at once."""
-    for runs in _never_declared(simulation):
-        allowing, remedy = _limits_in_words(simulation.test)
-        raise UnreachableError(
-            f"with the readings that {allowing}, {runs.truth!r} was declared in none of "
-            f"{runs.trials:,} runs in which it was true. Ask for a larger error, or {remedy}."
-        )
 
 
 def _limits_in_words(test: SequentialTest) -> tuple[str, str]:

@@ -24,7 +24,7 @@ from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.sampling.capped_exponents import own_exponents
 from regionlab.sequential.simulator.runs import checked_horizon
 from regionlab.support.errors import InputError, require_type
-from regionlab.support.files import finite_or_none
+from regionlab.support.files import attributes_as_json
 from regionlab.support.text import number, table
 
 # The search for the first horizon with no guessing ends here.
@@ -63,12 +63,7 @@ class TableOne:
         return np.where(self.A > 0, self.horizon * self.A - self.offsets[:, None], 0)
 
     def to_json(self) -> dict[str, Any]:
-        numbers = {
-            k: finite_or_none(getattr(self, k)) for k in ("epsilon", "l", "I", "b", "B", "q")
-        }
-        tables = {k: getattr(self, k) for k in ("A", "A_max", "offsets", "thresholds")}
-        lists = {k: None if table is None else table.tolist() for k, table in tables.items()}
-        return {"horizon": self.horizon, "K": self.K} | numbers | lists
+        return attributes_as_json(self, *vars(self), "A_max", "offsets", "thresholds")
 
 
 class PaperTest:
@@ -99,9 +94,8 @@ class PaperTest:
         self.e_star = own_exponents(self.policies)
         self._coordinates = coordinates = expand(model)
         # Actions that a budget of rate 0 forbids are left out: the paper has no such budgets.
-        self._actions = (
-            _action_counts(coordinates) * coordinates.affordable[coordinates.selection_of]
-        )
+        is_affordable = coordinates.affordable[coordinates.selection_of]
+        self._actions = _action_counts(coordinates) * is_affordable
         by_selection = np.bincount(coordinates.selection_of, self._actions).astype(float)
         used = np.flatnonzero(by_selection)
         spent = model.spending(by_selection @ coordinates.members)
@@ -181,25 +175,17 @@ class PaperTest:
         coordinates = self._coordinates
         sets = coordinates.availability.members
         entries = zip(coordinates.set_of, coordinates.selection_of, self._actions, strict=True)
-        uniform = frequency_policy(
-            model,
-            (
-                (sets[z], coordinates.selections[s], n * self.exploration_rate)
-                for z, s, n in entries
-            ),
-        )
+        rate = self.exploration_rate
+        choices = ((sets[z], coordinates.selections[s], n * rate) for z, s, n in entries)
+        uniform = frequency_policy(model, choices)
         shares = 1 - table.epsilon, table.epsilon
         policies = [mixture([policy, uniform], shares) for policy in self.policies]
         return SequentialTest(model, policies, table.thresholds)
 
     def to_json(self, horizon: float) -> dict[str, Any]:
         table = self.table(horizon)
-        return {
-            "L": self.L,
-            "exploration_rate": self.exploration_rate,
-            "A_tilde": self.A_tilde.tolist(),
-            "e_star": self.e_star.tolist(),
-            "first_horizon": self.first_horizon,
+        keys = "L", "exploration_rate", "A_tilde", "e_star", "first_horizon"
+        return attributes_as_json(self, *keys) | {
             "guesses": self.thresholds(horizon) is None,
             "guaranteed_share": self.guaranteed_share(horizon),
             "table": table and table.to_json(),

@@ -124,10 +124,11 @@ def _parse_target(model: Model, document: Any) -> tuple[Floats, list[Policy] | N
     exponents = exponent_table(model, "target", given) / per_nat(document.get("unit", "nats"))
     if document.get("policies") is None:
         return exponents, None
-    names = values.names("hypotheses", document.get("hypotheses", model.hypotheses))
-    if set(names) != set(model.hypotheses) or len(names) != len(document["policies"]):
-        raise InputError("policies: give one for each of this model's hypotheses.")
+    key = "states" if model.has_states else "hypotheses"
+    names = values.names(key, document.get(key) or model.states)
+    if set(names) != set(model.states) or len(names) != len(document["policies"]):
+        raise InputError(f"policies: give one for each of this model's {key}.")
     with located("policies"):
         by_name = dict(zip(names, document["policies"], strict=True))
-        policies = [policy_from_json(model, by_name[name]) for name in model.hypotheses]
+        policies = [policy_from_json(model, by_name[name]) for name in model.states]
     return exponents, list(feasible_policies(model, policies))

@@ -4,15 +4,17 @@
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from regionlab.model.model import Group
-from regionlab.model.values import Floats, Ints
+from regionlab.model.values import Floats, Ints, number
 from regionlab.sequential.limits import case_draws
 from regionlab.sequential.procedure import SequentialTest
+from regionlab.support.files import finite_or_none
 
 # In place of a reading that was counted, but whose value was not kept. The rest of its draw can
 # then give no evidence.
@@ -54,6 +56,20 @@ class GroupRecord:
     def draw_numbers(self, used: Floats) -> Ints:
         """Of each member's latest reading. Those past the case's own share one that is fresh."""
         return np.minimum(used - 1, self.draws).astype(np.int64)
+
+    def to_json(self) -> dict[str, list[Any]]:
+        """The first case's reading of each member in each draw: "" if none, null if forgotten."""
+        draws = [self.seen[k][0] for k in range(min(max(self.seen, default=-1) + 1, self.draws))]
+        return {
+            name: ["" if np.isnan(row[member]) else finite_or_none(row[member]) for row in draws]
+            for member, name in enumerate(self._model.source_names(self.members))
+        }
+
+    def restore(self, by_name: Mapping[str, Sequence[Any]]) -> None:
+        for member, name in enumerate(self._model.source_names(self.members)):
+            for draw, value in enumerate(by_name.get(name, [])[: self.draws]):
+                if value != "":
+                    self.seen[draw][0, member] = FORGOTTEN if value is None else number(name, value)
 
     def _by_draw(
         self, cases: Ints, used: Floats, values: Floats

@@ -1,8 +1,7 @@
 """Running a test on real readings, one slot at a time."""
 
-import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from copy import copy, deepcopy
 from typing import Any
 
@@ -11,18 +10,17 @@ import numpy as np
 from regionlab.model.availability import Availability, IndependentAvailability
 from regionlab.model.cells import EMPTY, NO_EVIDENCE, ModelCells, with_new_raters
 from regionlab.model.observable import observable_set
-from regionlab.model.values import Bools, Floats, number
+from regionlab.model.values import Bools, Floats, count, number
 from regionlab.sequential import saving, stopping
-from regionlab.sequential.catalogue import follows_policies
-from regionlab.sequential.limits import Limits, count_left, spent
-from regionlab.sequential.own_rule import OwnRule
-from regionlab.sequential.running.groups import FORGOTTEN, group_records
-from regionlab.sequential.running.slots import Loop, Tables, loop_of, tables_of
+from regionlab.sequential.catalogue import OwnRule, follows_policies
+from regionlab.sequential.limits import count_left, spent
+from regionlab.sequential.running.groups import group_records
+from regionlab.sequential.running.slots import Loop, Tables, is_stuck, loop_of, tables_of
 from regionlab.sequential.sampling.sampler import UNLISTED, Sampler, Situation
-from regionlab.sequential.simulator.runs import whole_number, whole_seed
+from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.sequential.states import mixed
 from regionlab.support.errors import InputError, located, require_type
-from regionlab.support.files import PathLike, finite_or_none, read_json, write_file
+from regionlab.support.files import PathLike, read_json, strict_json
 from regionlab.tables.text import tidy
 
 # A source that stays up, or down, for longer than this chance allows is not as the model says.
@@ -42,7 +40,6 @@ class LiveTest:
     Attributes:
         decision: The declared hypothesis, or None.
         slots: How many have begun.
-        selections: How often each source was selected, or read unasked.
         pending: The sources whose readings are awaited.
         ignored: By name, how many values gave no evidence, or belonged to no source.
 
@@ -61,20 +58,24 @@ class LiveTest:
         self.model = self.test.model
         self.decision: str | None = None
         self.slots = 0
-        self.selections: Counter[str] = Counter()
         self.pending: tuple[str, ...] = ()
         self.ignored: Counter[str] = Counter()
         self._cells = ModelCells(self.model)
         # Under known laws an impossible value is a fault to mend. Real cases are full of them.
         self._knows_laws = not self.model.estimate and "errors" not in (self.test.promise or {})
         self._withdrawn: set[str] = set()
-        # By source, for how many slots on end it has been up, or less than 0 for down.
-        self._streaks = np.zeros(len(self.model.sources))
-        self._account = np.zeros(len(self.model.sources))
+        # By source: its readings; for how many slots on end it has been up, or less than 0 for
+        # down; and what the pace has charged for it.
+        self._used, self._streaks, self._account = np.zeros((3, len(self.model.sources)))
         self._groups = group_records(self.test, self.model.readings, 1)
         self._scores = self.test.first_scores
         self._random = np.random.default_rng(None if seed is None else whole_seed(seed))
         self._take_stock()
+
+    @property
+    def selections(self) -> Counter[str]:
+        """How often each source was selected, or read unasked."""
+        return Counter(self._by_name(self._used.astype(int)))
 
     @property
     def leader(self) -> str:
@@ -111,17 +112,12 @@ class LiveTest:
         """
         self._require_unfinished()
         if self.pending:
-            raise InputError(
-                f"the readings of {list(self.pending)} are awaited. Observe them first."
-            )
+            raise InputError(f"the readings of {[*self.pending]} are awaited. Observe them first.")
         up, as_modelled = self._sources_up(available)
         streaks = np.where(up, np.maximum(self._streaks, 0) + 1, np.minimum(self._streaks, 0) - 1)
-        as_modelled = as_modelled and _is_plausible(
-            self.model.availability, streaks, self._left > 0
-        )
+        as_modelled &= _is_plausible(self.model.availability, streaks, self._left > 0)
         self.pending = self.model.source_names(self._choose(up, as_modelled))
         self.slots, self._streaks = self.slots + 1, streaks
-        self.selections.update(self.pending)
         self._take_stock()
         return self.pending
 
@@ -160,26 +156,24 @@ class LiveTest:
             scores, values[:] = self._scores, EMPTY
         for group in self._groups:
             group.keep(THE_CASE, used[None, group.members], values[None, group.members])
-        self.selections.update(self.model.source_names(np.flatnonzero(is_unasked)))
-        self._scores, self.pending = scores - scores.max(), ()
+        self._scores, self._used, self.pending = scores - scores.max(), used, ()
         self.ignored.update(ignored)
         # A promise on cases does not cover a decision by the prior alone, from empty cells.
-        if (self.selections or self.slots) and (self._knows_laws or not is_blank):
+        if (used.any() or self.slots) and (self._knows_laws or not is_blank):
             self.decision = self._declared()
         self._take_stock()
         return self.decision
 
     def withdraw(self, sources: Iterable[str]) -> None:
         """Say that these sources can give no more readings in this test. It may end undecided."""
-        positions = self._positions(sources)
-        self._withdrawn.update(self.model.source_names(positions))
+        self._withdrawn.update(self._sources_named(sources).values())
         self._take_stock()
 
     def to_json(self) -> dict[str, Any]:
         """The whole state, with the model and the rules."""
         generator = self._random.bit_generator.state["state"]
         return saving.stored_test(self.test, saving.LIVE_FORMATS[-1]) | {
-            "scores": [*map(finite_or_none, self._scores)],
+            "scores": strict_json(self._scores),
             "slots": self.slots,
             "selections": dict(self.selections),
             "ignored": dict(self.ignored),
@@ -187,7 +181,7 @@ class LiveTest:
             "withdrawn": sorted(self._withdrawn),
             "streaks": self._by_name(self._streaks),
             "account": self._by_name(self._account),
-            "draws": self._draws_to_json(),
+            "draws": {k: v for group in self._groups for k, v in group.to_json().items()},
             "decision": self.decision,
             # As text, because other JSON readers round integers of this size.
             "random": {key: str(number) for key, number in generator.items()},
@@ -195,7 +189,7 @@ class LiveTest:
 
     def save(self, path: PathLike) -> None:
         """Write the whole state as JSON."""
-        write_file(path, saving.json_text(self.to_json()))
+        saving.write_json(path, self.to_json())
 
     @classmethod
     def load(
@@ -242,21 +236,20 @@ class LiveTest:
         scores = np.array([-np.inf if score is None else float(score) for score in document[key]])
         if scores.shape != self._scores.shape or not np.isfinite(scores.max()):
             raise InputError(f"{key}: give one for each hypothesis or state, not all null.")
-        self._scores, self.slots = scores, whole_number("slots", document["slots"], 0)
-        model.selection(list(document["selections"]))
-        for name, count in document["selections"].items():
-            self.selections[name] = whole_number(f"selections.{name}", count, 0)
-        for name, count in document.get("ignored", {}).items():
-            self.ignored[name] = whole_number(f"ignored.{name}", count, 0)
+        self._scores, self.slots = scores, count("slots", document["slots"], least=0)
+        used = {name: count(name, n, least=0) for name, n in document["selections"].items()}
+        self._used, self._streaks, self._account = (
+            self._by_position(each)
+            for each in (used, document.get("streaks", {}), document.get("account", {}))
+        )
+        self.ignored.update(
+            {name: count(name, n) for name, n in document.get("ignored", {}).items()}
+        )
         self.pending = model.source_names(model.selection(document["pending"]))
         self.withdraw(document.get("withdrawn", []))
-        if document["format"] == saving.LIVE_FORMATS[-1]:
-            self._streaks = self._by_position(document["streaks"])
-            self._account = self._by_position(document["account"])
-            self._restore_draws(document["draws"])
-        else:  # These did not keep the values that were read.
-            counts = self.selections - Counter(self.pending)
-            self._restore_draws({name: [None] * count for name, count in counts.items()})
+        for group in self._groups:  # The first two formats did not keep the values that were read.
+            read = {name: min(n - (name in self.pending), group.draws) for name, n in used.items()}
+            group.restore(document.get("draws", {name: [None] * n for name, n in read.items()}))
         if document["decision"] is not None:
             self.decision = model.hypotheses[model.hypothesis_index(document["decision"])]
             if not self.test.guesses and self.decision != self._declared():
@@ -267,34 +260,12 @@ class LiveTest:
         generator = {key: int(number) for key, number in document["random"].items()}
         self._random.bit_generator.state = {**self._random.bit_generator.state, "state": generator}
 
-    def _by_name(self, by_source: Floats) -> dict[str, float]:
-        return {
-            name: x for name, x in zip(self.model.sources, by_source.tolist(), strict=True) if x
-        }
+    def _by_name(self, by_source: np.ndarray) -> dict[str, Any]:
+        return {self.model.sources[j]: by_source[j].item() for j in np.flatnonzero(by_source)}
 
     def _by_position(self, by_name: Mapping[str, Any]) -> Floats:
         self.model.selection(list(by_name))
         return np.array([number(name, by_name.get(name, 0)) for name in self.model.sources])
-
-    def _draws_to_json(self) -> dict[str, list[Any]]:
-        """By member of a limited group, its reading in each draw: "" if none, null if forgotten."""
-        return {
-            name: [
-                "" if math.isnan(value) else finite_or_none(value)
-                for draw in range(min(self.selections[name], group.draws))
-                for value in [group.seen[draw][0, member]]
-            ]
-            for group in self._groups
-            for member, name in enumerate(self.model.source_names(group.members))
-        }
-
-    def _restore_draws(self, by_name: Mapping[str, Sequence[Any]]) -> None:
-        for group in self._groups:
-            for member, name in enumerate(self.model.source_names(group.members)):
-                for draw, value in enumerate(by_name.get(name, [])[: group.draws]):
-                    if value != "":
-                        known = FORGOTTEN if value is None else number(f"draws.{name}", value)
-                        group.seen[draw][0, member] = known
 
     def _require_unfinished(self) -> None:
         if self.decision is not None:
@@ -320,17 +291,12 @@ class LiveTest:
                     f"{name!r}. Leave them out."
                 )
 
-    @property
-    def _limits(self) -> Limits | None:
-        return self.test.limits if self.test.is_limited or self._withdrawn else None
-
     def _take_stock(self) -> None:
-        """Work out by source what is `_used` and what is `_left`, and whether that can decide."""
-        model, limits = self.model, self._limits
-        self._used = np.array([self.selections[name] for name in model.sources], dtype=float)
-        self._left, self._is_hopeless = np.array(model.readings), False
-        if limits is None:
+        """Work out by source what is `_left`, and whether that can decide."""
+        self._left, self._is_hopeless = np.array(self.model.readings), False
+        if not self.test.is_limited and not self._withdrawn:
             return
+        model, limits = self.model, self.test.limits
         self._left[[*map(model.source_index, self._withdrawn)]] = 0
         count_left(limits, self._left, self._used, self.slots, self._left)
         # Before the first slot, the prior may yet decide, or new raters may come.
@@ -347,8 +313,8 @@ class LiveTest:
         then drawn as the model expects.
         """
         if available is not None:
-            positions = self._positions(available)
-            return np.bincount(np.array(positions, int), minlength=len(self._left)) > 0, True
+            named = set(self._sources_named(available).values())
+            return np.array([name in named for name in self.model.sources]), True
         model, sampler, outages = self.model, self.test.sampler, self.model.availability
         up = np.ones(len(model.sources), dtype=bool)
         takes_any_few = model.has_priority_policies and not sampler.policies
@@ -364,18 +330,20 @@ class LiveTest:
         test, sampler = self.test, self.test.sampler_for_any_set
         if sampler.fallback and not as_modelled and not follows_policies(test.rule):
             sampler = sampler.fallback  # Its list of policies was only a short cut.
-        before, left = self._used, self._left.copy()
+        before, left, leader = self._used.copy(), self._left, stopping.leader_of(self._scores)
         state = Situation(
-            *(self._scores, stopping.leader_of(self._scores), self.slots, before.copy(), left),
-            *(not left.all(), up & (left > 0), self._position_of(sampler, up), as_modelled),
+            *(self._scores, leader, self.slots, self._used, left, not left.all()),
+            *(up & (left > 0), self._position_of(sampler, up), as_modelled),
             expected=np.zeros(0 if test.pace is None else len(up)),
             chosen=np.zeros(len(up), dtype=np.int64),
             account=self._account,
         )
         loop, tables = loop_of(sampler, _one_slot), tables_of(test, sampler)
         is_heavy = sampler.is_compiled and sampler.nanoseconds > QUICK_RULE
-        (loop if is_heavy else loop.uncompiled)(tables, state, self._random)
-        return np.flatnonzero(state.used > before).tolist()
+        taken = (loop if is_heavy else loop.uncompiled)(tables, state, self._random)
+        if is_stuck(tables, state, taken):
+            self._withdrawn.update(self.model.sources)
+        return np.flatnonzero(self._used > before).tolist()
 
     def _position_of(self, sampler: Sampler, up: Bools) -> int:
         if sampler.sets is None:
@@ -385,22 +353,18 @@ class LiveTest:
 
     def _sources_named(self, names: Iterable[Any]) -> dict[Any, str]:
         """The source that each name stands for, if any. A new rater becomes one of the test's."""
-        names = list(names)
+        names = [names] if isinstance(names, str) else list(names)
         if new := sorted({tidy(name) for name in names if self._cells.is_new_rater(name)}):
             self.model = with_new_raters(self.model, new)
             self.test = self.test.replace(model=self.model, policies=None)
             self._cells = ModelCells(self.model)
-            self._streaks = np.pad(self._streaks, (0, len(new)))
-            self._account = np.pad(self._account, (0, len(new)))
+            counts = np.pad([self._used, self._streaks, self._account], [(0, 0), (0, len(new))])
+            self._used, self._streaks, self._account = counts
             self._take_stock()
         found = {name: self._cells.source_named(name) for name in names}
         if self._knows_laws:
             self.model.selection([source or name for name, source in found.items()])
         return {name: source for name, source in found.items() if source}
-
-    def _positions(self, names: Iterable[Any]) -> tuple[int, ...]:
-        sources = self._sources_named([names] if isinstance(names, str) else names)
-        return self.model.selection(set(sources.values()))
 
     def _encoded(self, readings: Mapping[str, Any]) -> tuple[Floats, list[str]]:
         """By source, a reading for its law, `EMPTY` or `NO_EVIDENCE`; and the names to ignore."""

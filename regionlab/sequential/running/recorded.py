@@ -10,7 +10,7 @@ from regionlab.model.finite_law import FiniteLaw
 from regionlab.model.model import Group
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.limits import count_left, limits_of
-from regionlab.sequential.loops import step
+from regionlab.sequential.loops import Parts, step
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.running.groups import GroupRecord, group_records, relative_to_likeliest
 from regionlab.sequential.running.slots import (
@@ -21,7 +21,7 @@ from regionlab.sequential.running.slots import (
     compiled_loop,
     tables_of,
 )
-from regionlab.sequential.sampling.sampler import NOTHING_USEFUL, UNLISTED, Parts, Situation
+from regionlab.sequential.sampling.sampler import NOTHING_USEFUL, UNLISTED, Situation
 from regionlab.sequential.states import mixed
 from regionlab.sequential.stopping import (
     UNDECIDED,

@@ -13,17 +13,10 @@ import numpy as np
 
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.limits import Limits, fit_under_caps
-from regionlab.sequential.loops import size_compiler, step
+from regionlab.sequential.loops import Parts, size_compiler, step
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.sampling.pacing import Pace, keep_pace
-from regionlab.sequential.sampling.sampler import (
-    IDLE,
-    NOTHING_USEFUL,
-    Parts,
-    Sampler,
-    Situation,
-    Stage,
-)
+from regionlab.sequential.sampling.sampler import IDLE, NOTHING_USEFUL, Sampler, Situation, Stage
 from regionlab.sequential.stopping import UNFINISHED, Stopping
 from regionlab.support.compiled import Kernel, lean_kernel
 
@@ -43,13 +36,15 @@ class Rule(NamedTuple):
 
 
 class Tables(NamedTuple):
-    """All that a loop reads of a test. Every thread needs its own, for the scratch."""
+    """All that a loop reads of a test. Every thread needs its own, for the scratch. A test that
+    `may_give_up` is limited, and gains no action by waiting for a source to fail."""
 
     rule: Rule
     parts: Parts
     pace: Pace | None
     limits: Limits | None
     stopping: Stopping
+    may_give_up: bool
 
 
 class Runs(NamedTuple):
@@ -72,7 +67,11 @@ class Runs(NamedTuple):
 
 def tables_of(test: SequentialTest, sampler: Sampler) -> Tables:
     limits = test.limits if test.is_limited else None
-    return Tables(_rule(sampler), sampler.part_tables, test.pace, limits, test.stopping)
+    waits = test.model.max_sources is None and test.model.availability.set_count > 1
+    may_give_up = test.is_limited and not waits
+    return Tables(
+        _rule(sampler), sampler.part_tables, test.pace, limits, test.stopping, may_give_up
+    )
 
 
 def blank_runs(test: SequentialTest, size: int, pace: Pace | None) -> Runs:
@@ -104,6 +103,17 @@ def compiled_loop(sampler: Sampler, make_loop: Callable[[Loop], Loop], *records:
     from regionlab.sequential.compiling import Reference
 
     return partial(loop.compiled, *map(Reference, records))
+
+
+@step
+def is_stuck(test: Tables, state: Situation, count: int) -> bool:
+    """Whether the rule wants nothing though all that is left is up, so every slot would be idle."""
+    if count != NOTHING_USEFUL or not test.may_give_up:
+        return False
+    for source in range(len(state.left)):
+        if state.left[source] > 0 and not state.up[source]:
+            return False
+    return True
 
 
 def _rule(sampler: Sampler) -> Rule:

@@ -43,7 +43,7 @@ class PriceList(NamedTuple):
             budget of rate 0 forbids.
         buys, waits: By buy, its parts, and the mean slots from one time that it is up to the next.
         curve: The budget to minimize, if it is no plain sum. Fees then depend on what was read.
-        draws: By source, how many draws of its group a case holds. None if there are no such.
+        draws: By source, how many draws of its group a case holds. Empty if there are no such.
     """
 
     actions: Actions
@@ -54,7 +54,7 @@ class PriceList(NamedTuple):
     buys: Ragged
     waits: Floats
     curve: Charges | None
-    draws: Floats | None
+    draws: Floats
 
 
 def price_stage(test: SequentialTest, actions: Actions, parts: Sequence[Group]) -> Stage:
@@ -77,7 +77,7 @@ def price_stage(test: SequentialTest, actions: Actions, parts: Sequence[Group]) 
     prices = PriceList(
         *(actions, members_of(parts), fees, slots, charged_slots, *_buys(model, parts)),
         curve=curve,
-        draws=draws if draws.any() else None,
+        draws=draws if draws.any() else draws[:0],
     )
     return Stage(net_of_prices, prices, np.zeros((2, len(parts))))
 
@@ -100,7 +100,10 @@ def _buys(model: Model, parts: Sequence[Group]) -> tuple[Ragged, Floats]:
 def net_of_prices(prices: PriceList, scratch: Floats, worth: Floats, state: Situation) -> None:
     """While a budget is balanced over the sets that might be up, no price depends on `state.up`."""
     starts, sources = prices.members.starts, prices.members.entries
-    _raise_unread_members(prices.draws, prices.members, state.used, worth)
+    for part in range(len(worth) if len(prices.draws) else 0):
+        for member in range(starts[part], starts[part + 1]):
+            if state.used[sources[member]] < prices.draws[sources[member]]:
+                worth[part] = max(worth[part], LEAST_WORTH)
     fees = _marginal_fees(prices.curve, prices, state.used, scratch[0])
     best_buy = 0.0
     for buy in range(len(prices.waits)):
@@ -122,9 +125,8 @@ def net_of_prices(prices: PriceList, scratch: Floats, worth: Floats, state: Situ
                 burden = fees[part] + prices.slots[part]
                 scratch[1, part] = -np.inf if burden == np.inf else worth[part] - burden * best_buy
             total, burden = 0.0, 0.0
-            for position in range(
-                best_listed(prices.actions.listed, scratch[1], state.up, state.chosen)
-            ):
+            count = best_listed(prices.actions.listed, scratch[1], state.up, state.chosen)
+            for position in range(count):
                 part = state.chosen[position]
                 total, burden = total + worth[part], burden + fees[part] + prices.slots[part]
             if not burden or not total / burden > best_buy:
@@ -154,15 +156,3 @@ def _marginal_fees(curve: Charges | None, prices: PriceList, used: Floats, fees:
                 total = unit * ((total / unit) ** norm + added) ** (1 / norm)
         fees[part] = max(total - so_far, 0.0)
     return fees
-
-
-@step
-def _raise_unread_members(
-    draws: Floats | None, members: Ragged, used: Floats, worth: Floats
-) -> None:
-    if draws is None:
-        return
-    for part in range(len(worth)):
-        for entry in range(members.starts[part], members.starts[part + 1]):
-            if used[members.entries[entry]] < draws[members.entries[entry]]:
-                worth[part] = max(worth[part], LEAST_WORTH)

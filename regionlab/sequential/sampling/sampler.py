@@ -21,13 +21,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from regionlab.model.availability import ListedAvailability
 from regionlab.model.model import Group
 from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.sequential.loops import Ragged, members_of, step
+from regionlab.sequential.loops import Parts, Ragged, parts_of, step
 
 # No source that is up can tell anything; or one can, but the slot is left idle to save.
 NOTHING_USEFUL, IDLE = -1, -2
@@ -92,13 +90,6 @@ def _as_assessed(
 SKIPPED, NO_PLAN = Stage(_nothing), Stage(_as_assessed)
 
 
-class Parts(NamedTuple):
-    """By part, its sources; and for each of those, the part that holds the ones before, or −1."""
-
-    members: Ragged
-    before: Ints
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Sampler:
     """One rule for one test, ready to run.
@@ -132,10 +123,7 @@ class Sampler:
 
     @cached_property
     def part_tables(self) -> Parts:
-        parts = self.all_parts
-        numbers = {part.members: number for number, part in enumerate(parts)}
-        before = [numbers.get(p.members[:k], -1) for p in parts for k in range(len(p.members))]
-        return Parts(members_of(parts), np.array(before, dtype=np.int64))
+        return parts_of(self.all_parts)
 
     @property
     def stages(self) -> tuple[Stage, ...]:

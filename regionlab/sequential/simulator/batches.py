@@ -16,8 +16,8 @@ from regionlab.sequential.limits import case_draws
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.running.slots import blank_runs, compiled_loop, tables_of
 from regionlab.sequential.simulator.draws import Cases, Draws
-from regionlab.sequential.simulator.estimates import Batch, summarize
 from regionlab.sequential.simulator.kernel import Tally, World, simulation_loop
+from regionlab.sequential.simulator.means import Batch, summarize
 from regionlab.sequential.simulator.result import Simulation
 from regionlab.sequential.simulator.runs import Runner
 from regionlab.sequential.states import mixed, over_states
@@ -46,9 +46,7 @@ class Simulator:
     ) -> None:
         self.test, self.cutoff, self._runner, self._under = test, cutoff, runner, under
         self._draws = Draws(test, under, max(cutoff, test.deadline or 0))
-        if runner.client is None:  # With a batch of no runs in this thread, where Ctrl-C is heard.
-            report_progress("Preparing the sampling rule, which is compiled on its first use")
-            _run(self._draws, test.stopping, None, self._draws.world(0), (0, [0]))
+        self._is_prepared = runner.client is not None
 
     def typical_slots(self) -> float:
         """The mean time of a few runs, to plan the rest by."""
@@ -95,9 +93,14 @@ class Simulator:
         self, truth: int, stopping: Stopping, trials: int, pieces: int, phase: int
     ) -> list[Batch]:
         runner, names = self._runner, self.test.model.states
+        world = self._draws.world(truth)
+        if not self._is_prepared:  # With a batch of no runs in this thread, where Ctrl-C is heard.
+            report_progress("Preparing the sampling rule, which is compiled on its first use")
+            _run(self._draws, stopping, None, world, (0, [0]))
+            self._is_prepared = True
         abandoned = Event()  # It cannot be sent to a cluster, which cancels its own tasks.
         local = abandoned if runner.client is None else None
-        job = partial(_run, self._draws, stopping, local, self._draws.world(truth))
+        job = partial(_run, self._draws, stopping, local, world)
         tasks = [((trials + k) // pieces, [runner.seed, phase, truth, k]) for k in range(pieces)]
         cores = runner.cores if self.test.sampler.is_compiled else 1
         done: dict[int, Batch] = {}

@@ -1,6 +1,6 @@
 """One target at several horizons: the measured exponents move out to the frontier."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,13 +8,11 @@ import numpy as np
 
 from regionlab.model.model import A_MODEL, Model
 from regionlab.region.compute import exponent_region
-from regionlab.sequential.catalogue import PolicyLike, RuleLike
 from regionlab.sequential.designing.paper import PaperTest
-from regionlab.sequential.designing.targets import Aim, Target
 from regionlab.sequential.simulator.report import convergence_report
 from regionlab.sequential.simulator.result import Simulation
-from regionlab.sequential.simulator.runs import Runner, checked_horizon, whole_seed
-from regionlab.sequential.simulator.simulation import DEFAULT_SHARE, aim_and_rule, simulate_aim
+from regionlab.sequential.simulator.runs import checked_horizon, whole_seed
+from regionlab.sequential.simulator.simulation import simulate
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, TooLargeError
 from regionlab.support.progress import Progress, stage
@@ -69,8 +67,8 @@ class Convergence(Displayed):
             "paper_note": self.paper_note,
         }
 
-    def _report(self) -> Report:
-        return convergence_report(self)
+    def _report(self, full: bool = False) -> Report:
+        return convergence_report(self, full=full)
 
     def _summary(self) -> str:
         return short_list(f"{s.share:.1%} at T = {s.horizon:g}" for s in self.simulations)
@@ -81,23 +79,16 @@ def convergence(
     model: Model,
     horizons: Iterable[float],
     *,
-    target: Target | None = None,
-    policies: Sequence[PolicyLike] | PolicyLike | None = None,
-    rule: RuleLike | None = None,
-    test: str = "practical",
-    share: float = DEFAULT_SHARE,
-    under: Model | None = None,
     seed: int | np.random.Generator = 0,
     progress: Progress | None = None,
-    **running: Any,
+    **options: Any,
 ) -> Convergence:
     """`simulate` at each horizon. Each result equals the lone one.
 
     Args:
         model: The model.
         horizons: The bounds on the mean stopping time, in slots.
-        target, policies, rule, test, share, under, seed, progress: As for `simulate`.
-        running: `trials`, `client` and `cores`, as for `simulate`.
+        seed, progress, options: As for `simulate`: `target`, `rule`, `test`, `trials` and the rest.
 
     Examples:
         >>> import regionlab as rl
@@ -108,21 +99,19 @@ def convergence(
     listed = sorted(set(map(checked_horizon, horizons)))
     if not listed:
         raise InputError("horizons: the list is empty. Give some, such as [100, 1000, 10000].")
-    aim, chosen_rule = aim_and_rule(model, target, policies, rule, test)
     seed = whole_seed(seed)
 
     def at(horizon: float) -> Simulation:
         with stage(f"T = {horizon:g}"):
-            runner = Runner(seed=seed, **running)
-            return simulate_aim(aim, horizon, chosen_rule, test, share, under, runner)
+            return simulate(model, horizon, seed=seed, **options)
 
     # The longest goes first, so that one past the limit of work is refused at once.
     simulations = tuple(reversed([at(horizon) for horizon in reversed(listed)]))
-    curve, note = _paper_curve(model, aim)
+    curve, note = _paper_curve(model, simulations[0].aim)
     return Convergence(simulations=simulations, paper_curve=curve, paper_note=note)
 
 
-def _paper_curve(model: Model, aim: Aim) -> tuple[tuple[tuple[float, float], ...], str]:
+def _paper_curve(model: Model, aim: Any) -> tuple[tuple[tuple[float, float], ...], str]:
     if model.has_states:
         return (), "The paper's test does not apply where hypotheses have states."
     try:

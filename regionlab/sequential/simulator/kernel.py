@@ -7,7 +7,7 @@ import numpy as np
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.limits import count_left
 from regionlab.sequential.loops import search, step
-from regionlab.sequential.running.slots import Loop, Runs, Tables
+from regionlab.sequential.running.slots import Loop, Runs, Tables, is_stuck
 from regionlab.sequential.sampling.sampler import Situation
 from regionlab.sequential.stopping import (
     CUT_OFF,
@@ -116,7 +116,10 @@ def simulation_loop(select: Loop) -> Loop:
                     runs.expected, chosen, runs.accounts[run],
                 )  # fmt: skip
                 time, fuel = time + 1, fuel - 1
-                for position in range(select(test, state, random)):
+                count = select(test, state, random)
+                if is_stuck(test, state, count):
+                    declared = UNDECIDED
+                for position in range(count):
                     part = chosen[position]
                     row, size = world.starts[part], world.sizes[part]
                     if size == BY_CASE:

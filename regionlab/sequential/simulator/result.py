@@ -10,20 +10,20 @@ import numpy as np
 from regionlab.model.model import Model
 from regionlab.model.premises import Premises
 from regionlab.model.values import Floats, Ints
+from regionlab.sequential.designing.targets import Aim
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.simulator import estimates
 from regionlab.sequential.simulator.estimates import (
+    LEAST_COUNTED,
     ErrorEstimate,
-    MeanEstimate,
     Sample,
     TotalError,
-    TruthRuns,
 )
+from regionlab.sequential.simulator.means import MeanEstimate, TruthRuns, average, worst_of
 from regionlab.sequential.simulator.report import simulation_report
 from regionlab.sequential.simulator.words import chance, duration
-from regionlab.sequential.states import over_states, worst_states
+from regionlab.sequential.states import over_states
 from regionlab.support.displayed import Displayed, Report
-from regionlab.support.files import finite_or_none
+from regionlab.support.files import attributes_as_json, finite_or_none
 from regionlab.support.text import short_list
 from regionlab.support.tolerances import ACCURACY
 
@@ -31,10 +31,7 @@ from regionlab.support.tolerances import ACCURACY
 # once it is this many half-widths of its interval above.
 SPENDING_DOUBT = 2.5
 # The keys of the JSON whose values are chances of errors.
-CHANCES = {
-    *("log_probability", "log_interval", "interval"),
-    *("bound", "measured", "log_bound", "log_measured"),
-}
+CHANCES = "log_probability log_interval interval bound measured log_bound log_measured"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,8 +49,8 @@ class Simulation(Displayed):
         least_threshold: Below this, a pair's bound says too little for `achieved`.
         states: What the runs under each state did: their time, spending and decisions.
         under: The model that the readings were drawn from, if it is not the test's own.
-        exponents_of: The model whose exponents were aimed at, if any were. The test is for a copy
-            with no limits on readings, since exponents take each slot for a fresh case.
+        aim: The exponents and policies that were aimed at, if any were. The test is for a copy of
+            their model with no limits on readings, since exponents take each slot for a fresh case.
     """
 
     test: SequentialTest
@@ -65,7 +62,7 @@ class Simulation(Displayed):
     states: tuple[TruthRuns, ...]
     seed: int
     under: Model | None = None
-    exponents_of: Model | None = None
+    aim: Aim | None = None
 
     @property
     def model(self) -> Model:
@@ -76,7 +73,7 @@ class Simulation(Displayed):
     def truths(self) -> tuple[TruthRuns, ...]:
         """`states` by hypothesis."""
         return tuple(
-            estimates.worst_of(name, m, [self.states[s] for s in self.model.states_of(m)])
+            worst_of(name, m, [self.states[s] for s in self.model.states_of(m)])
             for m, name in enumerate(self.model.hypotheses)
         )
 
@@ -93,7 +90,7 @@ class Simulation(Displayed):
     @property
     def average_time(self) -> MeanEstimate:
         """The mean stopping time over the states, weighted by their shares and by any prior."""
-        return estimates.average([runs.time for runs in self.states], self.test.state_prior)
+        return average([runs.time for runs in self.states], self.test.state_prior)
 
     @property
     def slowest_time(self) -> MeanEstimate:
@@ -102,24 +99,18 @@ class Simulation(Displayed):
 
     def average_spending(self, budget: str) -> MeanEstimate:
         """What one test spends of this budget, averaged as `average_time` is."""
-        return estimates.average(
-            [runs.spending[budget] for runs in self.states], self.test.state_prior
-        )
+        return average([runs.spending[budget] for runs in self.states], self.test.state_prior)
 
     @cached_property
     def premises(self) -> Premises:
         """What the result rests on."""
-        return Premises(self.exponents_of or self.model)
-
-    @property
-    def ignores_limits(self) -> bool:
-        """Whether limits on readings were lifted, as exponents need."""
-        return self.premises.model.limits_readings and not self.model.limits_readings
+        return Premises(self.aim.policies[0].model if self.aim else self.model)
 
     @property
     def shows_chances(self) -> bool:
-        """False if no test could last as long as these runs. Only exponents are then reported."""
-        return not self.ignores_limits or self.horizon <= self.premises.longest_horizon
+        """False if no test could last as long as these runs, whose limits on readings were lifted.
+        Only exponents are then reported."""
+        return self.aim is None or self.horizon <= self.premises.longest_horizon
 
     @property
     def is_cut_off(self) -> bool:
@@ -141,7 +132,7 @@ class Simulation(Displayed):
         """By truth, the share of the decisions that are wrong. None where it is not measured."""
         shares = [
             min(e.measured / (1 - runs.undecided / runs.trials), 1.0)
-            if runs.undecided < runs.trials and e.measured is not None
+            if runs.undecided < runs.trials and e.measured is not None and self.shows_chances
             else np.nan
             for e, runs in zip(self.state_errors, self.states, strict=True)
         ]
@@ -152,7 +143,7 @@ class Simulation(Displayed):
         """The same over all cases."""
         totals, decided = self.state_errors, 1 - self.average_undecided
         wrong = [e.observed / self.trials if e.measured is None else e.measured for e in totals]
-        if self.is_cut_off or decided < ACCURACY or all(e.measured is None for e in totals):
+        if self.is_cut_off or decided < ACCURACY or set(self.wrong_if_decided) == {None}:
             return None
         return min(float(self.test.state_prior @ wrong / decided), 1.0)
 
@@ -170,7 +161,7 @@ class Simulation(Displayed):
         """By state, the chance of any wrong decision."""
         wrong = np.arange(len(self.truths)) != self.model.hypothesis_of[:, None]
         return tuple(
-            estimates.total_error(name, self.sample_of(np.flatnonzero(wrong[state]), state))
+            self.sample_of(np.flatnonzero(wrong[state]), state).total_error(name)
             for state, name in enumerate(self.model.states)
         )
 
@@ -183,9 +174,7 @@ class Simulation(Displayed):
     @cached_property
     def average_error(self) -> TotalError | None:
         """The chance of a wrong decision under the test's prior, or None if it has none."""
-        return (
-            None if self.test.prior is None else estimates.total_error(None, self.average_sample())
-        )
+        return None if self.test.prior is None else self.average_sample().total_error(None)
 
     def sample_of(self, declared: Ints, state: int) -> Sample:
         """For the error of declaring any of these hypotheses, by position, under this state."""
@@ -193,25 +182,23 @@ class Simulation(Displayed):
         rows = np.flatnonzero((model.hypothesis_of[:, None] == declared).any(axis=1))
         log_weights = self._log_weights[rows, state] if self._weighs_rightly else None
         log_bounds = np.log(model.shares[rows]) - self._proved[model.hypothesis_of[rows], state]
-        return Sample(
-            log_weights, log_bounds, runs.declared[declared].sum(), runs.capped, runs.trials
-        )
+        wrong = int(runs.declared[declared].sum())
+        return Sample(log_weights, log_bounds, wrong, runs.capped, runs.trials)
 
     def average_sample(self) -> Sample:
         """For the error under the prior, with each truth in its worst state."""
         prior, worst, owners = self.test.prior, self._worst_states, self.model.hypothesis_of
         assert prior is not None
-        log_bound = estimates.log_sum(np.log(prior) + [e.log_bound for e in self.total_errors])
+        log_bound = np.logaddexp.reduce(np.log(prior) + [e.log_bound for e in self.total_errors])
         terms = self._log_weights[:, worst] + np.log(prior)[:, None] * [1, 2]
         terms[np.arange(len(owners)), owners] = -np.inf
         # A run's sum over the worst states is at most its odds. Minkowski bounds its squares too.
         squares = self._log_weights[:, -1, 1] + 2 * np.log(prior)[owners]
         with np.errstate(invalid="ignore"):
             sums, roots = np.logaddexp.reduce(terms / [1, 2], axis=1).T
+        log_weights = np.column_stack([sums, np.minimum(squares, 2 * roots)])
         return Sample(
-            np.column_stack([sums, np.minimum(squares, 2 * roots)])
-            if self._weighs_rightly
-            else None,
+            log_weights if self._weighs_rightly else None,
             np.array([min(log_bound, self.test.log_average_bound)]),
             float(prior @ [error.observed for error in self.total_errors]),
             float(prior @ [runs.capped for runs in self.truths]),
@@ -309,27 +296,21 @@ class Simulation(Displayed):
     @property
     def _caveats(self) -> list[str]:
         premises = self.premises
-        caveats = premises.caveats_of_a_test if self.exponents_of is None else premises.caveats
+        caveats = premises.caveats_of_a_test if self.aim is None else premises.caveats
         return [caveat.text for caveat in caveats]
 
     def error_at(self, m: int, theta: int) -> ErrorEstimate:
         """The error of declaring hypothesis m when θ is true, by their positions."""
         each = (self._error_under(m, theta, state) for state in self.model.states_of(theta))
-        return max(
-            each,
-            key=lambda error: -np.inf if error.log_probability is None else error.log_probability,
-        )
+        return max(each, key=lambda e: -np.inf if e.log_probability is None else e.log_probability)
 
     def _error_under(self, m: int, theta: int, state: int) -> ErrorEstimate:
-        log_weights, log_bounds, observed, cut_off, trials = self.sample_of(np.array([m]), state)
-        log_probability, relative_error, effective = None, None, 0.0
-        if log_weights is not None:
-            log_probability, relative_error, effective = estimates.change_of_measure(
-                log_weights, trials, log_bounds
-            )
-        if log_probability is None and observed >= estimates.LEAST_COUNTED and not cut_off:
-            share = observed / trials
-            log_probability, relative_error = math.log(share), math.sqrt((1 - share) / observed)
+        sample = self.sample_of(np.array([m]), state)
+        log_probability, relative_error, effective = sample.change_of_measure()
+        if log_probability is None and sample.wrong >= LEAST_COUNTED and not sample.cut_off:
+            share = sample.wrong / sample.trials
+            log_probability, relative_error = math.log(share), math.sqrt((1 - share) / sample.wrong)
+        information = min(self.states[u].information[state] for u in self.model.states_of(m))
         return ErrorEstimate(
             declared=self.model.hypotheses[m],
             truth=self.model.hypotheses[theta],
@@ -337,12 +318,10 @@ class Simulation(Displayed):
             target_exponent=float(self.target[m, theta]),
             threshold=float(self._proved[m, state]),
             log_probability=log_probability,
-            relative_error=relative_error,
+            relative_error=finite_or_none(relative_error),
             effective_samples=effective,
-            observed=int(observed),
-            information=float(
-                min(self.states[u].information[state] for u in self.model.states_of(m))
-            ),
+            observed=int(sample.wrong),
+            information=float(information),
         )
 
     @property
@@ -355,10 +334,8 @@ class Simulation(Displayed):
         """By [declared, true state], the threshold that bounds the error. A likelihood ratio raised
         to a power w ≤ 1 is still a supermartingale."""
         test, model = self.test, self.model
-        by_state = test.thresholds[:, model.hypothesis_of] + test.pools_states * np.log(
-            model.shares
-        )
-        return by_state / max([1, *test.weights.values()])
+        pooled = test.pools_states * np.log(model.shares)
+        return (test.thresholds[:, model.hypothesis_of] + pooled) / max([1, *test.weights.values()])
 
     @cached_property
     def _log_weights(self) -> Floats:
@@ -367,37 +344,27 @@ class Simulation(Displayed):
 
     @cached_property
     def _worst_states(self) -> list[int]:
-        return worst_states(self.model, np.array([e.seriousness for e in self.state_errors]))
+        spans = map(self.model.states_of, range(len(self.truths)))
+        return [max(span, key=lambda state: self.state_errors[state].seriousness) for span in spans]
 
     def to_json(self) -> dict[str, Any]:
         """Every figure, for every pair and truth."""
 
         def shown(error: ErrorEstimate | TotalError) -> dict[str, Any]:
             row = error.to_json()
-            return row if self.shows_chances else row | dict.fromkeys(CHANCES & row.keys())
+            return row if self.shows_chances else row | dict.fromkeys(row.keys() & CHANCES.split())
 
-        return {
+        verdict = "achieved", "violations", "share", "guaranteed_share", "required_share"
+        figures = "horizon", "trials", "seed", "mean_stopping_time", "undecided", "average_error"
+        return attributes_as_json(self, *verdict, *figures, "test", "notes") | {
             "format": "regionlab.simulation/1",
             "unit": "nats",
             "hypotheses": list(self.model.hypotheses),
-            "achieved": self.achieved,
-            "horizon": self.horizon,
-            "trials": self.trials,
-            "seed": self.seed,
-            "share": self.share,
-            "guaranteed_share": self.guaranteed_share,
-            "required_share": self.required_share,
-            "violations": list(self.violations),
             "weak_errors": [[error.declared, error.truth] for error in self.weak_errors],
-            "mean_stopping_time": self.mean_stopping_time.tolist(),
             "average_stopping_time": self.average_time.to_json(),
             "total_errors": [*map(shown, self.total_errors)],
-            "average_error": self.average_error and self.average_error.to_json(),
-            "undecided": self.undecided.tolist(),
-            "wrong_if_decided": [x if self.shows_chances else None for x in self.wrong_if_decided],
-            "average_wrong_if_decided": self.average_wrong_if_decided
-            if self.shows_chances
-            else None,
+            "wrong_if_decided": list(self.wrong_if_decided),
+            "average_wrong_if_decided": self.average_wrong_if_decided,
             "errors": [*map(shown, self.errors)],
             "truths": [
                 {
@@ -421,9 +388,7 @@ class Simulation(Displayed):
                     self.states, self.model.hypothesis_of, self.state_errors, strict=True
                 )
             ],
-            "test": self.test.to_json(),
             "premises": self.premises.to_json() | {"caveats": self._caveats},
-            "notes": list(self.notes),
         }
 
     def __repr__(self) -> str:
@@ -434,5 +399,5 @@ class Simulation(Displayed):
             f"share {self.share:.4g}, guaranteed {self.guaranteed_share:.4g}>"
         )
 
-    def _report(self) -> Report:
-        return simulation_report(self)
+    def _report(self, full: bool = False) -> Report:
+        return simulation_report(self, full=full)

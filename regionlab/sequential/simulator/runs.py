@@ -7,7 +7,7 @@ import numpy as np
 
 from regionlab.model import values
 from regionlab.model.model import Model
-from regionlab.support.errors import InputError, TooLargeError
+from regionlab.support.errors import TooLargeError
 from regionlab.support.spelling import option
 
 # Work is in seconds of one core, as estimated from the model's size, so that no result depends on
@@ -34,15 +34,9 @@ def cutoff_for(slots: float) -> int:
 def whole_seed(seed: int | np.random.Generator) -> int:
     if isinstance(seed, np.random.Generator):
         return int(seed.integers(2**63))
-    return whole_number("seed", seed, 0)
-
-
-def whole_number(field: str, value: Any, least: int) -> int:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{field}: {value!r} is not a whole number from {least} up.")
-    return int(value)
+    if isinstance(seed, Integral) and int(seed) >= 0:  # It may be too large for a float.
+        return int(seed)
+    return values.count("seed", seed, least=0)
 
 
 class Runner:
@@ -56,8 +50,8 @@ class Runner:
         client: Any = None,
         cores: int | None = None,
     ) -> None:
-        self.trials = None if trials is None else whole_number("trials", trials, 2)
-        self.cores = None if cores is None else whole_number("cores", cores, 1)
+        self.trials = None if trials is None else values.count("trials", trials, least=2)
+        self.cores = None if cores is None else values.count("cores", cores)
         self.seed, self.client = whole_seed(seed), client
 
     def trials_for(self, model: Model, seconds: float, effort: float = 1) -> int:

@@ -14,14 +14,13 @@ from regionlab.sequential.catalogue import DEFAULT_RULE, LEADER_RULE, PolicyLike
 from regionlab.sequential.designing.design import design, patient_simulator
 from regionlab.sequential.designing.horizon import forced_test, practical_test
 from regionlab.sequential.designing.paper import PaperTest
-from regionlab.sequential.designing.targets import Aim, Target, aim_at
+from regionlab.sequential.designing.targets import Target, aim_at
 from regionlab.sequential.goals import Errors
-from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.saving import the_test_of
 from regionlab.sequential.simulator.batches import Simulator
 from regionlab.sequential.simulator.draws import require_same_shape
 from regionlab.sequential.simulator.result import Simulation
-from regionlab.sequential.simulator.runs import Runner, checked_horizon, cutoff_for
+from regionlab.sequential.simulator.runs import Runner, checked_horizon, cutoff_for, whole_seed
 from regionlab.support.errors import InputError, unknown
 from regionlab.support.progress import Progress
 from regionlab.support.public import public
@@ -37,6 +36,8 @@ def simulate(
     horizon: float | None = None,
     *,
     error: Errors | None = None,
+    deadline: int | None = None,
+    cap: Mapping[str, float] | None = None,
     target: Target | None = None,
     policies: Sequence[PolicyLike] | PolicyLike | None = None,
     rule: RuleLike | None = None,
@@ -55,7 +56,8 @@ def simulate(
     Args:
         model: The model. With a horizon, each slot is a fresh case, so `readings` sets no limit.
         horizon: T, the bound on the mean stopping time, in slots.
-        error: Instead of a horizon, the errors to meet, as for `design`.
+        error, deadline, cap: Instead of a horizon, the errors to meet and any bounds on one run,
+            as for `design`.
         target: A result of `optimize` or `check`, or exponents in nats by pair. One outside the
             region raises `UnreachableError`. The default is what `policies` give, or max-min.
         policies: One for each hypothesis or one for all, such as `{"a": 0.5, "b": 0.5}`.
@@ -77,7 +79,7 @@ def simulate(
         >>> result.achieved, bool(result.mean_stopping_time.max() <= 200)
         (True, True)
     """
-    running: dict[str, Any] = {"trials": trials, "seed": seed, "client": client, "cores": cores}
+    running: Any = {"trials": trials, "seed": whole_seed(seed), "client": client, "cores": cores}
     if (horizon is None) == (error is None):
         raise InputError(
             f"give either a horizon ({option('horizon', 1000)}) "
@@ -86,20 +88,18 @@ def simulate(
     if error is not None:
         if target is not None or policies is not None or test != "practical":
             raise InputError("the errors decide the test. Drop the target, the policies and test.")
-        designed = design(model, error, rule=rule, under=under, trust_laws=trust_laws, **running)
+        choices: Any = {"rule": rule, "deadline": deadline, "cap": cap, "trust_laws": trust_laws}
+        designed = design(model, error, under=under, **choices, **running)
         return designed.misspecified or designed.simulation
-    runner, slots = Runner(**running), checked_horizon(horizon)
-    aim, rule = aim_and_rule(model, target, policies, rule, test)
-    return simulate_aim(aim, slots, rule, test, share, under, runner)
-
-
-def aim_and_rule(
-    model: Model,
-    target: Target | None,
-    policies: Sequence[PolicyLike] | PolicyLike | None,
-    rule: RuleLike | None,
-    test: str,
-) -> tuple[Aim, RuleLike]:
+    if deadline is not None or cap:
+        raise InputError(
+            f"{option('cap' if cap else 'deadline')} bounds one run, and exponents need runs of "
+            f"any length. Give {option('error')} in place of the horizon."
+        )
+    runner, horizon = Runner(**running), checked_horizon(horizon)
+    share = values.number("share", share)
+    values.require("share", share, 0 <= share <= 1, "Give a number from 0 to 1, such as 0.9.")
+    require_same_shape(model, under)
     if test not in TESTS:
         raise unknown("test", test, TESTS)
     if test == "paper" and rule is not None:
@@ -110,35 +110,19 @@ def aim_and_rule(
         policies, rule = rule, LEADER_RULE
     if rule is None:
         rule = DEFAULT_RULE if policies is None else LEADER_RULE
-    return aim_at(model, target, policies, force=test == "forced"), rule
-
-
-def simulate_aim(
-    aim: Aim,
-    horizon: float,
-    rule: RuleLike,
-    test: str,
-    share: float,
-    under: Model | None,
-    runner: Runner,
-) -> Simulation:
-    model, fresh = aim.policies[0].model, aim.with_fresh_cases()
-    share = values.number("share", share)
-    values.require("share", share, 0 <= share <= 1, "Give a number from 0 to 1, such as 0.9.")
-    if under is not None:
-        require_same_shape(model, under)
+    aim = aim_at(model, target, policies, force=test == "forced")
     if test == "paper":
         built = PaperTest(model, target=aim.exponents, policies=aim.policies).at(horizon)
     elif test == "forced":
-        built = forced_test(fresh, horizon, rule)
+        built = forced_test(aim.with_fresh_cases(), horizon, rule)
     else:
-        built = practical_test(fresh, horizon, rule, runner)
+        built = practical_test(aim.with_fresh_cases(), horizon, rule, runner)
     return replace(
-        _run(built, horizon, under, runner),
+        run_test(built, horizon, under=under, **running),
         target=aim.exponents,
         required_share=share,
         least_threshold=math.log(len(model.hypotheses)),
-        exponents_of=model,
+        aim=aim,
     )
 
 
@@ -172,11 +156,8 @@ def run_test(
     """
     built = the_test_of(test)
     runner = Runner(trials=trials, seed=seed, client=client, cores=cores)
-    if horizon is not None:
-        return _run(built, checked_horizon(horizon), under, runner)
-    simulator = patient_simulator(built, runner, under)
-    return simulator.measure(simulator.typical_slots())
-
-
-def _run(test: SequentialTest, horizon: float, under: Model | None, runner: Runner) -> Simulation:
-    return Simulator(test, runner, cutoff_for(horizon), under).measure(horizon, horizon=horizon)
+    if horizon is None:
+        simulator = patient_simulator(built, runner, under)
+        return simulator.measure(simulator.typical_slots())
+    horizon = checked_horizon(horizon)
+    return Simulator(built, runner, cutoff_for(horizon), under).measure(horizon, horizon=horizon)

@@ -10,14 +10,15 @@ import numpy as np
 from rich.console import RenderableType
 
 from regionlab.support.spelling import spelt
-from regionlab.support.text import from_log, table
+from regionlab.support.text import cut_short, from_log, table
 
 if TYPE_CHECKING:
-    from regionlab.sequential.simulator.estimates import ErrorEstimate, MeanEstimate, TotalError
+    from regionlab.sequential.simulator.estimates import ErrorEstimate, TotalError
+    from regionlab.sequential.simulator.means import MeanEstimate
     from regionlab.sequential.simulator.result import Simulation
 
 # Past these, only the worst are printed.
-MAX_TRUTHS, MAX_PAIRS, MAX_BUDGETS, MAX_SENTENCES = 8, 6, 3, 4
+MAX_TRUTHS, MAX_PAIRS, MAX_BUDGETS = 8, 6, 3
 NO_ESTIMATE, MORE_THAN = "-", "more than "
 # A chance gets a third digit where its interval spans less than this share of it.
 NARROW, MOST_DECIMALS = 0.1, 6
@@ -28,10 +29,8 @@ def the_rest() -> str:
     return spelt(python="to_json() has all", flag="--full has all")
 
 
-def few(sentences: Sequence[str], full: bool = False) -> list[str]:
-    if full or len(sentences) <= MAX_SENTENCES:
-        return list(sentences)
-    return [*sentences[: MAX_SENTENCES - 1], f"... and {len(sentences) - MAX_SENTENCES + 1} more."]
+def few(sentences: Sequence[str], full: bool) -> list[str]:
+    return cut_short(sentences, full, "... and {} more.")
 
 
 def label(error: ErrorEstimate) -> str:
