@@ -25,8 +25,8 @@ Errors = Annotated[
     ),
 ]
 RULE_HELP = (
-    "What to sample: weighted-pairs (the default), leader, chernoff, ejs, mutual-information or "
-    'open-loop; or one policy, as "a=0.5,b=0.5".'
+    "What to sample: weighted-pairs (the default), leader, chernoff, ejs, mutual-information, "
+    'bhattacharyya or open-loop; or one policy, as "a=0.5,b=0.5".'
 )
 Deadline = Annotated[
     float | None,

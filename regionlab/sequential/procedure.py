@@ -356,7 +356,7 @@ def _checked_budget(model: Model, minimize: str | None, rule: str | OwnRule) -> 
     if not isinstance(rule, str) or catalogue.follows_policies(rule):
         raise InputError(
             "minimize: only a rule that weighs each source can set it against its price. "
-            'Use "weighted-pairs", "ejs" or "mutual-information".'
+            'Use "weighted-pairs", "ejs", "mutual-information" or "bhattacharyya".'
         )
     return minimize
 

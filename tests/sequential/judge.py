@@ -22,6 +22,7 @@ LIGHT, CROWD = (1e-4, 3e-3), 100
 # A rule that draws at random is sampled once for each such weight of a path.
 COARSE = 0.02
 NEVER_ENDS = 3000
+GREEDY = "default", "default", "ejs", "mutual-information", "bhattacharyya"
 # A fault must exceed this many standard errors, in a few listings and then again in many.
 DOUBT, FEW, MANY = 4, 4, 24
 
@@ -30,8 +31,8 @@ DOUBT, FEW, MANY = 4, 4, 24
 class Problem:
     """`groups` has a table [state, outcome of each member] for each tuple of names. `outages`
     has the chance of each set that can be up, `actions` the sets that can be read, and `budgets`
-    a (cost by source, rate, norm) for each name. `owners` has each state's hypothesis. `options` are
-    those of `design`."""
+    a (cost by source, rate, norm) for each name. `owners` has each state's hypothesis. `options`
+    are those of `design`."""
 
     model: rl.Model
     groups: dict
@@ -298,7 +299,7 @@ def problem_of(
     return Problem(model, groups, readings, outages, actions, budgets, error, owners, options)
 
 
-def drawn_problem(seed, rules=("default", "ejs", "mutual-information", "leader", "open-loop")):
+def drawn_problem(seed):
     """Each feature is drawn by itself, so they meet in every combination."""
     random = np.random.default_rng(seed)
     letters = iter("abcdefghi")
@@ -338,10 +339,10 @@ def drawn_problem(seed, rules=("default", "ejs", "mutual-information", "leader",
         )
         for name in pick([], ["fees"], ["fees"], ["fees", "power"])
     }
-    options = {"rule": pick(*rules[:3] if readings else rules)}
+    options = {"rule": pick(*GREEDY, *[] if readings else ["leader", "chernoff", "open-loop"])}
     if random.random() < 0.3:
         options["prior"] = random.dirichlet([5] * len(shares))
-    if budgets and options["rule"] in rules[:3] and random.random() < 0.4:
+    if budgets and options["rule"] in GREEDY and random.random() < 0.4:
         options["minimize"] = "fees"
     if random.random() < 0.3:
         options["deadline"] = pick(2, 3, 5, 8)

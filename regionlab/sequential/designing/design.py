@@ -186,8 +186,8 @@ def design_test(
         prior: "uniform", "data" (a fitted model's class shares), or a probability for each
             hypothesis. The number then bounds the average error.
         rule: What to sample: "weighted-pairs" (the default), "leader", "chernoff", "ejs",
-            "mutual-information" or "open-loop"; a function of `Evidence`; or one policy to follow
-            throughout, such as `{"a": 0.5, "b": 0.5}`.
+            "mutual-information", "bhattacharyya" or "open-loop"; a function of `Evidence`; or one
+            policy to follow throughout, such as `{"a": 0.5, "b": 0.5}`.
         minimize: "time" (the default), or the name of the budget to spend least of.
         deadline: The most slots that one run may take. It ends undecided rather than pass them.
         cap: By budget, the most that one run may spend, such as `{"fees": 20}`. Likewise.

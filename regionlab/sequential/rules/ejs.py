@@ -16,12 +16,7 @@ from regionlab.model.values import Floats
 from regionlab.sequential.loops import step
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.sampling.greedy import greedy_sampler
-from regionlab.sequential.sampling.kinds import (
-    Outcomes,
-    outcome_tables,
-    posterior_masses,
-    sum_by_kind,
-)
+from regionlab.sequential.sampling.kinds import Outcomes, outcome_tables, posteriors, sum_by_kind
 from regionlab.sequential.sampling.sampler import Situation, Stage
 
 DESCRIPTION = "the sources of the highest extrinsic Jensen–Shannon divergence"
@@ -42,7 +37,7 @@ def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float
 def assess(outcomes: Outcomes, scratch: Floats, worth: Floats, state: Situation) -> int:
     masses, rival_masses, kind_masses, totals = scratch[0], scratch[1], scratch[2], scratch[3]
     kinds, chances, starts = outcomes.kinds, outcomes.chances, outcomes.kinds.starts
-    rivals = posterior_masses(kinds, state.scores, state.leader, masses)
+    rivals = posteriors(kinds, state.scores, state.leader, masses)
     count, leading = len(starts) - 1, kinds.hypothesis_of[state.leader]
     for m in range(count):
         totals[m] = 0.0

@@ -7,7 +7,6 @@ next to nothing.
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +15,7 @@ from regionlab.model.values import Floats
 from regionlab.sequential.loops import step
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.sampling.greedy import greedy_sampler
-from regionlab.sequential.sampling.kinds import (
-    Outcomes,
-    outcome_tables,
-    posterior_masses,
-    sum_by_kind,
-)
+from regionlab.sequential.sampling.kinds import Outcomes, outcome_tables, posteriors, sum_by_kind
 from regionlab.sequential.sampling.sampler import Situation, Stage
 from regionlab.support.compiled import subroutine
 
@@ -31,47 +25,26 @@ FOLLOWS_POLICIES = False
 # Sources may each tell nothing of the hypothesis, and much together. So one that tells some of its
 # states apart is worth this share of the doubt at least, and such sources take turns.
 LEAST_WORTH = 1e-6
-# Among states, a kind with less than this share of the doubt is left out of the mixtures.
-NEGLIGIBLE = 1e-4
-# Cases that have read the same have the same scores. With states it pays to keep this many worths.
-REMEMBERED = 500_000
-
-
-class Scratch(NamedTuple):
-    """Each row of the `memo` holds worths by part, and then a digest of the scores they are for."""
-
-    sums: Floats
-    memo: Floats
 
 
 def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float]:
     count, outcomes = len(test.model.states), outcome_tables(test.model, parts)
     work = 10 * (count + len(outcomes.chances)) + int(np.count_nonzero(outcomes.kinds.of))
-    rows = REMEMBERED // (1 + len(parts)) if test.model.has_states else 1
-    sums = np.zeros((4, outcomes.sizes.max(initial=count)))
-    return Stage(assess, outcomes, Scratch(sums, np.zeros((rows, 1 + len(parts))))), work
+    return Stage(assess, outcomes, np.zeros((4, outcomes.sizes.max(initial=count)))), work
 
 
 @step
-def assess(outcomes: Outcomes, scratch: Scratch, worth: Floats, state: Situation) -> int:
-    kinds, masses, scores = outcomes.kinds, scratch.sums[0], state.scores
-    doubt, total, key = posterior_masses(kinds, scores, state.leader, masses), 0.0, 1.0
-    for position in range(len(scores)):
+def assess(outcomes: Outcomes, scratch: Floats, worth: Floats, state: Situation) -> int:
+    kinds, masses = outcomes.kinds, scratch[0]
+    doubt, total = posteriors(kinds, state.scores, state.leader, masses), 0.0
+    for position in range(len(state.scores)):
         total += masses[position]
-        key += max(scores[position] - scores[state.leader], -1e3) / (position + math.pi)
-    known = scratch.memo[int(abs(key) * 1e9) % len(scratch.memo)]
-    if known[len(worth)] != key or len(scratch.memo) == 1:
-        for part in range(len(worth)):
-            known[part], known[len(worth)] = 0.0, key
-    negligible = NEGLIGIBLE * doubt if len(scratch.memo) > 1 else 0.0
     for part in range(len(worth)):
         worth[part], first = 0.0, kinds.firsts[part]
-        if kinds.counts[part] == 1 or not state.left[outcomes.sources[part]]:
+        if kinds.counts[part] == 1:
             continue
-        if not known[part]:
-            sum_by_kind(kinds, part, masses, total, scratch.sums[1])
-            known[part] = _information(outcomes, part, negligible, scratch.sums)
-        worth[part] = known[part]
+        sum_by_kind(kinds, part, masses, total, scratch[1])
+        worth[part] = _information(outcomes, part, scratch)
         for kind in range(first + 1, first + kinds.counts[part]):
             if kinds.blocks[kind] == kinds.blocks[kind - 1]:
                 turn = 1.0 + (state.slots + part) % len(worth)
@@ -81,7 +54,7 @@ def assess(outcomes: Outcomes, scratch: Scratch, worth: Floats, state: Situation
 
 
 @partial(subroutine, _nrt=False)  # Not a step, since those are compiled without vectorizing.
-def _information(outcomes: Outcomes, part: int, negligible: float, scratch: Floats) -> float:
+def _information(outcomes: Outcomes, part: int, scratch: Floats) -> float:
     """The entropy of the reading, less its entropy given the block, times the total mass."""
     kind_masses, joint, mixed = scratch[1], scratch[2], scratch[3]
     kinds = outcomes.kinds
@@ -91,10 +64,9 @@ def _information(outcomes: Outcomes, part: int, negligible: float, scratch: Floa
         joint[outcome] = mixed[outcome] = 0.0
     for kind in range(count):
         row, kind_mass = outcomes.starts[part] + kind * size, kind_masses[kind]
-        if kind_mass > negligible:
-            mass += kind_mass
-            for outcome in range(size):
-                joint[outcome] += kind_mass * outcomes.chances[row + outcome]
+        mass += kind_mass
+        for outcome in range(size):
+            joint[outcome] += kind_mass * outcomes.chances[row + outcome]
         if mass and (kind + 1 == count or blocks[first + kind + 1] != blocks[first + kind]):
             for outcome in range(size):
                 if joint[outcome] > 0:

@@ -15,8 +15,8 @@ from regionlab.sequential import saving, stopping
 from regionlab.sequential.catalogue import OwnRule, follows_policies
 from regionlab.sequential.limits import count_left, spent
 from regionlab.sequential.running.groups import group_records
-from regionlab.sequential.running.slots import Loop, Tables, is_stuck, loop_of, tables_of
-from regionlab.sequential.sampling.sampler import UNLISTED, Sampler, Situation
+from regionlab.sequential.running.slots import select_once
+from regionlab.sequential.sampling.sampler import UNLISTED, Situation
 from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.sequential.states import mixed
 from regionlab.support.errors import InputError, located, require_type
@@ -25,8 +25,6 @@ from regionlab.tables.text import tidy
 
 # A source that stays up, or down, for longer than this chance allows is not as the model says.
 IMPLAUSIBLE = 1e-6
-# A rule whose compiled slot takes under this many nanoseconds is quick enough uncompiled.
-QUICK_RULE = 10_000
 THE_CASE = np.zeros(1, dtype=np.int64)
 
 
@@ -284,12 +282,9 @@ class LiveTest:
                 "that the model allows in one test. Another would not be new evidence, so leave "
                 "it out."
             )
-        for row, (name, amount) in enumerate(self.test.cap.items()):
+        for row, name in enumerate(self.test.cap):
             if spent(self.test.limits.caps, row, used) > 1:
-                raise InputError(
-                    f"the readings that were not selected would pass the cap of {amount:g} on "
-                    f"{name!r}. Leave them out."
-                )
+                raise InputError(f"unselected readings would pass the cap on {name!r}. Drop them.")
 
     def _take_stock(self) -> None:
         """Work out by source what is `_left`, and whether that can decide."""
@@ -331,25 +326,22 @@ class LiveTest:
         if sampler.fallback and not as_modelled and not follows_policies(test.rule):
             sampler = sampler.fallback  # Its list of policies was only a short cut.
         before, left, leader = self._used.copy(), self._left, stopping.leader_of(self._scores)
+        position = UNLISTED
+        if sampler.sets is not None:
+            seen = observable_set(self.model, tuple(np.flatnonzero(up).tolist()))
+            position = (
+                sampler.sets.members.index(seen) if seen in sampler.sets.members else UNLISTED
+            )
         state = Situation(
             *(self._scores, leader, self.slots, self._used, left, not left.all()),
-            *(up & (left > 0), self._position_of(sampler, up), as_modelled),
+            *(up & (left > 0), position, as_modelled),
             expected=np.zeros(0 if test.pace is None else len(up)),
             chosen=np.zeros(len(up), dtype=np.int64),
             account=self._account,
         )
-        loop, tables = loop_of(sampler, _one_slot), tables_of(test, sampler)
-        is_heavy = sampler.is_compiled and sampler.nanoseconds > QUICK_RULE
-        taken = (loop if is_heavy else loop.uncompiled)(tables, state, self._random)
-        if is_stuck(tables, state, taken):
+        if not select_once(test, sampler, state, self._random):
             self._withdrawn.update(self.model.sources)
         return np.flatnonzero(self._used > before).tolist()
-
-    def _position_of(self, sampler: Sampler, up: Bools) -> int:
-        if sampler.sets is None:
-            return UNLISTED
-        members = observable_set(self.model, tuple(np.flatnonzero(up).tolist()))
-        return sampler.sets.members.index(members) if members in sampler.sets.members else UNLISTED
 
     def _sources_named(self, names: Iterable[Any]) -> dict[Any, str]:
         """The source that each name stands for, if any. A new rater becomes one of the test's."""
@@ -409,10 +401,3 @@ def _is_plausible(outages: Availability, streaks: Floats, matters: Bools) -> boo
     is_possible = isinstance(outages, IndependentAvailability) or outages.probability(streaks > 0)
     repeats = np.abs(streaks[matters]) - 1
     return bool(is_possible and (chances > 0).all() and (chances**repeats >= IMPLAUSIBLE).all())
-
-
-def _one_slot(select: Loop) -> Loop:
-    def select_once(test: Tables, state: Situation, random: Any) -> int:
-        return select(test, state, random)
-
-    return select_once

@@ -21,6 +21,8 @@ from regionlab.sequential.stopping import UNFINISHED, Stopping
 from regionlab.support.compiled import Kernel, lean_kernel
 
 Loop = Callable[..., int]
+# A rule whose compiled slot takes under this many nanoseconds is quick enough uncompiled.
+QUICK_RULE = 10_000
 
 
 class Rule(NamedTuple):
@@ -91,13 +93,24 @@ def blank_runs(test: SequentialTest, size: int, pace: Pace | None) -> Runs:
     )
 
 
-def loop_of(sampler: Sampler, make_loop: Callable[[Loop], Loop]) -> Kernel:
-    return _loop(make_loop, _steps(sampler))
+def select_once(test: SequentialTest, sampler: Sampler, state: Situation, random: Any) -> bool:
+    """For live use. Gives whether the run can go on."""
+    loop, tables = _loop(_one_slot, _steps(sampler)), tables_of(test, sampler)
+    is_heavy = sampler.is_compiled and sampler.nanoseconds > QUICK_RULE
+    count = (loop if is_heavy else loop.uncompiled)(tables, state, random)
+    return not is_stuck(tables, state, count)
+
+
+def _one_slot(select: Loop) -> Loop:
+    def one_slot(test: Tables, state: Situation, random: Any) -> int:
+        return select(test, state, random)
+
+    return one_slot
 
 
 def compiled_loop(sampler: Sampler, make_loop: Callable[[Loop], Loop], *records: Any) -> Loop:
     """The loop with its first arguments given, compiled if the rule can be."""
-    loop = loop_of(sampler, make_loop)
+    loop = _loop(make_loop, _steps(sampler))
     if not sampler.is_compiled or loop.compiled == loop.uncompiled:
         return partial(loop.uncompiled, *records)
     from regionlab.sequential.compiling import Reference

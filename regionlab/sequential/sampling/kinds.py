@@ -79,7 +79,7 @@ def sum_by_kind(kinds: Kinds, part: int, masses: Floats, total: float, sums: Flo
 
 
 @step
-def posterior_masses(kinds: Kinds, scores: Floats, leader: int, masses: Floats) -> float:
+def posteriors(kinds: Kinds, scores: Floats, leader: int, masses: Floats) -> float:
     """Fill in each state's posterior over the leader's, and give the sum over its rivals.
 
     A lead of hundreds of nats would round those all to 0, so it is cut to one that floats resolve.
@@ -102,12 +102,11 @@ class Outcomes(NamedTuple):
     """The chance of each outcome under each kind. A continuous law is put on a grid.
 
     Attributes:
-        sources, sizes: By part, its first source and its number of outcomes.
+        sizes: By part, its number of outcomes.
         starts: By part, where its [kind, outcome] table begins in `chances`.
     """
 
     kinds: Kinds
-    sources: Ints
     sizes: Ints
     starts: Ints
     chances: Floats
@@ -116,10 +115,6 @@ class Outcomes(NamedTuple):
 def outcome_tables(model: Model, parts: Sequence[Group]) -> Outcomes:
     kinds, examples = kinds_of(model, parts)
     grids = [part.law.outcome_grid[some] for part, some in zip(parts, examples, strict=True)]
-    return Outcomes(
-        kinds=kinds,
-        sources=np.array([part.members[0] for part in parts], dtype=np.int64),
-        sizes=np.array([grid.shape[1] for grid in grids], dtype=np.int64),
-        starts=np.cumsum([0, *(grid.size for grid in grids)], dtype=np.int64),
-        chances=np.concatenate([[], *(grid.ravel() for grid in grids)]),
-    )
+    sizes = np.array([grid.shape[1] for grid in grids], dtype=np.int64)
+    chances = np.concatenate([[], *(grid.ravel() for grid in grids)])
+    return Outcomes(kinds, sizes, starts_of(grid.size for grid in grids), chances)

@@ -234,23 +234,20 @@ class Simulation(Displayed):
     @cached_property
     def breaches(self) -> tuple[str, ...]:
         """How the runs break constraint (3), on time and spending, one sentence each."""
-        found = []
+        found, budgets = [], self.model.budgets
         for runs in self.states:
             under = f"With {runs.truth!r} true,"
             if runs.capped:
                 found.append(f"{under} {runs.capped:,} runs were cut off before they decided.")
             if runs.time.mean > self.horizon:
-                found.append(
-                    f"{under} the mean stopping time is {'more than ' * bool(runs.capped)}"
-                    f"{runs.time.mean:.6g}, "
-                    f"above the horizon of {self.horizon:.6g}."
-                )
+                mean = f"{'more than ' * bool(runs.capped)}{runs.time.mean:.6g}"
+                horizon = f"the horizon of {self.horizon:.6g}"
+                found.append(f"{under} the mean stopping time is {mean}, above {horizon}.")
             for name, estimate in runs.spending.items():
-                spent, width = estimate.mean, estimate.half_width
-                limit, unit = self.model.budgets[name].rate * self.horizon, ""
-                if not self.has_horizon:  # The test's own time under this truth is the horizon.
-                    (spent, width), unit = runs.rates[name], " a slot"
-                    limit = self.model.budgets[name].rate
+                (spent, width), limit, unit = runs.rates[name], budgets[name].rate, " a slot"
+                if self.has_horizon:  # Otherwise the test's own time under this truth serves.
+                    spent, width, unit = estimate.mean, estimate.half_width, ""
+                    limit *= self.horizon
                 if spent - SPENDING_DOUBT * width > limit * (1 + ACCURACY):
                     found.append(
                         f"{under} budget {name!r} spends {spent:.4g}{unit}, above {limit:.4g}."
@@ -295,8 +292,7 @@ class Simulation(Displayed):
 
     @property
     def _caveats(self) -> list[str]:
-        premises = self.premises
-        caveats = premises.caveats_of_a_test if self.aim is None else premises.caveats
+        caveats = self.premises.caveats if self.aim else self.premises.caveats_of_a_test
         return [caveat.text for caveat in caveats]
 
     def error_at(self, m: int, theta: int) -> ErrorEstimate:
