@@ -49,9 +49,9 @@ def mean_time(model, runs=4500, **options):
     return rl.design(model, EACH_PAIR, trials=trials, **options).simulation.average_time
 
 
-def plain_pairs(part, examples, typical):
+def plain_pairs(*arguments):
     """The textbook score: every reading counts for its whole divergence."""
-    gains = WHOLE_GAINS(part, examples, typical)
+    gains = WHOLE_GAINS(*arguments)
     whole = gains[:, weighted_pairs.DIVERGENCE]
     return np.column_stack([whole, whole, 0 * whole, whole])
 
