@@ -1,7 +1,7 @@
 """What `fit` returns, and its printed account."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from typing import Any
 
 from rich.console import RenderableType
@@ -210,16 +210,10 @@ def _dependence(found: Sequence[Dependence], full: bool) -> Iterator[RenderableT
     worst = worst if full else worst[:MOST_DEPENDENCES]
     yield ""
     yield f"Sources that are read together are clearly dependent. Fit them with {group_option()}."
-    rows: list[list[Any]] = [
-        [
-            d.declared,
-            d.truth,
-            ", ".join(d.sources),
-            round(d.correlation, 2),
-            f"{d.factor:.2f} times",
-        ]
-        for d in worst
-    ]
+    rows: list[list[Any]] = []
+    for declared, truth, sources, correlation, factor in map(astuple, worst):
+        figures = [round(correlation, 2), f"about {factor:.2f} times"]
+        rows.append([declared, truth, ", ".join(sources), *figures])
     yield table(["Declared", "Truth", "Sources", "Correlation", "Exponent overstated"], rows)
     if len(found) > len(worst):
         rest = spelt(python="`assessment.dependence`", flag="--full")

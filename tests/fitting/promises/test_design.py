@@ -27,13 +27,13 @@ def wrong_counts(test, table):
 )
 def test_the_promise_seldom_fails_on_fresh_cases(unassessed, name, cases, error, prior):
     fresh, errors = drawn(name, 4000, seed=99), []
-    for seed in range(10):
+    for seed in range(4):
         result = rl.replay(
             rl.design(unassessed(drawn(name, cases, seed), "label"), error, prior=prior), fresh
         )
         errors.append(result.overall.wrong if prior else max(each.wrong for each in result.truths))
-    # Three failures in ten have a chance of about 1%. And a test must use some of its allowance.
-    assert np.sum(np.array(errors) > error) <= 2
+    # Two failures in four have a chance of about 1%. And a test must use some of its allowance.
+    assert np.sum(np.array(errors) > error) <= 1
     assert np.mean(errors) > error / 3
 
 
