@@ -10,7 +10,7 @@ from regionlab.formats.export_format import ExportFormat, ExportRequest, Files, 
 from regionlab.geometry.polytope import Polytope
 from regionlab.geometry.shadows import MAX_AXES_FOR_ALL_VERTICES, MAX_VERTICES
 from regionlab.region.named_polytope import NamedPolytope, named_polytope
-from regionlab.region.report import views_that_work
+from regionlab.region.report_lists import views_that_work
 from regionlab.region.result import Region, TruthRegion
 from regionlab.support.errors import InputError, TooLargeError, require_type
 from regionlab.support.files import PathLike, write_files

@@ -47,10 +47,6 @@ class ExportRequest:
         return dict(zip(paths, map(text, parts), strict=True))
 
 
-def lacks_nothing(part: NamedPolytope) -> str:
-    return ""
-
-
 def lacks_vertices(part: NamedPolytope) -> str:
     return "" if part.lists_vertices else "vertices"
 
@@ -70,7 +66,7 @@ class ExportFormat:
 
     suffix: str
     write: Callable[[ExportRequest, Path], Files]
-    lacks: Callable[[NamedPolytope], str] = lacks_nothing
+    lacks: Callable[[NamedPolytope], str] = lambda part: ""
     has_dominated_vertices: bool = False
     options: tuple[str, ...] = ()
 

@@ -106,18 +106,13 @@ def _floor_ticks(letter: str, extent: float) -> str:
     return f"  {letter}tick={{{','.join(f'{tick:.6g}' for tick in ticks)}}},"
 
 
-def axis_name(part: NamedPolytope, truth: str, notation: Notation, words: str) -> str:
-    """The paper's symbol if that is asked for, and else these words."""
-    if notation != "paper" or not (symbol := Names.of(part).symbol(part, truth)):
-        return breakable(words)
-    subscript = r"\mid".join(map(in_math, symbol[1]))
-    return f"${symbol[0]}_{{{subscript}}}$"
-
-
 def _label(part: NamedPolytope, truth: str, notation: Notation) -> str:
-    return axis_name(part, truth, notation, part.describe(truth)) + f" ({part.unit})" * bool(
-        part.unit
-    )
+    """The paper's symbol if that is asked for, and else words."""
+    unit = f" ({part.unit})" if part.unit else ""
+    if notation != "paper" or not (symbol := Names.of(part).symbol(part, truth)):
+        return breakable(part.describe(truth)) + unit
+    subscript = r"\mid".join(map(in_math, symbol[1]))
+    return f"${symbol[0]}_{{{subscript}}}${unit}"
 
 
 def _points(points: Floats) -> str:

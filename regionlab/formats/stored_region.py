@@ -169,9 +169,9 @@ class _Reader:
             polytope = self.lists(entry, len(axes), states).replace(gap=_number(entry, "gap"))
             by_orbit = _field(entry, "orbits", dict | None)
             representatives = None if by_orbit is None else self.lists(by_orbit, len(axes), states)
-            if representatives and not _has_both_lists(representatives):
+            if representatives and not representatives.has_both_lists:
                 raise InputError(f"orbits: a list is missing. {REMEDY}")
-            if self.problem is None and not _has_both_lists(polytope):
+            if self.problem is None and not polytope.has_both_lists:
                 raise InputError(
                     "it has no lists, and the file cannot state its added constraints. Export a "
                     "projection instead."
@@ -180,7 +180,7 @@ class _Reader:
             named = sorted([declared, *axes, *unbounded, *held, *given_up])
             is_named_once = named == sorted(self.model.hypotheses)
             claim(is_named_once, '"axes" and "unbounded" do not name each other hypothesis once')
-            is_complete = _has_both_lists(polytope)
+            is_complete = polytope.has_both_lists
             claim(is_complete or not polytope.gap, "a gap is given without the lists that it is of")
             view = orbits = None
             outcome = Outcome(Status.COMPLETE if is_complete else Status.NOT_STORED)
@@ -350,10 +350,6 @@ def _same(stored: Any, true: Any) -> bool:
         is_as_long = isinstance(stored, list) and len(stored) == len(true)
         return is_as_long and all(map(_same, stored, true))
     return type(stored) is type(true) and bool(stored == true)
-
-
-def _has_both_lists(lists: Polytope) -> bool:
-    return lists.lists_vertices and lists.lists_facets
 
 
 def _field(table: Any, key: str, kind: Any) -> Any:

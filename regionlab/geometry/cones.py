@@ -154,11 +154,7 @@ class ConeSolver(HighsProgram):
         x, duals = self._fixed.copy(), np.zeros(len(self.limits))
         x[self._is_free] = found.x
         duals[self._kept] = found.z[self._bound_count : self._bound_count + len(self._kept)]
-        # This leaves out the cones, so it holds only for variables that are in none.
-        reduced_costs = self.objective - duals @ self._rows
-        solution: Any = SimpleNamespace(
-            col_value=x, row_value=self._rows @ x, row_dual=duals, col_dual=reduced_costs
-        )
+        solution: Any = SimpleNamespace(col_value=x, row_value=self._rows @ x, row_dual=duals)
         vertex = Vertex(solution, self.objective, 1)
         vertex.error = error
         return vertex

@@ -102,11 +102,6 @@ class Vertex:
         """How fast the objective grows with each row's limit. None is negative."""
         return np.maximum(np.array(self._solution.row_dual) / self._factor, 0)
 
-    @cached_property
-    def reduced_costs(self) -> Floats:
-        """How fast the objective grows with each variable that sits on a bound."""
-        return np.array(self._solution.col_dual) / self._factor
-
 
 @dataclass
 class Basis:
@@ -243,19 +238,3 @@ class HighsProgram:
             pivots_left -= pivots
             if pivots <= 0:  # Setting up took the whole turn, and would again.
                 seconds *= 2
-
-
-def maximize(
-    objective: Floats,
-    matrix: Floats,
-    limits: Floats,
-    lower: Floats | float = 0.0,
-    upper: Floats | float = np.inf,
-) -> Vertex:
-    """Solve a dense program once. Write an equality as two rows."""
-    program = HighsProgram()
-    columns = program.add_variables(np.zeros(len(objective)))
-    program.set_bounds(columns, lower, upper)
-    program.add_rows(Sparse.of(matrix), columns, limits)
-    program.set_objective(columns, objective)
-    return program.solve()

@@ -11,12 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.support.compiled import (
-    bit_count,
-    inlined_subroutine,
-    lean_kernel,
-    subroutine,
-)
+from regionlab.support.compiled import bit_count, inlined_subroutine, lean_kernel, subroutine
 from regionlab.support.tolerances import ROUNDING
 
 # A point within ROUNDING of a facet lies on it, and one beyond CLEAR does not. In between it is

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from regionlab.geometry.highs import MAGNIFICATION, HighsProgram, Vertex
-from regionlab.geometry.polytope import row_order
-from regionlab.geometry.pruning import ON_FACET
+from regionlab.geometry.pruning import ON_FACET, row_order
 from regionlab.geometry.sparse import Sparse
 from regionlab.model.values import Floats, Ints
 from regionlab.support.tolerances import NOISE, ROUNDING
@@ -47,10 +46,6 @@ class NormalProgram:
         """Add points that become rows of the program only once a normal passes them."""
         self.points = np.vstack([self.points, points])
         self.is_held = np.append(self.is_held, np.ones(len(points), bool))
-
-    def drop(self, index: int) -> None:
-        """Take a point out of the hull. The others keep their indices."""
-        self._hold(index, False)
 
     @contextmanager
     def without(self, index: int) -> Iterator[None]:

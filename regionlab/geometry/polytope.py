@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Protocol, TypeVar, overload
+from typing import Any, Protocol
 
 import numpy as np
 
 from regionlab.geometry.containment import Ordered, UnlikeError, least_factor
 from regionlab.geometry.hull import Hull
-from regionlab.geometry.pruning import ON_FACET, prune
+from regionlab.geometry.lazy_list import LazyList
+from regionlab.geometry.pruning import ON_FACET, prune, row_order
 from regionlab.model import values
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.errors import InputError, TooLargeError, require_type
@@ -16,28 +17,6 @@ from regionlab.support.progress import report_progress
 from regionlab.support.tolerances import ACCURACY
 
 POINTS_PER_REPORT = 128
-
-Entry = TypeVar("Entry")
-
-
-class LazyList(Sequence[Entry]):
-    """`make(key)` for each of `keys`, worked out on request. It holds a polytope's witnesses:
-    spelling out a policy takes far longer than finding its vertex did."""
-
-    def __init__(self, make: Callable[[Any], Entry], keys: Sequence[Any]) -> None:
-        self._make, self._keys = make, keys
-
-    def __len__(self) -> int:
-        return len(self._keys)
-
-    @overload
-    def __getitem__(self, index: int) -> Entry: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Entry]: ...
-    def __getitem__(self, index: int | slice) -> Entry | Sequence[Entry]:
-        if isinstance(index, slice):
-            return LazyList(self._make, self._keys[index])
-        return self._make(self._keys[index])
 
 
 class Implicit(Protocol):
@@ -140,6 +119,10 @@ class Polytope(Ordered):
         return self._lists["normals"] is not None
 
     @property
+    def has_both_lists(self) -> bool:
+        return self.lists_vertices and self.lists_facets
+
+    @property
     def pareto_vertices(self) -> Floats:
         """The vertices that no other point beats on every axis, one to a row."""
         return self._listed("pareto_vertices")
@@ -182,9 +165,8 @@ class Polytope(Ordered):
         """The largest value on each axis."""
         if self.lists_vertices:
             return self.pareto_vertices.max(axis=0)
-        return (
-            self.best_points(np.eye(self.dimension)).max(axis=0) if self.dimension else np.ones(0)
-        )
+        axes = np.eye(self.dimension)
+        return self.best_points(axes).max(axis=0) if self.dimension else np.ones(0)
 
     def support(self, weights: Any) -> float:
         """The largest weights·x. Negative weights are allowed."""
@@ -415,11 +397,6 @@ def assemble(
     )
 
 
-def row_order(rows: Floats) -> Ints:
-    """Of non-negative rows: lexicographic, without letting rounding break ties."""
-    if rows.size == 0:
-        return np.arange(len(rows))
-    scale = rows.max(axis=0)
-    digits = np.rint(rows / np.where(scale > 0, scale, 1) * 1e11).astype(">u8", order="C")
-    # Big-endian bytes sort as their numbers do, so one sort serves all the columns.
-    return np.argsort(digits.view(f"S{digits[0].nbytes}")[:, 0], kind="stable")
+def facets_to_json(polytope: Polytope) -> list[dict[str, Any]]:
+    columns = (c.tolist() for c in (polytope.normals, polytope.offsets, polytope.outer_offsets))
+    return [{"normal": n, "offset": c, "outer_offset": o} for n, c, o in zip(*columns, strict=True)]

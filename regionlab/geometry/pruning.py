@@ -1,4 +1,4 @@
-"""From a hull's raw facets and points to its true facets and vertices."""
+"""From a hull's raw facets and points to its true facets and vertices, and their order."""
 
 import numpy as np
 
@@ -121,3 +121,13 @@ def _is_within(some: Ints, others: Ints) -> bool:
         if at == len(others) or others[at] != entry:
             return False
     return True
+
+
+def row_order(rows: Floats) -> Ints:
+    """Of non-negative rows: lexicographic, without letting rounding break ties."""
+    if rows.size == 0:
+        return np.arange(len(rows))
+    scale = rows.max(axis=0)
+    digits = np.rint(rows / np.where(scale > 0, scale, 1) * 1e11).astype(">u8", order="C")
+    # Big-endian bytes sort as their numbers do, so one sort serves all the columns.
+    return np.argsort(digits.view(f"S{digits[0].nbytes}")[:, 0], kind="stable")

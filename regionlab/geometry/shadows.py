@@ -6,8 +6,8 @@ is the shadow of a vertex with more positive axes, so only such sets S are visit
 
 import numpy as np
 
-from regionlab.geometry.polytope import Polytope, hull_of, row_order
-from regionlab.geometry.pruning import ON_FACET
+from regionlab.geometry.polytope import Polytope, hull_of
+from regionlab.geometry.pruning import ON_FACET, row_order
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.errors import TooLargeError
 from regionlab.support.progress import report_progress

@@ -31,14 +31,12 @@ class Sparse:
 
     def beside(self, *others: "Sparse") -> "Sparse":
         blocks = self, *others
-        starts = np.cumsum([0, *(block.shape[1] for block in blocks)])
+        *starts, width = np.cumsum([0, *(block.shape[1] for block in blocks)]).tolist()
         return Sparse(
             np.hstack([block.rows for block in blocks]),
-            np.hstack(
-                [start + block.columns for start, block in zip(starts, blocks, strict=False)]
-            ),
+            np.hstack([start + block.columns for start, block in zip(starts, blocks, strict=True)]),
             np.hstack([block.entries for block in blocks]),
-            (self.shape[0], int(starts[-1])),
+            (self.shape[0], width),
         )
 
     def by_columns(self) -> tuple[Ints, Ints, Floats]:

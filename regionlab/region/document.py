@@ -7,6 +7,7 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from regionlab.geometry.polytope import facets_to_json
 from regionlab.model.document import model_to_json
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import Region, SubRegion, TruthRegion
@@ -55,7 +56,7 @@ def is_region(document: Any) -> bool:
 def _entry(part: NamedPolytope, formulas: FindFormulas) -> dict[str, Any]:
     entry = {"axes": list(part.axes), "unbounded": list(part.unbounded), **summary(part)}
     entry["pareto_vertices"] = part.pareto_vertices.tolist() if part.lists_vertices else None
-    entry["facets"] = _facets(part) if part.lists_facets else None
+    entry["facets"] = facets_to_json(part.polytope) if part.lists_facets else None
     entry["gap"] = float(part.gap)
     if isinstance(part, SubRegion):
         entry = {"declared": part.declared, **entry}
@@ -99,12 +100,6 @@ def summary(part: NamedPolytope, factor: float = 1) -> dict[str, Any]:
         "max_min": float(part.max_min / factor) if part.axes else None,
         "tradeoff": part.has_tradeoff,
     }
-
-
-def _facets(part: NamedPolytope) -> list[dict[str, Any]]:
-    columns = part.normals.tolist(), part.offsets.tolist(), part.outer_offsets.tolist()
-    rows = zip(*columns, strict=True)
-    return [{"normal": n, "offset": c, "outer_offset": outer} for n, c, outer in rows]
 
 
 def checksum(document: Mapping[str, Any]) -> str:

@@ -79,7 +79,7 @@ class NamedPolytope(Displayed, Ordered, ABC):
 
     @property
     def has_both_lists(self) -> bool:
-        return self.lists_vertices and self.lists_facets
+        return self.polytope.has_both_lists
 
     @property
     def why_unlisted(self) -> str:

@@ -143,14 +143,11 @@ class ViewProblem:
 
     def limiting_states(self, weights: Floats | None) -> list[tuple[str, str]]:
         """The state pairs that have a dual, in a weighted sum or else in the max-min exponent."""
-        names, duals = self.region.model.states, self._linear_oracle.pair_weights(weights)
+        names = self.region.model.states
+        duals = cast("LinearOracle", self.oracle("linear")).pair_weights(weights)
         least = SMALLEST_DUAL * max(duals.values(), default=0)
         heaviest = sorted(duals, key=duals.__getitem__, reverse=True)
         return [(names[u], names[s]) for u, s in heaviest if duals[u, s] > least]
-
-    @cached_property
-    def _linear_oracle(self) -> LinearOracle:
-        return cast("LinearOracle", self.oracle("linear"))
 
     def best_points(self, weights: Floats) -> Floats:
         return self.oracle().maximize(weights).points * self.region.per_nat

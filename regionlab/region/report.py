@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, cast
@@ -14,21 +13,20 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from regionlab.geometry.hull import MAX_FACETS
-from regionlab.geometry.polytope import Polytope
 from regionlab.model.assumptions import usable_parts
 from regionlab.model.law import Law
 from regionlab.model.values import Floats
-from regionlab.region.outcome import Direction, Outcome, Status
+from regionlab.region.outcome import Direction
 from regionlab.region.report_lists import (
     COLUMN_GAP,
     SCREEN_WIDTH,
     large_count,
     list_sections,
     vertex_table,
+    views_that_work,
 )
 from regionlab.support.displayed import Report
-from regionlab.support.spelling import is_command_line, option, spelt
+from regionlab.support.spelling import is_command_line, spelt
 from regionlab.support.text import (
     as_text,
     cut_short,
@@ -43,7 +41,6 @@ from regionlab.support.tolerances import ACCURACY
 if TYPE_CHECKING:
     from regionlab.region.named_polytope import NamedPolytope
     from regionlab.region.result import Region, SubRegion
-    from regionlab.region.symmetry.orbits import Orbits
 
 SCREEN_HEIGHT = 40
 MAX_TABLE_ROWS = 16
@@ -52,12 +49,6 @@ MAX_UNBOUNDED = 2
 # With no more hypotheses than this, each has a row even if it is another one relabelled.
 FEW_HYPOTHESES = 5
 HOW_TO_SEE_ALL = "--full prints every vertex and facet, and each policy in full."
-WHY_UNLISTED = {
-    Status.NOT_ASKED: "Its vertices and facets were not asked for: its view() lists them.",
-    Status.STOPPED: "Tracing was stopped before it had a first outline.",
-    Status.NOT_TRIED: "It was not traced, since other sub-regions had too many facets.",
-    Status.NOT_STORED: "The file does not list them all.",
-}
 HOW_FOUND = {
     Direction.INSIDE: "traced from inside",
     Direction.OUTSIDE: "traced from outside",
@@ -355,38 +346,6 @@ def unlisted_lines(part: NamedPolytope) -> list[str]:
     if not part.why_unlisted or not part.axes:
         return []
     return ["", part.why_unlisted, views_that_work(part.name, part.axes)]
-
-
-def why_unlisted(outcome: Outcome, polytope: Polytope, orbits: Orbits | None) -> str:
-    if outcome.status is Status.ORBITS_ONLY and orbits is not None:
-        too_many = []
-        if not polytope.lists_vertices:
-            too_many.append(f"{large_count(sum(orbits.vertex_counts))} Pareto vertices")
-        if not polytope.lists_facets:
-            too_many.append(f"{large_count(sum(orbits.facet_counts))} facets")
-        return f"Its {' and '.join(too_many)} are too many to list, but their orbits are listed."
-    if (hull := outcome.abandoned) is None:
-        return WHY_UNLISTED[outcome.status]
-    if hull.direction is Direction.OUTSIDE:
-        facts = f"{hull.points:,} of its facets met in {hull.facets:,} corners"
-    else:
-        seen = hull.vertices_seen
-        among = f"of its {seen:,} or more vertices" if seen > hull.points else "points"
-        facts = f"the hull of {hull.points:,} {among} had {hull.facets:,} facets"
-    shared = f", which {hull.shared_by} sub-regions share" if hull.shared_by > 1 else ""
-    reason = f"Tracing was heading past the limit of {MAX_FACETS:,} facets{shared}: {facts}."
-    if hull.gap > 0.25:
-        return reason
-    return f"{reason} Accept a gap with {option('tolerance', float(f'{2 * hull.gap:.1g}'))}."
-
-
-def views_that_work(declared: str, axes: Sequence[str]) -> str:
-    two = list(axes[:2])
-    projection = spelt(
-        python=f"region[{declared!r}].view({two})",
-        flag=shlex.join(["--declared", declared, "--axes", ",".join(two)]),
-    )
-    return f"Projections, slices, plot, optimize and check need no list: try {projection}."
 
 
 def _is_untraced(part: NamedPolytope) -> bool:

@@ -1,8 +1,9 @@
-"""A polytope's vertices, facets and orbits, as tables and lines of a report."""
+"""A polytope's vertices, facets and orbits, as parts of a report, or why they are missing."""
 
 from __future__ import annotations
 
 import math
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
@@ -13,10 +14,14 @@ import numpy as np
 from rich.cells import cell_len
 from rich.console import RenderableType
 
+from regionlab.geometry.hull import MAX_FACETS
+from regionlab.geometry.polytope import Polytope
 from regionlab.model.policy import Policy
 from regionlab.model.policy_text import sampling_summaries, sampling_summary, spelt_out
 from regionlab.model.values import Floats
 from regionlab.programs.units import per_nat
+from regionlab.region.outcome import Direction, Outcome, Status
+from regionlab.support.spelling import option, spelt
 from regionlab.support.text import cut_short, evenly_spread, number, short_list, table
 from regionlab.support.tolerances import CONIC_ERROR, TIGHT
 
@@ -36,6 +41,12 @@ COLUMN_GAP, LEAST_POLICY_WIDTH = 3, 16
 MAX_VALUES = 7
 # This many inequalities that follow one formula get one sentence.
 LEAST_STRETCH = 6
+WHY_UNLISTED = {
+    Status.NOT_ASKED: "Its vertices and facets were not asked for: its view() lists them.",
+    Status.STOPPED: "Tracing was stopped before it had a first outline.",
+    Status.NOT_TRIED: "It was not traced, since other sub-regions had too many facets.",
+    Status.NOT_STORED: "The file does not list them all.",
+}
 
 
 def list_sections(part: NamedPolytope, *, full: bool) -> Iterator[RenderableType]:
@@ -319,3 +330,35 @@ def _plain_sums(label: str, bounds: dict[int, float]) -> Iterator[tuple[range, s
 def large_count(count: int) -> str:
     """An orbit can have more members than a float can hold."""
     return f"{count:,}" if count < 10**9 else f"{Decimal(count):.2e}"
+
+
+def why_unlisted(outcome: Outcome, polytope: Polytope, orbits: Orbits | None) -> str:
+    if outcome.status is Status.ORBITS_ONLY and orbits is not None:
+        too_many = []
+        if not polytope.lists_vertices:
+            too_many.append(f"{large_count(sum(orbits.vertex_counts))} Pareto vertices")
+        if not polytope.lists_facets:
+            too_many.append(f"{large_count(sum(orbits.facet_counts))} facets")
+        return f"Its {' and '.join(too_many)} are too many to list, but their orbits are listed."
+    if (hull := outcome.abandoned) is None:
+        return WHY_UNLISTED[outcome.status]
+    if hull.direction is Direction.OUTSIDE:
+        facts = f"{hull.points:,} of its facets met in {hull.facets:,} corners"
+    else:
+        seen = hull.vertices_seen
+        among = f"of its {seen:,} or more vertices" if seen > hull.points else "points"
+        facts = f"the hull of {hull.points:,} {among} had {hull.facets:,} facets"
+    shared = f", which {hull.shared_by} sub-regions share" if hull.shared_by > 1 else ""
+    reason = f"Tracing was heading past the limit of {MAX_FACETS:,} facets{shared}: {facts}."
+    if hull.gap > 0.25:
+        return reason
+    return f"{reason} Accept a gap with {option('tolerance', float(f'{2 * hull.gap:.1g}'))}."
+
+
+def views_that_work(declared: str, axes: Sequence[str]) -> str:
+    two = list(axes[:2])
+    projection = spelt(
+        python=f"region[{declared!r}].view({two})",
+        flag=shlex.join(["--declared", declared, "--axes", ",".join(two)]),
+    )
+    return f"Projections, slices, plot, optimize and check need no list: try {projection}."

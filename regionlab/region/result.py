@@ -19,7 +19,8 @@ from regionlab.programs.constraints import AddedConstraints
 from regionlab.region.named_polytope import BY_TRUTH, NamedPolytope, Point
 from regionlab.region.outcome import Outcome, Status
 from regionlab.region.problem import Effort, RegionProblem, ViewProblem
-from regionlab.region.report import region_report, views_that_work, why_unlisted
+from regionlab.region.report import region_report
+from regionlab.region.report_lists import views_that_work, why_unlisted
 from regionlab.region.symmetry.orbits import Orbits
 from regionlab.region.symmetry.relabelling import Relabelling
 from regionlab.region.views import Hold, one_or_more, requests_for, take_views, view_request
@@ -70,7 +71,7 @@ class SubRegion(NamedPolytope):
         The polytope's witnesses are policies. `summary` is `Polytope.summary`, if that is known.
         """
         polytope, problem = polytope or Polytope(), view.region
-        if not (polytope.lists_vertices and polytope.lists_facets):
+        if not polytope.has_both_lists:
             reason = why_unlisted(outcome, polytope, orbits)
             polytope = polytope.replace(
                 implicit=view,
@@ -130,7 +131,7 @@ class SubRegion(NamedPolytope):
         vector = None if weights is None else np.maximum(self.vector("weights", weights), 0)
         return self._asked.limiting_states(vector) if self.axes else []
 
-    @cached_property
+    @property
     def _asked(self) -> ViewProblem:
         if self.problem is None:
             raise InputError(f"{self.title}: it cannot be solved again. Trace its model instead.")

@@ -149,7 +149,7 @@ class Search:
             return SubRegion.of(view, self._outcome(status, direction), polytope)
         orbits = self._chamber.orbits(traced)
         polytope = orbits.full_lists(view.region.model, share=1 / self._among)
-        if not (polytope.lists_vertices and polytope.lists_facets):
+        if not polytope.has_both_lists:
             status = Status.ORBITS_ONLY
         return SubRegion.of(view, self._outcome(status, direction), polytope, orbits)
 

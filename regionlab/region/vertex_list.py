@@ -1,8 +1,9 @@
 """Proposition 1: the Pareto vertices as images of V_c, the vertices of the constraint set C."""
 
 from regionlab.geometry.enumeration import Allowance
+from regionlab.geometry.lazy_list import LazyList
 from regionlab.geometry.normals import pareto_rows
-from regionlab.geometry.polytope import LazyList, Polytope
+from regionlab.geometry.polytope import Polytope
 from regionlab.model.model import Model, Selection
 from regionlab.model.policy import Policy, frequency_policy
 from regionlab.programs.exact_set import ConstraintVertices, constraint_vertices

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from regionlab.geometry.polytope import LazyList, Polytope
+from regionlab.geometry.lazy_list import LazyList
+from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.model.policy import Policy
 from regionlab.model.policy_by_state import mixture
@@ -96,9 +97,8 @@ def take_views(
     ]
     traced, was_interrupted = trace(problems, effort)
     by_name = {part.declared: part for part in traced}
-    return [
-        by_name.get(part.declared) or _from_lists(part, r) for part, r in asked
-    ], was_interrupted
+    views = [by_name.get(part.declared) or _from_lists(part, r) for part, r in asked]
+    return views, was_interrupted
 
 
 def view_of_lists(part: NamedPolytope, request: ViewRequest) -> Polytope:

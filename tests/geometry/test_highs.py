@@ -8,12 +8,23 @@ import pytest
 from scipy.optimize import linprog
 
 from regionlab.geometry import highs
-from regionlab.geometry.highs import Failure, NoOptimumError, maximize
+from regionlab.geometry.highs import Failure, HighsProgram, NoOptimumError
 from regionlab.geometry.normals import NormalProgram
+from regionlab.geometry.sparse import Sparse
 from regionlab.support.progress import reporting_to
 
 # Met in queries on drawn models. Each is solved by just one of the later attempts.
 HARD_PROGRAMS = json.loads(Path(__file__).with_name("hard_programs.json").read_text())
+
+
+def maximize(objective, matrix, limits, lower=0.0, upper=np.inf):
+    """Solve a dense program once. Write an equality as two rows."""
+    program = HighsProgram()
+    columns = program.add_variables(np.zeros(len(objective)))
+    program.set_bounds(columns, lower, upper)
+    program.add_rows(Sparse.of(matrix), columns, limits)
+    program.set_objective(columns, objective)
+    return program.solve()
 
 
 def packing(size):
@@ -21,13 +32,12 @@ def packing(size):
     return rng.uniform(0.9, 1, size), rng.random((size, size)), np.ones(size)
 
 
-def test_a_textbook_program_has_its_duals_and_reduced_costs():
+def test_a_textbook_program_has_its_duals():
     matrix = np.array([[1.0, 0, 1], [0, 2, 1], [3, 2, 3]])
     vertex = maximize(np.array([3.0, 5, 1]), matrix, np.array([4.0, 12, 18]))
     assert (vertex.value, *vertex.x) == pytest.approx([36, 2, 6, 0])
     assert vertex.activities == pytest.approx([2, 12, 18])
     assert vertex.duals == pytest.approx([0, 1.5, 1])
-    assert vertex.reduced_costs == pytest.approx([0, 0, -3.5])
 
 
 @pytest.mark.parametrize(("row", "failure"), [(1, Failure.INFEASIBLE), (-1, Failure.UNBOUNDED)])

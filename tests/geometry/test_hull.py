@@ -13,8 +13,8 @@ from regionlab import Polytope, TooLargeError
 from regionlab.geometry import hull as hulls
 from regionlab.geometry import insertion
 from regionlab.geometry.hull import Hull
-from regionlab.geometry.polytope import finish, row_order
-from regionlab.geometry.pruning import _maximal, prune
+from regionlab.geometry.polytope import finish
+from regionlab.geometry.pruning import _maximal, prune, row_order
 from tests.geometry.test_polytope import assert_same_rows
 
 seeds = st.integers(0, 10**6)

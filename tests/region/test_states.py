@@ -1,6 +1,7 @@
 """Regions of hypotheses that have states, against one plain program with a copy of C for each."""
 
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -201,6 +202,13 @@ def test_a_stored_region_opens_and_an_edited_one_does_not(state, tmp_path):
     path.write_text(json.dumps(document))
     with pytest.raises(rl.InputError, match="does not reach it"):
         rl.load_region(path)
+
+
+def test_a_region_with_states_can_be_sent_to_another_process():
+    model = model_with_states(0)
+    part = pickle.loads(pickle.dumps(rl.exponent_region(model)))["H2"]
+    assert_agrees(model, part)
+    assert part.limiting_states()
 
 
 def search_with_unknown_gain(cells, gains=(0.6, 0.8), **options):

@@ -23,7 +23,8 @@ from regionlab.analysis.sweeps.points import (
     series_pairs,
     series_twins,
 )
-from regionlab.geometry.polytope import LazyList, Polytope
+from regionlab.geometry.lazy_list import LazyList
+from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy

@@ -14,7 +14,8 @@ from regionlab.analysis.queries.answers import Answer
 from regionlab.analysis.queries.report import Lines, Row, caveats, rank, short_table
 from regionlab.analysis.sweeps.curves import BudgetCurve
 from regionlab.analysis.sweeps.points import Checkpoint, Point, Series, SweepSettings, series_name
-from regionlab.geometry.polytope import LazyList, Polytope
+from regionlab.geometry.lazy_list import LazyList
+from regionlab.geometry.polytope import Polytope
 from regionlab.model.policy_text import sampling_summaries
 from regionlab.model.values import Floats
 from regionlab.region.result import Region, SubRegion

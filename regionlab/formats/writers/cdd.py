@@ -82,10 +82,6 @@ def _short_fraction(value: float) -> Fraction:
     return Fraction(p, q)
 
 
-def _write_ine(request: ExportRequest, path: Path) -> Files:
-    return request.file_per_part(path, ine_text)
-
-
 def _write_ext(request: ExportRequest, path: Path) -> Files:
     return request.file_per_part(path, partial(ext_text, pareto_only=request.pareto_only))
 
@@ -95,6 +91,6 @@ def _lacks_facets(part: NamedPolytope) -> str:
 
 
 FORMATS = [
-    ExportFormat(".ine", _write_ine, _lacks_facets),
+    ExportFormat(".ine", partial(ExportRequest.file_per_part, text=ine_text), _lacks_facets),
     ExportFormat(".ext", _write_ext, lacks_vertices, has_dominated_vertices=True),
 ]

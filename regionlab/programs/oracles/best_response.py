@@ -11,10 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regionlab.model.values import Floats, Ints
-from regionlab.support.compiled import (
-    inlined_subroutine,
-    lean_kernel,
-)
+from regionlab.support.compiled import inlined_subroutine, lean_kernel
 
 INDEPENDENT_PRIORITY, LISTED_PRIORITY, LISTED_SELECTIONS = range(3)
 # An order ends where the chance of having room left falls below this.

@@ -13,6 +13,7 @@ from regionlab.programs.oracles.columns import Columns, ListedColumns
 from regionlab.programs.oracles.generated_columns import RuleColumns
 from regionlab.programs.oracles.items import Items
 from regionlab.programs.oracles.linear_program import LinearProgram, Solution
+from regionlab.programs.oracles.policy_sets import policy_of
 from regionlab.programs.oracles.protocol import Demand, FloorsTooHighError, Optima, Pair, Pairs
 from regionlab.programs.oracles.usage_columns import UsageColumns
 
@@ -66,8 +67,8 @@ class LinearOracle:
         self.dimension, self._rates = len(pairs), items.rows.rates
         floors = floors or {}
         every = [*pairs, *(pair for pair in floors if pair not in pairs)]
-        self._held = [every.index(pair) for pair in floors]
         self.program = program_for(items, every)
+        self._copies = self.program.copies
         self._solutions: list[Solution] = []
         # By solution id. Starting from a neighbour's basis saves nine pivots in ten.
         self._bases: dict[int, Basis] = {}
@@ -98,7 +99,6 @@ class LinearOracle:
             prices=np.array([s.budget_prices for s in solutions]) / self._rates,
             solution_ids=np.arange(first, len(self._solutions)),
             row_prices=np.array([s.row_prices for s in solutions]),
-            floor_prices=np.array([s.floor_prices[self._held] for s in solutions]),
             pair_weights=[s.pair_weights for s in solutions],
         )
 
@@ -110,7 +110,12 @@ class LinearOracle:
         return solve(padded, self._floors).pair_weights
 
     def policy(self, solution_id: int) -> Policy:
-        return self.program.policy(self._solutions[solution_id])
+        solution = self._solutions[solution_id]
+        return policy_of(self._copies, solution.used, solution.amounts)
+
+    def __getstate__(self) -> dict[str, object]:
+        """A solver cannot be pickled, and a region keeps its oracle only for the policies."""
+        return {"_copies": self._copies, "_solutions": self._solutions}
 
 
 def make(maker: OracleMaker, pairs: Pairs, floors: Mapping[Pair, float]) -> LinearOracle:

@@ -23,7 +23,7 @@ from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.programs.constraints import UNMET
 from regionlab.programs.oracles.columns import Columns
-from regionlab.programs.oracles.policy_sets import PolicySets
+from regionlab.programs.oracles.policy_sets import PolicySets, policy_of
 from regionlab.programs.oracles.protocol import Pair, Pairs
 from regionlab.support.errors import InputError, SolverError
 from regionlab.support.progress import report_progress
@@ -41,7 +41,7 @@ class Solution:
         rates: ρ, by budget.
         duals: The price of a gift of each exponent.
         budget_prices: By budget row, for a rise of its whole rate.
-        row_prices, floor_prices: By added row, and by exponent.
+        row_prices: By added row.
         pair_weights: `duals`, shared out among the state pairs that hold the objective down.
         used, amounts: The policy's columns, as the solver numbers them, and how much of each.
     """
@@ -54,7 +54,6 @@ class Solution:
     duals: Floats
     budget_prices: Floats
     row_prices: Floats
-    floor_prices: Floats
     pair_weights: dict[Pair, float]
     used: Ints
     amounts: Floats
@@ -91,6 +90,7 @@ class LinearProgram:
         self.budget_count = len(self.items.model.budgets) if self.items else 0
         self.solver = solver = self._solver_class()
         self._sets = sets = PolicySets(solver, copies)
+        self.copies = sets.copies
         self.rough_extent, self.scale, axes = sets.rough_extent, sets.scale, len(sets.scale)
         self._ray_rows = solver.add_empty_rows(np.zeros(axes))
         self._e = self._add(
@@ -128,7 +128,7 @@ class LinearProgram:
         return self._maximize(0 * direction, direction, floors, rate_costs)
 
     def policy(self, solution: Solution) -> Policy:
-        return self._sets.policy(solution.used, solution.amounts)
+        return policy_of(self.copies, solution.used, solution.amounts)
 
     def prices_by_budget(self, solution: Solution) -> Floats:
         """For a rise of each budget's whole rate."""
@@ -209,7 +209,7 @@ class LinearProgram:
         known = len(last.duals)
         is_tight = (solver.limits[:known] - last.activities <= TIGHT) | (last.duals > 0)
         slivers = np.full(len(last.x), TIGHT)
-        for copy in self._sets.copies:
+        for copy in self.copies:
             slivers[copy.x] = copy.columns.sliver
         return (
             np.pad(is_tight, (0, len(solver.limits) - known), constant_values=True),
@@ -308,7 +308,6 @@ class LinearProgram:
             duals=np.bincount(sets.axis_of, weights, len(self.scale)).astype(float),
             budget_prices=duals[sets.budget_rows].sum(axis=0),
             row_prices=sets.row_prices(duals),
-            floor_prices=unit * np.maximum(-vertex.reduced_costs[self._e], 0) / self.scale,
             pair_weights={sets.state_pairs[k]: float(weights[k]) for k in weighted},
             used=np.flatnonzero(amounts),
             amounts=amounts[amounts != 0],

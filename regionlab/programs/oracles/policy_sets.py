@@ -29,6 +29,14 @@ class Copy(NamedTuple):
     x: list[int]
 
 
+def policy_of(copies: Sequence[Copy], used: Ints, amounts: Floats) -> Policy:
+    policies = []
+    for columns, _, _, x in copies:
+        is_own = np.isin(used, x)
+        policies.append(columns.policy(np.searchsorted(x, used[is_own]), amounts[is_own]))
+    return for_states([copy.columns.demand.state for copy in copies], policies)
+
+
 class PolicySets:
     """The copies are read together, since one at a time would take longer than the solve.
 
@@ -159,13 +167,6 @@ class PolicySets:
         units = np.array([copy.columns.added_units for copy in self.copies])
         for_bans = first.items.ban_prices(self.state_pairs, self.pair_weights(duals))
         return np.asarray((duals[self.added_rows] / units).sum(axis=0) + for_bans)
-
-    def policy(self, used: Ints, amounts: Floats) -> Policy:
-        policies = []
-        for columns, _, _, x in self.copies:
-            is_own = np.isin(used, x)
-            policies.append(columns.policy(np.searchsorted(x, used[is_own]), amounts[is_own]))
-        return for_states([copy.columns.demand.state for copy in self.copies], policies)
 
     def _duals(self, vertex: Vertex) -> Floats:
         """In the units of each copy's own rows."""

@@ -31,10 +31,9 @@ class Optima:
     bounds: an upper bound on w·e* over C. It meets w·point to the solver's accuracy.
     prices: how fast the optimum grows with the rate of each row of `budget_rows`.
     solution_ids: what to hand to `Oracle.policy` for β.
-    row_prices, floor_prices: how fast it grows as each added row, or each floor, is loosened.
-        They are None where the oracle was given no such rows, or is not a linear program.
-    pair_weights: w, shared out among the state pairs that hold the sum down. These duals are None
-        for an oracle that is not a program, or that serves no hypothesis with several states.
+    row_prices: how fast it grows as each added row is loosened. None for an oracle that is not a
+        linear program.
+    pair_weights: w, shared out among the state pairs that hold the sum down. None likewise.
     """
 
     points: Floats
@@ -42,7 +41,6 @@ class Optima:
     prices: Floats
     solution_ids: Ints
     row_prices: Floats | None = None
-    floor_prices: Floats | None = None
     pair_weights: Sequence[dict[Pair, float]] | None = None
 
 

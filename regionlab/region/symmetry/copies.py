@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from regionlab.geometry.polytope import LazyList, Polytope, row_order
+from regionlab.geometry.lazy_list import LazyList
+from regionlab.geometry.polytope import Polytope
+from regionlab.geometry.pruning import row_order
 from regionlab.model.values import Floats, Ints
 from regionlab.region.problem import ViewProblem
 from regionlab.region.result import SubRegion

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.geometry.polytope import LazyList, Polytope, row_order
+from regionlab.geometry.lazy_list import LazyList
+from regionlab.geometry.polytope import Polytope, facets_to_json
+from regionlab.geometry.pruning import row_order
 from regionlab.geometry.symmetric import Classes
 from regionlab.model.availability import MAX_LISTED_SETS
 from regionlab.model.model import Model
@@ -83,11 +85,6 @@ class Orbits:
         """How many facets each orbit has."""
         return [self.columns.orbit_size(normal) for normal in self.normals]
 
-    @cached_property
-    def chamber(self) -> Polytope:
-        """The sub-region in partial sums: the k-th axis of a class is the sum of its k largest."""
-        return Polytope.from_points(self.columns.partial_sums(self.pareto_vertices))
-
     def in_words(self) -> list[str]:
         """Each orbit of facets as a sentence."""
         from regionlab.region.report_lists import inequalities_in_words
@@ -103,14 +100,11 @@ class Orbits:
 
     def to_json(self) -> dict[str, Any]:
         """The classes, and one member of each orbit with the orbit's size."""
-        facets = zip(
-            self.normals.tolist(), self.offsets.tolist(), self.outer_offsets.tolist(), strict=True
-        )
         return {
             "classes": [list(names) for names in self.classes],
             "pareto_vertices": self.pareto_vertices.tolist(),
             "policies": [policy.to_json() for policy in self.policies],
-            "facets": [{"normal": n, "offset": c, "outer_offset": outer} for n, c, outer in facets],
+            "facets": facets_to_json(self.representatives),
             "vertex_counts": self.vertex_counts,
             "facet_counts": self.facet_counts,
         }

@@ -9,7 +9,7 @@ from typing import cast
 
 import numpy as np
 
-from regionlab.geometry.polytope import LazyList
+from regionlab.geometry.lazy_list import LazyList
 from regionlab.geometry.symmetric import Classes
 from regionlab.model.model import Model
 from regionlab.model.policy import Choice, FrequencyPolicy, Policy, PriorityPolicy
