@@ -26,7 +26,8 @@ from regionlab.support.progress import report_progress
 from regionlab.tables.recipe import listed
 
 FITTED_FAMILIES = ("categorical", "gaussian")
-SHAPES = [Shape(leaves, blur=0.08) for leaves in (8, 32, 128)]
+# The sizes of tree that are tried. Leaves can be compact only among so few sources.
+LEAVES, FEW_SOURCES = (8, 32, 128), 10
 # Shapes are tried on this share of the folds, and only so many go on to the rest.
 SCREENED_SHARE, FINALISTS = 0.3, 2
 # States must lower the held-out loss by this share, and beyond that by this many standard errors.
@@ -171,15 +172,18 @@ class Learner:
 
         few = math.ceil(SCREENED_SHARE * len(folds))
         firsts, losses = {}, dict[Shape, float]()
-        for shape in SHAPES:
+
+        def best_with(shape: Shape) -> Shape:
             firsts[shape] = grown(folds[:few], shape)
             losses[shape] = self._losses(firsts[shape]).sum()
-            if min(losses, key=losses.__getitem__) != shape:
+            return min(losses, key=losses.__getitem__)
+
+        for leaves in LEAVES:
+            if (best := best_with(Shape(leaves))).leaves < leaves:
                 break  # Larger trees have stopped helping.
-        # Where sharp limits part the classes, blurring does harm.
-        sharp = min(losses, key=losses.__getitem__)._replace(blur=0)
-        firsts[sharp] = grown(folds[:few], sharp)
-        losses[sharp] = self._losses(firsts[sharp]).sum()
+        best_with(best._replace(blur=0))  # For classes that sharp limits part.
+        if len(folds[0].model.sources) <= FEW_SOURCES:  # For classes that lie side by side.
+            best_with(Shape(max(best.leaves, LEAVES[1]), 0.025, quantiles=24, is_compact=True))
         without = self._losses(folds[:few]).sum()
         for shape in sorted(losses, key=losses.__getitem__)[:FINALISTS]:
             if losses[shape] < without:

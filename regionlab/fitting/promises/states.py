@@ -1,12 +1,12 @@
 """Splitting each class of a table into states, within which the sources are taken as independent.
 
 A mixture of such laws can hold any dependence, and a source that is not read still drops out
-exactly. One classification tree is grown, and each class in each leaf is a state. Its laws begin
+exactly. One tree is grown, and each class in each leaf is a state. Its laws begin
 as its counts, blurred over neighbouring values. They are then tuned to tell the classes apart,
 since that is all that a test needs.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,8 +23,6 @@ from regionlab.model.values import Floats, Ints
 from regionlab.tables.text import is_number
 
 FEWEST_CASES_IN_A_LEAF = 5
-# A measurement is cut into this many equal parts, and wherever the tree cuts it.
-QUANTILES = 8
 # A state's counts are smoothed by this many rows' worth of its class's law.
 BORROWED_ROWS = 2
 # In each slot a test goes through every state, and at worst through states × outcomes. With many
@@ -39,10 +37,18 @@ GRAIN = 1e-6
 
 
 class Shape(NamedTuple):
-    """The tree's size, and how far a count spreads to like values, as a share of all readings."""
+    """How states are made.
+
+    Attributes:
+        blur: How far a count spreads to like values, as a share of all readings.
+        quantiles: A measurement is cut into this many equal parts, and wherever the tree cuts it.
+        is_compact: The tree seeks leaves of like rows, and not only leaves of one class.
+    """
 
     leaves: int
-    blur: float
+    blur: float = 0.08
+    quantiles: int = 8
+    is_compact: bool = False
 
 
 def with_states(
@@ -54,23 +60,17 @@ def with_states(
     shape: Shape,
 ) -> Model:
     """The model with states, and with new laws from these rows. `truths` is by row."""
-    from sklearn.tree import DecisionTreeClassifier  # Slow to load, and no replay needs it.
-
     ranks, levels = zip(*map(_ranks, sources), strict=True)
     # One state is true for a whole case, so the tree sees the mean of a case's rows.
     by_case = pd.DataFrame(np.column_stack([*ranks, truths])).groupby(case_of_row)
-    *features, classes = by_case.mean().to_numpy().T
-    weights = prior / np.maximum(np.bincount(classes.astype(int), minlength=len(prior)), 1)
-    tree = DecisionTreeClassifier(
-        criterion="entropy",
-        max_leaf_nodes=shape.leaves,
-        min_samples_leaf=FEWEST_CASES_IN_A_LEAF,
-        random_state=0,
-    ).fit(np.transpose(features), classes, weights[classes.astype(int)])
-    leaf_of_row = tree.apply(np.transpose(features))[by_case.ngroup()]
+    means = by_case.mean().to_numpy()
+    features, classes = means[:, :-1], means[:, -1].astype(int)
+    weights = prior / np.maximum(np.bincount(classes, minlength=len(prior)), 1)
+    tree = _tree(features, classes, weights[classes], shape)
+    leaf_of_row = tree.apply(features)[by_case.ngroup()]
 
     binned = [
-        source if source.outcomes else _binned(source, ranks[k], levels[k], cuts)
+        source if source.outcomes else _binned(source, ranks[k], levels[k], cuts, shape.quantiles)
         for k, source in enumerate(sources)
         for cuts in [tree.tree_.threshold[tree.tree_.feature == k]]
     ]
@@ -91,6 +91,19 @@ def with_states(
     return model.replace(sources=laws, states=states)
 
 
+def _tree(features: Floats, classes: Ints, weights: Floats, shape: Shape) -> Any:
+    from sklearn import tree  # Slow to load, and no replay needs it.
+
+    size = {"max_leaf_nodes": shape.leaves, "min_samples_leaf": FEWEST_CASES_IN_A_LEAF}
+    if not shape.is_compact:
+        classifier = tree.DecisionTreeClassifier(criterion="entropy", random_state=0, **size)
+        return classifier.fit(features, classes, weights)
+    places = pd.DataFrame(features).rank(pct=True).fillna(0.5).to_numpy()
+    # The sources together weigh a few times as much as the class.
+    targets = np.hstack([places / np.sqrt(places.shape[1]), np.eye(classes.max() + 1)[classes] / 7])
+    return tree.DecisionTreeRegressor(random_state=0, **size).fit(features, targets, weights)
+
+
 def _ranks(source: Source) -> tuple[Floats, Floats]:
     """By row, the position of its reading among the different ones, or NaN; and those.
 
@@ -101,11 +114,11 @@ def _ranks(source: Source) -> tuple[Floats, Floats]:
     return ranks, levels
 
 
-def _binned(source: Source, ranks: Floats, levels: Floats, cuts: Floats) -> Source:
+def _binned(source: Source, ranks: Floats, levels: Floats, cuts: Floats, count: int) -> Source:
     """`cuts` are ranks. The tree's are infinite where it asks only whether a cell is empty."""
     edges = np.zeros(1)
     if len(levels) > 1:
-        quantiles = np.nanquantile(ranks, np.arange(1, QUANTILES) / QUANTILES)
+        quantiles = np.nanquantile(ranks, np.arange(1, count) / count)
         edges = edges_after(levels, np.append(quantiles, cuts[np.isfinite(cuts)]).astype(int))
     codes = np.where(source.is_up, np.searchsorted(edges, source.readings, side="right"), -1)
     return Source(source.name, codes, bin_names(edges))
