@@ -98,10 +98,11 @@ class Calibration:
             model = _for_single_rows(model)
         is_from_data = isinstance(prior, str) and prior == "data"
         self._prior = counts / counts.sum() if is_from_data else prior_shares(model, prior)
-        if choices["minimize"] is None and weighs_sources(choices["rule"]):
-            choices["minimize"] = next(iter(model.budgets), None)
         self._choices = choices
-        too_dear = _past_the_caps(self._test(model))  # Also refuses a wrong choice before any work.
+        endless = self._test(model)  # So that a wrong choice is refused before any work.
+        if choices["minimize"] is None and weighs_sources(endless):
+            choices["minimize"] = next(iter(model.budgets), None)
+        too_dear = _past_the_caps(endless)
         # New raters have no states to take their laws from.
         is_fitted = bool(model.estimate) and "raters" not in model.estimate
         may_split = is_fitted and choices["rule"] in (None, "default", *RULES_FOR_STATES)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rich.console import RenderableType
 
@@ -172,13 +172,13 @@ def everything(design: HeldOutDesign) -> str:
     return "Reading every row" if design._recipe.has_runs else "Reading every source"
 
 
-def weighs_sources(rule: Any) -> bool:
-    """Whether a rule, as a caller gives it, can set each source against its price."""
-    return rule is None or (isinstance(rule, str) and not follows_policies(rule))
+def weighs_sources(test: SequentialTest) -> bool:
+    """Whether its rule can set each source against its price."""
+    return isinstance(test.rule, str) and not follows_policies(test.rule)
 
 
 def _sampling(test: SequentialTest) -> str:
-    if not weighs_sources(test.rule):
+    if not weighs_sources(test):
         rule = f"the rule {test.rule}" if isinstance(test.rule, str) else "your own rule"
         return f"The test reads by {rule}."
     per = "" if test.minimize is None else " for its price"

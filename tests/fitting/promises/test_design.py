@@ -132,6 +132,11 @@ def test_a_rule_that_cannot_weigh_prices_still_gets_a_promise(unassessed):
     assert plan.overall.wrong < 0.2
 
 
+def test_a_misspelt_rule_is_named():
+    with pytest.raises(rl.InputError, match="Did you mean 'ejs'"):
+        rl.design(GAUGES, 0.2, rule="ej", data=drawn("dependent", 100), label="label")
+
+
 def test_the_layout_of_the_cases_can_be_named(tmp_path):
     table = drawn("dependent", 100)
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
