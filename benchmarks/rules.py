@@ -1,9 +1,10 @@
 """The default sampling rule against the greedy rules, and against the first release.
 
-Run with `python benchmarks/rules.py`.
+python benchmarks/rules.py [search | examples | states | live]
 """
 
 import math
+import sys
 import time
 from pathlib import Path
 from unittest.mock import patch
@@ -99,6 +100,40 @@ def examples():
         row(name, f"{times.mean():.1f}", *(f"{each:+.1%}" for each in change), most)
 
 
+def counted_live(test, state, runs, random):
+    """The share of wrong decisions, on Bernoulli sources that are always up."""
+    model, wrong = test.model, 0
+    chances = {name: model.part(name).law.p[state] for name in model.sources}
+    for _ in range(runs):
+        live = rl.LiveTest(test, seed=random)
+        while not live.finished:
+            live.observe({name: random.random() < chances[name] for name in live.select()})
+        wrong += live.decision != model.hypotheses[model.hypothesis_of[state]]
+    return wrong / runs
+
+
+def states():
+    heading("Mean slots over the states, at 1e-3", "With states", "Each state a hypothesis")
+    for name in ("any-odd-cell", "best-arm", "drifting"):
+        model = load(f"states/{name}")
+        designs = (
+            rl.design(each, 1e-3, trials=4000)
+            for each in (model, model.replace(hypotheses=model.states, states=None))
+        )
+        times = [np.mean([runs.time.mean for runs in d.simulation.states]) for d in designs]
+        row(name, *(f"{each:.1f}" for each in times))
+
+
+def live():
+    heading("Error of drifting at δ = 0.2", "Simulator", "Counted through LiveTest")
+    result, random = rl.design(load("states/drifting"), 0.2), np.random.default_rng(0)
+    for state, error in enumerate(result.simulation.state_errors):
+        share, runs = counted_live(result.test, state, 400, random), 400
+        width = 1.96 * math.sqrt(share * (1 - share) / runs)
+        row(error.truth, f"{error.measured or 0:.3f}", f"{share:.3f} ±{width:.3f}")
+
+
 if __name__ == "__main__":
-    search()
-    examples()
+    for part in search, examples, states, live:
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            part()

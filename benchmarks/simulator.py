@@ -1,16 +1,22 @@
-"""The simulator against a plain Python loop, on one and two threads, and its memory against T.
+"""The simulator against a plain Python loop, on one and two threads, its memory against T, and
+`design` at the limit of states.
 
-Run with `python benchmarks/simulator.py` on an idle machine. A virtual core's speed drifts from
-second to second, so each ratio is taken within a short round, and the median of them is shown.
+    python benchmarks/simulator.py [speeds | memory | fleets | states]
+
+Run it on an idle machine. A virtual core's speed drifts from second to second, so each ratio is
+taken within a short round, and the median of them is shown.
 """
 
 import math
 import random
+import resource
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
+from states import drawn_model
 
 import regionlab as rl
 from regionlab.sequential.procedure import SequentialTest
@@ -155,8 +161,35 @@ def fleets():
         print(f"| {count} | {simulating:.1f} | {designing:.1f} | {simulation.share:.3f} |")
 
 
-if __name__ == "__main__":
+WITH_STATES = {
+    "4 × 64 near states, 20 sources, outages, a budget": lambda: drawn_model(4, 64, 0.05, True),
+    "2 × 128 unrelated states, 20 sources, a budget": lambda: drawn_model(2, 128, None, False),
+    "Is any of 255 cells odd?": lambda: rl.anomaly_detection(255, [0.2, 0.7]),
+}
+
+
+def designed(name):
+    result, seconds = timed(lambda: rl.design(WITH_STATES[name](), 1e-3))
+    megabytes, runs = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024, result.simulation
+    assert result.achieved
+    figures = f"{seconds:.0f} | {time.process_time():.0f} | {megabytes:.0f} | {runs.trials}"
+    return f"| {name} | {figures} | {runs.average_time.mean:.0f} |"
+
+
+def states():
+    print("\n| `design` at 1e-3 | Seconds | CPU seconds | MB | Runs a state | Mean slots |")
+    print("|---" * 6 + "|")
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        for line in pool.map(designed, WITH_STATES):
+            print(line, flush=True)
+
+
+def speeds():
     speed("weighted-pairs")
     speed("leader")
-    memory()
-    fleets()
+
+
+if __name__ == "__main__":
+    for part in speeds, memory, fleets, states:
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            part()

@@ -8,6 +8,7 @@ import pytest
 from scipy.special import logsumexp
 
 import regionlab as rl
+from regionlab.sequential.rules import weighted_pairs
 from tests.reference import model_path
 from tests.sequential.cases import run_live
 
@@ -118,6 +119,19 @@ def test_states_that_nothing_separates_are_refused_only_across_hypotheses():
     assert rl.design(with_chances([0.2, 0.8, 0.8]), 0.01, trials=100).achieved
     with pytest.raises(rl.UnreachableError, match="separates 'no' from 'faint'"):
         rl.design_test(with_chances([0.2, 0.2, 0.8]), 0.01)
+
+
+def test_a_few_states_can_stand_for_many(monkeypatch):
+    chances = np.random.default_rng(0).uniform(0.15, 0.85, (8, 40))
+    states = {name: [f"{name}{k}" for k in range(20)] for name in "ab"}
+    model = rl.Model(
+        ["a", "b"], {f"s{k}": p for k, p in enumerate(chances.tolist())}, states=states
+    )
+    thinned = rl.design(model, 1e-3, trials=40).simulation.average_time
+    monkeypatch.setattr(weighted_pairs, "MANY_PAIRS", math.inf)
+    exact = rl.design(model, 1e-3, trials=40).simulation.average_time
+    assert thinned.mean != exact.mean
+    assert thinned.mean == pytest.approx(exact.mean, rel=0.06)
 
 
 def test_the_papers_test_says_why_it_does_not_apply():

@@ -42,9 +42,13 @@ AMPLE = 20.0
 NEAR = 8.0
 # A hypothesis this many nats behind the leader has no say in the choice.
 NEGLIGIBLE = 12.0
-# With few hypotheses and many parts, a table of every pair is quicker than sums over kinds.
-MOST_HYPOTHESES_BY_PAIR, FEWEST_PARTS_BY_PAIR = 12, 8
+# Past this many pairs of kinds, a few of a hypothesis's states stand for all but the leader.
+MANY_PAIRS, STAND_INS = 10_000, 4
+# A table of every pair is quicker than sums over kinds with few hypotheses and many parts; or with
+# states that are nearly all of different kinds, up to this many entries.
+MOST_HYPOTHESES_BY_PAIR, FEWEST_PARTS_BY_PAIR, MOST_ENTRIES = 12, 8, 3e6
 DIVERGENCE, SMALL_STEPS, CHANCE_OF_JUMP, TYPICAL = range(4)
+GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 class PairGains(NamedTuple):
@@ -55,7 +59,8 @@ class PairGains(NamedTuple):
         starts: By part, where its [kind, rival's kind] table begins in `gains`.
         gains: With x the log-likelihood ratio, four numbers for each pair: E[x];
             E[x; x ≤ OVERSHOOT]; P(x > OVERSHOOT); and what it counts for from a standing start.
-        near: See `NEAR`.
+            For `assess_by_pair` they are by [m, θ, number, part], to sum over many parts at once.
+        near, stand_ins: See the constants.
     """
 
     kinds: Kinds
@@ -63,19 +68,11 @@ class PairGains(NamedTuple):
     starts: Ints
     gains: Floats
     near: float
-
-
-class ManyParts(NamedTuple):
-    """The same gains by [m, θ, number, part], so that sums run over many parts at once."""
-
-    starts: Ints
-    aim: Floats
-    gains: Floats
-    near: float
+    stand_ins: int
 
 
 class Sums(NamedTuple):
-    """Scratch: four arrays by hypothesis, and two by kind."""
+    """Scratch: four arrays by state, two by kind, and a list of the states that have a say."""
 
     counted: Floats
     weights: Floats
@@ -83,6 +80,7 @@ class Sums(NamedTuple):
     says: Floats
     kind_masses: Floats
     kind_says: Floats
+    speakers: Ints
 
 
 def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float]:
@@ -98,14 +96,18 @@ def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float
     ]
     table = np.vstack([np.zeros((0, 4)), *gains])
     starts = starts_of(map(len, gains))
-    sums = Sums(*np.zeros((6, count)))
-    work = 15 * count + 2 * np.count_nonzero(kinds.of) + 5 * len(parts) + len(table) / 2
-    if count > MOST_HYPOTHESES_BY_PAIR or len(parts) < FEWEST_PARTS_BY_PAIR:
-        return Stage(assess, PairGains(kinds, aim, starts, table, NEAR), sums), work
+    sums = Sums(*np.zeros((6, count)), np.zeros(count, np.int64))  # type: ignore[call-arg]
+    is_thinned = test.model.has_states and len(table) > MANY_PAIRS
+    pairs = PairGains(kinds, aim, starts, table, NEAR, STAND_INS if is_thinned else count)
+    share = min(STAND_INS * len(test.model.hypotheses) / count, 1) if is_thinned else 1
+    work = 15 * count + 2 * np.count_nonzero(kinds.of) + 5 * len(parts) + share * len(table) / 2
+    is_dense = is_thinned and count**2 * len(parts) <= min(4 * len(table), MOST_ENTRIES)
+    if not is_dense and (count > MOST_HYPOTHESES_BY_PAIR or len(parts) < FEWEST_PARTS_BY_PAIR):
+        return Stage(assess, pairs, sums), work
     kind = kinds.of.T
     rows = starts[:-1] + kind[:, None] * kinds.counts + kind[None]
-    by_pair = np.ascontiguousarray(table[rows].swapaxes(2, 3))
-    return Stage(assess_many, ManyParts(kinds.starts, aim, by_pair, NEAR), sums), work
+    by_pair = pairs._replace(gains=np.ascontiguousarray(table[rows].swapaxes(2, 3)))
+    return Stage(assess_by_pair, by_pair, sums), work
 
 
 def _gains(part: Group, examples: Ints, blocks: Ints, typical: float) -> Floats:
@@ -135,13 +137,14 @@ def assess(pairs: PairGains, sums: Sums, worths: Floats, state: Situation) -> in
     kind_masses, kind_says = sums.kind_masses, sums.kind_says
     scores, leader = state.scores, state.leader
     scale = _weigh_rivals(pairs.aim[leader], pairs.near, scores, leader, weights, counted)
-    total_mass, total_say = _weigh_others(kinds.starts, scores, leader, masses, says)
+    total_mass, total_say = _weigh_others(pairs, state, masses, says)
     for part in range(len(worths)):
         count, first, table = kinds.counts[part], kinds.firsts[part], pairs.starts[part]
         own_kind, worth = kinds.of[part, leader], 0.0
         mass_left, say_left = total_mass, total_say
-        # A leader of the commonest kind gains nothing on that kind, whose sums are what is left.
-        for kind in range(0 if own_kind else 1, count):
+        # Mostly the leader gains nothing on the commonest kind, whose sums are then what is left.
+        gains_on_all = own_kind > 0 and gains[table + own_kind * count, DIVERGENCE] > 0
+        for kind in range(0 if gains_on_all else 1, count):
             pair, mass, say = table + own_kind * count + kind, 0.0, 0.0
             whole, small = gains[pair, DIVERGENCE], gains[pair, SMALL_STEPS]
             jump = gains[pair, CHANCE_OF_JUMP]
@@ -151,7 +154,7 @@ def assess(pairs: PairGains, sums: Sums, worths: Floats, state: Situation) -> in
                 mass, say = mass + masses[m], say + says[m]
             kind_masses[kind], kind_says[kind] = mass, say
             mass_left, say_left = mass_left - mass, say_left - say
-        if not own_kind:
+        if not gains_on_all:
             kind_masses[0], kind_says[0] = max(mass_left, 0.0), say_left
         worth *= scale
         for kind in range(count if total_say else 0):
@@ -165,10 +168,10 @@ def assess(pairs: PairGains, sums: Sums, worths: Floats, state: Situation) -> in
 
 
 @step
-def assess_many(pairs: ManyParts, sums: Sums, worths: Floats, state: Situation) -> int:
+def assess_by_pair(pairs: PairGains, sums: Sums, worths: Floats, state: Situation) -> int:
     scores, leader = state.scores, state.leader
     scale = _weigh_rivals(pairs.aim[leader], pairs.near, scores, leader, sums.weights, sums.counted)
-    _weigh_others(pairs.starts, scores, leader, sums.masses, sums.says)
+    _weigh_others(pairs, state, sums.masses, sums.says)
     _sum_by_pair(pairs.gains, sums, leader, scale, worths)
     return 0
 
@@ -177,13 +180,18 @@ def assess_many(pairs: ManyParts, sums: Sums, worths: Floats, state: Situation) 
 def _sum_by_pair(gains: Floats, sums: Sums, leader: int, scale: float, worth: Floats) -> None:
     for part in range(len(worth)):
         worth[part] = 0.0
+    speaking = 0
+    for m in range(len(gains)):
+        sums.speakers[speaking] = m
+        speaking += sums.says[m] > 0
     for rival in range(len(gains)):
         weight, counted = sums.weights[rival] * scale, sums.counted[rival]
         for part in range(len(worth) if weight else 0):
             jump = gains[leader, rival, CHANCE_OF_JUMP, part] * counted
             cut = gains[leader, rival, SMALL_STEPS, part] + jump
             worth[part] += weight * min(gains[leader, rival, DIVERGENCE, part], cut)
-        for m in range(len(gains)):
+        for position in range(speaking if sums.masses[rival] else 0):
+            m = sums.speakers[position]
             weight = sums.says[m] * sums.masses[rival] if m != rival else 0.0
             for part in range(len(worth) if weight else 0):
                 worth[part] += weight * gains[m, rival, TYPICAL, part]
@@ -223,10 +231,11 @@ def _weigh_rivals(
 
 @step
 def _weigh_others(
-    starts: Ints, scores: Floats, leader: int, masses: Floats, says: Floats
+    pairs: PairGains, slot: Situation, masses: Floats, says: Floats
 ) -> tuple[float, float]:
     """Fill in the masses and the says, and give their sums. Masses are posteriors over the
     leader's. A state's say is its mass over its rivals'."""
+    starts, scores, leader = pairs.kinds.starts, slot.scores, slot.leader
     total_mass, total_say = 1.0, 0.0
     for state in range(len(scores)):
         masses[state] = 1.0 if state == leader else 0.0
@@ -237,7 +246,13 @@ def _weigh_others(
         rivals = total_mass
         for state in range(starts[m], starts[m + 1]):
             rivals -= masses[state]
+        # Systematic resampling keeps each mass in the mean over slots, and their sum in each.
+        unit = (total_mass - rivals - (starts[m] <= leader < starts[m + 1])) / pairs.stand_ins
+        is_thinned, level = starts[m + 1] - starts[m] > pairs.stand_ins, slot.slots * GOLDEN % 1
         for state in range(starts[m], starts[m + 1]):
+            if is_thinned and state != leader and unit > 0:
+                level += masses[state] / unit
+                masses[state], level = unit * int(level), level - int(level)
             says[state] = masses[state] / rivals if state != leader and rivals > 1e-9 else 0.0
             total_say += says[state]
     return total_mass, total_say

@@ -16,6 +16,8 @@ USUAL_WORK, MAX_DEFAULT_WORK, MAX_WORK = 5, 600, 3e5
 MOST_DEFAULT_TRIALS = 10_000
 # The fewest runs under each truth: the second, unless that makes too many in all, then the first.
 LEAST_DEFAULT_TRIALS, ENOUGH_IN_ALL = (50, 500), 12_800
+# Hundreds of states get fewer still, down to the first, if they would take more than this work.
+LEAST_FOR_A_STATE, MOST_WORK_ON_STATES = 16, 30
 # Times and costs are kept run by run, for their percentiles.
 MAX_KEPT_NUMBERS = 50_000_000
 
@@ -60,6 +62,8 @@ class Runner:
         work = count * seconds
         affordable = min(int(float(f"{USUAL_WORK / work:.1e}")), int(effort * MOST_DEFAULT_TRIALS))
         least = int(np.clip(ENOUGH_IN_ALL // count, *LEAST_DEFAULT_TRIALS))
+        if model.has_states:
+            least = min(least, max(int(MOST_WORK_ON_STATES / work), LEAST_FOR_A_STATE))
         trials = self.trials or max(affordable, least)
         if trials * work > (MAX_WORK if self.trials else MAX_DEFAULT_WORK):
             remedy = "Ask for fewer trials, a shorter horizon or larger errors."
