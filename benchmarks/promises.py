@@ -59,6 +59,7 @@ DRAWN = [
     ("differential_visits", 250, {"error": 0.1}),
     ("differential_days", 300, {"error": 0.1}),
     ("drifting_differential", 2000, {"error": 0.1, "prior": "data"}),
+    ("parity", 400, {"error": 0.1}),
 ]
 FRESH_ROWS, OUTER_FOLDS = 20_000, 5
 TURNEYS_PRICES = [1, 1, 1, 1, 7.27, 5.2, 15.5, 102.9, 87.3, 87.3, 87.3, 100.9, 102.9]

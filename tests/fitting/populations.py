@@ -137,6 +137,12 @@ def crossed(cases, rng):
     return _table(labels, np.where(rng.random(readings.shape) < 0.1, np.nan, readings))
 
 
+def parity(cases, rng):
+    """Five switches. The class is mostly whether the first two agree, so no one of them tells."""
+    switches = rng.integers(2, size=(cases, 5))
+    return _table(switches[:, 0] ^ switches[:, 1] ^ (rng.random(cases) < 0.02), switches)
+
+
 def differential_visits(units, rng):
     """Six like rows for each patient, whom a tree could learn by heart."""
     table = (

@@ -25,8 +25,7 @@ from regionlab.support.progress import report_progress
 MOST_MARGINS, MOST_STARTS = 25_000_000, 50
 # A clear difference is this many standard errors.
 CLEAR_SCORE = 3
-SAMPLED_CASES = 10_000
-OWN, NEW_RATERS = "the whole model", "new raters"
+NEW_RATERS = "new raters"
 # Makes the test of a model.
 Maker = Callable[[Model], SequentialTest]
 
@@ -53,8 +52,9 @@ class HeldOutCases:
     """Every case is run in each of a few *trials*, and the promise must be kept in all of them.
 
     The folds stand in for the test's own laws, which may have seen these cases. Those laws are
-    tried as well, since they may have been edited, or fitted to another table. So are raters as if
-    all were new, since those of later cases may be. The tests of `endless` never stop.
+    tried as well: they may have been edited or fitted to another table, and by chance a threshold
+    may let through a common reading that it stops in the folds. So are raters as if all were new,
+    since those of later cases may be. The tests of `endless` never stop.
     """
 
     def __init__(self, learner: Learner, keep: int | None, endless: Maker, has_runs: bool) -> None:
@@ -90,11 +90,6 @@ class HeldOutCases:
         folds' under some truth, they were edited or fitted elsewhere, so its own runs are given.
         """
         held_out = self._endings(make_test, self._trials[0])
-        if all(trial.name != OWN for trial in self._trials):
-            # Its own runs then only show which sources it reads, and a sample will do.
-            draws = np.random.default_rng(self._learner.seed).random(len(self._truths))
-            some = Fold(self.model, draws * len(self._used) < SAMPLED_CASES)
-            return held_out, self._endings(make_test, Trial(OWN, [some]))
         own = held_out if len(self._trials) == 1 else self._endings(make_test, self._trials[1])
         shortfalls = self._rightness(held_out) - self._rightness(own)
         sums, squares = (np.bincount(self._truths, shortfalls**power) for power in (1, 2))
@@ -108,9 +103,7 @@ class HeldOutCases:
     def _trials(self) -> list[Trial]:
         *folds, (model, is_unseen) = self._folds
         trials = [Trial("held-out cases", folds)] if folds else []
-        # States that were learnt from these very cases could only be flattered by them.
-        if model.has_states == self._learner.model.has_states:
-            trials.append(Trial(OWN, [Fold(model, ~is_unseen)]))
+        trials.append(Trial("the whole model", [Fold(model, ~is_unseen)]))
         if has_raters(model):
             trials.append(Trial(NEW_RATERS, folds))
         return trials

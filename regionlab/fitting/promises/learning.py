@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import softmax
@@ -226,22 +226,25 @@ class Learner:
         return np.asarray(-np.log(posterior[np.arange(len(truths)), truths] + LEAST_CHANCE))
 
     def _best_sources(self, fold: Fold, count: int) -> list[str]:
-        """One at a time, the source that most lowers the loss on the cases that the model saw."""
+        """The better of two sets, by the loss on cases that the model saw. One is built a source
+        at a time. The other has those that would be missed most, which may tell only together."""
         model, rows = fold.model, self._seen_rows(fold, COMPARED_ROWS)
         truths = self.cases.truths[self.cases.of_row[rows]]
         weights = (self._prior / np.maximum(np.bincount(truths), 1))[truths]
         parts = [*map(model.part, model.sources)]
         evidence = _evidence(model, parts, self.readings(model, rows))
-        others, kept = dict(zip(model.sources, evidence, strict=True)), []
-        total = np.zeros((len(rows), len(model.states)), np.float32)
-        while others and len(kept) < count:
-            losses = {
-                name: weights @ self._loss(_by_hypothesis(model, total + logs), truths)
-                for name, logs in others.items()
-            }
-            kept.append(min(losses, key=losses.__getitem__))
-            total += others.pop(kept[-1])
-        return kept
+        by_source = dict(zip(model.sources, evidence, strict=True))
+
+        def loss(logs: Any) -> float:
+            return float(weights @ self._loss(_by_hypothesis(model, logs), truths))
+
+        built, total, whole = list[str](), np.float32(0), sum(by_source.values())
+        for _ in range(min(count, len(by_source))):
+            others = [name for name in by_source if name not in built]
+            built.append(min(others, key=lambda name: loss(total + by_source[name])))
+            total = total + by_source[built[-1]]
+        missed = sorted(by_source, key=lambda name: -loss(whole - by_source[name]))[:count]
+        return min(built, missed, key=lambda names: loss(sum(by_source[name] for name in names)))
 
 
 def has_raters(model: Model) -> bool:

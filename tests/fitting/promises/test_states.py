@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import regionlab as rl
@@ -99,7 +100,7 @@ def test_runs_of_rows_get_states(unassessed):
     assert max(each.wrong for each in later.truths) < 0.15 and later.overall.undecided < 0.4
 
 
-def test_keep_finds_the_sources_that_matter_only_together(fitted):
+def test_several_counts_of_sources_are_compared(fitted):
     choice = rl.compare_errors(fitted, [0.1], prior="data", keep=[3, 2])
     two, three = choice.designs.values()
     assert three.kept == ("s0", "s1", "s2") and set(two.kept) < set(three.kept)
@@ -108,6 +109,14 @@ def test_keep_finds_the_sources_that_matter_only_together(fitted):
     assert [each["keep"] for each in choice.to_json()["designs"]] == [2, 3]
     drawn_points = choice.plot().axes[0].lines[0].get_xydata().tolist()
     assert drawn_points == [[2, two.overall.undecided], [3, three.overall.undecided]]
+
+
+def test_keep_finds_two_sources_that_tell_only_together(unassessed):
+    bits = np.random.default_rng(0).integers(2, size=(2400, 5))
+    table = pd.DataFrame(bits, columns=[*"abcde"]).assign(label=bits[:, 3] ^ bits[:, 4])
+    plan = rl.design(unassessed(table[:400], "label"), 0.1, keep=2)
+    later = rl.replay(plan, table[400:]).overall
+    assert (plan.kept, later.wrong, later.undecided) == (("d", "e"), 0, 0)
 
 
 def test_no_source_is_kept_that_a_cap_forbids(fitted):
