@@ -46,11 +46,12 @@ def drawn_model(hypotheses, states, spread, has_outages):
 def measured(case):
     model = drawn_model(*case)
     wall, processor = time.perf_counter(), time.process_time()
-    region = rl.exponent_region(model)
+    # With 256 states in four hypotheses, the exact lists take minutes.
+    region = rl.exponent_region(model, tolerance=0.01 if case[:2] == (4, 64) else None)
     wall, processor = time.perf_counter() - wall, time.process_time() - processor
     vertices = sum(len(part.pareto_vertices) for part in region.values())
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return f"{wall:.2f} | {processor:.2f} | {megabytes:.0f} | {vertices:,} | {region.gap:g}"
+    return f"{wall:.2f} | {processor:.2f} | {megabytes:.0f} | {vertices:,} | {region.gap:.2g}"
 
 
 def main():
