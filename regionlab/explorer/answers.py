@@ -32,11 +32,7 @@ def attempt(answer: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
         return {"answer": answer(*arguments)}
     except RegionlabError as error:
         culprit = error.culprit if isinstance(error, Refusal) else {}
-        return {"error": reason(error), **culprit}
-
-
-def reason(error: RegionlabError) -> str:
-    return FOREIGN_ADVICE.sub("", str(error)).strip()
+        return {"error": FOREIGN_ADVICE.sub("", str(error)).strip(), **culprit}
 
 
 def view(scene: Scene) -> dict[str, Any]:
@@ -71,11 +67,8 @@ def _max_min(scene: Scene) -> dict[str, Any] | None:
     point = scene.max_min_point
     if not point or any(point[truth] < e * (1 - ACCURACY) for truth, e in scene.held.items()):
         return None
-    return {
-        "point": [*map(point.get, scene.truths)],
-        "least": min(point.values()),
-        "alsoGives": [[scene.model.hypothesis_index(t), point[t]] for t in scene.hidden],
-    }
+    hidden = [[scene.model.hypothesis_index(truth), point[truth]] for truth in scene.hidden]
+    return {"point": [*map(point.get, scene.truths)], "alsoGives": hidden}
 
 
 def vertex_policies(scene: Scene, vertex: int) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import html
 import json
 from base64 import b64encode
+from functools import partial
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -12,6 +13,8 @@ from regionlab.model.model import Model
 from regionlab.programs.units import per_nat
 
 ASSETS = Path(__file__).parent / "assets"
+
+as_json = partial(json.dumps, allow_nan=False, separators=(",", ":"))
 
 
 def page_html(model: Model, unit: str, *, is_live: bool, **mode_data: Any) -> str:
@@ -41,7 +44,3 @@ def page_html(model: Model, unit: str, *, is_live: bool, **mode_data: Any) -> st
         data=as_json(data).replace("<", "\\u003c"),
         modules=json.dumps({"imports": modules}),
     )
-
-
-def as_json(document: Any) -> str:
-    return json.dumps(document, allow_nan=False, separators=(",", ":"))

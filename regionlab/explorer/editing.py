@@ -40,8 +40,8 @@ class Scenes:
 
     def _new_variant(self, edits: tuple[Edit, ...]) -> Variant:
         model, changed = self._editor().edited(edits)
-        is_same = model is self.start.model
-        return self.start if is_same else Variant(model, self.start.settings, changed)
+        start = self.start
+        return start if model is start.model else Variant(model, start.settings, changed)
 
     def _scene(self, state: State) -> Scene:
         """The default axes are those of the starting model, so that edits leave them alone."""

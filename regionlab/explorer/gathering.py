@@ -16,7 +16,6 @@ from regionlab.explorer import answers, downloads, overlays
 from regionlab.explorer.document import as_json
 from regionlab.explorer.editing import Scenes, path_of, ranked_budgets, rate_label, top_rate
 from regionlab.explorer.scene import MAX_AXES, Edit, Scene, State, timed
-from regionlab.support.errors import RegionlabError
 from regionlab.support.progress import report_progress
 from regionlab.support.spelling import option
 
@@ -39,8 +38,6 @@ PARTS = {
     "nonAdaptive": "The non-adaptive region, for some pictures",
     "simulated": "Simulated points, for some pictures",
 }
-# Of the time. Any other part has a share of 1.
-SHARES = {"hypotheses": 8}
 
 
 class Gathering:
@@ -96,8 +93,8 @@ class Gathering:
         self._queues[part].append(partial(job, *arguments))
 
     def _run(self, parts: list[str], time_limit: float | None) -> None:
-        """The part that has had the least of its share goes next."""
-        spent = dict.fromkeys(parts, 0.0)
+        """The part that has had the least of its share goes next. The hypotheses' is largest."""
+        spent, shares = dict.fromkeys(parts, 0.0), {"hypotheses": 8}
         while waiting := [part for part in parts if self._queues[part]]:
             is_half_done = sum(len(self._queues[part]) for part in waiting) < self._job_count / 2
             is_late = sum(spent.values()) > (time_limit or USUAL_SECONDS * (1 + is_half_done))
@@ -105,7 +102,7 @@ class Gathering:
                 why = f"time ran out (see {option('time_limit')})" if is_late else "no room is left"
                 self._left_out += [f"{PARTS[part]}: {why}." for part in waiting]
                 return
-            part = min(waiting, key=lambda part: spent[part] / SHARES.get(part, 1))
+            part = min(waiting, key=lambda part: spent[part] / shares.get(part, 1))
             spent[part] += timed(self._queues[part].popleft())[1]
 
     def _add_hypothesis(self, declared: int) -> None:
@@ -114,11 +111,10 @@ class Gathering:
 
     def _add_picture(self, state: State) -> None:
         if state not in self._pictures:
-            try:
-                edits = (*self._first.state.edits, *state.edits)
-                self._add_scene(state, self._scenes.scene(replace(state, edits=edits)))
-            except RegionlabError as error:
-                self._left_out.append(f"Some pictures: {answers.reason(error)}")
+            edited = replace(state, edits=self._first.state.edits + state.edits)
+            outcome = answers.attempt(lambda: self._add_scene(state, self._scenes.scene(edited)))
+            if "error" in outcome:
+                self._left_out.append(f"Some pictures: {outcome['error']}")
 
     def _add_scene(self, state: State, scene: Scene) -> None:
         """Its view, vertices and policies now, and the rest in their turn."""

@@ -17,7 +17,7 @@ from regionlab.support.errors import InputError, TooLargeError
 
 # Horizons are chosen to make −ln(error probability) about these, for the hardest pair.
 SIMULATED_LOG_ERRORS = (5, 20, 100)
-TRIALS, MAX_HORIZON = 1000, 100_000
+TRIALS, MAX_HORIZON, MAX_STATES = 1000, 100_000, 32
 
 _slicer = lru_cache(REMEMBERED)(Slicer)
 
@@ -54,9 +54,8 @@ def reading_shares(policy: Policy) -> dict[str, Any]:
     usage, idle = policy.usage(), policy.idle_share()
     if isinstance(policy, PriorityPolicy):
         down = dict(zip(policy.model.sources, 1 - policy.model.availability.chances, strict=True))
-        idle = 1.0
-        for order in policy.orders:
-            idle -= order.probability * (1 - np.prod([down[name] for name in order.priority]))
+        is_up = [1 - np.prod([down[name] for name in order.priority]) for order in policy.orders]
+        idle = 1 - np.dot([order.probability for order in policy.orders], is_up)
     read = [int(source) for source in np.argsort(-usage, kind="stable") if usage[source] > 0]
     return {"reads": [[source, usage[source]] for source in read], "idle": idle}
 
@@ -69,6 +68,8 @@ def simulated(scene: Scene) -> dict[str, Any]:
     """
     if scene.held:
         raise InputError("its tests do not keep to a slice. Leave the other exponents free.")
+    if scene.model.has_states and len(scene.model.states) > MAX_STATES:
+        raise TooLargeError(f"the limit is {MAX_STATES} states. Use `regionlab simulate`.")
     names, factor = scene.model.hypotheses, per_nat(scene.region.unit)
     parts, runs = scene.region.subregions, []
     ends: dict[str, float | None] = {truth: 0.0 for part in parts for truth in part.flat}

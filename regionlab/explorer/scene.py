@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from regionlab.explorer.shapes import EMPTY_SHAPE, as_drawn, region_shape
+from regionlab.explorer.shapes import EMPTY_SHAPE, region_shape
 from regionlab.figures import views
 from regionlab.model.model import Model
 from regionlab.programs.units import per_nat
@@ -222,19 +222,19 @@ class Scene:
     @cached_property
     def limits(self) -> list[list[tuple[str, str]]]:
         """With states: for each facet, the pairs of a state and a rival's state that set it."""
-        if self.is_empty or not self.model.has_states:
-            return []
-        picture, parts = as_drawn(self.region), self.region.subregions
-        facets = [dict(zip(picture.axes, normal, strict=True)) for normal in picture.normals]
-        return [
-            [pair for part in parts for pair in part.limiting_states([w[t] for t in part.axes])]
-            for w in facets
-        ]
+        found = []
+        for face in self.shape["faces"] if self.model.has_states else ():
+            if face["kind"] == "facet":
+                weights, parts = dict(zip(self.truths, face["normal"], strict=True)), self.region
+                by_part = (p.limiting_states([weights[t] for t in p.axes]) for p in parts.values())
+                found.append([pair for pairs in by_part for pair in pairs])
+        return found
 
     @cached_property
     def own_states(self) -> list[SubRegion]:
         """What each state of a declared hypothesis allows by itself, if that has several."""
-        return views.by_state(as_drawn(self.region)) if self.limits else []
+        parts = () if self.is_empty else self.region.subregions
+        return [own for part in parts for own in views.by_state(part)]
 
     @cached_property
     def outlines(self) -> dict[str, Region]:

@@ -7,26 +7,20 @@ import numpy as np
 
 from regionlab.figures.views import face, rectangle
 from regionlab.geometry.polytope import Polytope
-from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import Region
 from regionlab.support.tolerances import ACCURACY
 
 EMPTY_SHAPE = {"corners": [], "paretoCount": 0, "above": [], "faces": [], "gap": 0.0}
 
 
-def as_drawn(region: Region) -> NamedPolytope:
-    """One view, or the two sub-regions of two hypotheses together."""
-    return rectangle(region) if len(region) == 2 else region.subregions[0]
-
-
 def region_shape(region: Region, truths: Sequence[str]) -> dict[str, Any]:
-    """With a column for each of `truths`. The faces begin with the facets.
+    """One view, or the two sub-regions of two hypotheses, with a column for each of `truths`.
 
     The corners begin with the Pareto vertices, and `above` names one of these for each corner.
-    An exponent with no limit is null. A face is a "facet", a "wall" on a coordinate plane, or the
-    "open" end of an unbounded axis.
+    An exponent with no limit is null. The faces are each "facet", then the "open" end of each
+    unbounded axis, and the "wall" on each coordinate plane.
     """
-    part = as_drawn(region)
+    part = rectangle(region) if len(region) == 2 else region.subregions[0]
     count, columns = len(truths), [*map(truths.index, part.axes)]
     unbounded = np.isin(np.arange(count), columns, invert=True)
     solid = _cut_off(part.polytope, columns, count)

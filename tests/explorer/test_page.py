@@ -59,7 +59,7 @@ def test_the_command_writes_and_opens_a_page_in_bits(cli, tmp_path, monkeypatch)
     np.testing.assert_allclose(pareto(first["view"]["shape"]), expected, rtol=1e-9)
     assert first["verdict"]["isClean"]
     longest = first["simulated"]["runs"][-1]["point"]
-    assert min(longest) == pytest.approx(first["view"]["maxMin"]["least"], rel=0.15)
+    assert min(longest) == pytest.approx(min(first["view"]["maxMin"]["point"]), rel=0.15)
 
 
 def test_slider_stops_follow_the_closed_form():
@@ -72,7 +72,7 @@ def test_slider_stops_follow_the_closed_form():
     }
     assert sorted(stops) == pytest.approx(np.arange(9) / 10)
     for rate, stop in stops.items():
-        assert stop["view"]["maxMin"]["least"] == pytest.approx(0.6 * rate)
+        assert min(stop["view"]["maxMin"]["point"]) == pytest.approx(0.6 * rate)
         assert stop["verdict"]["heading"] == ("Verified, with caveats" if rate else "No proof")
     assert not page.left_out
 
@@ -91,7 +91,7 @@ def test_a_curved_region_is_shown_and_not_called_verified(monkeypatch):
     page = rl.explore(rl.Model.from_divergences(TABLES, budgets=budgets), **PATIENT)
     first = scenes_of(page.html)[0]
     assert first["verdict"]["heading"] == "Curved region"
-    assert first["view"]["maxMin"]["least"] == pytest.approx(0.6 / math.sqrt(2), rel=2e-4)
+    assert min(first["view"]["maxMin"]["point"]) == pytest.approx(0.6 / math.sqrt(2), rel=2e-4)
 
 
 def test_a_large_region_is_coarsened_and_says_so(monkeypatch):
@@ -178,7 +178,11 @@ def test_priority_orders_idle_when_none_of_theirs_is_up():
 def test_advice_keeps_to_the_flags_that_explore_has():
     kept = "'a': It has 1.5 million facets. A wider gap, such as --tolerance 0.01, may also do."
     foreign = "Projections need no list: try --declared a --axes b,c.1. A wider"
-    assert answers.reason(rl.InputError(kept.replace("A wider", foreign))) == kept
+
+    def refuse():
+        raise rl.InputError(kept.replace("A wider", foreign))
+
+    assert answers.attempt(refuse) == {"error": kept}
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from scipy.special import rel_entr
 
 import regionlab as rl
-from regionlab.explorer import answers
+from regionlab.explorer import answers, overlays
 from regionlab.explorer.editing import Scenes
 from regionlab.explorer.scene import Settings, State
 from regionlab.model.parameters import with_value
@@ -74,6 +74,11 @@ def test_of_many_states_the_limiting_one_has_an_outline():
     scene = scene_of(model)
     assert list(scene.outlines) == list("123459")
     assert "Only 6 of 9 states" in answers.view(scene)["notes"][-1]
+
+
+def test_too_many_states_are_not_simulated():
+    with pytest.raises(rl.TooLargeError, match="32 states"):
+        overlays.simulated(scene_of(rl.anomaly_detection(32, [0.1, 0.8])))
 
 
 @pytest.fixture(scope="module")

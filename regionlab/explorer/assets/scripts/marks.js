@@ -41,13 +41,8 @@ export const polygon = (pixels, look) => svg("path", { d: `${pathOf(pixels)}Z`, 
 export const disc = ([cx, cy], r, look) => svg("circle", { cx, cy, r, ...look });
 
 export function diamond([x, y], size = 8) {
-  const corners = [
-    [x - size, y],
-    [x, y - size],
-    [x + size, y],
-    [x, y + size],
-  ];
-  return polygon(corners, {
+  return svg("path", {
+    d: `M${x - size},${y}L${x},${y - size}L${x + size},${y}L${x},${y + size}Z`,
     class: "max-min",
     fill: "none",
     stroke: COLOURS.ink,

@@ -74,12 +74,11 @@ export function maxMinLabel() {
 }
 
 function maxMinMeaning() {
-  const { maxMin, hidden } = shown.view;
-  const best = `The best balance: it makes the smallest exponent as large as can be, ${number(maxMin.least)}.`;
+  const best = "The best balance: it makes the smallest exponent as large as can be.";
   const inside =
     " That counts the exponents that are not drawn, which are listed below. So it can lie inside " +
     "this picture: a point further out gives up some of those.";
-  return best + (hidden.length ? inside : "");
+  return best + (shown.view.hidden.length ? inside : "");
 }
 
 export function meaningOf(target) {
