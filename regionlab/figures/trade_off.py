@@ -53,7 +53,7 @@ def plot_trade_off(choice: ErrorTradeOff) -> Figure:
 
 
 def _style(ax: Axes, pair: tuple[int, ...], labels: list[str], is_by_count: bool) -> None:
-    right, top = np.where(ax.dataLim.max > 0, HEADROOM * ax.dataLim.max, 0.01)
+    right, top = (HEADROOM * end if end > 0 else 0.01 for end in ax.dataLim.max)
     ax.set(xlim=(0, right), ylim=(0, top), xlabel=labels[pair[0]], ylabel=labels[pair[1]])
     for axis, quantity in zip((ax.xaxis, ax.yaxis), pair, strict=True):
         axis.set_major_locator(MaxNLocator(5, integer=is_by_count and not quantity, steps=STEPS))

@@ -52,12 +52,6 @@ class Source:
         readings[codes.index] = codes.to_numpy()
         return Source(name, readings, outcomes)
 
-    @staticmethod
-    def of_readings(name: str, readings: Floats, outcomes: tuple[str, ...] | None) -> "Source":
-        """From a test's readings. One that gives no evidence is taken for an empty cell."""
-        known = np.where(np.isfinite(readings), readings, -1 if outcomes else np.nan)
-        return Source(name, known.astype(np.int32) if outcomes else known, outcomes)
-
     @property
     def is_up(self) -> Bools:
         return ~np.isnan(self.readings) if self.outcomes is None else self.readings >= 0

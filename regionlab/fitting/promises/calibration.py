@@ -133,7 +133,7 @@ class Calibration:
 
     def _test(self, model: Model, thresholds: Any = np.inf) -> SequentialTest:
         """Its sampling does not depend on the thresholds: one for each truth, or one for all."""
-        choices = self._choices | {"aim": 0, "prior": self._prior, "pools_states": True}
+        choices = dict[str, Any](self._choices, aim=0, prior=self._prior, pools_states=True)
         if model.has_states and choices["rule"] in (None, "default"):
             choices["rule"] = RULES_FOR_STATES[0]
         if self._prior is not None and np.ndim(thresholds):
@@ -204,7 +204,7 @@ def _past_the_caps(test: SequentialTest) -> list[str]:
     is_dear = (model.costs > caps[:, None]).any(axis=0)
     if is_dear.all():
         raise UnreachableError(f"every source costs more than a cap. Raise {option('cap')}.")
-    return [name for name, dear in zip(model.sources, is_dear, strict=True) if dear]
+    return [model.sources[k] for k in np.flatnonzero(is_dear)]
 
 
 def _require_some_use(promise: Promise, truths: Ints, endings: Endings, readout: Readout) -> None:

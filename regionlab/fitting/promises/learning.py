@@ -5,7 +5,7 @@ without each fold. So a lucky choice does not flatter the cases that set the thr
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -93,7 +93,7 @@ class Learner:
         columns = [*map(self.model.source_index, model.sources)]
         if has_raters(model):  # The places for new raters follow.
             columns += range(len(columns), self._readings.shape[1])
-        readings = self._readings[np.ix_(rows, columns)]
+        readings = self._readings[np.ix_(rows, np.array(columns))]
         for name, numbers in (self._numbers or {}).items() if model.has_states else ():
             if name in model.sources:
                 column = readings[:, model.source_index(name)]
@@ -106,7 +106,8 @@ class Learner:
         model, cases = self.model, self.cases
         most = FOLDS_OF_A_LARGE_TABLE if self._readings.size > MOST_CELLS else FOLDS
         blocks = Blocks.deal(cases, self.units, np.random.default_rng(self.seed), most)
-        parts = [self._members(model, group, self._readings) for group in model.groups]
+        sources = _sources(model, self._readings)
+        parts = [[sources[member] for member in group.members] for group in model.groups]
         rare = listed(model.estimate["raters"].get("rare")) if has_raters(model) else None
         if rare is None:
             pairs = zip(model.groups, parts, strict=True)
@@ -123,14 +124,6 @@ class Learner:
     @cached_property
     def _whole(self) -> list[Fold]:
         return self._split(self._plain)
-
-    @staticmethod
-    def _members(model: Model, group: Group, readings: Floats) -> list[Source]:
-        return [
-            Source.of_readings(model.sources[source], readings[:, source], outcomes)
-            for member, source in enumerate(group.members)
-            for outcomes in [group.law.outcome_names(member)]
-        ]
 
     def _was_fitted(self, group: Group, members: list[Source]) -> bool:
         """If it cannot have been, these rows are new to the law, which then needs no folds."""
@@ -192,13 +185,11 @@ class Learner:
     def _grow(self, fold: Fold, shape: Shape) -> Fold:
         model, cases, numbers = fold.model, self.cases, self._numbers or {}
         rows = self._seen_rows(fold, MOST_CELLS // len(model.sources))
-        readings, sources = self.readings(model, rows), []
-        for group in model.groups:
-            for source in self._members(model, group, readings):
-                if source.name in numbers:
-                    measured = np.where(source.is_up, numbers[source.name][rows], np.nan)
-                    source = Source(source.name, measured, None)
-                sources.append(source)
+        sources = _sources(model, self.readings(model, rows))
+        for k, source in enumerate(sources):
+            if source.name in numbers:
+                measured = np.where(source.is_up, numbers[source.name][rows], np.nan)
+                sources[k] = Source(source.name, measured, None)
         case = cases.of_row[rows]
         split = with_states(model, sources, case, cases.truths[case], self._prior, shape)
         return Fold(split, fold.is_unseen)
@@ -238,7 +229,8 @@ class Learner:
         def loss(logs: Any) -> float:
             return float(weights @ self._loss(_by_hypothesis(model, logs), truths))
 
-        built, total, whole = list[str](), np.float32(0), sum(by_source.values())
+        built, whole = list[str](), np.asarray(sum(by_source.values()))
+        total = np.zeros_like(whole)
         for _ in range(min(count, len(by_source))):
             others = [name for name in by_source if name not in built]
             built.append(min(others, key=lambda name: loss(total + by_source[name])))
@@ -255,7 +247,17 @@ def has_raters(model: Model) -> bool:
     return all(g.law.outcome_names() == outcomes and not g.law.is_joint for g in model.groups)
 
 
-def _evidence(model: Model, parts: Sequence[Group], readings: Floats) -> Iterator[Floats]:
+def _sources(model: Model, readings: Floats) -> list[Source]:
+    """A reading that gives no evidence is taken for an empty cell."""
+    sources = []
+    for name, column in zip(model.sources, readings.T, strict=False):
+        outcomes = model.part(name).law.outcome_names()
+        known = np.where(np.isfinite(column), column, -1 if outcomes else np.nan)
+        sources.append(Source(name, known.astype(np.int32) if outcomes else known, outcomes))
+    return sources
+
+
+def _evidence(model: Model, parts: Sequence[Group], readings: Floats) -> Iterator[np.ndarray]:
     """For each part, log-likelihoods by [row, state]. They are 0 unless all of it was read."""
     for part in parts:
         own = readings[:, part.members]
@@ -280,7 +282,7 @@ def _only(model: Model, names: list[str]) -> Model:
         estimate["left_out"] = [*listed(estimate.get("left_out")), *dropped]
     arguments = model.arguments()
 
-    def own(by_source: dict[str, float]) -> dict[str, float]:
+    def own(by_source: Mapping[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in by_source.items() if name in names}
 
     sets = {tuple(own(dict.fromkeys(action))) for action in arguments.get("sets", ())} - {()}

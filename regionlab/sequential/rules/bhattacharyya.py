@@ -37,7 +37,7 @@ class Mixtures(NamedTuple):
     """`chances` is by [state, outcome]. A part's outcomes begin at its `offsets`, and a
     hypothesis's states at its `starts`. `tells` is by part, whether any two states differ."""
 
-    chances: Floats
+    chances: np.ndarray
     offsets: Ints
     starts: Ints
     tells: Floats
