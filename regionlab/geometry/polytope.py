@@ -395,8 +395,3 @@ def assemble(
         gap=float(np.max(bounds, initial=1)) - 1,
         witnesses=None if witnesses is None else witnesses[vertex_order],
     )
-
-
-def facets_to_json(polytope: Polytope) -> list[dict[str, Any]]:
-    columns = (c.tolist() for c in (polytope.normals, polytope.offsets, polytope.outer_offsets))
-    return [{"normal": n, "offset": c, "outer_offset": o} for n, c, o in zip(*columns, strict=True)]

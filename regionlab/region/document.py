@@ -7,10 +7,10 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from regionlab.geometry.polytope import facets_to_json
 from regionlab.model.document import model_to_json
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import Region, SubRegion, TruthRegion
+from regionlab.region.symmetry.orbits import facets_to_json
 from regionlab.support.progress import report_progress
 
 REGION, POLYTOPE = "regionlab.region", "regionlab.polytope"

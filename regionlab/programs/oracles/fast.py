@@ -6,6 +6,7 @@ from regionlab.model.availability import ListedAvailability
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.oracles import best_response, simplex
+from regionlab.programs.oracles.basis import Basis
 from regionlab.programs.oracles.best_response import ActionTable
 from regionlab.programs.oracles.items import Items
 from regionlab.programs.oracles.protocol import Optima, Pairs
@@ -53,7 +54,7 @@ class FastOracle:
         self._pivot_work = pivot_work
         self.batch_limit = int(np.clip(BATCH_WORK / (rows * pivot_work), 1, MAX_BATCH))
         rule_size = 2 * actions.entries.shape[1] + 1
-        self._basis = simplex.Basis(
+        self._basis = Basis(
             size=np.zeros(1, np.int64),
             rules=np.zeros((rows + 1, rule_size)),
             stored_at=np.zeros(rows + 1, np.int64),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from regionlab.geometry.lazy_list import LazyList
-from regionlab.geometry.polytope import Polytope, facets_to_json
+from regionlab.geometry.polytope import Polytope
 from regionlab.geometry.pruning import row_order
 from regionlab.geometry.symmetric import Classes
 from regionlab.model.availability import MAX_LISTED_SETS
@@ -191,3 +191,8 @@ def _policy_lines(model: Model) -> int:
     """About how long a policy is: a line for each available set, or else one order of sources."""
     count = model.availability.set_count
     return count if count <= MAX_LISTED_SETS or not model.has_priority_policies else 1
+
+
+def facets_to_json(polytope: Polytope) -> list[dict[str, Any]]:
+    columns = (c.tolist() for c in (polytope.normals, polytope.offsets, polytope.outer_offsets))
+    return [{"normal": n, "offset": c, "outer_offset": o} for n, c, o in zip(*columns, strict=True)]
