@@ -15,6 +15,7 @@ from pathlib import Path
 import regionlab as rl
 from regionlab.proof import verification
 from regionlab.proof.reach import Request
+from regionlab.support.tolerances import ACCURACY
 
 MODELS = Path(__file__).parent.parent / "tests" / "models"
 LADDER = "m3-wide", "m4-wide", "m5", "m6", "m8", "m10-chernoff", "fleet-m3"
@@ -31,8 +32,7 @@ def timed(function, *arguments, **options):
 
 
 def certified(model):
-    request = Request(rl.exponent_region(model, lists=False), None, None, None, None)
-    return verification.certify(request.region(), None, is_given=False)
+    return verification.certify(Request(rl.exponent_region(model, lists=False)).region())
 
 
 def measure(name):
@@ -42,9 +42,9 @@ def measure(name):
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     certificate = result.proof.certificate
     again, checking = timed(rl.verify_certificate, certificate)
-    limits = verification.MAX_VERTICES, verification.SECONDS
-    result, listing = timed(verification.with_constraint_vertices, result, None, limits)
-    result, solving = timed(verification.with_program, result, None)
+    limits, region = (verification.MAX_VERTICES, verification.SECONDS), result.region
+    result, listing = timed(verification.with_constraint_vertices, result, region, ACCURACY, limits)
+    result, solving = timed(verification.with_program, result, region, ACCURACY)
     assert result.verified, result.reasons
     listed = f"{result.constraint_vertex_count:,} in {listing:.1f} s" if result.enumeration else "–"
     solved = f"{result.program.solves} in {solving:.1f} s" if result.program else "–"

@@ -160,3 +160,9 @@ def test_the_figure_has_each_vertex_against_the_worst_state_of_each_rival():
     np.testing.assert_allclose(dots.get_xdata(), least, atol=1e-15)
     assert faults(figure) == []
     pyplot.close(figure)
+
+
+def test_added_rows_that_make_an_axis_flat_under_one_state():
+    model = rl.random_model(5, "states")
+    result = rl.verify(model, constraints=lambda c: [c.usage[0] + 2 * c.usage[1] == 2 * c.usage[2]])
+    assert result.verified and len(result.sub_regions()[3]["flat"]) == 3

@@ -17,11 +17,12 @@ from regionlab.proof.checker.intervals import precision
 from regionlab.proof.checker.model import ExactModel
 from regionlab.proof.checker.reading import number
 from regionlab.region.problem import ViewProblem
+from regionlab.support.tolerances import ROUNDING
 
 # Where one selection is charged many times the bound, gain and charge nearly cancel, and a price
 # that rounding left too low spoils the bound. Raising all prices by a share s costs at most s.
 MARKUPS = (0, 1e-14, 1e-12, 1e-10)
-HARMLESS_CHARGE, TINY = 10, np.finfo(float).tiny
+HARMLESS_CHARGE = 10
 # The ratios between the prices that shut a source out come from the rows' own short numbers.
 LARGEST_DENOMINATOR = 10**6
 
@@ -31,12 +32,11 @@ Prices = list[dict[str, Any]]
 def cap_weights(view: ViewProblem, normals: Floats) -> list[tuple[Demand, Floats]]:
     """For each state, its caps and their weights by [normal, cap]. Together they split each normal
     as the duals do, and a held exponent's caps have its price."""
-    maker, index = view.region.maker, view.region.model.hypothesis_index
-    demands = maker.items.demands(
-        [(index(view.declared), index(t)) for t in (*view.axes, *view.held)]
-    )
     if not view.axes:
         return []
+    maker, index = view.region.maker, view.region.model.hypothesis_index
+    truths = *view.axes, *view.held
+    demands = maker.items.demands([(index(view.declared), index(truth)) for truth in truths])
     if maker.sides.are_single and not view.held:
         return [(demands[0], normals)]
     pairs = [pair for demand in demands for pair in demand.state_pairs]
@@ -49,7 +49,10 @@ def cap_weights(view: ViewProblem, normals: Floats) -> list[tuple[Demand, Floats
         shares = weights[:, axes == axis]
         # What the solver lost of a tiny weight goes to the caps that limit the axis itself.
         shares += np.outer((wanted - shares.sum(axis=1)).clip(0), along_axes[axis, axes == axis])
-        weights[:, axes == axis] = shares * (wanted / shares.sum(axis=1).clip(TINY))[:, None]
+        # Dropping a share costs no more than itself, while keeping noise would spoil a bound of 0.
+        shares[shares < ROUNDING * wanted[:, None]] = 0
+        scale = np.divide(wanted, shares.sum(axis=1), where=wanted > 0, out=0 * wanted)
+        weights[:, axes == axis] = shares * scale[:, None]
     ends = np.cumsum([len(demand.axes) for demand in demands])
     by_state = zip(demands, np.split(weights, ends[:-1], axis=1), strict=True)
     return [(demand, own) for demand, own in by_state if demand.state_pairs]
