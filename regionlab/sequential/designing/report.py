@@ -81,13 +81,9 @@ def _time_sentence(simulation: Simulation) -> str:
 
 
 def _undecided_sentence(simulation: Simulation) -> str:
-    share, wrong = _undecided(simulation), simulation.average_wrong_if_decided
+    share, wrong = words.percent(simulation.average_undecided), simulation.average_wrong_if_decided
     among = "too few to measure" if wrong is None else f"about {100 * wrong:.2g}%"
     return f"It ends undecided in {share} of cases. Of the decided cases, {among} are wrong."
-
-
-def _undecided(simulation: Simulation) -> str:
-    return words.percent(simulation.average_undecided)
 
 
 def _pair_table(design: Design, full: bool) -> Iterator[RenderableType]:
@@ -126,14 +122,8 @@ def comparison_report(result: RuleComparison, *, full: bool = False) -> Iterator
         if result.lower_bounds and budget is None:
             rows.append(["", "any test", f"≥ {words.slots(result.lower_bounds[k])}", "", "", ""])
     last = "undecided" if first.test.is_limited else "wrong, other laws"
-    headers = [
-        "δ",
-        "rule",
-        "mean",
-        "slowest truth" if budget is None else "slots",
-        "most wrong",
-        last,
-    ]
+    beside = "slowest truth" if budget is None else "slots"
+    headers = ["δ", "rule", "mean", beside, "most wrong", last]
     width = len(headers) - (not first.test.is_limited and first.misspecified is None)
     yield table(headers[:width], [row[:width] for row in rows])
     yield ""
@@ -166,7 +156,7 @@ def _figures(design: Design, budget: str | None) -> list[str]:
     mean, beside = simulation.average_time, simulation.slowest_time
     if budget is not None:
         mean, beside = simulation.average_spending(budget), simulation.average_time
-    last = _undecided(simulation)
+    last = words.percent(simulation.average_undecided)
     if design.misspecified is not None and not design.test.is_limited:
         last = _worst_total(design.misspecified)
     return [words.with_interval(mean), words.amount(beside), _worst_total(simulation), last]
@@ -187,5 +177,6 @@ def _best_rule(result: RuleComparison, budget: str | None) -> str:
     level = [name for name, each in means.items() if each.interval[0] <= best.interval[1]]
     quality = "quickest" if budget is None else "cheapest"
     verb = f"is the {quality}" if len(level) == 1 else f"are the {quality}, and too close to rank"
+    names = " and ".join([", ".join(level[:-1]), level[-1]] if len(level) > 1 else level)
     ending = ", counting the runs that end undecided" * result.first.test.is_limited
-    return f"Of these rules at δ = {result.errors[-1]:g}, {' and '.join(level)} {verb}{ending}."
+    return f"Of these rules at δ = {result.errors[-1]:g}, {names} {verb}{ending}."

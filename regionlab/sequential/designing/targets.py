@@ -62,7 +62,9 @@ def aim_at(
         target = optimize(model)
     if isinstance(target, OperatingPoint | Achievability):
         point = target if isinstance(target, OperatingPoint) else target.point
-        policies = point.policies if policies is None else policies
+        # The policy for one state need not serve the others.
+        if policies is None and not any(part.state for part in point):
+            policies = point.policies
         asked = point.exponents if isinstance(target, OperatingPoint) else target.target
         target = asked / per_nat(point.unit)
     if policies is None:
@@ -122,7 +124,7 @@ def _parse_target(model: Model, document: Any) -> tuple[Floats, list[Policy] | N
             raise InputError(f"target: {'|'.join(pair)!r} is given twice. Keep one.")
         given[pair] = np.inf if row["exponent"] is None else row["exponent"]
     exponents = exponent_table(model, "target", given) / per_nat(document.get("unit", "nats"))
-    if document.get("policies") is None:
+    if document.get("policies") is None or document.get("state"):
         return exponents, None
     key = "states" if model.has_states else "hypotheses"
     names = values.names(key, document.get(key) or model.states)

@@ -236,13 +236,10 @@ class LiveTest:
             raise InputError(f"{key}: give one for each hypothesis or state, not all null.")
         self._scores, self.slots = scores, count("slots", document["slots"], least=0)
         used = {name: count(name, n, least=0) for name, n in document["selections"].items()}
-        self._used, self._streaks, self._account = (
-            self._by_position(each)
-            for each in (used, document.get("streaks", {}), document.get("account", {}))
-        )
-        self.ignored.update(
-            {name: count(name, n) for name, n in document.get("ignored", {}).items()}
-        )
+        by_name = used, document.get("streaks", {}), document.get("account", {})
+        self._used, self._streaks, self._account = map(self._by_position, by_name)
+        for name, times in document.get("ignored", {}).items():
+            self.ignored[name] = count(f"ignored.{name}", times)
         self.pending = model.source_names(model.selection(document["pending"]))
         self.withdraw(document.get("withdrawn", []))
         for group in self._groups:  # The first two formats did not keep the values that were read.
@@ -329,9 +326,8 @@ class LiveTest:
         position = UNLISTED
         if sampler.sets is not None:
             seen = observable_set(self.model, tuple(np.flatnonzero(up).tolist()))
-            position = (
-                sampler.sets.members.index(seen) if seen in sampler.sets.members else UNLISTED
-            )
+            if seen in sampler.sets.members:
+                position = sampler.sets.members.index(seen)
         state = Situation(
             *(self._scores, leader, self.slots, self._used, left, not left.all()),
             *(up & (left > 0), position, as_modelled),

@@ -45,7 +45,7 @@ class Simulator:
         self, test: SequentialTest, runner: Runner, cutoff: int, under: Model | None = None
     ) -> None:
         self.test, self.cutoff, self._runner, self._under = test, cutoff, runner, under
-        self._draws = Draws(test, under, max(cutoff, test.deadline or 0))
+        self._draws = Draws(test, under, cutoff)
         self._is_prepared = runner.client is not None
 
     def typical_slots(self) -> float:
