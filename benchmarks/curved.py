@@ -73,19 +73,19 @@ def commands(folder):
             print(f"| {name} | {sizes[0]} | {cells} | {peak:.0f} |", flush=True)
 
 
-def against_the_expanded_program(count=40):
+def against_the_expanded_program(count=20):
     largest = 0.0
     for seed in range(count):
         rng = np.random.default_rng(seed)
         norms = rng.choice([1.5, 2, 3, INF], rng.integers(1, 4))
-        model = curved_model(rng.integers(3, 6), 6, [2, *norms], rng.uniform(0.3, 2), seed)
+        model = curved_model(rng.integers(3, 6), 7, [2, *norms], rng.uniform(0.3, 2), seed)
         weights = rng.random(len(model.hypotheses) - 1)
         ours, expanded = (
             rl.exponent_region(model, oracle=name, lists=False)["H0"].support(weights)
             for name in ("auto", "cvxpy")
         )
         largest = max(largest, abs(ours / expanded - 1))
-    print(f"\nOn {count} models of 6 sources, the expanded program differs by {largest:.0e}.")
+    print(f"\nOn {count} models of 7 sources, the expanded program differs by {largest:.0e}.")
 
 
 if __name__ == "__main__":

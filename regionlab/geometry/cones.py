@@ -1,6 +1,7 @@
 """A linear program with cones added, which Clarabel's interior-point method solves."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
 
@@ -40,6 +41,7 @@ class ConeSolver(HighsProgram):
         self._cones: list[Any] = []
         self._in_cones, self._offsets = sparse.csr_array((0, 0)), np.zeros(0)
         self._rows: Any = None
+        self._is_relaxed = self.has_cuts = False
         # By row: the solve in which it last had a price. It is infinite for a row that is not lazy,
         # and −1 for a lazy one that is left out.
         self._priced_at, self._solves = np.zeros(0), 0
@@ -62,6 +64,7 @@ class ConeSolver(HighsProgram):
             new = sparse.csr_array((matrix.entries, places), shape)
             self._rows = sparse.vstack([self._rows, new], format="csr")
         self._priced_at = np.append(self._priced_at, np.full(len(limits), self._solves or np.inf))
+        self.has_cuts |= bool(self._solves and len(limits))
         return super().add_rows(matrix, columns, limits)
 
     def make_lazy(self, rows: Ints) -> None:
@@ -75,16 +78,29 @@ class ConeSolver(HighsProgram):
 
     def set_objective(self, columns: Ints, coefficients: Floats) -> None:
         super().set_objective(columns, coefficients)
+        self._drop_stale_rows()
+
+    def _drop_stale_rows(self) -> None:
         lazy = np.flatnonzero(np.isfinite(self._priced_at) & (self._priced_at >= 0))
         latest_first = lazy[np.argsort(-self._priced_at[lazy], kind="stable")]
         self._priced_at[latest_first[WORKING_ROWS:]] = -1
+
+    @contextmanager
+    def without_cones(self) -> Iterator[None]:
+        """Inside, the simplex method solves the rows alone."""
+        self._is_relaxed = True
+        try:
+            yield
+        finally:
+            self._is_relaxed = False
+            self._drop_stale_rows()
 
     def solve(self) -> Vertex:
         if not self._cones:
             return super().solve()
         self._solves += 1
         while True:
-            vertex = self._solve_working_rows()
+            vertex = super().solve() if self._is_relaxed else self._solve_working_rows()
             is_priced = (vertex.duals > CONIC_ERROR) & np.isfinite(self._priced_at)
             self._priced_at[is_priced] = self._solves
             excess = np.where(self._priced_at < 0, vertex.activities - self.limits, 0)

@@ -9,6 +9,7 @@ That is one linear row. All budgets in one norm share the variables t and their 
 of them cost little more than linear ones do.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +19,6 @@ from scipy import sparse
 from regionlab.geometry.cones import WORKING_ROWS, ConeSolver
 from regionlab.geometry.highs import Vertex
 from regionlab.geometry.sparse import Sparse
-from regionlab.model.budget import spending
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import ConicForm, LinearRow
 from regionlab.programs.oracles.columns import Columns
@@ -28,7 +28,7 @@ from regionlab.programs.oracles.linear_oracle import program_for
 from regionlab.programs.oracles.linear_program import LinearProgram, Solution
 from regionlab.programs.oracles.policy_sets import Copy
 from regionlab.programs.oracles.protocol import Pairs
-from regionlab.support.errors import TooLargeError
+from regionlab.support.errors import SolverError, TooLargeError
 from regionlab.support.tolerances import ACCURACY, CONIC_ERROR
 
 # A cone is needed for each source that is charged, in each different norm.
@@ -130,11 +130,24 @@ class ConicProgram(LinearProgram):
         solver.set_bounds(variables, -np.inf, np.inf)
         return variables
 
+    def _generate(self) -> Vertex:
+        """Where the limits on sets of sources bind, the curved budgets often do not. The simplex
+        method finds those limits far sooner, so it goes first once any has been needed."""
+        if self.solver.has_cuts and self._items.form is None:
+            with self.solver.without_cones(), suppress(SolverError):
+                if self._spent(vertex := super()._generate()).max() <= 1:
+                    return vertex
+        return super()._generate()
+
+    def _spent(self, vertex: Vertex) -> Floats:
+        """For each copy of C, the most of any curved budget as a share of its rate, or else 1."""
+        usages = (self._usage @ vertex.x[copy.x].clip(0) for copy in self._sets.copies)
+        with np.errstate(over="ignore"):  # Only far past a budget, with a high norm.
+            powers = [((self._costs * u) ** self._norms[:, None]).sum(axis=1) for u in usages]
+        return np.asarray(np.max(np.array(powers) ** (1 / self._norms), axis=1, initial=1))
+
     def _solution(self, vertex: Vertex, unit: float) -> Solution:
-        sets = self._sets
-        usage = np.array([self._usage @ vertex.x[copy.x].clip(0) for copy in sets.copies])
-        spent = spending(usage, self._costs, self._norms).max(axis=1, initial=1)
-        sets.overshoots = np.maximum(sets.overshoots, spent)
+        self._sets.overshoots = np.maximum(self._sets.overshoots, self._spent(vertex))
         found = super()._solution(vertex, unit)
         # A curved budget's row limits the p-th power of its rate.
         return replace(found, budget_prices=found.budget_prices * self._items.rows.norms)
