@@ -21,7 +21,9 @@ def write_formula(writer, node):
     except LatexError as error:
         getLogger(__name__).warning("%s", error, location=node)
     else:
-        writer.body.append(f'<div class="math">{mathml}</div>' if is_displayed else mathml)
+        # The word joiner keeps a comma on its formula's line.
+        layout = '<div class="math">{}</div>' if is_displayed else "{}&NoBreak;"
+        writer.body.append(layout.format(mathml))
     raise nodes.SkipNode
 
 
