@@ -131,18 +131,18 @@ class Schedule:
 
 
 def default_schedule(scale: float) -> Schedule:
-    """d_n = 2^n and l_n = scale·√(2 ln d_n) / (1 + n/20)^¼, where `scale` is a rough guess of σ.
+    """d_n = 2^n and l_n = scale·√(2 ln d_n) / ∜(1 + n/20), where `scale` is a rough guess of σ.
 
     The numerator is about the widest window that d_n experiments can mix if the guess is right.
     The denominator grows without bound, so it absorbs any fixed error in the guess. The width
-    still grows as n^¼, so the errors are summable for every σ and every true hypothesis.
+    still grows as n^{1/4}, so the errors are summable for every σ and every true hypothesis.
     """
     width = f"{_written('scale', scale)}*sqrt(2*n*log(2))/sqrt(sqrt(1+n/20))"
     return Schedule(width=width, steps="2^n", name="default")
 
 
 def polynomial_schedule(scale: float, *, power: float = 2) -> Schedule:
-    """d_n = n^power and l_n = scale·√(2·power·ln n), with l_1 = l_2.
+    """d_n = n^{power} and l_n = scale·√(2·power·ln n), with l_1 = l_2.
 
     The error tends to 0 if scale ≤ σ, too slowly to be summable.
     """
@@ -152,9 +152,9 @@ def polynomial_schedule(scale: float, *, power: float = 2) -> Schedule:
 
 
 def summable_schedule(scale: float, means: Iterable[float]) -> Schedule:
-    """l_n = κ·ln n and d_n = ⌈exp(l_n² / 2·scale²)⌉, with stage 1 like stage 2.
+    """l_n = κ·ln n and d_n = ⌈exp(l_n^2 / 2·scale²)⌉, with stage 1 like stage 2.
 
-    The error falls as n^(−κδ/σ²), where δ is the smallest gap between means. With
+    The error falls as n^{−κδ/σ²}, where δ is the smallest gap between means. With
     κ = 2·scale²/δ it is summable if σ/√2 < scale ≤ σ. κ is kept at `scale` or more, because
     well-separated means would otherwise get windows far narrower than the noise.
     """

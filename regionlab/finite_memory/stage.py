@@ -54,9 +54,9 @@ class Chain:
 
     @property
     def log_transition(self) -> Floats:
-        """ln P_ij, where P_ij = A_i·(1 − A_j)·∫₀¹ Π_{k≠i,j} (A_k + (1 − A_k)·u) du for i ≠ j.
+        """ln P_{ij}, where P_{ij} = A_i·(1 − A_j)·∫₀¹ Π_{k≠i,j} (A_k + (1 − A_k)·u) du for i ≠ j.
 
-        The integral is the paper's sum over subsets, since ∫₀¹ u^(h−1) du = 1/h. It is of a
+        The integral is the paper's sum over subsets, since ∫₀¹ u^{h−1} du = 1/h. It is of a
         polynomial, so the quadrature is exact, and it lies between 1/(m − 1) and 1.
         """
         nodes, weights = _unit_quadrature(len(self.means) // 2 + 1)
@@ -89,7 +89,7 @@ class Chain:
         return self.advance(whole("steps", steps))[0][0]
 
     def advance(self, steps: Count) -> tuple[Floats, Floats]:
-        """ln P^steps, and ln of how many experiments are expected to reject, by starting state."""
+        """ln P^{steps}, and ln of how many experiments are expected to reject, by starting state."""
         if steps <= 2**SQUARINGS:
             return logspace.power(self.log_transition, self.log_rejection, int(steps))
         log_steps = log_count(steps)

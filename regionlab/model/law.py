@@ -77,7 +77,7 @@ class Law(ABC):
         raise self._missing("log_likelihoods")
 
     def chernoff_table(self, s: Floats) -> Floats:
-        """[m, θ]: −ln ∫ p_m^s·p_θ^(1−s), for a table of s strictly between 0 and 1."""
+        """[m, θ]: −ln ∫ p_m^s·p_θ^{1−s}, for a table of s strictly between 0 and 1."""
         raise self._missing("chernoff_table")
 
     # What a family may write, where it knows better than these defaults.
