@@ -4,7 +4,6 @@ Its lists are compared with the model's own, traced again. That serves to open a
 adds it to the certificate of a region that it was given.
 """
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -206,19 +205,10 @@ def _check_members(full: Polytope, representatives: Polytope, classes: Classes) 
     """A full list holds each member of the orbits once, and nothing else."""
     orbits, width = _rows(representatives, classes, slice(None)), representatives.dimension
     for kind, tally in _rows(full, classes, slice(None)).items():
-        sizes = {row: orbit_size(np.frombuffer(row)[:width], classes) for row in orbits[kind]}
+        sizes = {row: classes.orbit_size(np.frombuffer(row)[:width]) for row in orbits[kind]}
         rows = full.pareto_vertices if kind == "vertices" else _facet_rows(full, full.normals)
         is_whole = tally == sizes and len(_tally(rows)) == len(rows)
         claim(is_whole, f"its {kind} are not those that its orbits give")
-
-
-def orbit_size(row: Floats, classes: Classes) -> int:
-    """Unlike `Classes.orbit_size`, it tells apart entries that differ only by rounding."""
-    size = 1
-    for members in classes.members:
-        repeats = Counter(row[members].tolist()).values()
-        size *= math.factorial(len(members)) // math.prod(map(math.factorial, repeats))
-    return size
 
 
 def _rows(lists: Polytope, classes: Classes, order: Ints | slice) -> dict[str, Counter[bytes]]:

@@ -10,7 +10,6 @@ from regionlab.geometry.symmetric import Classes
 from regionlab.model.document import is_storable
 from regionlab.model.premises import Premises
 from regionlab.proof.checker.sub_region import Proved
-from regionlab.proof.claims import orbit_size
 from regionlab.proof.comparison import Enumeration
 from regionlab.proof.cvxpy_check import SEED, ProgramCheck
 from regionlab.proof.report import verification_report
@@ -239,8 +238,12 @@ def _counts(part: dict[str, Any]) -> dict[str, int | None]:
     """Of the listed rows. With a symmetry, each stands for its orbit."""
     named = part.get("symmetry", {}).get("classes", [])
     classes = Classes.by_name(part["axes"], named)
-    vertices = [orbit_size(np.array(vertex["point"]), classes) for vertex in part["vertices"]]
-    facets = [orbit_size(np.array(facet["normal"]), classes) for facet in part.get("facets", [])]
+
+    def sizes(kind: str, key: str) -> list[int]:
+        rows = (np.array(entry[key]) for entry in part.get(kind, []))
+        return [classes.orbit_size(classes.falling(row)) if named else 1 for row in rows]
+
+    vertices, facets = sizes("vertices", "point"), sizes("facets", "normal")
     return {
         "pareto_vertex_count": sum(vertices),
         "facet_count": sum(facets) if "facets" in part else None,

@@ -21,7 +21,7 @@ CONSTRAINTS = {
 
 @remembered
 def honest():
-    return rl.verify(rl.load("pipeline"), constraints=CONSTRAINTS["thirds"])
+    return rl.verify(rl.load("pipeline"), constraints=CONSTRAINTS["thirds"], max_vertices=0)
 
 
 @remembered

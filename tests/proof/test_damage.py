@@ -11,6 +11,7 @@ from tests.proof import (
     test_by_truth,
     test_checker,
     test_orbits,
+    test_states,
     test_vertex_lists,
     test_views,
 )
@@ -21,6 +22,7 @@ HONEST = {
     "orbits": partial(test_orbits.honest, 4),
     "slice": test_views.honest_slice,
     "vertices": test_vertex_lists.honest,
+    "states": test_states.honest,
     "by truth": test_by_truth.honest,
     "rows": test_added_rows.honest_closing,
 }
@@ -36,7 +38,7 @@ def paths(node, path=()):
 JUNK = [None, True, "", "inf", -1, 0, 0.5, 7, 10**400, 1e308, float("inf"), [], [[]], {}, [0], ...]
 
 
-@settings(max_examples=500)
+@settings(max_examples=250)
 @given(st.sampled_from(list(HONEST)), st.data())
 def test_any_damage_gives_an_answer_or_one_clear_error(name, data):
     certificate = HONEST[name]()

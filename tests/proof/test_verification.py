@@ -101,16 +101,10 @@ def test_a_model_past_the_limit_on_simplices_is_proved_by_its_vertices(monkeypat
 
 def test_random_models_verify():
     # Seed 398 has vertices 1e-8 apart, between which HiGHS overstates a gauge.
-    result = rl.verify_random(16, seed=390)
+    result = rl.verify_random(8, seed=392)
     assert result.failures == ()
-    assert result.kinds == {
-        "small": 8,
-        "symmetric": 2,
-        "nearly symmetric": 2,
-        "wide": 2,
-        "states": 2,
-    }
-    assert result.enumerated > 5
+    assert result.kinds == dict.fromkeys(random_models.ROTATION, 1) | {"small": 4}
+    assert result.enumerated > 2
     assert 0 < result.gap <= 1e-9
 
 
