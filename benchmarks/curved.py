@@ -9,7 +9,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -20,13 +19,11 @@ INF = np.inf
 # By name: hypotheses, sources, the budgets' norms, and the share of a busy policy's spending.
 MODELS = {
     "One budget, norm 2": (4, 30, [2], 0.6),
-    "Norm 1.5": (5, 30, [1.5], 0.6),
+    "The same, barely binding": (4, 30, [2], 1.2),
     "Norm 3": (5, 30, [3], 0.6),
-    "Norm inf": (5, 30, [INF], 0.6),
     "Norms 1.5, 2, 3 and inf": (3, 30, [1.5, 2, 3, INF], 0.6),
     "The same, five hypotheses": (5, 30, [1.5, 2, 3, INF], 0.6),
-    "The same, barely binding": (5, 30, [1.5, 2, 3, INF], 2),
-    "60 budgets in three norms": (3, 30, [1.5, 2, 3] * 20, 0.6),
+    "Five, barely binding": (5, 30, [1.5, 2, 3, INF], 2),
     "2,000 budgets in three norms": (3, 30, ([1.5, 2, 3] * 667)[:2000], 0.6),
     "300 sources, norm 3": (3, 300, [3], 0.6),
 }
@@ -48,27 +45,26 @@ def curved_model(hypotheses, sources, norms, share, seed=0):
 
 
 def run(*arguments):
-    """Seconds, CPU seconds and peak MB of one command."""
-    started = time.perf_counter()
+    """CPU seconds and peak MB of one command."""
     command = [sys.executable, "-m", "regionlab", *map(str, arguments)]
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, used = os.wait4(child.pid, 0)
     assert os.waitstatus_to_exitcode(status) in (0, 1), arguments
-    return time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
+    return used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
 
 
 def commands(folder):
     print("| Model | Hypotheses | `optimize` | `check` | `region` | `design` | Peak, MB |")
     print("|---|---|---|---|---|---|---|")
-    run("design", "pipeline", "--error", 1e-3)  # Fills the cache of compiled loops.
     for name, sizes in MODELS.items():
         if all(word in name for word in sys.argv[1:]):
             model, path = curved_model(*sizes), folder / "model.json"
             rl.save(model, path)
+            run("design", path, "--error", 1e-3)  # Fills the cache of compiled loops.
             beyond = 1.05 * rl.optimize(model).values.min()
             jobs = [["optimize"], ["check", "--target", beyond], ["region"]]
             costs = [run(job[0], path, *job[1:]) for job in [*jobs, ["design", "--error", 1e-3]]]
-            cells = " | ".join(f"{seconds:.1f} ({cpu:.1f})" for seconds, cpu, _ in costs)
+            cells = " | ".join(f"{seconds:.1f}" for seconds, _ in costs)
             peak = max(megabytes for *_, megabytes in costs)
             print(f"| {name} | {sizes[0]} | {cells} | {peak:.0f} |", flush=True)
 

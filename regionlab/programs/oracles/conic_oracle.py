@@ -33,6 +33,8 @@ from regionlab.support.tolerances import ACCURACY, CONIC_ERROR
 
 # A cone is needed for each source that is charged, in each different norm.
 MAX_CONES = 20_000
+# Solving without the cones pays if it serves one time in four. It gets a few tries to begin with.
+FIRST_TRIES, TRIES_PER_SUCCESS = 12, 4
 
 
 class ConicProgram(LinearProgram):
@@ -47,6 +49,7 @@ class ConicProgram(LinearProgram):
         if not self._items.is_exact:
             self.accuracy, self._noise = 2 * CONIC_ERROR, ACCURACY
             self._floor_rooms = (2 * ACCURACY, CONIC_ERROR / 5, CONIC_ERROR)
+        self._tries_left = FIRST_TRIES if self._items.form is None else 0
         self._usage = _usage(self._items, copies[0])
         rows = self._items.rows
         self._curved = np.flatnonzero(rows.norms != 1)
@@ -133,9 +136,11 @@ class ConicProgram(LinearProgram):
     def _generate(self) -> Vertex:
         """Where the limits on sets of sources bind, the curved budgets often do not. The simplex
         method finds those limits far sooner, so it goes first once any has been needed."""
-        if self.solver.has_cuts and self._items.form is None:
+        if self.solver.has_cuts and self._tries_left:
+            self._tries_left -= 1
             with self.solver.without_cones(), suppress(SolverError):
                 if self._spent(vertex := super()._generate()).max() <= 1:
+                    self._tries_left += TRIES_PER_SUCCESS
                     return vertex
         return super()._generate()
 
