@@ -54,7 +54,7 @@ def check_program(region: Region) -> ProgramCheck:
     every = [(name, row) for name, (_, values) in listed.items() for row in range(len(values))]
     drawn = sorted(random.permutation(len(every))[: max(1, WORK // work)])
     oracles: dict[str, Any] = {}
-    differences = []
+    differences: list[float] = []
     for name, row in (every[k] for k in drawn):
         report_progress(f"Solving with CVXPY: {len(differences) + 1} of {len(drawn)}")
         oracles = {name: oracles.get(name) or views[name].oracle()}

@@ -97,10 +97,10 @@ def _findings(result: Verification, rows: list[Row]) -> list[str]:
         hull = "the down-closed hull of the images of V_c, the vertices of the constraint set C"
         claim = f"Proposition 1 holds: {whose} is {hull}."
         if "states" in result.proof.certificate["model"]:
-            claim = (
-                f"Proposition 1 holds state by state: a true state allows {hull}, with an axis for "
-                f"each rival state. {whose.capitalize()} is what all its states allow."
-            )
+            allowed = f"a true state allows {hull}, with an axis for each rival state"
+            claim = f"Proposition 1 holds state by state: {allowed}."
+            if not rows[0]["state"]:
+                claim += f" {whose.capitalize()} is what all its states allow."
         lines = [f"{claim} {listed.sizes}", proved]
     elif bases := result.proof.certificate.get("bases"):
         lines = [f"{proved} The proof lists V_c, as the {len(bases):,} feasible bases of C."]

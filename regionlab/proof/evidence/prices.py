@@ -96,7 +96,7 @@ class Pricer:
                 continue
             choices = [_named(self._labels, prices * (1 + markup)) for markup in MARKUPS]
             if offset == 0 and self._exact.added:
-                choices.append(self._of_flat([pairs[k] for k in np.flatnonzero(row)]))
+                choices.append(self._of_flat([pairs[k] for k in np.flatnonzero(row).tolist()]))
             exact = [*map(number, row.tolist())]
             with precision():
                 best = min(choices, key=lambda choice: float(bounds().bound(exact, choice)))
