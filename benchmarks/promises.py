@@ -60,6 +60,7 @@ DRAWN = [
     ("differential_days", 300, {"error": 0.1}),
     ("drifting_differential", 2000, {"error": 0.1, "prior": "data"}),
     ("parity", 400, {"error": 0.1}),
+    ("crossed", 1000, {"error": 0.1, "prior": "data", "deadline": 2}),
 ]
 FRESH_ROWS, OUTER_FOLDS = 20_000, 5
 TURNEYS_PRICES = [1, 1, 1, 1, 7.27, 5.2, 15.5, 102.9, 87.3, 87.3, 87.3, 100.9, 102.9]
@@ -79,7 +80,7 @@ def drawn_row(name, size, goal, found):
     designed = np.reshape([each for each in found if each], (-1, 3))
     has_states, worst, undecided = designed.T
     means = f"{worst.mean():.1%} | {undecided.mean():.0%}" if len(designed) else " | "
-    kept = f", keep {goal['keep']}" if "keep" in goal else ""
+    kept = "".join(f", {key} {goal[key]}" for key in ("keep", "deadline") if key in goal)
     return (
         f"| {name}{kept} | {size} | {goal['error']}{' on average' * ('prior' in goal)} | "
         f"{len(found) - len(designed)} | {has_states.sum():.0f} | "

@@ -151,7 +151,7 @@ class Calibration:
             raise
         readouts, model = cases.read_to_the_end(limits.separate), cases.model
         report_progress("Lowering the thresholds")
-        thresholds = lowest_thresholds([each.trace for each in readouts], limits)
+        thresholds = lowest_thresholds([each.trace for each in readouts], cases.estimates, limits)
         if thresholds is None:
             raise UnreachableError(
                 "too many cases have readings that the model calls impossible under their own "

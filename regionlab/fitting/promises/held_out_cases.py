@@ -25,7 +25,7 @@ from regionlab.support.progress import report_progress
 MOST_MARGINS, MOST_STARTS = 25_000_000, 50
 # A clear difference is this many standard errors.
 CLEAR_SCORE = 3
-NEW_RATERS = "new raters"
+NEW_RATERS, SEEN = "new raters", "cases that were seen"
 # Makes the test of a model.
 Maker = Callable[[Model], SequentialTest]
 
@@ -74,6 +74,18 @@ class HeldOutCases:
         """The test's own."""
         return self._folds[-1].model
 
+    @property
+    def estimates(self) -> Floats:
+        """By [estimate of the error, trial], a weight. Each trial is one by itself, but for `SEEN`.
+
+        A tree or a choice of sources can come out quite unlike the folds'. So the test's own errors
+        are counted, and raised by as much as the folds do worse on cases that they have not seen.
+        """
+        weights = np.eye(len(self._trials))
+        if self._trials[-1].name == SEEN:
+            weights[-1] = 1, 1, -1
+        return weights
+
     def limits(self, promise: Promise) -> Limits:
         return promise.limits(self._truths[self._used], self._units)
 
@@ -106,6 +118,10 @@ class HeldOutCases:
         trials.append(Trial("the whole model", [Fold(model, ~is_unseen)]))
         if has_raters(model):
             trials.append(Trial(NEW_RATERS, folds))
+        elif model is not self._learner.model:
+            # Each fold's cases go to the test that was learnt without the next fold.
+            others = zip([*folds[1:], folds[0]], folds, strict=True)
+            trials.append(Trial(SEEN, [Fold(a.model, b.is_unseen) for a, b in others]))
         return trials
 
     def _endings(self, make_test: Maker, trial: Trial) -> Endings:

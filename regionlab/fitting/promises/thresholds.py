@@ -43,19 +43,21 @@ class Trace:
     partial: Sequence[Floats]
 
 
-def lowest_thresholds(traces: Sequence[Trace], limits: Limits) -> Floats | None:
+def lowest_thresholds(traces: Sequence[Trace], estimates: Floats, limits: Limits) -> Floats | None:
     """One threshold for each truth, or one for all. None if even the highest fails.
 
-    A truth whose cases would fail on the next rung keeps its threshold, and the others go on down.
+    Each row of `estimates` weighs the traces' losses into one that must be within the limits. A
+    truth whose cases would fail on the next rung keeps its threshold, and the others go on down.
     """
     finite = (np.max(t.margins, where=np.isfinite(t.margins), initial=1) for t in traces)
     ladder = np.geomspace(LOWEST_THRESHOLD, 1.01 * max(finite), RUNGS)
     count = traces[0].margins.shape[1]
     thresholds, is_moving, rung = np.zeros(count), np.ones(count, dtype=bool), RUNGS
+    most = [limits.whole] * len(traces[0].whole) + [limits.partial] * len(traces[0].partial)
     while is_moving.any():
-        fails = np.logical_or.reduce(
-            [_failures(trace, limits, ladder, thresholds, is_moving) for trace in traces]
-        )
+        losses = np.array([_losses(trace, ladder, thresholds, is_moving) for trace in traces])
+        sums = np.tensordot(estimates, losses, 1) @ limits.weights
+        fails = (sums > np.array(most)[:, None] + LOSS_SLACK).any(axis=(0, 1))
         failing = np.flatnonzero(fails[:rung].any(axis=1))
         rung = failing[-1] + 1 if len(failing) else 0
         if rung == RUNGS:
@@ -67,10 +69,8 @@ def lowest_thresholds(traces: Sequence[Trace], limits: Limits) -> Floats | None:
     return thresholds
 
 
-def _failures(
-    trace: Trace, limits: Limits, ladder: Floats, thresholds: Floats, is_moving: Bools
-) -> Bools:
-    """[rung, sum]: whether a sum is past its limit when the moving thresholds are on that rung."""
+def _losses(trace: Trace, ladder: Floats, thresholds: Floats, is_moving: Bools) -> Floats:
+    """[way to count, rung, truth]: the wrong cases when the moving thresholds are on that rung."""
     height = np.min(trace.margins, axis=1, where=is_moving, initial=np.inf)
     is_held = ((trace.margins < thresholds - TIE) & ~is_moving).any(axis=1)
     cleared = np.where(is_held, 0, np.searchsorted(ladder, height + TIE, side="right"))
@@ -81,12 +81,9 @@ def _failures(
     deciding = trace.is_wrong & (reached > before)
     runs, start, end = trace.run[deciding], (before - floor)[deciding], (reached - floor)[deciding]
 
-    fails = np.zeros((RUNGS, limits.weights.shape[1]), dtype=bool)
-    ways = [(w, limits.whole) for w in trace.whole] + [(w, limits.partial) for w in trace.partial]
-    for shares, most in ways:
-        changes = np.zeros((RUNGS + 1, len(limits.weights)))
-        np.add.at(changes, (start, trace.truths[runs]), shares[runs])
-        np.subtract.at(changes, (end, trace.truths[runs]), shares[runs])
-        losses = changes.cumsum(axis=0)[:RUNGS] @ limits.weights
-        fails |= losses > most + LOSS_SLACK
-    return fails
+    ways = [*trace.whole, *trace.partial]
+    changes = np.zeros((len(ways), RUNGS + 1, trace.truths.max() + 1))
+    for own, shares in zip(changes, ways, strict=True):
+        np.add.at(own, (start, trace.truths[runs]), shares[runs])
+        np.subtract.at(own, (end, trace.truths[runs]), shares[runs])
+    return changes.cumsum(axis=1)[:, :RUNGS]

@@ -93,6 +93,19 @@ def test_held_out_figures_foretell_new_cases(plan):
     assert later.read_shares == pytest.approx(plan.read_shares, abs=0.06)
 
 
+def test_a_test_that_is_unlike_its_folds_is_held_to_its_own_errors(unassessed, monkeypatch):
+    """The last tree is given a sixth of the rows with swapped classes, which no fold sees."""
+    grow = learning.with_states
+
+    def misled(model, sources, case_of_row, truths, *others):
+        is_swapped = (len(truths) == 600) & (sources[0].readings > 3)
+        return grow(model, sources, case_of_row, np.where(is_swapped, 1 - truths, truths), *others)
+
+    monkeypatch.setattr(learning, "with_states", misled)
+    plan = rl.design(unassessed(drawn("differential", 600), "label"), 0.1, prior="data")
+    assert rl.replay(plan, drawn("differential", 4000, 1)).overall.wrong < 0.1
+
+
 def test_runs_of_rows_get_states(unassessed):
     plan = rl.design(unassessed(drawn("differential_days", 200), "label", case="day"), 0.15)
     later = rl.replay(plan, drawn("differential_days", 1000, 1))
