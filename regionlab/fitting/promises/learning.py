@@ -221,7 +221,7 @@ class Learner:
         at a time. The other has those that would be missed most, which may tell only together."""
         model, rows = fold.model, self._seen_rows(fold, COMPARED_ROWS)
         truths = self.cases.truths[self.cases.of_row[rows]]
-        weights = (self._prior / np.maximum(np.bincount(truths), 1))[truths]
+        weights = self._prior[truths] / np.bincount(truths)[truths]
         parts = [*map(model.part, model.sources)]
         evidence = _evidence(model, parts, self.readings(model, rows))
         by_source = dict(zip(model.sources, evidence, strict=True))
