@@ -17,7 +17,7 @@ def designed(problem):
     return rl.design(problem.model, problem.error, trials=5000, **problem.options)
 
 
-@pytest.mark.parametrize("seed", [0])
+@pytest.mark.parametrize("seed", [8, 48, 75, 79, 97, 116])
 def test_drawn_models_keep_every_promise(seed):
     problem = drawn_problem(seed)
     assert judge(problem, designed(problem), seed)[0] == []
