@@ -51,7 +51,7 @@ def notes(scene: Scene) -> list[str]:
     for part in scene.region.subregions:
         lines += _special_axes(scene, part)
     if scene.model.has_states:
-        lines += ["All that is said of a hypothesis is for its worst state, whichever that is."]
+        lines += ["Exponents, and all that is said of them, are for each hypothesis's worst state."]
     if (count := len(scene.own_states)) > (drawn := len(scene.outlines)):
         lines += [f"Only {drawn} of {count} states have outlines, the limiting ones by preference."]
     if scene.region.gap:

@@ -90,7 +90,7 @@ def severities_server():
 @in_both_browsers
 def test_a_states_law_can_be_edited(visit, severities_server):
     page = visit(f"{severities_server}#declare=leak&pin=vertex+1")
-    page.sees("#details li", "burst against")
+    page.sees("#details li", "“burst” against")
     use.open_group(page, "camera")
     use.enter(page, "p if drip is true", "0.4")
     model = with_value(rl.load("severities"), "sources.camera.p.drip", 0.4)
@@ -102,7 +102,7 @@ def test_a_states_law_can_be_edited(visit, severities_server):
     np.testing.assert_allclose(upper_right, use.pixel_of(page, extents), atol=4)
 
     page.pointer(use.pixel_of(page, part.pareto_vertices[0]), "down", "up")
-    page.sees("#details li", "drip against")
+    page.sees("#details li", "“drip” against")
     page.sees(".policy", "while burst")
     policies = part.policies[0].policies.values()
     for text, policy in zip(page.texts(".policy .spending td.number"), policies, strict=True):
@@ -114,7 +114,7 @@ def test_a_states_law_can_be_edited(visit, severities_server):
 
 def test_downloads_keep_the_states(visit, severities_server):
     page = visit(f"{severities_server}#declare=jam&list=facets&pin=facet+1")
-    page.sees("#details li", "full against burst")
+    page.sees("#details li", "“full” against “burst”")
     before = page.text("#legend, #details")
     figure = pypdf.PdfReader(use.downloaded(page, "Figure")).pages[0].extract_text()
     assert "in state partial" in figure

@@ -140,9 +140,10 @@ function limitsOf({ kind, index, point }) {
   const { shape, limits } = shown.view;
   const isOn = (_, k) => (kind === "facet" ? k === index : isOnFace(shape.faces[k], point));
   const pairs = ["vertex", "facet", "maxMin"].includes(kind) ? limits.filter(isOn).flat() : [];
+  const quoted = (u) => `“${data.states[u]}”`;
   const items = [...new Set(pairs.map(([own]) => own))].map((own) => {
-    const rivals = new Set(pairs.filter(([u]) => u === own).map(([, s]) => data.states[s]));
-    return element("li", {}, `${data.states[own]} against ${[...rivals].join(", ")}`);
+    const rivals = new Set(pairs.filter(([u]) => u === own).map(([, s]) => quoted(s)));
+    return element("li", {}, `${quoted(own)} against ${[...rivals].join(", ")}`);
   });
   return items.length ? [heading("Held down by these states"), element("ul", {}, ...items)] : [];
 }

@@ -17,7 +17,7 @@ export const DASHES = { start: "5 4", nonAdaptive: "7 3", outer: "1 3" };
 
 // Dashes of unlike lengths let outlines that coincide show through one another.
 export const stateLook = (k) => [
-  ["#b87800", "#b5508a", "#6a4bb5", "#1a1a1a", "#7a8a00", "#3a9fd8"][k],
+  ["#b5508a", "#7a8a00", "#6a4bb5", "#1a1a1a", "#b87800", "#3a9fd8"][k],
   `${9 - k} ${5 + k}`,
 ];
 
