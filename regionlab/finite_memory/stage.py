@@ -89,7 +89,7 @@ class Chain:
         return self.advance(whole("steps", steps))[0][0]
 
     def advance(self, steps: Count) -> tuple[Floats, Floats]:
-        """ln P^{steps}, and ln of how many experiments are expected to reject, by starting state."""
+        """ln P^{steps}, and ln of the rejections that are expected, by starting state."""
         if steps <= 2**SQUARINGS:
             return logspace.power(self.log_transition, self.log_rejection, int(steps))
         log_steps = log_count(steps)
