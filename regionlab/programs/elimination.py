@@ -137,7 +137,7 @@ class _Sum(NamedTuple):
 def eliminated(matrix: Any, bounds: Floats, count: int) -> RowSet | None:
     """Rows on the first `count` unknowns that hold exactly where some values of the others meet
     the given ones. None if they would be too many."""
-    unknowns, sums = range(count, matrix.shape[1]), []
+    unknowns, sums = range(count, matrix.shape[1]), list[_Sum]()
     if len(unknowns) > MAX_UNKNOWNS:
         return None
     is_free = abs(matrix[:, count:]).sum(axis=1) == 0

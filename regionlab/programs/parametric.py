@@ -230,7 +230,7 @@ class RegionProgram:
 def solve(problem: cp.Problem) -> bool:
     """With the solver and the settings that suit it. False if the problem is infeasible."""
     nearly_solved = None
-    lines = sum(part.size for part in (*problem.variables(), *problem.constraints))
+    lines = sum(v.size for v in problem.variables()) + sum(c.size for c in problem.constraints)
     no_cycling = {"simplex_iteration_limit": PIVOTS_PER_LINE * (lines + 50)}
     linear = [settings | no_cycling for settings in LINEAR_SETTINGS]
     for settings in linear if problem.is_lp() else CONIC_SETTINGS:
