@@ -43,22 +43,23 @@ def measure(name):
     certificate = result.proof.certificate
     again, checking = timed(rl.verify_certificate, certificate)
     limits, region = (verification.MAX_VERTICES, verification.SECONDS), result.region
-    result, listing = timed(verification.with_constraint_vertices, result, region, ACCURACY, limits)
-    result, solving = timed(verification.with_program, result, region, ACCURACY)
+    result, paper = timed(verification.with_paper_checks, result, region, ACCURACY, limits)
     assert result.verified, result.reasons
-    listed = f"{result.constraint_vertex_count:,} in {listing:.1f} s" if result.enumeration else "–"
-    solved = f"{result.program.solves} in {solving:.1f} s" if result.program else "–"
+    listed = f"{result.constraint_vertex_count:,}" if result.enumeration else "–"
+    solved = result.program.solves if result.program else "–"
     routes = ", ".join(sorted({row["route"] for row in again.sub_regions()}))
     megabytes = len(json.dumps(certificate, separators=(",", ":"))) / 1e6
     return (
         f"| {name} | {routes} | {megabytes:.2f} | {again.gap:.1e} | {certifying:.1f} "
-        f"| {checking / certifying:.2f} | {peak:.0f} | {listed} | {solved} |"
+        f"| {checking / certifying:.2f} | {peak:.0f} | {listed} | {solved} | {paper:.1f} |"
     )
 
 
 def main():
-    print("| Model | Route | File, MB | Gap | Certify, s | Re-check | Peak, MB | V_c | Solves |")
-    print("|---|---|---|---|---|---|---|---|---|")
+    columns = "Model", "Route", "File, MB", "Proved gap", "Certify, s", "Re-check / certify"
+    columns += "Peak, MB", "V_c", "CVXPY solves", "Both, s"
+    print("|", " | ".join(columns), "|")
+    print("|---" * len(columns) + "|")
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         for row in pool.map(measure, sys.argv[1:] or DEFAULT):
             print(row, flush=True)

@@ -16,7 +16,7 @@ from regionlab.figures.regions import figure_of, with_states
 from regionlab.geometry.polytope import Polytope
 from regionlab.programs.units import per_nat
 from regionlab.proof.claims import own_states
-from regionlab.proof.comparison import Enumeration
+from regionlab.proof.paper_checks import Enumeration
 from regionlab.proof.result import Verification
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.views import one_or_more

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from regionlab.formats.tables import csv_text
-from regionlab.proof.comparison import Enumeration
+from regionlab.proof.paper_checks import Enumeration
 from regionlab.proof.result import Verification
 from regionlab.support.errors import located
 from regionlab.support.files import PathLike, as_path, write_file

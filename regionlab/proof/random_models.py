@@ -55,8 +55,6 @@ class RandomVerification(Displayed):
         difference: The largest relative difference from the hull of V_c's images.
         enumerated: For how many V_c was listed.
         cddlib_faults: For how many of those cddlib's list was wrong or missing.
-        solves: How often CVXPY solved Theorem 1's program.
-        program_difference: The largest relative difference from its optima.
         kinds: How many models of each kind were tried.
         failures: The models that were not verified.
     """
@@ -67,8 +65,6 @@ class RandomVerification(Displayed):
     difference: float
     enumerated: int
     cddlib_faults: int
-    solves: int
-    program_difference: float
     kinds: dict[str, int]
     failures: tuple[Failure, ...]
 
@@ -92,7 +88,6 @@ class RandomVerification(Displayed):
             "largest_difference": self.difference,
             "enumerated": self.enumerated,
             "cddlib_faults": self.cddlib_faults,
-            "cvxpy": {"solves": self.solves, "largest_difference": self.program_difference},
             "failures": [vars(f) | {"path": f.path and str(f.path)} for f in self.failures],
         }
 
@@ -144,8 +139,8 @@ def verify_random(
         raise InputError(f"{folder}: there is no such folder. Make it, or choose another.")
     kinds = {s: ROTATION[s % len(ROTATION)] for s in range(seed, seed + count)}
     failures: list[Failure] = []
-    gap = difference = program_difference = 0.0
-    enumerated = cddlib_faults = solves = 0
+    gap = difference = 0.0
+    enumerated = cddlib_faults = 0
     for current, kind in kinds.items():
         report_progress(f"Random model {current - seed + 1:,} of {count:,}; {len(failures)} failed")
         results, reason = _verified(model := random_model(current, kind), kind, current)
@@ -161,11 +156,8 @@ def verify_random(
             enumerated += 1
             cddlib_faults += bool(vertices.coordinates) and vertices.listed_by is Lister.WALK
             difference = max(difference, *(enumeration.difference for enumeration in listed))
-        for program in filter(None, (result.program for result in results)):
-            solves += program.solves
-            program_difference = max(program_difference, program.largest_difference)
-    checks = difference, enumerated, cddlib_faults, solves, program_difference
-    return RandomVerification(count, seed, gap, *checks, Counter(kinds.values()), tuple(failures))
+    checks = gap, difference, enumerated, cddlib_faults
+    return RandomVerification(count, seed, *checks, Counter(kinds.values()), tuple(failures))
 
 
 def _draw(seed: int, kind: str) -> Draw:

@@ -9,12 +9,12 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from regionlab.geometry.enumeration import Lister
-from regionlab.proof.cvxpy_check import SEED
+from regionlab.proof.paper_checks import SEED
 from regionlab.support.spelling import spelt
 from regionlab.support.text import cut_short, number, short_list, table
 
 if TYPE_CHECKING:
-    from regionlab.proof.comparison import Enumeration
+    from regionlab.proof.paper_checks import Enumeration
     from regionlab.proof.random_models import RandomVerification
     from regionlab.proof.result import Verification
 
@@ -72,8 +72,6 @@ def random_report(result: RandomVerification) -> list[RenderableType]:
         f"Certificates: the largest proved gap is {result.gap:.2g}.",
         f"V_c: listed for {result.enumerated:,}; the largest difference is "
         f"{result.difference:.2g}. The walk replaced cddlib for {result.cddlib_faults:,}.",
-        f"CVXPY: {result.solves:,} solves; the largest difference is "
-        f"{result.program_difference:.2g}.",
     ]
     for failure in result.failures:
         saved = f" Saved as {failure.path}." if failure.path else ""
@@ -112,11 +110,8 @@ def _findings(result: Verification, rows: list[Row]) -> list[str]:
             f"{result.skipped}",
             f"What is proved instead: the listed polytope is the true {noun}{exactness}",
         ]
-    if row := result.by_truth():
-        lines += [
-            f"Remark 4's region, of the error under each true hypothesis, is proved too. "
-            f"Pareto vertices: {row['pareto_vertex_count']:,}. Facets: {row['facet_count']:,}."
-        ]
+    if result.proof.by_truth:
+        lines += ["Remark 4's region, of the error under each true hypothesis, is proved too."]
     return lines
 
 
@@ -164,15 +159,11 @@ def _route_lines(rows: list[Row], full: bool) -> list[str]:
 
 
 def _enumeration_line(enumeration: Enumeration) -> str:
-    tally = enumeration.vertices.cddlib
+    how = "the exact walk: cddlib gave no list."
     if enumeration.vertices.listed_by is Lister.CDDLIB:
         how = "cddlib. Exact arithmetic confirms each vertex, and that none is missing."
-    elif tally:
-        how = (
-            f"the exact walk: cddlib missed {tally.missed:,} and gave {tally.spurious:,} in error."
-        )
-    else:
-        how = "the exact walk: cddlib gave no list."
+    elif tally := enumeration.vertices.cddlib:
+        how = f"the exact walk: cddlib missed {tally.missed:,} and added {tally.spurious:,}."
     return (
         f"V_c was listed by {how} |V_c| = {len(enumeration.vertices):,}, and the hull of the "
         f"images differs from the listed one by {_rounded_up(enumeration.difference):g}."
@@ -181,7 +172,7 @@ def _enumeration_line(enumeration: Enumeration) -> str:
 
 def _program_line(result: Verification, rows: list[Row]) -> str:
     if (program := result.program) is None:
-        return f"CVXPY did not solve Theorem 1's program: {result.program_skipped}"
+        return "CVXPY did not solve Theorem 1's program: the model is too large to expand into C."
     if not program.directions:
         return "CVXPY had nothing to solve, since no exponent is bounded."
     kind = "facets' normals"

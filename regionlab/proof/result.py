@@ -10,8 +10,7 @@ from regionlab.geometry.symmetric import Classes
 from regionlab.model.document import is_storable
 from regionlab.model.premises import Premises
 from regionlab.proof.checker.sub_region import Proved
-from regionlab.proof.comparison import Enumeration
-from regionlab.proof.cvxpy_check import SEED, ProgramCheck
+from regionlab.proof.paper_checks import Enumeration, ProgramCheck
 from regionlab.proof.report import verification_report
 from regionlab.region.result import Region
 from regionlab.support.displayed import Displayed, Report
@@ -56,8 +55,8 @@ class Verification(Displayed):
         skipped: Why V_c was not listed, if it was not.
         proof: The accepted certificate, or None.
         enumeration: V_c and the comparison with its images, or None.
-        program: The comparison with Theorem 1's program in CVXPY, or None.
-        program_skipped: Why that was not solved, if it was not.
+        program: The comparison with Theorem 1's program in CVXPY. None for a certificate, and for
+            a model that is too large to expand.
         region: What was verified. None for a certificate, and where no proof was tried.
         premises: What it rests on, or None where no proof was tried.
     """
@@ -67,7 +66,6 @@ class Verification(Displayed):
     proof: Proof | None = field(default=None, repr=False)
     enumeration: Enumeration | None = field(default=None, repr=False)
     program: ProgramCheck | None = None
-    program_skipped: str = ""
     region: Region | None = field(default=None, repr=False)
     premises: Premises | None = field(default=None, repr=False)
 
@@ -142,35 +140,14 @@ class Verification(Displayed):
                 "listed_by": listed.vertices.listed_by.value,
                 "vertex_count": len(listed.vertices),
             },
-            "cvxpy": program
-            and {
-                "solves": program.solves,
-                "largest_difference": finite_or_none(program.largest_difference),
-            },
-            "cvxpy_sample": {"of": program.directions, "seed": SEED}
-            if program and program.solves < program.directions
-            else None,
-            "cvxpy_skipped": self.program_skipped or None,
+            "cvxpy": program and vars(program),
             "constraint_vertex_count": self.constraint_vertex_count,
             "vertices_that_matter": len(listed.extreme) if listed else None,
             "largest_difference": finite_or_none(listed.difference) if listed else None,
             "cddlib": vars(tally) if tally else None,
             "skipped": self.skipped or None,
             "regions": self.sub_regions(),
-            "by_truth": self.by_truth(),
-        }
-
-    def by_truth(self) -> dict[str, Any] | None:
-        """The figures of Remark 4's region, if an accepted certificate holds it."""
-        if not (self.proof and self.proof.by_truth):
-            return None
-        entry = self.proof.certificate["by_truth"]
-        return {
-            "axes": entry["axes"],
-            "unbounded": entry["unbounded"],
-            "pareto_vertex_count": len(entry["vertices"]),
-            "facet_count": len(entry["facets"]),
-            "gap": self.proof.by_truth.gap,
+            "by_truth": bool(self.proof and self.proof.by_truth),
         }
 
     def plot(self, **options: Any) -> Any:
@@ -216,7 +193,6 @@ class Verification(Displayed):
                     "unbounded": part["unbounded"],
                     "flat": [truth for truth in part["axes"] if truth in proved.flat],
                     "flat_bound": max(proved.flat.values(), default=None),
-                    "route": _route(parts[origin or declared]),
                     "copy_of": origin,
                     **counts[origin or declared],
                     "gap": proved.gap,
@@ -230,12 +206,8 @@ class Verification(Displayed):
         return verification_report(self)
 
 
-def _route(part: dict[str, Any]) -> str:
-    return "V_c" if "mixtures" in part else "orbits" if "symmetry" in part else "facets"
-
-
-def _counts(part: dict[str, Any]) -> dict[str, int | None]:
-    """Of the listed rows. With a symmetry, each stands for its orbit."""
+def _counts(part: dict[str, Any]) -> dict[str, Any]:
+    """Its route, and how many rows it lists. With a symmetry, each stands for its orbit."""
     named = part.get("symmetry", {}).get("classes", [])
     classes = Classes.by_name(part["axes"], named)
 
@@ -245,6 +217,7 @@ def _counts(part: dict[str, Any]) -> dict[str, int | None]:
 
     vertices, facets = sizes("vertices", "point"), sizes("facets", "normal")
     return {
+        "route": "V_c" if "mixtures" in part else "orbits" if named else "facets",
         "pareto_vertex_count": sum(vertices),
         "facet_count": sum(facets) if "facets" in part else None,
         "vertex_orbit_count": len(vertices) if named else None,

@@ -14,9 +14,8 @@ from regionlab.programs.constraints import AddedConstraints, Constraints
 from regionlab.proof import claims
 from regionlab.proof.checker import check
 from regionlab.proof.checker.reading import FalseProof
-from regionlab.proof.comparison import compare_with_images
-from regionlab.proof.cvxpy_check import check_program
 from regionlab.proof.evidence.certificate import CertificateWriter
+from regionlab.proof.paper_checks import check_program, compare_with_images
 from regionlab.proof.reach import Request
 from regionlab.proof.result import Proof, Verification
 from regionlab.region.compute import exponent_region
@@ -33,7 +32,6 @@ from regionlab.support.tolerances import ACCURACY
 MAX_VERTICES, SECONDS = 50_000, 30.0
 # What HiGHS's optimum of the expanded program may be off by, relatively.
 SOLVER_ERROR = 1e-7
-NOT_NEEDED = "a certificate does not need it."
 A_NUMBER = Kind(Real, "Give a number.")
 Subject = Model | Region | SubRegion | TruthRegion
 A_SUBJECT = Kind(Subject, "Give a Model or a Region. A certificate has its own function.")
@@ -103,7 +101,7 @@ def verify(
         return false_claim(error)
     except TooLargeError as error:
         raise TooLargeError(f"{error} {request.advice()}".strip()) from None
-    return with_program(with_constraint_vertices(result, region, allowed, limits), region, allowed)
+    return with_paper_checks(result, region, allowed, limits)
 
 
 def certify(
@@ -127,32 +125,27 @@ def certify(
     return replace(result, region=region, premises=region.premises)
 
 
-def with_constraint_vertices(
+def with_paper_checks(
     result: Verification, region: Region, allowed: float, limits: tuple[int, float]
 ) -> Verification:
-    """Proposition 1: the hull of V_c's images must be the region."""
+    """The hull of V_c's images must be the region, and Theorem 1's program must meet each facet."""
     entries = result.proof.certificate["regions"] if result.proof else []
     copies = {entry["declared"]: entry["copy_of"] for entry in entries if "copy_of" in entry}
+    reasons, skipped, listed, program = [*result.reasons], "", None, None
     try:
-        found = compare_with_images(region, copies, Allowance(*limits), allowed)
+        listed = compare_with_images(region, copies, Allowance(*limits), allowed)
+        reasons += _disagreement("The hull of V_c's images", listed.difference, allowed)
     except (TooLargeError, SolverError) as error:
-        return replace(result, skipped=str(error))
-    reasons = _disagreement("The hull of V_c's images", found.difference, allowed)
-    return replace(result, enumeration=found, reasons=result.reasons + reasons)
-
-
-def with_program(result: Verification, region: Region, allowed: float) -> Verification:
-    """Theorem 1: its program must reach each facet, and go no further."""
+        skipped = str(error)
     try:
-        found = check_program(region)
-    except TooLargeError:
-        return replace(result, program_skipped="the model is too large to expand into C.")
+        if program := check_program(region):
+            difference, room = program.largest_difference, allowed - ACCURACY + SOLVER_ERROR
+            reasons += _disagreement("Theorem 1's program in CVXPY", difference, room)
     except RegionlabError as error:
-        reason = f"CVXPY found no optimum of Theorem 1's program: {error}"
-        return replace(result, reasons=(*result.reasons, reason))
-    what, allowed = "Theorem 1's program in CVXPY", allowed - ACCURACY + SOLVER_ERROR
-    reasons = _disagreement(what, found.largest_difference, allowed)
-    return replace(result, program=found, reasons=result.reasons + reasons)
+        reasons.append(f"CVXPY found no optimum of Theorem 1's program: {error}")
+    return replace(
+        result, reasons=(*reasons,), skipped=skipped, enumeration=listed, program=program
+    )
 
 
 def false_claim(error: claims.FalseClaimError) -> Verification:
@@ -200,7 +193,7 @@ def verify_certificate(
             f"{place}not a certificate that this version reads: {error} Write it again with "
             f"`{again}`, or upgrade regionlab."
         ) from None
-    return replace(result, premises=premises, skipped=NOT_NEEDED, program_skipped=NOT_NEEDED)
+    return replace(result, premises=premises, skipped="a certificate does not need it.")
 
 
 def is_certificate(document: Any) -> TypeGuard[dict[str, Any]]:
@@ -268,7 +261,9 @@ def _obstacle(region: Region) -> str:
             f"is then curved, has no finite V_c, and need not map to a polytope. {tracing} traces "
             "it between an inner and an outer bound."
         )
-    return (
-        "A certificate holds only rows on the usage and the frequencies, and the added constraints "
-        "cannot be turned into such rows and confirmed. Write them as plain rows."
-    ) * bool(added and added.rows is None)
+    if added and added.rows is None:
+        return (
+            "A certificate holds only rows on the usage and the frequencies, and the added "
+            "constraints cannot be turned into such rows and confirmed. Write them as plain rows."
+        )
+    return ""

@@ -38,11 +38,9 @@ def test_it_is_proved_and_loads_back(case, tmp_path):
     np.testing.assert_array_equal(loaded.pareto_vertices, polytope.pareto_vertices)
     result = rl.verify(loaded, max_vertices=0)
     assert result.verified and "Remark 4" in str(result)
-    again = rl.verify_certificate(result.proof.certificate).to_json()["by_truth"]
-    assert (again["facet_count"], again["gap"]) == (
-        len(polytope.offsets),
-        pytest.approx(0, abs=1e-11),
-    )
+    certificate = result.proof.certificate
+    assert len(certificate["by_truth"]["facets"]) == len(polytope.offsets)
+    assert rl.verify_certificate(certificate).proof.by_truth.gap < 1e-11
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -78,7 +76,7 @@ def test_a_share_that_is_no_fraction_is_named_and_its_tie_is_given():
 def test_an_inner_bound_is_proved_to_its_gap():
     polytope = by_truth(tolerance=0.3)
     assert not rl.verify(polytope, max_vertices=0)
-    assert 1e-3 < rl.verify(polytope, tolerance=0.3, max_vertices=0).by_truth()["gap"] <= 0.3
+    assert 1e-3 < rl.verify(polytope, tolerance=0.3, max_vertices=0).proof.by_truth.gap <= 0.3
 
 
 def never_sample(entry):
@@ -117,7 +115,7 @@ def test_the_command_proves_a_model_a_stored_region_and_a_stored_one_by_truth(cl
         == 0
     )
     for arguments in ["chernoff", "--by-truth"], [region, "--by-truth"], [truth]:
-        assert cli("verify", *arguments, "--json").json["by_truth"]["facet_count"] == 5
+        assert cli("verify", *arguments, "--json").json["by_truth"] is True
     assert "g(viral) = e(" in cli("region", truth, "--by-truth", "--formulas").out
     document = json.loads(truth.read_text("utf-8"))
     document["model"]["sources"]["swab"]["available"] = 0.9

@@ -9,7 +9,7 @@ from matplotlib import pyplot
 import regionlab as rl
 from regionlab.geometry import enumeration
 from regionlab.programs import theorem1
-from regionlab.proof import comparison, cvxpy_check
+from regionlab.proof import paper_checks
 from tests.figures.legibility import faults, words
 from tests.reference import model_path
 
@@ -39,6 +39,7 @@ def test_cddlib_lists_v_c_of_the_examples_and_cvxpy_meets_every_facet(example, c
     facets = sum(row["facet_orbit_count"] or row["facet_count"] for row in document["regions"])
     assert document["cvxpy"] == {
         "solves": facets,
+        "directions": facets,
         "largest_difference": pytest.approx(0, abs=1e-12),
     }
     assert text(result).startswith("Verified. Proposition 1 holds")
@@ -87,8 +88,8 @@ def test_a_damaged_v_c_makes_the_answer_no(monkeypatch, damage):
         listed = honest(*arguments)
         return replace(listed, vertices=damage(listed.vertices))
 
-    honest = comparison.constraint_vertices
-    monkeypatch.setattr(comparison, "constraint_vertices", damaged)
+    honest = paper_checks.constraint_vertices
+    monkeypatch.setattr(paper_checks, "constraint_vertices", damaged)
     result = rl.verify(rl.load("chernoff"))
     assert result.proof and not result.verified
     assert result.to_json()["proposition_1"]["holds"] is False
@@ -126,9 +127,9 @@ def test_both_checks_take_added_constraints_and_views():
 
 
 def test_many_facets_are_sampled_and_the_sample_is_stated(monkeypatch):
-    monkeypatch.setattr(cvxpy_check, "WORK", 3000)
+    monkeypatch.setattr(paper_checks, "WORK", 3000)
     result = rl.verify(rl.load("raters"), declared="wren")
-    assert result.to_json()["cvxpy_sample"] == {"of": 31, "seed": 0}
+    assert (result.program.solves, result.program.directions) == (5, 31)
     assert "along 5 of the 31 facets' normals, drawn with seed 0" in text(result)
 
 

@@ -23,7 +23,7 @@ MODEL = model_path("ladder/m6")
 )
 def test_the_advice_works_whichever_limit_is_met(cli, monkeypatch, module, limit, value):
     monkeypatch.setattr(module, limit, value)
-    monkeypatch.setattr("regionlab.proof.cvxpy_check.WORK", 0)
+    monkeypatch.setattr("regionlab.proof.paper_checks.WORK", 0)
     monkeypatch.setattr("regionlab.region.schedule.SECONDS_PER_TURN", 1e-3)
     refusal = cli("verify", MODEL, "--declared", "H2")
     assert refusal.status == 2

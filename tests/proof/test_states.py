@@ -67,7 +67,7 @@ def test_a_group_unequal_shares_and_remark_4():
         ["ok", *STATES], {("x", "y"): pair}, states=states, max_sources=2, budgets={"b": budget}
     )
     result = rl.verify(rl.truth_region(rl.exponent_region(model)))
-    assert result.verified and result.by_truth()["gap"] < 1e-12
+    assert result.verified and result.proof.by_truth.gap < 1e-12
 
 
 def test_a_rival_is_unbounded_only_if_each_of_its_states_can_be_ruled_out():

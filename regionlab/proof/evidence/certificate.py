@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,10 @@ from regionlab.programs.units import per_nat
 from regionlab.proof.checker import check, corners
 from regionlab.proof.checker.model import ExactModel
 from regionlab.proof.claims import is_relabelled, own_states, shortest_lists, unit_normals, views_of
-from regionlab.proof.comparison import divergence_table
 from regionlab.proof.evidence.policies import PolicyRows, exact_policy, short_policies, suits_orders
 from regionlab.proof.evidence.prices import Pricer
 from regionlab.proof.evidence.triangulation import add_simplices, as_pairs, chamber_inequalities
+from regionlab.proof.paper_checks import divergence_table
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import Region, SubRegion, TruthRegion
 from regionlab.support.errors import TooLargeError
@@ -52,7 +53,7 @@ class CertificateWriter:
         self._problem = next(iter(self._views.values())).region
         self._may_omit_facets = may_omit_facets and self._problem.is_plain and self._exact.is_plain
         self._pricer = Pricer(self._problem.maker, self._exact)
-        self._names = self._simplices = 0
+        self._simplices = 0
 
     def outline(self) -> dict[str, Entry]:
         """Each sub-region's entry, without its prices and policies.
@@ -70,7 +71,9 @@ class CertificateWriter:
                 entry["copy_of"] = copy
             else:
                 originals.append(part)
-        _require_few_names(sum(map(self._names_foreseen, originals)))
+        if sum(map(self._names_foreseen, originals)) > MAX_POLICY_NAMES:
+            limit = f"the limit of {MAX_POLICY_NAMES:,}"
+            raise TooLargeError(f"the certificate's policies would name more sources than {limit}.")
         # The largest first, since it is the likeliest to pass the limit on simplices.
         for part in sorted(originals, key=lambda p: -len(shortest_lists(p)[0].pareto_vertices)):
             entries[part.declared] |= self._shape(part)
@@ -174,10 +177,7 @@ class CertificateWriter:
 
     def _add_policies(self, part: SubRegion, entry: Entry, policies: Iterable[Policy]) -> None:
         for vertex, policy in zip(entry["vertices"], policies, strict=True):
-            by_state = self._by_state(part, policy)
-            vertex["policy"] = vertex.get("policy", {}) | by_state
-            self._names += sum(map(_name_count, by_state.values()))
-            _require_few_names(self._names)
+            vertex["policy"] = vertex.get("policy", {}) | self._by_state(part, policy)
 
     def _by_state(self, part: SubRegion, policy: Policy) -> dict[str, PolicyRows]:
         states = (self._model.states[u] for u in own_states(part, self._model))
@@ -185,21 +185,20 @@ class CertificateWriter:
 
     def _names_foreseen(self, part: SubRegion) -> int:
         """About how often its policies will name a source, if they are not replaced by orders."""
-        policies = shortest_lists(part)[0].witnesses
         if suits_orders(self._model, part):
             return 0
-        sampled = (
-            self._by_state(part, policies[k]) for k in {0, len(policies) // 2, len(policies) - 1}
-        )
-        return len(policies) * min(sum(map(_name_count, each.values())) for each in sampled)
+        policies, counts = shortest_lists(part)[0].witnesses, []
+        for k in {0, len(policies) // 2, len(policies) - 1}:
+            rows = chain(*self._by_state(part, policies[k]).values())
+            counts.append(sum(len(row.get("available") or row["priority"]) for row in rows))
+        return len(policies) * min(counts)
 
     def _finish(self, entry: Entry, states: Sequence[int]) -> None:
         """Mend the policies to meet any added rows exactly, and let a lone one stand unnamed."""
+        exact = partial(exact_policy, self._exact)
         every = [rows for vertex in entry["vertices"] for rows in vertex["policy"].values()]
         for vertex in entry["vertices"]:
-            own = {
-                u: exact_policy(self._exact, rows, every) for u, rows in vertex["policy"].items()
-            }
+            own = {u: exact(rows, every) for u, rows in vertex["policy"].items()}
             vertex["policy"] = own if len(own) > 1 else own.popitem()[1]
         if not self._exact.added:
             return
@@ -213,9 +212,7 @@ class CertificateWriter:
             oracle = maker.settling(unbounded)
             solutions = oracle.maximize(np.eye(len(unbounded))).solution_ids.tolist()
             found = [oracle.policy(solution).to_json() for solution in solutions]
-            entry["unbounded_by"] = [
-                exact_policy(self._exact, rows, found + every) for rows in found
-            ]
+            entry["unbounded_by"] = [exact(rows, found + every) for rows in found]
 
     @cached_property
     def _bases(self) -> dict[frozenset[int], Any]:
@@ -240,18 +237,6 @@ def _names(part: NamedPolytope) -> Entry:
 
 def _vertex_entries(lists: Polytope) -> list[Entry]:
     return [{"point": point} for point in lists.pareto_vertices.tolist()]
-
-
-def _name_count(policy: PolicyRows) -> int:
-    return sum(len(row.get("available") or row["priority"]) for row in policy)
-
-
-def _require_few_names(count: int) -> None:
-    if count > MAX_POLICY_NAMES:
-        raise TooLargeError(
-            "the certificate's policies would name sources more than the limit of "
-            f"{MAX_POLICY_NAMES:,} times."
-        )
 
 
 def _moves(names: Sequence[str], images: Sequence[int]) -> dict[str, str]:

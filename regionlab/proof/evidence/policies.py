@@ -12,7 +12,7 @@ from regionlab.geometry.exact_simplex import minimize
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy, Priority, PriorityPolicy
-from regionlab.proof.checker.model import ExactModel, Row
+from regionlab.proof.checker.model import ExactModel, Row, Sources
 from regionlab.proof.checker.policies import order_rates
 from regionlab.proof.checker.reading import number
 from regionlab.proof.claims import unit_normals
@@ -78,17 +78,26 @@ def exact_policy(model: ExactModel, policy: PolicyRows, others: list[PolicyRows]
 
 def _mended(model: ExactModel, policy: PolicyRows, spare: PolicyRows) -> PolicyRows | None:
     rows = [*model.rows.values(), *model.added]
-    by_set, shifted = _ways(model, rows, policy, spare)
-    every = [way for ways in by_set for way in ways]
-    slacks = [
-        row.rate - sum((way.amount * way.loads[i] for way in every), fmpq(0))
-        for i, row in enumerate(rows)
-    ]
-    # In each set, the most frequent way gives or takes whatever the others need.
-    shifts = []
-    for ways in by_set:
-        main = max(ways, key=lambda way: way.amount)
-        shifts += [(main, way) for way in ways if way is not main and main.amount]
+    # The ways of each available set. Priority orders make up one set, None, that is always up.
+    by_set: dict[Sources | None, dict[tuple[str, ...], _Way]] = defaultdict(dict)
+    for position, entry in enumerate([*policy, *spare]):
+        up = frozenset(entry["available"]) if "available" in entry else None
+        sources = tuple(entry["priority"] if up is None else entry["select"])
+        if sources not in by_set[up]:
+            by_set[up][sources] = _Way(entry, fmpq(0), _loads(model, rows, up, sources))
+        if position < len(policy):
+            by_set[up][sources].amount += number(entry[_share_key(entry)])
+    every, shifts, shifted = list[_Way](), list[tuple[_Way, _Way]](), fmpq(0)
+    for up, own in by_set.items():
+        room = fmpq(1) if up is None else model.probability(up)
+        free = room - sum(way.amount for way in own.values())
+        ways = [*own.values(), _Way(None, max(free, fmpq(0)), [fmpq(0)] * len(rows))]
+        # The most frequent way gives or takes whatever the set and the other ways need.
+        main, excess = max(ways, key=lambda way: way.amount), max(-free, fmpq(0))
+        main.amount, shifted = main.amount - excess, shifted + excess
+        shifts += [(main, way) for way in ways if way is not main and main.amount > 0]
+        every += ways
+    slacks = [row.rate - sum(w.amount * w.loads[i] for w in every) for i, row in enumerate(rows)]
     # A way that is in use can give time too, up to all that it has.
     givers = [(way, main) for main, way in shifts if way.amount]
     shifts = givers + shifts
@@ -97,50 +106,17 @@ def _mended(model: ExactModel, policy: PolicyRows, spare: PolicyRows) -> PolicyR
     # Time costs more where there is little of it, so that no rare set is emptied.
     costs = [1 / source.amount for source, _ in shifts]
     amounts = minimize(costs, matrix, [*slacks, *(way.amount for way, _ in givers)])
-    if amounts is None:
+    if amounts is None or sum(amounts, shifted) > MOST_SHIFTED:
         return None
     for (source, to), amount in zip(shifts, amounts, strict=True):
-        shifted += amount
         source.amount, to.amount = source.amount - amount, to.amount + amount
-    if shifted > MOST_SHIFTED or any(way.amount < 0 for way in every):
+    if any(way.amount < 0 for way in every):
         return None
-    return [
-        way.entry | {_share_key(way.entry): str(way.amount)}
-        for way in every
-        if way.entry and way.amount
-    ]
-
-
-def _ways(
-    model: ExactModel, rows: list[Row], policy: PolicyRows, spare: PolicyRows
-) -> tuple[list[list[_Way]], fmpq]:
-    """The ways of each available set, which fill it exactly, and the time cut to make them fit.
-
-    Priority orders make up one set, None, that is always up.
-    """
-    by_set: dict[frozenset[str] | None, dict[tuple[str, ...], _Way]] = defaultdict(dict)
-    for position, entry in enumerate([*policy, *spare]):
-        up = frozenset(entry["available"]) if "available" in entry else None
-        sources = tuple(entry["priority"] if up is None else entry["select"])
-        if sources not in by_set[up]:
-            by_set[up][sources] = _Way(entry, fmpq(0), _loads(model, rows, up, sources))
-        if position < len(policy):
-            by_set[up][sources].amount += number(entry[_share_key(entry)])
-    filled, cut = [], fmpq(0)
-    for up, ways in by_set.items():
-        room = fmpq(1) if up is None else model.probability(up)
-        busy = sum((way.amount for way in ways.values()), fmpq(0))
-        if busy > room:
-            cut += busy - room
-            for way in ways.values():
-                way.amount *= room / busy
-        idling = _Way(None, max(room - busy, fmpq(0)), [fmpq(0)] * len(rows))
-        filled.append([*ways.values(), idling])
-    return filled, cut
+    return [w.entry | {_share_key(w.entry): str(w.amount)} for w in every if w.entry and w.amount]
 
 
 def _loads(
-    model: ExactModel, rows: list[Row], up: frozenset[str] | None, sources: tuple[str, ...]
+    model: ExactModel, rows: list[Row], up: Sources | None, sources: tuple[str, ...]
 ) -> list[fmpq]:
     if up is None:
         rates = order_rates(model, sources, fmpq).items()

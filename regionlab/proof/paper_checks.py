@@ -1,8 +1,8 @@
-"""Proposition 1 taken literally: map V_c to exponents, close downward, take the hull, compare.
+"""The two checks that do as the paper does. Neither uses the tracer's solvers or its program.
 
-With states, each true state has a hull of its own, with an axis for each rival state, and the
-region is the intersection of what those allow. The divergences come from the checker and the hulls
-from HiGHS, so neither is the tracer's.
+Proposition 1: map V_c to exponents, close downward, take the hull, compare. With states, each true
+state has a hull of its own, with an axis for each rival state, and the region is the intersection.
+Theorem 1: solve its program in CVXPY along the normals of the listed facets.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,14 +14,16 @@ import numpy as np
 from regionlab.geometry.enumeration import Allowance
 from regionlab.geometry.mixtures import excess, mixtures_above
 from regionlab.geometry.normals import pareto_rows
+from regionlab.model.coordinates import coordinate_count
 from regionlab.model.document import model_to_json
+from regionlab.model.observable import observable_availability
 from regionlab.model.values import Floats
 from regionlab.programs.exact_set import ConstraintVertices, constraint_vertices
 from regionlab.programs.oracles.protocol import Pairs
 from regionlab.programs.units import per_nat
 from regionlab.proof.checker.intervals import FLAT_TOLERANCE, precision
 from regionlab.proof.checker.model import ExactModel, Sources
-from regionlab.proof.claims import views_of
+from regionlab.proof.claims import own_states, shortest_lists, views_of
 from regionlab.proof.evidence.prices import cap_weights
 from regionlab.region.problem import ViewProblem
 from regionlab.region.result import Region, SubRegion
@@ -29,6 +31,13 @@ from regionlab.support.errors import TooLargeError
 from regionlab.support.progress import report_progress
 
 POINTS_PER_STEP = 256
+# A solve's work is the coordinates of each copy of C, once more for every SETS available sets, and
+# OVERHEAD. All solves together get WORK, about a second. One is made in any case, up to MOST_WORK.
+SETS, OVERHEAD = 256, 500
+WORK, MOST_WORK = 100_000, 500_000
+SEED = 0
+# For a sub-region that lists no facets.
+RANDOM_DIRECTIONS = 50
 
 
 @dataclass(frozen=True)
@@ -155,3 +164,54 @@ def divergence_table(model: ExactModel, selections: Sequence[Sources], pairs: Pa
     with precision():
         gains = [[float(model.divergence(s, *pair)) for pair in pairs] for s in selections]
     return np.reshape(gains, (len(selections), len(pairs)))
+
+
+@dataclass(frozen=True)
+class ProgramCheck:
+    """How the optima of Theorem 1's program compare with the listed region.
+
+    Attributes:
+        solves: Along how many directions it was solved.
+        directions: How many there are: the listed facets' normals, one for each orbit, and random
+            ones where no facets are listed. If `solves` is less, those were drawn with the seed 0.
+        largest_difference: The most by which an optimum and the listed value differ, relatively.
+    """
+
+    solves: int
+    directions: int
+    largest_difference: float
+
+
+def check_program(region: Region) -> ProgramCheck | None:
+    """None if the model is too large to expand into C's coordinates."""
+    report_progress("Stating Theorem 1's program in CVXPY")
+    model = region.model
+    copies = max(len(own_states(part, model)) for part in region.subregions)
+    rounds = 1 + copies * observable_availability(model).set_count // SETS
+    if (work := copies * coordinate_count(model) * rounds + OVERHEAD) > MOST_WORK:
+        return None
+    views, random = views_of(region, "cvxpy"), np.random.default_rng(SEED)
+    listed = {name: _directions(part, random) for name, part in region.items() if part.axes}
+    every = [(name, row) for name, (_, values) in listed.items() for row in range(len(values))]
+    drawn = sorted(random.permutation(len(every))[: max(1, WORK // work)])
+    oracles: dict[str, Any] = {}
+    differences: list[float] = []
+    for name, row in (every[k] for k in drawn):
+        report_progress(f"Solving with CVXPY: {len(differences) + 1} of {len(drawn)}")
+        oracles = {name: oracles.get(name) or views[name].oracle()}
+        normal, value = (column[row] for column in listed[name])
+        # A slice or added rows can leave almost nothing of an axis. HiGHS's error does not shrink
+        # with it, and stays relative to the units in which the program is stated.
+        unit = max(value, *(normal * oracles[name].scale[: len(normal)]))
+        differences.append(abs(oracles[name].maximize(normal[None]).bounds[0] - value) / unit)
+    return ProgramCheck(len(drawn), len(every), float(np.max(differences, initial=0)))
+
+
+def _directions(part: SubRegion, random: np.random.Generator) -> tuple[Floats, Floats]:
+    """Normals, and how far the lists reach along each, in nats."""
+    lists, _ = shortest_lists(part)
+    if lists.lists_facets:
+        return lists.normals, lists.offsets
+    normals = random.exponential(size=(RANDOM_DIRECTIONS, len(part.axes))) ** 2
+    normals /= np.where(lists.extent > 0, lists.extent, 1)
+    return normals, (lists.pareto_vertices @ normals.T).max(axis=0)
