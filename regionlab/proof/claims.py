@@ -19,6 +19,7 @@ from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.policy_by_state import under
 from regionlab.model.values import Floats, Ints
+from regionlab.programs.oracles.protocol import Optima, Oracle
 from regionlab.programs.units import per_nat
 from regionlab.region.compute import truth_region
 from regionlab.region.named_polytope import NamedPolytope
@@ -83,6 +84,12 @@ def shortest_lists(part: NamedPolytope) -> tuple[Polytope, Classes]:
 def unit_normals(lists: Polytope) -> Floats:
     """Each facet as the h of h·e ≤ 1. That of a flat axis, e_j ≤ 0, becomes a row of zeros."""
     return lists.normals / np.where(lists.offsets > 0, lists.offsets, np.inf)[:, None]
+
+
+def solved(oracle: Oracle, weights: Floats) -> Iterator[Optima]:
+    for start in range(0, len(weights), oracle.batch_limit):
+        report_progress(f"Solving along normal {start + 1:,} of {len(weights):,}")
+        yield oracle.maximize(weights[start : start + oracle.batch_limit])
 
 
 def check_form(region: Region) -> None:
@@ -289,7 +296,7 @@ def _check_lists(part: SubRegion, traced: SubRegion | None, view: ViewProblem | 
     elif has_vertices and has_facets:
         hull = Polytope.from_points(part.pareto_vertices)
         _check_same_set(part, part.polytope, hull, "the hull of the listed vertices")
-        if view is not None:
+        if view is not None and part.axes:
             _check_outer_bound(part, view)
     else:
         claim(not (has_vertices or has_facets), f"it has a list that {RETRACED}, does not give")
@@ -297,16 +304,12 @@ def _check_lists(part: SubRegion, traced: SubRegion | None, view: ViewProblem | 
 
 def _check_outer_bound(part: SubRegion, view: ViewProblem) -> None:
     """No policy goes beyond any facet's outer offset."""
-    oracle, problem = view.oracle(), view.region
     # Floors at the very most that can be had leave a sliver, which magnifies rounding.
-    is_sharp = problem.maker.is_exact and not view.common_floors
+    is_sharp = view.region.maker.is_exact and not view.common_floors
     allowed = part.outer_offsets * (1 + (AGREEMENT if is_sharp else CURVED_AGREEMENT))
-    for start in range(0, len(allowed), oracle.batch_limit):
-        report_progress(f"{part.title}: checking facet {start + 1:,} of {len(allowed):,}")
-        some = slice(start, start + oracle.batch_limit)
-        best = oracle.maximize(part.normals[some]).points * problem.per_nat
-        is_within = ((best * part.normals[some]).sum(axis=1) <= allowed[some]).all()
-        claim(is_within, "the model reaches beyond the outer bound")
+    best = np.vstack([optima.points for optima in solved(view.oracle(), part.normals)])
+    reach = (best * part.normals).sum(axis=1) * view.region.per_nat
+    claim((reach <= allowed).all(), "the model reaches beyond the outer bound")
 
 
 def _polar_points(lists: Polytope, extent: Floats) -> Floats:

@@ -131,7 +131,7 @@ def with_paper_checks(
     """The hull of V_c's images must be the region, and Theorem 1's program must meet each facet."""
     entries = result.proof.certificate["regions"] if result.proof else []
     copies = {entry["declared"]: entry["copy_of"] for entry in entries if "copy_of" in entry}
-    reasons, skipped, listed, program = [*result.reasons], "", None, None
+    reasons, skipped, listed, program = result.reasons, "", None, None
     try:
         listed = compare_with_images(region, copies, Allowance(*limits), allowed)
         reasons += _disagreement("The hull of V_c's images", listed.difference, allowed)
@@ -142,10 +142,8 @@ def with_paper_checks(
             difference, room = program.largest_difference, allowed - ACCURACY + SOLVER_ERROR
             reasons += _disagreement("Theorem 1's program in CVXPY", difference, room)
     except RegionlabError as error:
-        reasons.append(f"CVXPY found no optimum of Theorem 1's program: {error}")
-    return replace(
-        result, reasons=(*reasons,), skipped=skipped, enumeration=listed, program=program
-    )
+        reasons += (f"CVXPY found no optimum of Theorem 1's program: {error}",)
+    return replace(result, reasons=reasons, skipped=skipped, enumeration=listed, program=program)
 
 
 def false_claim(error: claims.FalseClaimError) -> Verification:

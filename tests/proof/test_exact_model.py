@@ -14,10 +14,10 @@ from scipy import stats
 import regionlab as rl
 from regionlab.model import families
 from regionlab.model.document import model_to_json
-from regionlab.proof.checker.bounds import DualBounds
 from regionlab.proof.checker.laws import JOINT_FAMILIES, LONE_FAMILIES, read_law
 from regionlab.proof.checker.model import ExactModel
-from regionlab.proof.checker.policies import reached
+from regionlab.proof.checker.policies import feasible_rates
+from regionlab.proof.checker.states import DualBounds
 from regionlab.proof.random_models import random_model
 
 
@@ -63,7 +63,8 @@ def test_a_priority_policy_reaches_its_closed_form():
     tables = {"x": [[0, 3], [1, 0]], "y": [[0, 1], [1, 0]]}
     model = rl.Model.from_divergences(tables, available={"x": 0.25, "y": 0.5})
     policy = [{"priority": ["x", "y"], "probability": 0.5}]
-    [exponent] = reached(ExactModel(model_to_json(model)), policy, 0, [1])
+    exact = ExactModel(model_to_json(model))
+    exponent = sum(r * exact.divergence(s, 0, 1) for s, r in feasible_rates(exact, policy).items())
     assert math.isclose(exponent, 0.5 * (0.25 * 3 + 0.75 * 0.5 * 1))
 
 

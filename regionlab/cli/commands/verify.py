@@ -68,6 +68,8 @@ def command(
     (Proposition 1), and CVXPY solves Theorem 1's program along the facets. Exits with 1 if the
     claim is not verified.
     """
+    from regionlab.proof.report import verification_report
+
     given = {"tolerance": tolerance, "max_vertices": max_vertices, "vertex_seconds": vertex_seconds}
     limits = {name: value for name, value in given.items() if value is not None}
     view = declared, axes, held, state
@@ -82,19 +84,32 @@ def command(
     _check_outputs(source, certificate, output, figure)
     with working("Verifying"):
         result = _verification(source, view, by_truth, limits)
-    _deliver(result, certificate, full, as_json)
-    if result.verified or result.enumeration:
-        _write_constraint_vertices(result, output, figure)
+    if certificate and result.proof:
+        result.proof.save(certificate)
+        note(f"Wrote {certificate}")
+    elif certificate:
+        note(f"{certificate}: not written, because there is no proof.")
+    if as_json:
+        show_json(result.to_json())
+    else:
+        show(*verification_report(result, full=full))
+    if output and (result.verified or result.enumeration):
+        rl.export_constraint_vertices(result, output)
+        note(f"Wrote {output}")
+    if figure and (result.verified or result.enumeration):
+        with located(f"{figure}: not written"), working("Drawing"):
+            drawn = result.plot()
+        rl.save_figure(drawn, figure)
+        note(f"Wrote {figure}")
     if not result.verified:
         raise typer.Exit(1)
 
 
 def _random(count: int, seed: int, folder: Path | None, as_json: bool) -> bool:
-    from regionlab.proof.random_models import verify_random
     from regionlab.proof.report import random_report
 
     with working("Verifying"):
-        result = verify_random(count, seed=seed, folder=folder or Path())
+        result = rl.verify_random(count, seed=seed, folder=folder or Path())
     if as_json:
         show_json(result.to_json())
     else:
@@ -117,33 +132,6 @@ def _check_outputs(
         check_output_path(output, SUFFIXES, source=source)
     if certificate and output and certificate.resolve() == output.resolve():
         raise InputError(f"{output}: --certificate and -o name one file. Use two names.")
-
-
-def _deliver(result: "Verification", certificate: Path | None, full: bool, as_json: bool) -> None:
-    from regionlab.proof.report import verification_report
-
-    if certificate and result.proof:
-        result.proof.save(certificate)
-        note(f"Wrote {certificate}")
-    elif certificate:
-        note(f"{certificate}: not written, because there is no proof.")
-    if as_json:
-        show_json(result.to_json())
-    else:
-        show(*verification_report(result, full=full))
-
-
-def _write_constraint_vertices(
-    result: "Verification", output: Path | None, figure: Path | None
-) -> None:
-    if output:
-        rl.export_constraint_vertices(result, output)
-        note(f"Wrote {output}")
-    if figure:
-        with located(f"{figure}: not written"), working("Drawing"):
-            drawn = result.plot()
-        rl.save_figure(drawn, figure)
-        note(f"Wrote {figure}")
 
 
 def _verification(source: str, view: Any, by_truth: bool, limits: Any) -> "Verification":

@@ -22,20 +22,15 @@ Kind = Callable[..., Number]
 Rates = dict[Sources, Number]
 
 
-def reached(model: ExactModel, policy: Any, m: int, truths: Sequence[int]) -> list[arb]:
-    """The exponents Σ β·D of a policy."""
-    rates = feasible_rates(model, policy).items()
-    return [sum((rate * model.divergence(s, m, t) for s, rate in rates), arb(0)) for t in truths]
-
-
 def feasible_rates(model: ExactModel, policy: Any) -> Rates:
     kind, rounding = (fmpq, fmpq(0)) if model.added else (arb, ROUNDING)
     rows = items(policy)
-    frequencies: dict[Coordinate, fmpq] = {}
+    frequencies: dict[Coordinate, fmpq] = defaultdict(fmpq)
     if rows and "priority" in table(rows[0]):
         rates = _mixture_rates(model, rows, kind, rounding)
     else:
-        frequencies = _frequencies(model, rows)
+        for row in rows:
+            frequencies[_coordinate(model, row)] += share(row["frequency"])
         rates = _frequency_rates(model, frequencies, kind, rounding)
     usage: dict[str, Number] = defaultdict(kind)
     for selection, rate in rates.items():
@@ -76,14 +71,11 @@ def order_rates(model: ExactModel, order: Sequence[str], kind: Kind) -> Rates:
     return {frozenset([source]): rate for source, rate in rates.items()}
 
 
-def _frequencies(model: ExactModel, rows: list[Any]) -> dict[Coordinate, fmpq]:
-    frequencies: dict[Coordinate, fmpq] = defaultdict(fmpq)
-    for row in rows:
-        fields(row, ["available", "select", "frequency"])
-        up, selection = (frozenset(_sources(model, row[key])) for key in ("available", "select"))
-        claim(not selection or model.allows(up, selection), "its policy takes no allowed action")
-        frequencies[up, selection] += share(row["frequency"])
-    return frequencies
+def _coordinate(model: ExactModel, row: Any) -> Coordinate:
+    fields(row, ["available", "select", "frequency"])
+    up, selection = (frozenset(_sources(model, row[key])) for key in ("available", "select"))
+    claim(not selection or model.allows(up, selection), "its policy takes no allowed action")
+    return up, selection
 
 
 def _frequency_rates(

@@ -8,7 +8,7 @@ vertices, and H the points e ≥ 0 under the listed facets. Then
     H ⊆ c·V   by the simplices of `cover.py`.
 
 So each of the three sets lies within 1 + gap = a·b·c times each other one. With a symmetry, each
-listed vertex and facet stands for its orbit, and `chamber.py` gives the last step. Without facets,
+listed vertex and facet stands for its orbit, and `symmetry.py` gives the last step. Without facets,
 `corners.py` gives R ⊆ b·V.
 
 Two exceptions. On an axis where every listed vertex is 0, R may reach a tiny stated value. And a
@@ -23,14 +23,13 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from regionlab.proof.checker import chamber
+from regionlab.proof.checker import symmetry
 from regionlab.proof.checker.corners import Corner, hull_factor
 from regionlab.proof.checker.cover import Cover
 from regionlab.proof.checker.intervals import FLAT_TOLERANCE, shortfall, within
 from regionlab.proof.checker.model import ExactModel
 from regionlab.proof.checker.reading import amount, at, claim, fields, items, number, table, vector
 from regionlab.proof.checker.states import Intersection
-from regionlab.proof.checker.symmetry import Symmetries
 
 # In a slice, rounding in the levels can leave a flat axis this share of the highest level.
 FLAT_SHARE_OF_LEVEL = fmpq(1, 10**9)
@@ -52,7 +51,7 @@ class Setting:
     """What the sub-regions of one certificate share. `corners` is V_c, or empty if not given."""
 
     model: ExactModel
-    symmetries: Symmetries
+    symmetries: symmetry.Symmetries
     corners: list[Corner]
     tolerance: float
     progress: Callable[[str], None]
@@ -75,16 +74,16 @@ class PolytopeProof:
         self._held = [*map(amount, part.get("held", {}).values())]
         claim(not self._held or route == ["facets"], "a slice needs its facets in full")
         claim(all(self._held), "it holds an exponent at 0")
-        self._classes: chamber.Classes = [[j] for j in range(self._width)]
+        self._classes: symmetry.Classes = [[j] for j in range(self._width)]
         if "symmetry" in part:
-            self._classes = chamber.confirmed_classes(
+            self._classes = symmetry.confirmed_classes(
                 setting.symmetries, part["declared"], part["axes"], part["symmetry"]
             )
         self._true = Intersection(setting.model, states, part)
 
     def prove(self) -> Proved:
         vertices, a, levels = self._check_vertices()
-        sums = [chamber.partial_sums(vertex, self._classes) for vertex in vertices]
+        sums = [symmetry.partial_sums(vertex, self._classes) for vertex in vertices]
         live = {j for point in sums for j, value in enumerate(point) if not value.is_zero()}
         if "mixtures" in self._part:
             b = hull_factor(self._images(), self._part["mixtures"], vertices, self._tolerance)
@@ -111,8 +110,8 @@ class PolytopeProof:
                         self._held[k] / met, self._tolerance, "its policy does not meet the slice"
                     )
                     levels[k] = min(levels[k], met)
-            vertices.append(chamber.falling(point, self._classes))
-            exponents.append(chamber.falling(found[: self._width], self._classes))
+            vertices.append(symmetry.falling(point, self._classes))
+            exponents.append(symmetry.falling(found[: self._width], self._classes))
         most = {members[0]: max(e[members[0]] for e in exponents) for members in self._classes}
         extent, a = [most[self._class_of(j)[0]] for j in range(self._width)], arb(1)
         for index, (point, found) in enumerate(zip(vertices, exponents, strict=True)):
@@ -150,7 +149,7 @@ class PolytopeProof:
                 claim(offset > 0, "its offset is not positive")
                 room = within(bound / offset, self._tolerance, "its prices leave room beyond it")
                 b = max(b, room)
-                facets.append(chamber.falling([arb(w / offset) for w in normal], self._classes))
+                facets.append(symmetry.falling([arb(w / offset) for w in normal], self._classes))
         claim(len(flat) + len(live) == self._width, "a flat axis has no facet")
         return facets, b, flat
 
@@ -181,14 +180,14 @@ class PolytopeProof:
         self, facets: list[Point | None], live: set[int]
     ) -> tuple[list[Point | None], arb]:
         """The chamber's inequalities u·s ≤ 1, and a factor within which the facets imply all."""
-        sums = [h and chamber.partial_sums(h, self._classes) for h in facets]
+        sums = [h and symmetry.partial_sums(h, self._classes) for h in facets]
         keys = ["weights", "implied_by"] + ["simplices"] * (not self._is_polar)
         inequalities: list[Point | None] = []
         factor = arb(1)
         for place, entry in self._each("chamber inequality", self._part["chamber"]):
             with at(place):
                 weights = [*map(arb, vector(fields(entry, keys)["weights"], self._width))]
-                size = chamber.implied_factor(
+                size = symmetry.implied_factor(
                     weights, entry["implied_by"], sums, self._classes, live
                 )
                 complaint = "the listed facets reach beyond the vertices there"

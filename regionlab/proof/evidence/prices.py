@@ -11,11 +11,12 @@ from regionlab.model.budget_rows import budget_rows
 from regionlab.model.surrogate import with_tables
 from regionlab.model.values import Floats
 from regionlab.programs.oracles.choice import OracleMaker
-from regionlab.programs.oracles.protocol import Demand, Optima, Oracle, Pairs
-from regionlab.proof.checker.bounds import DualBounds
+from regionlab.programs.oracles.protocol import Demand, Optima, Pairs
 from regionlab.proof.checker.intervals import precision
 from regionlab.proof.checker.model import ExactModel
 from regionlab.proof.checker.reading import number
+from regionlab.proof.checker.states import DualBounds
+from regionlab.proof.claims import solved
 from regionlab.region.problem import ViewProblem
 from regionlab.support.tolerances import ROUNDING
 
@@ -41,8 +42,8 @@ def cap_weights(view: ViewProblem, normals: Floats) -> list[tuple[Demand, Floats
         return [(demands[0], normals)]
     pairs = [pair for demand in demands for pair in demand.state_pairs]
     axes = np.hstack([demand.axes for demand in demands])
-    solved = _solved(view.oracle(), np.vstack([np.eye(len(view.axes)), normals]))
-    duals = (row for optima in solved for row in optima.pair_weights or ())
+    batches = solved(view.oracle(), np.vstack([np.eye(len(view.axes)), normals]))
+    duals = (row for optima in batches for row in optima.pair_weights or ())
     found = np.array([[row.get(pair, 0) for pair in pairs] for row in duals]).clip(0)
     along_axes, weights = np.split(found, [len(view.axes)])
     for axis, wanted in enumerate(normals.T):
@@ -88,8 +89,8 @@ class Pricer:
     def _of_sums(self, pairs: Pairs, weights: Floats, offsets: Floats) -> Iterator[Prices]:
         """For weighted sums of one state's pairs. Without floors, the oracle is more accurate."""
         bounds = cache(partial(DualBounds, self._exact, pairs[0][0], [s for _, s in pairs]))
-        solved = map(_all_prices, _solved(self._maker.by_state(pairs), weights))
-        for prices, row, offset in zip(np.vstack([*solved]), weights, offsets, strict=True):
+        batches = map(_all_prices, solved(self._maker.by_state(pairs), weights))
+        for prices, row, offset in zip(np.vstack([*batches]), weights, offsets, strict=True):
             charge = (prices[: len(self._costs)] @ self._costs).max()
             if charge <= HARMLESS_CHARGE * offset and not prices[len(self._costs) :].any():
                 yield _named(self._labels, prices)
@@ -131,11 +132,6 @@ class Pricer:
         )
         labelled = zip(self._labels, ratios, strict=True)
         return [label | {"price": str(2 * top * ratio)} for label, ratio in labelled if ratio > 0]
-
-
-def _solved(oracle: Oracle, weights: Floats) -> Iterator[Optima]:
-    for start in range(0, len(weights), oracle.batch_limit):
-        yield oracle.maximize(weights[start : start + oracle.batch_limit])
 
 
 def _all_prices(optima: Optima) -> Floats:

@@ -29,7 +29,7 @@ def chamber_inequalities(classes: Classes, sums: Floats, normals: Floats) -> tup
     """The u of each inequality u·s ≤ 1 of the chamber, and their entries in the certificate.
 
     `sums` are the vertices' partial sums s, and `normals` the facets h·e ≤ 1, one for each orbit.
-    Each entry has the mixture of facets that implies it, for `checker/chamber.py`.
+    Each entry has the mixture of facets that implies it, for `checker/symmetry.py`.
     """
     chamber = hull_of(sums)
     weights = unit_normals(chamber)[chamber.offsets > 0]
