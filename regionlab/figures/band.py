@@ -11,8 +11,7 @@ from regionlab.figures import style, views
 from regionlab.figures.drawing import MAX_MIN_MARKER, Marks, layers_of
 from regionlab.figures.layout import PageWords, panel_figure
 from regionlab.figures.panel import Panel, PanelOptions
-from regionlab.fitting.assessment import Assessment
-from regionlab.fitting.bootstrap import Band
+from regionlab.fitting.assessment import Assessment, Band
 from regionlab.region.result import Region
 from regionlab.support.errors import InputError
 from regionlab.support.public import Kind, public

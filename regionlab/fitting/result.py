@@ -6,8 +6,7 @@ from typing import Any
 
 from rich.console import RenderableType
 
-from regionlab.fitting.assessment import Assessment, ExponentEstimate
-from regionlab.fitting.bootstrap import Band, bands
+from regionlab.fitting.assessment import Assessment, Band, ExponentEstimate, bands
 from regionlab.fitting.decisions import Decision, Kind
 from regionlab.fitting.held_out import Dependence
 from regionlab.fitting.sample import Sample

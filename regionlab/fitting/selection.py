@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from regionlab.fitting.cases import Observations
-from regionlab.fitting.decisions import Decision, Kind, decide, identifier_sign
+from regionlab.fitting.decisions import Decision, Kind, decide, identifier_sign, pooled_answers
 from regionlab.fitting.estimators import MAX_GROUP_CELLS, Source, complete_rows
-from regionlab.fitting.raters import pooled_answers
 from regionlab.fitting.units import Units
 from regionlab.model.bins import bin_names
 from regionlab.model.values import Floats, Ints

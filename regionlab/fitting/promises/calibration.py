@@ -10,15 +10,19 @@ import pandas as pd
 
 from regionlab.fitting.cases import gather_cases, match_classes
 from regionlab.fitting.promises.binomial import beats_chance
-from regionlab.fitting.promises.encoding import absent_columns, encode_rows, measurements
-from regionlab.fitting.promises.held_out_cases import HeldOutCases, Readout
+from regionlab.fitting.promises.held_out_cases import HeldOutCases, Readout, lowest_thresholds
 from regionlab.fitting.promises.learning import Learner
 from regionlab.fitting.promises.promise import Promise, TooFewCasesError
 from regionlab.fitting.promises.report import ignored_notes, never_declared_sentence, weighs_sources
 from regionlab.fitting.promises.result import ErrorTradeOff, HeldOutDesign
 from regionlab.fitting.promises.runs import NEW_RATERS, Endings, tallies, tally
-from regionlab.fitting.promises.thresholds import lowest_thresholds
-from regionlab.fitting.record import find_table, read_for_model
+from regionlab.fitting.record import (
+    absent_columns,
+    encode_rows,
+    find_table,
+    measurements,
+    read_for_model,
+)
 from regionlab.fitting.result import Fit, counted
 from regionlab.fitting.rows import Rows
 from regionlab.fitting.units import find_units

@@ -13,7 +13,6 @@ import pandas as pd
 
 from regionlab.fitting.cases import NO_LABEL, Cases, gather_cases, match_classes
 from regionlab.fitting.promises import binomial
-from regionlab.fitting.promises.encoding import Encoded, absent_columns, encode_rows, with_places
 from regionlab.fitting.promises.promise import Promise
 from regionlab.fitting.promises.report import ignored_notes, replay_report
 from regionlab.fitting.promises.result import CaseFigures
@@ -26,7 +25,14 @@ from regionlab.fitting.promises.runs import (
     tallies,
     tally,
 )
-from regionlab.fitting.record import is_recorded_file, read_for_model
+from regionlab.fitting.record import (
+    Encoded,
+    absent_columns,
+    encode_rows,
+    is_recorded_file,
+    read_for_model,
+    with_places,
+)
 from regionlab.fitting.result import counted
 from regionlab.fitting.rows import Rows
 from regionlab.fitting.units import Units, find_units
