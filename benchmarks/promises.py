@@ -31,7 +31,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import cross_val_predict
 
 import regionlab as rl
-from regionlab.fitting.promises.binomial import RISK, most_errors
+from regionlab.fitting.promises.promise import RISK, most_errors
 
 POPULATIONS = runpy.run_path(str(Path(__file__).parents[1] / "tests/fitting/populations.py"))
 # The population, its size in cases or units, and keywords for `design`.

@@ -10,8 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from regionlab.figures import style
 from regionlab.figures.layout import Page, PageWords
-from regionlab.fitting.promises.report import everything
-from regionlab.fitting.promises.result import ErrorTradeOff
+from regionlab.fitting.promises.result import ErrorTradeOff, everything
 from regionlab.fitting.promises.runs import Tally
 
 HEADROOM, STEPS = 1.12, (1, 2, 5, 10)

@@ -187,7 +187,7 @@ def fit(
         )
         budgets = _budgets(table, chosen.sources, costs, budget, at_once)
         sample = Sample(rows, chosen, units, smoothing, at_once, budgets, seed)
-    notes = [*filter(None, [units.sentence()]), *chain(*chosen.doubts.values())]
+    notes = [*units.notes, *chain(*chosen.doubts.values())]
     # These tell `model/cells.py` how to read later cells.
     for_cells: dict[str, Any] = {"measured_in": chosen.measured_in, "ranges": chosen.ranges}
     if chosen.rare_raters is not None:

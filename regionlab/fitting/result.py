@@ -1,10 +1,8 @@
 """What `fit` returns, and its printed account."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass, field
 from typing import Any
-
-from rich.console import RenderableType
 
 from regionlab.fitting.assessment import Assessment, Band, ExponentEstimate, bands
 from regionlab.fitting.decisions import Decision, Kind
@@ -115,7 +113,7 @@ class Fit(Displayed):
         return _fit_report(self, full)
 
 
-def _fit_report(fit: Fit, full: bool) -> Iterator[RenderableType]:
+def _fit_report(fit: Fit, full: bool) -> Report:
     model, assessment = fit.model, fit.assessment
     sizes = zip(model.hypotheses, model.estimate["cases"], strict=True)
     classes = cut_short([f"{name} ({size:,})" for name, size in sizes], full)
@@ -153,7 +151,7 @@ def what_a_case_is(recipe: Recipe) -> str:
     return f"A case is {one}, in which each source can be read once."
 
 
-def _columns(decisions: Sequence[Decision], full: bool) -> Iterator[RenderableType]:
+def _columns(decisions: Sequence[Decision], full: bool) -> Report:
     if full or len(decisions) <= MOST_COLUMNS:
         shares = ["" if d.seen is None else f"{d.seen:.1%}" for d in decisions]
         rows = [[d.column, d.kind, s, d.reason] for d, s in zip(decisions, shares, strict=True)]
@@ -177,7 +175,7 @@ def _row(each: ExponentEstimate) -> list[str | float]:
     return [each.declared, truth, fitted, interval, *held_out, "*" * each.extrapolated]
 
 
-def _exponents(assessment: Assessment, full: bool) -> Iterator[RenderableType]:
+def _exponents(assessment: Assessment, full: bool) -> Report:
     shown: list[ExponentEstimate] = list(assessment.pairs)
     if len(assessment.max_min) > 2 and full:
         order = {least.declared: k for k, least in enumerate(assessment.max_min)}
@@ -202,7 +200,7 @@ def _exponents(assessment: Assessment, full: bool) -> Iterator[RenderableType]:
         yield f"Under half of the fitted exponent is delivered for: {short_list(short)}."
 
 
-def _dependence(found: Sequence[Dependence], full: bool) -> Iterator[RenderableType]:
+def _dependence(found: Sequence[Dependence], full: bool) -> Report:
     if not found:
         return
     worst = sorted(found, key=lambda dependence: -dependence.factor)

@@ -94,17 +94,17 @@ class Units:
         signs += [f"follow one another (about {self.block:,} at a time)"] * (self.block > 1)
         return " or ".join(signs)
 
-    def sentence(self) -> str:
-        """Empty if each case is a unit."""
+    @property
+    def notes(self) -> list[str]:
         if not self.are_grouped:
-            return ""
+            return []
         cases, worth = len(self.of_case), self.worth(np.ones(len(self.of_case)))
         uneven = f", which are of unequal size and so worth {worth:,}" * (worth < self.count)
         remedy = f" If each is independent, add {option('unit', 'row')}." * (not self.is_stated)
-        return (
+        return [
             f"Cases that {self.signs} are held out together and count as one. The {cases:,} cases "
             f"make {self.count:,} such unit{'s' * (self.count > 1)}{uneven}.{remedy}"
-        )
+        ]
 
     def to_json(self) -> dict[str, Any]:
         columns = list(self.columns)

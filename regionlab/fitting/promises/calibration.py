@@ -2,19 +2,23 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from regionlab.fitting.cases import gather_cases, match_classes
-from regionlab.fitting.promises.binomial import beats_chance
-from regionlab.fitting.promises.held_out_cases import HeldOutCases, Readout, lowest_thresholds
+from regionlab.fitting.promises.held_out_cases import HeldOutCases, Trace
 from regionlab.fitting.promises.learning import Learner
-from regionlab.fitting.promises.promise import Promise, TooFewCasesError
-from regionlab.fitting.promises.report import ignored_notes, never_declared_sentence, weighs_sources
-from regionlab.fitting.promises.result import ErrorTradeOff, HeldOutDesign
+from regionlab.fitting.promises.promise import Promise, beats_chance
+from regionlab.fitting.promises.result import (
+    ErrorTradeOff,
+    HeldOutDesign,
+    ignored_notes,
+    never_declared_sentence,
+    weighs_sources,
+)
 from regionlab.fitting.promises.runs import NEW_RATERS, Endings, tallies, tally
 from regionlab.fitting.record import (
     absent_columns,
@@ -27,7 +31,6 @@ from regionlab.fitting.result import Fit, counted
 from regionlab.fitting.rows import Rows
 from regionlab.fitting.units import find_units
 from regionlab.model import values
-from regionlab.model.budget import Budget
 from regionlab.model.cells import NO_EVIDENCE
 from regionlab.model.model import Model
 from regionlab.model.values import Ints
@@ -95,9 +98,8 @@ class Calibration:
             raise absent_columns(encoded.absent, table)
         units = find_units(table, cases, [*encoded.columns.values()])
         self._recipe, self._unused = table.recipe, encoded.unused
-        useless = pd.Series((encoded.readings == NO_EVIDENCE).sum(axis=0))
-        names = [*model.sources, *[NEW_RATERS] * encoded.new_raters.shape[1]]
-        self._no_evidence = +Counter(useless.groupby(np.array(names)).sum().to_dict())
+        names = np.array([*model.sources, *[NEW_RATERS] * encoded.new_raters.shape[1]], object)
+        self._no_evidence = Counter(names[np.nonzero(encoded.readings == NO_EVIDENCE)[1]])
         if not table.recipe.has_runs:
             model = _for_single_rows(model)
         is_from_data = isinstance(prior, str) and prior == "data"
@@ -148,21 +150,9 @@ class Calibration:
     def _design(self, cases: HeldOutCases, promise: Promise, *, is_kept: bool) -> HeldOutDesign:
         """Raises `UnreachableError` if the cases do not support the promise."""
         truths, units = self._learner.cases.truths, self._learner.units
-        try:
-            limits = cases.limits(promise)
-        except TooFewCasesError as refusal:
-            refusal.args = (f"{refusal} {units.sentence()}".rstrip(),)
-            raise
-        readouts, model = cases.read_to_the_end(limits.separate), cases.model
-        report_progress("Lowering the thresholds")
-        thresholds = lowest_thresholds([each.trace for each in readouts], cases.estimates, limits)
-        if thresholds is None:
-            raise UnreachableError(
-                "too many cases have readings that the model calls impossible under their own "
-                "class. Mend its laws, or fit them to this table."
-            )
+        (thresholds, trace), model = cases.lowest_thresholds(promise), cases.model
         endings, own = cases.stopped_as(partial(self._test, thresholds=thresholds))
-        _require_some_use(promise, truths, endings, readouts[0])
+        _require_some_use(promise, truths, endings, trace)
         declared = set(np.unique(endings.decision).tolist())
         never = tuple(name for k, name in enumerate(model.hypotheses) if k not in declared)
         stored = promise.to_json() | {"label": self._recipe.label}
@@ -175,13 +165,10 @@ class Calibration:
             kept=model.sources if is_kept else None,
             truths=tallies(model, endings, truths, units),
             overall=tally(model, endings, truths, units),
-            every_source=tally(model, readouts[0].endings, truths, units),
+            every_source=tally(model, trace.endings, truths, units),
             read_shares=own.read_shares(model.sources),
             ignored=dict(self._no_evidence + self._unused),
-            notes=(
-                *filter(None, [units.sentence()]),
-                *ignored_notes(self._no_evidence, self._unused),
-            ),
+            notes=(*units.notes, *ignored_notes(self._no_evidence, self._unused)),
             _recipe=self._recipe,
             _units=units,
         )
@@ -211,13 +198,13 @@ def _past_the_caps(test: SequentialTest) -> list[str]:
     return [model.sources[k] for k in np.flatnonzero(is_dear)]
 
 
-def _require_some_use(promise: Promise, truths: Ints, endings: Endings, readout: Readout) -> None:
+def _require_some_use(promise: Promise, truths: Ints, endings: Endings, trace: Trace) -> None:
     """Noise keeps any promise, by guessing seldom enough. Such a test is no answer."""
     decisions = np.full(len(truths), UNDECIDED)
     decisions[endings.case[endings.is_first]] = endings.decision[endings.is_first]
     if not any(
         beats_chance(truths[guesses != UNDECIDED], guesses[guesses != UNDECIDED])
-        for guesses in (decisions, readout.likeliest)
+        for guesses in (decisions, trace.likeliest)
     ):
         raise UnreachableError(
             "on held-out cases, these sources do no better than chance. "
@@ -233,9 +220,7 @@ def _require_some_use(promise: Promise, truths: Ints, endings: Endings, readout:
 def _for_single_rows(model: Model) -> Model:
     """A row has one reading of each source, and no time that a rate could save by idling."""
     budgets = {
-        name: Budget(
-            budget.cost, budget.rate and max(budget.rate, sum(budget.cost.values())), budget.norm
-        )
+        name: replace(budget, rate=budget.rate and max(budget.rate, sum(budget.cost.values())))
         for name, budget in model.budgets.items()
     }
     readings = dict(zip(model.sources, np.minimum(model.readings, 1), strict=True))

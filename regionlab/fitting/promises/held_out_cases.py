@@ -6,9 +6,10 @@ fixed ladder together, and stop above the first rung at which the cases err too 
 sampling does not depend on its thresholds, so one run to the end of each case serves every rung.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from regionlab.fitting.promises.runs import Endings, Runs
 from regionlab.fitting.record import as_if_all_were_new, with_places
 from regionlab.model.model import Model
 from regionlab.model.values import Bools, Floats, Ints
+from regionlab.sequential.designing.targets import UnreachableError
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.running.recorded import Recorded
 from regionlab.sequential.stopping import TIE, UNDECIDED
@@ -40,90 +42,27 @@ NEW_RATERS, SEEN = "new raters", "cases that were seen"
 Maker = Callable[[Model], SequentialTest]
 
 
-@dataclass(frozen=True, eq=False)
-class Trace:
+class Trace(NamedTuple):
     """Runs that never stop, slot by slot.
 
     Attributes:
         run: By slot, its run. It never decreases.
         is_wrong: By slot, whether the leader is then not the truth.
         margins: By [slot, threshold], how high that threshold may be for the test to stop there.
-        truths: By run.
-        whole: The ways to count the runs if each case is begun once: by run, the share of a case
-            that it stands for. The promise must be kept in every way.
-        partial: The same where a case is shared among several runs.
+        endings: By run, if it declares its leader once nothing is left to read.
+        likeliest: By case, the hypothesis that all its readings favour, whatever the prior.
     """
 
     run: Ints
     is_wrong: Bools
     margins: Floats
-    truths: Ints
-    whole: Sequence[Floats]
-    partial: Sequence[Floats]
-
-
-def lowest_thresholds(traces: Sequence[Trace], estimates: Floats, limits: Limits) -> Floats | None:
-    """One threshold for each truth, or one for all. None if even the highest fails.
-
-    Each row of `estimates` weighs the traces' losses into one that must be within the limits. A
-    truth whose cases would fail on the next rung keeps its threshold, and the others go on down.
-    """
-    finite = (np.max(t.margins, where=np.isfinite(t.margins), initial=1) for t in traces)
-    ladder = np.geomspace(LOWEST_THRESHOLD, 1.01 * max(finite), RUNGS)
-    count = traces[0].margins.shape[1]
-    thresholds, is_moving, rung = np.zeros(count), np.ones(count, dtype=bool), RUNGS
-    most = [limits.whole] * len(traces[0].whole) + [limits.partial] * len(traces[0].partial)
-    while is_moving.any():
-        losses = np.array([_losses(trace, ladder, thresholds, is_moving) for trace in traces])
-        sums = np.tensordot(estimates, losses, 1) @ limits.weights
-        fails = (sums > np.array(most)[:, None] + LOSS_SLACK).any(axis=(0, 1))
-        failing = np.flatnonzero(fails[:rung].any(axis=1))
-        rung = failing[-1] + 1 if len(failing) else 0
-        if rung == RUNGS:
-            return None
-        thresholds[is_moving] = ladder[rung]
-        if rung == 0 or not limits.separate or (fails[rung - 1] & ~is_moving).any():
-            break
-        is_moving &= ~fails[rung - 1]
-    return thresholds
-
-
-def _losses(trace: Trace, ladder: Floats, thresholds: Floats, is_moving: Bools) -> Floats:
-    """[way to count, rung, truth]: the wrong cases when the moving thresholds are on that rung."""
-    height = np.min(trace.margins, axis=1, where=is_moving, initial=np.inf)
-    is_held = ((trace.margins < thresholds - TIE) & ~is_moving).any(axis=1)
-    cleared = np.where(is_held, 0, np.searchsorted(ladder, height + TIE, side="right"))
-    # A slot decides on the rungs that it is the first of its run to clear.
-    floor = trace.run * (RUNGS + 1)
-    reached = np.maximum.accumulate(floor + cleared)
-    before = np.maximum(np.append(0, reached[:-1]), floor)
-    deciding = trace.is_wrong & (reached > before)
-    runs, start, end = trace.run[deciding], (before - floor)[deciding], (reached - floor)[deciding]
-
-    ways = [*trace.whole, *trace.partial]
-    changes = np.zeros((len(ways), RUNGS + 1, trace.truths.max() + 1))
-    for own, shares in zip(changes, ways, strict=True):
-        np.add.at(own, (start, trace.truths[runs]), shares[runs])
-        np.subtract.at(own, (end, trace.truths[runs]), shares[runs])
-    return changes.cumsum(axis=1)[:, :RUNGS]
+    endings: Endings
+    likeliest: Ints
 
 
 class Trial(NamedTuple):
     name: str
     folds: list[Fold]
-
-
-class Readout(NamedTuple):
-    """What runs that never stop have shown.
-
-    Attributes:
-        endings: Each run declares its leader once nothing is left to read.
-        likeliest: By case, the hypothesis that all its readings favour, whatever the prior.
-    """
-
-    trace: Trace
-    endings: Endings
-    likeliest: Ints
 
 
 class HeldOutCases:
@@ -145,33 +84,72 @@ class HeldOutCases:
         self._used = np.unique(self._runs.case)
         numbers = np.unique(learner.units.of_case[self._used], return_inverse=True)[1]
         self._units = replace(learner.units, of_case=numbers)
-        self._readouts: dict[bool, list[Readout]] = {}
+        self._traces: dict[bool, list[Trace]] = {}
 
     @property
     def model(self) -> Model:
         """The test's own."""
         return self._folds[-1].model
 
-    @property
-    def estimates(self) -> Floats:
-        """By [estimate of the error, trial], a weight. Each trial is one by itself, but for `SEEN`.
+    def lowest_thresholds(self, promise: Promise) -> tuple[Floats, Trace]:
+        """One for each truth, or one for all; and the held-out trace. Raises `UnreachableError`.
 
-        A tree or a choice of sources can come out quite unlike the folds'. So the test's own errors
-        are counted, and raised by as much as the folds do worse on cases that they have not seen.
+        A truth that would fail on the next rung keeps its threshold, and the others go on down.
         """
-        weights = np.eye(len(self._trials))
-        if self._trials[-1].name == SEEN:
-            weights[-1] = 1, 1, -1
-        return weights
+        limits = promise.limits(self._truths[self._used], self._units)
+        if limits.separate not in self._traces:
+            self._traces[limits.separate] = [self._read(t, limits.separate) for t in self._trials]
+        traces = self._traces[limits.separate]
+        report_progress("Lowering the thresholds")
+        finite = (np.max(t.margins, where=np.isfinite(t.margins), initial=1) for t in traces)
+        ladder = np.geomspace(LOWEST_THRESHOLD, 1.01 * max(finite), RUNGS)
+        count = traces[0].margins.shape[1]
+        thresholds, is_moving, rung = np.zeros(count), np.ones(count, dtype=bool), RUNGS
+        while is_moving.any():
+            excess = [self._excess(t, limits, ladder, thresholds, is_moving) for t in traces]
+            if self._trials[-1].name == SEEN:
+                # A tree or a choice of sources can come out quite unlike the folds'. So the test's
+                # own errors count, raised by as much as the folds do worse on unseen cases.
+                held_out, own, seen = excess
+                excess[-1] = own + (held_out - seen)
+            fails = (np.array(excess) > LOSS_SLACK).any(axis=(0, 1))
+            failing = np.flatnonzero(fails[:rung].any(axis=1))
+            rung = failing[-1] + 1 if len(failing) else 0
+            if rung == RUNGS:
+                raise UnreachableError(
+                    "too many cases have readings that the model calls impossible under their own "
+                    "class. Mend its laws, or fit them to this table."
+                )
+            thresholds[is_moving] = ladder[rung]
+            if rung == 0 or not limits.separate or (fails[rung - 1] & ~is_moving).any():
+                break
+            is_moving &= ~fails[rung - 1]
+        return thresholds, traces[0]
 
-    def limits(self, promise: Promise) -> Limits:
-        return promise.limits(self._truths[self._used], self._units)
+    def _excess(
+        self, trace: Trace, limits: Limits, ladder: Floats, thresholds: Floats, is_moving: Bools
+    ) -> Floats:
+        """[way to count, rung, sum]: how far a sum of losses is past its limit when the moving
+        thresholds are on that rung. A case counts by its first run, and by the mean of them all."""
+        height = np.min(trace.margins, axis=1, where=is_moving, initial=np.inf)
+        is_held = ((trace.margins < thresholds - TIE) & ~is_moving).any(axis=1)
+        cleared = np.where(is_held, 0, np.searchsorted(ladder, height + TIE, side="right"))
+        # A slot decides on the rungs that it is the first of its run to clear.
+        floor = trace.run * (RUNGS + 1)
+        reached = np.maximum.accumulate(floor + cleared)
+        before = np.maximum(np.append(0, reached[:-1]), floor)
+        wrong = trace.is_wrong & (reached > before)
+        runs, start, end = trace.run[wrong], (before - floor)[wrong], (reached - floor)[wrong]
 
-    def read_to_the_end(self, separate: bool) -> list[Readout]:
-        """By trial, with the held-out one first. `separate` is as in `Limits`."""
-        if separate not in self._readouts:
-            self._readouts[separate] = [self._read(trial, separate) for trial in self._trials]
-        return self._readouts[separate]
+        ended, cases, found = trace.endings, trace.endings.case[runs], []
+        ways: list[tuple[np.ndarray, Floats]] = [(ended.is_first, limits.whole)]
+        ways += [] if ended.is_first.all() else [(ended.share, limits.partial)]
+        for (shares, most), weights in product(ways, self._weightings):
+            changes = np.zeros((RUNGS + 1, len(limits.weights)))
+            np.add.at(changes, (start, self._truths[cases]), shares[runs] * weights[cases])
+            np.subtract.at(changes, (end, self._truths[cases]), shares[runs] * weights[cases])
+            found.append(changes.cumsum(axis=0)[:RUNGS] @ limits.weights - most)
+        return np.array(found)
 
     def stopped_as(self, make_test: Maker) -> tuple[Endings, Endings]:
         """What the held-out runs do with these thresholds, and what the test's own do.
@@ -211,6 +189,7 @@ class HeldOutCases:
         is_right = endings.decision == self._truths[endings.case]
         return np.bincount(endings.case, is_right * endings.share, len(self._truths))
 
+    @cached_property
     def _weightings(self) -> list[Floats]:
         """By case. A later case may be drawn from all cases, or from a unit that was drawn first.
 
@@ -238,7 +217,7 @@ class HeldOutCases:
                 report_progress(f"Trying {trial.name}: {done / len(self._runs.case):.0%}")
                 yield test.model, some, recorded
 
-    def _read(self, trial: Trial, separate: bool) -> Readout:
+    def _read(self, trial: Trial, separate: bool) -> Trace:
         lengths, leaders, margins, endings = [], [], [], []
         test, likeliest = self._endless(self.model), np.full(len(self._truths), UNDECIDED)
         for model, runs, recorded in self._pieces(self._endless, trial, trace=True):
@@ -254,17 +233,9 @@ class HeldOutCases:
             likeliest[runs.case[is_new]] = last_scores.argmax(axis=1)
         ended = Endings.joined(endings)
         run = np.repeat(np.arange(len(ended.case)), np.concatenate(lengths))
-        truths, is_first = self._truths[ended.case], ended.is_first
-        weightings = [weights[ended.case] for weights in self._weightings()]
-        trace = Trace(
-            run=run,
-            is_wrong=np.concatenate(leaders) != truths[run],
-            margins=np.concatenate([each.T for each in margins], axis=1).T,
-            truths=truths,
-            whole=[weights * is_first for weights in weightings],
-            partial=[] if is_first.all() else [weights * ended.share for weights in weightings],
-        )
-        return Readout(trace, ended, likeliest)
+        is_wrong = np.concatenate(leaders) != self._truths[ended.case[run]]
+        by_slot = np.concatenate([each.T for each in margins], axis=1).T
+        return Trace(run, is_wrong, by_slot, ended, likeliest)
 
 
 def _margins(scores: Floats, separate: bool, *, by_odds: bool) -> Floats:

@@ -1,14 +1,15 @@
-"""A promise about a test's errors, and the most that held-out cases may err if it is to be made."""
+"""A promise about a test's errors, and what a count of errors among independent cases can show."""
 
+import bisect
+import heapq
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import optimize, special
 
-from regionlab.fitting.promises import binomial
-from regionlab.fitting.promises.binomial import CONFIDENCE, RISK
 from regionlab.fitting.units import Units
 from regionlab.model import values
 from regionlab.model.values import Floats, Ints
@@ -19,8 +20,89 @@ from regionlab.support.spelling import option
 from regionlab.support.text import short_list
 from regionlab.support.tolerances import ACCURACY
 
+CONFIDENCE = 0.95
+# The chance that a promise is made, though it is false.
+RISK = 1 - CONFIDENCE
 # With more truths than this, a risk for each costs more than a threshold for each gains.
 MOST_SEPARATE_THRESHOLDS = 12
+
+
+def least_error(cases: int) -> float:
+    """What so many cases can promise if none of them goes wrong: about 3 / cases."""
+    return -math.expm1(math.log(RISK) / cases) if cases else 1.0
+
+
+def cases_needed(error: float) -> int:
+    """The inverse of `least_error`."""
+    return math.ceil(math.log(RISK) / math.log1p(-error)) if error < 1 else 0
+
+
+def most_errors(cases: int, error: float, risk: float) -> int:
+    """The largest count that a chance above `error` gives with at most this risk, or −1."""
+    if error >= 1:
+        return cases
+    counts, allowed = range(cases + 1), risk * (1 + ACCURACY)
+    return bisect.bisect(counts, allowed, key=lambda count: special.bdtr(count, cases, error)) - 1
+
+
+def most_loss(cases: int, error: float, risk: float) -> float:
+    """The same for a sum of losses between 0 and 1, by Hoeffding's bound or Bentkus's."""
+    if error >= 1:
+        return cases
+
+    def excess(share: float) -> float:
+        divergence = special.rel_entr([share, 1 - share], [error, 1 - error]).sum()
+        return float(cases * divergence + math.log(risk))
+
+    by_hoeffding = cases * optimize.brentq(excess, 0, error) if excess(0) > 0 else 0.0
+    return max(by_hoeffding, most_errors(cases, error, risk / math.e))
+
+
+def shared_risks(cases: Ints, errors: Floats) -> Floats | None:
+    """A risk for each of several separate promises, so that together they run at most `RISK`.
+
+    Counts are whole, so equal risks would waste some. Whoever needs the least risk to allow one
+    more error gets it. None means that the risk does not stretch even to no errors at all.
+    """
+    counts = np.zeros(len(cases), dtype=int)
+    even = [most_errors(n, e, RISK / len(cases) / 10) for n, e in zip(cases, errors, strict=True)]
+    for start in (counts, np.maximum(even, 0)):
+        if _risks(start, cases, errors).sum() <= RISK:
+            counts = start
+    risks = _risks(counts, cases, errors)
+    if risks.sum() > RISK:
+        return None
+    offers = [(_risks(counts + 1, cases, errors)[k], k) for k in np.flatnonzero(errors < 1)]
+    heapq.heapify(offers)
+    while offers:
+        offer, k = heapq.heappop(offers)
+        if risks.sum() - risks[k] + offer <= RISK:
+            risks[k], counts[k] = offer, counts[k] + 1
+            heapq.heappush(offers, (special.bdtr(counts[k] + 1, cases[k], errors[k]), k))
+    return risks + (RISK - risks.sum()) / len(risks)
+
+
+def interval(wrong: float, cases: float, tail: float = RISK / 2) -> tuple[float, float]:
+    """Clopper and Pearson's. The chance lies beyond each end with a risk of at most `tail`."""
+    low = special.betaincinv(wrong, cases - wrong + 1, tail) if wrong > 0 else 0
+    high = special.betaincinv(wrong + 1, cases - wrong, 1 - tail) if wrong < cases else 1
+    return float(low), float(high)
+
+
+def beats_chance(truths: Ints, guesses: Ints) -> bool:
+    """Whether guesses agree with truths clearly more often than they would if shuffled."""
+    if not len(truths):
+        return False
+    count = max(truths.max(), guesses.max()) + 1
+    p, q = (np.bincount(each, minlength=count) / len(truths) for each in (truths, guesses))
+    by_chance = p @ q
+    variance = (by_chance + by_chance**2 - (p * q) @ (p + q)) / len(truths)
+    margin = special.ndtri(CONFIDENCE) * math.sqrt(max(float(variance), 1e-18))
+    return bool((truths == guesses).mean() > by_chance + margin)
+
+
+def _risks(counts: Ints, cases: Ints, errors: Floats) -> Floats:
+    return np.where(errors < 1, special.bdtr(np.minimum(counts, cases), cases, errors), 0)
 
 
 class TooFewCasesError(UnreachableError):
@@ -117,65 +199,57 @@ class Promise:
     def limits(self, truths: Ints, units: Units) -> Limits:
         """For cases of these truths. Raises `TooFewCasesError`."""
         cases = np.bincount(truths)
-        noun = "units" if units.are_grouped else "cases"
         if self.prior is not None:
-            weights = self.prior / cases
-            return self._average_limits(weights, len(truths), units.worth(weights[truths]), noun)
+            return self._average_limits(self.prior / cases, truths, units)
         worth = np.array([units.worth(truths == truth) for truth in range(len(cases))])
-        needed = np.array([*map(binomial.cases_needed, self.errors)])
-        if (worth < needed).any():
-            raise self._too_few(worth, needed, units.worth(np.ones(len(truths))), noun)
+        needed = np.array([*map(cases_needed, self.errors)])
+        worst = int(np.argmax(needed / worth))
+        if worth[worst] < needed[worst]:
+            raise self._too_few(worst, worth[worst], needed[worst], units)
         is_few = len(cases) <= MOST_SEPARATE_THRESHOLDS
-        shared = binomial.shared_risks(worth, self.errors) if is_few else None
+        shared = shared_risks(worth, self.errors) if is_few else None
         # One threshold is kept only while every truth passes, so each may run the whole risk.
         risks = np.full(len(cases), RISK) if shared is None else shared
         each = list(zip(worth.tolist(), self.errors.tolist(), risks.tolist(), strict=True))
         return Limits(
             weights=np.diag(worth / cases),
-            whole=np.array([binomial.most_errors(*own) for own in each], dtype=float),
-            partial=np.array([binomial.most_loss(*own) for own in each]),
+            whole=np.array([most_errors(*own) for own in each], dtype=float),
+            partial=np.array([most_loss(*own) for own in each]),
             separate=shared is not None,
         )
 
-    def _average_limits(self, weights: Floats, cases: int, worth: int, noun: str) -> Limits:
-        """A case has its truth's weight, and all the cases are `worth` so many independent ones."""
-        # The bounds are for losses of at most 1.
-        scale = weights.max() * cases
-        error, least = self.errors[0] / scale, scale * binomial.least_error(worth)
-        if worth < (needed := binomial.cases_needed(error)):
-            raise TooFewCasesError(
-                f"{worth:,} {noun} cannot show an average error of {self.errors[0]:g}. "
-                f"{_supported(least)}, and {self.errors[0]:g} needs {needed:,} {noun} in all. "
-                f"Allow a larger error, or add {noun}.",
-                least,
-                needed,
-            )
-        partial = binomial.most_loss(worth, error, RISK)
+    def _average_limits(self, weights: Floats, truths: Ints, units: Units) -> Limits:
+        """A case has its truth's weight."""
+        cases, worth = len(truths), units.worth(weights[truths])
+        scale = weights.max() * cases  # The bounds are for losses of at most 1.
+        error = self.errors[0] / scale
+        if worth < (needed := cases_needed(error)):
+            raise self._too_few(0, worth, needed, units, scale)
+        partial = most_loss(worth, error, RISK)
         are_equal = np.allclose(weights, weights.max(), rtol=ACCURACY, atol=0)
-        whole = binomial.most_errors(worth, error, RISK) if are_equal else partial
+        whole = most_errors(worth, error, RISK) if are_equal else partial
         losses = weights[:, None] / weights.max() * worth / cases
         return Limits(losses, np.array([whole]), np.array([partial]), False)
 
-    def _too_few(self, worth: Ints, needed: Ints, in_all: int, noun: str) -> TooFewCasesError:
-        worst = int(np.argmax(needed / worth))
-        error, least = self.errors[worst], binomial.least_error(worth[worst])
+    def _too_few(
+        self, truth: int, worth: int, needed: int, units: Units, scale: float = 1
+    ) -> TooFewCasesError:
+        error, least = self.errors[truth], scale * least_error(worth)
+        step = 10 ** (math.floor(math.log10(least)) - 2)  # Rounded up, so that it can be typed.
+        noun = "units" if units.are_grouped else "cases"
+        claim, where = f"cannot show an average error of {error:g}", "in all"
+        if self.prior is None:
+            name, where = self.hypotheses[truth], "of each class"
+            claim = f"of {name!r} cannot show an error of {error:g} under that truth"
         message = (
-            f"{worth[worst]:,} {noun} of {self.hypotheses[worst]!r} cannot show an error of "
-            f"{error:g} under that truth. {_supported(least)}, and {error:g} needs "
-            f"{needed[worst]:,} {noun} of each class. Allow a larger error, or add {noun}."
+            f"{worth:,} {noun} {claim}. The least that they can support is "
+            f"{min(math.ceil(least / step) * step, 1):.3g}, and {error:g} needs {needed:,} {noun} "
+            f"{where}. Allow a larger error, or add {noun}."
         )
-        if in_all >= needed[worst]:
-            message += (
-                f" There are enough to bound the average error: add {option('prior', 'data')}."
-            )
-        return TooFewCasesError(message, least, int(needed[worst]))
+        if self.prior is None and units.worth(np.ones(len(units.of_case))) >= needed:
+            message += f" There are enough to bound an average: add {option('prior', 'data')}."
+        return TooFewCasesError(" ".join([message, *units.notes]), least, int(needed))
 
 
 def _percent(chance: float) -> str:
     return f"{100 * chance:.6g}%"
-
-
-def _supported(error: float) -> str:
-    """Rounded up, so that the figure can be typed as it is."""
-    unit = 10 ** (math.floor(math.log10(error)) - 2)
-    return f"The least that they can support is {min(math.ceil(error / unit) * unit, 1):.3g}"

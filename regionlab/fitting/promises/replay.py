@@ -12,10 +12,8 @@ import numpy as np
 import pandas as pd
 
 from regionlab.fitting.cases import NO_LABEL, Cases, gather_cases, match_classes
-from regionlab.fitting.promises import binomial
-from regionlab.fitting.promises.promise import Promise
-from regionlab.fitting.promises.report import ignored_notes, replay_report
-from regionlab.fitting.promises.result import CaseFigures
+from regionlab.fitting.promises.promise import RISK, Promise, interval
+from regionlab.fitting.promises.result import CaseFigures, ignored_notes, replay_report
 from regionlab.fitting.promises.runs import (
     Endings,
     Runs,
@@ -79,13 +77,13 @@ class Replay(CaseFigures):
     @property
     def intervals(self) -> dict[str, tuple[float, float]]:
         """By truth, a 95% interval for the chance of a wrong decision."""
-        return {str(each.truth): _interval(each, binomial.RISK / 2) for each in self.truths}
+        return {str(each.truth): _interval(each, RISK / 2) for each in self.truths}
 
     def to_json(self) -> dict[str, Any]:
         """What `regionlab replay --json` prints: everything but the decisions."""
         promise, document = self.promise, self._figures(self._test, self.promise)
-        for entry, interval in zip(document["total_errors"], self.intervals.values(), strict=True):
-            entry["interval"] = list(interval)
+        for entry, ends in zip(document["total_errors"], self.intervals.values(), strict=True):
+            entry["interval"] = list(ends)
         return {
             "format": "regionlab.replay/1",
             **document,
@@ -98,7 +96,7 @@ class Replay(CaseFigures):
         return f"{counted(self.overall.cases, 'case')}, {self.overall.undecided:.0%} undecided"
 
     def _report(self, full: bool = False) -> Report:
-        return replay_report(self, full=full)
+        return replay_report(self, full)
 
 
 @public()
@@ -247,18 +245,18 @@ def _promise_of(test: SequentialTest) -> Promise | None:
 
 def _interval(each: Tally, tail: float) -> tuple[float, float]:
     wrong_units = round(each.wrong * each.cases) * each.units / max(each.cases, 1)
-    return binomial.interval(wrong_units, each.units, tail)
+    return interval(wrong_units, each.units, tail)
 
 
 def _broken(promise: Promise, truths: tuple[Tally, ...]) -> tuple[str, ...]:
     wrong, cases = np.array([(each.wrong, each.units) for each in truths]).T
     if promise.prior is None:
-        tail = binomial.RISK / np.count_nonzero(cases)
+        tail = RISK / np.count_nonzero(cases)
         lows = [_interval(each, tail)[0] for each in truths]
         return tuple(np.array(promise.hypotheses, dtype=object)[lows > promise.errors])
     # The classes may come in other shares here. Weighting them is worth this many plain cases.
     effective = 1 / (promise.prior[cases > 0] ** 2 / cases[cases > 0]).sum()
-    low, _ = binomial.interval(effective * (promise.prior @ wrong), effective, binomial.RISK)
+    low, _ = interval(effective * (promise.prior @ wrong), effective, RISK)
     return promise.hypotheses if low > promise.errors[0] else ()
 
 
