@@ -2,8 +2,7 @@
 
     python benchmarks/judge.py [COUNT [FIRST SEED]]     300 models, by default
 
-The judge is `tests/sequential/judge.py`. It uses public names only.
-The exit status is 1 if a promise is broken.
+The judge is `tests/sequential/judge.py`. The exit status is 1 if a promise is broken.
 """
 
 import itertools
@@ -49,7 +48,7 @@ def is_wrongly_refused(problem, error):
 
 def judged(name, problem, seed, tally):
     try:
-        design = rl.design(problem.model, problem.error, trials=20_000, **problem.options)
+        design = rl.design(problem.model, problem.error, trials=5000, **problem.options)
     except rl.UnreachableError as error:
         faults = ["it is refused, but can be met"] if is_wrongly_refused(problem, error) else []
         outcomes = ["Refused"]

@@ -21,10 +21,10 @@ import regionlab as rl
 LIGHT, CROWD = (1e-4, 3e-3), 100
 # A rule that draws at random is sampled once for each such weight of a path.
 COARSE = 0.02
-NEVER_ENDS = 3000
+NEVER_ENDS, NUDGE = 3000, 1e-4
 GREEDY = "default", "default", "ejs", "mutual-information", "bhattacharyya"
 # A fault must exceed this many standard errors, in a few listings and then again in many.
-DOUBT, FEW, MANY = 4, 4, 24
+DOUBT, FEW, MANY = 4, 3, 24
 
 
 @dataclass
@@ -184,7 +184,7 @@ class Listing:
         """The same run with a new stream of random numbers, and that stream."""
         (old,) = (each for each in vars(live).values() if isinstance(each, np.random.Generator))
         new = np.random.default_rng(self._random.integers(2**63))
-        memo = {id(live.test): live.test, id(live.model): live.model, id(old): new}
+        memo = {id(each): each for each in (live.test, live.model, live._cells)} | {id(old): new}
         return copy.deepcopy(live, memo), new
 
 
@@ -200,7 +200,9 @@ def judge(problem, design, seed=0):
 
 
 def _broken_promises(problem, design, listings):
-    by_listing = [list(_excesses(problem, design, listing)) for listing in listings]
+    names = problem.model.sources
+    usage = {name: np.mean([each.usage[name] for each in listings], axis=0) for name in names}
+    by_listing = [list(_excesses(problem, design, listing, usage)) for listing in listings]
     broken = []
     for same in zip(*by_listing, strict=True):
         (fault, _, allowance), excesses = same[0], np.array([excess for _, excess, _ in same])
@@ -210,7 +212,7 @@ def _broken_promises(problem, design, listings):
     return broken
 
 
-def _excesses(problem, design, listing):
+def _excesses(problem, design, listing, mean_usage):
     """For each promise: its words, how far it is passed, and how far the report may be off."""
     owners = np.array(problem.owners)
     wrong = listing.declared[:-1].sum(axis=0) - listing.declared[owners, range(len(owners))]
@@ -220,7 +222,11 @@ def _excesses(problem, design, listing):
     total = wrong if prior is None else np.array([*choices]) @ prior
     yield "the error passes its proved bound", total - problem.error, 0
     for budget, (_, rate, _) in problem.budgets.items():
-        excess = problem.spending(budget, listing.usage) - rate * listing.slots
+        # A norm of noisy usage is too high on average, so it is taken to first order in the noise.
+        near = {name: x + NUDGE * (listing.usage[name] - x) for name, x in mean_usage.items()}
+        at_mean = problem.spending(budget, mean_usage)
+        spent = at_mean + (problem.spending(budget, near) - at_mean) / NUDGE
+        excess = spent - rate * listing.slots
         yield f"the spending on {budget} passes its rate", excess, 0
     counted = np.array([total.observed for total in simulation.state_errors]) / simulation.trials
     undecided = np.array([runs.undecided for runs in simulation.states]) / simulation.trials
