@@ -10,13 +10,13 @@ import numpy as np
 from rules import MODELS, WHOLE_GAINS, heading, load, mean_time, plain_pairs, row
 
 import regionlab as rl
-from regionlab.sequential.designing import horizon
+from regionlab.sequential.designing import calibration
 from regionlab.sequential.rules import weighted_pairs
-from regionlab.sequential.sampling import prices
+from regionlab.sequential.sampling import greedy
 
 
-def leader_only(part, examples, typical):
-    gains = WHOLE_GAINS(part, examples, typical)
+def leader_only(*arguments):
+    gains = WHOLE_GAINS(*arguments)
     gains[:, weighted_pairs.TYPICAL] = 0
     return gains
 
@@ -63,19 +63,19 @@ def ablation():
             "A small price on spending",
             "cost on dear",
             lambda: rl.design(dear, 1e-2).simulation.average_spending("cost").mean,
-            patch.object(prices, "THRIFT", 0),
+            patch.object(greedy, "THRIFT", 0),
         ),
         (
             "Each hypothesis has its own thresholds' scale",
             "mean of their shares on raters at T = 100",
             mean_share,
-            patch.object(horizon, "SACRIFICE", -horizon.RUNGS),
+            patch.object(calibration, "SACRIFICE", -calibration.RUNGS),
         ),
         (
             "The leader rule explores a neglected rival",
             "share on lattice at T = 1,000",
             lambda: share(lattice, 1000, policies=neglecting),
-            patch.object(horizon, "NEGLECT", 0),
+            patch.object(calibration, "NEGLECT", 0),
         ),
     ]
     heading("Heuristic", "Measured by", "With", "Without")

@@ -99,9 +99,9 @@ from .sequential.procedure import SequentialTest as SequentialTest
 from .sequential.running.live import LiveTest as LiveTest
 from .sequential.saving import load_test as load_test
 from .sequential.saving import save_test as save_test
-from .sequential.simulator.convergence import Convergence as Convergence
-from .sequential.simulator.convergence import convergence as convergence
 from .sequential.simulator.result import Simulation as Simulation
+from .sequential.simulator.simulation import Convergence as Convergence
+from .sequential.simulator.simulation import convergence as convergence
 from .sequential.simulator.simulation import run_test as run_test
 from .sequential.simulator.simulation import simulate as simulate
 from .support.errors import InputError as InputError

@@ -14,8 +14,8 @@ from regionlab.figures.drawing import Marks, layers_of
 from regionlab.figures.layout import Page, PageWords, add_legend, grid_of
 from regionlab.figures.panel import Panel, PanelOptions, add_heading
 from regionlab.region.result import Region
-from regionlab.sequential.simulator.convergence import Convergence
 from regionlab.sequential.simulator.result import Simulation
+from regionlab.sequential.simulator.simulation import Convergence
 from regionlab.support.text import evenly_spread
 
 MOST_TICKS = 6

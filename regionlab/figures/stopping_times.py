@@ -9,7 +9,7 @@ from regionlab.figures import style
 from regionlab.figures.layout import Page, PageWords
 from regionlab.model.premises import Premises
 from regionlab.sequential.designing.comparison import RuleComparison
-from regionlab.sequential.designing.report import error_words
+from regionlab.sequential.reports import error_words
 
 HEIGHT = 3.0
 MOST_LABELLED_ERRORS = 8

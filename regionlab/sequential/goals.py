@@ -96,14 +96,16 @@ def error_goal(model: Model, error: Errors, prior: Any = None) -> ErrorGoal:
     with located("error"):
         if isinstance(error, Mapping):
             if ANY_ERROR in error:
-                overall = _probability(ANY_ERROR, error[ANY_ERROR])
+                overall = values.number(ANY_ERROR, error[ANY_ERROR])
             pairs = pair_table(model, {k: p for k, p in error.items() if k != ANY_ERROR})
         elif np.ndim(error) == 0:
-            overall, pairs = _probability("value", error), np.full((count, count), np.nan)
+            overall, pairs = values.number("value", error), np.full((count, count), np.nan)
         else:
             pairs = pair_table(model, error)
         np.fill_diagonal(pairs, 1)
-        _require_probability("a pair", pairs[~np.isnan(pairs)])
+        remedy = "Give a probability above 0 and at most 1, such as 1e-3."
+        given = np.append(pairs[~np.isnan(pairs)], 1 if overall is None else overall)
+        values.require("value", given, (given > 0) & (given <= 1), remedy)
         if overall is None:
             _require_every_pair(model, pairs)
         waived = (pairs == 1) & ~np.eye(count, dtype=bool)
@@ -175,14 +177,3 @@ def _require_every_pair(model: Model, pairs: Floats) -> None:
             f"{model.hypotheses[m]}|{model.hypotheses[truth]} has no probability. "
             f"Bound the other errors too, with {remedy}."
         )
-
-
-def _probability(field: str, given: Any) -> float:
-    chance = values.number(field, given)
-    _require_probability(field, chance)
-    return chance
-
-
-def _require_probability(field: str, chance: Any) -> None:
-    remedy = "Give a probability above 0 and at most 1, such as 1e-3."
-    values.require(field, chance, (chance > 0) & (chance <= 1), remedy)

@@ -16,13 +16,13 @@ from regionlab.sequential import catalogue
 from regionlab.sequential.catalogue import DEFAULT_RULE, LEADER_RULE, OwnRule, PolicyLike, RuleLike
 from regionlab.sequential.goals import prior_shares
 from regionlab.sequential.limits import Limits, limits_of
-from regionlab.sequential.report import procedure_report
 from regionlab.sequential.sampling.actions import can_list_actions
-from regionlab.sequential.sampling.capped_exponents import CappedExponents
-from regionlab.sequential.sampling.pacing import Pace, pace_of
+from regionlab.sequential.sampling.budgets import Pace, pace_of
+from regionlab.sequential.sampling.policies import CappedExponents
 from regionlab.sequential.sampling.sampler import Sampler
 from regionlab.sequential.states import are_rivals, by_state, state_starts
 from regionlab.sequential.stopping import TIE, Stopping
+from regionlab.sequential.words import procedure_report
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, located, require_type, unknown
 from regionlab.support.files import attributes_as_json, finite_or_none, strict_json

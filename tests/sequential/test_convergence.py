@@ -3,7 +3,7 @@ import pytest
 from matplotlib import pyplot
 
 import regionlab as rl
-from regionlab.sequential.simulator.convergence import convergence
+from regionlab.sequential.simulator.simulation import convergence
 from tests.reference import model_path
 from tests.sequential.cases import small
 

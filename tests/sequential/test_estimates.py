@@ -11,7 +11,7 @@ from scipy.special import rel_entr
 import regionlab as rl
 from regionlab.model.policy import frequency_policy
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.sampling.capped_exponents import own_exponents
+from regionlab.sequential.sampling.policies import own_exponents
 from regionlab.sequential.simulator import batches
 from regionlab.sequential.simulator.simulation import run_test
 from tests.sequential.cases import even_policy, every_family, small, split

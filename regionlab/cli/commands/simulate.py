@@ -66,8 +66,7 @@ def command(
     from regionlab.model.file import load
     from regionlab.sequential.designing.design import design
     from regionlab.sequential.designing.paper import PaperTest, paper_report
-    from regionlab.sequential.simulator.convergence import convergence
-    from regionlab.sequential.simulator.simulation import simulate
+    from regionlab.sequential.simulator.simulation import convergence, simulate
 
     horizons = sequential.parse_horizons(horizon or [])
     if bool(horizons) == bool(error):

@@ -15,8 +15,8 @@ from regionlab.fitting.units import Units
 from regionlab.model.premises import Premises
 from regionlab.sequential.catalogue import follows_policies
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.report import bounds_lines
 from regionlab.sequential.saving import save_test
+from regionlab.sequential.words import bounds_lines
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.files import PathLike
 from regionlab.support.spelling import spelt

@@ -15,8 +15,8 @@ from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.sequential.catalogue import DEFAULT_RULE, RuleLike, resolve_rule
 from regionlab.sequential.designing.design import Design, design
-from regionlab.sequential.designing.report import comparison_report
 from regionlab.sequential.goals import ErrorGoal, Errors, error_goal
+from regionlab.sequential.reports import comparison_report
 from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.sequential.states import are_rivals, by_state, states_as_hypotheses
 from regionlab.support.displayed import Displayed, Report
@@ -119,7 +119,9 @@ def compare_rules(
     order = sorted(range(len(goals)), key=lambda k: -goals[k].level)
     named: dict[str, RuleLike] = {}
     for rule in _as_list("rules", rules, str | Mapping | Policy):
-        name = _name_of(model, rule)
+        resolved, policies = resolve_rule(model, rule)
+        name = resolved if isinstance(resolved, str) else getattr(resolved, "__name__", "own rule")
+        name = "given policy" if policies else name
         is_taken = name in named and not isinstance(rule, str)
         named[f"{name} {len(named) + 1}" if is_taken else name] = rule
     seed = whole_seed(seed)
@@ -162,10 +164,3 @@ def _as_list(field: str, given: Any, lone: Any) -> list[Any]:
     if not listed:
         raise InputError(f"{field}: the list is empty. Give at least one.")
     return listed
-
-
-def _name_of(model: Model, rule: RuleLike) -> str:
-    resolved, policies = resolve_rule(model, rule)
-    if policies:
-        return "given policy"
-    return resolved if isinstance(resolved, str) else getattr(resolved, "__name__", "own rule")

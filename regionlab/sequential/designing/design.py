@@ -13,22 +13,22 @@ from regionlab.model.model import A_MODEL, Model
 from regionlab.model.values import Floats
 from regionlab.sequential.catalogue import RuleLike, follows_policies
 from regionlab.sequential.designing.calibration import CONFIDENCE, calibrated
-from regionlab.sequential.designing.report import design_report, promise_of
 from regionlab.sequential.designing.targets import UnreachableError
 from regionlab.sequential.goals import ErrorGoal, Errors, error_goal
 from regionlab.sequential.limits import case_draws, largest_leads
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.sampling.capped_exponents import CappedExponents, own_exponents
+from regionlab.sequential.reports import design_report, promise_of
+from regionlab.sequential.sampling.policies import CappedExponents, own_exponents
 from regionlab.sequential.saving import save_test
 from regionlab.sequential.simulator.batches import CALIBRATION, Simulator, trials_for
-from regionlab.sequential.simulator.draws import require_same_shape
 from regionlab.sequential.simulator.estimates import counted_interval
+from regionlab.sequential.simulator.kernel import require_same_shape
 from regionlab.sequential.simulator.means import TruthRuns
 from regionlab.sequential.simulator.result import Simulation
 from regionlab.sequential.simulator.runs import Runner, cutoff_for
-from regionlab.sequential.simulator.words import duration
 from regionlab.sequential.states import by_state, over_states, states_as_hypotheses
 from regionlab.sequential.stopping import TIE
+from regionlab.sequential.words import duration
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError
 from regionlab.support.files import PathLike, attributes_as_json
@@ -280,14 +280,16 @@ def _require_separated(model: Model, wanted: Any) -> None:
 
 def _require_enough_readings(test: SequentialTest) -> None:
     names, most = test.model.hypotheses, largest_leads(test)
-    shortfalls = np.where(np.eye(len(names), dtype=bool), -np.inf, test.thresholds - most)
+    is_same = np.eye(len(names), dtype=bool)
+    shortfalls = np.where(is_same, -np.inf, test.thresholds - most)
+    doubts = np.where(is_same, -np.inf, test.log_prior - test.log_prior[:, None] - most)
     for m, rival in enumerate(shortfalls.argmax(axis=1).tolist()):
         needed, remedy = "and the other rivals add to the doubt", "Ask for a larger error"
         if shortfalls[m, rival] > TIE:
             needed = f"where {test.thresholds[m, rival]:.3g} are needed"
             if test.odds is None and most[m, rival] > 0:
                 remedy = f"Allow that error more than {math.exp(-most[m, rival]):.2g}"
-        elif test.odds is None or _best_odds(test, most[m], m) + TIE >= test.odds[m]:
+        elif test.odds is None or -np.logaddexp.reduce(doubts[m]) + TIE >= test.odds[m]:
             continue
         allowing, other_remedy = _limits_in_words(test)
         raise UnreachableError(
@@ -295,11 +297,6 @@ def _require_enough_readings(test: SequentialTest) -> None:
             f"most {most[m, rival]:.3g} nats ahead of {names[rival]!r}, {needed}. "
             f"{remedy}, or {other_remedy}."
         )
-
-
-def _best_odds(test: SequentialTest, leads: Floats, m: int) -> float:
-    scores = test.log_prior
-    return -float(np.logaddexp.reduce(np.delete(scores - scores[m] - leads, m)))
 
 
 def _never_declared(simulation: Simulation) -> list[TruthRuns]:

@@ -21,7 +21,7 @@ from regionlab.model.policy import Policy, frequency_policy, mixture
 from regionlab.model.values import Floats
 from regionlab.sequential.designing.targets import Target, aim_at
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.sampling.capped_exponents import own_exponents
+from regionlab.sequential.sampling.policies import own_exponents
 from regionlab.sequential.simulator.runs import checked_horizon
 from regionlab.support.errors import InputError, require_type
 from regionlab.support.files import attributes_as_json

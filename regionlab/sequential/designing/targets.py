@@ -16,7 +16,7 @@ from regionlab.model.policy import Policy, policy_from_json
 from regionlab.model.values import Floats
 from regionlab.programs.units import per_nat
 from regionlab.sequential.catalogue import PolicyLike, feasible_policies
-from regionlab.sequential.sampling.capped_exponents import own_exponents
+from regionlab.sequential.sampling.policies import own_exponents
 from regionlab.sequential.states import over_states, states_as_hypotheses
 from regionlab.support.errors import InputError, RegionlabError, located
 from regionlab.support.files import PathLike, read_json

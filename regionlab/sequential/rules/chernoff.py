@@ -9,7 +9,7 @@ from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.sequential.rules import leader
-from regionlab.sequential.sampling.capped_exponents import CappedExponents
+from regionlab.sequential.sampling.policies import CappedExponents
 
 DESCRIPTION = "by the max-min policy of the likeliest hypothesis"
 FOLLOWS_POLICIES = True

@@ -5,7 +5,7 @@ from regionlab.model.policy import Policy
 from regionlab.model.values import Floats
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.rules import leader
-from regionlab.sequential.sampling.capped_exponents import CappedExponents
+from regionlab.sequential.sampling.policies import CappedExponents
 from regionlab.sequential.sampling.sampler import Sampler
 
 DESCRIPTION = "by one policy throughout"

@@ -25,9 +25,9 @@ from regionlab.model.model import Group
 from regionlab.model.values import Floats, Ints
 from regionlab.sequential.loops import starts_of, step
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.sampling.capped_exponents import RULED_OUT
 from regionlab.sequential.sampling.greedy import greedy_sampler
 from regionlab.sequential.sampling.kinds import Kinds, kinds_of
+from regionlab.sequential.sampling.policies import RULED_OUT
 from regionlab.sequential.sampling.sampler import Situation, Stage
 from regionlab.support.compiled import subroutine
 

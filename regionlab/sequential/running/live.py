@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from copy import copy, deepcopy
 from typing import Any
 
 import numpy as np
@@ -214,13 +213,6 @@ class LiveTest:
             with saving.refusing_damage():
                 live._restore(document)
         return live
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "LiveTest":
-        """A second run from the same point. The test and its model are shared."""
-        memo.update({id(each): each for each in (self.test, self.model, self._cells)})
-        twin = copy(self)
-        vars(twin).update(deepcopy(vars(self), memo))
-        return twin
 
     def __repr__(self) -> str:
         state = f"{self.leader!r} leads by {self.lead:.3g} nats"

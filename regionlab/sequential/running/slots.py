@@ -15,7 +15,7 @@ from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.limits import Limits, fit_under_caps
 from regionlab.sequential.loops import Parts, size_compiler, step
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.sampling.pacing import Pace, keep_pace
+from regionlab.sequential.sampling.budgets import Pace, keep_pace
 from regionlab.sequential.sampling.sampler import IDLE, NOTHING_USEFUL, Sampler, Situation, Stage
 from regionlab.sequential.stopping import UNFINISHED, Stopping
 from regionlab.support.compiled import Kernel, lean_kernel

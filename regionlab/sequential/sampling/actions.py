@@ -75,7 +75,8 @@ def action_tables(model: Model) -> tuple[Actions, tuple[Group, ...]]:
     subsets = [
         part_numbers[subset] if subset else NO_PART
         for piece in piece_numbers
-        for subset in _subsets(piece)
+        for number in range(2 ** len(piece))
+        for subset in [tuple(j for bit, j in enumerate(piece) if number >> bit & 1)]
     ]
     by_subset = Ragged(
         starts_of(2 ** len(piece) for piece in piece_numbers), np.array(subsets, dtype=np.int64)
@@ -86,13 +87,6 @@ def action_tables(model: Model) -> tuple[Actions, tuple[Group, ...]]:
 
 def _pieces(model: Model, action: Selection) -> list[Selection]:
     return [part.members for part in model.selection_laws(action)]
-
-
-def _subsets(piece: Selection) -> list[Selection]:
-    return [
-        tuple(source for bit, source in enumerate(piece) if number >> bit & 1)
-        for number in range(2 ** len(piece))
-    ]
 
 
 @step

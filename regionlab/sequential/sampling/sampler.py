@@ -50,7 +50,7 @@ class Situation(NamedTuple):
         expected: For the rule to add each source's chance of being read in this slot, given what
             is up. It is empty where no pace is kept.
         chosen: For the parts to read.
-        account: What `pacing.py` has charged the run so far.
+        account: What `keep_pace` has charged the run so far.
     """
 
     scores: Floats

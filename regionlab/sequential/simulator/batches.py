@@ -15,8 +15,7 @@ from regionlab.model.values import Floats
 from regionlab.sequential.limits import case_draws
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.running.slots import blank_runs, compiled_loop, tables_of
-from regionlab.sequential.simulator.draws import Cases, Draws
-from regionlab.sequential.simulator.kernel import Tally, World, simulation_loop
+from regionlab.sequential.simulator.kernel import Cases, Draws, Tally, World, simulation_loop
 from regionlab.sequential.simulator.means import Batch, summarize
 from regionlab.sequential.simulator.result import Simulation
 from regionlab.sequential.simulator.runs import Runner

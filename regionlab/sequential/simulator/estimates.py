@@ -153,6 +153,10 @@ class Sample(NamedTuple):
     def log_bound(self) -> float:
         return float(np.logaddexp.reduce(self.log_bounds))
 
+    @property
+    def is_counted(self) -> bool:
+        return self.wrong >= LEAST_COUNTED and not self.cut_off
+
     def change_of_measure(self) -> tuple[float | None, float, float]:
         """The log of the chance if it is reliable, its standard error, and the effective sample
         size. π[m|θ] = E_m[1{declare m}·exp(−S[m, θ])], so it is measured in the runs under m."""

@@ -1,14 +1,25 @@
-"""The simulator's loop over runs and slots. It knows no rule and no family of laws."""
+"""The simulator's loop over runs and slots, and what it draws, for any rule and family of laws.
+
+A finite law is a table that the loop draws from. Any other law draws its own readings in advance,
+into a *pool*, which is filled again whenever the loop has used it up. A group with
+limited readings is drawn once for each run, and weighed here, for all the runs that wait for it.
+"""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from regionlab.model.availability import IndependentAvailability
+from regionlab.model.finite_law import FiniteLaw
+from regionlab.model.law import Law
+from regionlab.model.model import A_MODEL, Model
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.sequential.limits import count_left
-from regionlab.sequential.loops import search, step
+from regionlab.sequential.limits import case_draws, count_left
+from regionlab.sequential.loops import search, starts_of, step
+from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.running.groups import group_records, relative_to_likeliest
 from regionlab.sequential.running.slots import Loop, Runs, Tables, is_stuck
-from regionlab.sequential.sampling.sampler import Situation
+from regionlab.sequential.sampling.sampler import UNDRAWN, UNLISTED, Situation
 from regionlab.sequential.stopping import (
     CUT_OFF,
     UNDECIDED,
@@ -20,6 +31,7 @@ from regionlab.sequential.stopping import (
     rungs_passed,
     standings,
 )
+from regionlab.support.errors import InputError, located, require_type
 
 # In place of a part's number of outcomes: its readings come from a pool that is drawn in advance;
 # or it belongs to a group that is drawn for the case, which the caller weighs.
@@ -27,6 +39,11 @@ POOLED, BY_CASE = 0, -1
 # The two clocks of `Tally.ladder`, and what it sums for each.
 ANYONE, TRUTH = range(2)
 TIME, SQUARED_TIME = range(2)
+# Numbers in all the pools of a batch, and the range of readings in one pool.
+POOL_NUMBERS, POOL_SIZES = 2_000_000, (16, 8192)
+FIRST_FILL = 256
+# What other laws must keep of the test's model.
+_KEPT = "hypotheses", "states", "sources", "joint groups", "outages"
 
 
 class World(NamedTuple):
@@ -167,3 +184,166 @@ def _climb(
         if passed == stopping.rungs:
             return m
     return UNFINISHED
+
+
+class Draws:
+    """For one test. Readings are weighed by its laws, and drawn from those of `under` if given."""
+
+    def __init__(self, test: SequentialTest, under: Model | None, cutoff: int) -> None:
+        model, parts = test.model, test.sampler.all_parts
+        require_same_shape(model, under)
+        self.test, self.truth_model = test, model if under is None else under
+        self._laws: list[Any] = [part.law for part in parts]
+        self._weights = [*map(test.weight_of, parts)]
+        self._true_laws: Any = [self.truth_model.selection_laws(p.members)[0].law for p in parts]
+        by_case = {j for group, _ in case_draws(model, model.readings) for j in group.members}
+        sizes = np.array([BY_CASE if p.members[0] in by_case else POOLED for p in parts], np.int64)
+        self._tabled = [
+            number
+            for number, both in enumerate(zip(self._laws, self._true_laws, strict=True))
+            if sizes[number] == POOLED and all(isinstance(law, FiniteLaw) for law in both)
+        ]
+        count, starts = len(model.states), np.zeros(len(parts), dtype=np.int64)
+        rows = [self._weighed(k, self._laws[k].log_table.T) for k in self._tabled]
+        sizes[self._tabled] = [*map(len, rows)]
+        starts[self._tabled] = starts_of(map(len, rows))[:-1]
+        pooled, outcomes = np.flatnonzero(sizes == POOLED), np.vstack([np.zeros((0, count)), *rows])
+        self._pool_size = int(np.clip(POOL_NUMBERS // (count * len(pooled) or 1), *POOL_SIZES))
+        starts[pooled] = len(outcomes) + self._pool_size * np.arange(len(pooled))
+        self._pool_rows = self._pool_size * len(pooled)
+        self._world = World(
+            state=0,
+            truth=0,
+            cutoff=cutoff,
+            readings=np.array(model.readings),
+            **_outage_tables(test),
+            sizes=sizes,
+            starts=starts,
+            rows=np.ascontiguousarray(outcomes),
+            cumulative=np.zeros(0),
+        )
+
+    def world(self, state: int) -> World:
+        """Its pools are left out: each batch needs its own, from `with_pools`."""
+        logs = (self._true_laws[k].log_table[state] for k in self._tabled)
+        sums = [np.exp(row).cumsum() for row in logs]
+        # Each ends at exactly 1, so an impossible last outcome is never drawn.
+        cumulative = np.concatenate([[], *(each / each[-1] for each in sums)])
+        truth = int(self.test.model.hypothesis_of[state])
+        return self._world._replace(state=state, truth=truth, cumulative=cumulative)
+
+    def with_pools(self, world: World) -> World:
+        if not self._pool_rows:
+            return world
+        rows = np.empty((len(world.rows) + self._pool_rows, world.rows.shape[1]))
+        rows[: len(world.rows)] = world.rows
+        return world._replace(rows=rows)
+
+    def fill_pools(self, world: World, tally: Tally, scores: Floats, random: Any) -> None:
+        """Add the readings that a run is owed to its scores. Draw about as many as the batch
+        has used so far, so that few are wasted."""
+        for part in np.flatnonzero(tally.stock < 0).tolist():
+            count = min(self._pool_size, FIRST_FILL + int(tally.counts[part]))
+            law, start = self._laws[part], world.starts[part]
+            if self.truth_model is self.test.model:
+                rows = self._weights[part] * law.sample_log_ratios(world.state, count, random)
+            else:
+                readings = self._true_laws[part].sample(world.state, count, random)
+                rows = self._weighed(part, law.log_likelihoods(readings))
+            world.rows[start : start + count], tally.stock[part] = rows, count - 1
+            scores += rows[-1]
+
+    def _weighed(self, part: int, rows: Floats) -> Floats:
+        return self._weights[part] * relative_to_likeliest(rows)
+
+
+class Cases:
+    """The draws of the groups with limited readings, for one batch of runs under one truth.
+
+    Attributes:
+        information: By rival, the log-likelihood ratio that these groups gave, over all the runs.
+    """
+
+    def __init__(self, draws: Draws, truth: int, runs: Runs, random: np.random.Generator) -> None:
+        test, self._truth, self._runs, self._random = draws.test, truth, runs, random
+        self._records = group_records(test, test.model.readings, len(runs.times))
+        self._laws = [draws.truth_model.selection_laws(r.members)[0].law for r in self._records]
+        self._weighed = [runs.used[:, record.members] for record in self._records]
+        self._drawn: dict[tuple[int, int], Floats] = {}
+        self.information = np.zeros(runs.scores.shape[1])
+
+    def weigh(self) -> bool:
+        """Give the runs that are `WAITING` their readings. Gives whether there were any."""
+        runs = self._runs
+        waiting = np.flatnonzero(runs.declared == WAITING)
+        for k, record in enumerate(self._records):
+            used = runs.used[np.ix_(waiting, record.members)]
+            numbers = np.where(used > self._weighed[k][waiting], record.draw_numbers(used), -1)
+            values = np.full(used.shape, np.nan)
+            for draw in np.unique(numbers[numbers >= 0]).tolist():
+                if draw == record.draws or (k, draw) not in self._drawn:
+                    sample = self._laws[k].sample(self._truth, len(runs.times), self._random)
+                    self._drawn[k, draw] = sample
+                np.copyto(values, self._drawn[k, draw][waiting], where=numbers == draw)
+            evidence = relative_to_likeliest(record.evidence(waiting, used, values))
+            record.keep(waiting, used, values)
+            runs.scores[waiting] += evidence
+            self._weighed[k][waiting] = used
+            possible = evidence[evidence[:, self._truth] > -np.inf]
+            self.information += (possible[:, [self._truth]] - possible).sum(axis=0)
+        runs.declared[waiting] = UNFINISHED
+        return len(waiting) > 0
+
+
+def _outage_tables(test: SequentialTest) -> dict[str, Any]:
+    sampler = test.sampler
+    outages = sampler.sets or test.model.availability
+    flaky, chances = np.zeros(0, dtype=np.int64), np.zeros(0)
+    up_set, sets, cumulative = UNLISTED, np.zeros((0, 0), dtype=bool), np.zeros(0)
+    if not isinstance(outages, IndependentAvailability):
+        up_set, sets, cumulative = 0, np.array(outages.sets, order="C"), outages.probabilities
+    elif sampler.policies and sampler.fallback is None:  # They look at only a few of the sources.
+        up_set = UNDRAWN
+    else:
+        flaky = np.flatnonzero(outages.chances < 1)
+        chances = outages.chances[flaky]
+    listed = {"up_set": up_set, "sets": sets, "set_cumulative": cumulative.cumsum()}
+    return listed | {"flaky": flaky, "chances": chances}
+
+
+def require_same_shape(model: Model, under: Model | None) -> None:
+    """The other model's readings must be of the kinds that the test can weigh."""
+    if under is None:
+        return
+    require_type("under", under, *A_MODEL)
+    with located("under"):
+        under.require_readings()
+        for what, own, other in zip(_KEPT, _shape(model), _shape(under), strict=True):
+            if own != other:
+                raise InputError(
+                    f"its {what} are not the test's. Copy the model, keep all names and their "
+                    "order, and change only the laws."
+                )
+        for own, other in zip(model.groups, under.groups, strict=True):
+            for member, source in enumerate(own.members):
+                names = own.law.outcome_names(member), other.law.outcome_names(member)
+                if names[0] != names[1] or not _can_weigh(own.law, other.law):
+                    raise InputError(
+                        f"sources.{model.sources[source]}: it has readings that the test's law "
+                        "does not know. Keep the outcomes, in their order, or the range of values."
+                    )
+
+
+def _shape(model: Model) -> tuple[Any, ...]:
+    """What `_KEPT` names."""
+    outages = [model.arguments().get(key) for key in ("available", "availability")]
+    states, groups = (model.states, model.hypothesis_of.tolist()), [g.members for g in model.groups]
+    return model.hypotheses, states, model.sources, groups, outages
+
+
+def _can_weigh(law: Law, true_law: Law) -> bool:
+    if isinstance(law, FiniteLaw) and isinstance(true_law, FiniteLaw):
+        return law.outcome_counts == true_law.outcome_counts
+    random = np.random.default_rng(0)
+    samples = (true_law.sample(truth, 100, random) for truth in range(law.hypothesis_count))
+    return all(law.allows(np.asarray(each, dtype=float)).all() for each in samples)

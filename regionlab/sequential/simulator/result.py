@@ -12,16 +12,10 @@ from regionlab.model.premises import Premises
 from regionlab.model.values import Floats, Ints
 from regionlab.sequential.designing.targets import Aim
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.simulator.estimates import (
-    LEAST_COUNTED,
-    ErrorEstimate,
-    Sample,
-    TotalError,
-)
+from regionlab.sequential.reports import simulation_report
+from regionlab.sequential.simulator.estimates import ErrorEstimate, Sample, TotalError
 from regionlab.sequential.simulator.means import MeanEstimate, TruthRuns, average, worst_of
-from regionlab.sequential.simulator.report import simulation_report
-from regionlab.sequential.simulator.words import chance, duration
-from regionlab.sequential.states import over_states
+from regionlab.sequential.words import chance, duration
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.files import attributes_as_json, finite_or_none
 from regionlab.support.text import short_list
@@ -128,22 +122,12 @@ class Simulation(Displayed):
         return float(self.test.state_prior @ [runs.undecided / runs.trials for runs in self.states])
 
     @property
-    def wrong_if_decided(self) -> tuple[float | None, ...]:
-        """By truth, the share of the decisions that are wrong. None where it is not measured."""
-        shares = [
-            min(e.measured / (1 - runs.undecided / runs.trials), 1.0)
-            if runs.undecided < runs.trials and e.measured is not None and self.shows_chances
-            else np.nan
-            for e, runs in zip(self.state_errors, self.states, strict=True)
-        ]
-        return tuple(map(finite_or_none, over_states(self.model, np.fmax, np.array(shares))))
-
-    @property
-    def average_wrong_if_decided(self) -> float | None:
-        """The same over all cases."""
+    def wrong_if_decided(self) -> float | None:
+        """The share of all decisions that are wrong, weighted likewise. None if not measured."""
         totals, decided = self.state_errors, 1 - self.average_undecided
         wrong = [e.observed / self.trials if e.measured is None else e.measured for e in totals]
-        if self.is_cut_off or decided < ACCURACY or set(self.wrong_if_decided) == {None}:
+        is_measured = self.shows_chances and any(e.measured is not None for e in totals)
+        if self.is_cut_off or decided < ACCURACY or not is_measured:
             return None
         return min(float(self.test.state_prior @ wrong / decided), 1.0)
 
@@ -303,7 +287,7 @@ class Simulation(Displayed):
     def _error_under(self, m: int, theta: int, state: int) -> ErrorEstimate:
         sample = self.sample_of(np.array([m]), state)
         log_probability, relative_error, effective = sample.change_of_measure()
-        if log_probability is None and sample.wrong >= LEAST_COUNTED and not sample.cut_off:
+        if log_probability is None and sample.is_counted:
             share = sample.wrong / sample.trials
             log_probability, relative_error = math.log(share), math.sqrt((1 - share) / sample.wrong)
         information = min(self.states[u].information[state] for u in self.model.states_of(m))
@@ -359,8 +343,7 @@ class Simulation(Displayed):
             "weak_errors": [[error.declared, error.truth] for error in self.weak_errors],
             "average_stopping_time": self.average_time.to_json(),
             "total_errors": [*map(shown, self.total_errors)],
-            "wrong_if_decided": list(self.wrong_if_decided),
-            "average_wrong_if_decided": self.average_wrong_if_decided,
+            "wrong_if_decided": self.wrong_if_decided,
             "errors": [*map(shown, self.errors)],
             "truths": [
                 {
