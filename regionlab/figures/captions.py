@@ -4,8 +4,8 @@ The LaTeX export uses them too, so nothing here imports matplotlib.
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
@@ -41,12 +41,14 @@ class Names:
 
     hypotheses: Sequence[str] = ()
     is_numbered: bool = False
+    _written: set[str] = field(default_factory=set, init=False)
 
     @staticmethod
     def of(part: NamedPolytope) -> "Names":
         return Names(part.premises.model.hypotheses if part.premises else ())
 
     def __getitem__(self, name: str) -> str:
+        self._written.add(name)
         return f"H{self.hypotheses.index(name)}" if self.is_numbered else name
 
     def index(self, name: str) -> str:
@@ -55,10 +57,11 @@ class Names:
         has_numbers = self.is_numbered or 0 < len(numbers) == len(self.hypotheses)
         return self[name].lstrip("H_") if has_numbers else name
 
-    def key(self, shown: Collection[str]) -> list[str]:
-        """What the numbers among these stand for."""
-        listed = [name for name in self.hypotheses if self.is_numbered and name in shown]
-        return [f"{self[name]}:\N{NO-BREAK SPACE}{name}" for name in listed]
+    def key(self, *others: "Names") -> list[str]:
+        """What the numbers stand for that these names, or the others, have been asked for."""
+        shown = {name for each in (self, *others) if each.is_numbered for name in each._written}
+        listed = [(k, name) for k, name in enumerate(self.hypotheses) if name in shown]
+        return [f"H{k}:\N{NO-BREAK SPACE}{name}" for k, name in listed]
 
     def title(self, part: NamedPolytope, *overlaid: NamedPolytope) -> str:
         if isinstance(part, SubRegion) and any(each.title != part.title for each in overlaid):

@@ -1,4 +1,4 @@
-"""Measured exponents moving out to the frontier, and the worst pair's share against T."""
+"""Figures of simulated tests: exponents against the horizon, and times against the error."""
 
 import math
 from collections.abc import Sequence
@@ -13,14 +13,19 @@ from regionlab.figures.captions import Heading, Names, Notation, rounded
 from regionlab.figures.drawing import Marks, layers_of
 from regionlab.figures.layout import Page, PageWords, add_legend, grid_of
 from regionlab.figures.panel import Panel, PanelOptions, add_heading
+from regionlab.model.premises import Premises
 from regionlab.region.result import Region
+from regionlab.sequential.designing.comparison import RuleComparison
+from regionlab.sequential.reports import error_words
 from regionlab.sequential.simulator.result import Simulation
 from regionlab.sequential.simulator.simulation import Convergence
 from regionlab.support.text import evenly_spread
 
-MOST_TICKS = 6
+MOST_TICKS, MOST_LABELLED_ERRORS = 6, 8
+INTERVALS = "Bars are 95% intervals, unless a mark hides them."
 TARGET: dict[str, Any] = {"marker": "*", "ms": 11, "color": style.PALETTE[1], "mew": 0}
 BARS: dict[str, Any] = {"fmt": "none", "elinewidth": 0.8}
+TIMES = {"ls": "-", "ms": 4, "mfc": "none", "lw": style.LINE_WIDTH, "capsize": 2}
 
 Pair = tuple[str, str]
 
@@ -30,11 +35,10 @@ def plot_convergence(result: Convergence, region: Region | None, notation: Notat
     last, options = result.simulations[-1], PanelOptions(annotate=False, notation=notation)
     shown = _pairs_by_panel(last) if region else []
     columns = grid_of(len(shown) or 1, 2, pairs=False)[0]
-    words = PageWords(last.model.title).saying(
-        "Bars are 95% intervals. A mark can hide a short one."
-    )
-    words = words.saying(*([] if shown else last.premises.brief_lines()))
-    if len(shown) > 3:
+    words = PageWords(last.model.title, INTERVALS)
+    if not shown:
+        words = words.saying(*last.premises.brief_lines())
+    elif len(shown) > 3:
         words = words.saying("Each panel has the two pairs of least share.")
     page = Page(words, columns, math.ceil(len(shown) / columns) + 1, style.PAGE_WIDTH / columns, 2)
     for place, pairs in enumerate(shown):
@@ -126,3 +130,30 @@ def _share_interval(run: Simulation) -> tuple[float, float] | None:
 def _reach(value: float, interval: tuple[float, float] | None) -> Any:
     """How far an error bar goes below and above the value."""
     return np.abs(np.subtract(interval or [value, value], value))[:, None]
+
+
+def plot_stopping_times(result: RuleComparison) -> Figure:
+    """Each rule's mean time over the truths against ln(1/δ), above the converse's bound."""
+    caveats = [f"{caveat.label}." for caveat in Premises(result.model).caveats_of_a_test]
+    words = PageWords(result.model.title).saying(INTERVALS, *caveats)
+    page = Page(words, 1, 1, style.PAGE_WIDTH, 3)
+    ax, nats = page.add_axes(0), -np.log(result.errors)
+    for k, (name, row) in enumerate(result.designs.items()):
+        times = [each.simulation.average_time for each in row]
+        means, errors = [time.mean for time in times], [time.half_width for time in times]
+        is_cut_off, look = [time.is_lower_bound for time in times], style.look(k) | TIMES
+        ax.errorbar(nats, means, errors, lolims=is_cut_off, label=style.literal(name), **look)
+        if any(is_cut_off):
+            page.words = words.saying("An arrow marks a lower bound, where runs were cut off.")
+    handles: list[Any] = [*ax.containers]
+    if result.lower_bounds is not None:
+        bounds, label = result.lower_bounds, "lower bound for any test"
+        handles += ax.plot(nats, bounds, "_--", color=style.INK, lw=style.LINE_WIDTH, label=label)
+    ax.set_xlabel(f"ln(1/δ), for {error_words(result.first.goal)} of at most δ")
+    ax.set(ylabel="mean stopping time (slots)", xlim=(0, 1.05 * nats.max()), ylim=(0, None))
+    top = ax.secondary_xaxis("top")
+    shown = slice(None, None, -(-len(nats) // MOST_LABELLED_ERRORS))
+    top.set_xticks(nats[shown], [f"{error:.2g}" for error in result.errors[shown]])
+    top.set_xlabel("δ", fontsize=style.TICK_SIZE)
+    top.tick_params(labelsize=style.TICK_SIZE)
+    return page.finish(handles)

@@ -74,9 +74,9 @@ def layers_of(
 def outlines_of(parts: Sequence[SubRegion]) -> list[Layer]:
     """For the sub-regions of single states. Too many to tell apart share one look and one entry."""
     if len(parts) > MAX_NAMED_OUTLINES:
-        return [Layer(part, "one state by itself", style.MUTED, "-") for part in parts]
-    colors, dashes = cycle(style.PALETTE[1:]), cycle(style.LINE_STYLES[1:-1])
-    return [Layer(part, f"in state {part.state}", next(colors), next(dashes)) for part in parts]
+        return [Layer(part, "one state by itself", style.MUTED, "-", False) for part in parts]
+    looks = zip(parts, cycle(style.PALETTE[1:]), cycle(style.LINE_STYLES[1:-1]))
+    return [Layer(part, f"in state {part.state}", color, ls, False) for part, color, ls in looks]
 
 
 class Marks(NamedTuple):
@@ -85,6 +85,10 @@ class Marks(NamedTuple):
     points: Any
     label: str
     look: Mapping[str, Any]
+
+    def draw(self, ax: Axes) -> None:
+        on_top: dict[str, Any] = {"clip_on": False, "in_layout": False, "zorder": 10, "ls": "none"}
+        ax.plot(*np.transpose(self.points), label=self.label, **on_top | dict(self.look))
 
 
 @dataclass(frozen=True)
@@ -140,43 +144,26 @@ def draw_interval(ax: Axes, layer: Layer, bounds: Sequence[Polytope], height: fl
         ax.plot(ends[1:], level, color=layer.color, **OUTER_LINE)
 
 
-def draw_outline(ax: Axes, layer: Layer, shape: Polytope) -> None:
-    """A thin line that lies over the region, since the two often share an edge."""
-    look: dict[str, Any] = {"c": layer.color, "ls": layer.dashes, "lw": 0.9, "zorder": 3}
-    if shape.dimension == 1:
-        ax.axvline(shape.extent[0], gid="state", **look)
-    else:
-        line = _wires(shape) if shape.dimension == 3 else _closed_sides(ax, shape)
-        ax.plot(*line.T, gid="state", **look)
-
-
 def draw_polygon(
     ax: Axes, layer: Layer, bounds: Sequence[Polytope], opacity: float, width: float
 ) -> None:
-    area = np.vstack([outline(bounds[0]), [0, 0]])
-    ax.fill(*area.T, color=layer.color, alpha=opacity * layer.is_filled, lw=0)
+    boundary, extent = outline(bounds[0]), bounds[0].extent
+    if layer.is_filled:
+        ax.fill(*np.vstack([boundary, [0, 0]]).T, color=layer.color, alpha=opacity, lw=0)
     for outer in bounds[1:]:
         ax.plot(*outline(outer).T, color=layer.color, **OUTER_LINE)
-    edges, is_flat = _closed_sides(ax, bounds[0]), not bounds[0].extent.all()
+    # An unbounded side has no edge.
+    is_open, is_flat = extent >= (ax.get_xlim()[1], ax.get_ylim()[1]), not extent.all()
+    edges = boundary[1 if is_open[1] else 0 : -1 if is_open[0] else None]
     look: dict[str, Any] = {"color": layer.color, "ls": layer.dashes, "lw": width * (1 + is_flat)}
     ax.plot(*edges.T, clip_on=not is_flat, in_layout=False, zorder=2.6, gid="region", **look)
-
-
-def _closed_sides(ax: Axes, polygon: Polytope) -> Floats:
-    """An unbounded side has no edge."""
-    is_open = polygon.extent >= (ax.get_xlim()[1], ax.get_ylim()[1])
-    return outline(polygon)[1 if is_open[1] else 0 : -1 if is_open[0] else None]
 
 
 def draw_solid(ax: Any, layer: Layer, bounds: Sequence[Polytope], opacity: float) -> None:
     width = draw_surface(ax, bounds[0], bounds[0].vertices, layer, opacity * layer.is_filled)
     for outer in bounds[1:]:
-        ax.plot(*_wires(outer).T, color=style.MUTED, **OUTER_LINE | {"lw": min(width, 0.5)})
-
-
-def _wires(solid: Polytope) -> Floats:
-    """The edges as one line, with a break after each."""
-    return np.insert(solid.vertices[_edges(faces(solid))], 2, np.nan, axis=1).reshape(-1, 3)
+        apart = np.insert(outer.vertices[_edges(faces(outer))], 2, np.nan, axis=1).reshape(-1, 3)
+        ax.plot(*apart.T, color=style.MUTED, **OUTER_LINE | {"lw": min(width, 0.5)})
 
 
 def draw_surface(ax: Any, solid: Polytope, corners: Floats, layer: Layer, opacity: float) -> float:
@@ -227,9 +214,3 @@ def fit_solid(ax: Any) -> None:
         axis.labelpad = (distance + 4 * (text.count("\n") + text.startswith("$"))) / zoom - 21
     # The foot of the upright axis would repeat its neighbour's 0.
     ax.set_zticks([tick for tick in ax.get_zticks() if 0 < tick <= ax.get_zlim()[1]])
-
-
-def draw_marks(ax: Axes, marks: Marks) -> None:
-    if len(marks.points):
-        on_top: dict[str, Any] = {"clip_on": False, "in_layout": False, "zorder": 10, "ls": "none"}
-        ax.plot(*np.transpose(marks.points), label=marks.label, **on_top | dict(marks.look))

@@ -18,7 +18,7 @@ from regionlab.figures import style
 from regionlab.figures.captions import Heading, Names, premise_remarks, whole_caption
 from regionlab.figures.drawing import Layer
 from regionlab.figures.fonts import fit_fonts
-from regionlab.figures.panel import DRAWN, MAX_LABELS, Panel, add_heading
+from regionlab.figures.panel import DRAWN, MAX_LABELS, Panel
 from regionlab.figures.policies import WORDS_MEANING, PolicyLabels, number_policies
 from regionlab.model.values import Floats
 from regionlab.support.spelling import is_command_line
@@ -74,15 +74,12 @@ class Page:
         self.figure.set_size_inches(columns * width, rows * height)
         self.grid = self.figure.add_gridspec(rows, columns)
         self.headings: list[Heading] = []
-        # What the panels call the hypotheses, and which of them they mention.
-        self.names, self.named = Names(), set[str]()
 
     def add_axes(self, place: Any) -> Any:
         """Flat Axes, at an index of `grid`."""
         return style.style_axes(self.figure.add_subplot(self.grid[place]))
 
     def draw(self, panel: Panel, place: Any, is_solid: bool = False) -> Axes:
-        self.names, self.named = panel.options.names, self.named | panel.named
         if not self.words.legend:
             panel = replace(panel, notes=[*panel.notes, *_remarks(panel.layers)])
         self._layout.left = max(self._layout.left, SOLID_MARGIN * is_solid)
@@ -111,7 +108,8 @@ class Page:
             size = style.TITLE_SIZE + 1
             figure.suptitle(style.wrap(words.title, room, size), fontsize=size)
         self._write([caption] * (words.legend and not words.bare), room)
-        self._write(["; ".join(self.names.key(self.named))], room)
+        if panels:
+            self._write(["; ".join(Names.key(*(panel.options.names for panel in panels)))], room)
         if words.legend and (handles := [*_entries(figure, panels, room), *handles]):
             self._stack(self._legend(handles, room))
         self._write(facts, room, multialignment="left", linespacing=1.4)
@@ -193,11 +191,8 @@ def draw_on_own_axes(panel: Panel, ax: Axes, host: Axes) -> None:
     width, layers = 1.2 * min(size), [*panel.earlier, *panel.layers]
     cells = len(panel.axes) - 1 if ax.name != "3d" and len(panel.axes) > 2 else 0
     panel = panel.fitted(min(MAX_LABELS, max(3, int(2.5 * size[0]))), width, cells)
-    names_key = [f"{entry}." for entry in panel.options.names.key(panel.named)]
-    replace(panel, notes=[*panel.notes, *names_key, *_remarks(layers)]).draw(ax, width)
-    if panel.options.bare and names_key:
-        add_heading(ax, Heading("", names_key), width)
-    if handles := _layer_entries([*panel.layers, *panel.outlines], width / 2):
+    replace(panel, notes=[*panel.notes, *_remarks(layers)]).draw(ax, width, with_names=True)
+    if handles := _layer_entries(panel.drawn, width / 2):
         handles = [*getattr(ax.get_legend(), "legend_handles", ()), *handles]
         add_legend(ax, handles, "upper right" if ax.name == "3d" or ax.child_axes else "best")
     key = _settle_labels([ax], 0.9 * size, size[0])[0] if panel.is_annotated else None
@@ -260,10 +255,8 @@ def add_legend(ax: Axes, handles: Sequence[Any], place: Any = "best") -> None:
 
 def _entries(figure: Figure, panels: Sequence[Panel], room: float) -> list[Line2D]:
     """The legend explains the layers, and just the marks that the panels have."""
-    layers = [layer for panel in panels for layer in panel.layers]
-    outlines = [layer for panel in panels for layer in panel.outlines]
-    handles = _layer_entries([*layers, *outlines], room - ENTRY_MARGIN)
-    colors = {layer.color for layer in layers}
+    handles = _layer_entries([layer for p in panels for layer in p.drawn], room - ENTRY_MARGIN)
+    colors = {layer.color for panel in panels for layer in panel.layers}
     cells = [cell for ax in figure.axes if ax in DRAWN for cell in (ax, *ax.child_axes)]
     marks = {str(line.get_label()): line for cell in cells for line in cell.lines}
     for label, mark in marks.items():

@@ -88,7 +88,6 @@ def overview_figure(
         return panel_figure(panels, words.saying(alone, choice), pairs=False)
     page = Page(words, 3, 2 if len(panels) <= 2 else 3, PANEL_WIDTH, 0.85 * PANEL_WIDTH)
     page.words = words.saying(_draw_map(page.add_axes(np.s_[:2, :2]), region, options), choice)
-    page.named.update(region if len(region) <= MAX_NAMED_ROWS else ())
     for panel, place in zip(panels, PLACES, strict=False):
         ax = page.draw(panel, np.s_[:, 2] if len(panels) == 1 else place)
         ax.set_box_aspect(1 if len(panels) == 1 else None)
@@ -122,7 +121,6 @@ def _symmetric_figure(
     for row, kind in enumerate(kinds):
         part, ax = kind.part, page.add_axes((row, 0))
         _draw_common_exponents(ax, kind, options.names)
-        page.named |= {members[0] for members in kind.classes}
         alike = f"{kind.count - 1} more hypotheses are the same, relabelled."
         page.headings.append(Heading(options.names.title(part), [alike] * (kind.count > 1)))
         if not options.bare:
@@ -230,7 +228,14 @@ def _draw_map(ax: Axes, region: Region, options: PanelOptions) -> str:
     norm = (LogNorm if is_wide else Normalize)(least, most)
     cells, names = table.clip(least / 2, 2 * most), options.names
     image = ax.imshow(cells, COLORS, norm, aspect="auto", interpolation="none")
-    _name_rows_and_columns(ax, [names.index(name) if is_paper else names[name] for name in region])
+    positions = range(0, len(table), -(-len(table) // MAX_NAMED_ROWS))
+    written = names.index if is_paper else names.__getitem__
+    labels = [style.literal(written([*region][k])).replace("\n", r"\n") for k in positions]
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_ticks(positions, labels, fontsize=style.NOTE_SIZE)
+    if style.text_width("\n".join(labels), style.NOTE_SIZE) * len(labels) > 0.35 * style.PAGE_WIDTH:
+        ax.tick_params(axis="x", labelrotation=90)
+    ax.spines[:].set(visible=True, linewidth=0.6)
     if len(table) <= MAX_ROWS_WITH_NUMBERS:
         _write_numbers(ax, table, image.to_rgba(cells))
     ax.set_xlabel("true hypothesis" + r" $\theta$" * is_paper)
@@ -248,16 +253,6 @@ def _draw_map(ax: Axes, region: Region, options: PanelOptions) -> str:
     meanings += ["white is always 0"] * bool((table == 0).any())
     meanings += ["orange is unbounded"] * bool(np.isinf(table).any())
     return "; ".join(meanings) + "."
-
-
-def _name_rows_and_columns(ax: Axes, names: Sequence[str]) -> None:
-    positions = range(0, len(names), -(-len(names) // MAX_NAMED_ROWS))
-    labels = [style.literal(names[k]).replace("\n", r"\n") for k in positions]
-    for axis in (ax.xaxis, ax.yaxis):
-        axis.set_ticks(positions, labels, fontsize=style.NOTE_SIZE)
-    if style.text_width("\n".join(labels), style.NOTE_SIZE) * len(labels) > 0.35 * style.PAGE_WIDTH:
-        ax.tick_params(axis="x", labelrotation=90)
-    ax.spines[:].set(visible=True, linewidth=0.6)
 
 
 def _write_numbers(ax: Axes, table: Any, colors: Any) -> None:

@@ -1,6 +1,6 @@
 """One panel: the layers of one sub-region on the axes chosen for it, with its words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import combinations
@@ -96,26 +96,25 @@ class Panel:
         return replace(self, options=replace(options, most_labels=most_labels))
 
     @property
-    def named(self) -> set[str]:
-        """The hypotheses that it can mention."""
-        part = self.parts[0]
-        held = [*getattr(part, "held", ())]
-        held += self.options.hold if isinstance(self.options.hold, Mapping) else ()
-        return {part.name, *self.axes, *held, *part.unbounded, *part.flat}
+    def drawn(self) -> list[Layer]:
+        return [*self.layers, *self.outlines]
 
-    def draw(self, ax: Axes, width: float) -> Heading:
-        """On 3-D Axes a solid; on others an interval, a polygon, or a matrix of polygons."""
+    def draw(self, ax: Axes, width: float, with_names: bool = False) -> Heading:
+        """On 3-D Axes a solid; on others an interval, a polygon, or a matrix of polygons.
+        `with_names`, its notes spell out the hypotheses that it numbers."""
         report_progress(f"Drawing: {self.parts[0].title}")
-        heading, unit = self._draw(ax, width), self.parts[0].unit
-        DRAWN[ax] = self
+        title, notes = heading = self._draw(ax, width)
+        DRAWN[ax], unit = self, self.parts[0].unit
         # The cells of a matrix have no room to name the unit or, in words, what is declared.
         is_matrix = bool(unit and ax.name != "3d" and len(self.axes) > 2)
-        if not self.options.bare:
-            title = heading.title + f": exponents ({unit})" * is_matrix
-            add_heading(ax, Heading(title, heading.notes), width)
+        if self.options.bare:
+            corner = [title] * (self.options.notation == "words") + [f"Exponents in {unit}"]
+            title, notes = "", corner * is_matrix
         elif is_matrix:
-            corner = [heading.title] * (self.options.notation == "words") + [f"Exponents in {unit}"]
-            add_heading(ax, Heading("", corner), width)
+            title += f": exponents ({unit})"
+        notes = [*notes, *(f"{entry}." for entry in self.options.names.key() if with_names)]
+        if title or notes:
+            add_heading(ax, Heading(title, notes), width)
         return heading
 
     def _draw(self, ax: Axes, width: float) -> Heading:
@@ -151,7 +150,7 @@ class Panel:
         if is_solid:
             drawing.fit_solid(ax)
         if len(self.axes) == 1:
-            ax.set(yticks=[], ylim=(-1, len(self.layers)))
+            ax.set(yticks=[], ylim=(-1, len(self.drawn)))
             ax.spines["left"].set_visible(False)
         self._draw_layers(ax, self.axes, cell_views := shown[tuple(self.axes)])
         if self.is_annotated and cell_views[0] and len(self.axes) > 1:
@@ -220,23 +219,20 @@ class Panel:
     def _draw_layers(self, ax: Axes, axes: Sequence[str], cell: Sequence[View | None]) -> None:
         limits, count = _limits(ax)[: len(axes)], len(self.layers)
         is_small, marks = len(axes) < len(self.axes), []
-        for layer, view in zip(self.outlines, cell[count:], strict=False):
-            if view and view.axes:
-                drawing.draw_outline(ax, layer, view.cut_off(axes, limits)[0])
-        for position, (layer, view) in enumerate(zip(self.layers, cell, strict=False)):
-            if view is None:
+        for position, (layer, view) in enumerate(zip(self.drawn, cell, strict=True)):
+            if view is None or not (view.axes or position < count):
                 continue
             bounds = view.cut_off(axes, limits)
             if len(axes) == 1:
-                drawing.draw_interval(ax, layer, bounds, count - 1 - position)
+                drawing.draw_interval(ax, layer, bounds, len(cell) - 1 - position)
                 continue
             if len(axes) == 2:
-                width = 1 if is_small else style.LINE_WIDTH
+                width = 1 if is_small or position >= count else style.LINE_WIDTH
                 drawing.draw_polygon(ax, layer, bounds, 0.16 / count**0.7, width)
             else:
                 opacity = 0.95 if count == 1 and not ax.collections else 0.6 / count
                 drawing.draw_solid(ax, layer, bounds, opacity)
-            if self.marks is None and count <= MAX_MARKED_LAYERS:
+            if self.marks is None and position < count <= MAX_MARKED_LAYERS:
                 # The diamond goes first, so that a vertex's dot shows inside it.
                 color, corners = {"color": layer.color}, bounds[0].pareto_vertices
                 max_min = views.max_min_mark(layer.part, axes, view.held)
@@ -244,13 +240,14 @@ class Panel:
                 is_exact = view.gap == 0 and view.axes == tuple(axes)
                 if is_exact and not is_small and len(corners) <= drawing.MAX_MARKED_VERTICES:
                     marks.append(Marks(corners, "Pareto vertex", drawing.VERTEX_MARKER | color))
-        for given in [each for each in self.marks or () if len(each.points)]:
-            points = np.take(given.points, [*map(self.axes.index, axes)], axis=1).clip(max=limits)
+        for given in self.marks or ():
+            points = np.reshape(given.points, (-1, len(self.axes)))
+            points = points[:, [*map(self.axes.index, axes)]].clip(max=limits)
             if len(axes) == 1:  # Halfway up the intervals.
                 points = np.column_stack([points, np.full(len(points), (count - 1) / 2)])
             marks.append(given._replace(points=points))
-        for each in marks:
-            drawing.draw_marks(ax, each)
+        for each in [each for each in marks if len(each.points)]:
+            each.draw(ax)
 
     def _label_policies(self, ax: Axes, view: View) -> None:
         """Label some points on the first layer's boundary with policies that reach them."""
@@ -263,14 +260,13 @@ class Panel:
         is_dense = len(corners) > drawing.MAX_MARKED_VERTICES
         if policies is None or (is_dense and len(self.axes) == 3):
             return
-        if (
-            states := max(len(rates_by_state(each)) for each in (policies[0], policies[-1]))
-        ) > MAX_STATES_IN_KEY:
+        states = max(len(rates_by_state(policies[end])) for end in (0, -1))
+        if states > MAX_STATES_IN_KEY:
             return
         if is_dense or view.gap:
             rows = _spread(corners / _limits(ax), LABELS_AMONG_MANY, apart=APART_AMONG_MANY)
             look = drawing.VERTEX_MARKER | {"color": self.layers[0].color}
-            drawing.draw_marks(ax, Marks(corners[rows], "labelled point", look))
+            Marks(corners[rows], "labelled point", look).draw(ax)
         else:
             rows = _spread(corners / _limits(ax), self.options.most_labels // states, apart=0)
         PolicyLabels(ax, corners[rows], [policies[row] for row in rows])

@@ -11,7 +11,7 @@ from regionlab.finite_memory.analysis import (
     error_against_samples,
     look_ahead,
 )
-from regionlab.finite_memory.procedure import Procedure
+from regionlab.finite_memory.procedure import Procedure, SimulatedStages, simulate
 from regionlab.finite_memory.schedule import (
     Formula,
     Schedule,
@@ -21,7 +21,6 @@ from regionlab.finite_memory.schedule import (
     polynomial_schedule,
     summable_schedule,
 )
-from regionlab.finite_memory.simulation import SimulatedStages, simulate
 from regionlab.finite_memory.stage import Chain, StageAnalysis, analyze_stage
 
 __all__ = [

@@ -5,15 +5,16 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from regionlab.finite_memory.logspace import log10_json
+from regionlab.finite_memory import logspace
+from regionlab.finite_memory.logspace import CountLike, log10_json, log_count, whole
 from regionlab.finite_memory.report import schedule_report
 from regionlab.finite_memory.schedule import Schedule
 from regionlab.finite_memory.stage import Chain, StageAnalysis, analyze_stage
-from regionlab.finite_memory.values import CountLike, distinct_means, log_count, positive, whole
 from regionlab.model import values
 from regionlab.model.values import Floats
 from regionlab.support.displayed import Displayed, Report
@@ -73,31 +74,21 @@ class ScheduleAnalysis(Displayed):
         return np.logaddexp.accumulate(logs) if self.numbers[-1] == len(self.numbers) else None
 
     def to_json(self) -> dict[str, Any]:
-        sums, totals = self.log_error_sum, self.log_total_samples
-
-        def outcome(k: int, t: int) -> dict[str, Any]:
-            return {
-                **self.stages[k][t].outcome_json(),
-                "log10_error_sum": None if sums is None else log10_json(sums[k, t]),
-                "log10_total_samples": None if totals is None else log10_json(totals[k, t]),
-            }
-
+        totals = {"error_sum": self.log_error_sum, "total_samples": self.log_total_samples}
+        stages = []
+        for k, (row, mixed) in enumerate(zip(self.stages, self.mixed, strict=True)):
+            truths = [stage.outcome_json() for stage in row]
+            for (t, outcome), (name, logs) in product(enumerate(truths), totals.items()):
+                outcome[f"log10_{name}"] = None if logs is None else log10_json(logs[k, t])
+            size = {"width": row[0].chain.width, "log10_steps": log10_json(row[0].log_steps)}
+            stages.append({"stage": self.numbers[k], **size, "mixed": mixed, "truths": truths})
         return {
             "format": "regionlab.finite-memory-schedule/1",
             "means": list(self.means),
             "sd": self.sd,
             "schedule": str(self.schedule),
             "mixed_from": self.mixed_from,
-            "stages": [
-                {
-                    "stage": self.numbers[k],
-                    "width": self.stages[k][0].chain.width,
-                    "log10_steps": log10_json(self.stages[k][0].log_steps),
-                    "mixed": mixed,
-                    "truths": [outcome(k, t) for t in range(len(self.true_means))],
-                }
-                for k, mixed in enumerate(self.mixed)
-            ],
+            "stages": stages,
         }
 
     def _report(self) -> Report:
@@ -155,7 +146,7 @@ def analyze_schedule(
         >>> analysis.log_error.shape  # by stage, then by true mean
         (10, 3)
     """
-    means, sd = distinct_means(means), positive("sd", sd)
+    means, sd = logspace.distinct_means(means), logspace.positive("sd", sd)
     truths = means if true_mean is None else (values.number("the true mean", true_mean),)
     if truths[0] not in means:
         raise InputError(f"the true mean {truths[0]!r} is not among the means. Give one, or none.")

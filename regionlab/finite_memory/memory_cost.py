@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from regionlab import finite_memory as fm
-from regionlab.finite_memory.values import CountLike, distinct_means, positive, whole
+from regionlab.finite_memory.logspace import CountLike, distinct_means, positive, whole
 from regionlab.model.families.gaussian import Gaussian
 from regionlab.model.model import Model
 from regionlab.sequential.designing.design import design

@@ -1,13 +1,32 @@
-"""The procedure of the paper's Section 2, fed one sample at a time."""
+"""The procedure of the paper's Section 2: fed one sample at a time, or simulated many times.
 
+An experiment that passes changes nothing, so a simulation draws the wait for the next rejection in
+one go, from its geometric law. Its time grows with the rejections, and not with the stage's length.
+"""
+
+import math
 from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from regionlab.finite_memory import logspace
+from regionlab.finite_memory.analysis import ScheduleAnalysis
+from regionlab.finite_memory.logspace import CountLike, log10_json, log_count, whole
 from regionlab.finite_memory.schedule import Schedule, default_schedule
-from regionlab.finite_memory.values import distinct_means, positive, whole
-from regionlab.model.values import number
-from regionlab.support.errors import InputError, require_type
+from regionlab.finite_memory.stage import StageAnalysis
+from regionlab.model.values import Floats, Ints, number
+from regionlab.support.compiled import kernel
+from regionlab.support.errors import InputError, TooLargeError, require_type
+from regionlab.support.progress import Progress, report_progress
+from regionlab.support.public import Kind, public
+
+MAX_DRAWS = 5e9
+# Compiled code cannot be interrupted, so it returns after about this many draws.
+_DRAWS_PER_BATCH = 1e7
+# Up to here a float counts experiments exactly. Past it, one experiment is below the rounding.
+_COUNTABLE = 2**52
 
 
 class Procedure:
@@ -35,10 +54,10 @@ class Procedure:
         schedule: Schedule | None = None,
         seed: int | np.random.Generator | None = None,
     ) -> None:
-        self.means = distinct_means(means)
+        self.means = logspace.distinct_means(means)
         if (scale is None) == (schedule is None):
             raise InputError("give either scale, a rough guess of the noise's sd, or schedule.")
-        self.schedule = schedule or default_schedule(positive("scale", scale))
+        self.schedule = schedule or default_schedule(logspace.positive("scale", scale))
         require_type("schedule", self.schedule, Schedule, "Give one such as default_schedule(1).")
         self.decision: int | None = None
         self._random = np.random.default_rng(seed)
@@ -78,13 +97,13 @@ class Procedure:
 
     def _ends_experiment(self, sample: float) -> bool:
         if self._rivals_left == 0:
-            if self._passes(sample, self.state):
+            if abs(sample - self.means[self.state]) <= self._width:
                 return True
             self._rivals_left, self._passed, self._chosen = len(self.means) - 1, 0, self.state
             return False
         place = len(self.means) - 1 - self._rivals_left
         rival = place + (place >= self.state)
-        if self._passes(sample, rival):
+        if abs(sample - self.means[rival]) <= self._width:
             # Keeping the k-th passer with chance 1/k picks uniformly without listing them.
             self._passed += 1
             if self._random.random() * self._passed < 1:
@@ -94,5 +113,131 @@ class Procedure:
             self.state = self._chosen
         return self._rivals_left == 0
 
-    def _passes(self, sample: float, index: int) -> bool:
-        return abs(sample - self.means[index]) <= self._width
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SimulatedStages:
+    """What `runs` runs did. For a schedule, each array starts with the axes (stage, true mean).
+
+    Attributes:
+        counts: how many runs ended the stage in each state.
+        error: the share that ended in a wrong state; None if no hypothesis is true.
+        log_samples: the mean number of samples that the stage used.
+    """
+
+    runs: int
+    counts: Ints
+    error: Floats | None
+    log_samples: Floats
+
+    @property
+    def frequencies(self) -> Floats:
+        return self.counts / self.runs
+
+    @property
+    def standard_error(self) -> Floats | None:
+        """The binomial standard error of `error`."""
+        return None if self.error is None else np.sqrt(self.error * (1 - self.error) / self.runs)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "runs": self.runs,
+            "counts": self.counts.tolist(),
+            "error": np.asarray(self.error).tolist(),
+            "standard_error": np.asarray(self.standard_error).tolist(),
+            "log10_samples": log10_json(self.log_samples),
+        }
+
+    def __repr__(self) -> str:
+        error = "undefined" if self.error is None else f"{np.atleast_2d(self.error)[-1].max():.3g}"
+        return f"<SimulatedStages, {self.runs:,} runs: the last stage's error is {error}>"
+
+
+@public(analysis=Kind(StageAnalysis | ScheduleAnalysis, "Give what an analyze_ function returns."))
+def simulate(
+    analysis: StageAnalysis | ScheduleAnalysis,
+    *,
+    runs: CountLike = 1000,
+    seed: int | np.random.Generator = 0,
+    progress: Progress | None = None,
+) -> SimulatedStages:
+    """Run the stages of `analysis` on random samples. Their exact law only sizes the job."""
+    grid = np.array(analysis if isinstance(analysis, StageAnalysis) else analysis.stages, object)
+    runs, states = _affordable(runs, list(grid.flat)), len(grid.flat[0].chain.means)
+    if isinstance(seed, int) and seed < 0:
+        raise InputError(f"seed is {seed}. Give a whole number, 0 or more.")
+    random, counts = np.random.default_rng(seed), np.zeros((*grid.shape, states), np.int64)
+    error, log_samples = np.zeros(grid.shape), np.zeros(grid.shape)
+    for k, (at, stage) in enumerate(np.ndenumerate(grid)):
+        draws, rejections = math.exp(_log_draws(stage)), 0
+        batch = max(1, int(_DRAWS_PER_BATCH / draws))
+        _walk.expect(runs * draws)
+        for done in range(0, runs, batch):
+            report_progress(f"simulated {(k + done / runs) / grid.size:.0%}")
+            rejections += _walk(*_in_floats(stage), min(batch, runs - done), random, counts[at])
+        error[at] = counts[at] @ np.not_equal(stage.chain.means, stage.chain.true_mean) / runs
+        extra = (states - 1) * rejections / runs
+        log_samples[at] = stage.log_steps + math.log1p(extra * math.exp(-stage.log_steps))
+    return SimulatedStages(runs, counts, error if stage.has_truth else None, log_samples)
+
+
+def _log_draws(stage: StageAnalysis) -> float:
+    """The random numbers that one run is expected to need."""
+    return float(np.logaddexp(0, stage.log_rejections + math.log(len(stage.chain.means))))
+
+
+def _affordable(runs: CountLike, stages: list[StageAnalysis]) -> int:
+    count = whole("runs", runs)
+    log_most = math.log(MAX_DRAWS) - np.logaddexp.reduce([_log_draws(stage) for stage in stages])
+    if log_count(count) > log_most:
+        most = int(math.exp(log_most))
+        remedy = f"Ask for at most {most} runs, or for" if most else "Ask for"
+        raise TooLargeError(
+            f"the simulation would draw over {MAX_DRAWS:g} random numbers. "
+            f"{remedy} fewer or shorter stages. The exact law has no such limit."
+        )
+    return int(count)
+
+
+def _in_floats(stage: StageAnalysis) -> tuple[Floats, float, Floats, float, bool]:
+    """The first arguments of `_walk`. Time is counted in experiments, or if too many in stages."""
+    chain, countable = stage.chain, stage.steps <= _COUNTABLE
+    length, log_unit = (float(stage.steps), 0.0) if countable else (1.0, stage.log_steps)
+    # ⌈E / hazard⌉ is geometric for an exponential E, with hazard = −ln(1 − A). That is A itself
+    # where A is too small for a float.
+    with np.errstate(divide="ignore", over="ignore"):
+        log_hazard = np.maximum(np.log(-chain.log_acceptance), chain.log_rejection)
+        mean_waits = np.exp(-log_hazard - log_unit)
+    offsets = (np.array(chain.means) - chain.true_mean) / chain.sd
+    return offsets, chain.width / chain.sd, mean_waits, length, countable
+
+
+@kernel
+def _walk(
+    offsets: Floats,
+    width: float,
+    mean_waits: Floats,
+    length: float,
+    countable: bool,
+    runs: int,
+    random: np.random.Generator,
+    counts: Ints,
+) -> int:
+    """Add each run's last state to `counts`, and return the number of rejections in all."""
+    rejections = 0
+    for _ in range(runs):
+        state, elapsed = 0, 0.0
+        while True:
+            wait = random.standard_exponential() * mean_waits[state]
+            elapsed += np.floor(wait) + 1 if countable else wait
+            if elapsed > length:
+                break
+            rejections += 1
+            chosen, passed = state, 0
+            for rival in range(len(offsets)):
+                if rival != state and abs(random.standard_normal() - offsets[rival]) <= width:
+                    passed += 1
+                    if passed == 1 or random.random() * passed < 1:
+                        chosen = rival
+            state = chosen
+        counts[state] += 1
+    return rejections

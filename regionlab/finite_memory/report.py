@@ -47,14 +47,14 @@ def stage_report(
     shown = sorted(np.argsort(-stage.log_law)[: None if full else MAX_ROWS])
     yield table(list(columns), ([cells[k] for cells in columns.values()] for k in shown))
     if len(shown) < len(names):
-        yield f"These are the likeliest of {len(names)} states; {_for_everything()} lists all."
+        yield f"These are the likeliest of {len(names)} states; {_lists_all()}"
     if len(names) <= MAX_MATRIX_STATES:
         rows = [[names[k], *_cells(row, 3)] for k, row in enumerate(chain.log_transition)]
         yield from ("", table(["from", *(f"to {name}" for name in names)], rows))
 
 
-def _for_everything() -> str:
-    return spelt(python="to_json()", flag="--full")
+def _lists_all() -> str:
+    return f"{spelt(python='to_json()', flag='--full')} lists all."
 
 
 def schedule_report(
@@ -98,7 +98,7 @@ def schedule_report(
     if len(analysis.true_means) > 1:
         yield "The table takes the worst true mean at each stage."
     if len(shown) < count:
-        yield f"{len(shown)} of {count} stages are shown; {_for_everything()} lists all."
+        yield f"{len(shown)} of {count} stages are shown; {_lists_all()}"
     for stage, log_length in far_lengths.items():
         verdict = ": too short to mix" * (log_length < 0)
         yield f"Further on, stage {stage} lasts {from_log(log_length)} relaxation times{verdict}."

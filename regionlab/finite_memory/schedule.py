@@ -12,14 +12,14 @@ from collections.abc import Callable, Iterable
 from decimal import MAX_EMAX, ROUND_CEILING, ROUND_FLOOR, Context, Decimal, localcontext
 from itertools import pairwise
 
-from regionlab.finite_memory import values
-from regionlab.finite_memory.values import Count, distinct_means, positive, whole
+from regionlab.finite_memory import logspace
+from regionlab.finite_memory.logspace import Count, distinct_means, positive, whole
 from regionlab.support.errors import InputError, located, unknown
 
 Rule = Callable[[int], Count | float] | str | int | float
 
 # Dropping a formula's guard digits keeps exp(2*log(3)) from being rounded up to 10.
-_WITHOUT_GUARD_DIGITS = Context(prec=values.EXACT_DIGITS, Emax=MAX_EMAX)
+_WITHOUT_GUARD_DIGITS = Context(prec=logspace.EXACT_DIGITS, Emax=MAX_EMAX)
 _NUMBER = re.compile(r"[0-9.][0-9_.]*(e[+-]?[0-9]+)?")
 _OPERATORS: dict[type, Callable[..., Decimal]] = {
     ast.Add: operator.add,
@@ -68,7 +68,7 @@ class Formula:
 
     def __call__(self, n: int) -> Decimal:
         try:
-            with localcontext(values.WIDE):
+            with localcontext(logspace.WIDE):
                 return self._value(self._tree, n)
         except ArithmeticError:
             fault = f"{self.text!r} is undefined or overflows at n = {n}."

@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 from scipy.special import erf, erfcx, log_ndtr
 
-from regionlab.finite_memory import logspace, values
-from regionlab.finite_memory.logspace import log10_json
+from regionlab.finite_memory import logspace
+from regionlab.finite_memory.logspace import Count, CountLike, log10_json, log_count, whole
 from regionlab.finite_memory.report import stage_report
-from regionlab.finite_memory.values import Count, CountLike, log_count, positive, whole
 from regionlab.model.values import Floats, number
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import TooLargeError
@@ -38,10 +37,10 @@ class Chain:
     def __init__(
         self, means: Iterable[float], *, sd: float, true_mean: float, width: float
     ) -> None:
-        self.means = values.distinct_means(means)
-        self.sd = positive("sd", sd)
+        self.means = logspace.distinct_means(means)
+        self.sd = logspace.positive("sd", sd)
         self.true_mean = number("the true mean", true_mean)
-        self.width = positive("width", width)
+        self.width = logspace.positive("width", width)
         distances = [abs(mean - self.true_mean) / self.sd for mean in self.means]
         width_in_sd = self.width / self.sd
         _check_limits(distances, width_in_sd)

@@ -12,7 +12,7 @@ WEIGHTS = np.array([[1, 0], [3, 1], [1, 1], [1, 3], [0, 1]])
 
 
 def outlines(ax):
-    return [line.get_xydata() for line in ax.lines if line.get_gid() == "state"]
+    return boundaries(ax)[1:]
 
 
 def test_each_outline_is_what_its_state_allows_and_the_region_what_all_do():
@@ -22,7 +22,7 @@ def test_each_outline_is_what_its_state_allows_and_the_region_what_all_do():
     assert {"in every state", "in state H0.1", "in state H2.2"} <= set(words(figure))
     for m, ax in enumerate(rl.panels(figure).values()):
         states = [model.states[u] for u in model.states_of(m)] if m != 1 else []
-        for state, line in zip([None, *states], [*boundaries(ax), *outlines(ax)], strict=True):
+        for state, line in zip([None, *states], boundaries(ax), strict=True):
             expected = [plain_optimum(model, m, weights, state=state) for weights in WEIGHTS]
             np.testing.assert_allclose((line @ WEIGHTS.T).max(axis=0), expected, rtol=1e-7)
             assert (line.max(axis=0) < (ax.get_xlim()[1], ax.get_ylim()[1])).all()

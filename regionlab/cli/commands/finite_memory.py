@@ -140,7 +140,7 @@ def _schedule(
     steps: str | None,
 ) -> "Schedule":
     from regionlab.finite_memory import Schedule, named_schedule
-    from regionlab.finite_memory.values import positive
+    from regionlab.finite_memory.logspace import positive
 
     if width is not None and steps is not None:
         return Schedule(width=width, steps=steps)

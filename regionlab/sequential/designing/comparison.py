@@ -65,7 +65,7 @@ class RuleComparison(Displayed):
 
     def plot(self) -> Any:
         """A matplotlib figure of mean stopping time against ln(1/δ), with the lower bound."""
-        from regionlab.figures.stopping_times import plot_stopping_times
+        from regionlab.figures.convergence import plot_stopping_times
 
         return plot_stopping_times(self)
 
