@@ -9,8 +9,7 @@ import clarabel
 import numpy as np
 from scipy import sparse
 
-from regionlab.geometry.highs import Failure, HighsProgram, NoOptimumError, Vertex
-from regionlab.geometry.sparse import Sparse
+from regionlab.geometry.highs import Failure, HighsProgram, NoOptimumError, Sparse, Vertex
 from regionlab.model.values import Floats, Ints
 from regionlab.support.tolerances import ACCURACY, CONIC_ERROR
 

@@ -13,8 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 
-from regionlab.geometry.highs import HighsProgram, NoOptimumError
-from regionlab.geometry.sparse import Sparse
+from regionlab.geometry.highs import HighsProgram, NoOptimumError, Sparse
 from regionlab.model.values import Floats, Ints, exact
 from regionlab.support.tolerances import ACCURACY, LAST_DIGITS, NOISE, ROUNDING
 

@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 
 from regionlab.geometry.enumeration import Allowance
-from regionlab.geometry.mixtures import excess, mixtures_above
-from regionlab.geometry.normals import pareto_rows
+from regionlab.geometry.mixtures import excess, mixtures_above, pareto_rows
 from regionlab.model.coordinates import coordinate_count
 from regionlab.model.document import model_to_json
 from regionlab.model.observable import observable_availability

@@ -1,6 +1,5 @@
 """A down-closed set of exponents, with a name for each axis."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,7 +26,7 @@ BY_TRUTH = "Give a dict from a true hypothesis to its exponent."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class NamedPolytope(Displayed, Ordered, ABC):
+class NamedPolytope(Displayed, Ordered):
     """A down-closed set of exponents with one axis per true hypothesis.
 
     Down-closed means that lowering any exponent of a point keeps it in the set. `a <= b` says
@@ -40,6 +39,7 @@ class NamedPolytope(Displayed, Ordered, ABC):
         unit: "nats" or "bits", per slot.
         constraints: What was added to the model's own constraints, or None.
         premises: What it rests on. None for a polytope that has no model.
+        heading: The title of such a polytope.
     """
 
     axes: tuple[str, ...]
@@ -48,24 +48,25 @@ class NamedPolytope(Displayed, Ordered, ABC):
     unit: str
     constraints: AddedConstraints | None = None
     premises: Premises | None = None
+    heading: str = ""
     has_policies: ClassVar[bool] = False
 
     @property
-    @abstractmethod
     def name(self) -> str:
         """A short name, as for a file."""
+        return "polytope"
 
     @property
-    @abstractmethod
-    def title(self) -> str: ...
+    def title(self) -> str:
+        return self.heading
 
-    @abstractmethod
     def label(self, truth: str) -> str:
         """An axis's short name, as typed on the command line."""
+        return truth
 
-    @abstractmethod
     def describe(self, truth: str) -> str:
         """The error whose exponent an axis is, in words."""
+        return truth
 
     @property
     def lists_vertices(self) -> bool:
@@ -241,41 +242,16 @@ class NamedPolytope(Displayed, Ordered, ABC):
         return polytope_report(self)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class BarePolytope(NamedPolytope):
-    """A polytope of the user's own, with plain names so that it can be drawn and exported."""
-
-    heading: str
-
-    @property
-    def name(self) -> str:
-        return "polytope"
-
-    @property
-    def title(self) -> str:
-        return self.heading
-
-    def label(self, truth: str) -> str:
-        return truth
-
-    def describe(self, truth: str) -> str:
-        return truth
-
-
 def named_polytope(
     polytope: Polytope, axes: Sequence[str] | None = None, title: str = ""
-) -> BarePolytope:
+) -> NamedPolytope:
+    """A polytope of the user's own, with plain names so that it can be drawn and exported."""
     numbered = [f"x{k + 1}" for k in range(polytope.dimension)]
     names = values.ordered_names("names", numbered if axes is None else axes)
     if len(names) != polytope.dimension:
         raise InputError(f"names: {len(names)} for {polytope.dimension} axes. Give one for each.")
-    return BarePolytope(
-        heading=title or "Polytope",
-        axes=names,
-        unbounded=(),
-        polytope=polytope,
-        unit="",
-    )
+    heading = title or "Polytope"
+    return NamedPolytope(heading=heading, axes=names, unbounded=(), polytope=polytope, unit="")
 
 
 def _sharpest_pairs(polytope: Polytope, count: int, axes: Sequence[int]) -> list[tuple[int, int]]:

@@ -67,18 +67,14 @@ class Outcome:
         status: How far it is listed.
         oracle: The name of what maximized the weighted sums. None if nothing was traced.
         direction: How its lists were found. None if it has none, or if they were stored.
-        by_orbits: Whether only one vertex of each orbit was traced.
         weighted_sums: How many the oracle maximized.
-        rounds: In how many rounds of tracing.
         abandoned: With `Status.TOO_MANY_FACETS`, the size of the hull that was given up.
     """
 
     status: Status
     oracle: str | None = None
     direction: Direction | None = None
-    by_orbits: bool = False
     weighted_sums: int = 0
-    rounds: int = 0
     abandoned: Abandoned | None = None
 
     @property

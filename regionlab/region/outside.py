@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from regionlab.geometry.normals import NormalProgram
+from regionlab.geometry.mixtures import NormalProgram
 from regionlab.geometry.polytope import Polytope, assemble
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.oracles.protocol import Optima, Oracle

@@ -16,7 +16,6 @@ from rich.text import Text
 from regionlab.model.assumptions import usable_parts
 from regionlab.model.law import Law
 from regionlab.model.values import Floats
-from regionlab.region.outcome import Direction
 from regionlab.region.report_lists import (
     COLUMN_GAP,
     SCREEN_WIDTH,
@@ -49,11 +48,6 @@ MAX_UNBOUNDED = 2
 # With no more hypotheses than this, each has a row even if it is another one relabelled.
 FEW_HYPOTHESES = 5
 HOW_TO_SEE_ALL = "--full prints every vertex and facet, and each policy in full."
-HOW_FOUND = {
-    Direction.INSIDE: "traced from inside",
-    Direction.OUTSIDE: "traced from outside",
-    Direction.V_C: "listed through V_c",
-}
 
 Lines = list[RenderableType]
 
@@ -246,8 +240,6 @@ def details(part: NamedPolytope, *, full: bool) -> Iterator[RenderableType]:
             rows = [("max-min", sub, None), *largest * (len(largest) > 1)]
             yield from _limits(rows, "the exponents", full)
     yield from unlisted_lines(part)
-    if full and part.has_policies:
-        yield from _how_found(cast("SubRegion", part))
 
 
 def summary_lines(part: NamedPolytope, *, full: bool = False) -> list[str]:
@@ -326,20 +318,6 @@ def _needs_of_unbounded(part: SubRegion, truth: str) -> str:
         f"  e({part.label(truth)}) needs a share of the slots above 0, however small, for "
         f"{' or '.join(cut_short(ruling_out, full=False))}."
     )
-
-
-def _how_found(part: SubRegion) -> list[str]:
-    outcome = part.outcome
-    if part.copy_of:
-        return ["", f"It is the sub-region of {part.copy_of[0]}, relabelled."]
-    if outcome.direction is None or outcome.direction is Direction.LISTS:
-        return []
-    what = "Its orbits were" if outcome.by_orbits else "It was"
-    return [
-        "",
-        f"{what} {HOW_FOUND[outcome.direction]}, after {outcome.weighted_sums:,} weighted sums of "
-        f"the {outcome.oracle} oracle in {outcome.rounds:,} rounds.",
-    ]
 
 
 def unlisted_lines(part: NamedPolytope) -> list[str]:

@@ -67,7 +67,7 @@ class Search:
             insert_all.expect(facets * view.dimension * len(view.region.model.sources))
         self._oracle = _Counted(self._chamber or view.oracle())
         tolerance = tracing_tolerance(is_linear, view.dimension, tolerance)
-        self._is_exact, self._rounds = tolerance == 0, 0
+        self._is_exact = tolerance == 0
         # With many axes even a box is large, and twice that is always allowed.
         box = view.dimension**2 / AXES_PER_FACET
         self._head_start = max(HEAD_START / max(view.dimension, 1), 2 * box)
@@ -110,7 +110,6 @@ class Search:
 
     def step(self) -> bool:
         """Do one short round. False once the view is found, or both directions are given up."""
-        self._rounds += 1
         if self._may_go_outside and self._is_outside_due():
             try:
                 self._step_outside()
@@ -154,15 +153,8 @@ class Search:
         return SubRegion.of(view, self._outcome(status, direction), polytope, orbits)
 
     def _outcome(self, status: Status, direction: Direction | None = None) -> Outcome:
-        return Outcome(
-            status,
-            oracle=self.view.oracle_name,
-            direction=direction,
-            by_orbits=self._chamber is not None,
-            weighted_sums=self._oracle.weighted_sums,
-            rounds=self._rounds,
-            abandoned=self._abandoned if status is Status.TOO_MANY_FACETS else None,
-        )
+        abandoned = self._abandoned if status is Status.TOO_MANY_FACETS else None
+        return Outcome(status, self.view.oracle_name, direction, self.weighted_sums, abandoned)
 
     def _is_outside_due(self) -> bool:
         if self._inside is None or self.is_promising:

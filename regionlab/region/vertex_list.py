@@ -2,7 +2,7 @@
 
 from regionlab.geometry.enumeration import Allowance
 from regionlab.geometry.lazy_list import LazyList
-from regionlab.geometry.normals import pareto_rows
+from regionlab.geometry.mixtures import pareto_rows
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.model import Model, Selection
 from regionlab.model.policy import Policy, frequency_policy

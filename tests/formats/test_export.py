@@ -18,8 +18,7 @@ from scipy.optimize import linprog
 
 import regionlab as rl
 from regionlab.formats import writers
-from regionlab.formats.export import EXPORT_SUFFIXES
-from regionlab.formats.export_format import export_formats
+from regionlab.formats.export import export_formats
 from regionlab.formats.names import file_safe, word
 from tests.reference import EXPECTED, model_path
 from tests.region.plain_program import model_with_states, plain_optimum
@@ -164,7 +163,7 @@ def test_vlp_has_a_copy_of_the_constraint_set_for_each_state(state, tmp_path):
 
 
 def test_every_format_names_the_true_state_or_has_a_policy_for_each(tmp_path):
-    for suffix in EXPORT_SUFFIXES:
+    for suffix in list(export_formats()):
         [path] = rl.export(region_of("states/severities", state="drip"), tmp_path / f"u{suffix}")
         assert "drip" in text_of(path)
     part = region_of("states/severities")["leak"]
@@ -257,7 +256,7 @@ def text_of(path):
     return path.read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("suffix", EXPORT_SUFFIXES)
+@pytest.mark.parametrize("suffix", list(export_formats()))
 def test_no_format_lets_added_constraints_or_a_slice_pass_for_the_bare_region(suffix, tmp_path):
     fair = region_of("pipeline", constraints=lambda c: [c.usage[2] <= c.usage[0]])
     for subject in (fair, fair["ok"], rl.truth_region(fair)):
@@ -278,7 +277,7 @@ def test_vlp_states_added_rows_and_held_exponents(tmp_path):
             assert vlp_support(path, weights) == pytest.approx(part.support(weights), rel=1e-6)
 
 
-@pytest.mark.parametrize("suffix", EXPORT_SUFFIXES)
+@pytest.mark.parametrize("suffix", list(export_formats()))
 def test_a_polytope_of_ones_own_is_written_in_every_format(suffix, tmp_path):
     own = rl.Polytope.from_points([[1, 3], [3, 1], [1, 1]])
     (path,) = rl.export(own, tmp_path / f"own{suffix}", names=["speed", "reach"])
@@ -344,14 +343,14 @@ def test_the_command_writes_a_view_with_formulas_and_reads_it_back(cli, tmp_path
 
 def test_no_text_format_holds_a_control_code(tmp_path):
     model = rl.load(Path(__file__).parents[1] / "faults" / "models" / "control-characters.json")
-    paths = [tmp_path / f"r{suffix}" for suffix in EXPORT_SUFFIXES if suffix != ".npz"]
+    paths = [tmp_path / f"r{suffix}" for suffix in list(export_formats()) if suffix != ".npz"]
     for path in rl.export(rl.exponent_region(model), *paths, formulas=True, policies=True):
         assert (path.name + text_of(path)).replace("\n", "").isprintable()
 
 
 def test_a_new_format_is_one_new_file(tmp_path, monkeypatch):
     (tmp_path / "counts.py").write_text(
-        "from regionlab.formats.export_format import ExportFormat\n"
+        "from regionlab.formats.export import ExportFormat\n"
         "FORMATS = [ExportFormat('.n', lambda request, path: {path: str(len(request.parts))})]\n"
     )
     monkeypatch.setattr(writers, "__path__", [*writers.__path__, str(tmp_path)])

@@ -8,9 +8,8 @@ import pytest
 from scipy.optimize import linprog
 
 from regionlab.geometry import highs
-from regionlab.geometry.highs import Failure, HighsProgram, NoOptimumError
-from regionlab.geometry.normals import NormalProgram
-from regionlab.geometry.sparse import Sparse
+from regionlab.geometry.highs import Failure, HighsProgram, NoOptimumError, Sparse
+from regionlab.geometry.mixtures import NormalProgram
 from regionlab.support.progress import reporting_to
 
 # Met in queries on drawn models. Each is solved by just one of the later attempts.

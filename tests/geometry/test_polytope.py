@@ -13,7 +13,7 @@ from scipy.optimize import linprog
 
 from regionlab import InputError, Polytope, TooLargeError
 from regionlab.geometry.hull import Hull
-from regionlab.geometry.normals import pareto_rows
+from regionlab.geometry.mixtures import pareto_rows
 
 seeds = st.integers(0, 10**6)
 

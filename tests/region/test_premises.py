@@ -62,14 +62,13 @@ def test_to_json_is_what_the_command_prints(cli, faults):
 def test_an_outcome_names_the_oracle_and_the_direction(faults):
     def found(part):
         outcome = part.outcome
-        return outcome.status, outcome.oracle, outcome.direction, outcome.by_orbits
+        return outcome.status, outcome.oracle, outcome.direction
 
     unlisted = rl.exponent_region(faults.model, lists=False)["bearing"]
-    assert found(faults["bearing"]) == ("complete", "fast", "inside", False)
+    assert found(faults["bearing"]) == ("complete", "fast", "inside")
     assert faults["bearing"].outcome.weighted_sums >= len(faults["bearing"].offsets)
-    assert found(faults["bearing"].view("normal")) == ("complete", "fast", "lists", False)
-    assert found(unlisted) == ("not_asked", None, None, False)
-    assert found(unlisted.view("normal", 0.1)) == ("complete", "linear", "inside", False)
+    assert found(faults["bearing"].view("normal")) == ("complete", "fast", "lists")
+    assert found(unlisted) == ("not_asked", None, None)
+    assert found(unlisted.view("normal", 0.1)) == ("complete", "linear", "inside")
     cells = rl.exponent_region(rl.load(model_path("wide/outages-20")), lists=False)
-    status, *_, by_orbits = found(cells.subregions[0].view())
-    assert (status, by_orbits) == (rl.Status.ORBITS_ONLY, True)
+    assert cells.subregions[0].view().outcome.status is rl.Status.ORBITS_ONLY

@@ -11,7 +11,6 @@ import pytest
 import regionlab as rl
 from regionlab import finite_memory as fm
 from regionlab.model.policy import Priority, PriorityPolicy
-from regionlab.region.named_polytope import BarePolytope
 from regionlab.support.displayed import Displayed
 
 # Markup to HTML, to rich and to MathJax.
@@ -90,7 +89,7 @@ def test_no_kind_is_left_untried(results):
         if not module.name.endswith(("__main__", "_worker")):
             importlib.import_module(module.name)
     # A bare polytope is made only on the way to a figure or a file.
-    kinds = {k for k in leaves(Displayed) - {BarePolytope} if ".figures." not in k.__module__}
+    kinds = {k for k in leaves(Displayed) if ".figures." not in k.__module__}
     assert kinds == {type(result) for result, _ in results}
 
 

@@ -41,12 +41,12 @@ def command(
     out-<hypothesis>.ine for each hypothesis. An exported .json can be given as MODEL later.
     """
     from regionlab.figures.captions import check_notation
-    from regionlab.formats.export import EXPORT_SUFFIXES, export, formats_of, why_pareto_only
+    from regionlab.formats.export import export, export_formats, formats_of, why_pareto_only
     from regionlab.region.compute import truth_region
     from regionlab.region.result import Region
 
     for path in outputs:
-        check_output_path(path, EXPORT_SUFFIXES, source=model)
+        check_output_path(path, list(export_formats()), source=model)
     check_notation(notation)
     kinds = formats_of(outputs, policies=policies, formulas=formulas)
     if by_truth and (declared or axes or held or state):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from regionlab.formats.export_format import ExportFormat, ExportRequest, Files, lacks_vertices
+from regionlab.formats.export import ExportFormat, ExportRequest, Files, lacks_vertices
 from regionlab.formats.names import gap_remark, heading
 from regionlab.model.values import Floats
 from regionlab.region.named_polytope import NamedPolytope

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from regionlab.formats.export_format import ExportFormat, ExportRequest, Files, lacks_vertices
+from regionlab.formats.export import ExportFormat, ExportRequest, Files, lacks_vertices
 from regionlab.formats.tables import csv_text, vertex_rows
 from regionlab.region.result import Region
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from regionlab.formats.export_format import ExportFormat, ExportRequest, Files
+from regionlab.formats.export import ExportFormat, ExportRequest, Files
 from regionlab.region.document import to_json
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from regionlab.figures.views import is_rectangle, rectangle
-from regionlab.formats.export_format import ExportFormat, ExportRequest, Files
+from regionlab.formats.export import ExportFormat, ExportRequest, Files
 from regionlab.formats.latex_figures import figure
 from regionlab.formats.latex_text import breakable, escaped, number, unicode_declarations
 from regionlab.formats.names import gap_remark, premise_lines, view_lines

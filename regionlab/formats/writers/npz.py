@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.formats.export_format import ExportFormat, ExportRequest, Files, lacks_vertices
+from regionlab.formats.export import ExportFormat, ExportRequest, Files, lacks_vertices
 from regionlab.formats.names import file_safe, premise_lines, view_lines
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import SubRegion

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from regionlab.formats.export_format import ExportFormat, ExportRequest, Files
+from regionlab.formats.export import ExportFormat, ExportRequest, Files
 from regionlab.formats.names import gap_remark, heading, word
 from regionlab.model.budget_rows import budget_rows
 from regionlab.model.coordinates import Coordinates, coordinate_count, expand

@@ -10,7 +10,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from regionlab.geometry.sparse import Sparse
+from regionlab.geometry.highs import Sparse
 from regionlab.model.model import Selection
 from regionlab.model.policy import Policy, frequency_policy
 from regionlab.model.values import Floats, Ints

@@ -17,8 +17,7 @@ import numpy as np
 from scipy import sparse
 
 from regionlab.geometry.cones import WORKING_ROWS, ConeSolver
-from regionlab.geometry.highs import Vertex
-from regionlab.geometry.sparse import Sparse
+from regionlab.geometry.highs import Sparse, Vertex
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import ConicForm, LinearRow
 from regionlab.programs.oracles.columns import Columns

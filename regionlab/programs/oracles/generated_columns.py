@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.geometry.sparse import Sparse
+from regionlab.geometry.highs import Sparse
 from regionlab.model.policy import Policy
 from regionlab.model.policy_by_state import mixture
 from regionlab.model.values import Floats, Ints

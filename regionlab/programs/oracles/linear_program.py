@@ -17,8 +17,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from regionlab.geometry.highs import MAGNIFICATION, Failure, HighsProgram, NoOptimumError, Vertex
-from regionlab.geometry.sparse import Sparse
+from regionlab.geometry.highs import (
+    MAGNIFICATION,
+    Failure,
+    HighsProgram,
+    NoOptimumError,
+    Sparse,
+    Vertex,
+)
 from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.programs.constraints import UNMET

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
-from regionlab.geometry.highs import HighsProgram, Vertex
-from regionlab.geometry.sparse import Sparse
+from regionlab.geometry.highs import HighsProgram, Sparse, Vertex
 from regionlab.model.policy import Policy
 from regionlab.model.policy_by_state import for_states
 from regionlab.model.values import Floats, Ints

@@ -14,7 +14,7 @@ other way round. So a linear program that has needed too many cuts goes on by ge
 
 import numpy as np
 
-from regionlab.geometry.sparse import Sparse
+from regionlab.geometry.highs import Sparse
 from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.oracles.best_response import (
