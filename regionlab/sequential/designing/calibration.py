@@ -6,6 +6,8 @@ the slack. Fresh runs then check the result, and raise whatever they cannot conf
 """
 
 import math
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
@@ -17,6 +19,7 @@ from regionlab.sequential.catalogue import LEADER_RULE, RuleLike, follows_polici
 from regionlab.sequential.designing.targets import Aim
 from regionlab.sequential.goals import ErrorGoal
 from regionlab.sequential.procedure import Exploration, SequentialTest
+from regionlab.sequential.reports import promise_of
 from regionlab.sequential.sampling.policies import RULED_OUT, CappedExponents, own_exponents
 from regionlab.sequential.simulator import kernel
 from regionlab.sequential.simulator.batches import (
@@ -24,11 +27,9 @@ from regionlab.sequential.simulator.batches import (
     VALIDATION,
     Batch,
     Simulator,
-    trials_for,
 )
 from regionlab.sequential.simulator.estimates import Sample, counted_interval
 from regionlab.sequential.simulator.result import Simulation
-from regionlab.sequential.simulator.runs import Runner, cutoff_for
 from regionlab.sequential.states import are_rivals, by_state, over_states, states_as_hypotheses
 
 # That every target is met at once.
@@ -55,10 +56,9 @@ EXPLORING_SHARE = 0.25
 NEGLECT = 0.1
 
 
-def calibrated(
-    proved: SequentialTest, goal: ErrorGoal, slots: float, cutoff: int, runner: Runner
-) -> Simulation:
+def calibrated(simulator: Simulator, goal: ErrorGoal) -> Simulation:
     """The runs that confirmed a test. If no check passes, they are of the proved one."""
+    proved = simulator.test.replace(promise=promise_of(goal, CONFIDENCE))
     targets = ((goal.pairs < 1).sum(axis=0) + goal.bounds_totals)[proved.model.hypothesis_of].sum()
     targets += goal.bounds_average * (len(proved.model.states) - len(goal.pairs) + 1)
     tail = (1 - CONFIDENCE) / (targets * MOST_CHECKS)
@@ -73,7 +73,7 @@ def calibrated(
             aim=None,
         )
         phase = CALIBRATION if attempt < 0 else VALIDATION + attempt
-        runs = Simulator(test, runner, cutoff).measure(slots, phase, EFFORT)
+        runs = replace(simulator, test=test).measure(phase, EFFORT)
         slack = _slack(runs, goal, tail, CUSHION if attempt < 0 else 0)
         shift = np.nan_to_num(slack, posinf=0)
         if attempt >= 0:
@@ -83,7 +83,7 @@ def calibrated(
             # What cannot be measured falls back on its proof.
             shift = np.where(failed, np.fmax(slack, -np.inf) - FIRST_RAISE * 3**attempt, 0)
         lowered = np.clip(lowered + shift, 0, np.maximum(levels, 0))
-    return Simulator(proved, runner, cutoff).measure(slots, VALIDATION + MOST_CHECKS)
+    return replace(simulator, test=proved).measure(VALIDATION + MOST_CHECKS)
 
 
 def _slack(runs: Simulation, goal: ErrorGoal, tail: float, cushion: float) -> Floats:
@@ -111,24 +111,21 @@ def _slack(runs: Simulation, goal: ErrorGoal, tail: float, cushion: float) -> Fl
     return np.append(pairs, room(goal.overall, runs.average_sample()))
 
 
-def practical_test(aim: Aim, horizon: float, rule: RuleLike, runner: Runner) -> SequentialTest:
+def practical_test(aim: Aim, horizon: float, rule: RuleLike, **running: Any) -> SequentialTest:
     """The largest thresholds along the target that keep E[τ] ≤ horizon under every truth."""
     test = _planned_test(aim, horizon, rule)
-    fresh = trials_for(test, horizon, runner)
+    simulator = Simulator(test, horizon, **running)
+    fresh = simulator.trials_for(horizon)
     trials = max(fresh, LEAST_CALIBRATION_TRIALS)
     lowest = np.where(np.isinf(test.thresholds), np.inf, 0)
     rise = np.where(np.isinf(test.thresholds), 0, test.thresholds) / (RUNGS - 1)
     # Sampling goes by the test's aim and not by its thresholds, so one set of runs times a whole
     # ladder of them.
     stopping = test.replace(thresholds=lowest).stopping._replace(rise=rise, rungs=RUNGS)
-    simulator = Simulator(test, runner, cutoff_for(horizon))
     margin = -stdtrit(trials - 1, RISK / len(test.model.states)) * math.sqrt(1 / trials + 1 / fresh)
-    highest = np.array(
-        [
-            _highest_rungs(batches, trials, margin, horizon)
-            for batches in simulator.batches(stopping, trials, horizon, CALIBRATION)
-        ]
-    )
+    states = range(len(test.model.states))
+    runs = (simulator.batches(state, stopping, trials, CALIBRATION) for state in states)
+    highest = np.array([_highest_rungs(batches, trials, margin, horizon) for batches in runs])
     # The clock TRUTH bounds the time under a truth whatever rungs the others take.
     highest = over_states(test.model, np.minimum, highest, 0)
     shared, own = max(highest[:, kernel.ANYONE].min(), 0), highest[:, kernel.TRUTH]

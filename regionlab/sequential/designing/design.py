@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -20,12 +20,10 @@ from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.reports import design_report, promise_of
 from regionlab.sequential.sampling.policies import CappedExponents, own_exponents
 from regionlab.sequential.saving import save_test
-from regionlab.sequential.simulator.batches import CALIBRATION, Simulator, trials_for
+from regionlab.sequential.simulator.batches import CALIBRATION, Simulator, asymptotic_times
 from regionlab.sequential.simulator.estimates import counted_interval
 from regionlab.sequential.simulator.kernel import require_same_shape
-from regionlab.sequential.simulator.means import TruthRuns
 from regionlab.sequential.simulator.result import Simulation
-from regionlab.sequential.simulator.runs import Runner, cutoff_for
 from regionlab.sequential.states import by_state, over_states, states_as_hypotheses
 from regionlab.sequential.stopping import TIE
 from regionlab.sequential.words import duration
@@ -36,13 +34,6 @@ from regionlab.support.progress import report_progress
 from regionlab.support.public import public
 from regionlab.support.spelling import option
 
-# At moderate errors a run overshoots its thresholds, and spends time behind wrong leaders.
-EXTRA_SLOTS = 10
-# Small thresholds are soon reached by chance, but a run may then wait for one rare reading.
-PATIENCE = 10
-# A test may take a thousand times as long as the quickest, if it prefers a source that is free or
-# has run out of the good ones.
-MORE_PATIENCE = 10
 # Under other laws, a count misses its goal if it would be this unlikely had the goal been met.
 DOUBT = 1e-3
 
@@ -79,7 +70,7 @@ class Design(Displayed):
     @cached_property
     def asymptotic_time(self) -> Floats:
         """By truth, its thresholds over its exponents, in slots. `simulation` has the real time."""
-        return over_states(self.test.model, np.maximum, _asymptotic_times(self.test))
+        return over_states(self.test.model, np.maximum, asymptotic_times(self.test))
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -133,35 +124,23 @@ def design(
     **choices: Any,
 ) -> Design:
     """`regionlab.design` for known laws: `design_test` with these `choices`, simulated."""
-    runner = Runner(trials=trials, seed=seed, client=client, cores=cores)
     require_same_shape(model, under)
     report_progress("Finding the policies")
     test = design_test(model, error, **choices)
     goal = error_goal(model, error, test.prior)
-    simulator = patient_simulator(test, runner)
-    slots = simulator.typical_slots()
-    if calibrate:
-        test = test.replace(promise=promise_of(goal, CONFIDENCE))
-        simulation = calibrated(test, goal, slots, simulator.cutoff, runner)
-    else:
-        simulation = simulator.measure(slots)
+    simulator = Simulator(test, trials=trials, seed=seed, client=client, cores=cores)
+    simulation = calibrated(simulator, goal) if calibrate else simulator.measure()
     if _never_declared(simulation):  # More runs must agree, however few were asked for.
-        usual = Runner(seed=runner.seed, client=client, cores=cores)
-        again = Simulator(simulation.test, usual, simulator.cutoff).measure(slots, CALIBRATION)
-        for runs in _never_declared(again):
+        again = replace(simulator, test=simulation.test, trials=None).measure(CALIBRATION)
+        for name in _never_declared(again):
             allowing, remedy = _limits_in_words(test)
             raise UnreachableError(
-                f"with the readings that {allowing}, {runs.truth!r} was declared in none of "
-                f"{runs.trials:,} runs in which it was true. Ask for a larger error, or {remedy}."
+                f"with the readings that {allowing}, {name!r} was declared in none of "
+                f"{again.trials:,} runs in which it was true. Ask for a larger error, or {remedy}."
             )
-    misspecified = None
-    if under is not None:
-        simulator = patient_simulator(simulation.test, runner, under)
-        misspecified = simulator.measure(simulator.typical_slots())
+    others = under and replace(simulator, test=simulation.test, under=under).measure()
     confidence = CONFIDENCE if calibrate else None
-    return Design(
-        goal=goal, simulation=simulation, confidence=confidence, misspecified=misspecified
-    )
+    return Design(goal=goal, simulation=simulation, confidence=confidence, misspecified=others)
 
 
 @public(model=A_MODEL)
@@ -233,30 +212,10 @@ def design_test(
     return test
 
 
-def patient_simulator(
-    test: SequentialTest, runner: Runner, under: Model | None = None
-) -> Simulator:
-    """For a test that has no horizon. It cuts a run off only long after it should have ended."""
-    times = _asymptotic_times(test)
-    expected = float(times[np.isfinite(times)].max(initial=0)) + EXTRA_SLOTS
-    trials_for(test, min(expected, test.deadline or expected), runner)  # Refuses too much work.
-    cutoff = cutoff_for(expected) * (PATIENCE if test.sampler.is_compiled else 1)
-    if test.minimize is not None or (test.is_limited and test.sampler.is_compiled):
-        cutoff *= MORE_PATIENCE
-    return Simulator(test, runner, cutoff, under)
-
-
-def _asymptotic_times(test: SequentialTest) -> Floats:
-    if test.guesses or not (test.thresholds > 0).any():
-        return np.zeros(len(test.model.states))
-    capped = CappedExponents(test.model, by_state(test.model, test.thresholds))
-    return capped.times(test.policies or capped.ray_policies()).max(axis=1)
-
-
 def _cap_too_low_for_haste(test: SequentialTest) -> str | None:
     """A budget whose cap the quickest test would usually reach, with no free source to go on with.
     The cheapest test then decides more cases."""
-    model, times = test.model, _asymptotic_times(test)
+    model, times = test.model, asymptotic_times(test)
     spending = np.array([policy.spending() for policy in test.policies])
     needed = (spending * np.where(times < np.inf, times, 0)[:, None]).max(axis=0)
     for name, most, costs in zip(model.budgets, needed, model.costs, strict=True):
@@ -299,11 +258,16 @@ def _require_enough_readings(test: SequentialTest) -> None:
         )
 
 
-def _never_declared(simulation: Simulation) -> list[TruthRuns]:
-    """The runs under each state that never declared its hypothesis, and mostly ended undecided.
-    The readings may be enough against each rival, but not against all at once."""
-    runs = zip(simulation.model.hypothesis_of, simulation.states, strict=True)
-    return [each for m, each in runs if not each.declared[m] and 2 * each.undecided > each.trials]
+def _never_declared(simulation: Simulation) -> list[str]:
+    """The hypotheses that no state of theirs led to, and whose runs mostly ended undecided. The
+    readings may be enough against each rival, but not against all at once."""
+    model, states = simulation.model, simulation.states
+    return [
+        name
+        for m, name in enumerate(model.hypotheses)
+        if 2 * simulation.undecided[m] > 1
+        and not any(states[s].declared[m] for s in model.states_of(m))
+    ]
 
 
 def _limits_in_words(test: SequentialTest) -> tuple[str, str]:

@@ -1,28 +1,32 @@
 """Running a test many times, in batches whose seeds do not depend on who runs them."""
 
 import math
-from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from threading import Event
 from typing import Any
 
 import numpy as np
 
+from regionlab.model import values
 from regionlab.model.budget import spending
 from regionlab.model.model import Model
 from regionlab.model.values import Floats
 from regionlab.sequential.limits import case_draws
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.running.slots import blank_runs, compiled_loop, tables_of
+from regionlab.sequential.sampling.policies import CappedExponents
 from regionlab.sequential.simulator.kernel import Cases, Draws, Tally, World, simulation_loop
 from regionlab.sequential.simulator.means import Batch, summarize
 from regionlab.sequential.simulator.result import Simulation
-from regionlab.sequential.simulator.runs import Runner
-from regionlab.sequential.states import mixed, over_states
+from regionlab.sequential.simulator.runs import checked_horizon, whole_seed
+from regionlab.sequential.states import by_state, mixed, over_states
 from regionlab.sequential.stopping import UNDECIDED, Stopping
+from regionlab.support.errors import TooLargeError
 from regionlab.support.parallel import run_tasks
 from regionlab.support.progress import report_progress
+from regionlab.support.spelling import option
 
 # Runs of different phases never share random numbers. Further checks count on from the last.
 PILOT, CALIBRATION, VALIDATION = range(3)
@@ -35,88 +39,134 @@ BATCH_SECONDS, BATCH_NUMBERS = 0.4, 1_000_000
 BY_CASE_NANOSECONDS = 2000
 # The runs under each of a few truths that show how long a test takes.
 PILOT_RUNS, PILOT_TRUTHS = 8, 8
+# At moderate errors a run overshoots its thresholds, and spends time behind wrong leaders.
+EXTRA_SLOTS = 10
+# Small thresholds are soon reached by chance, but a run may then wait for one rare reading.
+PATIENCE = 10
+# A test may take a thousand times as long as the quickest, if it prefers a source that is free or
+# has run out of the good ones.
+MORE_PATIENCE = 10
+# Work is in seconds of one core, as estimated from the model's size, so that no result depends on
+# the machine. The first is what the default number of runs aims at.
+USUAL_WORK, MAX_DEFAULT_WORK, MAX_WORK = 5, 600, 3e5
+MOST_DEFAULT_TRIALS = 10_000
+# The fewest runs under each truth: the second, unless that makes too many in all, then the first.
+LEAST_DEFAULT_TRIALS, ENOUGH_IN_ALL = (50, 500), 12_800
+# Hundreds of states get fewer still, down to the first, if they would take more than this work.
+LEAST_FOR_A_STATE, MOST_WORK_ON_STATES = 16, 30
+# Times and costs are kept run by run, for their percentiles.
+MAX_KEPT_NUMBERS = 50_000_000
 
 
+@dataclass(eq=False)
 class Simulator:
-    """One test, ready to run. A run is cut off after `cutoff` slots."""
+    """One test, ready to run, with the arguments of `run_test`."""
 
-    def __init__(
-        self, test: SequentialTest, runner: Runner, cutoff: int, under: Model | None = None
-    ) -> None:
-        self.test, self.cutoff, self._runner, self._under = test, cutoff, runner, under
-        self._draws = Draws(test, under, cutoff)
-        self._is_prepared = runner.client is not None
+    test: SequentialTest
+    horizon: float | None = None
+    under: Model | None = None
+    trials: int | None = None
+    seed: Any = 0
+    client: Any = None
+    cores: int | None = None
 
-    def typical_slots(self) -> float:
-        """The mean time of a few runs, to plan the rest by."""
-        count = len(self.test.model.states)
+    def __post_init__(self) -> None:
+        self.horizon = None if self.horizon is None else checked_horizon(self.horizon)
+        self.trials = None if self.trials is None else values.count("trials", self.trials, least=2)
+        self.cores = None if self.cores is None else values.count("cores", self.cores)
+        self.seed, self._is_prepared = whole_seed(self.seed), self.client is not None
+        test, times = self.test, np.zeros(0) if self.horizon else asymptotic_times(self.test)
+        expected = self.horizon or float(times[np.isfinite(times)].max(initial=0)) + EXTRA_SLOTS
+        self.trials_for(min(expected, test.deadline or expected))  # Refuses too much work at once.
+        cutoff = 50 * expected + 1000
+        if self.horizon is None:
+            may_dawdle = test.minimize is not None or (test.is_limited and test.sampler.is_compiled)
+            cutoff *= PATIENCE**test.sampler.is_compiled * MORE_PATIENCE**may_dawdle
+        self._draws = Draws(test, self.under, int(min(cutoff, 2.0**62)))
+
+    @cached_property
+    def slots(self) -> float:
+        """About how long a run takes: the horizon, or the mean time of a few runs."""
+        count, stopping = len(self.test.model.states), self.test.stopping
         truths = np.linspace(0, count - 1, min(count, PILOT_TRUTHS)).astype(int).tolist()
-        batches = [
-            self._batches(truth, self.test.stopping, PILOT_RUNS, 1, PILOT)[0] for truth in truths
-        ]
-        return float(np.mean([batch.times for batch in batches]))
+        pilots = (self.batches(truth, stopping, PILOT_RUNS, PILOT)[0] for truth in truths)
+        return self.horizon or float(np.mean([batch.times for batch in pilots]))
 
-    def measure(
-        self, slots: float, phase: int = VALIDATION, effort: float = 1, horizon: float | None = None
-    ) -> Simulation:
-        """Runs of about this many slots under every state. The target is the test's thresholds."""
-        test, parts = self.test, self.test.sampler.all_parts
-        trials = trials_for(test, slots, self._runner, effort)
-        by_state = enumerate(self.batches(test.stopping, trials, slots, phase))
-        states = tuple(summarize(test.model, parts, *each) for each in by_state)
-        longest = horizon or max(runs.time.mean for runs in states)
+    def trials_for(self, slots: float, effort: float = 1) -> int:
+        """Runs under each state, if one takes this long. `effort` multiplies the usual number."""
+        model, count = self.test.model, len(self.test.model.states)
+        work = count * seconds_for_a_run(self.test, 1 if self.test.guesses else slots)
+        affordable = min(int(float(f"{USUAL_WORK / work:.1e}")), int(effort * MOST_DEFAULT_TRIALS))
+        least = int(np.clip(ENOUGH_IN_ALL // count, *LEAST_DEFAULT_TRIALS))
+        if model.has_states:
+            least = min(least, max(int(MOST_WORK_ON_STATES / work), LEAST_FOR_A_STATE))
+        trials = self.trials or max(affordable, least)
+        if trials * work > (MAX_WORK if self.trials else MAX_DEFAULT_WORK):
+            remedy = "Ask for fewer trials, a shorter horizon or larger errors."
+            if not self.trials and 2 * work <= MAX_WORK:
+                remedy = f"That limit is the default's: give {option('trials')} to run even so."
+            raise TooLargeError(
+                f"{trials:,} runs under each of {count} truths would take about "
+                f"{trials * work / 60:,.0f} minutes of one core, which is past the limit. {remedy}"
+            )
+        most = MAX_KEPT_NUMBERS // (1 + len(model.budgets))
+        if trials > most:
+            raise TooLargeError(f"trials: {trials:,} is past the limit of {most:,}. Use fewer.")
+        return trials
+
+    def measure(self, phase: int = VALIDATION, effort: float = 1) -> Simulation:
+        """Runs under every state. The target is the test's thresholds."""
+        test, trials = self.test, self.trials_for(self.slots, effort)
+        states = tuple(
+            summarize(test, state, self.batches(state, test.stopping, trials, phase))
+            for state in range(len(test.model.states))
+        )
+        horizon = self.horizon or max(runs.time.mean for runs in states)
         return Simulation(
             test=test,
-            horizon=longest,
-            has_horizon=horizon is not None,
-            target=np.maximum(test.thresholds, 0) / longest,
+            horizon=horizon,
+            has_horizon=self.horizon is not None,
+            target=np.maximum(test.thresholds, 0) / horizon,
             states=states,
-            seed=self._runner.seed,
-            under=self._under,
+            seed=self.seed,
+            under=self.under,
         )
 
-    def batches(
-        self, stopping: Stopping, trials: int, slots: float, phase: int
-    ) -> Iterator[list[Batch]]:
-        """The batches under each truth in turn. A run should take about `slots`."""
-        model = self.test.model
-        count = len(model.states)
-        width = count + 2 * len(model.sources) + len(model.budgets)
-        seconds = seconds_for_a_run(self.test, slots)
-        largest = max(1, int(min(BATCH_SECONDS / seconds, BATCH_NUMBERS / width)))
-        least = int(np.clip(BATCHES_IN_ALL // count, *BATCHES_FOR_A_TRUTH))
-        pieces = min(trials, max(least, math.ceil(trials / largest)))
-        return (self._batches(truth, stopping, trials, pieces, phase) for truth in range(count))
-
-    def _batches(
-        self, truth: int, stopping: Stopping, trials: int, pieces: int, phase: int
-    ) -> list[Batch]:
-        runner, names = self._runner, self.test.model.states
-        world = self._draws.world(truth)
+    def batches(self, state: int, stopping: Stopping, trials: int, phase: int) -> list[Batch]:
+        model, world = self.test.model, self._draws.world(state)
+        count, pieces = len(model.states), 1
+        if phase != PILOT:
+            width = count + 2 * len(model.sources) + len(model.budgets)
+            seconds = seconds_for_a_run(self.test, self.slots)
+            largest = max(1, int(min(BATCH_SECONDS / seconds, BATCH_NUMBERS / width)))
+            least = int(np.clip(BATCHES_IN_ALL // count, *BATCHES_FOR_A_TRUTH))
+            pieces = min(trials, max(least, math.ceil(trials / largest)))
         if not self._is_prepared:  # With a batch of no runs in this thread, where Ctrl-C is heard.
             report_progress("Preparing the sampling rule, which is compiled on its first use")
             _run(self._draws, stopping, None, world, (0, [0]))
             self._is_prepared = True
         abandoned = Event()  # It cannot be sent to a cluster, which cancels its own tasks.
-        local = abandoned if runner.client is None else None
-        job = partial(_run, self._draws, stopping, local, world)
-        tasks = [((trials + k) // pieces, [runner.seed, phase, truth, k]) for k in range(pieces)]
-        cores = runner.cores if self.test.sampler.is_compiled else 1
+        job = partial(_run, self._draws, stopping, None if self.client else abandoned, world)
+        tasks = [((trials + k) // pieces, [self.seed, phase, state, k]) for k in range(pieces)]
+        cores = self.cores if self.test.sampler.is_compiled else 1
         done: dict[int, Batch] = {}
-        doing = f"{DOING.get(phase, 'Simulating')} with {names[truth]!r} true"
-        doing += f" ({truth + 1} of {len(names)})"
+        doing = f"{DOING.get(phase, 'Simulating')} with {model.states[state]!r} true"
+        doing += f" ({state + 1} of {count})"
         report_progress(doing)
-        running = run_tasks(job, tasks, client=runner.client, cores=cores, on_stop=abandoned.set)
-        for k, batch in running:
+        for k, batch in run_tasks(
+            job, tasks, client=self.client, cores=cores, on_stop=abandoned.set
+        ):
             done[k] = batch
             report_progress(f"{doing}: {len(done)} of {pieces} batches")
         return [done[k] for k in range(pieces)]
 
 
-def trials_for(test: SequentialTest, slots: float, runner: Runner, effort: float = 1) -> int:
-    """Runs under each truth, if one takes about this many slots."""
-    seconds = seconds_for_a_run(test, 1 if test.guesses else slots)
-    return runner.trials_for(test.model, seconds, effort)
+def asymptotic_times(test: SequentialTest) -> Floats:
+    """By state, the thresholds over the exponents."""
+    if test.guesses or not (test.thresholds > 0).any():
+        return np.zeros(len(test.model.states))
+    capped = CappedExponents(test.model, by_state(test.model, test.thresholds))
+    return capped.times(test.policies or capped.ray_policies()).max(axis=1)
 
 
 def seconds_for_a_run(test: SequentialTest, slots: float) -> float:

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from regionlab.model.model import Group, Model
+from regionlab.model.model import Model
 from regionlab.model.values import Floats, Ints
+from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.simulator.estimates import UNSEEN, UPPER_QUANTILE
 from regionlab.support.files import attributes_as_json
 
@@ -98,7 +99,8 @@ class TruthRuns:
     log_weights: Floats
 
 
-def summarize(model: Model, parts: Sequence[Group], truth: int, batches: list[Batch]) -> TruthRuns:
+def summarize(test: SequentialTest, truth: int, batches: list[Batch]) -> TruthRuns:
+    model, parts = test.model, test.sampler.all_parts
     times = np.concatenate([batch.times for batch in batches])
     trials, declared = len(times), np.sum([batch.declared for batch in batches], axis=0)
     counts = np.sum([batch.counts for batch in batches], axis=0) / trials
@@ -159,14 +161,11 @@ def _spending(
     means_compared = np.where(model.norms > 2, np.count_nonzero(model.costs, axis=1), 1).clip(1)
     t = stdtrit(count - 1, 1 - (1 - UPPER_QUANTILE) / means_compared)
     runs, units = np.vstack([batch.spending for batch in batches]), model.costs.max(axis=1)
-    rows = list(enumerate(model.budgets))
-    return (
-        {
-            name: _estimate(means[i], errors[i], runs[:, i], units[i], capped, t[i])
-            for i, name in rows
-        },
-        {name: (float(rates[i]), float(t[i] * rate_errors[i])) for i, name in rows},
-    )
+    spent, per_slot = {}, {}
+    for i, name in enumerate(model.budgets):
+        spent[name] = _estimate(means[i], errors[i], runs[:, i], units[i], capped, t[i])
+        per_slot[name] = float(rates[i]), float(t[i] * rate_errors[i])
+    return spent, per_slot
 
 
 def worst_of(truth: str, position: int, states: Sequence[TruthRuns]) -> TruthRuns:

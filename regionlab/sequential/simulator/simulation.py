@@ -12,7 +12,7 @@ from regionlab.model.model import A_MODEL, Model
 from regionlab.model.policy import Policy
 from regionlab.sequential.catalogue import DEFAULT_RULE, LEADER_RULE, PolicyLike, RuleLike
 from regionlab.sequential.designing.calibration import forced_test, practical_test
-from regionlab.sequential.designing.design import design, patient_simulator
+from regionlab.sequential.designing.design import design
 from regionlab.sequential.designing.paper import PaperTest
 from regionlab.sequential.designing.targets import Target, aim_at
 from regionlab.sequential.goals import Errors
@@ -21,7 +21,7 @@ from regionlab.sequential.saving import the_test_of
 from regionlab.sequential.simulator.batches import Simulator
 from regionlab.sequential.simulator.kernel import require_same_shape
 from regionlab.sequential.simulator.result import Simulation
-from regionlab.sequential.simulator.runs import Runner, checked_horizon, cutoff_for, whole_seed
+from regionlab.sequential.simulator.runs import checked_horizon, whole_seed
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, TooLargeError, unknown
 from regionlab.support.progress import Progress, stage
@@ -103,7 +103,7 @@ def simulate(
             f"{option('cap' if cap else 'deadline')} bounds one run, and exponents need runs of "
             f"any length. Give {option('error')} in place of the horizon."
         )
-    runner, horizon = Runner(**running), checked_horizon(horizon)
+    horizon = checked_horizon(horizon)
     share = values.number("share", share)
     values.require("share", share, 0 <= share <= 1, "Give a number from 0 to 1, such as 0.9.")
     require_same_shape(model, under)
@@ -123,7 +123,7 @@ def simulate(
     elif test == "forced":
         built = forced_test(aim.with_fresh_cases(), horizon, rule)
     else:
-        built = practical_test(aim.with_fresh_cases(), horizon, rule, runner)
+        built = practical_test(aim.with_fresh_cases(), horizon, rule, **running)
     return replace(
         run_test(built, horizon, under=under, **running),
         target=aim.exponents,
@@ -161,13 +161,7 @@ def run_test(
         >>> round(result.total_errors[0].measured, 1)
         0.2
     """
-    built = the_test_of(test)
-    runner = Runner(trials=trials, seed=seed, client=client, cores=cores)
-    if horizon is None:
-        simulator = patient_simulator(built, runner, under)
-        return simulator.measure(simulator.typical_slots())
-    horizon = checked_horizon(horizon)
-    return Simulator(built, runner, cutoff_for(horizon), under).measure(horizon, horizon=horizon)
+    return Simulator(the_test_of(test), horizon, under, trials, seed, client, cores).measure()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
