@@ -1,7 +1,7 @@
 from . import finite_memory as finite_memory
 from .analysis.adaptivity.comparison import Comparison as Comparison
 from .analysis.adaptivity.comparison import compare_adaptivity as compare_adaptivity
-from .analysis.adaptivity.non_adaptive import non_adaptive_slices as non_adaptive_slices
+from .analysis.adaptivity.comparison import non_adaptive_slices as non_adaptive_slices
 from .analysis.formulas.formulas import vertex_formulas as vertex_formulas
 from .analysis.formulas.result import Formulas as Formulas
 from .analysis.formulas.result import VertexFormula as VertexFormula

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from regionlab.analysis.adaptivity.non_adaptive import Slicer, Slices
+from regionlab.analysis.adaptivity.comparison import Slicer, Slices
 from regionlab.analysis.queries.solve import optimize
 from regionlab.explorer.scene import REMEMBERED, Scene, Variant, timed
 from regionlab.explorer.shapes import region_shape

@@ -6,8 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from regionlab.analysis.sweeps.points import series_name
-from regionlab.analysis.sweeps.result import Sweep, distinct_names, quantity
+from regionlab.analysis.sweeps.result import Sweep, distinct_names, quantity, series_name
 from regionlab.figures import style
 from regionlab.figures.layout import MAX_ENTRIES, PageWords, curves_on
 from regionlab.figures.regions import AN_AXES, plot_region

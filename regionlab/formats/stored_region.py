@@ -238,7 +238,7 @@ class _Reader:
 
     @cached_property
     def _common_policies(self) -> Any:
-        from regionlab.analysis.adaptivity.non_adaptive import CommonPolicies
+        from regionlab.analysis.adaptivity.comparison import CommonPolicies
 
         assert self.problem is not None
         return CommonPolicies(self.problem.maker)

@@ -10,9 +10,8 @@ from scipy import integrate, stats
 from scipy.special import logsumexp
 
 import regionlab as rl
-from regionlab.analysis.adaptivity.comparison import compare_adaptivity
+from regionlab.analysis.adaptivity.comparison import compare_adaptivity, non_adaptive_slices
 from regionlab.analysis.adaptivity.fixed_length import maximize_over_s, schedule_exponents
-from regionlab.analysis.adaptivity.non_adaptive import non_adaptive_slices
 from regionlab.model.policy import Priority, PriorityPolicy, priority_policy
 from tests.reference import MODELS, model_path
 

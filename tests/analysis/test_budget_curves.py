@@ -141,7 +141,7 @@ def test_the_least_rate_is_enough_for_every_hypothesis_and_no_more(norm):
 def test_a_long_grid_of_rates_is_read_off_the_curves(monkeypatch):
     model, rates = rl.load("pipeline"), np.linspace(0, 3, 1001)
     solved = rl.sweep(model, ENERGY, rates[::250]).exponents
-    monkeypatch.setattr("regionlab.analysis.sweeps.points.SweepSettings.compute", pytest.fail)
+    monkeypatch.setattr("regionlab.analysis.sweeps.sweep.SweepSettings.compute", pytest.fail)
     np.testing.assert_allclose(rl.sweep(model, ENERGY, rates).exponents[::250], solved, rtol=1e-9)
 
 

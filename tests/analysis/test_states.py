@@ -11,6 +11,7 @@ import regionlab as rl
 from regionlab.analysis.adaptivity import fixed_length
 from regionlab.analysis.queries.rates import with_rate
 from regionlab.analysis.sweeps.curves import budget_solid
+from regionlab.programs.optima import AchievableSet, Objective
 from tests.reference import model_path, plain_optimum
 from tests.region.plain_program import model_with_states
 
@@ -251,13 +252,19 @@ def test_one_policy_serves_all_states_even_if_no_other_hypothesis_asks_for_any()
     assert result.non_adaptive[0] < 0.7 * result.adaptive[0]
 
 
-def test_near_ties_do_not_stop_the_search_for_one_policy():
-    model, row = rl.random_model(17, "states"), np.array([1, 0.3, -0.5])
-    result = rl.compare_adaptivity(model, constraints=lambda c: row @ c.usage <= 0.1)
-    policy = result.non_adaptive_policy
-    assert row @ policy.usage() <= 0.1 + 1e-9
-    table = reached(model, [policy] * len(model.states)) + np.diag([np.inf] * 4)
-    assert table.min(axis=1) == pytest.approx(result.non_adaptive, rel=1e-6)
+def test_a_later_stage_that_the_solver_fails_leaves_the_last_policy(monkeypatch):
+    whole, maximize = rl.compare_adaptivity(SEVERITIES), AchievableSet.maximize
+
+    def failing(self, goal, start):
+        if start and goal.objective is Objective.RAY:
+            raise rl.SolverError("too near a tie.")
+        return maximize(self, goal, start)
+
+    monkeypatch.setattr(AchievableSet, "maximize", failing)
+    result = rl.compare_adaptivity(SEVERITIES)
+    assert result.non_adaptive.min() == pytest.approx(whole.non_adaptive.min())
+    table = reached(SEVERITIES, [result.non_adaptive_policy] * 5) + np.diag([np.inf] * 3)
+    assert table.min(axis=1) == pytest.approx(result.non_adaptive)
 
 
 def test_two_regions_with_states():

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import regionlab as rl
-from regionlab.analysis.sweeps import points as sweep_points
+from regionlab.analysis.sweeps import sweep as sweep_points
 from regionlab.analysis.sweeps.sweep import even_grid
 
 RATE = "budgets.total.rate"

@@ -6,7 +6,7 @@ import pytest
 from matplotlib import pyplot
 
 import regionlab as rl
-from regionlab.analysis.sweeps.points import SweepSettings
+from regionlab.analysis.sweeps.sweep import SweepSettings
 from regionlab.model.searches import anomaly_search
 from tests.reference import MODELS
 

@@ -8,8 +8,8 @@ import pytest
 
 import regionlab as rl
 from regionlab.programs import constraint_reading
+from regionlab.programs.constraint_reading import RowSet, signed_rows
 from regionlab.programs.constraints import added_constraints
-from regionlab.programs.elimination import RowSet, signed_rows
 from regionlab.programs.oracles.choice import oracle_maker
 from tests.reference import model_path
 from tests.region.plain_program import small_model

@@ -1,33 +1,49 @@
-"""What adaptivity buys: three kinds of test, each tuned for its least exponent."""
+"""What adaptivity buys: three kinds of test, each tuned for its least exponent.
 
-from dataclasses import dataclass, field
-from typing import Any
+In the non-adaptive test one β serves every hypothesis and state, so its region is no product.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass, field, replace
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from regionlab.analysis.adaptivity.fixed_length import MET, best_fixed_length
-from regionlab.analysis.adaptivity.non_adaptive import CommonPolicies
 from regionlab.analysis.queries.answers import Answer
-from regionlab.analysis.queries.report import Lines, Row, caveats, short_table
+from regionlab.analysis.queries.report import Lines, caveats, short_table
 from regionlab.analysis.queries.solve import optimize
 from regionlab.analysis.queries.unbounded import reaching_unbounded
+from regionlab.model import values
 from regionlab.model.model import A_MODEL, Model
 from regionlab.model.policy import Policy
 from regionlab.model.policy_text import sampling_summary, spelt_out
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import Constraints
-from regionlab.programs.oracles.choice import oracle_maker
+from regionlab.programs.optima import SMALLEST_DUAL, Goal, Objective, achievable_set, ray_goal
+from regionlab.programs.oracles.choice import OracleMaker, oracle_maker
+from regionlab.programs.oracles.linear_program import Solution
+from regionlab.programs.oracles.protocol import Pair
 from regionlab.programs.units import per_nat
+from regionlab.region.problem import Effort, RegionProblem, ViewProblem
+from regionlab.region.result import Region
+from regionlab.region.schedule import trace
 from regionlab.support.displayed import Report
+from regionlab.support.errors import SolverError, TooLargeError
 from regionlab.support.files import finite_or_none
 from regionlab.support.progress import Progress, report_progress
 from regionlab.support.public import public
 from regionlab.support.spelling import spelt
-from regionlab.support.text import number, or_unbounded, table, title_lines
+from regionlab.support.text import number, or_unbounded, title_lines
 
-MAX_ROWS = 8
 # A smaller factor would be printed as 1.
 VISIBLE_GAIN = 1.005
+# One program holds all M(M−1) exponents.
+MAX_HYPOTHESES = 24
+# The default for a slice, by its axes: each of its points costs a program, and it is for a figure.
+TOLERANCES, COARSE_TOLERANCE = {0: 1e-4, 1: 1e-4, 2: 1e-4, 3: 2e-3}, 2e-2
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -35,6 +51,7 @@ class Comparison(Answer):
     """Three kinds of test, by each declared hypothesis's least exponent over its rivals.
 
     The arrays follow the hypotheses of `model`, in `unit` per slot, and hold under every state.
+    The tests that do not adapt follow `non_adaptive_policy` and `fixed_length_policy`.
 
     Attributes:
         adaptive: The policy follows the likeliest hypothesis, and the test stops when it is sure.
@@ -45,8 +62,7 @@ class Comparison(Answer):
             readings by the outages alone. None if some source's Chernoff exponent is unknown, as
             when it has only its divergences.
         fixed_length_upper: No such test has a least exponent above this. It is None likewise.
-        non_adaptive_policy: The policy that gives `non_adaptive`.
-        fixed_length_policy: The schedule that gives `fixed_length`.
+        fixed_length_exact: Whether the least of `fixed_length` meets that, to a relative 1e-6.
         fixed_length_fallback: If not None, that test goes over to this schedule, which ignores the
             budgets, once the outages so far are not typical. That grows rare as tests grow long.
         held_down_by: With states, a state and a rival's state that hold each of `adaptive` down.
@@ -56,19 +72,13 @@ class Comparison(Answer):
     non_adaptive: Floats
     fixed_length: Floats | None
     fixed_length_upper: float | None
+    fixed_length_exact: bool
     non_adaptive_policy: Policy = field(repr=False)
     fixed_length_policy: Policy | None = field(repr=False)
     fixed_length_fallback: Policy | None = field(repr=False)
     held_down_by: dict[str, tuple[str, str]]
 
-    @property
-    def fixed_length_exact(self) -> bool:
-        """Whether the least of `fixed_length` meets `fixed_length_upper`, to a relative 1e-6."""
-        lower, upper = self.fixed_length, self.fixed_length_upper
-        return lower is not None and upper is not None and bool(lower.min() >= upper * (1 - MET))
-
     def to_json(self) -> dict[str, Any]:
-        """What `compare --json` prints. An unbounded exponent is null."""
         document = self._document("regionlab.comparison/1")
         for key in ("adaptive", "non_adaptive", "fixed_length"):
             exponents = getattr(self, key)
@@ -107,6 +117,8 @@ def compare_adaptivity(
         >>> (result.adaptive / result.non_adaptive).round(3).tolist()
         [1.5, 1.5, 1.5]
     """
+    from regionlab.analysis.adaptivity.fixed_length import MET, best_fixed_length  # Loads SciPy.
+
     maker = oracle_maker(model, constraints=constraints)
     scale, of = per_nat(unit), model.hypothesis_of
     report_progress("Solving for the non-adaptive test")
@@ -114,7 +126,7 @@ def compare_adaptivity(
     solution = common.fairest()
     unbounded = [(u, s) for u, s in np.argwhere(maker.is_unbounded).tolist() if of[u] != of[s]]
     policy = reaching_unbounded(common.achievable.policy(solution), unbounded, maker)
-    fixed, upper = best_fixed_length(maker) or (None, None)
+    fixed, upper = best_fixed_length(maker) or (None, np.inf)
 
     def least(declared: Any, nats: Floats) -> Floats:
         by_hypothesis = np.full(len(model.hypotheses), np.inf)
@@ -133,10 +145,11 @@ def compare_adaptivity(
         held_down_by={p.declared: p.held_down_by[weakest(p)] for p in point if p.held_down_by},
         non_adaptive=least([m for m, _ in common.pairs], solution.point),
         fixed_length=None if fixed is None else least(of, fixed.exponents.min(axis=1)),
-        fixed_length_upper=None if upper is None else scale * upper,
+        fixed_length_upper=fixed and scale * upper,
+        fixed_length_exact=bool(fixed and fixed.least >= upper * (1 - MET)),
         non_adaptive_policy=policy,
-        fixed_length_policy=None if fixed is None else fixed.policy,
-        fixed_length_fallback=None if fixed is None else fixed.fallback,
+        fixed_length_policy=fixed and fixed.policy,
+        fixed_length_fallback=fixed and fixed.fallback,
         constraints=maker.constraints,
     )
 
@@ -199,15 +212,12 @@ def _table(comparison: Comparison, full: bool) -> Lines:
     if comparison.fixed_length is not None:
         label = "" if comparison.fixed_length_exact else " (lower bound)"
         columns[f"fixed-length{label}"] = comparison.fixed_length
-    names = comparison.model.hypotheses
-    weakest_first = np.argsort(comparison.adaptive.astype(np.float32), kind="stable")
-    shown = sorted(weakest_first[: None if full else MAX_ROWS].tolist())
-    rows: list[Row] = [[names[m], *(or_unbounded(e[m]) for e in columns.values())] for m in shown]
-    rows.append(["(the least)", *(or_unbounded(column.min()) for column in columns.values())])
-    yield table(["declare", *columns], rows)
-    if len(shown) < len(names):
-        rest = spelt(python="The attributes hold", flag="--full lists")
-        yield f"These {len(shown)} have the least adaptive exponents. {rest} all {len(names)}."
+    rows = [
+        (comparison.adaptive[m], [name, *(or_unbounded(e[m]) for e in columns.values())])
+        for m, name in enumerate(comparison.model.hypotheses)
+    ]
+    least = ["(the least)", *(or_unbounded(e.min()) for e in columns.values())]
+    yield from short_table(["declare", *columns], rows, full, "weakest", last=[least])
 
 
 def _policy(policy: Policy, full: bool) -> Lines:
@@ -215,3 +225,120 @@ def _policy(policy: Policy, full: bool) -> Lines:
         yield from (f"  {line}" for line in spelt_out(policy).splitlines())
     else:
         yield f"  Share of slots: {sampling_summary(policy)}"
+
+
+class Slices(NamedTuple):
+    """The non-adaptive region, cut once for each declared hypothesis. `region` has the slices for
+    its sub-regions, and `statement` says where the cuts were made."""
+
+    region: Region
+    statement: str
+
+
+class CommonPolicies:
+    """What one policy can reach on every bounded pair at once.
+
+    Those `pairs` are the axes of every `Solution`, and `separable` marks those that are not flat.
+    """
+
+    def __init__(self, maker: OracleMaker) -> None:
+        if (count := len(maker.model.hypotheses)) > MAX_HYPOTHESES:
+            adaptive = spelt(python="`optimize`", flag="`regionlab optimize`")
+            raise TooLargeError(
+                f"hypotheses: {count} is past the limit of {MAX_HYPOTHESES} for the non-adaptive "
+                f"test. Use fewer, or get the adaptive exponents alone from {adaptive}."
+            )
+        self.pairs = [pair for pairs in maker.bounded_pairs for pair in pairs]
+        self.achievable = achievable_set(maker.with_one_policy, self.pairs)
+        self.separable = self.achievable.rough_extent > 0
+
+    def floors(self, declared: int, level: float) -> dict[Pair, float]:
+        """`level` for each pair of the other hypotheses whose exponent can be positive."""
+        pairs = compress(self.pairs, self.separable)
+        return {pair: level for pair in pairs if level and pair[0] != declared}
+
+    def max_min(self) -> Solution:
+        return self.achievable.optimum(ray_goal(self.separable.astype(float)))
+
+    def fairest(self) -> Solution:
+        """Max-min; then the same for the hypotheses that did not hold it down, and so on."""
+        declared = np.array([m for m, _ in self.pairs], dtype=np.int64)
+        solution, free = self.max_min(), self.separable.copy()
+        while free.any():
+            duals = np.where(free, solution.duals, 0)
+            free &= ~np.isin(declared, declared[duals >= SMALLEST_DUAL * duals.max()])
+            if free.any():
+                goal = Goal(Objective.RAY, free.astype(float), solution.needs)
+                # Near ties can leave the solver no room. The last policy then stands.
+                with suppress(SolverError):
+                    solution = self.achievable.maximize(goal, solution)
+        return self.achievable.undominated(solution)
+
+
+class Slicer:
+    """Cuts the non-adaptive region where the other hypotheses keep `share` of its max-min."""
+
+    def __init__(self, problem: RegionProblem, share: float = 1.0) -> None:
+        report_progress("Solving for the non-adaptive test")
+        self._problem, self._common = copy(problem), CommonPolicies(problem.maker)
+        self._problem.maker = problem.maker.with_one_policy
+        reached = self._common.max_min().point[self._common.separable]
+        self._level = share * reached.min() if len(reached) else 0.0
+
+    def slices(
+        self, views: Sequence[ViewProblem], tolerance: float | None, time_limit: float | None
+    ) -> Slices:
+        """A view may be a projection, which is far quicker to trace than a whole sub-region."""
+        problem, common, level = self._problem, self._common, self._level
+        index = problem.model.hypothesis_index
+        floors = {view.declared: common.floors(index(view.declared), level) for view in views}
+        views = [replace(v, region=problem, common_floors=floors[v.declared]) for v in views]
+        if tolerance is None:
+            tolerance = TOLERANCES.get(max(len(view.axes) for view in views), COARSE_TOLERANCE)
+        traced, interrupted = trace(views, Effort(tolerance, time_limit))
+        if interrupted:
+            raise KeyboardInterrupt
+        # Views traced from the problem would be those of the adaptive region.
+        floor = float(level * problem.per_nat)
+        parts = [replace(part, common_floor=floor, problem=None) for part in traced]
+        which = "exponents" if common.separable.all() else "exponents that can be positive"
+        statement = (
+            "Non-adaptive test (one policy for every hypothesis), sliced where the other "
+            f"hypotheses' {which} are all at least {floor:.6g} {problem.unit}."
+        )
+        return Slices(Region(problem.model, tuple(parts), unit=problem.unit), statement)
+
+
+@public(model=A_MODEL)
+def non_adaptive_slices(
+    model: Model,
+    *,
+    share: float = 1.0,
+    constraints: Constraints = None,
+    tolerance: float | None = None,
+    time_limit: float | None = 30,
+    unit: str = "nats",
+    progress: Progress | None = None,
+) -> Slices:
+    """What each hypothesis's exponents can be, if one policy has to serve all hypotheses.
+
+    Under one policy the hypotheses compete, so each is shown while all the others keep a floor.
+
+    Args:
+        share: The floor, as a share of the best exponent that one policy gives to all pairs. At 0,
+            the slices are the adaptive sub-regions, unless a hypothesis has states.
+        tolerance: The relative gap at which tracing stops. By default it is fine enough to draw.
+        time_limit: The most seconds to trace for, or None.
+        constraints, unit, progress: As for `exponent_region`.
+
+    Examples:
+        >>> import regionlab as rl
+        >>> slices, statement = rl.non_adaptive_slices(rl.anomaly_search(3, [0.1, 0.9]))
+        >>> slices["cell1"].pareto_vertices.round(3).tolist()
+        [[1.172, 1.172]]
+    """
+    share = values.number("share", share)
+    values.require("share", share, 0 <= share <= 1, "Give a number from 0 to 1.")
+    problem = RegionProblem(model, unit, constraints=constraints)
+    views = [problem.whole(name) for name in model.hypotheses]
+    return Slicer(problem, share).slices(views, tolerance, time_limit)

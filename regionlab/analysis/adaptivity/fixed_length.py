@@ -86,10 +86,7 @@ class FixedLength(NamedTuple):
     s: Floats
     policy: Policy
     fallback: Policy | None
-
-    @property
-    def least(self) -> float:
-        return float(self.exponents.min())
+    least: float
 
 
 def best_fixed_length(maker: OracleMaker) -> tuple[FixedLength, float] | None:
@@ -196,7 +193,6 @@ def _tables_at(s: Floats) -> Tables:
 
 
 def _tuned(policy: Policy, fallback: Policy | None) -> FixedLength:
-    """With each pair's best s."""
     model, in_any_slots = policy.model, schedule_exponents(fallback or policy)
     rates = policy.selection_rates().items()
     readings = [(rate, part.law) for taken, rate in rates for part in model.selection_laws(taken)]
@@ -209,7 +205,7 @@ def _tuned(policy: Policy, fallback: Policy | None) -> FixedLength:
 
     s, table = maximize_over_s(exponents, (len(model.states),) * 2)
     table[model.hypothesis_of[:, None] == model.hypothesis_of] = np.inf
-    return FixedLength(table, s, policy, fallback)
+    return FixedLength(table, s, policy, fallback, float(table.min()))
 
 
 def _greedy(model: Model, gain: Callable[[Law], float]) -> float:
@@ -248,16 +244,14 @@ def _against_outages(tabled: Model, added: AddedConstraints | None, pairs: Pairs
 
 
 def chernoff_information(laws: Sequence[Law]) -> dict[Law, Floats]:
-    """Each law's table [m, θ] of Chernoff information, in nats."""
+    def stacked(batch: Sequence[Law], s: Floats) -> Floats:
+        return np.array([law.chernoff_exponents(own) for law, own in zip(batch, s, strict=True)])
+
     found: dict[Law, Floats] = {}
     for batch in (laws[start : start + BATCH] for start in range(0, len(laws), BATCH)):
         shape = (len(batch), *batch[0].divergences.shape)
-        found |= zip(batch, maximize_over_s(partial(_stacked, batch), shape)[1], strict=True)
+        found |= zip(batch, maximize_over_s(partial(stacked, batch), shape)[1], strict=True)
     return found
-
-
-def _stacked(laws: Sequence[Law], s: Floats) -> Floats:
-    return np.array([law.chernoff_exponents(own) for law, own in zip(laws, s, strict=True)])
 
 
 def maximize_over_s(

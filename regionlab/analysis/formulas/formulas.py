@@ -60,7 +60,6 @@ class RationalPolicy:
 
     @cached_property
     def usage(self) -> dict[int, fmpq]:
-        """How often each source is sampled."""
         return totals((source, rate) for chosen, rate in self.rates.items() for source in chosen)
 
 
@@ -144,8 +143,11 @@ class _FormulaWriter:
     def formula(self, k: int) -> VertexFormula:
         vertices = self.listed.pareto_vertices
         report_progress(f"{self._part.title}: the formula of vertex {k + 1:,} of {len(vertices):,}")
-        vertex, exact = vertices[k], self._exact_policy(self.listed.policies[k])
-        if exact is not None and _is_feasible(self._numbers, exact):
+        vertex, policy, rows = vertices[k], self.listed.policies[k], self._numbers.rows
+        rules, guesses = zip(*pure_rules(self._numbers, policy, self._matters), strict=True)
+        loads = [[row.load(rule.usage, rule.frequencies) for rule in rules] for row in rows]
+        shares = exact_shares(loads, [row.bound for row in rows], guesses)
+        if shares is not None and _is_feasible(self._numbers, exact := mixed(rules, shares)):
             formula = self._named(exact)
             errors = np.abs(np.array(list(formula.exponents.values())) - vertex)
             if (errors <= ACCURACY * self._part.extent).all():
@@ -155,13 +157,6 @@ class _FormulaWriter:
             "as its constraints are too near a tie for floats to tell. Round the model's numbers "
             "to fewer digits."
         )
-
-    def _exact_policy(self, policy: Policy) -> RationalPolicy | None:
-        rules, guesses = zip(*pure_rules(self._numbers, policy, self._matters), strict=True)
-        rows = self._numbers.rows
-        loads = [[row.load(rule.usage, rule.frequencies) for rule in rules] for row in rows]
-        shares = exact_shares(loads, [row.bound for row in rows], guesses)
-        return None if shares is None else mixed(rules, shares)
 
     def _matters(self, sources: Selection, share: float) -> bool:
         return bool((share * self._divergence(sources) > TIGHT * self._part.extent).any())
@@ -286,7 +281,6 @@ def mixed(rules: Sequence[RationalPolicy], shares: Sequence[fmpq]) -> RationalPo
 
 
 def totals(entries: Iterable[tuple[Key, fmpq]]) -> dict[Key, fmpq]:
-    """The sum for each key, where it is not 0."""
     sums: dict[Key, fmpq] = defaultdict(fmpq)
     for key, value in entries:
         sums[key] += value

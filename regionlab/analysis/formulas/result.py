@@ -29,8 +29,7 @@ class VertexFormula(Displayed):
     """One Pareto vertex, as e(declared|θ) = Σ coefficient × D_sources(declared‖θ) for every θ.
 
     Attributes:
-        declared: The declared hypothesis.
-        state: Its state that is taken to be true, if any. The divergences are then that state's.
+        state: That of `declared` which is taken to be true, if any. The divergences are then its.
         exponents: The formula's value against each true hypothesis, in the region's unit.
         coefficients: How often per slot each source, or each correlated set of them, is sampled.
         uninformative: For each true hypothesis, the sources whose divergence from it is 0.
@@ -86,7 +85,6 @@ class VertexFormula(Displayed):
         return lines or ["idle: 1"]
 
     def lines(self, *, full: bool = True) -> list[str]:
-        """The formulas with their values, and then the policy."""
         if full or self.is_short:
             lines = [f"{self.formula(t)} ≈ {number(e)}" for t, e in self.exponents.items()]
         else:
@@ -159,7 +157,6 @@ class TruthFormula(Displayed):
         ]
 
     def lines(self, *, full: bool = True) -> list[str]:
-        """The formulas with their values, and then the policies."""
         lines = [f"{self.formula(truth)} ≈ {number(g)}" for truth, g in self.exponents.items()]
         if self.ties:
             ties = ", ".join(f"e({a}|{truth}) = e({b}|{truth})" for a, b, truth in self.ties)
@@ -196,11 +193,9 @@ class TruthFormula(Displayed):
 
 @dataclass(frozen=True, repr=False)
 class Formulas(Displayed, Sequence[VertexFormula | TruthFormula]):
-    """The Pareto vertices of one sub-region as formulas. Index it or loop over it like a list.
+    """The Pareto vertices of one sub-region as a list of formulas. Divergences are in `unit`.
 
     Attributes:
-        title: The sub-region's title.
-        unit: That of the exponents and of the divergences.
         vertices: One for each row of the sub-region's `pareto_vertices`, in order. Those of
             Remark 4's region are each a `TruthFormula`.
         by_orbit: Whether they are for the rows of `orbits.pareto_vertices` instead.

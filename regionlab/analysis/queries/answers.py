@@ -42,13 +42,11 @@ class Answer(Displayed):
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class HypothesisOptimum(Displayed):
-    """The best point of one declared hypothesis's sub-region.
+    """The best point of the sub-region of `declared`, which rests on `premises`.
 
     Attributes:
-        declared: The hypothesis.
         state: The one state of it that is taken to be true, or None if it holds under them all.
-        objective: What was maximized for it.
-        value: The objective's value, over the bounded exponents. It is infinite if there are none.
+        value: That of `objective`, over the bounded exponents. It is infinite if there are none.
         exponents: By truth, in model order, in the point's unit per slot.
         binding: The rivals whose exponent, or floor, holds the value down.
         held_down_by: With states: by rival, a state and a rival's state that limit the exponent.
@@ -56,7 +54,6 @@ class HypothesisOptimum(Displayed):
         shadow_prices: By budget, how fast `value` grows as its rate is raised.
         waits_for: The rivals whose unbounded exponent the policy reaches only in the limit, since
             it almost never reads the sources that can rule them out; and those sources.
-        premises: What it rests on.
         is_exact: False under a curved budget or constraint. Values then have about seven digits,
             and shadow prices three.
     """
@@ -168,22 +165,20 @@ class Inequality:
     offset: float
     asked: float
 
-    def __str__(self) -> str:
-        return self.text()
-
     def text(self, *, full: bool = False) -> str:
         """The inequality on one line. Unless `full`, a long one is cut short."""
         terms = [f"{w:.6g} e({self.declared}|{truth})" for truth, w in self.normal.items()]
         left = " + ".join(cut_short(terms, full, rest="{} more terms")).removeprefix("1 ")
         return f"{left} <= {self.offset:.9g}"
 
+    __str__ = text
+
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Achievability(Displayed):
-    """Whether a target lies in the region.
+    """Whether `target`, by [declared, truth], lies in the region.
 
     Attributes:
-        target: What was asked, by [declared, truth].
         factors: By declared hypothesis, the largest t such that t × its target is achievable.
         broken: One inequality for each hypothesis that is asked too much, the worst first.
         least_rates: If the target is out of reach, the least rate of each budget that would alone
@@ -220,7 +215,6 @@ class Achievability(Displayed):
 
     @property
     def premises(self) -> Premises:
-        """What the answer rests on."""
         return self.point.premises
 
     def __bool__(self) -> bool:

@@ -11,7 +11,6 @@ import numpy as np
 from rich.console import RenderableType
 from rich.text import Text
 
-from regionlab.model.policy import Policy
 from regionlab.model.policy_by_state import PolicyByState
 from regionlab.model.policy_text import policy_lines, sampling_summary
 from regionlab.model.premises import Premises
@@ -113,7 +112,10 @@ def _overview(point: OperatingPoint) -> Lines:
     rows = []
     for part in point:
         maximized, value = VALUE_NAMES[part.objective].lower(), or_unbounded(part.value)
-        rows.append((part.value, [part.declared, maximized, value, _few(part.binding)]))
+        binding = ", ".join(part.binding)
+        if len(part.binding) > 3:
+            binding = f"{part.binding[0]} and {len(part.binding) - 1} more"
+        rows.append((part.value, [part.declared, maximized, value, binding]))
     yield from short_table(["declare", "maximized", "value", "rivals that bind"], rows)
     if point.model.has_states:
         errors = [(e, row) for part in point for _, e, row in _errors(part)]
@@ -155,19 +157,16 @@ def _error_headers(part: HypothesisOptimum) -> list[str]:
     return ["error", "held down by"] if part.policy.model.has_states else ["error"]
 
 
-def _policy(part: HypothesisOptimum, full: bool) -> Sequence[RenderableType]:
+def _policy(part: HypothesisOptimum, full: bool) -> Lines:
     is_summed_up = isinstance(part.policy, PolicyByState) and not full
-    return [*_summaries([part])] if is_summed_up else policy_lines(part.policy, full)
+    yield from _summaries([part]) if is_summed_up else policy_lines(part.policy, full)
 
 
 def _summaries(parts: Sequence[HypothesisOptimum]) -> Lines:
     leader = "state" if parts[0].policy.model.has_states else "hypothesis"
     yield f"What to sample while each {leader} leads, as shares of all slots:"
-    every: list[tuple[str, Policy]] = []
-    for part in parts:
-        every += getattr(
-            part.policy, "policies", {part.state or part.declared: part.policy}
-        ).items()
+    each = (getattr(p.policy, "policies", {p.state or p.declared: p.policy}) for p in parts)
+    every = [entry for by_name in each for entry in by_name.items()]
     shown = every if len(every) <= MAX_POLICIES else every[: MAX_POLICIES // 2]
     yield from (f"  {name}: {sampling_summary(policy)}" for name, policy in shown)
     if len(shown) < len(every):
@@ -270,21 +269,18 @@ def _margin(margin: float, part: HypothesisOptimum) -> str:
     return f"Margin: the target could grow by {100 * known:.6g}%."
 
 
-def _few(names: Sequence[str]) -> str:
-    return ", ".join(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
-
-
 def short_table(
     headers: Sequence[str],
     ranked: Sequence[tuple[float, Row]],
     full: bool = False,
     which: str = "lowest",
     most: int = MAX_ROWS,
+    last: Sequence[Row] = (),
 ) -> Lines:
     """A paragraph of all rows in their order, or of the few of lowest rank if there are many."""
     is_cut = len(ranked) > most and not full
     kept = sorted(ranked, key=lambda entry: rank(entry[0]))[: most // 2] if is_cut else ranked
-    yield from ("", table(headers, [row for _, row in kept])) if kept else ()
+    yield from ("", table(headers, [*(row for _, row in kept), *last])) if kept else ()
     if is_cut:
         yield f"These are the {len(kept)} {which} of {len(ranked):,}."
 

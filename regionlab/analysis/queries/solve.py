@@ -3,8 +3,9 @@ program, and none of them traces the region."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,6 @@ from regionlab.analysis.queries.answers import (
 )
 from regionlab.analysis.queries.rates import Pricer, least_rates
 from regionlab.analysis.queries.report import rank
-from regionlab.analysis.queries.twins import MAX_KEPT, twins
 from regionlab.analysis.queries.unbounded import SLIVER, awaited_sources, reaching_unbounded
 from regionlab.model import values
 from regionlab.model.model import A_MODEL, Model
@@ -41,6 +41,10 @@ from regionlab.support.text import short_list
 if TYPE_CHECKING:
     from regionlab.region.symmetry.relabelling import Relabelling
 
+# Finding a relabelling takes longer than a solve unless hypotheses and available sets are many.
+MANY_HYPOTHESES, MANY_SETS = 20, 64
+# The most hypotheses that a new one is compared with.
+MAX_KEPT = 4
 OBJECTIVES = {
     "max-min": Objective.RAY,
     "weighted": Objective.WEIGHTED,
@@ -65,7 +69,6 @@ def optimize(
     """Find the best Pareto optimal point, with a policy and shadow prices for each hypothesis.
 
     Args:
-        model: The model.
         objective: What to maximize of each declared hypothesis's exponents: the least
             ("max-min", Corollary 2), the weighted sum ("weighted"), the weighted geometric mean
             ("fair"), or the multiple of `weights` that they reach ("ray").
@@ -94,7 +97,7 @@ def optimize(
     query, wishes = _Query(maker, unit), _weights(model, objective, weights, only)
     least = exponent_table(model, "floors", {} if floors is None else floors, maker)
     try:
-        return query.point([served.part for served in query.serve(objective, wishes, least)])
+        return query.point(served.part for served in query.serve(objective, wishes, least))
     except FloorsTooHighError:
         raise NotAchievableError(query.check(least)) from None
 
@@ -112,7 +115,6 @@ def check(
     """Say whether some exponents can be had together: with a policy if so, and a reason if not.
 
     Args:
-        model: The model.
         target: The exponents wanted, in `unit`: one number for all, a [declared, truth] table, or
             a dict by "declared|truth" with 0 for the pairs left out. A * in a key stands for
             every hypothesis, and "*" alone for every pair.
@@ -133,7 +135,6 @@ def check(
 
 
 def chosen_hypotheses(model: Model, declared: str | Sequence[str] | None) -> list[str]:
-    """In model order. None stands for all."""
     given = values.names("declared", [declared] if isinstance(declared, str) else declared or ())
     return sorted(given or model.hypotheses, key=model.hypothesis_index)
 
@@ -155,7 +156,6 @@ def exponent_table(
 
 
 def _weights(model: Model, objective: str, given: PairValues | None, only: list[str]) -> Floats:
-    """[declared, truth]. The rows of hypotheses other than `only` are 0."""
     if not isinstance(objective, str) or objective not in OBJECTIVES:
         raise unknown("objective", objective, OBJECTIVES)
     is_served = np.isin(model.hypotheses, only)
@@ -173,6 +173,28 @@ def _weights(model: Model, objective: str, given: PairValues | None, only: list[
     return weights
 
 
+def twins(maker: OracleMaker) -> Iterator["tuple[int, Relabelling] | None"]:
+    """For each hypothesis in turn: an earlier one, and the relabelling from that one's program,
+    which leaves every budget as it is. None if there is none, or if it would not pay to look."""
+    model, names = maker.model, maker.model.hypotheses
+    is_costly = not maker.is_exact or model.availability.set_count > MANY_SETS
+    if not is_costly or len(names) <= MANY_HYPOTHESES or maker.constraints or model.has_states:
+        yield from [None] * len(names)
+        return
+    from regionlab.region.symmetry.relabelling import Symmetry
+
+    symmetry, costs, originals = Symmetry(model), model.costs, list[int]()
+    for m, name in enumerate(names):
+        for original in originals[:MAX_KEPT]:
+            found = symmetry.relabelling(names[original], name)
+            if found and (costs[:, found.sources] == costs).all():
+                yield original, found
+                break
+        else:
+            originals.append(m)
+            yield None
+
+
 class _Served(NamedTuple):
     """One hypothesis's answer, with the program that gave it, which may be a twin's."""
 
@@ -184,14 +206,12 @@ class _Served(NamedTuple):
 
 
 class _Query:
-    """What the programs of all hypotheses share."""
-
     def __init__(self, maker: OracleMaker, unit: str) -> None:
         self._maker, self._model, self._pricer = maker, maker.model, Pricer(maker)
         self._per_nat, self._unit = per_nat(unit), unit
         self._premises = premises_of(maker.model, maker.constraints)
 
-    def point(self, parts: list[HypothesisOptimum]) -> OperatingPoint:
+    def point(self, parts: Iterable[HypothesisOptimum]) -> OperatingPoint:
         added = self._maker.constraints
         return OperatingPoint(self._model, tuple(parts), unit=self._unit, constraints=added)
 
@@ -213,7 +233,7 @@ class _Query:
                 originals[m] = served
             yield served
 
-    def check(self, target: Floats, every_budget: bool = False) -> Achievability:
+    def check(self, target: Floats, every: bool = False) -> Achievability:
         parts, factors, broken, rates = [], {}, [], self._model.rates
         for m, served in enumerate(self.serve("ray", target, np.zeros(target.shape))):
             part, program = served.part, served.achievable.program
@@ -222,9 +242,7 @@ class _Query:
                 asked = target[m, served.rivals] / self._per_nat
                 broken.append(self._inequality(served, asked))
                 prices = np.array(list(part.shadow_prices.values()))
-                rates = least_rates(
-                    self._maker, program, asked, factor, prices, rates, every_budget
-                )
+                rates = least_rates(self._maker, program, asked, factor, prices, rates, every)
             elif (share := (1 - 1 / factor) / 2) > SLIVER:
                 # Half of the slots that are left over, so that a test need not wait long.
                 part = self._with_share(m, part, target[m], share)
@@ -249,6 +267,11 @@ class _Query:
         prices = self._per_nat * self._pricer.shadow_prices(achievable.program, goal, best)
         exponents = np.full(len(model.hypotheses), math.inf)
         exponents[m], exponents[rivals] = 0, self._per_nat * best.point
+        # A rival binds if its exponent sits on the ray or on its floor.
+        on_ray = goal.weights * (goal.objective is Objective.RAY) > 0
+        least = np.maximum(goal.floors, np.where(on_ray, best.value, 0) * goal.weights)
+        is_tight = best.point <= least * (1 + 10 * achievable.accuracy)
+        binds = is_tight & (on_ray | (goal.floors > 0))
         states = [model.states[u] for u in model.states_of(m)]
         part = HypothesisOptimum(
             declared=model.hypotheses[m],
@@ -256,7 +279,7 @@ class _Query:
             objective=objective,
             value=self._per_nat * best.value,
             exponents=exponents,
-            binding=tuple(model.hypotheses[rivals[k]] for k in _binding(goal, best, achievable)),
+            binding=tuple(model.hypotheses[theta] for theta in compress(rivals, binds)),
             held_down_by=_held_down_by(model, best, achievable) if model.has_states else {},
             shadow_prices=dict(zip(model.budgets, prices.tolist(), strict=True)),
             premises=self._premises,
@@ -318,15 +341,6 @@ class _Query:
             offset=self._per_nat * float(achievable.oracle.maximize(normal[None]).bounds[0]),
             asked=self._per_nat * float(normal @ asked),
         )
-
-
-def _binding(goal: Goal, best: Solution, achievable: AchievableSet) -> list[int]:
-    """The axes that sit on the ray or on their floor."""
-    on_ray = goal.objective is Objective.RAY and math.isfinite(best.value)
-    least = np.maximum(goal.floors, best.value * goal.weights if on_ray else 0)
-    limited = (goal.floors > 0) | (on_ray & (goal.weights > 0))
-    is_tight = best.point <= least * (1 + 10 * achievable.accuracy)
-    return np.flatnonzero(limited & is_tight).tolist()
 
 
 def _held_down_by(

@@ -7,22 +7,16 @@ breakpoint and each piece costs one solve.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from regionlab.analysis.queries.rates import most_spending, with_rate
-from regionlab.analysis.sweeps.points import (
-    Series,
-    SweepSettings,
-    limiting_states,
-    series_pairs,
-    series_twins,
-)
+from regionlab.analysis.queries.solve import dearest_states, twins
 from regionlab.geometry.lazy_list import LazyList
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
@@ -32,10 +26,10 @@ from regionlab.model.policy_by_state import for_states, mixture, under
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.constraints import Constraints
 from regionlab.programs.optima import achievable_set
-from regionlab.programs.oracles.choice import oracle_maker
+from regionlab.programs.oracles.choice import OracleMaker, oracle_maker
 from regionlab.programs.oracles.linear_oracle import program_for
 from regionlab.programs.oracles.linear_program import LinearProgram, Solution
-from regionlab.programs.oracles.protocol import Optima, Pairs
+from regionlab.programs.oracles.protocol import Optima, Pair, Pairs
 from regionlab.programs.units import per_nat
 from regionlab.region.tracing import Tracer
 from regionlab.support.errors import InputError, unknown
@@ -45,6 +39,8 @@ from regionlab.support.tolerances import ACCURACY, TIGHT
 
 # A program is scaled for one rate. Each further program is for this share of the last one's.
 ZOOM, MAX_ZOOMS = 1e-3, 8
+# What a sweep follows: (declared, truth), where no truth stands for the max-min over all of them.
+Series = tuple[str, str | None]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -94,10 +90,6 @@ class BudgetCurve:
             return self.at_zero
         return float(np.interp(rate, self.rates, self.exponents))
 
-    def _states_at(self, rate: float) -> list[str]:
-        piece = int(self.rates[1:].searchsorted(rate, "right"))
-        return [] if rate == 0 and self.jumps else self.held_down_by[piece]
-
     def policy(self, rate: float) -> Policy:
         """A policy that reaches `exponent(rate)` on every bounded axis, within this rate."""
         rate = self._feasible(rate)
@@ -137,6 +129,24 @@ class BudgetCurve:
         return rate
 
 
+def series_pairs(maker: OracleMaker, series: Series) -> list[Pair]:
+    """The bounded pairs of which the series is the max-min."""
+    names, (declared, truth) = maker.model.hypotheses, series
+    pairs = maker.bounded_pairs[names.index(declared)]
+    return [pair for pair in pairs if truth in (None, names[pair[1]])]
+
+
+def series_twins(maker: OracleMaker, series: Sequence[Series]) -> Iterator[tuple[Series, Any]]:
+    """Each with its entry of `twins`, if they are the max-min of every hypothesis."""
+    are_all = series[0][1] is None and len(series) == len(maker.model.hypotheses)
+    return zip(series, twins(maker) if are_all else repeat(None), strict=False)
+
+
+def limiting_states(model: Model, best: Solution) -> list[str]:
+    duals = best.pair_weights
+    return [*dearest_states(model, duals)] if model.has_states and duals else []
+
+
 class FreeRate:
     """The model with one budget raised to a rate, `ample`, at which it cannot bind. Its ρ then runs
     from 0 to 1. `maker_at` gives the oracles for the model at any rate up to that."""
@@ -163,19 +173,18 @@ class _Point(NamedTuple):
     program: LinearProgram
     solution: Solution
 
-    def policy(self) -> Policy:
-        return self.program.policy(self.solution)
 
-
-def budget_curves(settings: SweepSettings, budget: str) -> tuple[BudgetCurve, ...]:
-    free, curves = FreeRate(settings.model, budget, settings.constraints), list[BudgetCurve]()
-    for series, twin in series_twins(free.maker, settings.series):
+def budget_curves(
+    model: Model, budget: str, followed: Sequence[Series], constraints: Constraints, unit: str
+) -> tuple[BudgetCurve, ...]:
+    free, curves = FreeRate(model, budget, constraints), list[BudgetCurve]()
+    for series, twin in series_twins(free.maker, followed):
         if twin:
             policies = LazyList(twin[1].policy, curves[twin[0]].policies)
             curves.append(replace(curves[twin[0]], declared=series[0], policies=policies))
         else:
-            with stage(f"Finding the kinks: curve {len(curves) + 1} of {len(settings.series)}"):
-                curves.append(_curve(free, series, per_nat(settings.unit)))
+            with stage(f"Finding the kinks: curve {len(curves) + 1} of {len(followed)}"):
+                curves.append(_curve(free, series, per_nat(unit)))
     return tuple(curves)
 
 
@@ -193,7 +202,7 @@ def _curve(free: FreeRate, series: Series, scale: float) -> BudgetCurve:
         truth=series[1],
         rates=np.array([point.rate for point in points]),
         exponents=exponents,
-        policies=LazyList(_Point.policy, points),
+        policies=LazyList(lambda point: point.program.policy(point.solution), points),
         held_down_by=[limiting_states(free.maker.model, piece) for piece in pieces],
         at_zero=at_zero,
     )
@@ -305,12 +314,11 @@ def budget_solid(
                 f"e({declared}|{truth}) is unbounded at every positive rate of {budget!r}. "
                 "Choose other axes."
             )
-    oracle = _RateAxisOracle(free, pairs)
-    tracer = Tracer(oracle)
+    tracer = Tracer(_RateAxisOracle(free, pairs))
     while tracer.step():
         report_progress(f"Tracing against the rate: {tracer.facet_count:,} facets")
-    solutions = [oracle.solutions[k] for k in tracer.polytope().witnesses]
-    corners = [[*per_nat(unit) * s.point, free.ample * s.rates[free.position]] for s in solutions]
+    points = tracer.polytope().pareto_vertices
+    corners = np.column_stack([per_nat(unit) * points[:, :-1], free.ample - points[:, -1]])
     rate = model.budgets[budget].rate
     return BudgetSolid(declared, tuple(axes), budget, rate, np.maximum(corners, 0))
 

@@ -5,15 +5,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from rich.text import Text
 
 from regionlab.analysis.queries.answers import Answer
 from regionlab.analysis.queries.report import Lines, Row, caveats, rank, short_table
-from regionlab.analysis.sweeps.curves import BudgetCurve
-from regionlab.analysis.sweeps.points import Checkpoint, Point, Series, SweepSettings, series_name
+from regionlab.analysis.sweeps.curves import BudgetCurve, Series
 from regionlab.geometry.lazy_list import LazyList
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.policy_text import sampling_summaries
@@ -25,6 +24,10 @@ from regionlab.support.files import PathLike, finite_or_none
 from regionlab.support.spelling import spelt
 from regionlab.support.text import cut_short, evenly_spread, number, or_unbounded, short_list, table
 
+if TYPE_CHECKING:
+    from regionlab.analysis.sweeps.sweep import SweepSettings
+
+Point = dict[str, Any]
 # Past these, the default report sums up.
 MAX_COLUMNS, MAX_ROWS = 5, 25
 
@@ -34,28 +37,19 @@ class Sweep(Answer):
     """Exponents against one number of `model`, in `unit`, under any added `constraints`.
 
     Attributes:
-        values: The values of the parameter. Without a grid, they are the breakpoints of all the
-            curves, from 0 to saturation.
+        series: (declared, truth) for a pair's largest exponent, with no truth for a max-min.
+        values: Those of `parameter`. Without a grid, they are the breakpoints of all the curves.
         curves: Without a grid, the exact curve of each series. Otherwise it is empty.
         resumed: How many points were read from the checkpoint instead of computed.
-        settings: The model, the parameter's path and the options.
     """
 
-    settings: SweepSettings
+    settings: "SweepSettings"
+    parameter: str
+    series: tuple[Series, ...]
     values: Floats
     curves: tuple[BudgetCurve, ...]
     resumed: int
     _points: Sequence[Point] = field(repr=False)
-
-    @property
-    def parameter(self) -> str:
-        """The path of the number that varies."""
-        return self.settings.parameter
-
-    @property
-    def series(self) -> tuple[Series, ...]:
-        """(declared, truth) for a pair's largest exponent, or (declared, None) for the max-min."""
-        return self.settings.series
 
     @cached_property
     def caveats(self) -> list[list[str]]:
@@ -71,7 +65,7 @@ class Sweep(Answer):
 
     @cached_property
     def gaps(self) -> Floats:
-        """Each true exponent is at most (1 + gap) times the one listed."""
+        """[value, series]: that of the sub-region, if it was traced, and otherwise 0."""
         by_name = [{p["declared"]: p["gap"] for p in point["regions"]} for point in self._points]
         return np.array([[gaps.get(name, 0.0) for name, _ in self.series] for gaps in by_name])
 
@@ -117,11 +111,11 @@ class Sweep(Answer):
 
     def discard_checkpoint(self, folder: PathLike) -> None:
         """Delete this sweep's points from a checkpoint folder, and leave any others."""
-        for path in map(Checkpoint(folder, self.settings).path, self.values.tolist()):
+        for path in map(self.settings.checkpoint(folder).path, self.values.tolist()):
             path.unlink(missing_ok=True)
 
-    def __repr__(self) -> str:
-        return f"<Sweep of {self.parameter}: {len(self.values)} values, {len(self.series)} series>"
+    def _summary(self) -> str:
+        return f"{self.parameter}, {len(self.values)} values, {len(self.series)} series"
 
     def _region(self, value: float, point: Point) -> Region:
         """Policies can outweigh a region a thousandfold, so a sweep keeps none. Tracing is
@@ -151,6 +145,11 @@ class Sweep(Answer):
         return sweep_report(self)
 
 
+def series_name(series: Series) -> str:
+    declared, truth = series
+    return f"declare {declared}" if truth is None else f"{declared}|{truth}"
+
+
 def quantity(sweep: Sweep) -> str:
     return "max-min exponent" if sweep.series[0][1] is None else "largest exponent"
 
@@ -167,8 +166,7 @@ def distinct_names(values: Floats, least_digits: int = 6) -> list[str]:
 def sweep_report(sweep: Sweep, *, full: bool = False) -> Lines:
     yield from _curves(sweep, full) if sweep.curves else _grid(sweep, full)
     if gap := sweep.gaps.max():
-        yield ""
-        yield f"These can be reached. The true ones are at most {number(1 + gap)} times them."
+        yield from ["", f"The regions are inner bounds, with a gap of at most {number(gap)}."]
     yield from _caveats(sweep, full)
 
 

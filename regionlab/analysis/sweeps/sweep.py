@@ -1,33 +1,60 @@
-"""`sweep`: how the exponents move as one number of the model does."""
+"""`sweep`: how the exponents move as one number of the model does.
 
+Each point is computed as plain JSON, wherever that is done and whether or not it is kept so that a
+sweep can resume. So all of them give the same numbers.
+"""
+
+import hashlib
+import json
 import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
+from dataclasses import dataclass
+from importlib.metadata import version
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from regionlab.analysis.queries.solve import chosen_hypotheses
-from regionlab.analysis.sweeps.curves import BudgetCurve, budget_curves
-from regionlab.analysis.sweeps.points import Checkpoint, Point, Series, SweepSettings
-from regionlab.analysis.sweeps.result import Sweep
+from regionlab.analysis.sweeps.curves import (
+    BudgetCurve,
+    Series,
+    budget_curves,
+    limiting_states,
+    series_pairs,
+    series_twins,
+)
+from regionlab.analysis.sweeps.result import Point, Sweep
 from regionlab.model import values as checked
+from regionlab.model.document import model_to_json
 from regionlab.model.model import A_MODEL, Model
 from regionlab.model.pairs import named_pairs
-from regionlab.model.parameters import changed_document
-from regionlab.programs.constraints import Constraints, added_constraints
+from regionlab.model.parameters import changed_document, with_value
+from regionlab.programs.constraints import (
+    AddedConstraints,
+    Constraints,
+    added_constraints,
+    premises_of,
+)
+from regionlab.programs.optima import achievable_set
+from regionlab.programs.oracles.choice import oracle_maker
+from regionlab.programs.oracles.linear_program import Solution
 from regionlab.programs.units import per_nat
+from regionlab.region.compute import exponent_region
 from regionlab.region.problem import tracing_tolerance
-from regionlab.support.errors import InputError, TooLargeError, located
-from regionlab.support.files import PathLike, finite_or_none
+from regionlab.region.result import Region, SubRegion
+from regionlab.support.errors import InputError, RegionlabError, TooLargeError, located
+from regionlab.support.files import PathLike, finite_or_none, read_json, write_file
 from regionlab.support.parallel import run_tasks
 from regionlab.support.progress import Progress, report_progress
 from regionlab.support.public import Kind, public
 from regionlab.support.spelling import option, spelt
 from regionlab.support.tolerances import TIGHT
 
+FORMAT = "regionlab.sweep-point/1"
 MAX_POINTS = 10_000
 # More rates than this are read off the exact curves, which is quicker than solving at each.
 LONG_GRID = 500
@@ -35,6 +62,103 @@ LONG_GRID = 500
 WORK_FOR_PROCESSES = 3000
 # What one hypothesis at one value costs, in small programs, if a budget is curved.
 CURVED_WORK = 5
+
+
+@dataclass(frozen=True, eq=False)
+class SweepSettings:
+    """Everything but the value that a point's numbers depend on."""
+
+    model: Model
+    parameter: str
+    series: tuple[Series, ...]
+    constraints: AddedConstraints | None
+    regions: bool
+    tolerance: float | None
+    unit: str
+
+    def model_at(self, value: float) -> Model:
+        return with_value(self.model, self.parameter, value)
+
+    def trace(self, model: Model) -> Region:
+        return exponent_region(
+            model, constraints=self.constraints, tolerance=self.tolerance, unit=self.unit, cores=1
+        )
+
+    def compute(self, value: float) -> Point:
+        try:
+            model = self.model_at(value)
+            parts: Mapping[str, SubRegion] = self.trace(model) if self.regions else {}
+            solved = self._solved(model)
+            return {
+                "exponents": [finite_or_none(per_nat(self.unit) * best.value) for best in solved],
+                "held_down_by": [limiting_states(model, best) for best in solved],
+                "regions": [*map(_plain, parts.values())],
+                "caveats": [each.text for each in premises_of(model, self.constraints).caveats],
+            }
+        except RegionlabError as error:
+            error.args = (f"at {self.parameter} = {value:g}: {error}",)
+            raise
+
+    def _solved(self, model: Model) -> list[Solution]:
+        maker, found = oracle_maker(model, constraints=self.constraints), list[Solution]()
+        for series, twin in series_twins(maker, self.series):
+            pairs = series_pairs(maker, series)
+            found.append(found[twin[0]] if twin else achievable_set(maker, pairs).max_min())
+        return found
+
+    def checkpoint(self, folder: PathLike) -> "Checkpoint":
+        """Its points serve only the same model, path, options and release of regionlab."""
+        added: Any = self.constraints and self.constraints.to_json()
+        if self.constraints and (form := self.constraints.form):
+            # Their descriptions are rounded, and name variables by when they were made.
+            matrix = form.matrix
+            arrays = (matrix.indptr, matrix.indices, matrix.data, form.offsets)
+            added = [form.cones, form.sources, form.terms, *(each.tolist() for each in arrays)]
+        options = [self.parameter, self.series, added, self.regions, self.tolerance, self.unit]
+        # Two laws of a user's own can differ in their parameters alone, or in their code alone.
+        documents = [model_to_json(self.model, keep_own_laws=keep) for keep in (False, True)]
+        return Checkpoint(folder, _digest([FORMAT, version("regionlab"), documents, options]))
+
+
+class Checkpoint:
+    """A folder with one file per finished point. Any number of sweeps can share it."""
+
+    def __init__(self, folder: PathLike, fingerprint: str) -> None:
+        self._folder, self._fingerprint = Path(folder), fingerprint
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(
+                f"{folder}: finished points cannot be kept there ({error.strerror}). "
+                f"Give a writable folder with {option('checkpoint')}."
+            ) from None
+
+    def path(self, value: float) -> Path:
+        return self._folder / f"{_digest([self._fingerprint, value])}.json"
+
+    def read(self, value: float) -> Point | None:
+        """None if the point is missing or damaged: either way it is computed again."""
+        try:
+            stored = read_json(path := self.path(value))
+        except InputError:
+            return None
+        point = stored.get("point") if isinstance(stored, dict) else None
+        return point if point and stored.get("digest") == _digest([path.stem, point]) else None
+
+    def write(self, value: float, point: Point) -> None:
+        path = self.path(value)
+        stored = {"format": FORMAT, "digest": _digest([path.stem, point]), "point": point}
+        write_file(path, json.dumps(stored, allow_nan=False))
+
+
+def _digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, default=str).encode()).hexdigest()
+
+
+def _plain(part: SubRegion) -> dict[str, Any]:
+    arrays = ("pareto_vertices", "normals", "offsets", "outer_offsets")
+    names = {"declared": part.declared, "axes": list(part.axes), "unbounded": list(part.unbounded)}
+    return names | {key: getattr(part, key).tolist() for key in arrays} | {"gap": float(part.gap)}
 
 
 @public(
@@ -62,7 +186,6 @@ def sweep(
     """Follow each hypothesis's max-min exponent as one number of the model moves.
 
     Args:
-        model: The model.
         parameter: The number's path in the model file, such as "budgets.energy.rate",
             "sources.camera.available" or "sources.switch.p.leak".
         values: Its values. For a budget's rate they can be left out: the result is then the exact
@@ -91,33 +214,32 @@ def sweep(
         raise InputError(f"tolerance: it applies only to traced regions. {remedy}")
     added = added_constraints(model, constraints)
     tracing_tolerance(model.is_polyhedral and (not added or added.is_linear), 1, tolerance)
-    settings = SweepSettings(
-        model=model,
-        parameter=parameter,
-        series=_chosen_series(model, pairs, declared),
-        constraints=added,
-        regions=regions,
-        tolerance=tolerance,
-        unit=unit,
-    )
+    series = _chosen_series(model, pairs, declared)
+    settings = SweepSettings(model, parameter, series, added, regions, tolerance, unit)
     budget, curves, resumed = _budget_of(settings), tuple[BudgetCurve, ...](), 0
     if values is not None:
         grid = _grid(settings, values, budget)
     elif budget is not None:
-        grid = _breakpoints(curves := budget_curves(settings, budget))
+        curves = budget_curves(model, budget, series, added, unit)
+        rates = np.sort(np.hstack([curve.rates for curve in curves]))
+        grid = rates[np.append(True, np.diff(rates) > TIGHT * rates[1:])].tolist()
+        if len(grid) > MAX_POINTS:
+            raise TooLargeError(
+                f"the curves have {len(grid):,} breakpoints, past the limit of {MAX_POINTS:,}. "
+                f"Follow one hypothesis with {option('declared')}, or give a grid."
+            )
     else:
         remedy = spelt(python="values", flag="--values A,B,..., or --from and --to")
         raise InputError(f"the grid is missing. Give {remedy}. Only a budget's rate needs none.")
     is_long = len(grid) > LONG_GRID and np.isin(model.norms, [1, math.inf]).all() and not added
     if budget is not None and not regions and (curves or is_long):
-        exact = curves or budget_curves(settings, budget)
+        exact = curves or budget_curves(model, budget, series, added, unit)
         points = [_read_off(exact, rate) for rate in grid]
     else:
-        store = None if checkpoint is None else Checkpoint(checkpoint, settings)
+        store = None if checkpoint is None else settings.checkpoint(checkpoint)
         points, resumed = _computed(settings, grid, store, client, cores)
-    return Sweep(
-        model, settings, np.array(grid), curves, resumed, points, unit=unit, constraints=added
-    )
+    found = np.array(grid), curves, resumed, points
+    return Sweep(model, settings, parameter, series, *found, unit=unit, constraints=added)
 
 
 def _chosen_series(model: Model, keys: Sequence[Any], declared: Any) -> tuple[Series, ...]:
@@ -133,7 +255,8 @@ def _chosen_series(model: Model, keys: Sequence[Any], declared: Any) -> tuple[Se
 
 def _read_off(curves: Sequence[BudgetCurve], rate: float) -> Point:
     exponents = [finite_or_none(curve.exponent(rate)) for curve in curves]
-    states = [curve._states_at(rate) for curve in curves]
+    pieces = ((curve, int(curve.rates[1:].searchsorted(rate, "right"))) for curve in curves)
+    states = [[] if rate == 0 and curve.jumps else curve.held_down_by[k] for curve, k in pieces]
     return {"exponents": exponents, "held_down_by": states, "regions": []}
 
 
@@ -171,20 +294,9 @@ def _budget_of(settings: SweepSettings) -> str | None:
     return named[0] if len(named) == 1 else None
 
 
-def _breakpoints(curves: Sequence[BudgetCurve]) -> list[float]:
-    rates = np.sort(np.hstack([curve.rates for curve in curves]))
-    distinct = rates[np.append(True, np.diff(rates) > TIGHT * rates[1:])]
-    if len(distinct) > MAX_POINTS:
-        raise TooLargeError(
-            f"the curves have {len(distinct):,} breakpoints, past the limit of {MAX_POINTS:,}. "
-            f"Follow one hypothesis with {option('declared')}, or give a grid."
-        )
-    return list(distinct.tolist())
-
-
 def even_grid(start: float, stop: float, count: int, *, log: bool = False) -> list[float]:
     """Values with equal steps, or equal ratios, as they would be typed: 0.3, not 0.30...04."""
-    _require_few(count)
+    count = min(count, MAX_POINTS + 1)  # Enough for `sweep` to refuse it.
     ends = checked.numbers("the grid's ends", [start, stop])
     if log:
         checked.require("the grid's ends", ends, ends > 0, "A logarithmic grid is positive.")
@@ -194,18 +306,14 @@ def even_grid(start: float, stop: float, count: int, *, log: bool = False) -> li
     return [float(first + (last - first) * step / (count - 1)) for step in range(count)]
 
 
-def _require_few(count: int) -> None:
-    if count > MAX_POINTS:
-        raise TooLargeError(f"values: there are more than the limit of {MAX_POINTS:,}. Use fewer.")
-
-
 def _grid(settings: SweepSettings, values: Iterable[Any], budget: str | None) -> list[float]:
     """The distinct values in their order. A bad one is refused before any work is done."""
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InputError("values: give a list of numbers.")
     given = list(islice(values, MAX_POINTS + 1))
     grid = checked.numbers("values", given, dimensions=(1,)).tolist()
-    _require_few(len(grid))
+    if len(grid) > MAX_POINTS:
+        raise TooLargeError(f"values: there are more than the limit of {MAX_POINTS:,}. Use fewer.")
     # If the least of some rates is allowed, all are.
     for done, value in enumerate(grid if budget is None else [min(grid)]):
         report_progress(f"Checking the values: {done:,} done")

@@ -143,7 +143,7 @@ def _budget_name(path: str) -> str:
 def _with_non_adaptive(
     region: "Region", tolerance: float | None, time_limit: float | None
 ) -> tuple[dict[str, "Region"], str]:
-    from regionlab.analysis.adaptivity.non_adaptive import non_adaptive_slices
+    from regionlab.analysis.adaptivity.comparison import non_adaptive_slices
 
     if region.constraints is not None:
         raise InputError("--non-adaptive cannot take a region's added constraints. Give its model.")
