@@ -38,6 +38,7 @@ from regionlab.support.public import public
 from regionlab.support.spelling import spelt
 from regionlab.support.text import number, or_unbounded, title_lines
 
+MAX_ROWS = 10
 # A smaller factor would be printed as 1.
 VISIBLE_GAIN = 1.005
 # One program holds all M(M−1) exponents.
@@ -217,7 +218,7 @@ def _table(comparison: Comparison, full: bool) -> Lines:
         for m, name in enumerate(comparison.model.hypotheses)
     ]
     least = ["(the least)", *(or_unbounded(e.min()) for e in columns.values())]
-    yield from short_table(["declare", *columns], rows, full, "weakest", last=[least])
+    yield from short_table(["declare", *columns], rows, full, "weakest", MAX_ROWS, [least])
 
 
 def _policy(policy: Policy, full: bool) -> Lines:
