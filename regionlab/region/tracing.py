@@ -240,8 +240,20 @@ class Tracer:
         if not len(lacking):
             # It holds the old hull, so the old gap still bounds its facets.
             np.minimum(hull.bounds, 1 + self.gap, out=hull.bounds)
+            _keep_confirmed(self._hull, hull)
             self._hull, self._successor = hull, None
             self._declined = self._queued = lacking
+
+
+def _keep_confirmed(old: Hull, new: Hull) -> None:
+    """A facet that both have needs no second sum. Its normals differ by rounding, and no axis
+    reaches past 1, so the bound grows by at most their distance."""
+    confirmed = old.facets[old.bounds[old.facets] <= 1 + EXACT]
+    known = {h.tobytes(): k for k, h in enumerate(old.normals(confirmed).round(8))}
+    twins = np.array([known.get(h.tobytes(), -1) for h in new.normals(new.facets).round(8)], int)
+    facets, twins = new.facets[twins >= 0], confirmed[twins[twins >= 0]]
+    distances = np.abs(new.normals(facets) - old.normals(twins)).sum(axis=1)
+    new.bounds[facets] = np.minimum(new.bounds[facets], old.bounds[twins] + distances)
 
 
 def _distinct(solution_ids: Ints) -> Ints:

@@ -53,6 +53,9 @@ def results():
         (rl.replay(promised, rows), NAME),
         (formulas, NAME),
         (formulas[0], NAME),
+        (rl.vertex_formulas(rl.truth_region(region))[0], NAME),
+        (rl.compare_regions(region, region), NAME),
+        (rl.exponent_region(rl.load("severities"))["leak"].policies[0], "if drip"),
         (fm.analyze_stage([0, 1], sd=1, true_mean=1, width=50, steps="1e524"), "1e+524"),
         (fm.analyze_schedule([0, 1], fm.literal_schedule(), sd=1), "too short to mix"),
         (rl.compare_memory([0, 2], sd=1, stages=3), "summable schedule"),
@@ -88,7 +91,6 @@ def test_no_kind_is_left_untried(results):
     for module in pkgutil.walk_packages(rl.__path__, "regionlab."):
         if not module.name.endswith(("__main__", "_worker")):
             importlib.import_module(module.name)
-    # A bare polytope is made only on the way to a figure or a file.
     kinds = {k for k in leaves(Displayed) if ".figures." not in k.__module__}
     assert kinds == {type(result) for result, _ in results}
 
