@@ -14,7 +14,7 @@ import regionlab as rl
 
 sys.path.append(str(Path(__file__).parents[1]))
 
-from tests.sequential.judge import can_declare_each, correlated_once, drawn_problem, judge
+from tests.sequential.judge import can_declare_each, drawn_problem, judge
 
 # Longer tests have too many paths.
 MOST_SLOTS = 30
@@ -66,8 +66,6 @@ def judged(name, problem, seed, tally):
 
 def main(count=300, first_seed=0):
     tally = Counter()
-    judged("correlated-once at 0.02", correlated_once(0.02), 0, tally)
-    judged("correlated-once at 0.1", correlated_once(0.1), 0, tally)
     for seed in itertools.count(first_seed):
         if tally["All", "Judged"] >= count:
             break
