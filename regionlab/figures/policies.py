@@ -260,7 +260,8 @@ def _obstacles(ax: Any) -> tuple[list[Floats], Floats, list[Any]]:
     curves, dots, texts = [], [], [*ax.texts, *[ax.title] * bool(rulers)]
     for ruler in rulers:
         curves.append(ruler.line.get_transform().transform(ruler.line.get_xydata()))
-        texts += [ruler.label, *ruler.get_majorticklabels()]
+        # Not get_majorticklabels, which moves them from where they were drawn.
+        texts += [ruler.label, *(tick.label1 for tick in ruler.get_major_ticks())]
     for line in ax.lines:
         data = line.get_data_3d() if hasattr(line, "get_data_3d") else line.get_xydata().T
         pixels = line.get_transform().transform(flattened(ax, np.transpose(data)))
