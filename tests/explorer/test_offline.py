@@ -382,10 +382,11 @@ def test_a_newcomer_reads_the_finding_first_and_each_term(visit, pipeline):
 
 
 def test_measured_and_guaranteed_points_are_told_apart(visit, written, tmp_path):
-    # Whether an estimate is reliable is the simulator's affair, so one is marked as not.
+    # Whether an estimate is reliable is the simulator's affair, so all but one are marked so.
     address = written("chernoff", simulate=True)
     text = Path(address.removeprefix("file://")).read_text(encoding="utf-8")
-    marked = text.replace(r"measured\":[true,true]", r"measured\":[true,false]", 1)
+    reliable = re.sub(r'(?<=measured\\":)\[.*?\]', "[true,true]", text)
+    marked = reliable.replace(r"measured\":[true,true]", r"measured\":[true,false]", 1)
     (tmp_path / "page.html").write_text(marked, encoding="utf-8")
     page = visit(f"{(tmp_path / 'page.html').as_uri()}#compare=simulated")
     assert re.search("measured.*only guaranteed", page.text("#legend"), re.DOTALL)
