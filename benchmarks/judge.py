@@ -17,7 +17,7 @@ sys.path.append(str(Path(__file__).parents[1]))
 from tests.sequential.judge import can_declare_each, drawn_problem, judge
 
 # Longer tests have too many paths.
-MOST_SLOTS = 30
+MOST_SLOTS, FEW_TRIALS = 30, 8
 
 
 def features(problem):
@@ -48,13 +48,16 @@ def is_wrongly_refused(problem, error):
 
 def judged(name, problem, seed, tally):
     try:
-        design = rl.design(problem.model, problem.error, trials=5000, **problem.options)
+        test = rl.design_test(problem.model, problem.error, **problem.options)
+        pilot = rl.run_test(test, trials=FEW_TRIALS)
+        trials = 5000 if pilot.mean_stopping_time.max() < 3 * MOST_SLOTS else FEW_TRIALS
+        design = rl.design(problem.model, problem.error, trials=trials, **problem.options)
     except rl.UnreachableError as error:
         faults = ["it is refused, but can be met"] if is_wrongly_refused(problem, error) else []
         outcomes = ["Refused"]
     else:
         faults, outcomes = list(design.violations), ["Too long to list"]
-        if design.simulation.mean_stopping_time.max() <= MOST_SLOTS:
+        if trials > FEW_TRIALS and design.simulation.mean_stopping_time.max() <= MOST_SLOTS:
             faults, listing = judge(problem, design, seed)
             outcomes = ["Judged", *["Exactly"] * bool(listing.is_exact)]
         elif design.achieved:
