@@ -280,8 +280,9 @@ def _layer_entries(layers: Sequence[Layer], width: float) -> list[Line2D]:
 
 def _level_titles(axes: Sequence[Any]) -> None:
     """In a row, every title stands as high as the one with the most notes under it."""
+    rows = {ax: ax.get_subplotspec().get_topmost_subplotspec().rowspan for ax in axes}
     for ax in axes:
-        row = [a for a in axes if a.get_subplotspec().rowspan == ax.get_subplotspec().rowspan]
+        row = [each for each in axes if rows[each] == rows[ax]]
         highest = max((a.titleOffsetTrans for a in row), key=lambda up: up.get_matrix()[1, 2])
         ax.title.set_transform(ax.transAxes + highest)
 

@@ -196,8 +196,9 @@ class Panel:
                 if is_outer:
                     words = self.options.names[truth] + " is true" * bool(unit)
                     name = self._symbol(truth, room, "") or style.wrap(words, room, style.NOTE_SIZE)
-                    power = "\n" + scale.unit(unit).lstrip() if scale.power else ""
-                    style.set_label(ruler, name + power, style.NOTE_SIZE)
+                    # At a symbol's size, the unit would be longer than the cell.
+                    power = scale.unit(unit * (name[0] != "$")).replace(" ", "\n", 1)
+                    style.set_label(ruler, name + power * bool(scale.power), style.NOTE_SIZE)
             self._draw_layers(cell, [across, up], shown[across, up])
 
     def _is_unbounded(self, truth: str) -> bool:
