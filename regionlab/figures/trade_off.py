@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from regionlab.figures import style
 from regionlab.figures.layout import Page, PageWords
@@ -57,5 +57,5 @@ def _style(ax: Axes, pair: tuple[int, ...], labels: list[str], is_by_count: bool
     for axis, quantity in zip((ax.xaxis, ax.yaxis), pair, strict=True):
         axis.set_major_locator(MaxNLocator(5, integer=is_by_count and not quantity, steps=STEPS))
         if quantity == 1 or not (quantity or is_by_count):
-            axis.set_major_formatter(PercentFormatter(1))
+            axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     style.style_axes(ax)
