@@ -34,6 +34,7 @@ def good_arguments(tmp_path_factory):
     own = {
         "compare_errors": {"model": fitted},
         "compare_memory": {"stages": 5},
+        "explore": {"model": rl.Model.chernoff([[0.2, 0.8]])},
         "export": {"paths": folder / "out.csv"},
         "export_constraint_vertices": {"path": folder / "out.csv"},
         "fit": {"label": "label", "replicates": 0},

@@ -106,8 +106,6 @@ def obtain_view(
     whole = _opened(source, bits, oracle, state)
     hypotheses = whole.model.hypotheses
     view = names(declared, hypotheses), names(axes, hypotheses), hold(held)
-    if whole.state and set(view[0] or ()) - set(whole):
-        raise InputError(f"{whole.state!r} is a state of {next(iter(whole))!r}. Drop --declared.")
     try:
         with working("Tracing"):
             region = whole.view(*view, tolerance=tolerance, time_limit=time_limit)

@@ -187,7 +187,7 @@ def plot_region(
     if declared is None and all(map(is_rectangle, regions.values())):
         groups = [{label: rectangle(each) for label, each in regions.items()}]
     else:
-        names = chosen_hypotheses(list(first), declared, axes)
+        names = chosen_hypotheses(list(first) if declared is None else hypotheses, declared, axes)
         if declared is None and len(names) > MAX_PANELS:
             chosen = f"These are the first {PANELS_OF_TOO_MANY} of {len(names)} hypotheses."
             words = words.saying(chosen)

@@ -220,9 +220,12 @@ class Region(Displayed, Ordered, Mapping[str, SubRegion]):
         object.__setattr__(self, "subregions", tuple(parts))
 
     def __getitem__(self, declared: str) -> SubRegion:
-        if declared not in self:
-            raise unknown("hypothesis", declared, self)
-        return self._by_name[declared]
+        if declared in self:
+            return self._by_name[declared]
+        if self.state and declared in self.model.hypotheses:
+            own = self.subregions[0].declared
+            raise InputError(f"{self.state!r} is a state of {own!r}. Declare that hypothesis.")
+        raise unknown("hypothesis", declared, self)
 
     def __contains__(self, declared: object) -> bool:
         return isinstance(declared, str) and declared in self._by_name

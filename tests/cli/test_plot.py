@@ -60,6 +60,12 @@ def test_one_state_and_the_outlines_of_all(plot):
     assert "in state burst" in plot("severities", "--each-state")
 
 
+def test_a_state_of_another_hypothesis_than_the_declared_one_is_refused(cli, tmp_path):
+    for command in (["region"], ["plot", "-o", tmp_path / "a.svg"]):
+        outcome = cli(*command, "severities", "--state", "drip", "--declared", "jam")
+        assert outcome.status == 2 and "'drip' is a state of 'leak'" in outcome.err
+
+
 def test_by_truth(plot):
     assert "Error under each true hypothesis" in plot("chernoff", "--by-truth")
 

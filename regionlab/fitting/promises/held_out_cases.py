@@ -112,7 +112,7 @@ class HeldOutCases:
                 # own errors count, raised by as much as the folds do worse on unseen cases.
                 held_out, own, seen = excess
                 excess[-1] = own + (held_out - seen)
-            fails = np.max(excess, axis=(0, 1)) > LOSS_SLACK
+            fails = np.array(excess).max(axis=(0, 1)) > LOSS_SLACK
             failing = np.flatnonzero(fails[:rung].any(axis=1))
             rung = failing[-1] + 1 if len(failing) else 0
             if rung == RUNGS:

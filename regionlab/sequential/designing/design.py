@@ -138,7 +138,9 @@ def design(
                 f"with the readings that {allowing}, {name!r} was declared in none of "
                 f"{again.trials:,} runs in which it was true. Ask for a larger error, or {remedy}."
             )
-    others = replace(simulator, test=simulation.test, under=under).measure() if under else None
+    others = None
+    if under is not None:
+        others = replace(simulator, test=simulation.test, under=under).measure()
     confidence = CONFIDENCE if calibrate else None
     return Design(goal=goal, simulation=simulation, confidence=confidence, misspecified=others)
 
