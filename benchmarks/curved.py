@@ -24,6 +24,7 @@ MODELS = {
     "Norms 1.5, 2, 3 and inf": (3, 30, [1.5, 2, 3, INF], 0.6),
     "The same, five hypotheses": (5, 30, [1.5, 2, 3, INF], 0.6),
     "Five, barely binding": (5, 30, [1.5, 2, 3, INF], 2),
+    "Norm inf, a polytope": (5, 30, [INF], 0.6),
     "2,000 budgets in three norms": (3, 30, ([1.5, 2, 3] * 667)[:2000], 0.6),
     "300 sources, norm 3": (3, 300, [3], 0.6),
 }
@@ -60,11 +61,14 @@ def commands(folder):
         if all(word in name for word in sys.argv[1:]):
             model, path = curved_model(*sizes), folder / "model.json"
             rl.save(model, path)
-            run("design", path, "--error", 1e-3)  # Fills the cache of compiled loops.
+            # A test checks every budget in every slot, which takes minutes with thousands.
+            design = [["design", "--error", 1e-3]] if len(model.budgets) < 1000 else []
+            for command, *flags in design:
+                run(command, path, *flags)  # Fills the cache of compiled loops.
             beyond = 1.05 * rl.optimize(model).values.min()
-            jobs = [["optimize"], ["check", "--target", beyond], ["region"]]
-            costs = [run(job[0], path, *job[1:]) for job in [*jobs, ["design", "--error", 1e-3]]]
-            cells = " | ".join(f"{seconds:.1f}" for seconds, _ in costs)
+            jobs = [["optimize"], ["check", "--target", beyond], ["region"], *design]
+            costs = [run(command, path, *flags) for command, *flags in jobs]
+            cells = " | ".join(f"{seconds:.1f}" for seconds, _ in costs) + " | –" * (not design)
             peak = max(megabytes for *_, megabytes in costs)
             print(f"| {name} | {sizes[0]} | {cells} | {peak:.0f} |", flush=True)
 

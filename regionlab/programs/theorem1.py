@@ -33,7 +33,9 @@ def budgets(rows: BudgetRows, usage: cp.Expression, r: cp.Expression) -> list[cp
     for i in curved:
         charged = np.flatnonzero(rows.costs[i])
         charges = cp.multiply(rows.costs[i, charged], usage[charged])
-        inequalities.append(cp.pnorm(charges, rows.norms[i], approx=rows.norms[i] == 2) <= r[i])
+        # Second-order cones state these norms exactly, and stall less often than power cones.
+        is_simple = rows.norms[i] in (1.5, 2, 3, 4)
+        inequalities.append(cp.pnorm(charges, rows.norms[i], approx=is_simple) <= r[i])
     return inequalities
 
 
