@@ -10,7 +10,7 @@ import re
 import shutil
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -298,7 +298,9 @@ class Tab:
             # Until then, a browser has a hidden file, one with a second suffix, or an empty one.
             paths = list(self._downloads.iterdir())
             is_named = len(paths) == 1 and re.fullmatch(r"[\w-]+\.[a-z]{3,4}", paths[0].name)
-            return is_named and paths[0].suffix != ".part" and paths[0].stat().st_size and paths[0]
+            if is_named and paths[0].suffix != ".part":
+                with suppress(FileNotFoundError):  # Firefox's first, empty file is soon renamed.
+                    return paths[0].stat().st_size and paths[0]
 
         self.click(target)
         path, folder = until(finished), self._downloads.with_name(f"download-{next(self._ids)}")

@@ -11,6 +11,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+from tests.explorer.browsers import until
+
 FAULTS = Path(__file__).parent.parent / "faults" / "models"
 
 in_both_browsers = pytest.mark.parametrize("browser", ["chromium", "firefox"])
@@ -52,7 +54,7 @@ def box(label):
 
 
 def value_of(page, label):
-    (text,) = page.values(box(label))
+    (text,) = until(lambda: page.values(box(label)))
     return text
 
 
