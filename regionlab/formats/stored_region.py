@@ -28,7 +28,6 @@ from regionlab.region.outcome import Outcome, Status
 from regionlab.region.problem import RegionProblem, ViewProblem
 from regionlab.region.result import Region, SubRegion, TruthRegion
 from regionlab.region.symmetry.orbits import Orbits
-from regionlab.region.symmetry.relabelling import Swaps
 from regionlab.support.errors import InputError, TooLargeError, located
 from regionlab.support.files import PathLike, read_json
 from regionlab.support.progress import Progress, report_progress
@@ -189,7 +188,9 @@ class _Reader:
                 is_right = bounded >= {*axes, *held} and bounded.isdisjoint(unbounded)
                 claim(is_right, '"unbounded" does not name the unbounded exponents')
                 view = ViewProblem(self.problem, declared, axes, held, self.floors(declared, floor))
-                orbits = _orbits(view, representatives) if representatives else None
+                if representatives:
+                    classes = self.problem.symmetry.classes(declared, axes)
+                    orbits = Orbits.of(view, classes, representatives)
                 polytope = SubRegion.of(view, outcome, polytope, orbits).polytope
         part = SubRegion(
             declared=declared,
@@ -266,18 +267,6 @@ def _floor_kept(reader: _Reader, part: SubRegion) -> float:
     tables = (policy.exponents() for policy in part.policies)
     nats = min((table[pair] for table in tables for pair in pairs), default=math.inf)
     return float(nats * per_nat(reader.unit) / reader.factor)
-
-
-def _orbits(view: ViewProblem, representatives: Polytope) -> Orbits:
-    symmetry, declared, axes = view.region.symmetry, view.declared, tuple(view.axes)
-    swaps = Swaps(symmetry, declared, axes, symmetry.classes(declared, axes))
-    return Orbits(
-        declared=declared,
-        axes=axes,
-        classes=swaps.classes,
-        representatives=representatives,
-        swaps=swaps,
-    )
 
 
 def _entries(document: Any) -> list[Any]:

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, cast
 from regionlab.model.model import Model
 from regionlab.model.premises import Premises
 from regionlab.model.values import Floats
-from regionlab.programs.constraints import Constraints
-from regionlab.programs.oracles.choice import oracle_maker
+from regionlab.programs.constraints import Constraints, premises_of
+from regionlab.programs.oracles.choice import oracle_maker, owner_of
 from regionlab.programs.oracles.protocol import FloorsTooHighError, Oracle, Pair
 from regionlab.programs.units import per_nat
 from regionlab.support.errors import InputError, TooLargeError
@@ -60,9 +60,7 @@ class RegionProblem:
         self.model, self.unit, self.per_nat = model, unit, per_nat(unit)
         self.maker = oracle_maker(model, oracle, constraints, state)
         # The hypotheses that have a sub-region.
-        self.declared = model.hypotheses
-        if state is not None:
-            self.declared = (model.hypotheses[model.hypothesis_of[model.state_index(state)]],)
+        self.declared = model.hypotheses if state is None else (owner_of(model, state),)
 
     @cached_property
     def symmetry(self) -> Symmetry:
@@ -72,8 +70,7 @@ class RegionProblem:
 
     @cached_property
     def premises(self) -> Premises:
-        added = self.maker.constraints
-        return Premises(self.model, added.descriptions if added else ())
+        return premises_of(self.model, self.maker.constraints)
 
     @property
     def is_plain(self) -> bool:

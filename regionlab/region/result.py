@@ -15,7 +15,8 @@ from regionlab.model.model import Model
 from regionlab.model.policy import Policy
 from regionlab.model.premises import Premises
 from regionlab.model.values import Floats
-from regionlab.programs.constraints import AddedConstraints
+from regionlab.programs.constraints import AddedConstraints, premises_of
+from regionlab.programs.oracles.choice import owner_of
 from regionlab.region.named_polytope import BY_TRUTH, NamedPolytope, Point
 from regionlab.region.outcome import Outcome, Status
 from regionlab.region.problem import Effort, RegionProblem, ViewProblem
@@ -223,8 +224,7 @@ class Region(Displayed, Ordered, Mapping[str, SubRegion]):
         if declared in self:
             return self._by_name[declared]
         if self.state and declared in self.model.hypotheses:
-            own = self.subregions[0].declared
-            raise InputError(f"{self.state!r} is a state of {own!r}. Declare that hypothesis.")
+            owner_of(self.model, self.state, [declared])
         raise unknown("hypothesis", declared, self)
 
     def __contains__(self, declared: object) -> bool:
@@ -304,7 +304,7 @@ class Region(Displayed, Ordered, Mapping[str, SubRegion]):
     @cached_property
     def premises(self) -> Premises:
         """What it rests on: the assumptions, fitted laws, limited readings, added constraints."""
-        return Premises(self.model, self.constraints.descriptions if self.constraints else ())
+        return premises_of(self.model, self.constraints)
 
     @property
     def assumptions(self) -> Assumptions:

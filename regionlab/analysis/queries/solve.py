@@ -28,14 +28,13 @@ from regionlab.model.policy_by_state import for_states, under
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import Constraints, premises_of
 from regionlab.programs.optima import AchievableSet, Goal, Objective, achievable_set
-from regionlab.programs.oracles.choice import OracleMaker, oracle_maker
+from regionlab.programs.oracles.choice import OracleMaker, oracle_maker, owner_of
 from regionlab.programs.oracles.linear_program import Solution
 from regionlab.programs.oracles.protocol import FloorsTooHighError, Pair, Pairs
 from regionlab.programs.units import per_nat
 from regionlab.support.errors import InputError, located, unknown
 from regionlab.support.progress import Progress, stage
 from regionlab.support.public import public
-from regionlab.support.spelling import option
 from regionlab.support.text import short_list
 
 if TYPE_CHECKING:
@@ -90,10 +89,7 @@ def optimize(
     maker = oracle_maker(model, constraints=constraints, state=state)
     only = chosen_hypotheses(model, declared)
     if state is not None:
-        owner = model.hypotheses[model.hypothesis_of[model.state_index(state)]]
-        if declared is not None and only != [owner]:
-            raise InputError(f"{state!r} is a state of {owner!r}. Drop {option('declared')}.")
-        only = [owner]
+        only = [owner_of(model, state, only if declared else ())]
     query, wishes = _Query(maker, unit), _weights(model, objective, weights, only)
     least = exponent_table(model, "floors", {} if floors is None else floors, maker)
     try:

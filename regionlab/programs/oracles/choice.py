@@ -7,7 +7,7 @@ A file NAME_oracle.py in this package is the oracle of that name. It defines
 from __future__ import annotations
 
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
 from functools import cached_property
 from importlib import import_module
@@ -180,6 +180,14 @@ class OracleMaker:
         rival state out."""
         counting = with_tables(self.model, lambda law: np.isinf(law.divergences).astype(float))
         return self.for_model(counting).by_state
+
+
+def owner_of(model: Model, state: str, declared: Iterable[str] = ()) -> str:
+    """The hypothesis that has this state. No other may be among the `declared`."""
+    owner = model.hypotheses[model.hypothesis_of[model.state_index(state)]]
+    if set(declared) - {owner}:
+        raise InputError(f"{state!r} is a state of {owner!r}. Declare that hypothesis alone.")
+    return owner
 
 
 def oracle_maker(

@@ -12,7 +12,7 @@ from regionlab.model.values import Floats, Ints
 from regionlab.region.problem import ViewProblem
 from regionlab.region.result import SubRegion
 from regionlab.region.symmetry.orbits import Orbits
-from regionlab.region.symmetry.relabelling import Relabelling, Swaps
+from regionlab.region.symmetry.relabelling import Relabelling
 from regionlab.support.progress import report_progress
 
 
@@ -38,11 +38,15 @@ def relabelled(original: SubRegion, copy: ViewProblem, relabelling: Relabelling)
         # Take one under which what falls along a class still does.
         places = np.argsort(_source_columns(original, copy, relabelling))
         wanted = np.argsort(orbits.columns.falling_order(-places.astype(float)))
-        relabelling = orbits.swaps.reordering(wanted).then(relabelling)
+        relabelling = orbits.reordering(wanted).then(relabelling)
     columns = _source_columns(original, copy, relabelling)
     summary = None
     if orbits is not None:
-        orbits = _copied_orbits(orbits, copy, columns, relabelling)
+        model = copy.region.model
+        classes = [relabelling.renamed(model, names) for names in orbits.classes]
+        classes.sort(key=lambda names: model.hypothesis_index(names[0]))
+        lists = _copied_lists(orbits.representatives, columns, relabelling, sort=False)
+        orbits = Orbits.of(copy, classes, lists)
     elif not original.lists_facets and not original.outcome.is_untraced:
         summary = original.polytope.summary() | {"extent": original.extent[columns]}
     polytope = _copied_lists(original.polytope, columns, relabelling)
@@ -55,22 +59,6 @@ def _source_columns(original: SubRegion, copy: ViewProblem, relabelling: Relabel
     images = relabelling.renamed(copy.region.model, original.axes)
     column = {image: k for k, image in enumerate(images)}
     return np.array([column[truth] for truth in copy.axes], dtype=np.int64)
-
-
-def _copied_orbits(
-    orbits: Orbits, copy: ViewProblem, columns: Ints, relabelling: Relabelling
-) -> Orbits:
-    model = copy.region.model
-    classes = [relabelling.renamed(model, names) for names in orbits.classes]
-    classes.sort(key=lambda names: model.hypothesis_index(names[0]))
-    swaps = Swaps(copy.region.symmetry, copy.declared, copy.axes, classes)
-    return Orbits(
-        declared=copy.declared,
-        axes=tuple(copy.axes),
-        classes=swaps.classes,
-        representatives=_copied_lists(orbits.representatives, columns, relabelling, sort=False),
-        swaps=swaps,
-    )
 
 
 def _copied_lists(

@@ -1,8 +1,9 @@
 """A sub-region up to symmetry: one vertex and one facet for each orbit, and how they are traced."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,8 @@ from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.oracles.protocol import Optima
 from regionlab.region.problem import ViewProblem
-from regionlab.region.symmetry.relabelling import Swaps
+from regionlab.region.symmetry.relabelling import Relabelling, Symmetry
+from regionlab.support.errors import SolverError
 
 # What the full lists of one region may hold in all: rows, their numbers, and lines of policies.
 MAX_ROWS, MAX_NUMBERS, MAX_POLICY_LINES = 300_000, 4_000_000, 1_500_000
@@ -36,14 +38,24 @@ class Orbits:
         axes: The true hypotheses, in the order of the columns.
         classes: The axes, split into classes of interchangeable rivals. Some may have one member.
         representatives: The lists that have one member of each orbit, in the region's unit.
-        swaps: For each two neighbours in a class, in order, the relabelling that swaps them.
     """
 
     declared: str
     axes: tuple[str, ...]
     classes: tuple[tuple[str, ...], ...]
     representatives: Polytope
-    swaps: Swaps
+    _symmetry: Symmetry = field(repr=False)
+
+    @staticmethod
+    def of(view: ViewProblem, classes: Sequence[Sequence[str]], lists: Polytope) -> "Orbits":
+        """Those of a view whose axes fall into these classes."""
+        return Orbits(
+            declared=view.declared,
+            axes=tuple(view.axes),
+            classes=tuple(map(tuple, classes)),
+            representatives=lists,
+            _symmetry=view.region.symmetry,
+        )
 
     @property
     def pareto_vertices(self) -> Floats:
@@ -70,10 +82,15 @@ class Orbits:
         """For each facet, a bound on normal·e over the true sub-region."""
         return self.representatives.outer_offsets
 
-    @property
+    @cached_property
     def columns(self) -> Classes:
         """The classes, as positions in `axes`."""
-        return self.swaps.columns
+        return Classes.by_name(self.axes, self.classes)
+
+    @property
+    def swaps(self) -> list[Relabelling]:
+        """For each two neighbours in a class, in order, the relabelling that swaps them."""
+        return [self._swap(*pair) for names in self.classes for pair in pairwise(names)]
 
     @cached_property
     def vertex_counts(self) -> list[int]:
@@ -134,7 +151,24 @@ class Orbits:
 
     def _member_policy(self, member: tuple[int, Ints]) -> Policy:
         orbit, order = member
-        return self.swaps.reordering(order).policy(self.policies[orbit])
+        return self.reordering(order).policy(self.policies[orbit])
+
+    def reordering(self, order: Ints) -> Relabelling:
+        """The relabelling that turns the exponents e into e[order]. It is an insertion sort."""
+        result, targets = self._symmetry.identity, np.argsort(order).tolist()
+        for columns in self.columns.members:
+            for end in range(1, len(columns)):
+                for left, right in reversed(list(pairwise(columns[: end + 1].tolist()))):
+                    if targets[left] < targets[right]:
+                        break
+                    targets[left], targets[right] = targets[right], targets[left]
+                    result = result.then(self._swap(self.axes[left], self.axes[right]))
+        return result
+
+    def _swap(self, first: str, second: str) -> Relabelling:
+        if (found := self._symmetry.swap(self.declared, first, second)) is None:
+            raise SolverError(f"no relabelling that swaps {first!r} and {second!r} was found.")
+        return found
 
 
 class ChamberOracle:
@@ -143,8 +177,8 @@ class ChamberOracle:
     def __init__(self, view: ViewProblem, classes: Sequence[Sequence[str]]) -> None:
         self._view, self._oracle = view, view.oracle()
         self.dimension, self.batch_limit = self._oracle.dimension, self._oracle.batch_limit
-        self._swaps = Swaps(view.region.symmetry, view.declared, view.axes, classes)
-        self._columns = self._swaps.columns
+        self._unlisted = Orbits.of(view, classes, Polytope())
+        self._columns = self._unlisted.columns
         self._exponents: dict[int, Floats] = {}
         # Kept, since every member of an orbit asks for its policy.
         self._policies: dict[int, Policy] = {}
@@ -159,7 +193,7 @@ class ChamberOracle:
         if solution_id not in self._policies:
             order = self._columns.falling_order(self._exponents[solution_id])
             found = self._oracle.policy(solution_id)
-            self._policies[solution_id] = self._swaps.reordering(order).policy(found)
+            self._policies[solution_id] = self._unlisted.reordering(order).policy(found)
         return self._policies[solution_id]
 
     def orbits(self, chamber: Polytope) -> Orbits:
@@ -178,13 +212,7 @@ class ChamberOracle:
             gap=float((outer_offsets[offsets > 0] / offsets[offsets > 0]).max(initial=1)) - 1,
             witnesses=LazyList(self.policy, ids),
         )
-        return Orbits(
-            declared=view.declared,
-            axes=tuple(view.axes),
-            classes=self._swaps.classes,
-            representatives=representatives.scaled(view.region.per_nat),
-            swaps=self._swaps,
-        )
+        return replace(self._unlisted, representatives=representatives.scaled(view.region.per_nat))
 
 
 def _policy_lines(model: Model) -> int:

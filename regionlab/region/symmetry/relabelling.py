@@ -4,19 +4,16 @@ which sub-regions are copies of each other."""
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise, product
+from itertools import product
 from typing import cast
 
 import numpy as np
 
-from regionlab.geometry.lazy_list import LazyList
-from regionlab.geometry.symmetric import Classes
 from regionlab.model.model import Model
 from regionlab.model.policy import Choice, FrequencyPolicy, Policy, PriorityPolicy
 from regionlab.model.policy_by_state import PolicyByState, for_states
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.region.symmetry.graphs import ColouredGraph, ModelGraphs, match
-from regionlab.support.errors import SolverError
 from regionlab.support.tolerances import ACCURACY
 
 GRAPHS_KEPT = 16
@@ -156,42 +153,6 @@ class Symmetry:
         count = len(self._model.hypotheses)
         sources = found[count : count + len(self._model.sources)] - count
         return Relabelling(tuple(found[:count].tolist()), tuple(sources.tolist()))
-
-
-class Swaps(LazyList[Relabelling]):
-    """For each two neighbours in a class, in order, the relabelling that swaps them."""
-
-    def __init__(
-        self,
-        symmetry: Symmetry,
-        declared: str,
-        axes: Sequence[str],
-        classes: Sequence[Sequence[str]],
-    ) -> None:
-        super().__init__(self._swap, [pair for names in classes for pair in pairwise(names)])
-        self._symmetry, self._declared, self._axes = symmetry, declared, axes
-        self.classes = tuple(map(tuple, classes))
-        self.columns = Classes.by_name(axes, classes)
-
-    def reordering(self, order: Ints) -> Relabelling:
-        """The relabelling that turns the exponents e into e[order]. It is an insertion sort."""
-        result, targets = self._symmetry.identity, np.argsort(order).tolist()
-        for columns in self.columns.members:
-            for end in range(1, len(columns)):
-                for left, right in reversed(list(pairwise(columns[: end + 1].tolist()))):
-                    if targets[left] < targets[right]:
-                        break
-                    targets[left], targets[right] = targets[right], targets[left]
-                    result = result.then(self._swap((self._axes[left], self._axes[right])))
-        return result
-
-    def _swap(self, rivals: tuple[str, str]) -> Relabelling:
-        found = self._symmetry.swap(self._declared, *rivals)
-        if found is None:
-            raise SolverError(
-                f"no relabelling that swaps {rivals[0]!r} and {rivals[1]!r} was found."
-            )
-        return found
 
 
 def _are_close(first: Floats, second: Floats) -> Bools:
