@@ -48,11 +48,11 @@ from .model.budget import Budget as Budget
 from .model.families.bernoulli import Bernoulli as Bernoulli
 from .model.families.binomial import Binomial as Binomial
 from .model.families.categorical import Categorical as Categorical
+from .model.families.categorical import JointCategorical as JointCategorical
 from .model.families.divergences import Divergences as Divergences
 from .model.families.exponential import Exponential as Exponential
 from .model.families.gaussian import Gaussian as Gaussian
-from .model.families.joint_categorical import JointCategorical as JointCategorical
-from .model.families.joint_gaussian import JointGaussian as JointGaussian
+from .model.families.gaussian import JointGaussian as JointGaussian
 from .model.families.poisson import Poisson as Poisson
 from .model.file import example_files as example_files
 from .model.file import load as load

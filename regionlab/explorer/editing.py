@@ -14,7 +14,7 @@ from regionlab.explorer.wording import shown
 from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.model.parameters import parameters, with_numbers
-from regionlab.model.rescaling import distribution
+from regionlab.model.values import distribution
 from regionlab.support.errors import InputError, RegionlabError
 
 # A path in the model file, step by step.

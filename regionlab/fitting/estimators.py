@@ -16,10 +16,8 @@ from scipy import sparse
 
 from regionlab.fitting.cases import Cases
 from regionlab.fitting.units import Units
-from regionlab.model.families.categorical import Categorical
-from regionlab.model.families.gaussian import Gaussian
-from regionlab.model.families.joint_categorical import JointCategorical
-from regionlab.model.families.joint_gaussian import JointGaussian
+from regionlab.model.families.categorical import Categorical, JointCategorical
+from regionlab.model.families.gaussian import Gaussian, JointGaussian
 from regionlab.model.law import Law
 from regionlab.model.model import Model
 from regionlab.model.values import Bools, Floats, Ints

@@ -19,8 +19,7 @@ from regionlab.model.availability import (
 from regionlab.model.budget import Budget
 from regionlab.model.conversion import as_law
 from regionlab.model.law import Law
-from regionlab.model.rescaling import distribution
-from regionlab.model.values import Floats
+from regionlab.model.values import Floats, distribution
 from regionlab.support.errors import InputError, located, require_type, unknown
 from regionlab.support.text import short_list
 

@@ -3,13 +3,16 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from regionlab.model import values
-from regionlab.model.values import Floats
+from regionlab.model.values import Floats, Ints
 from regionlab.support.errors import InputError
+
+if TYPE_CHECKING:
+    from regionlab.model.model import Model
 
 
 @dataclass(frozen=True, init=False)
@@ -72,3 +75,36 @@ def spending(usages: Floats, costs: Floats, norms: Floats) -> Floats:
         scaled = np.divide(charges, largest, out=np.zeros_like(charges), where=largest > 0)
         spent[:, budget] = largest[:, 0] * np.linalg.norm(scaled, norm, axis=1)
     return spent
+
+
+@dataclass(frozen=True, eq=False)
+class BudgetRows:
+    """‖costs[i] × usage‖ ≤ rates[i] in the norm `norms[i]`, from the budget numbered `budgets[i]`.
+
+    A budget in the maximum norm gives one linear row per source. Budgets that cost nothing give
+    no row, and nor do those of rate 0: `Model.affordable` removes their sources instead.
+    """
+
+    costs: Floats
+    rates: Floats
+    norms: Floats
+    budgets: Ints
+
+
+def budget_rows(model: "Model") -> BudgetRows:
+    costs, norms, owners = [], [], []
+    for index, (budget, cost) in enumerate(zip(model.budgets.values(), model.costs, strict=True)):
+        if budget.rate == 0 or not cost.any():
+            continue
+        rows = [cost]
+        if budget.norm == math.inf:
+            rows = [cost * (np.arange(len(cost)) == source) for source in np.flatnonzero(cost)]
+        costs += rows
+        norms += [1 if budget.is_linear else budget.norm] * len(rows)
+        owners += [index] * len(rows)
+    return BudgetRows(
+        np.reshape(costs, (-1, len(model.sources))),
+        model.rates[owners],
+        np.array(norms, dtype=float),
+        np.array(owners, dtype=np.int64),
+    )

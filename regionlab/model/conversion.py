@@ -8,9 +8,8 @@ import numpy as np
 from regionlab.model import scipy_laws, values
 from regionlab.model.families import all_families
 from regionlab.model.families.bernoulli import Bernoulli
-from regionlab.model.families.categorical import Categorical
+from regionlab.model.families.categorical import Categorical, JointCategorical
 from regionlab.model.families.divergences import Divergences
-from regionlab.model.families.joint_categorical import JointCategorical
 from regionlab.model.finite_law import require_table_fits
 from regionlab.model.law import Law
 from regionlab.support.errors import InputError, located

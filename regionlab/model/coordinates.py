@@ -8,9 +8,13 @@ from itertools import combinations
 
 import numpy as np
 
-from regionlab.model.availability import ListedAvailability
+from regionlab.model.availability import (
+    MAX_LISTED_SETS,
+    Availability,
+    IndependentAvailability,
+    ListedAvailability,
+)
 from regionlab.model.model import Model, Selection
-from regionlab.model.observable import observable_availability
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.errors import TooLargeError
 
@@ -112,3 +116,24 @@ def _size(count: int) -> str:
     if count > 10**300:
         return "over 1e+300"
     return f"{count:,}" if count < 10**12 else f"{Decimal(count):.2e}"
+
+
+def observable_availability(model: Model) -> Availability:
+    """The law of the sets that the expansion and policies name."""
+    if not _drops_unobservable(model):
+        return model.availability
+    return IndependentAvailability(model.availability.chances * model.selectable)
+
+
+def observable_set(model: Model, up: Selection) -> Selection:
+    """The set that stands for `up` in the expansion and in policies."""
+    return tuple(j for j in up if model.selectable[j]) if _drops_unobservable(model) else up
+
+
+def _drops_unobservable(model: Model) -> bool:
+    """Whether a source that is in no action is up changes no selection. Where the sets are many,
+    it is taken to be always down, and a set stands for all that differ only in such sources."""
+    law = model.availability
+    if model.action_sets is None or not isinstance(law, IndependentAvailability):
+        return False
+    return not model.selectable.all() and law.set_count > MAX_LISTED_SETS

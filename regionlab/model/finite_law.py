@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.model import pmf_divergence, values
+from regionlab.model import divergence, values
 from regionlab.model.bins import Bins, written
 from regionlab.model.divergence import mean_gap
 from regionlab.model.law import MOST_NODES, Law
@@ -52,10 +52,10 @@ class FiniteLaw(Law):
         return (self.log_table.shape[1],)
 
     def divergence_table(self) -> Floats:
-        return pmf_divergence.from_logs(self.log_table)
+        return divergence.from_logs(self.log_table)
 
     def chernoff_table(self, s: Floats) -> Floats:
-        logs, step = self.log_table, max(pmf_divergence.BLOCK // self.log_table.size, 1)
+        logs, step = self.log_table, max(divergence.BLOCK // self.log_table.size, 1)
         blocks = (slice(start, start + step) for start in range(0, len(logs), step))
         return np.vstack([_chernoff(logs[b, None], logs, s[b, :, None]) for b in blocks])
 

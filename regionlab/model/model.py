@@ -18,6 +18,7 @@ from regionlab.model.budget import Budget, spending
 from regionlab.model.conversion import as_divergences, as_law, hypotheses_and_laws, is_one_table
 from regionlab.model.law import Law
 from regionlab.model.limits import require_few, require_few_divergences
+from regionlab.model.pairs import named_pairs
 from regionlab.model.report import model_report
 from regionlab.model.source_tables import SourceTables
 from regionlab.model.states import as_stated, shares_by_hypothesis
@@ -242,19 +243,7 @@ class Model(Displayed):
 
     def pair_index(self, pair: str | tuple[str, str]) -> tuple[int, int]:
         """(declared, truth) from "leak|ok" or ("leak", "ok"). Names may hold "|" themselves."""
-        if isinstance(pair, str):
-            cuts = [(pair[:at], pair[at + 1 :]) for at, sign in enumerate(pair) if sign == "|"]
-            if not cuts:
-                example = "|".join(self.hypotheses[:2])
-                raise InputError(f"{pair!r} is not a pair. Write declared|truth, as {example!r}.")
-            cuts += [(declared.strip(), truth.strip()) for declared, truth in cuts]
-            pair = next((cut for cut in cuts if set(cut) <= set(self.hypotheses)), cuts[-1])
-        if not isinstance(pair, tuple | list) or len(pair) != 2:
-            raise InputError(f"{pair!r:.60} is not a pair. Give (declared, truth), by name.")
-        declared, truth = map(self.hypothesis_index, pair)
-        if declared == truth:
-            raise InputError(f"{'|'.join(pair)!r} is no error. Name two different hypotheses.")
-        return declared, truth
+        return named_pairs(self, pair, stars=False)[0]
 
     def source_index(self, name: str) -> int:
         """The position of a source in `sources`."""

@@ -4,24 +4,28 @@ A pair is written "leak|ok" or ("leak", "ok"). A * on either side stands for eve
 "*" alone for every pair, unless a hypothesis has that name.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from regionlab.model import values
-from regionlab.model.model import Model
 from regionlab.model.values import Floats
 from regionlab.support.errors import InputError
+
+if TYPE_CHECKING:
+    from regionlab.model.model import Model
 
 Pair = tuple[int, int]
 # One number for every pair, numbers by pair, or a [declared, truth] table.
 PairValues = float | Mapping[Any, Any] | Sequence[Sequence[float]] | Floats
 
 
-def named_pairs(model: Model, key: Any) -> list[Pair]:
+def named_pairs(model: Model, key: Any, *, stars: bool = True) -> list[Pair]:
     """The pairs that a key stands for, in model order."""
-    sides = _sides(model, key)
+    sides = _sides(model, key, stars)
     declared, truths = (range(len(model.hypotheses)) if at is None else [at] for at in sides)
     return [(m, theta) for m in declared for theta in truths if m != theta]
 
@@ -60,15 +64,21 @@ def table_of_entries(model: Model, entries: Iterable[tuple[Any, Any]]) -> Floats
     return table
 
 
-def _sides(model: Model, key: Any) -> tuple[int | None, ...]:
+def _sides(model: Model, key: Any, stars: bool = True) -> tuple[int | None, int | None]:
     """The position of the declared hypothesis and of the truth, with None for a star."""
-    sides = key
+    star = ("*",) if stars and "*" not in model.hypotheses else ()
     if isinstance(key, str):
-        # A name may hold "|" itself, so the cut is made beside the star.
-        text = "*|*" if key.strip() == "*" else key.strip()
-        first, bar, second = text.partition("|") if text[:1] == "*" else text.rpartition("|")
-        sides = (first.strip(), second.strip()) if bar else ()
-    is_starred = isinstance(sides, tuple | list) and len(sides) == 2 and "*" in sides
-    if not is_starred or "*" in model.hypotheses:
-        return model.pair_index(key)
-    return tuple(None if name == "*" else model.hypothesis_index(name) for name in sides)
+        # A name may hold "|" itself, so every cut is tried.
+        text = "*|*" if key.strip() in star else key
+        cuts = [(text[:at], text[at + 1 :]) for at, sign in enumerate(text) if sign == "|"]
+        if not cuts:
+            example = "|".join(model.hypotheses[:2])
+            raise InputError(f"{key!r} is not a pair. Write declared|truth, as {example!r}.")
+        cuts += [(declared.strip(), truth.strip()) for declared, truth in cuts]
+        key = next((cut for cut in cuts if set(cut) <= {*model.hypotheses, *star}), cuts[-1])
+    if not isinstance(key, tuple | list) or len(key) != 2:
+        raise InputError(f"{key!r:.60} is not a pair. Give (declared, truth), by name.")
+    declared, truth = (None if name in star else model.hypothesis_index(name) for name in key)
+    if declared == truth and truth is not None:
+        raise InputError(f"{'|'.join(key)!r} is no error. Name two different hypotheses.")
+    return declared, truth

@@ -12,17 +12,22 @@ import numpy as np
 
 from regionlab.model import values
 from regionlab.model.availability import MAX_LISTED_SETS, ListedAvailability, first_up
-from regionlab.model.coordinates import expand, selections_within
+from regionlab.model.coordinates import (
+    expand,
+    observable_availability,
+    observable_set,
+    selections_within,
+)
 from regionlab.model.model import A_MODEL, Model, Selection
-from regionlab.model.observable import observable_availability, observable_set
-from regionlab.model.policy_text import sampling_summary, spelt_out
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, located, require_type
 from regionlab.support.public import public
-from regionlab.support.text import number
+from regionlab.support.text import cut_short, number
 
 FEASIBILITY_TOLERANCE = 1e-9
+# A conic solver leaves up to about this share of the slots idle for no reason.
+NEGLIGIBLE_IDLING = 1e-7
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,19 @@ class Policy(Displayed, ABC):
 
         An action is a source's name, a tuple of names, or names joined by "+".
         """
-        return typed_policy(model, shares)
+        require_type("policy", shares, Mapping, 'Give a dict such as {"a": 0.5, "a+b": 0.5}.')
+        chosen = [_typed_choice(model, key, share) for key, share in shares.items()]
+        if (total := sum(share for _, share in chosen)) > 1 + FEASIBILITY_TOLERANCE:
+            raise InputError(f"policy: the shares sum to {total:.9g}. Keep them within 1.")
+        if model.has_priority_policies:
+            return priority_policy(model, chosen)
+        listed = expand(model).availability
+        entries = (
+            (up, tuple(source for source in action if source in up), chance * share)
+            for up, chance in zip(listed.members, listed.probabilities, strict=True)
+            for action, share in chosen
+        )
+        return frequency_policy(model, entries)
 
     @abstractmethod
     def selection_rates(self) -> dict[Selection, float]:
@@ -127,7 +144,12 @@ class Policy(Displayed, ABC):
         return ["Policy, as shares of all slots:", *spelt_out(self).splitlines()]
 
     def _summary(self) -> str:
-        return sampling_summary(self)
+        """The commonest selections and the share of all slots that each takes, on one line."""
+        rates, idle = self.selection_rates(), self.idle_share() or 0
+        ranked = sorted(rates, key=lambda selection: (-round(rates[selection], 12), selection))
+        entries = [f"{' + '.join(self.model.source_names(s))}: {rates[s]:.3g}" for s in ranked]
+        idling = [f"idle: {idle:.3g}"] if idle > NEGLIGIBLE_IDLING else []
+        return ", ".join(cut_short(entries, full=False) + idling) or "idle: 1"
 
 
 @dataclass(frozen=True, repr=False)
@@ -249,6 +271,10 @@ class PriorityPolicy(Policy):
         ]
 
 
+def spelt_out(policy: Policy) -> str:
+    return "\n".join(policy.rules_in_words()) or "idle"
+
+
 def set_probability(model: Model, up: Selection) -> float:
     """α_z: the chance that exactly these sources are up, of those that policies name."""
     return observable_availability(model).probability(_as_row(model, up))
@@ -306,26 +332,8 @@ def priority_policy(model: Model, orders: Iterable[tuple[Sequence[int], float]])
     return frequency_policy(model, entries)
 
 
-def typed_policy(model: Model, shares: Mapping[Any, Any]) -> Policy:
-    require_type("policy", shares, Mapping, 'Give a dict such as {"a": 0.5, "a+b": 0.5}.')
-    chosen = [
-        (_typed_action(model, key), float(values.chances(f"policy: {key}", share, dimensions=(0,))))
-        for key, share in shares.items()
-    ]
-    if (total := sum(share for _, share in chosen)) > 1 + FEASIBILITY_TOLERANCE:
-        raise InputError(f"policy: the shares sum to {total:.9g}. Keep them within 1.")
-    if model.has_priority_policies:
-        return priority_policy(model, chosen)
-    listed = expand(model).availability
-    entries = (
-        (up, tuple(source for source in action if source in up), chance * share)
-        for up, chance in zip(listed.members, listed.probabilities, strict=True)
-        for action, share in chosen
-    )
-    return frequency_policy(model, entries)
-
-
-def _typed_action(model: Model, key: Any) -> Selection:
+def _typed_choice(model: Model, key: Any, share: Any) -> tuple[Selection, float]:
+    chance = float(values.chances(f"policy: {key}", share, dimensions=(0,)))
     if isinstance(key, str):
         key = [key] if key in model.sources else [name.strip() for name in key.split("+")]
     with located("policy"):
@@ -333,50 +341,4 @@ def _typed_action(model: Model, key: Any) -> Selection:
     if not is_allowed(model, tuple(range(len(model.sources))), action):
         names = " + ".join(model.source_names(action))
         raise InputError(f"policy: no action reads {names} in a slot. Use the model's actions.")
-    return action
-
-
-def mixture(policies: Sequence[Policy], shares: Iterable[float]) -> Policy:
-    """In each slot, follow one of these policies, all of one kind, drawn with these shares."""
-    model = policies[0].model
-    choices, orders = [], []
-    for policy, share in zip(policies, shares, strict=True):
-        if isinstance(policy, FrequencyPolicy):
-            for c in policy.choices:
-                up, selection = model.selection(c.available), model.selection(c.select)
-                choices.append((up, selection, share * c.frequency))
-        elif isinstance(policy, PriorityPolicy):
-            for o in policy.orders:
-                orders.append(([*map(model.source_index, o.priority)], share * o.probability))
-    if choices and orders:
-        raise InputError("frequencies and priority orders cannot be mixed. Use one kind.")
-    return priority_policy(model, orders) if orders else frequency_policy(model, choices)
-
-
-def policy_from_json(model: Model, rows: Sequence[Mapping[str, Any]]) -> Policy:
-    """The inverse of `Policy.to_json`. It checks the names, but not feasibility."""
-
-    def share(row: Mapping[str, Any], key: str) -> float:
-        value = values.number(key, row[key])
-        if value < 0:
-            raise InputError(f"{key}: {value:g} is not allowed. Use 0 or more.")
-        return value
-
-    try:
-        if rows and "priority" in rows[0]:
-            orders = [
-                (values.names("priority", r["priority"]), share(r, "probability")) for r in rows
-            ]
-            for names, _ in orders:
-                model.selection(names)
-            return PriorityPolicy(model, tuple(Priority(*order) for order in orders))
-        entries = [
-            (model.selection(r["available"]), model.selection(r["select"]), share(r, "frequency"))
-            for r in rows
-        ]
-    except (KeyError, TypeError):
-        raise InputError(
-            'a policy is a list of {"available", "select", "frequency"}, '
-            'or of {"priority", "probability"}. Write it so.'
-        ) from None
-    return frequency_policy(model, entries)
+    return action, chance

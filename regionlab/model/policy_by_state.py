@@ -1,4 +1,4 @@
-"""A policy for each state of one hypothesis. A test follows that of the likeliest state."""
+"""A policy for each state of a hypothesis, and what serves policies with or without states."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,9 +6,16 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from regionlab.model import policy as plain
-from regionlab.model.model import Model
-from regionlab.model.policy import Policy
+from regionlab.model import values
+from regionlab.model.model import Model, Selection
+from regionlab.model.policy import (
+    FrequencyPolicy,
+    Policy,
+    Priority,
+    PriorityPolicy,
+    frequency_policy,
+    priority_policy,
+)
 from regionlab.model.values import Floats
 from regionlab.support.errors import InputError, located, unknown
 from regionlab.support.text import short_list
@@ -36,7 +43,7 @@ class PolicyByState(Policy):
         example = next(iter(self.policies))
         raise InputError(f"this is a policy for each state. Take one, as policy[{example!r}].")
 
-    def selections_when(self, up: plain.Selection) -> NoReturn:
+    def selections_when(self, up: Selection) -> NoReturn:
         self.selection_rates()
 
     def usage(self) -> Floats:
@@ -86,23 +93,65 @@ def under(policy: Policy, state: str) -> Policy:
     return policy[state] if isinstance(policy, PolicyByState) else policy
 
 
+def sampling_summaries(policy: Policy) -> list[str]:
+    """The commonest selections on a line, for each state if there is a policy for each."""
+    if not isinstance(policy, PolicyByState):
+        return [policy._summary()]
+    return [f"if {state}: {own._summary()}" for state, own in policy.policies.items()]
+
+
 def mixture(policies: Sequence[Policy], shares: Iterable[float]) -> Policy:
-    """`policy.mixture`, state by state."""
-    first, shares = policies[0], list(shares)
-    if not isinstance(first, PolicyByState):
-        return plain.mixture(policies, shares)
-    mixed = {u: plain.mixture([under(p, u) for p in policies], shares) for u in first.policies}
-    return PolicyByState(first.model, mixed)
+    """In each slot, follow one of these policies, all of one kind, drawn with these shares."""
+    first, shares, model = policies[0], list(shares), policies[0].model
+    if isinstance(first, PolicyByState):
+        mixed = {u: mixture([under(p, u) for p in policies], shares) for u in first.policies}
+        return PolicyByState(model, mixed)
+    choices, orders = [], []
+    for policy, share in zip(policies, shares, strict=True):
+        if isinstance(policy, FrequencyPolicy):
+            for c in policy.choices:
+                up, selection = model.selection(c.available), model.selection(c.select)
+                choices.append((up, selection, share * c.frequency))
+        elif isinstance(policy, PriorityPolicy):
+            for o in policy.orders:
+                orders.append(([*map(model.source_index, o.priority)], share * o.probability))
+    if choices and orders:
+        raise InputError("frequencies and priority orders cannot be mixed. Use one kind.")
+    return priority_policy(model, orders) if orders else frequency_policy(model, choices)
 
 
-def policy_from_json(model: Model, rows: Sequence[Any], states: Sequence[str]) -> Policy:
-    """The inverse of `to_json`, for a policy that serves these states, together or each alone."""
-    if not any(isinstance(row, Mapping) and "state" in row for row in rows):
-        return plain.policy_from_json(model, rows)
-    are_tables = all(isinstance(row, Mapping) and type(row.get("policy")) is list for row in rows)
-    if not are_tables or [row.get("state") for row in rows] != list(states):
-        raise InputError(
-            f'a policy is a list of {{"state", "policy"}}, for {short_list(states)}. Write it so.'
+def policy_from_json(model: Model, rows: Sequence[Any], states: Sequence[str] = ()) -> Policy:
+    """The inverse of `to_json`. It checks the names, but not feasibility.
+
+    There may be a policy for each of `states`.
+    """
+    if states and any(isinstance(row, Mapping) and "state" in row for row in rows):
+        are_tables = all(isinstance(r, Mapping) and type(r.get("policy")) is list for r in rows)
+        if not are_tables or [row.get("state") for row in rows] != list(states):
+            form = f'{{"state", "policy"}}, for {short_list(states)}'
+            raise InputError(f"a policy is a list of {form}. Write it so.")
+        return PolicyByState(
+            model, {r["state"]: policy_from_json(model, r["policy"]) for r in rows}
         )
-    policies = {row["state"]: plain.policy_from_json(model, row["policy"]) for row in rows}
-    return PolicyByState(model, policies)
+    try:
+        if rows and "priority" in rows[0]:
+            return PriorityPolicy(model, tuple(_order(model, row) for row in rows))
+        entries = [
+            (model.selection(r["available"]), model.selection(r["select"]), _share(r, "frequency"))
+            for r in rows
+        ]
+    except (KeyError, TypeError):
+        form = '{"available", "select", "frequency"}, or of {"priority", "probability"}'
+        raise InputError(f"a policy is a list of {form}. Write it so.") from None
+    return frequency_policy(model, entries)
+
+
+def _order(model: Model, row: Mapping[str, Any]) -> Priority:
+    positions = map(model.source_index, values.names("priority", row["priority"]))
+    return Priority(model.source_names(positions), _share(row, "probability"))
+
+
+def _share(row: Mapping[str, Any], key: str) -> float:
+    if (value := values.number(key, row[key])) < 0:
+        raise InputError(f"{key}: {value:g} is not allowed. Use 0 or more.")
+    return value

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from regionlab.model import values
-from regionlab.model.rescaling import distribution
+from regionlab.model.values import distribution
 from regionlab.support.errors import InputError, located, unknown
 
 # The share of each state, by name. They sum to 1.

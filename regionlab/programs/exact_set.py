@@ -20,10 +20,9 @@ from regionlab.geometry.enumeration import (
     list_vertices,
 )
 from regionlab.model.availability import ListedAvailability
-from regionlab.model.budget_rows import budget_rows
-from regionlab.model.coordinates import coordinate_count, expand
+from regionlab.model.budget import budget_rows
+from regionlab.model.coordinates import coordinate_count, expand, observable_availability
 from regionlab.model.model import Model, Selection
-from regionlab.model.observable import observable_availability
 from regionlab.model.values import Floats, exact
 from regionlab.programs.constraints import LinearRow
 from regionlab.support.errors import TooLargeError

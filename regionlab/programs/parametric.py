@@ -21,7 +21,7 @@ from regionlab.geometry.highs import (
     Failure,
     NoOptimumError,
 )
-from regionlab.model.budget_rows import budget_rows
+from regionlab.model.budget import budget_rows
 from regionlab.model.coordinates import expand
 from regionlab.model.model import A_MODEL, Model
 from regionlab.model.policy import FrequencyPolicy, frequency_policy

@@ -13,7 +13,7 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
-from regionlab.model.budget_rows import BudgetRows
+from regionlab.model.budget import BudgetRows
 from regionlab.model.coordinates import Coordinates
 from regionlab.model.values import Floats, Ints
 

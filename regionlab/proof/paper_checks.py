@@ -13,9 +13,8 @@ import numpy as np
 
 from regionlab.geometry.enumeration import Allowance
 from regionlab.geometry.mixtures import excess, mixtures_above, pareto_rows
-from regionlab.model.coordinates import coordinate_count
+from regionlab.model.coordinates import coordinate_count, observable_availability
 from regionlab.model.document import model_to_json
-from regionlab.model.observable import observable_availability
 from regionlab.model.values import Floats
 from regionlab.programs.exact_set import ConstraintVertices, constraint_vertices
 from regionlab.programs.oracles.protocol import Pairs

@@ -10,12 +10,10 @@ from numpy.random import Generator
 from regionlab.model.budget import Budget
 from regionlab.model.families.bernoulli import Bernoulli
 from regionlab.model.families.binomial import Binomial
-from regionlab.model.families.categorical import Categorical
+from regionlab.model.families.categorical import Categorical, JointCategorical
 from regionlab.model.families.divergences import Divergences
 from regionlab.model.families.exponential import Exponential
-from regionlab.model.families.gaussian import Gaussian
-from regionlab.model.families.joint_categorical import JointCategorical
-from regionlab.model.families.joint_gaussian import JointGaussian
+from regionlab.model.families.gaussian import Gaussian, JointGaussian
 from regionlab.model.families.poisson import Poisson
 from regionlab.model.law import Law
 from regionlab.model.model import Model

@@ -16,8 +16,8 @@ from rich.console import RenderableType
 
 from regionlab.geometry.hull import MAX_FACETS
 from regionlab.geometry.polytope import Polytope
-from regionlab.model.policy import Policy
-from regionlab.model.policy_text import sampling_summaries, sampling_summary, spelt_out
+from regionlab.model.policy import Policy, spelt_out
+from regionlab.model.policy_by_state import sampling_summaries
 from regionlab.model.values import Floats
 from regionlab.programs.units import per_nat
 from regionlab.region.outcome import Direction, Outcome, Status
@@ -179,7 +179,7 @@ def _orbit_vertices(part: SubRegion, orbits: Orbits, full: bool) -> list[Rendera
     lines: list[RenderableType] = [title]
     for k in shown:
         policy = orbits.policies[k]
-        summary = _shortened(sampling_summary(policy), SCREEN_WIDTH - len("    policy: "))
+        summary = _shortened(policy._summary(), SCREEN_WIDTH - len("    policy: "))
         lines += [f"  {vertex_in_words(orbits, orbits.pareto_vertices[k], digits, full)}"]
         lines += [f"    policy: {spelt_out(policy) if full else summary}"]
     names, policies = [f"orbit {k + 1}" for k in shown], [orbits.policies[k] for k in shown]

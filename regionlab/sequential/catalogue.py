@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from regionlab.model.model import Model, Selection
-from regionlab.model.policy import Policy, is_allowed, typed_policy
+from regionlab.model.policy import Policy, is_allowed
 from regionlab.model.values import Floats
 from regionlab.sequential import rules
 from regionlab.sequential.sampling.actions import action_tables
@@ -131,7 +131,7 @@ def feasible_policies(
 
 
 def _feasible(model: Model, given: Any) -> Policy:
-    policy = typed_policy(model, given) if isinstance(given, Mapping) else given
+    policy = Policy.from_shares(model, given) if isinstance(given, Mapping) else given
     if not isinstance(policy, Policy):
         raise InputError('this is not a policy. Take one from `optimize`, or type {"a": 0.5}.')
     if policy.model is not model and policy.model != model:

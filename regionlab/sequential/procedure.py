@@ -10,7 +10,8 @@ import numpy as np
 
 from regionlab.model import values
 from regionlab.model.model import A_MODEL, Group, Model
-from regionlab.model.policy import Policy, policy_from_json
+from regionlab.model.policy import Policy
+from regionlab.model.policy_by_state import policy_from_json
 from regionlab.model.values import Floats
 from regionlab.sequential import catalogue
 from regionlab.sequential.catalogue import DEFAULT_RULE, LEADER_RULE, OwnRule, PolicyLike, RuleLike

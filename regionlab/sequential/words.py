@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from rich.console import RenderableType
 
-from regionlab.model.policy_text import sampling_summary, spelt_out
+from regionlab.model.policy import spelt_out
 from regionlab.model.report import table_by_rival
 from regionlab.sequential.catalogue import OPEN_LOOP, follows_policies, rule_module
 from regionlab.support.spelling import spelt
@@ -67,7 +67,7 @@ def sampling_lines(test: SequentialTest, full: bool) -> Iterator[str]:
         cases.append((f"While {names[each.leader]} leads and {when}", each.policy))
     lines = []
     for when, policy in cases:
-        lines.append(f"  {when}, sample {sampling_summary(policy)}")
+        lines.append(f"  {when}, sample {policy._summary()}")
         if full:
             lines += [f"    {line}" for line in spelt_out(policy).splitlines()]
     yield from cut_short(lines, full, "  ... and {} more.")

@@ -10,8 +10,7 @@ from scipy import stats
 
 import regionlab as rl
 from regionlab.model.document import model_from_json, model_to_json
-from regionlab.model.file import model_to_toml
-from regionlab.model.toml_text import from_toml
+from regionlab.model.file import from_toml, model_to_toml
 from tests.reference import EXPECTED, MODELS, model_path
 
 CLEAN = """\

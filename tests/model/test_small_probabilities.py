@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import regionlab as rl
-from regionlab.model import pmf_divergence
+from regionlab.model import divergence
 
 mpf, choose = mpmath.mpf, mpmath.binomial
 
@@ -135,6 +135,6 @@ def test_a_large_table_by_matrix_product_agrees_with_its_terms(monkeypatch):
     pmf[3:] = pmf[0] * (1 + [[1e-1], [1e-3], [1e-7]] * rng.random((3, 500)))
     pmf[1, :9] = 0
     pmf /= pmf.sum(axis=1, keepdims=True)
-    by_terms = pmf_divergence.from_probabilities(pmf)
-    monkeypatch.setattr(pmf_divergence, "MAX_SUMMED_TERMS", 0)
-    assert pmf_divergence.from_probabilities(pmf) == pytest.approx(by_terms, rel=1e-10, abs=0)
+    by_terms = divergence.from_probabilities(pmf)
+    monkeypatch.setattr(divergence, "MAX_SUMMED_TERMS", 0)
+    assert divergence.from_probabilities(pmf) == pytest.approx(by_terms, rel=1e-10, abs=0)

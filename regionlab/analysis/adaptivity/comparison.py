@@ -18,8 +18,7 @@ from regionlab.analysis.queries.solve import optimize
 from regionlab.analysis.queries.unbounded import reaching_unbounded
 from regionlab.model import values
 from regionlab.model.model import A_MODEL, Model
-from regionlab.model.policy import Policy
-from regionlab.model.policy_text import sampling_summary, spelt_out
+from regionlab.model.policy import Policy, spelt_out
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import Constraints
 from regionlab.programs.optima import SMALLEST_DUAL, Goal, Objective, achievable_set, ray_goal
@@ -225,7 +224,7 @@ def _policy(policy: Policy, full: bool) -> Lines:
     if full:
         yield from (f"  {line}" for line in spelt_out(policy).splitlines())
     else:
-        yield f"  Share of slots: {sampling_summary(policy)}"
+        yield f"  Share of slots: {policy._summary()}"
 
 
 class Slices(NamedTuple):

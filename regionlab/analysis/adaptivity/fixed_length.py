@@ -31,10 +31,9 @@ from scipy import sparse
 from scipy.optimize.elementwise import find_minimum
 
 from regionlab.model.assumptions import usable_parts
-from regionlab.model.coordinates import coordinate_count, expand
+from regionlab.model.coordinates import coordinate_count, expand, observable_availability
 from regionlab.model.law import Law
 from regionlab.model.model import Model, Selection
-from regionlab.model.observable import observable_availability
 from regionlab.model.policy import (
     FrequencyPolicy,
     Policy,

@@ -11,8 +11,8 @@ import numpy as np
 from rich.console import RenderableType
 from rich.text import Text
 
+from regionlab.model.policy import spelt_out
 from regionlab.model.policy_by_state import PolicyByState
-from regionlab.model.policy_text import policy_lines, sampling_summary
 from regionlab.model.premises import Premises
 from regionlab.support.spelling import spelt
 from regionlab.support.text import number, or_unbounded, short_list, table, title_lines
@@ -34,6 +34,8 @@ PRICE_KEY = "A shadow price is what the objective gains per unit of extra rate."
 
 Lines = Iterator[RenderableType]
 Row = Sequence[str | float]
+# Past these, a policy is summed up unless it is asked for in full.
+MAX_POLICY_RULES, MAX_POLICY_CHARACTERS = 24, 1500
 
 
 def operating_point_report(
@@ -158,8 +160,16 @@ def _error_headers(part: HypothesisOptimum) -> list[str]:
 
 
 def _policy(part: HypothesisOptimum, full: bool) -> Lines:
-    is_summed_up = isinstance(part.policy, PolicyByState) and not full
-    yield from _summaries([part]) if is_summed_up else policy_lines(part.policy, full)
+    if isinstance(part.policy, PolicyByState) and not full:
+        yield from _summaries([part])
+        return
+    policy, text = part.policy, spelt_out(part.policy)
+    if full or (len(policy.to_json()) <= MAX_POLICY_RULES and len(text) <= MAX_POLICY_CHARACTERS):
+        yield "Policy, as shares of all slots:"
+        yield from (f"  {line}" for line in text.splitlines())
+    else:
+        spelt_by = spelt(python="printing the policy", flag="--full")
+        yield f"Policy, summed up ({spelt_by} spells it out): {policy._summary()}"
 
 
 def _summaries(parts: Sequence[HypothesisOptimum]) -> Lines:
@@ -168,7 +178,7 @@ def _summaries(parts: Sequence[HypothesisOptimum]) -> Lines:
     each = (getattr(p.policy, "policies", {p.state or p.declared: p.policy}) for p in parts)
     every = [entry for by_name in each for entry in by_name.items()]
     shown = every if len(every) <= MAX_POLICIES else every[: MAX_POLICIES // 2]
-    yield from (f"  {name}: {sampling_summary(policy)}" for name, policy in shown)
+    yield from (f"  {name}: {policy._summary()}" for name, policy in shown)
     if len(shown) < len(every):
         yield f"  and {len(every) - len(shown)} more"
 

@@ -15,7 +15,7 @@ from regionlab.analysis.queries.report import Lines, Row, caveats, rank, short_t
 from regionlab.analysis.sweeps.curves import BudgetCurve, Series
 from regionlab.geometry.lazy_list import LazyList
 from regionlab.geometry.polytope import Polytope
-from regionlab.model.policy_text import sampling_summaries
+from regionlab.model.policy_by_state import sampling_summaries
 from regionlab.model.values import Floats
 from regionlab.region.result import Region, SubRegion
 from regionlab.support.displayed import Report

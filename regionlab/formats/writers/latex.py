@@ -8,7 +8,7 @@ from regionlab.formats.export import ExportFormat, ExportRequest, Files
 from regionlab.formats.latex_figures import figure
 from regionlab.formats.latex_text import breakable, escaped, number, unicode_declarations
 from regionlab.formats.names import gap_remark, premise_lines, view_lines
-from regionlab.model.policy_text import sampling_summaries
+from regionlab.model.policy_by_state import sampling_summaries
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import Region, SubRegion, TruthRegion
 from regionlab.region.symmetry.orbits import Orbits

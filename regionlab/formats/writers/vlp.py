@@ -8,7 +8,7 @@ import numpy as np
 
 from regionlab.formats.export import ExportFormat, ExportRequest, Files
 from regionlab.formats.names import gap_remark, heading, word
-from regionlab.model.budget_rows import budget_rows
+from regionlab.model.budget import budget_rows
 from regionlab.model.coordinates import Coordinates, coordinate_count, expand
 from regionlab.model.model import Model
 from regionlab.model.values import Floats, Ints

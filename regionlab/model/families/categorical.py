@@ -1,19 +1,22 @@
-"""A reading that is one of several outcomes."""
+"""A reading that is one of several outcomes, alone or in a correlated group."""
 
 import math
 from collections.abc import Hashable, Sequence
+from decimal import localcontext
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
-from regionlab.model import pmf_divergence, values
+from regionlab.model import divergence, values
 from regionlab.model.bins import Bins, bins_of
 from regionlab.model.divergence import logs
 from regionlab.model.finite_law import FiniteLaw, require_table_fits
-from regionlab.model.rescaling import distribution, log_distribution
-from regionlab.model.values import Floats
+from regionlab.model.values import Floats, distribution, log_distribution
 from regionlab.support.errors import InputError
+
+# Marginals of a table up to this size are summed in decimals, and so come out as if typed.
+MAX_DECIMAL_ENTRIES = 100_000
 
 
 class Categorical(FiniteLaw):
@@ -61,7 +64,7 @@ class Categorical(FiniteLaw):
 
     def divergence_table(self) -> Floats:
         if self.log_pmf is None:
-            return pmf_divergence.from_probabilities(self.table)
+            return divergence.from_probabilities(self.table)
         return super().divergence_table()
 
     def pair_key(self, m: int, theta: int) -> Hashable:
@@ -93,11 +96,64 @@ class Categorical(FiniteLaw):
         return rows
 
     def _checked_outcomes(self, outcomes: Any) -> tuple[Any, ...]:
-        return checked_outcome_names(outcomes, self.pmf.shape[1])
+        return _checked_names(outcomes, self.pmf.shape[1])
 
 
-def checked_outcome_names(outcomes: Sequence[str], count: int) -> tuple[str, ...]:
+def _checked_names(outcomes: Sequence[str], count: int) -> tuple[str, ...]:
     result = values.ordered_names("outcomes", outcomes)
     if len(result) != count:
         raise InputError(f"outcomes: {len(result)} names for {count} outcomes. Give one each.")
     return result
+
+
+class JointCategorical(Categorical):
+    """A correlated group of sources, each with finitely many outcomes.
+
+    Args:
+        pmf: For each hypothesis, a table of probabilities with one axis for each member.
+        outcomes: For each member, its outcomes' names. Without them, they are numbered from 0.
+        log_pmf: In place of `pmf`, its natural logarithms, as for `Categorical`.
+    """
+
+    is_joint = True
+    _dimensions = None
+
+    def __init__(self, pmf: Any = None, outcomes: Any = None, log_pmf: Any = None) -> None:
+        super().__init__(pmf, outcomes, log_pmf)
+        self.width = self.pmf.ndim - 1
+
+    def outcome_names(self, member: int = 0) -> tuple[str, ...] | None:
+        return self.outcomes[member] if self.outcomes else super().outcome_names(member)
+
+    def marginal(self, members: Sequence[int]) -> "JointCategorical":
+        if len(members) == self.width:
+            return self
+        outcomes = self.outcomes and [self.outcomes[member] for member in members]
+        if self.log_pmf is not None:
+            from scipy.special import logsumexp  # Slow to import.
+
+            log_pmf = logsumexp(_others_last(self.log_pmf, members), axis=-1)
+            return JointCategorical(outcomes=outcomes, log_pmf=np.minimum(log_pmf, 0))
+        with localcontext(prec=50):
+            pmf = _others_last(self._summable_pmf, members).sum(axis=-1).astype(float)
+        return JointCategorical(np.minimum(pmf, 1), outcomes)
+
+    @cached_property
+    def _summable_pmf(self) -> np.ndarray:
+        if self.pmf.size > MAX_DECIMAL_ENTRIES:
+            return self.pmf
+        return np.vectorize(values.typed, otypes=[object])(self.pmf)
+
+    def _checked_outcomes(self, outcomes: Any) -> tuple[Any, ...]:
+        if not isinstance(outcomes, list | tuple) or len(outcomes) != len(self.outcome_counts):
+            raise InputError("outcomes: write one list of names for each source of the group.")
+        return tuple(map(_checked_names, outcomes, self.outcome_counts))
+
+
+def _others_last(table: Floats, members: Sequence[int]) -> Floats:
+    """The table by hypothesis and these members, with all other members merged into a last axis.
+
+    That axis is contiguous, which makes numpy sum it pairwise, with little rounding.
+    """
+    moved = np.moveaxis(table, [1 + member for member in members], range(1, 1 + len(members)))
+    return np.ascontiguousarray(moved.reshape(*moved.shape[: 1 + len(members)], -1))

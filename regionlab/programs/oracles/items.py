@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from regionlab.model.availability import ListedAvailability
-from regionlab.model.budget_rows import budget_rows
+from regionlab.model.budget import budget_rows
 from regionlab.model.coordinates import Coordinates, expand
 from regionlab.model.model import Model, Selection
 from regionlab.model.policy import Policy, frequency_policy, priority_policy

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.model.budget_rows import budget_rows
+from regionlab.model.budget import budget_rows
 from regionlab.model.surrogate import with_tables
 from regionlab.model.values import Floats
 from regionlab.programs.oracles.choice import OracleMaker

@@ -17,7 +17,8 @@ from rich.text import Text
 from regionlab.model.assumptions import check_assumptions, usable_parts
 from regionlab.model.coordinates import Coordinates, expand
 from regionlab.model.model import A_MODEL, Model
-from regionlab.model.policy import Policy, frequency_policy, mixture
+from regionlab.model.policy import Policy, frequency_policy
+from regionlab.model.policy_by_state import mixture
 from regionlab.model.values import Floats
 from regionlab.sequential.designing.targets import Target, aim_at
 from regionlab.sequential.procedure import SequentialTest

@@ -12,7 +12,8 @@ from regionlab.model import values
 from regionlab.model.assumptions import axis_kinds
 from regionlab.model.model import Model
 from regionlab.model.pairs import PairValues
-from regionlab.model.policy import Policy, policy_from_json
+from regionlab.model.policy import Policy
+from regionlab.model.policy_by_state import policy_from_json
 from regionlab.model.values import Floats
 from regionlab.programs.units import per_nat
 from regionlab.sequential.catalogue import PolicyLike, feasible_policies

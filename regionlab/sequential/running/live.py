@@ -8,7 +8,7 @@ import numpy as np
 
 from regionlab.model.availability import Availability, IndependentAvailability
 from regionlab.model.cells import EMPTY, NO_EVIDENCE, ModelCells, with_new_raters
-from regionlab.model.observable import observable_set
+from regionlab.model.coordinates import observable_set
 from regionlab.model.values import Bools, Floats, count, number
 from regionlab.sequential import saving, stopping
 from regionlab.sequential.catalogue import OwnRule, follows_policies

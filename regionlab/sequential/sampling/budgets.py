@@ -22,7 +22,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regionlab.model.availability import IndependentAvailability
-from regionlab.model.budget_rows import budget_rows
+from regionlab.model.budget import budget_rows
 from regionlab.model.model import Group, Model
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.limits import Charges, charges, spent

@@ -17,9 +17,9 @@ import numpy as np
 
 from regionlab.analysis.queries.solve import optimize
 from regionlab.model.availability import ListedAvailability
+from regionlab.model.coordinates import observable_availability
 from regionlab.model.law import Law
 from regionlab.model.model import Group, Model, Selection
-from regionlab.model.observable import observable_availability
 from regionlab.model.policy import FrequencyPolicy, Policy, PriorityPolicy
 from regionlab.model.surrogate import with_tables
 from regionlab.model.values import Bools, Floats, Ints
