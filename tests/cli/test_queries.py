@@ -4,7 +4,7 @@ import pytest
 
 import regionlab as rl
 from regionlab.cli.pairs import parse_pair_values
-from regionlab.model.policy import policy_from_json
+from regionlab.model.policy_by_state import policy_from_json
 from tests.reference import model_path
 
 

@@ -6,13 +6,8 @@ from scipy import stats
 
 import regionlab as rl
 from regionlab.model.coordinates import coordinate_count, expand
-from regionlab.model.policy import (
-    Priority,
-    PriorityPolicy,
-    policy_from_json,
-    priority_policy,
-    typed_policy,
-)
+from regionlab.model.policy import Priority, PriorityPolicy, priority_policy, typed_policy
+from regionlab.model.policy_by_state import policy_from_json
 from tests.reference import model_path
 
 

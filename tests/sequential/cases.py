@@ -6,7 +6,8 @@ import numpy as np
 
 import regionlab as rl
 from regionlab.model.coordinates import expand
-from regionlab.model.policy import frequency_policy, mixture
+from regionlab.model.policy import frequency_policy
+from regionlab.model.policy_by_state import mixture
 from tests.reference import model_path
 
 

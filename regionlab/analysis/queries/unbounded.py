@@ -10,7 +10,8 @@ from itertools import compress
 
 import numpy as np
 
-from regionlab.model.policy import Policy, mixture
+from regionlab.model.policy import Policy
+from regionlab.model.policy_by_state import mixture
 from regionlab.model.values import Floats
 from regionlab.programs.optima import achievable_set
 from regionlab.programs.oracles.choice import OracleMaker
