@@ -6,7 +6,7 @@ from scipy import stats
 
 import regionlab as rl
 from regionlab.model.coordinates import coordinate_count, expand
-from regionlab.model.policy import Priority, PriorityPolicy, priority_policy, typed_policy
+from regionlab.model.policy import Priority, PriorityPolicy, priority_policy
 from regionlab.model.policy_by_state import policy_from_json
 from tests.reference import model_path
 
@@ -147,15 +147,15 @@ def test_a_priority_order_selects_the_first_that_are_up():
 @pytest.mark.parametrize("sources", [2, 30])
 def test_a_typed_policy_reads_what_is_up(actions, sources):
     model = rl.Model.chernoff([[0.2, 0.6]] * sources).replace(available=0.5, **actions)
-    policy = typed_policy(model, {"s1": 0.25, "s2 + s1": "1/2"})
+    policy = rl.Policy.from_shares(model, {"s1": 0.25, "s2 + s1": "1/2"})
     policy.require_feasible()
     assert policy.usage()[:2] == pytest.approx([0.375, 0.25])
     everything = tuple(range(sources))
     assert dict(policy.selections_when(everything)) == pytest.approx({(0,): 0.25, (0, 1): 0.5})
     with pytest.raises(rl.InputError, match=r"sum to 1\.2"):
-        typed_policy(model, {"s1": 0.6, ("s1", "s2"): 0.6})
+        rl.Policy.from_shares(model, {"s1": 0.6, ("s1", "s2"): 0.6})
     with pytest.raises(rl.InputError, match=r"no action reads s1 \+ s2"):
-        typed_policy(model.replace(max_sources=1), {"s1+s2": 1})
+        rl.Policy.from_shares(model.replace(max_sources=1), {"s1+s2": 1})
 
 
 def test_only_the_expansion_drops_what_no_action_observes():
