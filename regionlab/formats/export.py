@@ -17,8 +17,8 @@ from regionlab.formats.names import file_safe
 from regionlab.geometry.polytope import Polytope
 from regionlab.geometry.shadows import MAX_AXES_FOR_ALL_VERTICES, MAX_VERTICES
 from regionlab.region.named_polytope import NamedPolytope, named_polytope
-from regionlab.region.report_lists import views_that_work
-from regionlab.region.result import Region, TruthRegion
+from regionlab.region.outcome import views_that_work
+from regionlab.region.result import Region, SubRegion, TruthRegion
 from regionlab.support.errors import InputError, TooLargeError, require_type
 from regionlab.support.files import PathLike, write_files
 from regionlab.support.paths import check_output_path
@@ -146,7 +146,7 @@ def export(
     request = ExportRequest(region, pareto_only, bool(policies), formulas, notation)
     # Remark 4's formulas mix the policies of its sub-regions.
     needs_policies = policies or (formulas and not isinstance(region, TruthRegion))
-    if needs_policies and not request.parts[0].has_policies:
+    if needs_policies and not isinstance(request.parts[0], SubRegion):
         asked = option("policies" if policies else "formulas", True)
         raise InputError(f"this polytope's vertices have no policies. Leave out {asked}.")
     for path, kind in targets.items():

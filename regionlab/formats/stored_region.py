@@ -308,7 +308,7 @@ def _check_summaries(
     for entry, part in parts:
         with claims_about(part.name):
             _check_keys(entry, summary(part, factor))
-            if isinstance(part, SubRegion) and (orbits := part.orbits):
+            if orbits := part.orbits:
                 sizes = {"vertex_counts": orbits.vertex_counts, "facet_counts": orbits.facet_counts}
                 _check_keys(entry["orbits"], {"classes": [*map(list, orbits.classes)], **sizes})
             for table in (entry, entry.get("orbits") or {}):

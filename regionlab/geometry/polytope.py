@@ -8,11 +8,11 @@ import numpy as np
 
 from regionlab.geometry.containment import Ordered, UnlikeError, least_factor
 from regionlab.geometry.hull import Hull
-from regionlab.geometry.lazy_list import LazyList
+from regionlab.geometry.lists import LazyList, Lists
 from regionlab.geometry.pruning import ON_FACET, prune, row_order
 from regionlab.model import values
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.support.errors import InputError, TooLargeError, require_type
+from regionlab.support.errors import InputError, require_type
 from regionlab.support.progress import report_progress
 from regionlab.support.tolerances import ACCURACY
 
@@ -29,8 +29,10 @@ class Implicit(Protocol):
 
     def gauge(self, point: Floats) -> float: ...
 
+    def scaled(self, factor: float) -> "Implicit": ...
 
-class Polytope(Ordered):
+
+class Polytope(Lists, Ordered):
     """{x ≥ 0 : normals·x ≤ offsets}, which is also everything below conv(pareto_vertices).
 
     It may be an inner bound of a *true set*, and it may lack its vertices, its facets or both.
@@ -61,21 +63,22 @@ class Polytope(Ordered):
         refusal: str = "this polytope lacks that list.",
         summary: Mapping[str, Any] | None = None,
     ) -> None:
-        self._lists = {
+        self._given = {
             "pareto_vertices": pareto_vertices,
             "normals": normals,
             "offsets": offsets,
             "outer_offsets": outer_offsets,
+            "gap": gap,
             "witnesses": witnesses,
+            "implicit": implicit,
+            "refusal": refusal,
         }
-        self.gap, self._implicit, self._refusal = gap, implicit, refusal
+        self._implicit = implicit
         vars(self).update(summary or {})
 
     def replace(self, **changes: Any) -> "Polytope":
         """With some of the arguments changed."""
-        others = {"gap": self.gap, "implicit": self._implicit, "refusal": self._refusal}
-        arguments: dict[str, Any] = self._lists | others | changes
-        return Polytope(**arguments)
+        return Polytope(**self._given | changes)
 
     @staticmethod
     def from_points(points: Any) -> "Polytope":
@@ -109,44 +112,9 @@ class Polytope(Ordered):
         return assemble(vertices, facets, ~flat)
 
     @property
-    def lists_vertices(self) -> bool:
-        """False only where a region's vertices are not listed."""
-        return self._lists["pareto_vertices"] is not None
-
-    @property
-    def lists_facets(self) -> bool:
-        """False only where a region's facets are not listed."""
-        return self._lists["normals"] is not None
-
-    @property
-    def has_both_lists(self) -> bool:
-        return self.lists_vertices and self.lists_facets
-
-    @property
-    def pareto_vertices(self) -> Floats:
-        """The vertices that no other point beats on every axis, one to a row."""
-        return self._listed("pareto_vertices")
-
-    @property
     def witnesses(self) -> Any:
         """What each Pareto vertex came from."""
         return self._listed("witnesses")
-
-    @property
-    def normals(self) -> Floats:
-        """A row for each facet, non-negative and summing to 1. A flat axis j has x_j ≤ 0."""
-        return self._listed("normals")
-
-    @property
-    def offsets(self) -> Floats:
-        """The right-hand side of each facet."""
-        return self._listed("offsets")
-
-    @property
-    def outer_offsets(self) -> Floats:
-        """For each facet, a bound on normal·x over the true set."""
-        given = self._lists["outer_offsets"]
-        return self.offsets if given is None else given
 
     @cached_property
     def outer(self) -> "Polytope":
@@ -183,7 +151,7 @@ class Polytope(Ordered):
 
     def gauge(self, point: Any) -> float:
         """The least t such that a point of the orthant lies in t × this polytope."""
-        point = self._vector("point", point)
+        point = np.maximum(self._vector("point", point), 0.0)
         if self._implicit is not None and not self.lists_facets:
             return self._implicit.gauge(point)
         heights = self.normals @ point
@@ -214,8 +182,9 @@ class Polytope(Ordered):
     def scaled(self, factor: float) -> "Polytope":
         """Every point times a positive factor."""
         factor = float(values.positive("factor", factor, dimensions=(0,)))
-        lengths = {key: self._lists[key] for key in ("pareto_vertices", "offsets", "outer_offsets")}
-        return self.replace(**{key: a * factor for key, a in lengths.items() if a is not None})
+        lengths = {key: self._given[key] for key in ("pareto_vertices", "offsets", "outer_offsets")}
+        scaled = {key: length * factor for key, length in lengths.items() if length is not None}
+        return self.replace(**scaled, implicit=self._implicit and self._implicit.scaled(factor))
 
     def with_witnesses(self, make: Callable[[Any], Any]) -> "Polytope":
         """With `make(witness)` in place of each witness, worked out on request."""
@@ -223,22 +192,32 @@ class Polytope(Ordered):
 
     def project(self, axes: Sequence[int]) -> "Polytope":
         """The shadow on these axes, in this order. It equals the slice with the others at 0."""
-        return hull_of(self.pareto_vertices[:, self._columns("axes", axes)])
+        return self.section(self._columns("axes", axes), np.zeros(self.dimension))
 
     def slice(self, fixed: Mapping[int, float]) -> "Polytope":
         """The points whose axes in `fixed` have those values, on the remaining axes."""
         base = np.zeros(self.dimension)
         require_type("fixed", fixed, Mapping, "Give a dict from an axis's position to its value.")
-        base[self._columns("fixed", fixed)] = [values.number("fixed", e) for e in fixed.values()]
+        columns = self._columns("fixed", fixed)
+        base[columns] = [values.number("fixed", e) for e in fixed.values()]
         if not self.contains(base):
             raise InputError("the slice misses the region. Fix those exponents at lower values.")
-        return self.section([axis for axis in range(self.dimension) if axis not in fixed], base)
+        return self.section(np.delete(range(self.dimension), columns).tolist(), base)
 
     def section(self, axes: Sequence[int], held: Floats) -> "Polytope":
-        """What these axes can have while every other keeps its value in `held`, a point inside."""
-        room = self.offsets - self.normals @ held
-        room[room < ON_FACET * self.offsets] = 0
-        return Polytope.from_inequalities(self.normals[:, list(axes)], room)
+        """What these axes can have while every other keeps its value in `held`, a point inside.
+
+        At 0 it is a projection, whose witnesses are rows of `pareto_vertices` if those are listed.
+        """
+
+        def cut(offsets: Floats) -> Polytope:
+            room = offsets - self.normals @ held
+            room[room < ON_FACET * offsets] = 0
+            return Polytope.from_inequalities(self.normals[:, list(axes)], room)
+
+        is_shadow = self.lists_vertices and not held.any()
+        inner = hull_of(self.pareto_vertices[:, list(axes)]) if is_shadow else cut(self.offsets)
+        return inner.within(cut(self.outer_offsets)) if self.gap else inner
 
     def within(self, outer: "Polytope") -> "Polytope":
         """As an inner bound of a true set that lies in `outer`."""
@@ -274,13 +253,8 @@ class Polytope(Ordered):
         return least_factor(self, other, range(self.dimension)).is_held
 
     def __repr__(self) -> str:
-        shown = (f"{key}={self._lists[key]!r}" for key in ("pareto_vertices", "normals", "offsets"))
+        shown = (f"{key}={self._given[key]!r}" for key in ("pareto_vertices", "normals", "offsets"))
         return f"Polytope({', '.join(shown)})"
-
-    def _listed(self, name: str) -> Floats:
-        if (found := self._lists[name]) is None:
-            raise TooLargeError(self._refusal)
-        return found
 
     def _vector(self, role: str, given: Any) -> Floats:
         wanted = f"a list of {self.dimension} numbers, one for each axis"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from regionlab.model import values
 from regionlab.model.model import Model
 from regionlab.model.policy import FrequencyPolicy, Policy
+from regionlab.model.policy_by_state import PolicyByState
 from regionlab.model.premises import Premises
 from regionlab.model.values import Floats
 from regionlab.support.errors import InputError, located
@@ -48,7 +49,9 @@ class LinearRow:
     bound: float
 
     def load(self, policy: Policy) -> float:
-        """The left side under this policy."""
+        """The left side under this policy. With one for each state, it is the largest."""
+        if isinstance(policy, PolicyByState):
+            return max(map(self.load, policy.policies.values()))
         used = dict(zip(policy.model.sources, policy.usage().tolist(), strict=True))
         total = sum(weight * used[source] for source, weight in self.usage.items())
         if not self.frequencies:

@@ -13,6 +13,7 @@ from regionlab.programs.constraints import Constraints
 from regionlab.region.problem import Effort, RegionProblem
 from regionlab.region.result import Interrupted, Region, SubRegion, TruthRegion
 from regionlab.region.schedule import trace
+from regionlab.support.errors import InputError
 from regionlab.support.progress import Progress
 from regionlab.support.public import Kind, public
 
@@ -84,6 +85,11 @@ def truth_region(region: Region, *, progress: Progress | None = None) -> TruthRe
     their facets are stacked.
     """
     parts, names = region.subregions, region.model.hypotheses
+    if len(parts) < len(names) or any(part.is_view for part in parts):
+        raise InputError(
+            "the error under each truth needs every sub-region whole. Give a region that is no "
+            "projection or slice, and is not for one state or some hypotheses."
+        )
     axes = tuple(truth for truth in names if any(truth in part.axes for part in parts))
     identity = np.eye(len(axes))
     normals = np.vstack([p.normals @ identity[[*map(axes.index, p.axes)]] for p in parts])

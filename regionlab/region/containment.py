@@ -65,7 +65,7 @@ def viewed(parts: Sequence[Any], requests: Sequence[ViewRequest], effort: Effort
 
 
 def _traced(parts: Sequence[NamedPolytope]) -> Sequence[NamedPolytope]:
-    if not any(isinstance(part, SubRegion) and part.outcome.is_untraced for part in parts):
+    if not any(part.outcome.is_untraced for part in parts):
         return parts
     return viewed(parts, [view_request(part, None, None) for part in parts], Effort())
 
@@ -79,12 +79,11 @@ def in_unit(part: NamedPolytope, unit: str) -> NamedPolytope:
         return part
     held, orbits = {truth: e * scale for truth, e in part.held.items()}, part.orbits
     orbits = orbits and replace(orbits, representatives=orbits.representatives.scaled(scale))
-    part = replace(part, held=held, orbits=orbits, common_floor=part.common_floor * scale)
     if problem := copy.copy(part.problem):
         problem.unit, problem.per_nat = unit, per_nat(unit)
-        part = replace(part, problem=problem)
-        part = replace(part, polytope=part.polytope.replace(implicit=part._asked))
-    return part
+    return replace(
+        part, held=held, orbits=orbits, common_floor=part.common_floor * scale, problem=problem
+    )
 
 
 def holds(holder: NamedPolytope, other: NamedPolytope) -> bool:
@@ -124,7 +123,7 @@ def least_factor(holder: NamedPolytope, other: NamedPolytope) -> Stretch:
 def _bounded_factor(holder: NamedPolytope, other: NamedPolytope) -> Stretch:
     """Where one of the two has all the symmetry of the other, one member of each orbit will do."""
     columns = [*map(other.axes.index, holder.axes)]
-    own, theirs = (getattr(part, "orbits", None) for part in (holder, other))
+    own, theirs = holder.orbits, other.orbits
     if own and theirs and _lie_within(own.classes, theirs.classes):
         return containment.least_factor(own.representatives, other.polytope, columns)
     by_orbit = own and theirs and _lie_within(theirs.classes, own.classes)

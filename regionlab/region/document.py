@@ -9,7 +9,7 @@ from typing import Any
 
 from regionlab.model.document import model_to_json
 from regionlab.region.named_polytope import NamedPolytope
-from regionlab.region.result import Region, SubRegion, TruthRegion
+from regionlab.region.result import Region, SubRegion
 from regionlab.region.symmetry.orbits import facets_to_json
 from regionlab.support.progress import report_progress
 
@@ -35,8 +35,7 @@ def to_json(subject: Region | NamedPolytope, formulas: FindFormulas = None) -> d
     else:
         document = {"format": f"{POLYTOPE}/{VERSION}", "unit": subject.unit, "title": subject.title}
         document |= _entry(subject, formulas)
-        is_of_a_view = isinstance(subject, TruthRegion) and not subject.region.is_whole
-        if subject.premises is not None and not is_of_a_view:
+        if subject.premises is not None:
             document["model"] = model_to_json(subject.premises.model)
     if subject.premises is not None:
         document["premises"] = subject.premises.to_json()

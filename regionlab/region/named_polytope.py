@@ -1,19 +1,22 @@
 """A down-closed set of exponents, with a name for each axis."""
 
 from collections.abc import Mapping, Sequence, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from regionlab.geometry.containment import Ordered
+from regionlab.geometry.lists import Lists
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.model.premises import Premises
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import AddedConstraints
-from regionlab.region.report import polytope_report
+from regionlab.region.outcome import Outcome, Status, why_unlisted
+from regionlab.region.symmetry.orbits import Orbits
+from regionlab.region.views import Hold, view_of_lists, view_request
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, require_type, unknown
 from regionlab.support.text import short_list
@@ -22,11 +25,10 @@ from regionlab.support.tolerances import ACCURACY
 # Values for each axis in order, or by name.
 Point = Sequence[float] | Floats | Mapping[str, float]
 PAIRS_PER_ROUND = 64
-BY_TRUTH = "Give a dict from a true hypothesis to its exponent."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class NamedPolytope(Displayed, Ordered):
+class NamedPolytope(Displayed, Lists, Ordered):
     """A down-closed set of exponents with one axis per true hypothesis.
 
     Down-closed means that lowering any exponent of a point keeps it in the set. `a <= b` says
@@ -40,6 +42,8 @@ class NamedPolytope(Displayed, Ordered):
         constraints: What was added to the model's own constraints, or None.
         premises: What it rests on. None for a polytope that has no model.
         heading: The title of such a polytope.
+        outcome: How far it is listed, and which oracle and direction found it.
+        orbits: The lists up to symmetry, or None if no symmetry was used.
     """
 
     axes: tuple[str, ...]
@@ -49,7 +53,8 @@ class NamedPolytope(Displayed, Ordered):
     constraints: AddedConstraints | None = None
     premises: Premises | None = None
     heading: str = ""
-    has_policies: ClassVar[bool] = False
+    outcome: Outcome = field(default=Outcome(Status.COMPLETE))
+    orbits: Orbits | None = None
 
     @property
     def name(self) -> str:
@@ -68,54 +73,19 @@ class NamedPolytope(Displayed, Ordered):
         """The error whose exponent an axis is, in words."""
         return truth
 
-    @property
-    def lists_vertices(self) -> bool:
-        """If False, `pareto_vertices`, `vertices` and `policies` raise `TooLargeError`."""
-        return self.polytope.lists_vertices
-
-    @property
-    def lists_facets(self) -> bool:
-        """If False, `normals` and `offsets` raise `TooLargeError`."""
-        return self.polytope.lists_facets
-
-    @property
-    def has_both_lists(self) -> bool:
-        return self.polytope.has_both_lists
+    @cached_property
+    def _given(self) -> dict[str, Any]:
+        return self.polytope._given
 
     @property
     def why_unlisted(self) -> str:
-        """Why a list is missing. Empty if none is."""
-        return ""
-
-    @property
-    def pareto_vertices(self) -> Floats:
-        """The vertices that no other point beats on every axis, one to a row."""
-        return self.polytope.pareto_vertices
+        """Why a list is missing, as a sentence. Empty if none is."""
+        return "" if self.has_both_lists else why_unlisted(self.outcome, self.polytope, self.orbits)
 
     @property
     def vertices(self) -> Floats:
         """Every vertex, the Pareto ones first. There can be 2^axes times as many."""
         return self.polytope.vertices
-
-    @property
-    def normals(self) -> Floats:
-        """The facets are normals·e ≤ offsets; e ≥ 0 is implied."""
-        return self.polytope.normals
-
-    @property
-    def offsets(self) -> Floats:
-        """The right-hand side of each facet. Its normal sums to 1."""
-        return self.polytope.offsets
-
-    @property
-    def outer_offsets(self) -> Floats:
-        """For each facet, a bound on normal·e over the true set."""
-        return self.polytope.outer_offsets
-
-    @property
-    def gap(self) -> float:
-        """The true set lies within (1 + gap) × `polytope`. At 0 each axis is exact to 1e-9."""
-        return self.polytope.gap
 
     @property
     def outer(self) -> Polytope:
@@ -159,7 +129,7 @@ class NamedPolytope(Displayed, Ordered):
         `among` names the axes to search, by default all. Each pair may take a solve.
         """
         axes = [*map(self.axis_index, self.axes if among is None else values.names("among", among))]
-        pairs = _sharpest_pairs(self.polytope, count, axes)
+        pairs = _sharpest_pairs(self.polytope, values.count("count", count, least=0), axes)
         return [(self.axes[a], self.axes[b]) for a, b in pairs]
 
     def contains(self, point: Point) -> bool:
@@ -171,20 +141,23 @@ class NamedPolytope(Displayed, Ordered):
     def support(self, weights: Point) -> float:
         """The largest weighted sum of exponents."""
         if isinstance(weights, Mapping):
-            if any(weights.get(truth, 0) > 0 for truth in self.unbounded):
+            if any(values.number("weights", weights.get(t, 0)) > 0 for t in self.unbounded):
                 return np.inf
             weights = {truth: w for truth, w in weights.items() if truth not in self.unbounded}
         return self.polytope.support(self.vector("weights", weights))
 
     def project(self, axes: Sequence[str]) -> Polytope:
         """What these exponents can be when the others are given up."""
-        return self.polytope.project([self.axis_index(a) for a in values.names("axes", axes)])
+        bounded = [self.axes[self.axis_index(truth)] for truth in values.names("axes", axes)]
+        return self._bare_view(bounded, None)
 
     def slice(self, fixed: Mapping[str, float]) -> Polytope:
         """What the other exponents, in their order, can be while these are held."""
-        require_type("fixed", fixed, Mapping, BY_TRUTH)
-        held = {self.axis_index(truth): values.number(truth, e) for truth, e in fixed.items()}
-        return self.polytope.slice(held)
+        require_type("fixed", fixed, Mapping, "Give a dict from a true hypothesis to its exponent.")
+        return self._bare_view(None, fixed)
+
+    def _bare_view(self, axes: Sequence[str] | None, hold: Hold) -> Polytope:
+        return view_of_lists(self, view_request(self, axes, hold))
 
     def axis_index(self, truth: str) -> int:
         """The column of this true hypothesis in `pareto_vertices` and `normals`."""
@@ -239,6 +212,8 @@ class NamedPolytope(Displayed, Ordered):
         )
 
     def _report(self) -> Report:
+        from regionlab.region.report import polytope_report
+
         return polytope_report(self)
 
 

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, cast
@@ -153,6 +154,12 @@ class ViewProblem:
         from regionlab.region.outside import Rays
 
         return Rays(self.oracle()).gauge(point / self.region.per_nat) if point.any() else 0.0
+
+    def scaled(self, factor: float) -> ViewProblem:
+        """The same view, with every exponent that it is given or gives times this factor."""
+        region = copy(self.region)
+        region.per_nat *= factor
+        return replace(self, region=region, held={t: e * factor for t, e in self.held.items()})
 
     def max_min_point(self) -> Floats:
         from regionlab.programs.optima import max_min_of_oracle, max_min_point

@@ -1,11 +1,8 @@
 """The printed report of a region or of one polytope: the answer, then what fits on a screen."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from rich.cells import cell_len
@@ -15,15 +12,10 @@ from rich.text import Text
 
 from regionlab.model.assumptions import usable_parts
 from regionlab.model.law import Law
-from regionlab.model.values import Floats
-from regionlab.region.report_lists import (
-    COLUMN_GAP,
-    SCREEN_WIDTH,
-    large_count,
-    list_sections,
-    vertex_table,
-    views_that_work,
-)
+from regionlab.region.named_polytope import NamedPolytope
+from regionlab.region.outcome import large_count, views_that_work
+from regionlab.region.report_lists import COLUMN_GAP, SCREEN_WIDTH, list_sections, vertex_table
+from regionlab.region.result import Region, SubRegion
 from regionlab.support.displayed import Report
 from regionlab.support.spelling import is_command_line, spelt
 from regionlab.support.text import (
@@ -36,10 +28,6 @@ from regionlab.support.text import (
     title_lines,
 )
 from regionlab.support.tolerances import ACCURACY
-
-if TYPE_CHECKING:
-    from regionlab.region.named_polytope import NamedPolytope
-    from regionlab.region.result import Region, SubRegion
 
 SCREEN_HEIGHT = 40
 MAX_TABLE_ROWS = 16
@@ -232,12 +220,11 @@ def heading(text: str) -> Text:
 
 def details(part: NamedPolytope, *, full: bool) -> Iterator[RenderableType]:
     yield from summary_lines(part, full=full)
-    if part.axes and not _is_untraced(part):
+    if part.axes and not part.outcome.is_untraced:
         yield from list_sections(part, full=full)
-        if part.has_policies:
-            sub = cast("SubRegion", part)
-            largest = [(f"largest {part.label(t)}", sub, {t: 1.0}) for t in part.axes]
-            rows = [("max-min", sub, None), *largest * (len(largest) > 1)]
+        if isinstance(part, SubRegion):
+            largest = [(f"largest {part.label(t)}", part, {t: 1.0}) for t in part.axes]
+            rows = [("max-min", part, None), *largest * (len(largest) > 1)]
             yield from _limits(rows, "the exponents", full)
     yield from unlisted_lines(part)
 
@@ -245,14 +232,14 @@ def details(part: NamedPolytope, *, full: bool) -> Iterator[RenderableType]:
 def summary_lines(part: NamedPolytope, *, full: bool = False) -> list[str]:
     lines = view_lines(part, full=full) + special_axis_lines(part, full=full)
     if not part.axes:
-        return [*lines, "No exponent is bounded, so there is no trade-off."]
-    if _is_untraced(part):
+        return [*lines, _verdict(part)]
+    if part.outcome.is_untraced:
         return lines
     lines += [_verdict(part)]
     max_min = f"Max-min exponent: {number(part.max_min)}"
     if part.gap == 0:
         return [*lines, f"{max_min}."]
-    at_most = number(_outer_facets(part)[1].min())
+    at_most = number((part.orbits or part).outer_offsets.min())
     return [
         *lines,
         f"{max_min}." if at_most == number(part.max_min) else f"{max_min}, or at most {at_most}.",
@@ -269,9 +256,9 @@ def gap_line(gap: float) -> str:
 
 def view_lines(part: NamedPolytope, *, full: bool = False) -> list[str]:
     """What a slice holds and what a projection gives up."""
-    if not part.has_policies:
+    if not isinstance(part, SubRegion):
         return []
-    part, lines = cast("SubRegion", part), []
+    lines = []
     if part.held:
         held = [f"e({part.label(truth)}) = {number(e)}" for truth, e in part.held.items()]
         if len(held) > 1 and len(levels := set(part.held.values())) == 1 and not part.given_up:
@@ -287,16 +274,16 @@ def view_lines(part: NamedPolytope, *, full: bool = False) -> list[str]:
 
 
 def special_axis_lines(part: NamedPolytope, *, full: bool = False) -> list[str]:
-    flat = () if _is_untraced(part) else part.flat
+    flat = () if part.outcome.is_untraced else part.flat
     lines = []
     for kind, truths in (("Unbounded", part.unbounded), ("Flat, always 0", flat)):
         if full or len(truths) == 1:
             lines += [f"{kind}: {part.label(t)} ({part.describe(t)})." for t in truths]
         elif truths:
             lines += [f"{kind}: {short_list(map(part.label, truths))}."]
-        if truths is part.unbounded and part.has_policies and part.premises:
+        if truths is part.unbounded and isinstance(part, SubRegion) and part.premises:
             shown = truths if full else truths[:MAX_UNBOUNDED]
-            lines += [_needs_of_unbounded(cast("SubRegion", part), truth) for truth in shown]
+            lines += [_needs_of_unbounded(part, truth) for truth in shown]
     return lines
 
 
@@ -326,16 +313,12 @@ def unlisted_lines(part: NamedPolytope) -> list[str]:
     return ["", part.why_unlisted, views_that_work(part.name, part.axes)]
 
 
-def _is_untraced(part: NamedPolytope) -> bool:
-    return part.has_policies and cast("SubRegion", part).outcome.is_untraced
-
-
 def is_tradeoff_settled(part: NamedPolytope) -> bool:
     """Whether the outer bound, too, says that the largest values cannot all be had at once."""
     if part.gap == 0 or len(part.axes) == 1:
         return True
-    normals, outer_offsets = _outer_facets(part)
-    return bool((normals @ part.extent > outer_offsets * (1 + ACCURACY)).any())
+    facets = part.orbits or part
+    return bool((facets.normals @ part.extent > facets.outer_offsets * (1 + ACCURACY)).any())
 
 
 def percentage(share: float) -> str:
@@ -344,20 +327,14 @@ def percentage(share: float) -> str:
     return f"{100 * share:.{digits}g}%"
 
 
-def _outer_facets(part: NamedPolytope) -> tuple[Floats, Floats]:
-    orbits = cast("SubRegion", part).orbits if part.has_policies else None
-    return (
-        (part.normals, part.outer_offsets)
-        if orbits is None
-        else (orbits.normals, orbits.outer_offsets)
-    )
-
-
 def _verdict(part: NamedPolytope) -> str:
+    if len(part.axes) <= 1 and isinstance(part, SubRegion) and part.is_view:
+        return f"There is no trade-off: this view has {'one' if part.axes else 'no'} axis."
+    if not part.axes:
+        return "No exponent is bounded, so there is no trade-off."
     if len(part.axes) == 1:
-        is_view = part.has_policies and cast("SubRegion", part).is_view
         cause = "only one exponent is bounded" if part.unbounded else "there is only one rival"
-        return f"There is no trade-off: {'this view has one axis' if is_view else cause}."
+        return f"There is no trade-off: {cause}."
     if not is_tradeoff_settled(part):
         return "Whether there is a trade-off is not settled at this gap."
     if part.gap == 0 and not part.has_tradeoff:

@@ -1,34 +1,25 @@
-"""A polytope's vertices, facets and orbits, as parts of a report, or why they are missing."""
-
-from __future__ import annotations
+"""A polytope's vertices, facets and orbits, as parts of a report."""
 
 import math
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from rich.cells import cell_len
 from rich.console import RenderableType
 
-from regionlab.geometry.hull import MAX_FACETS
-from regionlab.geometry.polytope import Polytope
 from regionlab.model.policy import Policy, spelt_out
 from regionlab.model.policy_by_state import sampling_summaries
 from regionlab.model.values import Floats
 from regionlab.programs.units import per_nat
-from regionlab.region.outcome import Direction, Outcome, Status
-from regionlab.support.spelling import option, spelt
+from regionlab.region.named_polytope import NamedPolytope
+from regionlab.region.outcome import large_count
+from regionlab.region.result import SubRegion
+from regionlab.region.symmetry.orbits import Orbits
 from regionlab.support.text import cut_short, evenly_spread, number, short_list, table
 from regionlab.support.tolerances import CONIC_ERROR, TIGHT
-
-if TYPE_CHECKING:
-    from regionlab.region.named_polytope import NamedPolytope
-    from regionlab.region.result import SubRegion
-    from regionlab.region.symmetry.orbits import Orbits
 
 SCREEN_WIDTH = 80
 # What a report shows unless it is asked for everything.
@@ -41,23 +32,17 @@ COLUMN_GAP, LEAST_POLICY_WIDTH = 3, 16
 MAX_VALUES = 7
 # This many inequalities that follow one formula get one sentence.
 LEAST_STRETCH = 6
-WHY_UNLISTED = {
-    Status.NOT_ASKED: "Its vertices and facets were not asked for: its view() lists them.",
-    Status.STOPPED: "Tracing was stopped before it had a first outline.",
-    Status.NOT_TRIED: "It was not traced, since other sub-regions had too many facets.",
-    Status.NOT_STORED: "The file does not list them all.",
-}
 
 
 def list_sections(part: NamedPolytope, *, full: bool) -> Iterator[RenderableType]:
     """Orbits stand in for the lists, unless those are short or all is asked for."""
-    orbits = cast("SubRegion", part).orbits if part.has_policies else None
+    orbits = part.orbits
     is_narrow = part.lists_vertices and len(part.axes) <= MAX_COLUMNS
     is_short = is_narrow and len(part.pareto_vertices) <= MAX_ROWS
     if orbits is not None:
         yield from cut_short(class_lines(orbits), full, "And {} more such classes.")
-        if not is_short:
-            yield from ["", *_orbit_vertices(cast("SubRegion", part), orbits, full)]
+        if not is_short and isinstance(part, SubRegion):
+            yield from ["", *_orbit_vertices(part, orbits, full)]
     if part.lists_vertices and (full or is_short or orbits is None):
         yield from ["", *vertex_table(part, full=full)]
     if orbits is not None:
@@ -77,12 +62,11 @@ def vertex_table(part: NamedPolytope, *, full: bool) -> list[RenderableType]:
         labels = ["least exponent", "largest"]
         rows = [[f"{e:.{digits}g}" for e in (vertex.min(), vertex.max())] for vertex in vertices]
     numbered = [[str(k + 1), *row] for k, row in zip(shown, rows, strict=True)]
-    policies = [cast("SubRegion", part).policies[k] for k in shown] if part.has_policies else None
-    lines = [title, _with_policies(["", *labels], numbered, policies, full)]
-    if policies is None:
-        return lines
-    names = [f"vertex {k + 1}" for k in shown]
-    return [*lines, *_shortfalls(cast("SubRegion", part), names, vertices, policies)]
+    if not isinstance(part, SubRegion):
+        return [title, table(["", *labels], numbered)]
+    policies, names = [part.policies[k] for k in shown], [f"vertex {k + 1}" for k in shown]
+    listing = _with_policies(["", *labels], numbered, policies, full)
+    return [title, listing, *_shortfalls(part, names, vertices, policies)]
 
 
 def _shortfalls(
@@ -126,10 +110,8 @@ def enough_digits(rows: Floats) -> int:
 
 
 def _with_policies(
-    headers: list[str], rows: list[list[str]], policies: Sequence[Policy] | None, full: bool
+    headers: list[str], rows: list[list[str]], policies: Sequence[Policy], full: bool
 ) -> RenderableType:
-    if policies is None:
-        return table(headers, rows)
     taken = sum(
         max(map(cell_len, column)) + COLUMN_GAP for column in zip(headers, *rows, strict=True)
     )
@@ -325,40 +307,3 @@ def _plain_sums(label: str, bounds: dict[int, float]) -> Iterator[tuple[range, s
         stretch = f"for k = {first} to {last}"
         yield range(first, last + 1), f"any k of {label} sum to at most {bound}, {stretch}"
         first = last + 1
-
-
-def large_count(count: int) -> str:
-    """An orbit can have more members than a float can hold."""
-    return f"{count:,}" if count < 10**9 else f"{Decimal(count):.2e}"
-
-
-def why_unlisted(outcome: Outcome, polytope: Polytope, orbits: Orbits | None) -> str:
-    if outcome.status is Status.ORBITS_ONLY and orbits is not None:
-        too_many = []
-        if not polytope.lists_vertices:
-            too_many.append(f"{large_count(sum(orbits.vertex_counts))} Pareto vertices")
-        if not polytope.lists_facets:
-            too_many.append(f"{large_count(sum(orbits.facet_counts))} facets")
-        return f"Its {' and '.join(too_many)} are too many to list, but their orbits are listed."
-    if (hull := outcome.abandoned) is None:
-        return WHY_UNLISTED[outcome.status]
-    if hull.direction is Direction.OUTSIDE:
-        facts = f"{hull.points:,} of its facets met in {hull.facets:,} corners"
-    else:
-        seen = hull.vertices_seen
-        among = f"of its {seen:,} or more vertices" if seen > hull.points else "points"
-        facts = f"the hull of {hull.points:,} {among} had {hull.facets:,} facets"
-    shared = f", which {hull.shared_by} sub-regions share" if hull.shared_by > 1 else ""
-    reason = f"Tracing was heading past the limit of {MAX_FACETS:,} facets{shared}: {facts}."
-    if hull.gap > 0.25:
-        return reason
-    return f"{reason} Accept a gap with {option('tolerance', float(f'{2 * hull.gap:.1g}'))}."
-
-
-def views_that_work(declared: str, axes: Sequence[str]) -> str:
-    two = list(axes[:2])
-    projection = spelt(
-        python=f"region[{declared!r}].view({two})",
-        flag=shlex.join(["--declared", declared, "--axes", ",".join(two)]),
-    )
-    return f"Projections, slices, plot, optimize and check need no list: try {projection}."

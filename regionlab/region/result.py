@@ -9,7 +9,6 @@ import numpy as np
 
 from regionlab.geometry.containment import Ordered, UnlikeError
 from regionlab.geometry.polytope import Polytope
-from regionlab.model import values
 from regionlab.model.assumptions import Assumptions
 from regionlab.model.model import Model
 from regionlab.model.policy import Policy
@@ -17,16 +16,14 @@ from regionlab.model.premises import Premises
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import AddedConstraints, premises_of
 from regionlab.programs.oracles.choice import owner_of
-from regionlab.region.named_polytope import BY_TRUTH, NamedPolytope, Point
-from regionlab.region.outcome import Outcome, Status
+from regionlab.region.named_polytope import NamedPolytope, Point
+from regionlab.region.outcome import Outcome, Status, views_that_work, why_unlisted
 from regionlab.region.problem import Effort, RegionProblem, ViewProblem
-from regionlab.region.report import region_report
-from regionlab.region.report_lists import views_that_work, why_unlisted
 from regionlab.region.symmetry.orbits import Orbits
 from regionlab.region.symmetry.relabelling import Relabelling
 from regionlab.region.views import Hold, one_or_more, requests_for, take_views, view_request
 from regionlab.support.displayed import Displayed, Report
-from regionlab.support.errors import InputError, require_type, unknown
+from regionlab.support.errors import InputError, unknown
 from regionlab.support.progress import Progress
 from regionlab.support.public import public
 
@@ -50,14 +47,11 @@ class SubRegion(NamedPolytope):
 
     declared: str
     state: str | None = None
-    outcome: Outcome = field(default=Outcome(Status.COMPLETE))
-    orbits: Orbits | None = None
     held: Mapping[str, float] = field(default_factory=dict)
     given_up: tuple[str, ...] = ()
     common_floor: float = 0.0
     copy_of: tuple[str, Relabelling] | None = None
     problem: RegionProblem | None = None
-    has_policies = True
 
     @staticmethod
     def of(
@@ -104,11 +98,6 @@ class SubRegion(NamedPolytope):
     def policies(self) -> Sequence[Policy]:
         """`policies[i]` reaches `pareto_vertices[i]`. With states it is a `PolicyByState`."""
         return self.polytope.witnesses
-
-    @property
-    def why_unlisted(self) -> str:
-        """Why a list is missing, as a sentence. Empty if none is."""
-        return "" if self.has_both_lists else why_unlisted(self.outcome, self.polytope, self.orbits)
 
     @property
     def is_view(self) -> bool:
@@ -173,17 +162,10 @@ class SubRegion(NamedPolytope):
             raise KeyboardInterrupt
         return viewed
 
-    def project(self, axes: Sequence[str]) -> Polytope:
-        """What these exponents can be when the others are given up."""
-        if self.lists_vertices:
-            return super().project(axes)
-        bounded = [self.axes[self.axis_index(truth)] for truth in values.names("axes", axes)]
-        return self.view(bounded).polytope
-
-    def slice(self, fixed: Mapping[str, float]) -> Polytope:
-        """What the other exponents, in their order, can be while these are held."""
-        require_type("fixed", fixed, Mapping, BY_TRUTH)
-        return super().slice(fixed) if self.lists_facets else self.view(hold=fixed).polytope
+    def _bare_view(self, axes: Sequence[str] | None, hold: Hold) -> Polytope:
+        if self.has_both_lists:
+            return super()._bare_view(axes, hold)
+        return self.view(axes, hold).polytope
 
     @property
     def name(self) -> str:
@@ -293,7 +275,8 @@ class Region(Displayed, Ordered, Mapping[str, SubRegion]):
 
         A declared hypothesis has no exponent against itself, so its part skips that name.
         """
-        parts = [self[name] for name in one_or_more("declared", declared or list(self))]
+        names = () if declared is None else one_or_more("declared", declared)
+        parts = [self[name] for name in names or self]
         effort = Effort(tolerance, time_limit, cores)
         viewed, was_interrupted = take_views(parts, requests_for(parts, axes, hold), effort)
         region = replace(self, subregions=tuple(viewed))
@@ -338,6 +321,8 @@ class Region(Displayed, Ordered, Mapping[str, SubRegion]):
         return "\n".join([f"Region in {self.unit}:", *map(repr, self.subregions)])
 
     def _report(self) -> Report:
+        from regionlab.region.report import region_report
+
         return region_report(self)
 
 

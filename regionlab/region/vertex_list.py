@@ -1,7 +1,7 @@
 """Proposition 1: the Pareto vertices as images of V_c, the vertices of the constraint set C."""
 
 from regionlab.geometry.enumeration import Allowance
-from regionlab.geometry.lazy_list import LazyList
+from regionlab.geometry.lists import LazyList
 from regionlab.geometry.mixtures import pareto_rows
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.model import Model, Selection

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from regionlab.geometry.lazy_list import LazyList
+from regionlab.geometry.lists import LazyList
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.model.policy import Policy
@@ -107,19 +107,16 @@ def view_of_lists(part: NamedPolytope, request: ViewRequest) -> Polytope:
     held = np.array([request.held.get(truth, 0.0) for truth in part.axes])
     if not whole.contains(held):
         raise EmptySliceError(part.name, 1 / whole.gauge(held))
-    inner = whole.section(columns, held) if request.held else whole.project(columns)
-    if part.gap == 0:
-        return inner
-    return inner.within(whole.replace(offsets=whole.outer_offsets).section(columns, held))
+    return whole.section(columns, held)
 
 
 def _levels(part: NamedPolytope, others: list[str], hold: Hold) -> dict[str, float]:
-    if hold is None or not others:
-        return {}
     if isinstance(hold, Mapping):
-        return {truth: _level(hold[truth]) for truth in others if truth in hold}
-    is_max_min = isinstance(hold, str) and hold == "max-min"
-    return dict.fromkeys(others, part.max_min if is_max_min else _level(hold))
+        levels = {truth: _level(given) for truth, given in hold.items()}
+        return {truth: levels[truth] for truth in others if truth in levels}
+    if isinstance(hold, str) and hold == "max-min":
+        return dict.fromkeys(others, part.max_min)
+    return {} if hold is None else dict.fromkeys(others, _level(hold))
 
 
 def _level(given: object) -> float:

@@ -223,3 +223,13 @@ def test_the_slots_for_an_unbounded_exponent_keep_to_the_constraints():
     answer = rl.check(model, {"a|b": 0.1, "a|c": 1}, constraints=lambda c: c.usage[1] <= 0.02)
     assert 0.005 < answer.point["a"].policy.usage()[1] <= 0.02
     assert not rl.check(model, {"a|c": 1}, constraints=lambda c: c.usage[1] == 0)
+
+
+def test_a_rows_load_is_its_largest_under_any_state():
+    def busy(c):
+        return [c.usage[0] >= 0.2, cp.sum(c.frequency) <= 0.9]
+
+    region = rl.exponent_region(rl.load("severities"), constraints=busy)
+    policy = region["leak"].policies[0]
+    most = max(sum(c.frequency for c in own.choices) for own in policy.policies.values())
+    assert [row.load(policy) for row in region.constraints.rows] == pytest.approx([-0.2, most])

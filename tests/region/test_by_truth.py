@@ -42,3 +42,12 @@ def test_a_gap_carries_over_as_a_true_bound():
     assert all(map(exact.contains, rough.pareto_vertices))
     assert all(map(rough.outer.contains, exact.pareto_vertices))
     assert all(map(rough.contains, rough.outer.pareto_vertices / (1 + rough.gap)))
+
+
+def test_a_part_of_the_region_is_refused():
+    region = rl.exponent_region(rl.load("machine-faults"))
+    for_state = rl.exponent_region(rl.load("severities"), state="drip")
+    for partial in (region.view("normal"), region.view(axes=["normal", "bearing"]), for_state):
+        with pytest.raises(rl.InputError, match="every sub-region whole"):
+            truth_region(partial)
+    assert truth_region(region.view(np.array(list(region)[::-1]))) == truth_region(region)

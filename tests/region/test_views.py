@@ -148,3 +148,28 @@ def test_a_region_can_be_sent_to_another_process():
     assert_policies_reach(
         region.model, part.declared, part.axes, part.pareto_vertices, part.policies
     )
+
+
+@pytest.mark.parametrize("lists", [True, False])
+def test_bare_polytopes_answer_alike_with_and_without_lists(lists):
+    model = rl.load("machine-faults")
+    listed, part = (rl.exponent_region(model, lists=each)["bearing"] for each in (True, lists))
+    assert part.polytope.scaled(2).max_min == pytest.approx(2 * listed.offsets.min())
+    assert part.polytope.gauge([-1, -1, -1]) == 0
+    assert part.slice({"misfeed": 0.1}) == listed.polytope.slice({-1: 0.1})
+    with pytest.raises(rl.EmptySliceError):
+        part.slice({"normal": 9})
+    with pytest.raises(rl.InputError, match="negative"):
+        part.slice({"normal": -1})
+    with pytest.raises(rl.InputError, match="count"):
+        part.sharpest_pairs(1.5)
+    assert "this view has no axis" in str(part.view(hold=dict.fromkeys(part.axes, 0.1)))
+
+
+def test_a_bare_view_of_an_inner_bound_keeps_a_true_gap():
+    model = rl.load(model_path("ladder/fleet-m3"))
+    exact, rough = (rl.exponent_region(model, tolerance=t).subregions[0] for t in (0, 0.02))
+    held = {exact.axes[0]: exact.max_min}
+    for view in (lambda part: part.project(part.axes[::-1]), lambda part: part.slice(held)):
+        assert view(rough).gap > 0
+        assert all(map(view(rough).outer.contains, view(exact).pareto_vertices))

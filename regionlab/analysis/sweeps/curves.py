@@ -17,7 +17,7 @@ import numpy as np
 
 from regionlab.analysis.queries.rates import most_spending, with_rate
 from regionlab.analysis.queries.solve import dearest_states, twins
-from regionlab.geometry.lazy_list import LazyList
+from regionlab.geometry.lists import LazyList
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.model.model import Model

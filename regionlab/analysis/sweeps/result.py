@@ -13,7 +13,7 @@ from rich.text import Text
 from regionlab.analysis.queries.answers import Answer
 from regionlab.analysis.queries.report import Lines, Row, caveats, rank, short_table
 from regionlab.analysis.sweeps.curves import BudgetCurve, Series
-from regionlab.geometry.lazy_list import LazyList
+from regionlab.geometry.lists import LazyList
 from regionlab.geometry.polytope import Polytope
 from regionlab.model.policy_by_state import sampling_summaries
 from regionlab.model.values import Floats

@@ -65,7 +65,7 @@ def _write(request: ExportRequest, path: Path) -> Files:
 
 def _orbits_instead(part: NamedPolytope) -> Orbits | None:
     is_short = part.lists_vertices and len(part.pareto_vertices) <= MAX_ROWS_WITH_SYMMETRY
-    return part.orbits if isinstance(part, SubRegion) and not is_short else None
+    return None if is_short else part.orbits
 
 
 def _remarks(part: NamedPolytope) -> list[str]:

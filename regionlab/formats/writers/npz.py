@@ -9,7 +9,6 @@ import numpy as np
 from regionlab.formats.export import ExportFormat, ExportRequest, Files, lacks_vertices
 from regionlab.formats.names import file_safe, premise_lines, view_lines
 from regionlab.region.named_polytope import NamedPolytope
-from regionlab.region.result import SubRegion
 
 NPZ_FORMAT = "regionlab.arrays/1"
 
@@ -42,7 +41,7 @@ def _arrays(part: NamedPolytope, request: ExportRequest) -> dict[str, Any]:
     notes = [*premise_lines(part), *view_lines(part), *filter(None, [request.omission])]
     words = {"axes": part.axes, "unbounded": part.unbounded, "notes": notes}
     arrays |= {field: np.array(entries, dtype=str) for field, entries in words.items()}
-    if isinstance(part, SubRegion) and part.orbits and part.gap == 0:
+    if part.orbits and part.gap == 0:
         orbits = part.orbits
         class_of = {truth: k for k, names in enumerate(orbits.classes) for truth in names}
         arrays["orbits/classes"] = [class_of[truth] for truth in part.axes]
@@ -52,7 +51,7 @@ def _arrays(part: NamedPolytope, request: ExportRequest) -> dict[str, Any]:
 
 
 def _lacks(part: NamedPolytope) -> str:
-    has_other_lists = part.lists_facets or (isinstance(part, SubRegion) and part.orbits is not None)
+    has_other_lists = part.lists_facets or part.orbits is not None
     return "" if has_other_lists else lacks_vertices(part)
 
 

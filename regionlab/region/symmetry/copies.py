@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from regionlab.geometry.lazy_list import LazyList
+from regionlab.geometry.lists import LazyList
 from regionlab.geometry.polytope import Polytope
 from regionlab.geometry.pruning import row_order
 from regionlab.model.values import Floats, Ints

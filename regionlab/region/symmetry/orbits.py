@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.geometry.lazy_list import LazyList
+from regionlab.geometry.lists import LazyList, Lists
 from regionlab.geometry.polytope import Polytope
 from regionlab.geometry.pruning import row_order
 from regionlab.geometry.symmetric import Classes
@@ -26,12 +26,12 @@ MAX_ROWS, MAX_NUMBERS, MAX_POLICY_LINES = 300_000, 4_000_000, 1_500_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Orbits:
+class Orbits(Lists):
     """Rivals are interchangeable when swapping them, and some sources with them, changes nothing.
 
     Reordering the exponents within each class of such rivals then turns vertices into vertices
     and facets into facets. All that arise so from one of them are its *orbit*. Each orbit is given
-    by the member whose entries fall along every class.
+    by the member whose entries fall along every class, and the lists have only those members.
 
     Attributes:
         declared: The declared hypothesis.
@@ -57,30 +57,14 @@ class Orbits:
             _symmetry=view.region.symmetry,
         )
 
-    @property
-    def pareto_vertices(self) -> Floats:
-        """One Pareto vertex of each orbit."""
-        return self.representatives.pareto_vertices
+    @cached_property
+    def _given(self) -> dict[str, Any]:
+        return self.representatives._given
 
     @property
     def policies(self) -> Sequence[Policy]:
         """`policies[i]` reaches `pareto_vertices[i]`."""
         return self.representatives.witnesses
-
-    @property
-    def normals(self) -> Floats:
-        """One facet of each orbit is normals[i]·e ≤ offsets[i]. Each normal sums to 1."""
-        return self.representatives.normals
-
-    @property
-    def offsets(self) -> Floats:
-        """See `normals`."""
-        return self.representatives.offsets
-
-    @property
-    def outer_offsets(self) -> Floats:
-        """For each facet, a bound on normal·e over the true sub-region."""
-        return self.representatives.outer_offsets
 
     @cached_property
     def columns(self) -> Classes:
@@ -121,7 +105,7 @@ class Orbits:
             "classes": [list(names) for names in self.classes],
             "pareto_vertices": self.pareto_vertices.tolist(),
             "policies": [policy.to_json() for policy in self.policies],
-            "facets": facets_to_json(self.representatives),
+            "facets": facets_to_json(self),
             "vertex_counts": self.vertex_counts,
             "facet_counts": self.facet_counts,
         }
@@ -130,7 +114,7 @@ class Orbits:
         """The sub-region, with each list that fits into this share of the limits."""
         most_rows = share * min(MAX_ROWS, MAX_NUMBERS / len(self.axes))
         most_vertices = min(most_rows, share * MAX_POLICY_LINES / _policy_lines(model))
-        full = Polytope(gap=self.representatives.gap)
+        full = Polytope(gap=self.gap)
         if sum(self.vertex_counts) <= max(most_vertices, len(self.pareto_vertices)):
             vertices, members = self._all_members(self.pareto_vertices)
             policies = LazyList(self._member_policy, members)
@@ -221,6 +205,6 @@ def _policy_lines(model: Model) -> int:
     return count if count <= MAX_LISTED_SETS or not model.has_priority_policies else 1
 
 
-def facets_to_json(polytope: Polytope) -> list[dict[str, Any]]:
-    columns = (c.tolist() for c in (polytope.normals, polytope.offsets, polytope.outer_offsets))
+def facets_to_json(lists: Lists) -> list[dict[str, Any]]:
+    columns = (c.tolist() for c in (lists.normals, lists.offsets, lists.outer_offsets))
     return [{"normal": n, "offset": c, "outer_offset": o} for n, c, o in zip(*columns, strict=True)]
