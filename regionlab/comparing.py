@@ -239,8 +239,8 @@ class RegionComparison(Displayed):
         premises = shown[0].first.premises, shown[0].second.premises
         yield from premise_remarks(zip(self.labels, premises, strict=True), in_full=True)
 
-    def _report(self) -> Report:
-        return self.report()
+    def _report(self, full: bool = False) -> Report:
+        return self.report(full=full)
 
     def _summary(self) -> str:
         first, second = self.labels

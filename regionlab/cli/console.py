@@ -8,11 +8,14 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console, RenderableType
 from rich.text import Text
 
+import regionlab as rl
+from regionlab.support.errors import located
 from regionlab.support.progress import Progress, reporting_to
 from regionlab.support.text import as_text, printable
 
@@ -59,6 +62,24 @@ def show_json(document: Any) -> None:
     text = json.dumps(document, allow_nan=False)
     with quiet():
         print(text)
+
+
+def answer(result: Any, as_json: bool, full: bool) -> None:
+    if as_json:
+        show_json(result.to_json())
+    else:
+        show(*result._report(full=full))
+
+
+def draw(result: Any, path: Path | None, **options: Any) -> None:
+    """Write the result's figure, if a file is named for it."""
+    if path is not None:
+        with working("Drawing"):
+            with located(f"{path}: not written"):
+                figure = result.plot(**options)
+            rl.save_figure(figure, path)
+        caption = f". For its caption: {figure.get_label()}" if options.get("bare") else ""
+        note(f"Wrote {path}{caption}")
 
 
 def note(message: str) -> None:

@@ -1,15 +1,14 @@
 """Repeated options of the form "leak|ok=0.2"."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
+import regionlab as rl
 from regionlab.support.errors import InputError, located
 
-if TYPE_CHECKING:
-    from regionlab.model.model import Model
 
-
-def parse_pair_values(model: "Model", texts: Iterable[str] | None) -> dict[tuple[str, str], float]:
+def parse_pair_values(
+    model: "rl.Model", texts: Iterable[str] | None
+) -> dict[tuple[str, str], float]:
     """By (declared, truth). A bare number is for every pair."""
     from regionlab.model import values
     from regionlab.model.pairs import named_pairs, table_of_entries

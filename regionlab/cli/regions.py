@@ -6,13 +6,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import regionlab as rl
 from regionlab.cli.console import note, working
 from regionlab.support.errors import InputError, located
 from regionlab.support.files import read_json
 
 if TYPE_CHECKING:
-    from regionlab.region.result import Region
     from regionlab.region.views import Hold
+
+Texts = list[str] | None
+
+
+def _notation(name: str) -> str:
+    from regionlab.figures.captions import check_notation
+
+    check_notation(name)
+    return name
+
 
 ModelOrRegion = Annotated[
     str,
@@ -40,18 +50,21 @@ Formulas = Annotated[
 NotationName = Annotated[
     str,
     typer.Option(
-        "--notation", metavar="NAME", help="Axes in words, or as the paper's e_{m|θ}: paper."
+        "--notation",
+        metavar="NAME",
+        callback=_notation,
+        help="Axes in words, or as the paper's e_{m|θ}: paper.",
     ),
 ]
 Bare = Annotated[
     bool, typer.Option("--bare", help="Draw no headings or notes. Print them, for a caption.")
 ]
 Labels = Annotated[
-    list[str] | None,
+    Texts,
     typer.Option("--label", metavar="TEXT", help="What to call a model. Give one for each."),
 ]
 Declared = Annotated[
-    list[str] | None,
+    Texts,
     typer.Option("--declared", metavar="A,B,...", help="Only these declared hypotheses."),
 ]
 State = Annotated[
@@ -59,11 +72,11 @@ State = Annotated[
     typer.Option("--state", metavar="NAME", help="Only what can be had when this state is true."),
 ]
 Axes = Annotated[
-    list[str] | None,
+    Texts,
     typer.Option("--axes", metavar="A,B,...", help="Project on these true hypotheses."),
 ]
 Slice = Annotated[
-    list[str] | None,
+    Texts,
     typer.Option(
         "--slice",
         metavar="AT",
@@ -73,53 +86,50 @@ Slice = Annotated[
 ]
 
 
-def obtain_region(source: str, *, lists: bool = True, **options: Any) -> "Region":
-    """The whole region. With `lists` False, a model's is not traced until a view is asked for.
+def opened(source: str, bits: bool, oracle: str = "auto", state: str | None = None) -> "rl.Region":
+    """An exported region with the lists that it holds, or a model's with none."""
+    from regionlab.region.document import is_region
 
-    `options` are those of `obtain_view`.
-    """
-    if lists:
-        return obtain_view(source, None, None, None, **options)
-    return _opened(source, **{k: options[k] for k in options.keys() & {"bits", "oracle", "state"}})
+    reading: dict[str, Any] = {"unit": "bits" if bits else "nats", "oracle": oracle}
+    if Path(source).suffix.lower() == ".json" and is_region(document := read_json(source)):
+        from regionlab.formats.stored_region import region_from_json
+
+        with located(source), working("Checking the stored region"):
+            stored = region_from_json(document, **reading)
+        if state in (None, stored.state):
+            return stored
+        model, added = stored.model, stored.constraints
+    else:
+        model, added = rl.load(source), None
+    return rl.exponent_region(model, constraints=added, state=state, lists=False, **reading)
 
 
-def obtain_view(
-    source: str,
-    declared: list[str] | None,
-    axes: list[str] | None,
-    held: list[str] | None,
-    *,
-    tolerance: float | None = None,
-    time_limit: float | None = None,
-    bits: bool = False,
-    oracle: str = "auto",
-    state: str | None = None,
-    keep_interrupted: bool = False,
-) -> "Region":
-    """What --declared, --axes and --slice ask for. Nothing else is traced.
-
-    An exported region's own lists serve unless their gap is wider than `tolerance`. Ctrl-C ends
-    the command, or with `keep_interrupted` gives what had been found, with its gap.
-    """
-    from regionlab.region.result import Interrupted
-
-    whole = _opened(source, bits, oracle, state)
-    hypotheses = whole.model.hypotheses
-    view = names(declared, hypotheses), names(axes, hypotheses), hold(held)
-    try:
-        with working("Tracing"):
-            region = whole.view(*view, tolerance=tolerance, time_limit=time_limit)
-    except Interrupted as stop:
-        if not keep_interrupted:
-            raise
-        note(f"Interrupted. This is the region found so far, with a gap of {stop.region.gap:.3g}.")
-        return stop.region
+def traced(source: str, whole: "rl.Region", **view_and_effort: Any) -> "rl.Region":
+    """An exported region's own lists serve, unless their gap is wider than the tolerance."""
+    with working("Tracing"):
+        region = whole.view(**view_and_effort)
     if region.gap > 0:
         note(f"{source}: the region is an inner bound, with a gap of {region.gap:.3g}.")
     return region
 
 
-def names(given: list[str] | None, hypotheses: Sequence[str]) -> list[str] | None:
+def view(hypotheses: Sequence[str], declared: Texts, axes: Texts, held: Texts) -> dict[str, Any]:
+    """What --declared, --axes and --slice ask for, as the library's keywords."""
+    return {
+        "declared": names(declared, hypotheses),
+        "axes": names(axes, hypotheses),
+        "hold": _hold(held),
+    }
+
+
+def check_by_truth(by_truth: bool, *view: object) -> None:
+    if by_truth and any(view):
+        raise InputError(
+            "--by-truth needs every sub-region whole. Drop --declared, --axes, --slice and --state."
+        )
+
+
+def names(given: Texts, hypotheses: Sequence[str]) -> list[str] | None:
     """Commas separate names, except within the whole name of a hypothesis."""
     if not given:
         return None
@@ -127,8 +137,7 @@ def names(given: list[str] | None, hypotheses: Sequence[str]) -> list[str] | Non
     return [name if name in hypotheses else name.strip() for entry in entries for name in entry]
 
 
-def hold(given: list[str] | None) -> "Hold":
-    """What the --slice options say."""
+def _hold(given: Texts) -> "Hold":
     from regionlab.model.values import number
 
     if not given:
@@ -142,27 +151,3 @@ def hold(given: list[str] | None) -> "Hold":
         elif len(given) == 1:
             return "max-min" if given[0].lower() == "max-min" else number("value", given[0])
         raise InputError("give one number, or max-min, or one --slice TRUTH=VALUE for each truth.")
-
-
-def _opened(
-    source: str, bits: bool = False, oracle: str = "auto", state: str | None = None
-) -> "Region":
-    """An exported region with the lists that it holds, or a model's with none."""
-    from regionlab.model.file import load
-    from regionlab.region.compute import exponent_region
-    from regionlab.region.document import is_region
-
-    unit = "bits" if bits else "nats"
-    if Path(source).suffix.lower() == ".json" and is_region(document := read_json(source)):
-        from regionlab.formats.stored_region import region_from_json
-
-        with located(source), working("Checking the stored region"):
-            stored = region_from_json(document, unit=unit, oracle=oracle)
-        if state in (None, stored.state):
-            return stored
-        model, added = stored.model, stored.constraints
-    else:
-        model, added = load(source), None
-    return exponent_region(
-        model, constraints=added, state=state, lists=False, unit=unit, oracle=oracle
-    )

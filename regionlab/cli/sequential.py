@@ -4,15 +4,13 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+import regionlab as rl
 from regionlab.cli.console import note, show_json
 from regionlab.support.errors import InputError, located
-
-if TYPE_CHECKING:
-    from regionlab.model.model import Model
 
 SHARE = re.compile(r"\s*(.+?)\s*=([^=,]*)(?:,|$)")
 
@@ -64,7 +62,7 @@ def parse_horizons(texts: list[str]) -> list[float]:
     return [checked_horizon(entry) for text in texts for entry in text.strip(", ").split(",")]
 
 
-def parse_errors(model: "Model", texts: list[str]) -> list[dict[Any, float]]:
+def parse_errors(model: "rl.Model", texts: list[str]) -> list[dict[Any, float]]:
     """One goal for each level, as `design` takes it. Only one kind of error may have several."""
     from regionlab.model import values
     from regionlab.sequential.goals import ANY_ERROR
@@ -133,11 +131,9 @@ def _parse_shares(flag: str, text: str) -> dict[str, float]:
 @contextmanager
 def refusing_the_unreachable(as_json: bool) -> Iterator[None]:
     """Asking for what no test can do is no bad input: the answer is no."""
-    from regionlab.sequential.designing.targets import UnreachableError
-
     try:
         yield
-    except UnreachableError as error:
+    except rl.UnreachableError as error:
         note(f"refused: {error}")
         if as_json:
             show_json({"achieved": False, "refused": str(error)} | vars(error))

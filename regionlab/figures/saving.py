@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from regionlab.support.errors import require_type
-from regionlab.support.files import PathLike, as_path, write_file
-from regionlab.support.paths import check_output_path
+from regionlab.support.files import PathLike, as_path, check_output_path, write_file
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,11 +17,6 @@ METADATA = {".png": {}, ".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
 FIGURE_SUFFIXES = tuple(METADATA)
 
 
-def check_figure_path(path: PathLike) -> None:
-    """Refuse a path that `save_figure` would refuse. It is instant: call it before long work."""
-    check_output_path(as_path(path), FIGURE_SUFFIXES)
-
-
 def save_figure(figure: "Figure | Axes", path: PathLike) -> None:
     """Save a figure, whole or not at all, and close it.
 
@@ -30,7 +24,7 @@ def save_figure(figure: "Figure | Axes", path: PathLike) -> None:
         figure: A matplotlib figure, or any Axes in it.
         path: A .png (300 dots per inch), .pdf or .svg file.
     """
-    check_figure_path(path)
+    check_output_path(as_path(path), FIGURE_SUFFIXES)
     from matplotlib import rc_context
     from matplotlib.axes import Axes
     from matplotlib.figure import FigureBase

@@ -8,8 +8,7 @@ from regionlab.formats.tables import csv_text
 from regionlab.proof.paper_checks import Enumeration
 from regionlab.proof.result import Verification
 from regionlab.support.errors import located
-from regionlab.support.files import PathLike, as_path, write_file
-from regionlab.support.paths import check_output_path
+from regionlab.support.files import PathLike, as_path, check_output_path, write_file
 from regionlab.support.public import Kind, public
 
 FORMAT = "regionlab.constraint-vertices/1"

@@ -20,8 +20,7 @@ from regionlab.region.named_polytope import NamedPolytope, named_polytope
 from regionlab.region.outcome import views_that_work
 from regionlab.region.result import Region, SubRegion, TruthRegion
 from regionlab.support.errors import InputError, TooLargeError, require_type
-from regionlab.support.files import PathLike, write_files
-from regionlab.support.paths import check_output_path
+from regionlab.support.files import PathLike, check_output_path, write_files
 from regionlab.support.progress import Progress, report_progress, stage
 from regionlab.support.public import public
 from regionlab.support.spelling import option

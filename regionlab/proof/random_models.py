@@ -91,7 +91,7 @@ class RandomVerification(Displayed):
             "failures": [vars(f) | {"path": f.path and str(f.path)} for f in self.failures],
         }
 
-    def _report(self) -> Report:
+    def _report(self, full: bool = False) -> Report:
         return random_report(self)
 
     def _summary(self) -> str:

@@ -202,8 +202,8 @@ class Verification(Displayed):
             )
         return rows
 
-    def _report(self) -> Report:
-        return verification_report(self)
+    def _report(self, full: bool = False) -> Report:
+        return verification_report(self, full=full)
 
 
 def _counts(part: dict[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import json
 import math
 import os
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,8 @@ PathLike = str | os.PathLike[str]
 
 ENCODINGS = ["utf_16", "cp1252"]
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# The limit of the common file systems.
+MAX_NAME_BYTES = 255
 
 
 def as_path(path: PathLike) -> Path:
@@ -86,6 +88,19 @@ def strict_json(value: Any) -> Any:
 
 def attributes_as_json(holder: Any, *names: str) -> dict[str, Any]:
     return {name: strict_json(getattr(holder, name)) for name in names}
+
+
+def check_output_path(path: Path, suffixes: Sequence[str], *, source: str | None = None) -> None:
+    """It is instant, so it comes before long work. `source` is an input that must be kept."""
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{path}: no such format here. End the name in {', '.join(suffixes)}.")
+    if not os.path.isdir(path.parent):
+        raise InputError(f"{path}: the folder {path.parent} does not exist. Create it first.")
+    if len(os.fsencode(path.name)) > MAX_NAME_BYTES:
+        raise InputError(f"{path}: the name is too long for a file. Shorten it.")
+    both_exist = source is not None and os.path.exists(path) and os.path.exists(source)
+    if both_exist and path.samefile(str(source)):
+        raise InputError(f"{path}: this is the input, which would be lost. Use another name.")
 
 
 def write_files(contents: Mapping[Path, str | bytes]) -> None:

@@ -128,7 +128,7 @@ def test_the_figure_adds_the_chosen_schedule(run, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "name", "message"),
     [
-        ("--at 5,9", "cost.png", "without --at"),
+        ("--at 5,9", "cost.png", "not --at"),
         ("--true-mean 1 --width 3 --steps 9", "cost.png", "--stages"),
         ("", "cost.txt", ".png"),
     ],

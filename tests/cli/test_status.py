@@ -53,7 +53,7 @@ def test_an_uncaught_error(cli, monkeypatch, failure, status):
     def fail(*_):
         raise failure
 
-    monkeypatch.setattr("regionlab.model.file.load", fail)
+    monkeypatch.setattr("regionlab.load", fail)
     outcome = cli("optimize", "pipeline")
     assert (outcome.status, len(outcome.err.strip().splitlines())) == (status, 1)
 

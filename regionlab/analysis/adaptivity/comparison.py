@@ -89,8 +89,8 @@ class Comparison(Answer):
         document["fixed_length_upper"] = upper and finite_or_none(upper)
         return document | ({"held_down_by": self.held_down_by} if self.held_down_by else {})
 
-    def _report(self) -> Report:
-        return comparison_report(self)
+    def _report(self, full: bool = False) -> Report:
+        return comparison_report(self, full=full)
 
     def _summary(self) -> str:
         least = self.adaptive.min(), self.non_adaptive.min()

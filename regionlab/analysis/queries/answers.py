@@ -233,8 +233,8 @@ class Achievability(Displayed):
             "least_rates": [{"name": name, "rate": r} for name, r in self.least_rates.items()],
         }
 
-    def _report(self) -> Report:
-        return report.achievability_report(self)
+    def _report(self, full: bool = False) -> Report:
+        return report.achievability_report(self, full=full)
 
     def _summary(self) -> str:
         return f"{'' if self else 'not '}achievable, factor {number(self.factor)}"

@@ -141,8 +141,8 @@ class Sweep(Answer):
             parts.append(SubRegion(**names, polytope=polytope, unit=self.unit, constraints=added))
         return Region(model, tuple(parts), unit=self.unit)
 
-    def _report(self) -> Report:
-        return sweep_report(self)
+    def _report(self, full: bool = False) -> Report:
+        return sweep_report(self, full=full)
 
 
 def series_name(series: Series) -> str:

@@ -2,8 +2,9 @@ from typing import Annotated
 
 import typer
 
+import regionlab as rl
 from regionlab.cli import options, pairs
-from regionlab.cli.console import show, show_json, working
+from regionlab.cli.console import answer, working
 
 
 def command(
@@ -25,17 +26,10 @@ def command(
     them. "leak|ok" is the error "declare leak when ok is true", and a * stands for every
     hypothesis.
     """
-    from regionlab.analysis.queries.report import achievability_report
-    from regionlab.analysis.queries.solve import check
-    from regionlab.model.file import load
-
-    loaded = load(model)
+    loaded = rl.load(model)
     wanted = pairs.parse_pair_values(loaded, target)
     with working("Checking"):
-        answer = check(loaded, wanted, unit="bits" if bits else "nats", every_budget=full)
-    if as_json:
-        show_json(answer.to_json())
-    else:
-        show(*achievability_report(answer, full=full))
-    if not answer.achievable:
+        result = rl.check(loaded, wanted, unit="bits" if bits else "nats", every_budget=full)
+    answer(result, as_json, full)
+    if not result.achievable:
         raise typer.Exit(1)

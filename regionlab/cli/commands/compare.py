@@ -3,9 +3,9 @@ from typing import Annotated, Any
 
 import typer
 
+import regionlab as rl
 from regionlab.cli import options, regions
-from regionlab.cli.console import note, show, show_json, working
-from regionlab.figures.saving import check_figure_path, save_figure
+from regionlab.cli.console import answer, draw, working
 from regionlab.support.errors import InputError
 
 
@@ -19,8 +19,7 @@ def command(
     held: regions.Slice = None,
     by_truth: regions.ByTruth = False,
     figure: Annotated[
-        Path | None,
-        typer.Option("--figure", "--output", "-o", help="Also draw the two: .png, .pdf or .svg."),
+        Path | None, options.figure_flag("--figure", "--output", "-o", help="Also draw the two")
     ] = None,
     labels: regions.Labels = None,
     notation: regions.NotationName = "words",
@@ -39,7 +38,6 @@ def command(
     Given one model: the max-min exponent of the adaptive test, of a sequential test with one policy
     for all hypotheses, and of the best test of fixed length. `plot --non-adaptive` draws it.
     """
-    unit = "bits" if bits else "nats"
     effort: dict[str, Any] = {"tolerance": tolerance, "time_limit": time_limit}
     if second is None:
         if any([declared, axes, held, by_truth, figure, labels, bare, *effort.values()]):
@@ -47,50 +45,24 @@ def command(
                 "one model takes only --json, --bits and --full. Give a second to compare two "
                 "regions, or draw what adaptivity buys with `regionlab plot MODEL --non-adaptive`."
             )
-        _show_adaptivity(first, unit, as_json, full)
+        with working("Comparing"):
+            gains = rl.compare_adaptivity(rl.load(first), unit="bits" if bits else "nats")
+        answer(gains, as_json, full)
         return
-    from regionlab.comparing import compare_regions
-    from regionlab.figures.captions import check_notation, file_labels
-    from regionlab.region.compute import truth_region
+    from regionlab.figures.captions import file_labels
 
-    check_notation(notation)
-    if figure is not None:
-        check_figure_path(figure)
-    if by_truth and (declared or axes or held):
-        raise InputError("--by-truth needs every sub-region. Drop --declared, --axes and --slice.")
-    one, other = (
-        regions.obtain_region(source, lists=by_truth, bits=bits, **effort)
-        for source in (first, second)
-    )
+    regions.check_by_truth(by_truth, declared, axes, held)
+    one, other = regions.opened(first, bits), regions.opened(second, bits)
+    view = regions.view(one.model.hypotheses, declared, axes, held)
+    if by_truth:
+        one, other = regions.traced(first, one, **effort), regions.traced(second, other, **effort)
     with working("Comparing"):
-        comparison = compare_regions(
-            truth_region(one) if by_truth else one,
+        comparison = rl.compare_regions(
+            rl.truth_region(one) if by_truth else one,
             other,
-            declared=regions.names(declared, one.model.hypotheses),
-            axes=regions.names(axes, one.model.hypotheses),
-            hold=regions.hold(held),
             labels=labels or file_labels([first, second]),
+            **view,
             **effort,
         )
-    if as_json:
-        show_json(comparison.to_json())
-    else:
-        show(*comparison.report(full=full))
-    if figure is not None:
-        with working("Drawing"):
-            drawn = comparison.plot(notation=notation, bare=bare)  # type: ignore[arg-type]
-            save_figure(drawn, figure)
-        note(f"Wrote {figure}" + f". For its caption: {drawn.get_label()}" * bare)
-
-
-def _show_adaptivity(source: str, unit: str, as_json: bool, full: bool) -> None:
-    from regionlab.analysis.adaptivity.comparison import compare_adaptivity, comparison_report
-    from regionlab.model.file import load
-
-    model = load(source)
-    with working("Comparing"):
-        comparison = compare_adaptivity(model, unit=unit)
-    if as_json:
-        show_json(comparison.to_json())
-    else:
-        show(*comparison_report(comparison, full=full))
+    answer(comparison, as_json, full)
+    draw(comparison, figure, notation=notation, bare=bare)

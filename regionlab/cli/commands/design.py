@@ -3,9 +3,11 @@ from typing import Annotated, Any
 
 import typer
 
-from regionlab.cli import options, sequential, tables
-from regionlab.cli.console import note, show, show_json, working
+import regionlab as rl
+from regionlab.cli import options, sequential
+from regionlab.cli.console import draw, note, show, show_json, working
 from regionlab.support.errors import InputError
+from regionlab.support.files import check_output_path
 
 
 def command(
@@ -37,15 +39,15 @@ def command(
         ),
     ] = False,
     under: sequential.Under = None,
-    keep: tables.Keep = None,
-    data: tables.Data = None,
-    label: tables.Label = None,
-    labels: tables.Labels = None,
-    unit: tables.Unit = None,
-    header: tables.Header = None,
-    sheet: tables.Sheet = None,
-    separator: tables.Separator = None,
-    decimal: tables.Decimal = None,
+    keep: options.Keep = None,
+    data: options.Data = None,
+    label: options.Label = None,
+    labels: options.Labels = None,
+    unit: options.Unit = None,
+    header: options.Header = None,
+    sheet: options.Sheet = None,
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
     trust_laws: sequential.TrustLaws = False,
     output: Annotated[
         list[Path] | None,
@@ -70,13 +72,11 @@ def command(
     """
     from regionlab.cli.scheduler import connect
     from regionlab.designing import design_each
-    from regionlab.model.file import load
-    from regionlab.sequential.designing.design import Design
 
     if not error:
         raise InputError("say how often the test may err, such as --error 1e-3.")
     test_path, figure_path = _outputs(output or [], model_name)
-    model = load(model_name)
+    model = rl.load(model_name)
     errors, rules = sequential.parse_errors(model, error), sequential.parse_rules(rule or [])
     counts = None if keep is None else sorted(set(keep.split(",")))
     are_several = max(len(errors), len(rules), len(counts or ())) > 1
@@ -86,7 +86,7 @@ def command(
     layout = {"header": header, "sheet": sheet, "separator": separator, "decimal": decimal}
     choices = {"prior": sequential.parse_prior(prior), "minimize": minimize, "seed": seed}
     bounds = {"deadline": deadline, "cap": sequential.parse_caps(cap or [])}
-    other_laws = None if under is None else load(under)
+    other_laws = None if under is None else rl.load(under)
     with (
         sequential.refusing_the_unreachable(as_json),
         connect(scheduler) as client,
@@ -105,15 +105,11 @@ def command(
         shown: Any = result if are_several else result.first
         content = shown.to_json() if as_json else [*shown._report(full)]
     # A test that fails only under the other laws is still worth keeping.
-    is_sound = not isinstance(result.first, Design) or result.first.simulation.achieved
+    is_sound = not isinstance(result.first, rl.Design) or result.first.simulation.achieved
     if test_path is not None and is_sound:
         result.first.save(test_path)
         note(f"Wrote {test_path}")
-    if figure_path is not None:
-        from regionlab.figures.saving import save_figure
-
-        save_figure(result.plot(), figure_path)
-        note(f"Wrote {figure_path}")
+    draw(result, figure_path)
     if as_json:
         show_json(content)
     else:
@@ -124,8 +120,6 @@ def command(
 
 def _outputs(paths: list[Path], model_name: str) -> tuple[Path | None, Path | None]:
     """Where the test and the figure go."""
-    from regionlab.support.paths import check_output_path
-
     for path in paths:
         check_output_path(path, [".json", ".png", ".pdf", ".svg"], source=model_name)
     tests = [path for path in paths if path.suffix.lower() == ".json"]

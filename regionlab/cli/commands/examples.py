@@ -3,10 +3,12 @@ from typing import Annotated
 
 import typer
 
+import regionlab as rl
 from regionlab.cli import options
 from regionlab.cli.console import note, show, show_json
 from regionlab.support.errors import InputError, unknown
 from regionlab.support.files import read_text, write_file
+from regionlab.support.text import table
 
 
 def command(
@@ -21,9 +23,8 @@ def command(
 ) -> None:
     """List the packaged models, or copy one to start from."""
     from regionlab.model.document import model_to_json
-    from regionlab.model.file import example_files, load, save
 
-    files = example_files()
+    files = rl.example_files()
     if name is None:
         if output is not None:
             raise InputError(f"-o copies one example. Name one of {', '.join(files)}.")
@@ -36,20 +37,17 @@ def command(
         if output.suffix.lower() == ".toml":  # Copied as text, to keep its comments.
             write_file(output, read_text(files[name]))
         else:
-            save(load(files[name]), output)
+            rl.save(rl.load(files[name]), output)
         note(f"Wrote {output}")
     elif as_json:
-        show_json(model_to_json(load(files[name])))
+        show_json(model_to_json(rl.load(files[name])))
     else:
         print(read_text(files[name]), end="")
 
 
 def _list(files: dict[str, Path], as_json: bool) -> None:
-    from regionlab.model.file import load
-    from regionlab.support.text import table
-
     headers = ["name", "hypotheses", "sources", "budgets", "title"]
-    models = {name: load(path) for name, path in files.items()}
+    models = {name: rl.load(path) for name, path in files.items()}
     rows: list[list[str | float]] = [
         [name, len(model.hypotheses), len(model.sources), len(model.budgets), model.title]
         for name, model in models.items()

@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
+import regionlab as rl
 from regionlab.cli import options
 from regionlab.cli.console import note, quiet, working
 from regionlab.support.errors import InputError
-from regionlab.support.paths import check_output_path
+from regionlab.support.files import check_output_path
 
 
 def command(
@@ -45,20 +46,17 @@ def command(
             raise InputError("--port is for the live page, and -o for the offline one. Keep one.")
         check_output_path(output, (".html", ".htm"), source=model)
     from regionlab.explorer.scene import Settings
-    from regionlab.model.file import load
 
     settings = Settings(tolerance, time_limit, "bits" if bits else "nats", seed)
     if output is None:
         from regionlab.explorer.server import serve
 
-        loaded = load(model)
+        loaded = rl.load(model)
         with quiet(), suppress(KeyboardInterrupt):
             serve(loaded, settings, port=port or 0, on_start=lambda url: _announce(url, show))
         return
-    from regionlab.explorer.page import explore
-
     with working("Tracing"):
-        page = explore(load(model), **vars(settings), simulate=simulate)
+        page = rl.explore(rl.load(model), **vars(settings), simulate=simulate)
     page.save(output)
     for reason in page.left_out:
         note(f"Left out. {reason}")

@@ -3,10 +3,10 @@ from typing import Annotated, Any
 
 import typer
 
+import regionlab as rl
 from regionlab.cli import options, regions
 from regionlab.cli.console import note, working
-from regionlab.support.errors import InputError
-from regionlab.support.paths import check_output_path
+from regionlab.support.files import check_output_path
 
 
 def command(
@@ -40,30 +40,24 @@ def command(
     .ine and .ext (cddlib, lrs) and .vlp (Bensolve) hold one polytope each, so -o out.ine writes
     out-<hypothesis>.ine for each hypothesis. An exported .json can be given as MODEL later.
     """
-    from regionlab.figures.captions import check_notation
     from regionlab.formats.export import export, export_formats, formats_of, why_pareto_only
-    from regionlab.region.compute import truth_region
-    from regionlab.region.result import Region
 
     for path in outputs:
         check_output_path(path, list(export_formats()), source=model)
-    check_notation(notation)
     kinds = formats_of(outputs, policies=policies, formulas=formulas)
-    if by_truth and (declared or axes or held or state):
-        raise InputError(
-            "--by-truth needs the whole region. Drop --declared, --axes, --slice and --state."
-        )
-    tracing: dict[str, Any] = {"tolerance": tolerance, "time_limit": time_limit, "oracle": oracle}
-    region = regions.obtain_view(model, declared, axes, held, bits=bits, state=state, **tracing)
+    regions.check_by_truth(by_truth, declared, axes, held, state)
+    whole = regions.opened(model, bits, oracle, state)
+    view = regions.view(whole.model.hypotheses, declared, axes, held)
+    region = regions.traced(model, whole, **view, tolerance=tolerance, time_limit=time_limit)
     writing: dict[str, Any] = {"policies": policies, "formulas": formulas, "notation": notation}
     with working("Writing"):
-        subject = truth_region(region) if by_truth else region
+        subject = rl.truth_region(region) if by_truth else region
         written = export(subject, *outputs, pareto_only=pareto_only, **writing)
     for path in written:
         note(f"Wrote {path}")
     for line in region.premises.lines():
         note(line)
-    parts = subject.subregions if isinstance(subject, Region) else [subject]
+    parts = subject.subregions if isinstance(subject, rl.Region) else [subject]
     has_dominated = not pareto_only and any(kind.has_dominated_vertices for kind in kinds.values())
     if has_dominated and (omission := why_pareto_only(parts)):
         note(omission)

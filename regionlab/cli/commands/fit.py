@@ -4,10 +4,11 @@ from typing import Annotated, Any
 
 import typer
 
-from regionlab.cli import options, tables
-from regionlab.cli.console import note, show, show_json, working
+import regionlab as rl
+from regionlab.cli import options
+from regionlab.cli.console import answer, draw, note, working
 from regionlab.support.errors import InputError
-from regionlab.support.paths import check_output_path
+from regionlab.support.files import check_output_path
 
 MODEL_SUFFIXES = (".toml", ".json")
 
@@ -23,13 +24,13 @@ def command(
             metavar="TABLE", help="A CSV, TSV, workbook, ARFF, Parquet or JSON Lines file."
         ),
     ],
-    label: tables.Label = None,
+    label: options.Label = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write the model: .toml or .json.")
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing model.")] = False,
     figure: Annotated[
-        Path | None, typer.Option(help="Draw the region with its band: .png, .pdf or .svg.")
+        Path | None, options.figure_flag(help="Draw the region with its band")
     ] = None,
     case: Annotated[
         str | None, _names("Rows that share this column's value are one case.", "COLUMN")
@@ -38,18 +39,18 @@ def command(
         bool,
         typer.Option("--stream", help="Rows are in time order; a stretch of one label is a case."),
     ] = False,
-    unit: tables.Unit = None,
+    unit: options.Unit = None,
     long: Annotated[
         list[str] | None, _names("The table has one reading to a row.", "ITEM,SOURCE,READING")
     ] = None,
-    labels: tables.Labels = None,
+    labels: options.Labels = None,
     repeats: Annotated[
         str | None, _names("Which of a source's readings of one item to keep.", "first|last")
     ] = None,
-    header: tables.Header = None,
-    sheet: tables.Sheet = None,
-    separator: tables.Separator = None,
-    decimal: tables.Decimal = None,
+    header: options.Header = None,
+    sheet: options.Sheet = None,
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
     missing: Annotated[
         list[str] | None, _names("More cells that mean no reading.", "[COLUMN=]CODE,...")
     ] = None,
@@ -89,18 +90,12 @@ def command(
     Prints what each column became, and beside each exponent that the model promises, an interval
     and what held-out cases deliver.
     """
-    from regionlab.fitting.fit import fit
     from regionlab.fitting.record import for_folder
-    from regionlab.model.file import save
 
     if output is not None:
         _check_output(output, force)
-    if figure is not None:
-        from regionlab.figures.saving import check_figure_path, save_figure
-
-        check_figure_path(figure)
     with working("Reading the table"):
-        result = fit(
+        result = rl.fit(
             data,
             label,
             case=case,
@@ -133,16 +128,10 @@ def command(
             level=level,
             seed=seed,
         )
-        if figure is not None:
-            save_figure(result.plot(), figure)
+    draw(result, figure)
     if output is not None:
-        save(for_folder(result.model, output.parent), output)
-    if as_json:
-        show_json(result.to_json())
-    else:
-        show(*result._report(full))
-    if figure is not None:
-        note(f"Wrote {figure}")
+        rl.save(for_folder(result.model, output.parent), output)
+    answer(result, as_json, full)
     note("No model was written: name a file with -o." if output is None else f"Wrote {output}")
 
 

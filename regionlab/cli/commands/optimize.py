@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+import regionlab as rl
 from regionlab.cli import options, pairs, regions
 from regionlab.cli.console import show, show_json, working
 
@@ -38,16 +39,13 @@ def command(
     "declare leak when ok is true", and a * stands for every hypothesis. Exits with 1 if the
     floors cannot be met.
     """
-    from regionlab.analysis.queries.answers import NotAchievableError
     from regionlab.analysis.queries.report import achievability_report, operating_point_report
-    from regionlab.analysis.queries.solve import optimize
-    from regionlab.model.file import load
 
-    loaded = load(model)
+    loaded = rl.load(model)
     chosen = regions.names(declared, loaded.hypotheses) or ()
     try:
         with working("Optimizing"):
-            point = optimize(
+            point = rl.optimize(
                 loaded,
                 objective or ("weighted" if weight else "max-min"),
                 weights=pairs.parse_pair_values(loaded, weight),
@@ -56,7 +54,7 @@ def command(
                 state=state,
                 unit="bits" if bits else "nats",
             )
-    except NotAchievableError as refusal:
+    except rl.NotAchievableError as refusal:
         if as_json:
             show_json(refusal.answer.to_json())
         else:

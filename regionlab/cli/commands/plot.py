@@ -1,16 +1,15 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+import regionlab as rl
 from regionlab.cli import options, regions
 from regionlab.cli.console import note, show, working
-from regionlab.figures.saving import check_figure_path, save_figure
+from regionlab.figures.saving import FIGURE_SUFFIXES
 from regionlab.support.errors import InputError
+from regionlab.support.files import check_output_path
 from regionlab.support.progress import report_progress
-
-if TYPE_CHECKING:
-    from regionlab.region.result import Region
 
 
 def command(
@@ -65,14 +64,12 @@ def command(
     give a map of the largest exponents beside the sharpest trade-offs; --declared A --axes B,C
     then draws any other.
     """
-    from regionlab.figures.captions import check_notation, file_labels
-    from regionlab.figures.regions import plot_polytope, plot_region, shared_hypotheses
+    from regionlab.figures.captions import file_labels
+    from regionlab.figures.regions import shared_hypotheses
     from regionlab.model.values import names
-    from regionlab.region.compute import truth_region
 
     for path in outputs:
-        check_figure_path(path)
-    check_notation(notation)
+        check_output_path(path, FIGURE_SUFFIXES)
     if by_truth and declared:
         raise InputError("--by-truth draws one polytope. Drop --declared.")
     kinds = {"--state": state, "--each-state": each_state, "--by-truth": by_truth}
@@ -87,44 +84,44 @@ def command(
         raise InputError(
             "--vary draws the solids of one model. Give one, with no --slice, --pairs or --label."
         )
-    hold = regions.hold(held)
     if len(set(models)) < len(models):
         raise InputError("a model is given twice. Give each once.")
     legend = names("--label", labels) if labels else file_labels(models) if models[1:] else [""]
     effort: dict[str, Any] = {"tolerance": tolerance, "time_limit": time_limit}
-    opening: dict[str, Any] = {"lists": by_truth, "bits": bits, "oracle": oracle, "state": state}
-    found = {
-        label: regions.obtain_region(model, **opening, **effort)
-        for label, model in zip(legend, models, strict=True)
-    }
-    hypotheses = shared_hypotheses(found)
-    view: dict[str, Any] = {"hold": hold, "pairs": pairs, "annotate": annotate, "title": title}
-    view |= {"axes": regions.names(axes, hypotheses), "notation": notation, "bare": bare}
-    chosen = regions.names(declared, hypotheses)
+    found = {}
+    for label, model in zip(legend, models, strict=True):
+        whole = regions.opened(model, bits, oracle, state)
+        found[label] = regions.traced(model, whole, **effort) if by_truth else whole
+    view = regions.view(shared_hypotheses(found), declared, axes, held)
+    first = found[legend[0]]
+    words: dict[str, Any] = {"notation": notation, "bare": bare, "title": title}
     if non_adaptive:
-        found, view["caption"] = _with_non_adaptive(found[legend[0]], tolerance, time_limit)
+        if first.constraints is not None:
+            raise InputError(
+                "--non-adaptive cannot take a region's added constraints. Give its model."
+            )
+        limits = {name: value for name, value in effort.items() if value is not None}
+        with working("Slicing the non-adaptive region"):
+            slices, words["caption"] = rl.non_adaptive_slices(
+                first.model, unit=first.unit, **limits
+            )
+        found = {"adaptive": first, "non-adaptive": slices}
     with working("Drawing"):
         figure: Any
         if vary:
-            from regionlab.figures.budget_solid import plot_budget_solid
-
-            region = found[legend[0]]
-            figure = plot_budget_solid(
-                region.model,
-                _budget_name(vary),
-                declared=chosen,
-                constraints=region.constraints,
-                unit=region.unit,
-                **{key: view[key] for key in ("axes", "notation", "bare", "title")},
-            )
+            del view["hold"]
+            view |= {"constraints": first.constraints, "unit": first.unit}
+            figure = rl.plot_budget_solid(first.model, _budget_name(vary), **view, **words)
         elif by_truth:
-            parts = {label: truth_region(each) for label, each in found.items()}
-            figure = plot_polytope(parts, **view).figure
+            del view["declared"]
+            parts = {label: rl.truth_region(each) for label, each in found.items()}
+            figure = rl.plot_polytope(parts, pairs=pairs, annotate=annotate, **view, **words).figure
         else:
-            figure = plot_region(found, declared=chosen, each_state=each_state, **effort, **view)
+            view |= {"pairs": pairs, "annotate": annotate, "each_state": each_state}
+            figure = rl.plot_region(found, **view, **words, **effort)
         for path in outputs:
             report_progress(f"Writing {path}")
-            save_figure(figure, path)
+            rl.save_figure(figure, path)
     for path in outputs:
         note(f"Wrote {path}")
     if bare:
@@ -138,16 +135,3 @@ def _budget_name(path: str) -> str:
             "else with `regionlab sweep`."
         )
     return path.removeprefix("budgets.").removesuffix(".rate")
-
-
-def _with_non_adaptive(
-    region: "Region", tolerance: float | None, time_limit: float | None
-) -> tuple[dict[str, "Region"], str]:
-    from regionlab.analysis.adaptivity.comparison import non_adaptive_slices
-
-    if region.constraints is not None:
-        raise InputError("--non-adaptive cannot take a region's added constraints. Give its model.")
-    limit: dict[str, Any] = {} if time_limit is None else {"time_limit": time_limit}
-    with working("Slicing the non-adaptive region"):
-        slices = non_adaptive_slices(region.model, tolerance=tolerance, unit=region.unit, **limit)
-    return {"adaptive": region, "non-adaptive": slices.region}, slices.statement

@@ -1,7 +1,6 @@
+import regionlab as rl
 from regionlab.cli import options, regions
-from regionlab.cli.console import note, show, show_json, working
-from regionlab.figures.saving import check_figure_path, save_figure
-from regionlab.support.errors import InputError
+from regionlab.cli.console import draw, note, show, show_json, working
 
 
 def command(
@@ -26,46 +25,30 @@ def command(
     max-min exponent. With --axes or --slice only that view is traced, which works for any number
     of hypotheses. Ctrl-C prints what has been found so far, with its gap.
     """
-    from regionlab.region.compute import truth_region
     from regionlab.region.document import to_json
     from regionlab.region.report import region_report
 
-    if output is not None:
-        check_figure_path(output)
-    if by_truth and (declared or axes or held or state):
-        raise InputError(
-            "--by-truth needs every sub-region. Drop --declared, --axes, --slice and --state."
-        )
-    region = regions.obtain_view(
-        model,
-        declared,
-        axes,
-        held,
-        tolerance=tolerance,
-        time_limit=time_limit,
-        bits=bits,
-        oracle=oracle,
-        state=state,
-        keep_interrupted=True,
-    )
+    regions.check_by_truth(by_truth, declared, axes, held, state)
+    whole = regions.opened(model, bits, oracle, state)
+    view = regions.view(whole.model.hypotheses, declared, axes, held)
+    try:
+        region = regions.traced(model, whole, **view, tolerance=tolerance, time_limit=time_limit)
+    except rl.Interrupted as stop:
+        region = stop.region
+        note(f"Interrupted. This is the region found so far, with a gap of {region.gap:.3g}.")
     with working("Stacking the facets"):
-        polytope = truth_region(region) if by_truth else None
+        polytope = rl.truth_region(region) if by_truth else None
     subject = polytope or region
-    if formulas:
-        from regionlab.analysis.formulas.formulas import vertex_formulas
-        from regionlab.analysis.formulas.result import formulas_report
     if as_json:
         with working("Spelling out the policies"):
-            document = to_json(subject, vertex_formulas if formulas else None)
+            document = to_json(subject, rl.vertex_formulas if formulas else None)
         show_json(document)
     elif formulas:
+        from regionlab.analysis.formulas.result import formulas_report
+
         with working("Confirming the formulas"):
-            found = [
-                vertex_formulas(part) for part in ([polytope] if polytope else region.subregions)
-            ]
+            found = [*map(rl.vertex_formulas, [polytope] if polytope else region.subregions)]
         show(*formulas_report(found, full=full), *region.premises.lines(full=full))
     else:
         show(*region_report(region, polytope, full=full))
-    if output is not None:
-        save_figure(subject.plot(), output)
-        note(f"Wrote {output}")
+    draw(subject, output)

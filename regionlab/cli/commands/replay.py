@@ -1,15 +1,13 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from regionlab.cli import options, tables
-from regionlab.cli.console import note, show, show_json, working
-from regionlab.support.paths import check_output_path
+import regionlab as rl
+from regionlab.cli import options
+from regionlab.cli.console import answer, note, working
+from regionlab.support.files import check_output_path, write_file
 from regionlab.support.progress import report_progress
-
-if TYPE_CHECKING:
-    from regionlab.fitting.promises.replay import Replay
 
 ROWS_AT_ONCE = 50_000
 
@@ -22,12 +20,12 @@ def command(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="Write a decision for each case: .csv.")
     ] = None,
-    label: tables.Label = None,
-    labels: tables.Labels = None,
-    header: tables.Header = None,
-    sheet: tables.Sheet = None,
-    separator: tables.Separator = None,
-    decimal: tables.Decimal = None,
+    label: options.Label = None,
+    labels: options.Labels = None,
+    header: options.Header = None,
+    sheet: options.Sheet = None,
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
     seed: options.Seed = 0,
     full: options.Full = False,
     as_json: options.Json = False,
@@ -37,14 +35,11 @@ def command(
     It uses only the cells that the test asks for. Where there are labels it counts the errors, and
     the exit status is 1 if they break the test's promise.
     """
-    from regionlab.fitting.promises.replay import replay
-    from regionlab.support.files import write_file
-
     if output is not None:
         for source in filter(None, (data, labels)):
             check_output_path(output, [".csv"], source=str(source))
     with working("Reading the table"):
-        result = replay(
+        result = rl.replay(
             test,
             data,
             label=label,
@@ -57,16 +52,13 @@ def command(
         )
         if output is not None:
             write_file(output, _csv(result))
-    if as_json:
-        show_json(result.to_json())
-    else:
-        show(*result._report(full))
+    answer(result, as_json, full)
     note("No decisions were written: name a file with -o." if output is None else f"Wrote {output}")
     if result.broken:
         raise typer.Exit(1)
 
 
-def _csv(result: "Replay") -> bytes:
+def _csv(result: "rl.Replay") -> bytes:
     """Names from a table stay text in a spreadsheet."""
     from regionlab.formats.names import cell
 

@@ -1,14 +1,13 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+import regionlab as rl
 from regionlab.cli import options, sequential
-from regionlab.cli.console import note, show, show_json, working
+from regionlab.cli.console import draw, show, show_json, working
+from regionlab.cli.pairs import parse_pair_values
 from regionlab.support.errors import InputError
-
-if TYPE_CHECKING:
-    from regionlab.model.model import Model
 
 
 def command(
@@ -62,11 +61,8 @@ def command(
     The exit status is 1 if the target is outside the region, or is not achieved.
     """
     from regionlab.cli.scheduler import connect
-    from regionlab.figures.saving import check_figure_path
-    from regionlab.model.file import load
     from regionlab.sequential.designing.design import design
-    from regionlab.sequential.designing.paper import PaperTest, paper_report
-    from regionlab.sequential.simulator.simulation import convergence, simulate
+    from regionlab.sequential.designing.paper import paper_report
 
     horizons = sequential.parse_horizons(horizon or [])
     if bool(horizons) == bool(error):
@@ -75,9 +71,7 @@ def command(
         raise InputError("--error decides the test. Drop --target, --test, --share and -o.")
     if table_only and (output or len(horizons) > 1):
         raise InputError("--table-only prints one table. Give one horizon, and drop -o.")
-    if output is not None:
-        check_figure_path(output)
-    model, rules = load(model_name), sequential.parse_rules([rule] if rule else [])
+    model, rules = rl.load(model_name), sequential.parse_rules([rule] if rule else [])
     if len(rules) > 1:
         raise InputError("--rule: give one. To compare rules, use `regionlab design`.")
     errors = sequential.parse_errors(model, error or [])
@@ -85,7 +79,7 @@ def command(
         raise InputError("--error: there are several levels. Keep one, or use `regionlab design`.")
     result: Any
     aim, paper = _aim(model, target or []), None
-    asked: Any = {"rule": next(iter(rules), None), "under": under and load(under)}
+    asked: Any = {"rule": next(iter(rules), None), "under": under and rl.load(under)}
     asked |= {"deadline": deadline, "cap": sequential.parse_caps(cap or [])}
     with (
         sequential.refusing_the_unreachable(as_json),
@@ -97,27 +91,22 @@ def command(
         if error:
             result = design(model, errors[0], trust_laws=trust_laws, **asked)
         elif len(horizons) > 1 or output is not None:
-            result = convergence(model, horizons, **timed)
+            result = rl.convergence(model, horizons, **timed)
         else:
-            paper = PaperTest(model, **aim) if table_only or test == "paper" else None
-            result = None if table_only else simulate(model, horizons[0], **timed)
+            paper = rl.PaperTest(model, **aim) if table_only or test == "paper" else None
+            result = None if table_only else rl.simulate(model, horizons[0], **timed)
     if as_json:
         of_paper = {"paper": paper.to_json(horizons[0])} if paper else {}
         show_json((result.to_json() if result else {}) | of_paper)
     else:
         of_result = [*result._report(full), *[""] * bool(paper)] if result else []
         show(*of_result, *(paper_report(paper, horizons[0]) if paper else ()))
-    if output is not None:
-        from regionlab.figures.saving import save_figure
-
-        save_figure(result.plot(), output)
-        note(f"Wrote {output}")
+    draw(result, output)
     if result and not result.achieved:
         raise typer.Exit(1)
 
 
-def _aim(model: "Model", texts: list[str]) -> dict[str, Any]:
-    from regionlab.cli.pairs import parse_pair_values
+def _aim(model: "rl.Model", texts: list[str]) -> dict[str, Any]:
     from regionlab.sequential.designing.targets import read_target
 
     files = [text for text in texts if "|" not in text and ("=" not in text or Path(text).exists())]

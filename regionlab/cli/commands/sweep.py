@@ -1,14 +1,15 @@
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+import regionlab as rl
 from regionlab.cli import options
-from regionlab.cli.console import note, show, show_json, working
+from regionlab.cli.console import answer, note, working
 from regionlab.cli.regions import Declared, names
 from regionlab.support.errors import InputError
-from regionlab.support.paths import check_output_path
+from regionlab.support.files import check_output_path
 
 
 def command(
@@ -63,19 +64,16 @@ def command(
     grid to get the exact curve, with every kink. If a sweep is interrupted, run the same command
     again: it resumes.
     """
-    from regionlab.analysis.sweeps.result import sweep_report
-    from regionlab.analysis.sweeps.sweep import sweep
     from regionlab.cli.scheduler import connect
     from regionlab.formats.sweep_files import SWEEP_SUFFIXES, save_sweep
-    from regionlab.model.file import load
 
     for path in outputs or []:
         check_output_path(path, SWEEP_SUFFIXES, source=model)
-    grid, loaded = _grid(values, start, stop, points, log), load(model)
+    grid, loaded = _grid(values, start, stop, points, log), rl.load(model)
     folder = checkpoint or _cache_folder()
     try:
         with connect(scheduler) as client, working("Sweeping"):
-            result = sweep(
+            result = rl.sweep(
                 loaded,
                 vary,
                 grid,
@@ -94,10 +92,7 @@ def command(
         raise
     if result.resumed:
         note(f"Resumed: {result.resumed} of {len(result.values)} points were already finished.")
-    if as_json:
-        show_json(result.to_json())
-    else:
-        show(*sweep_report(result, full=full))
+    answer(result, as_json, full)
     for path in outputs or []:
         save_sweep(result, path)
         note(f"Wrote {path}")
@@ -118,7 +113,7 @@ def _cache_folder() -> Path | None:
 
 def _grid(
     values: str | None, start: float | None, stop: float | None, points: int | None, log: bool
-) -> list[str] | list[float] | None:
+) -> Any:
     from regionlab.analysis.sweeps.sweep import even_grid
 
     if values is not None:
@@ -126,9 +121,7 @@ def _grid(
             raise InputError("--values is a whole grid. Drop --from, --to, --points and --log.")
         if ":" in values:
             raise InputError("--values is a list. For a range, give --from, --to and --points.")
-        return [
-            entry.strip() for entry in values.strip("[], ").split("," if "," in values else None)
-        ]
+        return options.split(values)
     if not log and (start, stop, points) == (None, None, None):
         return None
     if start is None or stop is None:

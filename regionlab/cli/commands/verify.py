@@ -1,16 +1,13 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 import regionlab as rl
 from regionlab.cli import options, regions
-from regionlab.cli.console import note, show, show_json, working
+from regionlab.cli.console import answer, draw, note, working
 from regionlab.support.errors import InputError, located
-from regionlab.support.files import read_json
-
-if TYPE_CHECKING:
-    from regionlab.proof.result import Verification
+from regionlab.support.files import check_output_path, read_json
 
 
 def command(
@@ -27,10 +24,7 @@ def command(
     state: regions.State = None,
     by_truth: regions.ByTruth = False,
     figure: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE", help="Draw the images of V_c and their hull: .png, .pdf or .svg."
-        ),
+        Path | None, options.figure_flag(help="Draw the images of V_c and their hull")
     ] = None,
     certificate: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the certificate here, as .json.")
@@ -68,20 +62,20 @@ def command(
     (Proposition 1), and CVXPY solves Theorem 1's program along the facets. Exits with 1 if the
     claim is not verified.
     """
-    from regionlab.proof.report import verification_report
-
     given = {"tolerance": tolerance, "max_vertices": max_vertices, "vertex_seconds": vertex_seconds}
     limits = {name: value for name, value in given.items() if value is not None}
     view = declared, axes, held, state
     if random is not None:
         if source or certificate or limits or any(view) or by_truth or figure:
             raise InputError("--random makes its own models. Give only --seed and -o with it.")
-        raise typer.Exit(0 if _random(random, seed, output, as_json) else 1)
+        with working("Verifying"):
+            drawn = rl.verify_random(random, seed=seed, folder=output or Path())
+        answer(drawn, as_json, full)
+        raise typer.Exit(0 if drawn.verified else 1)
     if not source:
         raise InputError("nothing to verify. Give a model, a certificate, or --random N.")
-    if by_truth and any(view):
-        raise InputError("--by-truth needs every sub-region whole. Give no view or state with it.")
-    _check_outputs(source, certificate, output, figure)
+    regions.check_by_truth(by_truth, *view)
+    _check_outputs(source, certificate, output)
     with working("Verifying"):
         result = _verification(source, view, by_truth, limits)
     if certificate and result.proof:
@@ -89,43 +83,19 @@ def command(
         note(f"Wrote {certificate}")
     elif certificate:
         note(f"{certificate}: not written, because there is no proof.")
-    if as_json:
-        show_json(result.to_json())
-    else:
-        show(*verification_report(result, full=full))
-    if output and (result.verified or result.enumeration):
-        rl.export_constraint_vertices(result, output)
-        note(f"Wrote {output}")
-    if figure and (result.verified or result.enumeration):
-        with located(f"{figure}: not written"), working("Drawing"):
-            drawn = result.plot()
-        rl.save_figure(drawn, figure)
-        note(f"Wrote {figure}")
+    answer(result, as_json, full)
+    if result.verified or result.enumeration:
+        if output:
+            rl.export_constraint_vertices(result, output)
+            note(f"Wrote {output}")
+        draw(result, figure)
     if not result.verified:
         raise typer.Exit(1)
 
 
-def _random(count: int, seed: int, folder: Path | None, as_json: bool) -> bool:
-    from regionlab.proof.report import random_report
-
-    with working("Verifying"):
-        result = rl.verify_random(count, seed=seed, folder=folder or Path())
-    if as_json:
-        show_json(result.to_json())
-    else:
-        show(*random_report(result))
-    return result.verified
-
-
-def _check_outputs(
-    source: str, certificate: Path | None, output: Path | None, figure: Path | None
-) -> None:
-    from regionlab.figures.saving import check_figure_path
+def _check_outputs(source: str, certificate: Path | None, output: Path | None) -> None:
     from regionlab.formats.constraint_vertices import SUFFIXES
-    from regionlab.support.paths import check_output_path
 
-    if figure:
-        check_figure_path(figure)
     if certificate:
         check_output_path(certificate, [".json"], source=source)
     if output:
@@ -134,7 +104,7 @@ def _check_outputs(
         raise InputError(f"{output}: --certificate and -o name one file. Use two names.")
 
 
-def _verification(source: str, view: Any, by_truth: bool, limits: Any) -> "Verification":
+def _verification(source: str, view: Any, by_truth: bool, limits: Any) -> "rl.Verification":
     from regionlab.formats.stored_region import subject_from_json
     from regionlab.proof.claims import FalseClaimError
     from regionlab.proof.reach import Request
@@ -164,6 +134,4 @@ def _verification(source: str, view: Any, by_truth: bool, limits: Any) -> "Verif
         subject = rl.truth_region(Request(subject, tolerance=limits.get("tolerance")).region())
     declared, axes, held, state = view
     known = getattr(subject, "model", subject).hypotheses if any(view) else ()
-    declared, axes = regions.names(declared, known), regions.names(axes, known)
-    hold = regions.hold(held)
-    return rl.verify(subject, declared=declared, axes=axes, hold=hold, state=state, **limits)
+    return rl.verify(subject, **regions.view(known, declared, axes, held), state=state, **limits)
