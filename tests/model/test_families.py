@@ -1,6 +1,7 @@
 """What every family promises, checked against scipy.stats and against its own divergences."""
 
 import inspect
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -40,7 +41,7 @@ LAWS = pytest.mark.parametrize("law", [law for law, _ in CASES.values()], ids=CA
 
 def test_every_family_has_a_case_and_a_file_of_its_own():
     assert {type(law) for law, _ in CASES.values()} | {rl.Divergences} == set(all_families())
-    assert len({inspect.getfile(family) for family in all_families()}) == len(all_families())
+    assert all(Path(inspect.getfile(law)).stem == law.family for law in all_families())
 
 
 @pytest.mark.parametrize(("law", "reference"), CASES.values(), ids=CASES)
