@@ -51,7 +51,7 @@ Trials = Annotated[
 
 
 def parse_horizons(texts: list[str]) -> list[float]:
-    from regionlab.sequential.simulator.runs import checked_horizon
+    from regionlab.model.values import checked_horizon
 
     for text in texts:
         if re.search(r",0\d\d|^\s*\d,\d{3}\b", text):  # As in 10,000 or 2,500.

@@ -8,7 +8,7 @@ from regionlab.explorer.editing import Scenes
 from regionlab.explorer.gathering import Gathering
 from regionlab.explorer.scene import Settings, State
 from regionlab.model.model import A_MODEL, Model
-from regionlab.sequential.simulator.runs import whole_seed
+from regionlab.model.values import whole_seed
 from regionlab.support.files import PathLike, write_file
 from regionlab.support.progress import Progress
 from regionlab.support.public import public

@@ -11,8 +11,8 @@ from regionlab import finite_memory as fm
 from regionlab.finite_memory.logspace import CountLike, distinct_means, positive, whole
 from regionlab.model.families.gaussian import Gaussian
 from regionlab.model.model import Model
+from regionlab.model.values import whole_seed
 from regionlab.sequential.designing.design import design
-from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import TooLargeError, located
 from regionlab.support.progress import Progress, report_progress

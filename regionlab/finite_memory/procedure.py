@@ -16,7 +16,7 @@ from regionlab.finite_memory.analysis import ScheduleAnalysis
 from regionlab.finite_memory.logspace import CountLike, log10_json, log_count, whole
 from regionlab.finite_memory.schedule import Schedule, default_schedule
 from regionlab.finite_memory.stage import StageAnalysis
-from regionlab.model.values import Floats, Ints, number
+from regionlab.model.values import Floats, Ints, number, whole_seed
 from regionlab.support.compiled import kernel
 from regionlab.support.errors import InputError, TooLargeError, require_type
 from regionlab.support.progress import Progress, report_progress
@@ -60,7 +60,7 @@ class Procedure:
         self.schedule = schedule or default_schedule(logspace.positive("scale", scale))
         require_type("schedule", self.schedule, Schedule, "Give one such as default_schedule(1).")
         self.decision: int | None = None
-        self._random = np.random.default_rng(seed)
+        self._random = np.random.default_rng(None if seed is None else whole_seed(seed))
         self._begin_stage(1)
 
     def observe(self, sample: float) -> int | None:
@@ -163,9 +163,8 @@ def simulate(
     """Run the stages of `analysis` on random samples. Their exact law only sizes the job."""
     grid = np.array(analysis if isinstance(analysis, StageAnalysis) else analysis.stages, object)
     runs, states = _affordable(runs, list(grid.flat)), len(grid.flat[0].chain.means)
-    if isinstance(seed, int) and seed < 0:
-        raise InputError(f"seed is {seed}. Give a whole number, 0 or more.")
-    random, counts = np.random.default_rng(seed), np.zeros((*grid.shape, states), np.int64)
+    random = np.random.default_rng(whole_seed(seed))
+    counts = np.zeros((*grid.shape, states), np.int64)
     error, log_samples = np.zeros(grid.shape), np.zeros(grid.shape)
     for k, (at, stage) in enumerate(np.ndenumerate(grid)):
         draws, rejections = math.exp(_log_draws(stage)), 0

@@ -21,7 +21,7 @@ from regionlab.fitting.selection import Wishes, choose_sources, leave_out_identi
 from regionlab.fitting.units import find_units
 from regionlab.model import values
 from regionlab.model.budget import Budget
-from regionlab.sequential.simulator.runs import whole_seed
+from regionlab.model.values import whole_seed
 from regionlab.support.errors import InputError, located, require_type
 from regionlab.support.progress import Progress, report_progress
 from regionlab.support.public import public

@@ -232,6 +232,20 @@ def count(field: str, value: Any, *, least: int = 1) -> int:
     return int(result)
 
 
+def whole_seed(seed: "int | np.random.Generator") -> int:
+    if isinstance(seed, np.random.Generator):
+        return int(seed.integers(2**63))
+    if isinstance(seed, Integral) and int(seed) >= 0:  # It may be too large for a float.
+        return int(seed)
+    return count("seed", seed, least=0)
+
+
+def checked_horizon(horizon: Any) -> float:
+    slots = number("horizon", horizon)
+    require("horizon", slots, slots >= 1, "A test takes at least one slot: use 1 or more.")
+    return slots
+
+
 def text(field: str, value: Any) -> str:
     """Text that can be written to any file, as half of a surrogate pair cannot."""
     if not isinstance(value, str):

@@ -91,3 +91,11 @@ def test_an_endless_simulation_is_refused():
     exact = fm.analyze_stage(MEANS, sd=1, true_mean=1, width=1, steps="1e524")
     with pytest.raises(TooLargeError, match="shorter stages"):
         fm.simulate(exact, runs=1)
+
+
+@pytest.mark.parametrize("seed", [-1, 0.5, "a"])
+def test_a_bad_seed_is_refused(seed):
+    with pytest.raises(InputError, match="seed"):
+        fm.Procedure(MEANS, scale=1, seed=seed)
+    with pytest.raises(InputError, match="seed"):
+        fm.simulate(fm.analyze_stage(MEANS, sd=1, true_mean=1, width=1, steps=2), seed=seed)

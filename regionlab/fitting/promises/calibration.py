@@ -33,11 +33,10 @@ from regionlab.fitting.units import find_units
 from regionlab.model import values
 from regionlab.model.cells import NO_EVIDENCE
 from regionlab.model.model import Model
-from regionlab.model.values import Ints
+from regionlab.model.values import Ints, whole_seed
 from regionlab.sequential.designing.targets import UnreachableError
 from regionlab.sequential.goals import Errors, error_goal, prior_shares
 from regionlab.sequential.procedure import SequentialTest
-from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.sequential.stopping import UNDECIDED
 from regionlab.support.errors import InputError
 from regionlab.support.progress import report_progress

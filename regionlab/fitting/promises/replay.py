@@ -36,9 +36,9 @@ from regionlab.fitting.rows import Rows
 from regionlab.fitting.units import Units, find_units
 from regionlab.model.cells import NO_EVIDENCE
 from regionlab.model.model import Model
+from regionlab.model.values import whole_seed
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.saving import load_test, the_test_of
-from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.support.displayed import Report
 from regionlab.support.errors import InputError
 from regionlab.support.progress import Progress, report_progress

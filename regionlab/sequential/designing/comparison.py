@@ -12,12 +12,11 @@ from regionlab.analysis.queries.solve import optimize
 from regionlab.model.assumptions import axis_kinds
 from regionlab.model.model import A_MODEL, Model
 from regionlab.model.policy import Policy
-from regionlab.model.values import Floats
+from regionlab.model.values import Floats, whole_seed
 from regionlab.sequential.catalogue import DEFAULT_RULE, RuleLike, resolve_rule
 from regionlab.sequential.designing.design import Design, design
 from regionlab.sequential.goals import ErrorGoal, Errors, error_goal
 from regionlab.sequential.reports import comparison_report
-from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.sequential.states import are_rivals, by_state, states_as_hypotheses
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError

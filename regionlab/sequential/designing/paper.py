@@ -19,11 +19,10 @@ from regionlab.model.coordinates import Coordinates, expand
 from regionlab.model.model import A_MODEL, Model
 from regionlab.model.policy import Policy, frequency_policy
 from regionlab.model.policy_by_state import mixture
-from regionlab.model.values import Floats
+from regionlab.model.values import Floats, checked_horizon
 from regionlab.sequential.designing.targets import Target, aim_at
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.sampling.policies import own_exponents
-from regionlab.sequential.simulator.runs import checked_horizon
 from regionlab.support.errors import InputError, require_type
 from regionlab.support.files import attributes_as_json
 from regionlab.support.text import number, table

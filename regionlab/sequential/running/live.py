@@ -9,14 +9,13 @@ import numpy as np
 from regionlab.model.availability import Availability, IndependentAvailability
 from regionlab.model.cells import EMPTY, NO_EVIDENCE, ModelCells, with_new_raters
 from regionlab.model.coordinates import observable_set
-from regionlab.model.values import Bools, Floats, count, number
+from regionlab.model.values import Bools, Floats, count, number, whole_seed
 from regionlab.sequential import saving, stopping
 from regionlab.sequential.catalogue import OwnRule, follows_policies
 from regionlab.sequential.limits import count_left, spent
 from regionlab.sequential.running.groups import group_records
 from regionlab.sequential.running.slots import select_once
 from regionlab.sequential.sampling.sampler import UNLISTED, Situation
-from regionlab.sequential.simulator.runs import whole_seed
 from regionlab.sequential.states import mixed
 from regionlab.support.errors import InputError, located, require_type
 from regionlab.support.files import PathLike, read_json, strict_json

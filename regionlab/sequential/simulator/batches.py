@@ -12,7 +12,7 @@ import numpy as np
 from regionlab.model import values
 from regionlab.model.budget import spending
 from regionlab.model.model import Model
-from regionlab.model.values import Floats
+from regionlab.model.values import Floats, checked_horizon, whole_seed
 from regionlab.sequential.limits import case_draws
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.running.slots import blank_runs, compiled_loop, tables_of
@@ -20,7 +20,6 @@ from regionlab.sequential.sampling.policies import CappedExponents
 from regionlab.sequential.simulator.kernel import Cases, Draws, Tally, World, simulation_loop
 from regionlab.sequential.simulator.means import Batch, summarize
 from regionlab.sequential.simulator.result import Simulation
-from regionlab.sequential.simulator.runs import checked_horizon, whole_seed
 from regionlab.sequential.states import by_state, mixed, over_states
 from regionlab.sequential.stopping import UNDECIDED, Stopping
 from regionlab.support.errors import TooLargeError

@@ -10,6 +10,7 @@ import numpy as np
 from regionlab.model import values
 from regionlab.model.model import A_MODEL, Model
 from regionlab.model.policy import Policy
+from regionlab.model.values import checked_horizon, whole_seed
 from regionlab.sequential.catalogue import DEFAULT_RULE, LEADER_RULE, PolicyLike, RuleLike
 from regionlab.sequential.designing.calibration import forced_test, practical_test
 from regionlab.sequential.designing.design import design
@@ -21,7 +22,6 @@ from regionlab.sequential.saving import the_test_of
 from regionlab.sequential.simulator.batches import Simulator
 from regionlab.sequential.simulator.kernel import require_same_shape
 from regionlab.sequential.simulator.result import Simulation
-from regionlab.sequential.simulator.runs import checked_horizon, whole_seed
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, TooLargeError, unknown
 from regionlab.support.progress import Progress, stage
