@@ -33,7 +33,7 @@ from regionlab.model.values import Floats, Ints
 from regionlab.programs.oracles.basis import Basis, factor, solve_dual, solve_primal
 from regionlab.programs.oracles.best_response import ActionTable, Response, solve_pricing
 from regionlab.support.compiled import inlined_subroutine, lean_kernel
-from regionlab.support.tolerances import NOISE, TIGHT
+from regionlab.support.tolerances import ACCURACY, NOISE, TIGHT
 
 # A reduced cost counts as 0 within NOISE of the objective. Duals are raised by this share, so that
 # rounding never makes an item that does not pay look as if it did.
@@ -41,6 +41,9 @@ MARKUP = 2e-14
 # The ratio test lets a basic variable fall this far below 0, for the sake of a larger pivot.
 HARRIS_SLACK = 1e-14
 SMALLEST_PIVOT = 1e-10
+# A start that cannot be bettered by more than this share is the answer, as tracing would not take a
+# better one. Most sums end so, and keeping a basis for each of them would fill the memory.
+NO_GAIN = ACCURACY / 10
 # After this many degenerate pivots in a row, ties in the ratio test are broken in other ways.
 PATIENCE = 20
 # How many of a batch's latest solutions are tried as a start.
@@ -121,9 +124,15 @@ def _price(
 
 @inlined_subroutine
 def _optimize(
-    actions: ActionTable, response: Response, basis: Basis, weights: Floats, best_duals: Floats
+    actions: ActionTable,
+    response: Response,
+    basis: Basis,
+    weights: Floats,
+    best_duals: Floats,
+    enough: float,
 ) -> float:
-    """Pivot to the optimum. Returns the least upper bound met, and fills in its duals."""
+    """Pivot to the optimum, or until it is known to be no more than `enough`. Returns the least
+    upper bound met, and fills in its duals."""
     axes, row_count = len(weights), len(basis.duals)
     values, direction, column = basis.values, basis.direction, basis.column
     basic_duals, duals = basis.basic_duals, basis.duals
@@ -161,7 +170,7 @@ def _optimize(
                 bound = dual_value
                 for row in range(row_count - 1):
                     best_duals[row] = -candidate[axes + row_count + axes + row]
-            if priced - duals[row_count - 1] <= NOISE * value:
+            if priced - duals[row_count - 1] <= NOISE * value or bound <= enough:
                 break
             _place(basis, size, candidate, NOT_STORED, axes)
             for row in range(row_count):
@@ -241,16 +250,6 @@ def _restore(solved: SolvedBases, solution_id: int, basis: Basis, axes: int) -> 
 
 
 @inlined_subroutine
-def _is_stored_as(solved: SolvedBases, basis: Basis, solution_id: int) -> bool:
-    size, first = basis.size[0], solved.starts[max(solution_id, 0)]
-    is_same = solution_id >= 0 and size == solved.starts[solution_id + 1] - first
-    for k in range(size):
-        is_same = is_same and basis.stored_at[k] == solved.member_rules[first + k]
-        is_same = is_same and basis.rows[k] == solved.member_rows[first + k]
-    return is_same
-
-
-@inlined_subroutine
 def _store(solved: SolvedBases, basis: Basis, point: Floats) -> int:
     """Returns the new solution id."""
     used, size = solved.used, basis.size[0]
@@ -304,14 +303,15 @@ def solve_all(
             return k
         for start in (_best_start(solved, solution_ids[k], weights[k], first_new), -1):
             _restore(solved, start, basis, weights.shape[1])
-            bounds[k] = _optimize(actions, response, basis, weights[k], duals[k])
-            is_known = _is_stored_as(solved, basis, start)
-            if is_known:
+            enough = _dot(weights[k], solved.points[start]) * (1 + NO_GAIN) if start >= 0 else -1.0
+            bounds[k] = _optimize(actions, response, basis, weights[k], duals[k], enough)
+            if bounds[k] <= enough:
                 for axis in range(weights.shape[1]):
                     points[k, axis] = solved.points[start, axis]
-            else:
-                _feasible_point(basis, points[k])
+                solution_ids[k] = start
+                break
+            _feasible_point(basis, points[k])
             if start < 0 or bounds[k] <= _dot(weights[k], points[k]) * (1 + TIGHT):
-                solution_ids[k] = start if is_known else _store(solved, basis, points[k])
+                solution_ids[k] = _store(solved, basis, points[k])
                 break
     return len(weights)
