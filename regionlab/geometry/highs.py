@@ -173,6 +173,10 @@ class HighsProgram:
         """Its rows and columns."""
         return len(self.limits) + len(self.lower)
 
+    def refactor_always(self) -> None:
+        """Factors that are only updated, solve after solve, can put errors of 1e-8 in the duals."""
+        self._highs.setOptionValue("no_unnecessary_rebuild_refactor", False)
+
     def add_variables(self, upper: Floats) -> Ints:
         """Columns with no entries. Returns their positions."""
         return self.add_columns(Sparse.of(np.zeros((0, len(upper)))), np.zeros(0, np.int64), upper)

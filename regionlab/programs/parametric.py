@@ -31,6 +31,7 @@ from regionlab.programs.constraints import LinearRow
 from regionlab.programs.oracles.choice import OracleMaker
 from regionlab.programs.oracles.columns import OUT_OF_REACH
 from regionlab.programs.oracles.items import finite_gains, frequency_weights, usage_weights
+from regionlab.programs.oracles.policy_sets import STEEPEST
 from regionlab.programs.oracles.protocol import Demand, Pairs
 from regionlab.support.errors import InputError, require_type
 from regionlab.support.tolerances import ACCURACY, NOISE
@@ -174,7 +175,11 @@ def exponents_by_state(
     scale = np.full(axes.max() + 1, np.inf)
     np.minimum.at(scale, axes, np.hstack(units))
     ratios = np.minimum(np.hstack(units) / scale[axes], OUT_OF_REACH)
-    return cp.multiply(ratios, cp.hstack(reached)), axes, scale
+    stacked = cp.hstack(reached)
+    if (is_steep := ratios > STEEPEST).any():
+        # A slack in the row's own unit, whose reduced cost is large enough for a solver to see.
+        stacked -= cp.multiply(is_steep, cp.Variable(len(ratios), nonneg=True))
+    return cp.multiply(ratios, stacked), axes, scale
 
 
 class RegionProgram:

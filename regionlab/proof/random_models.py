@@ -30,8 +30,8 @@ ROTATION = ("small", "symmetric", "small", "wide", "small", "nearly symmetric", 
 MAX_VERTICES = 2_000
 # A wide model with up to this many sources has a whole sub-region proved too.
 FEW_SOURCES = 3
-# HiGHS traces slices and states, and can miss 1e-9 where numbers span many orders of magnitude.
-STYLES_FOR_HIGHS = ("plain", "tied")
+# In other styles, a slice at the max-min exponent itself can hang on that number's last digit.
+STYLES_FOR_BOUNDARY = ("plain", "tied")
 
 
 @dataclass(frozen=True)
@@ -161,8 +161,8 @@ def verify_random(
 
 
 def _draw(seed: int, kind: str) -> Draw:
-    rng, styles = np.random.default_rng(seed), STYLES_FOR_HIGHS if kind == "states" else STYLES
-    return Draw(rng, styles[rng.integers(len(styles))])
+    rng = np.random.default_rng(seed)
+    return Draw(rng, STYLES[rng.integers(len(STYLES))])
 
 
 def _verified(model: Model, kind: str, seed: int) -> tuple[list[Verification], str]:
@@ -190,8 +190,8 @@ def _views(model: Model, kind: str, seed: int) -> Iterator[dict[str, Any]]:
     declared, *axes = rng.permutation(model.hypotheses)[: rng.integers(3, 5)].tolist()
     projection = {"declared": [declared], "axes": axes if kind == "wide" else axes[:1]}
     yield projection
-    if _draw(seed, kind).style in STYLES_FOR_HIGHS:
-        max_min = exponent_region(model, lists=False)[declared].max_min
-        yield projection | {"hold": float(np.nan_to_num(max_min, posinf=0) * rng.choice([0.5, 1]))}
+    max_min = exponent_region(model, lists=False)[declared].max_min
+    share = rng.choice([0.5, 1]) if _draw(seed, kind).style in STYLES_FOR_BOUNDARY else 0.5
+    yield projection | {"hold": float(np.nan_to_num(max_min, posinf=0) * share)}
     if kind == "wide" and len(model.sources) <= FEW_SOURCES:
         yield {"declared": [declared]}

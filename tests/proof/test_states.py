@@ -7,6 +7,7 @@ import pytest
 from matplotlib import pyplot
 
 import regionlab as rl
+from regionlab.proof.verification import certify
 from tests.figures.legibility import faults
 from tests.proof.certificates import copy_of, flaw, remembered
 from tests.reference import model_path
@@ -166,3 +167,35 @@ def test_added_rows_that_make_an_axis_flat_under_one_state():
     model = rl.random_model(5, "states")
     result = rl.verify(model, constraints=lambda c: [c.usage[0] + 2 * c.usage[1] == 2 * c.usage[2]])
     assert result.verified and len(result.sub_regions()[3]["flat"]) == 3
+
+
+@pytest.mark.parametrize("seed", [17, 76, 138])
+def test_states_whose_divergences_differ_by_fifteen_orders_of_magnitude(seed):
+    result = rl.verify(rl.random_model(seed, "states"), max_vertices=0)
+    assert result.verified and result.gap < 1e-10 and result.program.largest_difference < 1e-8
+
+
+@pytest.mark.parametrize("seed", [2, 3, 175])
+def test_prices_keep_their_digits_over_many_solves(seed):
+    rng = np.random.default_rng(seed)
+    count, sources = rng.integers(4, 9), {}
+    for j in range(rng.integers(2, 5)):
+        means, noise = rng.integers(0, 3 - seed % 2, count), rng.normal(size=count)
+        noise *= 10.0 ** rng.integers(-9, -1, count if seed % 3 else 1)
+        sources[f"s{j}"] = rl.Gaussian(means + noise, 1)
+    groups = np.split(np.arange(count).astype(str), np.unique(rng.integers(1, count, 3)))
+    states = {f"G{m}": own.tolist() for m, own in enumerate(groups)}
+    budgets = {"b": rl.Budget({source: int(rng.integers(1, 5)) for source in sources}, 1.5)}
+    model = rl.Model(list(states), sources, states=states, budgets=budgets, max_sources=1)
+    assert certify(rl.exponent_region(model))
+
+
+@pytest.mark.parametrize("near", [1e-2, 1e-4, 1e-6, 1e-8])
+def test_a_sliver_of_the_slots_serves_a_state_that_is_far_easier(near):
+    """Each source tells "ok" from one state alone, so the exponent is 1 / (1/D + 1/d)."""
+    sources = {"strong": rl.Gaussian([0, 1, 0], 1), "weak": rl.Gaussian([0, 0, near], 1)}
+    model = rl.Model(["ok", "bad"], sources, states={"bad": ["far", "near"]}, max_sources=1)
+    result, best = rl.verify(model), rl.optimize(model)["ok"]
+    reached = result.region["ok"].max_min, best.value, best.policy.exponents_for("ok")[1:].min()
+    assert result.verified
+    np.testing.assert_allclose(reached, 1 / (2 + 2 / near**2), rtol=1e-11)

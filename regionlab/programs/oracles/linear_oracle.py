@@ -68,6 +68,8 @@ class LinearOracle:
         floors = floors or {}
         every = [*pairs, *(pair for pair in floors if pair not in pairs)]
         self.program = program_for(items, every)
+        if floors or items.model.has_states:  # A certificate's prices are then these very duals.
+            self.program.solver.refactor_always()
         self._copies = self.program.copies
         self._solutions: list[Solution] = []
         # By solution id. Starting from a neighbour's basis saves nine pivots in ten.

@@ -29,7 +29,7 @@ from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.programs.constraints import UNMET
 from regionlab.programs.oracles.columns import Columns
-from regionlab.programs.oracles.policy_sets import PolicySets, policy_of
+from regionlab.programs.oracles.policy_sets import STEEPEST, PolicySets, policy_of
 from regionlab.programs.oracles.protocol import Pair, Pairs
 from regionlab.support.errors import InputError, SolverError
 from regionlab.support.progress import report_progress
@@ -102,7 +102,7 @@ class LinearProgram:
         self._e = self._add(
             np.append(self._ray_rows, sets.exponent_rows),
             np.append(np.arange(axes), sets.axis_of),
-            np.repeat([-1.0, 1.0], [axes, len(sets.axis_of)]),
+            np.append(-np.ones(axes), sets.slopes),
             axes,
         )
         self._t = solver.add_variables(np.full(1, np.inf))
@@ -120,6 +120,9 @@ class LinearProgram:
         self._direction, self._is_tangent = np.zeros(axes), False
         if self._add_cones() or len(negative):
             self._require_feasible()
+        self._steep = np.flatnonzero(sets.slopes < 1)
+        if len(self._steep):
+            self._sliver = self._best_for_steep_rows()
 
     def weighted_sum(
         self, weights: Floats, floors: Floats | None = None, rate_costs: Floats | None = None
@@ -270,6 +273,28 @@ class LinearProgram:
         if not is_feasible:
             raise InputError(UNMET)
 
+    def _best_for_steep_rows(self) -> tuple[Floats, Floats]:
+        """The amounts and the exponents by state pair of a policy that is high on all of them."""
+        rows = self._sets.exponent_rows[self._steep]
+        height = self._add(rows, 0 * rows, np.full(len(rows), STEEPEST), 1)
+        self.solver.set_objective(height, np.ones(1))
+        found = self._sets.feasible(self._solve(), self._noise, np.ones(self.budget_count))
+        self.solver.set_bounds(height, 0, 0)
+        return found
+
+    def _meeting_steep_rows(
+        self, e: Floats, amounts: Floats, reached: Floats
+    ) -> tuple[Floats, Floats]:
+        """The solver's error in a steep row may be all of the exponent. It is as little of what
+        that row can reach, so a sliver of the slots makes it up."""
+        more, high = self._sliver
+        lacking = (e[self._sets.axis_of] - reached)[self._steep]
+        if (lacking <= 0).all() or (lacking > self.accuracy * high[self._steep]).any():
+            return amounts, reached
+        share = (lacking[lacking > 0] / high[self._steep][lacking > 0]).max()
+        more = np.pad(more, (0, len(amounts) - len(more)))
+        return amounts + share * (more - amounts), reached + share * (high - reached)
+
     def _phase_one(self) -> float:
         """How far the limits must give way. Finding out generates columns that meet them."""
         objective = self.solver.objective
@@ -301,6 +326,9 @@ class LinearProgram:
             point = sets.least(np.where(self._was_least, changes, np.inf))
         else:
             amounts, reached = sets.feasible(vertex, self._noise, rates)
+            if len(self._steep) and rates.all():
+                e = vertex.x[self._e] * self.scale
+                amounts, reached = self._meeting_steep_rows(e, amounts, reached)
             point = sets.least(reached)
             self._was_least: Bools = reached <= (point + TIGHT * self.scale)[sets.axis_of]
         weights = sets.pair_weights(duals)

@@ -12,11 +12,15 @@ from regionlab.geometry.highs import HighsProgram, Sparse, Vertex
 from regionlab.model.policy import Policy
 from regionlab.model.policy_by_state import for_states
 from regionlab.model.values import Floats, Ints
-from regionlab.programs.oracles.columns import OUT_OF_REACH, Columns
+from regionlab.programs.oracles.columns import Columns
 from regionlab.support.tolerances import CONIC_ERROR, TIGHT
 
 if TYPE_CHECKING:
     from regionlab.programs.oracles.usage_columns import UsageColumns
+
+# One state can tell a rival apart 1e15 times better than another. Past this ratio a row is *steep*:
+# in its axis's unit, a dual too small for the solver to see would be worth more than 1e-10.
+STEEPEST = 1e3
 
 
 class Copy(NamedTuple):
@@ -41,6 +45,7 @@ class PolicySets:
 
     Attributes:
         exponent_rows: One for each of `state_pairs`, copy after copy. Each caps `axis_of` it.
+        slopes: The entry of that axis in each. It is 1, unless the row is steep.
         budget_rows, added_rows: By [copy, row].
         rough_extent, scale: For each axis, as in `Columns`.
         overshoots: By copy, the factor by which the last optimum passes a limit that is no row.
@@ -69,12 +74,14 @@ class PolicySets:
         self._axis_count = self.axis_of.max(initial=-1) + 1
         self.rough_extent = self.least(np.hstack([c.rough_extent for c in each_copy]))
         self.scale = np.where(self.rough_extent > 0, self.rough_extent, 1)
-        # The solver's error is to be small beside an axis, so each exponent's row takes that unit.
-        self._own_units = own_units = np.hstack([c.scale for c in each_copy])
-        extent = self.rough_extent[self.axis_of]
-        self._units = np.where(extent > 0, extent, own_units)
+        # The solver's error is to be small beside an axis, so each exponent's row takes that unit,
+        # or the nearest that leaves its entries within `STEEPEST`.
+        own_units, extent = np.hstack([c.scale for c in each_copy]), self.rough_extent[self.axis_of]
+        axis_units = np.where(extent > 0, extent, own_units)
+        self._own_units, self._units = own_units, np.maximum(axis_units, own_units / STEEPEST)
+        self.slopes = axis_units / self._units
         self._factors = np.ones(len(solver.limits))
-        self._factors[self.exponent_rows] = np.minimum(own_units / self._units, OUT_OF_REACH)
+        self._factors[self.exponent_rows] = own_units / self._units
         # All copies' columns side by side, with the solver's number and the copy of each.
         self._matrix = Sparse.of(np.zeros((len(solver.limits), 0)))
         self._x = self._copy_of = np.zeros(0, np.int64)
