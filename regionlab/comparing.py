@@ -18,13 +18,13 @@ from regionlab.model.model import Model
 from regionlab.model.values import Floats
 from regionlab.programs.units import per_nat
 from regionlab.region.compute import exponent_region, truth_region
-from regionlab.region.containment import in_unit, least_factor, paired, rivals, viewed
+from regionlab.region.containment import in_unit, least_factor, paired, rivals
 from regionlab.region.document import is_region
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.problem import Effort
 from regionlab.region.report import heading, view_lines
 from regionlab.region.result import Region, SubRegion, TruthRegion
-from regionlab.region.views import Hold, one_or_more, requests_for, view_request
+from regionlab.region.views import Hold, one_or_more, requests_for, view_request, viewed
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, located, unknown
 from regionlab.support.files import finite_or_none, read_json

@@ -14,7 +14,7 @@ from regionlab.proof.evidence.certificate import CertificateWriter
 from regionlab.region.problem import Effort, TooMuchWorkError
 from regionlab.region.result import Region, SubRegion
 from regionlab.region.vertex_list import MAX_VERTICES, candidate_vertices
-from regionlab.region.views import Hold, one_or_more, requests_for, take_views
+from regionlab.region.views import Hold, one_or_more, requests_for, viewed
 from regionlab.support.errors import RegionlabError, TooLargeError
 from regionlab.support.progress import stage
 from regionlab.support.spelling import option, spelt
@@ -67,10 +67,7 @@ class Request:
 
     def _view(self, effort: Effort) -> Region:
         requests = requests_for(self._parts, self.axes, self.hold)
-        parts, was_interrupted = take_views(self._parts, requests, effort)
-        if was_interrupted:
-            raise KeyboardInterrupt
-        return replace(self.whole, subregions=tuple(parts))
+        return replace(self.whole, subregions=tuple(viewed(self._parts, requests, effort)))
 
     def _has_few_constraint_vertices(self) -> bool:
         """V_c then gives the region's vertices and their proof, however tracing ends."""

@@ -16,7 +16,7 @@ from regionlab.programs.units import per_nat
 from regionlab.region.named_polytope import NamedPolytope, named_polytope
 from regionlab.region.problem import Effort
 from regionlab.region.result import SubRegion
-from regionlab.region.views import ViewRequest, take_views, view_request
+from regionlab.region.views import view_request, viewed
 from regionlab.support.errors import TooLargeError
 from regionlab.support.spelling import spelt
 from regionlab.support.text import short_list
@@ -55,13 +55,6 @@ def _named(first: Any, second: Any) -> Pair:
 
 def rivals(part: NamedPolytope) -> set[str]:
     return {*part.axes, *part.unbounded}
-
-
-def viewed(parts: Sequence[Any], requests: Sequence[ViewRequest], effort: Effort) -> list[Any]:
-    found, was_interrupted = take_views(parts, requests, effort)
-    if was_interrupted:
-        raise KeyboardInterrupt
-    return found
 
 
 def _traced(parts: Sequence[NamedPolytope]) -> Sequence[NamedPolytope]:

@@ -21,7 +21,7 @@ from regionlab.region.outcome import Outcome, Status, views_that_work, why_unlis
 from regionlab.region.problem import Effort, RegionProblem, ViewProblem
 from regionlab.region.symmetry.orbits import Orbits
 from regionlab.region.symmetry.relabelling import Relabelling
-from regionlab.region.views import Hold, one_or_more, requests_for, take_views, view_request
+from regionlab.region.views import Hold, one_or_more, requests_for, take_views, view_request, viewed
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, unknown
 from regionlab.support.progress import Progress
@@ -156,11 +156,7 @@ class SubRegion(NamedPolytope):
             >>> part.view(["normal", "overheat"], hold={"misfeed": 0.4}).axes
             ('normal', 'overheat')
         """
-        effort = Effort(tolerance, time_limit)
-        (viewed,), was_interrupted = take_views([self], [view_request(self, axes, hold)], effort)
-        if was_interrupted:
-            raise KeyboardInterrupt
-        return viewed
+        return viewed([self], [view_request(self, axes, hold)], Effort(tolerance, time_limit))[0]
 
     def _bare_view(self, axes: Sequence[str] | None, hold: Hold) -> Polytope:
         if self.has_both_lists:
@@ -278,8 +274,8 @@ class Region(Displayed, Ordered, Mapping[str, SubRegion]):
         names = () if declared is None else one_or_more("declared", declared)
         parts = [self[name] for name in names or self]
         effort = Effort(tolerance, time_limit, cores)
-        viewed, was_interrupted = take_views(parts, requests_for(parts, axes, hold), effort)
-        region = replace(self, subregions=tuple(viewed))
+        found, was_interrupted = take_views(parts, requests_for(parts, axes, hold), effort)
+        region = replace(self, subregions=tuple(found))
         if was_interrupted:
             raise Interrupted(region)
         return region

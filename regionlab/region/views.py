@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -99,6 +99,14 @@ def take_views(
     by_name = {part.declared: part for part in traced}
     views = [by_name.get(part.declared) or _from_lists(part, r) for part, r in asked]
     return views, was_interrupted
+
+
+def viewed(parts: Sequence[Any], requests: Sequence[ViewRequest], effort: Effort) -> list[Any]:
+    """`take_views`, for a caller that has no use for what Ctrl-C leaves."""
+    found, was_interrupted = take_views(parts, requests, effort)
+    if was_interrupted:
+        raise KeyboardInterrupt
+    return found
 
 
 def view_of_lists(part: NamedPolytope, request: ViewRequest) -> Polytope:

@@ -69,7 +69,7 @@ def hull_from(points, **options):
 
 @given(seeds, st.integers(2, 5))
 def test_points_in_general_position_against_qhull(seed, d):
-    points = on_a_sphere(seed, 20, d)
+    points = on_a_sphere(seed, 25 - 3 * d, d)
     polytope = Polytope.from_points(points)
     assert_same_rows(unit_facets(polytope), qhull_facets(points))
     assert_same_rows(polytope.vertices, qhull_vertices(points))

@@ -11,7 +11,6 @@ from regionlab.programs import constraint_reading
 from regionlab.programs.constraint_reading import RowSet, signed_rows
 from regionlab.programs.constraints import added_constraints
 from regionlab.programs.oracles.choice import oracle_maker
-from tests.reference import model_path
 from tests.region.plain_program import small_model
 
 # CVXPY warns of its own steps, in the direct solves.
@@ -95,9 +94,10 @@ def test_a_row_in_small_or_large_units_is_no_noise(unit):
     ],
 )
 def test_equalities_that_only_rounding_sets_at_odds_are_verified(function):
-    weights = np.ones(2)
-    assert read(PIPELINE, function, weights) == pytest.approx(direct(PIPELINE, function, weights))
-    assert rl.verify(PIPELINE, constraints=function)
+    model, weights = PIPELINE.replace(available={"switch": 0.7}, max_sources=1), np.ones(2)
+    added = added_constraints(model, function)
+    assert read(model, added, weights) == pytest.approx(direct(model, function, weights))
+    assert rl.verify(model, constraints=added, declared="ok")
 
 
 @pytest.mark.parametrize(
@@ -247,9 +247,10 @@ def test_a_curved_constraint_on_frequencies_agrees_with_a_direct_solve():
 
 
 def test_a_fleet_takes_constraints_that_are_no_plain_rows():
-    model = rl.load(model_path("ladder/fleet-m3"))
+    model = small_model(0, sources=30)
     everywhere = dict.fromkeys(model.sources, 1)
     for norm, accuracy in ((1, 1e-9), (2, 1e-6)):
         point = rl.optimize(model, constraints=lambda c, p=norm: cp.norm(c.usage, p) <= 0.3)
+        assert point.constraints.rows is None
         budgeted = model.replace(budgets=model.budgets | {"all": rl.Budget(everywhere, 0.3, norm)})
         assert point.values == pytest.approx(rl.optimize(budgeted).values, rel=accuracy)

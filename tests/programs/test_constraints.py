@@ -20,8 +20,15 @@ PAIRS = [(0, 1), (0, 2)]
 FAULTS = MODELS.parent / "faults" / "models"
 
 
-def stated(c):
-    return [c.usage[0] <= c.usage[1], 2 * c.usage[2] == c.usage[3], c.usage[[0, 2]].sum() >= 0.15]
+@pytest.fixture(scope="module")
+def stated():
+    """`ROWS`, read once. Every small model has the same sources."""
+
+    def constraints(c):
+        usage = c.usage
+        return [usage[0] <= usage[1], 2 * usage[2] == usage[3], usage[[0, 2]].sum() >= 0.15]
+
+    return added_constraints(small_model(0), constraints)
 
 
 @pytest.fixture(params=["listed", "generated", "cvxpy"])
@@ -33,7 +40,7 @@ def route(request, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_added_rows_and_floors_agree_with_a_plain_program(seed, route):
+def test_added_rows_and_floors_agree_with_a_plain_program(seed, route, stated):
     model, weights = small_model(seed), np.random.default_rng(seed).random((3, 2))
     maker = oracle_maker(model, route, stated)
     floor = 0.99 * plain_optimum(model, 0, np.array([0, 1]), rows=ROWS)
@@ -170,7 +177,7 @@ def test_a_banned_source_sets_no_scale_and_is_priced_out():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_regions_and_queries_under_rows_agree_with_a_plain_program(seed):
+def test_regions_and_queries_under_rows_agree_with_a_plain_program(seed, stated):
     model, weights = small_model(seed), np.random.default_rng(seed).random((3, 2))
     region = rl.exponent_region(model, constraints=stated)
     point = rl.optimize(model, constraints=stated)
@@ -205,9 +212,10 @@ def test_a_constraint_with_its_own_variable_is_still_exact():
 
     model = small_model(1)
     rows = [(np.eye(4)[i] - np.eye(4)[j], 0.05) for i in range(4) for j in range(4) if i != j]
-    best = rl.optimize(model, constraints=within_a_band)["H0"]
+    added = added_constraints(model, within_a_band)
+    best = rl.optimize(model, constraints=added)["H0"]
     assert best.value == pytest.approx(plain_optimum(model, 0, rows=rows), rel=1e-9)
-    assert len(added_constraints(model, within_a_band).rows) == len(rows)
+    assert len(added.rows) == len(rows)
 
 
 def test_a_constraint_of_too_many_rows_stays_in_cvxpy():

@@ -17,7 +17,7 @@ DUTY = [(-np.eye(6)[0], -0.1)]
 def test_values_policies_and_prices_agree_with_listed_sets(seed, max_cuts, monkeypatch):
     """With few cuts allowed, the program goes over to priority orders on the way."""
     model = small_model(seed, sources=6, budgets={}).with_budgets(individual=0.55)
-    duty = {"constraints": lambda c: c.usage[0] >= 0.1}
+    duty = {"constraints": rl.AddedConstraints.from_rows([rl.LinearRow({"s1": -1.0}, (), -0.1)])}
     listed = rl.optimize(model, **duty)
     for name in ("FEW_SETS", "SETS_PER_ROW", "MANY_ROWS"):
         monkeypatch.setattr(linear_oracle, name, 0)

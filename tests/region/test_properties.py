@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import example, given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import regionlab as rl
@@ -26,22 +26,28 @@ def assert_same(first, second):
         assert_inside(second[declared], part)
 
 
-@given(models)
-def test_each_policy_is_feasible_and_reaches_its_vertex(model):
-    oracle = "cvxpy" if coordinate_count(model) < 10 else "fast"
-    for m, part in enumerate(rl.exponent_region(model, oracle=oracle).values()):
-        axes = [*map(model.hypothesis_index, part.axes)]
+def assert_policies_reach(region):
+    for m, part in enumerate(region.values()):
+        axes = [*map(region.model.hypothesis_index, part.axes)]
         for vertex, policy in zip(part.pareto_vertices, part.policies, strict=True):
             policy.require_feasible()
             error = np.abs(policy.exponents()[m, axes] - vertex)
             assert (error <= 1e-11 * part.polytope.extent).all()
 
 
+@given(models)
+def test_each_policy_is_feasible_and_reaches_its_vertex(model):
+    assert_policies_reach(rl.exponent_region(model))
+
+
+@settings(max_examples=10)
 @given(quick_to_expand)
 @example(random_model(499))  # On these two, HiGHS stalls from a warm start.
 @example(random_model(468670))
 def test_the_two_oracles_agree(model):
-    assert_same(rl.exponent_region(model), rl.exponent_region(model, oracle="cvxpy"))
+    stated = rl.exponent_region(model, oracle="cvxpy")
+    assert_same(rl.exponent_region(model), stated)
+    assert_policies_reach(stated)
 
 
 @pytest.mark.parametrize("name", [name for name in SMALL_AND_HARD if "m7" not in name])

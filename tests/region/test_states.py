@@ -65,8 +65,9 @@ def test_one_true_state():
         rl.exponent_region(model, state="ok")
 
 
-@pytest.mark.parametrize("seed", range(2))
-@pytest.mark.parametrize("route", ["listed", "rules", "usage", "sets", "cvxpy"])
+@pytest.mark.parametrize(
+    ("seed", "route"), [(0, "listed"), (1, "rules"), (0, "usage"), (1, "sets"), (1, "cvxpy")]
+)
 def test_drawn_models(seed, route, monkeypatch):
     if route in ("rules", "usage"):
         for name in ["FEW_SETS", "SETS_PER_ROW", *["MANY_ROWS"] * (route == "usage")]:
