@@ -126,13 +126,12 @@ def design_each(
     a table, and `simulation` is for known laws.
     """
     laws, trusting = _laws_of(model), option("trust_laws", True)
-    if trust_laws and cases["data"] is not None:
-        raise InputError(f"{trusting} uses no cases. Drop it, or drop {option('data')}.")
     if trust_laws or (cases["data"] is None and not laws.estimate):
         from regionlab.sequential.designing.comparison import compare_rules
 
-        if cases["keep"] is not None:
-            raise InputError(f"{option('keep')} chooses by labelled cases, not by laws. Drop it.")
+        remedy = f"drop {trusting}" if trust_laws else f"give them with {option('data')}"
+        for name in (name for name, value in cases.items() if value is not None):
+            raise InputError(f"{option(name)} is for labelled cases. Drop it, or {remedy}.")
         return compare_rules(laws, errors, rules, trust_laws=True, **choices, **simulation)
     if simulation["under"] is not None:
         raise InputError(f"{option('under')} simulates from laws, so it needs {trusting}.")

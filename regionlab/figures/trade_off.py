@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from regionlab.figures import style
 from regionlab.figures.layout import Page, PageWords
-from regionlab.fitting.promises.result import ErrorTradeOff, everything
+from regionlab.fitting.promises.result import ErrorTradeOff, everything, scope_of
 from regionlab.fitting.promises.runs import Tally
 
 HEADROOM, STEPS = 1.12, (1, 2, 5, 10)
@@ -32,8 +32,9 @@ def plot_trade_off(choice: ErrorTradeOff) -> Figure:
         f"Mean {cost} a case",
     ]
     points = np.array([point(key, design.overall) for key, design in choice.designs.items()])
-    scope = "under each truth" if first.promise.prior is None else "on average"
-    varied = "count of sources gives" if is_by_count else f"promised error ({scope}) costs"
+    varied = (
+        "count of sources gives" if is_by_count else f"promised error ({scope_of(choice)}) costs"
+    )
     title = f"What each {varied}, on {first.overall.cases:,} held-out cases"
     page = Page(PageWords(title), 3, 1, style.PAGE_WIDTH / 3, 2.3)
     on_top: dict[str, Any] = {"clip_on": False, "zorder": 3, "ls": ""}

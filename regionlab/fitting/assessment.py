@@ -3,8 +3,9 @@ intervals and bands for what the true laws would promise, from replicates of the
 """
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -60,11 +61,7 @@ def interval(
 
 
 def bands(
-    model: Model,
-    less_smoothed: Model,
-    replicates: Iterable[Model],
-    views: Sequence[tuple[Pair, Pair]],
-    level: float,
+    sample: Sample, model: Model, views: Sequence[tuple[Pair, Pair]], replicates: int, level: float
 ) -> Iterator[Band]:
     """An interval for the support function in each direction bounds the region from both sides."""
     extents = _supports(model, views, [np.eye(2)] * len(views))
@@ -73,8 +70,8 @@ def bands(
         # Exponents of two declared hypotheses do not compete, so their shadow is a rectangle.
         shares = np.linspace(0, 1, BAND_DIRECTIONS if first[0] == second[0] else 2)
         directions.append(np.column_stack([shares, 1 - shares]) / np.where(extent > 0, extent, 1))
-    estimates, bolder = (_supports(each, views, directions) for each in (model, less_smoothed))
-    resampled = [_supports(replicate, views, directions) for replicate in replicates]
+    models = chain([model, sample.less_smoothed()], sample.replicates(replicates))
+    estimates, bolder, *resampled = (_supports(each, views, directions) for each in models)
     for k, view in enumerate(views):
         ends = interval(estimates[k], bolder[k], np.array([each[k] for each in resampled]), level)
         yield Band(view, *(Polytope.from_inequalities(directions[k], end) for end in ends))
@@ -139,19 +136,18 @@ class Assessment:
 def assess(sample: Sample, model: Model, *, replicates: int, level: float) -> Assessment:
     report_progress("Finding the max-min policy")
     names, point = model.hypotheses, optimize(model)
-    held_out = cross_validate(sample)
+    drifts, tilts = cross_validate(sample)
     dependence = tuple(find_dependence(sample, point.policies, point.exponents))
     busy = np.array([min(policy.usage().sum(), 1) for policy in point.policies])
     checkable = busy[:, None] * np.log(sample.unit_counts)
-    tilts = held_out.tilts.copy()
     for found in dependence:
         pair = model.pair_index((found.declared, found.truth))
         # Here too few of the rival's rows reach the tail in which the dependence would show.
         if 2 * point.exponents[pair] > checkable[pair]:
             tilts[pair] = min(tilts[pair], 1 / found.factor)
 
-    promised, drifts = _by_rival(point.exponents), _by_rival(held_out.drifts)
-    delivered = _by_rival(tilts * np.maximum(held_out.drifts, 0))
+    delivered = _by_rival(tilts * np.maximum(drifts, 0))
+    promised, drifts = _by_rival(point.exponents), _by_rival(drifts)
     extrapolated = _by_rival(point.exponents > checkable)
     ends = _intervals(sample, promised, replicates, level) if replicates else None
     estimates = [
@@ -178,12 +174,8 @@ def assess(sample: Sample, model: Model, *, replicates: int, level: float) -> As
 
 def _intervals(sample: Sample, promised: Floats, replicates: int, level: float) -> Floats:
     """[declared, each rival and then the least, end]."""
-
-    def promise(model: Model) -> Floats:
-        return _by_rival(max_min_points(model))
-
-    points = np.array([*map(promise, sample.replicates(replicates))])
-    low, high = interval(promised, promise(sample.less_smoothed()), points, level)
+    points = np.array([_by_rival(max_min_points(each)) for each in sample.replicates(replicates)])
+    low, high = interval(promised, _by_rival(max_min_points(sample.less_smoothed())), points, level)
     if len(promised) > 2:
         # Unlike the least exponent, a pair's jumps when the policy does. Reflection then points
         # the wrong way, so its interval takes in the percentiles too.

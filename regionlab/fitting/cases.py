@@ -103,12 +103,20 @@ class Observations:
     hypotheses: tuple[str, ...]
     cases: Cases
     notes: tuple[str, ...]
+    min_count: int
     row_worth: float = 1
 
     @cached_property
     def truths(self) -> Ints:
         """By row."""
         return self.cases.truths[self.cases.of_row]
+
+    def shortage(self, rows: np.ndarray) -> str | None:
+        """Such as "5 of 10 rows under ill", if some class has too few of these rows."""
+        counts = np.bincount(self.truths[rows], minlength=len(self.hypotheses))
+        if counts.min() >= self.min_count:
+            return None
+        return f"{counts.min()} of {self.min_count} rows under {self.hypotheses[counts.argmin()]}"
 
 
 def observe(table: Rows, min_count: int) -> Observations:
@@ -132,7 +140,7 @@ def observe(table: Rows, min_count: int) -> Observations:
             f"{'Rows' if table.is_wide else 'Items'} without a label are left out: "
             f"{is_unlabelled.sum():,}."
         )
-    return Observations(table, hypotheses, cases, tuple(notes))
+    return Observations(table, hypotheses, cases, tuple(notes), min_count)
 
 
 def _find_classes(

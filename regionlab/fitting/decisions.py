@@ -1,7 +1,7 @@
 """What each column is: a categorical, Gaussian or binned source, a rater, or no source at all."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 
@@ -83,45 +83,35 @@ class Decision:
     seen: float | None = None
 
 
-def decide(
-    name: str, cleaned: Column, data: Observations, *, wanted: Kind | None, min_count: int
-) -> Decision:
-    """`wanted` is the kind that the user asked for, if any."""
-
-    def decision(kind: Kind, reason: str) -> Decision:
-        return Decision(name, kind, reason, len(column) / len(data.truths))
-
+def decide(name: str, cleaned: Column, data: Observations, wanted: Kind | None) -> tuple[Kind, str]:
+    """The kind and the reason. `wanted` is the kind that the user asked for, if any."""
     column = cleaned.cells
     truths = data.truths[column.index]
     distinct = column.nunique()
     if distinct < 2:
-        return decision(Kind.LEFT_OUT, "constant" if distinct else "empty")
+        return Kind.LEFT_OUT, "constant" if distinct else "empty"
     if wanted is None and data.table.is_wide:
         # A spreadsheet may save its dates as numbers.
         if are_dates(column) or _DATE_NAME.fullmatch(_words(name)):
-            return decision(Kind.LEFT_OUT, "dates")
+            return Kind.LEFT_OUT, "dates"
         if sign := identifier_sign(name, column, distinct, truths):
-            return decision(Kind.LEFT_OUT, f"an identifier: {sign}")
-    counts = np.bincount(truths, minlength=len(data.hypotheses))
-    if counts.min() < min_count:
-        rarest = data.hypotheses[counts.argmin()]
-        return decision(
-            Kind.LEFT_OUT, f"too rare: {counts.min()} of {min_count} rows under {rarest}"
-        )
+            return Kind.LEFT_OUT, f"an identifier: {sign}"
+    if shortage := data.shortage(column.index):
+        return Kind.LEFT_OUT, f"too rare: {shortage}"
     if wanted == Kind.CATEGORICAL:
         if distinct > MAX_CATEGORIES:
             raise InputError(
                 f"{distinct:,} categories are past the limit of {MAX_CATEGORIES:,}. "
                 f"Merge some, or use {option('binned')} for numbers."
             )
-        return decision(Kind.CATEGORICAL, "as asked")
+        return Kind.CATEGORICAL, "as asked"
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = as_categories(column)
         names = column.cat.categories
         is_numeric = np.array([is_number(_without_limit(text)) for text in names])
         if wanted is not None or is_numeric.sum() > max(FEW_VALUES, len(names) / 2):
             raise _not_a_number(name, column[~is_numeric[column.cat.codes]], data)
-        return decision(*_kind_of_text(column))
+        return _kind_of_text(column)
     values = column.to_numpy()
     if np.abs(values).max() > LARGEST_NUMBER:
         raise _not_a_number(name, column[np.abs(values) > LARGEST_NUMBER], data)
@@ -131,16 +121,16 @@ def decide(
             f"Name the column in {option('binned')}."
         )
     if cleaned.limits:
-        return decision(Kind.BINNED, "some cells give only a limit")
+        return Kind.BINNED, "some cells give only a limit"
     if wanted is not None:
-        return decision(wanted, "as asked")
+        return wanted, "as asked"
     most = np.clip(len(values) // ROWS_PER_VALUE, FEW_VALUES, MOST_NUMERIC_CATEGORIES)
     if distinct <= min(most, len(values) / 2):
-        return decision(Kind.CATEGORICAL, f"{distinct} different numbers")
+        return Kind.CATEGORICAL, f"{distinct} different numbers"
     for position, hypothesis in enumerate(data.hypotheses):
         if fault := _departure_from_normal(values[truths == position], data.row_worth):
-            return decision(Kind.BINNED, f"{fault} under {hypothesis}")
-    return decision(Kind.GAUSSIAN, "close to normal in each class")
+            return Kind.BINNED, f"{fault} under {hypothesis}"
+    return Kind.GAUSSIAN, "close to normal in each class"
 
 
 def _not_a_number(name: str, faulty: pd.Series, data: Observations) -> InputError:
@@ -253,9 +243,7 @@ def _leans_to_a_class(truths: Ints) -> bool:
     return bool(is_clear.any() and np.count_nonzero(np.diff(truths)) > 2 * len(sizes))
 
 
-def pooled_answers(
-    data: Observations, names: Sequence[str], min_count: int
-) -> dict[str, pd.Series] | None:
+def pooled_answers(data: Observations, names: Collection[str]) -> dict[str, pd.Series] | None:
     """By rater, the answers by row, all with the same categories. None unless a long table's
     sources are raters: many who answer one question, much alike."""
     table, most = data.table, max(FEW_VALUES, 2 * len(data.hypotheses))
@@ -276,7 +264,7 @@ def pooled_answers(
     counts = np.zeros(shape)
     raters = np.repeat(np.arange(len(names)), sizes)
     np.add.at(counts, (raters, data.truths[answers.index], answers.cat.codes.to_numpy()), 1)
-    if not _are_alike(counts, min_count):
+    if not _are_alike(counts, data.min_count):
         return None
     ends = sizes.cumsum()
     return {

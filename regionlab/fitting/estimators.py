@@ -43,13 +43,6 @@ class Source:
     # None for measurements.
     outcomes: tuple[str, ...] | None
 
-    @staticmethod
-    def of_codes(name: str, codes: pd.Series, outcomes: tuple[str, ...], rows: int) -> "Source":
-        """`codes` is indexed by the rows that have a reading."""
-        readings = np.full(rows, -1, dtype=np.int16)
-        readings[codes.index] = codes.to_numpy()
-        return Source(name, readings, outcomes)
-
     @property
     def is_up(self) -> Bools:
         return ~np.isnan(self.readings) if self.outcomes is None else self.readings >= 0
@@ -128,36 +121,33 @@ class Laws:
         rare_raters: Collection[str] | None,
     ) -> None:
         self.blocks, self.smoothing = blocks, smoothing
-        self._estimators = [
+        self._estimators: list[Any] = [
             (CountEstimator if members[0].outcomes else MomentEstimator)(members, blocks)
             for members in parts
         ]
         self._rare = {(name,) for name in rare_raters or ()}
         self._all_raters: Any = None
         if rare_raters is not None:
-            self._all_raters = sum(
-                e.counts for e in self._estimators if isinstance(e, CountEstimator)
-            )
+            self._all_raters = sum(estimator.counts for estimator in self._estimators)
 
     def of_all_raters(self, weights: Floats) -> Floats:
         """[hypothesis, outcome]."""
-        counts = (self._all_raters @ weights + self.smoothing).reshape(
-            self.blocks.truths[-1] + 1, -1
-        )
+        classes = self.blocks.truths[-1] + 1
+        counts = (self._all_raters @ weights + self.smoothing).reshape(classes, -1)
         return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
-    def at(self, weights: Floats, share: float = 1, *, rounded: bool = False) -> dict[Any, Law]:
-        """By their sources' names, with this share of the smoothing."""
-        added = self._added(weights)
-        return {e.names: e.law(weights, share * more, rounded=rounded) for e, more in added}
-
-    def replicate(self, weights: Floats, rng: np.random.Generator) -> dict[Any, Law]:
-        """What is added to counts varies too, or an outcome that no row has would seem known."""
+    def at(
+        self, weights: Floats, share: float = 1, *, rounded: bool = False, rng: Any = None
+    ) -> dict[Any, Law]:
+        """By their sources' names, with this share of the smoothing. With `rng`, for a replicate,
+        what is added to counts varies too, or an outcome that no row has would seem known."""
+        borrowed = BORROWED_ANSWERS * self.of_all_raters(weights).ravel() if self._rare else 0
         laws = {}
-        for estimator, added in self._added(weights):
-            if isinstance(estimator, CountEstimator):
+        for estimator in self._estimators:
+            added = share * (borrowed if estimator.names in self._rare else self.smoothing)
+            if rng is not None and isinstance(estimator, CountEstimator):
                 added = added * rng.lognormal(0, SMOOTHING_SPREAD, estimator.counts.shape[0])
-            laws[estimator.names] = estimator.law(weights, added)
+            laws[estimator.names] = estimator.law(weights, added, rounded=rounded)
         return laws
 
     def without_folds(self, model: Model) -> Iterator[tuple[Model, Bools]]:
@@ -173,12 +163,6 @@ class Laws:
                 estimate["raters"] = estimate["raters"] | {"pmf": self.of_all_raters(kept)}
             sources = model.arguments()["sources"] | laws
             yield model.replace(sources=sources, estimate=estimate), is_held_out
-
-    def _added(self, weights: Floats) -> Iterator[tuple[Any, Any]]:
-        """Each estimator, with what it adds to its counts."""
-        borrowed = BORROWED_ANSWERS * self.of_all_raters(weights).ravel() if self._rare else None
-        for estimator in self._estimators:
-            yield estimator, borrowed if estimator.names in self._rare else self.smoothing
 
 
 def complete_rows(members: Sequence[Source]) -> Ints:

@@ -17,7 +17,7 @@ from regionlab.fitting.record import file_records
 from regionlab.fitting.result import Fit
 from regionlab.fitting.rows import Rows, read_rows
 from regionlab.fitting.sample import MANY_CLASSES, Sample
-from regionlab.fitting.selection import Wishes, choose_sources, leave_out_identifiers
+from regionlab.fitting.selection import ChosenSources, Wishes
 from regionlab.fitting.units import find_units
 from regionlab.model import values
 from regionlab.model.budget import Budget
@@ -32,7 +32,6 @@ from regionlab.tables.recipe import (
     Names,
     Recipe,
     checked_layout,
-    listed,
     option_name,
     split_codes,
     texts,
@@ -142,6 +141,7 @@ def fit(
     if labels is not None:
         require_table("labels", labels)
     seed, min_count = whole_seed(seed), values.count(option_name("min_count"), min_count, least=2)
+    level = values.number(option_name("level"), level)
     resamples = _checked_replicates(USUAL_REPLICATES if replicates is None else replicates, level)
     remedy = f"Raw counts make divergences infinite: use {LEAST_SMOOTHING:g} or more."
     smoothing = values.number(option_name("smoothing"), smoothing)
@@ -167,26 +167,21 @@ def fit(
         table = table.with_unit(unit)
     with located_in(data if labels is None else labels):
         rows = observe(table, min_count)
-    kinds = {
-        Kind.CATEGORICAL: listed(categorical),
-        Kind.GAUSSIAN: listed(gaussian),
-        Kind.BINNED: listed(binned),
-    }
+    kinds = {"categorical": categorical, "gaussian": gaussian, "binned": binned}
     with located_in(data):
-        joint = [listed(group) for group in listed(groups)]
-        wishes = Wishes.resolve(rows, listed(columns), listed(exclude), kinds, joint)
-        chosen = choose_sources(rows, wishes, min_count=min_count)
+        wishes = Wishes(table, columns, exclude, groups, **kinds)
+        chosen = ChosenSources(rows, wishes)
         units = find_units(table, rows.cases, [*chosen.sources])
         worth = units.worth(np.ones(len(units.of_case))) / len(units.of_case)
         if worth < 1 / 2:  # Few units bear fewer bins, and their lumps say nothing of a shape.
-            chosen = choose_sources(replace(rows, row_worth=worth), wishes, min_count=min_count)
-        leave_out_identifiers(chosen, rows, wishes, units)
-        usual = max(map(len, wishes.groups), default=1)
-        at_once = values.count(
-            option_name("max_sources"), usual if max_sources is None else max_sources
-        )
+            chosen = ChosenSources(replace(rows, row_worth=worth), wishes)
+        if units.are_grouped:
+            chosen.leave_out_identifiers(units)
+        at_once = max(map(len, wishes.groups), default=1)
+        if max_sources is not None:
+            at_once = values.count(option_name("max_sources"), max_sources)
         budgets = _budgets(table, chosen.sources, costs, budget, at_once)
-        sample = Sample(rows, chosen, units, smoothing, at_once, budgets, seed)
+        sample = Sample(chosen, units, smoothing, seed, max_sources=at_once, budgets=budgets)
     notes = [*units.notes, *chain(*chosen.doubts.values())]
     # These tell `model/cells.py` how to read later cells.
     for_cells: dict[str, Any] = {"measured_in": chosen.measured_in, "ranges": chosen.ranges}
@@ -234,8 +229,7 @@ def fit(
 
 def _checked_replicates(replicates: int, level: float) -> int:
     count = values.count(option_name("replicates"), replicates, least=0)
-    is_share = 0 < values.number(option_name("level"), level) < 1
-    values.require(option_name("level"), level, is_share, "Use a share, such as 0.95.")
+    values.require(option_name("level"), level, 0 < level < 1, "Use a share, such as 0.95.")
     fewest = int(np.ceil(round(2 / (1 - level), 6))) - 1
     remedy = f"At a level of {level:g} use {fewest} to {MAX_REPLICATES:,}, or 0 for no intervals."
     is_usable = count == 0 or fewest <= count <= MAX_REPLICATES

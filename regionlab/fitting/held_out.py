@@ -77,8 +77,7 @@ class ScoredRows:
 
     def _by_priority(self, policy: PriorityPolicy) -> Draws:
         model, size, parts = policy.model, len(self.rows), []
-        for number, order in enumerate(policy.orders):
-            sources = [*map(model.source_index, order.priority)]
+        for number, sources in enumerate(policy._positions):
             taken = first_up(self.up[:, sources], model.most_at_once).T
             for k in np.flatnonzero(taken.any(axis=1)):
                 parts.append((model.part(sources[k]), number * size + np.flatnonzero(taken[k])))
@@ -115,13 +114,6 @@ def _some_rows(sample: Sample, rows: Ints, share: float = 1) -> Ints:
     truths, count = sample.truths[rows], len(sample.hypotheses)
     most = int(share * np.clip(2e7 / count**3, 200, 100_000))
     return np.concatenate([rows[truths == m][:most] for m in range(count)])
-
-
-class HeldOut(NamedTuple):
-    """Tables by [declared, truth]. `tilts` holds s, which is never credited above 1."""
-
-    drifts: Floats
-    tilts: Floats
 
 
 class _Fold:
@@ -163,8 +155,9 @@ class _Fold:
         return np.asarray(self._kept[group.members][declared - first])
 
 
-def cross_validate(sample: Sample) -> HeldOut:
-    """Both the laws and the max-min policy are fitted anew without each fold."""
+def cross_validate(sample: Sample) -> tuple[Floats, Floats]:
+    """By [declared, truth], the drift and the tilt s, which is never credited above 1. Both the
+    laws and the max-min policy are fitted anew without each fold."""
     count, cases, folds = len(sample.hypotheses), sample.data.cases, []
     has_runs = sample.data.table.recipe.has_runs
     for number, (model, rows) in enumerate(sample.folds(), 1):
@@ -189,7 +182,7 @@ def cross_validate(sample: Sample) -> HeldOut:
             units = sample.units.of_case[case]
             tilts[m] *= _clearly_falls(steps * chances, units, cases.truths[case], count)
     np.fill_diagonal(tilts, 1)
-    return HeldOut(drifts, tilts)
+    return drifts, tilts
 
 
 def _clearly_falls(steps: Floats, units: Ints, truths: Ints, count: int) -> Bools:

@@ -2,8 +2,9 @@
 
 import os
 from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -75,14 +76,7 @@ def read_for_model(
     )
     laws = ((group.law, k) for group in model.groups for k in range(len(group.members)))
     outcomes = [name for law, k in laws for name in law.outcome_names(k) or () if name in MISSING]
-    table = read_rows(
-        data,
-        labels,
-        recipe,
-        sources=model.sources,
-        outcomes=outcomes,
-        needs_labels=label is not None,
-    )
+    table = read_rows(data, labels, recipe, model.sources, outcomes, needs_labels=label is not None)
     with located_in(data):
         _require_same_positions(model, table)
     with suppress(InputError):  # A later table need not have the column of units.
@@ -146,7 +140,6 @@ def _relative(path: Any, folder: Path) -> str:
     ).as_posix()
 
 
-@dataclass(frozen=True, eq=False)
 class Encoded:
     """Some rows of a table, read for a model.
 
@@ -157,16 +150,75 @@ class Encoded:
         readings: By [row, source or place], an outcome's position, a number, `EMPTY` or
             `NO_EVIDENCE`.
         new_raters: By [row, place], the name of the rater who fills it.
+        placed: By new rater, how many answers have a place.
         columns: By source, its column. In a long table, a source without lines is merely down.
         absent: The sources that lack a column in a wide table. Their cells give no evidence.
         unused: By column, how many of its cells no source reads.
     """
 
-    readings: Floats
-    new_raters: np.ndarray
-    columns: dict[str, str]
-    absent: list[str]
-    unused: Counter[str]
+    def __init__(self, model: Model, table: Rows, rows: Ints) -> None:
+        self.model, self._table, self._rows = model, table, rows
+        cells, count = ModelCells(model, table.decimal), len(model.sources)
+        self.columns = columns = {name: name for name in table.names if name in model.sources}
+        for name in table.names:
+            if source := cells.source_named(name):
+                columns.setdefault(source, name)
+        self.absent = [name for name in model.sources if table.is_wide and name not in columns]
+        if len(self.absent) == count:
+            self.require_columns(model.sources)
+        unused, answers = Counter[str](), {}
+        for name in sorted(set(table.names) - set(columns.values())):
+            if not table.is_wide and cells.is_new_rater(name):
+                answers[name] = self._read(name, cells.of_new_raters)
+            elif not (table.is_wide and (cells.was_left_out(name) or name == table.recipe.unit)):
+                unused[name] = int(table.raw(name, rows).count())
+        given = pd.concat([pd.Series(dtype=float, index=np.arange(0)), *answers.values()])
+        raters = np.repeat(np.array([*answers], dtype=object), [*map(len, answers.values())])
+        places = _in_places(given.index.to_numpy(), given.to_numpy(), len(rows), EMPTY)
+        self.new_raters = _in_places(given.index.to_numpy(), raters, len(rows), "")
+        self.placed = Counter[str](self.new_raters[self.new_raters != ""])
+        self.unused = unused + (Counter(raters) - self.placed)
+        self.readings = np.full((len(rows), count + places.shape[1]), EMPTY)
+        self.readings[:, count:] = places
+        self.readings[:, list(model.selection(self.absent))] = NO_EVIDENCE
+        for source, name in columns.items():
+            column = self._read(name, cells.of(source))
+            self.readings[column.index, model.source_index(source)] = column.to_numpy()
+
+    def require_columns(self, sources: Collection[str]) -> None:
+        if needed := [repr(name) for name in self.absent if name in sources]:
+            raise InputError(
+                f"there is no column for {short_list(needed)}, which the test reads. The columns "
+                f"are {first_and_last(self._table.names)}. Rename one, or add it with empty cells."
+            )
+
+    def measurements(self) -> dict[str, Floats]:
+        """By source, the numbers behind its readings, if it has any that could be binned anew."""
+        found, positions = {}, range(len(self._rows))
+        for source, name in self.columns.items():
+            outcomes = self.model.part(source).law.outcome_names()
+            if outcomes is None:
+                found[source] = self.readings[:, self.model.source_index(source)]
+            elif bin_edges(outcomes) is not None:
+                column = self._table.column(name, self._rows, measured=True)
+                if column.cells.dtype.kind == "f":
+                    found[source] = column.within_limits().reindex(positions).to_numpy()
+        return found
+
+    def _read(self, name: str, source: SourceCells) -> pd.Series:
+        """The readings of a column, indexed by position in the rows."""
+        report_progress(f"Reading {name}")
+        table, raw = self._table, self._table.raw(name, self._rows)
+        with table.located(name):
+            if raw.dtype.kind in "iuf":
+                readings = source.read_numbers(raw.to_numpy(float, na_value=np.nan))
+            else:
+                codes, distinct = distinct_cells(raw)
+                digits = (Measure.of(cell).digits for cell in distinct if isinstance(cell, str))
+                source = replace(source, spelling=source.spelling.as_shown_by(digits))
+                readings = np.append(source.read_each(distinct), EMPTY)[codes]
+            column = pd.Series(readings, raw.index, copy=False)
+            return column if table.is_wide else table.one_per_row(column.dropna(), self._rows)
 
 
 def with_places(model: Model, readings: Floats) -> Model:
@@ -175,78 +227,12 @@ def with_places(model: Model, readings: Floats) -> Model:
     return with_new_raters(model, [f"(new rater {k + 1})" for k in range(count)])
 
 
-def encode_rows(model: Model, table: Rows, rows: Ints) -> Encoded:
-    cells = ModelCells(model, table.decimal)
-    columns = {name: name for name in table.names if name in model.sources}
-    for name in table.names:
-        if source := cells.source_named(name):
-            columns.setdefault(source, name)
-    absent = [source for source in model.sources if table.is_wide and source not in columns]
-    if len(absent) == len(model.sources):
-        raise absent_columns(absent, table)
-    unused, answers = Counter[str](), {}
-    for name in sorted(set(table.names) - set(columns.values())):
-        if not table.is_wide and cells.is_new_rater(name):
-            answers[name] = _read(table, name, rows, cells.of_new_raters)
-        elif not (table.is_wide and (cells.was_left_out(name) or name == table.recipe.unit)):
-            unused[name] = int(table.raw(name, rows).count())
-    given = pd.concat([pd.Series(dtype=float, index=np.arange(0)), *answers.values()])
-    raters = np.repeat(np.array([*answers], dtype=object), [*map(len, answers.values())])
-    places = _in_places(given.index.to_numpy(), given.to_numpy(), len(rows), EMPTY)
-    new_raters = _in_places(given.index.to_numpy(), raters, len(rows), "")
-    unused += Counter(raters) - Counter(new_raters[new_raters != ""])
-    readings = np.full((len(rows), len(model.sources) + places.shape[1]), EMPTY)
-    readings[:, len(model.sources) :] = places
-    readings[:, list(model.selection(absent))] = NO_EVIDENCE
-    for source, name in columns.items():
-        column = _read(table, name, rows, cells.of(source))
-        readings[column.index, model.source_index(source)] = column.to_numpy()
-    return Encoded(readings, new_raters, columns, absent, +unused)
-
-
-def measurements(model: Model, table: Rows, rows: Ints, encoded: Encoded) -> dict[str, Floats]:
-    """By source, the numbers behind its readings, if it has any that could be binned anew."""
-    found = {}
-    for source, name in encoded.columns.items():
-        outcomes = model.part(source).law.outcome_names()
-        if outcomes is None:
-            found[source] = encoded.readings[:, model.source_index(source)]
-        elif bin_edges(outcomes) is not None:
-            column = table.column(name, rows, measured=True)
-            if column.cells.dtype.kind == "f":
-                found[source] = column.within_limits().reindex(range(len(rows))).to_numpy()
-    return found
-
-
 def as_if_all_were_new(readings: Floats, raters: int, seed: int) -> Floats:
     """Every answer moves to a place, in random order, and the model's own `raters` give none."""
     rows, columns = np.nonzero(~np.isnan(readings))
     columns = columns[np.lexsort((np.random.default_rng(seed).random(len(rows)), rows))]
     places = _in_places(rows, readings[rows, columns], len(readings), EMPTY)
     return np.hstack([np.full((len(readings), raters), EMPTY), places])
-
-
-def absent_columns(sources: list[str], table: Rows) -> InputError:
-    return InputError(
-        f"there is no column for {short_list(map(repr, sources))}, which the test reads. The "
-        f"columns are {first_and_last(table.names)}. Rename one, or add it with empty cells."
-    )
-
-
-def _read(table: Rows, name: str, rows: Ints, source: SourceCells) -> pd.Series:
-    """The readings of a column, indexed by position in `rows`."""
-    report_progress(f"Reading {name}")
-    raw = table.raw(name, rows)
-    with table.located(name):
-        if raw.dtype.kind in "iuf":
-            readings = source.read_numbers(raw.to_numpy(float, na_value=np.nan))
-        else:
-            codes, distinct = distinct_cells(raw)
-            digits = (Measure.of(cell).digits for cell in distinct if isinstance(cell, str))
-            source = replace(source, spelling=source.spelling.as_shown_by(digits))
-            readings = np.append(source.read_each(distinct), EMPTY)[codes]
-        column = pd.Series(readings, raw.index, copy=False)
-        return column if table.is_wide else table.one_per_row(column.dropna(), rows)
 
 
 def _in_places(rows: Ints, answers: np.ndarray, count: int, empty: Any) -> np.ndarray:

@@ -19,7 +19,7 @@ from regionlab.support.progress import Progress
 from regionlab.support.public import public
 from regionlab.support.spelling import option, spelt
 from regionlab.support.text import cut_short, short_list, table
-from regionlab.tables.recipe import Recipe
+from regionlab.tables.recipe import Recipe, listed
 
 FORMAT = "regionlab.fit/1"
 # A region that takes longer to trace is drawn with its gap.
@@ -62,12 +62,12 @@ class Fit(Displayed):
         """
         if not self.assessment.replicates:
             raise InputError("a band needs the bootstrap. Fit with some replicates.")
-        if any(isinstance(view, str) or len(view) != 2 for view in views):
+        views = [*map(listed, listed(views))]
+        if any(len(view) != 2 for view in views):
             raise InputError('views: give each two pairs, as in [("a|b", "a|c")].')
         pairs = [(self.model.pair_index(x), self.model.pair_index(y)) for x, y in views]
-        models = self._sample.replicates(self.assessment.replicates)
-        bolder, level = self._sample.less_smoothed(), self.assessment.level
-        return list(bands(self.model, bolder, models, pairs, level))
+        replicates, level = self.assessment.replicates, self.assessment.level
+        return list(bands(self._sample, self.model, pairs, replicates, level))
 
     def plot(self) -> Any:
         """A figure of the region with its band: each hypothesis against its two nearest rivals."""
@@ -110,32 +110,28 @@ class Fit(Displayed):
         return "\n".join([f"Fit of {self.model!r}, in nats:", *lines, *self.notes])
 
     def _report(self, full: bool = False) -> Report:
-        return _fit_report(self, full)
-
-
-def _fit_report(fit: Fit, full: bool) -> Report:
-    model, assessment = fit.model, fit.assessment
-    sizes = zip(model.hypotheses, model.estimate["cases"], strict=True)
-    classes = cut_short([f"{name} ({size:,})" for name, size in sizes], full)
-    yield (
-        f"Fitted {counted(len(model.sources), 'source')} to "
-        f"{sum(model.estimate['cases']):,} cases of {model.estimate['label']}: "
-        f"{', '.join(classes)}. {what_a_case_is(fit._sample.data.table.recipe)}"
-    )
-    yield from fit.notes
-    yield ""
-    yield from _columns(fit.decisions, full)
-    for group in model.groups:
-        if len(group.members) > 1:
-            yield f"Fitted jointly: {', '.join(model.source_names(group.members))}."
-    yield ""
-    at_once = counted(model.max_sources or 1, "source")
-    yield f"Max-min exponents in nats, with up to {at_once} a slot:"
-    yield from _exponents(assessment, full)
-    yield from _dependence(assessment.dependence, full)
-    yield ""
-    premises = Premises(model)
-    yield from premises.lines(full=True) if full else (each.text for each in premises.caveats)
+        model, assessment = self.model, self.assessment
+        sizes = zip(model.hypotheses, model.estimate["cases"], strict=True)
+        classes = cut_short([f"{name} ({size:,})" for name, size in sizes], full)
+        yield (
+            f"Fitted {counted(len(model.sources), 'source')} to "
+            f"{sum(model.estimate['cases']):,} cases of {model.estimate['label']}: "
+            f"{', '.join(classes)}. {what_a_case_is(self._sample.data.table.recipe)}"
+        )
+        yield from self.notes
+        yield ""
+        yield from _columns(self.decisions, full)
+        for group in model.groups:
+            if len(group.members) > 1:
+                yield f"Fitted jointly: {', '.join(model.source_names(group.members))}."
+        yield ""
+        at_once = counted(model.max_sources or 1, "source")
+        yield f"Max-min exponents in nats, with up to {at_once} a slot:"
+        yield from _exponents(assessment, full)
+        yield from _dependence(assessment.dependence, full)
+        yield ""
+        premises = Premises(model)
+        yield from premises.lines(full=True) if full else (each.text for each in premises.caveats)
 
 
 def counted(count: int, noun: str) -> str:

@@ -109,9 +109,9 @@ def read_rows(
     data: Data,
     labels: Data | None,
     recipe: Recipe,
-    *,
     sources: Sequence[str] = (),
     outcomes: Sequence[str] = (),
+    *,
     needs_labels: bool = True,
 ) -> Rows:
     """With `sources`, the table is read for a model that has them, and these `outcomes`."""
@@ -169,7 +169,7 @@ def _wide_rows(
         decimal=table.decimal,
         notes=tuple(notes),
         is_blank=frame.isna().all(axis=1).to_numpy(),
-        case_names=None if case is None else identifiers(frame[case], keep_case=True),
+        case_names=None if case is None else identifiers(frame[case]),
         width=None if table.has_header else frame.shape[1],
     )
 
@@ -187,17 +187,17 @@ def _long_rows(
             f"{option('long')} takes three columns: the item, the source and the reading."
         )
     table = read_table(data, recipe.long[:1], recipe.layout, literal=words, as_text=True)
-    if sources and labels is None and _is_wide(table, sources):
+    # A model of a long table also serves one that has a column for each source.
+    if labels is None and table.has_header and table.has_any(sources):
         return _wide_rows(data, replace(recipe, long=()), sources, words, needs_labels)
     with located_in(data):
         item, source, reading = map(table.column, recipe.long or _long_columns(table))
-        entries = pd.DataFrame(
-            {
-                "item": identifiers(table.frame[item], keep_case=True),
-                "source": identifiers(table.frame[source], keep_case=recipe.keep_case),
-                "reading": table.frame[reading].to_numpy(object),
-            }
-        ).dropna(how="all")
+        columns = {
+            "item": identifiers(table.frame[item]),
+            "source": identifiers(table.frame[source], keep_case=recipe.keep_case),
+            "reading": table.frame[reading].to_numpy(object),
+        }
+    entries = pd.DataFrame(columns).dropna(how="all")
     is_placed = entries["item"].notna() & entries["source"].notna()
     notes, entries = [], entries[is_placed]
     if strays := (~is_placed).sum():
@@ -243,14 +243,8 @@ def _long_rows(
     )
 
 
-def _is_wide(table: Table, sources: Sequence[str]) -> bool:
-    """A model of a long table also serves one that has a column for each source."""
-    return table.has_header and not {*map(name_key, table.names)}.isdisjoint(map(name_key, sources))
-
-
 def _label_column(table: Table, label: str | None, *, is_needed: bool) -> str | None:
-    is_there = label is not None and name_key(label) in map(name_key, table.frame.columns)
-    return table.column(label) if is_needed or is_there else None
+    return table.column(label) if is_needed or (label and table.has_any([label])) else None
 
 
 def _with_own_names(
@@ -278,13 +272,11 @@ def _long_columns(table: Table) -> Sequence[str]:
 
 def _item_column(labels: Table, name: str, items: np.ndarray) -> str:
     """In a table of labels: the column of the items' name, or else the one that has most items."""
-    if labels.has_header and name_key(name) in map(name_key, labels.names):
+    if labels.has_header and labels.has_any([name]):
         return labels.column(name)
-
-    def known(column: str) -> int:
-        return len(set(items).intersection(identifiers(labels.frame[column], keep_case=True)))
-
-    return max(labels.names, key=known)
+    return max(
+        labels.names, key=lambda column: len({*items} & {*identifiers(labels.frame[column])})
+    )
 
 
 def _label_of_items(
@@ -307,8 +299,7 @@ def _labels_by_item(
     table: Table, item: str, label: str, recipe: Recipe
 ) -> tuple[pd.Series, list[str]]:
     labels, notes = _read_labels(table.frame[label], label, recipe, table.decimal)
-    items = identifiers(table.frame[item], keep_case=True)
-    pairs = pd.DataFrame({"item": items, "label": labels.array})
+    pairs = pd.DataFrame({"item": identifiers(table.frame[item]), "label": labels.array})
     by_item = pairs.dropna().drop_duplicates().set_index("item")["label"]
     if not by_item.index.is_unique:
         first = by_item.index[by_item.index.duplicated()][0]

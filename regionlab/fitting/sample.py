@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from regionlab.fitting.cases import Observations
 from regionlab.fitting.estimators import FOLDS, Blocks, Laws, Source, round_distribution
 from regionlab.fitting.selection import ChosenSources
 from regionlab.fitting.units import Units
-from regionlab.model.budget import Budget
 from regionlab.model.model import Model
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.support.errors import TooLargeError
@@ -29,16 +27,11 @@ DEPENDENCE_LEVEL, NOTICEABLE_SPREAD = 1e-3, 0.1
 
 class Sample:
     def __init__(
-        self,
-        data: Observations,
-        chosen: ChosenSources,
-        units: Units,
-        smoothing: float,
-        max_sources: int,
-        budgets: Mapping[str, Budget],
-        seed: int,
+        self, chosen: ChosenSources, units: Units, smoothing: float, seed: int, **options: Any
     ) -> None:
-        self.data, self.hypotheses, self.truths = data, data.hypotheses, data.truths
+        """`options` are the `max_sources` and `budgets` of every model."""
+        self.data = data = chosen.data
+        self.hypotheses, self.truths, self._options = data.hypotheses, data.truths, options
         self.units, self.unit_counts = units, units.counts(data.cases.truths)
         parts = chosen.parts()
         # In the order of `Model.sources`.
@@ -51,9 +44,9 @@ class Sample:
         blocks = Blocks.deal(data.cases, dealt, rng, most)
         self.fold_count = len(np.unique(blocks.folds))
         self.shuffled = rng.permutation(len(self.truths))
-        self.presence = Presence(self.sources, blocks, max_sources, bool(chosen.groups))
+        has_groups = bool(chosen.wishes.groups)
+        self.presence = Presence(self.sources, blocks, options["max_sources"], has_groups)
         self._laws = Laws(parts, blocks, smoothing, chosen.rare_raters)
-        self._options: dict[str, Any] = {"max_sources": max_sources, "budgets": budgets}
         self._everything = np.ones(len(blocks.truths))
 
     def model(self, **description: Any) -> Model:
@@ -87,7 +80,7 @@ class Sample:
         for done in range(count):
             report_progress(f"Bootstrap replicate {done + 1} of {count}")
             weights = self._laws.blocks.resampled(rng)
-            laws = self._laws.replicate(weights, rng)
+            laws = self._laws.at(weights, rng=rng)
             yield self._model(laws, **self.presence.arguments(weights))
 
     def _model(self, laws: Mapping[Any, Any], **arguments: Any) -> Model:

@@ -1,8 +1,8 @@
 """From columns to sources: the user's wishes first, and then what the cells suggest."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 from regionlab.fitting.cases import Observations
 from regionlab.fitting.decisions import Decision, Kind, decide, identifier_sign, pooled_answers
 from regionlab.fitting.estimators import MAX_GROUP_CELLS, Source, complete_rows
+from regionlab.fitting.rows import Rows
 from regionlab.fitting.units import Units
 from regionlab.model.bins import bin_names
 from regionlab.model.values import Floats, Ints
@@ -18,7 +19,7 @@ from regionlab.support.errors import InputError, TooLargeError, located
 from regionlab.support.progress import report_progress
 from regionlab.support.spelling import option, spelt
 from regionlab.tables.columns import FEW_VALUES, Column, as_categories, doubtful_words
-from regionlab.tables.recipe import code_option, option_name
+from regionlab.tables.recipe import code_option, listed, option_name
 
 # Rows × sources kept.
 MAX_CELLS = 200_000_000
@@ -35,74 +36,98 @@ def group_option() -> str:
     return spelt(python="groups", flag="--group")
 
 
-@dataclass(frozen=True)
 class Wishes:
-    """Columns by their own names. `chosen` is None if all may be used."""
+    """From the keywords of `fit`, with each column under its own name."""
 
-    chosen: frozenset[str] | None
-    excluded: frozenset[str]
-    kinds: Mapping[str, Kind]
-    groups: tuple[tuple[str, ...], ...]
-
-    def allows(self, name: str) -> bool:
-        return name not in self.excluded and (self.chosen is None or name in self.chosen)
-
-    @staticmethod
-    def resolve(
-        data: Observations,
-        columns: Sequence[Any],
-        exclude: Sequence[Any],
-        by_kind: Mapping[Kind, Sequence[Any]],
-        groups: Sequence[Sequence[Any]],
-    ) -> "Wishes":
-        def own(keyword: str, names: Sequence[Any]) -> tuple[str, ...]:
+    def __init__(
+        self, table: Rows, columns: Any, exclude: Any, groups: Any, **by_kind: Any
+    ) -> None:
+        def own(keyword: str, names: Any) -> tuple[str, ...]:
             with located(keyword):
-                return tuple(dict.fromkeys(map(data.table.resolve, names)))
+                return tuple(dict.fromkeys(map(table.resolve, listed(names))))
 
-        kinds: dict[str, Kind] = {}
+        self.kinds = kinds = dict[str, Kind]()
         for kind, names in by_kind.items():
             for name in own(option_name(kind), names):
-                if kinds.setdefault(name, kind) != kind:
+                if kinds.setdefault(name, Kind(kind)) != kind:
                     raise InputError(f"{name!r} cannot be {kinds[name]} and {kind}. Choose one.")
-        own_groups = tuple(own(group_option(), group) for group in groups)
-        grouped = [name for group in own_groups for name in group]
-        if any(len(group) < 2 for group in own_groups) or len(set(grouped)) < len(grouped):
+        self.groups = [own(group_option(), group) for group in listed(groups)]
+        grouped = [name for group in self.groups for name in group]
+        if any(len(group) < 2 for group in self.groups) or len(set(grouped)) < len(grouped):
             raise InputError(
                 f"{group_option()}: give each two or more columns, and no column two groups."
             )
-        listed = own(option_name("columns"), columns)
-        chosen = frozenset([*listed, *kinds, *grouped]) if listed else None
-        return Wishes(chosen, frozenset(own(option_name("exclude"), exclude)), kinds, own_groups)
+        self.asked_for, only = {*kinds, *grouped}, own(option_name("columns"), columns)
+        allowed = {*(only or table.names), *self.asked_for} - {
+            *own(option_name("exclude"), exclude)
+        }
+        self.allowed = [name for name in table.names if name in allowed]
+        self.may_be_raters = not (only or grouped) and {*kinds.values()} <= {Kind.CATEGORICAL}
 
 
-@dataclass
 class ChosenSources:
-    """What became of the columns, in the table's order.
+    """What becomes of the columns, in the table's order.
 
     Attributes:
         measured_in, ranges: By source, for `estimate`. `model/cells.py` reads later cells by them.
         rare_raters: The sources that lean on the law of all raters. None if they are no raters.
     """
 
-    decisions: dict[str, Decision]
-    groups: tuple[tuple[str, ...], ...]
-    sources: dict[str, Source] = field(default_factory=dict)
-    doubts: dict[str, list[str]] = field(default_factory=dict)
-    measured_in: dict[str, str] = field(default_factory=dict)
-    ranges: dict[str, list[float]] = field(default_factory=dict)
-    rare_raters: list[str] | None = None
+    def __init__(self, data: Observations, wishes: Wishes) -> None:
+        self.data, self.wishes, table = data, wishes, data.table
+        self.decisions = {name: Decision(name, Kind.LEFT_OUT, "as asked") for name in table.names}
+        self.sources: dict[str, Source] = {}
+        self.doubts: dict[str, list[str]] = {}
+        self.measured_in: dict[str, str] = {}
+        self.ranges: dict[str, list[float]] = {}
+        self.rare_raters: list[str] | None = None
+        allowed = dict.fromkeys(wishes.allowed)
+        _check_size_at_a_glance(data, allowed)
+        if (unit := table.recipe.unit) in allowed and table.recipe.rows_in_a_unit is None:
+            del allowed[unit]
+            self._leave_out_as_naming_units(unit)
+        if wishes.may_be_raters and (answers := pooled_answers(data, allowed)):
+            self._add_raters(answers)
+            return
+        group_of = {name: group for group in wishes.groups for name in group}
+        for members in dict.fromkeys(group_of.get(name, (name,)) for name in allowed):
+            report_progress(f"Fitting {members[0]}")
+            self._add_part(members, allowed)
+            _check_size(len(self.sources), len(data.truths))
+        self.sources = {name: self.sources[name] for name in allowed if name in self.sources}
+        self._require_sources()
 
     def parts(self) -> list[list[Source]]:
         """The lone sources, and then the groups."""
-        lone = [(name,) for name in self.sources if not any(name in each for each in self.groups)]
-        return [[self.sources[name] for name in names] for names in (*lone, *self.groups)]
+        groups = self.wishes.groups
+        lone = [(name,) for name in self.sources if not any(name in each for each in groups)]
+        return [[self.sources[name] for name in names] for names in (*lone, *groups)]
 
-    def leave_out(self, name: str, reason: str) -> None:
-        self.decisions[name] = replace(self.decisions[name], kind=Kind.LEFT_OUT, reason=reason)
+    def leave_out_identifiers(self, units: Units) -> None:
+        """A column with a value for each unit shows as an identifier only once those are known."""
+        data = self.data
+        for name in [name for name in self.sources if name not in self.wishes.asked_for]:
+            cells = data.table.column(name, data.cases.rows).cells
+            unit = units.of_case[data.cases.of_row[cells.index]]
+            once = pd.DataFrame({"unit": unit, "cell": cells}).drop_duplicates()["cell"]
+            if isinstance(cells.dtype, pd.CategoricalDtype):
+                if once.nunique() > max(FEW_VALUES, len(once) / 2):
+                    self._leave_out_as_naming_units(name)
+            elif len(once) <= 2 * units.count and identifier_sign(
+                name, once, once.nunique(), data.truths[once.index]
+            ):
+                self._leave_out_as_naming_units(name)
+        self._require_sources()
+
+    def _leave_out_as_naming_units(self, name: str) -> None:
+        self._revise(name, Kind.LEFT_OUT, "an identifier: it names the units")
         for by_source in (self.sources, self.doubts, self.measured_in, self.ranges):
             by_source.pop(name, None)
 
-    def require_sources(self) -> None:
+    def _revise(self, name: str, kind: Kind, reason: str) -> None:
+        self.decisions[name] = replace(self.decisions[name], kind=kind, reason=reason)
+
+    def _require_sources(self) -> None:
         if not self.sources:
             reasons = "".join(f"{d.column}: {d.reason}. " for d in [*self.decisions.values()][:5])
             raise InputError(
@@ -111,102 +136,71 @@ class ChosenSources:
                 f"{option('binned')}."
             )
 
-
-def choose_sources(data: Observations, wishes: Wishes, *, min_count: int) -> ChosenSources:
-    _check_size_at_a_glance(data, wishes, min_count)
-    decisions = {name: Decision(name, Kind.LEFT_OUT, "as asked") for name in data.table.names}
-    chosen = ChosenSources(decisions, wishes.groups)
-    allowed = [*filter(wishes.allows, data.table.names)]
-    if (unit := data.table.recipe.unit) in allowed and data.table.recipe.rows_in_a_unit is None:
-        allowed.remove(unit)
-        chosen.leave_out(unit, "an identifier: it names the units")
-    are_categories = {*wishes.kinds.values()} <= {Kind.CATEGORICAL}
-    is_plain = wishes.chosen is None and not wishes.groups and are_categories
-    if is_plain and (answers := pooled_answers(data, allowed, min_count)):
-        _add_raters(chosen, answers, data, min_count)
-        return chosen
-    group_of = {name: group for group in wishes.groups for name in group}
-    for members in dict.fromkeys(group_of.get(name, (name,)) for name in allowed):
-        report_progress(f"Fitting {members[0]}")
-        _add_part(chosen, members, data, wishes, min_count)
-        _check_size(len(chosen.sources), len(data.truths))
-    chosen.sources = {name: chosen.sources[name] for name in allowed if name in chosen.sources}
-    chosen.require_sources()
-    return chosen
-
-
-def leave_out_identifiers(
-    chosen: ChosenSources, data: Observations, wishes: Wishes, units: Units
-) -> None:
-    """A column that has a value for each unit shows as an identifier only once those are known."""
-    if not units.are_grouped:
-        return
-    asked_for = {*wishes.kinds, *(name for group in wishes.groups for name in group)}
-    for name in [name for name in chosen.sources if name not in asked_for]:
-        cells = data.table.column(name, data.cases.rows).cells
-        pairs = pd.DataFrame({"unit": units.of_case[data.cases.of_row[cells.index]], "cell": cells})
-        once, distinct = pairs.drop_duplicates()["cell"], cells.nunique()
-        if isinstance(cells.dtype, pd.CategoricalDtype):
-            is_identifier = distinct > max(FEW_VALUES, len(once) / 2)
-        else:
-            is_constant = len(once) <= 2 * units.count
-            truths = data.truths[once.index]
-            is_identifier = is_constant and bool(identifier_sign(name, once, distinct, truths))
-        if is_identifier:
-            chosen.leave_out(name, "an identifier: it names the units")
-    chosen.require_sources()
-
-
-def _add_part(
-    chosen: ChosenSources,
-    members: Sequence[str],
-    data: Observations,
-    wishes: Wishes,
-    min_count: int,
-) -> None:
-    """A lone column, or a group."""
-    columns = {}
-    for name in filter(wishes.allows, members):
-        wanted = wishes.kinds.get(name)
-        measured = None if wanted is None else wanted is not Kind.CATEGORICAL
-        with data.table.located(name):
-            column = columns[name] = data.table.column(name, data.cases.rows, measured=measured)
-            chosen.decisions[name] = decide(name, column, data, wanted=wanted, min_count=min_count)
-    judged = [chosen.decisions[name] for name in members]
-    for decision in judged:
-        if decision.kind is Kind.LEFT_OUT and len(members) > 1:
-            raise InputError(
-                f"{decision.column!r} is left out ({decision.reason}). Take it out of its group."
+    def _add_part(self, members: Sequence[str], allowed: Collection[str]) -> None:
+        """A lone column, or a group."""
+        data, columns = self.data, {}
+        for name in members:
+            if name in allowed:
+                wanted = self.wishes.kinds.get(name)
+                measured = None if wanted is None else wanted is not Kind.CATEGORICAL
+                with data.table.located(name):
+                    columns[name] = data.table.column(name, data.cases.rows, measured=measured)
+                    kind, reason = decide(name, columns[name], data, wanted)
+                seen = len(columns[name].cells) / len(data.truths)
+                self.decisions[name] = Decision(name, kind, reason, seen)
+            if (decision := self.decisions[name]).kind is Kind.LEFT_OUT:
+                if len(members) == 1:
+                    return
+                raise InputError(
+                    f"{name!r} is left out ({decision.reason}). Take it out of its group."
+                )
+        gaussian = [name for name in members if self.decisions[name].kind is Kind.GAUSSIAN]
+        for name in gaussian if len(gaussian) < len(members) else ():
+            if name in self.wishes.kinds:
+                raise InputError(
+                    f"{name!r} is to be Gaussian, but others in its group are not. "
+                    f"Name them all in {option(Kind.GAUSSIAN)}, or none."
+                )
+            self._revise(name, Kind.BINNED, "measurements in a group that is not Gaussian")
+        for name, column in columns.items():
+            self.sources[name] = _source(
+                name, column, self.decisions[name].kind, data, len(members)
             )
-    is_mixed = len({decision.kind is Kind.GAUSSIAN for decision in judged}) > 1
-    for name, decision in zip(members, judged, strict=True):
-        if decision.kind is Kind.LEFT_OUT:
-            continue
-        if decision.kind is Kind.GAUSSIAN and is_mixed:
-            decision = chosen.decisions[name] = _binned_for_group(decision, wishes)
-        column = columns[name]
-        chosen.sources[name] = _source(name, column, decision.kind, data, len(members))
-        chosen.doubts[name] = [*_doubts(name, column.cells, data)]
-        if column.vague:
-            chosen.doubts[name].append(
-                f"{name}: cells whose limit lies past the middle of the other readings are left "
-                f"out: {column.vague:,}."
-            )
-        if column.unit:
-            chosen.measured_in[name] = column.unit
-        if column.cells.dtype.kind == "f":
-            chosen.ranges[name] = _usual_range(column.cells.to_numpy())
-    if len(members) > 1:
-        with located(f"the group {list(members)}"):
-            _check_group([chosen.sources[name] for name in members], data, min_count)
+            self.doubts[name] = [*_doubts(name, column, data)]
+            if column.unit:
+                self.measured_in[name] = column.unit
+            if column.cells.dtype.kind == "f":
+                self.ranges[name] = _usual_range(column.cells.to_numpy())
+        if len(members) > 1:
+            with located(f"the group {list(members)}"):
+                _check_group([self.sources[name] for name in members], data)
+
+    def _add_raters(self, answers: Mapping[str, pd.Series]) -> None:
+        data, rows = self.data, len(self.data.truths)
+        rare = [name for name, cells in answers.items() if data.shortage(cells.index)]
+        _check_size(len(answers) - len(rare), rows)
+        room = min(MAX_FITTED_SOURCES, MAX_CELLS // rows) - (len(answers) - len(rare))
+        rare.sort(key=lambda name: -len(answers[name]))
+        self.rare_raters = rare[: min(room, MOST_RARE_RATERS)]
+        as_new = set(rare[len(self.rare_raters) :])
+        for name, cells in answers.items():
+            kind, reason = Kind.CATEGORICAL, f"a rater with {len(cells):,} answers"
+            if name in as_new:
+                kind = Kind.POOLED
+                reason = "a rater with few answers, who takes the law of all raters in a test"
+            else:
+                self.sources[name] = _coded(name, cells.cat.codes, cells.cat.categories, rows)
+                if name in self.rare_raters:
+                    reason += ", who leans on the law of all raters"
+                else:
+                    self.doubts[name] = [*_doubts(name, Column(cells), data)]
+            self.decisions[name] = Decision(name, kind, reason, len(cells) / rows)
 
 
-def _check_group(members: Sequence[Source], data: Observations, min_count: int) -> None:
-    counts = np.bincount(data.truths[complete_rows(members)], minlength=len(data.hypotheses))
-    if counts.min() < min_count:
+def _check_group(members: Sequence[Source], data: Observations) -> None:
+    if shortage := data.shortage(complete_rows(members)):
         raise InputError(
-            f"its members are seen together in {counts.min()} row(s) under "
-            f"{data.hypotheses[counts.argmin()]}, and {min_count} are needed. "
+            f"its members are seen together in only {shortage}. "
             f"Make it smaller, or lower {option('min_count')}."
         )
     if (cells := math.prod(len(member.outcomes or " ") for member in members)) > MAX_GROUP_CELLS:
@@ -216,36 +210,6 @@ def _check_group(members: Sequence[Source], data: Observations, min_count: int) 
         )
 
 
-def _add_raters(
-    chosen: ChosenSources, answers: Mapping[str, pd.Series], data: Observations, min_count: int
-) -> None:
-    rare = []
-    for name, cells in answers.items():
-        counts = np.bincount(data.truths[cells.index], minlength=len(data.hypotheses))
-        reason = f"a rater with {len(cells):,} answers"
-        if counts.min() < min_count:
-            rare.append(name)
-            reason += ", who leans on the law of all raters"
-        chosen.decisions[name] = Decision(
-            name, Kind.CATEGORICAL, reason, len(cells) / len(data.truths)
-        )
-    _check_size(len(answers) - len(rare), len(data.truths))
-    room = min(MAX_FITTED_SOURCES, MAX_CELLS // len(data.truths)) - (len(answers) - len(rare))
-    rare.sort(key=lambda name: -len(answers[name]))
-    chosen.rare_raters = rare[: min(room, MOST_RARE_RATERS)]
-    as_new = set(rare[len(chosen.rare_raters) :])
-    for name, cells in answers.items():
-        if name in as_new:
-            reason = "a rater with few answers, who takes the law of all raters in a test"
-            chosen.decisions[name] = replace(
-                chosen.decisions[name], kind=Kind.POOLED, reason=reason
-            )
-        else:
-            codes, outcomes = cells.cat.codes, tuple(cells.cat.categories)
-            chosen.sources[name] = Source.of_codes(name, codes, outcomes, len(data.truths))
-            chosen.doubts[name] = [] if name in rare else [*_doubts(name, cells, data)]
-
-
 def _source(name: str, column: Column, kind: Kind, data: Observations, group_size: int) -> Source:
     """Members of a group get fewer bins, since their cells multiply."""
     cells, truths = column.cells, data.truths
@@ -253,13 +217,20 @@ def _source(name: str, column: Column, kind: Kind, data: Observations, group_siz
         return Source(name, cells.reindex(range(len(truths))).to_numpy(), None)
     if kind is Kind.CATEGORICAL:
         categories = as_categories(cells).cat
-        return Source.of_codes(name, categories.codes, tuple(categories.categories), len(truths))
+        return _coded(name, categories.codes, categories.categories, len(truths))
     values, own_truths = column.within_limits().to_numpy(), truths[cells.index]
     count = round(1.5 * (np.bincount(own_truths).min() * data.row_worth) ** (1 / (2 + group_size)))
     most = min(MOST_BINS, int((MAX_GROUP_CELLS / 4) ** (1 / group_size)))
     edges = _bin_edges(values, own_truths, max(FEWEST_BINS, min(count, most)))
     codes = pd.Series(np.searchsorted(edges, values, side="right"), cells.index)
-    return Source.of_codes(name, codes, bin_names(edges), len(truths))
+    return _coded(name, codes, bin_names(edges), len(truths))
+
+
+def _coded(name: str, codes: pd.Series, outcomes: Sequence[str], rows: int) -> Source:
+    """`codes` is indexed by the rows that have a reading."""
+    return Source(
+        name, codes.reindex(range(rows), fill_value=-1).to_numpy(np.int16), tuple(outcomes)
+    )
 
 
 def _bin_edges(values: Floats, truths: Ints, count: int) -> Floats:
@@ -295,8 +266,9 @@ def _usual_range(values: Floats) -> list[float]:
     return [round(float(end), digits) for end, digits in zip(ends, places, strict=True)]
 
 
-def _doubts(name: str, column: pd.Series, data: Observations) -> Iterator[str]:
+def _doubts(name: str, cleaned: Column, data: Observations) -> Iterator[str]:
     """What a user should check about a source, each with the option that settles it."""
+    column = cleaned.cells
     is_text = isinstance(column.dtype, pd.CategoricalDtype)
     values = (column.cat.codes if is_text else column).to_numpy()
     if _fixes_the_class(values, data.truths[column.index], is_text):
@@ -312,6 +284,11 @@ def _doubts(name: str, column: pd.Series, data: Observations) -> Iterator[str]:
                 f"{name}: {word!r} counts as an empty cell in {count:,} rows. If it is a category, "
                 f"add {option('literal', word)}, and if not, {code_option(name, word)}."
             )
+    if cleaned.vague:
+        yield (
+            f"{name}: cells whose limit lies past the middle of the other readings are left "
+            f"out: {cleaned.vague:,}."
+        )
 
 
 def _fixes_the_class(values: np.ndarray, truths: Ints, is_text: bool) -> bool:
@@ -327,20 +304,8 @@ def _fixes_the_class(values: np.ndarray, truths: Ints, is_text: bool) -> bool:
     return bool((np.sort(highest)[:-1] < np.sort(lowest)[1:]).all())
 
 
-def _binned_for_group(decision: Decision, wishes: Wishes) -> Decision:
-    if decision.column in wishes.kinds:
-        raise InputError(
-            f"{decision.column!r} is to be Gaussian, but others in its group are not. "
-            f"Name them all in {option(Kind.GAUSSIAN)}, or none."
-        )
-    return replace(
-        decision, kind=Kind.BINNED, reason="measurements in a group that is not Gaussian"
-    )
-
-
-def _check_size_at_a_glance(data: Observations, wishes: Wishes, min_count: int) -> None:
+def _check_size_at_a_glance(data: Observations, names: Collection[str]) -> None:
     """Judging thousands of columns takes seconds, so plain numbers are counted beforehand."""
-    names = [*filter(wishes.allows, data.table.names)]
     if not data.table.is_wide or len(names) <= MAX_FITTED_SOURCES:
         return
     sources = 0
@@ -348,11 +313,10 @@ def _check_size_at_a_glance(data: Observations, wishes: Wishes, min_count: int) 
         cells = data.table.cells(name).to_numpy()[data.cases.rows]
         if cells.dtype.kind in "if":
             is_up = ~np.isnan(cells)
-            counts = np.bincount(data.truths[is_up], minlength=len(data.hypotheses))
             distinct = np.unique(cells[is_up])
             # Many whole numbers may be an identifier.
             is_plain = 1 < len(distinct) <= FEW_VALUES or (distinct != distinct.round()).sum() > 1
-            sources += int(is_plain and counts.min() >= min_count)
+            sources += int(is_plain and not data.shortage(is_up))
             _check_size(sources, len(data.truths))
 
 

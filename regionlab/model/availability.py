@@ -37,7 +37,7 @@ class ListedAvailability:
     @property
     def chances(self) -> Floats:
         """How often each source is up."""
-        return self.probabilities @ self.sets
+        return np.minimum(self.probabilities @ self.sets, 1)  # A sum may round past 1.
 
     @property
     def set_count(self) -> int:

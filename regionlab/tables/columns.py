@@ -120,7 +120,7 @@ def as_categories(column: pd.Series) -> pd.Series:
     return column.astype("category").cat.rename_categories(tidy)
 
 
-def identifiers(cells: pd.Series, *, keep_case: bool) -> np.ndarray:
+def identifiers(cells: pd.Series, *, keep_case: bool = True) -> np.ndarray:
     """Text, in which long numbers keep every digit, and NaN for an empty cell."""
     codes, distinct = distinct_cells(cells)
     names = [re.sub(r"^(\d+)\.0+$", r"\1", tidy(cell)) for cell in distinct]

@@ -60,6 +60,9 @@ class Table:
     def has_header(self) -> bool:
         return any(name != f"column{k}" for k, name in enumerate(self.frame.columns, 1))
 
+    def has_any(self, names: Iterable[Any]) -> bool:
+        return not {*map(name_key, self.frame.columns)}.isdisjoint(map(name_key, names))
+
     def column(self, name: Any) -> str:
         """A column's own name, given that name, its position from 1, or "last"."""
         names = list(self.frame.columns)

@@ -5,7 +5,7 @@ import pytest
 import regionlab as rl
 from regionlab.figures.regions import panels
 from regionlab.figures.saving import save_figure
-from regionlab.fitting.held_out import HeldOut, ScoredRows, tilt
+from regionlab.fitting.held_out import ScoredRows, tilt
 from regionlab.model.policy import PriorityPolicy
 from tests.fitting.tables import KNOWN, draw, two_classes
 
@@ -94,7 +94,7 @@ def test_the_best_of_many_useless_sources_delivers_little_of_its_promise():
 
 @pytest.fixture
 def no_folds(monkeypatch):
-    unused = HeldOut(np.zeros((2, 2)), np.ones((2, 2)))
+    unused = np.zeros((2, 2)), np.ones((2, 2))
     monkeypatch.setattr("regionlab.fitting.assessment.cross_validate", lambda *_: unused)
 
 

@@ -20,13 +20,7 @@ from regionlab.fitting.promises.result import (
     weighs_sources,
 )
 from regionlab.fitting.promises.runs import NEW_RATERS, Endings, tallies, tally
-from regionlab.fitting.record import (
-    absent_columns,
-    encode_rows,
-    find_table,
-    measurements,
-    read_for_model,
-)
+from regionlab.fitting.record import Encoded, find_table, read_for_model
 from regionlab.fitting.result import Fit, counted
 from regionlab.fitting.rows import Rows
 from regionlab.fitting.units import find_units
@@ -43,6 +37,7 @@ from regionlab.support.progress import report_progress
 from regionlab.support.spelling import option
 from regionlab.tables.reading import Data
 from regionlab.tables.recipe import Layout, option_name
+from regionlab.tables.text import tidy
 
 # These read for the class, where other rules set state against state. The first is quicker.
 RULES_FOR_STATES = ("bhattacharyya", "mutual-information")
@@ -54,8 +49,9 @@ def labelled_table(
     """The cases for a design: the given table, or else the fit's, or the one that is recorded."""
     report_progress("Reading the table")
     if isinstance(model, Fit):
-        if data is None:
-            return model._sample.data.table
+        own = model._sample.data.table
+        if data is None and labels is None and tidy(label) in ("", own.recipe.label):
+            return own
         model = model.model
     data = find_table(model, "data") if data is None else data
     if data is None:
@@ -92,9 +88,8 @@ class Calibration:
                 f"there are {counts.min()} cases of {model.hypotheses[counts.argmin()]!r}. "
                 "Give a table with labelled cases of every hypothesis."
             )
-        encoded = encode_rows(model, table, cases.rows)
-        if encoded.absent:
-            raise absent_columns(encoded.absent, table)
+        encoded = Encoded(model, table, cases.rows)
+        encoded.require_columns(model.sources)
         units = find_units(table, cases, [*encoded.columns.values()])
         self._recipe, self._unused = table.recipe, encoded.unused
         names = np.array([*model.sources, *[NEW_RATERS] * encoded.new_raters.shape[1]], object)
@@ -107,20 +102,21 @@ class Calibration:
         endless = self._test(model)  # So that a wrong choice is refused before any work.
         if choices["minimize"] is None and weighs_sources(endless):
             choices["minimize"] = next(iter(model.budgets), None)
-        too_dear = _past_the_caps(endless)
         # New raters have no states to take their laws from.
         is_fitted = bool(model.estimate) and "raters" not in model.estimate
         may_split = is_fitted and choices["rule"] in (None, "default", *RULES_FOR_STATES)
-        numbers = measurements(model, table, cases.rows, encoded) if may_split else None
-        self._learner = Learner(
-            model, cases, units, encoded.readings, numbers, too_dear, self._prior, whole_seed(seed)
-        )
+        self._learner = Learner(endless, cases, units, encoded, whole_seed(seed), may_split)
 
     def trade_off(self, errors: Sequence[Errors], keep: Any) -> ErrorTradeOff:
         """Raises `UnreachableError` if the cases support none of the designs."""
         model, designs, refusals = self._learner.model, {}, {}
-        goals = [error_goal(model, error, self._prior) for error in errors]
-        promises = [Promise.of_goal(model.hypotheses, goal) for goal in goals]
+        promises = [
+            Promise.of_goal(model.hypotheses, error_goal(model, e, self._prior)) for e in errors
+        ]
+        if len({each.level for each in promises}) < len({(*each.errors,) for each in promises}):
+            raise InputError(
+                "errors: each test goes by its largest, and two share one. Design them apart."
+            )
         counts = _counts_to_keep(keep, len(model.sources), len(promises))
         for count in counts:
             cases = HeldOutCases(self._learner, count, self._test, self._recipe.has_runs)
@@ -185,16 +181,6 @@ def _counts_to_keep(keep: Any, sources: int, errors: int) -> Sequence[int | None
     if len(counts) > 1 and errors > 1:
         raise InputError(f"{name}: several counts are compared at one error. Give only one.")
     return counts
-
-
-def _past_the_caps(test: SequentialTest) -> list[str]:
-    """The sources of which one reading costs more than a run may spend."""
-    model = test.model
-    caps = np.array([test.cap.get(name, np.inf) for name in model.budgets])
-    is_dear = (model.costs > caps[:, None]).any(axis=0)
-    if is_dear.all():
-        raise UnreachableError(f"every source costs more than a cap. Raise {option('cap')}.")
-    return [model.sources[k] for k in np.flatnonzero(is_dear)]
 
 
 def _require_some_use(promise: Promise, truths: Ints, endings: Endings, trace: Trace) -> None:

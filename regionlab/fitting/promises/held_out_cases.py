@@ -37,6 +37,8 @@ LOSS_SLACK = 1e-6
 MOST_MARGINS, MOST_STARTS = 25_000_000, 50
 # A clear difference is this many standard errors.
 CLEAR_SCORE = 3
+# The trials, as progress names them.
+HELD_OUT, OWN = "held-out cases", "the whole model"
 NEW_RATERS, SEEN = "new raters", "cases that were seen"
 # Makes the test of a model.
 Maker = Callable[[Model], SequentialTest]
@@ -58,11 +60,6 @@ class Trace(NamedTuple):
     margins: Floats
     endings: Endings
     likeliest: Ints
-
-
-class Trial(NamedTuple):
-    name: str
-    folds: list[Fold]
 
 
 class HeldOutCases:
@@ -89,7 +86,7 @@ class HeldOutCases:
     @property
     def model(self) -> Model:
         """The test's own."""
-        return self._folds[-1].model
+        return self._trials[OWN][0].model
 
     def lowest_thresholds(self, promise: Promise) -> tuple[Floats, Trace]:
         """One for each truth, or one for all; and the held-out trace. Raises `UnreachableError`.
@@ -107,7 +104,7 @@ class HeldOutCases:
         thresholds, is_moving, rung = np.zeros(count), np.ones(count, dtype=bool), RUNGS
         while is_moving.any():
             excess = [self._excess(t, limits, ladder, thresholds, is_moving) for t in traces]
-            if self._trials[-1].name == SEEN:
+            if SEEN in self._trials:
                 # A tree or a choice of sources can come out quite unlike the folds'. So the test's
                 # own errors count, raised by as much as the folds do worse on unseen cases.
                 held_out, own, seen = excess
@@ -157,30 +154,25 @@ class HeldOutCases:
         Laws do better on cases that they have seen. If the test's own do clearly worse than the
         folds' under some truth, they were edited or fitted elsewhere, so its own runs are given.
         """
-        held_out = self._endings(make_test, self._trials[0])
-        own = held_out if len(self._trials) == 1 else self._endings(make_test, self._trials[1])
+        own = self._endings(make_test, OWN)
+        held_out = self._endings(make_test, HELD_OUT) if HELD_OUT in self._trials else own
         shortfalls = self._rightness(held_out) - self._rightness(own)
         sums, squares = (np.bincount(self._truths, shortfalls**power) for power in (1, 2))
         return own if (sums > CLEAR_SCORE * np.sqrt(squares)).any() else held_out, own
 
     @cached_property
-    def _folds(self) -> list[Fold]:
-        return self._learner.folds(self._keep)
-
-    @cached_property
-    def _trials(self) -> list[Trial]:
-        *folds, (model, is_unseen) = self._folds
-        trials = [Trial("held-out cases", folds)] if folds else []
-        trials.append(Trial("the whole model", [Fold(model, ~is_unseen)]))
+    def _trials(self) -> dict[str, list[Fold]]:
+        *folds, (model, is_unseen) = self._learner.folds(self._keep)
+        trials = ({HELD_OUT: folds} if folds else {}) | {OWN: [Fold(model, ~is_unseen)]}
         if has_raters(model):
-            trials.append(Trial(NEW_RATERS, folds))
+            trials[NEW_RATERS] = folds
         elif model is not self._learner.model:
             # Each fold's cases go to the test that was learnt without the next fold.
             others = zip([*folds[1:], folds[0]], folds, strict=True)
-            trials.append(Trial(SEEN, [Fold(a.model, b.is_unseen) for a, b in others]))
+            trials[SEEN] = [Fold(a.model, b.is_unseen) for a, b in others]
         return trials
 
-    def _endings(self, make_test: Maker, trial: Trial) -> Endings:
+    def _endings(self, make_test: Maker, trial: str) -> Endings:
         pieces, count = self._pieces(make_test, trial), len(self.model.sources)
         return Endings.joined([Endings.of(*piece, count) for piece in pieces])
 
@@ -201,23 +193,23 @@ class HeldOutCases:
         return [np.ones(len(by_unit)), by_unit] if np.ptp(by_unit) else [by_unit]
 
     def _pieces(
-        self, make_test: Maker, trial: Trial, *, trace: bool = False
+        self, make_test: Maker, trial: str, *, trace: bool = False
     ) -> Iterator[tuple[Model, Runs, Recorded]]:
         learner, done = self._learner, 0
-        report_progress(f"Trying {trial.name}")
-        for model, is_unseen in trial.folds:
+        report_progress(f"Trying {trial}")
+        for model, is_unseen in self._trials[trial]:
             rows = np.flatnonzero(is_unseen[learner.cases.of_row])
             runs = self._runs.only(is_unseen[self._runs.case]).among(rows)
             readings = learner.readings(model, rows)
-            if trial.name == NEW_RATERS:
+            if trial == NEW_RATERS:
                 readings = as_if_all_were_new(readings, len(model.sources), learner.seed)
             test = make_test(with_places(model, readings))
             for some, recorded in runs.in_pieces(test, readings, trace=trace, seed=learner.seed):
                 done += len(some.first)
-                report_progress(f"Trying {trial.name}: {done / len(self._runs.case):.0%}")
+                report_progress(f"Trying {trial}: {done / len(self._runs.case):.0%}")
                 yield test.model, some, recorded
 
-    def _read(self, trial: Trial, separate: bool) -> Trace:
+    def _read(self, trial: str, separate: bool) -> Trace:
         lengths, leaders, margins, endings = [], [], [], []
         test, likeliest = self._endless(self.model), np.full(len(self._truths), UNDECIDED)
         for model, runs, recorded in self._pieces(self._endless, trial, trace=True):

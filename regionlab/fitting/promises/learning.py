@@ -16,13 +16,17 @@ from scipy.special import softmax
 from regionlab.fitting.cases import Cases, at_most
 from regionlab.fitting.estimators import FOLDS, Blocks, Laws, Source, complete_rows
 from regionlab.fitting.promises.states import Shape, with_states
+from regionlab.fitting.record import Encoded
 from regionlab.fitting.units import Units
 from regionlab.model import values
 from regionlab.model.cells import law_of_all_raters
 from regionlab.model.model import Group, Model
 from regionlab.model.values import Bools, Floats, Ints
+from regionlab.sequential.designing.targets import UnreachableError
+from regionlab.sequential.procedure import SequentialTest
 from regionlab.support.parallel import run_tasks
 from regionlab.support.progress import report_progress
+from regionlab.support.spelling import option
 from regionlab.tables.recipe import listed
 
 FITTED_FAMILIES = ("categorical", "gaussian")
@@ -52,24 +56,23 @@ class Fold(NamedTuple):
 
 
 class Learner:
-    """`readings` are the model's, for `cases.rows`. `numbers` has the measurements behind them, by
-    source, or is None if there are to be no states. No test may read the sources `too_dear`."""
+    """Learns models for tests like `test`. `encoded` has the readings of `cases.rows`."""
 
     def __init__(
         self,
-        model: Model,
+        test: SequentialTest,
         cases: Cases,
         units: Units,
-        readings: Floats,
-        numbers: dict[str, Floats] | None,
-        too_dear: list[str],
-        prior: Floats | None,
+        encoded: Encoded,
         seed: int,
+        may_split: bool,
     ) -> None:
+        model = test.model
         self.model, self.cases, self.units, self.seed = model, cases, units, seed
-        self._readings, self._numbers, self._too_dear = readings, numbers, too_dear
-        count = len(model.hypotheses)
-        self._prior = np.full(count, 1 / count) if prior is None else prior
+        self._readings, self._truths = encoded.readings, cases.truths[cases.of_row]
+        self._usable, count = _usable_sources(test), len(model.hypotheses)
+        self._may_split, self._numbers = may_split, encoded.measurements() if may_split else {}
+        self._prior = np.full(count, 1 / count) if test.prior is None else test.prior
         self._weights = (self._prior / np.bincount(cases.truths))[cases.truths]
         self._own = Fold(model, np.zeros(len(cases.first), dtype=bool))
 
@@ -94,7 +97,7 @@ class Learner:
         if has_raters(model):  # The places for new raters follow.
             columns += range(len(columns), self._readings.shape[1])
         readings = self._readings[np.ix_(rows, np.array(columns))]
-        for name, numbers in (self._numbers or {}).items() if model.has_states else ():
+        for name, numbers in self._numbers.items() if model.has_states else ():
             if name in model.sources:
                 column = readings[:, model.source_index(name)]
                 is_known = np.isfinite(column)
@@ -116,10 +119,9 @@ class Learner:
         refitted = Laws(parts, blocks, smoothing, rare).without_folds(model)
         folds = [Fold(each, is_unseen[cases.first]) for each, is_unseen in refitted]
         folds.append(self._own)
-        if not self._too_dear or rare is not None:
+        if len(self._usable) == len(model.sources) or rare is not None:
             return folds
-        usable = [name for name in model.sources if name not in self._too_dear]
-        return [Fold(_only(each, usable), is_unseen) for each, is_unseen in folds]
+        return [Fold(_only(each, self._usable), is_unseen) for each, is_unseen in folds]
 
     @cached_property
     def _whole(self) -> list[Fold]:
@@ -127,18 +129,18 @@ class Learner:
 
     def _was_fitted(self, group: Group, members: list[Source]) -> bool:
         """If it cannot have been, these rows are new to the law, which then needs no folds."""
-        rows, truths = complete_rows(members), self.cases.truths[self.cases.of_row]
+        rows = complete_rows(members)
         return (
             bool(self.model.estimate)
             and group.law.family in FITTED_FAMILIES
-            and np.bincount(truths[rows], minlength=len(self._prior)).min() >= 2
+            and np.bincount(self._truths[rows], minlength=len(self._prior)).min() >= 2
             and all(np.ptp(member.readings[rows]) for member in members)
         )
 
     def _split(self, plain: list[Fold]) -> list[Fold]:
         """With states, if they clearly pay whichever fold is left out. The folds that stand in for
         a test must be of its kind, or their thresholds would be on another scale."""
-        if self._numbers is None or self.units.counts(self.cases.truths).min() < 2:
+        if not self._may_split or self.units.counts(self.cases.truths).min() < 2:
             return plain
         *folds, own = plain
         candidates = dict(self._promising_states(folds))
@@ -183,21 +185,21 @@ class Learner:
                 yield shape, firsts[shape] + grown(folds[few:], shape)
 
     def _grow(self, fold: Fold, shape: Shape) -> Fold:
-        model, cases, numbers = fold.model, self.cases, self._numbers or {}
+        model, cases, numbers = fold.model, self.cases, self._numbers
         rows = self._seen_rows(fold, MOST_CELLS // len(model.sources))
         sources = _sources(model, self.readings(model, rows))
         for k, source in enumerate(sources):
             if source.name in numbers:
                 measured = np.where(source.is_up, numbers[source.name][rows], np.nan)
                 sources[k] = Source(source.name, measured, None)
-        case = cases.of_row[rows]
-        split = with_states(model, sources, case, cases.truths[case], self._prior, shape)
+        split = with_states(
+            model, sources, cases.of_row[rows], self._truths[rows], self._prior, shape
+        )
         return Fold(split, fold.is_unseen)
 
     def _seen_rows(self, fold: Fold, most: int) -> Ints:
         rows = np.flatnonzero(~fold.is_unseen[self.cases.of_row])
-        truths = self.cases.truths[self.cases.of_row[rows]]
-        return rows[at_most(most, truths, self.seed)]
+        return rows[at_most(most, self._truths[rows], self.seed)]
 
     def _losses(self, folds: Sequence[Fold]) -> Floats:
         """By case, its weighted log loss once every cell is read by the model that never saw it."""
@@ -220,11 +222,12 @@ class Learner:
         """The better of two sets, by the loss on cases that the model saw. One is built a source
         at a time. The other has those that would be missed most, which may tell only together."""
         model, rows = fold.model, self._seen_rows(fold, COMPARED_ROWS)
-        truths = self.cases.truths[self.cases.of_row[rows]]
+        truths = self._truths[rows]
         weights = self._prior[truths] / np.bincount(truths)[truths]
         parts = [*map(model.part, model.sources)]
         evidence = _evidence(model, parts, self.readings(model, rows))
-        by_source = dict(zip(model.sources, evidence, strict=True))
+        pairs = zip(model.sources, evidence, strict=True)
+        by_source = {name: logs for name, logs in pairs if name in self._usable}
 
         def loss(logs: Any) -> float:
             return float(weights @ self._loss(_by_hypothesis(model, logs), truths))
@@ -237,6 +240,19 @@ class Learner:
             total = total + by_source[built[-1]]
         missed = sorted(by_source, key=lambda name: -loss(whole - by_source[name]))[:count]
         return min(built, missed, key=lambda names: loss(sum(by_source[name] for name in names)))
+
+
+def _usable_sources(test: SequentialTest) -> list[str]:
+    """Those that some action reads, and of which the rates and the caps allow one reading."""
+    model = test.model
+    caps = np.array([test.cap.get(name, np.inf) for name in model.budgets])
+    is_usable = (model.costs <= caps[:, None]).all(axis=0) & model.affordable & model.selectable
+    if not is_usable.any():
+        raise UnreachableError(
+            "every source costs more than a cap or a rate of 0 allows, or is in no action. "
+            f"Raise {option('cap')} or the rate."
+        )
+    return list(model.source_names(np.flatnonzero(is_usable)))
 
 
 def has_raters(model: Model) -> bool:

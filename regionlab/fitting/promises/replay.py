@@ -23,14 +23,7 @@ from regionlab.fitting.promises.runs import (
     tallies,
     tally,
 )
-from regionlab.fitting.record import (
-    Encoded,
-    absent_columns,
-    encode_rows,
-    is_recorded_file,
-    read_for_model,
-    with_places,
-)
+from regionlab.fitting.record import Encoded, is_recorded_file, read_for_model, with_places
 from regionlab.fitting.result import counted
 from regionlab.fitting.rows import Rows
 from regionlab.fitting.units import Units, find_units
@@ -152,7 +145,7 @@ def replay(
         cases = gather_cases(table, match_classes(table, model.hypotheses), labelled_only=False)
         if not len(cases.first):
             raise InputError("there are no cases here. Give a table with rows.")
-        encoded = encode_rows(model, table, cases.rows)
+        encoded = Encoded(model, table, cases.rows)
         has_labels = (cases.truths != NO_LABEL).any()
         if table.recipe.stream and not has_labels:
             first = one_test_after_another(test, encoded.readings, seed)
@@ -162,13 +155,11 @@ def replay(
             units = find_units(table, cases, [*encoded.columns.values()])
         runs = Runs.of_cases(cases, table.recipe.has_runs)
         endings, columns, no_evidence = _run(test, runs, encoded, seed)
-        if needed := [name for name in encoded.absent if name in no_evidence]:
-            raise absent_columns(needed, table)
+        encoded.require_columns(no_evidence)
     truths = tallies(model, endings, cases.truths, units) if has_labels else ()
     decisions = _decisions(model, table, cases, endings, columns)
     if isinstance(data, pd.DataFrame) and table.is_wide and not table.recipe.has_runs:
         decisions.index = data.index[cases.rows]
-    new_raters = Counter(encoded.new_raters[encoded.new_raters != ""].tolist())
     return Replay(
         decisions=decisions,
         overall=tally(model, endings, cases.truths, units),
@@ -177,10 +168,10 @@ def replay(
         broken=_broken(promise, truths) if promise and truths else (),
         read_shares=endings.read_shares(model.sources),
         ignored=dict(no_evidence + encoded.unused),
-        new_raters=dict(new_raters),
+        new_raters=dict(encoded.placed),
         notes=(
             *ignored_notes(no_evidence, encoded.unused),
-            *_notes(table, cases, units, new_raters, is_recorded_file(model, data)),
+            *_notes(table, cases, units, encoded.placed, is_recorded_file(model, data)),
         ),
         _test=test,
     )

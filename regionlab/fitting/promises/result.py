@@ -112,7 +112,37 @@ class HeldOutDesign(CaseFigures):
         return f"wrong {self.promise.bound}, {self.overall.undecided:.0%} undecided"
 
     def _report(self, full: bool = False) -> Report:
-        return _design_report(self, full)
+        overall, test = self.overall, self.test
+        yield self.promise.sentence
+        if self.never_declared:
+            yield never_declared_sentence(self.never_declared)
+        if self.kept:
+            yield f"It keeps {counted(len(self.kept), 'source')}: {', '.join(self.kept)}."
+        yield from self.notes
+        yield from (caveat.text for caveat in Premises(test.model).caveats_of_held_out_cases)
+        yield (
+            f"Of the held-out cases, {_share(overall.undecided)} were undecided. "
+            f"{_wrong_if_decided(overall)}{_effort(overall)}"
+        )
+        yield ""
+        shown = _worst(self.truths, full)
+        rows = [[str(each.truth), f"{each.cases:,}", *_figures(each, full)] for each in shown]
+        rows.append(["All cases", f"{overall.cases:,}", *_figures(overall, full)])
+        rows.append([everything(self), "", *_figures(self.every_source, full)])
+        yield table(["Truth", "Cases", *_headings(overall, full)], rows)
+        yield from _rest(shown, self.truths)
+        yield ""
+        yield _sources_read(self.read_shares, full)
+        starts = (
+            " The promise holds from a case's first row, and on average over the rows at which a "
+            "test may begin. The table gives that average."
+        )
+        yield what_a_case_is(self._recipe) + starts * self._recipe.has_runs
+        if test.pools_states:
+            count = len(test.model.states)
+            yield f"To use the sources' dependence, the classes have {count} states."
+        yield f"{_sampling(test)} {_stopping(self, full)}"
+        yield from bounds_lines(test)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -159,66 +189,27 @@ class ErrorTradeOff(Displayed):
         return f"{len(self.designs)} tests, {len(self.refused)} refused"
 
     def _report(self, full: bool = False) -> Report:
-        return _trade_off_report(self, full)
-
-
-def _design_report(design: HeldOutDesign, full: bool) -> Report:
-    overall, test = design.overall, design.test
-    yield design.promise.sentence
-    if design.never_declared:
-        yield never_declared_sentence(design.never_declared)
-    if design.kept:
-        yield f"It keeps {counted(len(design.kept), 'source')}: {', '.join(design.kept)}."
-    yield from design.notes
-    yield from (caveat.text for caveat in Premises(test.model).caveats_of_held_out_cases)
-    yield (
-        f"Of the held-out cases, {_share(overall.undecided)} were undecided. "
-        f"{_wrong_if_decided(overall)}{_effort(overall)}"
-    )
-    yield ""
-    shown = _worst(design.truths, full)
-    rows = [[str(each.truth), f"{each.cases:,}", *_figures(each, full)] for each in shown]
-    rows.append(["All cases", f"{overall.cases:,}", *_figures(overall, full)])
-    rows.append([everything(design), "", *_figures(design.every_source, full)])
-    yield table(["Truth", "Cases", *_headings(overall, full)], rows)
-    yield from _rest(shown, design.truths)
-    yield ""
-    yield _sources_read(design.read_shares, full)
-    yield what_a_case_is(design._recipe) + (
-        " The promise holds from a case's first row, and on average over the rows at which a test "
-        "may begin. The table gives that average."
-        if design._recipe.has_runs
-        else ""
-    )
-    if test.pools_states:
-        yield f"To use the sources' dependence, the classes have {len(test.model.states)} states."
-    yield f"{_sampling(test)} {_stopping(design, full)}"
-    yield from bounds_lines(test)
-
-
-def _trade_off_report(choice: ErrorTradeOff, full: bool) -> Report:
-    first, is_by_count = choice.first, choice.varied == "keep"
-    scope = "under each truth" if first.promise.prior is None else "on average"
-    bound = first.promise.bound if is_by_count else f"at most its error, {scope}"
-    yield (
-        f"For new cases like these, each test's chance of a wrong decision is {bound}, "
-        f"at {CONFIDENCE:.0%} confidence. On {first.overall.cases:,} held-out cases:"
-    )
-    for key, design in choice.designs.items():
-        if design.never_declared:
-            yield f"At {key:g}: {never_declared_sentence(design.never_declared)}"
-    yield ""
-    rows = [[f"{key:g}", *_figures(d.overall, full)] for key, d in choice.designs.items()]
-    if not is_by_count:
-        rows.append([everything(first), *_figures(first.every_source, full)])
-    yield table([choice.varied.capitalize(), *_headings(first.overall, full)], rows)
-    for kept in dict.fromkeys(design.kept for design in choice.designs.values() if design.kept):
-        yield f"Keep {len(kept)}: {', '.join(kept)}."
-    for key, reason in choice.refused.items():
-        yield f"{key:g} is refused: {reason}"
-    yield from first.notes
-    yield from bounds_lines(first.test)
-    yield from (caveat.text for caveat in Premises(first.test.model).caveats_of_held_out_cases)
+        first, is_by_count = self.first, self.varied == "keep"
+        bound = first.promise.bound if is_by_count else f"at most its error, {scope_of(self)}"
+        yield (
+            f"For new cases like these, each test's chance of a wrong decision is {bound}, "
+            f"at {CONFIDENCE:.0%} confidence. On {first.overall.cases:,} held-out cases:"
+        )
+        for key, design in self.designs.items():
+            if design.never_declared:
+                yield f"At {key:g}: {never_declared_sentence(design.never_declared)}"
+        yield ""
+        rows = [[f"{key:g}", *_figures(d.overall, full)] for key, d in self.designs.items()]
+        if not is_by_count:
+            rows.append([everything(first), *_figures(first.every_source, full)])
+        yield table([self.varied.capitalize(), *_headings(first.overall, full)], rows)
+        for kept in dict.fromkeys(design.kept for design in self.designs.values() if design.kept):
+            yield f"Keep {len(kept)}: {', '.join(kept)}."
+        for key, reason in self.refused.items():
+            yield f"{key:g} is refused: {reason}"
+        yield from first.notes
+        yield from bounds_lines(first.test)
+        yield from (caveat.text for caveat in Premises(first.test.model).caveats_of_held_out_cases)
 
 
 def replay_report(replay: Replay, full: bool) -> Report:
@@ -302,6 +293,13 @@ def everything(design: HeldOutDesign) -> str:
     if design.test.deadline or design.test.cap:
         return "Reading to the bounds"
     return "Reading every row" if design._recipe.has_runs else "Reading every source"
+
+
+def scope_of(choice: ErrorTradeOff) -> str:
+    if choice.first.promise.prior is not None:
+        return "on average"
+    are_all = all(design.promise.errors.max() < 1 for design in choice.designs.values())
+    return "under each truth" if are_all else "under each truth that was given one"
 
 
 def weighs_sources(test: SequentialTest) -> bool:

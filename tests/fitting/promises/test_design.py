@@ -172,3 +172,36 @@ def test_a_class_that_is_never_declared_is_named_at_once(unassessed):
     assert plan.to_json()["never_declared"] == ["failed"]
     assert "never declared failed" in str(rl.replay(plan, FAULTS / "rare-class.csv"))
     assert not rl.design(fitted, 0.2).never_declared
+
+
+def test_errors_that_would_hide_each_other_are_refused():
+    errors = [{"*": 0.3, "0|1": 0.1}, {"*": 0.3, "0|1": 0.2}]
+    with pytest.raises(rl.InputError, match="two share one"):
+        rl.compare_errors(GAUGES, errors, data=drawn("dependent", 100), label="label")
+
+
+def test_a_truth_without_an_error_is_promised_none():
+    errors = [{"0|1": error, "1|0": 1} for error in (0.1, 0.2)]
+    choice = rl.compare_errors(GAUGES, errors, data=drawn("dependent", 100), label="label")
+    assert "under each truth that was given one" in str(choice)
+
+
+def test_options_for_cases_are_not_passed_over(unassessed):
+    with pytest.raises(rl.InputError, match=r"^label= is for labelled cases.*data="):
+        rl.design(GAUGES, 0.2, label="label")
+    with pytest.raises(rl.InputError, match="Give it with data="):
+        rl.design(unassessed(drawn("dependent", 100), "label"), 0.2, label="other")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"sets": [["s7"]]},
+        {"budgets": {"fee": rl.Budget(dict.fromkeys(GAUGES.sources[:7], 1), 0)}},
+        # These chances sum to a little over 1 in floats.
+        {"sets": [["s7"]], "availability": {("s7",): 0.33, ("s7", "s0"): 0.56, ("s7", "s1"): 0.11}},
+    ],
+)
+def test_only_a_source_that_can_be_read_is_kept(change):
+    cases = {"data": drawn("dependent", 100), "label": "label"}
+    assert rl.design(GAUGES.replace(**change), 0.3, keep=1, **cases).kept == ("s7",)
