@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from regionlab.analysis.adaptivity.comparison import Slicer, Slices
+from regionlab.analysis.adaptivity.comparison import CommonPolicies, Slices
 from regionlab.analysis.queries.solve import optimize
 from regionlab.explorer.scene import REMEMBERED, Scene, Variant, timed
 from regionlab.explorer.shapes import region_shape
@@ -19,7 +19,7 @@ from regionlab.support.errors import InputError, TooLargeError
 SIMULATED_LOG_ERRORS = (5, 20, 100)
 TRIALS, MAX_HORIZON, MAX_STATES = 1000, 100_000, 32
 
-_slicer = lru_cache(REMEMBERED)(Slicer)
+_common = lru_cache(REMEMBERED)(CommonPolicies)
 
 
 def non_adaptive(scene: Scene) -> dict[str, Any]:
@@ -41,7 +41,7 @@ def non_adaptive_view(scene: Scene) -> Slices:
         replace(problem.whole(part.declared), axes=part.axes, unbounded=part.unbounded)
         for part in scene.region.subregions
     ]
-    slices = _slicer(problem).slices(drawn, None, scene.variant.settings.seconds_per_answer / 2)
+    slices = _common(problem).slices(drawn, 1, None, scene.variant.settings.seconds_per_answer / 2)
     if not scene.is_rectangle:
         return slices
     # One policy gives both exponents, so these are no slices.

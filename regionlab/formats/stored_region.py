@@ -1,8 +1,9 @@
 """Reading an exported region back. `proof/claims.py` then checks it against its own model."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -14,8 +15,6 @@ from regionlab.model.document import model_from_json
 from regionlab.model.policy_by_state import policy_from_json
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import AddedConstraints
-from regionlab.programs.oracles.protocol import Pair
-from regionlab.programs.units import per_nat
 from regionlab.proof.claims import (
     FalseClaimError,
     check_by_tracing,
@@ -23,6 +22,8 @@ from regionlab.proof.claims import (
     claim,
     claims_about,
 )
+from regionlab.region.compute import truth_region
+from regionlab.region.containment import in_unit
 from regionlab.region.document import REGION, checksum, is_region, summary
 from regionlab.region.outcome import Outcome, Status
 from regionlab.region.problem import RegionProblem, ViewProblem
@@ -74,56 +75,50 @@ def subject_from_json(
 ) -> Region | TruthRegion:
     """Raises `FalseClaimError` for a well-formed document that is not true of its model."""
     entries = _entries(document)
-    reader = _Reader(document, entries, unit, oracle)
+    reader = _Reader(document, entries, oracle)
+    by_truth = None
     if "regions" not in document and "declared" not in document:
-        by_truth = reader.by_truth(document)
-        _check_summaries(document, by_truth.region, [(document, by_truth)], reader.factor)
-        return by_truth
-    is_first = document["format"] == f"{REGION}/1"
-    region = _from_first_version(reader, entries) if is_first else reader.checked(entries)
-    _check_summaries(document, region, zip(entries, region.subregions, strict=True), reader.factor)
-    return region
+        region = (by_truth := reader.by_truth(document)).region
+    elif document["format"] == f"{REGION}/1":
+        region = _from_first_version(reader, entries)
+    else:
+        region = reader.checked(entries)
+    _check_summaries(document, region, entries, [by_truth] if by_truth else region.subregions)
+    unit = unit or region.unit
+    region = Region(region.model, tuple(in_unit(p, unit) for p in region.subregions), unit=unit)
+    return replace(in_unit(by_truth, unit), region=region) if by_truth else region
 
 
 class _Reader:
-    """Turns the entries of one file into sub-regions, in the unit that is wanted.
+    """Turns the entries of one file into sub-regions, in the file's unit."""
 
-    Attributes:
-        factor: From the file's unit to that one.
-        problem: None where the file cannot state its added constraints.
-    """
-
-    def __init__(self, document: Any, entries: list[Any], unit: str | None, oracle: str) -> None:
+    def __init__(self, document: Any, entries: list[Any], oracle: str) -> None:
         with located("model"):
             self.model = model_from_json(_field(document, "model", dict))
-        stored_unit = _field(document, "unit", str)
-        self.unit = unit or stored_unit
-        self.factor = per_nat(self.unit) / per_nat(stored_unit)
+        self.unit = _field(document, "unit", str)
         # A region for one true state has one entry.
         is_for_state = len(entries) == 1 and "declared" in entries[0] and "state" in entries[0]
         self.state = _field(entries[0], "state", str) if is_for_state else None
-        self.constraints = self.problem = None
-        if document.get("constraints") is not None:
-            self.constraints = AddedConstraints.from_json(self.model, document["constraints"])
-        if self.constraints is None or self.constraints.rows is not None:
-            self.problem = RegionProblem(
-                self.model, self.unit, oracle, self.constraints, self.state
-            )
-        else:
-            is_unchanged = document.get("checksum") == checksum(document)
-            claim(is_unchanged, "the file was changed after it was written")
+        stored = document.get("constraints")
+        self.added = None if stored is None else AddedConstraints.from_json(self.model, stored)
+        # A file keeps only those added constraints that are plain rows.
+        self.is_solvable = self.added is None or self.added.rows is not None
+        is_intact = self.is_solvable or document.get("checksum") == checksum(document)
+        claim(is_intact, "the file was changed after it was written")
+        added = self.added if self.is_solvable else None
+        self.problem = RegionProblem(self.model, self.unit, oracle, added, self.state)
 
     def checked(self, entries: Sequence[Any]) -> Region:
         read = [*map(self.part, entries)]
         region = Region(self.model, tuple(part for part, _ in read), unit=self.unit)
         if not entries or len(set(region)) < len(entries):
             raise InputError(f"regions: list each declared hypothesis once. {REMEDY}")
-        check_by_tracing(region, {part.declared: view for part, view in read if view})
+        check_by_tracing(region, {p.declared: view for p, view in read if self.is_solvable})
         return region
 
     def by_truth(self, entry: Mapping[str, Any]) -> TruthRegion:
         """It has no policies of its own, so it is checked against the exact region alone."""
-        if _number(entry, "gap") or self.problem is None or not self.problem.maker.is_exact:
+        if _number(entry, "gap") or not (self.is_solvable and self.problem.maker.is_exact):
             raise InputError(
                 "this is an inner bound of Remark 4's region, which has no policies to check it "
                 "by. Export the region itself, and make this one from that."
@@ -134,20 +129,13 @@ class _Reader:
         if not (len(vertices) and lists.lists_facets):
             raise InputError(f"a list is missing. {REMEDY}")
         parts = tuple(SubRegion.untraced(self.problem, name) for name in self.model.hypotheses)
-        region = Region(self.model, parts, unit=self.unit).view()
-        stored = TruthRegion(
-            axes=axes,
-            unbounded=unbounded,
-            polytope=lists.replace(pareto_vertices=vertices * self.factor),
-            region=region,
-            unit=self.unit,
-            constraints=self.constraints,
-            premises=region.premises,
-        )
-        check_stacked(stored)
+        true = truth_region(Region(self.model, parts, unit=self.unit).view())
+        lists = lists.replace(pareto_vertices=vertices)
+        stored = replace(true, axes=axes, unbounded=unbounded, polytope=lists)
+        check_stacked(stored, true)
         return stored
 
-    def part(self, entry: Any) -> tuple[SubRegion, ViewProblem | None]:
+    def part(self, entry: Any) -> tuple[SubRegion, ViewProblem]:
         """With its names checked, and its lists not yet. Also what it claims to answer."""
         with located("regions"):
             declared = _field(entry, "declared", str)
@@ -162,15 +150,15 @@ class _Reader:
                 for key in ("axes", "unbounded", "given_up")
             )
             levels = _field(entry, "held", dict)
-            held = {truth: _number(levels, truth) * self.factor for truth in levels}
-            floor = _number(entry, "common_floor") * self.factor
+            held = {truth: _number(levels, truth) for truth in levels}
+            floor = _number(entry, "common_floor")
             states = [self.state] if self.state else states
             polytope = self.lists(entry, len(axes), states).replace(gap=_number(entry, "gap"))
             by_orbit = _field(entry, "orbits", dict | None)
             representatives = None if by_orbit is None else self.lists(by_orbit, len(axes), states)
             if representatives and not representatives.has_both_lists:
                 raise InputError(f"orbits: a list is missing. {REMEDY}")
-            if self.problem is None and not polytope.has_both_lists:
+            if not (self.is_solvable or polytope.has_both_lists):
                 raise InputError(
                     "it has no lists, and the file cannot state its added constraints. Export a "
                     "projection instead."
@@ -181,34 +169,21 @@ class _Reader:
             claim(is_named_once, '"axes" and "unbounded" do not name each other hypothesis once')
             is_complete = polytope.has_both_lists
             claim(is_complete or not polytope.gap, "a gap is given without the lists that it is of")
-            view = orbits = None
-            outcome = Outcome(Status.COMPLETE if is_complete else Status.NOT_STORED)
-            if self.problem is not None:
-                bounded = set(self.problem.whole(declared).axes)
-                is_right = bounded >= {*axes, *held} and bounded.isdisjoint(unbounded)
-                claim(is_right, '"unbounded" does not name the unbounded exponents')
-                view = ViewProblem(self.problem, declared, axes, held, self.floors(declared, floor))
-                if representatives:
-                    classes = self.problem.symmetry.classes(declared, axes)
-                    orbits = Orbits.of(view, classes, representatives)
-                polytope = SubRegion.of(view, outcome, polytope, orbits).polytope
-        part = SubRegion(
-            declared=declared,
-            state=self.state,
-            axes=axes,
-            unbounded=unbounded,
-            held=held,
-            given_up=given_up,
-            common_floor=floor,
-            polytope=polytope,
-            orbits=orbits,
-            outcome=outcome,
-            unit=self.unit,
-            constraints=self.constraints,
-            # Views traced from the problem would be those of the adaptive region.
-            problem=None if floor else self.problem,
-        )
-        return part, view
+            bounded = set(self.problem.whole(declared).axes)
+            is_right = bounded >= {*axes, *held} and bounded.isdisjoint(unbounded)
+            claim(
+                is_right or not self.is_solvable,
+                '"unbounded" does not name the unbounded exponents',
+            )
+        view, orbits = ViewProblem(self.problem, declared, axes, held, unbounded=unbounded), None
+        if representatives:
+            orbits = Orbits.of(view, self.problem.symmetry.classes(declared, axes), representatives)
+        outcome = Outcome(Status.COMPLETE if is_complete else Status.NOT_STORED)
+        part = replace(SubRegion.of(view, outcome, polytope, orbits), given_up=given_up)
+        if floor or not self.is_solvable:  # The problem would give views of a larger region.
+            part = replace(part, problem=None, premises=None)
+            part = replace(part, common_floor=floor, constraints=self.added)
+        return part, self.common_policies.sliced(view, floor) if floor else view
 
     def lists(self, entry: Mapping[str, Any], width: int, states: list[str]) -> Polytope:
         """Read for their form alone, on `width` axes and with policies for these states."""
@@ -227,22 +202,13 @@ class _Reader:
             lists["normals"] = _rows("normal", [_field(f, "normal", list) for f in facets], width)
             lists["offsets"] = _column(facets, "offset")
             lists["outer_offsets"] = _column(facets, "outer_offset")
-        return Polytope(**lists).scaled(self.factor)
-
-    def floors(self, declared: str, level: float) -> dict[Pair, float]:
-        """In nats, what a non-adaptive slice at this level keeps for the other hypotheses."""
-        if not level:
-            return {}
-        claim(self.constraints is None, "a non-adaptive slice has no added constraints")
-        index = self.model.hypothesis_index(declared)
-        return dict(self._common_policies.floors(index, level / per_nat(self.unit)))
+        return Polytope(**lists)
 
     @cached_property
-    def _common_policies(self) -> Any:
+    def common_policies(self) -> Any:
         from regionlab.analysis.adaptivity.comparison import CommonPolicies
 
-        assert self.problem is not None
-        return CommonPolicies(self.problem.maker)
+        return CommonPolicies(self.problem)
 
 
 def _from_first_version(reader: _Reader, entries: list[Any]) -> Region:
@@ -252,7 +218,7 @@ def _from_first_version(reader: _Reader, entries: list[Any]) -> Region:
         region = reader.checked(entries)
     except FalseClaimError:
         with suppress(InputError, TooLargeError):
-            floor = min(_floor_kept(reader, reader.part(entry)[0]) for entry in entries)
+            floor = min(_floor_kept(*reader.part(entry | {"common_floor": 1})) for entry in entries)
             if 0 < floor < math.inf:
                 return reader.checked([entry | {"common_floor": floor} for entry in entries])
         raise
@@ -261,12 +227,11 @@ def _from_first_version(reader: _Reader, entries: list[Any]) -> Region:
     return region
 
 
-def _floor_kept(reader: _Reader, part: SubRegion) -> float:
-    """The least exponent that its policies keep for the other hypotheses, in the file's unit."""
-    pairs = reader.floors(part.declared, 1)
+def _floor_kept(part: SubRegion, view: ViewProblem) -> float:
+    """The least exponent that its policies keep for the other hypotheses."""
     tables = (policy.exponents() for policy in part.policies)
-    nats = min((table[pair] for table in tables for pair in pairs), default=math.inf)
-    return float(nats * per_nat(reader.unit) / reader.factor)
+    nats = min((table[pair] for table in tables for pair in view.common_floors), default=math.inf)
+    return float(nats * view.region.per_nat)
 
 
 def _entries(document: Any) -> list[Any]:
@@ -290,24 +255,19 @@ def _entries(document: Any) -> list[Any]:
 
 
 def _check_summaries(
-    document: Mapping[str, Any],
-    region: Region,
-    parts: Iterable[tuple[Any, SubRegion | TruthRegion]],
-    factor: float,
+    document: Any, region: Region, entries: list[Any], parts: Sequence[SubRegion | TruthRegion]
 ) -> None:
     """The keys that a `Region` works out for itself, and so does not keep."""
     premises = region.premises.to_json()
     del premises["caveats"], premises["constraints"]  # Their wording is no part of the format.
-    _check_keys(document, {"premises": premises})
+    assumptions = region.assumptions.to_json()
+    for ratio in assumptions["unbounded_ratios"]:
+        del ratio["reason"]  # Nor is this.
+    _check_keys(document, {"premises": premises, "assumptions": assumptions})
     _check_keys(document, {"hypotheses": list(region.model.hypotheses), "gap": float(region.gap)})
-    if "assumptions" in document:
-        assumptions = region.assumptions.to_json()
-        for ratio in assumptions["unbounded_ratios"]:
-            del ratio["reason"]  # Its wording is no part of the format.
-        _check_keys(document, {"assumptions": assumptions})
-    for entry, part in parts:
+    for entry, part in zip(entries, parts, strict=True):
         with claims_about(part.name):
-            _check_keys(entry, summary(part, factor))
+            _check_keys(entry, summary(part))
             if orbits := part.orbits:
                 sizes = {"vertex_counts": orbits.vertex_counts, "facet_counts": orbits.facet_counts}
                 _check_keys(entry["orbits"], {"classes": [*map(list, orbits.classes)], **sizes})
@@ -316,8 +276,6 @@ def _check_summaries(
                     from regionlab.analysis.formulas.formulas import vertex_formulas
 
                     formulas = vertex_formulas(part, by_orbit=table is not entry).to_json()
-                    for vertex in formulas:
-                        vertex["exponents"] = [e / factor for e in vertex["exponents"]]
                     _check_keys(table, {"formulas": formulas})
 
 

@@ -21,7 +21,6 @@ from regionlab.model.policy_by_state import under
 from regionlab.model.values import Floats, Ints
 from regionlab.programs.oracles.protocol import Optima, Oracle
 from regionlab.programs.units import per_nat
-from regionlab.region.compute import truth_region
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.outcome import Outcome, Status
 from regionlab.region.problem import EmptySliceError, RegionProblem, ViewProblem
@@ -158,9 +157,8 @@ def check_by_tracing(region: Region, views: Mapping[str, ViewProblem]) -> None:
             _check_lists(part, traced.get(name), views.get(name))
 
 
-def check_stacked(by_truth: TruthRegion) -> None:
-    """Remark 4's region is the one that the facets of its sub-regions give."""
-    true = truth_region(by_truth.region)
+def check_stacked(by_truth: TruthRegion, true: TruthRegion) -> None:
+    """Remark 4's region is the `true` one, which the facets of its sub-regions give."""
     with claims_about(by_truth.name):
         for key in "axes", "unbounded", "unit", "constraints":
             claim(getattr(by_truth, key) == getattr(true, key), f'"{key}" is not its region\'s')

@@ -18,7 +18,7 @@ from regionlab.proof.evidence.certificate import CertificateWriter
 from regionlab.proof.paper_checks import check_program, compare_with_images
 from regionlab.proof.reach import Request
 from regionlab.proof.result import Proof, Verification
-from regionlab.region.compute import exponent_region
+from regionlab.region.compute import exponent_region, truth_region
 from regionlab.region.problem import check_tolerance
 from regionlab.region.result import Region, SubRegion, TruthRegion
 from regionlab.region.views import Hold
@@ -116,7 +116,7 @@ def certify(
     says is checked too. `limits` on V_c can only raise those of a proof that needs it."""
     claims.check_form(region)
     if by_truth:
-        claims.check_stacked(by_truth)
+        claims.check_stacked(by_truth, truth_region(region))
     walk_limits = max(limits[0], MAX_VERTICES), max(limits[1], SECONDS)
     writer = CertificateWriter(region, walk_limits, may_omit_facets=not is_given)
     result = _checked(writer.certificate(by_truth), allowed)

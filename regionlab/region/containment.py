@@ -63,7 +63,7 @@ def _traced(parts: Sequence[NamedPolytope]) -> Sequence[NamedPolytope]:
     return viewed(parts, [view_request(part, None, None) for part in parts], Effort())
 
 
-def in_unit(part: NamedPolytope, unit: str) -> NamedPolytope:
+def in_unit(part: Any, unit: str) -> Any:
     if part.unit == unit:
         return part
     scale = per_nat(unit) / per_nat(part.unit)

@@ -92,11 +92,11 @@ def _shared(rows: list[dict[str, Any]], known: dict[Any, dict[str, Any]]) -> lis
     return [*map(known.setdefault, keys, rows)]
 
 
-def summary(part: NamedPolytope, factor: float = 1) -> dict[str, Any]:
-    """What follows from the rest of an entry. Exponents are divided by `factor`."""
+def summary(part: NamedPolytope) -> dict[str, Any]:
+    """What follows from the rest of an entry."""
     return {
         "flat": list(part.flat),
-        "max_min": float(part.max_min / factor) if part.axes else None,
+        "max_min": float(part.max_min) if part.axes else None,
         "tradeoff": part.has_tradeoff,
     }
 

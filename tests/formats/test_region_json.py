@@ -97,3 +97,18 @@ def test_a_false_common_floor_is_refused(factor, tmp_path):
     (path := tmp_path / "slices.json").write_text(json.dumps(document))
     with pytest.raises(rl.InputError, match="not that of its model"):
         rl.load_region(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("pipeline", {"constraints": lambda c: [c.usage[0] <= 0.3]}), ("severities", {"share": 0})],
+)
+def test_non_adaptive_slices_with_added_rows_or_states_never_pass_for_the_region(
+    name, options, tmp_path
+):
+    slices = rl.non_adaptive_slices(rl.load(name), **options).region
+    loaded = rl.load_region(*rl.export(slices, tmp_path / "slices.json"))
+    assert to_json(loaded) == to_json(slices) and not loaded.is_whole
+    assert "non-adaptive slices" in rl.verify(loaded).reasons[0]
+    with pytest.raises(rl.InputError, match="a slice's vertices"):
+        rl.vertex_formulas(loaded["ok"])

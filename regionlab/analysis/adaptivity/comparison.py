@@ -6,7 +6,8 @@ In the non-adaptive test one β serves every hypothesis and state, so its region
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -14,28 +15,26 @@ import numpy as np
 
 from regionlab.analysis.queries.answers import Answer
 from regionlab.analysis.queries.report import Lines, caveats, short_table
-from regionlab.analysis.queries.solve import optimize
 from regionlab.analysis.queries.unbounded import reaching_unbounded
+from regionlab.analysis.sweeps.curves import limiting_states, series_optima
 from regionlab.model import values
 from regionlab.model.model import A_MODEL, Model
 from regionlab.model.policy import Policy, spelt_out
 from regionlab.model.values import Floats
 from regionlab.programs.constraints import Constraints
 from regionlab.programs.optima import SMALLEST_DUAL, Goal, Objective, achievable_set, ray_goal
-from regionlab.programs.oracles.choice import OracleMaker, oracle_maker
 from regionlab.programs.oracles.linear_program import Solution
-from regionlab.programs.oracles.protocol import Pair
-from regionlab.programs.units import per_nat
 from regionlab.region.problem import Effort, RegionProblem, ViewProblem
 from regionlab.region.result import Region
 from regionlab.region.schedule import trace
 from regionlab.support.displayed import Report
 from regionlab.support.errors import SolverError, TooLargeError
-from regionlab.support.files import finite_or_none
+from regionlab.support.files import attributes_as_json
 from regionlab.support.progress import Progress, report_progress
 from regionlab.support.public import public
 from regionlab.support.spelling import spelt
 from regionlab.support.text import number, or_unbounded, title_lines
+from regionlab.support.tolerances import ROUNDING
 
 MAX_ROWS = 10
 # A smaller factor would be printed as 1.
@@ -76,21 +75,25 @@ class Comparison(Answer):
     non_adaptive_policy: Policy = field(repr=False)
     fixed_length_policy: Policy | None = field(repr=False)
     fixed_length_fallback: Policy | None = field(repr=False)
-    held_down_by: dict[str, tuple[str, str]]
+    held_down_by: dict[str, tuple[str, ...]]
 
     def to_json(self) -> dict[str, Any]:
-        document = self._document("regionlab.comparison/1")
-        for key in ("adaptive", "non_adaptive", "fixed_length"):
-            exponents = getattr(self, key)
-            document[key] = None if exponents is None else [*map(finite_or_none, exponents)]
-        for key in ("non_adaptive_policy", "fixed_length_policy", "fixed_length_fallback"):
-            document[key] = (policy := getattr(self, key)) and policy.to_json()
-        document["fixed_length_exact"], upper = self.fixed_length_exact, self.fixed_length_upper
-        document["fixed_length_upper"] = upper and finite_or_none(upper)
+        keys = [f.name for f in fields(self) if "adaptive" in f.name or "fixed_length" in f.name]
+        document = self._document("regionlab.comparison/1") | attributes_as_json(self, *keys)
         return document | ({"held_down_by": self.held_down_by} if self.held_down_by else {})
 
     def _report(self, full: bool = False) -> Report:
-        return comparison_report(self, full=full)
+        yield from [*title_lines(self.model.title), _answer(self), ""]
+        yield f"Each hypothesis's least exponent over its rivals, in {self.unit} per slot:"
+        yield from _table(self, full)
+        limits = [(0, [m, " against ".join(pair)]) for m, pair in self.held_down_by.items()]
+        yield from short_table(["declare", "adaptive test held down by"], limits, full, "first")
+        leader = "state" if self.model.has_states else "hypothesis"
+        yield from ["", f"Adaptive: reads what suits the likeliest {leader}, and stops when sure."]
+        yield "Non-adaptive: one policy, the best for the least exponent; stops when sure."
+        yield from _policy(self.non_adaptive_policy, full)
+        yield from _fixed_length(self, full)
+        yield from caveats(self.premises, full=full)
 
     def _summary(self) -> str:
         least = self.adaptive.min(), self.non_adaptive.min()
@@ -119,11 +122,9 @@ def compare_adaptivity(
     """
     from regionlab.analysis.adaptivity.fixed_length import MET, best_fixed_length  # Loads SciPy.
 
-    maker = oracle_maker(model, constraints=constraints)
-    scale, of = per_nat(unit), model.hypothesis_of
-    report_progress("Solving for the non-adaptive test")
-    common = CommonPolicies(maker)
-    solution = common.fairest()
+    problem = RegionProblem(model, unit, constraints=constraints)
+    maker, scale, of = problem.maker, problem.per_nat, model.hypothesis_of
+    solution = (common := CommonPolicies(problem)).fairest()
     unbounded = [(u, s) for u, s in np.argwhere(maker.is_unbounded).tolist() if of[u] != of[s]]
     policy = reaching_unbounded(common.achievable.policy(solution), unbounded, maker)
     fixed, upper = best_fixed_length(maker) or (None, np.inf)
@@ -133,16 +134,14 @@ def compare_adaptivity(
         np.minimum.at(by_hypothesis, np.array(declared, dtype=int), nats)
         return scale * by_hypothesis
 
-    def weakest(part: Any) -> str:
-        return min(part.held_down_by, key=lambda t: part.exponents[model.hypothesis_index(t)])
-
     report_progress("Solving for the adaptive test")
-    point = optimize(model, constraints=maker.constraints, unit=unit)
+    optima = series_optima(maker, [(name, None) for name in model.hypotheses])
+    limits = zip(model.hypotheses, (limiting_states(model, best) for best in optima), strict=True)
     return Comparison(
         model=model,
         unit=unit,
-        adaptive=point.values,
-        held_down_by={p.declared: p.held_down_by[weakest(p)] for p in point if p.held_down_by},
+        adaptive=scale * np.array([best.value for best in optima]),
+        held_down_by={name: states for name, states in limits if states},
         non_adaptive=least([m for m, _ in common.pairs], solution.point),
         fixed_length=None if fixed is None else least(of, fixed.exponents.min(axis=1)),
         fixed_length_upper=fixed and scale * upper,
@@ -152,21 +151,6 @@ def compare_adaptivity(
         fixed_length_fallback=fixed and fixed.fallback,
         constraints=maker.constraints,
     )
-
-
-def comparison_report(comparison: Comparison, *, full: bool = False) -> Lines:
-    yield from title_lines(comparison.model.title)
-    yield from [_answer(comparison), ""]
-    yield f"Each hypothesis's least exponent over its rivals, in {comparison.unit} per slot:"
-    yield from _table(comparison, full)
-    limits = [(0, [m, " against ".join(pair)]) for m, pair in comparison.held_down_by.items()]
-    yield from short_table(["declare", "adaptive test held down by"], limits, full, "first")
-    leader = "state" if comparison.model.has_states else "hypothesis"
-    yield from ["", f"Adaptive: reads what suits the likeliest {leader}, and stops when sure."]
-    yield "Non-adaptive: one policy, the best for the least exponent; stops when sure."
-    yield from _policy(comparison.non_adaptive_policy, full)
-    yield from _fixed_length(comparison, full)
-    yield from caveats(comparison.premises, full=full)
 
 
 def _fixed_length(comparison: Comparison, full: bool) -> Lines:
@@ -241,29 +225,30 @@ class CommonPolicies:
     Those `pairs` are the axes of every `Solution`, and `separable` marks those that are not flat.
     """
 
-    def __init__(self, maker: OracleMaker) -> None:
-        if (count := len(maker.model.hypotheses)) > MAX_HYPOTHESES:
+    def __init__(self, problem: RegionProblem) -> None:
+        if (count := len(problem.model.hypotheses)) > MAX_HYPOTHESES:
             adaptive = spelt(python="`optimize`", flag="`regionlab optimize`")
             raise TooLargeError(
                 f"hypotheses: {count} is past the limit of {MAX_HYPOTHESES} for the non-adaptive "
                 f"test. Use fewer, or get the adaptive exponents alone from {adaptive}."
             )
+        report_progress("Solving for the non-adaptive test")
+        self._problem = copy(problem)
+        self._problem.maker = maker = problem.maker.with_one_policy
         self.pairs = [pair for pairs in maker.bounded_pairs for pair in pairs]
-        self.achievable = achievable_set(maker.with_one_policy, self.pairs)
+        self.achievable = achievable_set(maker, self.pairs)
         self.separable = self.achievable.rough_extent > 0
+        if problem.model.has_states:  # It only breaks ties, and takes a solve for each axis.
+            self.achievable.extent = self.achievable.rough_extent
 
-    def floors(self, declared: int, level: float) -> dict[Pair, float]:
-        """`level` for each pair of the other hypotheses whose exponent can be positive."""
-        pairs = compress(self.pairs, self.separable)
-        return {pair: level for pair in pairs if level and pair[0] != declared}
-
+    @cached_property
     def max_min(self) -> Solution:
         return self.achievable.optimum(ray_goal(self.separable.astype(float)))
 
     def fairest(self) -> Solution:
         """Max-min; then the same for the hypotheses that did not hold it down, and so on."""
         declared = np.array([m for m, _ in self.pairs], dtype=np.int64)
-        solution, free = self.max_min(), self.separable.copy()
+        solution, free = self.max_min, self.separable.copy()
         while free.any():
             duals = np.where(free, solution.duals, 0)
             free &= ~np.isin(declared, declared[duals >= SMALLEST_DUAL * duals.max()])
@@ -274,34 +259,30 @@ class CommonPolicies:
                     solution = self.achievable.maximize(goal, solution)
         return self.achievable.undominated(solution)
 
-
-class Slicer:
-    """Cuts the non-adaptive region where the other hypotheses keep `share` of its max-min."""
-
-    def __init__(self, problem: RegionProblem, share: float = 1.0) -> None:
-        report_progress("Solving for the non-adaptive test")
-        self._problem, self._common = copy(problem), CommonPolicies(problem.maker)
-        self._problem.maker = problem.maker.with_one_policy
-        reached = self._common.max_min().point[self._common.separable]
-        self._level = share * reached.min() if len(reached) else 0.0
+    def sliced(self, view: ViewProblem, floor: float) -> ViewProblem:
+        """While the other hypotheses keep `floor` on each exponent that can be positive."""
+        own, nats = self._problem.model.hypothesis_index(view.declared), floor / view.region.per_nat
+        others = [pair for pair in compress(self.pairs, self.separable) if nats and pair[0] != own]
+        return replace(view, region=self._problem, common_floors=dict.fromkeys(others, nats))
 
     def slices(
-        self, views: Sequence[ViewProblem], tolerance: float | None, time_limit: float | None
+        self, views: Sequence[ViewProblem], share: float, tolerance: float | None, seconds: Any
     ) -> Slices:
-        """A view may be a projection, which is far quicker to trace than a whole sub-region."""
-        problem, common, level = self._problem, self._common, self._level
-        index = problem.model.hypothesis_index
-        floors = {view.declared: common.floors(index(view.declared), level) for view in views}
-        views = [replace(v, region=problem, common_floors=floors[v.declared]) for v in views]
+        """At `share` of the max-min. A projection is far quicker to trace than a whole view."""
+        problem, reached = self._problem, self.max_min.point[self.separable]
+        # With states even a share of 0 is not the adaptive region, and the floor is what says so.
+        share = max(share, ROUNDING * problem.model.has_states)
+        floor = float(share * reached.min() * problem.per_nat) if len(reached) else 0.0
         if tolerance is None:
             tolerance = TOLERANCES.get(max(len(view.axes) for view in views), COARSE_TOLERANCE)
-        traced, interrupted = trace(views, Effort(tolerance, time_limit))
+        traced, interrupted = trace(
+            [self.sliced(v, floor) for v in views], Effort(tolerance, seconds)
+        )
         if interrupted:
             raise KeyboardInterrupt
         # Views traced from the problem would be those of the adaptive region.
-        floor = float(level * problem.per_nat)
         parts = [replace(part, common_floor=floor, problem=None) for part in traced]
-        which = "exponents" if common.separable.all() else "exponents that can be positive"
+        which = "exponents" if self.separable.all() else "exponents that can be positive"
         statement = (
             "Non-adaptive test (one policy for every hypothesis), sliced where the other "
             f"hypotheses' {which} are all at least {floor:.6g} {problem.unit}."
@@ -341,4 +322,4 @@ def non_adaptive_slices(
     values.require("share", share, 0 <= share <= 1, "Give a number from 0 to 1.")
     problem = RegionProblem(model, unit, constraints=constraints)
     views = [problem.whole(name) for name in model.hypotheses]
-    return Slicer(problem, share).slices(views, tolerance, time_limit)
+    return CommonPolicies(problem).slices(views, share, tolerance, time_limit)

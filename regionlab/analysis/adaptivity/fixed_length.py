@@ -67,8 +67,10 @@ WORKING_PAIRS = 300
 EDGE = 1e-11
 # Where c is first tried, to bracket its peak.
 GRID = np.array([EDGE, 100 * EDGE, 0.5, 1 - 100 * EDGE, 1 - EDGE])
-# Laws that are searched together, since each step of the search has a fixed cost.
-BATCH = 64
+# Entries that are searched together. A step has a fixed cost, but keeps dozens of copies of them.
+BATCH = 50_000
+# Any s gives a true lower bound, so past this many states its search gets only a few steps.
+MANY_STATES, FEW_STEPS, MAX_STEPS = 32, 8, 100
 TOLERANCES = {"xatol": 1e-9, "xrtol": 0, "fatol": 0, "frtol": 1e-13}
 # Past this chance, 1 less it has lost digits.
 NEARLY_ALL = 0.999
@@ -202,7 +204,8 @@ def _tuned(policy: Policy, fallback: Policy | None) -> FixedLength:
             return in_any_slots(c)
         return np.minimum(in_any_slots(c), sum(rate * c(law) for rate, law in readings))
 
-    s, table = maximize_over_s(exponents, (len(model.states),) * 2)
+    steps = FEW_STEPS if len(model.states) > MANY_STATES else MAX_STEPS
+    s, table = maximize_over_s(exponents, (len(model.states),) * 2, steps)
     table[model.hypothesis_of[:, None] == model.hypothesis_of] = np.inf
     return FixedLength(table, s, policy, fallback, float(table.min()))
 
@@ -246,15 +249,15 @@ def chernoff_information(laws: Sequence[Law]) -> dict[Law, Floats]:
     def stacked(batch: Sequence[Law], s: Floats) -> Floats:
         return np.array([law.chernoff_exponents(own) for law, own in zip(batch, s, strict=True)])
 
-    found: dict[Law, Floats] = {}
-    for batch in (laws[start : start + BATCH] for start in range(0, len(laws), BATCH)):
+    found, step = dict[Law, Floats](), 1 + BATCH // laws[0].divergences.size if laws else 1
+    for batch in (laws[start : start + step] for start in range(0, len(laws), step)):
         shape = (len(batch), *batch[0].divergences.shape)
         found |= zip(batch, maximize_over_s(partial(stacked, batch), shape)[1], strict=True)
     return found
 
 
 def maximize_over_s(
-    function: Callable[[Floats], Floats], shape: tuple[int, ...]
+    function: Callable[[Floats], Floats], shape: tuple[int, ...], steps: int = MAX_STEPS
 ) -> tuple[Floats, Floats]:
     """Where each entry of an array peaks, and its height there.
 
@@ -272,7 +275,7 @@ def maximize_over_s(
     inside = np.flatnonzero((best > 0) & (best < len(GRID) - 1) & np.isfinite(highest))
     if len(inside):
         bracket = [GRID[best[inside] + step] for step in (-1, 0, 1)]
-        found = find_minimum(negated, bracket, args=(inside,), tolerances=TOLERANCES)
+        found = find_minimum(negated, bracket, args=(inside,), tolerances=TOLERANCES, maxiter=steps)
         peaks[inside], highest[inside] = found.x, -found.f_x
     return peaks.reshape(shape), highest.reshape(shape)
 

@@ -100,7 +100,7 @@ def _require_rational_vertices(part: SubRegion) -> Model:
     added, model = part.constraints, (part.premises or part.policies[0]).model
     exposed = [*part.axes, *([] if part.state else [part.declared])]
     several = [name for name in exposed if len(model.states_of(model.hypothesis_index(name))) > 1]
-    if part.held:
+    if part.held or part.common_floor:
         reason = (
             "a slice's vertices depend on ratios of divergences. Ask for the whole sub-region, "
             "or a projection."

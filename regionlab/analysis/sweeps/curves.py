@@ -65,7 +65,7 @@ class BudgetCurve:
     rates: Floats
     exponents: Floats
     policies: Sequence[Policy] = field(repr=False)
-    held_down_by: Sequence[list[str]]
+    held_down_by: Sequence[tuple[str, ...]]
     at_zero: float | None
 
     @property
@@ -142,9 +142,18 @@ def series_twins(maker: OracleMaker, series: Sequence[Series]) -> Iterator[tuple
     return zip(series, twins(maker) if are_all else repeat(None), strict=False)
 
 
-def limiting_states(model: Model, best: Solution) -> list[str]:
+def series_optima(maker: OracleMaker, followed: Sequence[Series]) -> list[Solution]:
+    """Their values and duals alone, which is far quicker than `optimize`."""
+    found = list[Solution]()
+    for series, twin in series_twins(maker, followed):
+        pairs = series_pairs(maker, series)
+        found.append(found[twin[0]] if twin else achievable_set(maker, pairs).max_min())
+    return found
+
+
+def limiting_states(model: Model, best: Solution) -> tuple[str, ...]:
     duals = best.pair_weights
-    return [*dearest_states(model, duals)] if model.has_states and duals else []
+    return dearest_states(model, duals) if model.has_states and duals else ()
 
 
 class FreeRate:

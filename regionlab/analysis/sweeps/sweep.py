@@ -24,8 +24,7 @@ from regionlab.analysis.sweeps.curves import (
     Series,
     budget_curves,
     limiting_states,
-    series_pairs,
-    series_twins,
+    series_optima,
 )
 from regionlab.analysis.sweeps.result import Point, Sweep
 from regionlab.model import values as checked
@@ -39,9 +38,7 @@ from regionlab.programs.constraints import (
     added_constraints,
     premises_of,
 )
-from regionlab.programs.optima import achievable_set
 from regionlab.programs.oracles.choice import oracle_maker
-from regionlab.programs.oracles.linear_program import Solution
 from regionlab.programs.units import per_nat
 from regionlab.region.compute import exponent_region
 from regionlab.region.problem import tracing_tolerance
@@ -88,7 +85,7 @@ class SweepSettings:
         try:
             model = self.model_at(value)
             parts: Mapping[str, SubRegion] = self.trace(model) if self.regions else {}
-            solved = self._solved(model)
+            solved = series_optima(oracle_maker(model, constraints=self.constraints), self.series)
             return {
                 "exponents": [finite_or_none(per_nat(self.unit) * best.value) for best in solved],
                 "held_down_by": [limiting_states(model, best) for best in solved],
@@ -98,13 +95,6 @@ class SweepSettings:
         except RegionlabError as error:
             error.args = (f"at {self.parameter} = {value:g}: {error}",)
             raise
-
-    def _solved(self, model: Model) -> list[Solution]:
-        maker, found = oracle_maker(model, constraints=self.constraints), list[Solution]()
-        for series, twin in series_twins(maker, self.series):
-            pairs = series_pairs(maker, series)
-            found.append(found[twin[0]] if twin else achievable_set(maker, pairs).max_min())
-        return found
 
     def checkpoint(self, folder: PathLike) -> "Checkpoint":
         """Its points serve only the same model, path, options and release of regionlab."""
