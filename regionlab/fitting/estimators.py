@@ -184,8 +184,7 @@ class CountEstimator:
     def law(self, weights: Floats, smoothing: float | Floats, *, rounded: bool = False) -> Law:
         counts = (self.counts @ weights + smoothing).reshape(self._shape[0], -1)
         pmf = counts / counts.sum(axis=1, keepdims=True)
-        if rounded:
-            pmf = np.array([round_distribution(row) for row in pmf])
+        pmf = round_distribution(pmf) if rounded else pmf
         if len(self.names) == 1:
             return Categorical(pmf, self._outcomes[0])
         return JointCategorical(pmf.reshape(self._shape), self._outcomes)
@@ -246,9 +245,12 @@ class MomentEstimator:
 _round = np.vectorize(lambda value, places: round(float(value), int(places)))
 
 
-def round_distribution(chances: Floats) -> Floats:
-    """To four decimals, or three digits of the smallest chance, and still summing to 1."""
-    places = max(4, 2 - math.floor(math.log10(chances[chances > 0].min())))
-    result: Floats = _round(chances, places)
-    result[chances.argmax()] += 1 - result.sum()
-    return np.asarray(_round(result, places))
+def round_distribution(chances: Floats, places: int | None = None) -> Floats:
+    """Short numbers that still sum to 1 along the last axis, and are 0 only where they were. By
+    default they have four decimals, or three digits of their smallest chance."""
+    smallest = np.min(chances, axis=-1, keepdims=True, where=chances > 0, initial=1)
+    whole = 10.0 ** (places or np.maximum(4, 2 - np.floor(np.log10(smallest))))
+    grains = np.maximum(np.round(chances * whole), chances > 0)
+    is_largest = np.arange(grains.shape[-1]) == chances.argmax(axis=-1, keepdims=True)
+    grains += is_largest * (whole - grains.sum(axis=-1, keepdims=True))
+    return np.asarray(grains / whole)

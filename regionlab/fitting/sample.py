@@ -58,7 +58,7 @@ class Sample:
 
     def law_of_all_raters(self) -> dict[str, Any]:
         """For `estimate`."""
-        pmf = [*map(round_distribution, self._laws.of_all_raters(self._everything))]
+        pmf = round_distribution(self._laws.of_all_raters(self._everything))
         return {"outcomes": self.sources[0].outcomes, "pmf": pmf}
 
     def less_smoothed(self) -> Model:
@@ -122,7 +122,7 @@ class Presence:
         chances = self._tally @ weights / (self._block_sizes @ weights)
         if self.sets is None:
             if rounded:
-                chances = [round_distribution(np.array([p, 1 - p]))[0] for p in chances]
+                chances = round_distribution(np.column_stack([chances, 1 - chances]))[:, 0]
             return {"available": dict(zip(self.names, chances, strict=True))}
         names = np.array(self.names, dtype=object)
         chances = round_distribution(chances) if rounded else chances

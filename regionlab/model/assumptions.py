@@ -1,12 +1,12 @@
 """Assumptions 1 and 2 of Hsu and Wang, and the axes that their failure makes special."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from regionlab.model.coordinates import expand
-from regionlab.model.law import Law
 from regionlab.model.model import A_MODEL, Group, Model
 from regionlab.model.values import Bools
 from regionlab.support.public import public
@@ -67,20 +67,24 @@ def usable_parts(model: Model) -> list[Group]:
         usable = model.affordable & (model.availability.chances > 0)
         return [model.part(source) for source in np.flatnonzero(usable).tolist()]
     coordinates = expand(model)
-    parts = {
-        part.members: part
-        for selection, affordable in zip(
-            coordinates.selections, coordinates.affordable, strict=True
-        )
-        if affordable
-        for part in model.selection_laws(selection)
-    }
+    made = compress(coordinates.selections, coordinates.affordable)
+    parts = {part.members: part for each in made for part in model.selection_laws(each)}
     return [parts[members] for members in sorted(parts)]
 
 
-def axis_kinds(model: Model) -> tuple[Bools, Bools]:
+def axis_kinds(model: Model, parts: list[Group] | None = None) -> tuple[Bools, Bools]:
     """By [state, rival state]: whether the exponent can be positive, and whether unbounded."""
-    return _axis_kinds(model, usable_parts(model))
+    count = len(model.states)
+    positive, unbounded = np.zeros((2, count, count), dtype=bool)
+    all_positive = False
+    for part in usable_parts(model) if parts is None else parts:
+        # With many hypotheses a whole table takes long to spell out, and most add nothing.
+        if not all_positive:
+            positive |= part.law.divergences > 0
+            all_positive = np.count_nonzero(positive) == count * (count - 1)
+        if part.law.rules_out:
+            unbounded |= np.isinf(part.law.divergences)
+    return positive, unbounded
 
 
 def bounded_pairs(model: Model, unbounded: Bools | None = None) -> list[list[tuple[int, int]]]:
@@ -96,20 +100,6 @@ def bounded_pairs(model: Model, unbounded: Bools | None = None) -> list[list[tup
         [(m, theta) for theta in np.flatnonzero(~row).tolist() if theta != m]
         for m, row in enumerate(unbounded)
     ]
-
-
-def _axis_kinds(model: Model, parts: list[Group]) -> tuple[Bools, Bools]:
-    count = len(model.states)
-    positive, unbounded = np.zeros((2, count, count), dtype=bool)
-    all_positive = False
-    for part in parts:
-        # With many hypotheses a whole table takes long to spell out, and most add nothing.
-        if not all_positive:
-            positive |= part.law.divergences > 0
-            all_positive = np.count_nonzero(positive) == count * (count - 1)
-        if part.law.rules_out:
-            unbounded |= np.isinf(part.law.divergences)
-    return positive, unbounded
 
 
 @public(model=A_MODEL)
@@ -130,23 +120,18 @@ def check_assumptions(model: Model) -> Assumptions:
     unchecked: list[str] = []
     for part in parts:
         law, sources = part.law, model.source_names(part.members)
-        if law.rules_out:
-            m, theta = _first_pair(law, np.isinf(law.variant_divergences))
-            reason = f"a reading that {names[m]} allows is impossible under {names[theta]}"
-            unbounded.append(UnboundedRatio(sources, (names[m], names[theta]), reason))
-        elif law.has_unbounded_ratios and law.variant_divergences.any():
-            m, theta = _first_pair(law, law.variant_divergences > 0)
+        table = law.variant_divergences
+        if law.rules_out or (law.has_unbounded_ratios and table.any()):
+            marked = np.isinf(table) if law.rules_out else table > 0
+            variants = np.unravel_index(marked.argmax(), marked.shape)
+            m, theta = (names[np.argmax(law.variants == variant)] for variant in variants)
             reason = f"{law.family} readings have no bound"
-            unbounded.append(UnboundedRatio(sources, (names[m], names[theta]), reason))
+            if law.rules_out:
+                reason = f"a reading that {m} allows is impossible under {theta}"
+            unbounded.append(UnboundedRatio(sources, (m, theta), reason))
         elif law.has_unbounded_ratios is None:
             unchecked += sources
-    separated, _ = _axis_kinds(model, parts)
+    separated, _ = axis_kinds(model, parts)
     are_rivals = model.hypothesis_of[:, None] != model.hypothesis_of
     inseparable = [(names[m], names[theta]) for m, theta in np.argwhere(are_rivals & ~separated)]
     return Assumptions(tuple(unbounded), tuple(unchecked), tuple(inseparable))
-
-
-def _first_pair(law: Law, by_variant: Bools) -> tuple[int, int]:
-    """The first pair of hypotheses whose variants are marked."""
-    row, column = np.unravel_index(by_variant.argmax(), by_variant.shape)
-    return int(np.argmax(law.variants == row)), int(np.argmax(law.variants == column))

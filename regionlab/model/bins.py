@@ -11,9 +11,8 @@ from itertools import pairwise
 import numpy as np
 
 from regionlab.model.values import Floats
+from regionlab.tables.text import tidy
 
-# Up to this size, every whole number is a float.
-LARGEST_EXACT_WHOLE_NUMBER = 2**53
 # Two numbers are more likely to be codes than steps of a scale.
 FEWEST_STEPS = 3
 
@@ -50,7 +49,7 @@ def bins_of(outcomes: Sequence[str]) -> Bins | None:
 
 def bin_names(edges: Iterable[float]) -> tuple[str, ...]:
     """The names of the ranges into which one or more ascending `edges` cut the line."""
-    cuts = [written(float(edge)) for edge in edges]
+    cuts = [tidy(float(edge)) for edge in edges]
     between = (f"{low} to {high}" for low, high in pairwise(cuts))
     return (f"below {cuts[0]}", *between, f"{cuts[-1]} or more")
 
@@ -68,9 +67,3 @@ def _ascending_numbers(names: Sequence[str]) -> Floats | None:
         return None
     are_ascending = len(numbers) and np.isfinite(numbers).all() and (np.diff(numbers) > 0).all()
     return numbers if are_ascending else None
-
-
-def written(edge: float) -> str:
-    """A number as it appears in an outcome's name."""
-    is_whole = edge.is_integer() and abs(edge) < LARGEST_EXACT_WHOLE_NUMBER
-    return str(int(edge) if is_whole else edge)

@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 
 from regionlab.model import values
-from regionlab.model.budget import Budget
 from regionlab.model.families.categorical import Categorical
 from regionlab.model.finite_law import FiniteLaw
 from regionlab.model.law import Law
@@ -22,7 +21,7 @@ from regionlab.model.model import Model
 from regionlab.model.values import LARGEST_NUMBER, Floats
 from regionlab.support.errors import InputError, located
 from regionlab.tables.recipe import Recipe, listed
-from regionlab.tables.text import Measure, Spelling, category_key, name_key
+from regionlab.tables.text import Measure, Spelling, category_key, name_key, tidy
 
 # An empty cell is a source that is down. Any other cell that is no reading, such as an outcome
 # that was never seen, is read and paid for.
@@ -101,10 +100,8 @@ class SourceCells:
     def _if_usual(self, readings: Floats, numbers: Floats) -> Floats:
         """Changes to `NO_EVIDENCE` whatever is out of bounds, or explained by no hypothesis."""
         readings[self._is_far(numbers)] = NO_EVIDENCE
-        known, step = (
-            np.flatnonzero(np.isfinite(readings)),
-            NUMBERS_AT_ONCE // self.law.hypothesis_count,
-        )
+        known = np.flatnonzero(np.isfinite(readings))
+        step = NUMBERS_AT_ONCE // self.law.hypothesis_count
         for start in range(0, len(known), step):
             some = known[start : start + step]
             # numpy is far quicker at the least of each short row if the columns are contiguous.
@@ -143,7 +140,7 @@ class SourceCells:
     @cached_property
     def _outcomes(self) -> dict[str, str]:
         """Each outcome, by its own name and by its key."""
-        return {self._key(name): name for name in self._names} | {n: n for n in self._names}
+        return {self._key(tidy(n)): n for n in self._names} | {n: n for n in self._names}
 
     @cached_property
     def _takes_numbers(self) -> bool:
@@ -187,9 +184,8 @@ class ModelCells:
     def _reader(self, source: str, law: Law, member: int) -> SourceCells:
         spelling = self._recipe.spelling(source, self._decimal)
         # An outcome is no mark of an empty cell, even if it is called "NA".
-        spelling = replace(
-            spelling, literal=(*spelling.literal, *(law.outcome_names(member) or ()))
-        )
+        outcomes = law.outcome_names(member) or ()
+        spelling = replace(spelling, literal=(*spelling.literal, *outcomes))
         units, ranges = (_section(self.model, key) for key in ("measured_in", "ranges"))
         given = ranges.get(source, (-LARGEST_NUMBER, LARGEST_NUMBER))
         bounds = values.numbers(f"estimate.ranges.{source}", given, dimensions=(1,))
@@ -217,9 +213,7 @@ def with_new_raters(model: Model, names: Sequence[str]) -> Model:
         return model
     arguments = model.arguments()
     budgets = {
-        name: Budget(
-            dict(budget.cost) | dict.fromkeys(names, prices.mean()), budget.rate, budget.norm
-        )
+        name: replace(budget, cost={**budget.cost, **dict.fromkeys(names, prices.mean())})
         for (name, budget), prices in zip(model.budgets.items(), model.costs, strict=True)
     }
     return model.replace(

@@ -20,7 +20,7 @@ def hypotheses_and_laws(
 ) -> tuple[Sequence[str], dict[Any, Law]]:
     """Names and laws for a list or a dict of sources. `convert` takes one, and the hypotheses."""
     sources = _by_source(given)
-    hypotheses = _first_labels(sources.values()) if hypotheses is None else hypotheses
+    hypotheses = first_labels(sources.values()) if hypotheses is None else hypotheses
     laws = {}
     for name, law in sources.items():
         with located(f"sources.{name}"):
@@ -46,7 +46,7 @@ def is_one_table(given: Any) -> bool:
     return getattr(given, "ndim", None) == 2
 
 
-def _first_labels(laws: Iterable[Any]) -> list[str] | None:
+def first_labels(laws: Iterable[Any]) -> list[str] | None:
     """The hypotheses that some pandas rows are labelled with."""
     return next((_labels(law.index) for law in laws if _is_labelled(law)), None)
 
@@ -105,7 +105,8 @@ def _from_scipy(laws: Sequence[Any]) -> Law:
             if law := family.from_scipy(names[0], laws):
                 return law
     is_discrete = len(frozen) == len(laws) and all(hasattr(law, "pmf") for law in laws)
-    if is_discrete and np.isfinite(supports).all():
+    are_whole = not any(np.any(getattr(getattr(law, "dist", law), "xk", 0) % 1) for law in laws)
+    if is_discrete and are_whole and np.isfinite(supports).all() and not (supports % 1).any():
         return _on_whole_numbers(laws, int(supports.min()), int(supports.max()))
     raise InputError(
         f"the scipy.stats laws {', '.join(names)} cannot be used here. Freeze one of "

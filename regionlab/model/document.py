@@ -8,7 +8,7 @@ from typing import Any
 
 from regionlab.model import values
 from regionlab.model.budget import Budget
-from regionlab.model.families import all_families, joint_families, lone_families
+from regionlab.model.families import all_families, families
 from regionlab.model.families.divergences import Divergences
 from regionlab.model.law import Law
 from regionlab.model.limits import require_few
@@ -129,13 +129,13 @@ def _sources(top: Mapping[str, Any]) -> tuple[dict[Any, Law], dict[str, Any]]:
     named = []
     for name, entry in _section(top, "sources").items():
         with located(f"sources.{name}"):
-            sources[name], extra = _law(entry, lone_families(), [])
+            sources[name], extra = _law(entry, joint=False)
         named.append(name)
         for key in options.keys() & extra.keys():
             options[key][name] = extra[key]
     for place, entry in _entries(top, "joint"):
         with located(place):
-            law, extra = _law(entry, joint_families(), ["sources"])
+            law, extra = _law(entry, joint=True)
             names = values.names("sources", extra["sources"])
             if not names:
                 raise InputError("sources: the list is empty. Name the group's sources.")
@@ -155,21 +155,18 @@ def _by_member(key: str, value: Any, names: Sequence[str]) -> dict[str, Any]:
     return dict(zip(names, value, strict=True))
 
 
-def _law(
-    entry: Any, families: Mapping[str, type[Law]], required: Sequence[str]
-) -> tuple[Law, dict[str, Any]]:
+def _law(entry: Any, *, joint: bool) -> tuple[Law, dict[str, Any]]:
     """The law in a source's table, and the table's other fields."""
     if isinstance(own := _table(entry).get("family"), Law):
         return own.with_parameters({key: entry[key] for key in own.parameter_keys}), dict(entry)
-    every_key = [key for law in families.values() for key in (*law.keys, *law.input_keys)]
+    known, required = families(joint=joint), ["sources"] * joint
+    every_key = [key for law in known.values() for key in (*law.keys, *law.input_keys)]
     given = _fields(entry, ["family"], [*required, *every_key, *SOURCE_OPTIONS])["family"]
-    family = families.get(str(given).strip().lower())
-    if family is None:
-        raise unknown("family", given, families)
+    if (family := known.get(str(given).strip().lower())) is None:
+        raise unknown("family", given, known)
     accepted = [*family.keys, *family.input_keys]
-    fields = _fields(
-        entry, ["family", *required, *_required_keys(family)], [*accepted, *SOURCE_OPTIONS]
-    )
+    required += _required_keys(family)
+    fields = _fields(entry, ["family", *required], [*accepted, *SOURCE_OPTIONS])
     return family(**{key: fields.pop(key) for key in accepted if key in fields}), fields
 
 

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from regionlab.model import divergence, values
-from regionlab.model.bins import Bins, written
+from regionlab.model.bins import Bins
 from regionlab.model.divergence import mean_gap
 from regionlab.model.law import MOST_NODES, Law
 from regionlab.model.values import Floats, Ints
 from regionlab.support.errors import InputError, TooLargeError, unknown
+from regionlab.tables.text import tidy
 
 # Hypotheses × outcomes, which is the memory; and hypotheses² × outcomes, which is the work.
 MAX_PROBABILITIES, MAX_TERMS = 2**21, 2**27
@@ -125,7 +126,7 @@ class FiniteLaw(Law):
             return super().encode_one(raw, member)
         number = _as_number(raw)
         # True, 1, 1.0 and "1.0" are one outcome.
-        spellings = [str(raw), written(number)] if math.isfinite(number) else [str(raw)]
+        spellings = [str(raw), tidy(number)] if math.isfinite(number) else [str(raw)]
         for spelling in spellings:
             if spelling in positions:
                 return positions[spelling]

@@ -11,16 +11,14 @@ from typing import Any
 import numpy as np
 
 from regionlab.model import arguments as checked
-from regionlab.model import values
+from regionlab.model import conversion, values
 from regionlab.model.arguments import Selection as Selection
 from regionlab.model.availability import ListedAvailability
 from regionlab.model.budget import Budget, spending
-from regionlab.model.conversion import as_divergences, as_law, hypotheses_and_laws, is_one_table
-from regionlab.model.law import Law
+from regionlab.model.law import Law, SourceTables
 from regionlab.model.limits import require_few, require_few_divergences
 from regionlab.model.pairs import named_pairs
 from regionlab.model.report import model_report
-from regionlab.model.source_tables import SourceTables
 from regionlab.model.states import as_stated, shares_by_hypothesis
 from regionlab.model.values import Bools, Floats
 from regionlab.support.displayed import Displayed, Report
@@ -106,8 +104,9 @@ class Model(Displayed):
         require_type("sources", sources, Mapping, "Give a dict of name → law.")
         if not sources:
             raise InputError("sources: there are none. Give at least one, with its name and law.")
-        if not isinstance(budgets, Mapping | None):
-            raise InputError("budgets: give a dict of name → Budget(cost, rate).")
+        require_type(
+            "budgets", budgets, Mapping | None, "Give a dict of name → Budget(cost, rate)."
+        )
         budgets = budgets or {}
         require_few("hypotheses", len(self.hypotheses))
         require_few("sources", len(sources))
@@ -146,7 +145,7 @@ class Model(Displayed):
             hypotheses: Their names. By default a pandas table's labels, or "H0", "H1", ...
             **options: Those of `Model`, to depart from that problem.
         """
-        return cls(*hypotheses_and_laws(laws, hypotheses, as_law), **options)
+        return cls(*conversion.hypotheses_and_laws(laws, hypotheses, conversion.as_law), **options)
 
     @classmethod
     def from_divergences(
@@ -166,9 +165,9 @@ class Model(Displayed):
             unit: The unit of the tables, "nats" or "bits".
             **options: Those of `Model`.
         """
-        listed = [tables] if is_one_table(tables) else tables
-        convert = partial(as_divergences, unit=unit)
-        return cls(*hypotheses_and_laws(listed, hypotheses, convert), **options)
+        listed = [tables] if conversion.is_one_table(tables) else tables
+        convert = partial(conversion.as_divergences, unit=unit)
+        return cls(*conversion.hypotheses_and_laws(listed, hypotheses, convert), **options)
 
     def replace(self, **changes: Any) -> "Model":
         """A copy in which some of the constructor's arguments are changed."""
@@ -188,6 +187,8 @@ class Model(Displayed):
                 list in their order, or a dict by name. The budgets are named "cap_SOURCE".
             total: The most selections per slot in all. The budget is named "total".
         """
+        if conversion.first_labels([individual]):
+            individual = dict(individual)
         if individual is not None and not isinstance(individual, Mapping):
             rates = values.numbers("individual", individual, dimensions=(0, 1))
             if rates.ndim and len(rates) != len(self.sources):
@@ -340,11 +341,7 @@ class Model(Displayed):
     def source_divergences(self) -> Floats:
         """[source, m, θ]: `divergences` of each source alone. For many hypotheses this is large,
         and `pair_divergences` gives just the part that is needed."""
-        count = len(self.states)
-        table = np.empty((len(self.sources), count, count))
-        for source, entry in enumerate(table):
-            entry[:] = self.part(source).law.divergences
-        return table
+        return np.array([self.part(source).law.divergences for source in self.sources])
 
     def require_readings(self) -> None:
         """Raise an `InputError` unless every source's readings can be drawn and weighed."""

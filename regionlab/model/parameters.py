@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from regionlab.model import values
+from regionlab.model.availability import ListedAvailability
 from regionlab.model.document import model_from_json, model_to_json
 from regionlab.model.law import Law
 from regionlab.model.model import A_MODEL, Model
@@ -31,7 +32,7 @@ def with_value(model: Model, path: str, value: float) -> Model:
         value: The new number. When one probability of a law moves, the others keep their ratios.
     """
     number = float(values.numbers("value", value, dimensions=(0,), infinite=True))
-    return model_from_json(changed_document(model, path, number))
+    return with_numbers(model, {path: number})
 
 
 def changed_document(model: Model, path: str, value: float) -> Table:
@@ -47,7 +48,7 @@ def with_numbers(model: Model, numbers: Mapping[str, float | list[float]]) -> Mo
     document = model_to_json(model, keep_own_laws=True)
     for path, value in numbers.items():
         _set_number(document, model, path, value)
-    return model_from_json(document)
+    return model_from_json(document, model.origin)
 
 
 def _set_number(document: Table, model: Model, path: str, value: Any) -> None:
@@ -68,10 +69,10 @@ def _set_number(document: Table, model: Model, path: str, value: Any) -> None:
     elif section == "joint":
         groups = {"+".join(entry["sources"]): entry for entry in document.get("joint", [])}
         for name, tail in _step("group", rest, groups):
-            _set_law(document, groups[name], tail, value)
+            _set_law(model, groups[name], tail, value)
     else:
         for name, tail in _step("source", rest, model.sources):
-            _set_source(document, name, tail, value)
+            _set_source(document, model, name, tail, value)
 
 
 def parameters(model: Model) -> Iterator[tuple[tuple[str, ...], float]]:
@@ -87,21 +88,21 @@ def parameters(model: Model) -> Iterator[tuple[tuple[str, ...], float]]:
     for entry in document.get("availability", []):
         yield ("availability", _set_name(entry), "probability"), entry["probability"]
     for name, entry in document.get("sources", {}).items():
-        yield from _law_parameters(document, ("sources", name), entry)
+        yield from _law_parameters(model, ("sources", name), entry)
     for entry in document.get("joint", []):
-        yield from _law_parameters(document, ("joint", _set_name(entry)), entry)
+        yield from _law_parameters(model, ("joint", _set_name(entry)), entry)
 
 
 def _law_parameters(
-    document: Table, place: tuple[str, str], entry: Table
+    model: Model, place: tuple[str, str], entry: Table
 ) -> Iterator[tuple[tuple[str, ...], float]]:
-    if "availability" not in document:
+    if not isinstance(model.availability, ListedAvailability):
         members = entry.get("sources", place[1:])
         chances = np.broadcast_to(entry.get("available", 1.0), len(members)).tolist()
         for member, chance in zip(members, chances, strict=True):
             yield ("sources", member, "available"), chance
     for key in (key for key in entry if key not in NOT_PARAMETERS):
-        names = product(*(names for _, names in _axes(document, entry, key)))
+        names = product(*(names for _, names in _axes(model, entry, key)))
         numbers = np.ravel(np.array(entry[key], dtype=float)).tolist()
         for steps, number in zip(names, numbers, strict=True):
             is_diagonal = key == "table" and steps[0] == steps[1]
@@ -137,31 +138,31 @@ def _set_availability(entries: list[Table], rest: str, value: float) -> None:
         entry["probability"] = chance
 
 
-def _set_source(document: Table, name: str, rest: str, value: float) -> None:
+def _set_source(document: Table, model: Model, name: str, rest: str, value: float) -> None:
     if name in document.get("sources", {}):
-        _set_law(document, document["sources"][name], rest, value)
+        _set_law(model, document["sources"][name], rest, value)
         return
     group = next(entry for entry in document["joint"] if name in entry["sources"])
     if rest.lower() != "available":
         raise InputError(f"{name!r} is correlated. Start with joint.{'+'.join(group['sources'])}.")
-    _set_law(document, group, f"available.{name}", value)
+    _set_law(model, group, f"available.{name}", value)
 
 
-def _set_law(document: Table, entry: Table, rest: str, value: float | list[float]) -> None:
+def _set_law(model: Model, entry: Table, rest: str, value: float | list[float]) -> None:
     keys = [key for key in entry if key not in NOT_PARAMETERS]
     key, rest = _one("key", rest, [*keys, "available"])
-    if key == "available" and "availability" in document:
+    if key == "available" and isinstance(model.availability, ListedAvailability):
         raise InputError("the model lists its available sets. Vary availability.SET.probability.")
     members = entry.get("sources", [])
     array = np.array(entry.get(key, np.ones(len(members)) if members else 1), dtype=float)
     if isinstance(value, list):
-        state = _states(document).index(_one("state", rest, _states(document))[0])
+        state = model.states.index(_one("state", rest, model.states)[0])
         entry[key][state] = np.reshape(value, array.shape[1:]).tolist()
         return
     chosen = np.zeros(array.shape, dtype=bool)
     # What may be one number in the file may be named as one.
     is_whole = not rest and (key in ("sd", "available") or (array == array.flat[0]).all())
-    chosen[() if is_whole else _positions(_axes(document, entry, key), rest)] = True
+    chosen[() if is_whole else _positions(_axes(model, entry, key), rest)] = True
     if key == "pmf":
         for law, cells in zip(array, chosen, strict=True):
             _move_probability(law, cells, value)
@@ -170,9 +171,9 @@ def _set_law(document: Table, entry: Table, rest: str, value: float | list[float
     entry[key] = array.tolist()
 
 
-def _axes(document: Table, entry: Table, key: str) -> list[tuple[str, Sequence[str]]]:
+def _axes(model: Model, entry: Table, key: str) -> list[tuple[str, Sequence[str]]]:
     """What each index of a parameter's array runs over."""
-    hypotheses = ("state" if "states" in document else "hypothesis", _states(document))
+    hypotheses = ("state" if model.has_states else "hypothesis", model.states)
     members = [("source", entry["sources"])] if "sources" in entry else []
     if key == "available":
         return members
@@ -186,11 +187,6 @@ def _axes(document: Table, entry: Table, key: str) -> list[tuple[str, Sequence[s
     named = entry.get("outcomes")
     outcomes = numbered if named is None else named if members else [named]
     return [hypotheses, *(("outcome", names) for names in outcomes)]
-
-
-def _states(document: Table) -> list[str]:
-    stated = document.get("states", {})
-    return [state for name in document["hypotheses"] for state in stated.get(name, [name])]
 
 
 def _numbered(count: int) -> list[str]:

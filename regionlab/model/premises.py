@@ -56,24 +56,17 @@ class Premises:
     @property
     def caveats(self) -> list[Caveat]:
         """Those of a result about exponents."""
-        found = (
-            self._added_constraints(),
-            self._fitted_laws(),
-            self._limited_readings(),
-            self._first_assumption(),
-            self._second_assumption(),
-        )
-        return [caveat for caveat in found if caveat]
+        return list(self._caveats.values())
 
     @property
     def caveats_of_a_test(self) -> list[Caveat]:
         """A test's proved error needs no bound on the ratios, and keeps the limits on readings."""
-        return [caveat for caveat in (self._fitted_laws(), self._second_assumption()) if caveat]
+        return [each for key, each in self._caveats.items() if key in ("fitted", SECOND)]
 
     @property
     def caveats_of_held_out_cases(self) -> list[Caveat]:
         """A promise that was measured on cases does not rest on the laws being right."""
-        return [caveat for caveat in (self._second_assumption(),) if caveat]
+        return [each for key, each in self._caveats.items() if key == SECOND]
 
     @property
     def what_holds(self) -> list[str]:
@@ -92,7 +85,7 @@ class Premises:
 
     def brief_lines(self) -> list[str]:
         """The `caveats` in a few words each, for a caption or a cell. Constraints are named."""
-        added = self._added_constraints()
+        added = self._caveats.get("constraints")
         return [added.text if each == added else f"{each.label}." for each in self.caveats]
 
     def to_json(self) -> dict[str, Any]:
@@ -106,53 +99,44 @@ class Premises:
             "caveats": [caveat.text for caveat in self.caveats],
         }
 
-    def _added_constraints(self) -> Caveat | None:
-        if not self.constraints:
-            return None
-        listed = "; ".join(cut_short(self.constraints, full=False))
-        return Caveat("Added constraints", f"With added constraints: {listed}.")
-
-    def _fitted_laws(self) -> Caveat | None:
-        if not self.is_fitted:
-            return None
-        return Caveat(
-            "The laws are estimates",
-            "The laws are estimates, fitted to data. This holds for fresh, independent "
-            "readings from these laws, and real cases may do worse.",
-        )
-
-    def _limited_readings(self) -> Caveat | None:
-        if not self.model.limits_readings:
-            return None
-        return Caveat(
-            "Each slot is a fresh case",
-            "Readings are limited in one test, so each slot is taken for a fresh case here.",
-        )
-
-    def _first_assumption(self) -> Caveat | None:
+    @cached_property
+    def _caveats(self) -> dict[str, Caveat]:
+        """By what they are about, in the order in which they are told."""
+        found = {}
+        if self.constraints:
+            listed = "; ".join(cut_short(self.constraints, full=False))
+            found["constraints"] = Caveat("Added constraints", f"With added constraints: {listed}.")
+        if self.is_fitted:
+            found["fitted"] = Caveat(
+                "The laws are estimates",
+                "The laws are estimates, fitted to data. This holds for fresh, independent "
+                "readings from these laws, and real cases may do worse.",
+            )
+        if self.model.limits_readings:
+            found["readings"] = Caveat(
+                "Each slot is a fresh case",
+                "Readings are limited in one test, so each slot is taken for a fresh case here.",
+            )
         if unbounded := self.assumptions.unbounded_ratios:
-            return Caveat(
+            found[FIRST] = Caveat(
                 "Assumption 1 fails",
                 f"{FIRST} fails. The region is defined, but the paper's proof does not cover it.",
                 tuple(
-                    f"{' & '.join(each.sources)}, for {'|'.join(each.pair)}: {each.reason}"
-                    for each in unbounded
+                    f"{' & '.join(u.sources)}, for {'|'.join(u.pair)}: {u.reason}"
+                    for u in unbounded
                 ),
             )
-        if unchecked := self.assumptions.unchecked:
-            return Caveat(
+        elif unchecked := self.assumptions.unchecked:
+            found[FIRST] = Caveat(
                 "Assumption 1 is unchecked",
                 f"{FIRST} cannot be checked for {short_list(unchecked)}: no such bound is known.",
             )
-        return None
-
-    def _second_assumption(self) -> Caveat | None:
-        if self.assumptions.separable:
-            return None
-        pairs = {frozenset(pair): pair for pair in reversed(self.assumptions.inseparable)}
-        alike = short_list(f"{one} from {other}" for one, other in reversed(pairs.values()))
-        return Caveat(
-            "Assumption 2 fails",
-            f"{SECOND} fails: nothing separates {alike}. So no test makes all of its errors "
-            "vanish, and Theorem 1 is about tests that do.",
-        )
+        if inseparable := self.assumptions.inseparable:
+            pairs = {frozenset(pair): pair for pair in reversed(inseparable)}
+            alike = short_list(f"{one} from {other}" for one, other in reversed(pairs.values()))
+            found[SECOND] = Caveat(
+                "Assumption 2 fails",
+                f"{SECOND} fails: nothing separates {alike}. So no test makes all of its errors "
+                "vanish, and Theorem 1 is about tests that do.",
+            )
+        return found

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from regionlab.model import values
-from regionlab.model.conversion import as_law
+from regionlab.model.conversion import as_law, first_labels
 from regionlab.model.law import Law
 from regionlab.model.limits import MAX_HYPOTHESES, require_few
 from regionlab.model.model import Model
@@ -107,8 +107,8 @@ def best_arm(laws: Any, *, arms: Sequence[str] | None = None, **options: Any) ->
     Args:
         laws: One law for each arm, written as a source is: `[0.3, 0.45, 0.6]`, scipy.stats laws,
             or `Gaussian([0, 0, 1], 1)`. One of them must have the largest mean.
-        arms: Their names, which are both the sources and the hypotheses. By default they are
-            "arm1", "arm2", ...
+        arms: Their names, which are both the sources and the hypotheses. By default they are a
+            pandas series's labels, or "arm1", "arm2", ...
         **options: Those of `Model`.
 
     Returns:
@@ -119,8 +119,9 @@ def best_arm(laws: Any, *, arms: Sequence[str] | None = None, **options: Any) ->
         >>> rl.best_arm([0.3, 0.45, 0.6]).states[:2]
         ('0.6/0.3/0.45', '0.6/0.45/0.3')
     """
+    arms = first_labels([laws]) if arms is None else arms
     with located("laws"):
-        law = as_law(laws, None)
+        law = as_law(laws, arms)
         means = law.means()
         if len(means) < 2 or np.count_nonzero(means == means.max()) > 1:
             raise InputError("give two or more laws, of which one has the largest mean.")

@@ -69,7 +69,10 @@ def read_delimited(
         raise InputError(f"a quote is not closed ({str(error).strip()}). Close it.") from None
     _require_paired_quotes(content, dialect, start, len(frame), len(names) + row_names)
     frame.index = pd.RangeIndex(start + 1, start + 1 + len(frame))
-    frame = _without_blank_lines(frame, content, dialect)
+    if frame.isna().all(axis=1).any():
+        # Blank lines go. A row of separators stays: it may be a case of which nothing was measured.
+        blank = np.flatnonzero(_cell_counts(content, dialect) == 0) + 1
+        frame = frame.drop(index=blank, errors="ignore")
     frame = _without_closing_remark(frame, content, separator).iloc[:, row_names:]
     if separator == " " and dialect["skipinitialspace"]:
         _require_full_rows(content, dialect, start)
@@ -108,16 +111,6 @@ def _cell_counts(content: bytes, dialect: dict[str, Any]) -> np.ndarray:
     """By row, from 0. pandas pads short rows, so it cannot tell."""
     lines = (line.decode().strip(" \n") for line in io.BytesIO(content))
     return np.fromiter(map(len, csv.reader(lines, **dialect)), dtype=int)
-
-
-def _without_blank_lines(
-    frame: pd.DataFrame, content: bytes, dialect: dict[str, Any]
-) -> pd.DataFrame:
-    """A row of separators alone stays: it may be a case of which nothing was measured."""
-    if not frame.isna().all(axis=1).any():
-        return frame
-    blank = np.flatnonzero(_cell_counts(content, dialect) == 0) + 1
-    return frame.drop(index=blank, errors="ignore")
 
 
 def _without_closing_remark(frame: pd.DataFrame, content: bytes, separator: str) -> pd.DataFrame:

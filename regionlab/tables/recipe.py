@@ -85,7 +85,7 @@ class Recipe:
         """Only what differs from the default, since TOML has no null."""
         own = asdict(self)
         layout = {key: value for key, value in own.pop("layout").items() if value is not None}
-        return {key: _plain(value) for key, value in own.items() if value} | layout
+        return {key: value for key, value in own.items() if value} | layout
 
     @staticmethod
     def from_json(document: Any) -> "Recipe":
@@ -154,9 +154,3 @@ def checked_layout(header: Any, sheet: Any, separator: Any, decimal: Any) -> Lay
             )
     header = None if header is None else bool(header)
     return Layout(header, None if sheet is None else str(sheet), separator, decimal)
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _plain(entry) for key, entry in value.items()}
-    return list(value) if isinstance(value, tuple) else value

@@ -24,6 +24,7 @@ LEADING_ROWS, LEADING_CELLS, FEWEST_LEADING_ROWS = 300, 30_000, 15
 TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
 # A row of totals is looked for this far from the end.
 CLOSING_ROWS = 20
+NO_TABLE = "there is no table here. Give a label column and one column per source."
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,8 @@ class Table:
     @staticmethod
     def named(frame: pd.DataFrame, names: Sequence[str], decimal: str | None) -> "Table":
         """A column without a name is called after its position."""
+        if not names:
+            raise InputError(NO_TABLE)
         given = [name or f"column{position}" for position, name in enumerate(names, 1)]
         if len(set(given)) < len(given):
             repeated = Counter(given).most_common(1)[0][0]
@@ -119,7 +122,7 @@ def find_header(rows: Grid, landmarks: Sequence[Any], header: bool | None) -> tu
     """How many rows precede the data, and a name or "" for each column."""
     candidates = table_rows(rows)
     if not candidates:
-        raise InputError("there is no table here. Give a label column and one column per source.")
+        raise InputError(NO_TABLE)
     usual = Counter(filled(rows[k]) for k in candidates).most_common(1)[0][0]
     width = Counter(len(rows[k]) for k in candidates).most_common(1)[0][0]
     if header is not False and (marked := rows_with(landmarks, rows)):

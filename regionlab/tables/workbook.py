@@ -83,7 +83,8 @@ def _leading_text(cells: list[list[Any]]) -> Grid:
 def _sheet_name(book: CalamineWorkbook, landmarks: Sequence[Any], wanted: str | None) -> str:
     """The sheet that was asked for, or the only one that can be meant."""
     if wanted is not None:
-        return book.sheet_names[_position(wanted, book.sheet_names)]
+        by_tidy_name = {tidy(name): name for name in book.sheet_names}
+        return by_tidy_name[find_name("sheet", wanted, by_tidy_name)]
     names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     if len(names) < 2:
         return (names or book.sheet_names)[0]
@@ -100,11 +101,6 @@ def _sheet_name(book: CalamineWorkbook, landmarks: Sequence[Any], wanted: str | 
     if len(names) > 1:
         raise InputError(f"the sheets {names} all hold data. Choose one with {option('sheet')}.")
     return names[0]
-
-
-def _position(wanted: str, names: list[str]) -> int:
-    tidied = [*map(tidy, names)]
-    return tidied.index(find_name("sheet", wanted, tidied))
 
 
 def _merged_in_ods(path: Path, name: str) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:

@@ -122,7 +122,9 @@ def test_intervals_cover_at_about_their_rate(no_folds, rows):
 
 
 def test_the_band_holds_the_true_region_and_is_drawn(tmp_path):
-    result = rl.fit(draw(KNOWN, 1000), "label", replicates=60)
+    result = rl.fit(draw(KNOWN, 1000), "label", replicates=60, level="0.95")
+    with pytest.raises(rl.InputError, match="give each two pairs"):
+        result.bands([5])
     (band,) = result.bands([("a|b", "a|c")])
     truth = rl.exponent_region(KNOWN)["a"]
     assert all(map(truth.contains, band.lower.pareto_vertices))

@@ -56,3 +56,8 @@ def test_a_number_is_read_alike_alone_in_a_column_and_as_text(source, number):
     reader = ModelCells(MODEL).of(source)
     found = [reader.read(number), reader.read(repr(number))]
     np.testing.assert_array_equal(found, [reader.read_numbers(np.array([number]))[0]] * 2)
+
+
+def test_an_outcome_is_found_however_its_accent_is_stored():
+    model = rl.Model(["a", "b"], {"s": rl.Categorical([[0.2, 0.8]] * 2, ["tea", "cafe\u0301"])})
+    assert ModelCells(model).of("s").read("caf\u00e9") == 1

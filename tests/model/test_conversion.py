@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import regionlab as rl
 from regionlab.model.document import model_from_json
@@ -49,7 +50,7 @@ def test_shorthands():
     [
         ({"hypotheses": {"a", "b"}}, "a set has no order"),
         ({"sources": {frozenset("xy"): np.full((2, 2, 2), 0.25)}}, "a set has no order"),
-        ({"budgets": [rl.Budget({"x": 1}, 1)]}, "budgets: give a dict"),
+        ({"budgets": [rl.Budget({"x": 1}, 1)]}, "budgets: a list cannot"),
         ({"availability": 0.5}, "availability: give a dict"),
         ({"availability": [0.5, 0.5]}, "availability: give a dict"),
         ({"sources": [[0.1, 0.2]]}, "sources: a list cannot"),
@@ -62,3 +63,17 @@ def test_shorthands():
 def test_arguments_of_the_wrong_kind(change, message):
     with pytest.raises(rl.InputError, match=message):
         rl.Model(**{"hypotheses": ["a", "b"], "sources": {"x": [0.1, 0.2]}} | change)
+
+
+def test_a_series_of_rates_or_of_arms_is_read_by_its_labels():
+    model = rl.Model.chernoff({"a": [0.1, 0.2], "b": [0.3, 0.4]})
+    capped = model.with_budgets(individual=pd.Series({"b": 0.1, "a": 0.7}))
+    assert {name: b.rate for name, b in capped.budgets.items()} == {"cap_a": 0.7, "cap_b": 0.1}
+    assert rl.best_arm(pd.Series({"x": 0.2, "y": 0.5})) == rl.best_arm([0.2, 0.5], arms=["x", "y"])
+
+
+@pytest.mark.parametrize("points", [[0.5, 1.5], [0, 0.5, 1]])
+def test_a_scipy_law_on_fractions_is_refused(points):
+    law = stats.rv_discrete(values=(points, np.full(len(points), 1 / len(points))))
+    with pytest.raises(rl.InputError, match="finitely many whole numbers"):
+        rl.Model.chernoff([[law, law]])

@@ -103,3 +103,7 @@ def test_whole_laws_are_set_as_given():
     assert [numbers["sources", "camera", "pmf", "leak", k] for k in ("dry", "damp", "wet")] == law
     assert changed.availability.set_count == 1
     assert numbers["sources", "camera", "pmf", "ok", "dry"] == 0.7
+
+
+def test_a_changed_model_still_knows_its_file():
+    assert with_value(PIPELINE, "budgets.energy.rate", 1).origin == rl.example_files()["pipeline"]

@@ -109,6 +109,6 @@ def test_a_joint_law_in_logs_has_the_marginals_of_its_table():
 
 def test_the_checker_knows_every_family():
     assert (LONE_FAMILIES.keys(), JOINT_FAMILIES.keys()) == (
-        families.lone_families().keys(),
-        families.joint_families().keys(),
+        families.families(joint=False).keys(),
+        families.families(joint=True).keys(),
     )

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import softmax
 
-from regionlab.fitting.estimators import Source
+from regionlab.fitting.estimators import Source, round_distribution
 from regionlab.fitting.selection import edges_after
 from regionlab.model.bins import bin_names
 from regionlab.model.families.categorical import Categorical
@@ -32,8 +32,8 @@ MOST_ENTRIES, MANY_SOURCES = 200_000, 20
 PASSES, BATCH, FEWEST_STEPS, MOST_STEPS = 20, 512, 30, 200
 # AdaGrad's first step in nats, and what keeps it from following a faint gradient as far.
 FIRST_STEP, DAMPING = 0.6, 0.1
-# Chances are whole multiples of this, and never 0.
-GRAIN = 1e-6
+# Of a chance in the saved test.
+DECIMALS = 6
 
 
 class Shape(NamedTuple):
@@ -81,11 +81,12 @@ def with_states(
     mixture.tune(weights[truths] / np.bincount(case_of_row)[case_of_row])
     states: dict[str, dict[str, float]] = {name: {} for name in model.hypotheses}
     for truth, name in enumerate(model.hypotheses):
-        shares = _rounded(softmax(mixture.log_shares[mixture.classes == truth].astype(float)))
+        exact = softmax(mixture.log_shares[mixture.classes == truth].astype(float))
+        shares = round_distribution(exact, DECIMALS)
         states[name] = {f"{name} (state {k})": share for k, share in enumerate(shares, 1)}
     tables = np.split(np.exp(mixture.log_laws, dtype=float).T, mixture.starts[1:], axis=1)
     laws = {
-        source.name: Categorical(_rounded(table), source.outcomes)
+        source.name: Categorical(round_distribution(table, DECIMALS), source.outcomes)
         for source, table in zip(binned, tables, strict=True)
     }
     return model.replace(sources=laws, states=states)
@@ -122,14 +123,6 @@ def _binned(source: Source, ranks: Floats, levels: Floats, cuts: Floats, count: 
         edges = edges_after(levels, np.append(quantiles, cuts[np.isfinite(cuts)]).astype(int))
     codes = np.where(source.is_up, np.searchsorted(edges, source.readings, side="right"), -1)
     return Source(source.name, codes, bin_names(edges))
-
-
-def _rounded(chances: Floats) -> Floats:
-    """Short numbers for the saved test, which still sum to 1 along the last axis."""
-    grains = np.maximum(np.round(chances / GRAIN), 1)
-    is_largest = np.arange(grains.shape[-1]) == grains.argmax(axis=-1, keepdims=True)
-    grains += is_largest * (round(1 / GRAIN) - grains.sum(axis=-1, keepdims=True))
-    return np.asarray(grains / round(1 / GRAIN))
 
 
 class _Mixture:

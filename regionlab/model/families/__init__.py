@@ -20,11 +20,6 @@ def all_families() -> tuple[type[Law], ...]:
     )
 
 
-def lone_families() -> dict[str, type[Law]]:
-    """The families of `[sources.NAME]`, by their names in the model file."""
-    return {law.family: law for law in all_families() if not law.is_joint}
-
-
-def joint_families() -> dict[str, type[Law]]:
-    """The families of `[[joint]]`, by their names in the model file."""
-    return {law.family: law for law in all_families() if law.is_joint}
+def families(*, joint: bool) -> dict[str, type[Law]]:
+    """Those of `[[joint]]` or of `[sources.NAME]`, by their names in the model file."""
+    return {law.family: law for law in all_families() if law.is_joint == joint}
