@@ -14,7 +14,7 @@ from regionlab.model.policy import Policy, is_allowed
 from regionlab.model.values import Floats
 from regionlab.sequential import rules
 from regionlab.sequential.sampling.actions import action_tables
-from regionlab.sequential.sampling.sampler import SKIPPED, Sampler, Situation, Stage
+from regionlab.sequential.sampling.sampler import Sampler, Situation, Stage
 from regionlab.sequential.states import mixed
 from regionlab.sequential.stopping import leader_of
 from regionlab.support.errors import InputError, located, unknown
@@ -157,9 +157,8 @@ def own_sampler(model: Model, rule: OwnRule) -> Sampler:
         return len(chosen)
 
     cost = OWN_RULE_NANOSECONDS + 1000 * len(model.states)
-    return Sampler(
-        assess=SKIPPED, take=Stage(take), parts=parts, nanoseconds=cost, is_compiled=False
-    )
+    unassessed = Stage(lambda *_: 0)
+    return Sampler(unassessed, Stage(take), parts, cost, is_compiled=False)
 
 
 def _checked_selection(model: Model, answer: Any, up: Selection) -> Selection:

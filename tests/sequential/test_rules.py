@@ -7,6 +7,7 @@ from scipy.special import rel_entr, softmax
 
 import regionlab as rl
 from regionlab.model.coordinates import expand
+from regionlab.sequential.sampling.budgets import draw_column
 from regionlab.sequential.sampling.sampler import Situation
 from tests.reference import model_path
 from tests.sequential.cases import fault, small
@@ -58,13 +59,13 @@ def test_a_slots_mix_solves_the_linear_program(name):
     holds = np.zeros((len(coordinates), len(numbers)))
     for row, s in zip(holds, coordinates.selection_of, strict=True):
         row[[numbers[p.members] for p in model.selection_laws(coordinates.selections[s])]] = 1
-    program, basis = sampler.plan.tables, sampler.plan.scratch
+    program, basis = sampler.take.tables.program, sampler.take.scratch.basis
     sets = coordinates.set_of == np.arange(coordinates.availability.set_count)[:, None]
     rows = np.vstack([(holds @ program.costs).T, sets])
     limits = [*np.ones(program.costs.shape[1]), *coordinates.availability.probabilities]
     random, state = np.random.default_rng(1), state_of(model, np.zeros(len(model.hypotheses)))
     for worth in random.exponential(size=(15, len(numbers))):
-        sampler.plan.function(program, basis, worth.copy(), state, random, 0)
+        draw_column(program, basis, worth.copy(), state, random)
         rates = (basis.shares * basis.is_column) @ basis.rates[:-1]
         best = -linprog(-holds @ worth, rows, limits).fun
         assert rates @ worth == pytest.approx(best, rel=5e-3)

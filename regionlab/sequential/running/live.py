@@ -322,7 +322,7 @@ class LiveTest:
         state = Situation(
             *(self._scores, leader, self.slots, self._used, left, not left.all()),
             *(up & (left > 0), position, as_modelled),
-            expected=np.zeros(0 if test.pace is None else len(up)),
+            expected=np.zeros(len(up) if test.pace and len(test.pace.loans) else 0),
             chosen=np.zeros(len(up), dtype=np.int64),
             account=self._account,
         )

@@ -16,7 +16,7 @@ from regionlab.sequential.limits import Limits, fit_under_caps
 from regionlab.sequential.loops import Parts, size_compiler, step
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.sampling.budgets import Pace, keep_pace
-from regionlab.sequential.sampling.sampler import IDLE, NOTHING_USEFUL, Sampler, Situation, Stage
+from regionlab.sequential.sampling.sampler import NOTHING_USEFUL, Sampler, Situation, Stage
 from regionlab.sequential.stopping import UNFINISHED, Stopping
 from regionlab.support.compiled import Kernel, lean_kernel
 
@@ -29,8 +29,6 @@ class Rule(NamedTuple):
     """A sampler's stages without their functions, the sources that it needs, and its fallback."""
 
     assess: Stage
-    price: Stage
-    plan: Stage
     take: Stage
     worth: Floats
     needed: Ints
@@ -78,7 +76,7 @@ def tables_of(test: SequentialTest, sampler: Sampler) -> Tables:
 
 def blank_runs(test: SequentialTest, size: int, pace: Pace | None) -> Runs:
     sources = len(test.model.sources)
-    paced = 0 if pace is None else sources
+    paced = sources if pace is not None and len(pace.loans) else 0
     return Runs(
         times=np.zeros(size, np.int64),
         declared=np.full(size, UNFINISHED),
@@ -130,10 +128,12 @@ def is_stuck(test: Tables, state: Situation, count: int) -> bool:
 
 
 def _rule(sampler: Sampler) -> Rule:
-    assess, price, plan, take = (Stage(None, s.tables, _zeros(s.scratch)) for s in sampler.stages)
+    assess, take = (
+        Stage(None, s.tables, _zeros(s.scratch)) for s in (sampler.assess, sampler.take)
+    )
     starts, sources = sampler.part_tables.members
     count, fallback = len(sampler.parts), sampler.fallback and _rule(sampler.fallback)
-    return Rule(assess, price, plan, take, np.zeros(count), sources[: starts[count]], fallback)
+    return Rule(assess, take, np.zeros(count), sources[: starts[count]], fallback)
 
 
 def _zeros(like: Any) -> Any:
@@ -143,7 +143,11 @@ def _zeros(like: Any) -> Any:
 
 
 def _steps(sampler: Sampler) -> tuple[Any, ...]:
-    return *(s.function for s in sampler.stages), sampler.fallback and _steps(sampler.fallback)
+    return (
+        sampler.assess.function,
+        sampler.take.function,
+        sampler.fallback and _steps(sampler.fallback),
+    )
 
 
 @cache
@@ -159,16 +163,11 @@ def _loop(make_loop: Callable[[Loop], Loop], steps: tuple[Any, ...]) -> Kernel:
     return lean_kernel(make_loop(select), pipeline_class=size_compiler)
 
 
-def _chooser(assess: Loop, price: Loop, plan: Loop, take: Loop, fallback: Any) -> Any:
+def _chooser(assess: Loop, take: Loop, fallback: Any) -> Any:
     @step
     def choose(rule: Rule, state: Situation, random: Any) -> int:
-        worth = rule.worth
-        assessed = assess(rule.assess.tables, rule.assess.scratch, worth, state)
-        price(rule.price.tables, rule.price.scratch, worth, state)
-        planned = plan(rule.plan.tables, rule.plan.scratch, worth, state, random, assessed)
-        if planned == IDLE:
-            return 0
-        return take(rule.take.tables, rule.take.scratch, worth, state, random, planned)
+        assessed = assess(rule.assess.tables, rule.assess.scratch, rule.worth, state)
+        return take(rule.take.tables, rule.take.scratch, rule.worth, state, random, assessed)
 
     if fallback is None:
         return choose

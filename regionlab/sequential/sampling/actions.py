@@ -109,7 +109,7 @@ def best_in_order(worth: Floats, up: Bools, limit: int, chosen: Ints) -> int:
 
 
 @step
-def _part_that_is_up(listed: ListedActions, piece: int, up: Bools) -> int:
+def part_that_is_up(listed: ListedActions, piece: int, up: Bools) -> int:
     first, subset = listed.sources.starts[piece], 0
     for entry in range(first, listed.sources.starts[piece + 1]):
         if up[listed.sources.entries[entry]]:
@@ -126,13 +126,13 @@ def best_listed(listed: ListedActions | None, worth: Floats, up: Bools, chosen: 
     for action in range(len(starts) - 1):
         total = 0.0
         for entry in range(starts[action], starts[action + 1]):
-            part = _part_that_is_up(listed, pieces[entry], up)
+            part = part_that_is_up(listed, pieces[entry], up)
             if part != NO_PART:
                 total += worth[part]
         if total > highest:
             count, highest = 0, total
             for entry in range(starts[action], starts[action + 1]):
-                part = _part_that_is_up(listed, pieces[entry], up)
+                part = part_that_is_up(listed, pieces[entry], up)
                 if part != NO_PART:
                     chosen[count] = part
                     count += 1
@@ -149,7 +149,7 @@ def best_action(actions: Actions, worth: Floats, up: Bools, chosen: Ints) -> int
 
 @step
 def take_best(
-    actions: Actions, scratch: None, worth: Floats, state: Situation, random: Any, planned: int
+    actions: Actions, scratch: None, worth: Floats, state: Situation, random: Any, assessed: int
 ) -> int:
     count = best_action(actions, worth, state.up, state.chosen)
     return count if count else NOTHING_USEFUL

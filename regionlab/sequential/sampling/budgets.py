@@ -28,7 +28,7 @@ from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.limits import Charges, charges, spent
 from regionlab.sequential.loops import Ragged, members_of, step, totals_by_part
 from regionlab.sequential.sampling.actions import Actions, best_action, best_in_order
-from regionlab.sequential.sampling.sampler import IDLE, Situation, Stage, expect
+from regionlab.sequential.sampling.sampler import Situation, expect
 from regionlab.support.tolerances import ACCURACY, ROUNDING
 
 # Up to this many sets that can be up, a slot is planned over all of them.
@@ -110,7 +110,9 @@ def _is_ordered(model: Model) -> bool:
     return model.has_priority_policies and isinstance(model.availability, IndependentAvailability)
 
 
-def budgeted_plan(model: Model, actions: Actions, parts: Sequence[Group], rows: Floats) -> Stage:
+def program_of(
+    model: Model, actions: Actions, parts: Sequence[Group], rows: Floats
+) -> tuple[Program, Basis]:
     """A curved budget is charged its plain sum, which is never less than its norm."""
     costs = totals_by_part(parts, rows.T)
     if len(rows) > MAX_ROWS:  # One row that implies them all.
@@ -136,14 +138,14 @@ def budgeted_plan(model: Model, actions: Actions, parts: Sequence[Group], rows: 
     )
     costs, everything = np.ascontiguousarray(costs), np.ones(len(model.sources), dtype=bool)
     program = Program(actions, members_of(parts), costs, chances, sets, set_chances, everything)
-    return Stage(plan_within_budgets, program, basis)
+    return program, basis
 
 
 @step
-def plan_within_budgets(
-    program: Program, basis: Basis, worth: Floats, state: Situation, random: Any, assessed: int
-) -> int:
-    """Replace the worths by those of the column that is drawn."""
+def draw_column(
+    program: Program, basis: Basis, worth: Floats, state: Situation, random: Any
+) -> bool:
+    """Replace the worths by those of the column that is drawn. Gives False for an idle slot."""
     size, shares, is_column = len(basis.shares), basis.shares, basis.is_column
     is_known = len(program.chances) + len(program.set_chances) > 0
     over_outages = is_known and state.as_modelled and not state.has_run_out
@@ -155,20 +157,20 @@ def plan_within_budgets(
         _pivot(basis)
     if not over_outages:  # This mix is for this slot's sources only.
         basis.pivots_left[0] = 0
-    draw, planned = random.random(), IDLE if over_outages else 0
+    draw, is_busy = random.random(), not over_outages
     for place in range(size):
         if is_column[place]:
             net_worth = basis.net_worths[place]
             if draw >= 0:
                 draw -= shares[place]
-                planned = 0 if draw < 0 else IDLE
+                is_busy = draw < 0
                 for part in range(len(worth)):
                     worth[part] = net_worth[part]
             if len(state.expected):
                 count = best_action(program.actions, net_worth, state.up, state.chosen)
                 for position in range(count):
                     expect(program.members, state.chosen[position], shares[place], state.expected)
-    return planned
+    return is_busy
 
 
 @step
@@ -297,10 +299,13 @@ class Pace(NamedTuple):
 
 
 def pace_of(model: Model, aim: Floats) -> Pace | None:
-    """None where outages cannot make a built-in rule overspend."""
-    costs, norms = binding_rows(model)
-    if not len(costs) or model.availability.set_count == 1:
+    """It has no rows where outages cannot make a built-in rule overspend. It is None only without
+    budgets, so that all models with budgets share one compiled loop."""
+    if not model.budgets:
         return None
+    costs, norms = binding_rows(model)
+    if model.availability.set_count == 1:
+        costs, norms = costs[:0], norms[:0]
     loans = LOAN * costs.max(axis=1).clip(1)
     return Pace(charges(costs, norms), loans, aim, model.max_sources is None)
 
@@ -345,7 +350,7 @@ def keep_pace(pace: Pace | None, members: Ragged, state: Situation, count: int, 
                     is_skipped |= rows.costs[row, members.entries[entry]] > 0
                 state.chosen[count] = part
                 count += not is_skipped
-    for entry in range(len(members.entries)):
+    for entry in range(len(members.entries) if len(expected) else 0):
         account[members.entries[entry]] += expected[members.entries[entry]]
         expected[members.entries[entry]] = 0.0
     return count

@@ -17,25 +17,26 @@ import numpy as np
 from regionlab.model.coordinates import MAX_COORDINATES, coordinate_count, expand
 from regionlab.model.model import Group, Model
 from regionlab.model.policy import Policy
-from regionlab.model.values import Floats
+from regionlab.model.values import Bools, Floats
 from regionlab.sequential.limits import Charges, case_draws, charges, spent
-from regionlab.sequential.loops import Ragged, members_of, ragged, step, totals_by_part
+from regionlab.sequential.loops import Ragged, ragged, step, totals_by_part
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.sampling import budgets
 from regionlab.sequential.sampling.actions import (
-    Actions,
+    NO_PART,
+    ListedActions,
     action_tables,
-    best_listed,
     can_list_actions,
+    part_that_is_up,
     take_best,
 )
 from regionlab.sequential.sampling.policies import (
     CappedExponents,
+    follow_worthiest,
     part_rates,
-    plan_worthiest,
     policy_sampler,
 )
-from regionlab.sequential.sampling.sampler import NO_PLAN, SKIPPED, Sampler, Situation, Stage
+from regionlab.sequential.sampling.sampler import Sampler, Situation, Stage
 
 # The stage that gives these parts their worth, and a rough cost of it in nanoseconds.
 Appraiser = Callable[[SequentialTest, Sequence[Group]], tuple[Stage, float]]
@@ -73,27 +74,23 @@ def greedy_sampler(appraise: Appraiser, test: SequentialTest) -> Sampler:
         # A second reading in the same slot may turn out not to have been needed.
         actions = actions._replace(limit=1)
     choosing = 5.0 * (len(parts) + (len(actions.listed.pieces.entries) if actions.listed else 0))
-    plan = NO_PLAN
-    if len(rows):
-        plan = budgets.budgeted_plan(model, actions, parts, rows)
-        choosing *= (3 + plan.tables.costs.shape[1]) * (2 + len(plan.tables.sets))
+    take = Stage(take_best, actions)
+    if model.budgets or case_draws(model, model.readings):
+        program, basis = budgets.program_of(model, actions, parts, rows)
+        prices = _price_list(test, program, parts)
+        take = Stage(_take_for_its_price, prices, Workings(np.zeros(len(parts)), basis))
+        if len(rows):
+            choosing *= (3 + program.costs.shape[1]) * (2 + len(program.sets))
     assess, assessing = appraise(test, parts)
-    return Sampler(
-        assess=assess,
-        price=price_stage(test, actions, parts),
-        plan=plan,
-        take=Stage(take_best, actions),
-        parts=parts,
-        nanoseconds=assessing + choosing,
-    )
+    return Sampler(assess, take, parts, assessing + choosing)
 
 
 def _from_a_list(test: SequentialTest, appraise: Appraiser) -> Sampler:
-    follower = policy_sampler(SKIPPED, [*test.policies, *_policies_against_one_rival(test)])
+    follower = policy_sampler(Stage(None), [*test.policies, *_policies_against_one_rival(test)])
     assess, assessing = appraise(test, follower.parts)
-    rates = part_rates(follower.policies, follower.parts)
-    plan = Stage(plan_worthiest, rates)
-    return replace(follower, assess=assess, plan=plan, nanoseconds=assessing + rates.size)
+    rates, (_, policies, turns) = part_rates(follower.policies, follower.parts), follower.take
+    take = Stage(follow_worthiest, policies._replace(rates=rates), turns)
+    return replace(follower, assess=assess, take=take, nanoseconds=assessing + rates.size)
 
 
 def _policies_against_one_rival(test: SequentialTest) -> list[Policy]:
@@ -117,8 +114,7 @@ class PriceList(NamedTuple):
         draws: By source, how many draws of its group a case holds. Empty if there are no such.
     """
 
-    actions: Actions
-    members: Ragged
+    program: budgets.Program
     fees: Floats
     slots: Floats
     charged_slots: Floats
@@ -128,12 +124,17 @@ class PriceList(NamedTuple):
     draws: Floats
 
 
-def price_stage(test: SequentialTest, actions: Actions, parts: Sequence[Group]) -> Stage:
+class Workings(NamedTuple):
+    marginal_fees: Floats
+    basis: budgets.Basis
+
+
+def _price_list(
+    test: SequentialTest, program: budgets.Program, parts: Sequence[Group]
+) -> PriceList:
     model, draws = test.model, np.zeros(len(test.model.sources))
     for group, count in case_draws(model, model.readings):
         draws[list(group.members)] = count
-    if not model.budgets and not draws.any():
-        return SKIPPED
     funded = model.rates > 0
     shares = totals_by_part(parts, model.costs[funded].T / model.rates[funded])
     charged_slots = THRIFT * shares.sum(axis=1) / max(funded.sum(), 1)
@@ -145,12 +146,8 @@ def price_stage(test: SequentialTest, actions: Actions, parts: Sequence[Group]) 
         curve = None if model.norms[row] == 1 else charges(costs[None], model.norms[[row]])
     charged_slots[totals_by_part(parts, np.where(model.affordable, 0, 1.0)) > 0] = np.inf
     slots = np.where(np.isinf(charged_slots), np.inf, shares.max(axis=1, initial=1))
-    prices = PriceList(
-        *(actions, members_of(parts), fees, slots, charged_slots, *_buys(model, parts)),
-        curve=curve,
-        draws=draws if draws.any() else draws[:0],
-    )
-    return Stage(net_of_prices, prices, np.zeros((2, len(parts))))
+    draws = draws if draws.any() else draws[:0]
+    return PriceList(program, fees, slots, charged_slots, *_buys(model, parts), curve, draws)
 
 
 def _buys(model: Model, parts: Sequence[Group]) -> tuple[Ragged, Floats]:
@@ -168,14 +165,26 @@ def _buys(model: Model, parts: Sequence[Group]) -> tuple[Ragged, Floats]:
 
 
 @step
-def net_of_prices(prices: PriceList, scratch: Floats, worth: Floats, state: Situation) -> None:
+def _take_for_its_price(
+    prices: PriceList, workings: Workings, worth: Floats, state: Situation, random: Any, _: int
+) -> int:
+    program, basis = prices.program, workings.basis
+    _net_of_prices(prices, workings.marginal_fees, worth, state)
+    if len(basis.shares) > 1 and not budgets.draw_column(program, basis, worth, state, random):
+        return 0
+    return take_best(program.actions, None, worth, state, random, 0)
+
+
+@step
+def _net_of_prices(prices: PriceList, scratch: Floats, worth: Floats, state: Situation) -> None:
     """While a budget is balanced over the sets that might be up, no price depends on `state.up`."""
-    starts, sources = prices.members.starts, prices.members.entries
+    actions, members = prices.program.actions, prices.program.members
+    starts, sources = members.starts, members.entries
     for part in range(len(worth) if len(prices.draws) else 0):
         for member in range(starts[part], starts[part + 1]):
             if state.used[sources[member]] < prices.draws[sources[member]]:
                 worth[part] = max(worth[part], LEAST_WORTH)
-    fees = _marginal_fees(prices.curve, prices, state.used, scratch[0])
+    fees = _marginal_fees(prices.curve, prices, state.used, scratch)
     best_buy = 0.0
     for buy in range(len(prices.waits)):
         total, fee, slots = 0.0, 0.0, 0.0
@@ -186,26 +195,33 @@ def net_of_prices(prices: PriceList, scratch: Floats, worth: Floats, state: Situ
                 source = sources[member]
                 if not (state.left[source] > 0 if state.as_modelled else state.up[source]):
                     slots = np.inf
-        if state.as_modelled or prices.actions.limit:
+        if state.as_modelled or actions.limit:
             wait = prices.waits[buy] if state.as_modelled else 1.0
             best_buy = max(best_buy, total / (fee + max(slots, wait)))
     if state.has_run_out or not state.as_modelled or not len(prices.waits):
-        # Dinkelbach's method finds the best listed action on what is up.
-        while not prices.actions.limit:
-            for part in range(len(worth)):
-                burden = fees[part] + prices.slots[part]
-                scratch[1, part] = -np.inf if burden == np.inf else worth[part] - burden * best_buy
-            total, burden = 0.0, 0.0
-            count = best_listed(prices.actions.listed, scratch[1], state.up, state.chosen)
-            for position in range(count):
-                part = state.chosen[position]
-                total, burden = total + worth[part], burden + fees[part] + prices.slots[part]
-            if not burden or not total / burden > best_buy:
-                break
-            best_buy = total / burden
+        best_buy = max(best_buy, _best_listed_buy(actions.listed, prices, fees, worth, state.up))
     for part in range(len(worth)):
         charge = NEARLY_BEST * fees[part] + prices.charged_slots[part]
         worth[part] = -np.inf if charge == np.inf else worth[part] - charge * best_buy
+
+
+@step
+def _best_listed_buy(
+    listed: ListedActions | None, prices: PriceList, fees: Floats, worth: Floats, up: Bools
+) -> float:
+    """The most worth for its burden that a listed action gets from what is up."""
+    if listed is None:
+        return 0.0
+    starts, best_buy = listed.pieces.starts, 0.0
+    for action in range(len(starts) - 1):
+        total, burden = 0.0, 0.0
+        for entry in range(starts[action], starts[action + 1]):
+            part = part_that_is_up(listed, listed.pieces.entries[entry], up)
+            if part != NO_PART:
+                total, burden = total + worth[part], burden + fees[part] + prices.slots[part]
+        if burden:
+            best_buy = max(best_buy, total / burden)
+    return best_buy
 
 
 @step
@@ -213,7 +229,7 @@ def _marginal_fees(curve: Charges | None, prices: PriceList, used: Floats, fees:
     """What one more reading of each part adds to the norm of the run's charges."""
     if curve is None:
         return prices.fees
-    members, norm, so_far = prices.members, curve.norms[0], spent(curve, 0, used)
+    members, norm, so_far = prices.program.members, curve.norms[0], spent(curve, 0, used)
     for part in range(len(fees)):
         total = so_far
         for entry in range(members.starts[part], members.starts[part + 1]):

@@ -55,6 +55,7 @@ class Policies(NamedTuple):
         orders: By order, its parts.
         members: By part, its sources.
         chances: By source, how often it is up.
+        rates: For `follow_worthiest`, by [policy, part], how often it is read.
     """
 
     ranges: Ints
@@ -64,6 +65,7 @@ class Policies(NamedTuple):
     limit: int
     members: Ragged
     chances: Floats
+    rates: Any = None
 
 
 def policy_sampler(assess: Stage, policies: Sequence[Policy]) -> Sampler:
@@ -84,7 +86,7 @@ def policy_sampler(assess: Stage, policies: Sequence[Policy]) -> Sampler:
     for own_ranges, policy in zip(ranges, policies, strict=True):
         for z, options in enumerate(_options_by_set(policy, sets)):
             own_ranges[z:, 0], total = len(orders), 0.0
-            idle = 1 - sum(share for _, share in options)
+            idle = 1.0 - sum(share for _, share in options)
             for names, share in [*options, ((), idle)] if idle > ROUNDING else options:
                 orders.append(numbered(names, isinstance(policy, PriorityPolicy)))
                 shares.append(share)
@@ -161,18 +163,18 @@ def follow_policy(
 
 
 @step
-def plan_worthiest(
-    rates: Floats, scratch: None, worth: Floats, state: Situation, random: Any, assessed: int
+def follow_worthiest(
+    policies: Policies, turns: Ints, worth: Floats, state: Situation, random: Any, assessed: int
 ) -> int:
-    """The policy of the highest worth per slot. `rates` is by [policy, part]."""
-    best, highest = 0, -np.inf
+    """Follow the policy of the highest worth per slot."""
+    rates, best, highest = policies.rates, 0, -np.inf
     for policy in range(len(rates)):
         total = 0.0
         for part in range(len(worth)):
             total += rates[policy, part] * worth[part]
         if total > highest:
             best, highest = policy, total
-    return best
+    return follow_policy(policies, turns, worth, state, random, best)
 
 
 def part_rates(policies: Sequence[Policy], parts: Sequence[Group]) -> Floats:

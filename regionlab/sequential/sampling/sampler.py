@@ -1,16 +1,13 @@
 """The seam between a sampling rule and whatever runs it: the simulator, recorded cases, live use.
 
 A *part* is a set of sources that is read jointly, and is independent of every other part in its
-slot. Most parts are one source. In each slot a sampler goes through four stages, which share one
+slot. Most parts are one source. In each slot a sampler goes through two stages, which share one
 array of `worth` by part:
 
 1. `assess(tables, scratch, worth, state)` weighs the evidence. This is the rule proper. It fills in
    the worths and gives 0, or it gives the position of a policy to follow.
-2. `price(tables, scratch, worth, state)` takes from each worth what the part costs.
-3. `plan(tables, scratch, worth, state, random, assessed)` brings in the budgets. It may change the
-   worths, name another policy, or give `IDLE`.
-4. `take(tables, scratch, worth, state, random, planned)` fills `state.chosen` with the parts to
-   read, and gives their count or `NOTHING_USEFUL`.
+2. `take(tables, scratch, worth, state, random, assessed)` brings in the actions and the budgets. It
+   fills `state.chosen` with the parts to read, and gives their count or `NOTHING_USEFUL`.
 
 Last, `running/slots.py` drops what would overspend a rate or pass a cap.
 """
@@ -27,8 +24,8 @@ from regionlab.model.policy import Policy
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.loops import Parts, Ragged, parts_of, step
 
-# No source that is up can tell anything; or one can, but the slot is left idle to save.
-NOTHING_USEFUL, IDLE = -1, -2
+# No source that is up can tell anything. A slot that is left idle to save has a count of 0.
+NOTHING_USEFUL = -1
 # In place of the position of the set that is up: it is none of `Sampler.sets`; or it is not drawn
 # yet, and `take` draws each source that it looks at.
 UNLISTED, UNDRAWN = -1, -2
@@ -75,27 +72,12 @@ class Stage(NamedTuple):
     scratch: Any = None
 
 
-@step
-def _nothing(tables: None, scratch: None, worth: Floats, state: Situation) -> int:
-    return 0
-
-
-@step
-def _as_assessed(
-    tables: None, scratch: None, worth: Floats, state: Situation, random: Any, assessed: int
-) -> int:
-    return assessed
-
-
-SKIPPED, NO_PLAN = Stage(_nothing), Stage(_as_assessed)
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class Sampler:
     """One rule for one test, ready to run.
 
     Attributes:
-        assess, price, plan, take: The stages.
+        assess, take: The stages.
         parts: What `take` numbers.
         nanoseconds: A rough cost of one slot, from which the default number of runs is chosen.
         policies: The policies that `take` follows, if it follows any.
@@ -106,8 +88,6 @@ class Sampler:
     """
 
     assess: Stage
-    price: Stage = SKIPPED
-    plan: Stage = NO_PLAN
     take: Stage
     parts: tuple[Group, ...]
     nanoseconds: float
@@ -124,10 +104,6 @@ class Sampler:
     @cached_property
     def part_tables(self) -> Parts:
         return parts_of(self.all_parts)
-
-    @property
-    def stages(self) -> tuple[Stage, ...]:
-        return self.assess, self.price, self.plan, self.take
 
 
 @step
