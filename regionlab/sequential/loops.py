@@ -25,6 +25,8 @@ def size_compiler(*arguments: Any) -> Any:
 step: Callable[[Callable[..., Any]], Any] = partial(
     subroutine, _nrt=False, forceinline=True, pipeline_class=size_compiler
 )
+# For a step whose inner loops are long. The others are compiled for size, without vectorizing.
+vectorized_step: Callable[[Callable[..., Any]], Any] = partial(subroutine, _nrt=False)
 
 
 class Ragged(NamedTuple):

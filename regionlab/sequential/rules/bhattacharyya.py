@@ -2,24 +2,22 @@
 
 That sum is Bhattacharyya's bound on the error. After a reading x it has the mean
 Σ_x Σ √(p_m P_m(x) · p_θ P_θ(x)), where P_m mixes m's states under the posterior. This takes no
-logarithms, and goes through all outcomes of all sources as one row, so it suits many states.
+logarithms, so it suits many states.
 """
 
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from regionlab.model.model import Group
-from regionlab.model.values import Floats, Ints
-from regionlab.sequential.loops import starts_of
+from regionlab.model.values import Floats
+from regionlab.sequential.loops import vectorized_step
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.sampling.greedy import greedy_sampler
+from regionlab.sequential.sampling.mixtures import Mixtures, best_rival, mixtures_of
 from regionlab.sequential.sampling.sampler import Situation, Stage
-from regionlab.sequential.states import state_starts
-from regionlab.support.compiled import subroutine
 
 DESCRIPTION = "the sources that most lower Bhattacharyya's bound on the error"
 FOLLOWS_POLICIES = False
@@ -33,33 +31,16 @@ NEGLIGIBLE = 4.0
 LONGEST_LEAD = 30.0
 
 
-class Mixtures(NamedTuple):
-    """`chances` is by [state, outcome]. A part's outcomes begin at its `offsets`, and a
-    hypothesis's states at its `starts`. `tells` is by part, whether any two states differ."""
-
-    chances: np.ndarray
-    offsets: Ints
-    starts: Ints
-    tells: Floats
-
-
 def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float]:
-    grids, count = [part.law.outcome_grid for part in parts], len(test.model.states)
-    chances = np.hstack([np.zeros((count, 0)), *grids]).astype(np.float32, order="C")
-    offsets = starts_of(grid.shape[1] for grid in grids)
-    tells = np.array([np.ptp(grid, axis=0).any() for grid in grids], dtype=float)
-    mixtures = Mixtures(chances, offsets, state_starts(test.model), tells)
-    return Stage(assess, mixtures, np.zeros((3, offsets[-1]), np.float32)), chances.size / 4
+    mixtures = mixtures_of(test.model, parts, np.float32)
+    scratch = np.zeros((3, mixtures.offsets[-1]), np.float32)
+    return Stage(assess, mixtures, scratch), mixtures.chances.size / 4
 
 
-@partial(subroutine, _nrt=False)  # Not a step, since those are compiled without vectorizing.
+@vectorized_step
 def assess(mixtures: Mixtures, scratch: Floats, worth: Floats, state: Situation) -> int:
-    scores, starts, second = state.scores, mixtures.starts, -np.inf
+    scores, starts, second = state.scores, mixtures.starts, best_rival(mixtures.starts, state)
     joint, roots, pairs = scratch[0], scratch[1], scratch[2]
-    for m in range(len(starts) - 1):
-        if not starts[m] <= state.leader < starts[m + 1]:
-            for rival in range(starts[m], starts[m + 1]):
-                second = max(second, scores[rival])
     top, all_roots, bound = min(scores[state.leader], second + LONGEST_LEAD), 0.0, 0.0
     for outcome in range(len(joint)):
         joint[outcome] = roots[outcome] = pairs[outcome] = 0

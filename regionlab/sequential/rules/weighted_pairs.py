@@ -12,6 +12,9 @@ actions is slower than a steady mix.
 
 Evidence past a threshold is wasted. So a reading counts for at most the nats that are still
 needed, plus `OVERSHOOT`: D is replaced by E[min(log-likelihood ratio, that)].
+
+States that a part cannot tell apart are of one *kind*. In a search each source has only two, so
+with many states a sum over kinds does far less work than one over pairs.
 """
 
 import math
@@ -21,15 +24,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from regionlab.model.model import Group
+from regionlab.model.law import FEW_HYPOTHESES
+from regionlab.model.model import Group, Model
 from regionlab.model.values import Floats, Ints
-from regionlab.sequential.loops import starts_of, step
+from regionlab.sequential.loops import Ragged, starts_of, step, vectorized_step
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.sampling.greedy import greedy_sampler
-from regionlab.sequential.sampling.kinds import Kinds, kinds_of
 from regionlab.sequential.sampling.policies import RULED_OUT
 from regionlab.sequential.sampling.sampler import Situation, Stage
-from regionlab.support.compiled import subroutine
+from regionlab.sequential.states import over_states, state_starts
 
 DESCRIPTION = "the sources that do most against the rivals not yet beaten"
 FOLLOWS_POLICIES = False
@@ -44,18 +47,23 @@ NEAR = 8.0
 NEGLIGIBLE = 12.0
 # Past this many pairs of kinds, a few of a hypothesis's states stand for all but the leader.
 MANY_PAIRS, STAND_INS = 10_000, 4
-# A table of every pair is quicker than sums over kinds with few hypotheses and many parts; or with
-# states that are nearly all of different kinds, up to this many entries.
-MOST_HYPOTHESES_BY_PAIR, FEWEST_PARTS_BY_PAIR, MOST_ENTRIES = 12, 8, 3e6
+# A table of every pair is quicker than sums over kinds with few states; or with states that are
+# nearly all of different kinds, up to this many entries.
+MOST_STATES_BY_PAIR, MOST_ENTRIES = 12, 3e6
 DIVERGENCE, SMALL_STEPS, CHANCE_OF_JUMP, TYPICAL = range(4)
 GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 class PairGains(NamedTuple):
-    """What each part does for each pair of kinds.
+    """What each part does for each pair of kinds. In each part, kind 0 is the commonest.
 
     Attributes:
         aim: By [leader, rival], the lead that is wanted.
+        hypothesis_starts: By hypothesis, its first state.
+        kind_of: By [part, state].
+        firsts: By part, the position of its kind 0 among the kinds of all parts.
+        members: By that position, the states of the kind. They are unsigned, which spares the
+            loops a test for negative indices.
         starts: By part, where its [kind, rival's kind] table begins in `gains`.
         gains: With x the log-likelihood ratio, four numbers for each pair: E[x];
             E[x; x ≤ OVERSHOOT]; P(x > OVERSHOOT); and what it counts for from a standing start.
@@ -63,8 +71,11 @@ class PairGains(NamedTuple):
         near, stand_ins: See the constants.
     """
 
-    kinds: Kinds
     aim: Floats
+    hypothesis_starts: Ints
+    kind_of: Ints
+    firsts: Ints
+    members: Ragged
     starts: Ints
     gains: Floats
     near: float
@@ -84,30 +95,49 @@ class Sums(NamedTuple):
 
 
 def appraise(test: SequentialTest, parts: Sequence[Group]) -> tuple[Stage, float]:
-    count, aim = len(test.state_aim), np.minimum(test.state_aim, RULED_OUT)
-    kinds, examples = kinds_of(test.model, parts)
+    model, count, aim = test.model, len(test.state_aim), np.minimum(test.state_aim, RULED_OUT)
     aimed = aim[(aim > 0) & (aim < RULED_OUT)]
     typical = float(np.median(aimed)) + OVERSHOOT if aimed.size else AMPLE
-    gains = [
-        test.weight_of(part) * _gains(part, some, blocks, typical)
-        for part, some, blocks in zip(
-            parts, examples, np.split(kinds.blocks, kinds.firsts[1:]), strict=False
-        )
-    ]
-    table = np.vstack([np.zeros((0, 4)), *gains])
-    starts = starts_of(map(len, gains))
+    kind_of, gains = np.zeros((len(parts), count), np.int64), []
+    for row, part in zip(kind_of, parts, strict=True):
+        row[:], examples, blocks = _kinds(model, part)
+        gains.append(test.weight_of(part) * _gains(part, examples, blocks, typical))
+    table, starts = np.vstack([np.zeros((0, 4)), *gains]), starts_of(map(len, gains))
+    kind_counts = kind_of.max(axis=1) + 1
+    members = Ragged(
+        starts_of(size for row in kind_of for size in np.bincount(row)).astype(np.uint64),
+        np.argsort(kind_of, axis=1, kind="stable").ravel().astype(np.uint16),
+    )
+    is_thinned = model.has_states and len(table) > MANY_PAIRS
+    pairs = PairGains(
+        aim, state_starts(model), kind_of, starts_of(kind_counts), members, starts, table, NEAR,
+        stand_ins=STAND_INS if is_thinned else count,
+    )  # fmt: skip
     sums = Sums(*np.zeros((6, count)), np.zeros(count, np.int64))  # type: ignore[call-arg]
-    is_thinned = test.model.has_states and len(table) > MANY_PAIRS
-    pairs = PairGains(kinds, aim, starts, table, NEAR, STAND_INS if is_thinned else count)
-    share = min(STAND_INS * len(test.model.hypotheses) / count, 1) if is_thinned else 1
-    work = 15 * count + 2 * np.count_nonzero(kinds.of) + 5 * len(parts) + share * len(table) / 2
+    share = min(STAND_INS * len(model.hypotheses) / count, 1) if is_thinned else 1
+    work = 15 * count + 2 * np.count_nonzero(kind_of) + 5 * len(parts) + share * len(table) / 2
     is_dense = is_thinned and count**2 * len(parts) <= min(4 * len(table), MOST_ENTRIES)
-    if not is_dense and (count > MOST_HYPOTHESES_BY_PAIR or len(parts) < FEWEST_PARTS_BY_PAIR):
+    if count > MOST_STATES_BY_PAIR and not is_dense:
         return Stage(assess, pairs, sums), work
-    kind = kinds.of.T
-    rows = starts[:-1] + kind[:, None] * kinds.counts + kind[None]
+    rows = starts[:-1] + kind_of.T[:, None] * kind_counts + kind_of.T
     by_pair = pairs._replace(gains=np.ascontiguousarray(table[rows].swapaxes(2, 3)))
     return Stage(assess_by_pair, by_pair, sums), work
+
+
+def _kinds(model: Model, part: Group) -> tuple[Ints, Ints, Ints]:
+    """By state its kind; and by kind one of its states, and its *block*.
+
+    If the part tells the states of one hypothesis apart, their kinds hold no others and share a
+    block. Every other kind is a block by itself. Nothing is gained within a block.
+    """
+    count, owners, alike = len(model.states), model.hypothesis_of, part.law.variants
+    if count <= FEW_HYPOTHESES or not part.law.parameter_keys:  # Equal laws were not sought.
+        alike = (part.law.variant_divergences == 0).argmax(axis=1)[alike]
+    is_split = over_states(model, np.minimum, alike) < over_states(model, np.maximum, alike)
+    block = np.where(is_split[owners], count + owners, alike)
+    _, examples, kind, sizes = np.unique_all(block * count + alike)
+    order = np.argsort(-sizes, kind="stable")
+    return np.argsort(order)[kind], examples[order], block[examples[order]]
 
 
 def _gains(part: Group, examples: Ints, blocks: Ints, typical: float) -> Floats:
@@ -131,16 +161,15 @@ def _gains(part: Group, examples: Ints, blocks: Ints, typical: float) -> Floats:
 @step
 def assess(pairs: PairGains, sums: Sums, worths: Floats, state: Situation) -> int:
     """One pass over each part's kinds serves both the leader and the others."""
-    kinds, gains = pairs.kinds, pairs.gains
-    starts, members = kinds.members.starts, kinds.members.entries
+    starts, members, gains = pairs.members.starts, pairs.members.entries, pairs.gains
     counted, weights, masses, says = sums.counted, sums.weights, sums.masses, sums.says
     kind_masses, kind_says = sums.kind_masses, sums.kind_says
     scores, leader = state.scores, state.leader
     scale = _weigh_rivals(pairs.aim[leader], pairs.near, scores, leader, weights, counted)
     total_mass, total_say = _weigh_others(pairs, state, masses, says)
     for part in range(len(worths)):
-        count, first, table = kinds.counts[part], kinds.firsts[part], pairs.starts[part]
-        own_kind, worth = kinds.of[part, leader], 0.0
+        first, table = pairs.firsts[part], pairs.starts[part]
+        count, own_kind, worth = pairs.firsts[part + 1] - first, pairs.kind_of[part, leader], 0.0
         mass_left, say_left = total_mass, total_say
         # Mostly the leader gains nothing on the commonest kind, whose sums are then what is left.
         gains_on_all = own_kind > 0 and gains[table + own_kind * count, DIVERGENCE] > 0
@@ -176,7 +205,7 @@ def assess_by_pair(pairs: PairGains, sums: Sums, worths: Floats, state: Situatio
     return 0
 
 
-@partial(subroutine, _nrt=False)  # Not a step, since those are compiled without vectorizing.
+@vectorized_step
 def _sum_by_pair(gains: Floats, sums: Sums, leader: int, scale: float, worth: Floats) -> None:
     for part in range(len(worth)):
         worth[part] = 0.0
@@ -235,7 +264,7 @@ def _weigh_others(
 ) -> tuple[float, float]:
     """Fill in the masses and the says, and give their sums. Masses are posteriors over the
     leader's. A state's say is its mass over its rivals'."""
-    starts, scores, leader = pairs.kinds.starts, slot.scores, slot.leader
+    starts, scores, leader = pairs.hypothesis_starts, slot.scores, slot.leader
     total_mass, total_say = 1.0, 0.0
     for state in range(len(scores)):
         masses[state] = 1.0 if state == leader else 0.0

@@ -128,9 +128,8 @@ def is_stuck(test: Tables, state: Situation, count: int) -> bool:
 
 
 def _rule(sampler: Sampler) -> Rule:
-    assess, take = (
-        Stage(None, s.tables, _zeros(s.scratch)) for s in (sampler.assess, sampler.take)
-    )
+    stages = sampler.assess, sampler.take
+    assess, take = (Stage(None, stage.tables, _zeros(stage.scratch)) for stage in stages)
     starts, sources = sampler.part_tables.members
     count, fallback = len(sampler.parts), sampler.fallback and _rule(sampler.fallback)
     return Rule(assess, take, np.zeros(count), sources[: starts[count]], fallback)
@@ -143,11 +142,8 @@ def _zeros(like: Any) -> Any:
 
 
 def _steps(sampler: Sampler) -> tuple[Any, ...]:
-    return (
-        sampler.assess.function,
-        sampler.take.function,
-        sampler.fallback and _steps(sampler.fallback),
-    )
+    fallback = sampler.fallback and _steps(sampler.fallback)
+    return sampler.assess.function, sampler.take.function, fallback
 
 
 @cache

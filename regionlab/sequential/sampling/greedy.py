@@ -30,6 +30,7 @@ from regionlab.sequential.sampling.actions import (
     part_that_is_up,
     take_best,
 )
+from regionlab.sequential.sampling.budgets import Basis, Program
 from regionlab.sequential.sampling.policies import (
     CappedExponents,
     follow_worthiest,
@@ -114,7 +115,7 @@ class PriceList(NamedTuple):
         draws: By source, how many draws of its group a case holds. Empty if there are no such.
     """
 
-    program: budgets.Program
+    program: Program
     fees: Floats
     slots: Floats
     charged_slots: Floats
@@ -126,12 +127,10 @@ class PriceList(NamedTuple):
 
 class Workings(NamedTuple):
     marginal_fees: Floats
-    basis: budgets.Basis
+    basis: Basis
 
 
-def _price_list(
-    test: SequentialTest, program: budgets.Program, parts: Sequence[Group]
-) -> PriceList:
+def _price_list(test: SequentialTest, program: Program, parts: Sequence[Group]) -> PriceList:
     model, draws = test.model, np.zeros(len(test.model.sources))
     for group, count in case_draws(model, model.readings):
         draws[list(group.members)] = count
