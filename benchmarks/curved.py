@@ -61,14 +61,12 @@ def commands(folder):
         if all(word in name for word in sys.argv[1:]):
             model, path = curved_model(*sizes), folder / "model.json"
             rl.save(model, path)
-            # A test checks every budget in every slot, which takes minutes with thousands.
-            design = [["design", "--error", 1e-3]] if len(model.budgets) < 1000 else []
-            for command, *flags in design:
-                run(command, path, *flags)  # Fills the cache of compiled loops.
+            design = ["design", "--error", 1e-3]
+            run(design[0], path, *design[1:])  # Fills the cache of compiled loops.
             beyond = 1.05 * rl.optimize(model).values.min()
-            jobs = [["optimize"], ["check", "--target", beyond], ["region"], *design]
+            jobs = [["optimize"], ["check", "--target", beyond], ["region"], design]
             costs = [run(command, path, *flags) for command, *flags in jobs]
-            cells = " | ".join(f"{seconds:.1f}" for seconds, _ in costs) + " | –" * (not design)
+            cells = " | ".join(f"{seconds:.1f}" for seconds, _ in costs)
             peak = max(megabytes for *_, megabytes in costs)
             print(f"| {name} | {sizes[0]} | {cells} | {peak:.0f} |", flush=True)
 

@@ -14,6 +14,7 @@ from regionlab.model.model import Group
 from regionlab.model.values import Floats, Ints, number
 from regionlab.sequential.limits import case_draws
 from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.running.slots import Runs
 from regionlab.support.files import finite_or_none
 
 # In place of a reading that was counted, but whose value was not kept. The rest of its draw can
@@ -30,6 +31,7 @@ class GroupRecord:
     Attributes:
         draws: How many draws of the group a case holds.
         seen: By draw, the readings so far by [case, member], with NaN where there is none.
+        counted: By [case, member], how many readings `weigh` has been through.
     """
 
     def __init__(self, test: SequentialTest, group: Group, draws: int, case_count: int) -> None:
@@ -37,6 +39,19 @@ class GroupRecord:
         self._model, self._weight = test.model, test.weight_of(group)
         shape = case_count, len(self.members)
         self.seen: dict[int, Floats] = defaultdict(partial(np.full, shape, np.nan))
+        self.counted = np.zeros(shape)
+
+    def weigh(self, runs: Runs, cases: Ints, cells: Floats) -> Floats:
+        """Score those of the `cells` that these runs have just read, and give their evidence.
+        Cells that would rule out every hypothesis are ignored."""
+        used = runs.used[np.ix_(cases, self.members)]
+        values = np.where((used > self.counted[cases]) & np.isfinite(cells), cells, np.nan)
+        evidence, self.counted[cases] = self.evidence(cases, used, values), used
+        scores = runs.scores[cases] + evidence
+        fits = scores.max(axis=1) > -np.inf
+        runs.scores[cases[fits]] = relative_to_likeliest(scores[fits])
+        self.keep(cases[fits], used[fits], values[fits])
+        return evidence
 
     def evidence(self, cases: Ints, used: Floats, values: Floats) -> Floats:
         """[case, state]: the log-likelihood of the new values, given the earlier ones."""

@@ -209,26 +209,13 @@ def _run(
         advance = compiled_loop(test.sampler, _case_loop, tables, cases, runs, log)
         first = advance(random, first) % size
         if groups and not first:
-            _weigh_groups(groups, cases, cells, runs, log)
+            waiting = np.flatnonzero(runs.declared == WAITING)
+            rows = cases.first[waiting] + (0 if cases.one_row else runs.times[waiting] - 1)
+            for group in groups:
+                group.weigh(runs, waiting, cells[np.ix_(rows, group.members)])
+            runs.declared[waiting] = UNFINISHED
     order = np.argsort(log.case[: log.size[0]], kind="stable")
     return runs.times, runs.declared, mixed(model, runs.scores), log.read[order], log.trace[order]
-
-
-def _weigh_groups(
-    groups: list[GroupRecord], cases: _Cases, cells: Floats, runs: Runs, log: _Log
-) -> None:
-    waiting = np.flatnonzero(runs.declared == WAITING)
-    rows = cases.first[waiting] + (0 if cases.one_row else runs.times[waiting] - 1)
-    for group in groups:
-        is_read = (log.read[log.latest[waiting], :, None] == group.members).any(axis=1)
-        values = cells[np.ix_(rows, group.members)]
-        values[~is_read | np.isinf(values)] = np.nan
-        used = runs.used[np.ix_(waiting, group.members)]
-        scores = runs.scores[waiting] + group.evidence(waiting, used, values)
-        fits = scores.max(axis=1) > -np.inf
-        runs.scores[waiting[fits]] = relative_to_likeliest(scores[fits])
-        group.keep(waiting[fits], used[fits], values[fits])
-    runs.declared[waiting] = UNFINISHED
 
 
 def _case_loop(select: Loop) -> Loop:

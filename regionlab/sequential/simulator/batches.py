@@ -17,7 +17,7 @@ from regionlab.sequential.limits import case_draws
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.running.slots import blank_runs, compiled_loop, tables_of
 from regionlab.sequential.sampling.policies import CappedExponents
-from regionlab.sequential.simulator.kernel import Cases, Draws, Tally, World, simulation_loop
+from regionlab.sequential.simulator.kernel import Cases, Draws, Tally, simulation_loop
 from regionlab.sequential.simulator.means import Batch, summarize
 from regionlab.sequential.simulator.result import Simulation
 from regionlab.sequential.states import by_state, mixed, over_states
@@ -132,8 +132,7 @@ class Simulator:
         )
 
     def batches(self, state: int, stopping: Stopping, trials: int, phase: int) -> list[Batch]:
-        model, world = self.test.model, self._draws.world(state)
-        count, pieces = len(model.states), 1
+        model, count, pieces = self.test.model, len(self.test.model.states), 1
         if phase != PILOT:
             width = count + 2 * len(model.sources) + len(model.budgets)
             seconds = seconds_for_a_run(self.test, self.slots)
@@ -142,10 +141,10 @@ class Simulator:
             pieces = min(trials, max(least, math.ceil(trials / largest)))
         if not self._is_prepared:  # With a batch of no runs in this thread, where Ctrl-C is heard.
             report_progress("Preparing the sampling rule, which is compiled on its first use")
-            _run(self._draws, stopping, None, world, (0, [0]))
+            _run(self._draws, stopping, None, state, (0, [0]))
             self._is_prepared = True
         abandoned = Event()  # It cannot be sent to a cluster, which cancels its own tasks.
-        job = partial(_run, self._draws, stopping, None if self.client else abandoned, world)
+        job = partial(_run, self._draws, stopping, None if self.client else abandoned, state)
         tasks = [((trials + k) // pieces, [self.seed, phase, state, k]) for k in range(pieces)]
         cores = self.cores if self.test.sampler.is_compiled else 1
         done: dict[int, Batch] = {}
@@ -175,15 +174,16 @@ def seconds_for_a_run(test: SequentialTest, slots: float) -> float:
     drawing = 0 if test.sampler.policies else 2 * len(model.sources)
     slot = 10 + 2 * count + model.most_at_once * (8 + count / 2) + drawing
     slot += test.sampler.nanoseconds + BY_CASE_NANOSECONDS * bool(case_draws(model, model.readings))
-    return 1e-9 * (slots * slot + 100 * count + 10 * len(model.sources))
+    # The budgets are totted up for each run, and for each slot where a pace is kept.
+    charging = (np.count_nonzero(model.costs, axis=1) * np.where(model.norms == 1, 1, 20)).sum()
+    slot += charging * (model.availability.set_count > 1)
+    return float(1e-9 * (slots * slot + charging + 100 * count + 10 * len(model.sources)))
 
 
-def _run(
-    draws: Draws, stopping: Stopping, abandoned: Event | None, world: World, task: Any
-) -> Batch:
+def _run(draws: Draws, stopping: Stopping, abandoned: Event | None, state: int, task: Any) -> Batch:
     size, (seed, *key) = task
     random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
-    test, world, model = draws.test, draws.with_pools(world), draws.test.model
+    test, world, model = draws.test, draws.world(state), draws.test.model
     runs, parts = blank_runs(test, size, test.pace), len(world.sizes)
     rungs, ladder = np.zeros((size, 2), np.int64), np.zeros((2, 2, stopping.rungs + 1))
     drawn = model.availability.chances > 0
@@ -192,14 +192,14 @@ def _run(
         runs.times[:], runs.declared[:] = 1, random.integers(len(model.hypotheses), size=size)
     tables = tables_of(test, test.sampler)._replace(stopping=stopping)
     advance = compiled_loop(test.sampler, simulation_loop, tables, world, runs, tally)
-    cases, first = Cases(draws, world.state, runs, random), 0
+    cases, first = Cases(draws, state, runs, random), 0
     fuel = math.ceil(BATCH_SECONDS / seconds_for_a_run(test, 1))  # So that Ctrl-C is heard.
     while (first := advance(random, first, fuel)) < size or cases.weigh():
         if abandoned is not None and abandoned.is_set():
             raise CancelledError
         first %= size
         draws.fill_pools(world, tally, runs.scores[first], random)
-    log_weights = _log_weights(test, world.state, runs.scores[runs.declared == world.truth])
+    log_weights = _log_weights(test, state, runs.scores[runs.declared == world.truth])
     return Batch(
         times=runs.times,
         spending=spending(runs.used, model.costs, model.norms),

@@ -58,8 +58,8 @@ class World(NamedTuple):
         sets, set_cumulative: Otherwise the sets that can be up, and their cumulative chances.
         sizes: By part, how many outcomes it has, or `POOLED` or `BY_CASE`.
         starts: By part, its first row in `rows`.
-        rows, cumulative: A row for each outcome of each finite part, and its cumulative chance.
-            The pools follow in `rows`.
+        rows: A row for each outcome of each finite part. The pools follow.
+        cumulative: By [true state, such outcome], the chance of those up to it in its part.
     """
 
     state: int
@@ -104,6 +104,7 @@ def simulation_loop(select: Loop) -> Loop:
         """Take each run from `first` on until it ends or is `WAITING`. Gives the run at which it
         paused instead, for a pool to be filled or after `fuel` slots, or else their number."""
         drawn, left, chosen, up_set = tally.drawn, runs.left, runs.chosen, world.up_set
+        cumulative = world.cumulative[world.state]
         for run in range(first, len(runs.times)):
             scores, used = runs.scores[run], runs.used[run]
             time, declared = runs.times[run], runs.declared[run]
@@ -150,7 +151,7 @@ def simulation_loop(select: Loop) -> Loop:
                             continue
                         row += tally.stock[part]
                     else:
-                        row = search(world.cumulative, row, size, random.random())
+                        row = search(cumulative, row, size, random.random())
                     for m in range(len(scores)):
                         scores[m] += world.rows[row, m]
             runs.times[run], runs.declared[run] = time, declared
@@ -198,19 +199,22 @@ class Draws:
         self._true_laws: Any = [self.truth_model.selection_laws(p.members)[0].law for p in parts]
         by_case = {j for group, _ in case_draws(model, model.readings) for j in group.members}
         sizes = np.array([BY_CASE if p.members[0] in by_case else POOLED for p in parts], np.int64)
-        self._tabled = [
+        tabled = [
             number
             for number, both in enumerate(zip(self._laws, self._true_laws, strict=True))
             if sizes[number] == POOLED and all(isinstance(law, FiniteLaw) for law in both)
         ]
         count, starts = len(model.states), np.zeros(len(parts), dtype=np.int64)
-        rows = [self._weighed(k, self._laws[k].log_table.T) for k in self._tabled]
-        sizes[self._tabled] = [*map(len, rows)]
-        starts[self._tabled] = starts_of(map(len, rows))[:-1]
+        rows = [self._weighed(k, self._laws[k].log_table.T) for k in tabled]
+        sizes[tabled] = [*map(len, rows)]
+        starts[tabled] = starts_of(map(len, rows))[:-1]
         pooled, outcomes = np.flatnonzero(sizes == POOLED), np.vstack([np.zeros((0, count)), *rows])
         self._pool_size = int(np.clip(POOL_NUMBERS // (count * len(pooled) or 1), *POOL_SIZES))
         starts[pooled] = len(outcomes) + self._pool_size * np.arange(len(pooled))
         self._pool_rows = self._pool_size * len(pooled)
+        sums = (np.exp(self._true_laws[k].log_table).cumsum(axis=1) for k in tabled)
+        # Each ends at exactly 1, so an impossible last outcome is never drawn.
+        cumulative = (each / each[:, -1:] for each in sums)
         self._world = World(
             state=0,
             truth=0,
@@ -220,24 +224,16 @@ class Draws:
             sizes=sizes,
             starts=starts,
             rows=np.ascontiguousarray(outcomes),
-            cumulative=np.zeros(0),
+            cumulative=np.ascontiguousarray(np.hstack([np.zeros((count, 0)), *cumulative])),
         )
 
     def world(self, state: int) -> World:
-        """Its pools are left out: each batch needs its own, from `with_pools`."""
-        logs = (self._true_laws[k].log_table[state] for k in self._tabled)
-        sums = [np.exp(row).cumsum() for row in logs]
-        # Each ends at exactly 1, so an impossible last outcome is never drawn.
-        cumulative = np.concatenate([[], *(each / each[-1] for each in sums)])
-        truth = int(self.test.model.hypothesis_of[state])
-        return self._world._replace(state=state, truth=truth, cumulative=cumulative)
-
-    def with_pools(self, world: World) -> World:
-        if not self._pool_rows:
-            return world
-        rows = np.empty((len(world.rows) + self._pool_rows, world.rows.shape[1]))
-        rows[: len(world.rows)] = world.rows
-        return world._replace(rows=rows)
+        """For one batch, which needs pools of its own."""
+        rows, truth = self._world.rows, int(self.test.model.hypothesis_of[state])
+        if self._pool_rows:
+            rows = np.empty((len(rows) + self._pool_rows, rows.shape[1]))
+            rows[: len(self._world.rows)] = self._world.rows
+        return self._world._replace(state=state, truth=truth, rows=rows)
 
     def fill_pools(self, world: World, tally: Tally, scores: Floats, random: Any) -> None:
         """Add the readings that a run is owed to its scores. Draw about as many as the batch
@@ -268,7 +264,6 @@ class Cases:
         test, self._truth, self._runs, self._random = draws.test, truth, runs, random
         self._records = group_records(test, test.model.readings, len(runs.times))
         self._laws = [draws.truth_model.selection_laws(r.members)[0].law for r in self._records]
-        self._weighed = [runs.used[:, record.members] for record in self._records]
         self._drawn: dict[tuple[int, int], Floats] = {}
         self.information = np.zeros(runs.scores.shape[1])
 
@@ -278,17 +273,14 @@ class Cases:
         waiting = np.flatnonzero(runs.declared == WAITING)
         for k, record in enumerate(self._records):
             used = runs.used[np.ix_(waiting, record.members)]
-            numbers = np.where(used > self._weighed[k][waiting], record.draw_numbers(used), -1)
+            numbers = np.where(used > record.counted[waiting], record.draw_numbers(used), -1)
             values = np.full(used.shape, np.nan)
             for draw in np.unique(numbers[numbers >= 0]).tolist():
                 if draw == record.draws or (k, draw) not in self._drawn:
                     sample = self._laws[k].sample(self._truth, len(runs.times), self._random)
                     self._drawn[k, draw] = sample
                 np.copyto(values, self._drawn[k, draw][waiting], where=numbers == draw)
-            evidence = relative_to_likeliest(record.evidence(waiting, used, values))
-            record.keep(waiting, used, values)
-            runs.scores[waiting] += evidence
-            self._weighed[k][waiting] = used
+            evidence = record.weigh(runs, waiting, values)
             possible = evidence[evidence[:, self._truth] > -np.inf]
             self.information += (possible[:, [self._truth]] - possible).sum(axis=0)
         runs.declared[waiting] = UNFINISHED

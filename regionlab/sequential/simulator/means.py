@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from regionlab.model.budget import spending
 from regionlab.model.model import Model
 from regionlab.model.values import Floats, Ints
 from regionlab.sequential.procedure import SequentialTest
@@ -152,7 +153,7 @@ def _spending(
 
     def per(sizes: list[int]) -> tuple[Floats, Floats]:
         others = (used.sum(axis=0) - used) / (sum(sizes) - np.array(sizes))[:, None]
-        errors = np.sqrt((count - 1) * np.var([*map(model.spending, others)], axis=0))
+        errors = np.sqrt((count - 1) * spending(others, model.costs, model.norms).var(axis=0))
         return model.spending(used.sum(axis=0) / sum(sizes)), errors
 
     means, errors = per([sum(len(batch.times) for batch in group) for group in groups])
