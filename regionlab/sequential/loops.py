@@ -2,7 +2,8 @@
 
 A *step* is a plain Python function that a compiled loop may also call. It allocates nothing, since
 counting references to its arrays would take most of the time, and `compiling.py` says how it may
-use them. A step that is given None for a table is compiled without the branch that would read it.
+use them. It returns no array but an argument. A step that is given None for a table is compiled
+without the branch that would read it.
 """
 
 from collections.abc import Callable, Iterable, Sequence

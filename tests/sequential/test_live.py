@@ -251,3 +251,19 @@ def test_a_saved_promise_is_checked(error, prior):
     document["test"] |= {"thresholds": [[1] * 3] * 3, "odds": prior and [1] * 3}
     with pytest.raises(rl.InputError, match="do not prove it"):
         rl.LiveTest.from_json(document)
+
+
+def test_a_rule_with_budgets_chooses_alike_once_it_is_compiled(monkeypatch):
+    def selections():
+        live, random = (
+            rl.LiveTest(design_test(budgeted_test().model, 1e-6), seed=0),
+            np.random.default_rng(0),
+        )
+        while step(live, 0, random) is None:
+            pass
+        return live.slots, live.selections
+
+    plain = selections()
+    monkeypatch.setattr("regionlab.sequential.running.slots.QUICK_RULE", 0)
+    monkeypatch.setattr("regionlab.support.compiled._Account.is_compiling", True)
+    assert selections() == plain

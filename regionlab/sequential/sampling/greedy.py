@@ -79,7 +79,8 @@ def greedy_sampler(appraise: Appraiser, test: SequentialTest) -> Sampler:
     if model.budgets or case_draws(model, model.readings):
         program, basis = budgets.program_of(model, actions, parts, rows)
         prices = _price_list(test, program, parts)
-        take = Stage(_take_for_its_price, prices, Workings(np.zeros(len(parts)), basis))
+        marginal_fees = np.zeros(0 if prices.curve is None else len(parts))
+        take = Stage(_take_for_its_price, prices, Workings(marginal_fees, basis))
         if len(rows):
             choosing *= (3 + program.costs.shape[1]) * (2 + len(program.sets))
     assess, assessing = appraise(test, parts)
@@ -126,6 +127,8 @@ class PriceList(NamedTuple):
 
 
 class Workings(NamedTuple):
+    """Scratch. The fees are by part, or empty without a `curve`."""
+
     marginal_fees: Floats
     basis: Basis
 
@@ -175,7 +178,9 @@ def _take_for_its_price(
 
 
 @step
-def _net_of_prices(prices: PriceList, scratch: Floats, worth: Floats, state: Situation) -> None:
+def _net_of_prices(
+    prices: PriceList, marginal_fees: Floats, worth: Floats, state: Situation
+) -> None:
     """While a budget is balanced over the sets that might be up, no price depends on `state.up`."""
     actions, members = prices.program.actions, prices.program.members
     starts, sources = members.starts, members.entries
@@ -183,7 +188,8 @@ def _net_of_prices(prices: PriceList, scratch: Floats, worth: Floats, state: Sit
         for member in range(starts[part], starts[part + 1]):
             if state.used[sources[member]] < prices.draws[sources[member]]:
                 worth[part] = max(worth[part], LEAST_WORTH)
-    fees = _marginal_fees(prices.curve, prices, state.used, scratch)
+    _marginal_fees(prices.curve, members, state.used, marginal_fees)
+    fees = marginal_fees if len(marginal_fees) else prices.fees
     best_buy = 0.0
     for buy in range(len(prices.waits)):
         total, fee, slots = 0.0, 0.0, 0.0
@@ -224,11 +230,11 @@ def _best_listed_buy(
 
 
 @step
-def _marginal_fees(curve: Charges | None, prices: PriceList, used: Floats, fees: Floats) -> Floats:
+def _marginal_fees(curve: Charges | None, members: Ragged, used: Floats, fees: Floats) -> None:
     """What one more reading of each part adds to the norm of the run's charges."""
     if curve is None:
-        return prices.fees
-    members, norm, so_far = prices.program.members, curve.norms[0], spent(curve, 0, used)
+        return
+    norm, so_far = curve.norms[0], spent(curve, 0, used)
     for part in range(len(fees)):
         total = so_far
         for entry in range(members.starts[part], members.starts[part + 1]):
@@ -241,4 +247,3 @@ def _marginal_fees(curve: Charges | None, prices: PriceList, used: Floats, fees:
                 added = ((charge + cost) / unit) ** norm - (charge / unit) ** norm
                 total = unit * ((total / unit) ** norm + added) ** (1 / norm)
         fees[part] = max(total - so_far, 0.0)
-    return fees
