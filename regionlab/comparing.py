@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from regionlab.figures.captions import Notation, check_notation, file_labels, premise_remarks
+from regionlab.figures.captions import Notation, file_labels, premise_remarks
 from regionlab.geometry.containment import Stretch
 from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
@@ -192,7 +192,6 @@ class RegionComparison(Displayed):
         from regionlab.figures.panel import PanelOptions
         from regionlab.figures.regions import comparison_panel, figure_of
 
-        check_notation(notation)
         shown, panels = _most_different(self.regions, MAX_PANELS), []
         options = PanelOptions(annotate=False, notation=notation, bare=bare)
         for part in shown:

@@ -22,6 +22,12 @@ def figure_flag(*names: str, help: str) -> Any:
     )
 
 
+def passed_on(context: typer.Context, *kept: str) -> dict[str, Any]:
+    """The flags that are keywords of the library as they stand: all but those `kept`."""
+    own = {"output", "full", "as_json", *kept}
+    return {name: value for name, value in context.params.items() if name not in own}
+
+
 def split(text: str) -> Any:
     """A list of numbers, left as text: the library reads and checks them."""
     return [entry.strip() for entry in text.strip("[](), ").split("," if "," in text else None)]

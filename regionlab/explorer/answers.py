@@ -13,7 +13,6 @@ import numpy as np
 from regionlab.explorer import downloads, wording
 from regionlab.explorer.overlays import reading_shares
 from regionlab.explorer.scene import Refusal, Scene
-from regionlab.explorer.shapes import region_shape
 from regionlab.model import values
 from regionlab.model.policy import FrequencyPolicy, Policy
 from regionlab.model.policy_by_state import under
@@ -47,7 +46,7 @@ def view(scene: Scene) -> dict[str, Any]:
         "shape": scene.shape,
         "start": scene.start and scene.start.shape,
         "limits": [[[*map(state, pair)] for pair in pairs] for pairs in scene.limits],
-        "outlines": [[state(u), region_shape(r, scene.truths)] for u, r in scene.outlines.items()],
+        "outlines": [[state(str(own.state)), scene.outline(own)] for own in scene.outlined],
         "maxMin": _max_min(scene),
         "summary": wording.summary(scene),
         "notes": wording.notes(scene),

@@ -1,5 +1,6 @@
 """The files that the page offers. Each is {"name", "text"} or {"name", "base64"}."""
 
+import math
 from base64 import b64encode
 from collections.abc import Collection
 from functools import lru_cache
@@ -7,10 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
-
 from regionlab.explorer import overlays
 from regionlab.explorer.scene import MAX_AXES, REMEMBERED, Scene, Variant
+from regionlab.figures import views
+from regionlab.figures.saving import save_figure
 from regionlab.formats.tables import csv_text, vertex_rows
 from regionlab.model.file import model_to_toml
 from regionlab.region.result import Region
@@ -41,43 +42,48 @@ def _csv(region: Region) -> str:
 def figure_file(scene: Scene, compared: Collection[str]) -> dict[str, str]:
     """As from `regionlab plot`, with the axes in the reader's order, and what is `compared`."""
     # Imported here, because only this download needs matplotlib.
-    from regionlab.figures.regions import panels, plot_region
-    from regionlab.figures.saving import save_figure
+    from regionlab.figures.drawing import layers_of, outlines_of
+    from regionlab.figures.layout import PageWords, panel_figure
+    from regionlab.figures.panel import Panel, PanelOptions
 
-    regions, captions = {}, []
+    regions, words, marks = {}, PageWords(scene.model.title), None
+    states = scene.outlined if "states" in compared else []
+    own = "in every state" if states else ""
     if "nonAdaptive" in compared:
         regions["non-adaptive"], statement = overlays.non_adaptive_view(scene)
-        captions.append(statement)
+        own, words = "adaptive", words.saying(statement)
     if "start" in compared and scene.start and not scene.start.is_empty:
-        regions["starting model"] = scene.start.region
-    if "states" in compared:
-        regions |= {f"in state {state}": alone for state, alone in scene.outlines.items()}
-    simulated = overlays.simulated(scene) if "simulated" in compared else None
-    if simulated:
-        horizons = ", ".join(f"{run['horizon']:g}" for run in simulated["runs"])
-        captions.append(f"Squares: T = {horizons}, hollow if only guaranteed.")
-        captions.append(simulated["statement"])
-    names = {"starting model": "edited model", "non-adaptive": "adaptive"}
-    own = next((names[k] for k in names if k in regions), "in every state" if regions else "")
+        own, regions["starting model"] = "edited model", scene.start.region
+    parts = {
+        label: views.rectangle(region) if scene.is_rectangle else region[scene.declared]
+        for label, region in ({own: scene.region} | regions).items()
+    }
     axes = [scene.model.hypotheses[truth] for truth in scene.state.axes] or scene.truths
-    view: dict[str, Any] = {} if scene.is_rectangle else {"declared": scene.declared, "axes": axes}
-    figure = plot_region({own: scene.region} | regions, caption=" ".join(captions), **view)
-    if simulated:
-        (panel,) = panels(figure).values()
-        _mark_runs(panel, simulated["runs"], [*map(scene.truths.index, axes)])
+    if "simulated" in compared:
+        simulated = overlays.simulated(scene)
+        marks = _marks(scene, parts[own], axes, simulated["runs"])
+        words = words.saying(simulated["statement"])
+    effort = views.SharedEffort(scene.drawn[0] or None)
+    options = PanelOptions(annotate=not (own or marks), effort=effort)
+    outlines = outlines_of(states, after=len(parts))
+    panel = Panel(layers_of(parts), axes, options, marks=marks, outlines=outlines)
     with TemporaryDirectory() as folder:
         path = Path(folder, "figure.pdf")
-        save_figure(figure, path)
+        save_figure(panel_figure([panel], words, pairs=bool(states) or len(parts) > 2), path)
         return {"name": path.name, "base64": b64encode(path.read_bytes()).decode()}
 
 
-def _mark_runs(panel: Any, runs: list[dict[str, Any]], columns: list[int]) -> None:
-    places = np.array([run["place"] for run in runs], dtype=float)[:, columns]
-    for axis, place in zip("xyz", places.T, strict=False):
-        low, high = getattr(panel, f"get_{axis}lim")()
-        high = max(high, 1.1 * np.nan_to_num(place).max())
-        getattr(panel, f"set_{axis}lim")(low, high)
-        place[np.isnan(place)] = high
-    for run, place in zip(runs, places, strict=True):
-        fill = "black" if all(run["measured"]) else "white"
-        panel.plot(*place[:, None], "s", ms=3, color="black", mfc=fill, clip_on=False)
+def _marks(scene: Scene, part: Any, axes: list[str], runs: list[dict[str, Any]]) -> list[Any]:
+    """The max-min point, and a square for each test that aims at it."""
+    from regionlab.figures import style
+    from regionlab.figures.drawing import MAX_MIN_MARKER, Marks
+
+    look = MAX_MIN_MARKER | {"color": style.PALETTE[0]}
+    marks = [Marks(views.max_min_mark(part, axes, {}), "max-min point", look)]
+    for run, shade in zip(runs, style.shades(len(runs)), strict=True):
+        place = [run["place"][scene.truths.index(truth)] for truth in axes]
+        is_bound = not all(run["measured"])
+        look = {"marker": "s", "ms": 3.5, "color": shade, "mfc": "white" if is_bound else shade}
+        label = f"simulated, T = {run['horizon']:g}" + ", only guaranteed" * is_bound
+        marks.append(Marks([[math.inf if e is None else e for e in place]], label, look))
+    return marks

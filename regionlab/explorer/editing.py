@@ -71,7 +71,11 @@ class Editor:
         groups: dict[Steps, dict[str, Any]] = {(): {"title": "", "fields": []}}
         for source in model.sources:
             groups["sources", source] = {"title": shown(source), "source": source, "fields": []}
-        for steps, value in self._start.items():
+        for members in (names for names in model.arguments()["sources"] if names[1:]):
+            for source in members:
+                groups["sources", source]["joint"] = shown(" + ".join(members))
+        # The laws of sources that are read jointly come before budgets and outages.
+        for steps, value in sorted(self._start.items(), key=lambda each: each[0][0] != "joint"):
             key, title, label = _place(steps, main_budgets)
             fields = groups.setdefault(key, {"title": title, "fields": []})["fields"]
             if (entries := self._rows.get(row := _row_of(steps))) and steps == entries[0]:
@@ -233,7 +237,8 @@ def _place(steps: Steps, main_budgets: list[str]) -> tuple[Steps, str, str]:
         labels = {"rate": rate_label(name), "norm": "norm (1 limits the sum, and inf each source)"}
         label = labels.get(rest[0], f"cost of {shown(rest[-1])}")
         return (section, name), f"Budget: {shown(name)}", label
-    return (section, name), shown(name), _law_label(rest[0], [*map(shown, rest[1:])])
+    title = name.replace("+", " + ") if section == "joint" else name
+    return (section, name), shown(title), _law_label(rest[0], [*map(shown, rest[1:])])
 
 
 def _law_label(key: str, indices: list[str]) -> str:

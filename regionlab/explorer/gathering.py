@@ -50,7 +50,8 @@ class Gathering:
         self._scenes, self._first, self._compared = scenes, scenes.scene(opening), compared
         self.model, self._settings = self._first.model, scenes.start.settings
         self._left_out: list[str] = []
-        budgets = ranked_budgets(self.model)[:MAX_SLIDERS]
+        chosen = ranked_budgets(self.model)[:MAX_SLIDERS]
+        budgets = [name for name in self.model.budgets if name in chosen]
         self._sliders = {path_of(("budgets", name, "rate")): name for name in budgets}
         self._queues: dict[str, deque[Callable[[], None]]] = {part: deque() for part in PARTS}
         self._job_count = 0

@@ -237,16 +237,18 @@ class Scene:
         return [own for part in parts for own in views.by_state(part)]
 
     @cached_property
-    def outlines(self) -> dict[str, Region]:
-        """By state, the picture if its hypothesis had no other. Limiting states are preferred."""
-        limiting, found = {state for pairs in self.limits for state, _ in pairs}, {}
+    def outlined(self) -> list[SubRegion]:
+        """As many of those as can be told apart. Limiting states are preferred."""
+        limiting = {state for pairs in self.limits for state, _ in pairs}
         chosen = sorted(self.own_states, key=lambda own: own.state not in limiting)[:MAX_OUTLINES]
-        for own in sorted(chosen, key=lambda own: self.model.state_index(str(own.state))):
-            rivals = [truth for truth in self.truths if truth != own.declared]
-            alone = own.view(rivals, self.held or None, tolerance=self.drawn[0] or None)
-            parts = {**self.region, own.declared: alone}
-            found[str(own.state)] = replace(self.region, subregions=tuple(parts.values()))
-        return found
+        return sorted(chosen, key=lambda own: self.model.state_index(str(own.state)))
+
+    def outline(self, own: SubRegion) -> dict[str, Any]:
+        """The shape if the hypothesis had no other state than this part's."""
+        rivals = [truth for truth in self.truths if truth != own.declared]
+        alone = own.view(rivals, self.held or None, tolerance=self.drawn[0] or None)
+        parts = tuple({**self.region, own.declared: alone}.values())
+        return region_shape(replace(self.region, subregions=parts), self.truths)
 
 
 def timed(job: Callable[[], Any]) -> tuple[Any, float]:

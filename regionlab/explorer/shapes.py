@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from regionlab.figures.views import face, rectangle
-from regionlab.geometry.polytope import Polytope
+from regionlab.figures.views import cut_off, face, rectangle
 from regionlab.region.result import Region
 from regionlab.support.tolerances import ACCURACY
 
@@ -23,7 +22,7 @@ def region_shape(region: Region, truths: Sequence[str]) -> dict[str, Any]:
     part = rectangle(region) if len(region) == 2 else region.subregions[0]
     count, columns = len(truths), [*map(truths.index, part.axes)]
     unbounded = np.isin(np.arange(count), columns, invert=True)
-    solid = _cut_off(part.polytope, columns, count)
+    solid = cut_off(part.polytope, columns, [1] * count)
     corners, pareto = solid.vertices, solid.pareto_vertices
     kinds = ["facet"] * len(part.offsets) + ["open"] * int(unbounded.sum()) + ["wall"] * count
     normals = np.vstack([solid.normals, -np.eye(count)])
@@ -43,14 +42,3 @@ def region_shape(region: Region, truths: Sequence[str]) -> dict[str, Any]:
         ],
         "gap": region.gap,
     }
-
-
-def _cut_off(bounded: Polytope, columns: list[int], count: int) -> Polytope:
-    """The polytope with its unbounded axes put in, each ending at 1."""
-    placing = np.eye(count)[columns]
-    ends = np.delete(np.eye(count), columns, axis=0)
-    return Polytope(
-        bounded.pareto_vertices @ placing + ends.sum(axis=0),
-        np.vstack([bounded.normals @ placing, ends]),
-        np.concatenate([bounded.offsets, np.ones(len(ends))]),
-    )

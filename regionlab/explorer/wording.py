@@ -52,7 +52,7 @@ def notes(scene: Scene) -> list[str]:
         lines += _special_axes(scene, part)
     if scene.model.has_states:
         lines += ["Exponents, and all that is said of them, are for each hypothesis's worst state."]
-    if (count := len(scene.own_states)) > (drawn := len(scene.outlines)):
+    if (count := len(scene.own_states)) > (drawn := len(scene.outlined)):
         lines += [f"Only {drawn} of {count} states have outlines, the limiting ones by preference."]
     if scene.region.gap:
         lines += [

@@ -71,11 +71,12 @@ def layers_of(
     ]
 
 
-def outlines_of(parts: Sequence[SubRegion]) -> list[Layer]:
-    """For the sub-regions of single states. Too many to tell apart share one look and one entry."""
+def outlines_of(parts: Sequence[SubRegion], after: int = 1) -> list[Layer]:
+    """For the sub-regions of single states, `after` so many layers. Too many to tell apart share
+    one look and one entry."""
     if len(parts) > MAX_NAMED_OUTLINES:
         return [Layer(part, "one state by itself", style.MUTED, "-", False) for part in parts]
-    looks = zip(parts, cycle(style.PALETTE[1:]), cycle(style.LINE_STYLES[1:-1]))
+    looks = zip(parts, cycle(style.PALETTE[after:]), cycle(style.LINE_STYLES[1:-1]))
     return [Layer(part, f"in state {part.state}", color, ls, False) for part, color, ls in looks]
 
 

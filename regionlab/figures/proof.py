@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from regionlab.figures import style
-from regionlab.figures.captions import Notation, check_notation
+from regionlab.figures.captions import Notation
 from regionlab.figures.drawing import Marks, layers_of
 from regionlab.figures.layout import PageWords
 from regionlab.figures.panel import Panel, PanelOptions
@@ -47,7 +47,6 @@ def plot_proof(
     bare: bool = False,
 ) -> Figure:
     """See `Verification.plot`."""
-    check_notation(notation)
     listed, region = result.require_enumeration(), result.region
     assert region is not None
     options = PanelOptions(annotate=False, notation=notation, bare=bare)

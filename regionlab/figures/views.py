@@ -40,11 +40,9 @@ class View(NamedTuple):
     def cut_off(self, axes: Sequence[str], limits: Sequence[float]) -> list[Polytope]:
         """The inner and any outer bound, on the unbounded `axes` too, each ending at its limit."""
         bounds = [self.inner, self.inner.outer] if self.gap else [self.inner]
-        for k, shape in enumerate(bounds if tuple(axes) != self.axes else ()):
-            corners = np.tile(np.array(limits, dtype=float), (len(shape.pareto_vertices), 1))
-            corners[:, [*map(list(axes).index, self.axes)]] = shape.pareto_vertices
-            bounds[k] = Polytope.from_points(corners)
-        return bounds
+        if tuple(axes) == self.axes:
+            return bounds
+        return [cut_off(each, [*map(list(axes).index, self.axes)], limits) for each in bounds]
 
 
 class SharedEffort:
@@ -186,6 +184,17 @@ def max_min_mark(
     held = {**getattr(part, "held", {}), **held}
     is_inside = all(level <= point[truth] * (1 + ACCURACY) for truth, level in held.items())
     return [np.array([point[truth] for truth in axes])] if is_inside else []
+
+
+def cut_off(bounded: Polytope, columns: Sequence[int], limits: Sequence[float]) -> Polytope:
+    """With its axes in these `columns`. The others are unbounded, and end at their `limits`."""
+    identity = np.eye(len(limits))
+    placing, ends = identity[list(columns)], np.delete(identity, columns, axis=0)
+    return Polytope(
+        bounded.pareto_vertices @ placing + ends.sum(axis=0) * limits,
+        np.vstack([bounded.normals @ placing, ends]),
+        np.concatenate([bounded.offsets, ends @ limits]),
+    )
 
 
 def outline(polygon: Polytope) -> Floats:

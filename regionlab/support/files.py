@@ -90,16 +90,16 @@ def attributes_as_json(holder: Any, *names: str) -> dict[str, Any]:
     return {name: strict_json(getattr(holder, name)) for name in names}
 
 
-def check_output_path(path: Path, suffixes: Sequence[str], *, source: str | None = None) -> None:
-    """It is instant, so it comes before long work. `source` is an input that must be kept."""
+def check_output_path(path: Path, suffixes: Sequence[str], *inputs: PathLike | None) -> None:
+    """It is instant, so it comes before long work. No input may be replaced."""
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{path}: no such format here. End the name in {', '.join(suffixes)}.")
     if not os.path.isdir(path.parent):
         raise InputError(f"{path}: the folder {path.parent} does not exist. Create it first.")
     if len(os.fsencode(path.name)) > MAX_NAME_BYTES:
         raise InputError(f"{path}: the name is too long for a file. Shorten it.")
-    both_exist = source is not None and os.path.exists(path) and os.path.exists(source)
-    if both_exist and path.samefile(str(source)):
+    existing = [each for each in inputs if each and os.path.exists(each)]
+    if os.path.exists(path) and any(map(path.samefile, existing)):
         raise InputError(f"{path}: this is the input, which would be lost. Use another name.")
 
 

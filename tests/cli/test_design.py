@@ -84,6 +84,12 @@ def test_totals_and_a_saved_test(cli, tmp_path):
     assert rl.LiveTest.load(path).test.to_json() == document["test"]
 
 
+def test_a_saved_test_replaces_no_input(cli, tmp_path):
+    rl.save(rl.load("pipeline"), other := tmp_path / "other.json")
+    outcome = cli("design", "pipeline", "--error", 0.01, "--under", other, "-o", other)
+    assert (outcome.status, rl.load(other)) == (2, rl.load("pipeline"))
+
+
 def test_several_rules_and_errors(cli, tmp_path):
     path = tmp_path / "times.svg"
     asked = ("--error", "1e-2,1e-4", "--rule", "default,leader", "--rule", "swab=0.5,culture=0.5")

@@ -55,6 +55,12 @@ def test_an_existing_model_is_replaced_only_when_asked(cli, table, tmp_path):
     assert rl.load(model).hypotheses == ("a", "b")
 
 
+def test_the_table_is_never_replaced(cli, table):
+    lines = table.rename(table.with_suffix(".json"))
+    outcome = cli("fit", lines, "--label", "label", "-o", lines, "--force")
+    assert (outcome.status, "this is the input" in outcome.err) == (2, True)
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

@@ -29,7 +29,9 @@ CHROMIUM_FLAGS = [
     *("--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
     # Starting a process for each page and each part of the window would take a third of the time.
     "--disable-site-isolation-trials",
-    "--disable-features=SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+    "--disable-features=SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+    "RenderDocument,PaintHolding",
+    "--disable-extensions",
     *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
 ]
 FIREFOX_PREFERENCES = {
@@ -70,8 +72,11 @@ REACH = """(found) => {
 }"""
 # The picture is drawn again in the frame after its box changes size.
 IS_SETTLED = """async () => {
+  const isSettled = () => document.querySelector("#picture")?.ariaBusy === "false";
+  for (const end = Date.now() + 1000; !isSettled() && Date.now() < end; )
+    await new Promise((resolve) => setTimeout(resolve, 10));
   for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
-  return document.querySelector("#picture")?.ariaBusy === "false";
+  return isSettled();
 }"""
 REPORT_REQUESTS = """() => addEventListener("securitypolicyviolation", (event) => {
   throw new Error(`The page asked for ${event.blockedURI}`);

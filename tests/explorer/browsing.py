@@ -9,19 +9,21 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
-import pytest
+import pypdf
 
+import regionlab as rl
 from tests.explorer.browsers import until
 
 FAULTS = Path(__file__).parent.parent / "faults" / "models"
 
-in_both_browsers = pytest.mark.parametrize("browser", ["chromium", "firefox"])
+PIPELINE, MACHINE = rl.load("pipeline"), rl.load("machine-faults")
+ENERGY, RADIO = "budgets.energy.rate", "budgets.radio.rate"
 
 
 @contextmanager
-def serving(model, program=("-m", "regionlab"), flags=()):
+def serving(model, program=("-m", "regionlab")):
     """The server's process, and its address."""
-    command = [sys.executable, *program, "explore", str(model), *flags]
+    command = [sys.executable, *program, "explore", str(model)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, **pipes) as server:
         try:
@@ -60,8 +62,9 @@ def value_of(page, label):
 
 def write(page, label, text):
     """Type over what is in a box, with no Enter."""
-    page.click(box(label))
-    page.keys("Control+a", text or "Backspace")
+    page.reach(box(label))
+    page.on(box(label), "([box]) => (box.focus(), box.select())")
+    page.keys(text or "Backspace")
 
 
 def enter(page, label, text):
@@ -114,6 +117,14 @@ def pixel_of(page, points):
     return np.transpose(pixels)
 
 
+def is_within(inner, outer):
+    return (
+        len(inner)
+        and (inner[:, :2] >= outer[:2] - 1).all()
+        and (inner[:, 2:] <= outer[2:] + 1).all()
+    )
+
+
 def rows(page, selector):
     return [line.split("\t") for line in page.texts(f"{selector} tbody tr")]
 
@@ -122,13 +133,13 @@ def listed_vertices(page):
     return np.array([cells for name, *cells in rows(page, "#list") if name.isdecimal()], float)
 
 
-def assert_shows(page, vertices):
+def assert_shows(page, expected):
     """In the table and, if the picture is flat, where its ticks say that they are."""
-    vertices = np.array(vertices)
-    np.testing.assert_allclose(listed_vertices(page), vertices, rtol=1e-5, atol=1e-12)
-    if vertices.shape[1] == 2:
+    expected = np.array(expected)
+    np.testing.assert_allclose(listed_vertices(page), expected, rtol=1e-5, atol=1e-12)
+    if expected.shape[1] == 2:
         np.testing.assert_allclose(
-            page.middles(".region .vertex"), pixel_of(page, vertices), atol=1
+            page.middles(".region .vertex"), pixel_of(page, expected), atol=1
         )
 
 
@@ -144,3 +155,22 @@ def pareto_rows(path, declared, truths):
 
 def svg_lines(path):
     return [text.text.strip() for text in ElementTree.parse(path).findall(".//{*}text")]
+
+
+def saved_model(page):
+    return rl.load(downloaded(page, "Model"))
+
+
+def figure_words(page):
+    text = pypdf.PdfReader(downloaded(page, "Figure")).pages[0].extract_text()
+    return " ".join(text.split())
+
+
+def edited(model, numbers):
+    for path, value in numbers.items():
+        model = rl.with_value(model, path, value)
+    return model
+
+
+def vertices(model, declared="ok", *view):
+    return rl.exponent_region(model, lists=False)[declared].view(*view).pareto_vertices

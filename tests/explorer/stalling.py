@@ -1,7 +1,4 @@
-"""The `regionlab` command, except that the view of one particular value never finishes.
-
-To be quick, its offline pages have no other stops or axes, and its simulations have few runs.
-"""
+"""The `regionlab` command, except that the view of one particular value never finishes."""
 
 import sys
 import time
@@ -10,7 +7,7 @@ ENDLESS_VALUE, PROGRESS = "1.2345", "Still thinking"
 
 
 def run_worker():
-    from regionlab.explorer import answers, gathering, overlays, worker
+    from regionlab.explorer import answers, worker
     from regionlab.support.progress import report_progress
 
     real_view = answers.view
@@ -22,7 +19,6 @@ def run_worker():
         return real_view(scene)
 
     answers.view = view
-    gathering.SLIDER_SHARES, gathering.MAX_CHOICES_OF_AXES, overlays.TRIALS = (), 0, 100
     worker.main()
 
 

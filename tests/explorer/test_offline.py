@@ -12,9 +12,8 @@ from regionlab.explorer import gathering
 from regionlab.model.parameters import with_value
 from tests.explorer import browsing as use
 from tests.explorer.browsers import LAPTOP, PHONE, until
-from tests.explorer.browsing import FAULTS, in_both_browsers, pixel_of, press, rows
+from tests.explorer.browsing import FAULTS, MACHINE, PIPELINE, is_within, pixel_of, press, rows
 
-PIPELINE, MACHINE = rl.load("pipeline"), rl.load("machine-faults")
 OK = rl.exponent_region(PIPELINE)["ok"]
 TITLE = "#details-title"
 
@@ -38,67 +37,12 @@ BROKEN_WORDS = """(cells) => cells.flatMap(({ firstChild: node }) =>
 
 
 @pytest.fixture
-def pipeline(written):
-    return written("pipeline", stops=(0, 0.25))
-
-
-@pytest.fixture
 def machine(written):
-    return written("machine-faults")
-
-
-def is_within(inner, outer):
-    return (
-        len(inner)
-        and (inner[:, :2] >= outer[:2] - 1).all()
-        and (inner[:, 2:] <= outer[2:] + 1).all()
-    )
+    return written("machine-faults", "axes")
 
 
 def shares(page, table):
     return {tuple(row[:-1]): float(row[-1][:-1]) / 100 for row in rows(page, table)}
-
-
-@in_both_browsers
-def test_everything_follows_the_slider(visit, pipeline, exported):
-    page = visit(pipeline)
-    use.assert_shows(page, exported(PIPELINE, "ok")["pareto_vertices"])
-    page.sees("#verdict-badge.good", "Verified")
-    use.tick(page, "non-adaptive")
-    before = page.text("#nonAdaptive-note")
-
-    rate = use.slide(page, "energy per slot", 0.4)
-    poorer = with_value(PIPELINE, "budgets.energy.rate", rate)
-    vertices = exported(poorer, "ok")["pareto_vertices"]
-    assert 0 < rate < 1.8
-    use.assert_shows(page, vertices)
-    page.sees("#drawing .start")
-    assert before != page.text("#nonAdaptive-note") == rl.non_adaptive_slices(poorer).statement
-    listed = use.pareto_rows(use.downloaded(page, "Vertices"), "ok", ["leak", "jam"])
-    np.testing.assert_allclose(listed, vertices)
-    page.click("summary | As a model file")
-    page.sees("#model", f"rate = {rate}")
-
-    use.reset(page)
-    use.assert_shows(page, OK.pareto_vertices)
-
-
-@in_both_browsers
-def test_one_state_outlasts_leaving_and_reloading(visit, pipeline):
-    page = visit(pipeline)
-    rate = use.slide(page, "energy per slot", 0.4)
-    use.write(page, "Chances after", "100")
-    page.click("#verdict-badge")
-    least = rl.exponent_region(with_value(PIPELINE, "budgets.energy.rate", rate))["ok"].max_min
-    page.go("about:blank")
-    for come_back in (page.back, page.reload):
-        come_back()
-        assert [*map(float, page.values("#horizon, .field [type=text]"))] == [rate, 0.5, 100]
-        assert page.values("[type=range] | energy") == ["1"]
-        _, exponent, chance = rows(page, "#details")[0]
-        assert float(exponent) == pytest.approx(least, rel=1e-5)
-        assert chance.endswith("⁰¹²³⁴⁵⁶⁷⁸⁹"[round(100 * least / math.log(10))])
-    use.assert_shows(page.back(), OK.pareto_vertices)
 
 
 def test_an_address_with_what_the_page_lacks_keeps_the_rest(visit, pipeline):
@@ -106,6 +50,94 @@ def test_an_address_with_what_the_page_lacks_keeps_the_rest(visit, pipeline):
     page.sees("#notice", "rate=1.23")
     page.sees("#notice", "off=camera")
     use.assert_shows(page, rl.exponent_region(PIPELINE)["jam"].pareto_vertices)
+
+
+def test_no_proof_is_claimed_with_no_energy(visit, pipeline):
+    page = visit(pipeline)
+    assert use.slide(page, "energy per slot", 0) == 0
+    premises = rl.exponent_region(with_value(PIPELINE, "budgets.energy.rate", 0)).premises
+    assert page.texts("#conditions p") == [premises.caveats[0].text, *premises.what_holds]
+    page.sees("#verdict-badge", "No proof")
+    assert "verified" not in page.text("body").lower()
+
+
+def test_resetting_the_view_shows_the_whole_region(visit, pipeline):
+    page = visit(pipeline)
+    whole = page.middles(".region .vertex")
+    press(page, "Zoom in")
+    zoomed = page.middles(".region .vertex")
+    assert not np.allclose(zoomed, whole, atol=5)
+    np.testing.assert_allclose(page.reload().middles(".region .vertex"), zoomed, atol=0.1)
+    for target in ("#home", "#plot"):
+        press(page, "Zoom in")
+        page.pointer(page.reach(target), *["down", "up"] * 2)
+        np.testing.assert_allclose(page.settled().middles(".region .vertex"), whole, atol=0.1)
+
+
+def test_a_pinned_vertex_stays(visit, pipeline):
+    page, vertices = visit(pipeline), OK.pareto_vertices
+    page.pointer(
+        pixel_of(page, vertices[0]), "down", "up", pixel_of(page, vertices[:2].mean(axis=0))
+    )
+    page.sees("#readout", "Facet")
+    page.sees(TITLE, "Vertex 1")
+    page.pointer(page.reach(TITLE))
+    page.sees("#list [aria-selected=true]", f"{vertices[0, 0]:.6g}")
+    page.keys("Escape")
+    page.sees(TITLE, "Max-min point")
+
+
+def test_the_keyboard_reaches_vertices_and_facets(visit, pipeline):
+    page = visit(pipeline)
+    page.on("#list-facets", "([button]) => button.focus()")
+    page.keys("Tab", "End", "Enter")
+    page.sees(TITLE, "Vertex 3")
+    marked = page.middles("#highlights .pinned")[0]
+    np.testing.assert_allclose(marked, pixel_of(page, OK.pareto_vertices[2]), atol=1)
+    page.keys("Shift+Tab", "Shift+Tab", "Enter", "Tab", "Down", "Enter")
+    page.sees(TITLE, "Facet 2")
+    (a, b), limit = OK.normals[1], OK.offsets[1]
+    page.sees("#details b", f"{a:.6g} e(ok|leak) + {b:.6g} e(ok|jam) ≤ {limit:.6g}")
+
+
+def test_any_point_is_read_as_chances_at_the_chosen_horizon(visit, pipeline):
+    page = visit(pipeline)
+    use.write(page, "Chances after", "30")
+    page.pointer(pixel_of(page, [0.1, 0.3]))
+    page.sees(TITLE, "Within reach")
+    odds = [float(chance[5:].replace(",", "")) for _, _, chance in rows(page, "#details")]
+    assert odds == pytest.approx([math.exp(3), math.exp(9)], rel=0.06)
+    page.pointer(pixel_of(page, [0.45, 0.45]))
+    page.sees(TITLE, "Out of reach")
+
+
+def test_a_newcomer_reads_the_finding_first_and_each_term(visit, pipeline):
+    page = visit(pipeline)
+    page.sees("#headline", "forces a trade-off")
+    assert page.boxes("#headline")[0, 1] < page.boxes("main")[0, 1]
+    slots = float(re.search(r"every (\S+) more slots", page.text("#detail"))[1])
+    assert 1 <= slots * OK.max_min / math.log(10) < 1.02
+    for term in ("(time step)", "policy: a rule", "max-min point: the", "After T", "e(a|b)"):
+        assert is_within(page.boxes(f"main p | {term}"), np.array([0, 0, *LAPTOP]))
+
+
+def test_a_tapped_vertex_stays_in_view_on_a_phone(visit, pipeline):
+    page = visit(pipeline, PHONE)
+    assert is_within(page.boxes("#plot, .field:first-child [type=range]"), np.array([0, 0, *PHONE]))
+    for number, (x, y) in enumerate(pixel_of(page, OK.pareto_vertices), start=1):
+        use.tap(page, [x + 9 * math.cos(2 * number), y + 9 * math.sin(2 * number)])
+        page.sees("#readout", f"Vertex {number}")
+        left, top, right, bottom = page.boxes("#readout")[0]
+        assert not (left - 9 < x < right + 9 and top - 9 < y < bottom + 9)
+    use.swipe(page, page.reach("#plot"), page.reach("#plot") - [0, 150])
+    until(lambda: page.run("() => scrollY > 50"))
+
+
+def test_numbers_are_rounded_once_and_kept_apart(visit, pipeline, written):
+    page = visit(f"{pipeline}#declare=leak")
+    assert max(cells[2] for cells in rows(page, "#list")) == "0.46741"
+    vertices = use.listed_vertices(visit(written(FAULTS / "rounded-front.toml")))
+    assert len(np.unique(vertices, axis=0)) == len(vertices) > 1
 
 
 def test_a_frame_in_a_notebook_works_with_no_address(visit, pipeline, tmp_path):
@@ -121,37 +153,6 @@ def test_a_frame_in_a_notebook_works_with_no_address(visit, pipeline, tmp_path):
         )
     )
     assert "#" not in page.address
-
-
-def test_no_proof_is_claimed_with_no_energy(visit, pipeline):
-    page = visit(pipeline)
-    assert use.slide(page, "energy per slot", 0) == 0
-    premises = rl.exponent_region(with_value(PIPELINE, "budgets.energy.rate", 0)).premises
-    assert page.texts("#conditions p") == [premises.caveats[0].text, *premises.what_holds]
-    page.sees("#verdict-badge", "No proof")
-    assert "verified" not in page.text("body").lower()
-
-
-def test_no_chance_is_shown_past_the_last_reading(visit, written):
-    page = visit(written(FAULTS / "once.toml"))
-    page.pointer(page.middles(".region .vertex")[0])
-    page.sees("#readout", "Vertex 1")
-    assert not re.search(r"1 in |times rarer|exp\(", page.text("body"))
-    page.sees("#caveats .badge", "Each slot is a fresh case")
-    page.sees("#verdict-badge:not(.good)", "Verified, with caveats")
-    page.sees("#horizon-note", "up to 1 only")
-
-
-@pytest.mark.parametrize("gesture", ["house", "double click"])
-def test_resetting_the_view_shows_the_whole_region(visit, pipeline, gesture):
-    page = visit(pipeline)
-    whole = page.middles(".region .vertex")
-    press(page, "Zoom in")
-    zoomed = page.middles(".region .vertex")
-    assert not np.allclose(zoomed, whole, atol=5)
-    np.testing.assert_allclose(page.reload().middles(".region .vertex"), zoomed, atol=0.1)
-    page.pointer(page.reach("#home" if gesture == "house" else "#plot"), *["down", "up"] * 2)
-    np.testing.assert_allclose(page.settled().middles(".region .vertex"), whole, atol=0.1)
 
 
 def test_a_solid_is_closed_from_behind(visit, machine, exported):
@@ -191,9 +192,19 @@ def test_choosing_axes_gives_the_projection(visit, machine, exported):
     page.sees("#details", "It also gives")
 
 
+def test_no_chance_is_shown_past_the_last_reading(visit, written):
+    page = visit(written(FAULTS / "once.toml", "verdict"))
+    page.pointer(page.middles(".region .vertex")[0])
+    page.sees("#readout", "Vertex 1")
+    assert not re.search(r"1 in |times rarer|exp\(", page.text("body"))
+    page.sees("#caveats .badge", "Each slot is a fresh case")
+    page.sees("#verdict-badge:not(.good)", "Verified, with caveats")
+    page.sees("#horizon-note", "up to 1 only")
+
+
 def test_the_max_min_point_is_explained_in_a_projection(visit, written, monkeypatch):
     monkeypatch.setattr(gathering, "_choices_of_axes", lambda _: [gathering.State(2, (0, 3))])
-    page = visit(f"{written('raters')}#declare=finch&x=wren&y=thrush")
+    page = visit(f"{written('raters', 'axes')}#declare=finch&x=wren&y=thrush")
     assert "the best balance" not in page.text("#legend")
     page.sees("#details", "That counts the exponents that are not drawn")
     exponents = [float(exponent) for _, exponent, _ in rows(page, "#details")]
@@ -211,7 +222,6 @@ def test_long_names_can_be_told_apart(visit, written):
     assert len(set(page.texts("#declared button"))) == 4
 
 
-@in_both_browsers
 @pytest.mark.parametrize(("name", "size"), [("long-names-4", LAPTOP), ("long-names-3", PHONE)])
 def test_long_names_leave_the_policy_the_facets_and_the_svg_legible(visit, written, name, size):
     model = rl.load(FAULTS / f"{name}.toml")
@@ -276,6 +286,8 @@ def test_simulated_tests_leave_an_axis_its_meaning(visit, written, name, marks):
     runs = page.middles("#drawing .run")
     assert len(runs) == 3
     np.testing.assert_allclose(runs[:, 0], use.ticks(page, "x")[marks[-1]], atol=1)
+    left, right = use.ticks(page, "x")["0"], page.boxes("#plot")[0, 2]
+    assert is_within(page.boxes("#drawing .horizon"), np.array([left, 0, right, np.inf]))
 
 
 def test_right_to_left_names_keep_their_places(visit, written):
@@ -288,7 +300,7 @@ def test_right_to_left_names_keep_their_places(visit, written):
 
 def test_odd_names_are_shown_whole_as_text_and_fit_in_an_address(visit, written):
     model, title = rl.load(FAULTS / "odd-names.toml"), "</title></script><img src=x> ${title}"
-    page = visit(written(model.replace(title=title)), PHONE)
+    page = visit(written(model.replace(title=title), "axes"), PHONE)
     assert page.run("() => document.title") == page.text("h1") == title
     assert not page.texts("img, #declared b")
     for name, text in zip(model.hypotheses[1:], page.texts("#lower-title span"), strict=True):
@@ -308,79 +320,6 @@ def test_two_hypotheses_give_the_rectangle(visit, written):
     np.testing.assert_allclose(page.boxes(".region .area")[0], corners, atol=1)
 
 
-def test_a_pinned_vertex_stays(visit, pipeline):
-    page, vertices = visit(pipeline), OK.pareto_vertices
-    page.pointer(
-        pixel_of(page, vertices[0]), "down", "up", pixel_of(page, vertices[:2].mean(axis=0))
-    )
-    page.sees("#readout", "Facet")
-    page.sees(TITLE, "Vertex 1")
-    page.pointer(page.reach(TITLE))
-    page.sees("#list [aria-selected=true]", f"{vertices[0, 0]:.6g}")
-    page.keys("Escape")
-    page.sees(TITLE, "Max-min point")
-
-
-def test_the_keyboard_reaches_vertices_and_facets(visit, pipeline):
-    page = visit(pipeline)
-    page.on("#list-facets", "([button]) => button.focus()")
-    page.keys("Tab", "End", "Enter")
-    page.sees(TITLE, "Vertex 3")
-    marked = page.middles("#highlights .pinned")[0]
-    np.testing.assert_allclose(marked, pixel_of(page, OK.pareto_vertices[2]), atol=1)
-    page.keys("Shift+Tab", "Shift+Tab", "Enter", "Tab", "Down", "Enter")
-    page.sees(TITLE, "Facet 2")
-    (a, b), limit = OK.normals[1], OK.offsets[1]
-    page.sees("#details b", f"{a:.6g} e(ok|leak) + {b:.6g} e(ok|jam) ≤ {limit:.6g}")
-
-
-def test_any_point_is_read_as_chances_at_the_chosen_horizon(visit, pipeline):
-    page = visit(pipeline)
-    use.write(page, "Chances after", "30")
-    page.pointer(pixel_of(page, [0.1, 0.3]))
-    page.sees(TITLE, "Within reach")
-    odds = [float(chance[5:].replace(",", "")) for _, _, chance in rows(page, "#details")]
-    assert odds == pytest.approx([math.exp(3), math.exp(9)], rel=0.06)
-    page.pointer(pixel_of(page, [0.45, 0.45]))
-    page.sees(TITLE, "Out of reach")
-
-
-@in_both_browsers
-def test_a_tapped_vertex_stays_in_view_on_a_phone(visit, pipeline, browser):
-    page = visit(pipeline, PHONE)
-    assert is_within(page.boxes("#plot, .field:first-child [type=range]"), np.array([0, 0, *PHONE]))
-    for number, (x, y) in enumerate(pixel_of(page, OK.pareto_vertices), start=1):
-        use.tap(page, [x + 9 * math.cos(2 * number), y + 9 * math.sin(2 * number)])
-        page.sees("#readout", f"Vertex {number}")
-        left, top, right, bottom = page.boxes("#readout")[0]
-        assert not (left - 9 < x < right + 9 and top - 9 < y < bottom + 9)
-    if browser == "chromium":  # Firefox takes a driven finger for events only.
-        use.swipe(page, page.reach("#plot"), page.reach("#plot") - [0, 150])
-        until(lambda: page.run("() => scrollY > 50"))
-
-
-def test_a_phone_keeps_the_view_when_an_overlay_is_ticked(visit, machine):
-    page = visit(machine, PHONE)
-    start, before = page.reach("#plot"), float(page.attributes(".region .vertex", "cx")[0])
-    use.swipe(page, start, np.add(start, [60, 0]))
-    turned = page.settled().attributes(".region .vertex", "cx")[0]
-    assert abs(float(turned) - before) > 10
-    use.tick(page, "non-adaptive")
-    page.sees("#drawing .nonAdaptive")
-    assert is_within(page.boxes("#plot"), np.array([0, 0, *PHONE]))
-    assert page.attributes(".region .vertex", "cx")[0] == turned
-
-
-def test_a_newcomer_reads_the_finding_first_and_each_term(visit, pipeline):
-    page = visit(pipeline)
-    page.sees("#headline", "forces a trade-off")
-    assert page.boxes("#headline")[0, 1] < page.boxes("main")[0, 1]
-    slots = float(re.search(r"every (\S+) more slots", page.text("#detail"))[1])
-    assert 1 <= slots * OK.max_min / math.log(10) < 1.02
-    for term in ("(time step)", "policy: a rule", "max-min point: the", "After T", "e(a|b)"):
-        assert is_within(page.boxes(f"main p | {term}"), np.array([0, 0, *LAPTOP]))
-
-
 def test_measured_and_guaranteed_points_are_told_apart(visit, written, tmp_path):
     # Whether an estimate is reliable is the simulator's affair, so all but one are marked so.
     address = written("chernoff", simulate=True)
@@ -395,16 +334,9 @@ def test_measured_and_guaranteed_points_are_told_apart(visit, written, tmp_path)
     assert [source for *_, source in rows(page, "#details")] == ["measured", "guaranteed"]
 
 
-def test_numbers_are_rounded_once_and_kept_apart(visit, pipeline, written):
-    page = visit(f"{pipeline}#declare=leak")
-    assert max(cells[2] for cells in rows(page, "#list")) == "0.46741"
-    vertices = use.listed_vertices(visit(written(FAULTS / "rounded-front.toml")))
-    assert len(np.unique(vertices, axis=0)) == len(vertices) > 1
-
-
 def test_a_fitted_model_says_that_its_laws_are_estimates(visit, written):
     fitted = rl.fit(FAULTS.parent / "tables" / "null-class.csv", label="state", replicates=0).model
-    page = visit(written(fitted))
+    page = visit(written(fitted, "verdict"))
     caveats = rl.exponent_region(fitted, lists=False).premises.caveats
     assert page.texts("#caveats button") == [caveat.label for caveat in caveats]
     page.sees("#caveats .badge", "The laws are estimates")

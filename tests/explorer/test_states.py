@@ -1,7 +1,6 @@
 """Hypotheses with states: a policy for each, those that limit, their outlines, and their laws."""
 
 import numpy as np
-import pypdf
 import pytest
 from scipy.special import rel_entr
 
@@ -11,8 +10,6 @@ from regionlab.explorer.editing import Scenes
 from regionlab.explorer.scene import Settings, State
 from regionlab.model.parameters import with_value
 from tests.explorer import browsing as use
-from tests.explorer import stalling
-from tests.explorer.browsing import in_both_browsers, serving
 from tests.reference import model_path
 
 
@@ -72,7 +69,7 @@ def test_of_many_states_the_limiting_one_has_an_outline():
     chances = [0.1, *np.linspace(0.9, 0.4, 9)]
     model = rl.Model(["ok", "bad"], {"s": chances}, states={"bad": list("123456789")})
     scene = scene_of(model)
-    assert list(scene.outlines) == list("123459")
+    assert [own.state for own in scene.outlined] == list("123459")
     assert "Only 6 of 9 states" in answers.view(scene)["notes"][-1]
 
 
@@ -81,15 +78,8 @@ def test_too_many_states_are_not_simulated():
         overlays.simulated(scene_of(rl.anomaly_detection(32, [0.1, 0.8])))
 
 
-@pytest.fixture(scope="module")
-def severities_server():
-    with serving("severities", [stalling.__file__]) as (_, address):
-        yield address
-
-
-@in_both_browsers
-def test_a_states_law_can_be_edited(visit, severities_server):
-    page = visit(f"{severities_server}#declare=leak&pin=vertex+1")
+def test_a_states_law_can_be_edited(visit, live):
+    page = visit(f"{live('severities')}#declare=leak&pin=vertex+1")
     page.sees("#details li", "“burst” against")
     use.open_group(page, "camera")
     use.enter(page, "p if drip is true", "0.4")
@@ -112,12 +102,21 @@ def test_a_states_law_can_be_edited(visit, severities_server):
     assert not page.reload().texts("#drawing .state")
 
 
-def test_downloads_keep_the_states(visit, severities_server):
-    page = visit(f"{severities_server}#declare=jam&list=facets&pin=facet+1")
+def test_downloads_keep_the_states(visit, live):
+    page = visit(f"{live('severities')}#declare=jam&list=facets&pin=facet+1")
     page.sees("#details li", "“full” against “burst”")
     before = page.text("#legend, #details")
-    figure = pypdf.PdfReader(use.downloaded(page, "Figure")).pages[0].extract_text()
-    assert "in state partial" in figure
+    assert "in state partial" in use.figure_words(page)
     assert "in state partial" in use.svg_lines(use.downloaded(page, "Picture"))
     visit(use.downloaded(page, "Offline page").as_uri()).sees("#verdict-badge.good", "Verified")
     assert page.text("#legend, #details") == before
+
+
+def test_the_figure_of_a_solid_takes_every_comparison_at_once(visit, live, tmp_path):
+    sources = dict(zip("st", np.random.default_rng(0).uniform(0.05, 0.95, (2, 5)), strict=True))
+    rl.save(rl.Model(list("abcd"), sources, states={"a": ["u", "v"]}), tmp_path / "model.toml")
+    ticked = "compare=start,states,nonAdaptive,simulated"
+    page = visit(f"{live(tmp_path / 'model.toml')}#set=sources.s.available=0.5&{ticked}")
+    figure = use.figure_words(page)
+    for words in ("starting model", "non-adaptive", "in state v", "simulated, T =", "max-min"):
+        assert words in figure

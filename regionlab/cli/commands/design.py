@@ -75,7 +75,7 @@ def command(
 
     if not error:
         raise InputError("say how often the test may err, such as --error 1e-3.")
-    test_path, figure_path = _outputs(output or [], model_name)
+    test_path, figure_path = _outputs(output or [], model_name, under, data, labels)
     model = rl.load(model_name)
     errors, rules = sequential.parse_errors(model, error), sequential.parse_rules(rule or [])
     counts = None if keep is None else sorted(set(keep.split(",")))
@@ -109,6 +109,8 @@ def command(
     if test_path is not None and is_sound:
         result.first.save(test_path)
         note(f"Wrote {test_path}")
+    elif test_path is not None:
+        note(f"{test_path}: not written, because the test did not achieve what was asked.")
     draw(result, figure_path)
     if as_json:
         show_json(content)
@@ -118,10 +120,10 @@ def command(
         raise typer.Exit(1)
 
 
-def _outputs(paths: list[Path], model_name: str) -> tuple[Path | None, Path | None]:
+def _outputs(paths: list[Path], *inputs: Any) -> tuple[Path | None, Path | None]:
     """Where the test and the figure go."""
     for path in paths:
-        check_output_path(path, [".json", ".png", ".pdf", ".svg"], source=model_name)
+        check_output_path(path, [".json", ".png", ".pdf", ".svg"], *inputs)
     tests = [path for path in paths if path.suffix.lower() == ".json"]
     figures = [path for path in paths if path not in tests]
     if len(tests) > 1 or len(figures) > 1:

@@ -44,7 +44,7 @@ def command(
     if output is not None:
         if port is not None:
             raise InputError("--port is for the live page, and -o for the offline one. Keep one.")
-        check_output_path(output, (".html", ".htm"), source=model)
+        check_output_path(output, (".html", ".htm"), model)
     from regionlab.explorer.scene import Settings
 
     settings = Settings(tolerance, time_limit, "bits" if bits else "nats", seed)

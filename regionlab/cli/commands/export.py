@@ -43,7 +43,7 @@ def command(
     from regionlab.formats.export import export, export_formats, formats_of, why_pareto_only
 
     for path in outputs:
-        check_output_path(path, list(export_formats()), source=model)
+        check_output_path(path, list(export_formats()), model)
     kinds = formats_of(outputs, policies=policies, formulas=formulas)
     regions.check_by_truth(by_truth, declared, axes, held, state)
     whole = regions.opened(model, bits, oracle, state)

@@ -13,11 +13,22 @@ from regionlab.support.files import check_output_path
 MODEL_SUFFIXES = (".toml", ".json")
 
 
+def _split(given: list[str] | None) -> list[str]:
+    """Lists are written as CSV, so a name that holds a comma goes in double quotes."""
+    lines = (text.replace("\n", " ") for text in given or ())
+    return [name for row in csv.reader(lines, skipinitialspace=True) for name in row if name]
+
+
 def _names(help_text: str, metavar: str = "A,B,...") -> Any:
+    return typer.Option(metavar=metavar, help=help_text, callback=_split)
+
+
+def _text(help_text: str, metavar: str) -> Any:
     return typer.Option(metavar=metavar, help=help_text)
 
 
 def command(
+    context: typer.Context,
     data: Annotated[
         Path,
         typer.Argument(
@@ -33,7 +44,7 @@ def command(
         Path | None, options.figure_flag(help="Draw the region with its band")
     ] = None,
     case: Annotated[
-        str | None, _names("Rows that share this column's value are one case.", "COLUMN")
+        str | None, _text("Rows that share this column's value are one case.", "COLUMN")
     ] = None,
     stream: Annotated[
         bool,
@@ -45,14 +56,14 @@ def command(
     ] = None,
     labels: options.Labels = None,
     repeats: Annotated[
-        str | None, _names("Which of a source's readings of one item to keep.", "first|last")
+        str | None, _text("Which of a source's readings of one item to keep.", "first|last")
     ] = None,
     header: options.Header = None,
     sheet: options.Sheet = None,
     separator: options.Separator = None,
     decimal: options.Decimal = None,
     missing: Annotated[
-        list[str] | None, _names("More cells that mean no reading.", "[COLUMN=]CODE,...")
+        list[str] | None, _text("More cells that mean no reading.", "[COLUMN=]CODE,...")
     ] = None,
     literal: Annotated[list[str] | None, _names("Cells such as NA that are categories.")] = None,
     keep_case: Annotated[
@@ -60,20 +71,22 @@ def command(
     ] = False,
     classes: Annotated[list[str] | None, _names("Only these classes, in this order.")] = None,
     merge: Annotated[
-        list[str] | None, _names("Join classes into one. Repeat for more.", "NAME=A,B,...")
+        list[str] | None, _text("Join classes into one. Repeat for more.", "NAME=A,B,...")
     ] = None,
     columns: Annotated[list[str] | None, _names("Only these sources.")] = None,
     exclude: Annotated[list[str] | None, _names("Leave these out.")] = None,
     categorical: Annotated[list[str] | None, _names("Fit these as categories.")] = None,
     gaussian: Annotated[list[str] | None, _names("Fit these as Gaussian.")] = None,
     binned: Annotated[list[str] | None, _names("Cut these into bins.")] = None,
-    group: Annotated[list[str] | None, _names("Fit these jointly. Repeat for more.")] = None,
+    group: Annotated[
+        list[str] | None, _text("Fit these jointly. Repeat for more.", "A,B,...")
+    ] = None,
     max_sources: Annotated[
         int | None, typer.Option(help="Sources per slot. The default is 1, or the largest group.")
     ] = None,
     cost: Annotated[list[str] | None, _names("Prices. Others are free.", "A=4,B=1,...")] = None,
     budget: Annotated[
-        float | None, _names("Expected spending per slot. By default, enough.", "RATE")
+        float | None, _text("Expected spending per slot. By default, enough.", "RATE")
     ] = None,
     smoothing: Annotated[float, typer.Option(help="Added to every count.")] = 1.0,
     min_count: Annotated[int, typer.Option(help="Readings a source needs in every class.")] = 10,
@@ -93,40 +106,14 @@ def command(
     from regionlab.fitting.record import for_folder
 
     if output is not None:
-        _check_output(output, force)
+        _check_output(output, force, data, labels)
     with working("Reading the table"):
         result = rl.fit(
-            data,
-            label,
-            case=case,
-            stream=stream,
-            unit=unit,
-            labels=labels,
-            long=_split(long),
-            repeats=repeats,
-            header=header,
-            sheet=sheet,
-            decimal=decimal,
-            separator=separator,
+            **options.passed_on(context, "force", "figure", "missing", "merge", "group", "cost"),
             missing=[code for text in missing or () for code in _codes(text)],
-            literal=_split(literal),
-            keep_case=keep_case,
-            classes=_split(classes),
             merge=_merges(merge or []),
-            columns=_split(columns),
-            exclude=_split(exclude),
-            categorical=_split(categorical),
-            gaussian=_split(gaussian),
-            binned=_split(binned),
             groups=[_split([members]) for members in group or ()],
-            max_sources=max_sources,
-            costs=_costs(_split(cost)),
-            budget=budget,
-            smoothing=smoothing,
-            min_count=min_count,
-            replicates=replicates,
-            level=level,
-            seed=seed,
+            costs=_costs(cost or []),
         )
     draw(result, figure)
     if output is not None:
@@ -135,20 +122,14 @@ def command(
     note("No model was written: name a file with -o." if output is None else f"Wrote {output}")
 
 
-def _check_output(path: Path, force: bool) -> None:
+def _check_output(path: Path, force: bool, *tables: Path | None) -> None:
     if path.suffix.lower() not in MODEL_SUFFIXES:
         raise InputError(
             f"{path}: -o names the model, a .toml or .json file. To draw, use --figure."
         )
-    check_output_path(path, MODEL_SUFFIXES)
+    check_output_path(path, MODEL_SUFFIXES, *tables)
     if path.exists() and not force:
         raise InputError(f"{path}: this file exists. Choose another name, or add --force.")
-
-
-def _split(given: list[str] | None) -> list[str]:
-    """Lists are written as CSV, so a name that holds a comma goes in double quotes."""
-    lines = (text.replace("\n", " ") for text in given or ())
-    return [name for row in csv.reader(lines, skipinitialspace=True) for name in row if name]
 
 
 def _costs(entries: list[str]) -> dict[str, str]:

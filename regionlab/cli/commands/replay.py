@@ -13,6 +13,7 @@ ROWS_AT_ONCE = 50_000
 
 
 def command(
+    context: typer.Context,
     test: Annotated[Path, typer.Argument(metavar="TEST", help="A file from design -o test.json.")],
     data: Annotated[
         Path, typer.Argument(metavar="TABLE", help="The cases, with or without labels.")
@@ -36,20 +37,9 @@ def command(
     the exit status is 1 if they break the test's promise.
     """
     if output is not None:
-        for source in filter(None, (data, labels)):
-            check_output_path(output, [".csv"], source=str(source))
+        check_output_path(output, [".csv"], data, labels)
     with working("Reading the table"):
-        result = rl.replay(
-            test,
-            data,
-            label=label,
-            labels=labels,
-            header=header,
-            sheet=sheet,
-            separator=separator,
-            decimal=decimal,
-            seed=seed,
-        )
+        result = rl.replay(**options.passed_on(context))
         if output is not None:
             write_file(output, _csv(result))
     answer(result, as_json, full)

@@ -68,7 +68,7 @@ def command(
     from regionlab.formats.sweep_files import SWEEP_SUFFIXES, save_sweep
 
     for path in outputs or []:
-        check_output_path(path, SWEEP_SUFFIXES, source=model)
+        check_output_path(path, SWEEP_SUFFIXES, model)
     grid, loaded = _grid(values, start, stop, points, log), rl.load(model)
     folder = checkpoint or _cache_folder()
     try:

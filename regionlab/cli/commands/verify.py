@@ -97,9 +97,9 @@ def _check_outputs(source: str, certificate: Path | None, output: Path | None) -
     from regionlab.formats.constraint_vertices import SUFFIXES
 
     if certificate:
-        check_output_path(certificate, [".json"], source=source)
+        check_output_path(certificate, [".json"], source)
     if output:
-        check_output_path(output, SUFFIXES, source=source)
+        check_output_path(output, SUFFIXES, source)
     if certificate and output and certificate.resolve() == output.resolve():
         raise InputError(f"{output}: --certificate and -o name one file. Use two names.")
 

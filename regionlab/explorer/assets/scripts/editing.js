@@ -1,11 +1,11 @@
 // The model's numbers, the switches of its sources, and the list of the edits that were made.
 
 import { data } from "data";
-import { byId, element, setText, whenChanged } from "dom";
+import { byId, element, paragraph, setText, whenChanged } from "dom";
 import { numberField, problemLine, rowField } from "field";
 import { number, parsed } from "numbers";
 import { areEqual, isOn, resetting, sceneOf, undoing } from "state";
-import { change, drafts, isPending, setDraft, shown, state } from "store";
+import { change, drafts, isPending, isStopped, setDraft, shown, state } from "store";
 import { supplier } from "supplier";
 
 const [main, ...groups] = data.groups;
@@ -57,6 +57,7 @@ function groupLine(group) {
   const fields = element("details", {}, element("summary", {}, group.title));
   const fill = () => {
     fields.append(...group.fields.map(fieldLine));
+    if (group.joint) fields.append(paragraph(`Its law is under “${group.joint}”.`, "hint"));
     showEditing();
   };
   fields.addEventListener("toggle", fill, { once: true });
@@ -108,7 +109,9 @@ function offlineNote() {
 export function showEditing() {
   [...parts, showEdits, markGroups].forEach((show) => show());
   const isTyping = [...drafts.values()].some(({ problem }) => !problem);
-  byId("undo").disabled = !state.edits.length && !state.editsBeforeReset.length && !isTyping;
+  const hasSteps = state.edits.length || state.editsBeforeReset.length || isTyping;
+  // With no server, an edit that is undone could not be made again.
+  byId("undo").disabled = isStopped || !hasSteps;
   byId("reset").disabled = !state.edits.length && !drafts.size;
   if (!data.isLive) setText(byId("numbers-note"), offlineNote());
 }
@@ -142,5 +145,5 @@ addEventListener("keydown", (event) => {
     event.target === byId("horizon") || (event.target.type === "text" && drafts.size);
   if (!isUndo || isTyping) return;
   event.preventDefault();
-  change(undoing);
+  byId("undo").click();
 });

@@ -37,15 +37,17 @@ function currentLayers() {
 
 function runMarks(view, runs) {
   const pixels = runs.map((run) => view.toScreen(run.place));
-  const last = runs.length - 1;
+  // Towards the middle, where the frame cannot cut it off.
+  function name(k) {
+    const [x, y] = pixels[k];
+    const [side, anchor] = x < view.frame.x + view.frame.width / 2 ? [1, "start"] : [-1, "end"];
+    const look = { class: "horizon", fill: "#00684c" };
+    return label([x + 10 * side, y + (k ? -12 : 2)], `T = ${runs[k].horizon}`, anchor, look);
+  }
   return [
     lines([pixels], COLOURS.simulated),
     ...runs.map((run, k) => square(pixels[k], run.measured.every(Boolean))),
-    ...[...new Set([0, last])].map((k) =>
-      label([pixels[k][0] - 10, pixels[k][1] + (k ? -10 : 10)], `T = ${runs[k].horizon}`, "end", {
-        fill: "#00684c",
-      }),
-    ),
+    ...[...new Set([0, runs.length - 1])].map(name),
   ];
 }
 
