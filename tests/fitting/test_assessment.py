@@ -87,7 +87,7 @@ def test_a_useless_source_with_five_lucky_rows_does_not_win():
 
 def test_the_best_of_many_useless_sources_delivers_little_of_its_promise():
     noise = rl.Model(["a", "b"], {f"s{k}": rl.Categorical([[0.25] * 4] * 2) for k in range(15)})
-    fits = [rl.fit(draw(noise, 40, seed), "label", replicates=0) for seed in range(12)]
+    fits = [rl.fit(draw(noise, 40, seed), "label", replicates=0, unit="row") for seed in range(12)]
     pairs = [pair for result in fits for pair in result.assessment.pairs]
     assert sum(pair.delivered for pair in pairs) < 0.5 * sum(pair.promised for pair in pairs)
 
@@ -103,7 +103,7 @@ def test_an_interval_allows_for_a_raters_rare_mistakes(no_folds, mistakes):
     # A rater who is 95% right makes from 0 to 4 mistakes in 40 with chance 0.95.
     right = np.arange(40) >= mistakes
     table = pd.DataFrame({"label": ["a"] * 40 + ["b"] * 40, "rater": [*right, *~right]})
-    low, high = rl.fit(table, "label").assessment.max_min[0].interval
+    low, high = rl.fit(table, "label", replicates=79).assessment.max_min[0].interval
     assert low < 0.9 * np.log(19) < high
 
 
@@ -115,14 +115,16 @@ def test_intervals_cover_at_about_their_rate(no_folds, rows):
     )
     truths, covered = rl.optimize(known).values, []
     for seed in range(30):
-        result = rl.fit(draw(known, rows, seed), "label", replicates=19, level=0.8, seed=seed)
+        result = rl.fit(
+            draw(known, rows, seed), "label", replicates=19, level=0.8, seed=seed, unit="row"
+        )
         ends = np.array([estimate.interval for estimate in result.assessment.max_min])
         covered.append((ends[:, 0] <= truths) & (truths <= ends[:, 1]))
     assert 0.72 <= np.mean(covered) <= 0.96
 
 
 def test_the_band_holds_the_true_region_and_is_drawn(tmp_path):
-    result = rl.fit(draw(KNOWN, 1000), "label", replicates=60, level="0.95")
+    result = rl.fit(draw(KNOWN, 1000), "label", replicates=39, level="0.95")
     with pytest.raises(rl.InputError, match="give each two pairs"):
         result.bands([5])
     (band,) = result.bands([("a|b", "a|c")])

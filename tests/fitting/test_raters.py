@@ -87,7 +87,7 @@ def test_the_promise_holds_when_the_one_good_rater_is_gone(unassessed):
     assert max(each.wrong for each in later.truths) < 0.05 and later.overall.undecided < 0.6
 
 
-def test_unlike_tests_are_no_raters(unassessed):
+def test_unlike_tests_are_no_raters(unassessed, no_states):
     answers, labels = crowd([0.9, 0.1, 0.8, 0.2, 0.5], 300, np.random.default_rng(0))
     plan = rl.design(unassessed(answers, labels=labels), 0.1)
     result = rl.replay(plan, answers.replace({"source": {"w0": "rash"}}))

@@ -100,7 +100,7 @@ def test_the_penguins_keep_their_promise(unassessed):
     assert rl.design(unassessed(load_penguins(), "species"), 0.05).overall.units == 344
 
 
-def test_the_user_can_say_what_a_unit_is(unassessed):
+def test_the_user_can_say_what_a_unit_is(unassessed, no_states):
     table = drawn("dependent", 600).assign(ward=np.arange(600) % 5)
     by_ward = unassessed(table, "label", unit="Ward")
     assert "ward" not in by_ward.model.sources

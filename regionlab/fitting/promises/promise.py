@@ -82,13 +82,6 @@ def shared_risks(cases: Ints, errors: Floats) -> Floats | None:
     return risks + (RISK - risks.sum()) / len(risks)
 
 
-def interval(wrong: float, cases: float, tail: float = RISK / 2) -> tuple[float, float]:
-    """Clopper and Pearson's. The chance lies beyond each end with a risk of at most `tail`."""
-    low = special.betaincinv(wrong, cases - wrong + 1, tail) if wrong > 0 else 0
-    high = special.betaincinv(wrong + 1, cases - wrong, 1 - tail) if wrong < cases else 1
-    return float(low), float(high)
-
-
 def beats_chance(truths: Ints, guesses: Ints) -> bool:
     """Whether guesses agree with truths clearly more often than they would if shuffled."""
     if not len(truths):

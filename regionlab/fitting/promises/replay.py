@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from regionlab.fitting.cases import NO_LABEL, Cases, gather_cases, match_classes
-from regionlab.fitting.promises.promise import RISK, Promise, interval
+from regionlab.fitting.promises.promise import RISK, Promise
 from regionlab.fitting.promises.result import CaseFigures, ignored_notes, replay_report
 from regionlab.fitting.promises.runs import (
     Endings,
@@ -32,6 +32,7 @@ from regionlab.model.model import Model
 from regionlab.model.values import whole_seed
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.saving import load_test, the_test_of
+from regionlab.sequential.simulator.estimates import counted_interval
 from regionlab.support.displayed import Report
 from regionlab.support.errors import InputError
 from regionlab.support.progress import Progress, report_progress
@@ -235,8 +236,10 @@ def _promise_of(test: SequentialTest) -> Promise | None:
 
 
 def _interval(each: Tally, tail: float) -> tuple[float, float]:
-    wrong_units = round(each.wrong * each.cases) * each.units / max(each.cases, 1)
-    return interval(wrong_units, each.units, tail)
+    if not each.cases:
+        return 0.0, 1.0
+    wrong_units = round(each.wrong * each.cases) * each.units / each.cases
+    return counted_interval(wrong_units, each.units, tail)[::2]
 
 
 def _broken(promise: Promise, truths: tuple[Tally, ...]) -> tuple[str, ...]:
@@ -247,7 +250,7 @@ def _broken(promise: Promise, truths: tuple[Tally, ...]) -> tuple[str, ...]:
         return tuple(np.array(promise.hypotheses, dtype=object)[lows > promise.errors])
     # The classes may come in other shares here. Weighting them is worth this many plain cases.
     effective = 1 / (promise.prior[cases > 0] ** 2 / cases[cases > 0]).sum()
-    low, _ = interval(effective * (promise.prior @ wrong), effective, RISK)
+    low, *_ = counted_interval(effective * (promise.prior @ wrong), effective, RISK)
     return promise.hypotheses if low > promise.errors[0] else ()
 
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from regionlab.fitting.promises import promise
+from regionlab.sequential.simulator.estimates import counted_interval
 
 ERRORS = st.sampled_from([0.01, 0.05, 0.1, 0.3])
 
@@ -45,7 +46,8 @@ def test_the_risk_cannot_be_shared_among_classes_that_each_need_it_all():
 
 @pytest.mark.parametrize("wrong", [0, 3, 40])
 def test_intervals_are_scipys_exact_ones(wrong):
-    assert promise.interval(wrong, 40) == pytest.approx(stats.binomtest(wrong, 40).proportion_ci())
+    exact = stats.binomtest(wrong, 40).proportion_ci()
+    assert counted_interval(wrong, 40, promise.RISK / 2)[::2] == pytest.approx(exact)
 
 
 def test_guessing_beats_chance_one_time_in_twenty():

@@ -37,7 +37,7 @@ def test_the_promise_seldom_fails_on_fresh_cases(unassessed, name, cases, error,
     assert np.mean(errors) > error / 3
 
 
-def test_trusting_the_laws_of_dependent_sources_breaks_the_promise(unassessed):
+def test_trusting_the_laws_of_dependent_sources_breaks_the_promise(unassessed, no_states):
     fitted, fresh = unassessed(drawn("dependent", 1000), "label"), drawn("dependent", 3000, 1)
     trusting = rl.design(fitted, 0.02, trust_laws=True, trials=200)
     assert rl.replay(trusting, fresh).broken == ("0", "1")
@@ -64,13 +64,13 @@ def test_an_average_is_bounded_by_all_the_cases_together():
     assert leaning.to_json()["average_error"]["measured"] < 0.03
 
 
-def test_a_pair_tightens_the_error_under_its_truth(unassessed):
+def test_a_pair_tightens_the_error_under_its_truth(unassessed, no_states):
     plan = rl.design(unassessed(drawn("dependent", 1000), "label"), {"*": 0.2, "0|1": 0.02})
     assert plan.promise.bound == "at most 20% under 0, 2% under 1"
     assert plan.truths[1].wrong < 0.02 < plan.truths[0].wrong < 0.2
 
 
-def test_too_few_cases_are_refused_with_what_would_do(unassessed):
+def test_too_few_cases_are_refused_with_what_would_do(unassessed, no_states):
     fitted = unassessed(drawn("dependent", 400).groupby("label").head(58), "label")
     with pytest.raises(TooFewCasesError, match=r"support is 0\.0504.*needs 59 .*prior='data'"):
         rl.design(fitted, 0.05)
@@ -83,7 +83,7 @@ def test_noise_is_refused(unassessed, error, cause):
         rl.design(unassessed(FAULTS / "noise.csv", "state"), error)
 
 
-def test_with_prices_the_default_is_the_cheapest_test(unassessed):
+def test_with_prices_the_default_is_the_cheapest_test(unassessed, no_states):
     rng = np.random.default_rng(0)
     labels = np.arange(400) % 2
     table = pd.DataFrame(rng.normal(np.outer(labels, [4, 2, 2, 2])), columns=[*"abcd"])
@@ -93,14 +93,14 @@ def test_with_prices_the_default_is_the_cheapest_test(unassessed):
     assert quick.readings < cheap.readings
 
 
-def test_hopeless_cases_are_given_up_early(unassessed):
+def test_hopeless_cases_are_given_up_early(unassessed, no_states):
     plan = rl.design(unassessed(drawn("raters", 600), "label"), 0.1)
     decisions = rl.replay(plan, drawn("raters", 300, seed=1)).decisions
     assert decisions["readings"][decisions["decision"].isna()].mean() < 8
     assert (plan.every_source.readings, plan.every_source.undecided) == pytest.approx((9, 0))
 
 
-def test_runs_of_rows_count_as_one_case_each(unassessed):
+def test_runs_of_rows_count_as_one_case_each(unassessed, no_states):
     fitted = unassessed(drawn("days", 100), "label", case="day")
     with pytest.raises(TooFewCasesError, match=r"^4\d cases"):
         rl.design(fitted, 0.02)
@@ -111,7 +111,7 @@ def test_runs_of_rows_count_as_one_case_each(unassessed):
     assert max(each.wrong for each in result.truths) < 0.15
 
 
-def test_edited_laws_are_checked_as_well_as_the_folds(unassessed):
+def test_edited_laws_are_checked_as_well_as_the_folds(unassessed, no_states):
     table = drawn("dependent", 400)
     fitted = unassessed(table, "label").model
     swapped = fitted.replace(sources={name: rl.Gaussian([0, 1], 0.3) for name in fitted.sources})
@@ -119,7 +119,7 @@ def test_edited_laws_are_checked_as_well_as_the_folds(unassessed):
     assert max(each.wrong for each in rl.replay(plan, drawn("dependent", 3000, 1)).truths) < 0.1
 
 
-def test_laws_from_another_table_are_reported_as_they_do_on_this_one(unassessed):
+def test_laws_from_another_table_are_reported_as_they_do_on_this_one(unassessed, no_states):
     table = drawn("dependent", 400)
     elsewhere = unassessed(table.assign(**(table.drop(columns="label") - 0.7)), "label")
     plan = rl.design(elsewhere, 0.1, data=table)
@@ -155,7 +155,7 @@ def test_a_model_from_version_one_is_designed_from_its_table():
     assert rl.design(model, 0.2, data=table).overall.readings == pytest.approx(1)
 
 
-def test_several_errors_are_drawn_against_each_other(unassessed):
+def test_several_errors_are_drawn_against_each_other(unassessed, no_states):
     choice = rl.compare_errors(unassessed(drawn("dependent", 400), "label"), [0.05, 0.001, 0.15])
     assert (list(choice.designs), list(choice.refused)) == ([0.15, 0.05], [0.001])
     loose, tight = (design.overall for design in choice.designs.values())
@@ -165,7 +165,7 @@ def test_several_errors_are_drawn_against_each_other(unassessed):
     assert figure.axes[0].lines[0].get_xydata().tolist() == expected
 
 
-def test_a_class_that_is_never_declared_is_named_at_once(unassessed):
+def test_a_class_that_is_never_declared_is_named_at_once(unassessed, no_states):
     fitted = unassessed(FAULTS / "rare-class.csv", "label")
     plan = rl.design(fitted, 0.02, prior="data")
     assert "never declared failed" in str(plan).splitlines()[1]

@@ -50,7 +50,9 @@ def plan():
         ({"groups": [["s1", "s2"]]}, {}),
     ],
 )
-def test_a_saved_test_decides_alike_in_replay_and_live(unassessed, tmp_path, fitting, designing):
+def test_a_saved_test_decides_alike_in_replay_and_live(
+    unassessed, no_states, tmp_path, fitting, designing
+):
     plan = rl.design(unassessed(mixed(800, 0), "label", **fitting), 0.1, **designing)
     plan.save(tmp_path / "test.json")
     table, test = mixed(80, 1), rl.LiveTest.load(tmp_path / "test.json").test
@@ -131,7 +133,7 @@ def test_in_a_stream_without_labels_each_test_begins_where_the_last_ended(unasse
     assert len(rl.replay(test, table).decisions) == (table["label"].diff() != 0).sum()
 
 
-def test_a_long_table_is_replayed_by_item_in_its_own_order(unassessed):
+def test_a_long_table_is_replayed_by_item_in_its_own_order(unassessed, no_states):
     wide = populations.raters(500, np.random.default_rng(0)).rename_axis("item").reset_index()
     long = wide[::-1].melt("item", wide.columns[1:-1], "source", "reading")
     plan = rl.design(unassessed(long, labels=wide[["item", "label"]]), 0.2)
@@ -152,7 +154,7 @@ def test_a_later_table_gets_the_codes_and_units_of_the_first(unassessed):
     assert result.decisions["readings"][1] == 0
 
 
-def test_readings_in_another_unit_give_no_evidence_and_are_counted(unassessed):
+def test_readings_in_another_unit_give_no_evidence_and_are_counted(unassessed, no_states):
     for kind in ({}, {"binned": "pressure"}):
         plan = rl.design(unassessed(FAULTS / "sentinel.csv", "label", missing=-999, **kind), 0.05)
         table = pd.read_csv(FAULTS / "other-unit.csv").assign(remark=["x"] * 3 + [None] * 37)
@@ -197,13 +199,15 @@ def test_a_live_test_reads_untidy_cells_as_a_replay_does(unassessed, tmp_path, p
     table.iloc[0] = -999
     table = table.rename(columns=str.upper).assign(remark="none")
     decisions, ignored = [], Counter()
+    test = rl.load_test(tmp_path / "test.json")
     for row in table.to_dict("records"):
-        live = rl.LiveTest.load(tmp_path / "test.json")
+        live = rl.LiveTest(test)
         while not live.finished:
             extra = {} if live.slots else {"remark": row["remark"]}
             live.observe({name.upper(): row[name.upper()] for name in live.select()} | extra)
         decisions.append(live.decision or "")
-        ignored += rl.LiveTest.from_json(live.to_json()).ignored
+        ignored += live.ignored
+    assert rl.LiveTest.from_json(live.to_json()).ignored == live.ignored != {}
     result = rl.replay(tmp_path / "test.json", table)
     assert decisions == [decision for decision, _ in endings(result)]
     assert ignored["remark"] == 150 and ignored.keys() == result.ignored.keys()

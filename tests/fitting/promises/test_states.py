@@ -132,7 +132,7 @@ def test_keep_finds_two_sources_that_tell_only_together(unassessed):
     assert (plan.kept, later.wrong, later.undecided) == (("d", "e"), 0, 0)
 
 
-def test_no_source_is_kept_that_a_cap_forbids(fitted):
+def test_no_source_is_kept_that_a_cap_forbids(fitted, no_states):
     assert rl.design(fitted, 0.1, keep=2, cap={"cost": 8}).kept == ("s0", "s1")
     priced = GAUGES.replace(budgets={"fee": rl.Budget(dict.fromkeys(GAUGES.sources, 2), 2)})
     with pytest.raises(rl.UnreachableError, match="costs more than a cap"):
