@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,7 +16,6 @@ from regionlab.geometry.polytope import Polytope
 from regionlab.model import values
 from regionlab.model.file import load
 from regionlab.model.model import Model
-from regionlab.model.values import Floats
 from regionlab.programs.units import per_nat
 from regionlab.region.compute import exponent_region, truth_region
 from regionlab.region.containment import in_unit, least_factor, paired, rivals
@@ -27,7 +27,7 @@ from regionlab.region.result import Region, SubRegion, TruthRegion
 from regionlab.region.views import Hold, one_or_more, requests_for, view_request, viewed
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, located, unknown
-from regionlab.support.files import finite_or_none, read_json
+from regionlab.support.files import attributes_as_json, read_json, strict_json
 from regionlab.support.progress import Progress
 from regionlab.support.public import Kind, public
 from regionlab.support.spelling import option
@@ -41,44 +41,25 @@ MAX_ROWS, MAX_PANELS = 8, 6
 MAX_SOLID_VERTICES = 12
 
 
-@dataclass(frozen=True, eq=False)
 class PartComparison:
-    """The sub-regions of one declared hypothesis, `first` and `second`, in the same unit."""
+    """The sub-regions of one `declared` hypothesis, `first` and `second`, in the same unit.
 
-    first: NamedPolytope
-    second: NamedPolytope
-    _forward: Stretch
-    _reverse: Stretch
+    Attributes:
+        axes: The true hypotheses against which either has a bounded exponent.
+        factor: The least t such that t × `first` holds `second`. It is infinite if none does.
+        witness: A point of `second` that needs `factor`, on `axes`.
+        reverse_factor, reverse_witness: The same, with the two swapped.
+    """
 
-    @property
-    def declared(self) -> str:
-        """The declared hypothesis."""
-        return self.first.name
+    def __init__(self, first: NamedPolytope, second: NamedPolytope) -> None:
+        self.first, self.second, self.declared = first, second, first.name
+        self.axes = tuple(dict.fromkeys((*first.axes, *second.axes)))
+        self._sides = forward, reverse = self._stretch(first, second), self._stretch(second, first)
+        self.factor, self.witness = forward.factor, forward.point
+        self.reverse_factor, self.reverse_witness = reverse.factor, reverse.point
 
-    @property
-    def factor(self) -> float:
-        """The least t such that t × `first` holds `second`. It is infinite if none does."""
-        return self._forward.factor
-
-    @property
-    def reverse_factor(self) -> float:
-        """The least t such that t × `second` holds `first`."""
-        return self._reverse.factor
-
-    @property
-    def axes(self) -> tuple[str, ...]:
-        """The true hypotheses against which either has a bounded exponent."""
-        return tuple(dict.fromkeys((*self.first.axes, *self.second.axes)))
-
-    @property
-    def witness(self) -> Floats:
-        """A point of `second` that needs `factor`, on `axes`."""
-        return self._on_axes(self._forward.point, self.second)
-
-    @property
-    def reverse_witness(self) -> Floats:
-        """A point of `first` that needs `reverse_factor`, on `axes`."""
-        return self._on_axes(self._reverse.point, self.first)
+    def __repr__(self) -> str:
+        return f"<{self.declared}: factor {self.factor:g}, reverse {self.reverse_factor:g}>"
 
     @property
     def relation(self) -> Relation:
@@ -87,30 +68,25 @@ class PartComparison:
 
     def to_json(self) -> dict[str, Any]:
         """An infinite number is None."""
-        document: dict[str, Any] = {"declared": self.declared, "relation": self.relation}
-        document["axes"] = list(self.axes)
-        for prefix, (found, witness) in zip(("", "reverse_"), self._directions, strict=True):
-            document[f"{prefix}factor"] = finite_or_none(found.factor)
-            document[f"{prefix}witness"] = [*map(finite_or_none, witness)]
-            document[f"{prefix}factor_bounds"] = [*map(finite_or_none, (found.least, found.most))]
+        document = attributes_as_json(self, "declared", "relation", "axes")
+        for prefix, found in zip(("", "reverse_"), self._sides, strict=True):
+            document |= attributes_as_json(self, f"{prefix}factor", f"{prefix}witness")
+            document[f"{prefix}factor_bounds"] = strict_json([found.least, found.most])
         return document
 
-    def _on_axes(self, point: Floats, part: NamedPolytope) -> Floats:
-        return point[[*map((*part.axes, *part.unbounded).index, self.axes)]]
-
-    @property
-    def _directions(self) -> list[tuple[Stretch, Floats]]:
-        return [(self._forward, self.witness), (self._reverse, self.reverse_witness)]
+    def _stretch(self, holder: NamedPolytope, other: NamedPolytope) -> Stretch:
+        found, names = least_factor(holder, other), (*other.axes, *other.unbounded)
+        return found._replace(point=found.point[[*map(names.index, self.axes)]])
 
     def _beyond(self, side: int, labels: Sequence[str]) -> Iterator[tuple[str, dict[str, float]]]:
         """If this one of the two does not hold the other: how far it has to grow, and for what."""
-        (found, witness), holder, other = self._directions[side], labels[side], labels[1 - side]
+        found, holder, other = self._sides[side], labels[side], labels[1 - side]
         words = f"No multiple of {holder} holds {other}"
         if found.factor < np.inf:
             digits = min(9, 4 + max(0, -int(math.log10(abs(found.factor - 1) or 1))))
             words = f"It takes {found.factor:.{digits}g} × {holder} to hold {other}"
         if not found.is_held:
-            yield words, dict(zip(self.axes, witness, strict=True))
+            yield words, dict(zip(self.axes, found.point, strict=True))
 
     def _limiting_states(self, side: int, point: dict[str, float]) -> list[tuple[str, str]]:
         """The state pairs behind the facet of this one of the two that `point` is farthest past."""
@@ -159,7 +135,7 @@ class RegionComparison(Displayed):
     @property
     def accuracy(self) -> float:
         """The share by which a factor can be off, for regions that have a gap. 0 is exact."""
-        found = [each for part in self for each, _ in part._directions]
+        found = [each for part in self for each in part._sides]
         spans = (max(f.most / f.factor, f.factor / f.least) for f in found if 0 < f.least < np.inf)
         return max(spans, default=1) - 1
 
@@ -169,12 +145,8 @@ class RegionComparison(Displayed):
         return {
             "format": "regionlab.region-comparison/1",
             "unit": first.unit,
-            "labels": list(self.labels),
-            "relation": self.relation,
-            "factor": finite_or_none(self.factor),
-            "reverse_factor": finite_or_none(self.reverse_factor),
-            "accuracy": self.accuracy,
-            "regions": [part.to_json() for part in self],
+            **attributes_as_json(self, "labels", "relation", "factor", "reverse_factor"),
+            **attributes_as_json(self, "accuracy", "regions"),
             "premises": first.premises and first.premises.to_json(),
             "second_premises": second.premises and second.premises.to_json(),
         }
@@ -206,12 +178,11 @@ class RegionComparison(Displayed):
         title = self._summary().rstrip(".") if title is None else title
         return figure_of(panels, PageWords(title, self._choice(shown), bare=bare), pairs)
 
-    def report(self, *, full: bool = False) -> Report:
-        """The lines that `print` shows. With `full`, no hypothesis and no axis is left out."""
+    def _report(self, full: bool = False) -> Report:
         first, second = self.labels
         yield heading(self._summary())
         for side in (0, 1):
-            worst = max(self, key=lambda part: round(part._directions[side][0].least, 9))
+            worst = max(self, key=lambda part: round(part._sides[side].least, 9))
             for words, point in worst._beyond(side, self.labels):
                 named = [f"{worst.first.label(t)} = {_exponent(e)}" for t, e in point.items()]
                 listed = ", ".join(cut_short(named, full))
@@ -238,9 +209,6 @@ class RegionComparison(Displayed):
         premises = shown[0].first.premises, shown[0].second.premises
         yield from premise_remarks(zip(self.labels, premises, strict=True), in_full=True)
 
-    def _report(self, full: bool = False) -> Report:
-        return self.report(full=full)
-
     def _summary(self) -> str:
         first, second = self.labels
         answer = {
@@ -263,8 +231,8 @@ class RegionComparison(Displayed):
 
 
 def _relation(parts: Sequence[PartComparison]) -> Relation:
-    holds_second = all(part._forward.is_held for part in parts)
-    if all(part._reverse.is_held for part in parts):
+    holds_second = all(part._sides[0].is_held for part in parts)
+    if all(part._sides[1].is_held for part in parts):
         return "equal" if holds_second else "first_inside"
     return "second_inside" if holds_second else "neither"
 
@@ -330,10 +298,7 @@ def compare_regions(
         parts = [p if isinstance(p, Polytope) else in_unit(p, unit) for p in both[own]]
         with located(name):
             both[own] = _same_view(parts, both[1 - own], axes, hold, effort)
-    compared = (
-        PartComparison(a, b, least_factor(a, b), least_factor(b, a)) for a, b in paired(*both)
-    )
-    return RegionComparison(tuple(compared), (names[0], names[1]))
+    return RegionComparison(tuple(starmap(PartComparison, paired(*both))), (names[0], names[1]))
 
 
 def _opened(given: Comparable, unit: str) -> Any:

@@ -12,7 +12,9 @@ from regionlab.explorer import overlays
 from regionlab.explorer.scene import MAX_AXES, REMEMBERED, Scene, Variant
 from regionlab.figures import views
 from regionlab.figures.saving import save_figure
-from regionlab.formats.tables import csv_text, vertex_rows
+from regionlab.formats.export import ExportRequest
+from regionlab.formats.names import csv_text
+from regionlab.formats.writers.csv_table import vertex_rows
 from regionlab.model.file import model_to_toml
 from regionlab.region.result import Region
 
@@ -36,7 +38,7 @@ def _all_vertices(variant: Variant) -> str:
 
 
 def _csv(region: Region) -> str:
-    return csv_text(vertex_rows(region.subregions, region.model.hypotheses, pareto_only=False))
+    return csv_text(vertex_rows(ExportRequest(region)))
 
 
 def figure_file(scene: Scene, compared: Collection[str]) -> dict[str, str]:

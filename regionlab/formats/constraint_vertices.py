@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from regionlab.formats.tables import csv_text
+from regionlab.formats.names import csv_text
 from regionlab.proof.paper_checks import Enumeration
 from regionlab.proof.result import Verification
 from regionlab.support.errors import located

@@ -22,12 +22,13 @@ from regionlab.region.result import Region, SubRegion, TruthRegion
 from regionlab.support.errors import InputError, TooLargeError, require_type
 from regionlab.support.files import PathLike, check_output_path, write_files
 from regionlab.support.progress import Progress, report_progress, stage
-from regionlab.support.public import public
+from regionlab.support.public import Kind, public
 from regionlab.support.spelling import option
 
 Files = dict[Path, str | bytes]
 # As many as one polytope with 16 axes takes.
 MAX_HULLS = 2**16
+PARETO_ONLY = "Pareto vertices only: the dominated ones are too many to list."
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,10 @@ class ExportRequest:
     """
 
     subject: Region | NamedPolytope
-    pareto_only: bool
-    policies: bool
-    formulas: bool
-    notation: Notation
+    pareto_only: bool = False
+    policies: bool = False
+    formulas: bool = False
+    notation: Notation = "words"
     omission: str = ""
 
     @property
@@ -92,7 +93,7 @@ def export_formats() -> dict[str, ExportFormat]:
     return dict(sorted((each.suffix, each) for module in modules for each in module.FORMATS))
 
 
-@public()
+@public(region=Kind(Region | NamedPolytope | Polytope, "Give what rl.exponent_region returns."))
 def export(
     region: Region | NamedPolytope | Polytope,
     *paths: PathLike,
@@ -132,8 +133,6 @@ def export(
         ...     [path.name for path in rl.export(region, f"{folder}/facets.ine")]
         ['facets-ok.ine', 'facets-leak.ine', 'facets-jam.ine']
     """
-    kinds = Region | NamedPolytope | Polytope
-    require_type("region", region, kinds, "Give what rl.exponent_region(model) returns.")
     if isinstance(region, Polytope):
         region = named_polytope(region, names)
     elif names is not None:
@@ -208,9 +207,7 @@ def why_pareto_only(parts: Sequence[NamedPolytope]) -> str:
         and hulls <= MAX_HULLS
         and sum(2**width for width in widths) <= MAX_VERTICES
     )
-    return (
-        "" if is_within_reach else "Pareto vertices only: the dominated ones are too many to list."
-    )
+    return "" if is_within_reach else PARETO_ONLY
 
 
 def _list_vertices(parts: Sequence[NamedPolytope]) -> None:

@@ -3,17 +3,21 @@
 import textwrap
 from collections import defaultdict
 from fractions import Fraction
+from functools import partial
 
-from regionlab.analysis.formulas.result import CONFIRMED, Formulas, TruthFormula, VertexFormula
+from regionlab.analysis.formulas.formulas import vertex_formulas
+from regionlab.analysis.formulas.result import CONFIRMED, TruthFormula, VertexFormula
 from regionlab.formats.latex_text import escaped, number
+from regionlab.region.result import SubRegion, TruthRegion
 
 # A longer fraction is set on the line, where it can break.
 MAX_STACKED_DIGITS = 40
 DIGITS_BETWEEN_BREAKS = 10
 
 
-def formula_list(formulas: Formulas) -> list[str]:
+def formula_list(part: SubRegion | TruthRegion, by_orbit: bool) -> list[str]:
     """Its items have the numbers of the table's rows."""
+    formulas = vertex_formulas(part, by_orbit=by_orbit)
     lines = [
         "",
         rf"\subsubsection*{{{escaped(formulas.heading)}}}",
@@ -22,24 +26,20 @@ def formula_list(formulas: Formulas) -> list[str]:
         r"\begin{enumerate}\raggedright\setlength{\lineskip}{3pt}\setlength{\lineskiplimit}{3pt}",
     ]
     for vertex in formulas:
-        equations, rules = (
-            _mixed(vertex)
-            if isinstance(vertex, TruthFormula)
-            else (_equations(vertex), _policy(vertex))
-        )
+        equations, rules = _mixed(vertex) if isinstance(vertex, TruthFormula) else _plain(vertex)
         policy = "\\par\n".join(rules)
         lines += [r"\item", *(rf"{line}\par" for line in equations)]
         lines += [rf"{{\footnotesize {policy}\par}}"]
     return [*lines, r"\end{enumerate}"]
 
 
-def _equations(vertex: VertexFormula) -> list[str]:
-    if not vertex.is_short:
-        return [rf"${_equation(vertex, None)}$, for each axis $\theta$"]
-    return [
-        rf"${_equation(vertex, truth)} \approx {number(value).strip('$')}$"
-        for truth, value in vertex.exponents.items()
-    ]
+def _plain(vertex: VertexFormula) -> tuple[list[str], list[str]]:
+    """Its equations and its policy."""
+    ends: dict[str | None, str] = {None: r"$, for each axis $\theta$"}
+    if vertex.is_short:
+        ends = {truth: rf" \approx {number(e)}$" for truth, e in vertex.exponents.items()}
+    left = partial(_exponent, vertex.declared)
+    return [f"${left(t)} = {_sum(vertex, t)}{end}" for t, end in ends.items()], _policy(vertex)
 
 
 def _mixed(vertex: TruthFormula) -> tuple[list[str], list[str]]:
@@ -52,22 +52,16 @@ def _mixed(vertex: TruthFormula) -> tuple[list[str], list[str]]:
             for k, _, own in vertex.mixtures[declared]
         )
         left = f"g_{{{_name(truth)}}} = {_exponent(declared, truth)}"
-        equations.append(rf"${left} = {terms} \approx {number(value).strip('$')}$")
+        equations.append(rf"${left} = {terms} \approx {number(value)}$")
     if ties := [f"${_exponent(a, truth)} = {_exponent(b, truth)}$" for a, b, truth in vertex.ties]:
         equations.append(
             rf"Each policy's $\lambda$ sum to 1, and those above solve {', '.join(ties)}."
         )
     for declared, mixture in vertex.mixtures.items():
         for k, share, own in mixture:
-            weight = rf", with weight $\lambda_{{{k}}} \approx {number(share).strip('$')}$" * bool(
-                k
-            )
+            weight = rf", with weight $\lambda_{{{k}}} \approx {number(share)}$" * bool(k)
             rules.append(f"For {escaped(declared)}{weight}: {'; '.join(_policy(own))}")
     return equations, rules
-
-
-def _equation(vertex: VertexFormula, truth: str | None) -> str:
-    return f"{_exponent(vertex.declared, truth)} = {_sum(vertex, truth)}"
 
 
 def _exponent(declared: str, truth: str | None) -> str:

@@ -59,8 +59,9 @@ def in_math(name: str) -> str:
 
 
 def number(value: float) -> str:
+    """For math mode."""
     digits, _, power = f"{value:.6g}".partition("e")
-    return rf"${digits}\cdot10^{{{int(power)}}}$" if power else f"${digits}$"
+    return rf"{digits}\cdot10^{{{int(power)}}}" if power else digits
 
 
 def unicode_declarations(text: str) -> list[str]:

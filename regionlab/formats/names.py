@@ -1,8 +1,11 @@
 """Users' names, made harmless for file systems, spreadsheets and comment lines."""
 
+import csv
+import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from regionlab.region.named_polytope import NamedPolytope
 from regionlab.region.result import SubRegion
@@ -36,6 +39,13 @@ def cell(text: str) -> str:
     return f"'{text}" if is_formula else text
 
 
+def csv_text(rows: Iterable[Sequence[Any]]) -> str:
+    """Floats keep every digit, None is an empty cell, and text never becomes a formula."""
+    text = io.StringIO()
+    csv.writer(text).writerows([cell(c) if isinstance(c, str) else c for c in row] for row in rows)
+    return text.getvalue()
+
+
 def word(name: str) -> str:
     """One quoted word. cddlib skips no comment: it obeys any word that starts with `begin`."""
     visible = (c if c.isprintable() and c != " " else "_" for c in name[:LONGEST_IN_COMMENT])
@@ -49,8 +59,8 @@ def heading(part: NamedPolytope, column: str) -> list[str]:
     ]
     lines += [f"{column} {k}: {word(part.label(truth))}" for k, truth in enumerate(part.axes, 1)]
     lines += [f"unbounded, left out: {word(part.label(truth))}" for truth in part.unbounded]
-    premises = (" ".join(map(_harmless, line.split(" "))) for line in premise_lines(part))
-    return [*lines, *premises, *view_lines(part, word)]
+    notes = *premise_lines(part), *view_lines(part)
+    return lines + [" ".join(map(_harmless, note.split(" "))) for note in notes]
 
 
 def _harmless(text: str) -> str:
@@ -67,19 +77,16 @@ def premise_lines(part: NamedPolytope) -> list[str]:
     return lines + [added for added in part.premises.constraints if added not in lines[0]]
 
 
-def view_lines(part: NamedPolytope, quoted: Callable[[str], str] = str) -> list[str]:
-    """A sentence for each way in which a part is not a whole sub-region.
-
-    `quoted` is applied to whatever holds the user's names.
-    """
-    lines = []
-    if isinstance(part, SubRegion):
-        lines += [f"Only for when the state {quoted(part.state)} is true."] if part.state else []
-        lines += [f"A slice at {quoted(part.label(t))} = {e:.12g}." for t, e in part.held.items()]
-        if floor := part.common_floor:
-            lines.append(f"A non-adaptive slice, with the other hypotheses at {floor:.12g}.")
-        if part.given_up:
-            lines.append("A projection: the exponents that are not named are given up.")
+def view_lines(part: NamedPolytope) -> list[str]:
+    """A sentence for each way in which a part is not a whole sub-region."""
+    if not isinstance(part, SubRegion):
+        return []
+    lines = [f"Only for when the state {part.state} is true."] if part.state else []
+    lines += [f"A slice at {part.label(truth)} = {e:.12g}." for truth, e in part.held.items()]
+    if floor := part.common_floor:
+        lines.append(f"A non-adaptive slice, with the other hypotheses at {floor:.12g}.")
+    if part.given_up:
+        lines.append("A projection: the exponents that are not named are given up.")
     return lines
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from regionlab.analysis.sweeps.result import Sweep
 from regionlab.figures.saving import FIGURE_SUFFIXES, save_figure
-from regionlab.formats.tables import csv_text
+from regionlab.formats.names import csv_text
 from regionlab.support.files import PathLike, as_path, check_output_path, write_file
 from regionlab.support.public import Kind, public
 

@@ -14,13 +14,13 @@ from regionlab.model import values
 from regionlab.model.file import save
 from regionlab.model.model import Model
 from regionlab.proof.random_kinds import KINDS, STYLES, Draw
-from regionlab.proof.report import random_report
+from regionlab.proof.report import verdict
 from regionlab.proof.result import Verification
 from regionlab.proof.verification import verify
 from regionlab.region.compute import exponent_region
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, unknown
-from regionlab.support.files import PathLike
+from regionlab.support.files import PathLike, attributes_as_json
 from regionlab.support.progress import Progress, report_progress
 from regionlab.support.public import Kind, public
 
@@ -80,19 +80,25 @@ class RandomVerification(Displayed):
         """What `regionlab verify --random N --json` prints."""
         return {
             "format": "regionlab.random-verification/1",
-            "verified": self.verified,
-            "count": self.count,
-            "seed": self.seed,
-            "kinds": self.kinds,
-            "gap": self.gap,
+            **attributes_as_json(self, "verified", "count", "seed", "kinds", "gap", "enumerated"),
             "largest_difference": self.difference,
-            "enumerated": self.enumerated,
             "cddlib_faults": self.cddlib_faults,
             "failures": [vars(f) | {"path": f.path and str(f.path)} for f in self.failures],
         }
 
     def _report(self, full: bool = False) -> Report:
-        return random_report(self)
+        passed, last = self.count - len(self.failures), self.seed + self.count - 1
+        yield verdict(self.verified)
+        yield f"{passed:,} of {self.count:,} random models hold (seeds {self.seed} to {last})."
+        yield f"Kinds: {', '.join(f'{n:,} {kind}' for kind, n in sorted(self.kinds.items()))}."
+        yield f"Certificates: the largest proved gap is {self.gap:.2g}."
+        yield (
+            f"V_c: listed for {self.enumerated:,}; the largest difference is "
+            f"{self.difference:.2g}. The walk replaced cddlib for {self.cddlib_faults:,}."
+        )
+        for failure in self.failures:
+            saved = f" Saved as {failure.path}." if failure.path else ""
+            yield f"Seed {failure.seed} ({failure.kind}): {failure.reason}{saved}"
 
     def _summary(self) -> str:
         return f"{self.count - len(self.failures):,} of {self.count:,} hold"

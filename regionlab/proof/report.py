@@ -9,13 +9,13 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from regionlab.geometry.enumeration import Lister
+from regionlab.model.model import Model
 from regionlab.proof.paper_checks import SEED
 from regionlab.support.spelling import spelt
 from regionlab.support.text import cut_short, number, short_list, table
 
 if TYPE_CHECKING:
     from regionlab.proof.paper_checks import Enumeration
-    from regionlab.proof.random_models import RandomVerification
     from regionlab.proof.result import Verification
 
 MAX_ROWS = 8
@@ -31,18 +31,18 @@ Row = dict[str, Any]
 
 
 def verification_report(result: Verification, *, full: bool = False) -> list[RenderableType]:
-    if not (result.verified and result.proof):
-        return [_verdict(False), *result.reasons]
-    rows = result.sub_regions()
-    causes = result.premises.lines(full=full) if result.premises else []
-    under = " under each state that it covers" * ("states" in result.proof.certificate["model"])
+    if not (result.verified and result.premises):
+        return [verdict(False), *result.reasons]
+    rows, model = result.sub_regions(), result.premises.model
+    causes = result.premises.lines(full=full)
+    under = " under each state that it covers" * model.has_states
     lines: list[RenderableType] = [
-        _verdict(True),
+        verdict(True),
         *_findings(result, rows),
         *_scope_lines(result, rows, full),
         *causes,
         *(caveat for caveat in result.caveats if caveat not in causes),
-        _subject(result.proof.certificate["model"], full),
+        _subject(model, full),
         "",
         *([_enumeration_line(result.enumeration)] if result.enumeration else []),
         *([_program_line(result, rows)] if result.region else []),
@@ -62,24 +62,7 @@ def verification_report(result: Verification, *, full: bool = False) -> list[Ren
     return lines
 
 
-def random_report(result: RandomVerification) -> list[RenderableType]:
-    passed, last = result.count - len(result.failures), result.seed + result.count - 1
-    kinds = ", ".join(f"{count:,} {kind}" for kind, count in sorted(result.kinds.items()))
-    lines: list[RenderableType] = [
-        _verdict(result.verified),
-        f"{passed:,} of {result.count:,} random models hold (seeds {result.seed} to {last}).",
-        f"Kinds: {kinds}.",
-        f"Certificates: the largest proved gap is {result.gap:.2g}.",
-        f"V_c: listed for {result.enumerated:,}; the largest difference is "
-        f"{result.difference:.2g}. The walk replaced cddlib for {result.cddlib_faults:,}.",
-    ]
-    for failure in result.failures:
-        saved = f" Saved as {failure.path}." if failure.path else ""
-        lines += [f"Seed {failure.seed} ({failure.kind}): {failure.reason}{saved}"]
-    return lines
-
-
-def _verdict(verified: bool) -> Text:
+def verdict(verified: bool) -> Text:
     return Text("Verified." if verified else "Not verified.", "bold")
 
 
@@ -132,16 +115,16 @@ def _pairs(rows: list[Row], key: str, full: bool) -> str:
     return ", ".join(cut_short(pairs, full))
 
 
-def _subject(model: dict[str, Any], full: bool) -> str:
+def _subject(model: Model, full: bool) -> str:
     """A certificate brings its own model, and proves nothing of any other."""
-    joint = [name for group in model.get("joint", []) for name in group["sources"]]
-    states = {m: f"{m} ({short_list(own)})" for m, own in model.get("states", {}).items()}
+    own = {m: [model.states[u] for u in model.states_of(k)] for k, m in enumerate(model.hypotheses)}
+    hypotheses = [m if own[m] == [m] else f"{m} ({short_list(own[m])})" for m in own]
     names = {
-        "hypotheses": [states.get(m, m) for m in model["hypotheses"]],
-        "sources": [*model.get("sources", {}), *joint],
-        "budgets": [*model.get("budgets", {})] or ["none"],
+        "hypotheses": hypotheses,
+        "sources": model.sources,
+        "budgets": model.budgets or ["none"],
     }
-    listed = (f"{kind} {', '.join(cut_short(some, full))}" for kind, some in names.items())
+    listed = (f"{kind} {', '.join(cut_short([*some], full))}" for kind, some in names.items())
     return f"Model: {'; '.join(listed)}."
 
 

@@ -15,7 +15,7 @@ from regionlab.proof.report import verification_report
 from regionlab.region.result import Region
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError
-from regionlab.support.files import PathLike, finite_or_none, write_file
+from regionlab.support.files import PathLike, attributes_as_json, finite_or_none, write_file
 from regionlab.support.spelling import option
 from regionlab.support.text import short_list
 
@@ -35,11 +35,6 @@ class Proof:
     certificate: dict[str, Any]
     proved: dict[str, Proved]
     by_truth: Proved | None = None
-
-    @property
-    def gaps(self) -> dict[str, float]:
-        """The proved relative gap of each sub-region."""
-        return {declared: proved.gap for declared, proved in self.proved.items()}
 
     def save(self, path: PathLike) -> None:
         """Write the certificate as JSON, for `verify_certificate` or `regionlab verify`."""
@@ -79,7 +74,7 @@ class Verification(Displayed):
         """Proved: the listed and the true region each lie within 1 + gap times the other."""
         if not self.proof:
             return None
-        return max(*self.proof.gaps.values(), self.proof.by_truth.gap if self.proof.by_truth else 0)
+        return max(part.gap for part in (*self.proof.proved.values(), self.proof.by_truth) if part)
 
     @property
     def caveats(self) -> tuple[str, ...]:
@@ -127,13 +122,9 @@ class Verification(Displayed):
         tally = listed.vertices.cddlib if listed else None
         return {
             "format": FORMAT,
-            "verified": self.verified,
-            "reasons": list(self.reasons),
-            "gap": self.gap,
+            **attributes_as_json(self, "verified", "reasons", "gap", "caveats", "premises"),
             "whole": self.is_whole,
             "constraints": self.added_rows or None,
-            "caveats": list(self.caveats),
-            "premises": self.premises.to_json() if self.premises else None,
             "proposition_1": listed
             and {
                 "holds": listed.holds,

@@ -162,3 +162,10 @@ def test_a_rate_that_rounding_takes_past_the_most_spending_is_no_obstacle():
     result = rl.sweep(model, "budgets.a.rate", **duty)
     assert result.values[0] == pytest.approx(0.1 * 0.002)
     assert result.exponents[-1] == pytest.approx(rl.optimize(model, **duty).values, rel=1e-9)
+
+
+def test_the_premises_of_a_curve_are_those_of_its_rates_and_not_of_the_models_own():
+    closed = rl.Model.chernoff([[0.2, 0.8]]).with_budgets(total=0)
+    result = rl.sweep(closed, "budgets.total.rate")
+    assert "Assumption 2" in result.caveats[0][0] and result.caveats[1] == []
+    assert "Assumption 2" not in str(result)

@@ -181,6 +181,12 @@ def test_vlp_of_a_non_adaptive_slice_is_not_the_adaptive_program(tmp_path):
         assert vlp_support(path, np.ones(2)) == pytest.approx(part.support([1, 1]))
 
 
+def test_vlp_of_a_lone_part_that_lists_nothing_is_the_models_program(tmp_path):
+    part = rl.exponent_region(rl.load("pipeline"), lists=False)["ok"]
+    [path] = rl.export(part, tmp_path / "r.vlp")
+    assert vlp_support(path, np.ones(2)) == pytest.approx(part.support([1, 1]))
+
+
 def test_vlp_has_one_column_per_distinct_selection(tmp_path):
     """Four available sets with 3, 2, 2 and 1 sources give 6 + 3 + 3 + 1; two budgets add rows."""
     assert (

@@ -17,7 +17,7 @@ from regionlab.model.values import Floats
 from regionlab.programs.constraints import AddedConstraints, premises_of
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import RegionlabError
-from regionlab.support.files import finite_or_none
+from regionlab.support.files import attributes_as_json, finite_or_none
 from regionlab.support.text import cut_short, number, short_list
 
 
@@ -78,10 +78,7 @@ class HypothesisOptimum(Displayed):
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "declared": self.declared,
-            "objective": self.objective,
-            "value": finite_or_none(self.value),
-            "binding": list(self.binding),
+            **attributes_as_json(self, "declared", "objective", "value", "binding"),
             "waits_for": {truth: list(sources) for truth, sources in self.waits_for.items()},
             "budgets": [
                 {
@@ -223,9 +220,7 @@ class Achievability(Displayed):
     def to_json(self) -> dict[str, Any]:
         model = self.point.model
         return self.point._document("regionlab.achievability/1") | {
-            "achievable": self.achievable,
-            "factor": finite_or_none(self.factor),
-            "margin": finite_or_none(self.margin),
+            **attributes_as_json(self, "achievable", "factor", "margin"),
             "factors": [finite_or_none(factor) for factor in self.factors.values()],
             "broken": [asdict(inequality) for inequality in self.broken],
             "target": _pair_rows(model, self.target),

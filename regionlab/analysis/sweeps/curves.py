@@ -33,7 +33,7 @@ from regionlab.programs.oracles.protocol import Optima, Pair, Pairs
 from regionlab.programs.units import per_nat
 from regionlab.region.tracing import Tracer
 from regionlab.support.errors import InputError, unknown
-from regionlab.support.files import finite_or_none
+from regionlab.support.files import attributes_as_json, finite_or_none
 from regionlab.support.progress import report_progress, stage
 from regionlab.support.tolerances import ACCURACY, TIGHT
 
@@ -104,10 +104,7 @@ class BudgetCurve:
     def to_json(self) -> dict[str, Any]:
         rates, exponents = self.rates.tolist(), map(finite_or_none, self.exponents.tolist())
         return {
-            "declared": self.declared,
-            "truth": self.truth,
-            "saturation": self.saturation,
-            "jumps": self.jumps,
+            **attributes_as_json(self, "declared", "truth", "saturation", "jumps"),
             "breakpoints": [
                 {"rate": rate, "exponent": exponent, "policy": policy.to_json()}
                 for rate, exponent, policy in zip(rates, exponents, self.policies, strict=True)

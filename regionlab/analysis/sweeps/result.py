@@ -20,7 +20,7 @@ from regionlab.model.values import Floats
 from regionlab.region.result import Region, SubRegion
 from regionlab.support.displayed import Report
 from regionlab.support.errors import InputError
-from regionlab.support.files import PathLike, finite_or_none
+from regionlab.support.files import PathLike, attributes_as_json, finite_or_none
 from regionlab.support.spelling import spelt
 from regionlab.support.text import cut_short, evenly_spread, number, or_unbounded, short_list, table
 
@@ -54,8 +54,7 @@ class Sweep(Answer):
     @cached_property
     def caveats(self) -> list[list[str]]:
         """For each value, a sentence on each premise that a reader must know of there."""
-        own = [caveat.text for caveat in self.premises.caveats]
-        return [point.get("caveats", own) for point in self._points]
+        return [point["caveats"] for point in self._points]
 
     @cached_property
     def exponents(self) -> Floats:
@@ -92,10 +91,8 @@ class Sweep(Answer):
 
     def to_json(self) -> dict[str, Any]:
         document = self._document("regionlab.sweep/1") | {
-            "parameter": self.parameter,
-            "values": self.values.tolist(),
+            **attributes_as_json(self, "parameter", "values", "caveats"),
             "rows": [r | {"exponent": finite_or_none(r["exponent"])} for r in self.rows()],
-            "caveats": self.caveats,
         }
         if self.curves:
             document["curves"] = [curve.to_json() for curve in self.curves]
@@ -142,7 +139,10 @@ class Sweep(Answer):
         return Region(model, tuple(parts), unit=self.unit)
 
     def _report(self, full: bool = False) -> Report:
-        return sweep_report(self, full=full)
+        yield from _curves(self, full) if self.curves else _grid(self, full)
+        if gap := self.gaps.max():
+            yield from ["", f"The regions are inner bounds, with a gap of at most {number(gap)}."]
+        yield from _caveats(self, full)
 
 
 def series_name(series: Series) -> str:
@@ -163,24 +163,20 @@ def distinct_names(values: Floats, least_digits: int = 6) -> list[str]:
     return names
 
 
-def sweep_report(sweep: Sweep, *, full: bool = False) -> Lines:
-    yield from _curves(sweep, full) if sweep.curves else _grid(sweep, full)
-    if gap := sweep.gaps.max():
-        yield from ["", f"The regions are inner bounds, with a gap of at most {number(gap)}."]
-    yield from _caveats(sweep, full)
-
-
 def _caveats(sweep: Sweep, full: bool) -> list[str]:
     """The model's own, unless the parameter changes them. Each then names where it holds."""
     own = [caveat.text for caveat in sweep.premises.caveats]
-    if all(texts == own for texts in sweep.caveats):
+    by_value = [*zip(distinct_names(sweep.values), sweep.caveats, strict=True)]
+    if sweep.curves:  # A curve shows for itself that a rate of 0 buys nothing.
+        by_value = by_value[1:] or by_value
+    if all(texts == own for _, texts in by_value):
         return caveats(sweep.premises, full=full)
     where = defaultdict(list)
-    for value, texts in zip(distinct_names(sweep.values), sweep.caveats, strict=True):
+    for value, texts in by_value:
         for text in texts:
             where[text].append(value)
     lines = [
-        text if len(at) == len(sweep.values) else f"At {sweep.parameter} = {short_list(at)}: {text}"
+        text if len(at) == len(by_value) else f"At {sweep.parameter} = {short_list(at)}: {text}"
         for text, at in where.items()
     ]
     return ["", *cut_short(lines, full, "and {} more")] if lines else []

@@ -44,7 +44,13 @@ from regionlab.region.compute import exponent_region
 from regionlab.region.problem import tracing_tolerance
 from regionlab.region.result import Region, SubRegion
 from regionlab.support.errors import InputError, RegionlabError, TooLargeError, located
-from regionlab.support.files import PathLike, finite_or_none, read_json, write_file
+from regionlab.support.files import (
+    PathLike,
+    attributes_as_json,
+    finite_or_none,
+    read_json,
+    write_file,
+)
 from regionlab.support.parallel import run_tasks
 from regionlab.support.progress import Progress, report_progress
 from regionlab.support.public import Kind, public
@@ -52,6 +58,8 @@ from regionlab.support.spelling import option, spelt
 from regionlab.support.tolerances import TIGHT
 
 FORMAT = "regionlab.sweep-point/1"
+LISTS = "pareto_vertices", "normals", "offsets", "outer_offsets"
+REGION_KEYS = "declared", "axes", "unbounded", *LISTS, "gap"
 MAX_POINTS = 10_000
 # More rates than this are read off the exact curves, which is quicker than solving at each.
 LONG_GRID = 500
@@ -81,6 +89,9 @@ class SweepSettings:
             model, constraints=self.constraints, tolerance=self.tolerance, unit=self.unit, cores=1
         )
 
+    def caveats(self, model: Model) -> list[str]:
+        return [caveat.text for caveat in premises_of(model, self.constraints).caveats]
+
     def compute(self, value: float) -> Point:
         try:
             model = self.model_at(value)
@@ -89,8 +100,8 @@ class SweepSettings:
             return {
                 "exponents": [finite_or_none(per_nat(self.unit) * best.value) for best in solved],
                 "held_down_by": [limiting_states(model, best) for best in solved],
-                "regions": [*map(_plain, parts.values())],
-                "caveats": [each.text for each in premises_of(model, self.constraints).caveats],
+                "regions": [attributes_as_json(part, *REGION_KEYS) for part in parts.values()],
+                "caveats": self.caveats(model),
             }
         except RegionlabError as error:
             error.args = (f"at {self.parameter} = {value:g}: {error}",)
@@ -143,12 +154,6 @@ class Checkpoint:
 
 def _digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, default=str).encode()).hexdigest()
-
-
-def _plain(part: SubRegion) -> dict[str, Any]:
-    arrays = ("pareto_vertices", "normals", "offsets", "outer_offsets")
-    names = {"declared": part.declared, "axes": list(part.axes), "unbounded": list(part.unbounded)}
-    return names | {key: getattr(part, key).tolist() for key in arrays} | {"gap": float(part.gap)}
 
 
 @public(
@@ -224,7 +229,10 @@ def sweep(
     is_long = len(grid) > LONG_GRID and np.isin(model.norms, [1, math.inf]).all() and not added
     if budget is not None and not regions and (curves or is_long):
         exact = curves or budget_curves(model, budget, series, added, unit)
-        points = [_read_off(exact, rate) for rate in grid]
+        # Of the rate, the premises depend only on whether it is 0.
+        samples = {rate > 0: rate for rate in grid}
+        texts = {key: settings.caveats(settings.model_at(rate)) for key, rate in samples.items()}
+        points = [_read_off(exact, rate) | {"caveats": texts[rate > 0]} for rate in grid]
     else:
         store = None if checkpoint is None else settings.checkpoint(checkpoint)
         points, resumed = _computed(settings, grid, store, client, cores)

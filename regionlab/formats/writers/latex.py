@@ -34,8 +34,7 @@ Column = tuple[str, list[str]]
 
 def _write(request: ExportRequest, path: Path) -> Files:
     subject, parts = request.subject, request.parts
-    notation = request.notation
-    lines, shared_figure = [], []
+    notation, lines, shared_figure = request.notation, [], []
     if isinstance(subject, Region):
         lines += [rf"\section*{{{escaped(subject.model.title)}}}"] * bool(subject.model.title)
         # Two hypotheses have one exponent each, and so one figure between them.
@@ -53,10 +52,9 @@ def _write(request: ExportRequest, path: Path) -> Files:
         lines += _symmetry(orbits) if orbits else []
         lines += _tables(part, orbits) if orbits or part.lists_vertices else []
         if request.formulas and isinstance(part, SubRegion | TruthRegion):
-            from regionlab.analysis.formulas.formulas import vertex_formulas
             from regionlab.formats.latex_formulas import formula_list
 
-            lines += formula_list(vertex_formulas(part, by_orbit=bool(orbits)))
+            lines += formula_list(part, by_orbit=bool(orbits))
         lines += [] if shared_figure else [r"\clearpage"]
     body = "\n".join(lines)
     preamble = [PREAMBLE, *unicode_declarations(body)]
@@ -71,8 +69,8 @@ def _orbits_instead(part: NamedPolytope) -> Orbits | None:
 def _remarks(part: NamedPolytope) -> list[str]:
     lines = [*map(escaped, view_lines(part))]
     if part.axes:
-        quantity = f"exponent is {number(part.max_min)} {part.unit}"
-        lines += [f"The max-min {quantity if part.unit else f'value is {number(part.max_min)}'}."]
+        kind, unit = ("exponent", f" {part.unit}") if part.unit else ("value", "")
+        lines += [f"The max-min {kind} is ${number(part.max_min)}${unit}."]
     if part.unbounded:
         lines += [f"Unbounded: {'; '.join(escaped(part.describe(t)) for t in part.unbounded)}."]
     if not part.lists_vertices and not _orbits_instead(part):
@@ -108,7 +106,7 @@ def _tables(part: NamedPolytope, orbits: Orbits | None) -> list[str]:
     vertices = (orbits or part).pareto_vertices
     aligned = r">{\raggedleft\arraybackslash}p{2.25cm}"
     columns = [
-        (aligned, [breakable(part.label(truth)), *map(number, exponents)])
+        (aligned, [breakable(part.label(truth)), *(f"${number(e)}$" for e in exponents)])
         for truth, exponents in zip(part.axes, vertices.T.tolist(), strict=True)
     ]
     tables = [columns[first : first + MAX_COLUMNS] for first in range(0, len(columns), MAX_COLUMNS)]

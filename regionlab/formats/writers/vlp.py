@@ -1,8 +1,10 @@
 """Bensolve's .vlp: maximize the vector Px, subject to Ax ≤ b and x ≥ 0."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +18,7 @@ from regionlab.programs.oracles.items import frequency_weights, usage_weights
 from regionlab.programs.oracles.protocol import Demand
 from regionlab.programs.units import per_nat
 from regionlab.region.named_polytope import NamedPolytope
-from regionlab.region.result import Region, SubRegion
+from regionlab.region.result import SubRegion
 from regionlab.support.errors import TooLargeError
 
 # In all of one region's files together, at about 30 bytes each.
@@ -50,11 +52,9 @@ class ProgramRows:
 
 def model_programs(model: Model, parts: Sequence[SubRegion]) -> list[str]:
     """Theorem 1's program for each declared hypothesis, or else that of the computed polytope."""
-    try:
+    added, coordinates = parts[0].constraints, None
+    with suppress(TooLargeError):
         coordinates = expand(model) if model.is_polyhedral and _fits(model) else None
-    except TooLargeError:
-        coordinates = None
-    added = parts[0].constraints if parts else None
     if not model.is_polyhedral:
         reason = "The model has a curved budget, and so no linear program."
     elif added is not None and added.rows is None:
@@ -207,13 +207,11 @@ def _entries(kind: str, matrix: Iterable[SparseRow]) -> Iterator[str]:
 
 
 def _write(request: ExportRequest, path: Path) -> Files:
-    region = request.subject
-    if not isinstance(region, Region):
+    parts: list[Any] = [part for part in request.parts if part.axes]
+    if not parts or (parts[0] is request.subject and parts[0].lists_vertices):
         return request.file_per_part(path, polytope_program)
-    parts = [part for part in region.subregions if part.axes]
-    programs = model_programs(region.model, parts)
-    by_name = {part.name: program for part, program in zip(parts, programs, strict=True)}
-    return request.file_per_part(path, lambda part: by_name[part.name])
+    programs = iter(model_programs(parts[0].premises.model, parts))
+    return request.file_per_part(path, lambda part: next(programs))
 
 
 def _lacks(part: NamedPolytope) -> str:
