@@ -83,7 +83,8 @@ class Comparison(Answer):
         return document | ({"held_down_by": self.held_down_by} if self.held_down_by else {})
 
     def _report(self, full: bool = False) -> Report:
-        yield from [*title_lines(self.model.title), _answer(self), ""]
+        yield from title_lines(self.model.title)
+        yield from [_answer(self), ""]
         yield f"Each hypothesis's least exponent over its rivals, in {self.unit} per slot:"
         yield from _table(self, full)
         limits = [(0, [m, " against ".join(pair)]) for m, pair in self.held_down_by.items()]

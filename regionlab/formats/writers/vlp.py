@@ -208,7 +208,7 @@ def _entries(kind: str, matrix: Iterable[SparseRow]) -> Iterator[str]:
 
 def _write(request: ExportRequest, path: Path) -> Files:
     parts: list[Any] = [part for part in request.parts if part.axes]
-    if not parts or (parts[0] is request.subject and parts[0].lists_vertices):
+    if not parts or (isinstance(request.subject, NamedPolytope) and parts[0].lists_vertices):
         return request.file_per_part(path, polytope_program)
     programs = iter(model_programs(parts[0].premises.model, parts))
     return request.file_per_part(path, lambda part: next(programs))
