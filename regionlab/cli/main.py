@@ -7,9 +7,11 @@ import os
 import pkgutil
 import sys
 import traceback
+from collections.abc import Callable
 from enum import IntEnum
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -60,6 +62,19 @@ def regionlab(
     """
 
 
+def _never_aborted(command: Callable[..., None]) -> Callable[..., None]:
+    """typer takes an `EOFError`, as from a truncated file, for a closed prompt: status 1."""
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        try:
+            command(**arguments)
+        except EOFError as error:
+            raise RuntimeError(f"some data ended early ({error})") from error
+
+    return run
+
+
 def _app(first_argument: str) -> typer.Typer:
     """With just the command that is called, or else with all, for the help or for a correction."""
     app = typer.Typer(
@@ -75,7 +90,7 @@ def _app(first_argument: str) -> typer.Typer:
         module = importlib.import_module(f"regionlab.cli.commands.{name.replace('-', '_')}")
         # The first line whole: by default it is cut to fit.
         summary = (module.command.__doc__ or "").partition("\n")[0]
-        app.command(name, short_help=summary)(module.command)
+        app.command(name, short_help=summary)(_never_aborted(module.command))
     return app
 
 
@@ -99,12 +114,9 @@ def _run(arguments: list[str]) -> int | str | None:
     try:
         _app(arguments[0] if arguments else "")(arguments, prog_name="regionlab")
     except SystemExit as stop:
-        # typer and rich turn a closed pipe into status 1, which here means "the answer is no". So
-        # they do with an EOFError, as from a truncated file, which they take for a closed prompt.
-        cause = stop.__context__
-        cause = cause.__context__ if isinstance(cause, typer.Abort) else cause
-        if isinstance(cause, BrokenPipeError | EOFError):
-            raise cause from None
+        # typer and rich turn a closed pipe into status 1, which here means "the answer is no".
+        if isinstance(stop.__context__, BrokenPipeError):
+            raise stop.__context__ from None
         return stop.code
     return 0
 
