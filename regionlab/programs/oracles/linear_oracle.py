@@ -21,7 +21,7 @@ from regionlab.programs.oracles.usage_columns import UsageColumns
 FEW_SETS, SETS_PER_ROW, MAX_LISTED_ENTRIES = 64, 4, 30_000_000
 # With more rows than this, a program over the sources' usage is quicker than one over rules. Its
 # tolerances do not suit a source that is up more seldom than this.
-MANY_ROWS, SELDOM_UP = 40, 1e-3
+MANY_ROWS, SELDOM_UP = 20, 1e-3
 # A kept basis takes a byte for each row and column.
 MAX_KEPT_STATUSES = 50_000_000
 

@@ -92,13 +92,14 @@ class ModelGraphs:
         for group in model.groups:
             if len(group.members) > 1:
                 self._add_set("group", dict.fromkeys(group.members))
-        self._readings = [(self._node_of(part), part.law) for part in readable_parts(model)]
+        self._readings = [(self._node_of(part), part.law) for part in _readable_parts(model)]
 
     def graph(self, declared: int) -> ColouredGraph:
         nodes = np.array([node for node, _ in self._readings])
         table = np.array([self._row(k, law, declared) for k, (_, law) in enumerate(self._readings)])
-        # A reading's commonest colour goes into its node, which leaves few edges in a search.
-        usual = _commonest(table)
+        # In a search, most of a reading's colours are its median. That one goes into its node,
+        # which leaves few edges.
+        usual = np.sort(table, axis=1)[:, table.shape[1] // 2]
         readings, rivals = np.nonzero(table != usual[:, None])
         colours = np.array(self._kinds)
         colours[declared] = self._colour("declared")
@@ -149,19 +150,10 @@ class ModelGraphs:
         return self._pair_colours[reading, own]
 
 
-def readable_parts(model: Model) -> list[Group]:
+def _readable_parts(model: Model) -> list[Group]:
     """Each source alone, and each part of a correlated group that some policy reads together."""
     alone = [model.part(source) for source in range(len(model.sources))]
     return alone + [part for part in usable_parts(model) if len(part.members) > 1]
-
-
-def _commonest(table: Ints) -> Ints:
-    """Of each row. Of several that are as common, the lowest."""
-    rows = np.sort(table, axis=1)
-    places = np.arange(rows.shape[1])
-    run_starts = np.where(np.diff(rows, axis=1, prepend=-1) != 0, places, 0)
-    run_lengths = places - np.maximum.accumulate(run_starts, axis=1)
-    return np.asarray(rows[np.arange(len(rows)), run_lengths.argmax(axis=1)])
 
 
 def match(first: ColouredGraph, second: ColouredGraph, nodes: Ints, images: Ints) -> Ints | None:

@@ -95,9 +95,8 @@ class Orbits(Lists):
     def summary(self) -> dict[str, Any]:
         """The whole sub-region's `extent`, `max_min` and `common_share`."""
         extent = self.columns.class_maxima(self.pareto_vertices.max(axis=0))
-        is_open = self.offsets > 0
-        gauge = float((self.normals[is_open] @ extent / self.offsets[is_open]).max(initial=1))
-        return {"extent": extent, "max_min": float(self.offsets.min()), "common_share": 1 / gauge}
+        share = 1 / max(self.representatives.gauge(extent), 1)
+        return {"extent": extent, "max_min": self.representatives.max_min, "common_share": share}
 
     def to_json(self) -> dict[str, Any]:
         """The classes, and one member of each orbit with the orbit's size."""
