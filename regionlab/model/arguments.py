@@ -25,6 +25,8 @@ from regionlab.support.text import short_list
 
 # Positions in `Model.sources`, in ascending order.
 Selection = tuple[int, ...]
+# The share of each state, by name. They sum to 1.
+Shares = dict[str, float]
 MAX_ESTIMATE_DEPTH = 16
 
 
@@ -76,6 +78,54 @@ class SourceIndex:
         if given is None:
             return {}
         return dict(given.items()) if hasattr(given, "items") else dict.fromkeys(self.names, given)
+
+
+def shares_by_hypothesis(hypotheses: Sequence[str], given: Any) -> dict[str, Shares]:
+    """In the order of `hypotheses`. One that is left out has one state, of its own name."""
+    found = {name: {name: 1.0} for name in hypotheses}
+    if not isinstance(given, Mapping | None):
+        raise InputError('states: give them by hypothesis, such as leak = ["drip", "burst"].')
+    for hypothesis, states in (given or {}).items():
+        with located("states"):
+            if str(hypothesis) not in found:
+                raise unknown("hypothesis", hypothesis, hypotheses)
+        found[str(hypothesis)] = _shares(f"states.{hypothesis}", states)
+    _require_distinct(found)
+    return found
+
+
+def as_stated(by_hypothesis: Mapping[str, Shares]) -> dict[str, list[str] | Shares]:
+    """The shortest argument that `shares_by_hypothesis` turns into this."""
+    return {
+        hypothesis: list(shares) if len(set(shares.values())) == 1 else dict(shares)
+        for hypothesis, shares in by_hypothesis.items()
+        if list(shares) != [hypothesis]
+    }
+
+
+def _shares(field: str, given: Any) -> Shares:
+    has_shares = isinstance(given, Mapping)
+    names = values.ordered_names(field, list(given) if has_shares else given)
+    if not names:
+        raise InputError(f"{field}: the list is empty. Name a state, or leave this line out.")
+    shares = np.ones(len(names))
+    if has_shares:
+        shares = distribution(field, values.positive(field, [*given.values()], dimensions=(1,)))
+    if np.ptp(shares) == 0:
+        return dict.fromkeys(names, 1 / len(names))
+    return dict(zip(names, shares.tolist(), strict=True))
+
+
+def _require_distinct(by_hypothesis: Mapping[str, Shares]) -> None:
+    """Reports and options name a state by itself, so no other hypothesis may use its name."""
+    owners = {hypothesis: hypothesis for hypothesis in by_hypothesis}
+    for hypothesis, shares in by_hypothesis.items():
+        for state in shares:
+            if owners.setdefault(state, hypothesis) != hypothesis:
+                raise InputError(
+                    f"states.{hypothesis}: the name {state!r} belongs to {owners[state]!r} too. "
+                    f"Give each state a name of its own, such as {f'{hypothesis} {state}'!r}."
+                )
 
 
 def named_laws(

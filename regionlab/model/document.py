@@ -13,7 +13,6 @@ from regionlab.model.families.divergences import Divergences
 from regionlab.model.law import Law
 from regionlab.model.limits import require_few
 from regionlab.model.model import Model
-from regionlab.model.states import shares_by_state, with_shares
 from regionlab.support.errors import InputError, located, unknown
 
 FIRST_FORMAT, FORMAT = "regionlab.model/1", "regionlab.model/2"
@@ -51,7 +50,7 @@ def model_from_json(document: Any, origin: Path | None = None) -> Model:
     return Model(
         top["hypotheses"],
         sources,
-        states=with_shares(top.get("states"), _section(top, "shares")),
+        states=_with_shares(top.get("states"), _section(top, "shares")),
         availability=availability or None,
         budgets=budgets,
         title=top.get("title", ""),
@@ -66,7 +65,7 @@ def model_to_json(model: Model, *, keep_own_laws: bool = False) -> dict[str, Any
     """With `keep_own_laws`, a user's own law stands as its entry's "family", beside its
     parameters. That is no JSON, but it can be edited and given to `model_from_json`."""
     arguments = model.arguments()
-    sources, joint = {}, []
+    states, sources, joint = arguments["states"], {}, []
     for names, law in arguments["sources"].items():
         if keep_own_laws and not is_storable(law):
             entry = {"family": law} | {key: values.plain(v) for key, v in law.parameters.items()}
@@ -86,8 +85,10 @@ def model_to_json(model: Model, *, keep_own_laws: bool = False) -> dict[str, Any
         "title": model.title,
         "hypotheses": list(model.hypotheses),
         # Apart, since a tool that sorts a file's keys would reorder states but not their laws.
-        "states": {name: list(own) for name, own in arguments["states"].items()},
-        "shares": shares_by_state(arguments["states"]),
+        "states": {name: list(own) for name, own in states.items()},
+        "shares": {
+            name: own[name] for own in states.values() if isinstance(own, dict) for name in own
+        },
         "estimate": model.estimate,
         "sources": sources,
         "joint": joint,
@@ -120,6 +121,22 @@ def _stored_law(names: Sequence[str], law: Law) -> Law:
             "Describe the group as JointCategorical or JointGaussian."
         )
     return Divergences(law.divergences)
+
+
+def _with_shares(states: Any, shares: Mapping[str, Any]) -> Any:
+    """A file's lists of states, each joined to its entries in the table of shares."""
+    if not shares:
+        return states
+    joined, unused = {}, dict(shares)
+    for hypothesis, own in states.items() if isinstance(states, Mapping) else ():
+        is_covered = isinstance(own, list) and all(str(name) in unused for name in own)
+        joined[hypothesis] = {name: unused.pop(str(name)) for name in own} if is_covered else own
+    if unused:
+        raise InputError(
+            f"shares: {next(iter(unused))!r} cannot be used. Give a share to every state in a "
+            "hypothesis's list under [states], or to none."
+        )
+    return joined
 
 
 def _sources(top: Mapping[str, Any]) -> tuple[dict[Any, Law], dict[str, Any]]:

@@ -19,7 +19,6 @@ from regionlab.model.law import Law, SourceTables
 from regionlab.model.limits import require_few, require_few_divergences
 from regionlab.model.pairs import named_pairs
 from regionlab.model.report import model_report
-from regionlab.model.states import as_stated, shares_by_hypothesis
 from regionlab.model.values import Bools, Floats
 from regionlab.support.displayed import Displayed, Report
 from regionlab.support.errors import InputError, located, require_type, unknown
@@ -112,7 +111,7 @@ class Model(Displayed):
         require_few("sources", len(sources))
         require_few("budgets", len(budgets))
 
-        self._shares = shares_by_hypothesis(self.hypotheses, states)
+        self._shares = checked.shares_by_hypothesis(self.hypotheses, states)
         self.states = tuple(state for shares in self._shares.values() for state in shares)
         require_few("states", len(self.states))
         counts = [len(shares) for shares in self._shares.values()]
@@ -203,7 +202,7 @@ class Model(Displayed):
         """The constructor's arguments that rebuild this model."""
         arguments: dict[str, Any] = {
             "hypotheses": self.hypotheses,
-            "states": as_stated(self._shares),
+            "states": checked.as_stated(self._shares),
             "sources": {self.source_names(group.members): group.law for group in self.groups},
             "budgets": self.budgets,
             "readings": {
