@@ -86,7 +86,7 @@ def _needed(curve: fm.ErrorCurve, log10_error: float) -> str:
     return f"higher at stage {last:,}" if needed is None else from_log(needed * math.log(10))
 
 
-@public(others=Kind(Iterable | None, "Give a dict of schedules by name."))
+@public(others=Kind(Mapping | None, "Give a dict of schedules by name."))
 def compare_memory(
     means: Iterable[float],
     *,

@@ -33,6 +33,9 @@ from regionlab.support.text import short_list
 OWN_RULE = "python"
 # The arguments that a saved test holds as they are. Earlier formats lack some.
 _PLAIN = "prior", "pools_states", "minimize", "deadline", "cap", "weights", "promise", "guesses"
+# A proved promise rests on these arguments. A measured one rests on the sampling too.
+_STOPPING = {"thresholds", "odds", "prior", "pools_states", "weights", "guesses"}
+_SAMPLING = {"rule", "aim", "minimize", "deadline", "cap", "explorations"}
 
 
 @dataclass(frozen=True)
@@ -124,9 +127,8 @@ class SequentialTest(Displayed):
         self.deadline = None if deadline is None else values.count("deadline", deadline)
         self.cap = _by_name("cap", cap, "budget", model.budgets, values.non_negative)
         self.weights = _by_name("weights", weights, "source", model.sources, values.positive)
-        self.promise, self.explorations, self.guesses = promise, tuple(explorations), bool(guesses)
-        for exploration in explorations:
-            exploration.policy.require_feasible()
+        self.promise, self.guesses = promise, bool(guesses)
+        self.explorations = tuple(_checked_exploration(model, each) for each in explorations)
         table = _by_pair(model, "thresholds", thresholds)
         if self.odds is not None:  # Odds against all rivals imply as much against each.
             table = np.maximum(table, self.odds[:, None] - self._head_start)
@@ -140,9 +142,14 @@ class SequentialTest(Displayed):
         vars(self)[name] = value
 
     def replace(self, **changes: Any) -> "SequentialTest":
-        """A copy with some arguments changed. It samples as this one does, unless `aim` changes."""
+        """A copy with some arguments changed. It samples as this one does, unless `aim` changes.
+        It does not repeat a promise that rests on what was changed."""
         arguments = {name: getattr(self, name) for name in signature(SequentialTest).parameters}
         arguments["policies"] = self.policies or None
+        promise = dict(self.promise or {})
+        if changes.keys() & (_STOPPING | _SAMPLING if promise.get("confidence") else _STOPPING):
+            promise.pop("words", None)  # One on cases keeps the rest, which `replay` goes by.
+            arguments["promise"] = promise if "errors" in promise else None
         return SequentialTest(**(arguments | changes))
 
     @property
@@ -346,6 +353,14 @@ def _by_hypothesis(model: Model, odds: Any) -> Floats:
     if row.ndim and len(row) != len(model.hypotheses):
         raise InputError("odds: give one number, or one for each hypothesis.")
     return np.resize(row, len(model.hypotheses))
+
+
+def _checked_exploration(model: Model, given: Exploration) -> Exploration:
+    require_type("explorations", given, Exploration, "Give a list of Exploration.")
+    with located("explorations"):
+        if any(each not in range(len(model.states)) for each in (given.leader, given.rival)):
+            raise InputError("give the leader and the rival by their positions in `model.states`.")
+        return replace(given, policy=catalogue.feasible_policies(model, given.policy)[0])
 
 
 def _checked_budget(model: Model, minimize: str | None, rule: str | OwnRule) -> str | None:

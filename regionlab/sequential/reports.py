@@ -54,7 +54,7 @@ def design_report(design: Design, *, full: bool = False) -> Iterator[RenderableT
     yield from title_lines(test.model.title)
     yield Text(_time_sentence(simulation), "bold")
     yield str((test.promise or {}).get("words", ""))
-    if average := simulation.average_error:
+    if (average := simulation.average_error) and average.measured is not None:
         yield f"The measured average is {words.total_probability(average)}."
     yield from words.bounds_lines(test)
     if test.is_limited:

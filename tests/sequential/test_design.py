@@ -107,3 +107,34 @@ def test_a_fitted_models_laws_are_not_trusted_unasked():
 def test_bad_errors(error, message):
     with pytest.raises(rl.InputError, match=message):
         design_test(small("tradeoff"), error)
+
+
+def test_a_changed_test_repeats_no_promise_that_it_may_break():
+    test = design_test(small("tradeoff"), 0.01)
+    assert "proved" in str(test.replace(deadline=50))
+    for changes in ({"thresholds": 0.1}, {"weights": {"a": 9}}):
+        assert "proved" not in str(test.replace(**changes))
+    measured = test.replace(promise=test.promise | {"confidence": 0.95})
+    assert measured.replace(rule="ejs").promise is None
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda test: test.replace(explorations=[1]), "list of Exploration"),
+        (lambda test: test.replace(explorations=[rl.Exploration(0, 7, 1, {"a": 1})]), "positions"),
+        (lambda test: rl.LiveTest(test).select(3), "list of names"),
+        (lambda test: rl.PaperTest(test.model).table(math.nan), "finite number"),
+        (lambda test: rl.run_test(test, trials=2).average_spending("fee"), "unknown budget"),
+    ],
+)
+def test_bad_arguments(call, message):
+    with pytest.raises(rl.InputError, match=message):
+        call(design_test(small("tradeoff"), 0.1))
+
+
+def test_a_number_that_is_given_as_text_is_one_level():
+    assert rl.compare_rules(small("tradeoff"), "0.1", trials=2).errors == (0.1,)
+    assert [s.horizon for s in rl.convergence(small("tradeoff"), "12", trials=2).simulations] == [
+        12
+    ]

@@ -58,7 +58,8 @@ NEGLECT = 0.1
 
 def calibrated(simulator: Simulator, goal: ErrorGoal) -> Simulation:
     """The runs that confirmed a test. If no check passes, they are of the proved one."""
-    proved = simulator.test.replace(promise=promise_of(goal, CONFIDENCE))
+    promise = promise_of(goal, CONFIDENCE)
+    proved = simulator.test.replace(promise=promise)
     targets = ((goal.pairs < 1).sum(axis=0) + goal.bounds_totals)[proved.model.hypothesis_of].sum()
     targets += goal.bounds_average * (len(proved.model.states) - len(goal.pairs) + 1)
     tail = (1 - CONFIDENCE) / (targets * MOST_CHECKS)
@@ -71,6 +72,7 @@ def calibrated(simulator: Simulator, goal: ErrorGoal) -> Simulation:
             thresholds=np.reshape(pairs, goal.pairs.shape),
             odds=odds if goal.bounds_average else None,
             aim=None,
+            promise=promise,
         )
         phase = CALIBRATION if attempt < 0 else VALIDATION + attempt
         runs = replace(simulator, test=test).measure(phase, EFFORT)

@@ -11,7 +11,6 @@ from scipy.special import rel_entr
 from regionlab.analysis.queries.solve import optimize
 from regionlab.model.assumptions import axis_kinds
 from regionlab.model.model import A_MODEL, Model
-from regionlab.model.policy import Policy
 from regionlab.model.values import Floats, whole_seed
 from regionlab.sequential.catalogue import DEFAULT_RULE, RuleLike, resolve_rule
 from regionlab.sequential.designing.design import Design, design
@@ -113,11 +112,11 @@ def compare_rules(
         >>> [round(slots) for slots in result.lower_bounds]
         [16, 33]
     """
-    listed = _as_list("errors", errors, float | int | Mapping)
+    listed = _as_list("errors", errors)
     goals = [error_goal(model, error, prior) for error in listed]
     order = sorted(range(len(goals)), key=lambda k: -goals[k].level)
     named: dict[str, RuleLike] = {}
-    for rule in _as_list("rules", rules, str | Mapping | Policy):
+    for rule in _as_list("rules", rules):
         resolved, policies = resolve_rule(model, rule)
         name = resolved if isinstance(resolved, str) else getattr(resolved, "__name__", "own rule")
         name = "given policy" if policies else name
@@ -158,8 +157,9 @@ def least_times(model: Model, goal: ErrorGoal) -> Floats:
     return np.asarray(np.maximum(times.max(axis=1), 1))
 
 
-def _as_list(field: str, given: Any, lone: Any) -> list[Any]:
-    listed = [given] if isinstance(given, lone) or not isinstance(given, Iterable) else list(given)
+def _as_list(field: str, given: Any) -> list[Any]:
+    is_lone = isinstance(given, str | Mapping) or not isinstance(given, Iterable)
+    listed = [given] if is_lone else list(given)
     if not listed:
         raise InputError(f"{field}: the list is empty. Give at least one.")
     return listed

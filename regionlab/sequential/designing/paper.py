@@ -4,10 +4,12 @@ Tables are by [declared, truth], which is the paper's order for A and S.
 """
 
 import math
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,7 @@ from regionlab.model.policy_by_state import mixture
 from regionlab.model.values import Floats, checked_horizon
 from regionlab.sequential.designing.targets import Target, aim_at
 from regionlab.sequential.procedure import SequentialTest
+from regionlab.sequential.sampling.actions import action_count
 from regionlab.sequential.sampling.policies import own_exponents
 from regionlab.support.errors import InputError, require_type
 from regionlab.support.files import attributes_as_json
@@ -100,8 +103,9 @@ class PaperTest:
         used = np.flatnonzero(by_selection)
         spent = model.spending(by_selection @ coordinates.members)
         least_chance = coordinates.availability.probabilities.min()
+        actions = action_count(model) + 1  # With the empty one.
         self.exploration_rate = float(
-            min([least_chance / _action_count(model), *(model.rates[spent > 0] / spent[spent > 0])])
+            min([least_chance / actions, *(model.rates[spent > 0] / spent[spent > 0])])
         )
         divergences = np.tensordot(by_selection[used], coordinates.divergences[used], 1)
         self.A_tilde = self.exploration_rate * divergences
@@ -109,6 +113,8 @@ class PaperTest:
 
     def table(self, horizon: float) -> TableOne | None:
         """None for T ≤ e, where ε(T) is no probability."""
+        if not isinstance(horizon, Real) or not abs(horizon) < sys.float_info.max:
+            raise InputError(f"horizon: {horizon!r:.60} cannot be used. Give a finite number.")
         horizon = float(horizon)
         if horizon <= math.e:
             return None
@@ -249,13 +255,6 @@ def _require_assumptions(model: Model) -> None:
             f"the paper's test needs Assumption 2, but nothing separates {one!r} from {other!r}. "
             "Use the practical test."
         )
-
-
-def _action_count(model: Model) -> int:
-    """|A|, with the empty action."""
-    if model.max_sources is None:
-        return len(model.action_sets or ()) + 1
-    return sum(math.comb(len(model.sources), size) for size in range(model.max_sources + 1))
 
 
 def _action_counts(coordinates: Coordinates) -> Floats:

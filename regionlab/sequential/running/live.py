@@ -332,6 +332,7 @@ class LiveTest:
 
     def _sources_named(self, names: Iterable[Any]) -> dict[Any, str]:
         """The source that each name stands for, if any. A new rater becomes one of the test's."""
+        require_type("sources", names, Iterable, "Give a list of names.")
         names = [names] if isinstance(names, str) else list(names)
         if new := sorted({tidy(name) for name in names if self._cells.is_new_rater(name)}):
             self.model = with_new_raters(self.model, new)

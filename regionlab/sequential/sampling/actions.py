@@ -2,11 +2,11 @@
 
 import math
 from collections import defaultdict
-from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from regionlab.model.coordinates import selections_within
 from regionlab.model.model import Group, Model, Selection
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.limits import MAX_READ_JOINTLY
@@ -41,18 +41,19 @@ class Actions(NamedTuple):
     listed: ListedActions | None
 
 
+def action_count(model: Model) -> int:
+    if model.max_sources is None:
+        return len(model.action_sets or ())
+    return sum(math.comb(len(model.sources), size + 1) for size in range(model.max_sources))
+
+
 def can_list_actions(model: Model) -> bool:
     if model.has_priority_policies:
         return True
-    if model.max_sources is None:
-        count = len(model.action_sets or ())
-        pieces = [piece for action in model.action_sets or () for piece in _pieces(model, action)]
-        widest = max(map(len, pieces), default=0)
-    else:
-        sizes = range(1, model.max_sources + 1)
-        count = sum(math.comb(len(model.sources), size) for size in sizes)
-        widest = min(model.max_sources, max(len(group.members) for group in model.groups))
-    return count <= MAX_ACTIONS and widest <= MAX_READ_JOINTLY
+    pieces = [piece for action in model.action_sets or () for piece in _pieces(model, action)]
+    pieces = pieces or [group.members for group in model.groups]
+    widest = min(max(map(len, pieces)), model.most_at_once)
+    return action_count(model) <= MAX_ACTIONS and widest <= MAX_READ_JOINTLY
 
 
 def action_tables(model: Model) -> tuple[Actions, tuple[Group, ...]]:
@@ -64,10 +65,7 @@ def action_tables(model: Model) -> tuple[Actions, tuple[Group, ...]]:
             f"this rule compares all actions in each slot, and takes at most {MAX_ACTIONS:,} of "
             f"them, each with at most {MAX_READ_JOINTLY} sources of one group. Allow fewer."
         )
-    everyone, sizes = range(len(model.sources)), range(1, model.most_at_once + 1)
-    actions = model.action_sets
-    if actions is None:
-        actions = tuple(action for size in sizes for action in combinations(everyone, size))
+    actions = selections_within(model, tuple(range(len(model.sources))))
     # Each gives a new key the next number.
     piece_numbers: dict[Selection, int] = defaultdict(lambda: len(piece_numbers))
     part_numbers: dict[Selection, int] = defaultdict(lambda: len(part_numbers))

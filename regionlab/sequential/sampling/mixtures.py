@@ -3,7 +3,7 @@ laws under the posterior. They go through all outcomes of all parts as one row."
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import entr
@@ -35,9 +35,9 @@ class Mixtures(NamedTuple):
     tells: Floats
 
 
-def mixtures_of(model: Model, parts: Sequence[Group], precision: type = float) -> Mixtures:
+def mixtures_of(model: Model, parts: Sequence[Group], precision: Any = float) -> Mixtures:
     grids = [part.law.outcome_grid for part in parts]
-    chances = np.hstack([np.zeros((len(model.states), 0)), *grids]).astype(precision, order="C")
+    chances = np.ascontiguousarray(np.hstack([np.zeros((len(model.states), 0)), *grids]), precision)
     tells = np.array([np.ptp(grid, axis=0).any() for grid in grids], dtype=float)
     offsets = starts_of(grid.shape[1] for grid in grids)
     log_chances = -np.add.reduceat(entr(chances), offsets[:-1], axis=1, dtype=float)

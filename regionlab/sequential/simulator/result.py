@@ -17,6 +17,7 @@ from regionlab.sequential.simulator.estimates import ErrorEstimate, Sample, Tota
 from regionlab.sequential.simulator.means import MeanEstimate, TruthRuns, average, worst_of
 from regionlab.sequential.words import chance, duration
 from regionlab.support.displayed import Displayed, Report
+from regionlab.support.errors import unknown
 from regionlab.support.files import attributes_as_json, finite_or_none
 from regionlab.support.text import short_list
 from regionlab.support.tolerances import ACCURACY
@@ -93,6 +94,8 @@ class Simulation(Displayed):
 
     def average_spending(self, budget: str) -> MeanEstimate:
         """What one test spends of this budget, averaged as `average_time` is."""
+        if budget not in self.model.budgets:
+            raise unknown("budget", budget, self.model.budgets)
         return average([runs.spending[budget] for runs in self.states], self.test.state_prior)
 
     @cached_property

@@ -236,6 +236,7 @@ def convergence(
         >>> short.guaranteed_share < long.guaranteed_share < 1
         True
     """
+    horizons = [horizons] if isinstance(horizons, str) else horizons
     listed = sorted(set(map(checked_horizon, horizons)))
     if not listed:
         raise InputError("horizons: the list is empty. Give some, such as [100, 1000, 10000].")
