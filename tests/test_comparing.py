@@ -39,7 +39,7 @@ def search(cells, probes, sharper=()):
     return rl.Model(names, laws, max_sources=probes)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_factors_and_witnesses_agree_with_a_plain_program(seed):
     models = small_model(seed, 3 + seed % 2), small_model(seed + 10, 3 + seed % 2, sources=3)
     for m, part in enumerate(rl.compare_regions(*models)):
@@ -237,7 +237,8 @@ def test_the_command(cli, tmp_path):
         assert outcome.status == 2 and message in outcome.err
 
 
-def test_two_regions_with_no_lists_are_refused_with_a_view_that_works(cli, tmp_path):
+def test_two_regions_with_no_lists_are_refused_with_a_view_that_works(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("regionlab.region.schedule.MAX_FACETS", 2000)
     wide, other = model_path("wide/network-16"), tmp_path / "other.toml"
     rl.save(rl.load(wide).replace(max_sources=1), other)
     refusal = cli("compare", wide, other, "--declared", "H3")

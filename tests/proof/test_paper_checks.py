@@ -72,7 +72,8 @@ GARBAGE = {
 def test_garbage_from_cddlib_is_never_passed_as_its_list(monkeypatch, damage):
     honest = enumeration._cddlib_supports
     monkeypatch.setattr(enumeration, "_cddlib_supports", lambda *a: GARBAGE[damage](honest(*a)))
-    result = rl.verify(rl.load("microphones"))
+    model = rl.load("microphones")
+    result = rl.verify(model, declared=model.hypotheses[0])
     expected = {"holds": True, "listed_by": "exact walk", "vertex_count": 55}
     assert result.to_json()["proposition_1"] == expected
     assert "listed by the exact walk" in text(result) and "listed by cddlib" not in text(result)

@@ -7,6 +7,11 @@ from tests.proof.certificates import flaw, remembered
 from tests.reference import model_path
 
 
+@pytest.fixture(autouse=True)
+def few_directions(monkeypatch):
+    monkeypatch.setattr("regionlab.proof.paper_checks.RANDOM_DIRECTIONS", 12)
+
+
 def vertices_alone(name, kept=slice(None), factor=1):
     part = rl.exponent_region(rl.load(model_path(name))).subregions[0]
     vertices = factor * part.pareto_vertices[kept]

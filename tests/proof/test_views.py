@@ -17,7 +17,8 @@ def honest_slice():
 
 
 @pytest.mark.parametrize("hold", [None, 0.1, "max-min"])
-def test_views_of_a_region_that_cannot_be_listed(hold):
+def test_views_of_a_region_that_cannot_be_listed(hold, monkeypatch):
+    monkeypatch.setattr("regionlab.proof.paper_checks.WORK", 0)  # One solve in CVXPY is enough.
     model = rl.load(model_path("wide/network-16"))
     result = rl.verify(model, declared=["H3"], axes=["H7", "H1"], hold=hold)
     [row] = result.sub_regions()
