@@ -44,6 +44,18 @@ FIREFOX_PREFERENCES = {
     "browser.download.folderList": 2,
     "browser.download.viewableInternally.enabledTypes": "",
     "pdfjs.disabled": True,
+    # As for Chromium: fewer processes, and none of the window's own pages.
+    "fission.autostart": False,
+    "dom.ipc.processPrelaunch.enabled": False,
+    "dom.ipc.processCount": 1,
+    "extensions.webextensions.remote": False,
+    "network.process.enabled": False,
+    "media.rdd-process.enabled": False,
+    "browser.newtabpage.enabled": False,
+    "browser.newtab.preload": False,
+    "browser.translations.enable": False,
+    "places.history.enabled": False,
+    "ui.prefersReducedMotion": 1,
 }
 LAPTOP, PHONE = (1366, 768), (375, 667)
 # Time limits must not decide a test on a busy machine.
