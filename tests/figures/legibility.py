@@ -2,41 +2,49 @@
 
 from itertools import combinations
 from unittest.mock import patch
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.offsetbox import AnchoredOffsetbox
 from matplotlib.path import Path
 from matplotlib.text import Annotation, Text
-from matplotlib.transforms import Affine2D
+from matplotlib.transforms import Affine2D, Bbox
 
 from regionlab.figures.policies import KEY_HEADING, STATE_HEADING
+
+MEASURED = WeakKeyDictionary()
 
 
 def drawn_texts(figure):
     """(text, outline in pixels) for each text that reaches the canvas. Outlines turn with it."""
+    if figure in MEASURED and not figure.stale:
+        return MEASURED[figure]
     found = {}
-    draw = Text.draw
 
     def record(text, renderer):
-        draw(text, renderer)
+        """In place of painting the letters, which would take longer than all the rest."""
         if text.get_visible() and text.get_text().strip():
-            centre = Text.get_window_extent(text, renderer).get_points().mean(axis=0)
-            angle = text.get_rotation()
-            text.set_rotation(0)
-            half = Text.get_window_extent(text, renderer).size / 2
-            text.set_rotation(angle)
-            corners = half * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
+            box = upright = Text.get_window_extent(text, renderer)
+            if angle := text.get_rotation():
+                text.set_rotation(0)
+                upright = Text.get_window_extent(text, renderer)
+                text.set_rotation(angle)
+            corners = upright.size / 2 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]])
             turned = Affine2D().rotate_deg(angle).transform(corners)
-            found[id(text)] = (text.get_text(), Path(turned + centre))
+            found[id(text)] = (text.get_text(), Path(turned + box.get_points().mean(axis=0)))
 
     with patch.object(Text, "draw", record):
         figure.canvas.draw()
-    return list(found.values())
+    MEASURED[figure] = list(found.values())
+    return MEASURED[figure]
 
 
 def faults(figure):
-    texts = [(text, path, path.get_extents()) for text, path in drawn_texts(figure)]
+    texts = [
+        (text, path, Bbox([path.vertices.min(0), path.vertices.max(0)]))
+        for text, path in drawn_texts(figure)
+    ]
     page = figure.bbox.padded(0.5)
     clipped = [text for text, _, box in texts if page.count_contains(box.corners()) < 4]
     colliding = [

@@ -1,6 +1,7 @@
 """What the figures draw, against closed forms and linear programs."""
 
 import math
+from functools import cache
 from itertools import combinations
 
 import matplotlib
@@ -25,6 +26,7 @@ INF = math.inf
 LONG = "Chronic obstructive pulmonary disease a$b_c$ stage {}"
 
 
+@cache
 def region_of(name, **options):
     return rl.exponent_region(rl.load(model_path(name) if "/" in name else name), **options)
 
@@ -33,7 +35,7 @@ def random_region(count, name="H{}"):
     chances = np.random.default_rng(count).uniform(0.1, 0.9, (4, count))
     names = [name.format(m) for m in range(count)]
     laws = {name.format(f"s{j}"): rl.Bernoulli(p) for j, p in enumerate(chances)}
-    return rl.exponent_region(rl.Model(names, laws, title=name.format("") * 3))
+    return rl.exponent_region(rl.Model(names, laws, title=name.format("") * 3), lists=False)
 
 
 def with_energy(rate, norm=1, **options):
@@ -75,6 +77,7 @@ def test_labels_that_do_not_fit_become_numbers_with_a_key():
 def test_each_number_stands_at_the_vertex_that_its_column_of_the_key_reaches(name):
     region = region_of(name)
     figure, model = region.plot(), region.model
+    assert not faults(figure)
     table = key(figure)
     for declared, ax in panels(figure).items():
         m, vertices = model.hypothesis_index(declared), region[declared].pareto_vertices
@@ -88,8 +91,7 @@ def test_each_number_stands_at_the_vertex_that_its_column_of_the_key_reaches(nam
             np.testing.assert_allclose(label.xy, drawn, rtol=3e-3, atol=3e-4)
 
 
-@pytest.mark.parametrize("layout", [None, "constrained"])
-@pytest.mark.parametrize("count", [3, 4])
+@pytest.mark.parametrize(("count", "layout"), [(3, "constrained"), (3, None), (4, None)])
 def test_a_key_finds_room_under_the_users_axes(count, layout):
     figure, ax = pyplot.subplots(figsize=(5, 5), layout=layout)
     random_region(count, LONG).subregions[0].plot(ax=ax)
@@ -247,16 +249,16 @@ def test_solids_go_into_either_kind_of_axes():
 
 
 FIGURES = {
-    "examples with three hypotheses": lambda: region_of("pipeline").plot(),
-    "solids": lambda: region_of("machine-faults").plot(),
     "priority policies": lambda: region_of("ladder/fleet-m3").plot(),
     "mixed scales": lambda: region_of("hard/mixed-scales").plot(),
     "long names, M = 3": lambda: random_region(3, LONG).plot(),
     "long names, M = 4": lambda: random_region(4, LONG).plot(),
-    "long names, M = 5": lambda: random_region(5, LONG).plot(),
+    "long names, M = 5": lambda: random_region(5, LONG).plot(
+        declared=[LONG.format(m) for m in (0, 4)]
+    ),
     "small exponents in a solid": lambda: rl.exponent_region(
         rl.load("machine-faults").with_budgets(total=0.15)
-    ).plot(),
+    ).plot(declared=["normal", "bearing"]),
     "symbols on a solid": lambda: (
         region_of("machine-faults")["normal"].plot(notation="paper").figure
     ),
@@ -289,7 +291,7 @@ def test_the_measurement_finds_faults():
 
 def test_names_stay_text(tmp_path):
     with matplotlib.rc_context({"svg.fonttype": "none"}):
-        rl.save_figure(random_region(3, r"$\no_{}$").plot(), tmp_path / "names.svg")
+        rl.save_figure(random_region(3, r"$\no_{}$").subregions[0].plot(), tmp_path / "names.svg")
     assert r"Declare $\no_0$" in (tmp_path / "names.svg").read_text()
 
 

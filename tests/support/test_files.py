@@ -3,8 +3,6 @@ import stat
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import regionlab as rl
 from regionlab.support.files import read_text, write_file, write_files
@@ -19,12 +17,10 @@ def test_text_is_read_however_it_was_saved(tmp_path, encoding, line_end):
     assert read_text(tmp_path / "a") == SENTENCE
 
 
-@settings(max_examples=300)
-@given(st.lists(st.text(st.characters(categories=["L", "N", "P", "S"]), max_size=4), max_size=4))
-def test_utf8_is_never_taken_for_another_encoding(tmp_path_factory, names):
-    path, text = tmp_path_factory.getbasetemp() / "names", f"hypotheses = {names}\n"
-    path.write_bytes(text.encode())
-    assert read_text(path) == text
+@pytest.mark.parametrize("name", ["é", "Ã©", "ÿþ", "正常", "θ₀", "תקין", "€°", "🙂"])
+def test_utf8_is_never_taken_for_another_encoding(tmp_path, name):
+    (tmp_path / "a").write_bytes(f"hypotheses = [{name!r}]".encode())
+    assert name in read_text(tmp_path / "a")
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")

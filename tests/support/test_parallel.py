@@ -44,11 +44,13 @@ def test_a_sweep_in_processes_gives_identical_numbers():
     assert several == one
 
 
-def local_cluster(workers):
+def local_cluster(workers, processes=False):
     distributed = pytest.importorskip("distributed")
     return distributed.LocalCluster(
         n_workers=workers,
         threads_per_worker=2,
+        processes=processes,
+        protocol="tcp://",
         host="127.0.0.1",
         dashboard_address="127.0.0.1:0",
         worker_dashboard_address="127.0.0.1:0",
@@ -58,7 +60,10 @@ def local_cluster(workers):
 
 @pytest.fixture(scope="module")
 def client():
-    with local_cluster(2) as cluster, scheduler.connect(cluster.scheduler_address) as connected:
+    with (
+        local_cluster(2, processes=True) as cluster,
+        scheduler.connect(cluster.scheduler_address) as connected,
+    ):
         yield connected
 
 
