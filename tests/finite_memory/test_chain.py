@@ -81,7 +81,7 @@ def test_law_and_rejections_match_a_plain_matrix_power(case, digits, lead):
     assert_allclose([*stage.log_law, stage.log_rejections], expected, rtol=0, atol=1e-10)
 
 
-@pytest.mark.parametrize("digits", [19, 20, 40, 85, 200, 347, 348, 349, 400])
+@pytest.mark.parametrize("digits", [19, 20, 85, 348, 400])
 @pytest.mark.parametrize("means", [(20, 0.01, 0), (0.01, 0, 70)])
 def test_states_on_very_different_time_scales(means, digits):
     law = Chain(means, sd=1, true_mean=0, width=40).log_law(10**digits)

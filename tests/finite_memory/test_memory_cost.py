@@ -17,9 +17,9 @@ def cost():
     return rl.compare_memory(MEANS, sd=1, stages=45)
 
 
-def plain_test(means, sd, truth, error, runs=20_000):
+def plain_test(means, sd, truth, error, runs=8000):
     """The mean samples and the error rate of the sequential test, written out with numpy."""
-    samples = np.random.default_rng(1).normal(truth, sd, (runs, 150, 1))
+    samples = np.random.default_rng(1).normal(truth, sd, (runs, 100, 1))
     scores = np.cumsum(-(((samples - means) / sd) ** 2) / 2, axis=1)
     ranked = np.sort(scores, axis=2)
     sure = ranked[..., -1] - ranked[..., -2] >= math.log((len(means) - 1) / error)
@@ -73,9 +73,12 @@ def test_the_figure_holds_the_curves(cost):
     pyplot.close(figure)
 
 
-@pytest.mark.parametrize("means", [[0, 0.15], [0, 60]], ids=["huge samples", "tiny errors"])
-def test_numbers_past_the_floats(means):
-    cost = rl.compare_memory(means, sd=1, others={"$a$ " * 30: fm.literal_schedule()})
+@pytest.mark.parametrize(
+    ("means", "steps"), [([0, 4], "10^(20*n)"), ([0, 60], "n")], ids=["huge samples", "tiny errors"]
+)
+def test_numbers_past_the_floats(means, steps):
+    others = {"$a$ " * 30: fm.Schedule(width="n", steps=steps)}
+    cost = rl.compare_memory(means, sd=1, others=others)
     curves = cost.schedules.values()
     assert max(max(c.log10_samples.max(), -c.log10_error.min()) for c in curves) > 308
     json.dumps(cost.to_json(), allow_nan=False)

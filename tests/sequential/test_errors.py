@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import regionlab as rl
-from tests.reference import model_path
 from tests.sequential.cases import small
 
 
@@ -26,19 +25,19 @@ def test_a_total_is_shared_among_its_pairs():
 
 
 def test_total_errors_agree_with_counting_through_a_live_test():
-    model, random = rl.load(model_path("search/lopsided-8")), np.random.default_rng(0)
+    model, random = rl.Model.chernoff(0.15 + 0.7 * np.eye(4)), np.random.default_rng(0)
     result, wrong, runs = rl.design(model, 0.3, calibrate=True, trials=400), 0, 600
     chances = {
-        name: group.law.p[7] for name, group in zip(model.sources, model.groups, strict=True)
+        name: group.law.p[3] for name, group in zip(model.sources, model.groups, strict=True)
     }
     for _ in range(runs):
         live = rl.LiveTest(result)
         while not live.finished:
             live.observe({name: random.random() < chances[name] for name in live.select()})
-        wrong += live.decision != "cell7"
+        wrong += live.decision != "H3"
     totals = result.simulation.total_errors
     assert all(total.measured < 0.3 for total in totals)
-    expected = runs * totals[7].measured
+    expected = runs * totals[3].measured
     assert expected > 30
     assert abs(wrong - expected) < 4 * math.sqrt(expected)
 

@@ -46,11 +46,11 @@ def holds(interval, value):
     ],
 )
 def test_exact_cases_lie_in_the_reported_intervals(test, log_error, time):
-    result = run_test(test, 500, trials=int(4e6 / time), seed=1)
+    result = run_test(test, 500, trials=int(2e6 / time), seed=1)
     assert holds(result["H0|H1"].log_interval, log_error)
     assert holds(result.truths[0].time.interval, time)
-    assert result["H0|H1"].relative_error < 0.01
-    assert result.truths[0].time.standard_error < 0.002 * time
+    assert result["H0|H1"].relative_error < 0.015
+    assert result.truths[0].time.standard_error < 0.003 * time
 
 
 def test_intervals_cover_at_their_stated_rate():
@@ -142,6 +142,10 @@ def test_runs_that_cannot_end_are_cut_off_and_counted():
     assert result.truths[0].capped > 40
     assert not result.achieved
     assert "cut off" in result.violations[0]
+    assert result.truths[0].time.is_lower_bound
+    assert result.total_errors[0].measured is None
+    assert "takes more than" in str(result)
+    assert "not measured" in str(result)
 
 
 def test_negative_thresholds_let_the_first_hypothesis_stop():

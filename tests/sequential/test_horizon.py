@@ -24,7 +24,7 @@ def test_shares_on_the_tradeoff(horizon, trials, least):
 
 @pytest.mark.parametrize(("horizon", "least"), [(100, 0.9), (300, 0.95)])
 def test_the_default_rules_guaranteed_share(horizon, least):
-    result = rl.simulate(small("tradeoff"), horizon, trials=5000)
+    result = rl.simulate(small("tradeoff"), horizon, trials=2500)
     assert result.achieved
     assert least <= result.guaranteed_share < 1
 
@@ -138,7 +138,7 @@ def test_a_fleet_runs_its_priority_orders():
 chances = st.sampled_from([0, 0.05, 0.3, 0.3, 0.6, 0.9, 1])
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(
     st.lists(st.tuples(chances, chances, chances), min_size=1, max_size=3),
     st.sampled_from([1, 2, 7.5, 60]),

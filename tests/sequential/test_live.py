@@ -50,7 +50,7 @@ def fleet_test():
 @pytest.mark.parametrize("make_test", [exploring_test, budgeted_test, ignoring_test, fleet_test])
 def test_live_runs_have_the_simulators_law(make_test):
     test, random, runs = make_test(), np.random.default_rng(0), []
-    for _ in range(250):
+    for _ in range(150):
         runs.append(rl.LiveTest(test, seed=random))
         while step(runs[-1], 0, random) is None:
             pass

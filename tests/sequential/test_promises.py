@@ -9,7 +9,7 @@ import pytest
 import regionlab as rl
 from regionlab.sequential.running.recorded import run_recorded
 from tests.reference import model_path
-from tests.sequential.cases import fault, run_live, small
+from tests.sequential.cases import fault, run_live
 from tests.sequential.judge import correlated_once, drawn_problem, judge, problem_of
 
 
@@ -71,15 +71,6 @@ def test_a_curved_budget_is_minimized_in_its_own_norm():
     model = rl.Model(["no", "yes"], laws, budgets={"fee": fee})
     result = rl.design(model, 1e-3, minimize="fee", trials=2000).simulation
     assert result.average_spending("fee").mean == pytest.approx(9 / 0.4 / 2, rel=0.05)
-
-
-def test_cut_off_runs_give_no_mean_and_no_error():
-    test = rl.SequentialTest(small("lattice"), {"a": 1}, 3)
-    result = rl.run_test(test, 10, trials=50)
-    assert result.truths[0].time.is_lower_bound
-    assert result.total_errors[0].measured is None
-    assert "takes more than" in str(result)
-    assert "not measured" in str(result)
 
 
 def test_a_deadline_is_the_gamblers_ruin_cut_short():

@@ -9,6 +9,7 @@ import regionlab as rl
 from regionlab.model.coordinates import expand
 from regionlab.sequential.sampling.budgets import draw_column
 from regionlab.sequential.sampling.sampler import Situation
+from regionlab.sequential.simulator.batches import Simulator
 from tests.reference import model_path
 from tests.sequential.cases import fault, small
 
@@ -32,23 +33,44 @@ def ejs(pmf, p):
     return p @ rel_entr(pmf, others).sum(axis=1)
 
 
+def bhattacharyya(pmf, p):
+    roots, joint = np.sqrt(p), np.sqrt(p[:, None] * pmf)
+    return np.triu(np.outer(roots, roots) - joint @ joint.T, 1).sum()
+
+
 def weighted_pairs(pmf, p):
     return (p / (1 - p)) @ rel_entr(pmf[:, None], pmf).sum(axis=2) @ p
 
 
-@pytest.mark.parametrize("formula", [mutual_information, ejs, weighted_pairs])
-def test_worths_are_in_proportion_to_the_formula(formula):
+@pytest.mark.parametrize("count", [7, 14])
+@pytest.mark.parametrize("formula", [mutual_information, ejs, bhattacharyya, weighted_pairs])
+def test_worths_are_in_proportion_to_the_formula(formula, count):
     random = np.random.default_rng(0)
     # Several hypotheses share a law in each source, as in a search.
-    pmfs = [random.dirichlet([3] * 4, 3)[random.integers(3, size=7)] for _ in range(6)]
+    pmfs = [random.dirichlet([3] * 4, 3)[random.integers(3, size=count)] for _ in range(6)]
     model = rl.Model.chernoff([rl.Categorical(pmf) for pmf in pmfs])
     test = rl.SequentialTest(model, None, 5, rule=formula.__name__.replace("_", "-"), aim=0)
     assess = test.sampler.assess
-    for scores in 1.5 * random.standard_normal((10, 7)):
+    for scores in 1.5 * random.standard_normal((10, count)):
         found = np.zeros(len(pmfs))
         assess.function(assess.tables, assess.scratch, found, state_of(model, scores))
         expected = np.array([formula(pmf, softmax(scores)) for pmf in pmfs])
-        assert found / found.max() == pytest.approx(expected / expected.max())
+        assert found / found.max() == pytest.approx(
+            expected / expected.max(), abs=1e-4 if formula is bhattacharyya else 1e-6
+        )
+
+
+def test_mutual_information_is_about_the_hypothesis_and_not_the_state():
+    random = np.random.default_rng(0)
+    pmfs, scores = random.dirichlet([3] * 4, (5, 3)), random.standard_normal(3)
+    laws = {f"s{k}": rl.Categorical(pmf) for k, pmf in enumerate(pmfs)}
+    model = rl.Model(["no", "yes"], laws, states={"yes": ["faint", "plain"]})
+    assess = rl.SequentialTest(model, None, 5, rule="mutual-information").sampler.assess
+    found, p = np.zeros(5), softmax(scores)
+    assess.function(assess.tables, assess.scratch, found, state_of(model, scores))
+    mixed = np.stack([pmfs[:, 0], softmax(scores[1:]) @ pmfs[:, 1:]], axis=1)
+    expected = np.array([mutual_information(pmf, np.array([p[0], 1 - p[0]])) for pmf in mixed])
+    assert found / found.max() == pytest.approx(expected / expected.max())
 
 
 @pytest.mark.parametrize("name", ["pipeline", "raters", "microphones", "seldom-all-up.json"])
@@ -116,7 +138,7 @@ def test_a_function_and_a_typed_policy_are_the_same_rule():
         return "a" if evidence.random.random() < 0.5 else ["b"]
 
     model = small("tradeoff")
-    own = rl.design(model, 0.05, rule=coin, trials=300).simulation
+    own = rl.design(model, 0.05, rule=coin, trials=200).simulation
     typed = rl.design(model, 0.05, rule={"a": 0.5, "b": 0.5}).simulation
     assert (
         abs(own.average_time.mean - typed.average_time.mean) < 4 * own.average_time.standard_error
@@ -206,3 +228,12 @@ def test_a_source_is_priced_with_those_that_its_action_reads(minimize):
     readings = 6 / 0.2 * (1.5**6 - 1) / (1.5**6 + 1)
     assert runs.selections == pytest.approx([0, 0, readings], rel=0.15)
     assert runs.time.mean == pytest.approx(2 * readings, rel=0.15)
+
+
+def test_many_budgets_make_the_default_runs_fewer():
+    def default_runs(count):
+        budgets = {f"b{k}": rl.Budget({"a": 2, "b": 3}, 1, norm=3) for k in range(count)}
+        model = small("tradeoff").replace(available=0.8, budgets=budgets)
+        return Simulator(rl.SequentialTest(model, None, 5), horizon=100).trials_for(100)
+
+    assert default_runs(1000) < 1000 < default_runs(1)

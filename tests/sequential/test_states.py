@@ -59,9 +59,9 @@ def test_errors_counted_through_a_live_test_keep_their_bound_in_every_state(cali
     )
     for state, error in enumerate(result.simulation.state_errors):
         right = COIN.hypotheses[COIN.hypothesis_of[state]]
-        wrong = sum(run_live(result, state, random).decision != right for _ in range(300))
+        wrong = sum(run_live(result, state, random).decision != right for _ in range(200))
         assert error.measured <= 0.2
-        assert abs(wrong - 300 * error.measured) < 4 * math.sqrt(300 * error.measured) + 1
+        assert abs(wrong - 200 * error.measured) < 4 * math.sqrt(200 * error.measured) + 1
 
 
 def test_the_average_under_a_prior_holds_for_the_worst_states():

@@ -25,7 +25,7 @@ from regionlab.model.availability import IndependentAvailability
 from regionlab.model.budget import budget_rows
 from regionlab.model.model import Group, Model
 from regionlab.model.values import Bools, Floats, Ints
-from regionlab.sequential.limits import Charges, charges, spent
+from regionlab.sequential.limits import Charges, case_draws, charges, spent
 from regionlab.sequential.loops import Ragged, members_of, step, totals_by_part
 from regionlab.sequential.sampling.actions import Actions, best_action, best_in_order
 from regionlab.sequential.sampling.sampler import Situation, expect
@@ -98,6 +98,12 @@ def binding_rows(model: Model) -> tuple[Floats, Floats]:
     dearest = np.sort(shares, axis=1)[:, len(model.sources) - model.most_at_once :].sum(axis=1)
     can_bind = dearest > 1 + ROUNDING
     return shares[can_bind], rows.norms[can_bind]
+
+
+def is_priced(model: Model) -> bool:
+    """Such a model gets prices, a program and a pace, even with no rows in them, so that all
+    share one compiled loop."""
+    return bool(model.budgets or case_draws(model, model.readings))
 
 
 def is_exact(model: Model, rows: Floats) -> bool:
@@ -299,9 +305,8 @@ class Pace(NamedTuple):
 
 
 def pace_of(model: Model, aim: Floats) -> Pace | None:
-    """It has no rows where outages cannot make a built-in rule overspend. It is None only without
-    budgets, so that all models with budgets share one compiled loop."""
-    if not model.budgets:
+    """It has no rows where outages cannot make a built-in rule overspend."""
+    if not is_priced(model):
         return None
     costs, norms = binding_rows(model)
     if model.availability.set_count == 1:

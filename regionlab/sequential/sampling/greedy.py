@@ -76,7 +76,7 @@ def greedy_sampler(appraise: Appraiser, test: SequentialTest) -> Sampler:
         actions = actions._replace(limit=1)
     choosing = 5.0 * (len(parts) + (len(actions.listed.pieces.entries) if actions.listed else 0))
     take = Stage(take_best, actions)
-    if model.budgets or case_draws(model, model.readings):
+    if budgets.is_priced(model):
         program, basis = budgets.program_of(model, actions, parts, rows)
         prices = _price_list(test, program, parts)
         marginal_fees = np.zeros(0 if prices.curve is None else len(parts))
