@@ -94,8 +94,8 @@ class Gathering:
         self._queues[part].append(partial(job, *arguments))
 
     def _run(self, parts: list[str], time_limit: float | None) -> None:
-        """The part that has had the least of its share goes next. The hypotheses' is largest."""
-        spent, shares = dict.fromkeys(parts, 0.0), {"hypotheses": 8}
+        """The part that has had the least time goes next, but the hypotheses have a head start."""
+        spent, lead = dict.fromkeys(parts, 0.0), {"hypotheses": (time_limit or USUAL_SECONDS) / 2}
         while waiting := [part for part in parts if self._queues[part]]:
             is_half_done = sum(len(self._queues[part]) for part in waiting) < self._job_count / 2
             is_late = sum(spent.values()) > (time_limit or USUAL_SECONDS * (1 + is_half_done))
@@ -103,7 +103,7 @@ class Gathering:
                 why = f"time ran out (see {option('time_limit')})" if is_late else "no room is left"
                 self._left_out += [f"{PARTS[part]}: {why}." for part in waiting]
                 return
-            part = min(waiting, key=lambda part: spent[part] / shares.get(part, 1))
+            part = min(waiting, key=lambda part: spent[part] - lead.get(part, 0))
             spent[part] += timed(self._queues[part].popleft())[1]
 
     def _add_hypothesis(self, declared: int) -> None:

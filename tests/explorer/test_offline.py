@@ -341,3 +341,14 @@ def test_a_fitted_model_says_that_its_laws_are_estimates(visit, written):
     assert page.texts("#caveats button") == [caveat.label for caveat in caveats]
     page.sees("#caveats .badge", "The laws are estimates")
     page.sees("#verdict-badge:not(.good)", "Verified, with caveats")
+
+
+def test_a_slow_verdict_leaves_every_hypothesis_in_the_page(visit, tmp_path, monkeypatch):
+    def timed(job):
+        return job(), 100 if "verdict" in job.args else 0.01
+
+    monkeypatch.setattr(gathering, "timed", timed)
+    rl.explore(PIPELINE, time_limit=50).save(tmp_path / "page.html")
+    page = visit((tmp_path / "page.html").as_uri())
+    page.sees("#left-out", "time ran out")
+    assert page.values("#declared button", "disabled") == [False] * 3
