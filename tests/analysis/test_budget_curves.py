@@ -169,3 +169,12 @@ def test_the_premises_of_a_curve_are_those_of_its_rates_and_not_of_the_models_ow
     result = rl.sweep(closed, "budgets.total.rate")
     assert "Assumption 2" in result.caveats[0][0] and result.caveats[1] == []
     assert "Assumption 2" not in str(result)
+
+
+def test_a_curve_that_is_taken_over_from_a_twin_has_policies_of_its_own(monkeypatch):
+    monkeypatch.setattr("regionlab.analysis.queries.solve.MANY_HYPOTHESES", 0)
+    monkeypatch.setattr("regionlab.analysis.queries.solve.MANY_SETS", 0)
+    model = rl.anomaly_search(4, [0.1, 0.8]).with_budgets(total=1)
+    curve = rl.sweep(model, "budgets.total.rate").curves[2]
+    (policy := curve.policy(0.7)).require_feasible()
+    assert np.delete(policy.exponents()[2], 2).min() == pytest.approx(curve.exponent(0.7))
