@@ -4,7 +4,7 @@ import os
 import signal
 import time
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor, as_completed
+from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
@@ -118,18 +118,18 @@ def _on_cluster(
 
     pending = {future: k for k, future in enumerate(client.map(function, tasks, pure=False))}
     try:
-        finished = distributed.as_completed(pending, loop=client.loop)
+        # Results are fetched before they count as ready, since their worker may die in between.
+        finished = distributed.as_completed(pending, loop=client.loop, with_results=True)
         while pending:
             _wait_while_workers_remain(finished, client)
-            future = next(finished)
-            result = future.result()
+            future, result = next(finished)
+            if future.cancelled():
+                raise _lost_scheduler()
             yield pending.pop(future), result
     except distributed.KilledWorker:
         raise RegionlabError(
             "one task killed several Dask workers in turn. Give the workers more memory."
         ) from None
-    except CancelledError:
-        raise _lost_scheduler() from None
     finally:
         if pending and client.status == "running":
             with suppress(OSError):  # The scheduler may be the cause of the stop.

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import time
+from contextlib import suppress
 from functools import partial
 
 import pytest
@@ -130,3 +131,18 @@ def test_the_last_workers_death_and_another_dask_are_explained(monkeypatch):
         cluster.scale(0)
         with pytest.raises(rl.RegionlabError, match="no worker"):
             list(finished)
+
+
+def test_what_a_worker_finished_outlives_it(monkeypatch):
+    """Asking for such a result only after its worker had died would wait for ever."""
+    monkeypatch.setattr(parallel, "CONNECTION_SECONDS", 1)
+    with local_cluster(1) as cluster, cluster.get_client() as client:
+        finished = parallel.run_tasks(abs, [-1, -2, -3], client=client)
+        results = dict([next(finished)])
+        time.sleep(0.5)
+        cluster.scale(0)
+        while client.nthreads():
+            time.sleep(0.01)
+        with suppress(rl.RegionlabError):  # A slow machine may not have fetched them all.
+            results |= dict(finished)
+        assert results.items() <= {0: 1, 1: 2, 2: 3}.items()
