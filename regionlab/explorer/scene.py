@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from regionlab.explorer.shapes import EMPTY_SHAPE, region_shape
 from regionlab.figures import views
 from regionlab.model.model import Model
@@ -222,12 +224,14 @@ class Scene:
     @cached_property
     def limits(self) -> list[list[tuple[str, str]]]:
         """With states: for each facet, the pairs of a state and a rival's state that set it."""
-        found = []
-        for face in self.shape["faces"] if self.model.has_states else ():
-            if face["kind"] == "facet":
-                weights, parts = dict(zip(self.truths, face["normal"], strict=True)), self.region
-                by_part = (p.limiting_states([weights[t] for t in p.axes]) for p in parts.values())
-                found.append([pair for pairs in by_part for pair in pairs])
+        faces = self.shape["faces"] if self.model.has_states else ()
+        normals = np.array([face["normal"] for face in faces if face["kind"] == "facet"])
+        found: list[list[tuple[str, str]]] = [[] for _ in normals]
+        for part in self.region.subregions if found else ():
+            if part.axes:
+                sums = normals[:, [*map(self.truths.index, part.axes)]]
+                for pairs, more in zip(found, part._asked.limiting_states(sums), strict=True):
+                    pairs += more
         return found
 
     @cached_property

@@ -6,7 +6,7 @@ A *view* is a whole sub-region, a projection of it or a slice. Tracing knows it 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -139,13 +139,14 @@ class ViewProblem:
         except FloorsTooHighError as error:
             raise EmptySliceError(self.declared, error.factor) from None
 
-    def limiting_states(self, weights: Floats | None) -> list[tuple[str, str]]:
-        """The state pairs that have a dual, in a weighted sum or else in the max-min exponent."""
-        names = self.region.model.states
-        duals = cast("LinearOracle", self.oracle("linear")).pair_weights(weights)
-        least = SMALLEST_DUAL * max(duals.values(), default=0)
-        heaviest = sorted(duals, key=duals.__getitem__, reverse=True)
-        return [(names[u], names[s]) for u, s in heaviest if duals[u, s] > least]
+    def limiting_states(self, sums: Iterable[Floats | None]) -> Iterator[list[tuple[str, str]]]:
+        """The state pairs that have a dual in each weighted sum, or for None in the max-min
+        exponent. One program serves all, since building it takes longer than a solve."""
+        names, oracle = self.region.model.states, cast("LinearOracle", self.oracle("linear"))
+        for duals in map(oracle.pair_weights, sums):
+            least = SMALLEST_DUAL * max(duals.values(), default=0)
+            heaviest = sorted(duals, key=duals.__getitem__, reverse=True)
+            yield [(names[u], names[s]) for u, s in heaviest if duals[u, s] > least]
 
     def best_points(self, weights: Floats) -> Floats:
         return self.oracle().maximize(weights).points * self.region.per_nat

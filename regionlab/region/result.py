@@ -119,7 +119,7 @@ class SubRegion(NamedPolytope):
         may be named.
         """
         vector = None if weights is None else np.maximum(self.vector("weights", weights), 0)
-        return self._asked.limiting_states(vector) if self.axes else []
+        return next(self._asked.limiting_states([vector])) if self.axes else []
 
     @property
     def _asked(self) -> ViewProblem:
