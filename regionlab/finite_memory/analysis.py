@@ -47,6 +47,7 @@ class ScheduleAnalysis(Displayed):
 
     @property
     def log_error(self) -> Floats:
+        """By stage and then true mean, the logarithm of the chance of a wrong decision."""
         return np.array([[stage.log_error for stage in row] for row in self.stages])
 
     @property

@@ -131,6 +131,7 @@ class SimulatedStages:
 
     @property
     def frequencies(self) -> Floats:
+        """`counts` as shares of the runs."""
         return self.counts / self.runs
 
     @property

@@ -138,6 +138,7 @@ class StageAnalysis(Displayed):
 
     @property
     def log_steps(self) -> float:
+        """The natural logarithm of `steps`, which may be too large for a float."""
         return log_count(self.steps)
 
     @property

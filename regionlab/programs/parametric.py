@@ -150,6 +150,7 @@ class ConstraintSet:
         return frequency_policy(self.model, zip(ups, selections, beta[beta > 0], strict=True))
 
     def solved_frequency(self) -> Floats:
+        """The value of `frequency` after a solve."""
         if self._shares.value is None:
             raise InputError("the program has no solution yet. Solve it first.")
         return self._limits * np.asarray(self._shares.value)[: len(self._limits)]

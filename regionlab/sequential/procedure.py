@@ -43,7 +43,8 @@ class Exploration:
     """An exception to the leader rule, for a rival that the leader's policy does little against.
 
     Attributes:
-        leader, rival: Positions in `Model.states`.
+        leader: A position in `Model.states`.
+        rival: Another such position.
         lead: It applies while the leader is less than this many nats ahead of the rival. An
             infinite lead means until the rival is ruled out.
         policy: What to follow meanwhile.

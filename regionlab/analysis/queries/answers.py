@@ -212,6 +212,7 @@ class Achievability(Displayed):
 
     @property
     def premises(self) -> Premises:
+        """What it rests on, as for its `point`."""
         return self.point.premises
 
     def __bool__(self) -> bool:
