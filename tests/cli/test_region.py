@@ -22,6 +22,10 @@ def ctrl_c(monkeypatch):
             signal.raise_signal(signal.SIGINT)
 
     monkeypatch.setattr(regions, "working", lambda _: reporting_to(interrupt))
+    # A shell's background job begins with the signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 def test_examples_are_listed_printed_and_copied(cli, tmp_path):
