@@ -41,7 +41,7 @@ def action_table(items: Items, entries: Floats) -> ActionTable:
 
 class FastOracle:
     """An `Oracle` whose bounds come from feasible duals, so they hold whatever the solver
-    did. It keeps every basis, and most sums only confirm one without a pivot."""
+    did. It keeps its bases, and most sums only confirm one without a pivot."""
 
     def __init__(self, items: Items, pairs: Pairs) -> None:
         self.dimension = len(pairs)

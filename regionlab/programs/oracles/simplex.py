@@ -19,8 +19,8 @@ The design:
 - Any duals that are not negative give a Lagrangian upper bound: their sum over the budgets, plus
   the value of the pricing problem. The least one met is returned, so the bound holds even if the
   pivots went wrong.
-- Every final basis is kept in `SolvedBases` under a solution id. A later sum starts from it, and
-  a policy is rebuilt from it on request: a rule is stored as the multipliers that produced it.
+- A basis that betters its start is kept in `SolvedBases` under a solution id. A later sum starts
+  from it, and a policy is rebuilt from it: a rule is stored as the multipliers that produced it.
 - The sums of one batch often share an optimum, so a sum starts from an earlier one's solution
   where that is better than its own hint.
 """
