@@ -75,3 +75,10 @@ def test_the_api_keeps_the_sentences_of_properties_whole(visit):
     first_lines = [text.partition("\n")[0] for text in docstrings]
     with_colon = [line for line in first_lines if ":" in line and not re.search(r"\b\w[_^]", line)]
     assert with_colon and [line for line in with_colon if letters(line) not in shown] == []
+
+
+def test_no_sentence_of_the_api_is_taken_for_a_type(visit):
+    """Napoleon does that to what stands before a colon, or to all but the last of some names."""
+    tab = visit("reference/api")
+    assert "return type" not in " ".join(tab.texts(".field-list > dt")).lower()
+    assert re.findall(r"(?m)^\w+ \(.*\) –", tab.text("article")) == []

@@ -28,7 +28,7 @@ def anomaly_search(
         **options: Those of `Model`, such as `max_sources`, the number of probes in a slot.
 
     Returns:
-        A model with a hypothesis for each set of odd cells: "cell3", "cell1+cell4" or "none".
+        A model with a hypothesis for each set of odd cells, such as "cell1+cell4" or "none".
 
     Examples:
         >>> import regionlab as rl
