@@ -1,8 +1,6 @@
-"""Two extensions of numba, which together halve the time that it takes to compile a loop.
+"""An extension of numba that passes records of tables by reference, and so shortens compiling.
 
-Steps are optimized for size, since unrolling and vectorizing loops over three hypotheses gains
-nothing. And records of tables are passed by reference, where numba would spell out seven words for
-each of a hundred arrays in every call.
+numba would spell out seven words for each of a hundred arrays in every call.
 
 A compiled step therefore sees less of an array than Python does. It may take its `len`, and index
 it by whole numbers from 0 up. It reads a record's fields by name, and cannot unpack it.
@@ -17,8 +15,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
-from numba.core import cgutils, compiler, lowering, typed_passes
-from numba.core.compiler_machinery import register_pass
+from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import (
     NativeValue,
@@ -31,28 +28,6 @@ from numba.extending import (
 )
 
 WORD = ir.IntType(64)
-
-
-class _SizeLower(lowering.Lower):
-    def pre_lower(self) -> None:
-        super().pre_lower()
-        self.function.attributes.add("optsize")
-        if self.flags.forceinline:  # A step is optimized once, as part of the loop that calls it.
-            self.library._optimize_final_module = lambda: None
-
-
-@register_pass(mutates_CFG=True, analysis_only=False)
-class _SizeLowering(typed_passes.NativeLowering):
-    _name, lowering_class = "lowering_for_size", _SizeLower
-
-
-class SizeCompiler(compiler.CompilerBase):
-    def define_pipelines(self) -> list[Any]:
-        manager = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        usual = typed_passes.NativeLowering
-        manager.passes = [(_SizeLowering if p is usual else p, text) for p, text in manager.passes]
-        manager.finalize()
-        return [manager]
 
 
 class Reference:

@@ -14,14 +14,7 @@ import numpy as np
 
 from regionlab.model.model import Group
 from regionlab.model.values import Floats, Ints
-from regionlab.support.compiled import subroutine
-
-
-def size_compiler(*arguments: Any) -> Any:
-    from regionlab.sequential.compiling import SizeCompiler  # It loads numba.
-
-    return SizeCompiler(*arguments)
-
+from regionlab.support.compiled import size_compiler, subroutine
 
 step: Callable[[Callable[..., Any]], Any] = partial(
     subroutine, _nrt=False, forceinline=True, pipeline_class=size_compiler

@@ -45,7 +45,20 @@ def subroutine(function: Callable[..., Any], **options: Any) -> Any:
 
 def inlined_subroutine(function: Callable[..., Any]) -> Any:
     """For a step with one caller, or whose arguments take longer to pass than it takes to run."""
-    return subroutine(function, forceinline=True)
+    return subroutine(function, forceinline=True, pipeline_class=_speed_compiler)
+
+
+def _speed_compiler(*arguments: Any) -> Any:
+    from regionlab.support.lowering import SpeedCompiler  # It loads numba.
+
+    return SpeedCompiler(*arguments)
+
+
+def size_compiler(*arguments: Any) -> Any:
+    """The `pipeline_class` for code whose inner loops are short."""
+    from regionlab.support.lowering import SizeCompiler
+
+    return SizeCompiler(*arguments)
 
 
 def bit_count(word: Any) -> int:

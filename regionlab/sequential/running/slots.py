@@ -13,12 +13,12 @@ import numpy as np
 
 from regionlab.model.values import Bools, Floats, Ints
 from regionlab.sequential.limits import Limits, fit_under_caps
-from regionlab.sequential.loops import Parts, size_compiler, step
+from regionlab.sequential.loops import Parts, step
 from regionlab.sequential.procedure import SequentialTest
 from regionlab.sequential.sampling.budgets import Pace, keep_pace
 from regionlab.sequential.sampling.sampler import NOTHING_USEFUL, Sampler, Situation, Stage
 from regionlab.sequential.stopping import UNFINISHED, Stopping
-from regionlab.support.compiled import Kernel, lean_kernel
+from regionlab.support.compiled import Kernel, lean_kernel, size_compiler
 
 Loop = Callable[..., int]
 # A rule whose compiled slot takes under this many nanoseconds is quick enough uncompiled.
