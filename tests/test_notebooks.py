@@ -5,6 +5,8 @@ from decimal import Decimal
 
 import nbformat
 import pytest
+from jupyter_client import AsyncKernelManager
+from jupyter_core.utils import run_sync
 
 from notebooks.refresh import NOTEBOOKS, run
 
@@ -39,9 +41,20 @@ def test_the_readme_lists_them_all():
     assert re.findall(r"\((\S+\.ipynb)\)", readme) == [path.name for path in NOTEBOOKS]
 
 
+@pytest.fixture(scope="module")
+def kernel():
+    """One for all notebooks, since importing the libraries takes longer than most of them."""
+    manager = AsyncKernelManager()
+    yield manager
+    if manager.has_kernel:
+        run_sync(manager.shutdown_kernel)(now=True)
+
+
 @each_notebook
-def test_it_runs(path):
-    assert_prose_matches(run(path))
+def test_it_runs(path, kernel):
+    notebook = nbformat.read(path, as_version=4)
+    notebook.cells.insert(0, nbformat.v4.new_code_cell("%reset -f"))
+    assert_prose_matches(run(notebook, kernel))
 
 
 @each_notebook
