@@ -1,3 +1,4 @@
+import gc
 import json
 from dataclasses import dataclass
 
@@ -10,6 +11,18 @@ from regionlab.cli.main import main
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """As the command does. The collector would pass over every library again and again."""
+    gc.freeze()
+    gc.set_threshold(200_000)
+
+
+@pytest.fixture(autouse=True)
+def one_core(monkeypatch):
+    """The tests fill the cores already. Those of threads ask for several."""
+    monkeypatch.setattr("regionlab.support.parallel.core_count", lambda: 1)
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,5 @@
 import math
+from itertools import pairwise
 
 import mpmath as mp
 import numpy as np
@@ -81,14 +82,14 @@ def test_law_and_rejections_match_a_plain_matrix_power(case, digits, lead):
     assert_allclose([*stage.log_law, stage.log_rejections], expected, rtol=0, atol=1e-10)
 
 
-@pytest.mark.parametrize("digits", [19, 20, 85, 348, 400])
 @pytest.mark.parametrize("means", [(20, 0.01, 0), (0.01, 0, 70)])
-def test_states_on_very_different_time_scales(means, digits):
-    law = Chain(means, sd=1, true_mean=0, width=40).log_law(10**digits)
+def test_states_on_very_different_time_scales(means):
+    chain = Chain(means, sd=1, true_mean=0, width=40)
     with mp.workdps(800):
-        matrix = paper.transition(paper.rejection(means, 1, 0, 40))
-        expected = paper.logs((matrix ** (10**digits))[0, :])
-    assert_allclose(law, expected, rtol=0, atol=1e-10)
+        power = paper.transition(paper.rejection(means, 1, 0, 40))
+        for before, digits in pairwise([0, 19, 20, 85, 348, 400]):
+            power **= 10 ** (digits - before)
+            assert_allclose(chain.log_law(10**digits), paper.logs(power[0, :]), rtol=0, atol=1e-10)
 
 
 @given(cases)

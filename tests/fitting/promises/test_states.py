@@ -24,6 +24,11 @@ def plan(fitted):
     return rl.design(fitted, 0.1, prior="data")
 
 
+def test_the_number_of_cores_changes_nothing(fitted, plan, monkeypatch):
+    monkeypatch.setattr("regionlab.support.parallel.core_count", lambda: 3)
+    assert rl.design(fitted, 0.1, prior="data").to_json() == plan.to_json()
+
+
 def test_a_difference_of_two_gauges_is_found(unassessed):
     fitted, fresh = unassessed(drawn("differential", 700), "label"), drawn("differential", 4000, 1)
     result = rl.replay(rl.design(fitted, 0.05), fresh)
