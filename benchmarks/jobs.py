@@ -140,8 +140,7 @@ def jobs(size):
     }
 
 
-def command_figures(folder, command):
-    """CPU seconds and peak megabytes."""
+def command_seconds(folder, command):
     arguments = [Path(sys.executable).with_name("regionlab"), *shlex.split(command)]
     # Or the threads that NumPy starts would spin, and count as work.
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
@@ -149,7 +148,7 @@ def command_figures(folder, command):
     with subprocess.Popen(arguments, cwd=folder, env=environment, **silence) as job:
         _, status, usage = os.wait4(job.pid, 0)
     assert os.waitstatus_to_exitcode(status) in (0, 1), command
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    return usage.ru_utime + usage.ru_stime
 
 
 def call_seconds(folder, name):
@@ -164,18 +163,17 @@ def main(scratch, seed=0, *large_model):
     random, small, large = np.random.default_rng(seed), scratch / "small", scratch / "large"
     write_inputs(small, random, SMALL_MODEL, SMALL_TABLE)
     write_inputs(large, random, large_model or LARGE_MODEL, LARGE_TABLE)
-    print("| Job | Small: command | Call | Large: command | Call | Command's peak, MB |")
-    print("|---" * 6 + "|")
-    # In another process, since a child's peak starts from its parent's.
+    print("| Job | Small: command | Call | Large: command | Call |")
+    print("|---" * 5 + "|")
     with ProcessPoolExecutor(1, get_context("spawn")) as caller:
         for name in jobs("small"):
             cells = []
             for folder in small, large:
                 for _ in range(2):
-                    seconds, megabytes = command_figures(folder, jobs(folder.name)[name][0])
+                    seconds = command_seconds(folder, jobs(folder.name)[name][0])
                     call = caller.submit(call_seconds, folder, name).result()
                 cells += [f"{seconds:.1f}", f"{call:.2f}"]
-            print(f"| {name} | {' | '.join(cells)} | {megabytes:.0f} |", flush=True)
+            print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

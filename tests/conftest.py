@@ -13,6 +13,22 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+# What starts slowly is started in one process only: the browsers, and the compiling of the loops.
+GROUPS = {
+    "tests/explorer/": "browsers",
+    "tests/sequential/": "loops",
+    "tests/fitting/promises/": "loops",
+}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Any other file is a group of its own, so that its fixtures are made once."""
+    for item in items:
+        shared = (group for folder, group in GROUPS.items() if item.nodeid.startswith(folder))
+        item.add_marker(pytest.mark.xdist_group(next(shared, item.path.stem)))
+
+
 def pytest_collection_finish():
     """As the command does. The collector would pass over every library again and again."""
     gc.freeze()
